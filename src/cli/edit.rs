@@ -1,0 +1,138 @@
+//! The commands that make one edit: `retire`, `migrate`, `compact`, `fold`, `undo` and `redact`.
+
+use serde_json::json;
+
+use super::args::{self, AnswerFlags, Consent};
+use super::confirm::{self, Status};
+use super::prompt;
+use super::ui::{BOLD, Ui};
+use crate::error::Result;
+use crate::ops::edit::{self, Edit};
+use crate::ops::redact::Redaction;
+use crate::ops::{Planner, Project};
+use crate::plan::Answers;
+use crate::repo::BrainFile;
+use crate::text::count;
+
+pub fn retire(ui: &mut Ui, project: &mut Project, args: args::Retire) -> Result<()> {
+    let brain = chosen(ui, project)?;
+    let answers = AnswerFlags { allow_secret: args.allow_secret, ..AnswerFlags::default() }.answers();
+    run(
+        ui,
+        project,
+        &brain,
+        &|snapshot, answers| edit::retire(project, snapshot, answers, &args.text, &args.reason),
+        answers,
+        args.consent,
+    )
+}
+
+pub fn migrate(ui: &mut Ui, project: &mut Project, consent: Consent) -> Result<()> {
+    let brain = chosen(ui, project)?;
+    run(ui, project, &brain, &|snapshot, _| edit::migrate(project, snapshot), Answers::default(), consent)
+}
+
+pub fn compact(ui: &mut Ui, project: &mut Project, args: args::Compact) -> Result<()> {
+    let brain = chosen(ui, project)?;
+    run(ui, project, &brain, &|snapshot, _| edit::compact(snapshot, args.if_long), Answers::default(), args.consent)
+}
+
+/// Pending sessions were confirmed when they were saved, so a fold does not ask again.
+pub fn fold(ui: &mut Ui, project: &mut Project, args: args::Fold) -> Result<()> {
+    if args.template {
+        ui.print(include_str!("../../templates/PENDING-SESSION.md"));
+        return Ok(());
+    }
+    let brain = chosen(ui, project)?;
+    let answers = AnswerFlags { allow_secret: args.allow_secret, ..AnswerFlags::default() }.answers();
+    run(ui, project, &brain, &edit::fold, answers, Consent { yes: true, ..args.consent })
+}
+
+/// An undo can itself be undone, so it does not ask.
+pub fn undo(ui: &mut Ui, project: &Project, consent: Consent) -> Result<()> {
+    run(
+        ui,
+        project,
+        &edit::last_written(project)?,
+        &|snapshot, _| edit::undo(snapshot),
+        Answers::default(),
+        Consent { yes: true, ..consent },
+    )
+}
+
+pub fn chosen(ui: &mut Ui, project: &mut Project) -> Result<BrainFile> {
+    prompt::choose_brain(ui, project)?;
+    project.brain()
+}
+
+pub fn run(
+    ui: &mut Ui,
+    project: &Project,
+    brain: &BrainFile,
+    planner: &Planner<String>,
+    mut answers: Answers,
+    consent: Consent,
+) -> Result<()> {
+    let show = |ui: &mut Ui, plan: &Edit| {
+        ui.diff(&plan.diff(project));
+        confirm::show_notes(ui, &plan.notes);
+        ui.styled_line(BOLD, &plan.report);
+    };
+    let mut review = |ui: &mut Ui, plan: &Edit| {
+        show(ui, plan);
+        if prompt::confirm(ui, "Go ahead?", true)? { Ok(true) } else { Err(prompt::cancelled()) }
+    };
+    let (status, plan) = confirm::gate(ui, brain, planner, &mut answers, consent, &mut review)?;
+    match status {
+        _ if ui.json => {
+            let notes = &plan.notes;
+            ui.print_json(&json!({"status": status, "path": brain.path, "message": plan.report, "diff": plan.diff(project), "questions": notes.questions, "warnings": notes.warnings}));
+        }
+        Status::Saved if consent.asks(ui) => ui.line("Done."),
+        Status::Saved => {
+            confirm::show_notes(ui, &plan.notes);
+            ui.line(&format!("Done: {}", plan.report));
+        }
+        _ => show(ui, &plan),
+    }
+    if status == Status::Preview { consent.after_preview() } else { Ok(()) }
+}
+
+pub fn redact(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> {
+    let text = if args.text == "-" { super::save::read_stdin()? } else { args.text };
+    let redaction = Redaction::new(project, &text)?;
+    let (files, commits) = (redaction.files()?, redaction.commits()?);
+    if !ui.json {
+        ui.line(if files.is_empty() { "None of brain's files holds that text." } else { "The text is in:" });
+        files.iter().for_each(|path| ui.line(&format!("  {}", project.workspace.shown(path))));
+    }
+    let consent = args.consent;
+    let confirmed = match consent.asks(ui) && !files.is_empty() {
+        true if prompt::confirm(ui, "Replace it with [redacted]? This cannot be undone.", false)? => true,
+        true => return Err(prompt::cancelled()),
+        false => consent.yes && !consent.dry_run,
+    };
+    if confirmed {
+        redaction.perform()?;
+    }
+    let status = if files.is_empty() {
+        Status::Unchanged
+    } else if confirmed {
+        Status::Saved
+    } else {
+        Status::Preview
+    };
+    if ui.json {
+        ui.print_json(&json!({"status": status, "files": files, "commits": commits}));
+    } else {
+        if status == Status::Saved {
+            ui.line(&format!("Redacted it from {}.", count(files.len(), "file")));
+        }
+        if !commits.is_empty() {
+            ui.line(&format!("Git's history still holds it, in {}:", count(commits.len(), "commit")));
+            commits.iter().take(50).for_each(|commit| ui.line(&format!("  {} {}", commit.short_id(), commit.subject)));
+            ui.line("If it is a credential, revoke it: rewriting history does not reach other clones. --json lists every commit.");
+        }
+    }
+    if status == Status::Preview { consent.after_preview() } else { Ok(()) }
+}

@@ -1,0 +1,98 @@
+//! `brain merge-driver` and `brain resolve`.
+
+use serde_json::json;
+
+use super::args::{self, Consent};
+use super::confirm::{self, Status};
+use super::ui::{GREEN, RED, Ui};
+use crate::error::{Error, Result};
+use crate::ops::{Project, merge};
+use crate::plan::{Answers, Kind};
+use crate::repo::{BrainFile, Snapshot};
+use crate::text::count;
+
+pub fn driver(ui: &mut Ui, project: &Project, args: args::MergeDriver) -> Result<()> {
+    let marker_size = args.rest.iter().find_map(|arg| arg.parse().ok()).unwrap_or(7).min(200);
+    let path = args.rest.iter().find(|arg| arg.parse::<usize>().is_err()).map(String::as_str);
+    let merged = merge::drive(project, [&args.base, &args.ours, &args.theirs], marker_size, path)?;
+    merged.notes.iter().for_each(|note| ui.note(&format!("brain: {note}")));
+    if ui.json {
+        ui.print_json(&json!({"conflicts": merged.conflicts, "notes": merged.notes}));
+    }
+    conflicts_left(merged.conflicts, path.unwrap_or("the brain"), "Run `brain resolve`, or edit the marked lines.")
+}
+
+fn conflicts_left(conflicts: usize, path: &str, hint: &str) -> Result<()> {
+    if conflicts == 0 {
+        Ok(())
+    } else {
+        Err(Error::new(format!("{} left in {path}", count(conflicts, "conflict"))).hint(hint))
+    }
+}
+
+pub fn resolve(ui: &mut Ui, project: &Project, args: args::Resolve) -> Result<()> {
+    let mut answers = Answers::default();
+    if let Some(side) = args.on_conflict {
+        answers.always(Kind::Conflict, side);
+    }
+    let (mut reports, mut remaining) = (Vec::new(), 0);
+    for brain in project.brains()? {
+        reports.extend(resolve_one(ui, project, &brain, &mut answers, args.consent, &mut remaining)?);
+    }
+    if ui.json {
+        ui.print_json(&json!({"conflicts": remaining, "brains": reports}));
+    } else if reports.is_empty() {
+        ui.line("No brain is in conflict.");
+    }
+    let hint = "Choose a side with --on-conflict, or edit the marked lines and `git add` the file.";
+    conflicts_left(if args.consent.dry_run { 0 } else { remaining }, "the brain", hint)
+}
+
+/// What structure settles needs no confirmation, as `brain undo` reverses it. Only clashes are asked about.
+fn resolve_one(
+    ui: &mut Ui,
+    project: &Project,
+    brain: &BrainFile,
+    answers: &mut Answers,
+    consent: Consent,
+    remaining: &mut usize,
+) -> Result<Option<serde_json::Value>> {
+    let planner = |snapshot: &Snapshot, answers: &Answers| merge::resolve(project, snapshot, answers);
+    if consent.asks(ui) {
+        for question in planner(&Snapshot::read(brain)?, answers)?.open_questions() {
+            for (style, side, text) in [(GREEN, "ours", &question.old), (RED, "theirs", &question.new)] {
+                ui.styled_line(
+                    style,
+                    &format!(
+                        "{side:>6}: {}",
+                        text.as_deref()
+                            .filter(|text| !text.is_empty())
+                            .unwrap_or("(deleted)")
+                            .replace('\n', "\n        ")
+                    ),
+                );
+            }
+            answers.give(question, confirm::ask(ui, question)?);
+        }
+    }
+    let (status, plan) =
+        confirm::gate(ui, brain, &planner, answers, Consent { yes: true, ..consent }, &mut |_, _| Ok(true))?;
+    let (report, path) = (&plan.report, project.workspace.shown(&brain.path));
+    *remaining += report.remaining;
+    let done = report.was_conflicted && report.remaining == 0 && !consent.dry_run;
+    if done && report.unmerged {
+        merge::stage(project, brain)?;
+    }
+    if !ui.json {
+        report.decided.iter().for_each(|note| ui.line(note));
+        match status {
+            Status::Preview => ui.diff(&plan.diff(project)),
+            _ if done && report.unmerged => {
+                ui.line(&format!("Resolved and staged {path}. Continue the merge or rebase with git."))
+            }
+            _ if done => ui.line(&format!("Resolved {path}.")),
+            _ => {}
+        }
+    }
+    Ok(report.was_conflicted.then(|| json!({"path": brain.path, "status": status, "notes": report.decided, "questions": plan.notes.questions, "diff": plan.diff(project)})))
+}

@@ -1,0 +1,286 @@
+//! `brain save`: gathers the record from a file, flags and prompts, and takes it through the gate.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::json;
+
+use super::args::{self, AnswerFlags, Consent, SessionFlags};
+use super::confirm::{self, Status};
+use super::ui::Ui;
+use super::{interview, preview, prompt};
+use crate::episode::Episode;
+use crate::error::{Error, IoContext, Result};
+use crate::ops::save::{self, Report, Save};
+use crate::ops::{Plan, Project, team};
+use crate::plan::save::Disposition;
+use crate::plan::{Answers, Kind, Question, Record};
+use crate::repo::{BrainFile, files};
+use crate::sidecar::drafts::Draft;
+use crate::text;
+use crate::text::tree::{self, Node};
+
+pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
+    let mut record = args.from.as_deref().map(|path| read_record(project, path)).transpose()?.unwrap_or_default();
+    record.absorb(args.session.record()?);
+    let mut answers = args.answers.answers();
+    if let Some(root) = args.path {
+        answers.always(Kind::Path, root);
+    }
+    let needs_interview = record.summary.is_empty();
+    if needs_interview && !(ui.interactive && !args.consent.yes) {
+        let (message, hint) = (
+            "The session has no summary",
+            "Give one with --summary, or as `summary` in a record for --from. In a terminal, `brain save` asks.",
+        );
+        return Err(if args.from.is_some() { Error::new(message) } else { Error::usage(message) }.hint(hint));
+    }
+    if !args.new && !args.consent.yes {
+        prompt::choose_brain(ui, project)?;
+    }
+    let (brain, place) = choose_place(ui, project, args.new, &record, &mut answers, args.consent)?;
+
+    let draft = Draft::typed(&project.env.sidecar, &project.workspace.root);
+    let given = record.clone();
+    let mut attempt = || {
+        if needs_interview {
+            interview::run(ui, project, &brain, &draft, &mut record)?;
+        }
+        review(ui, project, &brain, &draft, &mut record, &mut answers, args.consent)
+    };
+    let result = attempt();
+    let typed = record != given;
+    let (status, mut plan) = match result {
+        Err(error)
+            if record != Record::default()
+                && (typed || (args.from.is_none() && args.consent.asks(ui)))
+                && draft.write(&record).is_ok() =>
+        {
+            let hint = format!(
+                "{} What you typed is kept for the next `brain save`.",
+                error.hint.as_deref().unwrap_or_default()
+            );
+            return Err(error.hint(hint.trim_start()));
+        }
+        result => result?,
+    };
+    if status == Status::Saved {
+        save::finish(project, &mut plan);
+    }
+    if typed && status != Status::Preview {
+        let _ = draft.discard();
+    }
+    plan.notes.questions.splice(..0, place);
+    report(ui, project, &plan, status, args.consent);
+    match status {
+        Status::Preview => return args.consent.after_preview(),
+        Status::Saved if args.consent.asks(ui) => offer_team_mode(ui, project, &brain)?,
+        _ => {}
+    }
+    if args.commit && !args.consent.dry_run && (args.consent.yes || ui.interactive) {
+        let committed = team::commit_brain(project, &brain, &plan.report.change.session)?;
+        ui.note(&committed.map_or("The brain's files are committed already.".into(), |id| {
+            format!("Committed the brain's files as {id}.")
+        }));
+    }
+    Ok(())
+}
+
+pub fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(tree::MAX_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .cannot("read", Path::new("standard input"))?;
+    if bytes.len() > tree::MAX_BYTES { Err(tree::too_large()) } else { Ok(text::decode(&bytes)?.0.into_owned()) }
+}
+
+fn read_record(project: &Project, path: &Path) -> Result<Record> {
+    if path == Path::new("-") {
+        return read_stdin().and_then(|text| Record::parse(&text)).map_err(|error| error.within("standard input"));
+    }
+    let missing = || {
+        Error::new(format!("There is no record at {}", path.display()))
+            .hint("Check the path, or give `-` for standard input.")
+    };
+    let node = files::read_tree(&project.workspace.cwd.join(path))?.ok_or_else(missing)?;
+    Record::from_node(&node).map_err(|error| error.within(path.display()))
+}
+
+fn choose_place(
+    ui: &mut Ui,
+    project: &Project,
+    new: bool,
+    record: &Record,
+    answers: &mut Answers,
+    consent: Consent,
+) -> Result<(BrainFile, Option<Question>)> {
+    let (brain, question) = save::target(project, new, record, answers)?;
+    let Some(open) = question.as_ref().filter(|question| !question.settled && consent.asks(ui)) else {
+        return Ok((brain, question));
+    };
+    let name = &brain.name;
+    let options = [
+        format!("Local (default) — {}", project.workspace.shown(&brain.path)),
+        format!("Custom path — provide a root and I'll save to {{root}}/{name}.md"),
+    ];
+    let mut root = String::new();
+    if prompt::select(ui, &open.prompt, &options, 0)? == 1 {
+        prompt::text(ui, "Root folder:", "empty for the local one", &mut root)?;
+    }
+    answers.always(Kind::Path, if root.is_empty() { "local" } else { &root });
+    save::target(project, new, record, answers)
+}
+
+/// Plans and confirms until the user has nothing more to adjust.
+fn review(
+    ui: &mut Ui,
+    project: &Project,
+    brain: &BrainFile,
+    draft: &Draft,
+    record: &mut Record,
+    answers: &mut Answers,
+    consent: Consent,
+) -> Result<(Status, Plan<Report>)> {
+    loop {
+        let save = Save::new(project, record);
+        let mut choice = 0;
+        let mut show = |ui: &mut Ui, plan: &Plan<Report>| {
+            preview::show(ui, project, plan);
+            let options = ["Save", "Adjust a field", "Edit in $EDITOR", "Cancel"];
+            choice = prompt::select(ui, "Confirm? I can adjust anything before saving.", &options, 0)?;
+            if choice == 3 { Err(prompt::cancelled()) } else { Ok(choice == 0) }
+        };
+        let (status, plan) =
+            confirm::gate(ui, brain, &|snapshot, answers| save.plan(snapshot, answers), answers, consent, &mut show)?;
+        if status != Status::Adjust {
+            return Ok((status, plan));
+        }
+        *record = save.editable_record(&plan.report);
+        if choice == 1 { interview::adjust(ui, brain, draft, record)? } else { interview::edit(ui, record)? }
+    }
+}
+
+fn report(ui: &mut Ui, project: &Project, plan: &Plan<Report>, status: Status, consent: Consent) {
+    let Report { change, init, .. } = &plan.report;
+    let (session, path) = (&change.session, project.workspace.shown(&plan.brain.path));
+    if ui.json {
+        return ui.print_json(&json!({
+            "status": status,
+            "mode": if *init { "init" } else { "update" },
+            "path": plan.brain.path,
+            "pending": plan.report.pending,
+            "session": session.number,
+            "sid": session.sid,
+            "diff": plan.diff(project),
+            "questions": plan.notes.questions,
+            "skipped": plan.notes.skipped,
+            "warnings": plan.notes.warnings,
+            "registers_driver": plan.report.registers_driver,
+            "episode": Episode::of(session).map(|episode| json!({"title": episode.title, "summary": episode.summary})),
+        }));
+    }
+    match status {
+        Status::Preview => preview::show(ui, project, plan),
+        Status::Unchanged if plan.report.disposition == Disposition::Unchanged => {
+            ui.line(&format!("Session {} is already saved in {path}. Nothing to do.", session.name()));
+        }
+        Status::Unchanged => ui.line("That changes nothing."),
+        _ => {
+            if !consent.asks(ui) {
+                preview::show_consequences(ui, plan);
+            }
+            preview::banner(ui, project, plan);
+        }
+    }
+}
+
+fn offer_team_mode(ui: &mut Ui, project: &Project, brain: &BrainFile) -> Result<()> {
+    let Some(host) = team::offer(project, brain) else { return Ok(()) };
+    ui.note(&format!("{host} runs no merge driver, so two pull requests that each save a session will conflict there.\nIn team mode each save is a file of its own, which merges anywhere; `brain fold` applies them later."));
+    // The session is saved by now, so Ctrl-C here only means no.
+    if prompt::confirm(ui, "Turn on team mode?", false).unwrap_or(false) {
+        team::enable(brain)?;
+        ui.note(&format!("Team mode is on. Commit {}.", project.workspace.shown(&brain.settings())));
+    }
+    Ok(())
+}
+
+impl SessionFlags {
+    /// The flags go through the record's own reader, so both are checked alike.
+    pub fn record(&self) -> Result<Record> {
+        let text = |text: &str| Node::Text(text.to_owned());
+        let one = |value: &Option<String>| value.as_deref().map_or(Node::Null, text);
+        let map = |entries: Vec<(&str, Node)>| {
+            Node::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+        };
+        let list = |items: &[String], keys: Option<(&str, &str)>| {
+            let item = |item: &String| match (keys, interview::halves(item)) {
+                (Some((first, second)), (head, Some(detail))) => map(vec![(first, text(head)), (second, text(detail))]),
+                _ => text(item),
+            };
+            if items.is_empty() { Node::Null } else { Node::List(items.iter().map(item).collect()) }
+        };
+        let state = [
+            ("phase", &self.phase),
+            ("in_progress", &self.in_progress),
+            ("blockers", &self.blockers),
+            ("next_priority", &self.next_priority),
+        ];
+        let mut record = Record::from_node(&map(vec![
+            ("summary", one(&self.summary)),
+            ("decisions", list(&self.decision, Some(("text", "rationale")))),
+            ("discoveries", list(&self.discovery, None)),
+            ("patterns", list(&self.pattern, None)),
+            ("gotchas", list(&self.gotcha, None)),
+            ("retire", list(&self.retire, Some(("text", "reason")))),
+            ("files", list(&self.file, Some(("path", "note")))),
+            ("key_files", list(&self.key_file, Some(("path", "role")))),
+            (
+                "next_steps",
+                if self.clear_next_steps {
+                    Node::List(Vec::new())
+                } else {
+                    list(&self.next_step, Some(("text", "context")))
+                },
+            ),
+            ("retrospective", one(&self.retrospective)),
+            ("state", map(state.map(|(key, value)| (key, one(value))).into())),
+            ("issues", list(&self.issue, Some(("title", "status")))),
+            ("progress", list(&self.progress, None)),
+            ("still_open", list(&self.still_open, None)),
+            ("mood", one(&self.mood)),
+            ("title", one(&self.title)),
+            ("task", one(&self.task)),
+            ("agent", one(&self.agent)),
+            ("started", one(&self.started)),
+            ("ended", one(&self.ended)),
+            ("sid", one(&self.sid)),
+        ]))
+        .map_err(|error| Error { kind: crate::error::ErrorKind::Usage, ..error })?;
+        for fact in record.decisions.iter_mut().chain(&mut record.patterns).chain(&mut record.gotchas) {
+            fact.pinned = self.pin;
+        }
+        Ok(record)
+    }
+}
+
+impl AnswerFlags {
+    pub fn answers(&self) -> Answers {
+        let either = |yes: bool, no: bool, answer| if yes { Some(answer) } else { no.then_some("keep") };
+        let given = [
+            (Kind::Migration, either(self.migrate, self.no_migrate, "migrate")),
+            (Kind::DuplicateSid, self.on_duplicate.as_deref()),
+            (Kind::Contradiction, self.on_contradiction.as_deref()),
+            (Kind::Similar, self.on_similar.as_deref()),
+            (Kind::StaleKeyFile, self.on_stale.as_deref()),
+            (Kind::Compaction, either(self.compact, self.no_compact, "compact")),
+            (Kind::Secret, self.allow_secret.then_some("allow")),
+        ];
+        let mut answers = Answers::default();
+        for (kind, answer) in given.into_iter().filter_map(|(kind, answer)| Some((kind, answer?))) {
+            answers.always(kind, answer);
+        }
+        answers
+    }
+}

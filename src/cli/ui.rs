@@ -1,0 +1,131 @@
+//! All output. Results go to stdout and commentary to stderr, and stored text never drives the terminal.
+
+use std::fmt::Write as _;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::{printable, secrets};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+pub struct Ui {
+    pub json: bool,
+    /// Whether questions can be asked.
+    pub interactive: bool,
+    coloured: bool,
+    buffer: String,
+    failure: Option<io::Error>,
+}
+
+impl Ui {
+    pub fn new(json: bool) -> Self {
+        let coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        let interactive = !json && io::stdin().is_terminal() && io::stderr().is_terminal();
+        Self { json, interactive, coloured, buffer: String::new(), failure: None }
+    }
+
+    pub fn print(&mut self, text: &str) {
+        self.buffer.push_str(&printable(text));
+    }
+
+    pub fn line(&mut self, text: &str) {
+        self.print(text);
+        self.buffer.push('\n');
+    }
+
+    pub fn styled(&mut self, style: Style, text: &str) {
+        let style = if self.coloured { style } else { Style::new() };
+        let _ = write!(self.buffer, "{style}{}{style:#}", printable(text));
+    }
+
+    pub fn styled_line(&mut self, style: Style, text: &str) {
+        self.styled(style, text);
+        self.buffer.push('\n');
+    }
+
+    pub fn print_json(&mut self, value: &impl Serialize) {
+        let json = serde_json::to_string_pretty(value).expect("reports have only text keys");
+        // JSON escapes the first control characters but not these.
+        let mut parts = json.split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c));
+        for part in &mut parts {
+            match part.chars().next_back().filter(|last| last.is_control()) {
+                Some(control) => {
+                    _ = write!(self.buffer, "{}\\u{:04x}", &part[..part.len() - control.len_utf8()], u32::from(control))
+                }
+                None => self.buffer.push_str(part),
+            }
+        }
+        self.buffer.push('\n');
+    }
+
+    pub fn diff(&mut self, diff: &str) {
+        for line in diff.lines() {
+            let style = match line.as_bytes() {
+                [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => BOLD,
+                [b'+', ..] => GREEN,
+                [b'-', ..] => RED,
+                [b'@', ..] => CYAN,
+                _ => Style::new(),
+            };
+            self.styled_line(style, line);
+        }
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.comment(Style::new(), "", text);
+    }
+
+    pub fn warn(&mut self, text: &str) {
+        self.comment(YELLOW.bold(), "Warning: ", text);
+    }
+
+    pub fn warn_all(&mut self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| self.warn(warning));
+    }
+
+    fn comment(&mut self, style: Style, label: &str, text: &str) {
+        self.flush();
+        let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", printable(&secrets::redact(text)));
+    }
+
+    pub fn flush(&mut self) {
+        let text = std::mem::take(&mut self.buffer);
+        let written = match self.coloured {
+            true => anstream::stdout().write_all(text.as_bytes()),
+            false => io::stdout().write_all(text.as_bytes()),
+        };
+        // A reader that has seen enough, such as `head`, is no failure.
+        let failure =
+            written.and_then(|()| io::stdout().flush()).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+        self.failure = self.failure.take().or(failure);
+    }
+
+    pub fn finish(mut self, result: Result<()>) -> ExitCode {
+        self.flush();
+        let unprinted = self.failure.take().map(|cause| Error::new(format!("Cannot write the output: {cause}")));
+        let Some(error) = result.err().or(unprinted) else { return ExitCode::SUCCESS };
+        match error.kind {
+            ErrorKind::Declined => self.note(&error.message),
+            _ => self.comment(RED.bold(), "Error: ", &error.message),
+        }
+        if let Some(hint) = &error.hint {
+            self.comment(CYAN.bold(), "Hint: ", hint);
+        }
+        ExitCode::from(error.kind as u8)
+    }
+}
+
+/// Clap's message repeats the argument that it could not read, which may hold a secret.
+pub fn usage_error(error: &clap::Error) -> ExitCode {
+    let _ = write!(io::stderr(), "{}", printable(&secrets::redact(&error.render().to_string())));
+    ExitCode::from(ErrorKind::Usage as u8)
+}

@@ -1,0 +1,77 @@
+//! A session as Markdown, in a log or a pending file.
+
+mod read;
+mod write;
+
+pub use read::read;
+pub use write::{Style, heading, relabelled, write};
+
+use crate::text::normalize;
+
+/// The labelled fields of an entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Slot {
+    Brain,
+    Summary,
+    Decisions,
+    Discoveries,
+    Files,
+    Retrospective,
+    Gotchas,
+    Patterns,
+    Retire,
+    Issues,
+    Progress,
+    StillOpen,
+    Steps,
+    DroppedSteps,
+    State,
+    Identity,
+    KeyFiles,
+    DroppedKeyFiles,
+    RenamedKeyFiles,
+    Details,
+    Notes,
+}
+
+/// Each slot with the label that is written, then others that are read.
+const LABELS: [(Slot, &[&str]); 21] = [
+    (Slot::Brain, &["Brain"]),
+    (Slot::Summary, &["Summary", "Resumen"]),
+    (Slot::Decisions, &["Decisions", "Decision", "Key Decisions", "Decisiones"]),
+    (Slot::Discoveries, &["Discoveries", "Discovery", "Findings", "Descubrimientos"]),
+    (Slot::Files, &["Files Changed", "Files", "Files Modified", "Archivos Modificados"]),
+    (Slot::Retrospective, &["Retrospective", "Retrospectiva"]),
+    (Slot::Gotchas, &["Gotchas", "Gotcha"]),
+    (Slot::Patterns, &["Patterns", "Pattern"]),
+    (Slot::Retire, &["Retire", "Retired"]),
+    (Slot::Issues, &["Issues"]),
+    (Slot::Progress, &["Progress"]),
+    (Slot::StillOpen, &["Still Open"]),
+    (Slot::Steps, &["Next Steps", "Steps Added", "Proximos Pasos"]),
+    (Slot::DroppedSteps, &["Steps Dropped", "Steps Done"]),
+    (Slot::State, &["State", "Active State"]),
+    (Slot::Identity, &["Identity", "Project Identity"]),
+    (Slot::KeyFiles, &["Key Files"]),
+    (Slot::DroppedKeyFiles, &["Key Files Dropped"]),
+    (Slot::RenamedKeyFiles, &["Key Files Renamed"]),
+    (Slot::Details, &["Details"]),
+    (Slot::Notes, &["Notes"]),
+];
+
+impl Slot {
+    fn label(self) -> &'static str {
+        LABELS[self as usize].1[0]
+    }
+
+    fn named(name: &str) -> Option<Slot> {
+        let name = normalize::label(name);
+        LABELS
+            .iter()
+            .find(|(_, labels)| labels.iter().any(|label| label.eq_ignore_ascii_case(&name)))
+            .map(|(slot, _)| *slot)
+    }
+}
+
+const STAMP_PREFIX: &str = "brain:";
+const DOT: &str = " · ";

@@ -1,0 +1,169 @@
+//! Writes an entry.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::{DOT, STAMP_PREFIX, Slot};
+use crate::document::change::Change;
+use crate::document::fact::Standing;
+use crate::document::session::{Details, Issue, Session, Stamp};
+use crate::document::{Fact, Part};
+use crate::text::escape::{self, encode, encode_guarding};
+use crate::text::time;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Labels as paragraphs, as in the template.
+    Paragraphs,
+    /// Labels as bullets straight under the heading.
+    Bullets,
+    /// Paragraphs, with the changes to other sections too: for a document that has no such sections.
+    Full,
+}
+
+pub fn heading(session: &Session) -> String {
+    let number = session.number.map(|number| format!(" {number}")).unwrap_or_default();
+    let date = session.date.map(|date| format!(" — {date}")).unwrap_or_default();
+    let sid = session.sid.as_ref().map(|sid| format!(" [SID: {sid}]")).unwrap_or_default();
+    format!("### Session{number}{date}{sid}\n")
+}
+
+/// The digits after the word "Session" in a heading, unless they start a date.
+pub(super) fn number_span(title: &str) -> Option<Range<usize>> {
+    let start = title.find(|c: char| c.is_ascii_digit())?;
+    let word = title[..start].trim_end_matches([' ', '#']).to_lowercase();
+    let named = ["session", "sesión", "sesion"].iter().any(|name| word.ends_with(name));
+    let digits = title[start..].bytes().take_while(u8::is_ascii_digit).count();
+    (named && time::leading_date(&title[start..]).is_none()).then_some(start..start + digits)
+}
+
+/// The heading line of `old` with the number and SID of `new`, and the rest as its author wrote it.
+pub fn relabelled(line: &str, old: &Session, new: &Session) -> String {
+    let mut line = line.to_owned();
+    if let (Some(from), Some(to)) = (&old.sid, &new.sid)
+        && let Some(at) = line.rfind(from.as_str())
+    {
+        line.replace_range(at..at + from.len(), to);
+    }
+    if let (Some(span), Some(number)) = (number_span(&line), new.number) {
+        line.replace_range(span, &number.to_string());
+    }
+    line
+}
+
+pub fn write(change: &Change, style: Style) -> String {
+    let session = &change.session;
+    let full = style == Style::Full;
+    let mut entry = Writer { out: heading(session) + &stamp(&session.stamp), style };
+    entry.text(Slot::Brain, &change.brain.as_deref().filter(|_| full).map(encode).unwrap_or_default());
+    entry.text(Slot::Summary, &encode(&session.summary));
+    entry.facts(Slot::Decisions, &session.decisions, Part::Decisions);
+    entry.facts(Slot::Discoveries, &session.discoveries, Part::Gotchas);
+    entry.facts(Slot::Files, &session.files, Part::KeyFiles);
+    entry.text(Slot::Retrospective, &encode(&session.retrospective));
+    entry.facts(Slot::Gotchas, &session.gotchas, Part::Gotchas);
+    if full {
+        entry.facts(Slot::Patterns, &change.patterns, Part::Patterns);
+        entry.list(Slot::Retire, change.retire.iter().map(|retirement| retirement.fact().markdown(Part::Retired)));
+    }
+    entry.list(Slot::Issues, session.issues.iter().map(issue));
+    entry.facts(Slot::Progress, &session.progress, Part::Gotchas);
+    entry.facts(Slot::StillOpen, &session.still_open, Part::Gotchas);
+    entry.facts(Slot::Steps, &session.next_steps, Part::Steps);
+    if full {
+        entry.facts(Slot::DroppedSteps, &change.dropped_steps, Part::Steps);
+        for (slot, part) in [(Slot::State, Part::State), (Slot::Identity, Part::Identity)] {
+            let fields = change.fields.iter().filter(|(field, _)| field.part() == part);
+            entry.list(
+                slot,
+                fields
+                    .map(|(field, value)| format!("{}: {}", field.title(), Fact::new("", value).markdown_detail(part))),
+            );
+        }
+        entry.facts(Slot::KeyFiles, &change.key_files, Part::KeyFiles);
+        entry.facts(Slot::DroppedKeyFiles, &change.dropped_key_files, Part::KeyFiles);
+        let renames =
+            change.renamed_key_files.iter().map(|rename| Fact::new(&rename.text, escape::code(&rename.detail)));
+        entry.list(Slot::RenamedKeyFiles, renames.map(|rename| rename.markdown(Part::KeyFiles)));
+    }
+    entry.text(Slot::Notes, &encode(&session.notes));
+    entry.text(Slot::Details, &details(&session.details));
+    entry.out
+}
+
+struct Writer {
+    out: String,
+    style: Style,
+}
+
+impl Writer {
+    fn label(&mut self, slot: Slot) {
+        let opening = if self.style == Style::Bullets { "- " } else { "\n" };
+        let _ = write!(self.out, "{opening}**{}**:", slot.label());
+    }
+
+    fn text(&mut self, slot: Slot, markdown: &str) {
+        if !markdown.is_empty() {
+            self.label(slot);
+            let _ = writeln!(self.out, " {markdown}");
+        }
+    }
+
+    fn list(&mut self, slot: Slot, items: impl Iterator<Item = String>) {
+        let indent = if self.style == Style::Bullets { "  " } else { "" };
+        let lines: String = items.map(|item| format!("{indent}- {item}\n")).collect();
+        if !lines.is_empty() {
+            self.label(slot);
+            let _ = write!(self.out, "\n{lines}");
+        }
+    }
+
+    fn facts(&mut self, slot: Slot, facts: &[Fact], like: Part) {
+        let full = self.style == Style::Full;
+        self.list(
+            slot,
+            facts.iter().map(|fact| match fact.standing {
+                _ if !full => Fact { pinned: false, ..fact.clone() }.markdown(like),
+                Standing::New => fact.markdown(like),
+                Standing::Known => fact.markdown(like) + " <!-- known -->",
+                Standing::Revived => fact.markdown(like) + " <!-- revived -->",
+            }),
+        );
+    }
+}
+
+fn issue(issue: &Issue) -> String {
+    let id = issue.id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
+    Fact::new(&issue.title, format!("{}{id}", issue.status)).markdown(Part::Decisions)
+}
+
+fn details(details: &Details) -> String {
+    let duration = details.minutes.map(|minutes| format!("{minutes} min"));
+    let Details { title, mood, task, agent, branch, .. } = details;
+    let parts = [
+        ("title", title),
+        ("mood", mood),
+        ("task", task),
+        ("agent", agent),
+        ("branch", branch),
+        ("duration", &duration),
+    ];
+    let parts =
+        parts.iter().filter_map(|(name, value)| Some(format!("{name}: {}", encode_guarding(value.as_ref()?, &['·']))));
+    parts.collect::<Vec<_>>().join(DOT)
+}
+
+fn stamp(stamp: &Stamp) -> String {
+    let list = |values: &[String]| Some(values.join(",")).filter(|joined| !joined.is_empty());
+    let pairs = [
+        ("id", stamp.id.clone()),
+        ("started", stamp.started.as_ref().map(time::stamp)),
+        ("ended", stamp.ended.as_ref().map(time::stamp)),
+        ("transcript", stamp.transcript.clone()),
+        ("head", stamp.head.clone()),
+        ("sets", list(&stamp.sets)),
+        ("patterns", list(&stamp.patterns)),
+    ];
+    let pairs: String = pairs.iter().filter_map(|(key, value)| Some(format!(" {key}={}", value.as_ref()?))).collect();
+    if pairs.is_empty() { pairs } else { format!("<!-- {STAMP_PREFIX}{pairs} -->\n") }
+}

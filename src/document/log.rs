@@ -1,0 +1,115 @@
+//! The entries of a Session Log and their places in the text.
+
+use std::ops::Range;
+
+use super::change::Change;
+use super::outline::{self, Block, Kind};
+use super::splice::{self, Splice};
+use super::{Document, Part, Session, entry};
+use crate::text::{normalize, time};
+
+#[derive(Debug)]
+pub struct LogEntry {
+    /// From its heading to the end of its last block.
+    pub span: Range<usize>,
+    pub heading: Range<usize>,
+    pub content: Content,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Session(Box<Change>),
+    /// The `Older Sessions (1-M)` block, with its M.
+    Older(u32),
+    /// A heading of the author's own.
+    Other,
+}
+
+impl LogEntry {
+    pub fn change(&self) -> Option<&Change> {
+        match &self.content {
+            Content::Session(change) => Some(change),
+            _ => None,
+        }
+    }
+
+    pub fn session(&self) -> Option<&Session> {
+        self.change().map(|change| &change.session)
+    }
+
+    pub fn into_session(self) -> Option<Session> {
+        match self.content {
+            Content::Session(change) => Some(change.session),
+            _ => None,
+        }
+    }
+
+    pub fn older_through(&self) -> Option<u32> {
+        match self.content {
+            Content::Older(through) => Some(through),
+            _ => None,
+        }
+    }
+
+    /// Takes it out of `text`, with the blank lines after it.
+    pub fn removal(&self, text: &str) -> Splice {
+        Splice::delete(self.span.start..splice::after_blanks(text, self.span.end))
+    }
+}
+
+/// The entries among `blocks`, which lie under a heading of `level`.
+pub fn entries(text: &str, blocks: &[Block], level: u8) -> Vec<LogEntry> {
+    let opens = |block: &Block| matches!(block.kind, Kind::Heading(depth) if depth <= level + 1);
+    let groups = blocks.chunk_by(|_, next| !opens(next)).filter(|group| opens(&group[0]));
+    let read = |group: &[Block]| {
+        let heading = group[0].span.clone();
+        let end = group.iter().rfind(|block| block.kind != Kind::Rule).map_or(heading.end, |block| block.span.end);
+        let title = outline::title(text, &group[0]);
+        let label = normalize::label(title);
+        let content = if label.starts_with("older sessions") {
+            Content::Older(
+                title.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).nth(1).unwrap_or(0),
+            )
+        } else if label.starts_with("session") || label.starts_with("sesion") || time::find_date(title).is_some() {
+            Content::Session(Box::new(entry::read(title, &text[heading.end..end])))
+        } else {
+            Content::Other
+        };
+        LogEntry { span: heading.start..end, heading, content }
+    };
+    groups.map(read).collect()
+}
+
+/// The entries of a file of compacted entries.
+pub fn compacted_entries(text: &str) -> Vec<LogEntry> {
+    let mut entries = entries(text, &outline::blocks(text), 2);
+    entries.retain(|entry| entry.session().is_some_and(|_| text[entry.heading.clone()].trim_start().starts_with("##")));
+    entries
+}
+
+/// Puts `entries` into the log, each above the first that ended no later than it.
+pub fn insertions(document: &Document, mut entries: Vec<(&Session, String)>) -> Vec<Splice> {
+    let foot = document.section(Part::Log).map_or(document.text.len(), |log| log.end);
+    entries.sort_by_cached_key(|(session, _)| std::cmp::Reverse((session.time(), session.number)));
+    let mut candidates = document.entries.iter().peekable();
+    let mut splices = Vec::new();
+    let mut at_foot = Vec::new();
+    for (session, lines) in entries {
+        let stays_above = |entry: &&LogEntry| match &entry.content {
+            Content::Session(old) => {
+                old.session.number != Some(0) && session.time().is_some() && old.session.time() > session.time()
+            }
+            Content::Older(_) => false,
+            Content::Other => true,
+        };
+        while candidates.next_if(stays_above).is_some() {}
+        match candidates.peek() {
+            Some(below) => splices.push(Splice::insert(below.span.start, lines + "\n")),
+            None => at_foot.push(lines),
+        }
+    }
+    if !at_foot.is_empty() {
+        splices.push(Splice::block(document.text, foot, &at_foot.join("\n")));
+    }
+    splices
+}

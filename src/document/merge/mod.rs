@@ -1,0 +1,202 @@
+//! Three-way merge by structure. The result is our text with their changes spliced in.
+//!
+//! Invariant: what either side added is in the result, and a conflict is left only where two hand edits clash.
+
+mod align;
+mod lines;
+mod lists;
+mod log;
+mod sections;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::session::pattern_mark;
+use super::{Document, Format, Part, Session, conflict, migrate, splice};
+use crate::text::normalize::key;
+use crate::text::time::Time;
+
+#[derive(Debug, Default)]
+pub struct Merged {
+    pub text: String,
+    pub conflicts: usize,
+    /// What was decided without asking.
+    pub notes: Vec<String>,
+}
+
+pub struct Options<'a> {
+    pub name: &'a str,
+    /// Our sessions outside the log, whose SIDs are taken.
+    pub elsewhere: &'a [Session],
+    pub marker_size: usize,
+}
+
+/// `base` is empty when both sides created the brain.
+pub fn merge(base: &str, ours: &str, theirs: &str, options: &Options) -> Merged {
+    let mut report = Report { marker_size: options.marker_size.max(7), conflicts: 0, notes: Vec::new() };
+    let text = if theirs == base || theirs == ours {
+        ours.to_owned()
+    } else if ours == base {
+        theirs.to_owned()
+    } else {
+        let merged = by_structure(base, ours, theirs, options, &mut report);
+        merged.filter(|merged| keeps_new_words(base, [ours, theirs], merged, &report.notes)).unwrap_or_else(|| {
+            (report.conflicts, report.notes) = (0, Vec::new());
+            lines::as_git_would(base, ours, theirs, &mut report)
+        })
+    };
+    Merged { text, conflicts: report.conflicts, notes: report.notes }
+}
+
+/// The last line of defence for a document that was misread: every word that a side added is in the
+/// result, or in a note that says why not.
+fn keeps_new_words(base: &str, sides: [&str; 2], merged: &str, notes: &[String]) -> bool {
+    let words = |text: &str| -> Vec<String> {
+        let words = text
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| word.len() > 2 && word.starts_with(char::is_alphabetic));
+        words.map(str::to_lowercase).collect()
+    };
+    let accounted: HashSet<&str> = base.lines().chain(merged.lines()).collect();
+    let is_layout = |(line, next): &(&str, &str)| {
+        line.starts_with('#') || next.contains("--|") || next.contains("-- |") || super::fact::is_placeholder(line)
+    };
+    let lines = sides
+        .iter()
+        .flat_map(|side| side.lines().zip(side.lines().skip(1).chain([""])))
+        .filter(|pair| !accounted.contains(pair.0) && !is_layout(pair));
+    let mut missing: HashSet<String> = lines.flat_map(|(line, _)| words(line)).collect();
+    for text in [merged, base, "none known revived typed"].into_iter().chain(notes.iter().map(String::as_str)) {
+        if !missing.is_empty() {
+            words(text).iter().for_each(|word| _ = missing.remove(word));
+        }
+    }
+    missing.is_empty()
+}
+
+fn by_structure(base: &str, ours: &str, theirs: &str, options: &Options, report: &mut Report) -> Option<String> {
+    if [ours, theirs].iter().any(|side| !conflict::find(side).is_empty()) {
+        return None;
+    }
+    // Git's own merge of several bases can leave markers in the base.
+    let base = conflict::both_sides(base);
+    let documents = [&*base, ours, theirs].map(Document::parse);
+    let migrated_on = documents[1..]
+        .iter()
+        .flat_map(Document::sessions)
+        .find(|session| session.number == Some(0))
+        .and_then(|zero| zero.date);
+    let is_older = |document: &Document| document.format != Format::V2 && !document.text.trim().is_empty();
+    if let Some(date) = migrated_on.filter(|_| is_older(&documents[0]) && !documents[1..].iter().all(is_older)) {
+        // One side migrated: the others' edits are carried into its quotation of the original.
+        let texts = documents.each_ref().map(|old| {
+            if is_older(old) { Cow::Owned(migrate::migrate(old, options.name, date)) } else { Cow::Borrowed(old.text) }
+        });
+        return Some(merge_documents(&texts.each_ref().map(|text| Document::parse(text)), options, report));
+    }
+    let [_, ours, theirs] = &documents;
+    let understood = |document: &Document| document.format == Format::V2 || document.section(Part::Log).is_some();
+    let alike = (ours.format == Format::V2) == (theirs.format == Format::V2);
+    let hidden = |document: &Document| {
+        document.format == Format::V2 && super::outline::closer(document.text, &document.blocks).is_some()
+    };
+    (understood(ours) && understood(theirs) && alike && !hidden(ours) && !hidden(theirs))
+        .then(|| merge_documents(&documents, options, report))
+}
+
+fn merge_documents([base, ours, theirs]: &[Document; 3], options: &Options, report: &mut Report) -> String {
+    let sides = Sides { ours: Side::of(base, ours), theirs: Side::of(base, theirs) };
+    // First their new sections and entries are added, which cannot conflict. What is left is to reconcile what both have.
+    let widened = sections::with_their_parts(base, ours, theirs);
+    let (text, count) = match &widened {
+        Some(text) => log::with_their_entries(base, &Document::parse(text), theirs, options, report),
+        None => log::with_their_entries(base, ours, theirs, options, report),
+    };
+    let grown = Document::parse(&text);
+    let trio = Trio { base, ours: &grown, theirs, sides: &sides };
+    splice::apply(&text, sections::merge(&trio, count, report))
+}
+
+struct Trio<'a> {
+    base: &'a Document<'a>,
+    ours: &'a Document<'a>,
+    theirs: &'a Document<'a>,
+    sides: &'a Sides<'a>,
+}
+
+struct Sides<'a> {
+    ours: Side<'a>,
+    theirs: Side<'a>,
+}
+
+/// What one side did since the base, which tells its saves from its hand edits.
+struct Side<'a> {
+    saves: Vec<&'a Session>,
+    /// The marks of the items and steps that those saves recorded.
+    recorded: HashSet<String>,
+    /// The keys of the items that it retired and did not bring back.
+    retired: HashSet<String>,
+    compacted: bool,
+    /// It compacted some of its own saves, so what they did cannot be seen.
+    hides_saves: bool,
+}
+
+impl<'a> Side<'a> {
+    fn of(base: &Document, side: &'a Document) -> Self {
+        let known = align::inverted(&log::since_base(base, side), side.entries.len());
+        let saves: Vec<&Session> = side
+            .entries
+            .iter()
+            .zip(known)
+            .filter(|(_, known)| known.is_none())
+            .filter_map(|(entry, _)| entry.session())
+            .collect();
+        let steps = saves.iter().flat_map(|save| &save.next_steps).map(|step| pattern_mark(&step.text));
+        let before: HashSet<_> = base.facts(Part::Retired).map(|fact| (&fact.text, &fact.detail)).collect();
+        let mut retired: HashSet<String> = side
+            .facts(Part::Retired)
+            .filter(|fact| !before.contains(&(&fact.text, &fact.detail)))
+            .map(|fact| key(&fact.text))
+            .collect();
+        if !retired.is_empty() {
+            side.knowledge().for_each(|(_, item)| _ = retired.remove(&key(&item.fact.text)));
+        }
+        let compacted = log::older_lines(side).any(|line| !log::older_lines(base).any(|old| old == line));
+        Self {
+            recorded: saves.iter().flat_map(|save| save.recorded_marks()).chain(steps).collect(),
+            hides_saves: compacted && side.session_count() > base.session_count() + saves.len() as u32,
+            saves,
+            retired,
+            compacted,
+        }
+    }
+
+    fn saved(&self) -> bool {
+        self.hides_saves || !self.saves.is_empty()
+    }
+
+    /// When its last save that set `field` ended. The outer `None` means that no save did.
+    fn set_at(&self, field: &str) -> Option<Option<Time>> {
+        self.saves
+            .iter()
+            .filter(|save| save.sets(field))
+            .map(|save| save.time())
+            .max()
+            .or(self.hides_saves.then_some(None))
+    }
+}
+
+struct Report {
+    marker_size: usize,
+    conflicts: usize,
+    notes: Vec<String>,
+}
+
+impl Report {
+    /// Ordinary conflict markers around two runs of lines.
+    fn conflict(&mut self, ours: &str, theirs: &str) -> String {
+        self.conflicts += 1;
+        let [open, middle, close] = ["<", "=", ">"].map(|mark| mark.repeat(self.marker_size));
+        format!("{open} ours\n{}{middle}\n{}{close} theirs\n", lines::ended(ours), lines::ended(theirs))
+    }
+}

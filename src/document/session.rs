@@ -1,0 +1,154 @@
+//! One session, as a log entry or a pending file records it.
+
+use std::collections::HashSet;
+
+use chrono::{NaiveDate, NaiveDateTime};
+use serde::Serialize;
+
+use super::Fact;
+use crate::text::time::{self, Time};
+use crate::text::{normalize, short_hash};
+
+pub const PLAIN_RETROSPECTIVE: &str = "Straightforward session.";
+pub const MOODS: [&str; 6] = ["frustrated", "stuck", "breakthrough", "accomplished", "exploratory", "tired"];
+pub const ISSUE_STATUSES: [&str; 3] = ["opened", "updated", "resolved"];
+/// In [`Stamp::sets`], stands for the list of next steps.
+pub const SETS_STEPS: &str = "next_steps";
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Session {
+    /// Only a label: merges may repeat or skip numbers.
+    pub number: Option<u32>,
+    pub sid: Option<String>,
+    pub date: Option<NaiveDate>,
+    pub stamp: Stamp,
+    pub summary: String,
+    pub decisions: Vec<Fact>,
+    pub discoveries: Vec<Fact>,
+    pub files: Vec<Fact>,
+    pub retrospective: String,
+    pub gotchas: Vec<Fact>,
+    pub issues: Vec<Issue>,
+    pub progress: Vec<Fact>,
+    pub still_open: Vec<Fact>,
+    pub next_steps: Vec<Fact>,
+    pub details: Details,
+    /// Text under the heading that belongs to no known field.
+    pub notes: String,
+}
+
+/// What an entry's comment holds.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stamp {
+    pub id: Option<String>,
+    pub started: Option<Time>,
+    pub ended: Option<Time>,
+    pub transcript: Option<String>,
+    /// The commit that was checked out, from which the next save lists changed files.
+    pub head: Option<String>,
+    /// The fields that the save set, so that a merge can tell a save from a hand edit.
+    pub sets: Vec<String>,
+    /// A [`pattern_mark`] for each pattern that it recorded.
+    pub patterns: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Details {
+    pub title: Option<String>,
+    pub mood: Option<String>,
+    pub task: Option<String>,
+    pub agent: Option<String>,
+    pub branch: Option<String>,
+    pub minutes: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Issue {
+    pub title: String,
+    /// One of [`ISSUE_STATUSES`].
+    pub status: &'static str,
+    pub id: Option<String>,
+}
+
+/// Ties a pattern to its session without repeating its text in the entry.
+pub fn pattern_mark(text: &str) -> String {
+    short_hash(normalize::key(text), 6)
+}
+
+impl Session {
+    /// When it ended, as well as the entry tells: its comment, else its SID, else its date.
+    pub fn time(&self) -> Option<Time> {
+        let from_sid = || NaiveDateTime::parse_from_str(self.sid.as_ref()?.get(..13)?, "%Y%m%d-%H%M").ok();
+        self.stamp.ended.or_else(|| from_sid().or(self.date.map(NaiveDateTime::from)).map(time::local))
+    }
+
+    /// Whether the two are copies of one session: by id, else by SID or date together with the summary.
+    pub fn is(&self, other: &Session) -> bool {
+        if let (Some(ours), Some(theirs)) = (&self.stamp.id, &other.stamp.id) {
+            return ours == theirs;
+        }
+        let same_moment = match (&self.sid, &other.sid) {
+            (Some(ours), Some(theirs)) => base_sid(ours) == base_sid(theirs),
+            _ => self.date == other.date,
+        };
+        same_moment
+            && normalize::key(&self.summary) == normalize::key(&other.summary)
+            && (!self.summary.is_empty() || self.notes == other.notes)
+    }
+
+    /// Whether it may have set the field `key`. An entry written without `brain` may have set any.
+    pub fn sets(&self, key: &str) -> bool {
+        self.stamp.id.is_none() || self.stamp.sets.iter().any(|set| set == key)
+    }
+
+    /// The [`pattern_mark`] of each item that it recorded.
+    pub fn recorded_marks(&self) -> impl Iterator<Item = String> {
+        let items = self.decisions.iter().chain(&self.gotchas).chain(&self.discoveries);
+        items.map(|fact| pattern_mark(&fact.text)).chain(self.stamp.patterns.iter().cloned())
+    }
+
+    /// What people call it: its SID, else its number or date.
+    pub fn name(&self) -> String {
+        let number = || self.number.map(|number| format!("session-{number}"));
+        self.sid
+            .clone()
+            .or_else(number)
+            .or_else(|| self.date.map(|date| date.to_string()))
+            .unwrap_or_else(|| "session".into())
+    }
+}
+
+/// A SID without the suffix that tells it from another of the same minute.
+pub fn base_sid(sid: &str) -> &str {
+    match sid.rsplit_once('-') {
+        Some((base, suffix))
+            if base.contains('-') && suffix.len() < 4 && suffix.bytes().all(|b| b.is_ascii_digit()) =>
+        {
+            base
+        }
+        _ => sid,
+    }
+}
+
+/// `sid` if it is free, else with the first suffix that is.
+pub fn free_sid(sid: &str, taken: &HashSet<&str>) -> String {
+    let suffixed = (2..).map(|suffix| format!("{}-{suffix}", base_sid(sid)));
+    std::iter::once(sid.to_owned())
+        .chain(suffixed)
+        .find(|sid| !taken.contains(sid.as_str()))
+        .expect("the suffixes never run out")
+}
+
+impl Details {
+    /// These details, with the gaps filled from `other`.
+    pub fn or(self, other: Details) -> Details {
+        Details {
+            title: self.title.or(other.title),
+            mood: self.mood.or(other.mood),
+            task: self.task.or(other.task),
+            agent: self.agent.or(other.agent),
+            branch: self.branch.or(other.branch),
+            minutes: self.minutes.or(other.minutes),
+        }
+    }
+}

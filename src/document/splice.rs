@@ -1,0 +1,73 @@
+//! A change to a text as a set of disjoint replacements.
+
+use std::ops::Range;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Splice {
+    pub at: Range<usize>,
+    pub with: String,
+}
+
+impl Splice {
+    pub fn replace(at: Range<usize>, with: impl Into<String>) -> Self {
+        Self { at, with: with.into() }
+    }
+
+    pub fn insert(at: usize, with: impl Into<String>) -> Self {
+        Self::replace(at..at, with)
+    }
+
+    pub fn delete(at: Range<usize>) -> Self {
+        Self::replace(at, "")
+    }
+
+    /// Puts `lines` at `at`, the start of a line, with a blank line on each side that lacks one.
+    pub fn block(text: &str, at: usize, lines: &str) -> Self {
+        let before = if follows_blank(text, at) { "" } else { "\n" };
+        let after = if starts_blank(&text[at..]) { "" } else { "\n" };
+        Self::insert(at, format!("{before}{lines}{after}"))
+    }
+}
+
+pub fn starts_blank(text: &str) -> bool {
+    text.lines().next().is_none_or(|line| line.trim().is_empty())
+}
+
+pub fn follows_blank(text: &str, at: usize) -> bool {
+    text[..at].lines().next_back().is_none_or(|line| line.trim().is_empty())
+}
+
+/// The end of the blank lines that start at `at`.
+pub fn after_blanks(text: &str, at: usize) -> usize {
+    at + text[at..].split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum::<usize>()
+}
+
+/// The line ending of most lines of `text`.
+pub fn line_ending(text: &str) -> &'static str {
+    let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
+    if 2 * count(b'\r') > count(b'\n') { "\r\n" } else { "\n" }
+}
+
+pub fn with_line_ending(text: &str, ending: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', ending)
+}
+
+/// Applies `splices`; those at one place apply in the order given. New text takes the line
+/// ending of the old, and lines added after an unfinished last line start on their own.
+pub fn apply(text: &str, mut splices: Vec<Splice>) -> String {
+    splices.sort_by_key(|splice| (splice.at.start, splice.at.end));
+    let ending = line_ending(text);
+    let mut out = String::with_capacity(text.len() + splices.iter().map(|splice| splice.with.len()).sum::<usize>());
+    let mut at = 0;
+    for splice in splices {
+        // Two deletions may both claim the blank line between them.
+        out.push_str(&text[at..splice.at.start.max(at)]);
+        at = splice.at.end.max(at);
+        let adds_lines = splice.at.start == text.len() && splice.with.ends_with('\n');
+        if adds_lines && !out.ends_with('\n') && !out.trim_start_matches(crate::text::BOM).is_empty() {
+            out.push_str(ending);
+        }
+        out.push_str(&with_line_ending(&splice.with, ending));
+    }
+    out + &text[at..]
+}

@@ -1,0 +1,308 @@
+//! Episodes: the sessions worth remembering, told in a title and a few sentences.
+//!
+//! Invariant: an episode is a pure function of entries in the Markdown, so every clone has the same ones.
+
+use std::collections::{HashMap, HashSet};
+
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use crate::document::Session;
+use crate::text::{count, normalize};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Episode {
+    pub sid: String,
+    pub date: Option<NaiveDate>,
+    pub title: String,
+    pub summary: String,
+    /// The rules that fired: `artifacts`, `substance`, `struggle`, `declared`.
+    pub reasons: Vec<&'static str>,
+    pub lessons: Vec<String>,
+    pub breakthroughs: Vec<String>,
+    pub mood: Option<String>,
+    /// The mood was guessed from the session, for display only.
+    pub mood_inferred: bool,
+    pub continued_from: Option<Link>,
+}
+
+/// The latest earlier episode about the same issue or task.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Link {
+    pub sid: String,
+    pub date: Option<NaiveDate>,
+    pub title: String,
+}
+
+impl Link {
+    pub fn sentence(&self) -> String {
+        let day = self.date.map_or_else(|| self.sid.clone(), |date| date.format("%b %d").to_string());
+        format!("Continued from {day} session: {}", self.title)
+    }
+}
+
+/// What the rules look at.
+struct Work<'a> {
+    session: &'a Session,
+    opened: Vec<&'a str>,
+    updated: Vec<&'a str>,
+    resolved: Vec<&'a str>,
+    edges: usize,
+    mood: &'a str,
+}
+
+impl Episode {
+    /// The session's episode, if it is significant.
+    pub fn of(session: &Session) -> Option<Episode> {
+        let issues = |status| {
+            session.issues.iter().filter(|issue| issue.status == status).map(|issue| issue.title.as_str()).collect()
+        };
+        let edges: HashSet<String> =
+            session.discoveries.iter().chain(&session.gotchas).map(|fact| normalize::key(&fact.text)).collect();
+        let mood = session.details.mood.as_deref().unwrap_or_default();
+        let work = Work {
+            session,
+            opened: issues("opened"),
+            updated: issues("updated"),
+            resolved: issues("resolved"),
+            edges: edges.len(),
+            mood,
+        };
+        let reasons = work.reasons();
+        let inferred = work.inferred_mood().filter(|_| mood.is_empty());
+        (!reasons.is_empty()).then(|| Episode {
+            sid: session.name(),
+            date: session.date,
+            title: work.title(),
+            summary: work.summary(),
+            reasons,
+            lessons: session.next_steps.iter().map(|step| step.text.clone()).collect(),
+            breakthroughs: Vec::from_iter((mood == "breakthrough").then(|| session.summary.clone())),
+            mood: session.details.mood.clone().or(inferred.map(str::to_owned)),
+            mood_inferred: inferred.is_some(),
+            continued_from: None,
+        })
+    }
+
+    /// The episodes of `sessions`, which are newest first, each linked to the one it continues.
+    pub fn all<'a>(sessions: &[&'a Session]) -> Vec<(&'a Session, Episode)> {
+        let mut latest: HashMap<String, usize> = HashMap::new();
+        let mut episodes: Vec<(&Session, Episode)> = Vec::new();
+        for &session in sessions.iter().rev() {
+            let Some(mut episode) = Episode::of(session) else { continue };
+            let earlier = threads(session)
+                .filter_map(|thread| latest.insert(thread, episodes.len()))
+                .filter(|at| *at < episodes.len())
+                .max();
+            episode.continued_from = earlier.map(|at| &episodes[at].1).map(|old| Link {
+                sid: old.sid.clone(),
+                date: old.date,
+                title: old.title.clone(),
+            });
+            episodes.push((session, episode));
+        }
+        episodes.reverse();
+        episodes
+    }
+}
+
+/// The task and issues that a session belongs to.
+fn threads(session: &Session) -> impl Iterator<Item = String> {
+    let issues = session.issues.iter().flat_map(|issue| std::iter::once(&issue.title).chain(&issue.id));
+    issues
+        .map(|name| format!("issue {}", normalize::key(name)))
+        .chain(session.details.task.iter().map(|task| format!("task {}", normalize::key(task))))
+}
+
+impl Work<'_> {
+    fn lasted(&self, minutes: u32) -> bool {
+        self.session.details.minutes >= Some(minutes)
+    }
+
+    fn reasons(&self) -> Vec<&'static str> {
+        let artifacts = !self.session.decisions.is_empty() || !self.resolved.is_empty() || self.edges > 0;
+        let rules = [
+            ("artifacts", artifacts),
+            ("substance", self.lasted(15) && (!self.opened.is_empty() || !self.updated.is_empty() || artifacts)),
+            (
+                "struggle",
+                self.updated.len() >= 3
+                    || self.lasted(45)
+                    || ["frustrated", "stuck", "breakthrough"].contains(&self.mood),
+            ),
+            ("declared", self.session.summary.to_lowercase().contains("significant")),
+        ];
+        rules.into_iter().filter(|(_, fired)| *fired).map(|(name, _)| name).collect()
+    }
+
+    fn title(&self) -> String {
+        if let Some(title) = &self.session.details.title {
+            title.clone()
+        } else if let Some(issue) = self.resolved.first() {
+            format!("Resolved {issue}")
+        } else if let Some(decision) = self.session.decisions.first() {
+            decision.text.clone()
+        } else if self.edges > 0 {
+            format!("Discovered {}", count(self.edges, "sharp edge"))
+        } else if let Some(issue) = self.updated.first() {
+            let prefix = match self.mood {
+                "frustrated" => "Struggling with",
+                "stuck" => "Stuck on",
+                "breakthrough" => "Breakthrough on",
+                "accomplished" => "Progress on",
+                _ => "Working on",
+            };
+            format!("{prefix} {issue}")
+        } else {
+            let label = match self.mood {
+                "exploratory" => "Exploration",
+                "tired" => "Late night session",
+                _ => "Session",
+            };
+            self.session.date.map_or(label.into(), |date| format!("{} {label}", date.format("%b %d")))
+        }
+    }
+
+    fn summary(&self) -> String {
+        let mut parts = Vec::from_iter(self.session.details.minutes.map(|minutes| match minutes {
+            ..20 => "Quick session.".into(),
+            20..60 => format!("Worked for about {minutes} minutes."),
+            60..120 => "Long session (1+ hour).".into(),
+            _ => format!("Long session ({}+ hours).", minutes / 60),
+        }));
+        match self.updated[..] {
+            [] => {}
+            [issue] => parts.push(format!("Focused on {issue}.")),
+            _ => parts.push(format!("Worked on {}.", self.updated.join(", "))),
+        }
+        let decided: Vec<String> = self.session.decisions.iter().map(|decision| mid_sentence(&decision.text)).collect();
+        let outcomes = [
+            (!self.resolved.is_empty()).then(|| format!("resolved {}", self.resolved.join(", "))),
+            (!decided.is_empty()).then(|| format!("decided to {}", decided.join(", "))),
+            (self.edges > 0).then(|| format!("discovered {}", count(self.edges, "gotcha"))),
+        ];
+        let outcomes: Vec<String> = outcomes.into_iter().flatten().collect();
+        if !outcomes.is_empty() {
+            parts.push(format!("Outcome: {}.", outcomes.join(", ")));
+        } else if !self.updated.is_empty() {
+            parts.push("No resolution yet.".into());
+        }
+        parts.push(self.session.summary.clone());
+        parts.push(
+            match self.mood {
+                "frustrated" => "Ended frustrated.",
+                "stuck" => "Still stuck.",
+                "breakthrough" => "Breakthrough moment.",
+                "accomplished" => "Good progress.",
+                "exploratory" => "Exploratory session.",
+                "tired" => "Pushed through tired.",
+                _ => "",
+            }
+            .into(),
+        );
+        parts.retain(|part| !part.is_empty());
+        parts.join(" ")
+    }
+
+    fn inferred_mood(&self) -> Option<&'static str> {
+        match (self.resolved.is_empty(), self.session.decisions.is_empty()) {
+            (false, _) => Some("accomplished"),
+            (true, true) if self.updated.len() >= 3 || (!self.updated.is_empty() && self.lasted(90)) => Some("stuck"),
+            (true, true) if self.edges > 0 && self.session.files.is_empty() => Some("exploratory"),
+            _ => None,
+        }
+    }
+}
+
+/// A decision as it reads after "decided to": its first word in lower case, unless that is a name or code.
+fn mid_sentence(decision: &str) -> String {
+    let decision = decision.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(decision);
+    let mut words = decision.split_whitespace();
+    let first = words.next().unwrap_or_default();
+    let plain = first.chars().skip(1).all(|c| c.is_lowercase() || "-'’".contains(c));
+    let is_subject =
+        words.next().is_some_and(|next| ["is", "are", "as", "over", "for", "replaces", "instead"].contains(&next))
+            && !["Go", "Opt", "Wait"].contains(&first);
+    if plain && !is_subject && !crate::compare::names_a_tool(first) {
+        first.to_lowercase() + &decision[first.len()..]
+    } else {
+        decision.to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::entry;
+
+    fn session(body: &str) -> Session {
+        entry::read("Session 1 — 2025-12-12 [SID: 20251212-1000]", body).session
+    }
+
+    fn reasons(body: &str) -> Vec<&'static str> {
+        Episode::of(&session(body)).map(|episode| episode.reasons).unwrap_or_default()
+    }
+
+    #[test]
+    fn the_four_rules_decide_what_is_an_episode() {
+        assert!(reasons("Summary: A question\nDetails: duration: 10 min").is_empty());
+        assert_eq!(reasons("Summary: a\nIssues: Crash — opened\nDetails: duration: 20 min"), ["substance"]);
+        assert_eq!(reasons("Summary: a\nDetails: duration: 50 min"), ["struggle"]);
+        assert_eq!(reasons("Summary: a\nDecisions: Use queues\nDetails: duration: 10 min"), ["artifacts"]);
+        assert_eq!(reasons("Summary: a\nDetails: mood: breakthrough"), ["struggle"]);
+        assert_eq!(reasons("Summary: A Significant day"), ["declared"]);
+    }
+
+    #[test]
+    fn a_full_session_is_told_in_the_prescribed_order() {
+        let body = "Summary: Finally figured out ITP was blocking cross-domain cookies.\nDecisions: Move auth to same domain\n\
+            Discoveries: ITP\nGotchas: ITP\nIssues:\n- Safari auth issue — updated\n- Safari auth fix — resolved\n\
+            Next Steps: Test on iOS\nDetails: mood: breakthrough · duration: 125 min";
+        let episode = Episode::of(&session(body)).unwrap();
+        assert_eq!(episode.title, "Resolved Safari auth fix");
+        assert_eq!(
+            episode.summary,
+            "Long session (2+ hours). Focused on Safari auth issue. Outcome: resolved Safari auth fix, decided to move auth to same \
+             domain, discovered 1 gotcha. Finally figured out ITP was blocking cross-domain cookies. Breakthrough moment."
+        );
+        assert_eq!(episode.lessons, ["Test on iOS"]);
+        assert_eq!(episode.breakthroughs, ["Finally figured out ITP was blocking cross-domain cookies."]);
+    }
+
+    #[test]
+    fn titles_fall_back_in_order() {
+        let title = |body: &str| Episode::of(&session(body)).unwrap().title;
+        assert_eq!(title("Decisions: A\nDetails: title: Mine"), "Mine");
+        assert_eq!(title("Discoveries:\n- a\n- b"), "Discovered 2 sharp edges");
+        assert_eq!(
+            title("Issues: OAuth callback — updated\nDetails: mood: breakthrough"),
+            "Breakthrough on OAuth callback"
+        );
+        assert_eq!(title("Details: mood: exploratory · duration: 50 min"), "Dec 12 Exploration");
+    }
+
+    #[test]
+    fn names_keep_their_capitals_and_no_duration_is_claimed() {
+        let episode = Episode::of(&session(
+            "Summary: Done.\nDecisions:\n- Use `HashMap` for JWT claims.\n- Redis caching\n- OAuth only",
+        ))
+        .unwrap();
+        assert_eq!(
+            episode.summary,
+            "Outcome: decided to use `HashMap` for JWT claims, Redis caching, OAuth only. Done."
+        );
+    }
+
+    #[test]
+    fn episodes_of_one_issue_are_linked_and_a_guessed_mood_is_marked() {
+        let (first, other, last) = (
+            session("Issues: Crash — updated\nDecisions: A"),
+            session("Decisions: B"),
+            session("Issues: crash — resolved"),
+        );
+        let episodes = Episode::all(&[&last, &other, &first]);
+        assert_eq!(episodes[0].1.continued_from.as_ref().unwrap().sentence(), "Continued from Dec 12 session: A");
+        assert_eq!(episodes[1].1.continued_from, None);
+        assert!(episodes[0].1.mood_inferred && !episodes[0].1.summary.contains("Good progress"));
+    }
+}

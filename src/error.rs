@@ -1,0 +1,75 @@
+//! The one error type: what failed, the next step, and the exit status it maps to.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a command did not finish. The discriminant is the exit status.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    Failed = 1,
+    Usage = 2,
+    Declined = 3,
+}
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Failed, message: message.into(), hint: None }
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Usage, ..Self::new(message) }
+    }
+
+    pub fn declined(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Declined, ..Self::new(message) }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Prefixes the message with the file or field it concerns.
+    pub fn within(self, place: impl fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Turns an I/O failure into an error that names the action, the file and a remedy.
+pub trait IoContext<T> {
+    fn cannot(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn cannot(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|cause| {
+            use io::ErrorKind::*;
+            let hint = match cause.kind() {
+                NotFound => "Check the path.",
+                PermissionDenied | ReadOnlyFilesystem => {
+                    "Check the permissions of the file and its folder, then try again."
+                }
+                StorageFull | QuotaExceeded | FileTooLarge => "Free some disk space, then try again.",
+                _ => "Mend the cause, then try again.",
+            };
+            Error::new(format!("Cannot {action} {}: {cause}", path.display())).hint(hint)
+        })
+    }
+}

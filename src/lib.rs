@@ -1,0 +1,12 @@
+//! Project memory for people who code with AI agents. `docs/architecture.md` is the map.
+
+pub mod cli;
+pub mod compare;
+pub mod document;
+pub mod episode;
+pub mod error;
+pub mod ops;
+pub mod plan;
+pub mod repo;
+pub mod sidecar;
+pub mod text;

@@ -1,0 +1,378 @@
+//! `check`: what is wrong with a brain, by file and line.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::diff::{self, Diff};
+use super::edit::{self, Edit};
+use super::load::Model;
+use super::places::{Place, Places};
+use super::{Plan, Project};
+use crate::compare::{Catalog, Statement, Verdict};
+use crate::document::change::Change;
+use crate::document::update::{self, Mode};
+use crate::document::{Document, Fact, Format, Part, conflict, lint, outline, passages};
+use crate::error::Result;
+use crate::plan::{self, Answers, Notes, PathState};
+use crate::repo::{BrainFile, Settings, Snapshot, paths, sources};
+use crate::text::mentions::mentioned_paths;
+use crate::text::normalize::key;
+use crate::text::{LineIndex, excerpt, line_of, secrets};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    pub kind: &'static str,
+    pub severity: Severity,
+    /// From the repository's root.
+    pub path: String,
+    pub line: usize,
+    pub message: String,
+}
+
+struct Checker<'a> {
+    project: &'a Project,
+    brain: &'a BrainFile,
+    problems: Vec<Problem>,
+}
+
+pub fn check(project: &Project, brain: &BrainFile, base: Option<&str>) -> Result<Vec<Problem>> {
+    let mut checker = Checker { project, brain, problems: Vec::new() };
+    let settings = project.settings(Some(brain))?;
+    for warning in &settings.warnings {
+        checker.report(Severity::Warning, "settings", (&brain.settings(), 1), warning.clone());
+    }
+    match Snapshot::read(brain) {
+        Err(error) => checker.report(
+            Severity::Error,
+            "unreadable",
+            (&brain.path, 1),
+            format!("{error}. {}", error.hint.as_deref().unwrap_or_default()),
+        ),
+        Ok(snapshot) => {
+            checker.files(&snapshot);
+            let snapshot = snapshot.for_reading();
+            let (model, places) = (Model::of(&snapshot, |_| base.is_some()), Places::of(&snapshot, false));
+            checker.pending(&snapshot, &model);
+            checker.contradictions(&model, &places, &settings);
+            let deleted = base.map(|base| checker.against(base, &model, &places)).transpose()?;
+            checker.paths(&model, &places, deleted);
+            checker.reverts(&model, &places, &settings);
+        }
+    }
+    checker.problems.sort_by(|a, b| (a.severity, &a.path, a.line).cmp(&(b.severity, &b.path, b.line)));
+    Ok(checker.problems)
+}
+
+/// Mends structure, and marks or follows key files that have gone.
+pub fn fix(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
+    let mut text = lint::mended(&Document::parse(snapshot.writable_text()?), &snapshot.compacted_sessions(|_| true));
+    let document = Document::parse(&text);
+    if document.format == Format::V2 {
+        let mut change = Change::default();
+        let states = paths::states(&project.workspace, document.facts(Part::KeyFiles));
+        plan::reconcile_key_files(&document, &states, &mut change, &Answers::default(), &mut Notes::default());
+        text = update::apply(&document, &change, &[], Mode::Save);
+    }
+    let writes = Vec::from_iter((text != snapshot.text()).then(|| edit::brain_write(snapshot, text)));
+    Ok(Plan::new(
+        snapshot,
+        writes,
+        Notes::default(),
+        format!("Mend {}.", project.workspace.shown(&snapshot.brain.path)),
+    ))
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", excerpt(text, 100))
+}
+
+impl Checker<'_> {
+    fn report(&mut self, severity: Severity, kind: &'static str, (path, line): Place, message: String) {
+        self.problems.push(Problem {
+            kind,
+            severity,
+            path: self.project.workspace.relative(path),
+            line,
+            message: secrets::redact(&message).into_owned(),
+        });
+    }
+
+    fn warn(&mut self, kind: &'static str, place: Place, message: String) {
+        self.report(Severity::Warning, kind, place, message);
+    }
+
+    fn files(&mut self, snapshot: &Snapshot) {
+        let unread: Vec<_> =
+            snapshot.unreadable.iter().filter_map(|(path, _)| crate::repo::files::Markdown::read(path).ok()?).collect();
+        for file in snapshot.files().chain(&unread) {
+            let (path, lines) = (
+                if Some(&file.path) == self.brain.target().ok().as_ref() { &self.brain.path } else { &file.path },
+                LineIndex::new(&file.text),
+            );
+            for at in conflict::marker_lines(&file.text) {
+                self.report(
+                    Severity::Error,
+                    "conflict-markers",
+                    (path, lines.line(at)),
+                    "Unresolved merge conflict; run `brain resolve`".into(),
+                );
+            }
+            for secret in secrets::find_unmarked(&file.text) {
+                let message = format!(
+                    "Possible secret ({}); remove it with `brain redact`, or end the line with {}",
+                    secret.kind,
+                    secrets::ALLOW_MARKER
+                );
+                self.report(Severity::Error, "secret", (path, lines.line(secret.span.start)), message);
+            }
+        }
+        for (path, error) in &snapshot.unreadable {
+            self.report(
+                Severity::Error,
+                "pending",
+                (path, 1),
+                format!("This pending file is left out: {error}. {}", error.hint.as_deref().unwrap_or_default()),
+            );
+        }
+        let text = snapshot.text();
+        if conflict::find(text).is_empty() {
+            for fault in lint::faults(&Document::parse(text), &snapshot.compacted_sessions(|_| true)) {
+                let severity = if fault.kind == "session-count" { Severity::Warning } else { Severity::Error };
+                self.report(severity, fault.kind, (&self.brain.path, line_of(text, fault.at)), fault.message);
+            }
+        }
+        let links = text
+            .lines()
+            .zip(1..)
+            .filter_map(|(line, number)| Some((line.split_once("](archive/")?.1.split_once(')')?.0, number)));
+        for (name, line) in links.filter(|(name, _)| name.contains("-sessions-") && !name.contains('%')) {
+            if !self.brain.compacted_dir().join(name).exists() {
+                self.report(
+                    Severity::Error,
+                    "structure",
+                    (&self.brain.path, line),
+                    format!("archive/{name} is missing, and its sessions with it; commit or restore it"),
+                );
+            }
+        }
+    }
+
+    /// What a hand-written file asks for in vain.
+    fn pending(&mut self, snapshot: &Snapshot, model: &Model) {
+        let unmatched: HashSet<&String> = model
+            .retired
+            .iter()
+            .filter(|retirement| retirement.was.kind.is_none())
+            .map(|retirement| &retirement.text)
+            .collect();
+        for pending in &snapshot.pending {
+            let line_with = |text: &str| {
+                (
+                    pending.file.path.as_path(),
+                    pending.file.text.lines().position(|line| line.contains(text)).unwrap_or(0) + 1,
+                )
+            };
+            for retirement in pending.change.retire.iter().filter(|retirement| unmatched.contains(&retirement.text)) {
+                self.warn(
+                    "pending",
+                    line_with(&retirement.text),
+                    format!("{} is to be retired, but no live item has exactly that text", quoted(&retirement.text)),
+                );
+            }
+            if let Some(note) = pending.change.session.notes.lines().next() {
+                self.warn(
+                    "pending",
+                    line_with(&excerpt(note, 20).replace('…', "")),
+                    format!("{} is in no known field, so it is kept only as a note", quoted(note)),
+                );
+            }
+        }
+    }
+
+    fn contradictions(&mut self, model: &Model, places: &Places, settings: &Settings) {
+        let live: Vec<(Part, &Fact)> = model.live().collect();
+        let mut catalog = Catalog::default();
+        for (part, fact) in &live {
+            let statement = Statement::new(&fact.text);
+            if let Some(old) = catalog.contradicted_by(&statement).next() {
+                let message = format!(
+                    "{} seems to contradict {}; retire one with `brain retire`",
+                    quoted(&fact.text),
+                    quoted(&live[old].1.text)
+                );
+                self.warn("contradiction", places.item(*part, &fact.text), message);
+            }
+            catalog.push(statement);
+        }
+        for file in sources::paths(&self.project.workspace, settings).iter().filter_map(|path| sources::read(path)) {
+            for passage in
+                passages::passages(&file.text, &outline::blocks(&file.text)).iter().filter(|passage| passage.is_claim)
+            {
+                for sentence in passage.text.split_inclusive(". ") {
+                    for (part, fact) in
+                        catalog.contradicted_by(&Statement::new(sentence)).take(3).map(|index| live[index])
+                    {
+                        let source = format!(
+                            "{}:{}",
+                            self.project.workspace.relative(&file.path),
+                            line_of(&file.text, passage.span.start)
+                        );
+                        self.warn(
+                            "contradiction",
+                            places.item(part, &fact.text),
+                            format!("{} seems to contradict {source}, {}", quoted(&fact.text), quoted(sentence)),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// Compares what this branch and `base` did since they parted, and returns that commit.
+    fn against(&mut self, base: &str, model: &Model, places: &Places) -> Result<git2::Oid> {
+        let (project, git) = (self.project, self.project.git()?);
+        let tip = git.resolve(base)?;
+        let fork = git.merge_base(tip, git.resolve("HEAD")?)?;
+        let (common, theirs) =
+            (diff::model_at(project, self.brain, Some(fork))?, diff::model_at(project, self.brain, Some(tip))?);
+        let (ours, theirs) = (Diff::of(&common, model), Diff::of(&common, &theirs));
+        let here: HashSet<String> = model
+            .live()
+            .map(|(_, fact)| key(&fact.text))
+            .chain(model.retired.iter().map(|old| key(&old.text)))
+            .collect();
+        let incoming: Vec<&str> =
+            theirs.added.iter().map(|item| item.text.as_str()).filter(|text| !here.contains(&key(text))).collect();
+        let catalog: Catalog = incoming.iter().copied().collect();
+        let part_of =
+            |kind: &str| Part::KNOWLEDGE.into_iter().find(|part| part.noun() == kind).unwrap_or(Part::Decisions);
+        for item in &ours.added {
+            for other in catalog.contradicted_by(&Statement::new(&item.text)) {
+                let message = format!(
+                    "{} seems to contradict {}, which {base} added meanwhile",
+                    quoted(&item.text),
+                    quoted(incoming[other])
+                );
+                self.warn("contradiction", places.item(part_of(item.kind), &item.text), message);
+            }
+        }
+        let text = crate::repo::files::Markdown::read(&self.brain.path)?.map(|file| file.text).unwrap_or_default();
+        let document = Document::parse(&text);
+        let heading = |part| {
+            (
+                self.brain.path.as_path(),
+                document.section(part).map_or(1, |section| line_of(&text, section.heading.start)),
+            )
+        };
+        let reworded = |old: &str| {
+            ours.added.iter().any(|new| {
+                crate::compare::judge(&Statement::new(old), &Statement::new(&new.text)) == Verdict::Similar
+                    || new.text.contains(old)
+            })
+        };
+        for item in ours.removed.iter().filter(|item| !reworded(&item.text)) {
+            let message = format!(
+                "The {} {} was removed without being retired; restore it and use `brain retire`",
+                item.kind,
+                quoted(&item.text)
+            );
+            self.warn("removed-without-retirement", heading(part_of(item.kind)), message);
+        }
+        for session in &ours.removed_sessions {
+            self.warn(
+                "removed-without-retirement",
+                heading(Part::Log),
+                format!("Session {} was removed: {}", session.sid, quoted(&session.summary)),
+            );
+        }
+        Ok(fork)
+    }
+
+    fn paths(&mut self, model: &Model, places: &Places, fork: Option<git2::Oid>) {
+        let workspace = &self.project.workspace;
+        for file in model.key_files.iter().filter(|file| !file.removed) {
+            let deleted_here = || fork.zip(workspace.git()).is_some_and(|(fork, git)| git.has_path(fork, &file.text));
+            let fate = match paths::state(workspace, &file.text, true) {
+                Some(PathState::Renamed(to)) => format!("was renamed to {to}; --fix follows it"),
+                Some(PathState::Missing) if deleted_here() => "was deleted by this branch; --fix marks it".into(),
+                Some(PathState::Missing) => "no longer exists; --fix marks it".into(),
+                _ => continue,
+            };
+            self.warn(
+                "stale-key-file",
+                places.item(Part::KeyFiles, &file.text),
+                format!("The key file {} {fate}", file.text),
+            );
+        }
+        let once_changed: HashSet<&str> =
+            model.sessions.iter().flat_map(|session| &session.files).map(|file| file.text.as_str()).collect();
+        for (part, fact) in model.live() {
+            for path in mentioned_paths(&fact.text)
+                .filter(|word| once_changed.contains(word) || is_project_path(workspace.base(), word))
+            {
+                if paths::state(workspace, path, false) == Some(PathState::Missing)
+                    && !workspace.git().is_some_and(|git| git.tracks_suffix(path))
+                {
+                    self.warn(
+                        "missing-path",
+                        places.item(part, &fact.text),
+                        format!("{} names {path}, which does not exist", quoted(&fact.text)),
+                    );
+                }
+            }
+        }
+    }
+
+    /// A revert cannot take back a pending file that has been folded.
+    fn reverts(&mut self, model: &Model, places: &Places, settings: &Settings) {
+        let workspace = &self.project.workspace;
+        let Some(git) =
+            workspace.git().filter(|_| settings.team_mode == Some(true) || self.brain.pending_dir().exists())
+        else {
+            return;
+        };
+        let live: HashSet<(Part, String)> = model.live().map(|(part, fact)| (part, key(&fact.text))).collect();
+        for (revert, file) in git.reverted_pending(workspace, self.brain) {
+            let Ok(change) = Change::from_pending(&file.text) else { continue };
+            for (part, fact) in
+                Part::KNOWLEDGE.into_iter().flat_map(|part| change.knowledge(part).iter().map(move |fact| (part, fact)))
+            {
+                if fact.standing != crate::document::fact::Standing::Known
+                    && live.contains(&(part, key(&fact.text)))
+                    && !file.path.exists()
+                {
+                    let message = format!(
+                        "{} came with work that {} reverted; retire it if it no longer holds",
+                        quoted(&fact.text),
+                        revert.short_id()
+                    );
+                    self.warn("reverted", places.item(part, &fact.text), message);
+                }
+            }
+        }
+    }
+}
+
+/// Tells `src/auth.rs` from `and/or`, `/api/v1`, `@scope/name` and `example.com/a.html`.
+fn is_project_path(base: &Path, word: &str) -> bool {
+    let Some((top, rest)) =
+        word.split_once('/').filter(|_| word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)))
+    else {
+        return false;
+    };
+    let extension = rest.rsplit_once('.').is_some_and(|(_, ending)| {
+        (1..=5).contains(&ending.len()) && ending.starts_with(char::is_alphabetic) && !ending.contains('/')
+    });
+    !top.is_empty()
+        && ((extension && !top.trim_start_matches('.').contains('.') && !top.starts_with(char::is_uppercase))
+            || (!rest.is_empty() && base.join(top).is_dir()))
+}

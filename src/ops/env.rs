@@ -1,0 +1,77 @@
+//! What operations know of the machine and the project. Front ends supply it.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::repo::{BrainFile, Git, Settings, Workspace};
+use crate::sidecar::Home;
+use crate::text::time::Time;
+
+#[derive(Debug, Clone)]
+pub struct Env {
+    /// Fixes the clock, for tests and scripts.
+    pub fixed_time: Option<Time>,
+    pub user_home: Option<PathBuf>,
+    pub user_settings: PathBuf,
+    pub sidecar: Home,
+    /// This program, for git and agents to call.
+    pub program: PathBuf,
+}
+
+impl Env {
+    pub fn now(&self) -> Time {
+        self.fixed_time.unwrap_or_else(|| chrono::SubsecRound::trunc_subsecs(chrono::Local::now().fixed_offset(), 0))
+    }
+}
+
+/// A working directory, and the brain that the user named there, if any.
+pub struct Project {
+    pub env: Env,
+    pub workspace: Workspace,
+    pub wanted: Option<String>,
+}
+
+impl Project {
+    pub fn open(env: Env, dir: &Path, wanted: Option<String>) -> Result<Self> {
+        let workspace = Workspace::find(dir, env.user_home.as_deref(), &env.sidecar.state().join("roots"))?;
+        Ok(Self { env, workspace, wanted })
+    }
+
+    /// The named brain, else every brain here.
+    pub fn brains(&self) -> Result<Vec<BrainFile>> {
+        let Some(wanted) = &self.wanted else { return Ok(self.workspace.brains.clone()) };
+        let missing = || {
+            let labels: Vec<String> = self.workspace.brains.iter().map(BrainFile::label).collect();
+            let known =
+                if labels.is_empty() { String::new() } else { format!("The brains here are: {}. ", labels.join(", ")) };
+            Error::new(format!("There is no brain called `{wanted}`"))
+                .hint(format!("{known}`brain save --new --brain NAME` creates one."))
+        };
+        Ok(vec![self.workspace.named(wanted)?.filter(|brain| brain.path.is_file()).ok_or_else(missing)?])
+    }
+
+    /// The one brain that a command is about.
+    pub fn brain(&self) -> Result<BrainFile> {
+        match &self.brains()?[..] {
+            [brain] => Ok(brain.clone()),
+            [] => Err(self.no_brain()),
+            _ => Err(self.workspace.which_brain()),
+        }
+    }
+
+    pub fn git(&self) -> Result<&Git> {
+        self.workspace.git().ok_or_else(|| {
+            Error::new("This is not a git repository that brain can read").hint("Run it inside one, or pass -C DIR.")
+        })
+    }
+
+    pub fn no_brain(&self) -> Error {
+        Error::new(format!("There is no brain in {}", self.workspace.folder.display()))
+            .hint("Run `brain save` to create one.")
+    }
+
+    pub fn settings(&self, brain: Option<&BrainFile>) -> Result<Settings> {
+        let project = brain.map_or_else(|| self.workspace.folder.join("config.yaml"), BrainFile::settings);
+        Settings::load(&self.env.user_settings, Some(&project))
+    }
+}

@@ -1,0 +1,18 @@
+//! The operations that every front end calls. They neither print nor ask.
+
+pub mod briefing;
+pub mod check;
+mod commit;
+pub mod diff;
+pub mod edit;
+mod env;
+pub mod load;
+pub mod merge;
+mod places;
+pub mod redact;
+pub mod save;
+pub mod team;
+pub mod why;
+
+pub use commit::{Outcome, Plan, Planner, commit};
+pub use env::{Env, Project};

@@ -1,0 +1,301 @@
+//! `why`: the items, sessions and commits behind a file or a piece of text.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Project;
+use super::load::Model;
+use super::places::{Place, Places};
+use crate::document::session::pattern_mark;
+use crate::document::{Fact, Part, Retirement, Session, outline, passages};
+use crate::error::Result;
+use crate::plan::PathState;
+use crate::repo::history::CommitInfo;
+use crate::repo::provenance::Provenance;
+use crate::repo::{BrainFile, Snapshot, paths, sources};
+use crate::text::mentions::{is_inside, names_file};
+use crate::text::normalize::{fold, key};
+use crate::text::{escape, line_of};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Why {
+    /// For a path: its name now, then its earlier names.
+    pub paths: Vec<String>,
+    pub items: Vec<Finding>,
+    pub sessions: Vec<Finding>,
+    /// Passages of the `sources` files.
+    pub sources: Vec<Finding>,
+    /// How many findings the limit left out.
+    pub more: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Finding {
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    pub text: String,
+    /// The rationale or role.
+    pub detail: Option<String>,
+    pub date: Option<chrono::NaiveDate>,
+    pub session: Option<String>,
+    pub path: String,
+    pub line: usize,
+    pub retired: bool,
+    pub replaced_by: Option<String>,
+    /// What it took the place of, newest first.
+    pub replaced: Vec<String>,
+    /// `None` until it is committed.
+    pub commit: Option<CommitInfo>,
+}
+
+enum Subject {
+    Paths(Vec<String>),
+    Words(Vec<String>),
+}
+
+impl Subject {
+    fn is_named_in(&self, text: &str) -> bool {
+        match self {
+            Subject::Paths(paths) => paths.iter().any(|path| names_file(text, path)),
+            Subject::Words(words) => {
+                let text = fold(text);
+                words.iter().all(|word| {
+                    text.match_indices(word).any(|(at, _)| !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()))
+                })
+            }
+        }
+    }
+
+    fn covers(&self, listed: &str) -> bool {
+        let glob = || globset::Glob::new(listed).ok().map(|glob| glob.compile_matcher());
+        let related = |path: &String| {
+            path == listed.trim_end_matches('/')
+                || is_inside(listed, path)
+                || is_inside(path, listed)
+                || (paths::is_glob(listed) && glob().is_some_and(|glob| glob.is_match(path)))
+        };
+        matches!(self, Subject::Paths(paths) if paths.iter().any(related))
+    }
+}
+
+pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
+    let workspace = &project.workspace;
+    let brains = project.brains()?;
+    let snapshots = brains.iter().map(|brain| Ok(Snapshot::read(brain)?.for_reading())).collect::<Result<Vec<_>>>()?;
+    let models: Vec<Model> = snapshots.iter().map(|snapshot| Model::of(snapshot, |_| true)).collect();
+    let provenance = workspace.git().map(Provenance::new);
+    let subject = read_subject(project, subject, &models, provenance.as_ref());
+
+    let mut why = Why::default();
+    for (snapshot, model) in snapshots.iter().zip(&models) {
+        let inquiry = Inquiry {
+            project,
+            brain: &snapshot.brain,
+            model,
+            places: Places::of(snapshot, true),
+            subject: &subject,
+            provenance: provenance.as_ref(),
+        };
+        inquiry.add_to(&mut why, if limit == 0 { usize::MAX } else { limit });
+    }
+    for file in
+        sources::paths(workspace, &project.settings(brains.first())?).iter().filter_map(|path| sources::read(path))
+    {
+        let found = passages::passages(&file.text, &outline::blocks(&file.text))
+            .into_iter()
+            .filter(|passage| subject.is_named_in(&passage.text));
+        let path = workspace.relative(&file.path);
+        why.sources.extend(found.map(|passage| Finding {
+            kind: "source",
+            line: line_of(&file.text, passage.span.start),
+            text: passage.text,
+            path: path.clone(),
+            ..Finding::default()
+        }));
+    }
+    if brains.is_empty() && why.sources.is_empty() {
+        return Err(project.no_brain());
+    }
+    if let Subject::Paths(paths) = subject {
+        why.paths = paths;
+    }
+    Ok(why)
+}
+
+fn read_subject(project: &Project, typed: &str, models: &[Model], provenance: Option<&Provenance>) -> Subject {
+    let workspace = &project.workspace;
+    let from_here = workspace.relative(&workspace.absolute(Path::new(typed)));
+    let listed = |path: &str| {
+        models
+            .iter()
+            .flat_map(|model| model.sessions.iter().flat_map(|session| &session.files).chain(&model.key_files))
+            .any(|file| file.text == path)
+    };
+    let known = [from_here.as_str(), typed.trim_end_matches('/')]
+        .into_iter()
+        .find(|path| !path.is_empty() && (workspace.root.join(path).exists() || listed(path)));
+    let Some(path) = known.or((typed.contains('/') && !typed.contains(' ')).then_some(typed)) else {
+        return Subject::Words(
+            fold(typed)
+                .split_whitespace()
+                .map(|word| word.trim_matches(['`', '"', '.', ',', '?', '*']).to_owned())
+                .collect(),
+        );
+    };
+    let current = match paths::state(workspace, path, true) {
+        Some(PathState::Renamed(now)) => now,
+        _ => path.to_owned(),
+    };
+    let mut names = vec![current.clone()];
+    names.extend(provenance.map(|history| history.earlier_names(&current)).unwrap_or_default());
+    names.extend((!names.iter().any(|name| name == path)).then(|| path.to_owned()));
+    Subject::Paths(names)
+}
+
+struct Inquiry<'a> {
+    project: &'a Project,
+    brain: &'a BrainFile,
+    model: &'a Model,
+    places: Places<'a>,
+    subject: &'a Subject,
+    provenance: Option<&'a Provenance<'a>>,
+}
+
+impl Inquiry<'_> {
+    fn add_to(&self, why: &mut Why, limit: usize) {
+        let (model, subject) = (self.model, self.subject);
+        // The oldest session that recorded an item is its origin.
+        let origins: HashMap<String, &Session> = model
+            .sessions
+            .iter()
+            .flat_map(|session| session.recorded_marks().map(move |mark| (mark, session)))
+            .collect();
+        let origin = |text: &str| origins.get(&pattern_mark(text)).copied();
+        let changed_it = |session: &Session| session.files.iter().any(|file| subject.covers(&file.text));
+        let successors: HashSet<String> = model
+            .retired
+            .iter()
+            .filter(|old| subject.is_named_in(&old.text))
+            .filter_map(|old| old.replaced_by.as_deref().map(key))
+            .collect();
+
+        let roles = model
+            .key_files
+            .iter()
+            .filter(|file| subject.covers(&file.text))
+            .map(|file| (0, Part::KeyFiles, file.clone(), None));
+        let retired = model.retired.iter().map(|old| {
+            (
+                Part::Retired,
+                Fact { date: old.was.date, ..Fact::new(&old.text, old.was.rationale.clone().unwrap_or_default()) },
+                Some(old),
+            )
+        });
+        let items = model.live().map(|(part, fact)| (part, fact.clone(), None)).chain(retired).filter_map(
+            |(part, fact, retirement)| {
+                let named = subject.is_named_in(&fact.sentence())
+                    || (retirement.is_none() && successors.contains(&key(&fact.text)));
+                let rank =
+                    if named { 1 } else { origin(&fact.text).filter(|session| changed_it(session)).map(|_| 2)? };
+                Some((rank + 2 * u8::from(retirement.is_some()), part, fact, retirement))
+            },
+        );
+        let mut items: Vec<(u8, Part, Fact, Option<&Retirement>)> = roles.chain(items).collect();
+        items.sort_by_cached_key(|(rank, _, fact, _)| {
+            (*rank, std::cmp::Reverse(origin(&fact.text).and_then(Session::time)))
+        });
+
+        let authors: Vec<&Session> =
+            items.iter().take(limit).filter_map(|(_, _, fact, _)| origin(&fact.text)).collect();
+        let concerns = |session: &&Session| {
+            let mut texts = std::iter::once(&session.summary).chain(session.discoveries.iter().map(|fact| &fact.text));
+            changed_it(session)
+                || texts.any(|text| subject.is_named_in(text))
+                || authors.iter().any(|author| std::ptr::eq(*author, *session))
+        };
+        let sessions: Vec<&Session> = model.sessions.iter().filter(concerns).collect();
+        why.more += items.len().saturating_sub(limit) + sessions.len().saturating_sub(limit);
+        why.items.extend(
+            items
+                .iter()
+                .take(limit)
+                .map(|(_, part, fact, retirement)| self.item(*part, fact, *retirement, origin(&fact.text))),
+        );
+        why.sessions.extend(sessions.into_iter().take(limit).map(|session| self.session(session)));
+    }
+
+    fn at(&self, (path, line): Place) -> Finding {
+        Finding { path: self.project.workspace.relative(path), line, ..Finding::default() }
+    }
+
+    fn item(&self, part: Part, fact: &Fact, retirement: Option<&Retirement>, origin: Option<&Session>) -> Finding {
+        let mut replaced: Vec<String> = Vec::new();
+        let mut at = 0;
+        while let Some(newer) = std::iter::once(&fact.text).chain(&replaced).nth(at).map(|text| key(text)) {
+            let older = self.model.retired.iter().filter(|old| {
+                old.replaced_by.as_deref().map(key).as_ref() == Some(&newer) && !replaced.contains(&old.text)
+            });
+            replaced.extend(older.map(|old| old.text.clone()).collect::<Vec<_>>());
+            at += 1;
+        }
+        let forms = super::redact::written_forms(&if part == Part::KeyFiles {
+            escape::code(&fact.text)
+        } else {
+            fact.text.clone()
+        });
+        let opening: String = fact.text.split_whitespace().take(3).collect::<Vec<_>>().join(" ");
+        // An item that was wrapped by hand is found only by reading the version as a brain.
+        let wrapped = |text: &str| {
+            fact.text.len() > 60
+                && text.contains(&opening)
+                && crate::document::Document::parse(text).knowledge().any(|(_, item)| item.fact.text == fact.text)
+        };
+        let holds = |text: &str| forms.iter().any(|form| stands_as_item(text, form)) || wrapped(text);
+        Finding {
+            kind: retirement.and_then(|old| old.was.kind).unwrap_or(part.noun()),
+            text: fact.text.clone(),
+            detail: Some(fact.detail.clone()).filter(|detail| !detail.is_empty()),
+            date: fact.date.or(origin.and_then(|session| session.date)),
+            session: origin.map(Session::name),
+            retired: retirement.is_some(),
+            replaced_by: retirement.and_then(|old| old.replaced_by.clone()),
+            replaced,
+            commit: self
+                .provenance
+                .and_then(|history| history.of_text(&self.project.workspace, self.brain, holds, false)),
+            ..self.at(self.places.item(part, &fact.text))
+        }
+    }
+
+    fn session(&self, session: &Session) -> Finding {
+        let opening = || crate::text::excerpt(&session.summary, 60).replace('…', "");
+        let needles = session
+            .stamp
+            .id
+            .as_ref()
+            .map_or_else(|| super::redact::written_forms(&opening()), |id| vec![format!("id={id}")]);
+        let holds = |text: &str| needles.iter().any(|needle| !needle.is_empty() && text.contains(needle));
+        Finding {
+            kind: "session",
+            text: session.summary.clone(),
+            date: session.date,
+            session: Some(session.name()),
+            commit: self
+                .provenance
+                .and_then(|history| history.of_text(&self.project.workspace, self.brain, holds, true)),
+            ..self.at(self.places.session(session))
+        }
+    }
+}
+
+/// Whether `form` is a whole item or cell of `text`, not the start of a longer one.
+fn stands_as_item(text: &str, form: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), form).any(|at| {
+        let (before, after) =
+            (text[..at].trim_end_matches([' ', '~']), text[at + form.len()..].trim_start_matches([' ', '~']));
+        before.ends_with(['-', '*', '+', '|', ':', '.', ')'])
+            && (after.is_empty() || after.starts_with(['\n', '\r', '|', '—', '<', '(', ':']))
+    })
+}

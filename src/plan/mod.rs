@@ -1,0 +1,37 @@
+//! A write as a value: from a brain, a record and the answers so far to a change and its questions.
+//!
+//! Invariant: nothing here performs I/O, so previews, dry runs and real saves cannot disagree.
+
+mod key_files;
+mod knowledge;
+pub mod question;
+pub mod record;
+pub mod save;
+pub mod view;
+
+pub use key_files::{PathState, reconcile as reconcile_key_files};
+pub use knowledge::retire;
+pub use question::{Answers, Kind, Question};
+pub use record::Record;
+pub use view::View;
+
+/// Collects what a plan has to ask and to say.
+#[derive(Debug, Default)]
+pub struct Notes {
+    pub questions: Vec<Question>,
+    /// Items left out because the brain has them.
+    pub skipped: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Notes {
+    /// Raises `question` and returns its answer: the given one, else its default for now.
+    pub fn ask(&mut self, answers: &Answers, question: Question) -> &str {
+        self.questions.push(answers.settle(question));
+        &self.questions[self.questions.len() - 1].answer
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+}

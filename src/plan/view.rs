@@ -1,0 +1,87 @@
+//! A brain as readers see it: its document with pending sessions applied, and its compacted entries.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use crate::document::change::Change;
+use crate::document::session::base_sid;
+use crate::document::update::{self, Mode};
+use crate::document::{Document, Session};
+
+pub struct View<'a> {
+    pub document: &'a Document<'a>,
+    pub compacted: &'a [Session],
+}
+
+/// Finds the copy of a session among many without comparing it with each.
+#[derive(Default)]
+pub struct SessionSet<'a> {
+    ids: HashSet<&'a str>,
+    by_summary: HashMap<String, Vec<&'a Session>>,
+}
+
+impl<'a> SessionSet<'a> {
+    pub fn contains(&self, session: &Session) -> bool {
+        session.stamp.id.as_deref().is_some_and(|id| self.ids.contains(id))
+            || self.by_summary.get(&Self::slot(session)).is_some_and(|all| all.iter().any(|other| other.is(session)))
+    }
+
+    /// Adds `session` unless it holds a copy of it.
+    pub fn insert(&mut self, session: &'a Session) -> bool {
+        let is_new = !self.contains(session);
+        if is_new {
+            self.ids.extend(session.stamp.id.as_deref());
+            self.by_summary.entry(Self::slot(session)).or_default().push(session);
+        }
+        is_new
+    }
+
+    fn slot(session: &Session) -> String {
+        crate::text::normalize::key(&session.summary)
+    }
+}
+
+impl<'a> View<'a> {
+    /// Each session once, newest first.
+    pub fn sessions(&self) -> Vec<&'a Session> {
+        let mut seen = SessionSet::default();
+        // Two entries of the log are two sessions, however alike.
+        let mut sessions: Vec<&Session> =
+            self.document.sessions().inspect(|session| _ = seen.insert(session)).collect();
+        sessions.extend(self.compacted.iter().filter(|session| seen.insert(session)));
+        sort_newest_first(&mut sessions, |session| session);
+        sessions
+    }
+
+    /// The sessions whose SID is `sid`, with or without a suffix.
+    pub fn sharing_sid(&self, sid: &str) -> Vec<&'a Session> {
+        let all = self.document.sessions().chain(self.compacted);
+        all.filter(|session| session.sid.as_deref().is_some_and(|own| base_sid(own) == base_sid(sid))).collect()
+    }
+}
+
+/// By end time, then by number. A migration's Session 0 is older than any other.
+pub fn sort_newest_first<T>(items: &mut [T], session: impl Fn(&T) -> &Session) {
+    items.sort_by_cached_key(|item| {
+        let session = session(item);
+        Reverse((session.number != Some(0), session.time(), session.number))
+    });
+}
+
+/// `text` with the `pending` changes applied in order of end time. One that it already holds changes nothing.
+pub fn overlay<'a>(text: &'a str, pending: &[&Change], compacted: &[Session]) -> Cow<'a, str> {
+    let mut pending = pending.to_vec();
+    pending.sort_by_cached_key(|change| change.session.time());
+    let elsewhere: Vec<&Session> = compacted.iter().collect();
+    let mut text = Cow::Borrowed(text);
+    for change in pending {
+        let document = Document::parse(&text);
+        let folded =
+            change.has_entry() && document.sessions().chain(compacted).any(|session| session.is(&change.session));
+        if !folded {
+            text = update::apply(&document, change, &elsewhere, Mode::Replay).into();
+        }
+    }
+    text
+}

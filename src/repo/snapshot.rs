@@ -1,0 +1,172 @@
+//! A brain's files as they are at one moment.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use super::BrainFile;
+use super::files::{self, Markdown};
+use crate::document::change::Change;
+use crate::document::{Session, compact, conflict, log};
+use crate::error::{Error, Result};
+use crate::plan::view;
+use crate::text::{hash, line_of, secrets};
+
+pub struct Snapshot {
+    pub brain: BrainFile,
+    /// `None` before the first save.
+    pub file: Option<Markdown>,
+    pub pending: Vec<Pending>,
+    /// Pending files that could not be read, and why.
+    pub unreadable: Vec<(PathBuf, Error)>,
+    pub compacted: Vec<Markdown>,
+}
+
+pub struct Pending {
+    pub file: Markdown,
+    pub change: Change,
+}
+
+impl Snapshot {
+    pub fn read(brain: &BrainFile) -> Result<Self> {
+        // A fold or compaction moves sessions along this order, so one that runs meanwhile hides none.
+        let read_all = |paths: Vec<PathBuf>| {
+            paths
+                .into_iter()
+                .filter_map(|path| Markdown::read(&path).transpose().map(|file| (path, file)))
+                .collect::<Vec<_>>()
+        };
+        let pending = read_all(Self::pending_paths(brain));
+        let file = Markdown::read(&brain.target()?)?;
+        let compacted =
+            read_all(Self::compacted_paths(brain)).into_iter().map(|(_, file)| file).collect::<Result<_>>()?;
+        let alone = pending.is_empty()
+            || files::list(brain.dir())
+                .iter()
+                .filter(|path| super::find::is_brain_path(Path::new(files::file_name(path))))
+                .count()
+                <= 1;
+        Ok(Self::of(brain.clone(), file, pending, compacted, alone))
+    }
+
+    /// `alone` says that no other brain shares the folder, so a pending file need not name this one.
+    pub fn of(
+        brain: BrainFile,
+        file: Option<Markdown>,
+        pending: Vec<(PathBuf, Result<Markdown>)>,
+        mut compacted: Vec<Markdown>,
+        alone: bool,
+    ) -> Self {
+        // Where two files hold one entry, the one that the brain links last has its latest text.
+        let text = file.as_ref().map_or("", |file| &file.text);
+        let older = text.find("Older Sessions").map_or("", |at| &text[at..]);
+        let linked: std::collections::HashMap<&str, usize> =
+            older.split(['/', ')']).filter(|part| part.ends_with(".md")).zip(1..).collect();
+        compacted.sort_by_cached_key(|file| std::cmp::Reverse(linked.get(files::file_name(&file.path)).copied()));
+        let mut snapshot = Self { brain, file, pending: Vec::new(), unreadable: Vec::new(), compacted };
+        for (path, file) in pending {
+            let read = file.and_then(|file| Ok(Pending { change: Change::from_pending(&file.text)?, file }));
+            match read {
+                Ok(pending) => match pending.change.brain.as_deref().map(|name| name.trim_end_matches(".md")) {
+                    Some(name) if name.eq_ignore_ascii_case(&snapshot.brain.name) => snapshot.pending.push(pending),
+                    None if alone => snapshot.pending.push(pending),
+                    Some(_) if !alone => {}
+                    _ => {
+                        let error = Error::new("it does not name a brain of this folder")
+                            .hint(format!("Give it the line `**Brain**: {}`.", snapshot.brain.name));
+                        snapshot.unreadable.push((path, error));
+                    }
+                },
+                Err(error) => snapshot.unreadable.push((path, error)),
+            }
+        }
+        snapshot
+    }
+
+    pub fn pending_paths(brain: &BrainFile) -> Vec<PathBuf> {
+        files::list(&brain.pending_dir()).into_iter().filter(|path| is_pending_name(files::file_name(path))).collect()
+    }
+
+    pub fn compacted_paths(brain: &BrainFile) -> Vec<PathBuf> {
+        files::list(&brain.compacted_dir())
+            .into_iter()
+            .filter(|path| compact::belongs_to(&brain.name, files::file_name(path)))
+            .collect()
+    }
+
+    pub fn text(&self) -> &str {
+        self.file.as_ref().map_or("", |file| &file.text)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Markdown> {
+        self.file.iter().chain(self.pending.iter().map(|pending| &pending.file)).chain(&self.compacted)
+    }
+
+    /// Changes whenever any of its files does.
+    pub fn fingerprint(&self) -> u64 {
+        self.files().fold(0, |sum, file| sum.rotate_left(7) ^ hash(file.bytes()) ^ hash(files::file_name(&file.path)))
+    }
+
+    /// The sessions of the compacted files whose text `wanted` accepts.
+    pub fn compacted_sessions(&self, wanted: impl Fn(&str) -> bool) -> Vec<Session> {
+        let entries =
+            self.compacted.iter().filter(|file| wanted(&file.text)).flat_map(|file| log::compacted_entries(&file.text));
+        entries.filter_map(|entry| entry.into_session()).collect()
+    }
+
+    /// `text`, the brain's own or its migration, with the pending sessions applied.
+    pub fn overlaid<'a>(&self, text: &'a str, compacted: &[Session]) -> Cow<'a, str> {
+        view::overlay(text, &self.pending.iter().map(|pending| &pending.change).collect::<Vec<_>>(), compacted)
+    }
+
+    /// The snapshot as it may be shown: secrets hidden, and both sides of any conflict.
+    pub fn for_reading(mut self) -> Self {
+        let clean = |file: &mut Markdown| {
+            if let Cow::Owned(text) = conflict::both_sides(&file.text) {
+                file.text = text;
+            }
+            let masked = secrets::mask_document(&file.text);
+            matches!(masked, Cow::Owned(_)).then(|| masked.into_owned()).map(|text| file.text = text).is_some()
+        };
+        self.file.iter_mut().chain(&mut self.compacted).for_each(|file| _ = clean(file));
+        for pending in &mut self.pending {
+            if clean(&mut pending.file) {
+                pending.change = Change::from_pending(&pending.file.text).unwrap_or_default();
+            }
+        }
+        self
+    }
+
+    /// What a reader should be told about these files.
+    pub fn warnings(&self) -> Vec<String> {
+        let name = files::file_name;
+        let unreadable = self.unreadable.iter().map(|(path, error)| {
+            format!("pending/{} is left out: {error}. {}", name(path), error.hint.as_deref().unwrap_or_default())
+        });
+        let conflicted = self
+            .conflict_line()
+            .map(|line| format!("{}:{line} has conflict markers. Run `brain resolve`.", name(&self.brain.path)));
+        unreadable.chain(conflicted).collect()
+    }
+
+    fn conflict_line(&self) -> Option<usize> {
+        self.text()
+            .contains("<<<<<<<")
+            .then(|| conflict::marker_lines(self.text()).into_iter().min())?
+            .map(|at| line_of(self.text(), at))
+    }
+
+    /// The brain's text, if it exists and is fit to be edited.
+    pub fn writable_text(&self) -> Result<&str> {
+        let path = self.brain.path.display();
+        match (&self.file, self.conflict_line()) {
+            (None, _) => Err(Error::new(format!("There is no brain at {path}")).hint("Run `brain save` to create it.")),
+            (_, Some(line)) => Err(Error::new(format!("{path}:{line} has conflict markers, so nothing was written"))
+                .hint("Run `brain resolve`, then try again.")),
+            (Some(file), None) => Ok(&file.text),
+        }
+    }
+}
+
+pub fn is_pending_name(name: &str) -> bool {
+    super::find::is_brain_path(Path::new(name))
+}

@@ -1,0 +1,32 @@
+//! The sidecar's folders, readable by their owner only.
+
+use std::fs::DirBuilder;
+use std::path::{Path, PathBuf};
+
+use crate::error::{IoContext, Result};
+
+#[derive(Debug, Clone)]
+pub struct Home(pub PathBuf);
+
+impl Home {
+    pub fn drafts(&self) -> PathBuf {
+        self.0.join("drafts")
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.0.join("state")
+    }
+
+    /// Creates `folder`, which lies in the sidecar, and closes the sidecar to other users.
+    pub fn create(&self, folder: &Path) -> Result<()> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder).cannot("create", folder)?;
+        // On Windows the user's data folder is private already.
+        #[cfg(unix)]
+        std::fs::set_permissions(&self.0, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+            .cannot("protect", &self.0)?;
+        Ok(())
+    }
+}

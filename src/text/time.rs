@@ -1,0 +1,91 @@
+//! Dates and times as people and agents spell them.
+
+use chrono::{DateTime, FixedOffset, Local, NaiveDate, NaiveDateTime, TimeZone};
+
+use crate::error::{Error, Result};
+
+pub type Time = DateTime<FixedOffset>;
+
+const DATES: [&str; 9] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%b-%Y", "%d.%m.%Y", "%Y%m%d"];
+const CLOCKS: [&str; 6] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S", "%H%M"];
+
+/// The date that `text` starts with, and the rest. A day and month that could swap are refused.
+pub fn leading_date(text: &str) -> Option<(NaiveDate, &str)> {
+    let read = |format: &str| {
+        let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
+        let whole = !rest.starts_with(|c: char| c.is_ascii_digit());
+        (whole && (1970..=9999).contains(&chrono::Datelike::year(&date))).then_some((date, rest))
+    };
+    DATES.into_iter().find_map(read).or_else(|| match (read("%d/%m/%Y"), read("%m/%d/%Y")) {
+        (Some(a), Some(b)) if a != b => None,
+        (a, b) => a.or(b),
+    })
+}
+
+/// The first date anywhere in `text`.
+pub fn find_date(text: &str) -> Option<NaiveDate> {
+    let mut previous = ' ';
+    text.char_indices().find_map(|(at, c)| {
+        let starts_word = c.is_ascii_alphanumeric() && !previous.is_ascii_alphanumeric();
+        previous = c;
+        starts_word.then(|| leading_date(&text[at..]))?.map(|(date, _)| date)
+    })
+}
+
+/// Reads a date with an optional time and offset. Without an offset it is local time.
+pub fn parse(text: &str) -> Result<Time> {
+    let text = text.trim();
+    let spelled = || {
+        let (date, rest) = leading_date(text)?;
+        let rest = rest.trim_start_matches(['T', 't', ' ', ',', '-']);
+        if rest.is_empty() {
+            return Some(local(date.into()));
+        }
+        let (clock, zone) = CLOCKS.iter().find_map(|f| chrono::NaiveTime::parse_and_remainder(rest, f).ok())?;
+        let offset = match zone.trim() {
+            "" => return Some(local(date.and_time(clock))),
+            "Z" | "z" | "UTC" | "GMT" => FixedOffset::east_opt(0)?,
+            zone => zone.parse().or_else(|_| format!("{zone}:00").parse()).ok()?,
+        };
+        offset.from_local_datetime(&date.and_time(clock)).single()
+    };
+    spelled().or_else(|| DateTime::parse_from_rfc2822(text).ok()).ok_or_else(|| {
+        Error::new(format!("`{text}` is not a date and time, or its day and month could be read either way"))
+            .hint("Write it as 2026-01-30T14:12:00+01:00, `2026-01-30 14:12` or 2026-01-30.")
+    })
+}
+
+/// A wall-clock time in this machine's zone. One that a clock change skips counts as UTC.
+pub fn local(time: NaiveDateTime) -> Time {
+    Local.from_local_datetime(&time).earliest().map_or_else(|| time.and_utc().fixed_offset(), |t| t.fixed_offset())
+}
+
+/// RFC 3339 to the second, with the offset spelled out.
+pub fn stamp(time: &Time) -> String {
+    time.to_rfc3339_opts(chrono::SecondsFormat::Secs, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_moment_agree() {
+        let expected = parse("2026-01-30T14:12:00+01:00").unwrap();
+        for text in [
+            "2026-01-30 14:12 +0100",
+            "2026/1/30 13:12:00Z",
+            "30 Jan 2026 2:12 PM +01",
+            "30/01/2026 13:12 UTC",
+            "January 30, 2026 14:12+01:00",
+        ] {
+            assert_eq!(parse(text).unwrap(), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_ambiguous_date_is_refused() {
+        assert!(parse("01/02/2026").unwrap_err().message.contains("either way"));
+    }
+}

@@ -1,0 +1,25 @@
+# A session record for `brain save --from FILE`. Only `summary` is required.
+summary: Large exports ran out of memory. They now stream rows to the client.
+decisions:
+  - text: Stream CSV exports row by row
+    rationale: A year of orders does not fit in memory
+discoveries:
+  - The driver buffers every row unless the query uses a cursor
+patterns:
+  - text: Long queries run on the read replica
+    pinned: true
+gotchas:
+  - The proxy closes a response after 60 seconds of silence
+key_files:
+  - path: src/export.rs
+    role: Streaming exports
+next_steps:
+  - text: Show export progress
+    context: large exports take minutes
+state:
+  phase: Reporting
+  in_progress: Export progress
+issues:
+  - title: Exports crash the server
+    status: resolved
+mood: accomplished
