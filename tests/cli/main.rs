@@ -1,0 +1,17 @@
+//! The real binary, with real git, in a temporary home.
+
+mod check;
+mod durability;
+mod formats;
+mod git_merges;
+mod history;
+mod laws;
+mod load;
+mod merge_cases;
+mod prompts;
+#[path = "../support/sandbox.rs"]
+mod sandbox;
+mod save;
+#[path = "../support/simulation.rs"]
+mod simulation;
+mod team;

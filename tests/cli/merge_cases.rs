@@ -1,0 +1,95 @@
+//! The merge as a pure function: each folder of `fixtures/merge` is a case, and the laws are properties.
+
+use std::collections::BTreeSet;
+
+use brain::document::merge::{self, Merged, Options};
+use brain::document::{Document, Fact, Part};
+use brain::plan::Record;
+use proptest::prelude::*;
+
+use crate::laws::{config, hostile_text, saved, starting_points};
+use crate::sandbox::fixture;
+
+fn merged(base: &str, ours: &str, theirs: &str) -> Merged {
+    merge::merge(base, ours, theirs, &Options { name: "shop", elsewhere: &[], marker_size: 7 })
+}
+
+/// `UPDATE_FIXTURES=1` writes the expected files instead, for review in git.
+#[test]
+fn each_case_gives_its_expected_text() {
+    for case in std::fs::read_dir(fixture("merge")).unwrap().map(|entry| entry.unwrap().path()) {
+        let read = |name: &str| std::fs::read_to_string(case.join(name)).unwrap_or_default();
+        let (base, ours, theirs) = (read("base.md"), read("ours.md"), read("theirs.md"));
+        let result = merged(&base, &ours, &theirs);
+        if std::env::var_os("UPDATE_FIXTURES").is_some() {
+            std::fs::write(case.join("expected.md"), &result.text).unwrap();
+        }
+        assert_eq!(
+            (&result.text, result.conflicts),
+            (&read("expected.md"), result.text.matches("<<<<<<<").count()),
+            "{}",
+            case.display()
+        );
+        if !case.ends_with("not-a-brain") {
+            assert_eq!(
+                merged(&base, &ours.replace('\n', "\r\n"), &theirs).text,
+                result.text.replace('\n', "\r\n"),
+                "{}",
+                case.display()
+            );
+        }
+    }
+}
+
+fn with(start: &str, id: &str, text: &str) -> String {
+    let facts = vec![Fact::new(format!("{text} {id}"), "")];
+    saved(
+        start,
+        &Record {
+            summary: id.into(),
+            decisions: facts.clone(),
+            gotchas: facts.clone(),
+            key_files: facts.clone(),
+            next_steps: Some(facts),
+            ..Record::default()
+        },
+        id,
+    )
+}
+
+fn meaning(text: &str) -> BTreeSet<String> {
+    let document = Document::parse(text);
+    let facts = [Part::Decisions, Part::Patterns, Part::Gotchas, Part::KeyFiles]
+        .into_iter()
+        .flat_map(|part| document.facts(part).map(move |fact| format!("{part:?} {}", fact.text)));
+    facts.chain(document.sessions().map(|session| session.summary.clone())).collect()
+}
+
+proptest! {
+    #![proptest_config(config(100))]
+
+    #[test]
+    fn two_saves_merge_cleanly_to_their_union(base in prop::sample::select(starting_points()), a in hostile_text(), b in hostile_text()) {
+        let (ours, theirs) = (with(&base, "ours", &a), with(&base, "theirs", &b));
+        prop_assert_eq!(&merged(&base, &base, &theirs).text, &theirs);
+        prop_assert_eq!(&merged(&base, &ours, &base).text, &ours);
+        let union: BTreeSet<String> = meaning(&ours).union(&meaning(&theirs)).cloned().collect();
+        for result in [merged(&base, &ours, &theirs), merged(&base, &theirs, &ours), merged("", &ours, &theirs)] {
+            prop_assert_eq!((result.conflicts, &meaning(&result.text)), (0, &union), "{}", result.text);
+            prop_assert_eq!(Document::parse(&result.text).facts(Part::Steps).count(), 2);
+        }
+    }
+
+    #[test]
+    fn words_added_anywhere_by_hand_survive(base in prop::sample::select(starting_points()), noise in [hostile_text(), hostile_text()], at in any::<[prop::sample::Index; 2]>(), indent in any::<bool>()) {
+        let [ours, theirs] = [0, 1].map(|side| {
+            let text = with(&base, ["ours", "theirs"][side], "a");
+            let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+            let line = if indent { format!("{} added{side}", noise[side]) } else { format!("added{side} {}", noise[side]) };
+            lines.insert(at[side].index(lines.len() + 1), line);
+            lines.join("\n") + "\n"
+        });
+        let result = merged(&base, &ours, &theirs).text;
+        prop_assert!(result.contains("added0") && result.contains("added1"), "ours:\n{}\ntheirs:\n{}\nresult:\n{}", ours, theirs, result);
+    }
+}

@@ -1,0 +1,203 @@
+//! Five branches that save, retire, edit by hand, compact, merge and rebase at random, through real git.
+//!
+//! Beside each branch runs a model of what its brain must hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+
+use crate::sandbox::{BRAIN, Sandbox, column};
+
+#[derive(Clone, Default)]
+struct Model {
+    sessions: BTreeSet<String>,
+    /// Each item's tag, with the hand edits made to it.
+    items: BTreeMap<String, BTreeSet<u32>>,
+    retired: BTreeSet<String>,
+    notes: BTreeSet<String>,
+    steps: BTreeSet<String>,
+    dropped_steps: BTreeSet<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub merges: usize,
+    /// Each was two hand edits of one item.
+    pub conflicts: usize,
+}
+
+struct Simulation {
+    shop: Sandbox,
+    random: fastrand::Rng,
+    models: Vec<Model>,
+    current: usize,
+    clock: u32,
+    tally: Tally,
+}
+
+const BRANCHES: [&str; 5] = ["main", "b1", "b2", "b3", "b4"];
+const LISTS: [&str; 3] = ["decisions", "patterns", "gotchas"];
+
+/// Panics if a session or item is lost, a retired item revives, or anything but two hand edits conflicts.
+pub fn run(seed: u64, steps: usize) -> Tally {
+    let mut world = Simulation {
+        shop: Sandbox::new(),
+        random: fastrand::Rng::with_seed(seed),
+        models: vec![Model::default()],
+        current: 0,
+        clock: 0,
+        tally: Tally::default(),
+    };
+    for _ in 0..world.random.usize(1..14) {
+        world.save();
+    }
+    world.shop.edit("## Next Steps", "## Notes\n\n- First note\n\n## Next Steps");
+    world.shop.commit("Start");
+    for name in &BRANCHES[1..] {
+        world.shop.git(&["branch", name]);
+        world.models.push(world.models[0].clone());
+    }
+    for _ in 0..steps {
+        let (branch, other) = (world.random.usize(..5), world.random.usize(..5));
+        world.switch(branch);
+        match world.random.u8(..20) {
+            0..8 => world.save(),
+            8..10 => world.retire(),
+            10..13 => world.edit_by_hand(),
+            13 => _ = world.shop.brain(&["compact", "--yes"]).exits(0),
+            14..18 => world.join(other, false),
+            _ => world.join(other, true),
+        }
+        world.shop.commit("Work");
+    }
+    world.switch(0);
+    (1..5).for_each(|other| world.join(other, false));
+    world.tally
+}
+
+impl Simulation {
+    fn switch(&mut self, branch: usize) {
+        self.shop.git(&["switch", "-q", BRANCHES[branch]]);
+        self.current = branch;
+    }
+
+    fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+
+    fn save(&mut self) {
+        let id = self.tick();
+        // Three saves to a minute, so that branches share SIDs.
+        let ended = format!("2026-03-01T{:02}:{:02}:{:02}Z", id / 180, id / 3 % 60, id % 3 * 20);
+        let (summary, tag) = (format!("Session s{id}"), format!("item{id}x"));
+        let mut record = json!({"summary": summary, "ended": ended, *self.random.choice(&LISTS).unwrap(): format!("The {tag} rule")});
+        let model = &mut self.models[self.current];
+        if self.random.bool() {
+            record["state"] = json!({"phase": format!("Phase {id}"), "blockers": format!("Blocker {id}")});
+        }
+        if self.random.bool() {
+            let open: Vec<String> = model.steps.difference(&model.dropped_steps).cloned().collect();
+            let (kept, done): (Vec<String>, Vec<String>) = open.into_iter().partition(|_| self.random.bool());
+            record["next_steps"] = json!([kept, vec![format!("Step {id}")]].concat());
+            model.steps.insert(format!("Step {id}"));
+            model.dropped_steps.extend(done);
+        }
+        model.sessions.insert(summary);
+        model.items.insert(tag, BTreeSet::new());
+        self.shop.save_with(&record.to_string(), &[if self.random.bool() { "--compact" } else { "--no-compact" }]);
+    }
+
+    fn live_tag(&mut self) -> Option<String> {
+        let model = &self.models[self.current];
+        let live: Vec<&String> = model.items.keys().filter(|tag| !model.retired.contains(*tag)).collect();
+        self.random.choice(live).cloned()
+    }
+
+    fn retire(&mut self) {
+        if let Some(tag) = self.live_tag() {
+            self.shop.brain(&["retire", &tag, "--yes"]).exits(0);
+            self.models[self.current].retired.insert(tag);
+        }
+    }
+
+    fn edit_by_hand(&mut self) {
+        let id = self.tick();
+        let text = self.shop.read(BRAIN);
+        let Some(tag) = self.live_tag().filter(|_| self.random.bool()) else {
+            self.models[self.current].notes.insert(format!("- Note {id}\n"));
+            return self.shop.edit("- First note\n", &format!("- First note\n- Note {id}\n"));
+        };
+        let (log, rest) = text.split_once("## Accumulated Context").unwrap();
+        self.shop.write(
+            BRAIN,
+            format!(
+                "{log}## Accumulated Context{}",
+                rest.replacen(&format!("{tag} rule"), &format!("{tag} rule e{id}"), 1)
+            ),
+        );
+        self.models[self.current].items.get_mut(&tag).unwrap().insert(id);
+    }
+
+    fn join(&mut self, other: usize, rebase: bool) {
+        let (theirs, name) = (self.models[other].clone(), BRANCHES[other]);
+        // A rebase drops merge commits, and with them what was decided there; teams rebase only plain branches.
+        let rebase =
+            rebase && self.current > 0 && self.shop.git(&["rev-list", "--merges", &format!("{name}..HEAD")]).is_empty();
+        let mut run =
+            self.shop.try_git(&if rebase { ["rebase", "--empty=drop", name] } else { ["merge", "--no-edit", name] });
+        let model = &mut self.models[self.current];
+        for (tag, edits) in theirs.items {
+            model.items.entry(tag).or_default().extend(edits);
+        }
+        self.tally.merges += 1;
+        while run.code != 0 {
+            let text = self.shop.read(BRAIN);
+            let conflicts = brain::document::conflict::find(&text);
+            assert!(!conflicts.is_empty(), "{run:?}");
+            for marked in conflicts.iter().map(|conflict| &text[conflict.span.clone()]) {
+                let edited_twice =
+                    model.items.iter().any(|(tag, edits)| edits.len() > 1 && marked.matches(tag).count() == 2);
+                assert!(
+                    edited_twice && marked.lines().count() == 5,
+                    "a conflict that is not two hand edits:\n{marked}\nin\n{text}"
+                );
+            }
+            self.tally.conflicts += conflicts.len();
+            self.shop.brain(&["resolve", "--on-conflict", "ours"]).exits(0);
+            run = self.shop.try_git(&[if rebase { "rebase" } else { "merge" }, "--continue"]);
+        }
+        model.sessions.extend(theirs.sessions);
+        model.retired.extend(theirs.retired);
+        model.notes.extend(theirs.notes);
+        model.steps.extend(theirs.steps);
+        model.dropped_steps.extend(theirs.dropped_steps);
+        self.verify();
+    }
+
+    fn verify(&self) {
+        let (model, brain, text) = (&self.models[self.current], self.shop.load(), self.shop.read(BRAIN));
+        let sorted = |mut texts: Vec<String>| {
+            texts.sort();
+            texts
+        };
+        let tags =
+            |texts: Vec<String>| sorted(texts.iter().map(|text| text.split(' ').nth(1).unwrap().to_owned()).collect());
+        assert_eq!(sorted(column(&brain["sessions"], "summary")), Vec::from_iter(model.sessions.clone()), "{text}");
+        assert_eq!(brain["session_count"], model.sessions.len(), "{text}");
+        let live = tags(LISTS.iter().flat_map(|list| column(&brain[list], "text")).collect());
+        assert_eq!(
+            live,
+            model.items.keys().filter(|tag| !model.retired.contains(*tag)).cloned().collect::<Vec<_>>(),
+            "{text}"
+        );
+        assert_eq!(BTreeSet::from_iter(tags(column(&brain["retired"], "text"))), model.retired, "{text}");
+        let steps = BTreeSet::from_iter(column(&brain["next_steps"], "text"));
+        assert!(model.steps.difference(&model.dropped_steps).all(|step| steps.contains(step)), "{text}");
+        assert!(model.notes.iter().all(|note| text.matches(note).count() == 1), "{text}");
+        let numbers = column(&brain["decisions"], "number");
+        assert_eq!(numbers.len(), BTreeSet::from_iter(&numbers).len(), "{text}");
+        let problems = self.shop.brain(&["check"]);
+        assert_eq!(problems.code, 0, "{}\n{text}", problems.out);
+    }
+}
