@@ -19,11 +19,13 @@ pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<String>,
+    /// The index is at fault, and rebuilding it may help.
+    pub is_damage: bool,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Failed, message: message.into(), hint: None }
+        Self { kind: ErrorKind::Failed, message: message.into(), hint: None, is_damage: false }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::query_args as query;
+
 /// Project memory for people who code with AI agents: one Markdown file that merges like code
 #[derive(Parser)]
 #[command(name = "brain", version, max_term_width = 110)]
@@ -56,6 +58,31 @@ pub enum Command {
     Resolve(Resolve),
     /// Three-way merge by structure; git calls this
     MergeDriver(MergeDriver),
+    /// Search the brain and the agents' transcripts
+    #[command(
+        after_help = "Examples:\n  brain search token refresh\n  brain search '\"same domain\"' --type decision\n  brain search ECONNRESET --raw --since 7d"
+    )]
+    Search(query::Search),
+    /// List saved sessions and transcripts, newest first
+    #[command(after_help = "Examples:\n  brain sessions --yesterday\n  brain sessions --file src/auth.rs")]
+    Sessions(query::Listing),
+    /// List the significant sessions, each in a few sentences
+    Episodes(query::Listing),
+    /// Show one session: its entry, episode and conversation
+    Show(query::Show),
+    /// List what was decided
+    Decisions(query::Knowledge),
+    /// List what was learned: gotchas, patterns and discoveries
+    Learnings(query::Knowledge),
+    /// Show what the agents' sessions cost
+    #[command(after_help = "Examples:\n  brain cost --week --by day\n  brain cost --all --by project")]
+    Cost(query::Cost),
+    /// Show tools, files, the cache hit rate and the current session
+    Stats(query::Stats),
+    /// Bring the index up to date; every query also does
+    Index(query::Index),
+    /// Delete transcripts from the sidecar, and never import them again
+    Forget(query::Forget),
 }
 
 #[derive(Args, Clone, Copy, Default)]

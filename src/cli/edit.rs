@@ -107,21 +107,12 @@ pub fn redact(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> 
         files.iter().for_each(|path| ui.line(&format!("  {}", project.workspace.shown(path))));
     }
     let consent = args.consent;
-    let confirmed = match consent.asks(ui) && !files.is_empty() {
-        true if prompt::confirm(ui, "Replace it with [redacted]? This cannot be undone.", false)? => true,
-        true => return Err(prompt::cancelled()),
-        false => consent.yes && !consent.dry_run,
-    };
-    if confirmed {
+    let question = "Replace it with [redacted]? This cannot be undone.";
+    let status = if files.is_empty() { Status::Unchanged } else { prompt::irreversible(ui, consent, question)? };
+    // Even where nothing holds it yet, a transcript that does must not bring it in later.
+    if status == Status::Saved || (consent.yes && !consent.dry_run) {
         redaction.perform()?;
     }
-    let status = if files.is_empty() {
-        Status::Unchanged
-    } else if confirmed {
-        Status::Saved
-    } else {
-        Status::Preview
-    };
     if ui.json {
         ui.print_json(&json!({"status": status, "files": files, "commits": commits}));
     } else {

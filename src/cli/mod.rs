@@ -3,31 +3,45 @@
 mod args;
 mod check;
 mod confirm;
+mod cost;
 mod diff;
 mod edit;
+mod index;
 mod interview;
 mod load;
 mod merge;
 mod preview;
 mod prompt;
+mod query;
+mod query_args;
 mod save;
+mod search;
+mod sessions;
 mod ui;
 mod why;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 use crate::ops::{Env, Project};
 use crate::sidecar::Home;
 use crate::text::time;
+use crate::transcript::discover::Roots;
+use crate::transcript::extract::Finding;
 use args::{Cli, Command};
 use ui::Ui;
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let parsed = Cli::try_parse().or_else(|error| {
+        let is_a_word = error.kind() == clap::error::ErrorKind::UnknownArgument;
+        let args =
+            is_a_word.then(|| search::with_query_words_last(std::env::args_os().collect(), &Cli::command())).flatten();
+        args.map_or(Err(error), Cli::try_parse_from)
+    });
+    let cli = match parsed {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() => return ui::usage_error(&error),
         Err(help) => help.exit(),
@@ -49,6 +63,16 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Compact(args) => edit::compact(ui, project, args),
         Command::Redact(args) => edit::redact(ui, project, args),
         Command::Fold(args) => edit::fold(ui, project, args),
+        Command::Search(args) => search::run(ui, project, args),
+        Command::Sessions(args) => sessions::sessions(ui, project, args),
+        Command::Episodes(args) => sessions::episodes(ui, project, args),
+        Command::Show(args) => sessions::show(ui, project, args),
+        Command::Decisions(args) => sessions::knowledge(ui, project, Finding::Decision, args),
+        Command::Learnings(args) => sessions::knowledge(ui, project, Finding::Learning, args),
+        Command::Cost(args) => cost::cost(ui, project, args),
+        Command::Stats(args) => cost::stats(ui, project, args),
+        Command::Index(args) => index::index(ui, project, args),
+        Command::Forget(args) => index::forget(ui, project, args),
         Command::Check(args) => check::run(ui, project, args),
         Command::Diff(args) => diff::run(ui, project, args),
         Command::Why(args) => why::run(ui, project, args),
@@ -68,11 +92,37 @@ fn environment() -> Result<Env> {
         sidecar.ok_or_else(|| Error::new("There is no home folder for the sidecar").hint("Set HOME or BRAIN_HOME."))?;
     let fixed_time =
         variable("BRAIN_NOW").map(|now| time::parse(&now.to_string_lossy()).map_err(|error| error.within("BRAIN_NOW")));
+    let user_home = dirs::home_dir().map(|home| dunce::canonicalize(&home).unwrap_or(home));
+    let sessions =
+        [("claude", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID"), ("gemini", "GEMINI_SESSION_ID")];
     Ok(Env {
+        agents: agent_roots(user_home.as_deref()),
+        agent_session: sessions
+            .into_iter()
+            .find_map(|(agent, name)| Some((agent, variable(name)?.to_str()?.to_owned()))),
         fixed_time: fixed_time.transpose()?,
-        user_home: dirs::home_dir().map(|home| dunce::canonicalize(&home).unwrap_or(home)),
+        user_home,
         user_settings: dirs::config_dir().map_or_else(|| sidecar.clone(), |dir| dir.join("brain")).join("config.yaml"),
         sidecar: Home(sidecar),
         program: std::env::current_exe().unwrap_or_else(|_| "brain".into()),
     })
+}
+
+/// Where each agent keeps its files. The first of each is the one that it uses today.
+fn agent_roots(home: Option<&Path>) -> Roots {
+    let in_home = |name: &str| home.map(|home| home.join(name));
+    let claude = match std::env::var("CLAUDE_CONFIG_DIR").ok().filter(|value| !value.is_empty()) {
+        Some(list) => list.split(',').map(|path| PathBuf::from(path.trim())).collect(),
+        None => {
+            [in_home(".claude"), variable("XDG_CONFIG_HOME").or(in_home(".config")).map(|config| config.join("claude"))]
+                .into_iter()
+                .flatten()
+                .collect()
+        }
+    };
+    let codex = Vec::from_iter(variable("CODEX_HOME").or(in_home(".codex")));
+    let gemini = Vec::from_iter(variable("GEMINI_CLI_HOME").map(|home| home.join(".gemini")).or(in_home(".gemini")));
+    let [claude, codex, gemini] = [claude, codex, gemini]
+        .map(|roots: Vec<PathBuf>| roots.iter().filter_map(|root| std::path::absolute(root).ok()).collect());
+    Roots { claude, codex, gemini, generic: Vec::new() }
 }

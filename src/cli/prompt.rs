@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use inquire::{Confirm, CustomUserError, InquireError, MultiSelect, Select, Text};
 
+use super::args::Consent;
+use super::confirm::Status;
 use super::ui::Ui;
 use crate::error::{Error, IoContext, Result};
 use crate::ops::Project;
@@ -53,6 +55,15 @@ pub fn keep(ui: &mut Ui, message: &str, options: &[String]) -> Result<Vec<usize>
 pub fn confirm(ui: &mut Ui, message: &str, default: bool) -> Result<bool> {
     ui.flush();
     Ok(Confirm::new(&shown(message)).with_default(default).prompt()?)
+}
+
+/// The gate for a deletion that has no undo: [`Status::Saved`] to go ahead, else [`Status::Preview`].
+pub fn irreversible(ui: &mut Ui, consent: Consent, question: &str) -> Result<Status> {
+    match consent.asks(ui) {
+        true if confirm(ui, question, false)? => Ok(Status::Saved),
+        true => Err(cancelled()),
+        false => Ok(if consent.yes && !consent.dry_run { Status::Saved } else { Status::Preview }),
+    }
 }
 
 /// Sees the line after every key, which is the only way to have it when Ctrl-C ends the prompt.

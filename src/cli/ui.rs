@@ -67,6 +67,27 @@ impl Ui {
         self.buffer.push('\n');
     }
 
+    /// Prints at most `limit` of `rows`: as JSON under `name`, or each through `print`.
+    pub fn list<T: Serialize>(
+        &mut self,
+        name: &str,
+        rows: &[T],
+        limit: usize,
+        when_empty: &str,
+        print: impl Fn(&mut Ui, &T),
+    ) {
+        let shown = &rows[..rows.len().min(limit)];
+        if self.json {
+            return self.print_json(&std::collections::BTreeMap::from([(name, shown)]));
+        }
+        shown.iter().for_each(|row| print(self, row));
+        if rows.is_empty() {
+            self.note(when_empty);
+        } else if shown.len() < rows.len() {
+            self.note("There are more; --limit 0 lists all.");
+        }
+    }
+
     pub fn diff(&mut self, diff: &str) {
         for line in diff.lines() {
             let style = match line.as_bytes() {

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::repo::{BrainFile, Git, Settings, Workspace};
 use crate::sidecar::Home;
 use crate::text::time::Time;
+use crate::transcript::discover::Roots;
 
 #[derive(Debug, Clone)]
 pub struct Env {
@@ -14,6 +15,9 @@ pub struct Env {
     pub user_home: Option<PathBuf>,
     pub user_settings: PathBuf,
     pub sidecar: Home,
+    pub agents: Roots,
+    /// The agent and session that this process runs in, if the agent says so.
+    pub agent_session: Option<(&'static str, String)>,
     /// This program, for git and agents to call.
     pub program: PathBuf,
 }
@@ -72,6 +76,6 @@ impl Project {
 
     pub fn settings(&self, brain: Option<&BrainFile>) -> Result<Settings> {
         let project = brain.map_or_else(|| self.workspace.folder.join("config.yaml"), BrainFile::settings);
-        Settings::load(&self.env.user_settings, Some(&project))
+        Settings::load(&self.env.user_settings, Some(&project), self.env.user_home.as_deref())
     }
 }

@@ -1,9 +1,10 @@
 //! `load`: everything that a brain says, whatever its format.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
+use crate::document::session::pattern_mark;
 use crate::document::{Document, Fact, Field, Format, Part, Retirement, Session, migrate, outline};
 use crate::plan::View;
 use crate::repo::Snapshot;
@@ -96,6 +97,17 @@ impl Model {
             .into_iter()
             .zip(&self.knowledge)
             .flat_map(|(part, facts)| facts.iter().map(move |fact| (part, fact)))
+    }
+
+    /// By [`pattern_mark`], the session that first recorded each item and step.
+    pub fn origins(&self) -> HashMap<String, &Session> {
+        let marks = |session: &Session| {
+            session
+                .recorded_marks()
+                .chain(session.next_steps.iter().map(|step| pattern_mark(&step.text)))
+                .collect::<Vec<_>>()
+        };
+        self.sessions.iter().flat_map(|session| marks(session).into_iter().map(move |mark| (mark, session))).collect()
     }
 
     pub fn to_json(&self, path: &str) -> Value {

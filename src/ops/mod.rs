@@ -6,6 +6,7 @@ mod commit;
 pub mod diff;
 pub mod edit;
 mod env;
+pub mod history;
 pub mod load;
 pub mod merge;
 mod places;

@@ -77,6 +77,10 @@ impl<'a> Places<'a> {
         }
     }
 
+    pub fn is_compacted(&self, session: &Session) -> bool {
+        self.session(session).0 != self.brain
+    }
+
     pub fn item(&self, part: Part, text: &str) -> Place<'a> {
         self.items.get(&(part, Fact::new(text, "").key(part))).copied().unwrap_or((self.brain, 1))
     }

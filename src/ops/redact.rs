@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::Project;
+use super::history::forget;
 use crate::document::Document;
 use crate::error::{Error, IoContext, Result};
 use crate::repo::files::{self, Markdown};
@@ -16,6 +17,7 @@ use crate::text::secrets::REDACTED;
 pub struct Redaction<'a> {
     project: &'a Project,
     brains: Vec<BrainFile>,
+    text: String,
     forms: Vec<String>,
 }
 
@@ -46,7 +48,7 @@ impl<'a> Redaction<'a> {
                 Error::usage("The text to redact is too short").hint("Give all of it, at least three characters.")
             );
         }
-        Ok(Self { project, brains: project.brains()?, forms: written_forms(text) })
+        Ok(Self { project, brains: project.brains()?, text: text.to_owned(), forms: written_forms(text) })
     }
 
     fn holds(&self, text: &str) -> bool {
@@ -100,6 +102,9 @@ impl<'a> Redaction<'a> {
             .collect::<Result<Vec<_>>>()?;
         let mut paths: Vec<PathBuf> = writes.into_iter().flatten().map(|write| write.path).collect();
         paths.extend(self.brains.iter().map(write::journal_path).filter(|path| self.journal_holds(path)));
+        paths.extend(
+            (forget::sessions_holding(self.project, &self.text)? > 0).then(|| self.project.env.sidecar.archive()),
+        );
         Ok(paths)
     }
 
@@ -122,7 +127,7 @@ impl<'a> Redaction<'a> {
         for draft in self.draft_writes()? {
             files::replace(&draft.path, &draft.after.unwrap_or_default(), files::Durability::Synced, &draft.path)?;
         }
-        Ok(())
+        forget::text(self.project, &self.text)
     }
 
     /// The commits that still hold the text in a brain's files.

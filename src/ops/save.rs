@@ -14,7 +14,10 @@ use crate::plan::save::{self, Disposition, Surroundings};
 use crate::plan::{Answers, Kind, Notes, Question, Record, View};
 use crate::repo::write::Write;
 use crate::repo::{BrainFile, Snapshot, changes, git, identity, paths};
+use crate::sidecar::state;
+use crate::text::redactor::Redactor;
 use crate::text::{count, line_of, normalize, secrets};
+use crate::transcript::discover;
 
 pub struct Report {
     pub init: bool,
@@ -91,12 +94,14 @@ pub struct Save<'a> {
     now: crate::text::time::Time,
     /// Git is asked once, however often the save is planned.
     files: OnceCell<Result<Vec<Fact>>>,
+    /// The agent and start time of the session's transcript.
+    opening: OnceCell<Option<(String, i64)>>,
 }
 
 impl<'a> Save<'a> {
     pub fn new(project: &'a Project, record: &'a Record) -> Self {
         let id = std::iter::repeat_with(|| fastrand::digit(36)).take(8).collect();
-        Self { project, record, id, now: project.env.now(), files: OnceCell::new() }
+        Self { project, record, id, now: project.env.now(), files: OnceCell::new(), opening: OnceCell::new() }
     }
 
     pub fn plan(&self, snapshot: &Snapshot, answers: &Answers) -> Result<Plan<Report>> {
@@ -106,6 +111,8 @@ impl<'a> Save<'a> {
         let init = snapshot.text().trim_matches(|c: char| c.is_whitespace() || c == crate::text::BOM).is_empty();
         let team = settings.team_mode == Some(true) && !init;
         let mut record = self.completed_record(init);
+        let own_rules = Redactor::new(&settings.privacy.redact, Vec::new())?;
+        record.texts_mut().into_iter().for_each(|(_, text)| own_rules.apply_own(text));
         let mut allowed = save::scrub(&mut record, answers, &mut notes);
         let ended = record.ended.unwrap_or(self.now);
 
@@ -204,6 +211,24 @@ impl<'a> Save<'a> {
         let mut record = self.record.clone();
         record.details.branch = self.project.workspace.git().and_then(git::Git::branch);
         record.details.task = record.details.task.or_else(|| git::task_of(record.details.branch.as_ref()?));
+        let env = &self.project.env;
+        // A record that gives its own end is about some other session than the one that saves it.
+        if record.transcript.is_none() && record.ended.is_none() {
+            record.transcript =
+                env.agent_session.as_ref().map(|(_, id)| id.clone()).filter(|id| crate::plan::record::is_plain_id(id));
+            record.details.agent =
+                record.details.agent.or(env.agent_session.as_ref().map(|(agent, _)| (*agent).to_owned()));
+        }
+        if let Some((agent, started)) = record
+            .transcript
+            .as_ref()
+            .and_then(|id| self.opening.get_or_init(|| discover::opening(&env.agents, id)).clone())
+        {
+            record.details.agent.get_or_insert(agent);
+            record.started =
+                record.started.or(crate::text::time::from_millis(started)
+                    .filter(|started| *started <= record.ended.unwrap_or(self.now)));
+        }
         if init && !record.is_completed {
             let (fields, suggested) = identity::infer(&self.project.workspace);
             let inferred: Vec<_> = fields.into_iter().filter(|(field, _)| record.field(*field).is_none()).collect();
@@ -275,6 +300,7 @@ pub fn finish(project: &Project, plan: &mut Plan<Report>) {
     if let Some(Err(error)) = (plan.report.init || project.wanted.is_none()).then(remember) {
         plan.notes.warn(format!("The brain's place was not remembered, so name it with --brain: {error}"));
     }
+    state::register_project(&project.env.sidecar, workspace.base());
     let git = workspace.git().filter(|git| plan.report.registers_driver && git.lacks_driver(&project.env.program));
     if let Some(Err(error)) = git.map(|git| git.register_driver(&project.env.program)) {
         plan.notes.warn(format!("The merge driver was not registered; the next save tries again: {error}"));

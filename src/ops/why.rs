@@ -1,6 +1,6 @@
 //! `why`: the items, sessions and commits behind a file or a piece of text.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Serialize;
@@ -166,12 +166,7 @@ struct Inquiry<'a> {
 impl Inquiry<'_> {
     fn add_to(&self, why: &mut Why, limit: usize) {
         let (model, subject) = (self.model, self.subject);
-        // The oldest session that recorded an item is its origin.
-        let origins: HashMap<String, &Session> = model
-            .sessions
-            .iter()
-            .flat_map(|session| session.recorded_marks().map(move |mark| (mark, session)))
-            .collect();
+        let origins = model.origins();
         let origin = |text: &str| origins.get(&pattern_mark(text)).copied();
         let changed_it = |session: &Session| session.files.iter().any(|file| subject.covers(&file.text));
         let successors: HashSet<String> = model

@@ -258,13 +258,14 @@ fn one_of(what: &str, text: &str, known: &[&'static str]) -> Result<&'static str
     known.iter().copied().find(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| tree::unknown(what, text, known))
 }
 
-/// An identifier that goes into a heading or a comment as it is.
+/// Whether `id` can go into a heading or a comment as it is.
+pub fn is_plain_id(id: &str) -> bool {
+    id.len() <= 100 && !id.contains("--") && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c))
+}
+
 fn read_id(node: &Node) -> Result<Option<String>> {
-    let plain = |id: &str| {
-        id.len() <= 100 && !id.contains("--") && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c))
-    };
     match node.text()? {
-        Some(id) if !plain(&id) || !crate::text::secrets::find(&id).is_empty() => {
+        Some(id) if !is_plain_id(&id) || !crate::text::secrets::find(&id).is_empty() => {
             Err(Error::new("it is not a plain identifier")
                 .hint("Use up to 100 letters, digits, dots and single hyphens, as in 20260130-1412."))
         }

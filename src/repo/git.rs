@@ -92,14 +92,18 @@ pub fn task_of(branch: &str) -> Option<String> {
     })
 }
 
+/// Hashing each object again as it is read would double the time of a walk through history.
+fn configure() {
+    static CONFIGURED: std::sync::Once = std::sync::Once::new();
+    // SAFETY: every use of libgit2 starts with this call, and other threads wait until the option is set.
+    CONFIGURED.call_once(|| unsafe { git2::opts::strict_hash_verification(false) });
+}
+
 const DRIVER_KEY: &str = "merge.brain.driver";
 
 impl Git {
     pub fn open(root: &Path) -> Option<Self> {
-        // Hashing each object again as it is read would double the time of a walk through history.
-        static CONFIGURED: std::sync::Once = std::sync::Once::new();
-        // SAFETY: every use of libgit2 starts here, and other threads wait until the option is set.
-        CONFIGURED.call_once(|| unsafe { git2::opts::strict_hash_verification(false) });
+        configure();
         Repository::open(root).ok().map(|repo| Self { repo })
     }
 
@@ -158,6 +162,12 @@ impl Git {
 
     pub fn origin_url(&self) -> Option<String> {
         self.setting("remote.origin.url")
+    }
+
+    /// The origin's address from the repository's own settings file, without the cost of opening it.
+    pub fn origin_url_in(common_dir: &Path) -> Option<String> {
+        configure();
+        git2::Config::open(&common_dir.join("config")).ok()?.get_string("remote.origin.url").ok()
     }
 
     pub fn is_ignored(&self, path: &str) -> bool {

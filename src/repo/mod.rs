@@ -11,6 +11,7 @@ pub mod provenance;
 pub mod settings;
 pub mod snapshot;
 pub mod sources;
+pub mod stamp;
 pub mod write;
 
 pub use find::{BrainFile, Workspace};

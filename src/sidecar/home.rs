@@ -9,6 +9,18 @@ use crate::error::{IoContext, Result};
 pub struct Home(pub PathBuf);
 
 impl Home {
+    pub fn index(&self) -> PathBuf {
+        self.0.join("index")
+    }
+
+    pub fn vectors(&self) -> PathBuf {
+        self.index().join("vectors")
+    }
+
+    pub fn archive(&self) -> PathBuf {
+        self.0.join("archive")
+    }
+
     pub fn drafts(&self) -> PathBuf {
         self.0.join("drafts")
     }

@@ -1,6 +1,12 @@
-//! The private folder beside every project: drafts and state.
+//! The private folder that serves every project: the transcript archive, the index, drafts and state.
+//!
+//! Invariant: `index/` is derived from Markdown and `archive/`, and deleting it costs only time.
 
+pub mod archive;
 pub mod drafts;
 mod home;
+pub mod index;
+pub mod place;
+pub mod state;
 
 pub use home::Home;

@@ -3,6 +3,7 @@
 pub mod escape;
 pub mod mentions;
 pub mod normalize;
+pub mod redactor;
 pub mod secrets;
 pub mod time;
 pub mod tree;
@@ -103,4 +104,14 @@ pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {
 /// The first `digits` hexadecimal digits of the hash.
 pub fn short_hash(bytes: impl AsRef<[u8]>, digits: usize) -> String {
     format!("{:016x}", hash(bytes))[..digits].to_owned()
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// `text` as one word of a POSIX shell command.
+pub fn shell_word(text: &str) -> String {
+    let plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
+    if plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

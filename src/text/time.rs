@@ -61,6 +61,19 @@ pub fn local(time: NaiveDateTime) -> Time {
     Local.from_local_datetime(&time).earliest().map_or_else(|| time.and_utc().fixed_offset(), |t| t.fixed_offset())
 }
 
+/// Milliseconds since the epoch in this machine's zone; `None` for 0, which stands for no time.
+pub fn from_millis(millis: i64) -> Option<Time> {
+    Local
+        .timestamp_millis_opt(millis)
+        .single()
+        .filter(|_| millis != 0)
+        .map(|time| chrono::SubsecRound::trunc_subsecs(time.fixed_offset(), 0))
+}
+
+pub fn local_day(millis: i64) -> NaiveDate {
+    from_millis(millis).unwrap_or_default().date_naive()
+}
+
 /// RFC 3339 to the second, with the offset spelled out.
 pub fn stamp(time: &Time) -> String {
     time.to_rfc3339_opts(chrono::SecondsFormat::Secs, false)

@@ -5,6 +5,8 @@ mod durability;
 mod formats;
 mod git_merges;
 mod history;
+mod history_queries;
+mod importers;
 mod laws;
 mod load;
 mod merge_cases;
@@ -12,6 +14,11 @@ mod prompts;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod save;
+mod search;
+#[path = "../support/server.rs"]
+mod server;
 #[path = "../support/simulation.rs"]
 mod simulation;
 mod team;
+#[path = "../support/transcripts.rs"]
+mod transcripts;

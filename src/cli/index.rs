@@ -1,0 +1,104 @@
+//! `brain index` and `brain forget`.
+
+use serde_json::json;
+
+use super::confirm::Status;
+use super::ui::Ui;
+use super::{prompt, query, query_args, sessions};
+use crate::error::{Error, IoContext, Result};
+use crate::ops::Project;
+use crate::ops::history::{Filter, History, Opening, forget};
+use crate::repo::stamp::Stamp;
+use crate::sidecar::index::{Freshness, catalog};
+use crate::text::count;
+use crate::transcript::discover::Found;
+use crate::transcript::import::Format;
+
+pub fn index(ui: &mut Ui, project: &Project, args: query_args::Index) -> Result<()> {
+    let found = |path: &std::path::PathBuf| {
+        let path = project.workspace.absolute(path);
+        Ok(Found { stamp: Stamp::of(&path.metadata().cannot("read", &path)?), format: Format::Generic, path })
+    };
+    let extra = args.import.iter().map(found).collect::<Result<Vec<_>>>()?;
+    let freshness = if args.rebuild { Freshness::Rebuilt } else { Freshness::Thorough };
+    let (report, tally) =
+        query::opened(ui, project, Opening { all: true, freshness, extra: &extra, ..Opening::default() }, |history| {
+            Ok((history.coverage()?, history.index.tally.clone()))
+        })?;
+    ui.warn_all(&tally.problems);
+    if ui.json {
+        let mut json = json!(report);
+        json["this_run"] = json!(tally);
+        ui.print_json(&json);
+    } else {
+        let agents: Vec<String> = report.agents.iter().map(|(agent, sessions)| format!("{sessions} {agent}")).collect();
+        let agents = if agents.is_empty() { String::new() } else { format!(" ({})", agents.join(", ")) };
+        ui.line(&format!(
+            "Read {} with {}.",
+            count(tally.files_read as usize, "changed file"),
+            count(tally.new_messages as usize, "new message")
+        ));
+        ui.line(&format!("The index has {}{agents}.", count(report.sessions, "transcript")));
+    }
+    ui.warn_all(&report.warnings());
+    Ok(())
+}
+
+pub fn forget(ui: &mut Ui, project: &Project, args: query_args::Forget) -> Result<()> {
+    let filter = args.filters.filter(project)?;
+    if args.ids.is_empty() && args.project.is_none() && !filter.has_period() && !filter.has_facets() {
+        return Err(Error::usage("Nothing was named to forget")
+            .hint("Give session ids, --project, or filters such as --until 2026-01-31."));
+    }
+    let opening = Opening {
+        all: args.filters.all || args.project.is_some(),
+        freshness: Freshness::Thorough,
+        with_markdown: false,
+        ..Opening::default()
+    };
+    let (keys, rows): (Vec<u64>, Vec<_>) = query::opened(ui, project, opening, |history| {
+        Ok(chosen(history, &args, &filter)?
+            .iter()
+            .map(|session| (session.key, history.row(None, Some(session))))
+            .unzip())
+    })?;
+    if !ui.json {
+        ui.list("sessions", &rows, 20, "No transcript matches; there is nothing to forget.", sessions::print_row);
+    }
+    let question = format!("Delete {} from the archive for good?", count(rows.len(), "session"));
+    let status = if rows.is_empty() { Status::Unchanged } else { prompt::irreversible(ui, args.consent, &question)? };
+    if status == Status::Saved {
+        forget::sessions(project, &keys)?;
+    }
+    if ui.json {
+        ui.print_json(&json!({"status": if status == Status::Saved { json!("forgotten") } else { json!(status) }, "sessions": rows}));
+    } else if status == Status::Saved {
+        ui.line(&format!(
+            "Forgot {}. The agents' own files and the brain are untouched.",
+            count(rows.len(), "session")
+        ));
+    }
+    if status == Status::Preview { args.consent.after_preview() } else { Ok(()) }
+}
+
+fn chosen(history: &History, args: &query_args::Forget, filter: &Filter) -> Result<Vec<catalog::Session>> {
+    let no_transcript = |id: &str| {
+        Error::new(format!("Session {id} has no transcript"))
+            .hint("To take text out of the brain, edit it or use `brain redact`.")
+    };
+    if !args.ids.is_empty() {
+        return args.ids.iter().map(|id| history.find(id)?.transcript.ok_or_else(|| no_transcript(id))).collect();
+    }
+    let mut sessions = history.transcripts(filter)?;
+    if let Some(name) = &args.project {
+        let folder = history.project.workspace.absolute(name.as_ref());
+        let place = crate::transcript::Place::of(&crate::repo::files::slashed(&folder), None);
+        sessions.retain(|session| {
+            history
+                .places
+                .get(&session.place)
+                .is_some_and(|own| if folder.is_dir() { place.covers(own) } else { own.is_named_by(name) })
+        });
+    }
+    Ok(sessions)
+}

@@ -1,0 +1,85 @@
+//! Opens the index for a command, with a progress bar when that takes a while.
+
+use std::cell::OnceCell;
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::query_args::Filters;
+use super::ui::Ui;
+use crate::error::Result;
+use crate::ops::Project;
+use crate::ops::history::{Filter, History, Opening};
+
+pub struct Progress {
+    started: Instant,
+    bar: OnceCell<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        Self { started: Instant::now(), bar: OnceCell::new() }
+    }
+
+    pub fn show(&self, stage: &'static str, done: u64, total: u64) {
+        if self.started.elapsed() > Duration::from_millis(200) && std::io::stderr().is_terminal() {
+            let style = || ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("the template is fixed");
+            let bar = self.bar.get_or_init(|| ProgressBar::new(total).with_style(style()));
+            bar.set_message(stage);
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+pub fn opened<T>(
+    ui: &mut Ui,
+    project: &Project,
+    opening: Opening,
+    query: impl FnMut(&History) -> Result<T>,
+) -> Result<T> {
+    let progress = Progress::new();
+    let outcome = History::run(
+        project,
+        Opening { progress: &|stage, done, total| progress.show(stage, done, total), ..opening },
+        query,
+    );
+    drop(progress);
+    let (answer, notes) = outcome?;
+    notes.iter().for_each(|note| ui.note(note));
+    Ok(answer)
+}
+
+/// For a listing, which reads the Markdown itself and so does not need it indexed.
+pub fn filtered<T>(
+    ui: &mut Ui,
+    project: &Project,
+    filters: &Filters,
+    mut query: impl FnMut(&History, &Filter) -> Result<T>,
+) -> Result<T> {
+    let filter = filters.filter(project)?;
+    opened(ui, project, Opening { all: filters.all, with_markdown: false, ..Opening::default() }, |history| {
+        query(history, &filter)
+    })
+}
+
+/// The start of a transcript's id, long enough to tell apart ids that begin with a time.
+pub fn short_id(id: &str) -> &str {
+    let is_uuid = id.len() == 36 && id.as_bytes()[8] == b'-';
+    match is_uuid {
+        true if id.as_bytes()[14] == b'7' => id.get(..18).unwrap_or(id),
+        true => &id[..8],
+        false => id,
+    }
+}
+
+pub fn dollars(usd: Option<f64>) -> String {
+    usd.map_or("unpriced".into(), |usd| format!("${usd:.2}"))
+}

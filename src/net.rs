@@ -1,0 +1,47 @@
+//! The only module that touches the network, and only when the user has asked for that.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::error::{Error, Result};
+
+/// Trusts the system's certificates, and returns error statuses as responses.
+#[expect(
+    deprecated,
+    reason = "ring builds with a C compiler alone and adds nothing to start-up; it lacks only post-quantum key exchange"
+)]
+pub fn agent(wait_for_answer: Duration) -> ureq::Agent {
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        .user_agent(concat!("brain/", env!("CARGO_PKG_VERSION")));
+    config
+        .timeout_connect(Some(Duration::from_secs(15).min(wait_for_answer)))
+        .timeout_recv_response(Some(wait_for_answer))
+        .build()
+        .into()
+}
+
+pub fn download(url: &str) -> Result<impl Read + use<>> {
+    let failed = |cause: String| {
+        Error::new(format!("Cannot download {url}: {cause}")).hint("Check the network, then try again.")
+    };
+    let response = agent(Duration::from_secs(300)).get(url).call().map_err(|cause| failed(cause.to_string()))?;
+    if response.status().is_success() {
+        Ok(response.into_body().into_reader())
+    } else {
+        Err(failed(response.status().to_string()))
+    }
+}
+
+pub fn get_json(url: &str) -> Result<serde_json::Value> {
+    let body = std::io::BufReader::new(download(url)?.take(64 << 20));
+    serde_json::from_reader(body)
+        .map_err(|cause| Error::new(format!("{url} did not give JSON: {cause}")).hint("Check the address."))
+}

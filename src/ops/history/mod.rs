@@ -1,0 +1,202 @@
+//! Queries over saved sessions and transcripts together, through the sidecar.
+
+pub mod cost;
+pub mod coverage;
+mod filter;
+pub mod forget;
+pub mod knowledge;
+mod passages;
+mod raw;
+pub mod search;
+pub mod sessions;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+pub use filter::{FileFilter, Filter};
+
+use super::Project;
+use super::load::Model;
+use crate::error::{Error, Result};
+use crate::repo::files::slashed;
+use crate::repo::stamp::Digest;
+use crate::repo::{BrainFile, Settings, Snapshot, sources};
+use crate::sidecar::index::{self, Documents, Freshness, Index, Inputs, catalog};
+use crate::sidecar::state;
+use crate::text::hash;
+use crate::transcript::Place;
+use crate::transcript::discover::{Found, Roots};
+
+/// How to open the index.
+pub struct Opening<'a> {
+    /// Every project, not only this one.
+    pub all: bool,
+    pub freshness: Freshness,
+    /// Whether the query searches the Markdown, which must then be indexed too.
+    pub with_markdown: bool,
+    pub extra: &'a [Found],
+    pub progress: &'a dyn Fn(&'static str, u64, u64),
+}
+
+impl Default for Opening<'_> {
+    fn default() -> Self {
+        Self { all: false, freshness: Freshness::Current, with_markdown: true, extra: &[], progress: &|_, _, _| {} }
+    }
+}
+
+pub struct History<'a> {
+    pub project: &'a Project,
+    pub settings: Settings,
+    pub index: Index,
+    /// The places whose transcripts are in scope.
+    pub places: HashMap<u64, Place>,
+    /// The index's keys for the Markdown in scope.
+    markdown: Vec<u64>,
+    /// With `--all`, the other known projects.
+    others: Vec<Project>,
+    pub notes: RefCell<Vec<String>>,
+}
+
+impl Project {
+    pub fn place(&self) -> Place {
+        Place::of(&slashed(self.workspace.base()), None)
+    }
+
+    pub fn price_files(&self) -> [PathBuf; 2] {
+        [self.env.sidecar.state().join("prices.json"), self.env.user_settings.with_file_name("prices.json")]
+    }
+
+    pub fn transcript_roots(&self, settings: &Settings) -> Roots {
+        Roots { generic: settings.import_from.clone(), ..self.env.agents.clone() }
+    }
+
+    /// Its Markdown as the index takes it: a digest now, and passages if that has changed.
+    fn documents<'a>(&'a self, settings: &Settings, notes: &'a RefCell<Vec<String>>) -> Result<Documents<'a>> {
+        let (brains, sources) = (self.brains()?, sources::paths(&self.workspace, settings));
+        let own = |brain: &BrainFile| {
+            [vec![brain.path.clone()], Snapshot::pending_paths(brain), Snapshot::compacted_paths(brain)].concat()
+        };
+        let digest = Digest::of(brains.iter().flat_map(own).chain(sources.iter().cloned()));
+        let key = hash(format!(
+            "markdown {} {:?}",
+            self.workspace.base().display(),
+            self.wanted.as_ref().map(|_| &brains[0].path)
+        ));
+        if !brains.is_empty() {
+            state::register_project(&self.env.sidecar, self.workspace.base());
+        }
+        let read = move || {
+            let name = self.place().name().to_owned();
+            let snapshots = brains.iter().filter_map(|brain| {
+                Snapshot::read(brain)
+                    .inspect_err(|error| notes.borrow_mut().push(format!("Not searched: {error}")))
+                    .ok()
+            });
+            let from_brains = snapshots.flat_map(|snapshot| passages::of_brain(&snapshot.for_reading(), &name));
+            from_brains
+                .chain(
+                    sources
+                        .iter()
+                        .filter_map(|path| sources::read(path))
+                        .flat_map(|file| passages::of_source(&file, &self.workspace.relative(&file.path), &name)),
+                )
+                .collect()
+        };
+        Ok(Documents { key, digest, read: Box::new(read) })
+    }
+}
+
+impl<'a> History<'a> {
+    /// `None` when the index is taken as it is, and there is none.
+    pub fn try_open(project: &'a Project, opening: &Opening) -> Result<Option<Self>> {
+        let settings = project.settings(project.brains()?.first())?;
+        let mut folders = if opening.all { state::known_projects(&project.env.sidecar) } else { Vec::new() };
+        folders.retain(|folder| folder != project.workspace.base());
+        let open = |folder: &PathBuf| {
+            Project::open(project.env.clone(), folder, None).ok().filter(|other| other.workspace.base() == folder)
+        };
+        let others: Vec<Project> = folders.iter().filter_map(open).collect();
+        let notes = RefCell::new(settings.warnings.clone());
+
+        let mut documents = Vec::new();
+        if opening.with_markdown {
+            documents.push(project.documents(&settings, &notes)?);
+            documents.extend(others.iter().filter_map(|other| {
+                other.documents(&other.settings(other.workspace.brains.first()).ok()?, &notes).ok()
+            }));
+        }
+        let inputs = Inputs {
+            home: &project.env.sidecar,
+            roots: &project.transcript_roots(&settings),
+            settings: &settings,
+            price_files: &project.price_files(),
+            now: project.env.now().timestamp_millis(),
+            documents: &documents,
+            extra: opening.extra,
+            progress: opening.progress,
+        };
+        let Some(mut index) = Index::open(&inputs, opening.freshness)? else { return Ok(None) };
+        let markdown = documents.into_iter().map(|documents| documents.key).collect();
+        notes.borrow_mut().append(&mut index.notes);
+        let mut places = index.catalog.places()?;
+        if !opening.all && !places.is_empty() {
+            let here = project.place();
+            places.retain(|_, place| here.covers(place));
+        }
+        Ok(Some(Self { project, settings, index, places, markdown, others, notes }))
+    }
+
+    /// Runs `query` on a current index, and again on a rebuilt one if the first proves damaged.
+    /// Returns its answer with what the user should be told.
+    pub fn run<T>(
+        project: &'a Project,
+        opening: Opening,
+        mut query: impl FnMut(&History) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
+        let mut attempt = |opening: &Opening| {
+            let history = Self::try_open(project, opening)?
+                .ok_or_else(|| Error::new("There is no index yet").hint("Run `brain index`."))?;
+            Ok::<_, Error>((query(&history)?, history.notes.into_inner()))
+        };
+        match attempt(&opening) {
+            Err(error) if error.is_damage && opening.freshness != Freshness::AsItIs => {
+                let (answer, notes) = attempt(&Opening { freshness: Freshness::Rebuilt, ..opening })?;
+                Ok((answer, [vec![index::DAMAGED.to_owned()], notes].concat()))
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub fn note(&self, note: impl Into<String>) {
+        self.notes.borrow_mut().push(note.into());
+    }
+
+    /// The transcripts in scope that pass `filter`, newest first.
+    pub fn transcripts(&self, filter: &Filter) -> Result<Vec<catalog::Session>> {
+        let touching = filter
+            .file
+            .as_ref()
+            .map(|file| self.index.catalog.sessions_touching(file.name(), |path| file.matches(path)))
+            .transpose()?;
+        let wanted =
+            |key, place| self.places.contains_key(&place) && touching.as_ref().is_none_or(|keys| keys.contains(&key));
+        let mut sessions = self.index.catalog.sessions(filter.period.clone(), wanted)?;
+        sessions
+            .retain(|session| filter.accepts_labels(session.task.as_deref(), Some(&session.agent), &session.branches));
+        Ok(sessions)
+    }
+
+    /// Each brain in scope with its files, read afresh.
+    pub fn brains(&self) -> Result<Vec<(Snapshot, Model)>> {
+        let mut brains = self.project.brains()?;
+        brains.extend(self.others.iter().flat_map(|other| other.workspace.brains.clone()));
+        let read = |brain: &BrainFile| {
+            let snapshot =
+                Snapshot::read(brain).inspect_err(|error| self.note(format!("Left out: {error}"))).ok()?.for_reading();
+            let model = Model::of(&snapshot, |_| true);
+            Some((snapshot, model))
+        };
+        Ok(brains.iter().filter_map(read).collect())
+    }
+}

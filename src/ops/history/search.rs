@@ -1,0 +1,296 @@
+//! `search`: ranks the index, and falls through to the raw transcripts for words that it lacks.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::{Filter, History, raw};
+use crate::error::Result;
+use crate::search::passage::{Kind, Kinds, Passage};
+use crate::search::query::Query;
+use crate::search::tokens::Tokenizer;
+use crate::search::{score, snippet};
+use crate::sidecar::archive::session_key;
+use crate::sidecar::index::rank::{self, Candidate, Occurrences, Scope};
+use crate::text::normalize::key;
+use crate::text::time;
+
+/// This many of the best candidates are read, to see how close together the query's words stand.
+const REREAD: usize = 24;
+/// A longer query is a question, in which a word that the index lacks is no reason to scan.
+const MOST_WORDS_TO_SCAN_FOR: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scan {
+    Never,
+    ForUnknownWords,
+    Always,
+}
+
+pub struct Request<'a> {
+    pub query: &'a str,
+    pub filter: &'a Filter,
+    pub kinds: Kinds,
+    pub limit: usize,
+    pub scan: Scan,
+    /// Passages of this one transcript, each a hit of its own.
+    pub within: Option<&'a str>,
+    /// The query's cosine with the passage that has a given key.
+    pub similarity: Option<&'a dyn Fn(u64) -> Option<f32>>,
+    pub ignores_words: bool,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(query: &'a str, filter: &'a Filter) -> Self {
+        Self {
+            query,
+            filter,
+            kinds: Kind::USUAL,
+            limit: 10,
+            scan: Scan::Never,
+            within: None,
+            similarity: None,
+            ignores_words: false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Hit {
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    /// A SID or a transcript's id.
+    pub session: Option<String>,
+    pub text: String,
+    pub score: f32,
+    pub date: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    pub retired: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<String>,
+    /// An item's rationale, context or role; a section's heading.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+    /// The message to open with `brain show SESSION:MESSAGE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Found in tool output, by a raw scan.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub raw: bool,
+    /// The byte ranges of `text` that match.
+    #[serde(skip)]
+    pub highlights: Vec<Range<usize>>,
+    #[serde(skip)]
+    pub evidence: score::Evidence,
+}
+
+impl History<'_> {
+    pub(super) fn scope(&self, request: &Request) -> Result<Scope> {
+        let scopes: Vec<u64> = self.places.keys().chain(&self.markdown).copied().collect();
+        let passages = scopes.iter().map(|scope| self.index.catalog.passages_in(*scope)).sum::<Result<u64>>()?;
+        let filtered = || {
+            Ok::<_, crate::error::Error>(self.transcripts(request.filter)?.iter().map(|session| session.key).collect())
+        };
+        let transcripts = match request.within {
+            Some(id) => Some([session_key(id)].into_iter().collect()),
+            None => request.filter.has_facets().then(filtered).transpose()?,
+        };
+        let kinds =
+            if request.within.is_some() { Kind::Conversation.bit() | Kind::Activity.bit() } else { request.kinds };
+        Ok(Scope {
+            scopes: scopes.into_iter().collect(),
+            passages,
+            kinds,
+            period: request.filter.period.clone(),
+            transcripts,
+            ungrouped: request.within.is_some(),
+        })
+    }
+
+    pub fn search(&self, request: &Request) -> Result<Vec<Hit>> {
+        let (keywords, scope) = (self.index.keywords()?, self.scope(request)?);
+        let mut query = Query::parse(request.query);
+        if request.ignores_words {
+            query.clauses.retain(|clause| clause.required);
+        }
+        let mut occurrences = keywords.occurrences(&query, &scope)?;
+        let unknown: Vec<usize> =
+            (0..query.clauses.len()).filter(|at| query.clauses[*at].primary && occurrences.count(*at) == 0).collect();
+        let scans = match request.scan {
+            _ if request.kinds & Kind::Raw.bit() == 0 => false,
+            Scan::ForUnknownWords => !unknown.is_empty() && query.primary().count() <= MOST_WORDS_TO_SCAN_FOR,
+            scan => scan == Scan::Always,
+        };
+        let rarest = (0..query.clauses.len())
+            .filter(|at| query.clauses[*at].primary)
+            .min_by_key(|at| (occurrences.count(*at), std::cmp::Reverse(query.clauses[*at].text.len())));
+        let scanned = match rarest.filter(|_| scans) {
+            Some(rarest) => raw::scan(self, &query, &query.clauses[rarest].text, request)?,
+            None => Vec::new(),
+        };
+        if scanned.is_empty() && !unknown.is_empty() {
+            self.correct(&mut query, &unknown, &scope, &mut occurrences)?;
+        }
+
+        let mut tokenizer = Tokenizer::default();
+        let words: Vec<usize> = (0..query.clauses.len()).filter(|at| query.clauses[*at].primary).collect();
+        let mut candidates = keywords.rank(&query, &occurrences, &scope, request.similarity);
+        let reread = if words.len() > 1 { candidates.len().min(REREAD) } else { 0 };
+        for candidate in candidates[..reread].iter_mut().filter(|candidate| candidate.evidence.coverage > 0.0) {
+            candidate.score += score::of_proximity(snippet::proximity(
+                &words,
+                &query.matches(&keywords.passage(candidate.address)?.indexed(), &mut tokenizer),
+            ));
+        }
+        rank::sort(&mut candidates[..reread]);
+
+        let retired = self.retired()?;
+        let mut hit =
+            |passage: Passage, score, evidence| self.hit(passage, score, evidence, &query, &mut tokenizer, &retired);
+        // What has every word of the query comes before raw output, and that before what has only some.
+        let floor = candidates
+            .iter()
+            .find(|candidate| candidate.evidence.coverage < 0.99)
+            .map_or(0.5, |candidate| candidate.score);
+        let is_whole_match = |passage: &Passage| {
+            candidates.iter().any(|candidate| {
+                candidate.evidence.coverage >= 0.99 && keywords.group(candidate.address) == passage.group
+            })
+        };
+        let scanned: Vec<Passage> = scanned.into_iter().filter(|passage| !is_whole_match(passage)).collect();
+        let scanned_groups: Vec<u64> = scanned.iter().map(|passage| passage.group).collect();
+        let mut hits = scanned
+            .into_iter()
+            .map(|passage| hit(passage, floor + 0.01, score::Evidence::default()))
+            .collect::<Result<Vec<Hit>>>()?;
+        let mut live = 0;
+        for Candidate { address, score, evidence, .. } in candidates {
+            let passage = keywords.passage(address)?;
+            if (passage.kind.is_transcript() || request.filter.accepts(&passage.facets))
+                && !scanned_groups.contains(&passage.group)
+            {
+                hits.push(hit(passage, score, evidence)?);
+                live += usize::from(
+                    hits.last().is_some_and(|hit| !hit.retired || evidence.kind as u8 <= Kind::KeyFile as u8),
+                );
+            }
+            if live >= request.limit {
+                break;
+            }
+        }
+        hits.sort_by(|a, b| a.retired.cmp(&b.retired).then(b.score.total_cmp(&a.score)));
+        hits.truncate(request.limit);
+        // Scores fall down the list, for callers that sort by them.
+        for at in 1..hits.len() {
+            hits[at].score = hits[at].score.min(hits[at - 1].score);
+        }
+        Ok(hits)
+    }
+
+    fn correct(
+        &self,
+        query: &mut Query,
+        unknown: &[usize],
+        scope: &Scope,
+        occurrences: &mut Occurrences,
+    ) -> Result<()> {
+        let keywords = self.index.keywords()?;
+        // Where most of a question's words are found, one that is not is more likely rare than mistyped.
+        if query.primary().count() > unknown.len() + MOST_WORDS_TO_SCAN_FOR {
+            return Ok(());
+        }
+        let mut corrected = Vec::new();
+        for clause in query
+            .clauses
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, clause)| unknown.contains(at) && !clause.required)
+            .take(4)
+            .map(|(_, clause)| clause)
+        {
+            if let Some(term) = keywords.correction(&clause.text, scope)? {
+                clause.terms = vec![term];
+                corrected.push(format!("\"{}\"", clause.text));
+            }
+        }
+        if !corrected.is_empty() {
+            self.note(format!("Nothing has {}, so near spellings count.", corrected.join(" or ")));
+            *occurrences = keywords.occurrences(query, scope)?;
+        }
+        Ok(())
+    }
+
+    /// The key of each retired item that is distinct enough to recognise in running text, with its replacement.
+    pub(super) fn retired(&self) -> Result<Vec<(String, Option<String>)>> {
+        let sources = self.markdown.iter().map(|key| self.index.catalog.source(*key)).collect::<Result<Vec<_>>>()?;
+        Ok(sources
+            .into_iter()
+            .flat_map(|source| source.retired)
+            .map(|(text, replacement)| (key(&text), replacement))
+            .filter(|(key, _)| key.contains(' '))
+            .collect())
+    }
+
+    fn hit(
+        &self,
+        passage: Passage,
+        score: f32,
+        evidence: score::Evidence,
+        query: &Query,
+        tokenizer: &mut Tokenizer,
+        retired: &[(String, Option<String>)],
+    ) -> Result<Hit> {
+        let is_item = passage.kind as u8 <= Kind::State as u8;
+        let snippet = snippet::around(&passage.text, &query.matches(&passage.text, tokenizer), is_item);
+        let transcript = passage.session.as_deref().filter(|_| passage.kind.is_transcript());
+        let about = transcript.map(|id| self.index.catalog.session(session_key(id))).transpose()?.flatten();
+        let repeated = (passage.kind.is_transcript() || passage.kind == Kind::Session)
+            .then(|| repeats(&snippet.text, retired))
+            .flatten();
+        let (path, line) =
+            passage.place.map(|(path, line)| (self.project.workspace.shown(path.as_ref()), line)).unzip();
+        Ok(Hit {
+            kind: passage.kind.name(),
+            score: (score * 1e4).round() / 1e4,
+            date: passage.date.or((passage.time > 0).then(|| time::local_day(passage.time).to_string())),
+            path,
+            line,
+            retired: passage.retired || repeated.is_some(),
+            replaced_by: passage.replaced_by.or(repeated.cloned().flatten()),
+            detail: passage.detail,
+            message: passage
+                .messages
+                .iter()
+                .rfind(|(offset, _)| *offset as usize <= snippet.at)
+                .map(|(_, number)| (*number).max(1)),
+            agent: about.as_ref().map(|session| session.agent.clone()).or(passage.facets.agent),
+            title: about.map(|session| session.title),
+            raw: passage.kind == Kind::Raw,
+            session: passage.session,
+            text: snippet.text,
+            highlights: snippet.highlights,
+            evidence,
+        })
+    }
+}
+
+/// The replacement, if any, of the retired item that `text` repeats without also naming that replacement.
+pub(super) fn repeats<'a>(text: &str, retired: &'a [(String, Option<String>)]) -> Option<&'a Option<String>> {
+    let text = if retired.is_empty() { String::new() } else { key(text) };
+    let says = |item: &str| {
+        text.match_indices(item).any(|(at, _)| {
+            !text[at + item.len()..].starts_with(char::is_alphanumeric) && !text[..at].ends_with(char::is_alphanumeric)
+        })
+    };
+    retired
+        .iter()
+        .find(|(old, new)| says(old) && !new.as_ref().is_some_and(|new| says(&key(new))))
+        .map(|(_, replacement)| replacement)
+}

@@ -1,0 +1,342 @@
+//! `sessions`, `episodes` and `show`. A saved entry and its transcript are one session.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::{Filter, History};
+use crate::document::Session;
+use crate::episode::Episode;
+use crate::error::{Error, Result};
+use crate::ops::places::Places;
+use crate::plan::view::{SessionSet, sort_newest_first};
+use crate::sidecar::archive::{self, Archived};
+use crate::sidecar::index::catalog;
+use crate::text::time::{self, Time};
+use crate::text::{excerpt, secrets};
+use crate::transcript::extract::Finding;
+use crate::transcript::{self, Access, Body, Millis};
+
+/// A save this soon after a transcript's last event may still belong to it.
+const SAVED_WITHIN: Millis = 15 * 60_000;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Row {
+    /// The transcript's id, else the SID.
+    pub id: String,
+    pub sid: Option<String>,
+    pub agent: Option<String>,
+    pub task: Option<String>,
+    pub branch: Option<String>,
+    pub started: Option<Time>,
+    pub ended: Option<Time>,
+    pub title: String,
+    pub messages: u32,
+    /// `None` without a transcript, or when its models have no price.
+    pub cost_usd: Option<f64>,
+    pub project: Option<String>,
+    pub saved: bool,
+    pub has_transcript: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct EpisodeRow {
+    #[serde(flatten)]
+    pub episode: Episode,
+    pub task: Option<String>,
+    pub agent: Option<String>,
+    pub transcript: Option<String>,
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Turn {
+    /// Of the message, or of the one before a call.
+    pub number: u32,
+    /// `user`, `assistant`, `subagent`, `tool` or `error`.
+    pub role: &'static str,
+    pub time: Option<Time>,
+    pub text: String,
+}
+
+/// A transcript in a few lines, in its own words.
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    pub discussed: Vec<String>,
+    pub decided: Vec<String>,
+    pub changed: Vec<String>,
+    pub open: Vec<String>,
+    pub outcome: String,
+}
+
+pub struct Shown {
+    pub row: Row,
+    pub entry: Option<(Session, String)>,
+    pub episode: Option<Episode>,
+    pub transcript: Option<catalog::Session>,
+    pub resume: Option<String>,
+}
+
+/// The transcript that `saved` came from: the one it names, else the only one that was running then.
+pub fn linked<'t>(saved: &Session, transcripts: &'t [catalog::Session]) -> Option<&'t catalog::Session> {
+    if let Some(id) = &saved.stamp.transcript {
+        return transcripts.iter().find(|transcript| transcript.id == *id);
+    }
+    let (ended, details) = (saved.stamp.ended?.timestamp_millis(), &saved.details);
+    let fits = |transcript: &&catalog::Session| {
+        (transcript.started..transcript.ended + SAVED_WITHIN).contains(&ended)
+            && details.agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(&transcript.agent))
+            && details
+                .branch
+                .as_ref()
+                .is_none_or(|branch| transcript.branches.is_empty() || transcript.branches.contains(branch))
+    };
+    let mut running = transcripts[..transcripts.partition_point(|transcript| transcript.ended + SAVED_WITHIN > ended)]
+        .iter()
+        .filter(fits);
+    running.next().filter(|_| running.next().is_none())
+}
+
+impl History<'_> {
+    /// Each saved session in scope once, newest first.
+    pub fn saved(&self) -> Result<Vec<Session>> {
+        let brains = self.brains()?;
+        let (mut seen, mut sessions) = (SessionSet::default(), Vec::new());
+        for (_, model) in &brains {
+            let own: Vec<&Session> = model.sessions.iter().filter(|session| !seen.contains(session)).collect();
+            own.iter().for_each(|session| _ = seen.insert(session));
+            sessions.extend(own.into_iter().cloned());
+        }
+        sort_newest_first(&mut sessions, |session| session);
+        Ok(sessions)
+    }
+
+    pub fn row(&self, saved: Option<&Session>, transcript: Option<&catalog::Session>) -> Row {
+        let details = saved.map(|saved| saved.details.clone()).unwrap_or_default();
+        let title = saved
+            .map(|saved| details.title.clone().unwrap_or_else(|| excerpt(&saved.summary, 100)))
+            .filter(|title| !title.is_empty());
+        Row {
+            id: transcript
+                .map_or_else(|| saved.map(Session::name).unwrap_or_default(), |transcript| transcript.id.clone()),
+            sid: saved.map(Session::name),
+            agent: details.agent.or(transcript.map(|transcript| transcript.agent.clone())),
+            task: details.task.or_else(|| transcript?.task.clone()),
+            branch: details.branch.or_else(|| transcript?.branches.last().cloned()),
+            started: transcript
+                .and_then(|transcript| time::from_millis(transcript.started))
+                .or_else(|| saved?.stamp.started),
+            ended: transcript.and_then(|transcript| time::from_millis(transcript.ended)).or_else(|| saved?.time()),
+            title: title.or(transcript.map(|transcript| transcript.title.clone())).unwrap_or_default(),
+            messages: transcript.map_or(0, |transcript| transcript.messages),
+            cost_usd: transcript.and_then(catalog::Session::cost),
+            project: transcript
+                .and_then(|transcript| self.places.get(&transcript.place))
+                .map(|place| secrets::redact(place.name()).into_owned()),
+            saved: saved.is_some(),
+            has_transcript: transcript.is_some(),
+        }
+    }
+
+    /// The saved sessions and transcripts that pass `filter`, paired where they are one, newest first.
+    pub fn paired(&self, filter: &Filter) -> Result<Vec<(Option<Session>, Option<catalog::Session>)>> {
+        let (saved, passing) = (self.saved()?, self.transcripts(filter)?);
+        let everything = if saved.is_empty() { Vec::new() } else { self.transcripts(&Filter::default())? };
+        let passes: HashSet<u64> = passing.iter().map(|transcript| transcript.key).collect();
+        let mut taken = HashSet::new();
+        let mut pairs = Vec::new();
+        for session in saved {
+            let transcript = linked(&session, &everything).filter(|transcript| taken.insert(transcript.key));
+            if filter.accepts_saved(&session) || transcript.is_some_and(|transcript| passes.contains(&transcript.key)) {
+                pairs.push((Some(session), transcript.cloned()));
+            }
+        }
+        pairs.extend(
+            passing
+                .into_iter()
+                .filter(|transcript| !taken.contains(&transcript.key))
+                .map(|transcript| (None, Some(transcript))),
+        );
+        pairs.sort_by_cached_key(|(saved, transcript)| {
+            std::cmp::Reverse(
+                transcript.as_ref().map(|own| own.ended).or_else(|| Some(saved.as_ref()?.time()?.timestamp_millis())),
+            )
+        });
+        Ok(pairs)
+    }
+
+    pub fn sessions(&self, filter: &Filter, limit: usize) -> Result<Vec<Row>> {
+        Ok(self
+            .paired(filter)?
+            .iter()
+            .take(limit)
+            .map(|(saved, transcript)| self.row(saved.as_ref(), transcript.as_ref()))
+            .collect())
+    }
+
+    pub fn episodes(&self, filter: &Filter, limit: usize) -> Result<Vec<EpisodeRow>> {
+        let (saved, transcripts) = (self.saved()?, self.transcripts(&Filter::default())?);
+        let episodes = Episode::all(&saved.iter().collect::<Vec<_>>())
+            .into_iter()
+            .filter(|(session, _)| filter.accepts_saved(session))
+            .take(limit);
+        let row = |(session, episode): (&Session, Episode)| {
+            let transcript = linked(session, &transcripts);
+            let Row { task, agent, cost_usd, .. } = self.row(Some(session), transcript);
+            EpisodeRow {
+                episode,
+                task,
+                agent,
+                transcript: transcript.map(|transcript| transcript.id.clone()),
+                cost_usd,
+            }
+        };
+        Ok(episodes.map(row).collect())
+    }
+
+    /// The transcript whose id is or starts with `id`, in any project.
+    pub fn transcript(&self, id: &str) -> Result<Option<catalog::Session>> {
+        match &self.index.catalog.sessions_with_prefix(id)?[..] {
+            [first, ..] if first.id == id => Ok(Some(first.clone())),
+            [only] if id.len() >= 4 => Ok(Some(only.clone())),
+            all if all.len() > 1 && id.len() >= 4 => {
+                let listed: String =
+                    all.iter().map(|session| format!("\n  {}  {}", session.id, excerpt(&session.title, 60))).collect();
+                Err(Error::new(format!("Several sessions start with `{id}`:{listed}")).hint("Give more of the id."))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The session that `id` names: a SID, a session's number, or a transcript's id or the start of one.
+    pub fn find(&self, id: &str) -> Result<Shown> {
+        let brains = self.brains()?;
+        let all = || {
+            brains
+                .iter()
+                .flat_map(|(snapshot, model)| model.sessions.iter().map(move |session| (snapshot, model, session)))
+        };
+        let is_named = |session: &Session| {
+            session.name() == id
+                || session.stamp.id.as_deref() == Some(id)
+                || (id.len() < 4 && session.number.is_some_and(|number| number.to_string() == id))
+        };
+        let (saved, transcript) = match all().find(|(.., session)| is_named(session)) {
+            Some(found) => (Some(found), linked(found.2, &self.transcripts(&Filter::default())?).cloned()),
+            None => {
+                let missing = || {
+                    Error::new(format!("There is no session `{id}`"))
+                        .hint("`brain sessions` lists them; add --all for other projects.")
+                };
+                let transcript = self.transcript(id)?.ok_or_else(missing)?;
+                let nearby = self.transcripts(&Filter {
+                    period: transcript.started - SAVED_WITHIN..transcript.ended + SAVED_WITHIN,
+                    ..Filter::default()
+                })?;
+                (
+                    all().find(|(.., session)| linked(session, &nearby).is_some_and(|own| own.key == transcript.key)),
+                    Some(transcript),
+                )
+            }
+        };
+        let entry = saved.map(|(snapshot, _, session)| {
+            let (path, line) = Places::of(snapshot, true).session(session);
+            (session.clone(), format!("{}:{line}", self.project.workspace.shown(path)))
+        });
+        let episode = saved.and_then(|(_, model, session)| {
+            Episode::all(&model.sessions.iter().collect::<Vec<_>>())
+                .into_iter()
+                .find(|(own, _)| std::ptr::eq(*own, session))
+        });
+        Ok(Shown {
+            row: self.row(saved.map(|found| found.2), transcript.as_ref()),
+            resume: transcript
+                .as_ref()
+                .and_then(|transcript| transcript::resume_command(&transcript.agent, &transcript.id)),
+            episode: episode.map(|(_, episode)| episode),
+            entry,
+            transcript,
+        })
+    }
+
+    /// Passes each turn of an archived conversation to `visit`.
+    pub fn conversation(&self, key: u64, mut visit: impl FnMut(Turn)) -> Result<()> {
+        let mut place = transcript::Place::default();
+        let Some(mut archived) = Archived::open(&archive::path(&self.project.env.sidecar, key))? else {
+            return Err(Error {
+                is_damage: true,
+                ..Error::new("The session's archive file is gone")
+                    .hint("Run `brain index` to import it again, if its transcript still exists.")
+            });
+        };
+        archived.each(|event, number| {
+            let (role, text) = match event.body {
+                Body::Prompt(text) => ("user", text),
+                Body::Reply(text) => (if event.by_subagent { "subagent" } else { "assistant" }, text),
+                Body::Call(call) => (
+                    "tool",
+                    [call.name, call.input]
+                        .into_iter()
+                        .chain(call.files.iter().map(|(path, _)| place.relative(path)))
+                        .filter(|part| !part.is_empty())
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                ),
+                Body::Failure { text, .. } => ("error", text),
+                Body::Place(own) => return place = own,
+                _ => return,
+            };
+            visit(Turn { number, role, time: time::from_millis(event.time), text });
+        });
+        Ok(())
+    }
+
+    pub fn summary(&self, key: u64) -> Result<Summary> {
+        let notes = self.index.catalog.notes(key)?;
+        let quotes = |finding: Finding| {
+            notes
+                .quotes
+                .iter()
+                .filter(|quote| quote.finding == finding)
+                .map(|quote| quote.text.clone())
+                .collect::<Vec<_>>()
+        };
+        let unfixed = notes
+            .failures
+            .iter()
+            .rev()
+            .take(1)
+            .filter(|failure| !failure.fixed && !failure.command.is_empty())
+            .map(|failure| format!("`{}` failed: {}", failure.command, failure.line));
+        Ok(Summary {
+            decided: quotes(Finding::Decision),
+            changed: self
+                .index
+                .catalog
+                .files(key)?
+                .into_iter()
+                .filter(|(_, access)| *access == Access::Changed)
+                .map(|(path, _)| path)
+                .collect(),
+            open: quotes(Finding::Open).into_iter().chain(unfixed).collect(),
+            discussed: notes.discussed,
+            outcome: notes.outcome,
+        })
+    }
+
+    /// The session that this command runs in, as its agent says, else the project's latest.
+    pub fn current(&self) -> Result<Option<catalog::Session>> {
+        match self
+            .project
+            .env
+            .agent_session
+            .as_ref()
+            .map(|(_, id)| self.index.catalog.session(archive::session_key(id)))
+            .transpose()?
+            .flatten()
+        {
+            None => Ok(self.transcripts(&Filter::default())?.into_iter().next()),
+            named => Ok(named),
+        }
+    }
+}

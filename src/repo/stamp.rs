@@ -1,0 +1,67 @@
+//! Whether a file has changed, from its metadata alone.
+
+use std::fs::Metadata;
+use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use crate::text::hash;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Stamp {
+    /// Of the size, times and inode.
+    pub digest: u64,
+    pub size: u64,
+    pub modified: SystemTime,
+    pub created: SystemTime,
+    changed: SystemTime,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().unwrap_or(UNIX_EPOCH);
+        #[cfg(unix)]
+        let (inode, changed) = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32))
+        };
+        #[cfg(not(unix))]
+        let (inode, changed) = (0, modified);
+        let nanos = |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
+        let digest =
+            hash([metadata.len(), nanos(modified), nanos(changed), inode].map(u64::to_le_bytes).as_flattened());
+        Self { digest, size: metadata.len(), modified, created: metadata.created().unwrap_or(modified), changed }
+    }
+
+    /// The digest to record for a file that is read from `now` on. One written in that very instant
+    /// could change again with the same times, so it gets a digest that will not match.
+    pub fn settled(&self, now: SystemTime) -> u64 {
+        let whole_seconds = self.changed.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() == 0);
+        let tick = if whole_seconds { Duration::from_secs(2) } else { Duration::from_millis(12) };
+        if now < self.changed + tick && self.changed < now + tick { !self.digest } else { self.digest }
+    }
+}
+
+/// One digest for many files, in any order: as they are, and as it is safe to record.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Digest {
+    pub current: u64,
+    pub settled: u64,
+}
+
+impl Digest {
+    pub fn add(&mut self, path: &Path, stamp: &Stamp, now: SystemTime) {
+        let mix = |digest| xxhash_rust::xxh3::xxh3_64_with_seed(path.as_os_str().as_encoded_bytes(), digest);
+        self.current = self.current.wrapping_add(mix(stamp.digest));
+        self.settled = self.settled.wrapping_add(mix(stamp.settled(now)));
+    }
+
+    pub fn of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let (mut digest, now) = (Self::default(), SystemTime::now());
+        for path in paths {
+            if let Ok(metadata) = path.as_ref().metadata() {
+                digest.add(path.as_ref(), &Stamp::of(&metadata), now);
+            }
+        }
+        digest
+    }
+}

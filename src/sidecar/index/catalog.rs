@@ -1,0 +1,318 @@
+//! The index's metadata: sessions, their files and costs, and how far each transcript was read.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, config::DbConfig, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::Result;
+use crate::sidecar::Home;
+use crate::sidecar::archive::Header;
+use crate::transcript::digest::{Digest, Notes, Spend};
+use crate::transcript::reader::Cursor;
+use crate::transcript::{Access, Millis, Place};
+
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS sources (key INTEGER PRIMARY KEY, scope INTEGER, stamp INTEGER, passages INTEGER, blocks BLOB, retired BLOB);
+    CREATE INDEX IF NOT EXISTS sources_by_scope ON sources (scope, passages);
+    CREATE TABLE IF NOT EXISTS cursors (path TEXT PRIMARY KEY, stamp INTEGER, session INTEGER, state BLOB) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS anchors (event INTEGER PRIMARY KEY, session INTEGER);
+    CREATE TABLE IF NOT EXISTS places (key INTEGER PRIMARY KEY, place BLOB);
+    CREATE TABLE IF NOT EXISTS sessions (key INTEGER PRIMARY KEY, id TEXT, place INTEGER, started INTEGER, ended INTEGER, summary BLOB);
+    CREATE INDEX IF NOT EXISTS sessions_by_end ON sessions (ended);
+    CREATE INDEX IF NOT EXISTS sessions_by_id ON sessions (id);
+    CREATE TABLE IF NOT EXISTS details (key INTEGER PRIMARY KEY, tools BLOB, minutes BLOB, notes BLOB);
+    CREATE TABLE IF NOT EXISTS files (session INTEGER, path TEXT, name TEXT, changed INTEGER, PRIMARY KEY (session, path)) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS files_by_name ON files (name);";
+
+pub fn path(home: &Home) -> PathBuf {
+    home.index().join("catalog.db")
+}
+
+pub struct Catalog(Connection);
+
+/// An archived session, or the Markdown of a working tree, as it was last indexed.
+#[derive(Debug, Default)]
+pub struct Source {
+    pub known: bool,
+    /// `None` while it is being indexed, so that one left half done is done again.
+    pub stamp: Option<u64>,
+    pub scope: u64,
+    pub passages: u64,
+    pub blocks: Vec<u64>,
+    /// The text and replacement of each retired item.
+    pub retired: Vec<(String, Option<String>)>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, serde::Deserialize)]
+pub struct Session {
+    pub key: u64,
+    pub id: String,
+    pub agent: String,
+    pub place: u64,
+    pub title: String,
+    pub task: Option<String>,
+    pub branches: Vec<String>,
+    pub started: Millis,
+    pub ended: Millis,
+    pub messages: u32,
+    /// By model.
+    pub spending: Vec<(String, Spend)>,
+}
+
+impl Session {
+    /// `None` when it used only models without a price.
+    pub fn cost(&self) -> Option<f64> {
+        let priced = self.spending.iter().filter_map(|(_, spend)| spend.usd);
+        priced.reduce(|sum, usd| sum + usd).or(self.spending.is_empty().then_some(0.0))
+    }
+}
+
+fn packed(value: &impl Serialize) -> Result<Vec<u8>> {
+    Ok(postcard::to_stdvec(value)?)
+}
+
+fn unpacked<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    postcard::from_bytes(row.get_ref(column)?.as_blob()?)
+        .map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))
+}
+
+fn key_at(row: &Row, column: usize) -> rusqlite::Result<u64> {
+    row.get(column).map(i64::cast_unsigned)
+}
+
+impl Catalog {
+    pub fn open(home: &Home, to_write: bool) -> Result<Self> {
+        let access = if to_write {
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE
+        } else {
+            OpenFlags::SQLITE_OPEN_READ_WRITE
+        };
+        let connection = Connection::open_with_flags(path(home), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        // A reader that closed last would otherwise write to the file, and break its seal.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        if to_write {
+            connection.execute_batch(&format!(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000; BEGIN; {SCHEMA}"
+            ))?;
+        }
+        Ok(Self(connection))
+    }
+
+    pub(super) fn commit(&self) -> Result<()> {
+        Ok(self.0.execute_batch("COMMIT; BEGIN")?)
+    }
+
+    pub(super) fn close(self) -> Result<()> {
+        self.0.execute_batch("COMMIT")?;
+        // A reader in the middle of a query makes this do less, which is harmless.
+        self.0.busy_timeout(std::time::Duration::from_millis(20))?;
+        Ok(self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+    }
+
+    fn run(&self, sql: &str, values: impl rusqlite::Params) -> Result<()> {
+        Ok(self.0.prepare_cached(sql)?.execute(values).map(drop)?)
+    }
+
+    fn all<T, C: FromIterator<T>>(
+        &self,
+        sql: &str,
+        values: impl rusqlite::Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<C> {
+        Ok(self.0.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<C>>()?)
+    }
+
+    fn one<T>(&self, sql: &str, key: u64, read: impl FnOnce(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_row([key.cast_signed()], read).optional()?)
+    }
+
+    pub fn source(&self, key: u64) -> Result<Source> {
+        let read = |row: &Row| {
+            let stamp = row.get::<_, Option<i64>>(0)?.map(i64::cast_unsigned);
+            Ok(Source {
+                known: true,
+                stamp,
+                scope: key_at(row, 1)?,
+                passages: key_at(row, 2)?,
+                blocks: unpacked(row, 3)?,
+                retired: unpacked(row, 4)?,
+            })
+        };
+        Ok(self
+            .one("SELECT stamp, scope, passages, blocks, retired FROM sources WHERE key = ?", key, read)?
+            .unwrap_or_default())
+    }
+
+    pub(super) fn put_source(&self, key: u64, source: &Source) -> Result<()> {
+        let values = params![
+            key.cast_signed(),
+            source.scope.cast_signed(),
+            source.stamp.map(u64::cast_signed),
+            source.passages.cast_signed(),
+            packed(&source.blocks)?,
+            packed(&source.retired)?
+        ];
+        self.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?)", values)
+    }
+
+    /// The archive length at which each session was indexed.
+    pub(super) fn archive_stamps(&self) -> Result<HashMap<u64, Option<u64>>> {
+        self.all("SELECT key, stamp FROM sources WHERE key != scope", [], |row| {
+            Ok((key_at(row, 0)?, row.get::<_, Option<i64>>(1)?.map(i64::cast_unsigned)))
+        })
+    }
+
+    pub fn passages_in(&self, scope: u64) -> Result<u64> {
+        Ok(self
+            .one("SELECT coalesce(sum(passages), 0) FROM sources WHERE scope = ?", scope, |row| key_at(row, 0))?
+            .unwrap_or(0))
+    }
+
+    pub(super) fn cursor_stamps(&self) -> Result<HashMap<String, u64>> {
+        self.all("SELECT path, stamp FROM cursors", [], |row| Ok((row.get(0)?, key_at(row, 1)?)))
+    }
+
+    pub(super) fn cursor(&self, path: &str) -> Result<Option<Cursor>> {
+        Ok(self
+            .0
+            .prepare_cached("SELECT state FROM cursors WHERE path = ?")?
+            .query_row([path], |row| unpacked(row, 0))
+            .optional()?)
+    }
+
+    /// Every transcript file that was read, with the key of its session.
+    pub fn cursors(&self) -> Result<Vec<(PathBuf, u64, Cursor)>> {
+        self.all("SELECT path, session, state FROM cursors", [], |row| {
+            Ok((row.get::<_, String>(0)?.into(), key_at(row, 1)?, unpacked(row, 2)?))
+        })
+    }
+
+    pub(super) fn put_cursor(&self, path: &Path, stamp: u64, session: u64, cursor: &Cursor) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)",
+            params![path.to_string_lossy(), stamp.cast_signed(), session.cast_signed(), packed(cursor)?],
+        )
+    }
+
+    /// Makes the next import read a session's files from their start.
+    pub(super) fn rewind(&self, session: u64) -> Result<()> {
+        self.run("DELETE FROM cursors WHERE session = ?", [session.cast_signed()])
+    }
+
+    pub(super) fn anchor(&self, event: u64) -> Result<Option<u64>> {
+        self.one("SELECT session FROM anchors WHERE event = ?", event, |row| key_at(row, 0))
+    }
+
+    pub(super) fn put_anchor(&self, event: u64, session: u64) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO anchors VALUES (?, ?)", [event.cast_signed(), session.cast_signed()])
+    }
+
+    pub(super) fn remove_session(&self, key: u64) -> Result<()> {
+        let tables = ["sessions WHERE key", "details WHERE key", "files WHERE session", "sources WHERE key"];
+        tables.iter().try_for_each(|table| self.run(&format!("DELETE FROM {table} = ?"), [key.cast_signed()]))
+    }
+
+    pub(super) fn put_session(&self, key: u64, header: Header, digest: Digest) -> Result<()> {
+        let mut by_model: BTreeMap<String, Spend> = BTreeMap::new();
+        digest.spending.iter().for_each(|((_, model), spend)| by_model.entry(model.clone()).or_default().add(spend));
+        let Digest { title, task, branches, started, ended, messages, .. } = digest;
+        let (place, spending) = (digest.place.key(), by_model.into_iter().collect());
+        let session = Session {
+            key,
+            id: header.id,
+            agent: header.agent,
+            place,
+            title,
+            task,
+            branches,
+            started,
+            ended,
+            messages,
+            spending,
+        };
+        let key = key.cast_signed();
+        self.run("INSERT OR IGNORE INTO places VALUES (?, ?)", params![place.cast_signed(), packed(&digest.place)?])?;
+        self.run(
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)",
+            params![key, session.id, place.cast_signed(), started, ended, packed(&session)?],
+        )?;
+        self.run(
+            "INSERT INTO details VALUES (?, ?, ?, ?)",
+            params![key, packed(&digest.tools)?, packed(&digest.spending)?, packed(&digest.notes)?],
+        )?;
+        let insert = |(path, access): (&String, &Access)| {
+            self.run(
+                "INSERT INTO files VALUES (?, ?, ?, ?)",
+                params![key, path, path.rsplit('/').next(), *access == Access::Changed],
+            )
+        };
+        digest.files.iter().try_for_each(insert)
+    }
+
+    pub(super) fn oldest_end(&self) -> Result<Option<Millis>> {
+        Ok(self.0.query_row("SELECT min(ended) FROM sessions WHERE ended > 0", [], |row| row.get(0))?)
+    }
+
+    pub fn places(&self) -> Result<HashMap<u64, Place>> {
+        self.all("SELECT key, place FROM places", [], |row| Ok((key_at(row, 0)?, unpacked(row, 1)?)))
+    }
+
+    /// The sessions that were running at some time in `period`, newest first.
+    pub fn sessions(&self, period: std::ops::Range<Millis>, wanted: impl Fn(u64, u64) -> bool) -> Result<Vec<Session>> {
+        // Reading the table in its own order is faster than through the index when most of it is wanted.
+        let sql = match period.start {
+            Millis::MIN => "SELECT key, place, summary FROM sessions WHERE +ended >= ? AND started < ?",
+            _ => "SELECT key, place, summary FROM sessions WHERE ended >= ? AND started < ?",
+        };
+        let rows: Vec<Option<Session>> = self.all(sql, [period.start, period.end], |row| {
+            wanted(key_at(row, 0)?, key_at(row, 1)?).then(|| unpacked(row, 2)).transpose()
+        })?;
+        let mut sessions: Vec<Session> = rows.into_iter().flatten().collect();
+        sessions.sort_unstable_by_key(|session| (std::cmp::Reverse(session.ended), session.key));
+        Ok(sessions)
+    }
+
+    pub fn session(&self, key: u64) -> Result<Option<Session>> {
+        self.one("SELECT summary FROM sessions WHERE key = ?", key, |row| unpacked(row, 0))
+    }
+
+    pub fn sessions_with_prefix(&self, prefix: &str) -> Result<Vec<Session>> {
+        self.all(
+            "SELECT summary FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 10",
+            [prefix],
+            |row| unpacked(row, 0),
+        )
+    }
+
+    pub fn tools(&self, key: u64) -> Result<BTreeMap<String, u32>> {
+        Ok(self.one("SELECT tools FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
+    }
+
+    /// By minute since the epoch, and model.
+    pub fn minutes(&self, key: u64) -> Result<Vec<((i64, String), Spend)>> {
+        Ok(self.one("SELECT minutes FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
+    }
+
+    pub fn notes(&self, key: u64) -> Result<Notes> {
+        Ok(self.one("SELECT notes FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
+    }
+
+    pub fn files(&self, key: u64) -> Result<Vec<(String, Access)>> {
+        self.all("SELECT path, changed FROM files WHERE session = ?", [key.cast_signed()], |row| {
+            Ok((row.get(0)?, if row.get(1)? { Access::Changed } else { Access::Read }))
+        })
+    }
+
+    /// The sessions that read or changed a path which `matches` accepts. `name`, its last part, makes that quick.
+    pub fn sessions_touching(&self, name: Option<&str>, matches: impl Fn(&str) -> bool) -> Result<HashSet<u64>> {
+        let read = |row: &Row| Ok(matches(row.get_ref(1)?.as_str()?).then_some(key_at(row, 0)?));
+        let rows: Vec<Option<u64>> = match name {
+            Some(name) => self.all("SELECT session, path FROM files WHERE name = ?", [name], read)?,
+            None => self.all("SELECT session, path FROM files", [], read)?,
+        };
+        Ok(rows.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,317 @@
+//! The index: a catalog in SQLite and a keyword index in tantivy, opened together.
+//!
+//! One process writes at a time, under a lock; the others answer from the last commit. A writer
+//! ends by sealing the index with a digest of its files and of what it was made from, so a query
+//! can tell with a few `stat` calls that it is whole and current.
+
+pub mod catalog;
+mod derive;
+mod ingest;
+pub mod keywords;
+pub mod rank;
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::Home;
+use super::state::Forgotten;
+use crate::error::{Error, IoContext, Result};
+use crate::repo::Settings;
+use crate::repo::files::{self, Durability};
+use crate::repo::stamp::Digest;
+use crate::search::passage::Passage;
+use crate::text::hash;
+use crate::transcript::discover::{self, Found, Roots};
+use crate::transcript::{Millis, prices};
+use catalog::Catalog;
+pub use ingest::Tally;
+use keywords::Keywords;
+
+/// Raise it when what the index holds changes, redaction rules included; the index is then rebuilt.
+const VERSION: u32 = 1;
+
+/// What the index is made from.
+pub struct Inputs<'a> {
+    pub home: &'a Home,
+    pub roots: &'a Roots,
+    pub settings: &'a Settings,
+    /// Laid over the built-in prices, in order.
+    pub price_files: &'a [PathBuf],
+    pub now: Millis,
+    pub documents: &'a [Documents<'a>],
+    /// Transcripts that lie outside the roots.
+    pub extra: &'a [Found],
+    pub progress: &'a dyn Fn(&'static str, u64, u64),
+}
+
+/// The Markdown of one working tree.
+pub struct Documents<'a> {
+    pub key: u64,
+    pub digest: Digest,
+    pub read: Box<dyn Fn() -> Vec<Passage> + 'a>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    /// Answer from the last commit, as hooks do.
+    AsItIs,
+    /// Catch up, unless another process is writing.
+    Current,
+    /// Wait for any other writer, and check the archive too.
+    Thorough,
+    Rebuilt,
+}
+
+pub struct Index {
+    pub catalog: Catalog,
+    keywords: std::cell::OnceCell<Keywords>,
+    home: Home,
+    /// What the user should be told of how it was opened.
+    pub notes: Vec<String>,
+    pub tally: Tally,
+}
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+struct Seal {
+    /// Of the version, settings, prices and what was forgotten.
+    recipe: u64,
+    /// Of the index's own files; `None` while they are being written.
+    files: Option<u64>,
+    transcripts: Option<u64>,
+    /// When the oldest session passes `retention_days`.
+    expires: Option<Millis>,
+}
+
+impl Seal {
+    fn read(home: &Home) -> Option<Self> {
+        serde_json::from_slice(&fs::read(home.index().join("seal.json")).ok()?).ok()
+    }
+
+    fn write(&self, home: &Home) -> Result<()> {
+        let path = home.index().join("seal.json");
+        files::replace(&path, &serde_json::to_vec(self).expect("a seal is plain data"), Durability::Cached, &path)
+    }
+}
+
+fn own_files(home: &Home) -> u64 {
+    let segments =
+        files::list(&keywords::folder(home)).into_iter().filter(|path| !files::file_name(path).ends_with(".lock"));
+    Digest::of(segments.chain([catalog::path(home)])).current
+}
+
+/// Held while the index, the archive or what was forgotten is written.
+pub struct WriteLock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl WriteLock {
+    pub fn wait(home: &Home) -> Result<Self> {
+        home.create(&home.state())?;
+        files::lock(&home.state().join("index.lock")).map(Self)
+    }
+
+    fn attempt(home: &Home) -> Result<Option<Self>> {
+        home.create(&home.state())?;
+        let file = files::lock_file(&home.state().join("index.lock"))?;
+        Ok(file.try_lock().is_ok().then(|| Self(file)))
+    }
+
+    /// Deletes the index, the only sure way to get text off its pages. Vectors stay, as they are slow to make.
+    pub fn wipe(&self, home: &Home) -> Result<()> {
+        let folder = home.index();
+        let _ = fs::remove_file(folder.join("seal.json"));
+        for entry in
+            fs::read_dir(&folder).into_iter().flatten().flatten().filter(|entry| entry.path() != home.vectors())
+        {
+            let path = entry.path();
+            if path.is_dir() { fs::remove_dir_all(&path) } else { files::remove_if_present(&path) }
+                .cannot("delete", &path)?;
+        }
+        Ok(())
+    }
+}
+
+impl Inputs<'_> {
+    fn recipe(&self) -> u64 {
+        let (privacy, prices) = (&self.settings.privacy, Digest::of(self.price_files).current);
+        let forgotten = Digest::of([Forgotten::path(self.home)]).current;
+        hash(format!("{VERSION} {privacy:?} {forgotten} {} {prices}", hash(prices::BUILT_IN)))
+    }
+
+    /// Sessions that ended before this are past `retention_days`. It moves a day at a time.
+    fn cutoff(&self) -> Option<Millis> {
+        self.settings.privacy.retention_days.map(|days| (self.now.div_euclid(DAY) - i64::from(days)) * DAY)
+    }
+
+    fn transcripts(&self) -> (Vec<Found>, Digest) {
+        let (now, mut digest) = (SystemTime::now(), Digest::default());
+        let mut found = if self.settings.privacy.enabled { discover::scan(self.roots) } else { Vec::new() };
+        found.iter().for_each(|file| digest.add(&file.path, &file.stamp, now));
+        found.extend_from_slice(self.extra);
+        (found, digest)
+    }
+}
+
+const DAY: Millis = 86_400_000;
+
+impl Index {
+    /// `None` only for [`Freshness::AsItIs`], when there is no usable index yet.
+    pub fn open(inputs: &Inputs, freshness: Freshness) -> Result<Option<Self>> {
+        let home = inputs.home;
+        let usable =
+            |seal: &Seal| seal.recipe == inputs.recipe() && seal.expires.is_none_or(|expires| inputs.now < expires);
+        let seal = Seal::read(home).filter(usable);
+        let whole = seal.as_ref().is_some_and(|seal| seal.files == Some(own_files(home)));
+        let last_commit =
+            || seal.as_ref().filter(|seal| whole || seal.files.is_none()).and_then(|_| Self::read_only(home).ok());
+        if freshness == Freshness::AsItIs {
+            return Ok(last_commit());
+        }
+        let transcripts = inputs.transcripts();
+        if freshness == Freshness::Current {
+            let current = whole && seal.as_ref().is_some_and(|seal| seal.transcripts == Some(transcripts.1.current));
+            let has = |index: &Index, documents: &Documents| {
+                index.catalog.source(documents.key).is_ok_and(|source| source.stamp == Some(documents.digest.current))
+            };
+            if let Some(index) = current
+                .then(last_commit)
+                .flatten()
+                .filter(|index| inputs.documents.iter().all(|documents| has(index, documents)))
+            {
+                return Ok(Some(index));
+            }
+            if let Some(lock) = WriteLock::attempt(home)? {
+                return Self::update(&lock, inputs, transcripts, freshness).map(Some);
+            }
+            // A working tree that was never indexed has no last commit to answer from.
+            let knows = |index: &Index| {
+                inputs
+                    .documents
+                    .iter()
+                    .all(|documents| index.catalog.source(documents.key).is_ok_and(|source| source.known))
+            };
+            if let Some(mut index) = last_commit().filter(knows) {
+                index
+                    .notes
+                    .push("Another brain process is updating the index; this answer is from its last commit.".into());
+                return Ok(Some(index));
+            }
+        }
+        let lock = WriteLock::wait(home)?;
+        Self::update(&lock, inputs, inputs.transcripts(), freshness).map(Some)
+    }
+
+    fn read_only(home: &Home) -> Result<Self> {
+        Ok(Self {
+            catalog: Catalog::open(home, false)?,
+            keywords: Default::default(),
+            home: home.clone(),
+            notes: Vec::new(),
+            tally: Tally::default(),
+        })
+    }
+
+    pub fn keywords(&self) -> Result<&Keywords> {
+        if self.keywords.get().is_none() {
+            let _ = self.keywords.set(Keywords::open(&self.home)?);
+        }
+        Ok(self.keywords.get().expect("it was just set"))
+    }
+
+    fn update(
+        lock: &WriteLock,
+        inputs: &Inputs,
+        transcripts: (Vec<Found>, Digest),
+        freshness: Freshness,
+    ) -> Result<Self> {
+        let home = inputs.home;
+        let old = Seal::read(home);
+        let damaged = old
+            .as_ref()
+            .map_or(catalog::path(home).exists(), |seal| seal.files.is_some_and(|files| files != own_files(home)));
+        let outdated = old.as_ref().is_none_or(|seal| {
+            seal.recipe != inputs.recipe() || seal.expires.is_some_and(|expires| inputs.now >= expires)
+        });
+        let mut notes = Vec::from_iter(damaged.then(|| DAMAGED.to_owned()));
+        let afresh = damaged || outdated || freshness == Freshness::Rebuilt;
+        let unchanged = !afresh
+            && freshness == Freshness::Current
+            && old.is_some_and(|seal| seal.files.is_some() && seal.transcripts == Some(transcripts.1.current));
+        let attempt = |afresh: bool, unchanged: bool| {
+            if afresh {
+                lock.wipe(home)?;
+            }
+            let write = || Self::write(inputs, &transcripts, unchanged);
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(write))
+                .unwrap_or_else(|_| Err(damage("its files could not be read")))
+        };
+        let tally = match attempt(afresh, unchanged) {
+            Err(error) if error.is_damage && !afresh => {
+                notes.push(DAMAGED.into());
+                attempt(true, false)?
+            }
+            tally => tally?,
+        };
+        let index = Self { notes, tally, ..Self::read_only(home)? };
+        // Opened before the lock goes, so that the next writer cannot take its files away first.
+        index.keywords()?;
+        Ok(index)
+    }
+
+    fn write(inputs: &Inputs, (found, digest): &(Vec<Found>, Digest), transcripts_unchanged: bool) -> Result<Tally> {
+        let home = inputs.home;
+        home.create(&home.index())?;
+        home.create(&home.archive())?;
+        let mut seal = Seal { recipe: inputs.recipe(), ..Seal::default() };
+        seal.write(home)?;
+        let catalog = Catalog::open(home, true)?;
+        let mut deriver = derive::Deriver::new(inputs, &catalog)?;
+        let mut tally = Tally::default();
+        deriver.documents()?;
+        if !transcripts_unchanged {
+            // The archive comes first: it tells the import what it already has.
+            deriver.sessions()?;
+            tally = ingest::run(inputs, &catalog, found, deriver.redactor(), deriver.forgotten())?;
+            deriver.sessions()?;
+        }
+        tally.problems.extend(deriver.finish()?);
+        let oldest = catalog.oldest_end()?;
+        catalog.close()?;
+        seal.expires = oldest
+            .zip(inputs.settings.privacy.retention_days)
+            .map(|(ended, days)| (ended.div_euclid(DAY) + i64::from(days) + 1) * DAY);
+        (seal.files, seal.transcripts) = (Some(own_files(home)), Some(digest.settled));
+        seal.write(home)?;
+        Ok(tally)
+    }
+}
+
+pub const DAMAGED: &str = "The index was damaged, so it was rebuilt.";
+
+/// A failure that deleting the index may cure.
+fn damage(cause: impl std::fmt::Display) -> Error {
+    Error {
+        is_damage: true,
+        ..Error::new(format!("The index cannot be used: {cause}"))
+            .hint("Check the disk's free space, then run `brain index --rebuild`.")
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        damage(cause)
+    }
+}
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(cause: tantivy::TantivyError) -> Self {
+        damage(cause)
+    }
+}
+
+impl From<postcard::Error> for Error {
+    fn from(cause: postcard::Error) -> Self {
+        damage(cause)
+    }
+}
