@@ -3,6 +3,8 @@
 pub mod cli;
 pub mod compare;
 pub mod document;
+pub mod embed;
+pub mod endpoint;
 pub mod episode;
 pub mod error;
 mod net;

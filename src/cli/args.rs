@@ -83,6 +83,19 @@ pub enum Command {
     Index(query::Index),
     /// Delete transcripts from the sidecar, and never import them again
     Forget(query::Forget),
+    /// Find passages within one session
+    Recall(query::Recall),
+    /// List the sessions that are most like one
+    Similar(query::Similar),
+    /// Group tool failures, with what was done before each next succeeded
+    Errors(query::Listing),
+    /// Show a day's sessions, cost, decisions, recurring errors and overlaps
+    Daily(query::Daily),
+    /// Follow running sessions and keep the index current
+    Watch(query::Watch),
+    /// Manage the embedding model
+    #[command(subcommand)]
+    Model(query::Model),
 }
 
 #[derive(Args, Clone, Copy, Default)]

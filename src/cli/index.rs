@@ -5,9 +5,11 @@ use serde_json::json;
 use super::confirm::Status;
 use super::ui::Ui;
 use super::{prompt, query, query_args, sessions};
+use crate::embed::model::{self, Origin};
 use crate::error::{Error, IoContext, Result};
-use crate::ops::Project;
+use crate::ops::history::meaning::HOW_TO_GET_IT;
 use crate::ops::history::{Filter, History, Opening, forget};
+use crate::ops::{Project, background};
 use crate::repo::stamp::Stamp;
 use crate::sidecar::index::{Freshness, catalog};
 use crate::text::count;
@@ -15,6 +17,9 @@ use crate::transcript::discover::Found;
 use crate::transcript::import::Format;
 
 pub fn index(ui: &mut Ui, project: &Project, args: query_args::Index) -> Result<()> {
+    if args.background {
+        return background::run_detached(project);
+    }
     let found = |path: &std::path::PathBuf| {
         let path = project.workspace.absolute(path);
         Ok(Found { stamp: Stamp::of(&path.metadata().cannot("read", &path)?), format: Format::Generic, path })
@@ -26,9 +31,23 @@ pub fn index(ui: &mut Ui, project: &Project, args: query_args::Index) -> Result<
             Ok((history.coverage()?, history.index.tally.clone()))
         })?;
     ui.warn_all(&tally.problems);
+    let settings = project.settings(None)?;
+    let has_slow_work = project.model(&settings).is_some() || settings.chat.is_some();
+    if args.embed && !has_slow_work {
+        return Err(Error::new("The keyword index is current, but there is no model to embed with").hint(HOW_TO_GET_IT));
+    }
+    let progress = query::Progress::new();
+    let done = args
+        .embed
+        .then(|| background::run(project, &|stage, done, total| progress.show(stage, done, total)))
+        .transpose()?;
+    drop(progress);
+    if has_slow_work && !args.embed {
+        background::start(project).unwrap_or_else(|error| ui.warn(&format!("Background work stopped: {error}")));
+    }
     if ui.json {
         let mut json = json!(report);
-        json["this_run"] = json!(tally);
+        (json["this_run"], json["waited_for"]) = (json!(tally), json!(done));
         ui.print_json(&json);
     } else {
         let agents: Vec<String> = report.agents.iter().map(|(agent, sessions)| format!("{sessions} {agent}")).collect();
@@ -39,8 +58,35 @@ pub fn index(ui: &mut Ui, project: &Project, args: query_args::Index) -> Result<
             count(tally.new_messages as usize, "new message")
         ));
         ui.line(&format!("The index has {}{agents}.", count(report.sessions, "transcript")));
+        done.iter().for_each(|done| ui.line(&format!("Embedded {}.", count(done.embedded, "passage"))));
     }
     ui.warn_all(&report.warnings());
+    Ok(())
+}
+
+pub fn install_model(ui: &mut Ui, project: &Project, from: Option<&std::path::Path>) -> Result<()> {
+    let (home, progress) = (&project.env.sidecar, query::Progress::new());
+    let (folder, hub) = (
+        from.map(|from| project.workspace.absolute(from)),
+        std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into()),
+    );
+    home.create(&home.models())?;
+    let fetched = model::install(
+        &home.models(),
+        &folder.as_deref().map_or(Origin::Hub(&hub), Origin::Folder),
+        &|done, total| progress.show("Fetching the model", done, total),
+    )?;
+    drop(progress);
+    if ui.json {
+        ui.print_json(&json!({"status": if fetched { "installed" } else { "unchanged" }, "model": model::NAME, "path": model::folder(&home.models())}));
+    } else if fetched {
+        ui.line(&format!(
+            "Installed {}. The next search starts embedding in the background; `brain index --embed` waits for it.",
+            model::NAME
+        ));
+    } else {
+        ui.line(&format!("{} is installed already, and its checksums are right.", model::NAME));
+    }
     Ok(())
 }
 

@@ -7,6 +7,7 @@ mod cost;
 mod diff;
 mod edit;
 mod index;
+mod insight;
 mod interview;
 mod load;
 mod merge;
@@ -73,6 +74,12 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Stats(args) => cost::stats(ui, project, args),
         Command::Index(args) => index::index(ui, project, args),
         Command::Forget(args) => index::forget(ui, project, args),
+        Command::Recall(args) => search::recall(ui, project, args),
+        Command::Similar(args) => search::similar(ui, project, args),
+        Command::Errors(args) => insight::errors(ui, project, args),
+        Command::Daily(args) => insight::daily(ui, project, args),
+        Command::Watch(args) => insight::watch(ui, project, args),
+        Command::Model(query_args::Model::Install { from }) => index::install_model(ui, project, from.as_deref()),
         Command::Check(args) => check::run(ui, project, args),
         Command::Diff(args) => diff::run(ui, project, args),
         Command::Why(args) => why::run(ui, project, args),

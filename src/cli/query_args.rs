@@ -176,12 +176,15 @@ pub struct Index {
     /// Delete the index and make it again from the Markdown and the archive
     #[arg(long)]
     pub rebuild: bool,
-    /// Wait for the vectors too
+    /// Wait for the vectors too, and for a configured LLM's share
     #[arg(long)]
     pub embed: bool,
     /// Also import this file of brain's own JSON Lines form
     #[arg(long, value_name = "FILE")]
     pub import: Vec<PathBuf>,
+    /// Be the child that hooks and queries start
+    #[arg(long, hide = true)]
+    pub background: bool,
 }
 
 #[derive(Args)]
@@ -195,4 +198,53 @@ pub struct Forget {
     pub filters: Filters,
     #[command(flatten)]
     pub consent: super::args::Consent,
+}
+
+#[derive(Args)]
+pub struct Recall {
+    /// A SID, or the start of a transcript's id
+    #[arg(long, value_name = "ID")]
+    pub session: String,
+    /// What to look for in it
+    #[arg(required = true, value_name = "QUERY")]
+    pub query: Vec<String>,
+    /// The most passages; 0 for all
+    #[arg(long, default_value_t = 5)]
+    pub limit: usize,
+}
+
+#[derive(Args)]
+pub struct Similar {
+    /// A SID, or the start of a transcript's id [default: the current session]
+    pub id: Option<String>,
+    /// The most sessions; 0 for all
+    #[arg(long, default_value_t = 5)]
+    pub limit: usize,
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+#[derive(Args)]
+pub struct Daily {
+    /// The day [default: today]
+    pub date: Option<String>,
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+#[derive(Args)]
+pub struct Watch {
+    /// Show every project's sessions, not only this one's
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Model {
+    /// Download all-MiniLM-L6-v2 (91 MB) from Hugging Face into the sidecar
+    Install {
+        /// Take model.safetensors and vocab.txt from this folder instead
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
+    },
 }

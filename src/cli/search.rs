@@ -7,8 +7,9 @@ use super::query_args::{self, at_most};
 use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
 use crate::ops::Project;
-use crate::ops::history::Opening;
+use crate::ops::history::meaning::{HOW_TO_GET_IT, Mode};
 use crate::ops::history::search::{Hit, Request, Scan};
+use crate::ops::history::{Filter, Opening};
 use crate::search::passage::Kind;
 use crate::text::excerpt;
 use crate::transcript::echo::HIT_MARK;
@@ -21,9 +22,14 @@ pub fn run(ui: &mut Ui, project: &Project, args: query_args::Search) -> Result<(
         scan: if args.raw { Scan::Always } else { Scan::ForUnknownWords },
         ..Request::new(&query, &filter)
     };
-    let hits = query::opened(ui, project, Opening { all: args.filters.all, ..Opening::default() }, |history| {
-        history.search(&request)
-    })?;
+    let mode = args.mode.map(|name| match name.as_str() {
+        "keyword" => Mode::Keyword,
+        "semantic" => Mode::Semantic,
+        _ => Mode::Hybrid,
+    });
+    let opening = Opening { all: args.filters.all, ..Opening::default() };
+    let (hits, has_model) =
+        query::opened(ui, project, opening, |history| Ok((history.search_in(mode, &request)?, history.has_model())))?;
     print(
         ui,
         &hits,
@@ -33,6 +39,28 @@ pub fn run(ui: &mut Ui, project: &Project, args: query_args::Search) -> Result<(
             "Nothing in this project matches that. --all searches every project."
         },
     );
+    if !has_model && (mode == Some(Mode::Hybrid) || (mode.is_none() && !ui.json)) {
+        ui.note(&format!("Searched by keyword. {HOW_TO_GET_IT}"));
+    }
+    Ok(())
+}
+
+pub fn recall(ui: &mut Ui, project: &Project, args: query_args::Recall) -> Result<()> {
+    let (query, filter) = (args.query.join(" "), Filter::default());
+    let request = Request { limit: at_most(args.limit), scan: Scan::ForUnknownWords, ..Request::new(&query, &filter) };
+    let hits = query::opened(ui, project, Opening { all: true, ..Opening::default() }, |history| {
+        history.recall(&args.session, &request)
+    })?;
+    print(ui, &hits, "Nothing in that session matches that.");
+    Ok(())
+}
+
+pub fn similar(ui: &mut Ui, project: &Project, args: query_args::Similar) -> Result<()> {
+    let (filter, opening) = (args.filters.filter(project)?, Opening { all: args.filters.all, ..Opening::default() });
+    let hits = query::opened(ui, project, opening, |history| {
+        history.similar(args.id.as_deref(), &filter, at_most(args.limit))
+    })?;
+    print(ui, &hits, "No other session is like that one.");
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use crate::document::change::Change;
 use crate::document::entry;
 use crate::episode::Episode;
 use crate::error::Result;
+use crate::ops::history::knowledge::Known;
 use crate::ops::history::sessions::{Row, Summary, Turn};
 use crate::ops::{Project, load};
 use crate::text::{count, excerpt};
@@ -52,6 +53,7 @@ pub fn episodes(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
         "No episodes. A saved session becomes one when it decides, discovers or struggles.",
         |ui, row| {
             print_episode(ui, &row.episode, row.cost_usd);
+            ui.generated("  ", row.narrative.as_deref());
             ui.line("");
         },
     );
@@ -79,23 +81,23 @@ pub fn knowledge(ui: &mut Ui, project: &Project, finding: Finding, args: query_a
         history.knowledge(finding, filter, !args.confirmed)
     })?;
     let name = if finding == Finding::Decision { "decisions" } else { "learnings" };
-    ui.list(name, &items, args.listing.limit(ui.json), &format!("No {name} match."), |ui, item| {
-        ui.styled(DIM, &format!("{:<10} ", item.date.map(|date| date.to_string()).unwrap_or_default()));
-        if let (false, Some(session)) = (item.confirmed, &item.session) {
-            ui.styled(YELLOW, "unconfirmed ");
-            ui.print(&format!("\"{}\"", excerpt(&item.text, 400)));
-            return ui.styled_line(DIM, &format!(" {}:{}", short_id(session), item.message.unwrap_or(1)));
-        }
-        if finding != Finding::Decision {
-            ui.styled(CYAN, &format!("{:<10}", item.kind));
-        }
-        ui.print(&excerpt(&item.text, 400));
-        ui.styled_line(
-            DIM,
-            &item.rationale.as_ref().map(|why| format!(" — {}", excerpt(why, 300))).unwrap_or_default(),
-        );
-    });
+    ui.list(name, &items, args.listing.limit(ui.json), &format!("No {name} match."), print_known);
     Ok(())
+}
+
+pub fn print_known(ui: &mut Ui, item: &Known) {
+    ui.styled(DIM, &format!("{:<10} ", item.date.map(|date| date.to_string()).unwrap_or_default()));
+    if let (false, Some(session)) = (item.confirmed, &item.session) {
+        ui.styled(YELLOW, "unconfirmed ");
+        ui.print(&format!("\"{}\"", excerpt(&item.text, 400)));
+        ui.styled_line(DIM, &format!(" {}:{}", short_id(session), item.message.unwrap_or(1)));
+        return ui.generated("           ", item.generated.as_deref());
+    }
+    if item.kind != "decision" {
+        ui.styled(CYAN, &format!("{:<10}", item.kind));
+    }
+    ui.print(&excerpt(&item.text, 400));
+    ui.styled_line(DIM, &item.rationale.as_ref().map(|why| format!(" — {}", excerpt(why, 300))).unwrap_or_default());
 }
 
 pub fn show(ui: &mut Ui, project: &Project, args: query_args::Show) -> Result<()> {
@@ -159,6 +161,7 @@ fn print_summary(ui: &mut Ui, summary: &Summary) {
     ] {
         lines.iter().take(8).for_each(|line| ui.line(&format!("  {label}: {line}")));
     }
+    ui.generated("  ", summary.generated.as_deref());
 }
 
 fn print_turn(ui: &mut Ui, turn: &Turn, focus: Option<u32>) {

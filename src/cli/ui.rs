@@ -21,6 +21,8 @@ pub struct Ui {
     pub json: bool,
     /// Whether questions can be asked.
     pub interactive: bool,
+    /// Nobody reads the output any more.
+    pub is_closed: bool,
     coloured: bool,
     buffer: String,
     failure: Option<io::Error>,
@@ -30,7 +32,7 @@ impl Ui {
     pub fn new(json: bool) -> Self {
         let coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
         let interactive = !json && io::stdin().is_terminal() && io::stderr().is_terminal();
-        Self { json, interactive, coloured, buffer: String::new(), failure: None }
+        Self { json, interactive, is_closed: false, coloured, buffer: String::new(), failure: None }
     }
 
     pub fn print(&mut self, text: &str) {
@@ -53,7 +55,22 @@ impl Ui {
     }
 
     pub fn print_json(&mut self, value: &impl Serialize) {
-        let json = serde_json::to_string_pretty(value).expect("reports have only text keys");
+        self.json_text(&serde_json::to_string_pretty(value).expect("reports have only text keys"));
+    }
+
+    pub fn print_json_line(&mut self, value: &impl Serialize) {
+        self.json_text(&serde_json::to_string(value).expect("reports have only text keys"));
+    }
+
+    /// Text that an LLM wrote is always labelled so.
+    pub fn generated(&mut self, lead: &str, text: Option<&str>) {
+        if let Some(text) = text {
+            self.styled(YELLOW, &format!("{lead}Written by an LLM: "));
+            self.line(&text.replace('\n', &format!("\n{}  ", lead.trim_matches('\n'))));
+        }
+    }
+
+    fn json_text(&mut self, json: &str) {
         // JSON escapes the first control characters but not these.
         let mut parts = json.split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c));
         for part in &mut parts {
@@ -125,9 +142,9 @@ impl Ui {
             false => io::stdout().write_all(text.as_bytes()),
         };
         // A reader that has seen enough, such as `head`, is no failure.
-        let failure =
-            written.and_then(|()| io::stdout().flush()).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
-        self.failure = self.failure.take().or(failure);
+        let failure = written.and_then(|()| io::stdout().flush()).err();
+        self.is_closed |= failure.is_some();
+        self.failure = self.failure.take().or(failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
     }
 
     pub fn finish(mut self, result: Result<()>) -> ExitCode {

@@ -1,5 +1,6 @@
 //! The operations that every front end calls. They neither print nor ask.
 
+pub mod background;
 pub mod briefing;
 pub mod check;
 mod commit;
@@ -13,6 +14,7 @@ mod places;
 pub mod redact;
 pub mod save;
 pub mod team;
+pub mod watch;
 pub mod why;
 
 pub use commit::{Outcome, Plan, Planner, commit};

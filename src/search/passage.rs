@@ -151,7 +151,7 @@ impl Passage {
 }
 
 /// A passage closes once it has this many bytes, and a longer message is cut near twice that.
-const ENOUGH: usize = 500;
+const ENOUGH: usize = 350;
 
 /// Packs a session's events into passages: short turns together, long ones in pieces.
 pub struct Packer {

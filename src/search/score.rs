@@ -2,13 +2,9 @@
 
 use super::passage::Kind;
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    static K: std::sync::LazyLock<std::collections::HashMap<String, f32>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    K.get(name).copied().unwrap_or(default)
-}
-
+/// BM25's parameters.
+const K1: f32 = 0.9;
+const B: f32 = 0.4;
 /// A fixed length in place of the corpus's average, so that a score never depends on deleted text.
 const USUAL_LENGTH: f32 = 80.0;
 
@@ -18,8 +14,7 @@ pub fn idf(passages: u64, holding: usize) -> f32 {
 
 /// BM25's credit for a term that occurs `count` times among `length` tokens.
 pub fn saturation(count: u32, length: u32) -> f32 {
-    let (k1, b) = (0.9, 0.4);
-    count as f32 * (k1 + 1.0) / (count as f32 + k1 * (1.0 - b + b * length as f32 / USUAL_LENGTH))
+    count as f32 * (K1 + 1.0) / (count as f32 + K1 * (1.0 - B + B * length as f32 / USUAL_LENGTH))
 }
 
 /// What is known of one passage.
@@ -36,8 +31,15 @@ pub struct Evidence {
     pub in_period: bool,
 }
 
-/// Below this cosine, a passage that shares no word with the query is noise.
-pub const RELATED: f32 = 0.25;
+/// The cosine below which a passage that shares no word with the query is noise, given all of the query's cosines.
+/// The best of many unrelated passages is closer than the best of a few, and some models call everything close.
+pub fn chance_level(cosines: impl ExactSizeIterator<Item = f32> + Clone) -> f32 {
+    let count = cosines.len().max(1) as f32;
+    let mean = cosines.clone().sum::<f32>() / count;
+    let spread = (cosines.map(|cosine| (cosine - mean).powi(2)).sum::<f32>() / count).sqrt();
+    let by_size = 0.2 + 0.035 * count.log10().min(4.5);
+    if mean > 0.5 && count >= 10.0 { mean + spread } else { by_size }
+}
 
 impl Evidence {
     pub fn score(&self, hybrid: bool) -> f32 {
@@ -46,7 +48,7 @@ impl Evidence {
             // A passage that waits for its vector is taken to mean what its words say.
             meaning => {
                 let meaning = meaning.unwrap_or(0.5 * self.coverage).max(0.0);
-                (knob("SEM", 1.0) * meaning + self.keywords.powf(knob("POW", 1.5)), self.coverage.max(meaning))
+                (meaning + self.keywords, self.coverage.max(meaning))
             }
         };
         // Confirmed knowledge outranks chatter that answers no better.
@@ -57,16 +59,16 @@ impl Evidence {
             Kind::Decision | Kind::Pattern | Kind::Gotcha => 1.0 + 1.5 * sureness * sureness,
             _ => 1.0 + 1.2 * sureness * sureness,
         };
-        base * standing + if self.in_period { knob("DATE", 0.3) } else { 0.0 }
+        base * standing + if self.in_period { 0.3 } else { 0.0 }
     }
 }
 
 /// A session's score from its two best passages and the share of the query that all of them cover.
 pub fn of_group(best: f32, second: f32, coverage: f32) -> f32 {
-    best + knob("SECOND", 0.1) * second + knob("COVER", 0.2) * coverage
+    best + 0.1 * second + 0.2 * coverage
 }
 
 /// The credit for the share of neighbouring query words that are neighbours in the passage too.
 pub fn of_proximity(share: f32) -> f32 {
-    knob("PROX", 0.3) * share
+    0.3 * share
 }

@@ -17,6 +17,15 @@ impl Home {
         self.index().join("vectors")
     }
 
+    /// What an LLM wrote. Like the vectors it is costly to make again, so a rebuild keeps it.
+    pub fn generated(&self) -> PathBuf {
+        self.index().join("generated")
+    }
+
+    pub fn models(&self) -> PathBuf {
+        self.0.join("models")
+    }
+
     pub fn archive(&self) -> PathBuf {
         self.0.join("archive")
     }

@@ -8,5 +8,6 @@ mod home;
 pub mod index;
 pub mod place;
 pub mod state;
+pub mod vectors;
 
 pub use home::Home;

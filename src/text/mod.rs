@@ -107,7 +107,11 @@ pub fn short_hash(bytes: impl AsRef<[u8]>, digits: usize) -> String {
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// `text` as one word of a POSIX shell command.

@@ -91,6 +91,7 @@ impl Digest {
         }
         match &event.body {
             Body::Prompt(text) | Body::Reply(text) if !event.by_subagent => self.add_message(event, text, message),
+            Body::Reply(text) if self.messages == 0 => self.notes.outcome = excerpt(text, 400),
             Body::Call(call) => self.add_call(call),
             Body::Failure { call, text } => self.add_failure(*call, text, message, event.time),
             Body::Usage(usage) => {
@@ -149,8 +150,8 @@ impl Digest {
             .chain((is_shell && !looks_only).then(|| format!("ran {}", excerpt(&call.input, 80))))
             .collect::<Vec<_>>()
         {
-            for steps in self.unfixed.values().map(|at| *at).collect::<Vec<_>>() {
-                let steps = &mut self.notes.failures[steps].steps;
+            for at in self.unfixed.values() {
+                let steps = &mut self.notes.failures[*at].steps;
                 if steps.len() < 6 && !steps.contains(&step) {
                     steps.push(step.clone());
                 }

@@ -24,7 +24,7 @@ pub struct Found {
 }
 
 /// Below this many files, a second thread costs more than it saves.
-const WORTH_A_THREAD: usize = 400;
+const WORTH_A_THREAD: usize = 2500;
 
 fn entries(roots: &Roots) -> Vec<(Entry, Format)> {
     let mut entries = Vec::new();

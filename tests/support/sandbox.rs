@@ -17,6 +17,8 @@ pub struct Sandbox {
     _temp: Arc<TempDir>,
     pub root: PathBuf,
     pub dir: PathBuf,
+    /// Set for every command.
+    pub variables: Vec<(&'static str, std::ffi::OsString)>,
 }
 
 #[derive(Debug)]
@@ -66,7 +68,7 @@ impl Sandbox {
         let root = dunce::canonicalize(temp.path()).unwrap();
         fs::create_dir_all(root.join("home")).unwrap();
         fs::create_dir_all(root.join("shop")).unwrap();
-        Self { dir: root.join("shop"), root, _temp: Arc::new(temp) }
+        Self { dir: root.join("shop"), root, variables: Vec::new(), _temp: Arc::new(temp) }
     }
 
     /// A repository with no commit.
@@ -92,6 +94,7 @@ impl Sandbox {
         command.envs([("TZ", "UTC"), ("TERM", "xterm"), ("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_EDITOR", "true")]);
         command.envs([("GIT_AUTHOR_NAME", "Test"), ("GIT_AUTHOR_EMAIL", "test@example.com")]);
         command.envs([("GIT_COMMITTER_NAME", "Test"), ("GIT_COMMITTER_EMAIL", "test@example.com")]);
+        command.envs(self.variables.clone());
         command
     }
 

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::filter::facets_of;
-use super::{Filter, History, search};
+use super::{Filter, History, llm, search};
 use crate::document::session::pattern_mark;
 use crate::document::{Fact, Part, Session};
 use crate::error::Result;
@@ -14,6 +14,7 @@ use crate::ops::load::Model;
 use crate::ops::places::Places;
 use crate::text::normalize::key;
 use crate::text::time;
+use crate::transcript::digest::Quote;
 use crate::transcript::extract::Finding;
 
 #[derive(Debug, Default, Serialize)]
@@ -30,6 +31,9 @@ pub struct Known {
     pub message: Option<u32>,
     /// False for a sentence quoted from a transcript, which nobody has accepted.
     pub confirmed: bool,
+    /// An LLM's wording of what `text` quotes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generated: Option<String>,
 }
 
 impl History<'_> {
@@ -82,20 +86,21 @@ impl History<'_> {
                         line: Some(line),
                         message: None,
                         confirmed: true,
+                        generated: None,
                     });
                 }
             }
         }
         known.sort_by_key(|item| std::cmp::Reverse(item.date));
         for session in if with_candidates { self.transcripts(filter)? } else { Vec::new() } {
-            for quote in self
-                .index
-                .catalog
-                .notes(session.key)?
-                .quotes
-                .into_iter()
-                .rev()
-                .filter(|quote| quote.finding == finding && filter.period.contains(&quote.time))
+            let written = self.generated("findings", &session.id).unwrap_or_default();
+            let by_llm = written.lines().filter_map(llm::finding).map(|(finding, statement, text)| {
+                (Quote { finding, text: text.to_owned(), message: 1, time: session.ended }, Some(statement.to_owned()))
+            });
+            let by_rule = self.index.catalog.notes(session.key)?.quotes.into_iter().rev().map(|quote| (quote, None));
+            for (quote, generated) in by_rule
+                .chain(by_llm)
+                .filter(|(quote, _)| quote.finding == finding && filter.period.contains(&quote.time))
             {
                 let said = key(&quote.text);
                 let is_recorded = live.iter().any(|item| item.contains(' ') && said.contains(item));
@@ -108,6 +113,7 @@ impl History<'_> {
                         date,
                         session: Some(session.id.clone()),
                         message: Some(quote.message),
+                        generated,
                         ..Known::default()
                     });
                 }

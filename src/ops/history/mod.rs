@@ -4,7 +4,10 @@ pub mod cost;
 pub mod coverage;
 mod filter;
 pub mod forget;
+pub mod insight;
 pub mod knowledge;
+pub mod llm;
+pub mod meaning;
 mod passages;
 mod raw;
 pub mod search;
@@ -22,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::repo::files::slashed;
 use crate::repo::stamp::Digest;
 use crate::repo::{BrainFile, Settings, Snapshot, sources};
-use crate::sidecar::index::{self, Documents, Freshness, Index, Inputs, catalog};
+use crate::sidecar::index::{self, Documents, Freshness, Index, Inputs, Listing, catalog};
 use crate::sidecar::state;
 use crate::text::hash;
 use crate::transcript::Place;
@@ -68,7 +71,11 @@ impl Project {
     }
 
     pub fn transcript_roots(&self, settings: &Settings) -> Roots {
-        Roots { generic: settings.import_from.clone(), ..self.env.agents.clone() }
+        if settings.privacy.enabled {
+            Roots { generic: settings.import_from.clone(), ..self.env.agents.clone() }
+        } else {
+            Roots::default()
+        }
     }
 
     /// Its Markdown as the index takes it: a digest now, and passages if that has changed.
@@ -111,6 +118,12 @@ impl<'a> History<'a> {
     /// `None` when the index is taken as it is, and there is none.
     pub fn try_open(project: &'a Project, opening: &Opening) -> Result<Option<Self>> {
         let settings = project.settings(project.brains()?.first())?;
+        let roots = project.transcript_roots(&settings);
+        // Looking at every transcript is the slowest part of a query, so it starts first, on another core.
+        let lister = (opening.freshness == Freshness::Current)
+            .then(|| roots.clone())
+            .map(|roots| std::thread::spawn(move || Listing::of(&roots, &[])));
+        let here = (!opening.all).then(|| project.place());
         let mut folders = if opening.all { state::known_projects(&project.env.sidecar) } else { Vec::new() };
         folders.retain(|folder| folder != project.workspace.base());
         let open = |folder: &PathBuf| {
@@ -128,7 +141,7 @@ impl<'a> History<'a> {
         }
         let inputs = Inputs {
             home: &project.env.sidecar,
-            roots: &project.transcript_roots(&settings),
+            roots: &roots,
             settings: &settings,
             price_files: &project.price_files(),
             now: project.env.now().timestamp_millis(),
@@ -136,14 +149,12 @@ impl<'a> History<'a> {
             extra: opening.extra,
             progress: opening.progress,
         };
-        let Some(mut index) = Index::open(&inputs, opening.freshness)? else { return Ok(None) };
+        let listing = || lister.and_then(|lister| lister.join().ok()).unwrap_or_else(|| Listing::of(&roots, &[]));
+        let Some(mut index) = Index::open(&inputs, opening.freshness, listing)? else { return Ok(None) };
         let markdown = documents.into_iter().map(|documents| documents.key).collect();
         notes.borrow_mut().append(&mut index.notes);
         let mut places = index.catalog.places()?;
-        if !opening.all && !places.is_empty() {
-            let here = project.place();
-            places.retain(|_, place| here.covers(place));
-        }
+        places.retain(|_, place| here.as_ref().is_none_or(|here| here.covers(place)));
         Ok(Some(Self { project, settings, index, places, markdown, others, notes }))
     }
 
@@ -169,7 +180,10 @@ impl<'a> History<'a> {
     }
 
     pub fn note(&self, note: impl Into<String>) {
-        self.notes.borrow_mut().push(note.into());
+        let (note, mut notes) = (note.into(), self.notes.borrow_mut());
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
     }
 
     /// The transcripts in scope that pass `filter`, newest first.

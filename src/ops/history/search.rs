@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::meaning::Meaning;
 use super::{Filter, History, raw};
 use crate::error::Result;
 use crate::search::passage::{Kind, Kinds, Passage};
@@ -27,6 +28,7 @@ pub enum Scan {
     Always,
 }
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub query: &'a str,
     pub filter: &'a Filter,
@@ -35,23 +37,13 @@ pub struct Request<'a> {
     pub scan: Scan,
     /// Passages of this one transcript, each a hit of its own.
     pub within: Option<&'a str>,
-    /// The query's cosine with the passage that has a given key.
-    pub similarity: Option<&'a dyn Fn(u64) -> Option<f32>>,
+    /// Only meaning and quoted phrases count.
     pub ignores_words: bool,
 }
 
 impl<'a> Request<'a> {
     pub fn new(query: &'a str, filter: &'a Filter) -> Self {
-        Self {
-            query,
-            filter,
-            kinds: Kind::USUAL,
-            limit: 10,
-            scan: Scan::Never,
-            within: None,
-            similarity: None,
-            ignores_words: false,
-        }
+        Self { query, filter, kinds: Kind::USUAL, limit: 10, scan: Scan::Never, within: None, ignores_words: false }
     }
 }
 
@@ -114,14 +106,14 @@ impl History<'_> {
         })
     }
 
-    pub fn search(&self, request: &Request) -> Result<Vec<Hit>> {
+    pub(super) fn search(&self, request: &Request, meaning: Option<&Meaning>) -> Result<Vec<Hit>> {
         let (keywords, scope) = (self.index.keywords()?, self.scope(request)?);
         let mut query = Query::parse(request.query);
         if request.ignores_words {
             query.clauses.retain(|clause| clause.required);
         }
         let mut occurrences = keywords.occurrences(&query, &scope)?;
-        let unknown: Vec<usize> =
+        let mut unknown: Vec<usize> =
             (0..query.clauses.len()).filter(|at| query.clauses[*at].primary && occurrences.count(*at) == 0).collect();
         let scans = match request.scan {
             _ if request.kinds & Kind::Raw.bit() == 0 => false,
@@ -135,13 +127,17 @@ impl History<'_> {
             Some(rarest) => raw::scan(self, &query, &query.clauses[rarest].text, request)?,
             None => Vec::new(),
         };
+        // A real word that the index lacks is for meaning to find, not for spelling.
+        unknown.retain(|at| !meaning.is_some_and(|meaning| meaning.embedder.knows_word(&query.clauses[*at].text)));
         if scanned.is_empty() && !unknown.is_empty() {
             self.correct(&mut query, &unknown, &scope, &mut occurrences)?;
         }
 
         let mut tokenizer = Tokenizer::default();
         let words: Vec<usize> = (0..query.clauses.len()).filter(|at| query.clauses[*at].primary).collect();
-        let mut candidates = keywords.rank(&query, &occurrences, &scope, request.similarity);
+        let cosine = |key| meaning?.cosine(key);
+        let mut candidates =
+            keywords.rank(&query, &occurrences, &scope, meaning.map(|meaning| (&cosine as _, meaning.floor)));
         let reread = if words.len() > 1 { candidates.len().min(REREAD) } else { 0 };
         for candidate in candidates[..reread].iter_mut().filter(|candidate| candidate.evidence.coverage > 0.0) {
             candidate.score += score::of_proximity(snippet::proximity(

@@ -47,6 +47,8 @@ pub struct EpisodeRow {
     pub agent: Option<String>,
     pub transcript: Option<String>,
     pub cost_usd: Option<f64>,
+    /// An LLM's retelling.
+    pub narrative: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,6 +69,8 @@ pub struct Summary {
     pub changed: Vec<String>,
     pub open: Vec<String>,
     pub outcome: String,
+    /// An LLM's summary.
+    pub generated: Option<String>,
 }
 
 pub struct Shown {
@@ -184,6 +188,7 @@ impl History<'_> {
             let transcript = linked(session, &transcripts);
             let Row { task, agent, cost_usd, .. } = self.row(Some(session), transcript);
             EpisodeRow {
+                narrative: self.generated("episode", &episode.summary),
                 episode,
                 task,
                 agent,
@@ -321,6 +326,7 @@ impl History<'_> {
             open: quotes(Finding::Open).into_iter().chain(unfixed).collect(),
             discussed: notes.discussed,
             outcome: notes.outcome,
+            generated: self.index.catalog.session(key)?.and_then(|session| self.generated("summary", &session.id)),
         })
     }
 

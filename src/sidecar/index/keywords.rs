@@ -124,7 +124,7 @@ impl Writer {
     fn writer(&self) -> Result<&IndexWriter> {
         self.is_dirty.store(true, Ordering::Relaxed);
         self.writer
-            .get_or_init(|| Ok(self.index.writer_with_num_threads(self.threads, self.threads * 20_000_000)?))
+            .get_or_init(|| Ok(self.index.writer_with_num_threads(self.threads, self.threads * 16_000_000)?))
             .as_ref()
             .map_err(Clone::clone)
     }

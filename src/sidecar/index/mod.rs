@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Home;
 use super::state::Forgotten;
+use super::vectors::Vectors;
 use crate::error::{Error, IoContext, Result};
 use crate::repo::Settings;
 use crate::repo::files::{self, Durability};
@@ -71,6 +72,8 @@ pub struct Index {
     home: Home,
     /// What the user should be told of how it was opened.
     pub notes: Vec<String>,
+    /// Another process was writing, so this is its last commit.
+    pub is_behind: bool,
     pub tally: Tally,
 }
 
@@ -117,12 +120,15 @@ impl WriteLock {
         Ok(file.try_lock().is_ok().then(|| Self(file)))
     }
 
-    /// Deletes the index, the only sure way to get text off its pages. Vectors stay, as they are slow to make.
+    /// Deletes the index, the only sure way to get text off its pages. What is costly to make stays.
     pub fn wipe(&self, home: &Home) -> Result<()> {
         let folder = home.index();
         let _ = fs::remove_file(folder.join("seal.json"));
-        for entry in
-            fs::read_dir(&folder).into_iter().flatten().flatten().filter(|entry| entry.path() != home.vectors())
+        for entry in fs::read_dir(&folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| ![home.vectors(), home.generated()].contains(&entry.path()))
         {
             let path = entry.path();
             if path.is_dir() { fs::remove_dir_all(&path) } else { files::remove_if_present(&path) }
@@ -143,21 +149,30 @@ impl Inputs<'_> {
     fn cutoff(&self) -> Option<Millis> {
         self.settings.privacy.retention_days.map(|days| (self.now.div_euclid(DAY) - i64::from(days)) * DAY)
     }
+}
 
-    fn transcripts(&self) -> (Vec<Found>, Digest) {
+/// The transcript files as they are now.
+pub struct Listing {
+    found: Vec<Found>,
+    digest: Digest,
+}
+
+impl Listing {
+    pub fn of(roots: &Roots, extra: &[Found]) -> Self {
         let (now, mut digest) = (SystemTime::now(), Digest::default());
-        let mut found = if self.settings.privacy.enabled { discover::scan(self.roots) } else { Vec::new() };
+        let mut found = discover::scan(roots);
         found.iter().for_each(|file| digest.add(&file.path, &file.stamp, now));
-        found.extend_from_slice(self.extra);
-        (found, digest)
+        found.extend_from_slice(extra);
+        Self { found, digest }
     }
 }
 
 const DAY: Millis = 86_400_000;
 
 impl Index {
-    /// `None` only for [`Freshness::AsItIs`], when there is no usable index yet.
-    pub fn open(inputs: &Inputs, freshness: Freshness) -> Result<Option<Self>> {
+    /// `None` only for [`Freshness::AsItIs`], when there is no usable index yet. `listing` is asked for
+    /// as late as can be, so that another thread can make it meanwhile.
+    pub fn open(inputs: &Inputs, freshness: Freshness, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
         let home = inputs.home;
         let usable =
             |seal: &Seal| seal.recipe == inputs.recipe() && seal.expires.is_none_or(|expires| inputs.now < expires);
@@ -168,16 +183,18 @@ impl Index {
         if freshness == Freshness::AsItIs {
             return Ok(last_commit());
         }
-        let transcripts = inputs.transcripts();
         if freshness == Freshness::Current {
-            let current = whole && seal.as_ref().is_some_and(|seal| seal.transcripts == Some(transcripts.1.current));
             let has = |index: &Index, documents: &Documents| {
                 index.catalog.source(documents.key).is_ok_and(|source| source.stamp == Some(documents.digest.current))
             };
-            if let Some(index) = current
+            let index = whole
                 .then(last_commit)
                 .flatten()
-                .filter(|index| inputs.documents.iter().all(|documents| has(index, documents)))
+                .filter(|index| inputs.documents.iter().all(|documents| has(index, documents)));
+            let index = index.filter(|index| inputs.documents.is_empty() || index.keywords().is_ok());
+            let transcripts = listing();
+            if let Some(index) =
+                index.filter(|_| seal.as_ref().is_some_and(|seal| seal.transcripts == Some(transcripts.digest.current)))
             {
                 return Ok(Some(index));
             }
@@ -195,11 +212,11 @@ impl Index {
                 index
                     .notes
                     .push("Another brain process is updating the index; this answer is from its last commit.".into());
-                return Ok(Some(index));
+                return Ok(Some(Self { is_behind: true, ..index }));
             }
         }
         let lock = WriteLock::wait(home)?;
-        Self::update(&lock, inputs, inputs.transcripts(), freshness).map(Some)
+        Self::update(&lock, inputs, Listing::of(inputs.roots, inputs.extra), freshness).map(Some)
     }
 
     fn read_only(home: &Home) -> Result<Self> {
@@ -208,6 +225,7 @@ impl Index {
             keywords: Default::default(),
             home: home.clone(),
             notes: Vec::new(),
+            is_behind: false,
             tally: Tally::default(),
         })
     }
@@ -219,12 +237,7 @@ impl Index {
         Ok(self.keywords.get().expect("it was just set"))
     }
 
-    fn update(
-        lock: &WriteLock,
-        inputs: &Inputs,
-        transcripts: (Vec<Found>, Digest),
-        freshness: Freshness,
-    ) -> Result<Self> {
+    fn update(lock: &WriteLock, inputs: &Inputs, transcripts: Listing, freshness: Freshness) -> Result<Self> {
         let home = inputs.home;
         let old = Seal::read(home);
         let damaged = old
@@ -237,7 +250,7 @@ impl Index {
         let afresh = damaged || outdated || freshness == Freshness::Rebuilt;
         let unchanged = !afresh
             && freshness == Freshness::Current
-            && old.is_some_and(|seal| seal.files.is_some() && seal.transcripts == Some(transcripts.1.current));
+            && old.is_some_and(|seal| seal.files.is_some() && seal.transcripts == Some(transcripts.digest.current));
         let attempt = |afresh: bool, unchanged: bool| {
             if afresh {
                 lock.wipe(home)?;
@@ -255,11 +268,16 @@ impl Index {
         };
         let index = Self { notes, tally, ..Self::read_only(home)? };
         // Opened before the lock goes, so that the next writer cannot take its files away first.
-        index.keywords()?;
+        let keywords = index.keywords()?;
+        if outdated {
+            // Text may have been forgotten, and what was made from it goes too.
+            Vectors::retain(home, &keywords.meanings().map(|(key, ..)| key).collect())?;
+            let _ = fs::remove_dir_all(home.generated());
+        }
         Ok(index)
     }
 
-    fn write(inputs: &Inputs, (found, digest): &(Vec<Found>, Digest), transcripts_unchanged: bool) -> Result<Tally> {
+    fn write(inputs: &Inputs, Listing { found, digest }: &Listing, transcripts_unchanged: bool) -> Result<Tally> {
         let home = inputs.home;
         home.create(&home.index())?;
         home.create(&home.archive())?;

@@ -17,6 +17,8 @@ use crate::search::tokens::stem;
 
 type FastSet = HashSet<u64, foldhash::fast::RandomState>;
 
+pub type Similarity<'a> = (&'a dyn Fn(u64) -> Option<f32>, f32);
+
 pub struct Scope {
     /// The places and working trees that are searched, and how many passages they have.
     pub scopes: FastSet,
@@ -121,13 +123,14 @@ impl Keywords {
         }
     }
 
-    /// Best first, with retired passages last. `similarity` gives the query's cosine with a passage's vector.
+    /// Best first, with retired passages last. `similarity` gives the query's cosine with a passage's vector,
+    /// and the least that counts without a word in common.
     pub fn rank(
         &self,
         query: &Query,
         occurrences: &Occurrences,
         scope: &Scope,
-        similarity: Option<&dyn Fn(u64) -> Option<f32>>,
+        similarity: Option<Similarity>,
     ) -> Vec<Candidate> {
         // A word that nothing has would only shrink every score alike, so it counts as the rarest that could occur.
         let weight = |(index, clause): (usize, &crate::search::query::Clause)| {
@@ -181,8 +184,8 @@ impl Keywords {
                     continue;
                 }
                 let meaning_key = segment.meaning.values.get_val(doc);
-                let meaning = similarity.and_then(|similarity| similarity(meaning_key));
-                if mask == 0 && meaning.is_none_or(|cosine| cosine < score::RELATED) {
+                let meaning = similarity.and_then(|(cosine, _)| cosine(meaning_key));
+                if mask == 0 && meaning.zip(similarity).is_none_or(|(cosine, (_, floor))| cosine < floor) {
                     continue;
                 }
                 let in_period = query.period.as_ref().is_some_and(|period| period.contains(&time.cast_signed()));

@@ -1,0 +1,217 @@
+//! Scores `brain` on data that lives outside the project. Each subcommand takes its path:
+//!
+//! ```text
+//! cargo bench --bench quality -- pairs FILE          contradiction and duplicate pairs (JSON Lines)
+//! cargo bench --bench quality -- brains DIR          Markdown brains that must load and take a save
+//! cargo bench --bench quality -- truth DIR           generated Claude Code transcripts with truth.json
+//! cargo bench --bench quality -- locomo FILE [MODEL] LoCoMo, by keyword or with the model in MODEL
+//! cargo bench --bench quality -- merges RUNS         the five-branch simulation
+//! ```
+
+#![expect(dead_code, reason = "the helpers are shared with the tests")]
+
+#[path = "../tests/support/sandbox.rs"]
+mod sandbox;
+#[path = "../tests/support/simulation.rs"]
+mod simulation;
+#[path = "../tests/support/transcripts.rs"]
+mod transcripts;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use brain::compare::{Catalog, Statement, Verdict};
+use sandbox::{BRAIN, Sandbox, column};
+use serde_json::{Value, json};
+
+fn main() {
+    let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let path = |at: usize| std::path::absolute(&args[at]).unwrap();
+    match (args.first().map(String::as_str), args.len()) {
+        (Some("pairs"), 2) => pairs(&path(1)),
+        (Some("brains"), 2) => brains(&path(1)),
+        (Some("truth"), 2) => truth(&path(1)),
+        (Some("locomo"), 2..=3) => locomo(&path(1), (args.len() == 3).then(|| path(2))),
+        (Some("merges"), 2) => merges(args[1].parse().unwrap()),
+        _ => eprintln!("See the top of benches/quality.rs for what to pass."),
+    }
+}
+
+fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+fn share(part: usize, whole: usize) -> String {
+    format!("{part} of {whole} ({:.1}%)", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn pairs(file: &Path) {
+    let rows: Vec<Value> =
+        fs::read_to_string(file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let text = |row: &Value, side: &str| row[side].as_str().unwrap().to_owned();
+    let verdict =
+        |row: &Value| brain::compare::judge(&Statement::new(&text(row, "old")), &Statement::new(&text(row, "new")));
+    let report = |name: &str, labels: &[&str], verdicts: &[Verdict]| {
+        let chosen: Vec<&Value> = rows.iter().filter(|row| labels.contains(&row["label"].as_str().unwrap())).collect();
+        println!(
+            "{name}: {}",
+            share(chosen.iter().filter(|row| verdicts.contains(&verdict(row))).count(), chosen.len())
+        );
+    };
+    report("Contradictions found", &["contradiction"], &[Verdict::Contradicts]);
+    report("Other rows flagged", &["duplicate", "compatible"], &[Verdict::Contradicts]);
+    report("Duplicates noticed", &["duplicate"], &[Verdict::Same, Verdict::Similar]);
+    report("Non-duplicates taken for one", &["contradiction", "compatible"], &[Verdict::Same, Verdict::Similar]);
+    let olds: Vec<String> = rows.iter().map(|row| text(row, "old")).collect();
+    let catalog: Catalog = olds.iter().map(String::as_str).collect();
+    let flags: usize = rows
+        .iter()
+        .enumerate()
+        .map(|(own, row)| {
+            catalog.contradicted_by(&Statement::new(&text(row, "new"))).filter(|other| *other != own).count()
+        })
+        .sum();
+    println!(
+        "Flags against other rows' items, of which some do clash: {flags} in {} comparisons",
+        rows.len() * (rows.len() - 1)
+    );
+}
+
+fn brains(folder: &Path) {
+    let files = walkdir::WalkDir::new(folder)
+        .min_depth(2)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
+    for path in files.filter(|path| path.is_file()) {
+        let bytes = fs::read(&path).unwrap();
+        let outcomes = ["--migrate", "--no-migrate"].map(|flag| {
+            let shop = Sandbox::plain();
+            shop.write(BRAIN, &bytes);
+            let format = shop.brain(&["load", "--json"]);
+            let run = shop.try_save(
+                "summary: Probe\ndecisions: Probe it\ngotchas: Probing",
+                &["--yes", "--on-stale", "keep", flag],
+            );
+            let Ok((original, _)) = brain::text::decode(&bytes) else {
+                return format!(
+                    "refused: {}, untouched: {}",
+                    run.code == 1,
+                    fs::read(shop.dir.join(BRAIN)).unwrap() == bytes
+                );
+            };
+            let saved = shop.read(BRAIN);
+            let is_updated = |line: &str| {
+                line.contains("Last updated")
+                    || line.contains("Sessions:")
+                    || brain::document::fact::is_placeholder(line)
+            };
+            let lost = original.lines().filter(|line| !saved.contains(line.trim_end()) && !is_updated(line)).count();
+            format!(
+                "{} saved: {}, lines lost: {lost}",
+                format.json()["format"],
+                shop.texts("sessions")[0] == "Probe" && shop.texts("gotchas").contains(&"Probing".into())
+            )
+        });
+        println!("{:<42} {}", path.file_name().unwrap().display(), outcomes.join("; "));
+    }
+}
+
+fn truth(folder: &Path) {
+    let (truth, mut shop) = (read_json(&folder.join("truth.json")), Sandbox::new());
+    shop.variables.push(("CLAUDE_CONFIG_DIR", folder.into()));
+    let (cost, stats) = (shop.json(&["cost", "--all"]), shop.json(&["stats", "--all"]));
+    let kinds = [
+        ("input", "input_tokens"),
+        ("output", "output_tokens"),
+        ("cache_read", "cache_read_input_tokens"),
+        ("cache_write", "cache_creation_input_tokens"),
+    ];
+    println!(
+        "Tokens agree: {}",
+        truth["tokens"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .all(|(model, counts)| kinds.iter().all(|(ours, theirs)| cost["models"][model][ours] == counts[theirs]))
+    );
+    println!("Tools agree: {}", stats["tools"] == truth["tools"]);
+    let files = truth["files"].as_object().unwrap();
+    let agrees = |(path, sessions): &(&String, &Value)| {
+        json!(BTreeSet::from_iter(column(&shop.json(&["sessions", "--all", "--file", path])["sessions"], "id")))
+            == **sessions
+    };
+    println!("Files agree: {}", share(files.iter().filter(agrees).count(), files.len()));
+    let needles = truth["needles"].as_array().unwrap();
+    let is_first =
+        |needle: &&Value| shop.hits(&[needle["phrase"].as_str().unwrap(), "--all"])[0]["session"] == needle["session"];
+    println!("Phrases first: {}", share(needles.iter().filter(is_first).count(), needles.len()));
+}
+
+/// Each conversation is a project and each of its sessions a transcript, imported and searched as any other.
+fn locomo(file: &Path, model: Option<PathBuf>) {
+    let mut ranks: BTreeMap<u64, Vec<Option<usize>>> = BTreeMap::new();
+    for sample in read_json(file).as_array().unwrap() {
+        let (shop, conversation) = (Sandbox::new(), &sample["conversation"]);
+        for (name, turns) in
+            conversation.as_object().unwrap().iter().filter_map(|(name, turns)| Some((name, turns.as_array()?)))
+        {
+            let time = chrono::NaiveDateTime::parse_from_str(
+                conversation[format!("{name}_date_time")].as_str().unwrap(),
+                "%I:%M %p on %d %B, %Y",
+            )
+            .unwrap();
+            let header = json!({"type": "session", "id": name.replace("session_", "D"), "cwd": shop.dir, "time": time.and_utc()});
+            let message = |turn: &Value| {
+                let role = if turn["speaker"] == conversation["speaker_a"] { "user" } else { "assistant" };
+                let picture = turn["blip_caption"].as_str().map(|caption| format!(" [{caption}]")).unwrap_or_default();
+                json!({"type": "message", "role": role, "text": format!("{}: {}{picture}", turn["speaker"].as_str().unwrap(), turn["text"].as_str().unwrap())})
+            };
+            shop.write(
+                &format!("../chats/{name}.jsonl"),
+                transcripts::jsonl(&[vec![header], turns.iter().map(message).collect()].concat()),
+            );
+        }
+        shop.configure(&format!("import_from: {}", json!(shop.root.join("chats"))));
+        if let Some(model) = &model {
+            shop.brain(&["model", "install", "--from", model.to_str().unwrap()]).exits(0);
+            shop.brain(&["index", "--embed"]).exits(0);
+        }
+        for question in sample["qa"].as_array().unwrap().iter().filter(|question| question["category"] != 5) {
+            let evidence = question["evidence"].to_string();
+            if evidence.contains(':') {
+                let sessions =
+                    column(&shop.hits(&["--limit", "5", "--", question["question"].as_str().unwrap()]), "session");
+                ranks
+                    .entry(question["category"].as_u64().unwrap())
+                    .or_default()
+                    .push(sessions.iter().position(|session| evidence.contains(&format!("{session}:"))));
+            }
+        }
+    }
+    let all: Vec<Option<usize>> = ranks.values().flatten().copied().collect();
+    for (name, ranks) in
+        ranks.iter().map(|(category, ranks)| (format!("Category {category}"), ranks)).chain([("All".to_owned(), &all)])
+    {
+        let (first, top_five) = (ranks.iter().filter(|rank| **rank == Some(0)).count(), ranks.iter().flatten().count());
+        println!("{name}: first {}, in the top five {}", share(first, ranks.len()), share(top_five, ranks.len()));
+    }
+}
+
+fn merges(runs: u64) {
+    use rayon::prelude::*;
+    let outcomes: Vec<_> = (0..runs)
+        .into_par_iter()
+        .map(|seed| std::panic::catch_unwind(|| simulation::run(seed, 40)).map_err(|_| seed))
+        .collect();
+    let (merges, conflicts) = outcomes
+        .iter()
+        .flatten()
+        .fold((0, 0), |(merges, conflicts), tally| (merges + tally.merges, conflicts + tally.conflicts));
+    let failed: Vec<&u64> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).collect();
+    println!(
+        "{runs} runs, {merges} merges and rebases, {conflicts} conflicts between two hand edits. Seeds that failed: {failed:?}"
+    );
+}

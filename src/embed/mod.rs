@@ -1,0 +1,66 @@
+//! Turns text into unit vectors, with the local model or an endpoint.
+
+mod bert;
+pub mod model;
+mod wordpiece;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::endpoint::Client;
+use crate::error::Result;
+use crate::repo::settings::Endpoint;
+
+pub enum Embedder {
+    Local(Box<(bert::Bert, wordpiece::Vocabulary)>),
+    Remote(Client),
+}
+
+/// Names the space that the vectors live in, without loading anything. `None` when there is no model.
+pub fn identity(models: &Path, endpoint: Option<&Endpoint>) -> Option<String> {
+    match endpoint {
+        Some(endpoint) => Some(format!("{} at {}", endpoint.model, endpoint.url)),
+        None => model::is_installed(models).then(|| model::NAME.to_owned()),
+    }
+}
+
+impl Embedder {
+    /// A `patient` one retries and waits for an endpoint to load its model; a query's does neither.
+    pub fn load(models: &Path, endpoint: Option<&Endpoint>, patient: bool) -> Result<Self> {
+        let folder = model::folder(models);
+        match endpoint {
+            Some(endpoint) => Client::new(endpoint, patient).map(Self::Remote),
+            None => Ok(Self::Local(Box::new((
+                bert::Bert::open(&folder.join(model::WEIGHTS))?,
+                wordpiece::Vocabulary::open(&folder.join(model::VOCABULARY))?,
+            )))),
+        }
+    }
+
+    pub fn batch_size(&self) -> usize {
+        match self {
+            Self::Local(_) => 16 * crate::parallel::cores(),
+            Self::Remote(client) => client.endpoint.batch_size,
+        }
+    }
+
+    pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        let mut vectors = match self {
+            Self::Local(model) => {
+                texts.par_iter().with_max_len(1).map(|text| model.0.mean_state(&model.1.encode(text))).collect()
+            }
+            Self::Remote(client) => client.embeddings(texts)?,
+        };
+        for vector in &mut vectors {
+            let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+            vector.iter_mut().for_each(|x| *x /= length);
+        }
+        Ok(vectors)
+    }
+
+    /// Whether `word` is surely no typing slip: the model has it as one piece between its two markers.
+    pub fn knows_word(&self, word: &str) -> bool {
+        matches!(self, Self::Local(model) if model.1.encode(word).len() == 3)
+    }
+}

@@ -1,0 +1,183 @@
+//! A client for OpenAI-compatible servers: OpenAI itself, Ollama, LM Studio and llama.cpp.
+//!
+//! Callers pass only redacted text.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::net;
+use crate::repo::settings::Endpoint;
+use crate::text::excerpt;
+
+/// The retry rules are those of OpenAI's own client.
+const RETRIES: u32 = 2;
+const LONGEST_WAIT: f64 = 120.0;
+
+pub struct Client {
+    pub endpoint: Endpoint,
+    key: Option<String>,
+    agent: ureq::Agent,
+    retries: u32,
+    timeout: Duration,
+    last_request: Cell<Option<Instant>>,
+}
+
+pub struct Completion {
+    pub text: String,
+    pub was_cut_off: bool,
+    /// Prompt and completion tokens, if the server counts them.
+    pub tokens: Option<(u64, u64)>,
+}
+
+impl Client {
+    /// A `patient` client retries, and allows time for a local server to load its model.
+    pub fn new(endpoint: &Endpoint, patient: bool) -> Result<Self> {
+        let missing = |name: &String| {
+            Error::new(format!("The environment variable {name} is not set"))
+                .hint("Set it to the endpoint's key, or change `api_key_env`.")
+        };
+        let key =
+            endpoint.api_key_env.as_ref().map(|name| std::env::var(name).map_err(|_| missing(name))).transpose()?;
+        let timeout = Duration::from_secs(if patient { 300 } else { 5 });
+        Ok(Self {
+            endpoint: endpoint.clone(),
+            key,
+            agent: net::agent(timeout),
+            retries: if patient { RETRIES } else { 0 },
+            timeout,
+            last_request: Cell::new(None),
+        })
+    }
+
+    /// Whether it runs on this machine, where a model without a price is free.
+    pub fn is_local(&self) -> bool {
+        let host = self
+            .endpoint
+            .url
+            .parse::<ureq::http::Uri>()
+            .ok()
+            .and_then(|uri| uri.host().map(|host| host.trim_matches(['[', ']']).to_owned()));
+        host.is_some_and(|host| {
+            host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+        })
+    }
+
+    fn failure(&self, cause: &str) -> Error {
+        let cause = self
+            .key
+            .iter()
+            .filter(|key| !key.is_empty())
+            .fold(cause.to_owned(), |cause, key| cause.replace(key, crate::text::secrets::REDACTED));
+        Error::new(format!("{} failed: {}", self.endpoint.url, excerpt(&cause, 300)))
+            .hint("Check the endpoint's `url`, which usually ends in /v1, its `model` and its key.")
+    }
+
+    fn post(&self, path: &str, body: &Value) -> Result<Value> {
+        let mut attempt = 0;
+        loop {
+            let gap = self.endpoint.requests_per_minute.map_or(Duration::ZERO, |most| Duration::from_secs(60) / most);
+            std::thread::sleep(
+                self.last_request.get().map_or(Duration::ZERO, |last| gap.saturating_sub(last.elapsed())),
+            );
+            self.last_request.set(Some(Instant::now()));
+            let backoff = (0.5 * f64::from(1 << attempt)).min(8.0) * (1.0 - 0.25 * fastrand::f64());
+            let (cause, wait) = match self.exchange(path, body) {
+                Err(cause) => (cause.to_string(), Some(backoff)),
+                // LM Studio answers a wrong path with 200 and an error.
+                Ok((200..300, _, answer)) if answer.is_object() && answer["error"].is_null() => return Ok(answer),
+                Ok((status, asked, answer)) => {
+                    let error = &answer["error"];
+                    let passes = matches!(status, 408 | 409 | 429 | 500..) && error["code"] != "insufficient_quota";
+                    (
+                        format!(
+                            "{status}, {}",
+                            error["message"].as_str().or(error.as_str()).unwrap_or("with no JSON that says why")
+                        ),
+                        passes.then_some(asked.unwrap_or(backoff)),
+                    )
+                }
+            };
+            match wait.filter(|wait| attempt < self.retries && *wait <= LONGEST_WAIT) {
+                Some(wait) => std::thread::sleep(Duration::from_secs_f64(wait.max(0.0))),
+                None => return Err(self.failure(&cause)),
+            }
+            attempt += 1;
+        }
+    }
+
+    /// The status, the seconds that the server asks to wait, and the body.
+    fn exchange(&self, path: &str, body: &Value) -> Result<(u16, Option<f64>, Value), ureq::Error> {
+        let request = self
+            .agent
+            .post(format!("{}/{path}", self.endpoint.url))
+            .config()
+            .timeout_global(Some(self.timeout))
+            .max_redirects(0)
+            .build()
+            .content_type("application/json");
+        let mut response = self
+            .key
+            .iter()
+            .fold(request, |request, key| request.header("Authorization", format!("Bearer {key}")))
+            .send(body.to_string())?;
+        let header = |name: &str| response.headers().get(name)?.to_str().ok();
+        let until = |date: &str| {
+            Some((chrono::DateTime::parse_from_rfc2822(date).ok()?.timestamp() - chrono::Utc::now().timestamp()) as f64)
+        };
+        let in_millis =
+            header("retry-after-ms").and_then(|millis| millis.parse::<f64>().ok()).map(|millis| millis / 1000.0);
+        let asked =
+            in_millis.or_else(|| header("retry-after").and_then(|after| after.parse().ok().or_else(|| until(after))));
+        let bytes = response.body_mut().with_config().limit(256 << 20).read_to_vec()?;
+        Ok((response.status().as_u16(), asked, serde_json::from_slice(&bytes).unwrap_or_default()))
+    }
+
+    pub fn embeddings(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        // Servers refuse an empty text, and refuse or silently cut a long one.
+        let input: Vec<&str> = texts
+            .iter()
+            .map(|text| if text.trim().is_empty() { "." } else { &text[..text.floor_char_boundary(2000)] })
+            .collect();
+        let answer = self
+            .post("embeddings", &json!({"model": self.endpoint.model, "input": input, "encoding_format": "float"}))?;
+        let mut vectors: Vec<Vec<f32>> = vec![Vec::new(); texts.len()];
+        for item in answer["data"].as_array().into_iter().flatten() {
+            if let Some(slot) = item["index"].as_u64().and_then(|index| vectors.get_mut(index as usize)) {
+                *slot = serde_json::from_value(item["embedding"].clone()).unwrap_or_default();
+            }
+        }
+        let whole = vectors.iter().all(|vector| !vector.is_empty() && vector.len() == vectors[0].len());
+        if whole { Ok(vectors) } else { Err(self.failure("it did not give one vector of one length for each text")) }
+    }
+
+    pub fn complete(&self, instructions: &str, text: &str, most_tokens: u32) -> Result<Completion> {
+        let messages = json!([{"role": "system", "content": instructions}, {"role": "user", "content": text}]);
+        let ask = |limit: &str| {
+            self.post(
+                "chat/completions",
+                &json!({"model": self.endpoint.model, "messages": messages, limit: most_tokens}),
+            )
+        };
+        // Local servers know only the old name of the limit, and OpenAI's reasoning models only the new.
+        let answer = ask("max_tokens").or_else(|error| {
+            if error.message.contains("max_completion_tokens") { ask("max_completion_tokens") } else { Err(error) }
+        })?;
+        let (choice, usage) = (&answer["choices"][0], &answer["usage"]);
+        Ok(Completion {
+            text: choice["message"]["content"]
+                .as_str()
+                .and_then(|text| text.rsplit("</think>").next())
+                .unwrap_or_default()
+                .trim()
+                .to_owned(),
+            was_cut_off: choice["finish_reason"] == "length",
+            tokens: usage["prompt_tokens"]
+                .as_u64()
+                .zip(usage["completion_tokens"].as_u64())
+                .filter(|tokens| *tokens != (0, 0)),
+        })
+    }
+}
