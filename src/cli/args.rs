@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::query_args as query;
+use super::{agent_args as agent, query_args as query};
 
 /// Project memory for people who code with AI agents: one Markdown file that merges like code
 #[derive(Parser)]
@@ -96,6 +96,27 @@ pub enum Command {
     /// Manage the embedding model
     #[command(subcommand)]
     Model(query::Model),
+    /// Connect your agents: hooks, the MCP server and a skill
+    #[command(
+        after_help = "Examples:\n  brain setup\n  brain setup claude codex --project --yes\n  brain setup --remove"
+    )]
+    Setup(agent::Setup),
+    /// Check the brain, merge driver, sidecar, drafts, importers, model and agents
+    Doctor,
+    /// Show what earlier sessions of a task left for this one
+    Context(agent::Context),
+    /// Add to this session's draft, which the next save starts from
+    #[command(
+        after_help = "Examples:\n  brain note The flaky test needs port 8080\n  brain note --gotcha \"Safari drops third-party cookies\""
+    )]
+    Note(Box<agent::Note>),
+    /// Go through the significant sessions that ended unsaved
+    #[command(after_help = "Examples:\n  brain review\n  brain review --branch fix-login --together")]
+    Review(agent::Review),
+    /// Serve an agent over MCP on standard input and output; agents call this
+    Mcp,
+    /// Answer an agent's hook; agents call this
+    Hook(agent::Hook),
 }
 
 #[derive(Args, Clone, Copy, Default)]
@@ -114,6 +135,9 @@ pub struct Save {
     /// Read the session from a YAML or JSON record; `-` is standard input
     #[arg(long, value_name = "FILE")]
     pub from: Option<PathBuf>,
+    /// Start from this session's draft [default: the agent's own]
+    #[arg(long = "session", value_name = "ID")]
+    pub draft: Option<String>,
     /// Start a new brain even if there is one
     #[arg(long)]
     pub new: bool,

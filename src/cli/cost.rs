@@ -115,8 +115,8 @@ pub fn stats(ui: &mut Ui, project: &Project, args: query_args::Stats) -> Result<
         ));
     }
     let files = stats.files.iter().map(|(path, used)| (used.sessions, format!("{path} (changed in {})", used.changed)));
-    let tables: [(&str, bool, Vec<(u64, String)>); 2] = [
-        ("Calls by tool", args.tools, stats.tools.into_iter().map(|(name, calls)| (calls, name)).collect()),
+    let tables = [
+        ("Calls by tool", args.tools, stats.tools.into_iter().map(|(name, calls)| (calls, name)).collect::<Vec<_>>()),
         ("Sessions by file", args.files, files.collect()),
     ];
     for (title, _, mut rows) in tables.into_iter().filter(|(_, asked, rows)| (overview || *asked) && !rows.is_empty()) {

@@ -112,7 +112,8 @@ pub fn forget(ui: &mut Ui, project: &Project, args: query_args::Forget) -> Resul
         ui.list("sessions", &rows, 20, "No transcript matches; there is nothing to forget.", sessions::print_row);
     }
     let question = format!("Delete {} from the archive for good?", count(rows.len(), "session"));
-    let status = if rows.is_empty() { Status::Unchanged } else { prompt::irreversible(ui, args.consent, &question)? };
+    let status =
+        if rows.is_empty() { Status::Unchanged } else { prompt::go_ahead(ui, args.consent, &question, false)? };
     if status == Status::Saved {
         forget::sessions(project, &keys)?;
     }

@@ -8,7 +8,7 @@ use crate::ops::Project;
 use crate::ops::load::Model;
 use crate::plan::Record;
 use crate::repo::{BrainFile, Snapshot, identity};
-use crate::sidecar::drafts::Draft;
+use crate::sidecar::drafts::{Draft, TYPED};
 use crate::text::excerpt;
 
 /// Splits `TEXT -- DETAIL`, unless the dashes are in code or pass options on, as in `npm test -- --watch`.
@@ -32,14 +32,15 @@ const RETIRE: List = List("Items to retire", "Item to retire:", Some("reason"), 
 
 struct Interview<'a> {
     ui: &'a mut Ui,
-    draft: &'a Draft,
+    /// `None` when the sidecar is broken, as a save works without it.
+    draft: Option<Draft>,
     record: &'a mut Record,
     /// The brain as it is; empty before the first save.
     earlier: Model,
 }
 
-pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, draft: &Draft, record: &mut Record) -> Result<()> {
-    let mut interview = Interview::new(ui, brain, draft, record)?;
+pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Record) -> Result<()> {
+    let mut interview = Interview::new(ui, project, brain, record)?;
     interview.offer_draft()?;
     interview.summary()?;
     for list in [DECISIONS, DISCOVERIES, PATTERNS, GOTCHAS] {
@@ -72,8 +73,8 @@ pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, draft: &Draft, rec
     Ok(())
 }
 
-pub fn adjust(ui: &mut Ui, brain: &BrainFile, draft: &Draft, record: &mut Record) -> Result<()> {
-    let mut interview = Interview::new(ui, brain, draft, record)?;
+pub fn adjust(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Record) -> Result<()> {
+    let mut interview = Interview::new(ui, project, brain, record)?;
     let lists = [DECISIONS, DISCOVERIES, PATTERNS, GOTCHAS, FILES, STEPS, KEY_FILES, RETIRE];
     let names = [
         &["Summary"],
@@ -111,7 +112,9 @@ pub fn edit(ui: &mut Ui, record: &mut Record) -> Result<()> {
         match read {
             Ok(edited) if edited.summary.is_empty() => ui.warn("The record needs a summary."),
             Ok(edited) => {
-                *record = Record { is_completed: true, ..edited };
+                let branch = record.details.branch.take();
+                *record = Record { is_completed: true, is_past: record.is_past, ..edited };
+                record.details.branch = branch;
                 return Ok(());
             }
             Err(error) => ui.warn(&format!("{error}. {}", error.hint.as_deref().unwrap_or_default())),
@@ -123,24 +126,25 @@ pub fn edit(ui: &mut Ui, record: &mut Record) -> Result<()> {
 }
 
 impl<'a> Interview<'a> {
-    fn new(ui: &'a mut Ui, brain: &BrainFile, draft: &'a Draft, record: &'a mut Record) -> Result<Self> {
+    fn new(ui: &'a mut Ui, project: &Project, brain: &BrainFile, record: &'a mut Record) -> Result<Self> {
         let snapshot = Snapshot::read(brain)?;
         // A brain that cannot be written is refused before anything is typed.
         let exists = snapshot.file.is_some() && snapshot.writable_text().map(|_| true)?;
         let earlier = if exists { Model::of(&snapshot.for_reading(), |_| false) } else { Model::default() };
-        Ok(Self { ui, draft, record, earlier })
+        Ok(Self { ui, draft: project.draft(Some(TYPED)).ok(), record, earlier })
     }
 
-    /// Keeps the record after each answer, in case the terminal is closed. A save works without the sidecar.
+    /// Keeps the record after each answer, in case the terminal is closed.
     fn keep(&self, answered: Result<()>) -> Result<()> {
         if *self.record != Record::default() {
-            let _ = self.draft.write(self.record);
+            let _ = self.draft.as_ref().map(|draft| draft.replace(self.record));
         }
         answered
     }
 
     fn offer_draft(&mut self) -> Result<()> {
-        let Some(mut typed) = self.draft.read().unwrap_or_default() else { return Ok(()) };
+        let Some(draft) = self.draft.as_ref().filter(|draft| !draft.is_empty()) else { return Ok(()) };
+        let mut typed = draft.record.clone();
         let question =
             format!("An earlier save was not finished (\"{}\"). Continue from it?", excerpt(&typed.summary, 60));
         if prompt::confirm(self.ui, &question, true)? {
@@ -148,7 +152,7 @@ impl<'a> Interview<'a> {
             *self.record = typed;
             return Ok(());
         }
-        self.draft.discard()
+        draft.discard()
     }
 
     fn summary(&mut self) -> Result<()> {

@@ -1,11 +1,14 @@
 //! The command line: parses arguments, asks questions and prints. All else is in [`crate::ops`].
 
+mod agent;
+mod agent_args;
 mod args;
 mod check;
 mod confirm;
 mod cost;
 mod diff;
 mod edit;
+mod hook;
 mod index;
 mod insight;
 mod interview;
@@ -18,6 +21,7 @@ mod query_args;
 mod save;
 mod search;
 mod sessions;
+mod setup;
 mod ui;
 mod why;
 
@@ -44,16 +48,27 @@ pub fn main() -> ExitCode {
     });
     let cli = match parsed {
         Ok(cli) => cli,
+        Err(error) if error.use_stderr() && is_hook_call() => return hook::run(None, None, None),
         Err(error) if error.use_stderr() => return ui::usage_error(&error),
         Err(help) => help.exit(),
     };
+    if let Command::Hook(args) = &cli.command {
+        return hook::run(Some(&args.event), cli.directory.as_deref(), cli.brain);
+    }
     let mut ui = Ui::new(cli.json);
     let result = run(cli, &mut ui);
     ui.finish(result)
 }
 
+/// To an agent, a usage error's exit code 2 would mean "block this action".
+fn is_hook_call() -> bool {
+    Cli::command().ignore_errors(true).try_get_matches().is_ok_and(|matches| matches.subcommand_name() == Some("hook"))
+}
+
 fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
-    let mut project = Project::open(environment()?, cli.directory.as_deref().unwrap_or(Path::new(".")), cli.brain)?;
+    let agents_folder = variable("CLAUDE_PROJECT_DIR").filter(|_| matches!(cli.command, Command::Mcp));
+    let folder = cli.directory.or(agents_folder).unwrap_or_else(|| ".".into());
+    let mut project = Project::open(environment()?, &folder, cli.brain)?;
     let project = &mut project;
     match cli.command {
         Command::Save(args) => save::run(ui, project, *args),
@@ -80,6 +95,13 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Daily(args) => insight::daily(ui, project, args),
         Command::Watch(args) => insight::watch(ui, project, args),
         Command::Model(query_args::Model::Install { from }) => index::install_model(ui, project, from.as_deref()),
+        Command::Setup(args) => setup::setup(ui, project, args),
+        Command::Doctor => setup::doctor(ui, project),
+        Command::Mcp => crate::mcp::serve(project),
+        Command::Hook(_) => unreachable!("hooks take their own path, where nothing fails"),
+        Command::Context(args) => agent::context(ui, project, args),
+        Command::Note(args) => agent::note(ui, project, *args),
+        Command::Review(args) => agent::review(ui, project, args),
         Command::Check(args) => check::run(ui, project, args),
         Command::Diff(args) => diff::run(ui, project, args),
         Command::Why(args) => why::run(ui, project, args),

@@ -57,10 +57,10 @@ pub fn confirm(ui: &mut Ui, message: &str, default: bool) -> Result<bool> {
     Ok(Confirm::new(&shown(message)).with_default(default).prompt()?)
 }
 
-/// The gate for a deletion that has no undo: [`Status::Saved`] to go ahead, else [`Status::Preview`].
-pub fn irreversible(ui: &mut Ui, consent: Consent, question: &str) -> Result<Status> {
+/// The gate for a change that is not a plan: [`Status::Saved`] to go ahead, else [`Status::Preview`].
+pub fn go_ahead(ui: &mut Ui, consent: Consent, question: &str, default: bool) -> Result<Status> {
     match consent.asks(ui) {
-        true if confirm(ui, question, false)? => Ok(Status::Saved),
+        true if confirm(ui, question, default)? => Ok(Status::Saved),
         true => Err(cancelled()),
         false => Ok(if consent.yes && !consent.dry_run { Status::Saved } else { Status::Preview }),
     }

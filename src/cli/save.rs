@@ -11,12 +11,13 @@ use super::ui::Ui;
 use super::{interview, preview, prompt};
 use crate::episode::Episode;
 use crate::error::{Error, IoContext, Result};
+use crate::ops::agent::drafts;
 use crate::ops::save::{self, Report, Save};
 use crate::ops::{Plan, Project, team};
 use crate::plan::save::Disposition;
 use crate::plan::{Answers, Kind, Question, Record};
 use crate::repo::{BrainFile, files};
-use crate::sidecar::drafts::Draft;
+use crate::sidecar::drafts::{Draft, TYPED};
 use crate::text;
 use crate::text::tree::{self, Node};
 
@@ -27,8 +28,12 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     if let Some(root) = args.path {
         answers.always(Kind::Path, root);
     }
+    let drafts = choose_drafts(ui, project, args.draft.as_deref(), &record, args.consent)?;
+    if !drafts.is_empty() {
+        record = drafts::starting_record(project, &drafts, record);
+    }
     let needs_interview = record.summary.is_empty();
-    if needs_interview && !(ui.interactive && !args.consent.yes) {
+    if needs_interview && (!ui.interactive || args.consent.yes) {
         let (message, hint) = (
             "The session has no summary",
             "Give one with --summary, or as `summary` in a record for --from. In a terminal, `brain save` asks.",
@@ -40,21 +45,21 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     }
     let (brain, place) = choose_place(ui, project, args.new, &record, &mut answers, args.consent)?;
 
-    let draft = Draft::typed(&project.env.sidecar, &project.workspace.root);
+    let typed_draft = || project.draft(Some(TYPED));
     let given = record.clone();
     let mut attempt = || {
         if needs_interview {
-            interview::run(ui, project, &brain, &draft, &mut record)?;
+            interview::run(ui, project, &brain, &mut record)?;
         }
-        review(ui, project, &brain, &draft, &mut record, &mut answers, args.consent)
+        review(ui, project, &brain, &mut record, &mut answers, args.consent)
     };
     let result = attempt();
     let typed = record != given;
     let (status, mut plan) = match result {
         Err(error)
             if record != Record::default()
-                && (typed || (args.from.is_none() && args.consent.asks(ui)))
-                && draft.write(&record).is_ok() =>
+                && (typed || (args.from.is_none() && drafts.is_empty() && args.consent.asks(ui)))
+                && typed_draft().and_then(|draft| draft.replace(&record)).is_ok() =>
         {
             let hint = format!(
                 "{} What you typed is kept for the next `brain save`.",
@@ -68,7 +73,12 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
         save::finish(project, &mut plan);
     }
     if typed && status != Status::Preview {
-        let _ = draft.discard();
+        let _ = typed_draft().and_then(|draft| draft.discard());
+    }
+    if let Some(Err(error)) =
+        (status != Status::Preview && !args.consent.dry_run).then(|| drafts.iter().try_for_each(Draft::consume))
+    {
+        plan.notes.warn(format!("The session is saved, but its draft stays: {error}"));
     }
     plan.notes.questions.splice(..0, place);
     report(ui, project, &plan, status, args.consent);
@@ -84,6 +94,51 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
         }));
     }
     Ok(())
+}
+
+/// The drafts that this save takes. Two sessions' notes are never mixed unasked.
+fn choose_drafts(
+    ui: &mut Ui,
+    project: &Project,
+    session: Option<&str>,
+    given: &Record,
+    consent: Consent,
+) -> Result<Vec<Draft>> {
+    // A record that gives its own end is about some other session.
+    if session.is_none() && given.ended.is_some() {
+        return Ok(Vec::new());
+    }
+    let mut found = match project.drafts_for_save(session.or(given.transcript.as_deref())) {
+        Err(error) if session.is_none() => {
+            ui.warn(&format!("The drafts were not read: {error}"));
+            Vec::new()
+        }
+        found => found?,
+    };
+    if let Some(session) = session.filter(|_| found.is_empty()) {
+        found.push(project.draft(Some(session))?);
+    }
+    if found.len() < 2 {
+        return Ok(found);
+    }
+    let labels: Vec<String> = found
+        .iter()
+        .map(|draft| format!("{}: {}", draft.session, text::excerpt(&drafts::summary_of(&draft.record), 70)))
+        .collect();
+    if !consent.asks(ui) {
+        ui.warn(&format!(
+            "Several sessions have drafts here, so none is taken. Name one with --session:\n  {}",
+            labels.join("\n  ")
+        ));
+        return Ok(Vec::new());
+    }
+    let choice = prompt::select(
+        ui,
+        "Start from which session's draft?",
+        &[&labels[..], &["None".into()]].concat(),
+        labels.len() - 1,
+    )?;
+    Ok(found.into_iter().skip(choice).take(1).collect())
 }
 
 pub fn read_stdin() -> Result<String> {
@@ -137,7 +192,6 @@ fn review(
     ui: &mut Ui,
     project: &Project,
     brain: &BrainFile,
-    draft: &Draft,
     record: &mut Record,
     answers: &mut Answers,
     consent: Consent,
@@ -157,7 +211,7 @@ fn review(
             return Ok((status, plan));
         }
         *record = save.editable_record(&plan.report);
-        if choice == 1 { interview::adjust(ui, brain, draft, record)? } else { interview::edit(ui, record)? }
+        if choice == 1 { interview::adjust(ui, project, brain, record)? } else { interview::edit(ui, record)? }
     }
 }
 

@@ -165,7 +165,7 @@ pub fn format(text: &str, blocks: &[Block]) -> Format {
     }
     let appended = text.lines().any(|line| line.trim_end() == APPENDED_LOG);
     let parts = headings(text, blocks).filter(|(level, _)| *level == 2).filter_map(|(_, label)| Part::in_v2(&label));
-    let parts: HashSet<Part> = parts.filter(|part| !part.is_nested() && !(appended && *part == Part::Log)).collect();
+    let parts: HashSet<Part> = parts.filter(|part| !(part.is_nested() || (appended && *part == Part::Log))).collect();
     if parts.len() >= 3 {
         return Format::V2;
     }

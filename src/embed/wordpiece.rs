@@ -5,7 +5,6 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::{IoContext, Result};
 
@@ -19,7 +18,7 @@ const MOST_TOKENS: usize = 256;
 pub struct Vocabulary(HashMap<u64, u32, foldhash::fast::RandomState>);
 
 fn key(piece: &str, continues: bool) -> u64 {
-    xxh3_64_with_seed(piece.as_bytes(), continues.into())
+    crate::text::hash(piece) ^ u64::from(continues)
 }
 
 fn stands_alone(c: char) -> bool {

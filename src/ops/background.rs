@@ -66,6 +66,7 @@ pub fn run_detached(project: &Project) -> Result<()> {
     }
     drop(crate::sidecar::index::WriteLock::wait(home)?);
     drop(queue);
+    crate::sidecar::live::Live::clear_old(home);
     History::run(project, Opening { all: true, ..Opening::default() }, |_| Ok(()))?;
     let lock = files::lock_file(&lock_path(project))?;
     if lock.try_lock().is_err() {

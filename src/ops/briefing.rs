@@ -66,16 +66,24 @@ struct Briefing<'a> {
     lines: Vec<Line<'a>>,
 }
 
+/// `budget` is in characters.
 pub fn render(project: &Project, model: &Model, focus: &Focus, budget: Option<usize>) -> String {
+    fit(project, model, focus, budget.unwrap_or(usize::MAX), |text| text.chars().count())
+}
+
+/// For readers whose limit is in tokens, which follow bytes more closely than characters.
+pub fn render_in_bytes(project: &Project, model: &Model, focus: &Focus, budget: usize) -> String {
+    fit(project, model, focus, budget, str::len)
+}
+
+fn fit(project: &Project, model: &Model, focus: &Focus, budget: usize, size: fn(&str) -> usize) -> String {
     let mut briefing = Briefing::of(model, focus);
     let whole = briefing.text(&vec![true; briefing.lines.len()]);
-    match budget.filter(|budget| whole.chars().count() > *budget) {
-        Some(budget) => {
-            briefing.rank_items(model, &changes::on_branch(&project.workspace));
-            briefing.within(budget)
-        }
-        None => whole,
+    if size(&whole) <= budget {
+        return whole;
     }
+    briefing.rank_items(model, &changes::on_branch(&project.workspace));
+    briefing.within(budget, size)
 }
 
 impl<'a> Briefing<'a> {
@@ -230,33 +238,36 @@ impl<'a> Briefing<'a> {
         text
     }
 
-    fn within(mut self, budget: usize) -> String {
+    fn within(mut self, budget: usize, size: fn(&str) -> usize) -> String {
         let mut kept = vec![false; self.lines.len()];
         let longest = self.omissions(&kept);
-        let brief = longest.chars().count() * 5 > budget;
+        let brief = size(&longest) * 5 > budget;
         let footer = |briefing: &Self, kept: &[bool]| match brief {
             true => format!("\n{} left out; see `brain load`.\n", kept.iter().filter(|kept| !**kept).count()),
             false => briefing.omissions(kept),
         };
-        let mut room = budget.saturating_sub(footer(&self, &kept).chars().count());
+        let mut room = budget.saturating_sub(size(&footer(&self, &kept)));
         let mut order: Vec<usize> = (0..self.lines.len()).collect();
         order.sort_by_key(|at| (self.lines[*at].rank, self.lines[*at].age));
         let mut opened = HashSet::new();
         for at in order {
             let line = &mut self.lines[at];
-            let heading =
-                if opened.contains(&line.section) { 0 } else { self.headings[line.section].chars().count() + 2 };
+            let heading = if opened.contains(&line.section) { 0 } else { size(&self.headings[line.section]) + 2 };
             // One long line must not crowd out the rest of what matters most.
             let most = room.saturating_sub(heading + 2).min((budget / 4).max(200));
-            if line.rank <= Rank::LastSession && line.text.chars().count() > most + 1 && most >= 80 {
-                line.text = excerpt(&line.text, most);
+            if line.rank <= Rank::LastSession && size(&line.text) > most + 1 && most >= 80 {
+                line.text = excerpt(&line.text, most * line.text.chars().count() / size(&line.text));
             }
-            if let Some(left) = room.checked_sub(heading + line.text.chars().count() + 1) {
+            if let Some(left) = room.checked_sub(heading + size(&line.text) + 1) {
                 (room, kept[at]) = (left, true);
                 opened.insert(line.section);
             }
         }
-        (self.text(&kept) + &footer(&self, &kept)).chars().take(budget).collect()
+        let mut text = self.text(&kept) + &footer(&self, &kept);
+        while size(&text) > budget {
+            text.pop();
+        }
+        text
     }
 
     fn omissions(&self, kept: &[bool]) -> String {

@@ -39,27 +39,31 @@ impl<T> Plan<T> {
         self.notes.questions.iter().filter(|question| !question.settled)
     }
 
-    /// The writes as a unified diff, with secrets hidden.
     pub fn diff(&self, project: &Project) -> String {
-        let readable = |bytes: &Option<Vec<u8>>| -> String {
-            let text =
-                bytes.as_deref().and_then(|bytes| text::decode(bytes).ok()).map_or(Cow::Borrowed(""), |(text, _)| text);
-            secrets::mask_document(&text).into_owned()
-        };
-        let file_diff = |write: &Write| {
-            let path = project.workspace.relative(&write.path);
-            let name = |side: &str, bytes: &Option<Vec<u8>>| {
-                if bytes.is_some() { format!("{side}/{path}") } else { "/dev/null".into() }
-            };
-            let (before, after) = (readable(&write.before), readable(&write.after));
-            let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(500)).diff_lines(&before, &after);
-            diff.unified_diff()
-                .context_radius(2)
-                .header(&name("a", &write.before), &name("b", &write.after))
-                .to_string()
-        };
-        self.writes.iter().map(file_diff).collect()
+        diff_of(project, &self.writes, 2)
     }
+}
+
+/// A unified diff with `context` lines around each change, and secrets hidden.
+pub fn diff_of(project: &Project, writes: &[Write], context: usize) -> String {
+    let readable = |bytes: &Option<Vec<u8>>| -> String {
+        let text =
+            bytes.as_deref().and_then(|bytes| text::decode(bytes).ok()).map_or(Cow::Borrowed(""), |(text, _)| text);
+        secrets::mask_document(&text).into_owned()
+    };
+    let file_diff = |write: &Write| {
+        let path = project.workspace.relative(&write.path);
+        let name = |side: &str, bytes: &Option<Vec<u8>>| {
+            if bytes.is_some() { format!("{side}/{path}") } else { "/dev/null".into() }
+        };
+        let (before, after) = (readable(&write.before), readable(&write.after));
+        let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(500)).diff_lines(&before, &after);
+        diff.unified_diff()
+            .context_radius(context)
+            .header(&name("a", &write.before), &name("b", &write.after))
+            .to_string()
+    };
+    writes.iter().map(file_diff).collect()
 }
 
 pub enum Outcome<T> {

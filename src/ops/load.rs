@@ -143,6 +143,16 @@ impl Model {
     }
 }
 
+impl super::Project {
+    /// The brains here that can be read, with the compacted sessions that mention `task`.
+    pub fn models_for(&self, task: Option<&str>) -> Vec<Model> {
+        let task = task.map(str::to_lowercase);
+        let wanted = |file: &str| task.as_ref().is_some_and(|task| file.to_lowercase().contains(task));
+        let brains = self.brains().unwrap_or_default();
+        brains.iter().filter_map(|brain| Some(Model::of(&Snapshot::read(brain).ok()?.for_reading(), wanted))).collect()
+    }
+}
+
 fn other_sections(document: &Document) -> Vec<(String, String)> {
     let is_own = |section: &&crate::document::Section| match document.format {
         Format::V2 => section.part.is_none() && section.level > 1,

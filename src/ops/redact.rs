@@ -124,6 +124,8 @@ impl<'a> Redaction<'a> {
             }
             write::perform_for_good(&lock, &brain.path, &writes)?;
         }
+        let sidecar = &self.project.env.sidecar;
+        let _lock = sidecar.drafts().is_dir().then(|| crate::sidecar::drafts::lock(sidecar)).transpose()?;
         for draft in self.draft_writes()? {
             files::replace(&draft.path, &draft.after.unwrap_or_default(), files::Durability::Synced, &draft.path)?;
         }

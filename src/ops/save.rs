@@ -171,7 +171,11 @@ impl<'a> Save<'a> {
                 writes.push(write);
             }
             _ => {
-                let mode = if disposition == Disposition::Revise { Mode::Revise } else { Mode::Save };
+                let mode = match disposition {
+                    Disposition::Revise => Mode::Revise,
+                    _ if record.is_past && !init => Mode::Replay,
+                    _ => Mode::Save,
+                };
                 let elsewhere: Vec<&Session> = compacted.iter().collect();
                 let mut updated = edit::marked(update::apply(&document, &change, &elsewhere, mode), &allowed);
                 if let Some(compaction) = self.compaction(&updated, brain, &change, answers, &mut notes)? {
@@ -201,7 +205,7 @@ impl<'a> Save<'a> {
     /// The record with all that was gathered for it, for the user to adjust.
     pub fn editable_record(&self, report: &Report) -> Record {
         let mut record = self.completed_record(report.init);
-        record.files.get_or_insert_with(|| report.change.session.files.clone());
+        (record.files, record.references) = (Some(report.change.session.files.clone()), Vec::new());
         record.is_completed = true;
         record
     }
@@ -209,7 +213,9 @@ impl<'a> Save<'a> {
     /// The record with what git and, for a first brain, the project's files can add.
     fn completed_record(&self, init: bool) -> Record {
         let mut record = self.record.clone();
-        record.details.branch = self.project.workspace.git().and_then(git::Git::branch);
+        if !record.is_past {
+            record.details.branch = self.project.workspace.git().and_then(git::Git::branch);
+        }
         record.details.task = record.details.task.or_else(|| git::task_of(record.details.branch.as_ref()?));
         let env = &self.project.env;
         // A record that gives its own end is about some other session than the one that saves it.

@@ -6,7 +6,7 @@ use crate::document::session::{Details, ISSUE_STATUSES, Issue, MOODS};
 use crate::document::{Fact, Field, Part};
 use crate::error::{Error, Result};
 use crate::text::time::{self, Time};
-use crate::text::tree::{self, Fields, Node};
+use crate::text::tree::{self, Fields, Node, one_of};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Record {
@@ -19,6 +19,8 @@ pub struct Record {
     pub retire: Vec<Fact>,
     /// `None` asks git.
     pub files: Option<Vec<Fact>>,
+    /// Files that join those which git or `files` gives.
+    pub references: Vec<Fact>,
     pub key_files: Vec<Fact>,
     /// `None` keeps the earlier steps; an empty list clears them.
     pub next_steps: Option<Vec<Fact>>,
@@ -35,9 +37,11 @@ pub struct Record {
     pub transcript: Option<String>,
     /// The user has seen what could be inferred for it, so what they took out must stay out.
     pub is_completed: bool,
+    /// The session ended earlier, so the checkout says nothing of it and it yields to newer sessions.
+    pub is_past: bool,
 }
 
-const KEYS: [&str; 24] = [
+const KEYS: [&str; 25] = [
     "summary",
     "decisions",
     "discoveries",
@@ -45,6 +49,7 @@ const KEYS: [&str; 24] = [
     "gotchas",
     "retire",
     "files",
+    "references",
     "key_files",
     "next_steps",
     "retrospective",
@@ -65,12 +70,12 @@ const KEYS: [&str; 24] = [
 ];
 
 /// The keys of each list's items: the text, the detail if it has one, and `pinned` if it can be.
-fn item_keys(list: &str) -> &'static [&'static str] {
+pub fn item_keys(list: &str) -> &'static [&'static str] {
     match list {
         "decisions" => &["text", "rationale", "pinned"],
         "patterns" | "gotchas" => &["text", "pinned"],
         "retire" => &["text", "reason"],
-        "files" => &["path", "note"],
+        "files" | "references" => &["path", "note"],
         "key_files" => &["path", "role"],
         "next_steps" => &["text", "context"],
         _ => &["text"],
@@ -109,6 +114,7 @@ impl Record {
             gotchas: facts("gotchas")?,
             retire: facts("retire")?,
             files: list("files")?,
+            references: facts("references")?,
             key_files: facts("key_files")?,
             next_steps: list("next_steps")?,
             retrospective: fields.text("retrospective")?.unwrap_or_default(),
@@ -131,6 +137,7 @@ impl Record {
             sid: fields.get("sid", read_id)?,
             transcript: fields.get("transcript", read_id)?,
             is_completed: false,
+            is_past: false,
         })
     }
 
@@ -158,7 +165,8 @@ impl Record {
             "gotchas": some("gotchas", &self.gotchas),
             "retire": some("retire", &self.retire),
             "files": self.files.as_ref().map(|facts| list("files", facts)),
-            "key_files": some("key_files", &self.key_files),
+            "references": some("references", &self.references),
+        "key_files": some("key_files", &self.key_files),
             "next_steps": self.next_steps.as_ref().map(|facts| list("next_steps", facts)),
             "retrospective": text(&self.retrospective),
             "identity": fields(Part::Identity),
@@ -211,6 +219,7 @@ impl Record {
         self.patterns.extend(later.patterns);
         self.gotchas.extend(later.gotchas);
         self.retire.extend(later.retire);
+        self.references.extend(later.references);
         self.key_files.extend(later.key_files);
         self.issues.extend(later.issues);
         self.progress.extend(later.progress);
@@ -230,6 +239,7 @@ impl Record {
             ("gotchas", Some(&mut self.gotchas)),
             ("retire", Some(&mut self.retire)),
             ("files", self.files.as_mut()),
+            ("references", Some(&mut self.references)),
             ("key_files", Some(&mut self.key_files)),
             ("next_steps", self.next_steps.as_mut()),
             ("progress", Some(&mut self.progress)),
@@ -252,10 +262,6 @@ impl Record {
         texts.extend(details.into_iter().filter_map(|(name, text)| Some((name, text.as_mut()?))));
         texts
     }
-}
-
-fn one_of(what: &str, text: &str, known: &[&'static str]) -> Result<&'static str> {
-    known.iter().copied().find(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| tree::unknown(what, text, known))
 }
 
 /// Whether `id` can go into a heading or a comment as it is.

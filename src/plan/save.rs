@@ -163,13 +163,16 @@ fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
             started: record.started,
             ended: Some(ended),
             transcript: record.transcript.clone(),
-            head: around.head.clone(),
+            head: around.head.clone().filter(|_| !record.is_past),
             ..Stamp::default()
         },
         summary: record.summary.clone(),
         decisions: distinct(&record.decisions, Part::Decisions),
         discoveries: distinct(&record.discoveries, Part::Gotchas),
-        files: distinct(record.files.as_ref().unwrap_or(&around.files), Part::KeyFiles),
+        files: distinct(
+            &[&record.files.as_ref().unwrap_or(&around.files)[..], &record.references].concat(),
+            Part::KeyFiles,
+        ),
         retrospective: Some(record.retrospective.clone())
             .filter(|text| !text.is_empty())
             .unwrap_or_else(|| PLAIN_RETROSPECTIVE.into()),
@@ -199,6 +202,13 @@ fn set_fields(view: &View, record: &Record, change: &mut Change) {
 /// Returns whether the list of steps changes.
 fn set_steps(view: &View, record: &Record, change: &mut Change) -> bool {
     if record.next_steps.is_none() || view.document.format != Format::V2 {
+        return false;
+    }
+    let is_newer =
+        |old: &&Session| old.time() > change.session.time() && (old.sets(SETS_STEPS) || !old.next_steps.is_empty());
+    if record.is_past && view.sessions().iter().any(is_newer) {
+        // They stay in the session's own entry.
+        change.session.next_steps.iter_mut().for_each(|step| step.standing = Standing::Known);
         return false;
     }
     let part = Part::Steps;

@@ -1,7 +1,7 @@
 //! Which files a session changed, according to git.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use git2::{Commit, Oid, StatusOptions};
 
@@ -62,6 +62,24 @@ pub fn on_branch(workspace: &Workspace) -> BTreeSet<String> {
     });
     paths.extend(committed.into_iter().flatten());
     paths
+}
+
+/// The repository's other worktrees in which `path` was changed within a day and is not committed.
+pub fn in_other_worktrees(workspace: &Workspace, path: &str) -> Vec<PathBuf> {
+    let Some(common) = &workspace.common_dir else { return Vec::new() };
+    let folders = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let linked =
+        folders.filter_map(|folder| Some(folder.join(std::fs::read_to_string(folder.join("gitdir")).ok()?.trim_end())));
+    let is_changing = |tree: &PathBuf| {
+        let age = tree.join(path).metadata().ok().and_then(|file| file.modified().ok()?.elapsed().ok());
+        let status = || git2::Repository::open(tree).and_then(|repo| repo.status_file(Path::new(path)));
+        age.is_some_and(|age| age.as_secs() < 86_400)
+            && status().is_ok_and(|status| !status.is_empty() && !status.is_ignored())
+    };
+    let trees = linked
+        .chain(common.ends_with(".git").then(|| common.clone()))
+        .filter_map(|dot_git| dunce::canonicalize(dot_git.parent()?).ok());
+    trees.filter(|tree| *tree != workspace.root).filter(is_changing).collect()
 }
 
 impl Git {
@@ -164,7 +182,7 @@ impl Git {
 }
 
 /// The paths, with the most crowded folders replaced by a count until the list is short.
-fn summed_up(paths: BTreeSet<String>) -> Vec<Fact> {
+pub fn summed_up(paths: BTreeSet<String>) -> Vec<Fact> {
     let mut rows: BTreeMap<String, usize> = paths.into_iter().map(|path| (path, 1)).collect();
     let folder_at = |path: &str, depth: usize| match depth {
         0 => Some("./".to_owned()).filter(|_| Path::new(path).components().count() == 1 && !path.ends_with('/')),

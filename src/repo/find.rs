@@ -39,6 +39,11 @@ pub struct BrainFile {
 }
 
 impl Workspace {
+    /// The same for all of a repository's worktrees.
+    pub fn repository(&self) -> &Path {
+        self.common_dir.as_deref().unwrap_or(&self.root)
+    }
+
     /// `memos` is a private folder that remembers custom roots for projects outside git.
     pub fn find(cwd: &Path, user_home: Option<&Path>, memos: &Path) -> Result<Self> {
         let cwd = dunce::canonicalize(cwd).cannot("enter", cwd)?;

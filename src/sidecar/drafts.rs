@@ -1,56 +1,124 @@
-//! Records that are not saved yet.
+//! Notes of sessions that are not saved yet: one draft for each session in each working tree.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::Home;
-use crate::error::{Error, IoContext, Result};
+use super::{Home, state};
+use crate::error::{IoContext, Result};
 use crate::plan::{Answers, Notes, Record, save};
 use crate::repo::files::{self, Durability};
 use crate::text::short_hash;
-use crate::text::tree::Node;
 
-const VERSION: u32 = 1;
+/// The session of notes that were made outside any agent.
+pub const BY_HAND: &str = "by-hand";
+/// The session of what was typed at `brain save`'s prompts and did not reach the brain.
+pub const TYPED: &str = "typed";
+/// Starts the session of an MCP server whose agent did not name one.
+pub const UNNAMED: &str = "mcp-";
 
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    session: String,
+    /// Each note is a session record, so a save can take exactly those that it read.
+    notes: Vec<Value>,
+}
+
+#[derive(Clone)]
 pub struct Draft {
     home: Home,
     path: PathBuf,
+    pub session: String,
+    /// All of its notes as one record.
+    pub record: Record,
+    notes: usize,
+    pub changed: Option<SystemTime>,
+}
+
+fn prefix(root: &Path) -> String {
+    short_hash(files::slashed(root), 16)
 }
 
 impl Draft {
-    /// What was typed for a save in the working tree at `root` and did not reach the brain.
-    pub fn typed(home: &Home, root: &Path) -> Self {
-        Self {
-            home: home.clone(),
-            path: home.drafts().join(format!("{}-typed.json", short_hash(files::slashed(root), 16))),
+    /// The draft of `session`, which is empty if it has none.
+    pub fn of(home: &Home, root: &Path, session: &str) -> Result<Self> {
+        let draft = Self::read(home, home.drafts().join(format!("{}-{}.json", prefix(root), short_hash(session, 16))))?;
+        Ok(Self { session: session.to_owned(), ..draft })
+    }
+
+    fn read(home: &Home, path: PathBuf) -> Result<Self> {
+        let (stored, mut record): (Stored, _) = (state::read(&path)?, Record::default());
+        for note in &stored.notes {
+            record.absorb(Record::parse(&note.to_string()).map_err(|error| error.within(path.display()))?);
+        }
+        let changed = path.metadata().and_then(|file| file.modified()).ok();
+        Ok(Self { home: home.clone(), path, session: stored.session, record, notes: stored.notes.len(), changed })
+    }
+
+    /// The drafts of a working tree, oldest first, without what was typed at the prompts.
+    pub fn all(home: &Home, root: &Path) -> Result<Vec<Self>> {
+        let own = files::list(&home.drafts()).into_iter().filter(|path| {
+            files::file_name(path).starts_with(&prefix(root)) && path.extension().is_some_and(|ending| ending == "json")
+        });
+        let mut drafts = own.map(|path| Self::read(home, path)).collect::<Result<Vec<_>>>()?;
+        drafts.retain(|draft| draft.session != TYPED && !draft.is_empty());
+        drafts.sort_by_key(|draft| draft.changed);
+        Ok(drafts)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.notes == 0
+    }
+
+    /// The transcript that it belongs to, if its agent named one.
+    pub fn transcript(&self) -> Option<&str> {
+        Some(self.session.as_str())
+            .filter(|session| ![BY_HAND, TYPED, ""].contains(session) && !session.starts_with(UNNAMED))
+    }
+
+    fn edit(&self, change: impl FnOnce(&mut Vec<Value>)) -> Result<()> {
+        let _lock = lock(&self.home)?;
+        let mut notes = state::read::<Stored>(&self.path)?.notes;
+        change(&mut notes);
+        match notes.is_empty() {
+            true => files::remove_if_present(&self.path).cannot("delete", &self.path),
+            false => state::write(
+                &self.home,
+                &self.path,
+                &Stored { session: self.session.clone(), notes },
+                Durability::Synced,
+            ),
         }
     }
 
-    pub fn read(&self) -> Result<Option<Record>> {
-        let read = |node: Node| {
-            let fields = node.fields(&["version", "record"])?;
-            if fields.get("version", Node::number::<u32>)? > Some(VERSION) {
-                return Err(Error::new("it was written by a newer version").hint("Upgrade brain."));
-            }
-            fields.get("record", Record::from_node)
-        };
-        files::read_tree(&self.path)?.map(read).transpose().map_err(|error| error.within(self.path.display()))
+    pub fn add(&self, note: &Record) -> Result<()> {
+        self.edit(|notes| notes.push(scrubbed(note)))
     }
 
-    pub fn write(&self, record: &Record) -> Result<()> {
-        let mut record = record.clone();
-        save::scrub(&mut record, &Answers::default(), &mut Notes::default());
-        self.home.create(&self.home.drafts())?;
-        files::replace(
-            &self.path,
-            json!({"version": VERSION, "record": record.to_json()}).to_string().as_bytes(),
-            Durability::Cached,
-            &self.path,
-        )
+    pub fn replace(&self, record: &Record) -> Result<()> {
+        self.edit(|notes| *notes = vec![scrubbed(record)])
+    }
+
+    /// Drops the notes that were read. Any that were added since stay.
+    pub fn consume(&self) -> Result<()> {
+        if self.is_empty() { Ok(()) } else { self.edit(|notes| _ = notes.drain(..self.notes.min(notes.len()))) }
     }
 
     pub fn discard(&self) -> Result<()> {
-        files::remove_if_present(&self.path).cannot("delete", &self.path)
+        self.edit(Vec::clear)
     }
+}
+
+/// Held while any draft is written.
+pub fn lock(home: &Home) -> Result<std::fs::File> {
+    home.create(&home.state())?;
+    files::lock(&home.state().join("drafts.lock"))
+}
+
+fn scrubbed(record: &Record) -> Value {
+    let mut record = record.clone();
+    save::scrub(&mut record, &Answers::default(), &mut Notes::default());
+    record.to_json()
 }

@@ -6,6 +6,7 @@ pub mod archive;
 pub mod drafts;
 mod home;
 pub mod index;
+pub mod live;
 pub mod place;
 pub mod state;
 pub mod vectors;

@@ -269,6 +269,11 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// The one of `known` that `text` names, in any letter case.
+pub fn one_of(what: &str, text: &str, known: &[&'static str]) -> Result<&'static str> {
+    known.iter().copied().find(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| unknown(what, text, known))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

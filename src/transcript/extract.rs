@@ -124,7 +124,8 @@ static MATCHER: LazyLock<(AhoCorasick, Vec<(Finding, bool)>)> = LazyLock::new(||
 pub fn findings(message: &str) -> Vec<(Finding, String)> {
     let (matcher, meanings) = &*MATCHER;
     let plain = |text: &str| text.replace('’', "'").replace("**", "");
-    if !matcher.is_match(message) && !(message.contains(['’', '*']) && matcher.is_match(&plain(message))) {
+    let has_cue = matcher.is_match(message) || (message.contains(['’', '*']) && matcher.is_match(&plain(message)));
+    if !has_cue {
         return Vec::new();
     }
     let mut fenced = false;

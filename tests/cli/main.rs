@@ -1,14 +1,19 @@
 //! The real binary, with real git, in a temporary home.
 
 mod check;
+mod drafts;
 mod durability;
 mod formats;
 mod git_merges;
 mod history;
 mod history_queries;
+mod hooks;
 mod importers;
+mod insight;
 mod laws;
 mod load;
+mod mcp;
+mod meaning;
 mod merge_cases;
 mod prompts;
 #[path = "../support/sandbox.rs"]
@@ -17,6 +22,7 @@ mod save;
 mod search;
 #[path = "../support/server.rs"]
 mod server;
+mod setup;
 #[path = "../support/simulation.rs"]
 mod simulation;
 mod team;

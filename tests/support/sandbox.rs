@@ -107,6 +107,10 @@ impl Sandbox {
         self.brain(&[args, &["--json"]].concat()).exits(0).json()
     }
 
+    pub fn install_model(&self) {
+        self.json(&["model", "install", "--from", brain::embed::model::folder(models()).to_str().unwrap()]);
+    }
+
     pub fn try_save(&self, record: &str, flags: &[&str]) -> Run {
         Run::of(&mut self.command(PROGRAM, &[&["save", "--from", "-"], flags].concat()), record.as_bytes())
     }
@@ -206,4 +210,24 @@ pub fn fixture(path: &str) -> PathBuf {
 pub fn keeps_lines<'a>(old: impl IntoIterator<Item = &'a str>, new: &str) -> bool {
     let mut lines = new.lines();
     old.into_iter().all(|line| lines.any(|other| other == line))
+}
+
+/// Waits for what a background process does. The limit only ends a test that would hang.
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(50));
+    assert!((0..1200).any(|_| holds() || (pause(), false).1), "it never happened");
+}
+
+/// A folder that holds the real model, fetched once into `target/`, or copied from `BRAIN_TEST_MODEL`.
+pub fn models() -> &'static Path {
+    use brain::embed::model::{Origin, install};
+    static FOLDER: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
+        let (folder, given) =
+            (Path::new(env!("CARGO_TARGET_TMPDIR")).join("models"), std::env::var_os("BRAIN_TEST_MODEL"));
+        let origin = given.as_ref().map_or(Origin::Hub("https://huggingface.co"), |path| Origin::Folder(path.as_ref()));
+        install(&folder, &origin, &|_, _| {}).unwrap();
+        folder
+    });
+    &FOLDER
 }

@@ -87,8 +87,8 @@ pub fn merge(trio: &Trio, count: u32, report: &mut Report) -> Vec<Splice> {
             splices.extend(log_opening(trio, [old, Some(section), twin], report));
             splices.extend(log::merge(trio, report));
         } else if let Some(list) = own_list.filter(|list| {
-            !(untouched && !revives && keeps_numbers(trio, list))
-                && !their_list.is_some_and(|theirs| lists::would_lose_cells(list, theirs, ours.text))
+            let takes_theirs = untouched && !revives && keeps_numbers(trio, list);
+            !takes_theirs && !their_list.is_some_and(|theirs| lists::would_lose_cells(list, theirs, ours.text))
         }) {
             let title = |text: &Option<String>| text.as_ref().and_then(|text| text.lines().next().map(str::to_owned));
             if let Some(renamed) = title(&other)

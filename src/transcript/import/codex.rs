@@ -251,7 +251,8 @@ fn request(text: &str) -> Option<&str> {
     (!INJECTED.iter().any(|start| text.starts_with(start))).then_some(text)
 }
 
-fn patched_files(patch: &str) -> Vec<(String, Access)> {
+/// The files that a patch in Codex's format changes.
+pub fn patched_files(patch: &str) -> Vec<(String, Access)> {
     let named = |line: &str| {
         ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "]
             .iter()

@@ -6,6 +6,8 @@ mod codex;
 mod gemini;
 mod generic;
 
+pub use codex::patched_files;
+
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -270,7 +272,7 @@ fn value_of(raw: Option<&serde_json::value::RawValue>) -> serde_json::Value {
 }
 
 /// What a call was asked to run or look for.
-fn input_of(arguments: &serde_json::Value) -> String {
+pub fn input_of(arguments: &serde_json::Value) -> String {
     let given = ["command", "cmd", "pattern", "query", "url", "description"].iter().find_map(|key| arguments.get(*key));
     match given {
         Some(serde_json::Value::Array(words)) => {

@@ -1,0 +1,67 @@
+//! The flags of the commands that serve agents.
+
+use clap::Args;
+
+use super::args::{AnswerFlags, Consent, SessionFlags};
+use super::query_args::Filters;
+use crate::ops::setup::agents::AGENTS;
+
+#[derive(Args)]
+pub struct Setup {
+    /// The agents [default: those that are found]
+    #[arg(value_parser = AGENTS, value_name = "AGENT")]
+    pub agents: Vec<String>,
+    /// Write the project's settings, which are committed, instead of your own
+    #[arg(long)]
+    pub project: bool,
+    /// Take out what setup added
+    #[arg(long)]
+    pub remove: bool,
+    /// Add a short block to AGENTS.md or CLAUDE.md for agents that lack brain
+    #[arg(long)]
+    pub instructions: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(Args)]
+pub struct Hook {
+    /// start, prompt, tool, compact or end
+    pub event: String,
+}
+
+#[derive(Args)]
+pub struct Context {
+    /// The task [default: from the branch name; without one, the latest sessions]
+    #[arg(long, value_name = "ID")]
+    pub task: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Note {
+    /// A discovery. With no text and no flag, the draft is shown
+    pub text: Vec<String>,
+    /// The session whose draft it is [default: the agent's own]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    #[command(flatten)]
+    pub fields: SessionFlags,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// Only these sessions, even if they are slight or still running
+    pub ids: Vec<String>,
+    /// Make one entry of them all, as for a whole --branch
+    #[arg(long)]
+    pub together: bool,
+    /// Take them out of the inbox unsaved, with their drafts
+    #[arg(long)]
+    pub dismiss: bool,
+    #[command(flatten)]
+    pub filters: Filters,
+    #[command(flatten)]
+    pub answers: AnswerFlags,
+    #[command(flatten)]
+    pub consent: Consent,
+}

@@ -1,0 +1,134 @@
+//! The MCP server on stdio: a front end like the CLI, over the same operations.
+
+mod schema;
+mod tools;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    Resource, ResourceContents, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+use crate::error::{Error, Result};
+use crate::ops::Project;
+use crate::repo::{BrainFile, Snapshot};
+use crate::text::secrets;
+
+const INSTRUCTIONS: &str = "This project's memory. get_briefing says what is known; search_sessions and why look things up. \
+    log_decision and log_finding add to this session's draft. If something was learned, save before opening a pull request: \
+    preview_save, show the user, then confirm_save. Results marked unconfirmed or retired are leads, not rules.";
+/// Well under the 10,000 tokens at which Claude Code warns.
+const MOST_BYTES: usize = 24_000;
+
+struct Server(Mutex<tools::Tools>);
+
+/// Serves until the agent closes the input.
+pub fn serve(project: &Project) -> Result<()> {
+    let failed = |cause: String| {
+        Error::new(format!("The MCP session failed: {cause}"))
+            .hint("An agent starts this command; `brain setup` registers it.")
+    };
+    let server = Server(Mutex::new(tools::Tools::new(project)));
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .map_err(|cause| failed(cause.to_string()))?;
+    let outcome = runtime.block_on(async {
+        match server.serve(rmcp::transport::stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(cause.to_string())),
+            Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(cause) => Err(failed(cause.to_string())),
+        }
+    });
+    runtime.shutdown_background();
+    outcome
+}
+
+fn uri(brain: &BrainFile) -> String {
+    format!("brain://project/{}", brain.label().replace('%', "%25").replace(' ', "%20"))
+}
+
+impl Server {
+    fn with<T>(&self, work: impl FnOnce(&mut tools::Tools) -> Result<T>) -> Result<T, String> {
+        let mut tools = self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut tools)))
+            .unwrap_or_else(|_| Err(Error::new("brain failed unexpectedly").hint("Carry on without it.")));
+        outcome.map_err(|error| {
+            secrets::redact(&format!("{}. {}", error.message.trim_end_matches('.'), error.hint.unwrap_or_default()))
+                .into_owned()
+        })
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("brain", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(schema::TOOLS.iter().map(schema::Spec::tool).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let spec = schema::TOOLS
+            .iter()
+            .find(|spec| spec.name == request.name)
+            .ok_or_else(|| ErrorData::invalid_params("There is no such tool; list the tools.", None))?;
+        let result = match self.with(|tools| tools.call(spec, request.arguments.unwrap_or_default())) {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
+        };
+        Ok(result.into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let brains =
+            self.with(|tools| tools.project(None)?.brains()).map_err(|text| ErrorData::internal_error(text, None))?;
+        let resource = |brain: &BrainFile| {
+            Resource::new(uri(brain), brain.label())
+                .with_description("The whole brain, with pending sessions applied")
+                .with_mime_type("text/markdown")
+        };
+        Ok(ListResourcesResult::with_all_items(brains.iter().map(resource).collect()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let read = |tools: &mut tools::Tools| {
+            let brain = tools.project(None)?.brains()?.into_iter().find(|brain| uri(brain) == request.uri);
+            let snapshot = Snapshot::read(
+                &brain.ok_or_else(|| Error::new("There is no such brain").hint("List the resources."))?,
+            )?
+            .for_reading();
+            Ok(snapshot
+                .overlaid(snapshot.text(), &snapshot.compacted_sessions(|_| !snapshot.pending.is_empty()))
+                .into_owned())
+        };
+        let text = self.with(read).map_err(|text| ErrorData::resource_not_found(text, None))?;
+        Ok(ReadResourceResult::new(vec![ResourceContents::text(text, request.uri).with_mime_type("text/markdown")])
+            .into())
+    }
+}

@@ -1,0 +1,302 @@
+//! What each tool does.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use super::MOST_BYTES;
+use super::schema::{FINDINGS, Spec};
+use crate::document::Fact;
+use crate::document::session::{ISSUE_STATUSES, Issue};
+use crate::episode::Episode;
+use crate::error::{Error, Result};
+use crate::ops::agent::{context::Sources, drafts};
+use crate::ops::briefing::{self, Focus};
+use crate::ops::history::search::{Request, Scan};
+use crate::ops::history::{Filter, History, Opening};
+use crate::ops::load::Model;
+use crate::ops::save::{self, Report, Save};
+use crate::ops::{self, Env, Plan, Project, why};
+use crate::plan::{Answers, Kind, Question, Record};
+use crate::repo::Snapshot;
+use crate::search::passage;
+use crate::sidecar::drafts::{Draft, UNNAMED};
+use crate::text::short_hash;
+use crate::text::tree::{self, Fields, Node};
+
+pub struct Tools {
+    env: Env,
+    folder: PathBuf,
+    brain: Option<String>,
+    /// The agent's id for this session, or until it gives one, this server's own.
+    session: String,
+    /// The drafts that were written to here, which a save takes together.
+    written_to: Vec<String>,
+    /// The last preview, which is the only one that can be confirmed.
+    preview: Option<(String, Plan<Report>, Vec<Draft>)>,
+    questions: HashMap<String, Question>,
+}
+
+impl Tools {
+    pub fn new(project: &Project) -> Self {
+        let session = project
+            .env
+            .agent_session
+            .as_ref()
+            .map_or_else(|| format!("{UNNAMED}{:08x}", fastrand::u32(..)), |(_, id)| id.clone());
+        let (env, folder, brain) = (project.env.clone(), project.workspace.cwd.clone(), project.wanted.clone());
+        Self { env, folder, brain, session, written_to: Vec::new(), preview: None, questions: HashMap::new() }
+    }
+
+    /// Opened for each call, as branches and brains change while the server runs.
+    pub fn project(&self, brain: Option<String>) -> Result<Project> {
+        Project::open(self.env.clone(), &self.folder, brain.or(self.brain.clone()))
+    }
+
+    pub fn call(&mut self, spec: &Spec, arguments: Map<String, Value>) -> Result<String> {
+        let node = tree::parse(&Value::Object(arguments).to_string())?;
+        let args = node.fields(&spec.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>())?;
+        if let Some(missing) = spec
+            .parameters
+            .iter()
+            .find(|parameter| parameter.1 && args.text(parameter.0).is_ok_and(|text| text.is_none()))
+        {
+            return Err(Error::new(format!("`{}` is missing", missing.0)).hint("Call again with it."));
+        }
+        let project = self.project(args.text("brain")?)?;
+        let needed = |name: &str| args.text(name).map(Option::unwrap_or_default);
+        let result = match spec.name {
+            "get_briefing" => {
+                let model = Model::of(&Snapshot::read(&project.brain()?)?.for_reading(), |_| false);
+                return Ok(briefing::render_in_bytes(
+                    &project,
+                    &model,
+                    &Focus::of(&project, None),
+                    args.get("budget", Node::number)?.unwrap_or(8000).min(MOST_BYTES),
+                ));
+            }
+            "get_session_history" => history(&project, Focus::of(&project, args.text("task_id")?).task)?,
+            "search_sessions" | "get_related_sessions" | "recall" => self.search(&project, spec.name, &args)?,
+            "why" => json!(why::why(&project, &needed("subject")?, 8)?),
+            "preview_save" => self.preview(&project, &node, &args)?,
+            "confirm_save" => self.confirm(&project, &needed("preview_id")?)?,
+            name => self.log(&project, name, &args)?,
+        };
+        Ok(compact(result))
+    }
+
+    fn search(&self, project: &Project, tool: &str, args: &Fields) -> Result<Value> {
+        let (query, session) = (args.text("query")?, args.text("session_id")?);
+        let filter = Filter { task: args.text("task_id")?, ..Filter::default() };
+        let limit = args.get("limit", Node::number)?.unwrap_or(8).clamp(1, 20);
+        let request = Request {
+            limit,
+            scan: Scan::ForUnknownWords,
+            ..Request::new(query.as_deref().unwrap_or_default(), &filter)
+        };
+        let sessions = ["session", "transcript"].into_iter().filter_map(passage::Kind::named).sum();
+        let (hits, notes) = History::run(project, Opening::default(), |history| match (tool, &query) {
+            ("recall", _) => history.recall(session.as_deref().unwrap_or_default(), &request),
+            ("get_related_sessions", None) => {
+                let own =
+                    Some(self.session.as_str()).filter(|id| history.transcript(id).is_ok_and(|found| found.is_some()));
+                history.similar(session.as_deref().or(own), &filter, limit)
+            }
+            ("get_related_sessions", _) => history.search_in(None, &Request { kinds: sessions, ..request }),
+            _ => history.search_in(None, &request),
+        })?;
+        let labelled = hits.iter().map(|hit| {
+            let mut json = json!(hit);
+            json["unconfirmed"] = json!((hit.kind == "transcript").then_some(true));
+            json
+        });
+        Ok(json!({"hits": labelled.collect::<Value>(), "notes": Some(notes).filter(|notes| !notes.is_empty())}))
+    }
+
+    fn take_session(&mut self, args: &Fields) -> Result<()> {
+        if let Some(id) = args.text("session_id")?.filter(|id| *id != self.session) {
+            // After `/clear` the agent has a new session, and the old one's notes are not this one's.
+            self.written_to.retain(|session| session.starts_with(UNNAMED));
+            self.session = id;
+        }
+        if !self.written_to.contains(&self.session) {
+            self.written_to.push(self.session.clone());
+        }
+        Ok(())
+    }
+
+    fn log(&mut self, project: &Project, tool: &str, args: &Fields) -> Result<Value> {
+        self.take_session(args)?;
+        let text = |name: &str| args.text(name).map(Option::unwrap_or_default);
+        let mut note = Record::default();
+        note.details.task = args.text("task_id")?;
+        match tool {
+            "log_decision" => note.decisions.push(Fact::new(text("decision")?, text("rationale")?)),
+            "log_file_reference" => {
+                let actions = ["discussed", "modified", "created"];
+                let action =
+                    args.text("action")?.map_or(Ok(actions[0]), |action| tree::one_of("action", &action, &actions))?;
+                let path = project.workspace.relative(&project.workspace.absolute(Path::new(&text("file_path")?)));
+                note.references.push(Fact::new(
+                    path,
+                    args.text("note")?.map_or(action.to_owned(), |note| format!("{action}: {note}")),
+                ));
+            }
+            _ => {
+                let (kind, fact) = (
+                    args.text("kind")?.map_or(Ok(FINDINGS[0]), |kind| tree::one_of("kind", &kind, &FINDINGS))?,
+                    Fact::new(text("text")?, ""),
+                );
+                match kind {
+                    "discovery" => note.discoveries.push(fact),
+                    "gotcha" => note.gotchas.push(fact),
+                    "pattern" => note.patterns.push(fact),
+                    "progress" => note.progress.push(fact),
+                    "still_open" => note.still_open.push(fact),
+                    issue => note.issues.push(Issue {
+                        title: fact.text,
+                        status: tree::one_of("status", issue.trim_start_matches("issue_"), &ISSUE_STATUSES)?,
+                        id: None,
+                    }),
+                }
+            }
+        }
+        let draft = drafts::add(project, Some(&self.session), note)?;
+        Ok(
+            json!({"status": "noted in the draft; preview_save and confirm_save put it in the brain", "draft": draft.session}),
+        )
+    }
+
+    fn preview(&mut self, project: &Project, node: &Node, args: &Fields) -> Result<Value> {
+        self.take_session(args)?;
+        self.preview = None;
+        let Node::Map(entries) = node else { unreachable!("arguments are an object") };
+        let of_record = entries.iter().filter(|(key, _)| !["answers", "session_id", "brain"].contains(&key.as_str()));
+        let given = Record::from_node(&Node::Map(
+            of_record.map(|(key, value)| (key.replace("task_id", "task"), value.clone())).collect(),
+        ))?;
+        let used = self.written_to.iter().map(|session| project.draft(Some(session))).collect::<Result<Vec<_>>>()?;
+        let record = drafts::starting_record(project, &used, given);
+        if record.summary.is_empty() {
+            return Err(
+                Error::new("There is nothing to save").hint("If something was learned, call again with a `summary`.")
+            );
+        }
+        let answers = self.answers(args)?;
+        let (brain, _) =
+            save::target(project, false, &record, &answers).map_err(|error| error.hint("Call again with `brain`."))?;
+        let plan = Save::new(project, &record).plan(&Snapshot::read(&brain)?, &answers)?;
+        if plan.writes.is_empty() {
+            return Ok(json!({"status": "unchanged", "sid": plan.report.change.session.sid}));
+        }
+        let diff = plan.diff(project);
+        let id = short_hash(&diff, 12);
+        let question = |question: &Question| {
+            let id = short_hash(&question.prompt, 6);
+            self.questions.insert(id.clone(), question.clone());
+            let choices: Vec<&str> =
+                question.choices().iter().map(|(answer, _)| *answer).filter(|answer| *answer != "allow").collect();
+            json!({"id": id, "kind": question.kind, "prompt": question.prompt, "answer": question.answer, "choices": choices})
+        };
+        let result = json!({
+            "status": "preview",
+            "preview_id": id,
+            "path": project.workspace.relative(&brain.path),
+            "questions": plan.notes.questions.iter().map(question).collect::<Value>(),
+            "dropped_steps": plan.report.change.dropped_steps.iter().map(|step| crate::text::secrets::redact(&step.text)).collect::<Vec<_>>(),
+            "skipped": plan.notes.skipped,
+            "warnings": plan.notes.warnings,
+            "registers_merge_driver": plan.report.registers_driver.then_some(true),
+            "diff": diff,
+        });
+        self.preview = Some((id, plan, used));
+        Ok(result)
+    }
+
+    /// Only a person, with `--allow-secret`, can let a secret in.
+    fn answers(&self, args: &Fields) -> Result<Answers> {
+        let read = |node: &Node| {
+            let Some(fields) = (*node != Node::Null).then(|| node.fields(&["question", "answer"])).transpose()? else {
+                return Ok(None);
+            };
+            let unknown = || {
+                Error::new("no preview asked that question")
+                    .hint("Give the `id` of one of the last preview's questions.")
+            };
+            let question = self.questions.get(&fields.text("question")?.unwrap_or_default()).ok_or_else(unknown)?;
+            let choices: Vec<&str> = question
+                .choices()
+                .iter()
+                .map(|(answer, _)| *answer)
+                .take(if question.kind == Kind::Secret { 1 } else { usize::MAX })
+                .collect();
+            Ok(Some((question, tree::one_of("answer", &fields.text("answer")?.unwrap_or_default(), &choices)?)))
+        };
+        let mut answers = Answers::default();
+        args.get("answers", |node| node.each(read))?
+            .into_iter()
+            .for_each(|(question, answer)| answers.give(question, answer));
+        Ok(answers)
+    }
+
+    fn confirm(&mut self, project: &Project, id: &str) -> Result<Value> {
+        let again = |cause: &str| {
+            Error::new(format!("{cause}, so nothing was written"))
+                .hint("Call preview_save again, and show the user the new preview.")
+        };
+        let (_, plan, used) = self
+            .preview
+            .take_if(|(own, ..)| own == id)
+            .ok_or_else(|| again("That is not the latest preview, or it was saved already"))?;
+        let ops::Outcome::Done(mut plan) = ops::commit(
+            plan,
+            &|_, _| Err(again("The brain has changed since that preview")),
+            &Answers::default(),
+            true,
+        )?
+        else {
+            unreachable!("an unattended commit asks nothing")
+        };
+        save::finish(project, &mut plan);
+        used.iter().try_for_each(Draft::consume)?;
+        let (session, path) = (&plan.report.change.session, plan.report.pending.as_ref().unwrap_or(&plan.brain.path));
+        Ok(
+            json!({"status": "saved", "path": project.workspace.relative(path), "session": session.number, "sid": session.sid, "episode": Episode::of(session).map(|episode| episode.title)}),
+        )
+    }
+}
+
+fn history(project: &Project, task: Option<String>) -> Result<Value> {
+    let models = project.models_for(task.as_deref());
+    let (context, _) = History::run(project, Opening { with_markdown: false, ..Opening::default() }, |history| {
+        let settings = &crate::repo::settings::Injection {
+            include_decisions: true,
+            include_files: true,
+            ..history.settings.injection.clone()
+        };
+        Sources { project, models: &models, history: Some(history), settings, leaving_out: None }
+            .context(task.as_deref())
+    })?;
+    Ok(json!({"task": context.task, "sessions": context.sessions, "warnings": context.warnings}))
+}
+
+/// JSON without nulls, with long texts and lists cut further and further until it fits.
+fn compact(value: Value) -> String {
+    fn cut(value: &Value, most: usize) -> Value {
+        match value {
+            Value::String(text) if text.len() > most => {
+                format!("{}… [cut]", &text[..text.floor_char_boundary(most)]).into()
+            }
+            Value::Array(items) => items.iter().take(most / 20).map(|item| cut(item, most)).collect(),
+            Value::Object(entries) => entries
+                .iter()
+                .filter(|(_, value)| !value.is_null())
+                .map(|(key, value)| (key.clone(), cut(value, most)))
+                .collect(),
+            other => other.clone(),
+        }
+    }
+    let attempts = [16_000, 4000, 1000, 300, 100].into_iter().map(|most| cut(&value, most).to_string());
+    attempts.into_iter().find(|text| text.len() <= MOST_BYTES).unwrap_or_else(|| cut(&value, 40).to_string())
+}

@@ -1,0 +1,149 @@
+//! Adding to the current session's draft, and starting a save from it.
+
+use crate::document::Fact;
+use crate::error::{Error, Result};
+use crate::ops::Project;
+use crate::ops::history::{History, Opening};
+use crate::plan::Record;
+use crate::sidecar::drafts::{BY_HAND, Draft, UNNAMED};
+use crate::sidecar::index::catalog;
+use crate::text::redactor::Redactor;
+use crate::text::{excerpt, time};
+use crate::transcript::Access;
+use crate::transcript::extract::Finding;
+
+impl Project {
+    /// The session that this process belongs to: the one named, else its agent's.
+    fn session<'a>(&'a self, named: Option<&'a str>) -> Option<&'a str> {
+        named.or(self.env.agent_session.as_ref().map(|(_, id)| id.as_str()))
+    }
+
+    pub fn draft(&self, session: Option<&str>) -> Result<Draft> {
+        Draft::of(&self.env.sidecar, &self.workspace.root, self.session(session).unwrap_or(BY_HAND))
+    }
+
+    pub fn drafts(&self) -> Result<Vec<Draft>> {
+        Draft::all(&self.env.sidecar, &self.workspace.root)
+    }
+
+    /// The drafts that a save may start from: its session's own, else those that could be its own.
+    /// A draft of another named session never is, when this one has a name.
+    pub fn drafts_for_save(&self, session: Option<&str>) -> Result<Vec<Draft>> {
+        let mut drafts = self.drafts()?;
+        let own = self.session(session);
+        let is_own = |draft: &Draft| {
+            own.map_or(draft.session == BY_HAND, |own| {
+                draft.session == own || (session.is_some() && draft.session.starts_with(own))
+            })
+        };
+        let has_own = drafts.iter().any(is_own);
+        drafts.retain(|draft| {
+            if has_own || session.is_some() {
+                is_own(draft)
+            } else {
+                own.is_none() || draft.session.starts_with(UNNAMED)
+            }
+        });
+        Ok(drafts)
+    }
+}
+
+/// Returns the draft as it is afterwards.
+pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result<Draft> {
+    if note == Record::default() {
+        return Err(Error::usage("The note is empty").hint("Give its text, or a flag such as --decision."));
+    }
+    let rules = Redactor::new(&project.settings(None)?.privacy.redact, Vec::new())?;
+    note.texts_mut().into_iter().for_each(|(_, text)| rules.apply_own(text));
+    note.details.task = note.details.task.or_else(|| crate::ops::briefing::Focus::of(project, None).task);
+    project.draft(session)?.add(&note)?;
+    project.draft(session)
+}
+
+/// The record that a save starts from: the drafts, then `given`. If neither has a summary, the transcript proposes one.
+pub fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Record {
+    let mut record = Record::default();
+    drafts.iter().for_each(|draft| record.absorb(draft.record.clone()));
+    let noted = summary_of(&record);
+    record.transcript = record.transcript.or(drafts
+        .iter()
+        .find_map(Draft::transcript)
+        .filter(|id| crate::plan::record::is_plain_id(id))
+        .map(str::to_owned));
+    record.absorb(given);
+    if record.summary.is_empty() {
+        let id = record.transcript.clone().or(project.session(None).map(str::to_owned));
+        let from_transcript = |id: String| {
+            let propose = |history: &History| {
+                history.transcript(&id)?.map(|transcript| history.proposal(&transcript)).transpose()
+            };
+            History::run(project, Opening { with_markdown: false, ..Opening::default() }, propose).ok()?.0
+        };
+        record.summary = id
+            .and_then(from_transcript)
+            .map(|proposed| proposed.summary)
+            .filter(|summary| !summary.is_empty())
+            .unwrap_or(noted);
+    }
+    record
+}
+
+/// A summary in the words of the notes themselves.
+pub fn summary_of(notes: &Record) -> String {
+    let facts = [&notes.progress, &notes.decisions, &notes.discoveries, &notes.gotchas, &notes.patterns]
+        .into_iter()
+        .flatten()
+        .map(|fact| &fact.text);
+    facts
+        .chain(notes.issues.iter().map(|issue| &issue.title))
+        .take(2)
+        .map(|text| sentence(text))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn sentence(text: &str) -> String {
+    let text = excerpt(text, 240);
+    if text.is_empty() || text.ends_with(['.', '!', '?', '…', '。']) {
+        text
+    } else {
+        format!("{}.", text.trim_end_matches(':'))
+    }
+}
+
+impl History<'_> {
+    /// A record of a transcript, made only of its own words and facts.
+    pub fn proposal(&self, transcript: &catalog::Session) -> Result<Record> {
+        let (notes, catalog) = (self.index.catalog.notes(transcript.key)?, &self.index.catalog);
+        let quotes = |finding: Finding| {
+            notes
+                .quotes
+                .iter()
+                .filter(|quote| quote.finding == finding)
+                .take(8)
+                .map(|quote| Fact::new(&quote.text, ""))
+                .collect()
+        };
+        let is_inside =
+            |path: &str| !path.starts_with('/') && !path.contains(":/") && !path.contains(crate::repo::find::FOLDER);
+        let changed = catalog
+            .files(transcript.key)?
+            .into_iter()
+            .filter(|(path, access)| *access == Access::Changed && is_inside(path));
+        let outcome = notes.outcome.split_inclusive(". ").take(2).collect::<String>();
+        let mut record = Record {
+            summary: [sentence(&transcript.title), sentence(&outcome)].join(" ").trim().to_owned(),
+            decisions: quotes(Finding::Decision),
+            discoveries: quotes(Finding::Learning),
+            still_open: quotes(Finding::Open),
+            files: Some(crate::repo::changes::summed_up(changed.map(|(path, _)| path).collect())),
+            started: time::from_millis(transcript.started),
+            ended: time::from_millis(transcript.ended),
+            transcript: Some(transcript.id.clone()).filter(|id| crate::plan::record::is_plain_id(id)),
+            ..Record::default()
+        };
+        (record.details.agent, record.details.task, record.details.branch) =
+            (Some(transcript.agent.clone()), transcript.task.clone(), transcript.branches.last().cloned());
+        Ok(record)
+    }
+}

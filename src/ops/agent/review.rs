@@ -1,0 +1,127 @@
+//! The inbox of significant sessions that ended unsaved.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::drafts::summary_of;
+use crate::error::Result;
+use crate::ops::Project;
+use crate::ops::history::{Filter, History};
+use crate::plan::Record;
+use crate::repo::files::Durability;
+use crate::sidecar::archive::session_key;
+use crate::sidecar::drafts::{self, Draft};
+use crate::sidecar::live::{Live, QUIET};
+use crate::sidecar::state;
+use crate::text::time;
+
+/// One or more sessions, with the record that is proposed for them.
+pub struct Unsaved {
+    pub ids: Vec<String>,
+    pub record: Record,
+    drafts: Vec<Draft>,
+}
+
+/// The keys of the sessions that were accepted or dismissed.
+#[derive(Default, Serialize, Deserialize)]
+struct Reviewed {
+    sessions: HashSet<u64>,
+}
+
+fn path(project: &Project) -> std::path::PathBuf {
+    project.env.sidecar.state().join("reviewed.json")
+}
+
+impl History<'_> {
+    /// Oldest first. A session that is named is proposed even if it is slight or still running.
+    pub fn unsaved(&self, filter: &Filter, named: &[String]) -> Result<Vec<Unsaved>> {
+        let project = self.project;
+        let (reviewed, mut drafts) = (state::read::<Reviewed>(&path(project))?.sessions, project.drafts()?);
+        let (now, quiet) = (project.env.now().timestamp_millis(), QUIET.as_millis() as i64);
+        let is_named = |id: &str| named.iter().any(|start| id.starts_with(start.as_str()));
+        let is_due = |id: &str, last: i64| {
+            if named.is_empty() {
+                now - last > quiet || Live::has_ended(&project.env.sidecar, project.workspace.repository(), id)
+            } else {
+                is_named(id)
+            }
+        };
+        let mut inbox = Vec::new();
+        for (saved, transcript) in self.paired(filter)? {
+            let Some(transcript) = transcript.filter(|_| saved.is_none()) else { continue };
+            let own: Vec<Draft> = drafts.extract_if(.., |draft| draft.session == transcript.id).collect();
+            if !is_due(&transcript.id, transcript.ended)
+                || (reviewed.contains(&transcript.key) && own.is_empty() && named.is_empty())
+            {
+                continue;
+            }
+            let mut record = self.proposal(&transcript)?;
+            let (minutes, changed) = (
+                (transcript.ended - transcript.started) / 60_000,
+                record.files.as_ref().is_some_and(|files| !files.is_empty()),
+            );
+            let learned = !record.decisions.is_empty() || !record.discoveries.is_empty();
+            let is_significant = learned
+                || (changed && (minutes >= 15 || transcript.messages >= 10))
+                || (minutes >= 45 && transcript.messages >= 6);
+            own.iter().for_each(|draft| record.absorb(draft.record.clone()));
+            if (is_significant || !own.is_empty() || !named.is_empty()) && !record.summary.is_empty() {
+                inbox.push(Unsaved { ids: vec![transcript.id], record, drafts: own });
+            }
+        }
+        for draft in drafts {
+            let changed =
+                draft.changed.map_or(0, |time| chrono::DateTime::<chrono::Utc>::from(time).timestamp_millis());
+            let mut record = Record { files: Some(Vec::new()), ended: time::from_millis(changed), ..Record::default() };
+            record.absorb(draft.record.clone());
+            record.summary = Some(record.summary.clone())
+                .filter(|summary| !summary.is_empty())
+                .unwrap_or_else(|| summary_of(&record));
+            // Nothing says when a session without a transcript ends, so its notes are offered at once.
+            let is_due =
+                if draft.transcript().is_none() && named.is_empty() { true } else { is_due(&draft.session, changed) };
+            if is_due
+                && filter.accepts_time(Some(changed))
+                && filter.accepts_labels(record.details.task.as_deref(), record.details.agent.as_deref(), &[])
+                && filter.file.is_none()
+            {
+                record.summary =
+                    if record.summary.is_empty() { "Notes of an unsaved session.".into() } else { record.summary };
+                inbox.push(Unsaved { ids: vec![draft.session.clone()], record, drafts: vec![draft] });
+            }
+        }
+        inbox.iter_mut().for_each(|unsaved| unsaved.record.is_past = true);
+        inbox.sort_by_key(|unsaved| unsaved.record.ended);
+        Ok(inbox)
+    }
+}
+
+impl Unsaved {
+    /// Several sessions as one entry, such as all of a branch's.
+    pub fn together(all: Vec<Unsaved>) -> Option<Unsaved> {
+        all.into_iter().reduce(|mut all, later| {
+            let (started, summary) = (
+                all.record.started.or(later.record.started),
+                format!("{} {}", all.record.summary, later.record.summary),
+            );
+            all.record
+                .absorb(Record { files: later.record.files.clone().filter(|files| !files.is_empty()), ..later.record });
+            (all.record.started, all.record.summary) = (started, summary);
+            all.ids.extend(later.ids);
+            all.drafts.extend(later.drafts);
+            all
+        })
+    }
+
+    /// Takes it out of the inbox, once it is saved or dismissed.
+    pub fn close(&self, project: &Project) -> Result<()> {
+        let home = &project.env.sidecar;
+        let lock = drafts::lock(home)?;
+        let mut reviewed: Reviewed = state::read(&path(project))?;
+        reviewed.sessions.extend(self.ids.iter().map(|id| session_key(id)));
+        state::write(home, &path(project), &reviewed, Durability::Synced)?;
+        drop(lock);
+        self.drafts.iter().try_for_each(Draft::consume)
+    }
+}

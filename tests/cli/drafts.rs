@@ -1,0 +1,113 @@
+//! Notes, the save that starts from them, and the review inbox.
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, column};
+use crate::transcripts::Claude;
+
+fn inside(shop: &Sandbox, session: &str) -> Sandbox {
+    let mut inside = shop.clone();
+    inside.variables.push(("CLAUDE_CODE_SESSION_ID", session.into()));
+    inside
+}
+
+fn work(shop: &Sandbox, id: &str, day: u32, branch: &str) {
+    let mut session = Claude::start(shop, id, &format!("2026-02-{day:02}T10:00:00Z"));
+    session.branch = branch.into();
+    session.user(format!("Build the {id} page")).edit(&format!("src/{id}.rs"));
+    (0..5).for_each(|_| _ = session.reply("Here it is.").user("Go on"));
+    session.reply(&format!("The {id} page works."));
+}
+
+#[test]
+fn parallel_sessions_save_only_their_own_notes() {
+    let shop = Sandbox::new();
+    let (one, two) = (inside(&shop, "one"), inside(&shop, "two"));
+    Claude::start(&shop, "one", "").user("Fix the login loop").reply("The loop is gone.");
+    one.brain(&["note", "--gotcha", "Safari drops cookies"]).exits(0);
+    two.brain(&["note", "The", "queue", "is", "slow"]).exits(0);
+    shop.brain(&["save", "-m", "By hand", "--dry-run"])
+        .says("Several sessions have drafts")
+        .never_says("Safari drops cookies\n");
+    one.brain(&["save", "--yes"]).exits(0);
+    let session = &shop.load()["sessions"][0];
+    assert_eq!(
+        (&session["summary"], &session["transcript"]),
+        (&json!("Fix the login loop. The loop is gone."), &json!("one"))
+    );
+    assert_eq!((shop.texts("gotchas"), &session["discoveries"]), (vec!["Safari drops cookies".into()], &json!([])));
+    one.brain(&["note"]).says("The draft is empty");
+    two.brain(&["note"]).says("The queue is slow");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_routine_save_is_one_key() {
+    let shop = Sandbox::new();
+    shop.save_days(1..=1);
+    shop.brain(&["note", "--decision", "Ship on Fridays"]).exits(0);
+    crate::prompts::Terminal::open(&shop, &["save"]).on("Confirm?", "\r").exits(0);
+    assert_eq!(shop.texts("decisions"), ["Ship on Fridays"]);
+}
+
+#[test]
+fn review_gives_a_project_its_first_brain() {
+    let shop = Sandbox::new();
+    work(&shop, "cart", 1, "main");
+    work(&shop, "orders", 2, "main");
+    Claude::start(&shop, "slight", "2026-02-03T10:00:00Z").user("What time is it?");
+    assert_eq!(column(&shop.json(&["review", "--dry-run"])["sessions"], "id"), ["cart", "orders"]);
+    shop.brain(&["review"]).exits(3);
+    shop.json(&["review", "--yes"]);
+    assert_eq!(
+        shop.texts("sessions"),
+        ["Build the orders page. The orders page works.", "Build the cart page. The cart page works."]
+    );
+    assert_eq!(column(&shop.load()["sessions"][1]["files"], "path"), ["src/cart.rs"]);
+    shop.brain(&["review"]).exits(0).says("No significant session");
+}
+
+#[test]
+fn an_old_session_does_not_overwrite_newer_state_or_steps() {
+    let shop = Sandbox::new();
+    work(&shop, "cart", 1, "old-branch");
+    inside(&shop, "cart")
+        .brain(&["note", "--phase", "Prototype", "--next-step", "Old step", "--gotcha", "Carts expire"])
+        .exits(0);
+    shop.save("summary: Newer\nstate: {phase: Beta}\nnext_steps: [New step]\nended: 2026-03-01T10:00:00Z");
+    shop.json(&["review", "--yes"]);
+    let brain = shop.load();
+    assert_eq!((&brain["state"]["phase"], shop.texts("next_steps")), (&json!("Beta"), vec!["New step".into()]));
+    assert_eq!(
+        (shop.texts("gotchas"), &brain["sessions"][1]["branch"]),
+        (vec!["Carts expire".into()], &json!("old-branch"))
+    );
+    shop.brain(&["check"]).exits(0);
+}
+
+#[test]
+fn a_branchs_sessions_become_one_entry() {
+    let shop = Sandbox::new();
+    [("cart", 1, "shopfront"), ("orders", 2, "shopfront"), ("admin", 3, "main")]
+        .into_iter()
+        .for_each(|(id, day, branch)| work(&shop, id, day, branch));
+    shop.json(&["review", "--branch", "shopfront", "--together", "--yes"]);
+    assert_eq!(column(&shop.load()["sessions"][0]["files"], "path"), ["src/cart.rs", "src/orders.rs"]);
+    assert_eq!(column(&shop.json(&["review", "--dry-run"])["sessions"], "id"), ["admin"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn each_proposal_can_be_accepted_edited_or_dismissed() {
+    use crate::prompts::{DOWN, Terminal};
+    let shop = Sandbox::new();
+    [("cart", 1), ("typed", 2), ("admin", 3)].into_iter().for_each(|(id, day)| work(&shop, id, day, "main"));
+    let mut terminal = Terminal::open(&shop, &["review"]);
+    for (number, downs) in [("[1/3]", 0), ("[2/3]", 1), ("[3/3]", 2)] {
+        terminal.on(number, "").on("Save this to the brain?", &(DOWN.repeat(downs) + "\r"));
+    }
+    terminal.on("2 sessions saved, 1 dismissed", "").exits(0);
+    assert!(shop.texts("sessions")[0].starts_with("Build the edited page"));
+    shop.json(&["index", "--rebuild"]);
+    assert_eq!(shop.json(&["review", "--dry-run"])["sessions"], json!([]));
+}
