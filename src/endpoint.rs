@@ -54,15 +54,7 @@ impl Client {
 
     /// Whether it runs on this machine, where a model without a price is free.
     pub fn is_local(&self) -> bool {
-        let host = self
-            .endpoint
-            .url
-            .parse::<ureq::http::Uri>()
-            .ok()
-            .and_then(|uri| uri.host().map(|host| host.trim_matches(['[', ']']).to_owned()));
-        host.is_some_and(|host| {
-            host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
-        })
+        self.endpoint.url.parse::<ureq::http::Uri>().is_ok_and(|uri| uri.host().is_some_and(net::is_loopback))
     }
 
     fn failure(&self, cause: &str) -> Error {

@@ -15,5 +15,7 @@ pub mod plan;
 pub mod repo;
 pub mod search;
 pub mod sidecar;
+pub mod team;
 pub mod text;
 pub mod transcript;
+pub mod web;

@@ -1,4 +1,4 @@
-//! The only module that touches the network, and only when the user has asked for that.
+//! HTTP and TLS, used only when the user has asked for something from the network.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -8,15 +8,35 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::error::{Error, Result};
 
-/// Trusts the system's certificates, and returns error statuses as responses.
 #[expect(
     deprecated,
     reason = "ring builds with a C compiler alone and adds nothing to start-up; it lacks only post-quantum key exchange"
 )]
+fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+/// TLS that checks the server's certificate and name against the system's roots.
+pub fn checked_tls() -> Result<rustls::ClientConfig> {
+    let builder = rustls::ClientConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions();
+    let builder = builder.and_then(rustls_platform_verifier::BuilderVerifierExt::with_platform_verifier);
+    Ok(builder
+        .map_err(|cause| {
+            Error::new(format!("TLS cannot start: {cause}"))
+                .hint("Install the system's CA certificates, or set SSL_CERT_FILE.")
+        })?
+        .with_no_client_auth())
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host == "localhost"
+        || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
+/// Trusts the system's certificates, and returns error statuses as responses.
 pub fn agent(wait_for_answer: Duration) -> ureq::Agent {
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let tls =
+        TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(cryptography());
     let config = ureq::Agent::config_builder()
         .tls_config(tls.build())
         .http_status_as_error(false)

@@ -93,6 +93,12 @@ pub enum Command {
     Daily(query::Daily),
     /// Follow running sessions and keep the index current
     Watch(query::Watch),
+    /// Show the dashboard in a browser, read-only and on this machine alone
+    Serve(query::Serve),
+    /// Share this project's sessions through the PostgreSQL at $BRAIN_DATABASE_URL
+    Sync(query::Sync),
+    /// Write sessions, items, episodes and files as JSON Lines of nodes and links
+    Export(query::Filters),
     /// Manage the embedding model
     #[command(subcommand)]
     Model(query::Model),

@@ -1,12 +1,13 @@
 //! `brain cost` and `brain stats`.
 
-use super::query::{self, dollars, short_id};
+use super::query::{self, short_id};
 use super::query_args;
 use super::ui::{BOLD, DIM, Ui};
 use crate::error::Result;
 use crate::ops::Project;
+use crate::ops::history::Filter;
 use crate::ops::history::cost::{self, Current, Line};
-use crate::text::{count, excerpt};
+use crate::text::{count, dollars, excerpt};
 
 /// 1234567 as `1.2M`.
 fn rounded(number: u64) -> String {
@@ -22,7 +23,12 @@ pub fn cost(ui: &mut Ui, project: &Project, args: query_args::Cost) -> Result<()
     if args.refresh_prices {
         ui.note(&format!("Downloaded prices for {}.", count(cost::refresh_prices(project)?, "model")));
     }
-    let cost = query::filtered(ui, project, &args.filters, |history, filter| history.cost(filter, args.by.as_deref()))?;
+    let cost = query::filtered(ui, project, &args.filters, |history, filter| {
+        history.cost(
+            &Filter { only_own: !args.team && args.by.as_deref() != Some("author"), ..filter.clone() },
+            args.by.as_deref(),
+        )
+    })?;
     if ui.json {
         ui.print_json(&cost);
         return Ok(());
@@ -92,7 +98,7 @@ pub fn live_line(current: &Current) -> String {
 
 pub fn stats(ui: &mut Ui, project: &Project, args: query_args::Stats) -> Result<()> {
     let stats = query::filtered(ui, project, &args.filters, |history, filter| {
-        history.stats(filter, args.files || !args.tools)
+        history.stats(&Filter { only_own: true, ..filter.clone() }, args.files || !args.tools)
     })?;
     if ui.json {
         ui.print_json(&stats);

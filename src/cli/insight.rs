@@ -2,19 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::query::{self, dollars, short_id};
+use super::query::{self, short_id};
 use super::query_args::{Daily, Listing, Watch};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, Ui};
 use super::{cost, sessions};
 use crate::error::{Error, Result};
+use crate::ops::history::Opening;
 use crate::ops::history::insight::ErrorGroup;
-use crate::ops::history::{Filter, Opening};
 use crate::ops::watch::Watcher;
 use crate::ops::{Project, background};
-use crate::text::{count, excerpt, time};
-
-/// A session with an event this recent is taken to be running.
-const ACTIVE_FOR: i64 = 15 * 60_000;
+use crate::text::{count, dollars, excerpt, time};
 
 pub fn errors(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let groups = query::filtered(ui, project, &args.filters, |history, filter| history.errors(filter))?;
@@ -118,8 +115,6 @@ pub fn watch(ui: &mut Ui, project: &Project, args: Watch) -> Result<()> {
     ui.note("Watching the agents' transcripts. Ctrl-C stops; nothing else depends on it.");
     while !ui.is_closed {
         let project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.clone())?;
-        let active =
-            Filter { period: project.env.now().timestamp_millis() - ACTIVE_FOR..i64::MAX, ..Filter::default() };
         let mut is_behind = false;
         let running = query::opened(ui, &project, Opening { all: args.all, ..Opening::default() }, |history| {
             is_behind = history.index.is_behind;
@@ -127,7 +122,7 @@ pub fn watch(ui: &mut Ui, project: &Project, args: Watch) -> Result<()> {
             if history.index.tally.new_messages > 0 && (history.has_model() || history.settings.chat.is_some()) {
                 let _ = background::start(&project);
             }
-            history.transcripts(&active)?.iter().rev().map(|session| history.live(session)).collect::<Result<Vec<_>>>()
+            history.running()
         })?;
         for current in running {
             let line = cost::live_line(&current);

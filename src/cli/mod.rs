@@ -22,6 +22,7 @@ mod save;
 mod search;
 mod sessions;
 mod setup;
+mod share;
 mod ui;
 mod why;
 
@@ -96,6 +97,9 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Watch(args) => insight::watch(ui, project, args),
         Command::Model(query_args::Model::Install { from }) => index::install_model(ui, project, from.as_deref()),
         Command::Setup(args) => setup::setup(ui, project, args),
+        Command::Serve(args) => share::serve(ui, project, args),
+        Command::Sync(args) => share::sync(ui, project, args),
+        Command::Export(filters) => share::export(ui, project, filters),
         Command::Doctor => setup::doctor(ui, project),
         Command::Mcp => crate::mcp::serve(project),
         Command::Hook(_) => unreachable!("hooks take their own path, where nothing fails"),

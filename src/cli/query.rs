@@ -79,7 +79,3 @@ pub fn short_id(id: &str) -> &str {
         false => id,
     }
 }
-
-pub fn dollars(usd: Option<f64>) -> String {
-    usd.map_or("unpriced".into(), |usd| format!("${usd:.2}"))
-}

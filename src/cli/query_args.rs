@@ -152,6 +152,9 @@ pub struct Cost {
     /// Break the total down
     #[arg(long, value_parser = cost::GROUPINGS)]
     pub by: Option<String>,
+    /// Count the sessions that teammates shared too
+    #[arg(long)]
+    pub team: bool,
     /// Download current prices first
     #[arg(long)]
     pub refresh_prices: bool,
@@ -247,4 +250,23 @@ pub enum Model {
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,
     },
+}
+
+#[derive(Args)]
+pub struct Sync {
+    /// Withdraw all of an author's sessions of this project, for everyone; for the database's owner
+    #[arg(long, value_name = "EMAIL")]
+    pub withdraw_author: Option<String>,
+    #[command(flatten)]
+    pub consent: super::args::Consent,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// The port on 127.0.0.1 [default: 7377, or a free one]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// Every project, not only this one
+    #[arg(long)]
+    pub all: bool,
 }

@@ -88,7 +88,7 @@ pub fn print(ui: &mut Ui, hits: &[Hit], when_empty: &str) {
             .map(|title| format!("{}: {}", hit.agent.as_deref().unwrap_or_default(), excerpt(title, 50)));
         ui.styled_line(
             DIM,
-            &[hit.date.clone(), place, about]
+            &[hit.author.clone(), hit.date.clone(), place, about]
                 .into_iter()
                 .flatten()
                 .map(|fact| format!(" · {fact}"))

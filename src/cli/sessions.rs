@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::query::{self, dollars, short_id};
+use super::query::{self, short_id};
 use super::query_args::{self, Filters, Listing};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, Ui, YELLOW};
 use crate::document::change::Change;
@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::ops::history::knowledge::Known;
 use crate::ops::history::sessions::{Row, Summary, Turn};
 use crate::ops::{Project, load};
-use crate::text::{count, excerpt};
+use crate::text::{count, dollars, excerpt};
 use crate::transcript::extract::{self, Finding};
 
 pub fn sessions(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
@@ -38,6 +38,7 @@ pub fn print_row(ui: &mut Ui, row: &Row) {
     if row.saved {
         ui.styled(GREEN, "saved ");
     }
+    row.author.iter().for_each(|author| ui.styled(YELLOW, &format!("{author} ")));
     ui.line(&excerpt(&row.title, 70));
 }
 

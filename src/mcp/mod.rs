@@ -123,9 +123,7 @@ impl ServerHandler for Server {
                 &brain.ok_or_else(|| Error::new("There is no such brain").hint("List the resources."))?,
             )?
             .for_reading();
-            Ok(snapshot
-                .overlaid(snapshot.text(), &snapshot.compacted_sessions(|_| !snapshot.pending.is_empty()))
-                .into_owned())
+            Ok(snapshot.with_pending().into_owned())
         };
         let text = self.with(read).map_err(|text| ErrorData::resource_not_found(text, None))?;
         Ok(ReadResourceResult::new(vec![ResourceContents::text(text, request.uri).with_mime_type("text/markdown")])

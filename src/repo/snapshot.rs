@@ -27,6 +27,11 @@ pub struct Pending {
 }
 
 impl Snapshot {
+    /// The brain's text as it will be once the pending sessions are folded.
+    pub fn with_pending(&self) -> std::borrow::Cow<'_, str> {
+        self.overlaid(self.text(), &self.compacted_sessions(|_| !self.pending.is_empty()))
+    }
+
     pub fn read(brain: &BrainFile) -> Result<Self> {
         // A fold or compaction moves sessions along this order, so one that runs meanwhile hides none.
         let read_all = |paths: Vec<PathBuf>| {

@@ -25,6 +25,16 @@ const REVISES: u8 = 1;
 pub struct Header {
     pub id: String,
     pub agent: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pulled: Option<Pulled>,
+}
+
+/// Of a session that came from the team's database.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pulled {
+    pub author: String,
+    /// It is this user's, from another machine.
+    pub is_own: bool,
 }
 
 pub fn session_key(id: &str) -> u64 {
@@ -98,12 +108,8 @@ impl Archived {
     /// A frame that is damaged yields nothing, and the others still count.
     fn frame(&mut self, (offset, length, _): (u64, usize, u8)) -> Vec<Event> {
         let mut packed = vec![0; length];
-        let read = self
-            .source
-            .seek(SeekFrom::Start(offset))
-            .and_then(|_| self.source.read_exact(&mut packed))
-            .and_then(|()| zstd::decode_all(&packed[..]));
-        read.ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()
+        let read = self.source.seek(SeekFrom::Start(offset)).and_then(|_| self.source.read_exact(&mut packed));
+        read.ok().and_then(|()| unpack(&packed)).unwrap_or_default()
     }
 
     /// Passes each event to `visit`, in its latest form, with the number of the last message so far.
@@ -160,15 +166,33 @@ impl Appender {
     }
 
     pub fn append(&mut self, events: &[Event], revises: bool) -> Result<()> {
-        thread_local!(static PACKER: std::cell::RefCell<zstd::bulk::Compressor<'static>> = Default::default());
         let mut write = || {
-            let plain = postcard::to_stdvec(events).map_err(io::Error::other)?;
-            let packed = PACKER
-                .with_borrow_mut(|packer| packer.include_checksum(true).and_then(|()| packer.compress(&plain)))?;
+            let packed = pack(events)?;
             self.file.write_all(
                 &[&(packed.len() as u32).to_le_bytes()[..], &[u8::from(revises) * REVISES], &packed].concat(),
             )
         };
         if events.is_empty() { Ok(()) } else { write().cannot("write", &self.path) }
     }
+}
+
+/// The content of a frame.
+pub fn pack(events: &[Event]) -> io::Result<Vec<u8>> {
+    thread_local!(static PACKER: std::cell::RefCell<zstd::bulk::Compressor<'static>> = Default::default());
+    let plain = postcard::to_stdvec(events).map_err(io::Error::other)?;
+    PACKER.with_borrow_mut(|packer| packer.include_checksum(true).and_then(|()| packer.compress(&plain)))
+}
+
+/// `None` for a frame that is damaged, or that unpacks to more than a gigabyte.
+pub fn unpack(packed: &[u8]) -> Option<Vec<Event>> {
+    let mut plain = Vec::new();
+    zstd::Decoder::with_buffer(packed).ok()?.take(1 << 30).read_to_end(&mut plain).ok()?;
+    postcard::from_bytes(&plain).ok()
+}
+
+/// Writes a whole session at once.
+pub fn replace(path: &Path, header: &Header, events: &[Event]) -> Result<()> {
+    let temporary = files::with_suffix(path, "tmp");
+    Appender::open(&temporary, header, 0)?.append(events, false)?;
+    fs::rename(&temporary, path).cannot("write", path)
 }

@@ -93,6 +93,10 @@ pub fn excerpt(text: &str, limit: usize) -> String {
 }
 
 /// "1 session", "2 sessions".
+pub fn dollars(usd: Option<f64>) -> String {
+    usd.map_or("unpriced".into(), |usd| format!("${usd:.2}"))
+}
+
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }

@@ -33,6 +33,8 @@ pub struct TaskContext {
 pub struct Earlier {
     pub id: String,
     pub agent: Option<String>,
+    /// The teammate who shared it.
+    pub author: Option<String>,
     pub ended: Option<Time>,
     pub summary: String,
     /// Whether it is in the brain. Otherwise its words come from a draft or a transcript.
@@ -165,7 +167,12 @@ impl Sources<'_> {
     fn unsaved(&self, transcript: &catalog::Session, draft: Option<Draft>) -> Result<Earlier> {
         let mut record = self.history.map(|history| history.proposal(transcript)).transpose()?.unwrap_or_default();
         record.absorb(draft.map(|draft| draft.record).unwrap_or_default());
-        Ok(Earlier { id: transcript.id.clone(), ended: time::from_millis(transcript.ended), ..from_record(&record) })
+        Ok(Earlier {
+            id: transcript.id.clone(),
+            author: transcript.author.clone(),
+            ended: time::from_millis(transcript.ended),
+            ..from_record(&record)
+        })
     }
 }
 
@@ -181,6 +188,7 @@ fn open_points(still_open: &[Fact], gotchas: &[Fact], issues: &[crate::document:
 fn from_entry(session: &Session) -> Earlier {
     Earlier {
         id: session.name(),
+        author: None,
         agent: session.details.agent.clone(),
         ended: session.time(),
         summary: excerpt(&session.summary, 400),
@@ -223,7 +231,8 @@ impl TaskContext {
                 session.ended.map(|time| format!("{} ", time.date_naive())).unwrap_or_default(),
                 session.agent.as_deref().unwrap_or("session"),
             );
-            let _ = writeln!(text, "- {day}{agent} {}{}: {}", session.id, unsaved(session.saved), session.summary);
+            let by = session.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
+            let _ = writeln!(text, "- {day}{agent} {}{by}{}: {}", session.id, unsaved(session.saved), session.summary);
         }
         for decision in self.decisions.iter().filter(|decision| !is_told(&decision.text)) {
             let _ = writeln!(

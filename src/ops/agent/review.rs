@@ -49,7 +49,7 @@ impl History<'_> {
         };
         let mut inbox = Vec::new();
         for (saved, transcript) in self.paired(filter)? {
-            let Some(transcript) = transcript.filter(|_| saved.is_none()) else { continue };
+            let Some(transcript) = transcript.filter(|own| saved.is_none() && own.author.is_none()) else { continue };
             let own: Vec<Draft> = drafts.extract_if(.., |draft| draft.session == transcript.id).collect();
             if !is_due(&transcript.id, transcript.ended)
                 || (reviewed.contains(&transcript.key) && own.is_empty() && named.is_empty())

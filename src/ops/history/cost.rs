@@ -15,7 +15,9 @@ use crate::transcript::digest::Spend;
 use crate::transcript::prices::Prices;
 use crate::transcript::{Access, Millis, Tokens};
 
-pub const GROUPINGS: [&str; 7] = ["day", "model", "project", "branch", "task", "session", "agent"];
+pub const GROUPINGS: [&str; 8] = ["day", "model", "project", "branch", "task", "session", "agent", "author"];
+/// A session with an event this recent is taken to be running.
+const ACTIVE_FOR: Millis = 15 * 60_000;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Cost {
@@ -84,7 +86,7 @@ impl History<'_> {
         self.cost_of(&self.transcripts(filter)?, filter, by)
     }
 
-    fn cost_of(&self, sessions: &[catalog::Session], filter: &Filter, by: Option<&str>) -> Result<Cost> {
+    pub fn cost_of(&self, sessions: &[catalog::Session], filter: &Filter, by: Option<&str>) -> Result<Cost> {
         let (mut models, mut groups): (BTreeMap<String, Spend>, BTreeMap<String, Spend>) = Default::default();
         let saved = if by == Some("task") { self.saved()? } else { Vec::new() };
         let tasks: BTreeMap<u64, &String> = saved
@@ -103,6 +105,7 @@ impl History<'_> {
                     "project" => self.places.get(&session.place).map(|place| place.name().to_owned()),
                     "branch" => session.branches.last().cloned(),
                     "task" => tasks.get(&session.key).copied().or(session.task.as_ref()).cloned(),
+                    "author" => session.author.clone().or(Some("(you)".into())),
                     "agent" => Some(session.agent.clone()),
                     _ => Some(session.id.clone()),
                 });
@@ -154,6 +157,18 @@ impl History<'_> {
         }
         stats.current = self.current()?.map(|session| self.live(&session)).transpose()?;
         Ok(stats)
+    }
+
+    /// The sessions that are running on this machine, oldest first.
+    pub fn running(&self) -> Result<Vec<Current>> {
+        let active =
+            Filter { period: self.project.env.now().timestamp_millis() - ACTIVE_FOR..Millis::MAX, ..Filter::default() };
+        self.transcripts(&active)?
+            .iter()
+            .rev()
+            .filter(|session| !session.is_pulled)
+            .map(|session| self.live(session))
+            .collect()
     }
 
     /// A session's running figures.

@@ -20,11 +20,13 @@ pub struct Filter {
     pub agent: Option<String>,
     pub branch: Option<String>,
     pub file: Option<FileFilter>,
+    /// Leaves out the transcripts that teammates shared.
+    pub only_own: bool,
 }
 
 impl Default for Filter {
     fn default() -> Self {
-        Self { period: Millis::MIN..Millis::MAX, task: None, agent: None, branch: None, file: None }
+        Self { period: Millis::MIN..Millis::MAX, task: None, agent: None, branch: None, file: None, only_own: false }
     }
 }
 

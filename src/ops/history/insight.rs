@@ -130,25 +130,42 @@ impl History<'_> {
         Ok(groups)
     }
 
-    pub fn daily(&self, date: NaiveDate, filter: &Filter) -> Result<Daily> {
-        let mut day = Filter { period: Filter::default().period, ..filter.clone() };
-        day.keep_days(date, date + Days::new(1));
-        let (transcripts, cost) = (self.transcripts(&day)?, self.cost(&day, None)?);
+    pub fn busiest_hours(
+        &self,
+        sessions: &[crate::sidecar::index::catalog::Session],
+        period: &std::ops::Range<i64>,
+    ) -> Result<Vec<Hour>> {
         let mut minutes: BTreeMap<u32, usize> = BTreeMap::new();
-        let mut work = Vec::new();
-        for session in transcripts.iter().take(200) {
-            let active: HashSet<i64> = self
+        for session in sessions {
+            let mut active: Vec<i64> = self
                 .index
                 .catalog
                 .minutes(session.key)?
                 .iter()
                 .map(|((minute, _), _)| minute * 60_000)
-                .filter(|time| day.period.contains(time))
+                .filter(|time| period.contains(time))
                 .collect();
-            active
-                .into_iter()
-                .filter_map(time::from_millis)
-                .for_each(|time| *minutes.entry(time.hour()).or_default() += 1);
+            active.dedup();
+            // Every time zone's hours start on a quarter, so each quarter is converted once.
+            for quarter in active.chunk_by(|a, b| a / 900_000 == b / 900_000) {
+                time::from_millis(quarter[0])
+                    .into_iter()
+                    .for_each(|time| *minutes.entry(time.hour()).or_default() += quarter.len());
+            }
+        }
+        let mut hours: Vec<Hour> =
+            minutes.into_iter().map(|(hour, active_minutes)| Hour { hour, active_minutes }).collect();
+        hours.sort_by_key(|hour| std::cmp::Reverse(hour.active_minutes));
+        Ok(hours)
+    }
+
+    pub fn daily(&self, date: NaiveDate, filter: &Filter) -> Result<Daily> {
+        let mut day = Filter { period: Filter::default().period, ..filter.clone() };
+        day.keep_days(date, date + Days::new(1));
+        let (transcripts, cost) =
+            (self.transcripts(&day)?, self.cost(&Filter { only_own: true, ..day.clone() }, None)?);
+        let mut work = Vec::new();
+        for session in transcripts.iter().take(200) {
             let changed: Vec<String> = self
                 .index
                 .catalog
@@ -174,9 +191,6 @@ impl History<'_> {
             (same_request.is_some() || (!files.is_empty() && 2 * files.len() >= a.1.len().min(b.1.len())))
                 .then(|| Overlap { sessions: [b.0.id.clone(), a.0.id.clone()], files, same_request })
         });
-        let mut busiest_hours: Vec<Hour> =
-            minutes.into_iter().map(|(hour, active_minutes)| Hour { hour, active_minutes }).collect();
-        busiest_hours.sort_by_key(|hour| std::cmp::Reverse(hour.active_minutes));
         let mut daily = Daily {
             date,
             sessions: self.sessions(&day, usize::MAX)?,
@@ -185,7 +199,7 @@ impl History<'_> {
             decisions: self.knowledge(Finding::Decision, &day, true)?,
             recurring_errors: self.errors(&day)?.into_iter().filter(|group| group.count > 1).collect(),
             duplicated: overlaps.take(20).collect(),
-            busiest_hours,
+            busiest_hours: self.busiest_hours(&transcripts, &day.period)?,
             generated: None,
             llm_spend: None,
         };

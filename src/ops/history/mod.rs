@@ -2,6 +2,7 @@
 
 pub mod cost;
 pub mod coverage;
+pub mod export;
 mod filter;
 pub mod forget;
 pub mod insight;
@@ -12,6 +13,7 @@ mod passages;
 mod raw;
 pub mod search;
 pub mod sessions;
+pub mod sync;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -196,8 +198,10 @@ impl<'a> History<'a> {
         let wanted =
             |key, place| self.places.contains_key(&place) && touching.as_ref().is_none_or(|keys| keys.contains(&key));
         let mut sessions = self.index.catalog.sessions(filter.period.clone(), wanted)?;
-        sessions
-            .retain(|session| filter.accepts_labels(session.task.as_deref(), Some(&session.agent), &session.branches));
+        sessions.retain(|session| {
+            filter.accepts_labels(session.task.as_deref(), Some(&session.agent), &session.branches)
+                && !(filter.only_own && session.author.is_some())
+        });
         Ok(sessions)
     }
 

@@ -73,6 +73,9 @@ pub struct Hit {
     pub agent: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// The teammate whose session it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// Found in tool output, by a raw scan.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub raw: bool,
@@ -267,6 +270,7 @@ impl History<'_> {
                 .rfind(|(offset, _)| *offset as usize <= snippet.at)
                 .map(|(_, number)| (*number).max(1)),
             agent: about.as_ref().map(|session| session.agent.clone()).or(passage.facets.agent),
+            author: about.as_ref().and_then(|session| session.author.clone()),
             title: about.map(|session| session.title),
             raw: passage.kind == Kind::Raw,
             session: passage.session,

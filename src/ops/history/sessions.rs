@@ -35,6 +35,8 @@ pub struct Row {
     /// `None` without a transcript, or when its models have no price.
     pub cost_usd: Option<f64>,
     pub project: Option<String>,
+    /// The teammate who shared it; `None` for the user's own.
+    pub author: Option<String>,
     pub saved: bool,
     pub has_transcript: bool,
 }
@@ -137,6 +139,7 @@ impl History<'_> {
             project: transcript
                 .and_then(|transcript| self.places.get(&transcript.place))
                 .map(|place| secrets::redact(place.name()).into_owned()),
+            author: transcript.and_then(|transcript| transcript.author.clone()),
             saved: saved.is_some(),
             has_transcript: transcript.is_some(),
         }
@@ -257,6 +260,7 @@ impl History<'_> {
             row: self.row(saved.map(|found| found.2), transcript.as_ref()),
             resume: transcript
                 .as_ref()
+                .filter(|transcript| !transcript.is_pulled)
                 .and_then(|transcript| transcript::resume_command(&transcript.agent, &transcript.id)),
             episode: episode.map(|(_, episode)| episode),
             entry,
@@ -341,7 +345,7 @@ impl History<'_> {
             .transpose()?
             .flatten()
         {
-            None => Ok(self.transcripts(&Filter::default())?.into_iter().next()),
+            None => Ok(self.transcripts(&Filter::default())?.into_iter().find(|session| !session.is_pulled)),
             named => Ok(named),
         }
     }

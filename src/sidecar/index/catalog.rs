@@ -60,6 +60,9 @@ pub struct Session {
     pub messages: u32,
     /// By model.
     pub spending: Vec<(String, Spend)>,
+    pub is_pulled: bool,
+    /// The teammate who shared it; `None` for the user's own.
+    pub author: Option<String>,
 }
 
 impl Session {
@@ -232,6 +235,8 @@ impl Catalog {
             ended,
             messages,
             spending,
+            is_pulled: header.pulled.is_some(),
+            author: header.pulled.filter(|pulled| !pulled.is_own).map(|pulled| pulled.author),
         };
         let key = key.cast_signed();
         self.run("INSERT OR IGNORE INTO places VALUES (?, ?)", params![place.cast_signed(), packed(&digest.place)?])?;

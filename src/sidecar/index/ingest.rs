@@ -217,7 +217,7 @@ impl Store<'_> {
         if open.appender.is_none() {
             open.appender = Some(Appender::open(
                 &path,
-                &Header { id: session.id.clone(), agent: session.agent.clone() },
+                &Header { id: session.id.clone(), agent: session.agent.clone(), pulled: None },
                 open.end,
             )?);
         }

@@ -32,7 +32,7 @@ pub use ingest::Tally;
 use keywords::Keywords;
 
 /// Raise it when what the index holds changes, redaction rules included; the index is then rebuilt.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// What the index is made from.
 pub struct Inputs<'a> {

@@ -1,0 +1,96 @@
+//! The frame of every page, and the pieces that several share.
+
+use maud::{DOCTYPE, Markup, html};
+
+use super::Params;
+use crate::ops::history::sessions::Row;
+use crate::text::time::Time;
+use crate::text::{count, dollars, excerpt};
+
+const PAGES: [(&str, &str); 5] =
+    [("", "Now"), ("brain", "Brain"), ("timeline", "Timeline"), ("search", "Search"), ("charts", "Charts")];
+
+pub fn page(project: &str, current: &str, content: Markup) -> Markup {
+    let title = PAGES.iter().find(|(path, _)| *path == current).map_or("Session", |(_, title)| title);
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · " (project) " · brain" }
+                link rel="stylesheet" href="style.css";
+                link rel="icon" href="icon.svg";
+                script type="module" src="live.js" {}
+            }
+            body {
+                header {
+                    a.brand href="./" { img src="icon.svg" alt="" width="22" height="22"; "brain" span { (project) } }
+                    nav aria-label="Pages" {
+                        @for (path, title) in PAGES { a href={ "./" (path) } aria-current=[(path == current).then_some("page")] { (title) } }
+                    }
+                    span #status role="status" {}
+                }
+                main data-live[["", "timeline", "session"].contains(&current)] { (content) }
+            }
+        }
+    }
+}
+
+pub fn empty(what: &str, next: &str) -> Markup {
+    html! { div.empty { strong { (what) } p { @for (at, part) in next.split('`').enumerate() { @if at % 2 == 1 { code { (part) } } @else { (part) } } } } }
+}
+
+pub fn session_link(id: &str, message: Option<u32>) -> String {
+    let encoded: String = id
+        .bytes()
+        .map(|byte| {
+            if byte.is_ascii_alphanumeric() || byte == b'-' {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
+        .collect();
+    format!("session?id={encoded}{}", message.map(|number| format!("&at={number}#m{number}")).unwrap_or_default())
+}
+
+pub fn when(time: Option<Time>, format: &str) -> String {
+    time.map(|time| time.with_timezone(&chrono::Local).format(format).to_string()).unwrap_or_default()
+}
+
+pub fn facts(row: &Row) -> Markup {
+    html! { p.facts {
+        @if row.saved { span.tag.good { "saved" } }
+        @if let Some(author) = &row.author { span.tag { (author) } }
+        span { (when(row.ended, "%b %-d, %H:%M")) }
+        @for fact in [&row.agent, &row.branch, &row.task].into_iter().flatten() { span { (fact) } }
+        @if row.has_transcript { span { (count(row.messages as usize, "message")) } span { (dollars(row.cost_usd)) } }
+    } }
+}
+
+pub fn session(row: &Row) -> Markup {
+    html! { a.title href=(session_link(&row.id, None)) { (if row.title.is_empty() { row.id.clone() } else { excerpt(&row.title, 140) }) } (facts(row)) }
+}
+
+pub fn tiles(figures: &[(&str, String)]) -> Markup {
+    html! { dl.tiles { @for (name, figure) in figures { div { dt { (name) } dd { (figure) } } } } }
+}
+
+pub fn select(params: &Params, name: &str, label: &str, default: &str, options: &[(&str, &str)]) -> Markup {
+    let chosen = params.get(name).unwrap_or(default);
+    html! { label { (label) select name=(name) { @for (value, text) in options { option value=(value) selected[*value == chosen] { (text) } } } } }
+}
+
+/// The fields that [`Params::filter`] reads.
+pub fn filters(params: &Params, default_since: &str) -> Markup {
+    let periods =
+        [("today", "Today"), ("7d", "7 days"), ("30d", "30 days"), ("12mo", "12 months"), ("ever", "All time")];
+    html! {
+        (select(params, "since", "Period", default_since, &periods))
+        @for (name, label) in [("agent", "Agent"), ("branch", "Branch"), ("task", "Task")] {
+            label { (label) input name=(name) value=[params.get(name)] placeholder="any" size="9"; }
+        }
+        button hidden {}
+    }
+}

@@ -1,0 +1,186 @@
+//! The dashboard: a read-only front end on loopback, over the same operations as the CLI.
+//!
+//! Invariant: all stored text passes through maud's or comrak's escaping, and the policy below would stop
+//! any script, style or image that did not.
+
+mod brain;
+mod charts;
+mod layout;
+mod now;
+mod search;
+mod timeline;
+
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::extract::Query;
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::ops::history::{Filter, History, Opening};
+use crate::ops::{Env, Project};
+use crate::repo::files::Durability;
+use crate::sidecar::state;
+use crate::text::{hex, secrets, sha256};
+
+const USUAL_PORT: u16 = 7377;
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+const ASSETS: [(&str, &str, &str); 3] = [
+    ("style.css", "text/css", include_str!("assets/style.css")),
+    ("live.js", "text/javascript", include_str!("assets/live.js")),
+    ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
+];
+
+/// Kept between runs, so that bookmarks work.
+#[derive(Default, Serialize, Deserialize)]
+struct Access {
+    token: String,
+}
+
+struct Site {
+    env: Env,
+    folder: PathBuf,
+    brain: Option<String>,
+    all: bool,
+    /// The first part of every path. A cookie would also be sent to other servers on this machine.
+    token: String,
+    port: u16,
+}
+
+pub struct Dashboard {
+    site: Arc<Site>,
+    listener: TcpListener,
+}
+
+/// The parameters of an address.
+struct Params(HashMap<String, String>);
+
+impl Params {
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    fn filter(&self, project: &Project, default_since: Option<&str>) -> Result<Filter> {
+        let own = |name| self.get(name).map(str::to_owned);
+        let mut filter = Filter { task: own("task"), agent: own("agent"), branch: own("branch"), ..Filter::default() };
+        filter.keep_between(
+            self.get("since").or(default_since).filter(|since| *since != "ever"),
+            None,
+            project.env.now(),
+        )?;
+        Ok(filter)
+    }
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("The dashboard cannot run: {cause}")).hint("Choose another port with --port.")
+}
+
+impl Dashboard {
+    pub fn bind(project: &Project, port: Option<u16>, all: bool) -> Result<Self> {
+        let (home, bind) = (&project.env.sidecar, |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)));
+        let listener = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind).map_err(failed)?;
+        let path = home.state().join("dashboard.json");
+        let mut access: Access = state::read(&path)?;
+        if access.token.len() < 32 {
+            let mut bytes = [0; 16];
+            getrandom::fill(&mut bytes).map_err(failed)?;
+            access.token = hex(&bytes);
+            state::write(home, &path, &access, Durability::Cached)?;
+        }
+        let port = listener.local_addr().map_err(failed)?.port();
+        let site = Site {
+            env: project.env.clone(),
+            folder: project.workspace.cwd.clone(),
+            brain: project.wanted.clone(),
+            all,
+            token: access.token,
+            port,
+        };
+        Ok(Self { site: Arc::new(site), listener })
+    }
+
+    pub fn address(&self) -> String {
+        format!("http://127.0.0.1:{}/{}/", self.site.port, self.site.token)
+    }
+
+    pub fn run(self) -> Result<()> {
+        let Self { site, listener } = self;
+        let answer = move |method: Method, uri: Uri, headers: HeaderMap| async move {
+            let response = tokio::task::spawn_blocking(move || site.respond(&method, &uri, &headers)).await;
+            let safety = [
+                ("content-security-policy", POLICY),
+                ("referrer-policy", "no-referrer"),
+                ("x-content-type-options", "nosniff"),
+                ("cache-control", "no-store"),
+            ];
+            (safety, response.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR))
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(4)
+            .build()
+            .map_err(failed)?;
+        listener.set_nonblocking(true).map_err(failed)?;
+        runtime
+            .block_on(async {
+                axum::serve(tokio::net::TcpListener::from_std(listener)?, axum::Router::new().fallback(answer)).await
+            })
+            .map_err(failed)
+    }
+}
+
+impl Site {
+    fn respond(&self, method: &Method, uri: &Uri, headers: &HeaderMap) -> Response {
+        let is_ours = |name: &&str| headers.get("host").is_some_and(|host| *host == format!("{name}:{}", self.port));
+        // Hashes are compared, so the time that it takes says nothing of the token.
+        let page = uri
+            .path()
+            .trim_start_matches('/')
+            .split_once('/')
+            .filter(|(token, _)| sha256(token) == sha256(&self.token));
+        let Some((_, page)) = page.filter(|_| ["127.0.0.1", "localhost"].iter().any(is_ours)) else {
+            return (StatusCode::FORBIDDEN, "Open the address that `brain serve` printed.").into_response();
+        };
+        if method != Method::GET && method != Method::HEAD {
+            return (StatusCode::METHOD_NOT_ALLOWED, "The dashboard is read-only.").into_response();
+        }
+        if let Some((_, kind, content)) = ASSETS.into_iter().find(|(name, ..)| *name == page) {
+            return ([("content-type", kind)], content).into_response();
+        }
+        let params = Params(Query::try_from_uri(uri).map(|Query(params)| params).unwrap_or_default());
+        let (status, content) = self.page(page, &params).map_or_else(
+            |error| {
+                (
+                    StatusCode::NOT_FOUND,
+                    layout::empty(&secrets::redact(&error.message), error.hint.as_deref().unwrap_or_default()),
+                )
+            },
+            |content| (StatusCode::OK, content),
+        );
+        let name = if self.all { "All projects" } else { crate::repo::files::file_name(&self.folder) };
+        (status, axum::response::Html(layout::page(name, page, content).into_string())).into_response()
+    }
+
+    fn page(&self, page: &str, params: &Params) -> Result<Markup> {
+        let render = match page {
+            "" => now::page,
+            "brain" => brain::page,
+            "timeline" => timeline::page,
+            "session" => timeline::session,
+            "search" => search::page,
+            "charts" => charts::page,
+            _ => return Err(Error::new("There is no such page")),
+        };
+        let project = Project::open(self.env.clone(), &self.folder, self.brain.clone())?;
+        let opening = Opening { all: self.all, with_markdown: page == "search", ..Opening::default() };
+        let (content, notes) = History::run(&project, opening, |history| render(history, params))?;
+        Ok(html! { (content) @for note in notes { p.note { (note) } } })
+    }
+}
