@@ -123,6 +123,16 @@ pub enum Command {
     Mcp,
     /// Answer an agent's hook; agents call this
     Hook(agent::Hook),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  brain completions bash > ~/.local/share/bash-completion/completions/brain")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  brain manual > ~/.local/share/man/man1/brain.1")]
+    Manual {
+        /// As Markdown
+        #[arg(long)]
+        markdown: bool,
+    },
 }
 
 #[derive(Args, Clone, Copy, Default)]

@@ -14,6 +14,9 @@ use crate::text::count;
 pub fn run(ui: &mut Ui, project: &Project, args: args::Check) -> Result<()> {
     let mut problems = Vec::new();
     let brains = project.brains()?;
+    if args.fix && !args.consent.dry_run && !brains.is_empty() && project.register_driver()? {
+        ui.note("Registered the merge driver in this clone.");
+    }
     for brain in &brains {
         if args.fix {
             let consent = Consent { yes: true, ..args.consent };

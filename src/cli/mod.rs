@@ -13,6 +13,7 @@ mod index;
 mod insight;
 mod interview;
 mod load;
+mod manual;
 mod merge;
 mod preview;
 mod prompt;
@@ -49,14 +50,30 @@ pub fn main() -> ExitCode {
     });
     let cli = match parsed {
         Ok(cli) => cli,
+        Err(help) if help.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            manual::exit_with_help(help)
+        }
         Err(error) if error.use_stderr() && is_hook_call() => return hook::run(None, None, None),
         Err(error) if error.use_stderr() => return ui::usage_error(&error),
-        Err(help) => help.exit(),
+        Err(help) if help.kind() == clap::error::ErrorKind::DisplayHelp => manual::exit_with_help(help),
+        Err(version) => version.exit(),
     };
     if let Command::Hook(args) = &cli.command {
         return hook::run(Some(&args.event), cli.directory.as_deref(), cli.brain);
     }
     let mut ui = Ui::new(cli.json);
+    ui.pages = matches!(
+        cli.command,
+        Command::Load(_)
+            | Command::Show(_)
+            | Command::Sessions(_)
+            | Command::Episodes(_)
+            | Command::Decisions(_)
+            | Command::Learnings(_)
+            | Command::Errors(_)
+            | Command::Diff(_)
+            | Command::Why(_)
+    );
     let result = run(cli, &mut ui);
     ui.finish(result)
 }
@@ -100,6 +117,14 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Serve(args) => share::serve(ui, project, args),
         Command::Sync(args) => share::sync(ui, project, args),
         Command::Export(filters) => share::export(ui, project, filters),
+        Command::Completions { shell } => {
+            manual::completions(ui, shell);
+            Ok(())
+        }
+        Command::Manual { markdown } => {
+            manual::manual(ui, markdown);
+            Ok(())
+        }
         Command::Doctor => setup::doctor(ui, project),
         Command::Mcp => crate::mcp::serve(project),
         Command::Hook(_) => unreachable!("hooks take their own path, where nothing fails"),

@@ -48,9 +48,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: query_args::Search) -> Result<(
 pub fn recall(ui: &mut Ui, project: &Project, args: query_args::Recall) -> Result<()> {
     let (query, filter) = (args.query.join(" "), Filter::default());
     let request = Request { limit: at_most(args.limit), scan: Scan::ForUnknownWords, ..Request::new(&query, &filter) };
-    let hits = query::opened(ui, project, Opening { all: true, ..Opening::default() }, |history| {
-        history.recall(&args.session, &request)
-    })?;
+    let hits = query::opened(ui, project, Opening::default(), |history| history.recall(&args.session, &request))?;
     print(ui, &hits, "Nothing in that session matches that.");
     Ok(())
 }

@@ -17,12 +17,17 @@ pub const RED: Style = AnsiColor::Red.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
+/// Output of more lines than this is paged.
+const SCREEN: usize = 24;
+
 pub struct Ui {
     pub json: bool,
     /// Whether questions can be asked.
     pub interactive: bool,
     /// Nobody reads the output any more.
     pub is_closed: bool,
+    /// Whether long output may go through the pager.
+    pub pages: bool,
     coloured: bool,
     buffer: String,
     failure: Option<io::Error>,
@@ -32,7 +37,7 @@ impl Ui {
     pub fn new(json: bool) -> Self {
         let coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
         let interactive = !json && io::stdin().is_terminal() && io::stderr().is_terminal();
-        Self { json, interactive, is_closed: false, coloured, buffer: String::new(), failure: None }
+        Self { json, interactive, is_closed: false, pages: false, coloured, buffer: String::new(), failure: None }
     }
 
     pub fn print(&mut self, text: &str) {
@@ -137,6 +142,14 @@ impl Ui {
 
     pub fn flush(&mut self) {
         let text = std::mem::take(&mut self.buffer);
+        if self.pages
+            && self.interactive
+            && io::stdout().is_terminal()
+            && text.lines().nth(SCREEN).is_some()
+            && page(&text).is_some()
+        {
+            return;
+        }
         let written = match self.coloured {
             true => anstream::stdout().write_all(text.as_bytes()),
             false => io::stdout().write_all(text.as_bytes()),
@@ -160,6 +173,17 @@ impl Ui {
         }
         ExitCode::from(error.kind as u8)
     }
+}
+
+/// Shows `text` in `$PAGER`, else `less`, as git does. `None` if there is no such program.
+fn page(text: &str) -> Option<()> {
+    let pager = std::env::var("PAGER").unwrap_or_else(|_| "less".into());
+    let mut words = pager.split_whitespace();
+    let mut command = std::process::Command::new(words.next()?);
+    command.args(words).env("LESS", std::env::var("LESS").unwrap_or_else(|_| "FX".into()) + " -R");
+    let mut child = command.stdin(std::process::Stdio::piped()).spawn().ok()?;
+    let _ = child.stdin.take()?.write_all(text.as_bytes());
+    child.wait().ok().map(drop)
 }
 
 /// Clap's message repeats the argument that it could not read, which may hold a secret.

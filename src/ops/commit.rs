@@ -54,7 +54,7 @@ pub fn diff_of(project: &Project, writes: &[Write], context: usize) -> String {
     let file_diff = |write: &Write| {
         let path = project.workspace.relative(&write.path);
         let name = |side: &str, bytes: &Option<Vec<u8>>| {
-            if bytes.is_some() { format!("{side}/{path}") } else { "/dev/null".into() }
+            if bytes.is_some() { format!("{side}/{}", path.trim_start_matches('/')) } else { "/dev/null".into() }
         };
         let (before, after) = (readable(&write.before), readable(&write.after));
         let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(500)).diff_lines(&before, &after);

@@ -112,7 +112,7 @@ fn driver(project: &Project) -> Vec<Finding> {
         true => warning(
             "driver",
             "The merge driver is not set up for this program in this clone, so git merges the brain by lines.",
-            "The next `brain save` sets it up.",
+            "`brain check --fix` sets it up, as does any save.",
         ),
         false => fine("driver", "The merge driver is registered."),
     }]

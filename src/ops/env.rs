@@ -69,6 +69,12 @@ impl Project {
         })
     }
 
+    /// Registers the merge driver in this clone, and returns whether it was missing.
+    pub fn register_driver(&self) -> Result<bool> {
+        let git = self.workspace.git().filter(|git| git.lacks_driver(&self.env.program));
+        Ok(git.map(|git| git.register_driver(&self.env.program)).transpose()?.is_some())
+    }
+
     pub fn no_brain(&self) -> Error {
         Error::new(format!("There is no brain in {}", self.workspace.folder.display()))
             .hint("Run `brain save` to create one.")

@@ -307,8 +307,7 @@ pub fn finish(project: &Project, plan: &mut Plan<Report>) {
         plan.notes.warn(format!("The brain's place was not remembered, so name it with --brain: {error}"));
     }
     state::register_project(&project.env.sidecar, workspace.base());
-    let git = workspace.git().filter(|git| plan.report.registers_driver && git.lacks_driver(&project.env.program));
-    if let Some(Err(error)) = git.map(|git| git.register_driver(&project.env.program)) {
+    if let Some(Err(error)) = plan.report.registers_driver.then(|| project.register_driver()) {
         plan.notes.warn(format!("The merge driver was not registered; the next save tries again: {error}"));
     }
 }

@@ -31,9 +31,12 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
         bytes => bytes.cannot("read", path)?,
     };
     let unreadable = |cause: String| Error::new(format!("{}: {cause}", path.display()));
-    match serde_json::from_slice::<Versioned<T>>(&bytes) {
-        Ok(stored) if stored.version <= VERSION => Ok(stored.content),
-        Ok(_) => Err(unreadable("it was written by a newer version".into()).hint("Upgrade brain.")),
+    // The version is read first, as a newer file's content may have any shape.
+    let content = serde_json::from_slice::<Versioned<()>>(&bytes)
+        .and_then(|stored| (stored.version <= VERSION).then(|| serde_json::from_slice(&bytes)).transpose());
+    match content {
+        Ok(Some(content)) => Ok(content),
+        Ok(None) => Err(unreadable("it was written by a newer version".into()).hint("Upgrade brain.")),
         Err(cause) => Err(unreadable(cause.to_string())
             .hint("Restore the file from a backup, or delete it to go on without what it recorded.")),
     }

@@ -97,3 +97,88 @@ fn a_linked_brain_is_followed_only_to_markdown() {
     std::os::unix::fs::symlink("../../profile", shop.dir.join(BRAIN)).unwrap();
     shop.try_save("summary: Three", &["--yes"]).exits(1).says("not Markdown");
 }
+
+#[test]
+fn sixteen_processes_under_random_kills_lose_nothing_and_agree_with_a_rebuild() {
+    use std::process::Stdio;
+    let shop = Sandbox::new();
+    shop.save_days(1..=1);
+    let work = |worker: u64| {
+        let mut rng = fastrand::Rng::with_seed(worker);
+        let mut session =
+            crate::transcripts::Claude::start(&shop, &format!("chat-{worker:02}"), "2026-02-01T10:00:00Z");
+        let mut finished = Vec::new();
+        for round in 0..6 {
+            session.user(format!("Question {worker} {round}")).reply("About marmalade");
+            let (item, own) = (format!("w{worker}r{round}"), session.id.clone());
+            let args: &[&str] = match worker % 5 {
+                0 | 1 => &["save", "-m", &item, "--discovery", &item, "--no-compact", "--yes"],
+                2 => [&["index"][..], &["index", "--rebuild"], &["watch"]][round % 3],
+                3 if round == 4 => &["forget", &own, "--yes"],
+                _ => &["search", "marmalade"],
+            };
+            let mut child = shop
+                .command(crate::sandbox::PROGRAM, args)
+                .stdout(Stdio::null())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap();
+            if args[0] == "watch" || rng.u8(..3) == 0 {
+                std::thread::sleep(std::time::Duration::from_millis(rng.u64(..250)));
+                child.kill().unwrap();
+            }
+            let output = child.wait_with_output().unwrap();
+            let error = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.code().is_none_or(|code| code == 0 || error.is_empty()), "{args:?}: {error}");
+            finished.extend((output.status.success() && args[0] == "save").then(|| item.clone()));
+        }
+        finished
+    };
+    let saved: Vec<String> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..16).map(|worker| scope.spawn(move || work(worker))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    let sessions = shop.texts("sessions");
+    assert!(saved.len() > 10 && saved.iter().all(|item| sessions.contains(item)));
+    shop.brain(&["check"]).exits(0);
+    let answers =
+        || [&["sessions"][..], &["cost"], &["search", "marmalade", "--limit", "50"]].map(|args| shop.json(args));
+    let before = answers();
+    assert!(before[1]["sessions"].as_u64() >= Some(13));
+    let transcripts = before[0]["sessions"].as_array().unwrap().iter().filter(|row| row["has_transcript"] == true);
+    assert!(transcripts.into_iter().all(|row| row["messages"] == 12));
+    shop.json(&["index", "--rebuild"]);
+    assert_eq!(answers(), before);
+}
+
+#[test]
+fn stored_control_characters_never_reach_the_terminal_and_a_closed_pipe_is_quiet() {
+    let shop = Sandbox::new();
+    let text = "We decided to use marmalade\u{1b}]0;title\u{7}\u{9b}31m because it is fast.";
+    crate::transcripts::Claude::start(&shop, "chat", "").user(text).run(text, Err(text)).reply(text);
+    shop.save("summary: PLACEHOLDER\ndecisions: [PLACEHOLDER]");
+    shop.edit("PLACEHOLDER", text);
+    for line in [
+        "load",
+        "search marmalade",
+        "show chat",
+        "sessions",
+        "episodes",
+        "decisions",
+        "errors",
+        "daily",
+        "stats",
+        "context",
+        "export",
+        "why marmalade",
+    ] {
+        let args: Vec<&str> = line.split(' ').collect();
+        let run = shop.brain(&args).exits(0).says("marmalade");
+        assert!(!(run.out + &run.err).contains(|c: char| c.is_control() && !"\n\t".contains(c)), "{line}");
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output =
+            shop.command(crate::sandbox::PROGRAM, &[&args[..], &["--json"]].concat()).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{line}");
+    }
+}

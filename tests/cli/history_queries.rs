@@ -270,3 +270,16 @@ fn what_is_forgotten_expired_or_excluded_leaves_the_disk_and_stays_out() {
     is_gone("third");
     assert_eq!(column(&shop.json(&["show", "recent"])["conversation"], "text"), ["Bash ls", "Fine", "Bye"]);
 }
+
+#[test]
+fn recall_keeps_to_this_project_unless_a_transcript_of_another_is_named() {
+    let shop = Sandbox::new();
+    let other = shop.at("other");
+    other.git(&["init", "-q"]);
+    for (project, gotcha) in [(&shop, "Safari drops cookies"), (&other, "Our cookies expire")] {
+        project.save(&format!("summary: Work\nsid: same\ngotchas: [{gotcha}]"));
+    }
+    crate::transcripts::Claude::start(&other, "elsewhere", "2026-01-01T10:00:00Z").user("Bake cookies");
+    shop.brain(&["recall", "--session", "same", "cookies"]).says("Safari").never_says("expire");
+    shop.brain(&["recall", "--session", "elsewhere", "cookies"]).says("Bake");
+}

@@ -1,9 +1,17 @@
 //! The real binary, with real git, in a temporary home.
 
+#[path = "../support/browser.rs"]
+mod browser;
 mod check;
+mod dashboard;
+#[cfg(unix)]
+#[path = "../support/postgres.rs"]
+mod database;
+mod docs;
 mod drafts;
 mod durability;
 mod formats;
+mod fuzz;
 mod git_merges;
 mod history;
 mod history_queries;
@@ -25,6 +33,8 @@ mod server;
 mod setup;
 #[path = "../support/simulation.rs"]
 mod simulation;
+mod stored;
+mod sync;
 mod team;
 #[path = "../support/transcripts.rs"]
 mod transcripts;

@@ -123,3 +123,15 @@ fn a_prompt_holds_no_lock_and_a_new_question_is_asked() {
     terminal.on("Cancel", "\r").on("Retire the old one?", "\r").on("Confirm?", "\r").exits(0);
     assert_eq!(shop.texts("sessions"), ["Mine", "Meanwhile", "Old"]);
 }
+
+#[test]
+fn long_output_goes_through_the_pager() {
+    let mut shop = Sandbox::new();
+    shop.save(&format!(
+        "summary: Began\ngotchas: [{}]",
+        (0..40).map(|n| format!("g{n}")).collect::<Vec<_>>().join(", ")
+    ));
+    shop.variables.push(("PAGER", "sed s/^/paged:/".into()));
+    Terminal::open(&shop, &["load"]).on("paged:- g39", "").exits(0);
+    shop.brain(&["load"]).never_says("paged:");
+}

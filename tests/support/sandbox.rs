@@ -231,3 +231,7 @@ pub fn models() -> &'static Path {
     });
     &FOLDER
 }
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}

@@ -107,7 +107,7 @@ fn stretch(text: &str, now: Time) -> Result<Range<Millis>> {
     let hint = "Give a date such as 2026-01-30, a time, `today`, `yesterday`, or an age such as 3h, 7d or 2w.";
     moment
         .map(|moment| moment.timestamp_millis()..moment.timestamp_millis() + 1)
-        .map_err(|error| Error::usage(error.message).hint(hint))
+        .map_err(|error| Error::usage(error.message.replace(&text.to_uppercase(), &text)).hint(hint))
 }
 
 impl Filter {

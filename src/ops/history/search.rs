@@ -88,7 +88,10 @@ pub struct Hit {
 
 impl History<'_> {
     pub(super) fn scope(&self, request: &Request) -> Result<Scope> {
-        let scopes: Vec<u64> = self.places.keys().chain(&self.markdown).copied().collect();
+        // A transcript that is named may be of another project.
+        let named = request.within.map(|id| self.index.catalog.session(session_key(id))).transpose()?.flatten();
+        let scopes: Vec<u64> = named
+            .map_or_else(|| self.places.keys().chain(&self.markdown).copied().collect(), |session| vec![session.place]);
         let passages = scopes.iter().map(|scope| self.index.catalog.passages_in(*scope)).sum::<Result<u64>>()?;
         let filtered = || {
             Ok::<_, crate::error::Error>(self.transcripts(request.filter)?.iter().map(|session| session.key).collect())

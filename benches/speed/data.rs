@@ -1,0 +1,81 @@
+//! Generated transcripts, brains and history for one seed.
+
+use std::fmt::Write;
+
+use serde_json::json;
+
+use crate::sandbox::{Run, Sandbox};
+use crate::transcripts::Claude;
+
+pub struct Words(fastrand::Rng, Vec<String>);
+
+impl Words {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let syllable = |rng: &mut fastrand::Rng| {
+            [rng.choice(*b"bdfgklmnprstvz"), rng.choice(*b"aeiou")].map(|letter| char::from(letter.unwrap()))
+        };
+        let words = (0..20_000).map(|_| (0..rng.usize(2..5)).flat_map(|_| syllable(&mut rng)).collect()).collect();
+        Self(rng, words)
+    }
+
+    /// The word of this rank; a word's frequency falls with its rank, as in prose.
+    pub fn ranked(&self, rank: usize) -> &str {
+        &self.1[rank]
+    }
+
+    pub fn text(&mut self, words: usize) -> String {
+        (0..words).map(|_| self.1[20_000f64.powf(self.0.f64()) as usize - 1].as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    fn path(&mut self) -> String {
+        format!("src/{}/{}.rs", self.1[self.0.usize(..12)], self.1[self.0.usize(..40)])
+    }
+
+    /// Sessions of 50 messages and about 450 kB, ten a day up to now. Most of the bytes are tool output.
+    pub fn transcripts(&mut self, shop: &Sandbox, sessions: usize) {
+        let outputs: Vec<String> = (0..200).map(|_| self.text(2200)).collect();
+        for number in 0..sessions {
+            let start = chrono::Utc::now() - chrono::Duration::minutes(144 * number as i64 + 5);
+            let mut session = Claude::start(shop, &format!("session-{number:05}"), &start.to_rfc3339());
+            session.branch = format!("PAY-{}-work", number % 40);
+            for turn in 0..25 {
+                session.user(self.text(20)).tool(
+                    "Read",
+                    json!({"file_path": shop.dir.join(self.path())}),
+                    Ok(self.0.choice(&outputs).unwrap()),
+                );
+                match turn % 8 {
+                    3 => session.run("cargo test", Err(&format!("error: {}", self.text(1)))),
+                    4 => session.edit(&self.path()),
+                    _ => &mut session,
+                };
+                session.reply(&self.text(60));
+            }
+        }
+    }
+
+    /// Saves of ten items each, with the log compacted as it is by default. Returns the items.
+    pub fn brain(&mut self, shop: &Sandbox, items: usize) -> Vec<String> {
+        let texts: Vec<String> = (0..items).map(|_| format!("{} in {}", self.text(9), self.path())).collect();
+        for (day, ten) in (0..).zip(texts.chunks(10)) {
+            let ended = chrono::Utc::now() - chrono::Duration::days(items as i64 / 10 - day);
+            let record = json!({"summary": self.text(25), "decisions": ten[..4], "patterns": ten[4..7], "gotchas": ten[7..], "files": [self.path()], "ended": ended});
+            shop.save(&record.to_string());
+        }
+        texts
+    }
+
+    pub fn commits(&mut self, shop: &Sandbox, commits: usize) {
+        let mut stream = String::new();
+        for number in 0..commits {
+            let (time, path) = (1_700_000_000 + 600 * number, self.path());
+            let _ = write!(
+                stream,
+                "commit refs/heads/main\ncommitter Test <test@example.com> {time} +0000\ndata 4\nWork\nM 100644 inline {path}\ndata 8\n{number:07}\n\n"
+            );
+        }
+        Run::of(&mut shop.command("git", &["fast-import", "--quiet"]), stream.as_bytes()).exits(0);
+        shop.git(&["reset", "-q", "--hard"]);
+    }
+}

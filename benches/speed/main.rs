@@ -1,0 +1,282 @@
+//! Times `brain` through each interface on fresh data, beside the peers that are on the path.
+//!
+//! ```text
+//! cargo bench --bench speed                    every size
+//! cargo bench --bench speed -- sessions=1000   only the sizes named: sessions=N, items=N
+//! ```
+//!
+//! `SEED` repeats a run, `MEANING=1` adds the model, and `SYNC=1` adds PostgreSQL. Targets hold at 1,000 sessions and 200 items.
+
+#![expect(dead_code, reason = "the helpers are shared with the tests")]
+
+#[path = "../../tests/support/browser.rs"]
+mod browser;
+mod clock;
+mod data;
+#[cfg(unix)]
+#[path = "../../tests/support/postgres.rs"]
+mod database;
+#[path = "../../tests/support/sandbox.rs"]
+mod sandbox;
+#[path = "../../tests/support/transcripts.rs"]
+mod transcripts;
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use data::Words;
+use sandbox::{BRAIN, PROGRAM, Sandbox};
+use serde_json::{Value, json};
+
+struct Bench {
+    shop: Sandbox,
+    words: Words,
+    has_targets: bool,
+}
+
+fn main() {
+    let seed = std::env::var("SEED").map_or_else(|_| fastrand::u64(..1_000_000), |seed| seed.parse().unwrap());
+    let given: Vec<String> = std::env::args().filter(|arg| arg.contains('=')).collect();
+    let all = "items=20 items=200 items=2000 sessions=10 sessions=1000 sessions=10000";
+    for size in if given.is_empty() { all.split(' ').map(String::from).collect() } else { given } {
+        println!("\n## {size}, seed {seed}\n\n| | Median | Peak memory | Target |\n|---|---|---|---|");
+        let (kind, number) = size.split_once('=').map(|(kind, number)| (kind, number.parse().unwrap())).unwrap();
+        let mut bench = Bench {
+            shop: Sandbox::new(),
+            words: Words::new(seed),
+            has_targets: ["items=200", "sessions=1000"].contains(&size.as_str()),
+        };
+        if kind == "items" { bench.document(number) } else { bench.history(number) }
+    }
+}
+
+impl Bench {
+    /// `{}` in `line` stands for the number of the run. A target of 0 is none.
+    fn time(&self, program: &str, line: &str, target: u32, input: &str) {
+        let name = format!("{} {line}", program.rsplit('/').next().unwrap());
+        clock::row(&name, self.target(target), |run| {
+            let [line, input] = [line, input].map(|text| text.replace("{}", &run.to_string()));
+            clock::process(&mut self.shop.command(program, &line.split(' ').collect::<Vec<_>>()), &input)
+        });
+    }
+
+    fn target(&self, millis: u32) -> Option<f64> {
+        (self.has_targets && millis > 0).then_some(millis.into())
+    }
+
+    fn brain(&self, lines: &[(&str, u32)]) {
+        lines.iter().for_each(|(line, target)| self.time(PROGRAM, line, *target, ""));
+    }
+
+    fn once(&self, name: &str, program: &str, line: &str, target: u32) {
+        let started = std::time::Instant::now();
+        let peak =
+            clock::process(&mut self.shop.command(program, &line.split(' ').collect::<Vec<_>>()), "").unwrap_or(0);
+        println!(
+            "| {name} | {} ms | {peak} MB | {} |",
+            started.elapsed().as_millis(),
+            self.target(target).map(|target| format!("{target} ms")).unwrap_or_default()
+        );
+    }
+
+    fn has(&self, peer: &str) -> bool {
+        self.shop.command(peer, &["--version"]).output().is_ok()
+    }
+
+    fn document(&mut self, items: usize) {
+        self.words.commits(&self.shop, 10_000);
+        let (texts, shop) = (self.words.brain(&self.shop, items), &self.shop);
+        shop.commit("Brain");
+        let (word, path) = (self.words.ranked(300), texts[0].rsplit(' ').next().unwrap());
+        shop.json(&["search", word]);
+        self.brain(&[
+            ("--version", 0),
+            ("load", 5),
+            ("load --budget 4000", 0),
+            (&format!("search {word}"), 7),
+            ("check", 100),
+            (&format!("why {path}"), 100),
+        ]);
+        self.brain(&[("diff HEAD~1..HEAD", 0), ("decisions", 0), ("episodes", 0), ("note Finding{}", 0)]);
+        let base = shop.read(BRAIN);
+        for side in ["ours", "theirs"] {
+            shop.save_with(&format!("summary: {side}\ngotchas: [Only {side}]"), &["--no-compact"]);
+            (0..15).for_each(|run| shop.write(&format!("../{side}{run}"), shop.read(BRAIN)));
+            shop.write(BRAIN, &base);
+        }
+        shop.write("../base", base);
+        self.brain(&[
+            ("merge-driver ../base ../ours{} ../theirs{}", 10),
+            ("save -m Work{} --decision Choice{} --yes", 11),
+        ]);
+        if self.has("mulch") {
+            ["init", "add db"].iter().for_each(|line| {
+                _ = clock::process(&mut shop.command("mulch", &line.split(' ').collect::<Vec<_>>()), "")
+            });
+            let records: Value =
+                texts.iter().map(|text| json!({"type": "decision", "title": text, "rationale": "Because"})).collect();
+            clock::process(&mut shop.command("mulch", &["record", "db", "--stdin"]), &records.to_string());
+            ["prime db", &format!("search {word}"), "record db --type decision --title Choice{} --rationale R"]
+                .iter()
+                .for_each(|line| self.time("mulch", line, 0, ""));
+        }
+    }
+
+    fn history(&mut self, sessions: usize) {
+        self.shop.git(&["checkout", "-q", "-b", "PAY-3-work"]);
+        let path = self.words.brain(&self.shop, 200)[0].rsplit(' ').next().unwrap().to_owned();
+        self.words.transcripts(&self.shop, sessions);
+        let (rare, common) =
+            (self.words.ranked(15_000).to_owned(), [5, 9, 14].map(|rank| self.words.ranked(rank)).join(" "));
+        // Files that were written a moment ago are looked at again by every query.
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        self.once("first index", PROGRAM, "index", 2300);
+        let files = walkdir::WalkDir::new(self.shop.root.join("sidecar")).into_iter().flatten();
+        println!(
+            "| sidecar on disk | | {} MB | |",
+            files.map(|file| file.metadata().map_or(0, |file| file.len())).sum::<u64>() >> 20
+        );
+        self.shop.json(&["search", &rare]);
+        self.brain(&[
+            (&format!("search {rare}"), 7),
+            (&format!("search {common}"), 10),
+            (&format!("search {rare} --all"), 0),
+            ("search absentword", 0),
+            ("cost", 8),
+        ]);
+        self.brain(&[
+            ("cost --by day", 0),
+            ("sessions", 0),
+            (&format!("sessions --file {path}"), 0),
+            ("show session-00003", 0),
+            ("stats", 0),
+            ("errors", 0),
+            ("daily", 0),
+        ]);
+        self.brain(&[
+            ("decisions", 0),
+            ("context", 0),
+            ("similar session-00003", 0),
+            ("review --dry-run", 0),
+            ("export", 0),
+            ("doctor", 0),
+        ]);
+        self.mcp(&rare);
+        let (_server, address) = browser::serve(&self.shop);
+        for page in [
+            "",
+            "brain",
+            "timeline",
+            "session?id=session-00003",
+            &format!("search?q={rare}"),
+            "charts",
+            "charts?since=ever",
+        ] {
+            let get = |_| {
+                browser::http()
+                    .get(format!("{address}{page}"))
+                    .call()
+                    .unwrap()
+                    .body_mut()
+                    .read_to_string()
+                    .map(|_| None)
+                    .unwrap()
+            };
+            clock::row(&format!("page /{page}"), self.target(50), get);
+        }
+        self.peers(&rare, &common);
+        let mut running = transcripts::Claude::start(&self.shop, "running", "");
+        clock::row("search after a new message", None, |_| {
+            running.user("One more");
+            clock::process(&mut self.shop.command(PROGRAM, &["search", &rare]), "")
+        });
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        #[cfg(unix)]
+        if std::env::var_os("SYNC").is_some() {
+            let server = database::Postgres::start();
+            self.shop.git(&["remote", "add", "origin", "https://example.com/team/shop"]);
+            self.shop.git(&["config", "user.email", "test@example.com"]);
+            self.shop.variables.push(("BRAIN_DATABASE_URL", server.url("owner").into()));
+            self.once("first push", PROGRAM, "sync --yes", 10_000);
+            self.brain(&[("sync", 100)]);
+        }
+        if std::env::var_os("MEANING").is_some() {
+            self.shop.install_model();
+            self.once("embedding", PROGRAM, "index --embed", 0);
+            self.brain(&[(&format!("search {common} --mode hybrid"), 40)]);
+        }
+        let input =
+            json!({"session_id": "run-{}", "prompt": common, "tool_name": "Read", "tool_input": {"file_path": path}})
+                .to_string();
+        [("hook tool", 5), ("hook prompt", 50), ("hook start", 15), ("hook end", 0)]
+            .into_iter()
+            .for_each(|(line, target)| self.time(PROGRAM, line, target, &input));
+    }
+
+    fn mcp(&self, word: &str) {
+        let mut server = browser::Running(
+            self.shop.command(PROGRAM, &["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap(),
+        );
+        let (mut input, mut output) =
+            (server.0.stdin.take().unwrap(), BufReader::new(server.0.stdout.take().unwrap()).lines());
+        let mut send = |method: &str, params: Value| {
+            input
+                .write_all(
+                    format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).as_bytes(),
+                )
+                .unwrap();
+            let answer = output.next().unwrap().unwrap();
+            assert!(answer.contains("\"result\"") && !answer.contains("\"isError\":true"), "{answer}");
+            None
+        };
+        send(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}),
+        );
+        let calls = [
+            ("search_sessions", json!({"query": word}), 10),
+            ("get_briefing", json!({}), 0),
+            ("get_session_history", json!({}), 0),
+            ("log_decision", json!({"decision": "Keep it"}), 0),
+            ("preview_save", json!({"summary": "Work"}), 0),
+        ];
+        for (tool, arguments, target) in calls {
+            clock::row(&format!("MCP {tool}"), self.target(target), |_| {
+                send("tools/call", json!({"name": tool, "arguments": arguments}))
+            });
+        }
+    }
+
+    fn peers(&mut self, rare: &str, common: &str) {
+        let projects = self.shop.root.join("home/.claude/projects");
+        let variables = [
+            ("AGENTSVIEW_TELEMETRY_ENABLED", "0"),
+            ("AGENTSVIEW_DISABLE_UPDATE_CHECK", "1"),
+            ("CLAUDE_PROJECTS_DIR", projects.to_str().unwrap()),
+        ];
+        self.shop.variables.extend(variables.map(|(name, value)| (name, value.into())));
+        for (peer, line) in [("rg", &*format!("-l {rare} ../home/.claude")), ("ccusage", "daily --json --offline")]
+            .into_iter()
+            .filter(|(peer, _)| self.has(peer))
+        {
+            self.time(peer, line, 0, "");
+        }
+        if self.has("agentsview") {
+            self.shop.variables.push(("AGENTSVIEW_NO_DAEMON", "1".into()));
+            self.once("agentsview sync", "agentsview", "sync", 0);
+            self.time("agentsview", "usage daily --all --json --offline", 0, "");
+            self.shop.variables.pop();
+            for query in [rare, common] {
+                let search = || {
+                    clock::process(
+                        &mut self.shop.command("agentsview", &["session", "search", "--json", "--fts", query]),
+                        "",
+                    )
+                };
+                search();
+                clock::row(&format!("agentsview search {query}"), None, |_| search());
+            }
+            clock::process(&mut self.shop.command("agentsview", &["daemon", "stop"]), "");
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What is made from the commands' definitions: the grouped help, completions, the manual page and the reference.
+
+use std::fmt::Write;
+
+use clap::{Command, CommandFactory};
+
+use super::args::Cli;
+use super::ui::{BOLD, Ui};
+
+const GROUPS: [(&str, &str); 7] = [
+    ("The brain", "save load undo retire compact migrate redact"),
+    ("With git", "check diff why resolve fold"),
+    ("Finding things", "search recall similar sessions episodes show decisions learnings errors"),
+    ("Reports", "cost stats daily watch serve"),
+    ("With agents", "setup note review context doctor"),
+    ("The sidecar", "index model forget sync export"),
+    ("For other programs", "mcp hook merge-driver completions manual"),
+];
+
+/// The commands in their groups, which clap cannot list by itself.
+fn grouped() -> Command {
+    let (command, mut list) = (Cli::command(), String::new());
+    for (title, names) in GROUPS {
+        let _ = write!(list, "\n{0}{title}:{0:#}\n", BOLD.underline());
+        for own in names.split(' ').filter_map(|name| command.find_subcommand(name)) {
+            let _ = writeln!(list, "  {BOLD}{:<13}{BOLD:#} {}", own.get_name(), own.get_about().unwrap_or_default());
+        }
+    }
+    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n{list}\nOptions:\n{{options}}\n\nStart with `brain save`. `brain COMMAND --help` gives its flags and examples.\n"))
+}
+
+/// Prints the help that the arguments ask for, and exits.
+pub fn exit_with_help(plain: clap::Error) -> ! {
+    grouped().try_get_matches().err().unwrap_or(plain).exit()
+}
+
+pub fn completions(ui: &mut Ui, shell: clap_complete::Shell) {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "brain", &mut script);
+    ui.print(&String::from_utf8_lossy(&script));
+}
+
+pub fn manual(ui: &mut Ui, as_markdown: bool) {
+    let mut root = Cli::command();
+    root.build();
+    let mut page = Vec::new();
+    let man = clap_mangen::Man::new(root.clone());
+    if as_markdown {
+        ui.line("# Commands\n\n`brain manual --markdown` writes this page. Every command also takes `-C DIR`, `--brain NAME_OR_PATH` and `--json`.");
+    } else {
+        let _ = [
+            man.render_title(&mut page),
+            man.render_name_section(&mut page),
+            man.render_synopsis_section(&mut page),
+            man.render_options_section(&mut page),
+        ];
+        ui.print(&String::from_utf8_lossy(&page));
+    }
+    for (title, names) in GROUPS {
+        ui.line(&if as_markdown { format!("\n## {title}") } else { format!(".SH {}", title.to_uppercase()) });
+        for own in names.split(' ').filter_map(|name| root.find_subcommand(name)) {
+            let mut own = own
+                .clone()
+                .mut_args(|arg| if arg.is_global_set() || arg.get_id() == "help" { arg.hide(true) } else { arg })
+                .term_width(110);
+            let (help, name) = (own.render_help().to_string(), own.get_name());
+            ui.line(&match as_markdown {
+                true => format!("\n### {name}\n\n```text\n{}\n```", help.trim_end()),
+                false => format!(
+                    ".SS {name}\n.nf\n{}\n.fi",
+                    help.trim_end().replace('\\', "\\e").replace('-', "\\-").replace('\n', "\n\\&")
+                ),
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_one_group() {
+        let mut listed: Vec<&str> = GROUPS.iter().flat_map(|(_, names)| names.split(' ')).collect();
+        let mut defined: Vec<String> = Cli::command().get_subcommands().map(|own| own.get_name().to_owned()).collect();
+        listed.sort_unstable();
+        defined.sort();
+        assert_eq!(listed, defined);
+    }
+}
