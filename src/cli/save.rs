@@ -197,7 +197,8 @@ fn review(
     consent: Consent,
 ) -> Result<(Status, Plan<Report>)> {
     loop {
-        let save = Save::new(project, record);
+        let mut save = Save::new(project, record);
+        save.is_attended = consent.asks(ui);
         let mut choice = 0;
         let mut show = |ui: &mut Ui, plan: &Plan<Report>| {
             preview::show(ui, project, plan);

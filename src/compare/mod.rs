@@ -20,6 +20,9 @@ pub enum Verdict {
     Compatible,
 }
 
+/// The cosine, by the local model, from which two items that the rules pass are asked about as repeats.
+pub const SAME_MEANING: f32 = 0.85;
+
 pub fn judge(old: &Statement, new: &Statement) -> Verdict {
     if old.key == new.key || old.unlinked_key.as_ref() == Some(&new.key) {
         Verdict::Same
@@ -75,13 +78,21 @@ impl Catalog {
         self.concerning(new).into_iter().filter(|(_, verdict)| *verdict == Verdict::Contradicts).map(|(index, _)| index)
     }
 
+    /// The statements that share words with `new`, those that share most first.
+    pub fn nearest(&self, new: &Statement) -> Vec<usize> {
+        let lists = new.cues().into_iter().filter_map(|cue| self.by_cue.get(&cue));
+        let mut sharing: Vec<usize> =
+            lists.flat_map(|list| list.iter().rev().take(CANDIDATES_PER_CUE)).copied().collect();
+        sharing.sort_unstable();
+        let mut runs: Vec<&[usize]> = sharing.chunk_by(PartialEq::eq).collect();
+        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+        runs.into_iter().map(|run| run[0]).collect()
+    }
+
     /// The index and verdict of each statement that is not simply compatible with `new`.
     pub fn concerning(&self, new: &Statement) -> Vec<(usize, Verdict)> {
-        let lists = new.cues().into_iter().filter_map(|cue| self.by_cue.get(&cue));
-        let mut candidates: Vec<usize> =
-            lists.flat_map(|list| list.iter().rev().take(CANDIDATES_PER_CUE)).copied().collect();
+        let mut candidates = self.nearest(new);
         candidates.sort_unstable();
-        candidates.dedup();
         let verdicts = candidates.into_iter().map(|index| (index, judge(&self.statements[index], new)));
         verdicts.filter(|(_, verdict)| *verdict != Verdict::Compatible).collect()
     }

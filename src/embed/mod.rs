@@ -25,6 +25,11 @@ pub fn identity(models: &Path, endpoint: Option<&Endpoint>) -> Option<String> {
     }
 }
 
+/// Of two unit vectors.
+pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
 impl Embedder {
     /// A `patient` one retries and waits for an endpoint to load its model; a query's does neither.
     pub fn load(models: &Path, endpoint: Option<&Endpoint>, patient: bool) -> Result<Self> {

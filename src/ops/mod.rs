@@ -17,6 +17,7 @@ pub mod redact;
 pub mod save;
 pub mod setup;
 pub mod team;
+mod twins;
 pub mod watch;
 pub mod why;
 

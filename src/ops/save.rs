@@ -90,6 +90,8 @@ pub fn target(
 pub struct Save<'a> {
     project: &'a Project,
     record: &'a Record,
+    /// A person answers the questions, so the model may add some.
+    pub is_attended: bool,
     id: String,
     now: crate::text::time::Time,
     /// Git is asked once, however often the save is planned.
@@ -101,7 +103,15 @@ pub struct Save<'a> {
 impl<'a> Save<'a> {
     pub fn new(project: &'a Project, record: &'a Record) -> Self {
         let id = std::iter::repeat_with(|| fastrand::digit(36)).take(8).collect();
-        Self { project, record, id, now: project.env.now(), files: OnceCell::new(), opening: OnceCell::new() }
+        Self {
+            project,
+            record,
+            is_attended: false,
+            id,
+            now: project.env.now(),
+            files: OnceCell::new(),
+            opening: OnceCell::new(),
+        }
     }
 
     pub fn plan(&self, snapshot: &Snapshot, answers: &Answers) -> Result<Plan<Report>> {
@@ -264,6 +274,11 @@ impl<'a> Save<'a> {
             id: self.id.clone(),
             head: workspace.git().and_then(git::Git::head).map(|id| id.to_string()[..10].to_owned()),
             files,
+            twins: if self.is_attended {
+                super::twins::find(self.project, view.document, self.record)
+            } else {
+                Default::default()
+            },
             key_files: paths::states(workspace, view.document.facts(Part::KeyFiles)),
         }
     }

@@ -86,7 +86,13 @@ pub fn retire(document: &Document, wanted: &[Fact], change: &mut Change, notes: 
 }
 
 /// Marks the duplicates among the new items, and asks about those that resemble or contradict a live one.
-pub fn reconcile(document: &Document, change: &mut Change, answers: &Answers, notes: &mut Notes) {
+pub fn reconcile(
+    document: &Document,
+    twins: &std::collections::HashMap<String, String>,
+    change: &mut Change,
+    answers: &Answers,
+    notes: &mut Notes,
+) {
     if document.format != Format::V2 || Part::KNOWLEDGE.iter().all(|part| change.knowledge(*part).is_empty()) {
         return;
     }
@@ -97,6 +103,10 @@ pub fn reconcile(document: &Document, change: &mut Change, answers: &Answers, no
         let mut facts = std::mem::take(change.knowledge_mut(part));
         for fact in &mut facts {
             let mut found = catalog.concerning(&Statement::new(&fact.text));
+            let twin = twins.get(&fact.text).and_then(|twin| live.iter().position(|(_, old)| old.text == *twin));
+            found.extend(
+                twin.filter(|twin| found.iter().all(|(index, _)| index != twin)).map(|twin| (twin, Verdict::Similar)),
+            );
             let leaving =
                 |index: usize| change.retire.iter().position(|retirement| retirement.text == live[index].1.text);
             if found

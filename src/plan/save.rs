@@ -21,6 +21,8 @@ pub struct Surroundings {
     /// What git says has changed.
     pub files: Vec<Fact>,
     pub key_files: HashMap<String, PathState>,
+    /// New items that the model takes to mean what a live one does, each with that one.
+    pub twins: HashMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,7 +81,7 @@ pub fn resolve(
     set_fields(view, record, &mut change);
     let steps_differ = set_steps(view, record, &mut change);
     let asked_before = notes.questions.len();
-    knowledge::reconcile(document, &mut change, answers, notes);
+    knowledge::reconcile(document, &around.twins, &mut change, answers, notes);
     let gives_more = steps_differ
         || !change.fields.is_empty()
         || !change.retire.is_empty()

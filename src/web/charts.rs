@@ -60,14 +60,11 @@ pub fn page(history: &History, params: &Params) -> Result<Markup> {
     })
 }
 
-/// The last year of `series`, with the idle days filled in.
+/// From a week to a year of `series`, with the idle days filled in.
 fn every_day(series: &Series) -> Series {
     let last = series.last().and_then(|(day, _)| day.parse::<chrono::NaiveDate>().ok());
-    let days = last
-        .into_iter()
-        .flat_map(|last| last.iter_days().rev().take(DAYS))
-        .map(|day| day.to_string())
-        .take_while(|day| *day >= series[0].0);
+    let days = std::iter::successors(last, chrono::NaiveDate::pred_opt).map(|day| day.to_string()).take(DAYS);
+    let days = days.enumerate().take_while(|(age, day)| *age < 7 || *day >= series[0].0).map(|(_, day)| day);
     let value = |day: &String| series.binary_search_by(|(own, _)| own.cmp(day)).map_or(0.0, |at| series[at].1);
     let mut days: Series = days.map(|day| (day.clone(), value(&day))).collect();
     days.reverse();
@@ -81,7 +78,7 @@ fn peak(series: &Series) -> f64 {
 fn columns(title: &str, series: &Series, figure: fn(f64) -> String) -> Markup {
     let peak = peak(series);
     html! { section.card { h2 { (title) }
-        svg.columns viewBox={ "0 0 " (series.len().max(7)) " 100" } preserveAspectRatio="none" role="group" aria-label=(title) {
+        svg.columns viewBox={ "0 0 " (series.len()) " 100" } preserveAspectRatio="none" role="group" aria-label=(title) {
             @for (at, (label, value)) in series.iter().enumerate().filter(|(_, (_, value))| *value > 0.0) {
                 rect role="img" x=(at as f64 + 0.1) width="0.8" y=(format!("{:.1}", 100.0 - 100.0 * value / peak)) height="100" { title { (label) ": " (figure(*value)) } }
             }

@@ -53,6 +53,7 @@ fn search_open_a_session_and_see_it_grow_with_markup_as_text() {
         browser.shows(text);
         assert_eq!(is_inert(), true, "{page}");
     }
+    assert_ne!(browser.eval("document.querySelectorAll('[aria-label=\"Cost by day\"] rect').length"), 0);
 }
 
 #[test]

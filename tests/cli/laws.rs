@@ -85,7 +85,14 @@ pub fn hostile_text() -> impl Strategy<Value = String> {
 
 pub fn resolved(text: &str, record: &Record, id: &str) -> (Change, Disposition) {
     let now = brain::text::time::parse("2026-01-30T14:12:00Z").unwrap();
-    let around = Surroundings { now, id: id.into(), head: None, files: Vec::new(), key_files: HashMap::new() };
+    let around = Surroundings {
+        now,
+        id: id.into(),
+        head: None,
+        files: Vec::new(),
+        key_files: HashMap::new(),
+        twins: HashMap::new(),
+    };
     let view = View { document: &Document::parse(text), compacted: &[] };
     save::resolve(&view, record, &around, &Answers::default(), &mut Notes::default()).unwrap()
 }
