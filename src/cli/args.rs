@@ -23,7 +23,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Building every command's flags would take a third of the start-up time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Record a session in the brain, creating it if needed
     #[command(
@@ -171,9 +173,9 @@ pub struct Save {
     pub consent: Consent,
 }
 
-/// Each list flag can be repeated. `TEXT -- DETAIL` gives an item its second half.
+// Each list flag can be repeated. `TEXT -- DETAIL` gives an item its second half.
 #[derive(Args, Default)]
-#[command(next_help_heading = "The session (list flags can be repeated)", about = None, long_about = None)]
+#[command(next_help_heading = "The session (list flags can be repeated)")]
 pub struct SessionFlags {
     /// What was accomplished, in two or three sentences
     #[arg(short = 'm', long, value_name = "TEXT", allow_hyphen_values = true)]

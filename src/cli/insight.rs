@@ -57,7 +57,12 @@ pub fn daily(ui: &mut Ui, project: &Project, args: Daily) -> Result<()> {
     let moment =
         [filter.period.start, filter.period.end.saturating_sub(1)].into_iter().find(|end| end.unsigned_abs() < 1 << 62);
     let date = time::local_day(moment.unwrap_or(now.timestamp_millis()));
-    let daily = query::filtered(ui, project, &args.filters, |history, _| history.daily(date, &filter))?;
+    let daily = query::opened(
+        ui,
+        project,
+        Opening { all: args.filters.all, with_markdown: false, ..Opening::default() },
+        |history| history.daily(date, &filter),
+    )?;
     if ui.json {
         ui.print_json(&daily);
         return Ok(());

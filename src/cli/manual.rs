@@ -17,6 +17,13 @@ const GROUPS: [(&str, &str); 7] = [
     ("For other programs", "mcp hook merge-driver completions manual"),
 ];
 
+/// Every command with all of its flags.
+pub fn built() -> Command {
+    let mut root = Cli::command();
+    root.build();
+    root
+}
+
 /// The commands in their groups, which clap cannot list by itself.
 fn grouped() -> Command {
     let (command, mut list) = (Cli::command(), String::new());
@@ -41,8 +48,7 @@ pub fn completions(ui: &mut Ui, shell: clap_complete::Shell) {
 }
 
 pub fn manual(ui: &mut Ui, as_markdown: bool) {
-    let mut root = Cli::command();
-    root.build();
+    let root = built();
     let mut page = Vec::new();
     let man = clap_mangen::Man::new(root.clone());
     if as_markdown {

@@ -45,7 +45,7 @@ pub fn main() -> ExitCode {
     let parsed = Cli::try_parse().or_else(|error| {
         let is_a_word = error.kind() == clap::error::ErrorKind::UnknownArgument;
         let args =
-            is_a_word.then(|| search::with_query_words_last(std::env::args_os().collect(), &Cli::command())).flatten();
+            is_a_word.then(|| search::with_query_words_last(std::env::args_os().collect(), &manual::built())).flatten();
         args.map_or(Err(error), Cli::try_parse_from)
     });
     let cli = match parsed {

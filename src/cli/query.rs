@@ -65,9 +65,12 @@ pub fn filtered<T>(
     mut query: impl FnMut(&History, &Filter) -> Result<T>,
 ) -> Result<T> {
     let filter = filters.filter(project)?;
-    opened(ui, project, Opening { all: filters.all, with_markdown: false, ..Opening::default() }, |history| {
-        query(history, &filter)
-    })
+    opened(
+        ui,
+        project,
+        Opening { all: filters.all, with_markdown: false, is_repeatable: true, ..Opening::default() },
+        |history| query(history, &filter),
+    )
 }
 
 /// The start of a transcript's id, long enough to tell apart ids that begin with a time.

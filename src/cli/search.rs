@@ -27,7 +27,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: query_args::Search) -> Result<(
         "semantic" => Mode::Semantic,
         _ => Mode::Hybrid,
     });
-    let opening = Opening { all: args.filters.all, ..Opening::default() };
+    let opening = Opening { all: args.filters.all, is_repeatable: true, ..Opening::default() };
     let (hits, has_model) =
         query::opened(ui, project, opening, |history| Ok((history.search_in(mode, &request)?, history.has_model())))?;
     print(

@@ -96,15 +96,17 @@ impl Tools {
             ..Request::new(query.as_deref().unwrap_or_default(), &filter)
         };
         let sessions = ["session", "transcript"].into_iter().filter_map(passage::Kind::named).sum();
-        let (hits, notes) = History::run(project, Opening::default(), |history| match (tool, &query) {
-            ("recall", _) => history.recall(session.as_deref().unwrap_or_default(), &request),
-            ("get_related_sessions", None) => {
-                let own =
-                    Some(self.session.as_str()).filter(|id| history.transcript(id).is_ok_and(|found| found.is_some()));
-                history.similar(session.as_deref().or(own), &filter, limit)
+        let (hits, notes) = History::run(project, Opening { is_repeatable: true, ..Opening::default() }, |history| {
+            match (tool, &query) {
+                ("recall", _) => history.recall(session.as_deref().unwrap_or_default(), &request),
+                ("get_related_sessions", None) => {
+                    let own = Some(self.session.as_str())
+                        .filter(|id| history.transcript(id).is_ok_and(|found| found.is_some()));
+                    history.similar(session.as_deref().or(own), &filter, limit)
+                }
+                ("get_related_sessions", _) => history.search_in(None, &Request { kinds: sessions, ..request }),
+                _ => history.search_in(None, &request),
             }
-            ("get_related_sessions", _) => history.search_in(None, &Request { kinds: sessions, ..request }),
-            _ => history.search_in(None, &request),
         })?;
         let labelled = hits.iter().map(|hit| {
             let mut json = json!(hit);

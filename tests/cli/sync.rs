@@ -51,7 +51,7 @@ fn a_session_is_shared_grows_and_is_withdrawn() {
     one.brain(&["sync"]).exits(3).says("1 session of example.com/team/shop").says("marmalade").never_says(PASSWORD);
     assert_eq!(rows(&server, "pg_tables WHERE schemaname = 'public'"), 0);
     assert_eq!([sync(&one), sync(&one), sync(&two), sync(&two)], [[1, 0, 0, 0], [0; 4], [0, 1, 0, 0], [0; 4]]);
-    assert_eq!(rows(&server, "session_messages WHERE content LIKE '%in ./src with [REDACTED%'"), 1);
+    assert_eq!(rows(&server, "session_messages WHERE content LIKE '%in ./src with [redacted]%'"), 1);
     assert_eq!(rows(&server, "session_files WHERE file_path = 'src/refund.rs' AND action = 'modified'"), 1);
     assert!(!two.sidecar_holds(&secret) && !two.sidecar_holds(one.root.to_str().unwrap()));
 

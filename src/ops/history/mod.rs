@@ -15,7 +15,7 @@ pub mod search;
 pub mod sessions;
 pub mod sync;
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -40,13 +40,22 @@ pub struct Opening<'a> {
     pub freshness: Freshness,
     /// Whether the query searches the Markdown, which must then be indexed too.
     pub with_markdown: bool,
+    /// The query only reads, so it may run while the transcripts are still being looked at, and again if one changed.
+    pub is_repeatable: bool,
     pub extra: &'a [Found],
     pub progress: &'a dyn Fn(&'static str, u64, u64),
 }
 
 impl Default for Opening<'_> {
     fn default() -> Self {
-        Self { all: false, freshness: Freshness::Current, with_markdown: true, extra: &[], progress: &|_, _, _| {} }
+        Self {
+            all: false,
+            freshness: Freshness::Current,
+            with_markdown: true,
+            is_repeatable: false,
+            extra: &[],
+            progress: &|_, _, _| {},
+        }
     }
 }
 
@@ -61,6 +70,8 @@ pub struct History<'a> {
     /// With `--all`, the other known projects.
     others: Vec<Project>,
     pub notes: RefCell<Vec<String>>,
+    /// Whether the index has every transcript as it is. Asking waits for the listing.
+    is_current: LazyCell<bool, Box<dyn FnOnce() -> bool>>,
 }
 
 impl Project {
@@ -151,13 +162,32 @@ impl<'a> History<'a> {
             extra: opening.extra,
             progress: opening.progress,
         };
-        let listing = || lister.and_then(|lister| lister.join().ok()).unwrap_or_else(|| Listing::of(&roots, &[]));
-        let Some(mut index) = Index::open(&inputs, opening.freshness, listing)? else { return Ok(None) };
+        let unverified = (opening.is_repeatable && lister.is_some()).then(|| Index::unverified(&inputs)).flatten();
+        let listed = || lister.and_then(|lister| lister.join().ok());
+        let (mut index, is_current): (_, Box<dyn FnOnce() -> bool>) = match unverified {
+            Some((index, digest)) => (index, Box::new(move || listed().is_some_and(|listing| listing.matches(digest)))),
+            None => {
+                match Index::open(&inputs, opening.freshness, || listed().unwrap_or_else(|| Listing::of(&roots, &[])))?
+                {
+                    Some(index) => (index, Box::new(|| true)),
+                    None => return Ok(None),
+                }
+            }
+        };
         let markdown = documents.into_iter().map(|documents| documents.key).collect();
         notes.borrow_mut().append(&mut index.notes);
         let mut places = index.catalog.places()?;
         places.retain(|_, place| here.as_ref().is_none_or(|here| here.covers(place)));
-        Ok(Some(Self { project, settings, index, places, markdown, others, notes }))
+        Ok(Some(Self {
+            project,
+            settings,
+            index,
+            places,
+            markdown,
+            others,
+            notes,
+            is_current: LazyCell::new(is_current),
+        }))
     }
 
     /// Runs `query` on a current index, and again on a rebuilt one if the first proves damaged.
@@ -167,10 +197,19 @@ impl<'a> History<'a> {
         opening: Opening,
         mut query: impl FnMut(&History) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
+        let open = |opening: &Opening| {
+            Self::try_open(project, opening)?
+                .ok_or_else(|| Error::new("There is no index yet").hint("Run `brain index`."))
+        };
         let mut attempt = |opening: &Opening| {
-            let history = Self::try_open(project, opening)?
-                .ok_or_else(|| Error::new("There is no index yet").hint("Run `brain index`."))?;
-            Ok::<_, Error>((query(&history)?, history.notes.into_inner()))
+            let mut history = open(opening)?;
+            let mut answer = query(&history);
+            if !*history.is_current {
+                drop(history);
+                history = open(&Opening { is_repeatable: false, ..*opening })?;
+                answer = query(&history);
+            }
+            Ok::<_, Error>((answer?, history.notes.into_inner()))
         };
         match attempt(&opening) {
             Err(error) if error.is_damage && opening.freshness != Freshness::AsItIs => {

@@ -25,7 +25,12 @@ const CHUNK: usize = 256 << 10;
 /// At most one passage a session, newest first, each with every word of `query`. Only files that have `word` are parsed.
 pub fn scan(history: &History, query: &Query, word: &str, request: &Request) -> Result<Vec<Passage>> {
     // Only sessions in the catalog are scanned, which leaves out the forgotten, expired and excluded.
-    let sessions = if history.places.is_empty() { Vec::new() } else { history.transcripts(request.filter)? };
+    // An answer from an index that is behind is thrown away, so no scan is spent on it.
+    let sessions = if history.places.is_empty() || !*history.is_current {
+        Vec::new()
+    } else {
+        history.transcripts(request.filter)?
+    };
     let (Some(needle), false) = (needle(word), sessions.is_empty()) else { return Ok(Vec::new()) };
     let rank: HashMap<u64, usize> = sessions.iter().enumerate().map(|(rank, session)| (session.key, rank)).collect();
     let files = history

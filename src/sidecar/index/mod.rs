@@ -93,6 +93,11 @@ impl Seal {
         serde_json::from_slice(&fs::read(home.index().join("seal.json")).ok()?).ok()
     }
 
+    fn usable(inputs: &Inputs) -> Option<Self> {
+        Self::read(inputs.home)
+            .filter(|seal| seal.recipe == inputs.recipe() && seal.expires.is_none_or(|expires| inputs.now < expires))
+    }
+
     fn write(&self, home: &Home) -> Result<()> {
         let path = home.index().join("seal.json");
         files::replace(&path, &serde_json::to_vec(self).expect("a seal is plain data"), Durability::Cached, &path)
@@ -165,6 +170,10 @@ impl Listing {
         found.extend_from_slice(extra);
         Self { found, digest }
     }
+
+    pub fn matches(&self, digest: u64) -> bool {
+        self.digest.current == digest
+    }
 }
 
 const DAY: Millis = 86_400_000;
@@ -174,28 +183,16 @@ impl Index {
     /// as late as can be, so that another thread can make it meanwhile.
     pub fn open(inputs: &Inputs, freshness: Freshness, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
         let home = inputs.home;
-        let usable =
-            |seal: &Seal| seal.recipe == inputs.recipe() && seal.expires.is_none_or(|expires| inputs.now < expires);
-        let seal = Seal::read(home).filter(usable);
-        let whole = seal.as_ref().is_some_and(|seal| seal.files == Some(own_files(home)));
-        let last_commit =
-            || seal.as_ref().filter(|seal| whole || seal.files.is_none()).and_then(|_| Self::read_only(home).ok());
+        let last_commit = || {
+            let seal = Seal::usable(inputs)?;
+            seal.files.is_none_or(|files| files == own_files(home)).then(|| Self::read_only(home).ok())?
+        };
         if freshness == Freshness::AsItIs {
             return Ok(last_commit());
         }
         if freshness == Freshness::Current {
-            let has = |index: &Index, documents: &Documents| {
-                index.catalog.source(documents.key).is_ok_and(|source| source.stamp == Some(documents.digest.current))
-            };
-            let index = whole
-                .then(last_commit)
-                .flatten()
-                .filter(|index| inputs.documents.iter().all(|documents| has(index, documents)));
-            let index = index.filter(|index| inputs.documents.is_empty() || index.keywords().is_ok());
-            let transcripts = listing();
-            if let Some(index) =
-                index.filter(|_| seal.as_ref().is_some_and(|seal| seal.transcripts == Some(transcripts.digest.current)))
-            {
+            let (unverified, transcripts) = (Self::unverified(inputs), listing());
+            if let Some((index, _)) = unverified.filter(|(_, digest)| transcripts.matches(*digest)) {
                 return Ok(Some(index));
             }
             if let Some(lock) = WriteLock::attempt(home)? {
@@ -217,6 +214,17 @@ impl Index {
         }
         let lock = WriteLock::wait(home)?;
         Self::update(&lock, inputs, Listing::of(inputs.roots, inputs.extra), freshness).map(Some)
+    }
+
+    /// The index if it is whole and has the Markdown as it is, with the digest of the transcripts that it has.
+    pub fn unverified(inputs: &Inputs) -> Option<(Self, u64)> {
+        let seal = Seal::usable(inputs).filter(|seal| seal.files == Some(own_files(inputs.home)))?;
+        let index = Self::read_only(inputs.home).ok()?;
+        let has = |documents: &Documents| {
+            index.catalog.source(documents.key).is_ok_and(|source| source.stamp == Some(documents.digest.current))
+        };
+        let is_ready = inputs.documents.iter().all(has) && (inputs.documents.is_empty() || index.keywords().is_ok());
+        is_ready.then_some((index, seal.transcripts?))
     }
 
     fn read_only(home: &Home) -> Result<Self> {
