@@ -191,8 +191,7 @@ fn locomo(file: &Path, model: Option<PathBuf>) {
         for question in sample["qa"].as_array().unwrap().iter().filter(|question| question["category"] != 5) {
             let evidence = question["evidence"].to_string();
             if evidence.contains(':') {
-                let sessions =
-                    column(&shop.hits(&["--limit", "5", "--", question["question"].as_str().unwrap()]), "session");
+                let sessions = column(&shop.hits(&["--limit", "5", question["question"].as_str().unwrap()]), "session");
                 ranks
                     .entry(question["category"].as_u64().unwrap())
                     .or_default()

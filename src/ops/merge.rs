@@ -26,8 +26,11 @@ pub fn drive(
     let by_structure = || {
         let [base, ours, theirs] = [&base, &ours, &theirs].map(|file| Some(Markdown::read(file).ok()??.text));
         let brain = BrainFile::at(path.map_or_else(|| cwd.join("brain.md"), |path| cwd.join(path)));
-        let elsewhere =
+        let mut elsewhere =
             path.and_then(|_| Snapshot::read(&brain).ok()).map(|snapshot| outside_log(&snapshot)).unwrap_or_default();
+        if theirs.as_ref().is_some_and(|theirs: &String| Document::parse(theirs).older_through() > 0) {
+            elsewhere.extend(incoming_compacted(project, &brain));
+        }
         Some(merge::merge(&base?, &ours?, &theirs?, &Options { name: &brain.name, elsewhere: &elsewhere, marker_size }))
     };
     if let Ok(Some(merged)) = catch_unwind(AssertUnwindSafe(by_structure)) {
@@ -47,6 +50,20 @@ pub fn drive(
         _ => Err(Error::new("The versions could be merged neither by structure nor by lines")
             .hint("Check that all three files exist and are UTF-8 text.")),
     }
+}
+
+/// What the other branch compacted, which is not in the working tree yet. `git merge` names its commit in a variable.
+fn incoming_compacted(project: &Project, brain: &BrainFile) -> Vec<Session> {
+    let snapshot = |(name, _): (std::ffi::OsString, _)| {
+        let (commit, git) = (name.to_str()?.strip_prefix("GITHEAD_")?, project.workspace.git()?);
+        git.snapshot_at(&project.workspace, brain, git.resolve(commit).ok()?).ok()
+    };
+    let only_compacted = |snapshot: Snapshot| {
+        let (log, mut compacted) = (Document::parse(snapshot.text()), snapshot.compacted_sessions(|_| true));
+        compacted.retain(|session| !log.sessions().any(|own| own.is(session)));
+        compacted
+    };
+    std::env::vars_os().filter_map(snapshot).flat_map(only_compacted).collect()
 }
 
 fn outside_log(snapshot: &Snapshot) -> Vec<Session> {

@@ -220,7 +220,8 @@ fn random_histories_lose_nothing() {
     let seeds = std::env::var("SEEDS")
         .map_or(0..3, |range| range.split_once("..").map(|(a, b)| a.parse().unwrap()..b.parse().unwrap()).unwrap());
     let mut failed = Vec::new();
-    for seed in seeds {
+    // 12 and 17 once failed: a SID that the other branch had compacted, and a moved note.
+    for seed in seeds.chain([12, 17]) {
         match std::panic::catch_unwind(|| simulation::run(seed, 40)) {
             Ok(tally) => assert!(tally.merges > tally.conflicts),
             Err(_) => failed.push(seed),

@@ -52,16 +52,52 @@ pub fn prose(base: &str, ours: &str, theirs: &str, report: &mut Report) -> Strin
             text + &joined(&base[from..span.end])
         };
         let (old, ours, theirs) = (joined(&base[span.clone()]), version(0), version(1));
+        // A diff shows an item that was moved as one that was deleted.
+        let only_moves = |side: usize, version: &str| {
+            let gone = || old.lines().filter(|line| !version.lines().any(|kept| kept == *line));
+            [&old, &ours, &theirs].iter().all(|text| text.lines().all(is_bullet))
+                && gone().all(|line| sides[side].contains(&line))
+        };
         out += &joined(&base[at..span.start]);
         out += &match () {
             _ if theirs == old || theirs == ours => ours,
             _ if ours == old => theirs,
             _ if old.trim().is_empty() => united(&ours, &theirs),
+            _ if only_moves(0, &ours) || only_moves(1, &theirs) => interleaved(&old, &ours, &theirs),
             _ => report.conflict(&ours, &theirs),
         };
         (at, rest) = (span.end, after);
     }
-    out + &joined(&base[at..])
+    without_repeats(&(out + &joined(&base[at..])), sides.map(|lines| &lines[..]))
+}
+
+fn is_bullet(line: &str) -> bool {
+    line.starts_with("- ") || line.starts_with("* ")
+}
+
+/// Our items without those that they took out, then the ones that they added.
+fn interleaved(old: &str, ours: &str, theirs: &str) -> String {
+    let has = |text: &str, line: &str| text.lines().any(|own| own == line);
+    let kept = ours.lines().filter(|line| !has(old, line) || has(theirs, line));
+    kept.chain(theirs.lines().filter(|line| !has(old, line) && !has(ours, line)))
+        .flat_map(|line| [line, "\n"])
+        .collect()
+}
+
+/// An item that both sides put into one list, each in another place, stands there once.
+fn without_repeats(merged: &str, sides: [&[&str]; 2]) -> String {
+    let (mut out, mut seen, mut lines) = (String::new(), std::collections::HashSet::new(), merged.lines().peekable());
+    while let Some(line) = lines.next() {
+        if !is_bullet(line) {
+            seen.clear();
+        }
+        let is_whole = lines.peek().is_none_or(|next| next.is_empty() || is_bullet(next));
+        let is_single = || sides.iter().all(|side| side.iter().filter(|own| **own == line).count() == 1);
+        if !(is_bullet(line) && is_whole && !seen.insert(line) && is_single()) {
+            out.extend([line, "\n"]);
+        }
+    }
+    out
 }
 
 fn changes(base: &[&str], lines: &[&str], side: usize) -> Vec<Hunk> {
@@ -92,4 +128,23 @@ fn united(ours: &str, theirs: &str) -> String {
             ""
         };
     format!("{ours}{gap}{}", own.flat_map(|line| [line, "\n"]).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn merged(base: &str, ours: &str, theirs: &str) -> (String, usize) {
+        let list = |items: &str| items.chars().map(|item| format!("- {item}\n")).collect::<String>();
+        let mut report = Report { marker_size: 7, conflicts: 0, notes: Vec::new() };
+        (prose(&list(base), &list(ours), &list(theirs), &mut report).replace(['-', ' ', '\n'], ""), report.conflicts)
+    }
+
+    #[test]
+    fn moved_and_twice_added_items_merge_but_two_edits_clash() {
+        assert_eq!(merged("abcde", "axbcde", "acdeb"), ("axcdeb".into(), 0));
+        assert_eq!(merged("abcdef", "abxcdef", "adefbc"), ("axdefbc".into(), 0));
+        assert_eq!(merged("ab", "axb", "abx"), ("axb".into(), 0));
+        assert_eq!(merged("abc", "axc", "ayc").1, 1);
+    }
 }

@@ -185,7 +185,12 @@ fn separate_sids(
     options: &Options,
     report: &mut Report,
 ) {
-    let contested: HashSet<String> = added.iter().filter_map(|(_, session)| session.sid.clone()).collect();
+    let contested: HashSet<String> = added
+        .iter()
+        .map(|(_, session)| session)
+        .chain(options.elsewhere)
+        .filter_map(|session| session.sid.clone())
+        .collect();
     let mut sessions: Vec<&mut Session> =
         own.iter_mut().flatten().chain(added.iter_mut().map(|(_, session)| session)).collect();
     let mut taken: HashSet<String> = sessions
