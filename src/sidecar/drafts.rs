@@ -34,7 +34,7 @@ pub struct Draft {
     /// All of its notes as one record.
     pub record: Record,
     notes: usize,
-    pub changed: Option<SystemTime>,
+    changed: Option<SystemTime>,
 }
 
 fn prefix(root: &Path) -> String {
@@ -66,6 +66,10 @@ impl Draft {
         drafts.retain(|draft| draft.session != TYPED && !draft.is_empty());
         drafts.sort_by_key(|draft| draft.changed);
         Ok(drafts)
+    }
+
+    pub fn changed_millis(&self) -> Option<i64> {
+        self.changed.map(|time| chrono::DateTime::<chrono::Utc>::from(time).timestamp_millis())
     }
 
     pub fn is_empty(&self) -> bool {

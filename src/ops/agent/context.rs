@@ -214,9 +214,7 @@ fn from_record(record: &crate::plan::Record) -> Earlier {
 }
 
 fn from_draft(draft: &Draft) -> Earlier {
-    let ended = draft
-        .changed
-        .and_then(|time| time::from_millis(chrono::DateTime::<chrono::Utc>::from(time).timestamp_millis()));
+    let ended = draft.changed_millis().and_then(time::from_millis);
     Earlier { id: draft.session.clone(), ended, ..from_record(&draft.record) }
 }
 

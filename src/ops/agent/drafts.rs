@@ -9,7 +9,6 @@ use crate::sidecar::drafts::{BY_HAND, Draft, UNNAMED};
 use crate::sidecar::index::catalog;
 use crate::text::redactor::Redactor;
 use crate::text::{excerpt, time};
-use crate::transcript::Access;
 use crate::transcript::extract::Finding;
 
 impl Project {
@@ -126,17 +125,14 @@ impl History<'_> {
         };
         let is_inside =
             |path: &str| !path.starts_with('/') && !path.contains(":/") && !path.contains(crate::repo::find::FOLDER);
-        let changed = catalog
-            .files(transcript.key)?
-            .into_iter()
-            .filter(|(path, access)| *access == Access::Changed && is_inside(path));
+        let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_inside(path));
         let outcome = notes.outcome.split_inclusive(". ").take(2).collect::<String>();
         let mut record = Record {
             summary: [sentence(&transcript.title), sentence(&outcome)].join(" ").trim().to_owned(),
             decisions: quotes(Finding::Decision),
             discoveries: quotes(Finding::Learning),
             still_open: quotes(Finding::Open),
-            files: Some(crate::repo::changes::summed_up(changed.map(|(path, _)| path).collect())),
+            files: Some(crate::repo::changes::summed_up(changed.collect())),
             started: time::from_millis(transcript.started),
             ended: time::from_millis(transcript.ended),
             transcript: Some(transcript.id.clone()).filter(|id| crate::plan::record::is_plain_id(id)),

@@ -71,8 +71,7 @@ impl History<'_> {
             }
         }
         for draft in drafts {
-            let changed =
-                draft.changed.map_or(0, |time| chrono::DateTime::<chrono::Utc>::from(time).timestamp_millis());
+            let changed = draft.changed_millis().unwrap_or(0);
             let mut record = Record { files: Some(Vec::new()), ended: time::from_millis(changed), ..Record::default() };
             record.absorb(draft.record.clone());
             record.summary = Some(record.summary.clone())

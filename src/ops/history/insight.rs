@@ -12,7 +12,6 @@ use super::{Filter, History};
 use crate::error::Result;
 use crate::search::query::Query;
 use crate::text::time::{self, Time};
-use crate::transcript::Access;
 use crate::transcript::extract::{self, Finding};
 
 #[derive(Debug, Serialize)]
@@ -166,14 +165,7 @@ impl History<'_> {
             (self.transcripts(&day)?, self.cost(&Filter { only_own: true, ..day.clone() }, None)?);
         let mut work = Vec::new();
         for session in transcripts.iter().take(200) {
-            let changed: Vec<String> = self
-                .index
-                .catalog
-                .files(session.key)?
-                .into_iter()
-                .filter(|(_, access)| *access == Access::Changed)
-                .map(|(path, _)| path)
-                .collect();
+            let changed: Vec<String> = self.index.catalog.changed_files(session.key)?;
             let request = self.index.catalog.notes(session.key)?.discussed.into_iter().next().unwrap_or_default();
             let words: HashSet<Vec<String>> =
                 Query::parse(&request).primary().map(|clause| clause.terms.clone()).collect();

@@ -15,7 +15,7 @@ use crate::sidecar::index::catalog;
 use crate::text::time::{self, Time};
 use crate::text::{excerpt, secrets};
 use crate::transcript::extract::Finding;
-use crate::transcript::{self, Access, Body, Millis};
+use crate::transcript::{self, Body, Millis};
 
 /// A save this soon after a transcript's last event may still belong to it.
 const SAVED_WITHIN: Millis = 15 * 60_000;
@@ -319,14 +319,7 @@ impl History<'_> {
             .map(|failure| format!("`{}` failed: {}", failure.command, failure.line));
         Ok(Summary {
             decided: quotes(Finding::Decision),
-            changed: self
-                .index
-                .catalog
-                .files(key)?
-                .into_iter()
-                .filter(|(_, access)| *access == Access::Changed)
-                .map(|(path, _)| path)
-                .collect(),
+            changed: self.index.catalog.changed_files(key)?,
             open: quotes(Finding::Open).into_iter().chain(unfixed).collect(),
             discussed: notes.discussed,
             outcome: notes.outcome,

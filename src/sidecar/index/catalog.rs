@@ -311,6 +311,15 @@ impl Catalog {
         })
     }
 
+    pub fn changed_files(&self, key: u64) -> Result<Vec<String>> {
+        Ok(self
+            .files(key)?
+            .into_iter()
+            .filter(|(_, access)| *access == Access::Changed)
+            .map(|(path, _)| path)
+            .collect())
+    }
+
     /// The sessions that read or changed a path which `matches` accepts. `name`, its last part, makes that quick.
     pub fn sessions_touching(&self, name: Option<&str>, matches: impl Fn(&str) -> bool) -> Result<HashSet<u64>> {
         let read = |row: &Row| Ok(matches(row.get_ref(1)?.as_str()?).then_some(key_at(row, 0)?));
