@@ -209,16 +209,7 @@ fn locomo(file: &Path, model: Option<PathBuf>) {
 }
 
 fn merges(runs: u64) {
-    use rayon::prelude::*;
-    let outcomes: Vec<_> = (0..runs)
-        .into_par_iter()
-        .map(|seed| std::panic::catch_unwind(|| simulation::run(seed, 40)).map_err(|_| seed))
-        .collect();
-    let (merges, conflicts) = outcomes
-        .iter()
-        .flatten()
-        .fold((0, 0), |(merges, conflicts), tally| (merges + tally.merges, conflicts + tally.conflicts));
-    let failed: Vec<&u64> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).collect();
+    let simulation::Tally { merges, conflicts, failed } = simulation::run_all((0..runs).collect());
     println!(
         "{runs} runs, {merges} merges and rebases, {conflicts} conflicts between two hand edits. Seeds that failed: {failed:?}"
     );

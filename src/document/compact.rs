@@ -11,6 +11,8 @@ use crate::text::{excerpt, secrets, short_hash};
 pub const THRESHOLD: usize = 15;
 pub const KEPT: usize = 10;
 pub const FOLDER: &str = "archive";
+/// What the heading above the links to compacted files says.
+pub const OLDER: &str = "Older Sessions";
 const MARKER: &str = "<!-- brain-archive: v1 -->";
 
 pub struct Compaction {
@@ -52,7 +54,7 @@ pub fn compact(document: &Document, name: &str) -> Option<Compaction> {
         .map(|(_, session)| excerpt(&secrets::redact(session.details.title.as_ref().unwrap_or(&session.summary)), 60));
     let topics: Vec<String> =
         topics.map(|topic| topic.trim_end_matches('.').to_owned()).filter(|topic| !topic.is_empty()).collect();
-    let link = file_name.replace('%', "%25").replace(' ', "%20").replace('(', "%28").replace(')', "%29");
+    let link = link(&file_name);
     let line = format!(
         "- [Sessions {first}-{last}]({FOLDER}/{link}){period}: {}\n",
         encode(&excerpt(&topics.join("; "), 400))
@@ -84,6 +86,11 @@ pub fn compact(document: &Document, name: &str) -> Option<Compaction> {
     Some(Compaction { moved: moved.len(), file_name, file, brain: splice::apply(text, splices) })
 }
 
+/// A compacted file's name as it stands in the brain's link to it.
+pub fn link(file_name: &str) -> String {
+    file_name.replace('%', "%25").replace(' ', "%20").replace('(', "%28").replace(')', "%29")
+}
+
 pub fn older_heading(through: u32) -> String {
-    format!("### Older Sessions (1-{through})\n")
+    format!("### {OLDER} (1-{through})\n")
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::{Plan, Project, edit};
 use crate::document::conflict::{self, Conflict};
-use crate::document::merge::{self, Merged, Options};
+use crate::document::merge::{self, Compacted, Merged, Options};
 use crate::document::splice::{self, Splice};
-use crate::document::{Document, Part, Session};
+use crate::document::{Document, LogEntry, Part, Session, compact, log};
 use crate::error::{Error, Result};
 use crate::plan::{Answers, Kind, Notes, Question};
 use crate::repo::files::{self, Durability, Markdown};
@@ -26,12 +26,16 @@ pub fn drive(
     let by_structure = || {
         let [base, ours, theirs] = [&base, &ours, &theirs].map(|file| Some(Markdown::read(file).ok()??.text));
         let brain = BrainFile::at(path.map_or_else(|| cwd.join("brain.md"), |path| cwd.join(path)));
-        let mut elsewhere =
-            path.and_then(|_| Snapshot::read(&brain).ok()).map(|snapshot| outside_log(&snapshot)).unwrap_or_default();
-        if theirs.as_ref().is_some_and(|theirs: &String| Document::parse(theirs).older_through() > 0) {
-            elsewhere.extend(incoming_compacted(project, &brain));
+        let own = path.and_then(|_| Snapshot::read(&brain).ok());
+        let (pending, mut compacted) = own.as_ref().map(outside_log).unwrap_or_default();
+        if theirs.as_ref()?.contains(compact::OLDER) {
+            let incoming = incoming(project, &brain);
+            let files = incoming.iter().flat_map(|snapshot| &snapshot.compacted);
+            let is_new = |file: &&Markdown| own.iter().flat_map(|own| &own.compacted).all(|own| own.text != file.text);
+            compacted.extend(files.filter(is_new).map(compacted_file));
         }
-        Some(merge::merge(&base?, &ours?, &theirs?, &Options { name: &brain.name, elsewhere: &elsewhere, marker_size }))
+        let options = Options { name: &brain.name, pending: &pending, compacted: &compacted, marker_size };
+        Some(merge::merge(&base?, &ours?, &theirs?, &options))
     };
     if let Ok(Some(merged)) = catch_unwind(AssertUnwindSafe(by_structure)) {
         files::replace(&ours, merged.text.as_bytes(), Durability::Cached, &ours)?;
@@ -52,27 +56,26 @@ pub fn drive(
     }
 }
 
-/// What the other branch compacted, which is not in the working tree yet. `git merge` names its commit in a variable.
-fn incoming_compacted(project: &Project, brain: &BrainFile) -> Vec<Session> {
+/// The other branches' files, which are not in the working tree yet. `git merge` names each commit in a variable.
+fn incoming(project: &Project, brain: &BrainFile) -> Vec<Snapshot> {
     let snapshot = |(name, _): (std::ffi::OsString, _)| {
         let (commit, git) = (name.to_str()?.strip_prefix("GITHEAD_")?, project.workspace.git()?);
         git.snapshot_at(&project.workspace, brain, git.resolve(commit).ok()?).ok()
     };
-    let only_compacted = |snapshot: Snapshot| {
-        let (log, mut compacted) = (Document::parse(snapshot.text()), snapshot.compacted_sessions(|_| true));
-        compacted.retain(|session| !log.sessions().any(|own| own.is(session)));
-        compacted
-    };
-    std::env::vars_os().filter_map(snapshot).flat_map(only_compacted).collect()
+    std::env::vars_os().filter_map(snapshot).collect()
 }
 
-fn outside_log(snapshot: &Snapshot) -> Vec<Session> {
-    let pending = snapshot
-        .pending
-        .iter()
-        .filter(|pending| pending.change.has_entry())
-        .map(|pending| pending.change.session.clone());
-    snapshot.compacted_sessions(|_| true).into_iter().chain(pending).collect()
+fn compacted_file(file: &Markdown) -> Compacted {
+    let entries = log::compacted_entries(&file.text).into_iter();
+    Compacted {
+        file_name: files::file_name(&file.path).to_owned(),
+        sessions: entries.filter_map(LogEntry::into_session).collect(),
+    }
+}
+
+fn outside_log(snapshot: &Snapshot) -> (Vec<Session>, Vec<Compacted>) {
+    let changes = snapshot.pending.iter().map(|pending| &pending.change).filter(|change| change.has_entry());
+    (changes.map(|change| change.session.clone()).collect(), snapshot.compacted.iter().map(compacted_file).collect())
 }
 
 pub struct Resolution {
@@ -148,10 +151,9 @@ fn was_edited(text: &str, marked: &[String; 3], stages: &[String; 3], merged: &M
 pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Result<Plan<Resolution>> {
     let text = snapshot.text();
     let (stages, conflicts) = (stages(project, &snapshot.brain), conflict::find(text));
-    let elsewhere = outside_log(snapshot);
-    let merge = |[base, ours, theirs]: [&String; 3]| {
-        merge::merge(base, ours, theirs, &Options { name: &snapshot.brain.name, elsewhere: &elsewhere, marker_size: 7 })
-    };
+    let (pending, compacted) = outside_log(snapshot);
+    let options = Options { name: &snapshot.brain.name, pending: &pending, compacted: &compacted, marker_size: 7 };
+    let merge = |[base, ours, theirs]: [&String; 3]| merge::merge(base, ours, theirs, &options);
     let marked = sides_of(text, &conflicts);
     let from_stages = stages.as_ref().map(|stages| (stages, merge(stages.each_ref())));
     let merged = match from_stages {

@@ -63,7 +63,7 @@ impl Snapshot {
     ) -> Self {
         // Where two files hold one entry, the one that the brain links last has its latest text.
         let text = file.as_ref().map_or("", |file| &file.text);
-        let older = text.find("Older Sessions").map_or("", |at| &text[at..]);
+        let older = text.find(compact::OLDER).map_or("", |at| &text[at..]);
         let linked: std::collections::HashMap<&str, usize> =
             older.split(['/', ')']).filter(|part| part.ends_with(".md")).zip(1..).collect();
         compacted.sort_by_cached_key(|file| std::cmp::Reverse(linked.get(files::file_name(&file.path)).copied()));

@@ -219,13 +219,8 @@ fn worktrees_detached_heads_shallow_clones_submodules_and_spaces_work() {
 fn random_histories_lose_nothing() {
     let seeds = std::env::var("SEEDS")
         .map_or(0..3, |range| range.split_once("..").map(|(a, b)| a.parse().unwrap()..b.parse().unwrap()).unwrap());
-    let mut failed = Vec::new();
-    // 12 and 17 once failed: a SID that the other branch had compacted, and a moved note.
-    for seed in seeds.chain([12, 17]) {
-        match std::panic::catch_unwind(|| simulation::run(seed, 40)) {
-            Ok(tally) => assert!(tally.merges > tally.conflicts),
-            Err(_) => failed.push(seed),
-        }
-    }
+    // Each of these seeds meets a rare case: a SID that the other branch compacted, a moved note, and rewordings
+    // of an item that the base lacks.
+    let failed = simulation::run_all(seeds.chain([12, 17, 34, 38]).collect()).failed;
     assert_eq!(failed, [0; 0], "these seeds failed");
 }

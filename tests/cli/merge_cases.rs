@@ -11,7 +11,7 @@ use crate::laws::{config, hostile_text, saved, starting_points};
 use crate::sandbox::fixture;
 
 fn merged(base: &str, ours: &str, theirs: &str) -> Merged {
-    merge::merge(base, ours, theirs, &Options { name: "shop", elsewhere: &[], marker_size: 7 })
+    merge::merge(base, ours, theirs, &Options { name: "shop", pending: &[], compacted: &[], marker_size: 7 })
 }
 
 /// `UPDATE_FIXTURES=1` writes the expected files instead, for review in git.

@@ -71,6 +71,12 @@ impl Sandbox {
         Self { dir: root.join("shop"), root, variables: Vec::new(), _temp: Arc::new(temp) }
     }
 
+    /// Leaves the folder on disk, to look into a failure.
+    pub fn keep(&self) {
+        std::mem::forget(self.clone());
+        eprintln!("Kept {}", self.dir.display());
+    }
+
     /// A repository with no commit.
     pub fn new() -> Self {
         let sandbox = Self::plain();

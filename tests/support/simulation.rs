@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
 use serde_json::json;
 
 use crate::sandbox::{BRAIN, Sandbox, column};
@@ -24,6 +25,8 @@ pub struct Tally {
     pub merges: usize,
     /// Each was two hand edits of one item.
     pub conflicts: usize,
+    /// The seeds under which a session or item was lost, a retired item revived, or anything else conflicted.
+    pub failed: Vec<u64>,
 }
 
 struct Simulation {
@@ -38,8 +41,23 @@ struct Simulation {
 const BRANCHES: [&str; 5] = ["main", "b1", "b2", "b3", "b4"];
 const LISTS: [&str; 3] = ["decisions", "patterns", "gotchas"];
 
-/// Panics if a session or item is lost, a retired item revives, or anything but two hand edits conflicts.
-pub fn run(seed: u64, steps: usize) -> Tally {
+const STEPS: usize = 40;
+
+pub fn run_all(seeds: Vec<u64>) -> Tally {
+    let outcome = |seed| {
+        std::panic::catch_unwind(|| run(seed)).unwrap_or_else(|_| {
+            eprintln!("That was seed {seed}");
+            Tally { failed: vec![seed], ..Tally::default() }
+        })
+    };
+    seeds.into_par_iter().map(outcome).reduce(Tally::default, |a, b| Tally {
+        merges: a.merges + b.merges,
+        conflicts: a.conflicts + b.conflicts,
+        failed: [a.failed, b.failed].concat(),
+    })
+}
+
+fn run(seed: u64) -> Tally {
     let mut world = Simulation {
         shop: Sandbox::new(),
         random: fastrand::Rng::with_seed(seed),
@@ -48,6 +66,7 @@ pub fn run(seed: u64, steps: usize) -> Tally {
         clock: 0,
         tally: Tally::default(),
     };
+    world.shop.git(&["config", "maintenance.auto", "false"]);
     for _ in 0..world.random.usize(1..14) {
         world.save();
     }
@@ -57,7 +76,7 @@ pub fn run(seed: u64, steps: usize) -> Tally {
         world.shop.git(&["branch", name]);
         world.models.push(world.models[0].clone());
     }
-    for _ in 0..steps {
+    for _ in 0..STEPS {
         let (branch, other) = (world.random.usize(..5), world.random.usize(..5));
         world.switch(branch);
         match world.random.u8(..20) {
@@ -72,7 +91,15 @@ pub fn run(seed: u64, steps: usize) -> Tally {
     }
     world.switch(0);
     (1..5).for_each(|other| world.join(other, false));
-    world.tally
+    std::mem::take(&mut world.tally)
+}
+
+impl Drop for Simulation {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.shop.keep();
+        }
+    }
 }
 
 impl Simulation {

@@ -1,6 +1,6 @@
 //! Pairs the pieces of a section with their counterparts on another side.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::document::{Document, Fact, Item, List, Part, Retirement};
@@ -15,9 +15,16 @@ pub struct Piece<'a> {
     /// The item and its index in the list.
     pub item: Option<(usize, &'a Item)>,
     pub source: &'a str,
+    /// It has left the list for Retired, and only stands here to be paired.
+    pub is_retired: bool,
 }
 
-impl Piece<'_> {
+impl<'a> Piece<'a> {
+    pub fn of(key: String, index: usize, item: &'a Item, source: &'a str) -> Self {
+        let (content, span) = (item.content(source), item.span.clone());
+        Self { key, content, span, item: Some((index, item)), source, is_retired: false }
+    }
+
     pub fn fact(&self) -> Option<&Fact> {
         self.item.map(|(_, item)| &item.fact)
     }
@@ -36,16 +43,10 @@ pub fn pieces<'a>(document: &Document<'a>, list: Option<&'a List>) -> Vec<Piece<
         }
         part => fact.key(part),
     };
-    let items = list.items.iter().enumerate().map(|(index, item)| Piece {
-        key: key(&item.fact),
-        content: item.content(source),
-        span: item.span.clone(),
-        item: Some((index, item)),
-        source,
-    });
+    let items = list.items.iter().enumerate().map(|(index, item)| Piece::of(key(&item.fact), index, item, source));
     let prose = list.prose.iter().map(|span| {
         let content = source[span.clone()].split_whitespace().collect::<Vec<_>>().join(" ");
-        Piece { key: format!("\n{content}"), content, span: span.clone(), item: None, source }
+        Piece { key: format!("\n{content}"), content, span: span.clone(), item: None, source, is_retired: false }
     });
     let mut pieces: Vec<Piece> = items.chain(prose).collect();
     pieces.sort_by_key(|piece| piece.span.start);
@@ -73,21 +74,52 @@ pub fn inverted(pairs: &[Option<usize>], length: usize) -> Vec<Option<usize>> {
     inverse
 }
 
-/// Pairs by key, then takes a piece that vanished and one that appeared in its place for an edit,
-/// where `may_be_edit` allows it.
+/// How alike two keys are, from 0 to 1. Words tell items apart, and letters see through a corrected spelling.
+fn likeness(a: &str, b: &str) -> f64 {
+    let [left, right] = [a, b].map(|key| key.split_whitespace().collect::<HashSet<_>>());
+    let words = 2.0 * left.intersection(&right).count() as f64 / (left.len() + right.len()).max(1) as f64;
+    f64::midpoint(words, strsim::sorensen_dice(a, b))
+}
+
+/// From here on, two items anywhere in a list may be two wordings of one.
+const ALIKE: f64 = 0.65;
+/// Past this many comparisons, as when a whole list was rewritten, only neighbours are compared.
+const MAX_COMPARISONS: usize = 10_000;
+
+/// Adds to `pairs` the unpaired pieces that are alike and that `may_pair` allows, the most alike first.
+pub fn by_likeness(pairs: &mut [Option<usize>], from: &[Piece], to: &[Piece], may_pair: impl Fn(usize, usize) -> bool) {
+    let unpaired = |pairs: &[Option<usize>]| (0..pairs.len()).filter(|at| pairs[*at].is_none()).collect::<Vec<_>>();
+    let mut taken = inverted(pairs, to.len());
+    let (left, right) = (unpaired(pairs), unpaired(&taken));
+    if left.len() * right.len() > MAX_COMPARISONS {
+        return;
+    }
+    let candidates = left.iter().flat_map(|a| right.iter().map(move |b| (*a, *b))).filter(|(a, b)| may_pair(*a, *b));
+    let mut scored: Vec<_> = candidates.map(|(a, b)| (likeness(&from[a].key, &to[b].key), a, b)).collect();
+    scored.sort_by(|x, y| y.0.total_cmp(&x.0));
+    for (_, a, b) in scored.into_iter().take_while(|(likeness, ..)| *likeness >= ALIKE) {
+        if pairs[a].is_none() && taken[b].is_none() {
+            (pairs[a], taken[b]) = (Some(b), Some(a));
+        }
+    }
+}
+
+/// Pairs by key. Then it takes a piece that vanished and one that appeared for an edit, where `may_be_edit`
+/// allows it and they are alike or stand in the same place.
 pub fn with_edits(base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &Piece) -> bool) -> Vec<Option<usize>> {
+    let may_be_edit = |old: &Piece, new: &Piece| old.item.is_some() == new.item.is_some() && may_be_edit(old, new);
     let mut pairs = by_key(base.iter().map(|piece| &piece.key), side.iter().map(|piece| &piece.key));
+    by_likeness(&mut pairs, base, side, |old, new| may_be_edit(&base[old], &side[new]));
     let mut taken = inverted(&pairs, side.len());
     let mut from = 0;
     for index in 0..base.len() {
         if let Some(paired) = pairs[index] {
-            from = paired + 1;
+            from = if side[paired].is_retired { from } else { paired + 1 };
             continue;
         }
         let old = &base[index];
-        let gap = (from..side.len()).take_while(|at| taken[*at].is_none()).take(50);
-        let candidates: Vec<usize> =
-            gap.filter(|at| old.item.is_some() == side[*at].item.is_some() && may_be_edit(old, &side[*at])).collect();
+        let gap = (from..side.len()).take_while(|at| taken[*at].is_none() && !side[*at].is_retired).take(50);
+        let candidates: Vec<usize> = gap.filter(|at| may_be_edit(old, &side[*at])).collect();
         let likeness =
             |at: &usize| match (old.fact().and_then(|fact| fact.number), side[*at].fact().and_then(|fact| fact.number))
             {

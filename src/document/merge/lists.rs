@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::align::{self, Piece};
+use super::align::Piece;
+use super::kin::{Kin, Lineage};
 use super::{Report, Side, Trio, lines};
 use crate::document::fact::{Origin, is_placeholder};
 use crate::document::list::{Column, Form};
-use crate::document::session::pattern_mark;
 use crate::document::splice::{self, Splice};
 use crate::document::{Fact, Field, Item, List, ListEdit, Part, Retirement};
 use crate::text::{excerpt, normalize};
@@ -56,38 +56,21 @@ impl<'a> ListMerge<'a> {
 
     pub fn merge(mut self, base: Option<&List>, theirs: Option<&List>) -> Vec<Splice> {
         let (trio, sides) = (self.trio, self.trio.sides);
-        let (base, ours, theirs) = (
-            align::pieces(trio.base, base),
-            align::pieces(trio.ours, Some(self.list)),
-            align::pieces(trio.theirs, theirs),
-        );
-        let to_ours = align::with_edits(&base, &ours, |old, new| self.may_be_edit(&sides.ours, old, new));
-        let to_theirs = align::with_edits(&base, &theirs, |old, new| self.may_be_edit(&sides.theirs, old, new));
-        let (ours_from, theirs_from) =
-            (align::inverted(&to_ours, ours.len()), align::inverted(&to_theirs, theirs.len()));
-
-        // Each of their pieces meets ours through the base, or by its key when the base lacks it.
-        let mut twins: Vec<Option<usize>> = theirs_from.iter().map(|old| old.and_then(|old| to_ours[old])).collect();
-        let paired = align::inverted(&twins, ours.len());
-        let free = ours.iter().zip(&paired).map(|(piece, twin)| twin.is_none().then_some(&piece.key).ok_or(0));
-        let added = align::by_key(
-            theirs.iter().zip(&twins).map(|(piece, twin)| twin.is_none().then_some(&piece.key).ok_or(1)),
-            free,
-        );
-        twins.iter_mut().zip(added).for_each(|(twin, added)| *twin = twin.or(added));
-
-        for ((piece, old), twin) in ours.iter().zip(&ours_from).zip(align::inverted(&twins, ours.len())) {
-            match (old.map(|old| &base[old]), twin.map(|twin| &theirs[twin])) {
-                (old, Some(twin)) => self.reconcile(old, piece, twin),
-                (Some(old), None) => match self.survival(old, piece, &sides.theirs) {
+        let kin = Kin::of(trio, self.part, [base, Some(self.list), theirs]);
+        let (ours, theirs) = (kin.ours.live(), kin.theirs.live());
+        for (index, piece) in ours.iter().enumerate() {
+            let lineage = kin.of_ours(index);
+            match lineage.twin.filter(|twin| !twin.is_retired) {
+                Some(twin) => self.reconcile(&lineage, piece, twin),
+                None => match self.survival(&lineage, piece, &sides.theirs) {
                     Some(true) => {}
                     Some(false) => self.remove(piece),
                     None => self.conflict(piece, ""),
                 },
-                (None, None) if self.is_retired(piece, &sides.theirs) => self.remove(piece),
-                (None, None) => {}
             }
         }
+        let twins: Vec<Option<usize>> =
+            kin.theirs.twins[..theirs.len()].iter().map(|twin| twin.filter(|twin| *twin < ours.len())).collect();
         let mut index = 0;
         for run in twins.chunk_by(|a, b| a.is_none() && b.is_none()) {
             let range = index..index + run.len();
@@ -97,11 +80,7 @@ impl<'a> ListMerge<'a> {
                     before: twins.get(range.end).copied().flatten().unwrap_or(ours.len()),
                     after_prose: range.start > 0 && theirs[range.start - 1].item.is_none(),
                 };
-                self.add(
-                    &ours,
-                    place,
-                    theirs[range.clone()].iter().zip(theirs_from[range].iter().map(|old| old.map(|old| &base[old]))),
-                );
+                self.add(ours, place, range.map(|index| (&theirs[index], kin.of_theirs(index))));
             }
         }
         if self.part == Part::Retired {
@@ -110,63 +89,56 @@ impl<'a> ListMerge<'a> {
         [self.edit.splices(), self.prose].concat()
     }
 
-    fn may_be_edit(&self, side: &Side, old: &Piece, new: &Piece) -> bool {
-        let (Some(before), Some(after)) = (old.fact(), new.fact()) else { return true };
-        let was_saved = || side.recorded.contains(&pattern_mark(&after.text));
-        match self.part {
-            Part::Identity | Part::State => false,
-            Part::KeyFiles => before.detail == after.detail && !before.detail.is_empty(),
-            Part::Retired => {
-                normalize::key(&before.text) == normalize::key(&after.text) || before.detail == after.detail
-            }
-            Part::Steps => !side.hides_saves && !was_saved(),
-            _ => !side.retired.contains(&old.key) && !was_saved(),
-        }
-    }
-
     fn is_retired(&self, piece: &Piece, side: &Side) -> bool {
         Part::KNOWLEDGE.contains(&self.part) && side.retired.contains(&piece.key)
     }
 
-    /// Whether `kept`, one side's version of `old`, stays though the side `remover` took it out. `None` is a conflict.
-    fn survival(&mut self, old: &Piece, kept: &Piece, remover: &Side) -> Option<bool> {
-        if kept.content == old.content {
+    /// Whether `kept` stays though the side `other` does not list it. `None` is a conflict.
+    fn survival(&mut self, lineage: &Lineage, kept: &Piece, other: &Side) -> Option<bool> {
+        let old = lineage.old;
+        if old.is_some_and(|old| old.content == kept.content) {
             return Some(false);
         }
+        if let Some(retired) = lineage.twin.or(old.filter(|old| self.is_retired(old, other))) {
+            self.retire_rewording(retired, old, kept, other);
+            return Some(false);
+        }
+        if self.is_retired(kept, other) {
+            return Some(false);
+        }
+        let Some(old) = old else { return Some(true) };
         let (before, after) = (old.fact()?, kept.fact()?);
         let reworded = old.key != kept.key || (before.detail != after.detail && !before.detail.is_empty());
-        if self.is_retired(old, remover) || self.is_retired(kept, remover) {
-            if reworded && !self.is_retired(kept, remover) || before.detail != after.detail {
-                self.report.notes.push(format!(
-                    "\"{}\" was retired on one side and reworded on the other; both wordings are in Retired.",
-                    excerpt(&before.text, 80)
-                ));
-                let reason = Some("reworded on one branch while another retired it".into());
-                self.late.push(Retirement {
-                    text: after.text.clone(),
-                    date: self
-                        .trio
-                        .ours
-                        .retirements()
-                        .chain(self.trio.theirs.retirements())
-                        .filter_map(|old| old.date)
-                        .max(),
-                    reason,
-                    was: Origin::of(self.part, after),
-                    ..Retirement::default()
-                });
-            }
-            return Some(false);
-        }
         match self.part {
             Part::Steps if old.key == kept.key => Some(false),
             Part::KeyFiles => Some(!after.removed),
-            Part::Steps if remover.saved() => Some(true),
+            Part::Steps if other.saved() => Some(true),
             Part::Identity | Part::State if self.trio.sides.ours.saved() || self.trio.sides.theirs.saved() => {
                 Some(true)
             }
             _ => (!reworded).then_some(true),
         }
+    }
+
+    /// Keeps, in Retired, what one side wrote in an item that the side `other` retired.
+    fn retire_rewording(&mut self, retired: &Piece, old: Option<&Piece>, kept: &Piece, other: &Side) {
+        let (Some(retired), Some(after)) = (retired.fact(), kept.fact()) else { return };
+        let reworded = old.is_none_or(|old| old.key != kept.key) && !self.is_retired(kept, other);
+        if !reworded && old.and_then(Piece::fact).is_none_or(|before| before.detail == after.detail) {
+            return;
+        }
+        self.report.notes.push(format!(
+            "\"{}\" was retired on one side and reworded on the other; both wordings are in Retired.",
+            excerpt(&retired.text, 80)
+        ));
+        let retirements = self.trio.ours.retirements().chain(self.trio.theirs.retirements());
+        self.late.push(Retirement {
+            text: after.text.clone(),
+            date: retirements.filter_map(|old| old.date).max(),
+            reason: Some("reworded on one branch while another retired it".into()),
+            was: Origin::of(self.part, after),
+            ..Retirement::default()
+        });
     }
 
     fn remove(&mut self, piece: &Piece) {
@@ -192,7 +164,11 @@ impl<'a> ListMerge<'a> {
     }
 
     /// A piece that both sides have.
-    fn reconcile(&mut self, old: Option<&Piece>, ours: &Piece, theirs: &Piece) {
+    fn reconcile(&mut self, lineage: &Lineage, ours: &Piece, theirs: &Piece) {
+        let old = lineage.old;
+        if let Some(first) = old.and_then(Piece::fact).filter(|_| lineage.is_inferred) {
+            self.report.notes.push(format!("Both sides saved \"{}\"; one side's rewording stands.", first.text));
+        }
         let unchanged = |piece: &Piece| old.is_some_and(|old| old.content == piece.content);
         if ours.content == theirs.content || unchanged(theirs) {
             return;
@@ -205,6 +181,8 @@ impl<'a> ListMerge<'a> {
         let as_theirs = in_form(other, theirs.source, &own.form, own.fact.number);
         let merged = if unchanged(ours) {
             Some(other.fact.clone())
+        } else if old.is_none() && ours.key != theirs.key {
+            None
         } else {
             self.merged_fact(old.and_then(Piece::fact), &own.fact, &other.fact)
         };
@@ -220,11 +198,7 @@ impl<'a> ListMerge<'a> {
         let base = old.unwrap_or(&blank);
         let sides = self.trio.sides;
         let by_hand = old.is_some() && !sides.ours.saved() && !sides.theirs.saved();
-        let recorded = || {
-            [&sides.ours, &sides.theirs]
-                .iter()
-                .any(|side| side.hides_saves || side.recorded.contains(&pattern_mark(&ours.text)))
-        };
+        let recorded = || [&sides.ours, &sides.theirs].iter().any(|side| side.hides_saves || side.recorded(&ours.text));
         let detail = match three_way(&base.detail, &ours.detail, &theirs.detail) {
             Some(detail) => detail.clone(),
             None if self.part.has_fields() => {
@@ -268,13 +242,8 @@ impl<'a> ListMerge<'a> {
         Some(kept.to_owned())
     }
 
-    /// Adds a run of their pieces that we lack, each with its version in the base if we removed it.
-    fn add<'p>(
-        &mut self,
-        ours: &[Piece],
-        place: Place,
-        run: impl Iterator<Item = (&'p Piece<'p>, Option<&'p Piece<'p>>)>,
-    ) {
+    /// Adds a run of their pieces that we do not list.
+    fn add<'p>(&mut self, ours: &[Piece], place: Place, run: impl Iterator<Item = (&'p Piece<'p>, Lineage<'p>)>) {
         let next_item =
             ours[place.before..].iter().find_map(|piece| piece.item).map_or(self.list.items.len(), |(index, _)| index);
         if place.after_prose && ours.get(place.before).is_some_and(|piece| piece.item.is_some()) {
@@ -287,10 +256,8 @@ impl<'a> ListMerge<'a> {
             .map_or_else(|| self.list.form(self.trio.ours.text), |item| item.form.clone());
         // From their first new paragraph or sub-heading on, the run is copied as they laid it out.
         let mut block: Option<(String, usize)> = None;
-        for (piece, old) in run {
-            let sides = self.trio.sides;
-            let survival =
-                old.map_or(Some(!self.is_retired(piece, &sides.ours)), |old| self.survival(old, piece, &sides.ours));
+        for (piece, lineage) in run {
+            let survival = self.survival(&lineage, piece, &self.trio.sides.ours);
             if survival == Some(false) {
                 continue;
             }

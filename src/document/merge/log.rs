@@ -87,7 +87,8 @@ pub fn with_their_entries(
         (align::inverted(&to_ours, ours.entries.len()), align::inverted(&to_theirs, theirs.entries.len()));
     let shared = counterparts(theirs, ours);
     let counts = |entry: &LogEntry| entry.session().is_some_and(|session| session.number != Some(0));
-    let is_archived = |session: &Session| options.elsewhere.iter().any(|other| other.is(session));
+    let elsewhere = outside_logs(ours, theirs, options);
+    let is_archived = |session: &Session| elsewhere.iter().any(|other| other.is(session));
     let restores = older_lines(base).any(|line| !older_lines(theirs).any(|kept| kept == line));
 
     let mut twice = 0;
@@ -148,7 +149,7 @@ pub fn with_their_entries(
             relabel(session);
         }
     }
-    separate_sids(&mut own, &mut added, options, report);
+    separate_sids(&mut own, &mut added, &elsewhere, report);
 
     let relabelled = |document: &Document, entry: &LogEntry, new: &Session| {
         entry.session().map(|old| entry::relabelled(&document.text[entry.heading.clone()], old, new))
@@ -178,17 +179,26 @@ pub fn with_their_entries(
     (text, count)
 }
 
+/// The sessions that are pending or compacted, but for those that only they compacted and then brought back.
+fn outside_logs<'a>(ours: &Document, theirs: &Document, options: &Options<'a>) -> Vec<&'a Session> {
+    let compacted = options.compacted.iter().flat_map(|file| {
+        let is_theirs = !file.is_linked(ours) && file.is_linked(theirs);
+        file.sessions.iter().filter(move |session| !(is_theirs && theirs.sessions().any(|own| own.is(session))))
+    });
+    compacted.chain(options.pending).collect()
+}
+
 /// Where different sessions share a SID, the later takes the first free suffix.
 fn separate_sids(
     own: &mut [Option<Session>],
     added: &mut [(&LogEntry, Session)],
-    options: &Options,
+    elsewhere: &[&Session],
     report: &mut Report,
 ) {
     let contested: HashSet<String> = added
         .iter()
         .map(|(_, session)| session)
-        .chain(options.elsewhere)
+        .chain(elsewhere.iter().copied())
         .filter_map(|session| session.sid.clone())
         .collect();
     let mut sessions: Vec<&mut Session> =
@@ -196,7 +206,7 @@ fn separate_sids(
     let mut taken: HashSet<String> = sessions
         .iter()
         .map(|session| &session.sid)
-        .chain(options.elsewhere.iter().map(|session| &session.sid))
+        .chain(elsewhere.iter().map(|session| &session.sid))
         .flatten()
         .cloned()
         .collect();
@@ -205,9 +215,7 @@ fn separate_sids(
     let mut held = HashSet::new();
     for session in sessions {
         let sid = session.sid.clone().unwrap_or_default();
-        if options.elsewhere.iter().any(|other| other.sid == session.sid && !other.is(session))
-            || !held.insert(sid.clone())
-        {
+        if elsewhere.iter().any(|other| other.sid == session.sid && !other.is(session)) || !held.insert(sid.clone()) {
             let free = free_sid(&sid, &taken.iter().map(String::as_str).collect());
             report.notes.push(format!("Two sessions had SID {sid}; the later is now {free}."));
             taken.insert(free.clone());

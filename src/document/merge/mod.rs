@@ -3,18 +3,19 @@
 //! Invariant: what either side added is in the result, and a conflict is left only where two hand edits clash.
 
 mod align;
+mod kin;
 mod lines;
 mod lists;
 mod log;
 mod sections;
+mod side;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::session::pattern_mark;
-use super::{Document, Format, Part, Session, conflict, migrate, splice};
-use crate::text::normalize::key;
-use crate::text::time::Time;
+use side::{Side, Sides};
+
+use super::{Document, Format, Part, Session, compact, conflict, migrate, splice};
 
 #[derive(Debug, Default)]
 pub struct Merged {
@@ -26,9 +27,28 @@ pub struct Merged {
 
 pub struct Options<'a> {
     pub name: &'a str,
-    /// Our sessions outside the log, whose SIDs are taken.
-    pub elsewhere: &'a [Session],
+    /// Our pending sessions, whose SIDs are taken.
+    pub pending: &'a [Session],
+    /// The compacted files of either side, as far as they are at hand.
+    pub compacted: &'a [Compacted],
     pub marker_size: usize,
+}
+
+pub struct Compacted {
+    pub file_name: String,
+    pub sessions: Vec<Session>,
+}
+
+impl Compacted {
+    fn is_linked(&self, document: &Document) -> bool {
+        let link = compact::link(&self.file_name);
+        log::older_lines(document).any(|line| line.contains(&link))
+    }
+
+    /// The sessions that `document` has moved into `files`.
+    fn linked<'a>(files: &'a [Self], document: &Document) -> impl Iterator<Item = &'a Session> {
+        files.iter().filter(|file| file.is_linked(document)).flat_map(|file| &file.sessions)
+    }
 }
 
 /// `base` is empty when both sides created the brain.
@@ -104,8 +124,8 @@ fn by_structure(base: &str, ours: &str, theirs: &str, options: &Options, report:
         .then(|| merge_documents(&documents, options, report))
 }
 
-fn merge_documents([base, ours, theirs]: &[Document; 3], options: &Options, report: &mut Report) -> String {
-    let sides = Sides { ours: Side::of(base, ours), theirs: Side::of(base, theirs) };
+fn merge_documents(documents: &[Document; 3], options: &Options, report: &mut Report) -> String {
+    let ([base, ours, theirs], sides) = (documents, Sides::of(documents, options.compacted));
     // First their new sections and entries are added, which cannot conflict. What is left is to reconcile what both have.
     let widened = sections::with_their_parts(base, ours, theirs);
     let (text, count) = match &widened {
@@ -122,68 +142,6 @@ struct Trio<'a> {
     ours: &'a Document<'a>,
     theirs: &'a Document<'a>,
     sides: &'a Sides<'a>,
-}
-
-struct Sides<'a> {
-    ours: Side<'a>,
-    theirs: Side<'a>,
-}
-
-/// What one side did since the base, which tells its saves from its hand edits.
-struct Side<'a> {
-    saves: Vec<&'a Session>,
-    /// The marks of the items and steps that those saves recorded.
-    recorded: HashSet<String>,
-    /// The keys of the items that it retired and did not bring back.
-    retired: HashSet<String>,
-    compacted: bool,
-    /// It compacted some of its own saves, so what they did cannot be seen.
-    hides_saves: bool,
-}
-
-impl<'a> Side<'a> {
-    fn of(base: &Document, side: &'a Document) -> Self {
-        let known = align::inverted(&log::since_base(base, side), side.entries.len());
-        let saves: Vec<&Session> = side
-            .entries
-            .iter()
-            .zip(known)
-            .filter(|(_, known)| known.is_none())
-            .filter_map(|(entry, _)| entry.session())
-            .collect();
-        let steps = saves.iter().flat_map(|save| &save.next_steps).map(|step| pattern_mark(&step.text));
-        let before: HashSet<_> = base.facts(Part::Retired).map(|fact| (&fact.text, &fact.detail)).collect();
-        let mut retired: HashSet<String> = side
-            .facts(Part::Retired)
-            .filter(|fact| !before.contains(&(&fact.text, &fact.detail)))
-            .map(|fact| key(&fact.text))
-            .collect();
-        if !retired.is_empty() {
-            side.knowledge().for_each(|(_, item)| _ = retired.remove(&key(&item.fact.text)));
-        }
-        let compacted = log::older_lines(side).any(|line| !log::older_lines(base).any(|old| old == line));
-        Self {
-            recorded: saves.iter().flat_map(|save| save.recorded_marks()).chain(steps).collect(),
-            hides_saves: compacted && side.session_count() > base.session_count() + saves.len() as u32,
-            saves,
-            retired,
-            compacted,
-        }
-    }
-
-    fn saved(&self) -> bool {
-        self.hides_saves || !self.saves.is_empty()
-    }
-
-    /// When its last save that set `field` ended. The outer `None` means that no save did.
-    fn set_at(&self, field: &str) -> Option<Option<Time>> {
-        self.saves
-            .iter()
-            .filter(|save| save.sets(field))
-            .map(|save| save.time())
-            .max()
-            .or(self.hides_saves.then_some(None))
-    }
 }
 
 struct Report {
