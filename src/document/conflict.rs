@@ -92,3 +92,18 @@ pub fn both_sides(text: &str) -> std::borrow::Cow<'_, str> {
     };
     choose(text, &conflicts, united).into()
 }
+
+/// The text from which both sides came, as well as markers can tell. Where they give no base, two like lines
+/// are taken for two edits of one, made of the words that they share.
+pub fn ancestor(text: &str, conflicts: &[Conflict]) -> String {
+    let guess = |conflict: &Conflict| {
+        let (ours, theirs) = (&text[conflict.ours.clone()], &text[conflict.theirs.clone()]);
+        let alike = ours.lines().count() == 1
+            && theirs.lines().count() == 1
+            && !ours.starts_with(['#', '>'])
+            && strsim::sorensen_dice(ours, theirs) > 0.6;
+        let shared = ours.split_whitespace().filter(|word| theirs.split_whitespace().any(|other| other == *word));
+        if alike { shared.collect::<Vec<_>>().join(" ") + "\n" } else { String::new() }
+    };
+    choose(text, conflicts, |conflict| conflict.base.clone().map_or_else(|| guess(conflict), |base| text[base].into()))
+}

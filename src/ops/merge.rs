@@ -106,19 +106,7 @@ fn stages(project: &Project, brain: &BrainFile) -> Option<[String; 3]> {
 
 /// The three versions, as well as markers alone can tell.
 fn sides_of(text: &str, conflicts: &[Conflict]) -> [String; 3] {
-    // Without a base, two like lines are taken for two edits of one, made of the words that they share.
-    let guess = |conflict: &Conflict| {
-        let (ours, theirs) = (&text[conflict.ours.clone()], &text[conflict.theirs.clone()]);
-        let alike = ours.lines().count() == 1
-            && theirs.lines().count() == 1
-            && !ours.starts_with(['#', '>'])
-            && strsim::sorensen_dice(ours, theirs) > 0.6;
-        let shared = ours.split_whitespace().filter(|word| theirs.split_whitespace().any(|other| other == *word));
-        if alike { shared.collect::<Vec<_>>().join(" ") + "\n" } else { String::new() }
-    };
-    let mut base = conflict::choose(text, conflicts, |conflict| {
-        conflict.base.clone().map_or_else(|| guess(conflict), |base| text[base].to_owned())
-    });
+    let mut base = conflict::ancestor(text, conflicts);
     // A retirement that git merged cleanly may be new too, and must still beat the other side's copy.
     if conflicts.iter().any(|conflict| conflict.base.is_none()) {
         base = splice::apply(

@@ -74,24 +74,22 @@ pub fn older_lines<'a>(document: &'a Document) -> impl Iterator<Item = &'a str> 
         .filter(|line| !line.trim().is_empty())
 }
 
-/// Our text with the entries that only they added, and the count of sessions after the merge.
+/// Our text with the entries that only they added.
 pub fn with_their_entries(
     base: &Document,
     ours: &Document,
     theirs: &Document,
     options: &Options,
     report: &mut Report,
-) -> (String, u32) {
+) -> String {
     let (to_ours, to_theirs) = (since_base(base, ours), since_base(base, theirs));
     let (ours_from, theirs_from) =
         (align::inverted(&to_ours, ours.entries.len()), align::inverted(&to_theirs, theirs.entries.len()));
     let shared = counterparts(theirs, ours);
-    let counts = |entry: &LogEntry| entry.session().is_some_and(|session| session.number != Some(0));
     let elsewhere = outside_logs(ours, theirs, options);
     let is_archived = |session: &Session| elsewhere.iter().any(|other| other.is(session));
     let restores = older_lines(base).any(|line| !older_lines(theirs).any(|kept| kept == line));
 
-    let mut twice = 0;
     let mut added: Vec<(&LogEntry, Session)> = Vec::new();
     for (index, entry) in theirs.entries.iter().enumerate() {
         let session = entry.session().cloned().unwrap_or_default();
@@ -102,11 +100,7 @@ pub fn with_their_entries(
                 && body(base, &base.entries[old]) != body(theirs, entry)
         };
         match (theirs_from[index], shared[index]) {
-            (None, Some(_)) => twice += u32::from(counts(entry)),
-            (None, None) if entry.older_through().is_none() => {
-                twice += u32::from(counts(entry) && !restores && is_archived(&session));
-                added.push((entry, session));
-            }
+            (None, None) if entry.older_through().is_none() => added.push((entry, session)),
             // They edited an entry that we compacted. The log's copy is the one that readers take.
             (Some(old), None) if moved_by_us(old) && older_lines(ours).ne(older_lines(base)) => {
                 added.push((entry, session))
@@ -114,10 +108,6 @@ pub fn with_their_entries(
             _ => {}
         }
     }
-    let count = ours
-        .session_count()
-        .saturating_add(theirs.session_count())
-        .saturating_sub(base.session_count().saturating_add(twice));
 
     let mut own: Vec<Option<Session>> = ours.entries.iter().map(|entry| entry.session().cloned()).collect();
     let mut numbers: HashSet<u32> = ours.sessions().filter_map(|session| session.number).collect();
@@ -176,7 +166,7 @@ pub fn with_their_entries(
         let foot = Document::parse(&text).section(Part::Log).map_or(text.len(), |log| log.end);
         text = splice::apply(&text, vec![Splice::block(&text, foot, &lines::ended(&theirs.text[older.span.clone()]))]);
     }
-    (text, count)
+    text
 }
 
 /// The sessions that are pending or compacted, but for those that only they compacted and then brought back.

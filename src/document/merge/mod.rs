@@ -99,7 +99,7 @@ fn by_structure(base: &str, ours: &str, theirs: &str, options: &Options, report:
         return None;
     }
     // Git's own merge of several bases can leave markers in the base.
-    let base = conflict::both_sides(base);
+    let base = conflict::ancestor(base, &conflict::find(base));
     let documents = [&*base, ours, theirs].map(Document::parse);
     let migrated_on = documents[1..]
         .iter()
@@ -128,10 +128,12 @@ fn merge_documents(documents: &[Document; 3], options: &Options, report: &mut Re
     let ([base, ours, theirs], sides) = (documents, Sides::of(documents, options.compacted));
     // First their new sections and entries are added, which cannot conflict. What is left is to reconcile what both have.
     let widened = sections::with_their_parts(base, ours, theirs);
-    let (text, count) = match &widened {
+    let text = match &widened {
         Some(text) => log::with_their_entries(base, &Document::parse(text), theirs, options, report),
         None => log::with_their_entries(base, ours, theirs, options, report),
     };
+    let count = ours.session_count().saturating_add(theirs.session_count());
+    let count = count.saturating_sub(base.session_count().saturating_add(sides.shared_saves));
     let grown = Document::parse(&text);
     let trio = Trio { base, ours: &grown, theirs, sides: &sides };
     splice::apply(&text, sections::merge(&trio, count, report))
