@@ -1,13 +1,45 @@
-//! Work on every core whose results are still consumed in order, in bounded memory.
+//! Work on other cores.
 
 use std::sync::Mutex;
 use std::sync::mpsc::sync_channel;
+use std::thread::JoinHandle;
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Runs `work` on each item. What it sends is passed to `consume` on this thread, item by item.
+/// Starts a few milliseconds of `work` beside the caller's own.
+pub fn beside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    let leave = leaver();
+    let thread = std::thread::spawn(|| {
+        leave();
+        work()
+    });
+    std::thread::yield_now();
+    thread
+}
+
+/// Linux may start a thread on its parent's core and move it only at the next tick, by when a short command
+/// is over. So the thread moves itself.
+#[cfg(target_os = "linux")]
+fn leaver() -> impl FnOnce() + Send {
+    use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
+    let parent = sched_getcpu();
+    move || {
+        if let Some(all) = sched_getaffinity(None).ok().filter(|_| sched_getcpu() == parent) {
+            let mut others = all;
+            others.unset(parent);
+            let _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &all));
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn leaver() -> impl FnOnce() + Send {
+    || ()
+}
+
+/// Runs `work` on each item. What it sends is passed to `consume` on this thread, item by item, in bounded memory.
 /// Sending returns false once `consume` has failed, which ends the run.
 pub fn in_order<T: Sync, M: Send, E>(
     items: &[T],

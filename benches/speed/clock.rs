@@ -5,9 +5,14 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 /// Prints the median of up to 15 runs or two seconds. `run` returns its peak memory in MB, if it knows it.
-pub fn row(name: &str, target_ms: Option<f64>, mut run: impl FnMut(usize) -> Option<u64>) {
+pub fn row(name: &str, target_ms: Option<f64>, run: impl FnMut(usize) -> Option<u64>) {
+    prepared_row(name, target_ms, || {}, run);
+}
+
+pub fn prepared_row(name: &str, target_ms: Option<f64>, prepare: impl Fn(), mut run: impl FnMut(usize) -> Option<u64>) {
     let (mut times, mut peak) = (Vec::<f64>::new(), None);
     while times.len() < 15 && times.iter().sum::<f64>() < 2000.0 {
+        prepare();
         let started = Instant::now();
         peak = peak.max(run(times.len()));
         times.push(started.elapsed().as_secs_f64() * 1e3);

@@ -75,7 +75,22 @@ impl Words {
                 "commit refs/heads/main\ncommitter Test <test@example.com> {time} +0000\ndata 4\nWork\nM 100644 inline {path}\ndata 8\n{number:07}\n\n"
             );
         }
-        Run::of(&mut shop.command("git", &["fast-import", "--quiet"]), stream.as_bytes()).exits(0);
-        shop.git(&["reset", "-q", "--hard"]);
+        import(shop, &stream);
     }
+
+    /// One commit with a hundred files to a folder.
+    pub fn files(&self, shop: &Sandbox, files: usize) {
+        let mut stream =
+            "commit refs/heads/main\ncommitter Test <test@example.com> 1700000000 +0000\ndata 4\nWork\n".to_owned();
+        for number in 0..files {
+            let path = format!("src/{}/{}/{number}.rs", self.1[number / 3000], number / 100);
+            let _ = write!(stream, "M 100644 inline {path}\ndata 8\n{number:07}\n\n");
+        }
+        import(shop, &stream);
+    }
+}
+
+fn import(shop: &Sandbox, stream: &str) {
+    Run::of(&mut shop.command("git", &["fast-import", "--quiet"]), stream.as_bytes()).exits(0);
+    shop.git(&["reset", "-q", "--hard"]);
 }

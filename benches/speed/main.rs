@@ -2,10 +2,11 @@
 //!
 //! ```text
 //! cargo bench --bench speed                    every size
-//! cargo bench --bench speed -- sessions=1000   only the sizes named: sessions=N, items=N
+//! cargo bench --bench speed -- sessions=1000   only the sizes named: sessions=N, items=N, files=N
 //! ```
 //!
-//! `SEED` repeats a run, `MEANING=1` adds the model, and `SYNC=1` adds PostgreSQL. Targets hold at 1,000 sessions and 200 items.
+//! `SEED` repeats a run, `MEANING=1` adds the model, `SYNC=1` adds PostgreSQL, and `KEEP=1` leaves the data to
+//! profile on. Targets hold at 1,000 sessions and 200 items.
 
 #![expect(dead_code, reason = "the helpers are shared with the tests")]
 
@@ -37,7 +38,7 @@ struct Bench {
 fn main() {
     let seed = std::env::var("SEED").map_or_else(|_| fastrand::u64(..1_000_000), |seed| seed.parse().unwrap());
     let given: Vec<String> = std::env::args().filter(|arg| arg.contains('=')).collect();
-    let all = "items=20 items=200 items=2000 sessions=10 sessions=1000 sessions=10000";
+    let all = "items=20 items=200 items=2000 sessions=10 sessions=1000 sessions=10000 files=100000";
     for size in if given.is_empty() { all.split(' ').map(String::from).collect() } else { given } {
         println!("\n## {size}, seed {seed}\n\n| | Median | Peak memory | Target |\n|---|---|---|---|");
         let (kind, number) = size.split_once('=').map(|(kind, number)| (kind, number.parse().unwrap())).unwrap();
@@ -46,7 +47,14 @@ fn main() {
             words: Words::new(seed),
             has_targets: ["items=200", "sessions=1000"].contains(&size.as_str()),
         };
-        if kind == "items" { bench.document(number) } else { bench.history(number) }
+        match kind {
+            "items" => bench.document(number),
+            "files" => bench.large_repository(number),
+            _ => bench.history(number),
+        }
+        if std::env::var_os("KEEP").is_some() {
+            bench.shop.keep();
+        }
     }
 }
 
@@ -66,6 +74,12 @@ impl Bench {
 
     fn brain(&self, lines: &[(&str, u32)]) {
         lines.iter().for_each(|(line, target)| self.time(PROGRAM, line, *target, ""));
+    }
+
+    /// Times a command that changes what it works on, with `restore` run untimed before each run.
+    fn restored(&self, line: &str, restore: impl Fn()) {
+        let run = |_| clock::process(&mut self.shop.command(PROGRAM, &line.split(' ').collect::<Vec<_>>()), "");
+        clock::prepared_row(&format!("brain {line}"), None, restore, run);
     }
 
     fn once(&self, name: &str, program: &str, line: &str, target: u32) {
@@ -109,6 +123,7 @@ impl Bench {
             ("merge-driver ../base ../ours{} ../theirs{}", 10),
             ("save -m Work{} --decision Choice{} --yes", 11),
         ]);
+        self.edits();
         if self.has("mulch") {
             ["init", "add db"].iter().for_each(|line| {
                 _ = clock::process(&mut shop.command("mulch", &line.split(' ').collect::<Vec<_>>()), "")
@@ -122,6 +137,42 @@ impl Bench {
         }
     }
 
+    fn edits(&self) {
+        let shop = &self.shop;
+        shop.save_days(1..=12);
+        shop.commit("Saves");
+        let reset = || [&["reset", "-q", "--hard"][..], &["clean", "-qfd"]].iter().for_each(|args| _ = shop.git(args));
+        self.restored("retire Choice0 --yes", reset);
+        self.restored("compact --yes", reset);
+        self.restored("undo --yes", || _ = shop.save_with(&format!("summary: Undone {}", fastrand::u64(..)), &[]));
+        self.restored("migrate --yes", || {
+            shop.write(BRAIN, shop.read(BRAIN).replace("<!-- brain-format: v2.0 -->", ""))
+        });
+        self.restored("resolve --on-conflict both", || {
+            reset();
+            shop.edit("## Next Steps\n", "## Next Steps\n\n<<<<<<< ours\n- One\n=======\n- Two\n>>>>>>> theirs\n");
+        });
+        reset();
+        shop.write(".agents/project-brain/config.yaml", "team_mode: true\n");
+        (1..=10).for_each(|number| _ = shop.save(&format!("summary: Pending {number}\ngotchas: [Trap{number}]")));
+        shop.commit("Pending");
+        self.restored("fold", reset);
+        self.brain(&[("setup claude --dry-run", 0), ("completions bash", 0), ("manual", 0)]);
+    }
+
+    fn large_repository(&mut self, files: usize) {
+        self.words.files(&self.shop, files);
+        self.words.brain(&self.shop, 200);
+        self.shop.commit("Brain");
+        self.shop.git(&["checkout", "-q", "-b", "PAY-3-work"]);
+        self.shop.write("src/changed.rs", "");
+        self.time("git", "status --porcelain", 0, "");
+        self.brain(&[("save -m Work{} --yes", 0), ("load", 0), ("load --budget 4000", 0), ("check", 0)]);
+        self.brain(&[("why src/changed.rs", 0), ("diff", 0), (&format!("search {}", self.words.ranked(300)), 0)]);
+        let input = json!({"session_id": "run-{}", "tool_name": "Edit", "tool_input": {"file_path": "src/changed.rs"}});
+        ["hook tool", "hook start"].iter().for_each(|line| self.time(PROGRAM, line, 0, &input.to_string()));
+    }
+
     fn history(&mut self, sessions: usize) {
         self.shop.git(&["checkout", "-q", "-b", "PAY-3-work"]);
         let path = self.words.brain(&self.shop, 200)[0].rsplit(' ').next().unwrap().to_owned();
@@ -130,6 +181,8 @@ impl Bench {
             (self.words.ranked(15_000).to_owned(), [5, 9, 14].map(|rank| self.words.ranked(rank)).join(" "));
         // Files that were written a moment ago are looked at again by every query.
         std::thread::sleep(std::time::Duration::from_secs(3));
+        self.once("first cost", PROGRAM, "cost", 0);
+        std::fs::remove_dir_all(self.shop.root.join("sidecar")).unwrap();
         self.once("first index", PROGRAM, "index", 2300);
         let files = walkdir::WalkDir::new(self.shop.root.join("sidecar")).into_iter().flatten();
         println!(
@@ -142,6 +195,7 @@ impl Bench {
             (&format!("search {common}"), 10),
             (&format!("search {rare} --all"), 0),
             ("search absentword", 0),
+            (&format!("search {}", &self.words.ranked(40)[1..]), 0),
             ("cost", 8),
         ]);
         self.brain(&[
@@ -155,6 +209,10 @@ impl Bench {
         ]);
         self.brain(&[
             ("decisions", 0),
+            ("learnings", 0),
+            ("cost --all", 0),
+            (&format!("recall --session session-00003 {rare}"), 0),
+            ("forget session-00003 --dry-run", 0),
             ("context", 0),
             ("similar session-00003", 0),
             ("review --dry-run", 0),
@@ -208,9 +266,11 @@ impl Bench {
         let input =
             json!({"session_id": "run-{}", "prompt": common, "tool_name": "Read", "tool_input": {"file_path": path}})
                 .to_string();
-        [("hook tool", 5), ("hook prompt", 50), ("hook start", 15), ("hook end", 0)]
+        [("hook tool", 5), ("hook prompt", 50), ("hook start", 15), ("hook compact", 0), ("hook end", 0)]
             .into_iter()
             .for_each(|(line, target)| self.time(PROGRAM, line, target, &input));
+        self.once("forget", PROGRAM, "forget session-00004 --yes", 0);
+        self.once("redact", PROGRAM, &format!("redact {rare} --yes"), 0);
     }
 
     fn mcp(&self, word: &str) {
@@ -227,7 +287,7 @@ impl Bench {
                 .unwrap();
             let answer = output.next().unwrap().unwrap();
             assert!(answer.contains("\"result\"") && !answer.contains("\"isError\":true"), "{answer}");
-            None
+            serde_json::from_str::<Value>(&answer).unwrap()
         };
         send(
             "initialize",
@@ -237,14 +297,27 @@ impl Bench {
             ("search_sessions", json!({"query": word}), 10),
             ("get_briefing", json!({}), 0),
             ("get_session_history", json!({}), 0),
+            ("get_related_sessions", json!({"query": word}), 0),
+            ("recall", json!({"session_id": "session-00003", "query": word}), 0),
+            ("why", json!({"subject": "src"}), 0),
             ("log_decision", json!({"decision": "Keep it"}), 0),
+            ("log_file_reference", json!({"file_path": "src/main.rs"}), 0),
+            ("log_finding", json!({"text": "It works"}), 0),
             ("preview_save", json!({"summary": "Work"}), 0),
         ];
         for (tool, arguments, target) in calls {
             clock::row(&format!("MCP {tool}"), self.target(target), |_| {
-                send("tools/call", json!({"name": tool, "arguments": arguments}))
+                send("tools/call", json!({"name": tool, "arguments": arguments}));
+                None
             });
         }
+        clock::row("MCP preview_save and confirm_save", None, |run| {
+            let mut call = |name, arguments| send("tools/call", json!({"name": name, "arguments": arguments}));
+            let preview = call("preview_save", json!({"summary": format!("Work {run}")}));
+            let preview: Value = serde_json::from_str(preview["result"]["content"][0]["text"].as_str()?).unwrap();
+            call("confirm_save", json!({"preview_id": preview["preview_id"]}));
+            None
+        });
     }
 
     fn peers(&mut self, rare: &str, common: &str) {

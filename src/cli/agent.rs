@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::agent_args as args;
+use super::args::{self, Filters};
 use super::confirm::Status;
 use super::query::{self, short_id};
-use super::query_args::Filters;
 use super::ui::{BOLD, CYAN, Ui};
 use super::{edit, prompt};
 use crate::document::Fact;

@@ -68,6 +68,15 @@ pub fn gate<T>(
     }
 }
 
+/// The gate for a change that is not a plan: [`Status::Saved`] to go ahead, else [`Status::Preview`].
+pub fn go_ahead(ui: &mut Ui, consent: Consent, question: &str, default: bool) -> Result<Status> {
+    match consent.asks(ui) {
+        true if prompt::confirm(ui, question, default)? => Ok(Status::Saved),
+        true => Err(prompt::cancelled()),
+        false => Ok(if consent.yes && !consent.dry_run { Status::Saved } else { Status::Preview }),
+    }
+}
+
 pub fn ask(ui: &mut Ui, question: &Question) -> Result<&'static str> {
     let choices = question.choices();
     let meanings: Vec<&str> = choices.iter().map(|(_, meaning)| *meaning).collect();

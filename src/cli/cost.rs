@@ -1,7 +1,7 @@
 //! `brain cost` and `brain stats`.
 
+use super::args;
 use super::query::{self, short_id};
-use super::query_args;
 use super::ui::{BOLD, DIM, Ui};
 use crate::error::Result;
 use crate::ops::Project;
@@ -19,7 +19,7 @@ fn rounded(number: u64) -> String {
     }
 }
 
-pub fn cost(ui: &mut Ui, project: &Project, args: query_args::Cost) -> Result<()> {
+pub fn cost(ui: &mut Ui, project: &Project, args: args::Cost) -> Result<()> {
     if args.refresh_prices {
         ui.note(&format!("Downloaded prices for {}.", count(cost::refresh_prices(project)?, "model")));
     }
@@ -96,7 +96,7 @@ pub fn live_line(current: &Current) -> String {
     )
 }
 
-pub fn stats(ui: &mut Ui, project: &Project, args: query_args::Stats) -> Result<()> {
+pub fn stats(ui: &mut Ui, project: &Project, args: args::Stats) -> Result<()> {
     let stats = query::filtered(ui, project, &args.filters, |history, filter| {
         history.stats(&Filter { only_own: true, ..filter.clone() }, args.files || !args.tools)
     })?;

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::confirm::Status;
+use super::confirm::{self, Status};
 use super::ui::Ui;
-use super::{prompt, query, query_args, sessions};
+use super::{args, query, sessions};
 use crate::embed::model::{self, Origin};
 use crate::error::{Error, IoContext, Result};
 use crate::ops::history::meaning::HOW_TO_GET_IT;
@@ -16,7 +16,7 @@ use crate::text::count;
 use crate::transcript::discover::Found;
 use crate::transcript::import::Format;
 
-pub fn index(ui: &mut Ui, project: &Project, args: query_args::Index) -> Result<()> {
+pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
     if args.background {
         return background::run_detached(project);
     }
@@ -90,7 +90,7 @@ pub fn install_model(ui: &mut Ui, project: &Project, from: Option<&std::path::Pa
     Ok(())
 }
 
-pub fn forget(ui: &mut Ui, project: &Project, args: query_args::Forget) -> Result<()> {
+pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> {
     let filter = args.filters.filter(project)?;
     if args.ids.is_empty() && args.project.is_none() && !filter.has_period() && !filter.has_facets() {
         return Err(Error::usage("Nothing was named to forget")
@@ -99,7 +99,7 @@ pub fn forget(ui: &mut Ui, project: &Project, args: query_args::Forget) -> Resul
     let opening = Opening {
         all: args.filters.all || args.project.is_some(),
         freshness: Freshness::Thorough,
-        with_markdown: false,
+        searches: false,
         ..Opening::default()
     };
     let (keys, rows): (Vec<u64>, Vec<_>) = query::opened(ui, project, opening, |history| {
@@ -113,7 +113,7 @@ pub fn forget(ui: &mut Ui, project: &Project, args: query_args::Forget) -> Resul
     }
     let question = format!("Delete {} from the archive for good?", count(rows.len(), "session"));
     let status =
-        if rows.is_empty() { Status::Unchanged } else { prompt::go_ahead(ui, args.consent, &question, false)? };
+        if rows.is_empty() { Status::Unchanged } else { confirm::go_ahead(ui, args.consent, &question, false)? };
     if status == Status::Saved {
         forget::sessions(project, &keys)?;
     }
@@ -128,7 +128,7 @@ pub fn forget(ui: &mut Ui, project: &Project, args: query_args::Forget) -> Resul
     if status == Status::Preview { args.consent.after_preview() } else { Ok(()) }
 }
 
-fn chosen(history: &History, args: &query_args::Forget, filter: &Filter) -> Result<Vec<catalog::Session>> {
+fn chosen(history: &History, args: &args::Forget, filter: &Filter) -> Result<Vec<catalog::Session>> {
     let no_transcript = |id: &str| {
         Error::new(format!("Session {id} has no transcript"))
             .hint("To take text out of the brain, edit it or use `brain redact`.")

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::args::{Daily, Listing, Watch};
 use super::query::{self, short_id};
-use super::query_args::{Daily, Listing, Watch};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, Ui};
 use super::{cost, sessions};
 use crate::error::{Error, Result};
 use crate::ops::history::Opening;
-use crate::ops::history::insight::ErrorGroup;
+use crate::ops::history::errors::ErrorGroup;
 use crate::ops::watch::Watcher;
 use crate::ops::{Project, background};
 use crate::text::{count, dollars, excerpt, time};
@@ -60,7 +60,7 @@ pub fn daily(ui: &mut Ui, project: &Project, args: Daily) -> Result<()> {
     let daily = query::opened(
         ui,
         project,
-        Opening { all: args.filters.all, with_markdown: false, ..Opening::default() },
+        Opening { all: args.filters.all, searches: false, ..Opening::default() },
         |history| history.daily(date, &filter),
     )?;
     if ui.json {

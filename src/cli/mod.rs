@@ -1,7 +1,6 @@
 //! The command line: parses arguments, asks questions and prints. All else is in [`crate::ops`].
 
 mod agent;
-mod agent_args;
 mod args;
 mod check;
 mod confirm;
@@ -18,7 +17,6 @@ mod merge;
 mod preview;
 mod prompt;
 mod query;
-mod query_args;
 mod save;
 mod search;
 mod sessions;
@@ -112,7 +110,7 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Errors(args) => insight::errors(ui, project, args),
         Command::Daily(args) => insight::daily(ui, project, args),
         Command::Watch(args) => insight::watch(ui, project, args),
-        Command::Model(query_args::Model::Install { from }) => index::install_model(ui, project, from.as_deref()),
+        Command::Model(args::Model::Install { from }) => index::install_model(ui, project, from.as_deref()),
         Command::Setup(args) => setup::setup(ui, project, args),
         Command::Serve(args) => share::serve(ui, project, args),
         Command::Sync(args) => share::sync(ui, project, args),

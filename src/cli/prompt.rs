@@ -6,8 +6,6 @@ use std::rc::Rc;
 
 use inquire::{Confirm, CustomUserError, InquireError, MultiSelect, Select, Text};
 
-use super::args::Consent;
-use super::confirm::Status;
 use super::ui::Ui;
 use crate::error::{Error, IoContext, Result};
 use crate::ops::Project;
@@ -55,15 +53,6 @@ pub fn keep(ui: &mut Ui, message: &str, options: &[String]) -> Result<Vec<usize>
 pub fn confirm(ui: &mut Ui, message: &str, default: bool) -> Result<bool> {
     ui.flush();
     Ok(Confirm::new(&shown(message)).with_default(default).prompt()?)
-}
-
-/// The gate for a change that is not a plan: [`Status::Saved`] to go ahead, else [`Status::Preview`].
-pub fn go_ahead(ui: &mut Ui, consent: Consent, question: &str, default: bool) -> Result<Status> {
-    match consent.asks(ui) {
-        true if confirm(ui, question, default)? => Ok(Status::Saved),
-        true => Err(cancelled()),
-        false => Ok(if consent.yes && !consent.dry_run { Status::Saved } else { Status::Preview }),
-    }
 }
 
 /// Sees the line after every key, which is the only way to have it when Ctrl-C ends the prompt.

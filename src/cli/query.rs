@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::query_args::Filters;
+use super::args::Filters;
 use super::ui::Ui;
 use crate::error::Result;
 use crate::ops::Project;
@@ -68,7 +68,7 @@ pub fn filtered<T>(
     opened(
         ui,
         project,
-        Opening { all: filters.all, with_markdown: false, is_repeatable: true, ..Opening::default() },
+        Opening { all: filters.all, searches: false, is_repeatable: true, ..Opening::default() },
         |history| query(history, &filter),
     )
 }

@@ -2,19 +2,20 @@
 
 use serde_json::json;
 
+use super::args::{self, at_most};
 use super::query::{self, short_id};
-use super::query_args::{self, at_most};
 use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
 use crate::ops::Project;
 use crate::ops::history::meaning::{HOW_TO_GET_IT, Mode};
-use crate::ops::history::search::{Hit, Request, Scan};
+use crate::ops::history::search::Hit;
 use crate::ops::history::{Filter, Opening};
+use crate::ops::history::{Request, Scan};
 use crate::search::passage::Kind;
 use crate::text::excerpt;
 use crate::transcript::echo::HIT_MARK;
 
-pub fn run(ui: &mut Ui, project: &Project, args: query_args::Search) -> Result<()> {
+pub fn run(ui: &mut Ui, project: &Project, args: args::Search) -> Result<()> {
     let (query, filter) = (args.query.join(" "), args.filters.filter(project)?);
     let request = Request {
         kinds: args.kinds.iter().copied().reduce(|all, more| all | more).unwrap_or(Kind::USUAL),
@@ -45,7 +46,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: query_args::Search) -> Result<(
     Ok(())
 }
 
-pub fn recall(ui: &mut Ui, project: &Project, args: query_args::Recall) -> Result<()> {
+pub fn recall(ui: &mut Ui, project: &Project, args: args::Recall) -> Result<()> {
     let (query, filter) = (args.query.join(" "), Filter::default());
     let request = Request { limit: at_most(args.limit), scan: Scan::ForUnknownWords, ..Request::new(&query, &filter) };
     let hits = query::opened(ui, project, Opening::default(), |history| history.recall(&args.session, &request))?;
@@ -53,7 +54,7 @@ pub fn recall(ui: &mut Ui, project: &Project, args: query_args::Recall) -> Resul
     Ok(())
 }
 
-pub fn similar(ui: &mut Ui, project: &Project, args: query_args::Similar) -> Result<()> {
+pub fn similar(ui: &mut Ui, project: &Project, args: args::Similar) -> Result<()> {
     let (filter, opening) = (args.filters.filter(project)?, Opening { all: args.filters.all, ..Opening::default() });
     let hits = query::opened(ui, project, opening, |history| {
         history.similar(args.id.as_deref(), &filter, at_most(args.limit))

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::args::{self, Filters, Listing};
 use super::query::{self, short_id};
-use super::query_args::{self, Filters, Listing};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, Ui, YELLOW};
 use crate::document::change::Change;
 use crate::document::entry;
@@ -77,7 +77,7 @@ fn print_episode(ui: &mut Ui, episode: &Episode, cost: Option<f64>) {
     }
 }
 
-pub fn knowledge(ui: &mut Ui, project: &Project, finding: Finding, args: query_args::Knowledge) -> Result<()> {
+pub fn knowledge(ui: &mut Ui, project: &Project, finding: Finding, args: args::Knowledge) -> Result<()> {
     let items = query::filtered(ui, project, &args.listing.filters, |history, filter| {
         history.knowledge(finding, filter, !args.confirmed)
     })?;
@@ -101,7 +101,7 @@ pub fn print_known(ui: &mut Ui, item: &Known) {
     ui.styled_line(DIM, &item.rationale.as_ref().map(|why| format!(" — {}", excerpt(why, 300))).unwrap_or_default());
 }
 
-pub fn show(ui: &mut Ui, project: &Project, args: query_args::Show) -> Result<()> {
+pub fn show(ui: &mut Ui, project: &Project, args: args::Show) -> Result<()> {
     let jump = args.id.rsplit_once(':').and_then(|(id, number)| Some((id, number.parse::<u32>().ok()?)));
     let (id, focus) = (jump.map_or(args.id.as_str(), |(id, _)| id), args.message.or(jump.map(|(_, number)| number)));
     let (shown, summary, turns) = query::filtered(ui, project, &Filters::default(), |history, _| {

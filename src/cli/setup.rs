@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::confirm::Status;
+use super::confirm::{self, Status};
 use super::ui::{BOLD, DIM, GREEN, RED, Ui, YELLOW};
-use super::{agent_args, index, prompt, query};
+use super::{args, index, prompt, query};
 use crate::error::{Error, Result};
 use crate::ops::doctor::{self, Health};
 use crate::ops::setup::agents::{self, AGENTS, Piece};
@@ -12,7 +12,7 @@ use crate::ops::setup::{self, Request};
 use crate::ops::{self, Project};
 use crate::text::count;
 
-pub fn setup(ui: &mut Ui, project: &Project, args: agent_args::Setup) -> Result<()> {
+pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
     let agents: Vec<&str> = match (args.agents.is_empty(), args.remove) {
         (true, true) => AGENTS.into(),
         (true, false) => agents::detected(project),
@@ -40,7 +40,7 @@ pub fn setup(ui: &mut Ui, project: &Project, args: agent_args::Setup) -> Result<
     }
     let question = format!("{} {}?", if args.remove { "Restore" } else { "Change" }, count(plan.writes.len(), "file"));
     let status =
-        if plan.writes.is_empty() { Status::Unchanged } else { prompt::go_ahead(ui, consent, &question, true)? };
+        if plan.writes.is_empty() { Status::Unchanged } else { confirm::go_ahead(ui, consent, &question, true)? };
     if status == Status::Saved {
         // The agent may have rewritten its settings while the question stood.
         setup::plan(project, &request)?.perform(project)?;

@@ -2,17 +2,19 @@
 
 use serde_json::json;
 
-use super::confirm::Status;
-use super::query_args::{self, Filters};
+use super::args::{self, Filters};
+use super::confirm::{self, Status};
 use super::ui::Ui;
-use super::{prompt, query, sessions};
+use super::{query, sessions};
 use crate::error::{Error, Result};
 use crate::ops::Project;
 use crate::ops::history::sync::Sync;
+use crate::ops::history::{History, Opening};
+use crate::sidecar::index::Freshness;
 use crate::team::Address;
 use crate::text::count;
 
-pub fn sync(ui: &mut Ui, project: &Project, args: query_args::Sync) -> Result<()> {
+pub fn sync(ui: &mut Ui, project: &Project, args: args::Sync) -> Result<()> {
     let url = std::env::var("BRAIN_DATABASE_URL").ok().filter(|url| !url.is_empty());
     let url = url.ok_or_else(|| {
         Error::new("BRAIN_DATABASE_URL is not set")
@@ -26,7 +28,7 @@ pub fn sync(ui: &mut Ui, project: &Project, args: query_args::Sync) -> Result<()
         let number = sync.count_by(&author);
         ui.note(&format!("{author} has {} of {} in {}.", count(number, "session"), sync.origin, address.name));
         if number > 0
-            && prompt::go_ahead(ui, consent, "Withdraw them for everyone, for good?", false)? == Status::Preview
+            && confirm::go_ahead(ui, consent, "Withdraw them for everyone, for good?", false)? == Status::Preview
         {
             return consent.after_preview();
         }
@@ -52,7 +54,7 @@ pub fn sync(ui: &mut Ui, project: &Project, args: query_args::Sync) -> Result<()
             sync.preview.iter().for_each(|row| sessions::print_row(ui, row));
             ui.line("Each has its redacted prompts, replies, commands, error excerpts, file names and token counts.\n`brain show ID` prints one, and `brain forget ID` keeps it back. Later syncs push without asking.");
         }
-        if prompt::go_ahead(ui, consent, "Share this project's sessions?", false)? == Status::Preview {
+        if confirm::go_ahead(ui, consent, "Share this project's sessions?", false)? == Status::Preview {
             if ui.json {
                 ui.print_json(&json!({"status": "preview", "database": address.name, "project": sync.origin, "sessions": sync.preview}));
             }
@@ -80,14 +82,16 @@ pub fn sync(ui: &mut Ui, project: &Project, args: query_args::Sync) -> Result<()
 }
 
 pub fn export(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
-    query::filtered(ui, project, &filters, |history, filter| history.export(filter))?
-        .iter()
-        .for_each(|record| ui.print_json_line(record));
-    Ok(())
+    let filter = filters.filter(project)?;
+    let opening = |freshness| Opening { all: filters.all, searches: false, freshness, ..Opening::default() };
+    query::opened(ui, project, opening(Freshness::Current), |_| Ok(()))?;
+    // What is printed cannot be taken back, so this query is never run a second time.
+    let export = |history: &History| history.export(&filter, &mut |record| ui.print_json_line(&record));
+    History::run(project, opening(Freshness::AsItIs), export).map(|((), notes)| ui.warn_all(&notes))
 }
 
-pub fn serve(ui: &mut Ui, project: &Project, args: query_args::Serve) -> Result<()> {
-    query::opened(ui, project, crate::ops::history::Opening { all: args.all, ..Default::default() }, |_| Ok(()))?;
+pub fn serve(ui: &mut Ui, project: &Project, args: args::Serve) -> Result<()> {
+    query::opened(ui, project, Opening { all: args.all, ..Default::default() }, |_| Ok(()))?;
     let dashboard = crate::web::Dashboard::bind(project, args.port, args.all)?;
     if ui.json {
         ui.print_json_line(&json!({"url": dashboard.address()}))

@@ -65,6 +65,9 @@ impl Ui {
 
     pub fn print_json_line(&mut self, value: &impl Serialize) {
         self.json_text(&serde_json::to_string(value).expect("reports have only text keys"));
+        if self.buffer.len() > 64 << 10 {
+            self.flush();
+        }
     }
 
     /// Text that an LLM wrote is always labelled so.

@@ -23,11 +23,11 @@ pub fn restates(old: &Statement, new: &Statement) -> bool {
     let matched = |word: &Word, other: &Statement| {
         other.words.iter().any(|twin| twin.stem == word.stem && rejected(twin) == rejected(word))
     };
-    let kept = old.weighty().filter(|word| matched(word, new)).count();
-    kept > 0
-        && 3 * kept >= 2 * old.weighty().count()
-        && new.weighty().all(|word| matched(word, old))
-        && old.quantities == new.quantities
+    let keeps_most = || {
+        let kept = old.weighty().filter(|word| matched(word, new)).count();
+        kept > 0 && 3 * kept >= 2 * old.weighty().count()
+    };
+    old.quantities == new.quantities && new.weighty().all(|word| matched(word, old)) && keeps_most()
 }
 
 impl Statement {
@@ -123,6 +123,9 @@ fn denies(denier: &Statement, other: &Statement) -> bool {
 }
 
 fn replaces(new: &Statement, old: &Statement) -> bool {
+    if new.with(Stance::Replaced).next().is_none() {
+        return false;
+    }
     let gone: Vec<&Word> = new.with(Stance::Replaced).filter(|word| !word.is_light() && !new.affirms(word)).collect();
     let names: Vec<&Word> = gone.iter().copied().filter(|word| word.is_name).collect();
     let all_of = |words: &[&Word]| !words.is_empty() && words.iter().all(|word| old.affirms(word));
@@ -178,30 +181,38 @@ fn led_apart(a: &Statement, b: &Statement) -> bool {
 fn other_number(old: &Statement, new: &Statement) -> bool {
     let comparable = old.quantities.iter().any(|a| new.quantities.iter().any(|b| a.dimension == b.dimension));
     let within = |a: &Statement, b: &Statement| a.quantities.iter().all(|quantity| b.quantities.contains(quantity));
-    let bounds = ["maximum", "minimum", "default"].map(crate::text::hash);
-    let bound =
-        |side: &Statement| side.words.iter().find_map(|word| bounds.iter().position(|bound| *bound == word.stem));
-    let opposite_bounds = bound(old).zip(bound(new)).is_some_and(|(a, b)| a != b);
-    comparable && !within(old, new) && !within(new, old) && !opposite_bounds && same_subject(old, new, None, None)
+    let bound = |side: &Statement| {
+        let bounds = ["maximum", "minimum", "default"].map(crate::text::hash);
+        side.words.iter().find_map(|word| bounds.iter().position(|bound| *bound == word.stem))
+    };
+    let opposite_bounds = || bound(old).zip(bound(new)).is_some_and(|(a, b)| a != b);
+    comparable && !within(old, new) && !within(new, old) && !opposite_bounds() && same_subject(old, new, None, None)
 }
 
 fn other_choice(old: &Statement, new: &Statement) -> bool {
-    old.lacking_in(new, None).any(|a| {
-        new.lacking_in(old, None).any(|b| match (a.entry.choice, b.entry.choice) {
-            (Some((group, _)), Some((other, _))) => group == other && same_subject(old, new, Some((a, b)), Some(group)),
-            _ => (a.opposes == Some(b.stem) || b.opposes == Some(a.stem)) && same_subject(old, new, Some((a, b)), None),
+    let clash =
+        |a: &Word, b: &Word, group| !new.mentions(a) && !old.mentions(b) && same_subject(old, new, Some((a, b)), group);
+    let has_rivals = |word: &Word| word.entry.choice.is_some() || word.opposes.is_some();
+    old.words.iter().chain(&new.words).any(has_rivals)
+        && old.affirmed().any(|a| {
+            new.affirmed().any(|b| match (a.entry.choice, b.entry.choice) {
+                (Some((group, _)), Some((other, _))) => group == other && clash(a, b, Some(group)),
+                _ => (a.opposes == Some(b.stem) || b.opposes == Some(a.stem)) && clash(a, b, None),
+            })
         })
-    })
 }
 
 /// The same words around two different names, each where the sentence states its value.
 fn other_name(old: &Statement, new: &Statement) -> bool {
     let is_value = |word: &&Word| word.is_name && word.is_value;
+    let others = old.lacking_in(new, None).chain(new.lacking_in(old, None)).filter(|word| !is_value(word));
+    if others.clone().nth(1).is_some() {
+        return false;
+    }
     let (Some(was), Some(now)) = (old.lacking_in(new, None).find(is_value), new.lacking_in(old, None).find(is_value))
     else {
         return false;
     };
-    let others = old.lacking_in(new, None).chain(new.lacking_in(old, None)).filter(|word| !is_value(word));
     // Known tools are judged by their groups, and "in X" beside "in Y" may be two scopes.
     let known = was.entry.choice.is_some() && now.entry.choice.is_some();
     let named_scope = |side: &Statement, other: &Statement| {
@@ -211,7 +222,6 @@ fn other_name(old: &Statement, new: &Statement) -> bool {
     let shares_subject = old.affirmed().any(|word| new.affirms(word));
     shares_subject
         && !known
-        && others.clone().count() <= 1
         && others.clone().all(|word| !word.is_name && !word.in_scope && !word.is_value)
         && !named_scope(old, new)
         && !named_scope(new, old)

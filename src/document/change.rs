@@ -2,11 +2,7 @@
 //!
 //! A save applies a change at once; team mode writes it to a pending file for later.
 
-use super::{Fact, Field, Part, Retirement, Session, entry, outline};
-use crate::error::{Error, Result};
-
-const PENDING_MARKER: &str = "<!-- brain-pending: v";
-const PENDING_VERSION: u32 = 1;
+use super::{Fact, Field, Part, Retirement, Session};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Change {
@@ -76,41 +72,5 @@ impl Change {
         both.dropped_key_files.splice(..0, self.dropped_key_files.iter().cloned());
         both.renamed_key_files.splice(..0, self.renamed_key_files.iter().cloned());
         both
-    }
-
-    pub fn to_pending(&self) -> String {
-        let unnumbered = Change { session: Session { number: None, ..self.session.clone() }, ..self.clone() };
-        format!("{PENDING_MARKER}{PENDING_VERSION} -->\n{}", entry::write(&unnumbered, entry::Style::Full))
-    }
-
-    pub fn from_pending(text: &str) -> Result<Self> {
-        let version = text
-            .lines()
-            .take(5)
-            .find_map(|line| line.split_once(PENDING_MARKER)?.1.split(' ').next()?.parse::<u32>().ok());
-        if let Some(version) = version.filter(|version| *version > PENDING_VERSION) {
-            return Err(Error::new(format!("it is in pending format v{version}, which this version cannot read"))
-                .hint("Upgrade brain."));
-        }
-        let hint = "Start from the template that `brain fold --template` prints.";
-        let blocks = outline::blocks(text);
-        let mut headings = blocks.iter().filter(|block| matches!(block.kind, outline::Kind::Heading(_)));
-        let heading = headings.next().ok_or_else(|| Error::new("it has no `### Session — DATE` heading").hint(hint))?;
-        let mut change = entry::read(outline::title(text, heading), &text[heading.span.end..]);
-        // Whatever stands above the heading is kept with the entry, as is other unlabelled text.
-        let above = crate::text::escape::decode(&text[outline::body_start(text)..heading.span.start]);
-        change.session.notes = format!("{}\n{}", above.trim(), change.session.notes).trim().to_owned();
-        if change.session.date.is_none() {
-            return Err(Error::new("its heading has no date, or one whose day and month could be read either way")
-                .hint("Write it as `### Session — 2026-01-30`."));
-        }
-        let only_retires = Change { brain: change.brain.clone(), retire: change.retire.clone(), ..Change::default() };
-        let bare = Session { sid: None, date: None, stamp: Default::default(), ..change.session.clone() };
-        if !change.has_entry()
-            && (change.retire.is_empty() || (Change { session: bare, ..change.clone() }) != only_retires)
-        {
-            return Err(Error::new("it has no `**Summary**:` line").hint(hint));
-        }
-        Ok(change)
     }
 }

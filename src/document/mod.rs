@@ -15,6 +15,7 @@ pub mod merge;
 pub mod migrate;
 pub mod outline;
 pub mod passages;
+mod pending;
 pub mod scaffold;
 pub mod section;
 pub mod session;

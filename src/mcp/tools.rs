@@ -13,8 +13,8 @@ use crate::episode::Episode;
 use crate::error::{Error, Result};
 use crate::ops::agent::{context::Sources, drafts};
 use crate::ops::briefing::{self, Focus};
-use crate::ops::history::search::{Request, Scan};
 use crate::ops::history::{Filter, History, Opening};
+use crate::ops::history::{Request, Scan};
 use crate::ops::load::Model;
 use crate::ops::save::{self, Report, Save};
 use crate::ops::{self, Env, Plan, Project, why};
@@ -271,7 +271,7 @@ impl Tools {
 
 fn history(project: &Project, task: Option<String>) -> Result<Value> {
     let models = project.models_for(task.as_deref());
-    let (context, _) = History::run(project, Opening { with_markdown: false, ..Opening::default() }, |history| {
+    let (context, _) = History::run(project, Opening { searches: false, ..Opening::default() }, |history| {
         let settings = &crate::repo::settings::Injection {
             include_decisions: true,
             include_files: true,

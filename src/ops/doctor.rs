@@ -51,7 +51,7 @@ pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> 
             .chain(findings)
             .collect()
     });
-    let importers = History::run(project, Opening { all: true, with_markdown: false, ..Opening::default() }, importers)
+    let importers = History::run(project, Opening { all: true, searches: false, ..Opening::default() }, importers)
         .map(|(findings, _)| findings);
     [
         or_failure("brain", brains(project)),

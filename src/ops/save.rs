@@ -1,8 +1,10 @@
 //! `save`: where the session goes, what git knows of it, and the files that result.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 
 use super::{Plan, Project, edit};
 use crate::document::change::Change;
@@ -96,6 +98,8 @@ pub struct Save<'a> {
     now: crate::text::time::Time,
     /// Git is asked once, however often the save is planned.
     files: OnceCell<Result<Vec<Fact>>>,
+    /// Its look at the working tree takes longest, so that runs on another core while the brain is read.
+    uncommitted: Cell<Option<JoinHandle<Result<BTreeSet<String>>>>>,
     /// The agent and start time of the session's transcript.
     opening: OnceCell<Option<(String, i64)>>,
 }
@@ -103,7 +107,10 @@ pub struct Save<'a> {
 impl<'a> Save<'a> {
     pub fn new(project: &'a Project, record: &'a Record) -> Self {
         let id = std::iter::repeat_with(|| fastrand::digit(36)).take(8).collect();
+        let root = project.workspace.root.clone();
+        let look = || crate::parallel::beside(move || changes::uncommitted(&root, git::Git::open(&root).as_ref()));
         Self {
+            uncommitted: Cell::new((record.files.is_none() && project.workspace.common_dir.is_some()).then(look)),
             project,
             record,
             is_attended: false,
@@ -126,7 +133,7 @@ impl<'a> Save<'a> {
         let mut allowed = save::scrub(&mut record, answers, &mut notes);
         let ended = record.ended.unwrap_or(self.now);
 
-        let mut text = match init {
+        let text = match init {
             true => Cow::Owned(scaffold::empty_brain(
                 record.field(Field::Name).filter(|name| !name.is_empty()).unwrap_or(&brain.name),
                 ended.date_naive(),
@@ -134,15 +141,15 @@ impl<'a> Save<'a> {
             false => Cow::Borrowed(snapshot.writable_text()?),
         };
         warn_of_secrets(snapshot, &mut notes);
-        let migrated = migration(&Document::parse(&text), brain, ended.date_naive(), answers, &mut notes);
-        let was_migrated = migrated.is_some();
-        text = migrated.map_or(text, Cow::Owned);
         let document = Document::parse(&text);
+        let migrated = migration(&document, brain, ended.date_naive(), answers, &mut notes);
+        let (was_migrated, document) = (migrated.is_some(), migrated.as_deref().map_or(document, Document::parse));
+        let text = document.text;
 
         let sid = record.sid.clone().unwrap_or_else(|| ended.format("%Y%m%d-%H%M").to_string());
         let compacted =
             snapshot.compacted_sessions(|file| !snapshot.pending.is_empty() || file.contains(base_sid(&sid)));
-        let overlaid = snapshot.overlaid(&text, &compacted);
+        let overlaid = snapshot.overlaid(text, &compacted);
         let with_pending = matches!(overlaid, Cow::Owned(_)).then(|| Document::parse(&overlaid));
         let view = View { document: with_pending.as_ref().unwrap_or(&document), compacted: &compacted };
         let around = self.surroundings(brain, &view, &mut notes);
@@ -258,10 +265,12 @@ impl<'a> Save<'a> {
 
     fn surroundings(&self, brain: &BrainFile, view: &View, notes: &mut Notes) -> Surroundings {
         let workspace = &self.project.workspace;
-        let ask_git = || changes::since_last_save(workspace, brain, &view.sessions(), self.record.started);
-        let files = match (self.record.files.is_none() && workspace.common_dir.is_some())
-            .then(|| self.files.get_or_init(ask_git))
-        {
+        if let Some(look) = self.uncommitted.take() {
+            let listed =
+                |paths| changes::since_last_save(workspace, brain, paths, &view.sessions(), self.record.started);
+            let _ = self.files.set(look.join().expect("asking git does not panic").and_then(listed));
+        }
+        let files = match self.files.get() {
             Some(Ok(files)) => files.iter().map(|file| Fact::new(secrets::redact(&file.text), &file.detail)).collect(),
             Some(Err(error)) => {
                 notes.warn(format!("Files Changed is empty, because {error}. Name them with --file."));

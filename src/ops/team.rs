@@ -53,8 +53,10 @@ pub fn commit_brain(project: &Project, brain: &BrainFile, session: &Session) -> 
         own.iter().any(|own| own == path)
             || [brain.compacted_dir(), brain.pending_dir()].iter().any(|dir| path.starts_with(dir))
     };
-    let paths: Vec<String> =
-        changes::uncommitted(workspace)?.into_iter().filter(|path| is_own(&workspace.root.join(path))).collect();
+    let paths: Vec<String> = changes::uncommitted(&workspace.root, workspace.git())?
+        .into_iter()
+        .filter(|path| is_own(&workspace.root.join(path)))
+        .collect();
     let run = |args: &[&str], paths: &[String]| {
         let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
         git::run(&workspace.root, &[&["--literal-pathspecs"], args, &["--"], &paths].concat())

@@ -20,14 +20,14 @@ const MOST_COMMITS: usize = 500;
 const SMALL_INDEX: u64 = 128 << 10;
 
 /// Staged, unstaged and untracked files, from the root.
-pub fn uncommitted(workspace: &Workspace) -> Result<BTreeSet<String>> {
+pub fn uncommitted(root: &Path, git: Option<&Git>) -> Result<BTreeSet<String>> {
     let small = |git: &&Git| git.repo.path().join("index").metadata().map_or(true, |index| index.len() < SMALL_INDEX);
     // libgit2 cannot read split and sparse indexes.
-    if let Some(paths) = workspace.git().filter(small).and_then(|git| git.status().ok()) {
+    if let Some(paths) = git.filter(small).and_then(|git| git.status().ok()) {
         return Ok(paths);
     }
     let output = git::run(
-        &workspace.root,
+        root,
         &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"],
     )?;
     Ok(output
@@ -37,14 +37,14 @@ pub fn uncommitted(workspace: &Workspace) -> Result<BTreeSet<String>> {
         .collect())
 }
 
-/// Files Changed for a session that follows `earlier`, which are newest first.
+/// Files Changed for a session that follows `earlier`, which are newest first. `paths` are the [`uncommitted`] ones.
 pub fn since_last_save(
     workspace: &Workspace,
     brain: &BrainFile,
+    mut paths: BTreeSet<String>,
     earlier: &[&Session],
     started: Option<Time>,
 ) -> Result<Vec<Fact>> {
-    let mut paths = uncommitted(workspace)?;
     let is_own = |path: &str| brain.owns(&workspace.root.join(path)) || path.contains(super::find::FOLDER);
     if let Some(git) = workspace.git() {
         paths.extend(git.committed_since(earlier, started, is_own)?);
@@ -55,7 +55,7 @@ pub fn since_last_save(
 
 /// Every file that this branch changes, committed or not.
 pub fn on_branch(workspace: &Workspace) -> BTreeSet<String> {
-    let mut paths = uncommitted(workspace).unwrap_or_default();
+    let mut paths = uncommitted(&workspace.root, workspace.git()).unwrap_or_default();
     let committed = workspace.git().and_then(|git| {
         let fork = git.repo.find_commit(*git.fork_points().first()?).ok()?;
         git.differences(Some(&fork), &git.head_commit()?).ok()

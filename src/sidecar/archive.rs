@@ -4,7 +4,7 @@
 //! a flag, and a zstd-compressed batch of events. Frames are only appended, so a kill can tear only
 //! the last, which readers ignore and the next writer replaces.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -54,6 +54,11 @@ pub fn list(home: &Home) -> HashMap<u64, u64> {
         ))
     };
     fs::read_dir(home.archive()).into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+/// As [`list`], for some sessions alone.
+pub fn list_only(home: &Home, keys: &HashSet<u64>) -> HashMap<u64, u64> {
+    keys.iter().filter_map(|key| Some((*key, path(home, *key).metadata().ok()?.len()))).collect()
 }
 
 pub struct Archived {

@@ -2,6 +2,11 @@
 
 /// Whether `text` names the file at `path`, by its path or its file name.
 pub fn names_file(text: &str, path: &str) -> bool {
+    // Whatever names it has its file name or its top folder, and few texts do.
+    let (top, last) = (path.split('/').next().unwrap_or(path), path.rsplit('/').next().unwrap_or(path));
+    if !text.contains(last) && !text.contains(top) {
+        return false;
+    }
     let name = path
         .rsplit('/')
         .next()
@@ -21,7 +26,8 @@ pub fn is_inside(path: &str, folder: &str) -> bool {
 
 /// The words of `text` that could be paths.
 pub fn mentioned_paths(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || "`\"'(),;:<>".contains(c));
+    let words = text
+        .split(|c: char| c.is_whitespace() || matches!(c, '`' | '"' | '\'' | '(' | ')' | ',' | ';' | ':' | '<' | '>'));
     words
         .map(|word| word.trim_end_matches(['.', '!', '?']).trim_start_matches("./"))
         .filter(|word| word.contains(['.', '/']))

@@ -28,6 +28,11 @@ pub fn key(text: &str) -> String {
         }
         match word.as_bytes() {
             [b'-', _] | [b'-', _, b'.' | b','] => key.push_str(word),
+            _ if word.is_ascii() => {
+                let start = key.len();
+                key.push_str(word);
+                key[start..].make_ascii_lowercase();
+            }
             _ => key.extend(word.chars().flat_map(char::to_lowercase)),
         }
     }

@@ -3,9 +3,6 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use super::lines_at;
 
@@ -19,7 +16,7 @@ pub struct Secret {
     pub kind: &'static str,
 }
 
-/// Vendor prefixes: the kind, the least length of what follows, and the prefixes.
+/// Vendor prefixes: the kind, the least length of what follows, and the prefixes. The first that fits counts.
 const VENDORS: &[(&str, usize, &[&str])] = &[
     ("GitHub token", 16, &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"]),
     ("GitLab token", 16, &["glpat-", "gldt-", "glrt-", "glptt-"]),
@@ -61,36 +58,50 @@ const SHAPES: &[(&str, Matcher, &[&str])] = &[
     ),
 ];
 
-enum Rule {
-    Vendor(&'static str, usize),
-    Shape(&'static str, Matcher),
+/// For each [`opening`], whether a literal has it. It is made at compile time, as building an automaton would
+/// take longer than the scan of a brain.
+static OPENINGS: [bool; 1 << 13] = {
+    const fn mark(table: &mut [bool], literals: &[&str]) {
+        if let [literal, rest @ ..] = literals {
+            table[opening(literal.as_bytes())] = true;
+            mark(table, rest);
+        }
+    }
+    let (mut table, mut row) = ([false; _], 0);
+    while row < VENDORS.len() + SHAPES.len() {
+        mark(&mut table, if row < VENDORS.len() { VENDORS[row].2 } else { SHAPES[row - VENDORS.len()].2 });
+        row += 1;
+    }
+    table
+};
+
+/// A hash of the first three bytes, which every literal has.
+const fn opening(bytes: &[u8]) -> usize {
+    (u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]).wrapping_mul(0x9e37_79b1) >> 19) as usize
 }
 
-static RULES: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
-    let vendors =
-        VENDORS.iter().flat_map(|&(kind, least, all)| all.iter().map(move |l| (*l, Rule::Vendor(kind, least))));
-    let shapes = SHAPES.iter().flat_map(|&(kind, judge, all)| all.iter().map(move |l| (*l, Rule::Shape(kind, judge))));
-    let (literals, rules): (Vec<_>, Vec<_>) = vendors.chain(shapes).unzip();
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-    (builder.build(literals).expect("the literals are few and short"), rules)
-});
+/// The secret that a literal at `at` announces.
+fn secret_at(text: &str, at: usize) -> Option<Secret> {
+    let rest = &text.as_bytes()[at..];
+    let hit = |literals: &[&str]| {
+        let literal = literals.iter().find(|own| own.as_bytes()[0] == rest[0] && rest.starts_with(own.as_bytes()))?;
+        Some(at..at + literal.len())
+    };
+    let vendor = VENDORS.iter().find_map(|&(kind, least, all)| Some((kind, vendor_key(text, hit(all)?, least))));
+    let shape = || SHAPES.iter().find_map(|&(kind, judge, all)| Some((kind, judge(text, hit(all)?))));
+    vendor.or_else(shape).and_then(|(kind, span)| Some(Secret { span: span?, kind }))
+}
 
 /// No credential but a key block is longer, and the bound keeps the scan linear.
 const LONGEST: usize = 4096;
 
 /// Every secret in `text`, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Secret> {
-    let (literals, rules) = &*RULES;
-    let mut found = Vec::new();
-    let mut at = 0;
-    while let Some(hit) = literals.find(aho_corasick::Input::new(text).range(at..)) {
-        let (kind, span) = match rules[hit.pattern()] {
-            Rule::Vendor(kind, least) => (kind, vendor_key(text, hit.range(), least)),
-            Rule::Shape(kind, judge) => (kind, judge(text, hit.range())),
-        };
-        at = span.as_ref().map_or(hit.start() + 1, |span| span.end);
-        found.extend(span.map(|span| Secret { span, kind }));
+    let (mut found, mut at) = (Vec::new(), 0);
+    while let Some(skipped) = text.as_bytes()[at..].windows(3).position(|bytes| OPENINGS[opening(bytes)]) {
+        let secret = secret_at(text, at + skipped);
+        at = secret.as_ref().map_or(at + skipped + 1, |secret| secret.span.end);
+        found.extend(secret);
     }
     found
 }

@@ -42,6 +42,9 @@ pub fn is_own_call(call: &Call) -> bool {
 
 /// `text` without any `<tag>…</tag>`.
 pub fn without_tag<'a>(text: &'a str, tag: &str) -> Cow<'a, str> {
+    if memchr::memmem::find(text.as_bytes(), tag.as_bytes()).is_none() {
+        return text.into();
+    }
     let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
     let (mut kept, mut rest) = (String::new(), text);
     while let Some((before, (_, after))) =

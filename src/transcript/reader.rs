@@ -43,8 +43,11 @@ pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 
 pub struct Reader<'a> {
     pub redactor: &'a Redactor,
-    pub wants_output: bool,
+    /// Picks the lines whose tool output is wanted.
+    pub output_of: Option<&'a LineTest<'a>>,
 }
+
+type LineTest<'a> = dyn Fn(&[u8]) -> bool + 'a;
 
 impl Reader<'_> {
     /// Passes the new events to `emit` in batches, until it returns false.
@@ -106,7 +109,8 @@ impl Reader<'_> {
             hasher.update(&line);
             cursor.offset += length as u64;
             cursor.lines += 1;
-            cursor.bad_lines += u64::from(!cursor.importer.read(&line, &mut events, self.wants_output));
+            let wants_output = self.output_of.is_some_and(|wanted| wanted(&line));
+            cursor.bad_lines += u64::from(!cursor.importer.read(&line, &mut events, wants_output));
             if cursor.offset - batch_start >= BATCH_BYTES {
                 batch_start = cursor.offset;
                 if !self.flush(&mut cursor, &mut events, &mut emit) {
@@ -130,7 +134,7 @@ impl Reader<'_> {
             // Text is cut only after redaction, so that no secret is cut out of recognition.
             event.body.texts_mut().into_iter().for_each(|text| self.redactor.apply(text));
             match &mut event.body {
-                Body::Call(call) if !self.wants_output => {
+                Body::Call(call) if self.output_of.is_none() => {
                     call.input.truncate(call.input.floor_char_boundary(KEPT_OF_COMMAND))
                 }
                 Body::Failure { text, .. } => text.truncate(text.floor_char_boundary(KEPT_OF_FAILURE)),

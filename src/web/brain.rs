@@ -18,7 +18,7 @@ pub fn page(history: &History, _: &Params) -> Result<Markup> {
     let brains = history.brains()?;
     Ok(html! {
         @if brains.is_empty() { h1 { "Brain" } (empty("This project has no brain yet", "`brain save` starts one, and `brain review` makes one from past sessions.")) }
-        @for (snapshot, model) in &brains { div.split {
+        @for (snapshot, model) in brains { div.split {
             article.card.document { (markdown(&snapshot.with_pending())) }
             aside.card { h2 { "History of each item" } (histories(model)) }
         } }

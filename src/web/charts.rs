@@ -23,7 +23,8 @@ fn whole(number: f64) -> String {
 
 pub fn page(history: &History, params: &Params) -> Result<Markup> {
     let filter = Filter { only_own: true, ..params.filter(history.project, Some("30d"))? };
-    let (sessions, stats) = (history.transcripts(&filter)?, history.stats(&filter, true)?);
+    let sessions = history.transcripts(&filter)?;
+    let stats = history.stats_of(&sessions, &filter, true)?;
     let cost = |by| {
         Ok::<Series, crate::error::Error>(
             history

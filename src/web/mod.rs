@@ -179,8 +179,7 @@ impl Site {
             _ => return Err(Error::new("There is no such page")),
         };
         let project = Project::open(self.env.clone(), &self.folder, self.brain.clone())?;
-        let opening =
-            Opening { all: self.all, with_markdown: page == "search", is_repeatable: true, ..Opening::default() };
+        let opening = Opening { all: self.all, searches: page == "search", is_repeatable: true, ..Opening::default() };
         let (content, notes) = History::run(&project, opening, |history| render(history, params))?;
         Ok(html! { (content) @for note in notes { p.note { (note) } } })
     }

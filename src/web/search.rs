@@ -6,7 +6,8 @@ use super::Params;
 use super::layout::{self, empty, session_link};
 use crate::error::Result;
 use crate::ops::history::History;
-use crate::ops::history::search::{Hit, Request};
+use crate::ops::history::Request;
+use crate::ops::history::search::Hit;
 use crate::search::passage::Kind;
 use crate::text::excerpt;
 

@@ -3,6 +3,7 @@
 use brain::document::Document;
 use brain::plan::Record;
 use brain::search::query::Query;
+use serde_json::{Value, json};
 
 use crate::sandbox::{BRAIN, Sandbox, fixture};
 use crate::transcripts::Claude;
@@ -48,6 +49,48 @@ fn mutated(text: &str, rng: &mut fastrand::Rng) -> String {
         text.replace_range(span, &piece[rng.usize(..4).min(2)]);
     }
     text
+}
+
+/// Replaces one value somewhere in `record` by one of another type or size.
+fn retyped(record: &mut Value, rng: &mut fastrand::Rng) {
+    let inner = match record {
+        Value::Array(items) => rng.choice(items.iter_mut()),
+        Value::Object(fields) => rng.choice(fields.values_mut()),
+        _ => None,
+    };
+    match inner.filter(|_| rng.u8(..6) > 0) {
+        Some(inner) => retyped(inner, rng),
+        None => {
+            let text = mutated(record.as_str().unwrap_or_default(), rng);
+            let odd = json!([null, u64::MAX, -1, 1e300, true, [], {}, "", "+262142-12-31T23:59:59Z", text, text, text]);
+            *record = rng.choice(odd.as_array().unwrap()).unwrap().clone();
+        }
+    }
+}
+
+/// Adds damaged copies of each `.jsonl` transcript in `folder`, and has every report read them.
+pub fn survives_damaged_copies(shop: &Sandbox, folder: &str) {
+    let files = walkdir::WalkDir::new(shop.root.join(folder)).sort_by_file_name().into_iter().flatten();
+    let files: Vec<_> =
+        files.map(|file| file.into_path()).filter(|path| path.extension() == Some("jsonl".as_ref())).collect();
+    for seed in rounds(200) {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let path = rng.choice(&files).unwrap();
+        let damaged = |line: &str| match (serde_json::from_str(line), rng.u8(..4)) {
+            (Ok(mut record), 0 | 1) => {
+                retyped(&mut record, rng);
+                format!("{record}\n")
+            }
+            (_, 2) => mutated(line, rng) + "\n",
+            _ => format!("{line}\n"),
+        };
+        let copy: String = std::fs::read_to_string(path).unwrap().lines().map(damaged).collect();
+        std::fs::write(path.with_extension(format!("{seed}.jsonl")), copy).unwrap();
+    }
+    assert!(shop.json(&["index"])["this_run"]["files_read"].as_u64() >= Some(rounds(200).end));
+    for report in ["stats", "errors", "export", "cost --by day", "sessions", "decisions", "search the --raw"] {
+        shop.brain(&report.split(' ').chain(["--all"]).collect::<Vec<_>>()).exits(0).never_says("panicked");
+    }
 }
 
 fn brains() -> Vec<String> {
@@ -117,5 +160,5 @@ fn a_damaged_line_of_a_transcript_costs_no_other_line() {
     }
     shop.brain(&["index"]).exits(0).never_says("panicked");
     assert_eq!(shop.hits(&["marmalade", "--limit", "0"]).as_array().unwrap().len() as u64, rounds(150).end);
-    ["stats", "errors", "export", "cost"].iter().for_each(|command| _ = shop.brain(&[command, "--all"]).exits(0));
+    survives_damaged_copies(&shop, "home/.claude");
 }

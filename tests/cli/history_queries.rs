@@ -41,6 +41,20 @@ fn a_file_is_read_on_from_where_it_stopped_and_the_archive_outlives_it() {
 }
 
 #[test]
+fn a_search_finds_what_only_reports_had_imported() {
+    let shop = Sandbox::new();
+    let mut chat = Claude::start(&shop, "chat", "2026-01-01T08:00:00Z");
+    for word in ["glaze", "kiln"] {
+        chat.user(format!("About the {word}"));
+        assert_eq!(ids(&shop, &[]), ["chat"]);
+        assert_eq!(shop.found(word, "type"), ["transcript"]);
+    }
+    let updated = shop.hits(&["glaze kiln"]);
+    shop.brain(&["index", "--rebuild"]).exits(0);
+    assert_eq!(shop.hits(&["glaze kiln"]), updated);
+}
+
+#[test]
 fn a_torn_archive_is_made_whole_from_its_transcript() {
     let shop = Sandbox::new();
     let mut chat = Claude::start(&shop, "chat", "2026-01-01T08:00:00Z");

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::fuzz::survives_damaged_copies;
 use crate::sandbox::{Sandbox, column};
 use crate::transcripts::{Claude, jsonl};
 
@@ -197,6 +198,7 @@ fn codex_is_read_in_every_generation_and_replays_count_once() {
     )
     .unwrap();
     assert_eq!(tokens(&shop, "gpt-5"), [150, 30, 150, 0]);
+    survives_damaged_copies(&shop, "home/.codex/archived_sessions");
 }
 
 #[test]
@@ -236,6 +238,7 @@ fn gemini_copies_are_merged_and_rewound_turns_still_count() {
         (tokens(&shop, "gemini-2.5-pro"), column(&shop.json(&["sessions"])["sessions"], "title")),
         ([41, 7, 60, 0], vec!["Renaming".to_owned()])
     );
+    survives_damaged_copies(&shop, "home/.gemini");
 }
 
 #[test]
@@ -246,6 +249,9 @@ fn the_documented_form_imports_any_agent() {
     shop.write("../one.jsonl", example.replace("/work/shop", shop.dir.to_str().unwrap()).replace('\n', "\r\n"));
     shop.brain(&["index", "--import", "../one.jsonl"]).exits(0).says("1 aider").never_says("Warning");
     assert_eq!((turns(&shop, "run-42").len(), tokens(&shop, "gpt-5")), (5, [1200, 80, 0, 0]));
+    shop.write("../own/one.jsonl", example);
+    shop.configure(&json!({"import_from": [shop.root.join("own")]}).to_string());
+    survives_damaged_copies(&shop, "own");
 }
 
 #[test]

@@ -57,6 +57,38 @@ fn with(start: &str, id: &str, text: &str) -> String {
     )
 }
 
+#[test]
+fn a_save_that_both_sides_got_past_the_base_keeps_its_items_identity() {
+    let base = &starting_points()[0];
+    let record = Record {
+        summary: "Work".into(),
+        patterns: vec![Fact::new("Cache prices for a minute", "")],
+        ..Record::default()
+    };
+    let shared = saved(base, &record, "shared");
+    let reworded = |to: &str| shared.replace("- Cache prices for a minute", &format!("- Cache prices for {to}"));
+    let patterns = |result: Merged| {
+        let document = Document::parse(&result.text);
+        let about = document.facts(Part::Patterns).filter(|fact| fact.text.starts_with("Cache prices"));
+        (about.map(|fact| fact.text.clone()).collect::<Vec<_>>(), result.conflicts)
+    };
+    let (longer, other) = (reworded("a whole minute"), with(&shared, "later", "Something"));
+    for result in [merged(base, &longer, &other), merged(base, &other, &longer)] {
+        assert_eq!(patterns(result), (vec!["Cache prices for a whole minute".into()], 0));
+    }
+    assert_eq!(merged(base, &longer, &reworded("a short minute")).conflicts, 1);
+}
+
+#[test]
+fn an_item_on_which_two_merge_bases_clash_is_not_taken_for_deleted() {
+    let text = std::fs::read_to_string(fixture("merge/retired-and-reworded/ours.md")).unwrap();
+    let [one, other] = ["- Cache for 10 seconds at most\n", "- Cache for 60 seconds at most\n"];
+    let with = |lines: &str| text.replace("- Cache for 30 seconds at most\n", lines);
+    let base = with(&format!("<<<<<<<<< ours\n{one}=========\n{other}>>>>>>>>> theirs\n"));
+    let result = merged(&base, &with(one), &with(other));
+    assert!(result.conflicts == 1 && result.text.contains(one) && result.text.contains(other), "{}", result.text);
+}
+
 fn meaning(text: &str) -> BTreeSet<String> {
     let document = Document::parse(text);
     let facts = [Part::Decisions, Part::Patterns, Part::Gotchas, Part::KeyFiles]

@@ -44,7 +44,8 @@ impl<'a> Side<'a> {
         let entries = side.entries.iter().zip(known).filter(|(_, known)| known.is_none());
         let mut saves: Vec<&Session> = entries.filter_map(|(entry, _)| entry.session()).collect();
         if log::older_lines(side).ne(log::older_lines(base)) {
-            let mut seen: HashSet<_> = base.sessions().chain(Compacted::linked(compacted, base)).map(identity).collect();
+            let mut seen: HashSet<_> =
+                base.sessions().chain(Compacted::linked(compacted, base)).map(identity).collect();
             saves.extend(Compacted::linked(compacted, side));
             saves.retain(|session| seen.insert(identity(session)));
         }

@@ -202,10 +202,7 @@ fn from_entry(session: &Session) -> Earlier {
 fn from_record(record: &crate::plan::Record) -> Earlier {
     Earlier {
         agent: record.details.agent.clone(),
-        summary: excerpt(
-            &if record.summary.is_empty() { super::drafts::summary_of(record) } else { record.summary.clone() },
-            400,
-        ),
+        summary: excerpt(&super::drafts::summary_of(record), 400),
         decisions: decisions(&record.decisions, false).collect(),
         files: record.references.iter().chain(record.files.iter().flatten()).map(|file| file.text.clone()).collect(),
         open: open_points(&record.still_open, &record.gotchas, &record.issues),

@@ -76,7 +76,7 @@ pub fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Re
             let propose = |history: &History| {
                 history.transcript(&id)?.map(|transcript| history.proposal(&transcript)).transpose()
             };
-            History::run(project, Opening { with_markdown: false, ..Opening::default() }, propose).ok()?.0
+            History::run(project, Opening { searches: false, ..Opening::default() }, propose).ok()?.0
         };
         record.summary = id
             .and_then(from_transcript)
@@ -87,8 +87,11 @@ pub fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Re
     record
 }
 
-/// A summary in the words of the notes themselves.
+/// Its own summary, else one in the words of the notes themselves.
 pub fn summary_of(notes: &Record) -> String {
+    if !notes.summary.is_empty() {
+        return notes.summary.clone();
+    }
     let facts = [&notes.progress, &notes.decisions, &notes.discoveries, &notes.gotchas, &notes.patterns]
         .into_iter()
         .flatten()

@@ -9,8 +9,9 @@ use super::context::Sources;
 use crate::document::Fact;
 use crate::error::Result;
 use crate::ops::briefing::{self, Focus};
+use crate::ops::history::Request;
 use crate::ops::history::meaning::Mode;
-use crate::ops::history::search::{Hit, Request};
+use crate::ops::history::search::Hit;
 use crate::ops::history::{Filter, History, Opening};
 use crate::ops::load::Model;
 use crate::ops::{Project, background};
@@ -67,8 +68,8 @@ pub fn respond(project: &Project, event: &str, input: &Value) -> Result<Option<S
 }
 
 impl Hook<'_> {
-    fn history(&self, with_markdown: bool) -> Option<History<'_>> {
-        History::try_open(self.project, &Opening { freshness: Freshness::AsItIs, with_markdown, ..Opening::default() })
+    fn history(&self, searches: bool) -> Option<History<'_>> {
+        History::try_open(self.project, &Opening { freshness: Freshness::AsItIs, searches, ..Opening::default() })
             .ok()
             .flatten()
     }

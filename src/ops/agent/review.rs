@@ -74,9 +74,7 @@ impl History<'_> {
             let changed = draft.changed_millis().unwrap_or(0);
             let mut record = Record { files: Some(Vec::new()), ended: time::from_millis(changed), ..Record::default() };
             record.absorb(draft.record.clone());
-            record.summary = Some(record.summary.clone())
-                .filter(|summary| !summary.is_empty())
-                .unwrap_or_else(|| summary_of(&record));
+            record.summary = summary_of(&record);
             // Nothing says when a session without a transcript ends, so its notes are offered at once.
             let is_due =
                 if draft.transcript().is_none() && named.is_empty() { true } else { is_due(&draft.session, changed) };

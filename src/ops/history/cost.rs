@@ -138,12 +138,16 @@ impl History<'_> {
     }
 
     pub fn stats(&self, filter: &Filter, with_files: bool) -> Result<Stats> {
-        let (sessions, catalog) = (self.transcripts(filter)?, &self.index.catalog);
-        let cost = self.cost_of(&sessions, filter, None)?;
+        let stats = self.stats_of(&self.transcripts(filter)?, filter, with_files)?;
+        Ok(Stats { current: self.current()?.map(|session| self.live(&session)).transpose()?, ..stats })
+    }
+
+    pub fn stats_of(&self, sessions: &[catalog::Session], filter: &Filter, with_files: bool) -> Result<Stats> {
+        let (cost, catalog) = (self.cost_of(sessions, filter, None)?, &self.index.catalog);
         let mut stats = Stats { sessions: sessions.len(), total_usd: cost.total_usd, ..Stats::default() };
         cost.models.values().for_each(|line| stats.tokens.add(&line.tokens));
         stats.cache_hit_rate = hit_rate(&stats.tokens);
-        for session in &sessions {
+        for session in sessions {
             stats.messages += u64::from(session.messages);
             catalog
                 .tools(session.key)?
@@ -155,7 +159,6 @@ impl History<'_> {
                     (used.sessions + 1, used.changed + u64::from(access == Access::Changed));
             }
         }
-        stats.current = self.current()?.map(|session| self.live(&session)).transpose()?;
         Ok(stats)
     }
 

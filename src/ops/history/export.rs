@@ -5,44 +5,56 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::{Filter, History};
+use crate::document::Session;
 use crate::document::session::pattern_mark;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::sidecar::index::catalog;
 use crate::text::short_hash;
 use crate::transcript::Access;
 
 const VERSION: u32 = 1;
 
-/// Each node once, and the links after all of them.
-#[derive(Default)]
-struct Graph {
-    nodes: Vec<Value>,
+/// Writes each node once. The links wait, as they come after all nodes.
+struct Graph<'a> {
+    emit: &'a mut dyn FnMut(Value),
     links: Vec<(&'static str, String, String)>,
     ids: HashSet<String>,
 }
 
-impl Graph {
+impl Graph<'_> {
     fn node(&mut self, kind: &str, name: &str, properties: Value) -> String {
         let id = format!("{kind}:{name}");
         if self.ids.insert(id.clone()) {
-            self.nodes.push(json!({"record": "node", "type": kind, "id": id, "properties": properties}));
+            (self.emit)(json!({"record": "node", "type": kind, "id": id, "properties": properties}));
         }
         id
+    }
+
+    fn write_links(&mut self) {
+        let mut seen = HashSet::new();
+        for (kind, from, to) in self.links.iter().filter(|link| self.ids.contains(&link.2) && seen.insert(*link)) {
+            (self.emit)(json!({"record": "link", "type": kind, "from": from, "to": to}));
+        }
+        self.links.clear();
     }
 }
 
 impl History<'_> {
-    pub fn export(&self, filter: &Filter) -> Result<Vec<Value>> {
-        let (mut graph, mut by_sid) = (Graph::default(), HashMap::new());
-        for (saved, transcript) in self.paired(filter)? {
+    pub fn export(&self, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Result<()> {
+        emit(json!({"record": "header", "version": VERSION}));
+        let (mut graph, mut by_sid) = (Graph { emit, links: Vec::new(), ids: HashSet::new() }, HashMap::new());
+        let (sessions, mut ids) = (self.paired(filter)?, Vec::new());
+        let files_of = |(saved, transcript): &(Option<Session>, Option<catalog::Session>)| {
+            let mut files = transcript.as_ref().map_or(Ok(Vec::new()), |own| self.index.catalog.files(own.key))?;
+            files.extend(saved.iter().flat_map(|saved| &saved.files).map(|file| (file.text.clone(), Access::Changed)));
+            Ok::<_, Error>(files)
+        };
+        for pair @ (saved, transcript) in &sessions {
             let row = self.row(saved.as_ref(), transcript.as_ref());
             let session = graph.node("session", &row.id, json!(row));
-            let mut files = transcript.map(|own| self.index.catalog.files(own.key)).transpose()?.unwrap_or_default();
-            files.extend(saved.iter().flat_map(|saved| &saved.files).map(|file| (file.text.clone(), Access::Changed)));
-            for (path, access) in files {
-                let file = graph.node("file", &path, json!({"path": path}));
-                graph.links.push((if access == Access::Changed { "changed" } else { "read" }, session.clone(), file));
-            }
-            by_sid.extend(row.sid.map(|sid| (sid, session)));
+            files_of(pair)?.iter().for_each(|(path, _)| _ = graph.node("file", path, json!({"path": path})));
+            by_sid.extend(row.sid.map(|sid| (sid, session.clone())));
+            ids.push(session);
         }
         for row in self.episodes(filter, usize::MAX)? {
             let episode = graph.node("episode", &row.episode.sid, json!(row));
@@ -79,9 +91,14 @@ impl History<'_> {
                 Some(("replaced", by_text.get(old.replaced_by.as_ref()?)?.clone(), by_text.get(&old.text)?.clone()))
             }));
         }
-        let mut seen = HashSet::new();
-        let links = graph.links.iter().filter(|link| graph.ids.contains(&link.2) && seen.insert(*link));
-        let links = links.map(|(kind, from, to)| json!({"record": "link", "type": kind, "from": from, "to": to}));
-        Ok([json!({"record": "header", "version": VERSION})].into_iter().chain(graph.nodes).chain(links).collect())
+        graph.write_links();
+        // These are most of the output, so they are read a second time rather than held.
+        for (pair, session) in sessions.iter().zip(ids) {
+            let kind = |access| if access == Access::Changed { "changed" } else { "read" };
+            let link = |(path, access)| (kind(access), session.clone(), format!("file:{path}"));
+            graph.links.extend(files_of(pair)?.into_iter().map(link));
+            graph.write_links();
+        }
+        Ok(())
     }
 }

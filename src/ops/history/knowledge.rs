@@ -50,7 +50,7 @@ impl History<'_> {
             .collect();
         let mut seen: HashSet<String> = retired.iter().map(|(key, _)| key.clone()).collect();
         let mut known = Vec::new();
-        for (snapshot, model) in &brains {
+        for (snapshot, model) in brains {
             let (places, origins) = (Places::of(snapshot, true), model.origins());
             for (part, fact, session) in recorded(model, finding) {
                 let session = session.or_else(|| origins.get(&pattern_mark(&fact.text)).copied());

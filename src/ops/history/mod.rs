@@ -2,24 +2,30 @@
 
 pub mod cost;
 pub mod coverage;
+pub mod daily;
+mod embedding;
+mod enrich;
+pub mod errors;
 pub mod export;
 mod filter;
 pub mod forget;
-pub mod insight;
 pub mod knowledge;
 pub mod llm;
 pub mod meaning;
 mod passages;
 mod raw;
+mod related;
+mod request;
 pub mod search;
 pub mod sessions;
 pub mod sync;
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 pub use filter::{FileFilter, Filter};
+pub use request::{Request, Scan};
 
 use super::Project;
 use super::load::Model;
@@ -38,8 +44,8 @@ pub struct Opening<'a> {
     /// Every project, not only this one.
     pub all: bool,
     pub freshness: Freshness,
-    /// Whether the query searches the Markdown, which must then be indexed too.
-    pub with_markdown: bool,
+    /// Whether the query searches. The Markdown and the keywords are indexed only for one that does.
+    pub searches: bool,
     /// The query only reads, so it may run while the transcripts are still being looked at, and again if one changed.
     pub is_repeatable: bool,
     pub extra: &'a [Found],
@@ -51,7 +57,7 @@ impl Default for Opening<'_> {
         Self {
             all: false,
             freshness: Freshness::Current,
-            with_markdown: true,
+            searches: true,
             is_repeatable: false,
             extra: &[],
             progress: &|_, _, _| {},
@@ -69,6 +75,7 @@ pub struct History<'a> {
     markdown: Vec<u64>,
     /// With `--all`, the other known projects.
     others: Vec<Project>,
+    brains: OnceCell<Vec<(Snapshot, Model)>>,
     pub notes: RefCell<Vec<String>>,
     /// Whether the index has every transcript as it is. Asking waits for the listing.
     is_current: LazyCell<bool, Box<dyn FnOnce() -> bool>>,
@@ -135,7 +142,7 @@ impl<'a> History<'a> {
         // Looking at every transcript is the slowest part of a query, so it starts first, on another core.
         let lister = (opening.freshness == Freshness::Current)
             .then(|| roots.clone())
-            .map(|roots| std::thread::spawn(move || Listing::of(&roots, &[])));
+            .map(|roots| crate::parallel::beside(move || Listing::of(&roots, &[])));
         let here = (!opening.all).then(|| project.place());
         let mut folders = if opening.all { state::known_projects(&project.env.sidecar) } else { Vec::new() };
         folders.retain(|folder| folder != project.workspace.base());
@@ -146,7 +153,7 @@ impl<'a> History<'a> {
         let notes = RefCell::new(settings.warnings.clone());
 
         let mut documents = Vec::new();
-        if opening.with_markdown {
+        if opening.searches {
             documents.push(project.documents(&settings, &notes)?);
             documents.extend(others.iter().filter_map(|other| {
                 other.documents(&other.settings(other.workspace.brains.first()).ok()?, &notes).ok()
@@ -185,6 +192,7 @@ impl<'a> History<'a> {
             places,
             markdown,
             others,
+            brains: OnceCell::new(),
             notes,
             is_current: LazyCell::new(is_current),
         }))
@@ -244,8 +252,11 @@ impl<'a> History<'a> {
         Ok(sessions)
     }
 
-    /// Each brain in scope with its files, read afresh.
-    pub fn brains(&self) -> Result<Vec<(Snapshot, Model)>> {
+    /// Each brain in scope with its files.
+    pub fn brains(&self) -> Result<&[(Snapshot, Model)]> {
+        if let Some(brains) = self.brains.get() {
+            return Ok(brains);
+        }
         let mut brains = self.project.brains()?;
         brains.extend(self.others.iter().flat_map(|other| other.workspace.brains.clone()));
         let read = |brain: &BrainFile| {
@@ -254,6 +265,12 @@ impl<'a> History<'a> {
             let model = Model::of(&snapshot, |_| true);
             Some((snapshot, model))
         };
-        Ok(brains.iter().filter_map(read).collect())
+        Ok(self.brains.get_or_init(|| brains.iter().filter_map(read).collect()))
+    }
+
+    /// Changes when something is forgotten or the settings are edited.
+    fn rules_in_force(&self) -> u64 {
+        let env = &self.project.env;
+        Digest::of([state::Forgotten::path(&env.sidecar), env.user_settings.clone()]).current
     }
 }

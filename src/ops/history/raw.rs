@@ -1,15 +1,12 @@
 //! Scans tool output in the agents' own files, by the index's rules: through the same importers and redaction.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use regex::bytes::{Regex, RegexBuilder};
-
-use super::History;
-use super::search::Request;
+use super::{History, Request};
 use crate::error::Result;
 use crate::parallel;
+use crate::search::needle::Needle;
 use crate::search::passage::{Kind, Passage, transcript_group};
 use crate::search::query::Query;
 use crate::search::snippet;
@@ -31,7 +28,7 @@ pub fn scan(history: &History, query: &Query, word: &str, request: &Request) -> 
     } else {
         history.transcripts(request.filter)?
     };
-    let (Some(needle), false) = (needle(word), sessions.is_empty()) else { return Ok(Vec::new()) };
+    let (Some(needle), false) = (Needle::of(word), sessions.is_empty()) else { return Ok(Vec::new()) };
     let rank: HashMap<u64, usize> = sessions.iter().enumerate().map(|(rank, session)| (session.key, rank)).collect();
     let files = history
         .index
@@ -48,9 +45,10 @@ pub fn scan(history: &History, query: &Query, word: &str, request: &Request) -> 
     let period = &request.filter.period;
     let look = |group: &&[(usize, PathBuf, Format)], send: &mut dyn FnMut((usize, u64, Passage)) -> bool| {
         let (mut buffer, needle) = (vec![0; CHUNK], needle.clone());
-        for (rank, path, format) in group.iter().filter(|(_, path, _)| holds(path, &needle, &mut buffer)) {
+        let mut holds = |path| reader::open(path).is_ok_and(|file| needle.occurs_in(file, &mut buffer));
+        for (rank, path, format) in group.iter().filter(|(_, path, _)| holds(path)) {
             let (mut tokenizer, mut found) = (Tokenizer::default(), None);
-            let reader = Reader { redactor: &redactor, wants_output: true };
+            let reader = Reader { redactor: &redactor, output_of: Some(&|line| needle.occurs(line)) };
             let _ = reader.read(path, *format, None, |_, events| {
                 let mut outputs = events
                     .iter()
@@ -74,41 +72,9 @@ pub fn scan(history: &History, query: &Query, word: &str, request: &Request) -> 
     Ok(found)
 }
 
-/// Matches the longest plain piece of `word`, in any case, as it is or as JSON escapes it.
-fn needle(word: &str) -> Option<Regex> {
-    let piece =
-        word.split(|c: char| !c.is_alphanumeric()).max_by_key(|piece| piece.len()).filter(|piece| !piece.is_empty())?;
-    let spelled = |c: char| match c.is_ascii() {
-        true => c.to_string(),
-        false => format!(
-            "(?:{c}|{})",
-            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect::<String>()
-        ),
-    };
-    RegexBuilder::new(&piece.chars().take(32).map(spelled).collect::<String>())
-        .case_insensitive(true)
-        .unicode(!piece.is_ascii())
-        .build()
-        .ok()
-}
-
-fn holds(path: &Path, needle: &Regex, buffer: &mut [u8]) -> bool {
-    let Ok(mut file) = reader::open(path) else { return false };
-    let mut kept = 0;
-    while let Some(read) = file.read(&mut buffer[kept..]).ok().filter(|read| *read > 0) {
-        let end = kept + read;
-        if needle.is_match(&buffer[..end]) {
-            return true;
-        }
-        kept = end.min(512);
-        buffer.copy_within(end - kept..end, 0);
-    }
-    false
-}
-
-fn passage_of(event: &Event, query: &Query, needle: &Regex, tokenizer: &mut Tokenizer) -> Option<Passage> {
+fn passage_of(event: &Event, query: &Query, needle: &Needle, tokenizer: &mut Tokenizer) -> Option<Passage> {
     let Body::Output(text) = &event.body else { return None };
-    let matches = if needle.is_match(text.as_bytes()) { query.matches(text, tokenizer) } else { return None };
+    let matches = if needle.occurs(text.as_bytes()) { query.matches(text, tokenizer) } else { return None };
     let has = |clause: usize| matches.iter().any(|(_, matched)| *matched == clause);
     let has_all = query.clauses.iter().enumerate().all(|(index, clause)| !clause.primary || has(index));
     has_all.then(|| Passage {

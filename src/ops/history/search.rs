@@ -1,18 +1,20 @@
 //! `search`: ranks the index, and falls through to the raw transcripts for words that it lacks.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use serde::Serialize;
 
-use super::meaning::Meaning;
-use super::{Filter, History, raw};
+use super::{History, Request, Scan, raw};
+use crate::embed::Embedder;
 use crate::error::Result;
-use crate::search::passage::{Kind, Kinds, Passage};
+use crate::search::passage::{Kind, Passage};
 use crate::search::query::Query;
 use crate::search::tokens::Tokenizer;
 use crate::search::{score, snippet};
 use crate::sidecar::archive::session_key;
 use crate::sidecar::index::rank::{self, Candidate, Occurrences, Scope};
+use crate::sidecar::vectors::ByKey;
 use crate::text::normalize::key;
 use crate::text::time;
 
@@ -21,29 +23,20 @@ const REREAD: usize = 24;
 /// A longer query is a question, in which a word that the index lacks is no reason to scan.
 const MOST_WORDS_TO_SCAN_FOR: usize = 4;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scan {
-    Never,
-    ForUnknownWords,
-    Always,
+/// A query's closeness to every embedded passage.
+pub(super) struct Meaning<'a> {
+    pub cosines: ByKey<f32>,
+    /// Below this, closeness alone is chance.
+    pub floor: f32,
+    pub embedder: &'a Embedder,
+    pub met_unembedded: Cell<bool>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    pub query: &'a str,
-    pub filter: &'a Filter,
-    pub kinds: Kinds,
-    pub limit: usize,
-    pub scan: Scan,
-    /// Passages of this one transcript, each a hit of its own.
-    pub within: Option<&'a str>,
-    /// Only meaning and quoted phrases count.
-    pub ignores_words: bool,
-}
-
-impl<'a> Request<'a> {
-    pub fn new(query: &'a str, filter: &'a Filter) -> Self {
-        Self { query, filter, kinds: Kind::USUAL, limit: 10, scan: Scan::Never, within: None, ignores_words: false }
+impl Meaning<'_> {
+    fn cosine(&self, key: u64) -> Option<f32> {
+        let found = self.cosines.get(&key).copied();
+        self.met_unembedded.set(self.met_unembedded.get() || (found.is_none() && key != 0));
+        found
     }
 }
 

@@ -108,7 +108,7 @@ impl History<'_> {
     pub fn saved(&self) -> Result<Vec<Session>> {
         let brains = self.brains()?;
         let (mut seen, mut sessions) = (SessionSet::default(), Vec::new());
-        for (_, model) in &brains {
+        for (_, model) in brains {
             let own: Vec<&Session> = model.sessions.iter().filter(|session| !seen.contains(session)).collect();
             own.iter().for_each(|session| _ = seen.insert(session));
             sessions.extend(own.into_iter().cloned());

@@ -87,7 +87,7 @@ impl<'a> Sync<'a> {
         let on_server: HashMap<&str, &Listed> = remote.iter().map(|listed| (listed.id.as_str(), listed)).collect();
         let rules = format!("{:?} {:?}", privacy.redact, forgotten.texts);
         let ((local, outgoing, preview), _) =
-            History::run(project, Opening { with_markdown: false, progress, ..Opening::default() }, |history| {
+            History::run(project, Opening { searches: false, progress, ..Opening::default() }, |history| {
                 let (mut local, lengths) = (history.transcripts(&Filter::default())?, archive::list(home));
                 local.sort_by(|a, b| a.id.cmp(&b.id));
                 let stamp = |session: &catalog::Session| hash(format!("{:?} {rules}", lengths.get(&session.key)));

@@ -15,8 +15,9 @@ use crate::transcript::reader::Cursor;
 use crate::transcript::{Access, Millis, Place};
 
 const SCHEMA: &str = "
-    CREATE TABLE IF NOT EXISTS sources (key INTEGER PRIMARY KEY, scope INTEGER, stamp INTEGER, passages INTEGER, blocks BLOB, retired BLOB);
+    CREATE TABLE IF NOT EXISTS sources (key INTEGER PRIMARY KEY, scope INTEGER, stamp INTEGER, passages INTEGER, blocks BLOB, retired BLOB, deferred INTEGER);
     CREATE INDEX IF NOT EXISTS sources_by_scope ON sources (scope, passages);
+    CREATE INDEX IF NOT EXISTS sources_deferred ON sources (key) WHERE deferred;
     CREATE TABLE IF NOT EXISTS cursors (path TEXT PRIMARY KEY, stamp INTEGER, session INTEGER, state BLOB) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS anchors (event INTEGER PRIMARY KEY, session INTEGER);
     CREATE TABLE IF NOT EXISTS places (key INTEGER PRIMARY KEY, place BLOB);
@@ -34,7 +35,7 @@ pub fn path(home: &Home) -> PathBuf {
 pub struct Catalog(Connection);
 
 /// An archived session, or the Markdown of a working tree, as it was last indexed.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Source {
     pub known: bool,
     /// `None` while it is being indexed, so that one left half done is done again.
@@ -44,6 +45,8 @@ pub struct Source {
     pub blocks: Vec<u64>,
     /// The text and replacement of each retired item.
     pub retired: Vec<(String, Option<String>)>,
+    /// Its blocks are older than its stamp, as nothing has searched since it changed.
+    pub is_deferred: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, serde::Deserialize)]
@@ -100,6 +103,9 @@ impl Catalog {
             connection.execute_batch(&format!(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000; BEGIN; {SCHEMA}"
             ))?;
+        } else {
+            // One snapshot for the whole query, which also spares each statement its own lock.
+            connection.execute_batch("BEGIN")?;
         }
         Ok(Self(connection))
     }
@@ -142,10 +148,11 @@ impl Catalog {
                 passages: key_at(row, 2)?,
                 blocks: unpacked(row, 3)?,
                 retired: unpacked(row, 4)?,
+                is_deferred: row.get(5)?,
             })
         };
         Ok(self
-            .one("SELECT stamp, scope, passages, blocks, retired FROM sources WHERE key = ?", key, read)?
+            .one("SELECT stamp, scope, passages, blocks, retired, deferred FROM sources WHERE key = ?", key, read)?
             .unwrap_or_default())
     }
 
@@ -156,9 +163,10 @@ impl Catalog {
             source.stamp.map(u64::cast_signed),
             source.passages.cast_signed(),
             packed(&source.blocks)?,
-            packed(&source.retired)?
+            packed(&source.retired)?,
+            source.is_deferred
         ];
-        self.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?)", values)
+        self.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)", values)
     }
 
     /// The archive length at which each session was indexed.
@@ -168,14 +176,21 @@ impl Catalog {
         })
     }
 
+    pub(super) fn deferred(&self) -> Result<Vec<u64>> {
+        self.all("SELECT key FROM sources WHERE deferred", [], |row| key_at(row, 0))
+    }
+
     pub fn passages_in(&self, scope: u64) -> Result<u64> {
         Ok(self
             .one("SELECT coalesce(sum(passages), 0) FROM sources WHERE scope = ?", scope, |row| key_at(row, 0))?
             .unwrap_or(0))
     }
 
-    pub(super) fn cursor_stamps(&self) -> Result<HashMap<String, u64>> {
-        self.all("SELECT path, stamp FROM cursors", [], |row| Ok((row.get(0)?, key_at(row, 1)?)))
+    /// The stamp at which each transcript file was read, and the key of its session.
+    pub(super) fn cursor_stamps(&self) -> Result<HashMap<String, (u64, u64)>> {
+        self.all("SELECT path, stamp, session FROM cursors", [], |row| {
+            Ok((row.get(0)?, (key_at(row, 1)?, key_at(row, 2)?)))
+        })
     }
 
     pub(super) fn cursor(&self, path: &str) -> Result<Option<Cursor>> {

@@ -33,6 +33,8 @@ pub struct Deriver<'a> {
     writer: Writer,
     redactor: Redactor,
     forgotten: Forgotten,
+    /// Keywords are half the work, so they can wait for a query that searches.
+    defers: bool,
     problems: Vec<String>,
 }
 
@@ -84,11 +86,18 @@ struct Derived {
 }
 
 impl<'a> Deriver<'a> {
-    pub fn new(inputs: &'a Inputs, catalog: &'a Catalog) -> Result<Self> {
+    pub fn new(inputs: &'a Inputs, catalog: &'a Catalog, defers: bool) -> Result<Self> {
         let forgotten = Forgotten::read(inputs.home)?;
         let redactor = Redactor::new(&inputs.settings.privacy.redact, forgotten.texts.clone())?;
-        let deriver =
-            Self { inputs, catalog, writer: Writer::new(inputs.home)?, redactor, forgotten, problems: Vec::new() };
+        let deriver = Self {
+            inputs,
+            catalog,
+            writer: Writer::new(inputs.home)?,
+            redactor,
+            forgotten,
+            defers,
+            problems: Vec::new(),
+        };
         deriver.redact_archive()?;
         Ok(deriver)
     }
@@ -172,10 +181,21 @@ impl<'a> Deriver<'a> {
         indexed.iter().try_for_each(|(key, source)| self.catalog.put_source(*key, source))
     }
 
-    /// Brings the index level with the archive.
-    pub fn sessions(&mut self) -> Result<()> {
+    /// Brings the index level with the archive, or with the sessions in `only`.
+    pub fn sessions(&mut self, only: Option<&HashSet<u64>>) -> Result<()> {
         let home = self.inputs.home;
-        let (mut archived, indexed) = (archive::list(home), self.catalog.archive_stamps()?);
+        let (mut archived, indexed) = match only {
+            None => (archive::list(home), self.catalog.archive_stamps()?),
+            Some(keys) => {
+                let stamp = |key: &u64| {
+                    Ok(Some(self.catalog.source(*key)?).filter(|old| old.known).map(|old| (*key, old.stamp)))
+                };
+                (
+                    archive::list_only(home, keys),
+                    keys.iter().map(stamp).filter_map(Result::transpose).collect::<Result<_>>()?,
+                )
+            }
+        };
         for key in archived.extract_if(|key, _| self.forgotten.sessions.contains(key)).map(|(key, _)| key) {
             files::remove_if_present(&archive::path(home, key)).cannot("delete", &archive::path(home, key))?;
         }
@@ -189,6 +209,7 @@ impl<'a> Deriver<'a> {
             .filter(|key| archived.get(key) != indexed.get(key).and_then(Option::as_ref) || !archived.contains_key(key))
             .copied()
             .collect();
+        keys.extend(if self.defers { Vec::new() } else { self.catalog.deferred()? });
         keys.sort_unstable();
         keys.dedup();
         if keys.is_empty() {
@@ -206,6 +227,7 @@ impl<'a> Deriver<'a> {
                 privacy: &self.inputs.settings.privacy,
                 cutoff: self.inputs.cutoff(),
                 prices: &prices,
+                defers: self.defers,
             };
             parallel::in_order(
                 &jobs,
@@ -251,6 +273,7 @@ struct Rules<'a> {
     privacy: &'a Privacy,
     cutoff: Option<Millis>,
     prices: &'a Prices,
+    defers: bool,
 }
 
 impl Rules<'_> {
@@ -263,6 +286,8 @@ impl Rules<'_> {
         let (mut digest, mut packer, mut anchors) = (Digest::default(), Packer::new(&archived.header.id), Vec::new());
         let is_excluded =
             |place: &Place| self.privacy.exclude_projects.iter().any(|pattern| place.is_named_by(pattern));
+        // What was left half done has blocks that nothing lists, so it cannot wait.
+        let defers = self.defers && (!old.known || old.stamp.is_some());
         let mut outcome = Ok(());
         let mut flush = |packer: &mut Packer, place: &Place| {
             let passages = std::mem::take(&mut packer.done);
@@ -273,7 +298,9 @@ impl Rules<'_> {
         };
         archived.each(|event, message| {
             digest.add(&event, message, self.prices);
-            packer.add(&event, message, |path| digest.place.relative(path));
+            if !defers {
+                packer.add(&event, message, |path| digest.place.relative(path));
+            }
             anchors.extend((ingest::is_anchor(&event) && !old.known).then_some(event.key));
             if packer.done.len() >= BLOCK {
                 flush(&mut packer, &digest.place);
@@ -285,7 +312,8 @@ impl Rules<'_> {
         let digest = digest.finish();
         let is_empty = digest.messages == 0 && digest.spending.is_empty() && digest.tools.is_empty();
         let session = (!is_empty && !is_excluded(&digest.place)).then_some((archived.header, digest));
-        Ok(Some(Derived { source: blocks.finish(length)?, session, anchors }))
+        let deferred = || Source { stamp: Some(length), is_deferred: true, ..old.clone() };
+        Ok(Some(Derived { source: if defers { deferred() } else { blocks.finish(length)? }, session, anchors }))
     }
 
     /// Opens a session after applying `retention_days` and `max_messages_stored`, which are off by default.

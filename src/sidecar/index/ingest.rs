@@ -39,17 +39,27 @@ enum Message {
     Done(std::io::Result<Box<Cursor>>),
 }
 
-pub fn run(
+/// The files that are not as they were last read, each with its session if it has been.
+pub fn changed<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<(&'f Found, Option<u64>)>> {
+    let stamps = catalog.cursor_stamps()?;
+    let if_changed = |file: &'f Found| match stamps.get(&*file.path.to_string_lossy()) {
+        Some((stamp, _)) if *stamp == file.stamp.digest => None,
+        read => Some((file, read.map(|(_, session)| *session))),
+    };
+    Ok(found.iter().filter_map(if_changed).collect())
+}
+
+/// Returns the keys of the sessions that the files belong to, too.
+pub fn run<'f>(
     inputs: &Inputs,
     catalog: &Catalog,
-    found: &[Found],
+    found: &'f [Found],
     redactor: &Redactor,
     forgotten: &Forgotten,
-) -> Result<Tally> {
-    let (stamps, now) = (catalog.cursor_stamps()?, SystemTime::now());
-    let changed = found.iter().filter(|file| stamps.get(&*file.path.to_string_lossy()) != Some(&file.stamp.digest));
-    let mut jobs =
-        changed.map(|file| Ok((file, catalog.cursor(&file.path.to_string_lossy())?))).collect::<Result<Vec<_>>>()?;
+) -> Result<(Tally, HashSet<u64>)> {
+    let (mut sessions, now) = (HashSet::new(), SystemTime::now());
+    let job = |(file, _): (&'f Found, _)| Ok((file, catalog.cursor(&file.path.to_string_lossy())?));
+    let mut jobs = changed(catalog, found)?.into_iter().map(job).collect::<Result<Vec<_>>>()?;
     // The first file to bring an event owns it, so a parent goes before its fork, and before its subagents.
     let is_subagent = |file: &Found| {
         file.path.iter().any(|part| part == "subagents")
@@ -73,7 +83,7 @@ pub fn run(
     };
     let (total, mut done, mut committed) = (jobs.iter().map(|(file, _)| file.stamp.size).sum(), 0, Instant::now());
     let read = |(file, cursor): &(&Found, Option<Cursor>), send: &mut dyn FnMut(Message) -> bool| {
-        let reader = Reader { redactor, wants_output: false };
+        let reader = Reader { redactor, output_of: None };
         let cursor = reader.read(&file.path, file.format, cursor.clone(), |session, events| {
             send(Message::Events(Box::new(session.clone()), events))
         });
@@ -81,7 +91,10 @@ pub fn run(
     };
     parallel::in_order(&jobs, read, |(file, earlier), message| {
         match message {
-            Message::Events(session, events) => return store.add(&session, events),
+            Message::Events(session, events) => {
+                sessions.insert(archive::session_key(&session.id));
+                return store.add(&session, events);
+            }
             Message::Done(Err(cause)) => store.tally.problems.push(format!("{}: {cause}", file.path.display())),
             Message::Done(Ok(cursor)) => {
                 store.tally.files_read += 1;
@@ -100,7 +113,7 @@ pub fn run(
         Ok(())
     })?;
     catalog.commit()?;
-    Ok(store.tally)
+    Ok((store.tally, sessions))
 }
 
 struct Store<'a> {

@@ -1,19 +1,21 @@
 //! The keyword index: its schema, its writer, and the postings that ranking reads.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use tantivy::columnar::Column;
+use tantivy::directory::MmapDirectory;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::indexer::UserOperation;
 use tantivy::postings::Postings;
 use tantivy::schema::{self, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions, Value};
 use tantivy::store::StoreReader;
 use tantivy::tokenizer::{self, TokenStream};
-use tantivy::{DocId, DocSet, IndexSettings, IndexWriter, SegmentReader, TERMINATED, TantivyDocument, Term};
+use tantivy::{DocId, DocSet, Document, IndexSettings, IndexWriter, SegmentReader, TERMINATED, TantivyDocument, Term};
 
 use super::damage;
+use super::unsynced::Unsynced;
 use crate::error::Result;
 use crate::search::passage::{Kind, Passage};
 use crate::search::tokens::Tokenizer;
@@ -87,10 +89,25 @@ impl TokenStream for Tokens<'_> {
     }
 }
 
+/// Tantivy would queue hundreds of thousands of passages, so they are counted and the next ones wait.
+const MOST_QUEUED: usize = 1000;
+
+struct Queued(TantivyDocument, #[expect(dead_code, reason = "its owners are counted")] Arc<()>);
+
+impl Document for Queued {
+    type Value<'a> = <TantivyDocument as Document>::Value<'a>;
+    type FieldsValuesIter<'a> = <TantivyDocument as Document>::FieldsValuesIter<'a>;
+
+    fn iter_fields_and_values(&self) -> Self::FieldsValuesIter<'_> {
+        self.0.iter_fields_and_values()
+    }
+}
+
 /// Starts its threads only when there is something to write.
 pub(super) struct Writer {
     index: tantivy::Index,
-    writer: OnceLock<Result<IndexWriter>>,
+    writer: OnceLock<Result<IndexWriter<Queued>>>,
+    queued: Arc<()>,
     threads: usize,
     is_dirty: AtomicBool,
 }
@@ -107,9 +124,9 @@ impl Writer {
         let index = tantivy::Index::builder()
             .schema(schema())
             .settings(settings)
-            .open_or_create(tantivy::directory::MmapDirectory::open(folder).map_err(damage)?)?;
+            .open_or_create(Unsynced { reader: MmapDirectory::open(&folder).map_err(damage)?, folder })?;
         index.tokenizers().register("brain", Analyzer::default());
-        Ok(Self { index, writer: OnceLock::new(), threads: 1, is_dirty: AtomicBool::new(false) })
+        Ok(Self { index, writer: OnceLock::new(), queued: Arc::new(()), threads: 1, is_dirty: AtomicBool::new(false) })
     }
 
     /// Uses more threads if that many sessions are coming.
@@ -121,7 +138,7 @@ impl Writer {
         }
     }
 
-    fn writer(&self) -> Result<&IndexWriter> {
+    fn writer(&self) -> Result<&IndexWriter<Queued>> {
         self.is_dirty.store(true, Ordering::Relaxed);
         self.writer
             .get_or_init(|| Ok(self.index.writer_with_num_threads(self.threads, self.threads * 16_000_000)?))
@@ -149,8 +166,12 @@ impl Writer {
             (SOURCE.field_id()..)
                 .zip(numbers)
                 .for_each(|(field, number)| document.add_u64(Field::from_field_id(field), number));
-            Ok(UserOperation::Add(document))
+            Ok(UserOperation::Add(Queued(document, self.queued.clone())))
         };
+        // The wait has an end, as a writer that has failed takes nothing from its queue.
+        for _ in (0..1000).take_while(|_| Arc::strong_count(&self.queued) > MOST_QUEUED) {
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
         self.writer()?.run(passages.iter().map(document).collect::<Result<Vec<_>>>()?)?;
         Ok(())
     }

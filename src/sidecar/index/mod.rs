@@ -1,27 +1,26 @@
 //! The index: a catalog in SQLite and a keyword index in tantivy, opened together.
 //!
-//! One process writes at a time, under a lock; the others answer from the last commit. A writer
-//! ends by sealing the index with a digest of its files and of what it was made from, so a query
-//! can tell with a few `stat` calls that it is whole and current.
+//! One process writes at a time, under a lock; the others answer from the last commit.
 
 pub mod catalog;
 mod derive;
 mod ingest;
 pub mod keywords;
+mod lock;
 pub mod rank;
+mod seal;
+mod unsynced;
 
-use std::fs::{self, File};
+use std::collections::HashSet;
+use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
-
-use serde::{Deserialize, Serialize};
 
 use super::Home;
 use super::state::Forgotten;
 use super::vectors::Vectors;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::repo::Settings;
-use crate::repo::files::{self, Durability};
 use crate::repo::stamp::Digest;
 use crate::search::passage::Passage;
 use crate::text::hash;
@@ -30,9 +29,11 @@ use crate::transcript::{Millis, prices};
 use catalog::Catalog;
 pub use ingest::Tally;
 use keywords::Keywords;
+pub use lock::WriteLock;
+use seal::{Seal, own_files};
 
 /// Raise it when what the index holds changes, redaction rules included; the index is then rebuilt.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// What the index is made from.
 pub struct Inputs<'a> {
@@ -42,6 +43,7 @@ pub struct Inputs<'a> {
     /// Laid over the built-in prices, in order.
     pub price_files: &'a [PathBuf],
     pub now: Millis,
+    /// Empty for a query that does not search.
     pub documents: &'a [Documents<'a>],
     /// Transcripts that lie outside the roots.
     pub extra: &'a [Found],
@@ -77,77 +79,15 @@ pub struct Index {
     pub tally: Tally,
 }
 
-#[derive(Debug, Default, Clone, Serialize, Deserialize)]
-struct Seal {
-    /// Of the version, settings, prices and what was forgotten.
-    recipe: u64,
-    /// Of the index's own files; `None` while they are being written.
-    files: Option<u64>,
-    transcripts: Option<u64>,
-    /// When the oldest session passes `retention_days`.
-    expires: Option<Millis>,
-}
-
-impl Seal {
-    fn read(home: &Home) -> Option<Self> {
-        serde_json::from_slice(&fs::read(home.index().join("seal.json")).ok()?).ok()
-    }
-
-    fn usable(inputs: &Inputs) -> Option<Self> {
-        Self::read(inputs.home)
-            .filter(|seal| seal.recipe == inputs.recipe() && seal.expires.is_none_or(|expires| inputs.now < expires))
-    }
-
-    fn write(&self, home: &Home) -> Result<()> {
-        let path = home.index().join("seal.json");
-        files::replace(&path, &serde_json::to_vec(self).expect("a seal is plain data"), Durability::Cached, &path)
-    }
-}
-
-fn own_files(home: &Home) -> u64 {
-    let segments =
-        files::list(&keywords::folder(home)).into_iter().filter(|path| !files::file_name(path).ends_with(".lock"));
-    Digest::of(segments.chain([catalog::path(home)])).current
-}
-
-/// Held while the index, the archive or what was forgotten is written.
-pub struct WriteLock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
-
-impl WriteLock {
-    pub fn wait(home: &Home) -> Result<Self> {
-        home.create(&home.state())?;
-        files::lock(&home.state().join("index.lock")).map(Self)
-    }
-
-    fn attempt(home: &Home) -> Result<Option<Self>> {
-        home.create(&home.state())?;
-        let file = files::lock_file(&home.state().join("index.lock"))?;
-        Ok(file.try_lock().is_ok().then(|| Self(file)))
-    }
-
-    /// Deletes the index, the only sure way to get text off its pages. What is costly to make stays.
-    pub fn wipe(&self, home: &Home) -> Result<()> {
-        let folder = home.index();
-        let _ = fs::remove_file(folder.join("seal.json"));
-        for entry in fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| ![home.vectors(), home.generated()].contains(&entry.path()))
-        {
-            let path = entry.path();
-            if path.is_dir() { fs::remove_dir_all(&path) } else { files::remove_if_present(&path) }
-                .cannot("delete", &path)?;
-        }
-        Ok(())
-    }
-}
-
 impl Inputs<'_> {
     fn recipe(&self) -> u64 {
         let (privacy, prices) = (&self.settings.privacy, Digest::of(self.price_files).current);
         let forgotten = Digest::of([Forgotten::path(self.home)]).current;
         hash(format!("{VERSION} {privacy:?} {forgotten} {} {prices}", hash(prices::BUILT_IN)))
+    }
+
+    fn usable_seal(&self) -> Option<Seal> {
+        Seal::read(self.home).filter(|seal| seal.holds(self.recipe(), self.now))
     }
 
     /// Sessions that ended before this are past `retention_days`. It moves a day at a time.
@@ -176,6 +116,15 @@ impl Listing {
     }
 }
 
+/// What may have changed since the index was sealed, besides the Markdown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Suspect {
+    Nothing,
+    Transcripts,
+    /// The archive too.
+    Everything,
+}
+
 const DAY: Millis = 86_400_000;
 
 impl Index {
@@ -184,7 +133,7 @@ impl Index {
     pub fn open(inputs: &Inputs, freshness: Freshness, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
         let home = inputs.home;
         let last_commit = || {
-            let seal = Seal::usable(inputs)?;
+            let seal = inputs.usable_seal()?;
             seal.files.is_none_or(|files| files == own_files(home)).then(|| Self::read_only(home).ok())?
         };
         if freshness == Freshness::AsItIs {
@@ -218,12 +167,13 @@ impl Index {
 
     /// The index if it is whole and has the Markdown as it is, with the digest of the transcripts that it has.
     pub fn unverified(inputs: &Inputs) -> Option<(Self, u64)> {
-        let seal = Seal::usable(inputs).filter(|seal| seal.files == Some(own_files(inputs.home)))?;
+        let seal = inputs.usable_seal().filter(|seal| seal.files == Some(own_files(inputs.home)))?;
         let index = Self::read_only(inputs.home).ok()?;
         let has = |documents: &Documents| {
             index.catalog.source(documents.key).is_ok_and(|source| source.stamp == Some(documents.digest.current))
         };
-        let is_ready = inputs.documents.iter().all(has) && (inputs.documents.is_empty() || index.keywords().is_ok());
+        let is_ready = inputs.documents.is_empty()
+            || (!seal.has_deferred && inputs.documents.iter().all(has) && index.keywords().is_ok());
         is_ready.then_some((index, seal.transcripts?))
     }
 
@@ -251,26 +201,28 @@ impl Index {
         let damaged = old
             .as_ref()
             .map_or(catalog::path(home).exists(), |seal| seal.files.is_some_and(|files| files != own_files(home)));
-        let outdated = old.as_ref().is_none_or(|seal| {
-            seal.recipe != inputs.recipe() || seal.expires.is_some_and(|expires| inputs.now >= expires)
-        });
+        let outdated = old.as_ref().is_none_or(|seal| !seal.holds(inputs.recipe(), inputs.now));
         let mut notes = Vec::from_iter(damaged.then(|| DAMAGED.to_owned()));
         let afresh = damaged || outdated || freshness == Freshness::Rebuilt;
-        let unchanged = !afresh
-            && freshness == Freshness::Current
-            && old.is_some_and(|seal| seal.files.is_some() && seal.transcripts == Some(transcripts.digest.current));
-        let attempt = |afresh: bool, unchanged: bool| {
+        let suspect = match old.filter(|seal| seal.files.is_some() && !afresh && freshness == Freshness::Current) {
+            Some(seal) if seal.transcripts == Some(transcripts.digest.current) => Suspect::Nothing,
+            Some(_) => Suspect::Transcripts,
+            None => Suspect::Everything,
+        };
+        // The keywords say which vectors are still wanted.
+        let defers = inputs.documents.is_empty() && !(outdated && home.vectors().exists());
+        let attempt = |afresh: bool, suspect: Suspect| {
             if afresh {
                 lock.wipe(home)?;
             }
-            let write = || Self::write(inputs, &transcripts, unchanged);
+            let write = || Self::write(inputs, &transcripts, suspect, defers);
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(write))
                 .unwrap_or_else(|_| Err(damage("its files could not be read")))
         };
-        let tally = match attempt(afresh, unchanged) {
+        let tally = match attempt(afresh, suspect) {
             Err(error) if error.is_damage && !afresh => {
                 notes.push(DAMAGED.into());
-                attempt(true, false)?
+                attempt(true, Suspect::Everything)?
             }
             tally => tally?,
         };
@@ -285,23 +237,31 @@ impl Index {
         Ok(index)
     }
 
-    fn write(inputs: &Inputs, Listing { found, digest }: &Listing, transcripts_unchanged: bool) -> Result<Tally> {
+    fn write(inputs: &Inputs, Listing { found, digest }: &Listing, suspect: Suspect, defers: bool) -> Result<Tally> {
         let home = inputs.home;
         home.create(&home.index())?;
         home.create(&home.archive())?;
         let mut seal = Seal { recipe: inputs.recipe(), ..Seal::default() };
         seal.write(home)?;
         let catalog = Catalog::open(home, true)?;
-        let mut deriver = derive::Deriver::new(inputs, &catalog)?;
+        let mut deriver = derive::Deriver::new(inputs, &catalog, defers)?;
         let mut tally = Tally::default();
         deriver.documents()?;
-        if !transcripts_unchanged {
-            // The archive comes first: it tells the import what it already has.
-            deriver.sessions()?;
-            tally = ingest::run(inputs, &catalog, found, deriver.redactor(), deriver.forgotten())?;
-            deriver.sessions()?;
+        // The archive comes first: it tells the import what it already has.
+        let changed = || ingest::changed(&catalog, found).map(|files| files.iter().filter_map(|file| file.1).collect());
+        let only = match suspect {
+            Suspect::Nothing => Some(HashSet::new()),
+            Suspect::Transcripts => Some(changed()?),
+            Suspect::Everything => None,
+        };
+        deriver.sessions(only.as_ref())?;
+        if suspect != Suspect::Nothing {
+            let grown;
+            (tally, grown) = ingest::run(inputs, &catalog, found, deriver.redactor(), deriver.forgotten())?;
+            deriver.sessions(Some(&grown))?;
         }
         tally.problems.extend(deriver.finish()?);
+        seal.has_deferred = !catalog.deferred()?.is_empty();
         let oldest = catalog.oldest_end()?;
         catalog.close()?;
         seal.expires = oldest

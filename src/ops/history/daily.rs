@@ -1,44 +1,22 @@
-//! `errors` and `daily`: what recurs across sessions.
+//! `daily`: a digest of one day's sessions.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use chrono::{Days, NaiveDate, Timelike};
 use serde::Serialize;
 
+use super::errors::ErrorGroup;
 use super::knowledge::Known;
 use super::llm::Spent;
 use super::sessions::Row;
 use super::{Filter, History};
+use crate::endpoint::Client;
 use crate::error::Result;
 use crate::search::query::Query;
-use crate::text::time::{self, Time};
-use crate::transcript::extract::{self, Finding};
+use crate::text::time;
+use crate::transcript::extract::Finding;
 
-#[derive(Debug, Serialize)]
-pub struct ErrorGroup {
-    pub signature: String,
-    pub tool: String,
-    /// The latest occurrence.
-    pub example: String,
-    pub command: String,
-    pub session: String,
-    pub message: u32,
-    pub last_seen: Option<Time>,
-    pub count: usize,
-    pub sessions: usize,
-    /// The latest time that the command went on to succeed.
-    pub fix: Option<Fix>,
-    /// An LLM's reading of it.
-    pub generated: Option<String>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Fix {
-    pub session: String,
-    pub message: u32,
-    /// What was done in between; nothing, if a plain retry worked.
-    pub steps: Vec<String>,
-}
+const INSIGHT: &str = "From this digest of a day's coding sessions, name at most three patterns worth acting on, one a line. Use only what it says.";
 
 #[derive(Debug, Serialize)]
 pub struct Daily {
@@ -70,65 +48,6 @@ pub struct Hour {
 }
 
 impl History<'_> {
-    /// Tool failures by signature, the most frequent first.
-    pub fn errors(&self, filter: &Filter) -> Result<Vec<ErrorGroup>> {
-        let mut groups: HashMap<String, (ErrorGroup, u64)> = HashMap::new();
-        for session in self.transcripts(filter)? {
-            for failure in self
-                .index
-                .catalog
-                .notes(session.key)?
-                .failures
-                .into_iter()
-                .rev()
-                .filter(|failure| filter.period.contains(&failure.time))
-            {
-                let (id, message) = (session.id.clone(), failure.message.max(1));
-                // A bare exit code says nothing, so the command tells such failures apart.
-                let is_bare = failure.line.to_lowercase().starts_with("exit code") || failure.line == "(no output)";
-                let signature = extract::signature(&if is_bare {
-                    format!("{} failed", failure.command)
-                } else {
-                    failure.line.clone()
-                });
-                let (group, counted) = groups.entry(signature.clone()).or_insert_with(|| {
-                    let (tool, example, command, last_seen) =
-                        (failure.tool, failure.line, failure.command, time::from_millis(failure.time));
-                    (
-                        ErrorGroup {
-                            signature,
-                            tool,
-                            example,
-                            command,
-                            session: id.clone(),
-                            message,
-                            last_seen,
-                            count: 0,
-                            sessions: 0,
-                            fix: None,
-                            generated: None,
-                        },
-                        0,
-                    )
-                });
-                group.count += 1;
-                group.sessions += usize::from(std::mem::replace(counted, session.key) != session.key);
-                if failure.fixed
-                    && group.fix.as_ref().is_none_or(|fix| fix.steps.is_empty() && !failure.steps.is_empty())
-                {
-                    group.fix = Some(Fix { session: id, message, steps: failure.steps });
-                }
-            }
-        }
-        let explained = |(group, _): (ErrorGroup, u64)| ErrorGroup {
-            generated: self.generated("error", &group.signature),
-            ..group
-        };
-        let mut groups: Vec<ErrorGroup> = groups.into_values().map(explained).collect();
-        groups.sort_by(|a, b| (b.count, b.last_seen, &a.signature).cmp(&(a.count, a.last_seen, &b.signature)));
-        Ok(groups)
-    }
-
     pub fn busiest_hours(
         &self,
         sessions: &[crate::sidecar::index::catalog::Session],
@@ -198,5 +117,28 @@ impl History<'_> {
         daily.generated = self.daily_insight(&daily);
         daily.llm_spend = self.spent_today();
         Ok(daily)
+    }
+
+    /// The daily tier, written when the digest is asked for.
+    fn daily_insight(&self, daily: &Daily) -> Option<String> {
+        let endpoint = self.settings.chat.as_ref().filter(|_| !daily.sessions.is_empty())?;
+        let sessions = daily.sessions.iter().map(|row| format!("Session: {}", row.title));
+        let decisions = daily.decisions.iter().map(|decision| format!("Decision: {}", decision.text));
+        let errors =
+            daily.recurring_errors.iter().map(|group| format!("Error, {} times: {}", group.count, group.example));
+        let overlaps = daily.duplicated.iter().map(|overlap| {
+            format!(
+                "Two sessions worked on: {}",
+                overlap.same_request.clone().unwrap_or_else(|| overlap.files.join(", "))
+            )
+        });
+        let input = sessions.chain(decisions).chain(errors).chain(overlaps).take(80).collect::<Vec<_>>().join("\n");
+        let subject = format!("{} {}", daily.date, daily.sessions[daily.sessions.len() - 1].id);
+        if let Err(error) = Client::new(endpoint, true)
+            .and_then(|client| self.write(&client, ("day", &subject), INSIGHT, &input, |text| text))
+        {
+            self.note(format!("No LLM insight: {error}"));
+        }
+        self.generated("day", &subject)
     }
 }

@@ -200,7 +200,7 @@ pub struct Forget {
     #[command(flatten)]
     pub filters: Filters,
     #[command(flatten)]
-    pub consent: super::args::Consent,
+    pub consent: super::document::Consent,
 }
 
 #[derive(Args)]
@@ -258,7 +258,7 @@ pub struct Sync {
     #[arg(long, value_name = "EMAIL")]
     pub withdraw_author: Option<String>,
     #[command(flatten)]
-    pub consent: super::args::Consent,
+    pub consent: super::document::Consent,
 }
 
 #[derive(Args)]

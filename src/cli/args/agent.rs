@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use super::args::{AnswerFlags, Consent, SessionFlags};
-use super::query_args::Filters;
+use super::document::{AnswerFlags, Consent, SessionFlags};
+use super::query::Filters;
 use crate::ops::setup::agents::AGENTS;
 
 #[derive(Args)]
