@@ -178,7 +178,9 @@ impl Work<'_> {
         let decided: Vec<String> = self.session.decisions.iter().map(|decision| mid_sentence(&decision.text)).collect();
         let outcomes = [
             (!self.resolved.is_empty()).then(|| format!("resolved {}", self.resolved.join(", "))),
-            (!decided.is_empty()).then(|| format!("decided to {}", decided.join(", "))),
+            decided.first().map(|first| {
+                format!("decided{} {}", if is_statement(first) { ":" } else { " to" }, decided.join(", "))
+            }),
             (self.edges > 0).then(|| format!("discovered {}", count(self.edges, "gotcha"))),
         ];
         let outcomes: Vec<String> = outcomes.into_iter().flatten().collect();
@@ -214,6 +216,16 @@ impl Work<'_> {
     }
 }
 
+/// Whether a decision reports or states, as "switched to Redis" and "money is stored as cents" do, where others instruct.
+fn is_statement(decision: &str) -> bool {
+    let words: Vec<&str> = decision.split_whitespace().take(3).collect();
+    let opens_one = |word: &&str| {
+        ["the", "a", "an", "we", "all", "no", "chose"].contains(word)
+            || (word.ends_with("ed") && !word.ends_with("eed") && word.len() > 5)
+    };
+    words.first().is_some_and(opens_one) || words.iter().any(|word| ["is", "are"].contains(word))
+}
+
 /// A decision as it reads after "decided to": its first word in lower case, unless that is a name or code.
 fn mid_sentence(decision: &str) -> String {
     let decision = decision.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(decision);
@@ -233,6 +245,12 @@ fn mid_sentence(decision: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_instruction_follows_decided_to() {
+        let decisions = ["switched to Redis", "money is stored as cents", "embed the assets", "speed up the build"];
+        assert_eq!(decisions.map(is_statement), [true, true, false, false]);
+    }
     use crate::document::entry;
 
     fn session(body: &str) -> Session {

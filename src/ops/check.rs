@@ -1,5 +1,6 @@
 //! `check`: what is wrong with a brain, by file and line.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -16,7 +17,7 @@ use crate::document::update::{self, Mode};
 use crate::document::{Document, Fact, Format, Part, conflict, lint, outline, passages};
 use crate::error::Result;
 use crate::plan::{self, Answers, Notes, PathState};
-use crate::repo::{BrainFile, Settings, Snapshot, paths, sources};
+use crate::repo::{BrainFile, Git, Settings, Snapshot, paths, sources};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
 use crate::text::{LineIndex, excerpt, line_of, secrets};
@@ -313,6 +314,7 @@ impl Checker<'_> {
                 format!("The key file {} {fate}", file.text),
             );
         }
+        let tracked = LazyCell::new(|| workspace.git().map(Git::tracked).unwrap_or_default());
         let once_changed: HashSet<&str> =
             model.sessions.iter().flat_map(|session| &session.files).map(|file| file.text.as_str()).collect();
         for (part, fact) in model.live() {
@@ -320,7 +322,7 @@ impl Checker<'_> {
                 .filter(|word| once_changed.contains(word) || is_project_path(workspace.base(), word))
             {
                 if paths::state(workspace, path, false) == Some(PathState::Missing)
-                    && !workspace.git().is_some_and(|git| git.tracks_suffix(path))
+                    && memchr::memmem::find(tracked.as_bytes(), format!("/{path}").as_bytes()).is_none()
                 {
                     self.warn(
                         "missing-path",

@@ -268,7 +268,7 @@ impl<'a> Save<'a> {
         if let Some(look) = self.uncommitted.take() {
             let listed =
                 |paths| changes::since_last_save(workspace, brain, paths, &view.sessions(), self.record.started);
-            let _ = self.files.set(look.join().expect("asking git does not panic").and_then(listed));
+            let _ = self.files.set(look.join().expect("asking git does not panic").map(listed));
         }
         let files = match self.files.get() {
             Some(Ok(files)) => files.iter().map(|file| Fact::new(secrets::redact(&file.text), &file.detail)).collect(),

@@ -18,10 +18,12 @@ const MOST_LISTED: usize = 30;
 const MOST_COMMITS: usize = 500;
 /// Past this size of index, `git status` is faster than libgit2.
 const SMALL_INDEX: u64 = 128 << 10;
+/// About 20,000 files.
+const LARGE_INDEX: u64 = 2 << 20;
 
 /// Staged, unstaged and untracked files, from the root.
 pub fn uncommitted(root: &Path, git: Option<&Git>) -> Result<BTreeSet<String>> {
-    let small = |git: &&Git| git.repo.path().join("index").metadata().map_or(true, |index| index.len() < SMALL_INDEX);
+    let small = |git: &&Git| git.index_size() < SMALL_INDEX;
     // libgit2 cannot read split and sparse indexes.
     if let Some(paths) = git.filter(small).and_then(|git| git.status().ok()) {
         return Ok(paths);
@@ -44,21 +46,24 @@ pub fn since_last_save(
     mut paths: BTreeSet<String>,
     earlier: &[&Session],
     started: Option<Time>,
-) -> Result<Vec<Fact>> {
+) -> Vec<Fact> {
     let is_own = |path: &str| brain.owns(&workspace.root.join(path)) || path.contains(super::find::FOLDER);
     if let Some(git) = workspace.git() {
-        paths.extend(git.committed_since(earlier, started, is_own)?);
+        paths.extend(git.committed_since(earlier, started, is_own));
     }
     paths.retain(|path| !is_own(path));
-    Ok(summed_up(paths))
+    summed_up(paths)
 }
 
-/// Every file that this branch changes, committed or not.
+/// The files that this branch changes, committed or not. In a large repository only the committed ones, as
+/// no briefing's order is worth the wait for the others.
 pub fn on_branch(workspace: &Workspace) -> BTreeSet<String> {
-    let mut paths = uncommitted(&workspace.root, workspace.git()).unwrap_or_default();
+    let is_large = workspace.git().is_some_and(|git| git.index_size() > LARGE_INDEX);
+    let mut paths =
+        if is_large { BTreeSet::new() } else { uncommitted(&workspace.root, workspace.git()).unwrap_or_default() };
     let committed = workspace.git().and_then(|git| {
         let fork = git.repo.find_commit(*git.fork_points().first()?).ok()?;
-        git.differences(Some(&fork), &git.head_commit()?).ok()
+        Some(git.differences(Some(&fork), &git.head_commit()?))
     });
     paths.extend(committed.into_iter().flatten());
     paths
@@ -83,6 +88,10 @@ pub fn in_other_worktrees(workspace: &Workspace, path: &str) -> Vec<PathBuf> {
 }
 
 impl Git {
+    fn index_size(&self) -> u64 {
+        self.repo.path().join("index").metadata().map_or(0, |index| index.len())
+    }
+
     fn status(&self) -> Result<BTreeSet<String>, git2::Error> {
         let mut options = StatusOptions::new();
         options.include_untracked(true).recurse_untracked_dirs(true).update_index(false);
@@ -97,10 +106,30 @@ impl Git {
             .collect())
     }
 
-    pub(super) fn differences(&self, old: Option<&Commit>, new: &Commit) -> Result<Vec<String>> {
-        let diff =
-            self.repo.diff_tree_to_tree(old.map(Commit::tree).transpose()?.as_ref(), Some(&new.tree()?), None)?;
-        Ok(diff.deltas().filter_map(|delta| delta.new_file().path().map(super::files::slashed)).collect())
+    fn differences(&self, old: Option<&Commit>, new: &Commit) -> Vec<String> {
+        let mut paths = Vec::new();
+        self.compare([old.map(Commit::tree_id), Some(new.tree_id())], "", &mut paths);
+        paths
+    }
+
+    /// Adds the files in which two trees differ. libgit2's own diff would also read each folder that is the same.
+    fn compare(&self, trees: [Option<Oid>; 2], folder: &str, paths: &mut Vec<String>) {
+        let mut entries: BTreeMap<(String, bool), [Option<(Oid, i32)>; 2]> = BTreeMap::new();
+        for (side, tree) in
+            trees.iter().enumerate().filter_map(|(side, id)| Some((side, self.repo.find_tree((*id)?).ok()?)))
+        {
+            for entry in &tree {
+                let name = String::from_utf8_lossy(entry.name_bytes()).into_owned();
+                let is_folder = entry.kind() == Some(git2::ObjectType::Tree);
+                entries.entry((name, is_folder)).or_default()[side] = Some((entry.id(), entry.filemode()));
+            }
+        }
+        for ((name, is_folder), sides) in entries.into_iter().filter(|(_, [old, new])| old != new) {
+            match is_folder {
+                true => self.compare(sides.map(|side| Some(side?.0)), &format!("{folder}{name}/"), paths),
+                false => paths.push(format!("{folder}{name}")),
+            }
+        }
     }
 
     /// Where this branch last met the default one; none when it is the default.
@@ -154,11 +183,11 @@ impl Git {
         earlier: &[&Session],
         started: Option<Time>,
         is_own: impl Fn(&str) -> bool,
-    ) -> Result<Vec<String>> {
+    ) -> Vec<String> {
         let saved_at: Vec<&str> = earlier.iter().filter_map(|session| session.stamp.head.as_deref()).collect();
         let since = earlier.first().and_then(|last| last.time()).or(started).map(|time| time.timestamp());
         if since.is_none() && self.on_default_branch() {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         let is_recent = |commit: &Commit| since.is_none_or(|since| commit.author().when().seconds() >= since);
         let (commits, reached_save) = self.own_commits(&saved_at, |commit| !saved_at.is_empty() || is_recent(commit));
@@ -169,7 +198,7 @@ impl Git {
         let mut paths = Vec::new();
         // After a rebase the commit of the last save is gone, and its time stands in for it.
         for commit in commits.iter().take_while(|commit| reached_save || is_recent(commit)) {
-            let changed = self.differences(commit.parent(0).ok().as_ref(), commit)?;
+            let changed = self.differences(commit.parent(0).ok().as_ref(), commit);
             // The commit that carried the last save also carried the work which that save listed.
             let carried_save = !earlier.is_empty() && changed.iter().any(|path| is_own(path) && path.ends_with(".md"));
             paths.extend(changed.into_iter().filter(|path| !(carried_save && was_listed(path))));
@@ -177,7 +206,7 @@ impl Git {
                 break;
             }
         }
-        Ok(paths)
+        paths
     }
 }
 

@@ -176,12 +176,11 @@ impl Git {
         found
     }
 
-    /// Whether git tracks a file whose path ends with `tail`.
-    pub fn tracks_suffix(&self, tail: &str) -> bool {
-        let tail = format!("/{tail}");
-        self.repo
-            .index()
-            .is_ok_and(|index| index.iter().any(|entry| memchr::memmem::find(&entry.path, tail.as_bytes()).is_some()))
+    /// The path of every tracked file, a line each.
+    pub fn tracked(&self) -> String {
+        let Ok(index) = self.repo.index() else { return String::new() };
+        let lines: Vec<u8> = index.iter().flat_map(|entry| entry.path.into_iter().chain([b'\n'])).collect();
+        String::from_utf8_lossy(&lines).into_owned()
     }
 
     /// The commits, on any ref, in which a file at or under one of `paths` satisfies `holds`.

@@ -80,6 +80,8 @@ const USER_ONLY: [&str; 9] = [
     "retention_days",
     "max_messages_stored",
 ];
+/// The keys that hold text back. One of them that is misspelt or misplaced is an error.
+const GUARDS: [&str; 6] = ["redact", "exclude_projects", "session", "enabled", "retention_days", "max_messages_stored"];
 
 impl Default for Settings {
     fn default() -> Self {
@@ -133,7 +135,10 @@ fn given(node: &Node) -> Result<Option<&Node>> {
 
 impl File<'_> {
     fn fields<'n>(&mut self, node: &'n Node, known: &[&'static str]) -> Result<Fields<'n>> {
-        node.fields_or(known, |unknown| {
+        node.fields_or(known, |key, unknown| {
+            if self.trusted && GUARDS.iter().any(|guard| strsim::jaro_winkler(key, guard) > 0.85) {
+                return Err(unknown.hint("Correct its spelling or its place; ignoring it could keep or send text that it is meant to hold back."));
+            }
             self.settings.warnings.push(format!("{}: {unknown} It is ignored.", self.path.display()));
             Ok(())
         })

@@ -206,14 +206,14 @@ impl Node {
 
     /// The entries of a map whose keys must all be in `known`. Case, spaces and hyphens in a key don't count.
     pub fn fields<'a>(&'a self, known: &[&'static str]) -> Result<Fields<'a>> {
-        self.fields_or(known, Err)
+        self.fields_or(known, |_, error| Err(error))
     }
 
-    /// As [`Self::fields`], passing the error for each unknown key to `on_unknown`.
+    /// As [`Self::fields`], passing each unknown key and its error to `on_unknown`.
     pub fn fields_or<'a>(
         &'a self,
         known: &[&'static str],
-        mut on_unknown: impl FnMut(Error) -> Result<()>,
+        mut on_unknown: impl FnMut(&str, Error) -> Result<()>,
     ) -> Result<Fields<'a>> {
         let entries = match self {
             Node::Map(entries) => entries.as_slice(),
@@ -228,7 +228,7 @@ impl Node {
         for (key, value) in entries {
             let plain = key.trim().to_lowercase().replace([' ', '-'], "_");
             let Some(name) = known.iter().find(|name| **name == plain) else {
-                on_unknown(unknown("key", key, known))?;
+                on_unknown(&plain, unknown("key", key, known))?;
                 continue;
             };
             if fields.iter().any(|(seen, _)| seen == name) {

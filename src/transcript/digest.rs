@@ -16,14 +16,17 @@ const MOST_NOTED: usize = 200;
 pub struct Digest {
     pub place: Place,
     pub title: String,
+    /// Each once, the last used last.
     pub branches: Vec<String>,
+    /// When the session itself, not a subagent, moved to each branch.
+    pub switches: Vec<(Millis, String)>,
     pub task: Option<String>,
     pub started: Millis,
     pub ended: Millis,
     /// Prompts and replies, not counting subagents'.
     pub messages: u32,
-    /// By minute and model.
-    pub spending: BTreeMap<(i64, String), Spend>,
+    /// By model and the start of its minute, or the switch of branch within that minute.
+    pub spending: BTreeMap<(Millis, String), Spend>,
     pub tools: BTreeMap<String, u32>,
     /// From the root of the working tree, where they lie inside it.
     pub files: BTreeMap<String, Access>,
@@ -96,12 +99,18 @@ impl Digest {
             Body::Failure { call, text } => self.add_failure(*call, text, message, event.time),
             Body::Usage(usage) => {
                 let spend = Spend { tokens: usage.tokens, usd: prices.cost(usage) };
-                self.spending.entry((event.time.div_euclid(60_000), usage.model.clone())).or_default().add(&spend);
+                let switched = self.switches.iter().map(|(time, _)| *time).rfind(|time| *time <= event.time);
+                let start = (event.time - event.time.rem_euclid(60_000)).max(switched.unwrap_or(Millis::MIN));
+                self.spending.entry((start, usage.model.clone())).or_default().add(&spend);
             }
             Body::Title { rank, text } if *rank >= self.title_rank => {
                 (self.title_rank, self.title) = (*rank, excerpt(text, 120))
             }
-            Body::Branch(branch) => self.branches.push(branch.clone()),
+            Body::Branch(branch) => {
+                self.branches.retain(|earlier| earlier != branch);
+                self.branches.push(branch.clone());
+                self.switches.extend((!event.by_subagent).then(|| (event.time, branch.clone())));
+            }
             Body::Task(task) => self.task = Some(task.clone()),
             Body::Place(place) => self.place = place.clone(),
             _ => {}

@@ -297,3 +297,28 @@ fn recall_keeps_to_this_project_unless_a_transcript_of_another_is_named() {
     shop.brain(&["recall", "--session", "same", "cookies"]).says("Safari").never_says("expire");
     shop.brain(&["recall", "--session", "elsewhere", "cookies"]).says("Bake");
 }
+
+#[test]
+fn cost_follows_a_session_from_branch_to_branch_and_back() {
+    let shop = Sandbox::new();
+    let mut chat = Claude::start(&shop, "chat", "2026-01-01T08:00:00Z");
+    for (branch, output) in [("main", 1), ("fix", 20), ("main", 300)] {
+        chat.branch = branch.into();
+        chat.response(&format!("r{output}"), "claude-sonnet-4-5", json!({"type": "text", "text": "Done"}), output);
+    }
+    let groups = &shop.json(&["cost", "--by", "branch"])["groups"];
+    assert_eq!([column(groups, "key"), column(groups, "output")], [["main", "fix"], ["301", "20"]]);
+}
+
+#[test]
+fn a_misspelt_or_misplaced_privacy_key_stops_the_import() {
+    let shop = Sandbox::new();
+    Claude::start(&shop, "chat", "2026-01-01T08:00:00Z").user("About project-falcon");
+    for settings in ["redacts: [project-falcon]", "session: {redact: [project-falcon]}", "exclude_project: shop"] {
+        shop.configure(settings);
+        shop.brain(&["index"]).exits(1).says("config.yaml");
+        assert!(!shop.sidecar_holds("project-falcon"));
+    }
+    shop.configure("colour: blue");
+    shop.brain(&["index"]).exits(0).says("It is ignored");
+}

@@ -19,6 +19,8 @@ mod hooks;
 mod importers;
 mod insight;
 mod laws;
+#[cfg(target_os = "linux")]
+mod limits;
 mod load;
 mod mcp;
 mod meaning;

@@ -103,7 +103,7 @@ impl History<'_> {
                     "day" => Some(local_day(time).to_string()),
                     "model" => Some(model.clone()),
                     "project" => self.places.get(&session.place).map(|place| place.name().to_owned()),
-                    "branch" => session.branches.last().cloned(),
+                    "branch" => session.branch_at(time).cloned(),
                     "task" => tasks.get(&session.key).copied().or(session.task.as_ref()).cloned(),
                     "author" => session.author.clone().or(Some("(you)".into())),
                     "agent" => Some(session.agent.clone()),
@@ -112,16 +112,21 @@ impl History<'_> {
                 key.into_iter()
                     .for_each(|key| groups.entry(key.unwrap_or_else(|| "(none)".into())).or_default().add(spend));
             };
-            // A session that the period or a midnight cuts through is added up minute by minute.
+            // A session that the period, a midnight or a switch of branch cuts through is added up minute by minute.
             let inside = filter.period.contains(&session.started) && filter.period.contains(&session.ended);
-            if inside && (by != Some("day") || local_day(session.started) == local_day(session.ended)) {
+            let is_cut = match by {
+                Some("day") => local_day(session.started) != local_day(session.ended),
+                Some("branch") => !session.switches.is_empty(),
+                _ => false,
+            };
+            if inside && !is_cut {
                 session.spending.iter().for_each(|(model, spend)| add(session.ended, model, spend));
             } else {
                 let minutes = self.index.catalog.minutes(session.key)?;
                 minutes
                     .iter()
-                    .filter(|((minute, _), _)| filter.period.contains(&(minute * 60_000)))
-                    .for_each(|((minute, model), spend)| add(minute * 60_000, model, spend));
+                    .filter(|((time, _), _)| filter.period.contains(time))
+                    .for_each(|((time, model), spend)| add(*time, model, spend));
             }
         }
         let mut groups: Vec<Group> = groups.into_iter().map(|(key, spend)| Group { key, line: line(spend) }).collect();

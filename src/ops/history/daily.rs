@@ -60,10 +60,10 @@ impl History<'_> {
                 .catalog
                 .minutes(session.key)?
                 .iter()
-                .map(|((minute, _), _)| minute * 60_000)
+                .map(|((time, _), _)| *time)
                 .filter(|time| period.contains(time))
                 .collect();
-            active.dedup();
+            active.dedup_by_key(|time| *time / 60_000);
             // Every time zone's hours start on a quarter, so each quarter is converted once.
             for quarter in active.chunk_by(|a, b| a / 900_000 == b / 900_000) {
                 time::from_millis(quarter[0])

@@ -58,6 +58,8 @@ pub struct Session {
     pub title: String,
     pub task: Option<String>,
     pub branches: Vec<String>,
+    /// When it moved to each branch; empty if it used only one.
+    pub switches: Vec<(Millis, String)>,
     pub started: Millis,
     pub ended: Millis,
     pub messages: u32,
@@ -69,6 +71,11 @@ pub struct Session {
 }
 
 impl Session {
+    pub fn branch_at(&self, time: Millis) -> Option<&String> {
+        let switch = self.switches.iter().rfind(|(since, _)| *since <= time).or(self.switches.first());
+        switch.map(|(_, branch)| branch).or(self.branches.last())
+    }
+
     /// `None` when it used only models without a price.
     pub fn cost(&self) -> Option<f64> {
         let priced = self.spending.iter().filter_map(|(_, spend)| spend.usd);
@@ -236,7 +243,7 @@ impl Catalog {
     pub(super) fn put_session(&self, key: u64, header: Header, digest: Digest) -> Result<()> {
         let mut by_model: BTreeMap<String, Spend> = BTreeMap::new();
         digest.spending.iter().for_each(|((_, model), spend)| by_model.entry(model.clone()).or_default().add(spend));
-        let Digest { title, task, branches, started, ended, messages, .. } = digest;
+        let Digest { title, task, branches, switches, started, ended, messages, .. } = digest;
         let (place, spending) = (digest.place.key(), by_model.into_iter().collect());
         let session = Session {
             key,
@@ -245,6 +252,7 @@ impl Catalog {
             place,
             title,
             task,
+            switches: if branches.len() > 1 { switches } else { Vec::new() },
             branches,
             started,
             ended,
@@ -311,8 +319,8 @@ impl Catalog {
         Ok(self.one("SELECT tools FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
     }
 
-    /// By minute since the epoch, and model.
-    pub fn minutes(&self, key: u64) -> Result<Vec<((i64, String), Spend)>> {
+    /// See [`Digest::spending`].
+    pub fn minutes(&self, key: u64) -> Result<Vec<((Millis, String), Spend)>> {
         Ok(self.one("SELECT minutes FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
     }
 

@@ -154,8 +154,9 @@ impl Sink<'_> {
         if let Some(branch) =
             branch.filter(|branch| !["", "HEAD"].contains(branch) && self.session.branch.as_deref() != Some(branch))
         {
-            self.session.branch = Some(branch.to_owned());
-            self.note(&format!("branch {branch}"), Body::Branch(branch.to_owned()));
+            // A session may come back to a branch, so a switch is known by its time too.
+            let switched = self.session.branch.replace(branch.to_owned()).map(|_| format!(" {}", self.session.time));
+            self.note(&format!("branch {branch}{}", switched.unwrap_or_default()), Body::Branch(branch.to_owned()));
         }
     }
 
