@@ -48,14 +48,19 @@ fn print_record(ui: &mut Ui, record: &Record) {
 }
 
 pub fn note(ui: &mut Ui, project: &Project, args: args::Note) -> Result<()> {
-    let (mut note, text, session) = (args.fields.record()?, args.text.join(" "), args.session.as_deref());
+    let (mut note, text, session) = (args.fields.record(project)?, args.text.join(" "), args.session.as_deref());
     note.discoveries.extend((!text.trim().is_empty()).then(|| Fact::new(text.trim(), "")));
     note.references = note.files.take().unwrap_or_default();
     let only_shows = note == Record::default();
     let draft = if only_shows { project.draft(session)? } else { drafts::add(project, session, note)? };
     match (ui.json, only_shows) {
         (true, _) => ui.print_json(&json!({"session": draft.session, "draft": draft.record.to_json()})),
-        (_, true) if draft.is_empty() => ui.note("The draft is empty. Add to it with `brain note TEXT`."),
+        (_, true) if draft.is_empty() => {
+            ui.note("The draft is empty. Add to it with `brain note TEXT`.");
+            for other in project.drafts()? {
+                ui.note(&format!("Another session has notes: `brain note --session {}` shows them.", other.session));
+            }
+        }
         (_, true) => print_record(ui, &draft.record),
         _ => ui.line("Noted. `brain save` starts from this session's notes."),
     }
@@ -91,7 +96,7 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
         let status = match action {
             "Stop" => break,
             "Skip for now" => "preview",
-            "Dismiss" => unsaved.close(project).map(|()| "dismissed")?,
+            "Dismiss" => unsaved.close(project, None).map(|()| "dismissed")?,
             _ => accept(ui, project, &mut unsaved, &args, action == "Edit")?,
         };
         report.push(
@@ -144,7 +149,7 @@ fn accept(
     if !ui.json {
         super::confirm::show_notes(ui, &plan.notes);
     }
-    unsaved.close(project)?;
+    unsaved.close(project, Some(&plan.report.change.session))?;
     drop(save);
     // The first session may have created the brain.
     *project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.take())?;

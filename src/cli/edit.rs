@@ -7,6 +7,7 @@ use super::confirm::{self, Status};
 use super::prompt;
 use super::ui::{BOLD, Ui};
 use crate::error::Result;
+use crate::ops::agent::drafts;
 use crate::ops::edit::{self, Edit};
 use crate::ops::redact::Redaction;
 use crate::ops::{Planner, Project};
@@ -40,7 +41,11 @@ pub fn compact(ui: &mut Ui, project: &mut Project, args: args::Compact) -> Resul
 /// Pending sessions were confirmed when they were saved, so a fold does not ask again.
 pub fn fold(ui: &mut Ui, project: &mut Project, args: args::Fold) -> Result<()> {
     if args.template {
-        ui.print(include_str!("../../templates/PENDING-SESSION.md"));
+        let name = project.brain().map_or_else(|_| project.workspace.project_name(), |brain| brain.name);
+        ui.print(
+            &include_str!("../../templates/PENDING-SESSION.md")
+                .replace("**Brain**: shop", &format!("**Brain**: {name}")),
+        );
         return Ok(());
     }
     let brain = chosen(ui, project)?;
@@ -50,14 +55,13 @@ pub fn fold(ui: &mut Ui, project: &mut Project, args: args::Fold) -> Result<()> 
 
 /// An undo can itself be undone, so it does not ask.
 pub fn undo(ui: &mut Ui, project: &Project, consent: Consent) -> Result<()> {
-    run(
-        ui,
-        project,
-        &edit::last_written(project)?,
-        &|snapshot, _| edit::undo(snapshot),
-        Answers::default(),
-        Consent { yes: true, ..consent },
-    )
+    let brain = edit::last_written(project)?;
+    let consent = Consent { yes: true, ..consent };
+    let undo = || run(ui, project, &brain, &|snapshot, _| edit::undo(snapshot), Answers::default(), consent);
+    if drafts::around_undo(project, &brain, undo)? {
+        ui.note("The notes that it took are back in the draft.");
+    }
+    Ok(())
 }
 
 pub fn chosen(ui: &mut Ui, project: &mut Project) -> Result<BrainFile> {

@@ -203,7 +203,9 @@ impl<'a> Interview<'a> {
     }
 
     fn add_to(&mut self, list: &List) -> Result<()> {
-        let mut at = list.3(&mut self.record.clone()).len();
+        let given = list.3(&mut self.record.clone()).clone();
+        given.iter().for_each(|fact| self.ui.note(&format!("  {} {}", list.1, fact.sentence())));
+        let mut at = given.len();
         while self.item(list, at, Fact::default(), "one a line, enter to go on")? {
             at += 1;
         }
@@ -220,14 +222,15 @@ impl<'a> Interview<'a> {
     }
 
     fn steps(&mut self) -> Result<()> {
-        let (earlier, given) = (self.earlier.next_steps.clone(), self.record.next_steps.is_some());
+        let adds = std::mem::take(&mut self.record.adds_steps);
+        let (earlier, given) = (self.earlier.next_steps.clone(), self.record.next_steps.is_some() && !adds);
         if !given && !earlier.is_empty() {
             let kept = prompt::keep(
                 self.ui,
                 "Carry over these next steps?",
                 &earlier.iter().map(Fact::sentence).collect::<Vec<_>>(),
             )?;
-            self.record.next_steps = Some(kept.into_iter().map(|at| earlier[at].clone()).collect());
+            self.record.next_steps.get_or_insert_default().splice(..0, kept.into_iter().map(|at| earlier[at].clone()));
         }
         self.add_to(&STEPS)?;
         // Steps that were only carried over were not discussed in this session.

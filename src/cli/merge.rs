@@ -8,7 +8,7 @@ use super::ui::{GREEN, RED, Ui};
 use crate::error::{Error, Result};
 use crate::ops::{Project, merge};
 use crate::plan::{Answers, Kind};
-use crate::repo::{BrainFile, Snapshot};
+use crate::repo::{BrainFile, Git, Snapshot};
 use crate::text::count;
 
 pub fn driver(ui: &mut Ui, project: &Project, args: args::MergeDriver) -> Result<()> {
@@ -60,6 +60,9 @@ fn resolve_one(
     let planner = |snapshot: &Snapshot, answers: &Answers| merge::resolve(project, snapshot, answers);
     if consent.asks(ui) {
         for question in planner(&Snapshot::read(brain)?, answers)?.open_questions() {
+            if project.workspace.git().is_some_and(Git::is_rebasing) {
+                ui.note("In a rebase, ours is the branch that you rebase onto, and theirs is your own commit.");
+            }
             for (style, side, text) in [(GREEN, "ours", &question.old), (RED, "theirs", &question.new)] {
                 ui.styled_line(
                     style,

@@ -7,6 +7,7 @@ mod confirm;
 mod cost;
 mod diff;
 mod edit;
+mod flags;
 mod hook;
 mod index;
 mod insight;
@@ -51,7 +52,9 @@ pub fn main() -> ExitCode {
         Err(help) if help.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             manual::exit_with_help(help)
         }
-        Err(error) if error.use_stderr() && is_hook_call() => return hook::run(None, None, None),
+        // To an agent, a usage error's exit code 2 would mean "block this action".
+        Err(error) if error.use_stderr() && is_call_of("hook") => return hook::run(None, None, None),
+        Err(error) if error.use_stderr() && is_call_of("save") => return ui::usage_error(&with_summary_tip(error)),
         Err(error) if error.use_stderr() => return ui::usage_error(&error),
         Err(help) if help.kind() == clap::error::ErrorKind::DisplayHelp => manual::exit_with_help(help),
         Err(version) => version.exit(),
@@ -76,9 +79,17 @@ pub fn main() -> ExitCode {
     ui.finish(result)
 }
 
-/// To an agent, a usage error's exit code 2 would mean "block this action".
-fn is_hook_call() -> bool {
-    Cli::command().ignore_errors(true).try_get_matches().is_ok_and(|matches| matches.subcommand_name() == Some("hook"))
+fn is_call_of(command: &str) -> bool {
+    Cli::command().ignore_errors(true).try_get_matches().is_ok_and(|matches| matches.subcommand_name() == Some(command))
+}
+
+fn with_summary_tip(mut error: clap::Error) -> clap::Error {
+    use clap::error::{ContextKind, ContextValue};
+    if error.get(ContextKind::InvalidArg).is_some_and(|argument| !argument.to_string().starts_with('-')) {
+        let tip = "give the summary with -m, and put text with spaces in quotes";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 fn run(cli: Cli, ui: &mut Ui) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::args::{self, AnswerFlags, Consent, SessionFlags};
+use super::args::{self, Consent};
 use super::confirm::{self, Status};
 use super::ui::Ui;
 use super::{interview, preview, prompt};
@@ -19,16 +19,19 @@ use crate::plan::{Answers, Kind, Question, Record};
 use crate::repo::{BrainFile, files};
 use crate::sidecar::drafts::{Draft, TYPED};
 use crate::text;
-use crate::text::tree::{self, Node};
+use crate::text::tree;
 
 pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     let mut record = args.from.as_deref().map(|path| read_record(project, path)).transpose()?.unwrap_or_default();
-    record.absorb(args.session.record()?);
+    record.absorb(args.session.record(project)?);
     let mut answers = args.answers.answers();
     if let Some(root) = args.path {
         answers.always(Kind::Path, root);
     }
     let drafts = choose_drafts(ui, project, args.draft.as_deref(), &record, args.consent)?;
+    for draft in drafts.iter().filter(|draft| !draft.is_empty() && !ui.json).collect::<Vec<_>>() {
+        ui.note(&format!("Starting from the notes of the draft `{}`.", draft.session));
+    }
     if !drafts.is_empty() {
         record = drafts::starting_record(project, &drafts, record);
     }
@@ -75,8 +78,8 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     if typed && status != Status::Preview {
         let _ = typed_draft().and_then(|draft| draft.discard());
     }
-    if let Some(Err(error)) =
-        (status != Status::Preview && !args.consent.dry_run).then(|| drafts.iter().try_for_each(Draft::consume))
+    if let Some(Err(error)) = (status != Status::Preview && !args.consent.dry_run)
+        .then(|| project.spend(&drafts, &plan.report.change.session))
     {
         plan.notes.warn(format!("The session is saved, but its draft stays: {error}"));
     }
@@ -118,6 +121,10 @@ fn choose_drafts(
     if let Some(session) = session.filter(|_| found.is_empty()) {
         found.push(project.draft(Some(session))?);
     }
+    for draft in found.extract_if(.., |draft| session.is_none() && project.is_of_other_branch(draft)) {
+        let (branch, id) = (draft.branch.unwrap_or_default(), draft.session);
+        ui.note(&format!("The notes made on {branch} stay in their draft; `--session {id}` takes them."));
+    }
     if found.len() < 2 {
         return Ok(found);
     }
@@ -158,8 +165,7 @@ fn read_record(project: &Project, path: &Path) -> Result<Record> {
         Error::new(format!("There is no record at {}", path.display()))
             .hint("Check the path, or give `-` for standard input.")
     };
-    let node = files::read_tree(&project.workspace.cwd.join(path))?.ok_or_else(missing)?;
-    Record::from_node(&node).map_err(|error| error.within(path.display()))
+    files::read_tree(&project.workspace.cwd.join(path), Record::parse)?.ok_or_else(missing)
 }
 
 fn choose_place(
@@ -259,83 +265,4 @@ fn offer_team_mode(ui: &mut Ui, project: &Project, brain: &BrainFile) -> Result<
         ui.note(&format!("Team mode is on. Commit {}.", project.workspace.shown(&brain.settings())));
     }
     Ok(())
-}
-
-impl SessionFlags {
-    /// The flags go through the record's own reader, so both are checked alike.
-    pub fn record(&self) -> Result<Record> {
-        let text = |text: &str| Node::Text(text.to_owned());
-        let one = |value: &Option<String>| value.as_deref().map_or(Node::Null, text);
-        let map = |entries: Vec<(&str, Node)>| {
-            Node::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
-        };
-        let list = |items: &[String], keys: Option<(&str, &str)>| {
-            let item = |item: &String| match (keys, interview::halves(item)) {
-                (Some((first, second)), (head, Some(detail))) => map(vec![(first, text(head)), (second, text(detail))]),
-                _ => text(item),
-            };
-            if items.is_empty() { Node::Null } else { Node::List(items.iter().map(item).collect()) }
-        };
-        let state = [
-            ("phase", &self.phase),
-            ("in_progress", &self.in_progress),
-            ("blockers", &self.blockers),
-            ("next_priority", &self.next_priority),
-        ];
-        let mut record = Record::from_node(&map(vec![
-            ("summary", one(&self.summary)),
-            ("decisions", list(&self.decision, Some(("text", "rationale")))),
-            ("discoveries", list(&self.discovery, None)),
-            ("patterns", list(&self.pattern, None)),
-            ("gotchas", list(&self.gotcha, None)),
-            ("retire", list(&self.retire, Some(("text", "reason")))),
-            ("files", list(&self.file, Some(("path", "note")))),
-            ("key_files", list(&self.key_file, Some(("path", "role")))),
-            (
-                "next_steps",
-                if self.clear_next_steps {
-                    Node::List(Vec::new())
-                } else {
-                    list(&self.next_step, Some(("text", "context")))
-                },
-            ),
-            ("retrospective", one(&self.retrospective)),
-            ("state", map(state.map(|(key, value)| (key, one(value))).into())),
-            ("issues", list(&self.issue, Some(("title", "status")))),
-            ("progress", list(&self.progress, None)),
-            ("still_open", list(&self.still_open, None)),
-            ("mood", one(&self.mood)),
-            ("title", one(&self.title)),
-            ("task", one(&self.task)),
-            ("agent", one(&self.agent)),
-            ("started", one(&self.started)),
-            ("ended", one(&self.ended)),
-            ("sid", one(&self.sid)),
-        ]))
-        .map_err(|error| Error { kind: crate::error::ErrorKind::Usage, ..error })?;
-        for fact in record.decisions.iter_mut().chain(&mut record.patterns).chain(&mut record.gotchas) {
-            fact.pinned = self.pin;
-        }
-        Ok(record)
-    }
-}
-
-impl AnswerFlags {
-    pub fn answers(&self) -> Answers {
-        let either = |yes: bool, no: bool, answer| if yes { Some(answer) } else { no.then_some("keep") };
-        let given = [
-            (Kind::Migration, either(self.migrate, self.no_migrate, "migrate")),
-            (Kind::DuplicateSid, self.on_duplicate.as_deref()),
-            (Kind::Contradiction, self.on_contradiction.as_deref()),
-            (Kind::Similar, self.on_similar.as_deref()),
-            (Kind::StaleKeyFile, self.on_stale.as_deref()),
-            (Kind::Compaction, either(self.compact, self.no_compact, "compact")),
-            (Kind::Secret, self.allow_secret.then_some("allow")),
-        ];
-        let mut answers = Answers::default();
-        for (kind, answer) in given.into_iter().filter_map(|(kind, answer)| Some((kind, answer?))) {
-            answers.always(kind, answer);
-        }
-        answers
-    }
 }

@@ -34,6 +34,9 @@ fn print(ui: &mut Ui, project: &Project, finding: &Finding) {
         ui.styled(YELLOW, "[retired] ");
     }
     ui.line(&excerpt(&finding.text, 400));
+    if finding.indirect {
+        ui.styled_line(DIM, "         from a session that changed it");
+    }
     let reason = if finding.kind == "key file" { "role" } else { "because" };
     let lines = finding
         .detail

@@ -127,6 +127,7 @@ mod tests {
             ("Thumbnails are made with Pillow", "Replaced Pillow with libvips"),
             ("Timeout is 30s", "Timeout is 300s"),
             ("Use yarn", "Use pnpm"),
+            ("Use PostgreSQL for the job queue", "Use Redis for the job queue"),
             ("Fixtures live in `tests/data`", "Fixtures live in `samples`"),
             ("Tracing is enabled in production", "Tracing is disabled in production"),
             ("Lint before building", "Build before linting"),

@@ -213,8 +213,11 @@ fn other_name(old: &Statement, new: &Statement) -> bool {
     else {
         return false;
     };
-    // Known tools are judged by their groups, and "in X" beside "in Y" may be two scopes.
-    let known = was.entry.choice.is_some() && now.entry.choice.is_some();
+    // Known tools are judged by their groups unless both serve one purpose, and "in X" beside "in Y" may be two scopes.
+    let for_one_purpose = || {
+        others.clone().next().is_none() && !was.in_scope && !now.in_scope && old.affirmed().any(|word| word.in_scope)
+    };
+    let known = was.entry.choice.is_some() && now.entry.choice.is_some() && !for_one_purpose();
     let named_scope = |side: &Statement, other: &Statement| {
         side.lacking_in(other, None).any(|word| word.in_scope)
             && side.affirmed().any(|word| word.is_value && !word.in_scope)

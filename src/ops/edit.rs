@@ -13,7 +13,7 @@ use crate::plan::{self, Answers, Notes, Record, save};
 use crate::repo::write::{self, Write};
 use crate::repo::{BrainFile, Snapshot, files};
 use crate::text::secrets::{self, ALLOW_MARKER};
-use crate::text::{count, short_hash};
+use crate::text::{count, excerpt, short_hash};
 
 /// The plan of an edit reports one sentence: what it does, or why there is nothing to do.
 pub type Edit = Plan<String>;
@@ -129,8 +129,24 @@ pub fn last_written(project: &Project) -> Result<BrainFile> {
 }
 
 pub fn undo(snapshot: &Snapshot) -> Result<Edit> {
-    let said = "Undo the last write. Undoing again brings it back.".into();
-    Ok(Plan::new(snapshot, write::undo(&snapshot.brain)?, Notes::default(), said))
+    let writes = write::undo(&snapshot.brain)?;
+    let summaries = |side: fn(&Write) -> &Option<Vec<u8>>| -> Vec<String> {
+        let texts = writes.iter().filter_map(|write| Some(String::from_utf8_lossy(side(write).as_ref()?).into_owned()));
+        let of = |text: String| {
+            text.lines().filter_map(|line| Some(line.strip_prefix("**Summary**: ")?.to_owned())).collect::<Vec<_>>()
+        };
+        texts.flat_map(of).collect()
+    };
+    let (before, after) = (summaries(|write| &write.before), summaries(|write| &write.after));
+    let only = |these: &[String], those: &[String]| {
+        these.iter().find(|own| !those.contains(own)).map(|own| excerpt(&secrets::redact(own), 60))
+    };
+    let what = match (only(&before, &after), only(&after, &before)) {
+        (Some(gone), None) => format!("Take back the save \"{gone}\""),
+        (None, Some(back)) => format!("Bring back the save \"{back}\""),
+        _ => "Undo the last write".into(),
+    };
+    Ok(Plan::new(snapshot, writes, Notes::default(), format!("{what}. Undoing again reverses this.")))
 }
 
 pub(super) fn brain_write(snapshot: &Snapshot, text: String) -> Write {

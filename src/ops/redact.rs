@@ -12,6 +12,7 @@ use crate::repo::history::CommitInfo;
 use crate::repo::write::{self, Lock, Write};
 use crate::repo::{BrainFile, Snapshot};
 use crate::text::escape;
+use crate::text::redactor::Banned;
 use crate::text::secrets::REDACTED;
 
 pub struct Redaction<'a> {
@@ -43,7 +44,7 @@ pub(super) fn written_forms(text: &str) -> Vec<String> {
 impl<'a> Redaction<'a> {
     pub fn new(project: &'a Project, text: &str) -> Result<Self> {
         let text = text.trim();
-        if text.chars().count() < 3 || REDACTED.contains(text) {
+        if text.chars().count() < 3 || REDACTED.contains(&text.to_ascii_lowercase()) {
             return Err(
                 Error::usage("The text to redact is too short").hint("Give all of it, at least three characters.")
             );
@@ -52,11 +53,13 @@ impl<'a> Redaction<'a> {
     }
 
     fn holds(&self, text: &str) -> bool {
-        self.forms.iter().any(|form| text.contains(form))
+        self.forms.iter().filter_map(|form| Banned::of(form)).any(|form| form.find(text).is_some())
     }
 
     pub fn applied_to(&self, text: &str) -> String {
-        self.forms.iter().fold(text.to_owned(), |text, form| text.replace(form, REDACTED))
+        let mut text = text.to_owned();
+        self.forms.iter().filter_map(|form| Banned::of(form)).for_each(|form| form.remove_from(&mut text));
+        text
     }
 
     fn writes(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Write>> {
@@ -110,8 +113,12 @@ impl<'a> Redaction<'a> {
 
     fn journal_holds(&self, path: &std::path::Path) -> bool {
         let quoted = |form: &String| serde_json::Value::from(form.as_str()).to_string();
-        fs::read_to_string(path)
-            .is_ok_and(|journal| self.forms.iter().map(quoted).any(|form| journal.contains(&form[1..form.len() - 1])))
+        fs::read_to_string(path).is_ok_and(|journal| {
+            self.forms
+                .iter()
+                .map(quoted)
+                .any(|form| Banned::of(&form[1..form.len() - 1]).is_some_and(|form| form.find(&journal).is_some()))
+        })
     }
 
     /// Removes the text. There is no backup and no undo, as either would keep it.

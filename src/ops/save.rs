@@ -223,6 +223,9 @@ impl<'a> Save<'a> {
     pub fn editable_record(&self, report: &Report) -> Record {
         let mut record = self.completed_record(report.init);
         (record.files, record.references) = (Some(report.change.session.files.clone()), Vec::new());
+        if std::mem::take(&mut record.adds_steps) {
+            record.next_steps = Some(report.change.session.next_steps.clone());
+        }
         record.is_completed = true;
         record
     }

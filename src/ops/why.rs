@@ -43,6 +43,8 @@ pub struct Finding {
     pub path: String,
     pub line: usize,
     pub retired: bool,
+    /// It does not name the subject, and only came from a session that changed it.
+    pub indirect: bool,
     pub replaced_by: Option<String>,
     /// What it took the place of, newest first.
     pub replaced: Vec<String>,
@@ -212,12 +214,10 @@ impl Inquiry<'_> {
         };
         let sessions: Vec<&Session> = model.sessions.iter().filter(concerns).collect();
         why.more += items.len().saturating_sub(limit) + sessions.len().saturating_sub(limit);
-        why.items.extend(
-            items
-                .iter()
-                .take(limit)
-                .map(|(_, part, fact, retirement)| self.item(*part, fact, *retirement, origin(&fact.text))),
-        );
+        why.items.extend(items.iter().take(limit).map(|(rank, part, fact, retirement)| Finding {
+            indirect: matches!(rank, 2 | 4),
+            ..self.item(*part, fact, *retirement, origin(&fact.text))
+        }));
         why.sessions.extend(sessions.into_iter().take(limit).map(|session| self.session(session)));
     }
 

@@ -24,6 +24,8 @@ pub struct Record {
     pub key_files: Vec<Fact>,
     /// `None` keeps the earlier steps; an empty list clears them.
     pub next_steps: Option<Vec<Fact>>,
+    /// The steps were noted on the way, so they join the earlier ones.
+    pub adds_steps: bool,
     pub retrospective: String,
     /// Identity and state. An empty value clears its field.
     pub fields: Vec<(Field, String)>,
@@ -88,7 +90,14 @@ fn detail_key(keys: &[&'static str]) -> Option<&'static str> {
 
 impl Record {
     pub fn parse(text: &str) -> Result<Self> {
-        Self::from_node(&tree::parse(text)?)
+        let node = tree::parse(text)?;
+        match tree::lost_to_comment(text, &node) {
+            Some((line, lost)) => {
+                Err(Error::new(format!("line {line}: YAML takes `{lost}` for a comment, and would drop it"))
+                    .hint("Put the text in quotes. For a real comment, put a space after the `#`."))
+            }
+            None => Self::from_node(&node),
+        }
     }
 
     pub fn from_node(node: &Node) -> Result<Self> {
@@ -136,6 +145,7 @@ impl Record {
             ended: moment("ended")?,
             sid: fields.get("sid", read_id)?,
             transcript: fields.get("transcript", read_id)?,
+            adds_steps: false,
             is_completed: false,
             is_past: false,
         })

@@ -214,6 +214,11 @@ fn set_steps(view: &View, record: &Record, change: &mut Change) -> bool {
         return false;
     }
     let part = Part::Steps;
+    if record.adds_steps {
+        let noted: HashSet<String> = change.session.next_steps.iter().map(|step| step.key(part)).collect();
+        let earlier = view.document.facts(part).filter(|step| !noted.contains(&step.key(part)));
+        change.session.next_steps.splice(..0, earlier.cloned());
+    }
     let old: Vec<(String, &Fact)> = view.document.facts(part).map(|fact| (fact.key(part), fact)).collect();
     let new: Vec<String> = change.session.next_steps.iter().map(|fact| fact.key(part)).collect();
     let (old_keys, new_keys): (HashSet<&String>, HashSet<&String>) =

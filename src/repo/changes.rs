@@ -114,7 +114,7 @@ impl Git {
 
     /// Adds the files in which two trees differ. libgit2's own diff would also read each folder that is the same.
     fn compare(&self, trees: [Option<Oid>; 2], folder: &str, paths: &mut Vec<String>) {
-        let mut entries: BTreeMap<(String, bool), [Option<(Oid, i32)>; 2]> = BTreeMap::new();
+        let mut entries: BTreeMap<(String, bool), [Option<_>; 2]> = BTreeMap::new();
         for (side, tree) in
             trees.iter().enumerate().filter_map(|(side, id)| Some((side, self.repo.find_tree((*id)?).ok()?)))
         {

@@ -59,10 +59,10 @@ impl Markdown {
     }
 }
 
-/// A YAML or JSON file, or `None` if it does not exist.
-pub fn read_tree(path: &Path) -> Result<Option<tree::Node>> {
+/// A YAML or JSON file as `parse` reads it, or `None` if it does not exist.
+pub fn read_tree<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<Option<T>> {
     let parse = |bytes: Vec<u8>| {
-        text::decode(&bytes).and_then(|(text, _)| tree::parse(&text)).map_err(|error| error.within(path.display()))
+        text::decode(&bytes).and_then(|(text, _)| parse(&text)).map_err(|error| error.within(path.display()))
     };
     read(path, tree::MAX_BYTES as u64, tree::too_large)?.map(parse).transpose()
 }

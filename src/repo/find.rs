@@ -120,6 +120,16 @@ impl Workspace {
         path
     }
 
+    /// A path as the brain stores it. One that names a file from the working directory is taken so.
+    pub fn stored(&self, typed: &str) -> String {
+        let path = self.absolute(Path::new(typed));
+        let is_elsewhere = self.cwd != self.base() || Path::new(typed).is_absolute();
+        match path.strip_prefix(self.base()).ok().filter(|inside| is_elsewhere && path.exists() && *inside != "") {
+            Some(inside) => files::slashed(inside) + if typed.ends_with('/') { "/" } else { "" },
+            None => typed.to_owned(),
+        }
+    }
+
     /// The brain that `--brain` names, by name or path. One given by path need not exist.
     pub fn named(&self, wanted: &str) -> Result<Option<BrainFile>> {
         let bare = wanted.strip_suffix(".md").unwrap_or(wanted);

@@ -83,6 +83,7 @@ pub fn task_of(branch: &str) -> Option<String> {
         let number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
         match words[..] {
             [first, second, ..] if number(first) && number(second) => None,
+            [first, ..] if first.len() == 8 && chrono::NaiveDate::parse_from_str(first, "%Y%m%d").is_ok() => None,
             [first, ..] if number(first) => Some(first.to_owned()),
             [prefix, digits, ..] if number(digits) && prefix.starts_with(char::is_alphabetic) => {
                 Some(format!("{prefix}-{digits}"))
@@ -149,6 +150,16 @@ impl Git {
 
     pub fn on_default_branch(&self) -> bool {
         self.branch().is_some_and(|branch| Some(branch) == self.default_branch())
+    }
+
+    /// Whether the local `branch` has commits that are not checked out.
+    pub fn lacks_work_of(&self, branch: &str) -> bool {
+        let ends = self.repo.refname_to_id(&format!("refs/heads/{branch}")).ok().zip(self.head());
+        ends.is_some_and(|(tip, head)| tip != head && !self.repo.graph_descendant_of(head, tip).unwrap_or(true))
+    }
+
+    pub fn is_rebasing(&self) -> bool {
+        ["rebase-merge", "rebase-apply"].iter().any(|name| self.repo.path().join(name).exists())
     }
 
     pub fn setting(&self, key: &str) -> Option<String> {
@@ -218,6 +229,7 @@ mod tests {
             ("fix/42-crash", Some("42")),
             ("fix-42", Some("42")),
             ("main", None),
+            ("20260209-fish-completions", None),
             ("release/2026-01", None),
         ];
         for (branch, task) in cases {

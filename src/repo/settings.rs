@@ -112,7 +112,7 @@ impl Settings {
     pub fn load(user: &Path, project: Option<&Path>, home: Option<&Path>) -> Result<Self> {
         let mut settings = Self::default();
         for (path, trusted) in [(user, true)].into_iter().chain(project.map(|path| (path, false))) {
-            if let Some(node) = files::read_tree(path)? {
+            if let Some(node) = files::read_tree(path, crate::text::tree::parse)? {
                 File { settings: &mut settings, path, trusted, home }
                     .read(&node)
                     .map_err(|error| error.within(path.display()))?;

@@ -24,6 +24,49 @@ struct Stored {
     session: String,
     /// Each note is a session record, so a save can take exactly those that it read.
     notes: Vec<Value>,
+    /// Where the last note was made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    branch: Option<String>,
+}
+
+/// The notes that a working tree's last save took from drafts, kept so that an undo can give them back.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Spent {
+    /// The id of the entry that they went into.
+    pub entry: String,
+    drafts: Vec<Stored>,
+}
+
+impl Spent {
+    fn path(home: &Home, root: &Path) -> PathBuf {
+        home.drafts().join(format!("{}.spent", prefix(root)))
+    }
+
+    pub fn read(home: &Home, root: &Path) -> Result<Self> {
+        state::read(&Self::path(home, root))
+    }
+
+    /// Consumes `drafts`, which the entry with the id `entry` now holds.
+    pub fn record(home: &Home, root: &Path, drafts: &[Draft], entry: &str) -> Result<()> {
+        if drafts.iter().any(|draft| !draft.is_empty()) {
+            let stored = |draft: &Draft| Stored {
+                session: draft.session.clone(),
+                notes: vec![draft.record.to_json()],
+                branch: draft.branch.clone(),
+            };
+            let (spent, _lock) =
+                (Self { entry: entry.into(), drafts: drafts.iter().map(stored).collect() }, lock(home)?);
+            state::write(home, &Self::path(home, root), &spent, Durability::Cached)?;
+        }
+        drafts.iter().try_for_each(Draft::consume)
+    }
+
+    pub fn give_back(self, home: &Home, root: &Path) -> Result<()> {
+        for Stored { session, notes, branch } in self.drafts {
+            Draft::of(home, root, &session)?.edit(branch, |later| later.extend(notes))?;
+        }
+        files::remove_if_present(&Self::path(home, root)).cannot("delete", &home.drafts())
+    }
 }
 
 #[derive(Clone)]
@@ -33,6 +76,7 @@ pub struct Draft {
     pub session: String,
     /// All of its notes as one record.
     pub record: Record,
+    pub branch: Option<String>,
     notes: usize,
     changed: Option<SystemTime>,
 }
@@ -54,7 +98,15 @@ impl Draft {
             record.absorb(Record::parse(&note.to_string()).map_err(|error| error.within(path.display()))?);
         }
         let changed = path.metadata().and_then(|file| file.modified()).ok();
-        Ok(Self { home: home.clone(), path, session: stored.session, record, notes: stored.notes.len(), changed })
+        Ok(Self {
+            home: home.clone(),
+            path,
+            session: stored.session,
+            record,
+            branch: stored.branch,
+            notes: stored.notes.len(),
+            changed,
+        })
     }
 
     /// The drafts of a working tree, oldest first, without what was typed at the prompts.
@@ -82,7 +134,7 @@ impl Draft {
             .filter(|session| ![BY_HAND, TYPED, ""].contains(session) && !session.starts_with(UNNAMED))
     }
 
-    fn edit(&self, change: impl FnOnce(&mut Vec<Value>)) -> Result<()> {
+    fn edit(&self, branch: Option<String>, change: impl FnOnce(&mut Vec<Value>)) -> Result<()> {
         let _lock = lock(&self.home)?;
         let mut notes = state::read::<Stored>(&self.path)?.notes;
         change(&mut notes);
@@ -91,27 +143,27 @@ impl Draft {
             false => state::write(
                 &self.home,
                 &self.path,
-                &Stored { session: self.session.clone(), notes },
+                &Stored { session: self.session.clone(), notes, branch: branch.or(self.branch.clone()) },
                 Durability::Synced,
             ),
         }
     }
 
     pub fn add(&self, note: &Record) -> Result<()> {
-        self.edit(|notes| notes.push(scrubbed(note)))
+        self.edit(note.details.branch.clone(), |notes| notes.push(scrubbed(note)))
     }
 
     pub fn replace(&self, record: &Record) -> Result<()> {
-        self.edit(|notes| *notes = vec![scrubbed(record)])
+        self.edit(None, |notes| *notes = vec![scrubbed(record)])
     }
 
     /// Drops the notes that were read. Any that were added since stay.
     pub fn consume(&self) -> Result<()> {
-        if self.is_empty() { Ok(()) } else { self.edit(|notes| _ = notes.drain(..self.notes.min(notes.len()))) }
+        if self.is_empty() { Ok(()) } else { self.edit(None, |notes| _ = notes.drain(..self.notes.min(notes.len()))) }
     }
 
     pub fn discard(&self) -> Result<()> {
-        self.edit(Vec::clear)
+        self.edit(None, Vec::clear)
     }
 }
 

@@ -22,15 +22,33 @@ pub struct Banned {
     hash: u64,
 }
 
+/// From this length, a text is no less itself in another letter case. A shorter one could be part of any word.
+const ANY_CASE: usize = 8;
+
 impl Banned {
     pub fn of(text: &str) -> Option<Self> {
+        let text = if text.len() >= ANY_CASE { text.to_ascii_lowercase() } else { text.to_owned() };
         Some(Self { first_byte: *text.as_bytes().first()?, length: text.len(), hash: hash(text) })
     }
 
-    fn find<'a>(&self, text: &'a str) -> Option<&'a str> {
-        memchr::memchr_iter(self.first_byte, text.as_bytes())
-            .filter_map(|at| text.get(at..at + self.length))
-            .find(|window| hash(window) == self.hash)
+    pub fn find(&self, text: &str) -> Option<usize> {
+        let is_it = |window: &str| {
+            hash(window) == self.hash
+                || (self.length >= ANY_CASE
+                    && window.bytes().any(|byte| byte.is_ascii_uppercase())
+                    && hash(window.to_ascii_lowercase()) == self.hash)
+        };
+        let mut starts = memchr::memchr2_iter(self.first_byte, self.first_byte.to_ascii_uppercase(), text.as_bytes());
+        starts.find(|at| text.get(*at..at + self.length).is_some_and(is_it))
+    }
+
+    pub fn remove_from(&self, text: &mut String) {
+        let (mut kept, mut from) = (String::new(), 0);
+        while let Some(at) = self.find(&text[from..]) {
+            kept.extend([&text[from..from + at], REDACTED]);
+            from += at + self.length;
+        }
+        text.replace_range(..from, &kept);
     }
 }
 
@@ -62,10 +80,6 @@ impl Redactor {
             *text =
                 text.split(REDACTED).map(|part| pattern.replace_all(part, REDACTED)).collect::<Vec<_>>().join(REDACTED);
         }
-        for banned in &self.banned {
-            if let Some(found) = banned.find(text) {
-                *text = text.replace(found, REDACTED);
-            }
-        }
+        self.banned.iter().for_each(|banned| banned.remove_from(text));
     }
 }

@@ -51,6 +51,7 @@ const SHAPES: &[(&str, Matcher, &[&str])] = &[
         assigned_password,
         &["assword", "ASSWORD", "asswd", "ASSWD", "assphrase", "ASSPHRASE", "_PASS", "_PWD"],
     ),
+    ("password on a command line", command_password, &[" -u ", " --user ", " -p"]),
     (
         "credential",
         assigned_key,
@@ -260,14 +261,19 @@ fn assigned(text: &str, name_end: usize) -> Option<(Range<usize>, Binding)> {
         let prose = quote == b'`' || rest.starts_with('i');
         return Some((gap + 1..end, if prose { Binding::Loose } else { Binding::Quoted }));
     }
-    let end = run(text, gap, |byte| byte > b' ' && !b"\"'`,;&|<\\".contains(&byte));
+    let end = run(text, gap, is_bare_byte);
     let value = text[gap..end].trim_end_matches(['.', ')', '}', ':']);
     let tight = rest.starts_with('=') && !spaced && gap == sign + 1;
     Some((gap..gap + value.len(), if tight { Binding::Tight } else { Binding::Loose }))
 }
 
 fn assigned_password(text: &str, name: Range<usize>) -> Option<Range<usize>> {
-    let (span, binding) = assigned(text, name.end)?;
+    let is_flag = text[..name.start].ends_with("--p") && text[name.end..].starts_with(' ');
+    let (span, binding) = match assigned(text, name.end) {
+        None if is_flag => (argument(text, name.end + 1), Binding::Loose),
+        found => found?,
+    };
+    let span = if text[..span.start].ends_with(['"', '\'', '`']) { span } else { with_signs(text, span) };
     let value = &text[span.clone()];
     let shouted = text[name].bytes().all(|byte| !byte.is_ascii_lowercase());
     let plausible = match binding {
@@ -281,6 +287,51 @@ fn assigned_password(text: &str, name: Range<usize>) -> Option<Range<usize>> {
         }
     };
     (plausible && value.len() >= 4 && !is_reference(value)).then_some(span)
+}
+
+/// Takes in a sign that is part of a password, as in `Tr0ub4dor&3`, but not one that starts the next setting.
+fn with_signs(text: &str, mut span: Range<usize>) -> Range<usize> {
+    while span.len() < LONGEST && text[span.end..].starts_with([',', ';', '&', '|']) {
+        let more = &text[span.end + 1..run(text, span.end + 1, is_bare_byte)];
+        let more = more.trim_end_matches(['.', ')', '}', ':']);
+        let next_two =
+            || text[span.end + 1..].split([',', ';', '&', '\n']).next().unwrap_or_default().split(' ').take(2);
+        if more.is_empty() || next_two().any(|word| word.contains(['=', ':'])) {
+            break;
+        }
+        span.end += 1 + more.len();
+    }
+    span
+}
+
+fn is_bare_byte(byte: u8) -> bool {
+    byte > b' ' && !b"\"'`,;&|<\\".contains(&byte)
+}
+
+/// The word of a command line that starts at `from`, without its quotes.
+fn argument(text: &str, from: usize) -> Range<usize> {
+    let quote = text.as_bytes().get(from).copied().filter(|byte| b"\"'".contains(byte));
+    let start = from + usize::from(quote.is_some());
+    start..run(text, start, |byte| {
+        quote.map_or(byte > b' ' && !b"\"'`;|".contains(&byte), |quote| byte != quote && byte != b'\n')
+    })
+}
+
+/// The password of `curl -u user:password`, `mysql -ppassword` or `sshpass -p password`.
+fn command_password(text: &str, flag: Range<usize>) -> Option<Range<usize>> {
+    let before = &text[text.ceil_char_boundary(flag.start.saturating_sub(200))..flag.start];
+    let command = before.rsplit(['\n', ';', '|', '&', '`']).next()?;
+    let runs = |programs: &[&str]| programs.iter().any(|program| command.contains(program));
+    let span = match &text[flag.clone()] {
+        " -p" if command.ends_with("sshpass") => argument(text, run(text, flag.end, |byte| byte == b' ')),
+        " -p" if runs(&["mysql", "mariadb"]) && !runs(&["docker run"]) => argument(text, flag.end),
+        " -u " | " --user " if runs(&["curl"]) => {
+            let pair = argument(text, flag.end);
+            pair.start + text[pair.clone()].find(':')? + 1..pair.end
+        }
+        _ => return None,
+    };
+    (span.len() >= 4 && !is_reference(&text[span.clone()])).then_some(span)
 }
 
 fn assigned_key(text: &str, name: Range<usize>) -> Option<Range<usize>> {
@@ -386,6 +437,13 @@ mod tests {
             (r#"{"password": "open sesame"}"#, r#"{"password": "[redacted]"}"#),
             ("the admin password is hunter2.", "the admin password is [redacted]."),
             ("aws_secret_access_key = wJalr9UtnFEMI/K7MDENG/bPx4fiCY", "aws_secret_access_key = [redacted]"),
+            ("password=Tr0ub4dor&3xyz, then", "password=[redacted], then"),
+            ("?password=hunter22&user=me", "?password=[redacted]&user=me"),
+            ("Password=hunter22;User Id=sa", "Password=[redacted];User Id=sa"),
+            ("mysql -u root -pS3cr3t db", "mysql -u root -p[redacted] db"),
+            ("curl -s -u admin:Xk29dk https://x", "curl -s -u admin:[redacted] https://x"),
+            ("sshpass -p 'open sesame' ssh", "sshpass -p '[redacted]' ssh"),
+            ("login --password hunter22 now", "login --password [redacted] now"),
             ("?access_token=a1b2c3d4e5&x=1", "?access_token=[redacted]&x=1"),
             ("Authorization: Bearer abc123def456ghi", "Authorization: Bearer [redacted]"),
             ("jwt eyJhbGciOiJI.eyJzdWIiOiIx.c2lnbmF0dXJl", "jwt [redacted]"),
@@ -406,6 +464,7 @@ mod tests {
             "let token = self.next_token(); api_key=settings.API_KEY",
             "cache_key: 9f86d081884c7d659a2feaa0c55ad015",
             "task-management-and-planning-board sk-spinner-double-bounce-large npm_config_registry_and_some_more_words",
+            "mysql -u root -p shop; docker run -u 1000:1000 mysql -p3306:3306; mkdir -p build; curl -u me:$TOKEN",
             "Send a Bearer token; Basic authentication is off",
             "Files start with -----BEGIN PRIVATE KEY----- here",
         ];

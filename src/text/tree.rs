@@ -1,6 +1,7 @@
 //! YAML or JSON as a tree whose scalars are the text that was typed: `1.10` and `no` stay as they are.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -43,6 +44,34 @@ pub fn parse(text: &str) -> Result<Node> {
     };
     pass(None).and_then(|shape| pass(Some(&shape))).map_err(|cause| {
         Error::new(cause).hint("Give YAML or JSON. In YAML, indent with spaces, and quote text that holds `: ` or starts with punctuation.")
+    })
+}
+
+/// The line number and text of something such as ` #42 in the exporter` that `node`, parsed from `text`, lacks.
+pub fn lost_to_comment(text: &str, node: &Node) -> Option<(usize, String)> {
+    fn tags(line: &str) -> impl Iterator<Item = (usize, &str)> {
+        let starts = line.match_indices(" #").map(|(at, _)| at + 1);
+        starts.filter_map(|at| Some((at, line[at..].split(' ').next()?))).map(|(at, word)| {
+            (at, &word[..1 + word[1..].find(|c: char| !c.is_alphanumeric()).unwrap_or(word.len() - 1)])
+        })
+    }
+    let (mut kept, mut nodes) = (HashMap::<&str, usize>::new(), vec![node]);
+    while let Some(node) = nodes.pop() {
+        match node {
+            Node::Text(text) => text.lines().flat_map(tags).for_each(|(_, tag)| *kept.entry(tag).or_default() += 1),
+            Node::List(items) => nodes.extend(items),
+            Node::Map(entries) => nodes.extend(entries.iter().map(|(_, value)| value)),
+            Node::Null => {}
+        }
+    }
+    let is_yaml = serde_json::from_str::<IgnoredAny>(text).is_err();
+    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| is_yaml && !line.trim_start().starts_with('#'));
+    lines.find_map(|(number, line)| {
+        // A `#` with no word on it opens an ordinary comment.
+        let mut is_lost =
+            |tag: &str| kept.get_mut(tag).and_then(|left| left.checked_sub(1).map(|less| *left = less)).is_none();
+        let (at, tag) = tags(line).find(|(_, tag)| is_lost(tag))?;
+        (tag != "#").then(|| (number, excerpt(&line[at..], 40)))
     })
 }
 

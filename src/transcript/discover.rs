@@ -77,6 +77,7 @@ pub fn scan(roots: &Roots) -> Vec<Found> {
 }
 
 /// An open entry is looked up within its folder, which is faster than by path but keeps the folder open.
+#[cfg_attr(windows, expect(clippy::large_enum_variant, reason = "an entry holds its metadata there"))]
 enum Entry {
     Open(DirEntry),
     Path(PathBuf),

@@ -111,3 +111,31 @@ fn each_proposal_can_be_accepted_edited_or_dismissed() {
     shop.json(&["index", "--rebuild"]);
     assert_eq!(shop.json(&["review", "--dry-run"])["sessions"], json!([]));
 }
+
+#[test]
+fn an_undo_gives_back_the_notes_that_the_save_took() {
+    let shop = Sandbox::new();
+    shop.save("summary: First\nnext_steps: [Write docs]");
+    shop.brain(&["note", "--gotcha", "Okapi", "--next-step", "Add CSV"]).exits(0);
+    shop.brain(&["save", "-m", "Tpyo", "--yes"]).exits(0).says("Starting from the notes");
+    shop.brain(&["undo"]).exits(0).says("Take back the save \"Tpyo\"").says("back in the draft");
+    shop.brain(&["save", "-m", "Typo", "--yes"]).exits(0);
+    assert_eq!(shop.texts("gotchas"), ["Okapi"]);
+    assert_eq!(shop.texts("next_steps"), ["Write docs", "Add CSV"]);
+}
+
+#[test]
+fn notes_wait_on_their_branch_until_its_work_is_merged() {
+    let shop = Sandbox::new();
+    shop.save("summary: First");
+    shop.commit("First");
+    shop.git(&["switch", "-qc", "exports"]);
+    shop.commit("Exports");
+    shop.brain(&["note", "--decision", "Stream exports"]).exits(0);
+    shop.git(&["switch", "-q", "main"]);
+    shop.brain(&["save", "-m", "Hotfix", "--yes", "--commit"]).exits(0).says("made on exports");
+    assert_eq!(shop.texts("decisions"), [""; 0]);
+    shop.git(&["merge", "-q", "--no-edit", "exports"]);
+    shop.save("summary: Merged");
+    assert_eq!(shop.texts("decisions"), ["Stream exports"]);
+}

@@ -277,3 +277,32 @@ fn several_brains_need_a_name_and_a_custom_root_is_remembered() {
         assert_eq!(shop.json(&["load", "--brain", ".agents/project-brain/api.md"])["session_count"], 1);
     }
 }
+
+#[test]
+fn an_issue_number_is_never_dropped_as_a_yaml_comment() {
+    let shop = Sandbox::plain();
+    for record in ["summary: Fixed bug #42 in exports", "summary: \"See #42\"\ngotchas:\n  - Read #42 first"] {
+        shop.try_save(record, &["--yes"]).exits(1).says("#42").says("quotes");
+    }
+    shop.save("# About #1\nsummary: \"Fixed #42, in C#\" # see #7\nretrospective: |\n  Slow, as in #9\n  #10 too\ngotchas: ['#11']");
+    assert_eq!(shop.texts("sessions"), ["Fixed #42, in C#"]);
+}
+
+#[test]
+fn a_path_in_a_flag_starts_where_the_command_runs() {
+    let shop = Sandbox::new();
+    ["src/main.rs", "README.md"].iter().for_each(|path| shop.write(path, ""));
+    let flags = ["--file", "main.rs", "--file", "README.md", "--file", "../src/", "--key-file", "main.rs -- Entry"];
+    shop.at("shop/src").save_with("summary: Work", &flags);
+    let brain = shop.load();
+    assert_eq!(column(&brain["sessions"][0]["files"], "path"), ["src/main.rs", "README.md", "src/"]);
+    assert_eq!(column(&brain["key_files"], "path"), ["src/main.rs"]);
+}
+
+#[test]
+fn a_redacted_name_goes_in_every_letter_case_but_a_short_one_spares_other_words() {
+    let shop = Sandbox::plain();
+    shop.save("summary: DB7.shop.example, db7.shop.example and Db7.Shop.Example have a rapid API");
+    ["db7.shop.example", "API"].iter().for_each(|text| _ = shop.brain(&["redact", text, "--yes"]).exits(0));
+    assert_eq!(shop.texts("sessions"), ["[redacted], [redacted] and [redacted] have a rapid [redacted]"]);
+}

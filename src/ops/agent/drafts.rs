@@ -1,11 +1,13 @@
 //! Adding to the current session's draft, and starting a save from it.
 
-use crate::document::Fact;
+use crate::document::{Fact, Session};
 use crate::error::{Error, Result};
 use crate::ops::Project;
+use crate::ops::briefing::Focus;
 use crate::ops::history::{History, Opening};
 use crate::plan::Record;
-use crate::sidecar::drafts::{BY_HAND, Draft, UNNAMED};
+use crate::repo::{BrainFile, Snapshot};
+use crate::sidecar::drafts::{BY_HAND, Draft, Spent, UNNAMED};
 use crate::sidecar::index::catalog;
 use crate::text::redactor::Redactor;
 use crate::text::{excerpt, time};
@@ -45,6 +47,29 @@ impl Project {
         });
         Ok(drafts)
     }
+
+    /// Whether the notes are about work on another branch, which this one does not have.
+    pub fn is_of_other_branch(&self, draft: &Draft) -> bool {
+        let branch = draft.branch.as_ref().filter(|_| self.session(None) != Some(&draft.session));
+        branch.is_some_and(|branch| self.workspace.git().is_some_and(|git| git.lacks_work_of(branch)))
+    }
+
+    /// Empties the drafts that went into `saved`.
+    pub fn spend(&self, drafts: &[Draft], saved: &Session) -> Result<()> {
+        Spent::record(&self.env.sidecar, &self.workspace.root, drafts, saved.stamp.id.as_deref().unwrap_or_default())
+    }
+}
+
+/// Runs `undo`. If that takes back the entry which the last drafts went into, their notes return, and so does `true`.
+pub fn around_undo(project: &Project, brain: &BrainFile, undo: impl FnOnce() -> Result<()>) -> Result<bool> {
+    let (home, root) = (&project.env.sidecar, &project.workspace.root);
+    let is_saved = |spent: &Spent| {
+        let stamp = format!("id={}", spent.entry);
+        Snapshot::read(brain).is_ok_and(|snapshot| snapshot.files().any(|file| file.text.contains(&stamp)))
+    };
+    let spent = Spent::read(home, root).ok().filter(|spent| !spent.entry.is_empty() && is_saved(spent));
+    undo()?;
+    spent.filter(|spent| !is_saved(spent)).map_or(Ok(false), |spent| spent.give_back(home, root).map(|()| true))
 }
 
 /// Returns the draft as it is afterwards.
@@ -54,7 +79,8 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
     }
     let rules = Redactor::new(&project.settings(None)?.privacy.redact, Vec::new())?;
     note.texts_mut().into_iter().for_each(|(_, text)| rules.apply_own(text));
-    note.details.task = note.details.task.or_else(|| crate::ops::briefing::Focus::of(project, None).task);
+    let Focus { branch, task } = Focus::of(project, note.details.task.take());
+    (note.details.branch, note.details.task) = (branch, task);
     project.draft(session)?.add(&note)?;
     project.draft(session)
 }
@@ -69,6 +95,7 @@ pub fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Re
         .find_map(Draft::transcript)
         .filter(|id| crate::plan::record::is_plain_id(id))
         .map(str::to_owned));
+    record.adds_steps = given.next_steps.is_none() && record.next_steps.as_ref().is_some_and(|steps| !steps.is_empty());
     record.absorb(given);
     if record.summary.is_empty() {
         let id = record.transcript.clone().or(project.session(None).map(str::to_owned));
@@ -129,7 +156,8 @@ impl History<'_> {
         let is_inside =
             |path: &str| !path.starts_with('/') && !path.contains(":/") && !path.contains(crate::repo::find::FOLDER);
         let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_inside(path));
-        let outcome = notes.outcome.split_inclusive(". ").take(2).collect::<String>();
+        let outcome =
+            notes.outcome.split(" ##").next().unwrap_or_default().split_inclusive(". ").take(2).collect::<String>();
         let mut record = Record {
             summary: [sentence(&transcript.title), sentence(&outcome)].join(" ").trim().to_owned(),
             decisions: quotes(Finding::Decision),

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::drafts::summary_of;
+use crate::document::Session;
 use crate::error::Result;
 use crate::ops::Project;
 use crate::ops::history::{Filter, History};
@@ -88,7 +89,7 @@ impl History<'_> {
                 inbox.push(Unsaved { ids: vec![draft.session.clone()], record, drafts: vec![draft] });
             }
         }
-        inbox.iter_mut().for_each(|unsaved| unsaved.record.is_past = true);
+        inbox.iter_mut().for_each(|unsaved| (unsaved.record.is_past, unsaved.record.adds_steps) = (true, true));
         inbox.sort_by_key(|unsaved| unsaved.record.ended);
         Ok(inbox)
     }
@@ -112,13 +113,14 @@ impl Unsaved {
     }
 
     /// Takes it out of the inbox, once it is saved or dismissed.
-    pub fn close(&self, project: &Project) -> Result<()> {
+    pub fn close(&self, project: &Project, saved: Option<&Session>) -> Result<()> {
         let home = &project.env.sidecar;
         let lock = drafts::lock(home)?;
         let mut reviewed: Reviewed = state::read(&path(project))?;
         reviewed.sessions.extend(self.ids.iter().map(|id| session_key(id)));
         state::write(home, &path(project), &reviewed, Durability::Synced)?;
         drop(lock);
-        self.drafts.iter().try_for_each(Draft::consume)
+        saved
+            .map_or_else(|| self.drafts.iter().try_for_each(Draft::consume), |saved| project.spend(&self.drafts, saved))
     }
 }

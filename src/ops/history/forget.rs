@@ -51,11 +51,11 @@ fn amend(project: &Project, change: impl FnOnce(&mut Forgotten) -> Result<()>) -
 /// The number of archived sessions that hold `text`.
 pub fn sessions_holding(project: &Project, text: &str) -> Result<usize> {
     let home = &project.env.sidecar;
-    let mut count = 0;
+    let (mut count, Some(banned)) = (0, Banned::of(text)) else { return Ok(0) };
     for key in archive::list(home).into_keys() {
         let mut holds = false;
         Archived::open(&archive::path(home, key))?.iter_mut().for_each(|archived| {
-            archived.each(|mut event, _| holds |= event.body.texts_mut().iter().any(|own| own.contains(text)))
+            archived.each(|mut event, _| holds |= event.body.texts_mut().iter().any(|own| banned.find(own).is_some()))
         });
         count += usize::from(holds);
     }

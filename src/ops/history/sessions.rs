@@ -207,7 +207,7 @@ impl History<'_> {
         match &self.index.catalog.sessions_with_prefix(id)?[..] {
             [first, ..] if first.id == id => Ok(Some(first.clone())),
             [only] if id.len() >= 4 => Ok(Some(only.clone())),
-            all if all.len() > 1 && id.len() >= 4 => {
+            all if all.len() > 1 => {
                 let listed: String =
                     all.iter().map(|session| format!("\n  {}  {}", session.id, excerpt(&session.title, 60))).collect();
                 Err(Error::new(format!("Several sessions start with `{id}`:{listed}")).hint("Give more of the id."))
