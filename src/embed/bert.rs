@@ -88,17 +88,34 @@ impl Bert {
         }
     }
 
-    /// The last layer's states, averaged over the tokens.
-    pub fn mean_state(&self, ids: &[u32]) -> Vec<f32> {
-        let tokens = ids.len();
+    /// One head's attention within the text whose tokens are the columns `text`. Each slice is that head's rows.
+    fn attend(&self, [queries, keys, values]: [&[f32]; 3], text: Range<usize>, attended: &mut [f32]) {
+        let (tokens, length) = (queries.len() / HEAD, text.len());
+        let own = |rows| matrix(rows, tokens).slice((.., text.clone()));
+        let (mut weights, mut out) = (vec![0.0; length * length], vec![0.0; HEAD * length]);
+        let scaled = GemmOptions { alpha: (HEAD as f32).sqrt().recip(), ..GemmOptions::default() };
+        self.multiply(&mut weights, own(queries).transposed(), own(keys), scaled);
+        weights.chunks_exact_mut(length).for_each(|row| _ = Softmax::new_mut(row).dispatch());
+        self.multiply(&mut out, own(values), matrix(&weights, length).transposed(), GemmOptions::default());
+        for (row, own) in attended.chunks_exact_mut(tokens).zip(out.chunks_exact(length)) {
+            row[text.clone()].copy_from_slice(own);
+        }
+    }
+
+    /// For each text, the last layer's states averaged over its tokens. The texts stand side by side, so that
+    /// each weight is fetched once for all.
+    pub fn mean_states(&self, texts: &[Vec<u32>]) -> Vec<Vec<f32>> {
+        let spans: Vec<Range<usize>> =
+            texts.iter().scan(0, |end, ids| Some(std::mem::replace(end, *end + ids.len())..*end)).collect();
+        let tokens = spans.last().map_or(0, |last| last.end);
         let [words, positions, types] = ["word", "position", "token_type"]
             .map(|table| self.tensor(&format!("embeddings.{table}_embeddings"), "weight"));
         let [mut states, mut queries, mut keys, mut values, mut attended] = [(); 5].map(|()| vec![0.0; WIDTH * tokens]);
-        let (mut weights, mut inner) = (vec![0.0; tokens * tokens], vec![0.0; 4 * WIDTH * tokens]);
-        for (token, id) in ids.iter().enumerate() {
+        let mut inner = vec![0.0; 4 * WIDTH * tokens];
+        for (token, (position, id)) in texts.iter().flat_map(|ids| ids.iter().enumerate()).enumerate() {
             (0..WIDTH).for_each(|feature| {
                 states[feature * tokens + token] =
-                    words[*id as usize * WIDTH + feature] + positions[token * WIDTH + feature] + types[feature]
+                    words[*id as usize * WIDTH + feature] + positions[position * WIDTH + feature] + types[feature]
             });
         }
         self.normalize("embeddings.LayerNorm", &mut states, tokens);
@@ -108,20 +125,8 @@ impl Bert {
                 self.dense(&name(&format!("attention.self.{part}")), &states, tokens, out, false);
             }
             for head in (0..WIDTH / HEAD).map(|head| head * HEAD * tokens..(head + 1) * HEAD * tokens) {
-                let scaled = GemmOptions { alpha: (HEAD as f32).sqrt().recip(), ..GemmOptions::default() };
-                self.multiply(
-                    &mut weights,
-                    matrix(&queries[head.clone()], tokens).transposed(),
-                    matrix(&keys[head.clone()], tokens),
-                    scaled,
-                );
-                weights.chunks_exact_mut(tokens).for_each(|row| _ = Softmax::new_mut(row).dispatch());
-                self.multiply(
-                    &mut attended[head.clone()],
-                    matrix(&values[head], tokens),
-                    matrix(&weights, tokens).transposed(),
-                    GemmOptions::default(),
-                );
+                let rows = [&queries, &keys, &values].map(|all| &all[head.clone()]);
+                spans.iter().for_each(|text| self.attend(rows, text.clone(), &mut attended[head.clone()]));
             }
             self.dense(&name("attention.output.dense"), &attended, tokens, &mut states, true);
             self.normalize(&name("attention.output.LayerNorm"), &mut states, tokens);
@@ -130,6 +135,10 @@ impl Bert {
             self.dense(&name("output.dense"), &inner, tokens, &mut states, true);
             self.normalize(&name("output.LayerNorm"), &mut states, tokens);
         }
-        states.chunks_exact(tokens).map(|row| row.iter().sum::<f32>() / tokens as f32).collect()
+        let mean = |values: &[f32]| values.iter().sum::<f32>() / values.len() as f32;
+        spans
+            .into_iter()
+            .map(|text| states.chunks_exact(tokens).map(|row| mean(&row[text.clone()])).collect())
+            .collect()
     }
 }

@@ -12,6 +12,9 @@ use crate::endpoint::Client;
 use crate::error::Result;
 use crate::repo::settings::Endpoint;
 
+/// With more texts in one pass, their states outgrow a core's cache.
+const SIDE_BY_SIDE: usize = 4;
+
 pub enum Embedder {
     Local(Box<(bert::Bert, wordpiece::Vocabulary)>),
     Remote(Client),
@@ -53,7 +56,12 @@ impl Embedder {
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         let mut vectors = match self {
             Self::Local(model) => {
-                texts.par_iter().with_max_len(1).map(|text| model.0.mean_state(&model.1.encode(text))).collect()
+                let encoded: Vec<Vec<u32>> = texts.iter().map(|text| model.1.encode(text)).collect();
+                encoded
+                    .par_chunks(SIDE_BY_SIDE)
+                    .with_max_len(1)
+                    .flat_map_iter(|texts| model.0.mean_states(texts))
+                    .collect()
             }
             Self::Remote(client) => client.embeddings(texts)?,
         };

@@ -1,4 +1,5 @@
 //! The real binary, with real git, in a temporary home.
+#![cfg_attr(not(unix), allow(unused_imports, reason = "some tests need a Unix shell"))]
 
 #[path = "../support/browser.rs"]
 mod browser;

@@ -148,12 +148,15 @@ impl History<'_> {
     /// The saved sessions and transcripts that pass `filter`, paired where they are one, newest first.
     pub fn paired(&self, filter: &Filter) -> Result<Vec<(Option<Session>, Option<catalog::Session>)>> {
         let (saved, passing) = (self.saved()?, self.transcripts(filter)?);
-        let everything = if saved.is_empty() { Vec::new() } else { self.transcripts(&Filter::default())? };
+        let is_narrowed = filter.has_period() || filter.has_facets() || filter.only_own;
+        let everything =
+            (is_narrowed && !saved.is_empty()).then(|| self.transcripts(&Filter::default())).transpose()?;
         let passes: HashSet<u64> = passing.iter().map(|transcript| transcript.key).collect();
         let mut taken = HashSet::new();
         let mut pairs = Vec::new();
         for session in saved {
-            let transcript = linked(&session, &everything).filter(|transcript| taken.insert(transcript.key));
+            let transcript = linked(&session, everything.as_ref().unwrap_or(&passing))
+                .filter(|transcript| taken.insert(transcript.key));
             if filter.accepts_saved(&session) || transcript.is_some_and(|transcript| passes.contains(&transcript.key)) {
                 pairs.push((Some(session), transcript.cloned()));
             }
