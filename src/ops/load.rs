@@ -38,7 +38,7 @@ impl Model {
         let compacted = snapshot.compacted_sessions(|file| !snapshot.pending.is_empty() || wanted(file));
         let text = snapshot.overlaid(snapshot.text(), &compacted);
         let document = Document::parse(&text);
-        let sessions = View { document: &document, compacted: &compacted }.sessions();
+        let sessions = View::new(&document, &compacted).sessions();
         let listed = sessions.iter().filter(|session| session.number != Some(0)).count() as u32;
         let facts = |part| document.facts(part).cloned().collect();
         let mut model = Model {

@@ -151,7 +151,7 @@ impl<'a> Save<'a> {
             snapshot.compacted_sessions(|file| !snapshot.pending.is_empty() || file.contains(base_sid(&sid)));
         let overlaid = snapshot.overlaid(text, &compacted);
         let with_pending = matches!(overlaid, Cow::Owned(_)).then(|| Document::parse(&overlaid));
-        let view = View { document: with_pending.as_ref().unwrap_or(&document), compacted: &compacted };
+        let view = View::new(with_pending.as_ref().unwrap_or(&document), &compacted);
         let around = self.surroundings(brain, &view, &mut notes);
         let (mut change, disposition) = save::resolve(&view, &record, &around, answers, &mut notes)?;
         change.brain = Some(brain.name.clone());
@@ -269,6 +269,10 @@ impl<'a> Save<'a> {
     fn surroundings(&self, brain: &BrainFile, view: &View, notes: &mut Notes) -> Surroundings {
         let workspace = &self.project.workspace;
         if let Some(look) = self.uncommitted.take() {
+            // This is needed later, and git is still at work.
+            if [&self.record.decisions, &self.record.patterns, &self.record.gotchas].iter().any(|new| !new.is_empty()) {
+                view.catalog();
+            }
             let listed =
                 |paths| changes::since_last_save(workspace, brain, paths, &view.sessions(), self.record.started);
             let _ = self.files.set(look.join().expect("asking git does not panic").map(listed));
@@ -287,7 +291,7 @@ impl<'a> Save<'a> {
             head: workspace.git().and_then(git::Git::head).map(|id| id.to_string()[..10].to_owned()),
             files,
             twins: if self.is_attended {
-                super::twins::find(self.project, view.document, self.record)
+                super::twins::find(self.project, view, self.record)
             } else {
                 Default::default()
             },

@@ -3,22 +3,24 @@
 use std::collections::HashMap;
 
 use super::Project;
-use crate::compare::{Catalog, SAME_MEANING, Statement};
-use crate::document::Document;
+use crate::compare::{SAME_MEANING, Statement};
 use crate::embed::{self, Embedder};
-use crate::plan::Record;
+use crate::plan::{Record, View};
 
 /// Only the items that share most words with a new one are embedded, so the cost does not grow with the brain.
 const CANDIDATES: usize = 6;
 
 /// The text of each new item that has a twin, with the twin's. None without the model.
-pub fn find(project: &Project, document: &Document, record: &Record) -> HashMap<String, String> {
+pub fn find(project: &Project, view: &View, record: &Record) -> HashMap<String, String> {
     let Ok(embedder) = Embedder::load(&project.env.sidecar.models(), None, false) else { return HashMap::new() };
-    let live: Vec<&str> = document.knowledge().map(|(_, item)| item.fact.text.as_str()).collect();
-    let catalog: Catalog = live.iter().copied().collect();
+    let live: Vec<&str> = view.document.knowledge().map(|(_, item)| item.fact.text.as_str()).collect();
     let twin = |new: &String| {
-        let olds =
-            catalog.nearest(&Statement::new(new)).into_iter().take(CANDIDATES).map(|index| live[index].to_owned());
+        let olds = view
+            .catalog()
+            .nearest(&Statement::new(new))
+            .into_iter()
+            .take(CANDIDATES)
+            .map(|index| live[index].to_owned());
         let texts: Vec<String> = [new.clone()].into_iter().chain(olds).collect();
         let vectors = embedder.embed(&texts).ok()?;
         let cosines = vectors.iter().zip(texts).skip(1).map(|(vector, old)| (embed::cosine(&vectors[0], vector), old));

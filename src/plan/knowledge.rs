@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Answers, Kind, Notes, Question};
-use crate::compare::{Catalog, Statement, Verdict};
+use super::{Answers, Kind, Notes, Question, View};
+use crate::compare::{Statement, Verdict};
 use crate::document::change::Change;
 use crate::document::fact::{Origin, Standing};
 use crate::document::{Document, Fact, Format, Part, Retirement};
@@ -87,22 +87,22 @@ pub fn retire(document: &Document, wanted: &[Fact], change: &mut Change, notes: 
 
 /// Marks the duplicates among the new items, and asks about those that resemble or contradict a live one.
 pub fn reconcile(
-    document: &Document,
+    view: &View,
     twins: &std::collections::HashMap<String, String>,
     change: &mut Change,
     answers: &Answers,
     notes: &mut Notes,
 ) {
+    let document = view.document;
     if document.format != Format::V2 || Part::KNOWLEDGE.iter().all(|part| change.knowledge(*part).is_empty()) {
         return;
     }
     let live: Vec<(Part, &Fact)> = document.knowledge().map(|(part, item)| (part, &item.fact)).collect();
-    let catalog: Catalog = live.iter().map(|(_, fact)| fact.text.as_str()).collect();
     let retired: HashSet<String> = document.facts(Part::Retired).map(|fact| key(&fact.text)).collect();
     for part in Part::KNOWLEDGE {
         let mut facts = std::mem::take(change.knowledge_mut(part));
         for fact in &mut facts {
-            let mut found = catalog.concerning(&Statement::new(&fact.text));
+            let mut found = view.catalog().concerning(&Statement::new(&fact.text));
             let twin = twins.get(&fact.text).and_then(|twin| live.iter().position(|(_, old)| old.text == *twin));
             found.extend(
                 twin.filter(|twin| found.iter().all(|(index, _)| index != twin)).map(|twin| (twin, Verdict::Similar)),

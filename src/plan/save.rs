@@ -81,7 +81,7 @@ pub fn resolve(
     set_fields(view, record, &mut change);
     let steps_differ = set_steps(view, record, &mut change);
     let asked_before = notes.questions.len();
-    knowledge::reconcile(document, &around.twins, &mut change, answers, notes);
+    knowledge::reconcile(view, &around.twins, &mut change, answers, notes);
     let gives_more = steps_differ
         || !change.fields.is_empty()
         || !change.retire.is_empty()

@@ -1,9 +1,11 @@
 //! A brain as readers see it: its document with pending sessions applied, and its compacted entries.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use crate::compare::Catalog;
 use crate::document::change::Change;
 use crate::document::session::base_sid;
 use crate::document::update::{self, Mode};
@@ -12,6 +14,7 @@ use crate::document::{Document, Session};
 pub struct View<'a> {
     pub document: &'a Document<'a>,
     pub compacted: &'a [Session],
+    catalog: OnceCell<Catalog>,
 }
 
 /// Finds the copy of a session among many without comparing it with each.
@@ -43,6 +46,15 @@ impl<'a> SessionSet<'a> {
 }
 
 impl<'a> View<'a> {
+    pub fn new(document: &'a Document<'a>, compacted: &'a [Session]) -> Self {
+        Self { document, compacted, catalog: OnceCell::new() }
+    }
+
+    /// The live items, in the order of [`Document::knowledge`].
+    pub fn catalog(&self) -> &Catalog {
+        self.catalog.get_or_init(|| self.document.knowledge().map(|(_, item)| item.fact.text.as_str()).collect())
+    }
+
     /// Each session once, newest first.
     pub fn sessions(&self) -> Vec<&'a Session> {
         let mut seen = SessionSet::default();

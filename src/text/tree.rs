@@ -27,6 +27,9 @@ pub fn parse(text: &str) -> Result<Node> {
     if text.len() > MAX_BYTES {
         return Err(too_large());
     }
+    // An agent's answer, or an example from a page, comes in a code fence.
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest[rest.find('\n')?..].strip_suffix("```"));
+    let text = fenced.unwrap_or(text);
     if bracket_depth(text) > 16 * MAX_DEPTH && serde_json::from_str::<IgnoredAny>(text).is_err() {
         // The YAML scanner takes quadratic time on such input, before any depth can be counted.
         return Err(Error::new(too_deep()).hint("Flatten it."));
@@ -43,7 +46,13 @@ pub fn parse(text: &str) -> Result<Node> {
         }
     };
     pass(None).and_then(|shape| pass(Some(&shape))).map_err(|cause| {
-        Error::new(cause).hint("Give YAML or JSON. In YAML, indent with spaces, and quote text that holds `: ` or starts with punctuation.")
+        Error::new(cause).hint(match () {
+            _ if text.contains(":\u{a0}") => {
+                "A colon is followed by a no-break space, as in copied text. Type a plain space."
+            }
+            _ if text.contains("\n\t") => "A line is indented with a tab. YAML needs spaces.",
+            _ => "Give YAML or JSON. In YAML, quote text that holds `: ` or starts with punctuation.",
+        })
     })
 }
 
@@ -309,7 +318,9 @@ mod tests {
 
     #[test]
     fn scalars_keep_their_spelling() {
-        for source in ["a: [1.10, true, 007x]", r#"{"a": [1.10, true, "007x"]}"#] {
+        for source in
+            ["a: [1.10, true, 007x]", r#"{"a": [1.10, true, "007x"]}"#, "```yaml\r\na: [1.10, true, 007x]\r\n```\r\n"]
+        {
             assert_eq!(parse(source).unwrap().fields(&["a"]).unwrap().texts("a").unwrap(), ["1.10", "true", "007x"]);
         }
     }

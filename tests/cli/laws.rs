@@ -93,7 +93,8 @@ pub fn resolved(text: &str, record: &Record, id: &str) -> (Change, Disposition) 
         key_files: HashMap::new(),
         twins: HashMap::new(),
     };
-    let view = View { document: &Document::parse(text), compacted: &[] };
+    let document = Document::parse(text);
+    let view = View::new(&document, &[]);
     save::resolve(&view, record, &around, &Answers::default(), &mut Notes::default()).unwrap()
 }
 
