@@ -149,7 +149,7 @@ fn accept(
     if !ui.json {
         super::confirm::show_notes(ui, &plan.notes);
     }
-    unsaved.close(project, Some(&plan.report.change.session))?;
+    unsaved.close(project, Some(&plan.brain))?;
     drop(save);
     // The first session may have created the brain.
     *project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.take())?;

@@ -78,8 +78,8 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     if typed && status != Status::Preview {
         let _ = typed_draft().and_then(|draft| draft.discard());
     }
-    if let Some(Err(error)) = (status != Status::Preview && !args.consent.dry_run)
-        .then(|| project.spend(&drafts, &plan.report.change.session))
+    if let Some(Err(error)) =
+        (status != Status::Preview && !args.consent.dry_run).then(|| project.spend(&drafts, &brain))
     {
         plan.notes.warn(format!("The session is saved, but its draft stays: {error}"));
     }

@@ -261,7 +261,7 @@ impl Tools {
             unreachable!("an unattended commit asks nothing")
         };
         save::finish(project, &mut plan);
-        project.spend(&used, &plan.report.change.session)?;
+        project.spend(&used, &plan.brain)?;
         let (session, path) = (&plan.report.change.session, plan.report.pending.as_ref().unwrap_or(&plan.brain.path));
         Ok(
             json!({"status": "saved", "path": project.workspace.relative(path), "session": session.number, "sid": session.sid, "episode": Episode::of(session).map(|episode| episode.title)}),

@@ -32,8 +32,8 @@ struct Stored {
 /// The notes that a working tree's last save took from drafts, kept so that an undo can give them back.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Spent {
-    /// The id of the entry that they went into.
-    pub entry: String,
+    /// The fingerprint of the brain's files after that save.
+    pub saved: u64,
     drafts: Vec<Stored>,
 }
 
@@ -46,24 +46,22 @@ impl Spent {
         state::read(&Self::path(home, root))
     }
 
-    /// Consumes `drafts`, which the entry with the id `entry` now holds.
-    pub fn record(home: &Home, root: &Path, drafts: &[Draft], entry: &str) -> Result<()> {
-        if drafts.iter().any(|draft| !draft.is_empty()) {
-            let stored = |draft: &Draft| Stored {
-                session: draft.session.clone(),
-                notes: vec![draft.record.to_json()],
-                branch: draft.branch.clone(),
-            };
-            let (spent, _lock) =
-                (Self { entry: entry.into(), drafts: drafts.iter().map(stored).collect() }, lock(home)?);
-            state::write(home, &Self::path(home, root), &spent, Durability::Cached)?;
-        }
+    /// Consumes `drafts`, which the brain with the fingerprint `saved` now holds.
+    pub fn record(home: &Home, root: &Path, drafts: &[Draft], saved: u64) -> Result<()> {
+        let stored = |draft: &Draft| Stored {
+            session: draft.session.clone(),
+            notes: vec![draft.record.to_json()],
+            branch: draft.branch.clone(),
+        };
+        let spent = Self { saved, drafts: drafts.iter().map(stored).collect() };
+        lock(home).and_then(|_lock| state::write(home, &Self::path(home, root), &spent, Durability::Cached))?;
         drafts.iter().try_for_each(Draft::consume)
     }
 
     pub fn give_back(self, home: &Home, root: &Path) -> Result<()> {
         for Stored { session, notes, branch } in self.drafts {
-            Draft::of(home, root, &session)?.edit(branch, |later| later.extend(notes))?;
+            let draft = Draft::of(home, root, &session)?;
+            draft.edit(draft.branch.clone().or(branch), |later| _ = later.splice(..0, notes))?;
         }
         files::remove_if_present(&Self::path(home, root)).cannot("delete", &home.drafts())
     }

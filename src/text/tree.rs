@@ -58,29 +58,34 @@ pub fn parse(text: &str) -> Result<Node> {
 
 /// The line number and text of something such as ` #42 in the exporter` that `node`, parsed from `text`, lacks.
 pub fn lost_to_comment(text: &str, node: &Node) -> Option<(usize, String)> {
-    fn tags(line: &str) -> impl Iterator<Item = (usize, &str)> {
-        let starts = line.match_indices(" #").map(|(at, _)| at + 1);
-        starts.filter_map(|at| Some((at, line[at..].split(' ').next()?))).map(|(at, word)| {
-            (at, &word[..1 + word[1..].find(|c: char| !c.is_alphanumeric()).unwrap_or(word.len() - 1)])
+    // Each `#` after a space or line break, with the character and word on it. A bare one opens an ordinary comment.
+    fn tags(text: &str) -> impl Iterator<Item = (usize, &str)> {
+        let starts = text.match_indices('#').map(|(at, _)| at).filter(|at| text[..*at].ends_with([' ', '\n']));
+        starts.map(|at| {
+            let first = text[at + 1..].chars().next().filter(|c| !c.is_whitespace() && *c != '#');
+            let rest = &text[at + 1 + first.map_or(0, char::len_utf8)..];
+            let rest = if first.is_some() { rest.trim_start_matches(char::is_alphanumeric) } else { rest };
+            (at, &text[at..text.len() - rest.len()])
         })
     }
     let (mut kept, mut nodes) = (HashMap::<&str, usize>::new(), vec![node]);
     while let Some(node) = nodes.pop() {
         match node {
-            Node::Text(text) => text.lines().flat_map(tags).for_each(|(_, tag)| *kept.entry(tag).or_default() += 1),
+            Node::Text(text) => tags(text).for_each(|(_, tag)| *kept.entry(tag).or_default() += 1),
             Node::List(items) => nodes.extend(items),
             Node::Map(entries) => nodes.extend(entries.iter().map(|(_, value)| value)),
             Node::Null => {}
         }
     }
     let is_yaml = serde_json::from_str::<IgnoredAny>(text).is_err();
-    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| is_yaml && !line.trim_start().starts_with('#'));
+    let mut lines = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| is_yaml && !line.starts_with('#') && !line.trim_start().starts_with("# "));
     lines.find_map(|(number, line)| {
-        // A `#` with no word on it opens an ordinary comment.
         let mut is_lost =
             |tag: &str| kept.get_mut(tag).and_then(|left| left.checked_sub(1).map(|less| *left = less)).is_none();
         let (at, tag) = tags(line).find(|(_, tag)| is_lost(tag))?;
-        (tag != "#").then(|| (number, excerpt(&line[at..], 40)))
+        (tag != "#" && !line[..at].trim().is_empty()).then(|| (number, excerpt(&line[at..], 40)))
     })
 }
 

@@ -117,11 +117,20 @@ fn an_undo_gives_back_the_notes_that_the_save_took() {
     let shop = Sandbox::new();
     shop.save("summary: First\nnext_steps: [Write docs]");
     shop.brain(&["note", "--gotcha", "Okapi", "--next-step", "Add CSV"]).exits(0);
+    shop.brain(&["note", "--phase", "Older"]).exits(0);
     shop.brain(&["save", "-m", "Tpyo", "--yes"]).exits(0).says("Starting from the notes");
+    shop.brain(&["note", "--phase", "Newer"]).exits(0);
     shop.brain(&["undo"]).exits(0).says("Take back the save \"Tpyo\"").says("back in the draft");
     shop.brain(&["save", "-m", "Typo", "--yes"]).exits(0);
     assert_eq!(shop.texts("gotchas"), ["Okapi"]);
     assert_eq!(shop.texts("next_steps"), ["Write docs", "Add CSV"]);
+    assert_eq!(shop.load()["state"]["phase"], "Newer");
+
+    shop.brain(&["note", "--gotcha", "Zebra"]).exits(0);
+    let sid = column(&shop.load()["sessions"], "sid").remove(0);
+    shop.save_with("summary: Again", &["--sid", &sid, "--on-duplicate", "update"]);
+    shop.brain(&["undo"]).exits(0);
+    shop.brain(&["note"]).says("Zebra");
 }
 
 #[test]

@@ -284,6 +284,8 @@ fn an_issue_number_is_never_dropped_as_a_yaml_comment() {
     for record in ["summary: Fixed bug #42 in exports", "summary: \"See #42\"\ngotchas:\n  - Read #42 first"] {
         shop.try_save(record, &["--yes"]).exits(1).says("#42").says("quotes");
     }
+    shop.try_save("summary: Add #[derive(Debug)]", &["--yes"]).exits(1).says("#[derive");
+    shop.try_save("summary: >\n  Fixed\n  #42 today\ngotchas: See #42 first", &["--yes"]).exits(1).says("line 4");
     shop.save("# About #1\nsummary: \"Fixed #42, in C#\" # see #7\nretrospective: |\n  Slow, as in #9\n  #10 too\ngotchas: ['#11']");
     assert_eq!(shop.texts("sessions"), ["Fixed #42, in C#"]);
 }

@@ -109,7 +109,9 @@ pub fn by_likeness(pairs: &mut [Option<usize>], from: &[Piece], to: &[Piece], ma
 pub fn with_edits(base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &Piece) -> bool) -> Vec<Option<usize>> {
     let may_be_edit = |old: &Piece, new: &Piece| old.item.is_some() == new.item.is_some() && may_be_edit(old, new);
     let mut pairs = by_key(base.iter().map(|piece| &piece.key), side.iter().map(|piece| &piece.key));
-    by_likeness(&mut pairs, base, side, |old, new| may_be_edit(&base[old], &side[new]));
+    by_likeness(&mut pairs, base, side, |old, new| {
+        may_be_edit(&base[old], &side[new]) && !numbered_apart(&base[old], &side[new])
+    });
     let mut taken = inverted(&pairs, side.len());
     let mut from = 0;
     for index in 0..base.len() {
@@ -134,5 +136,21 @@ pub fn with_edits(base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &
             (pairs[index], taken[best], from) = (Some(best), Some(index), best + 1);
         }
     }
+    // Retired has no place to go by, but there too one for one is an edit.
+    let vanished: Vec<usize> = (0..base.len()).filter(|at| pairs[*at].is_none() && base[*at].item.is_some()).collect();
+    if let [old] = vanished[..] {
+        let mut retired = (0..side.len())
+            .filter(|at| side[*at].is_retired && taken[*at].is_none() && may_be_edit(&base[old], &side[*at]));
+        pairs[old] = retired.next().filter(|_| retired.next().is_none());
+    }
     pairs
+}
+
+/// A merge may renumber a decision, so another number means another decision only where the words differ too.
+fn numbered_apart(old: &Piece, new: &Piece) -> bool {
+    let number = |piece: &Piece| piece.fact()?.number;
+    let only_adds = || old.key.split(' ').all(|word| new.key.split(' ').any(|kept| kept == word));
+    number(old).zip(number(new)).is_some_and(|(old, new)| old != new)
+        && !only_adds()
+        && likeness(&old.key, &new.key) < 0.8
 }

@@ -86,7 +86,7 @@ fn keeps_new_words(base: &str, sides: [&str; 2], merged: &str, notes: &[String])
         .flat_map(|side| side.lines().zip(side.lines().skip(1).chain([""])))
         .filter(|pair| !accounted.contains(pair.0) && !is_layout(pair));
     let mut missing: HashSet<String> = lines.flat_map(|(line, _)| words(line)).collect();
-    for text in [merged, base, "none known revived typed"].into_iter().chain(notes.iter().map(String::as_str)) {
+    for text in [merged, base, "none known revived typed pinned"].into_iter().chain(notes.iter().map(String::as_str)) {
         if !missing.is_empty() {
             words(text).iter().for_each(|word| _ = missing.remove(word));
         }

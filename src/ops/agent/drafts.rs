@@ -1,6 +1,6 @@
 //! Adding to the current session's draft, and starting a save from it.
 
-use crate::document::{Fact, Session};
+use crate::document::Fact;
 use crate::error::{Error, Result};
 use crate::ops::Project;
 use crate::ops::briefing::Focus;
@@ -54,20 +54,20 @@ impl Project {
         branch.is_some_and(|branch| self.workspace.git().is_some_and(|git| git.lacks_work_of(branch)))
     }
 
-    /// Empties the drafts that went into `saved`.
-    pub fn spend(&self, drafts: &[Draft], saved: &Session) -> Result<()> {
-        Spent::record(&self.env.sidecar, &self.workspace.root, drafts, saved.stamp.id.as_deref().unwrap_or_default())
+    /// Empties the drafts that were just saved to `brain`.
+    pub fn spend(&self, drafts: &[Draft], brain: &BrainFile) -> Result<()> {
+        if drafts.iter().all(Draft::is_empty) {
+            return Ok(());
+        }
+        Spent::record(&self.env.sidecar, &self.workspace.root, drafts, Snapshot::read(brain)?.fingerprint())
     }
 }
 
-/// Runs `undo`. If that takes back the entry which the last drafts went into, their notes return, and so does `true`.
+/// Runs `undo`. If that takes back the save which the last drafts went into, their notes return, and so does `true`.
 pub fn around_undo(project: &Project, brain: &BrainFile, undo: impl FnOnce() -> Result<()>) -> Result<bool> {
     let (home, root) = (&project.env.sidecar, &project.workspace.root);
-    let is_saved = |spent: &Spent| {
-        let stamp = format!("id={}", spent.entry);
-        Snapshot::read(brain).is_ok_and(|snapshot| snapshot.files().any(|file| file.text.contains(&stamp)))
-    };
-    let spent = Spent::read(home, root).ok().filter(|spent| !spent.entry.is_empty() && is_saved(spent));
+    let is_saved = |spent: &Spent| Snapshot::read(brain).is_ok_and(|snapshot| snapshot.fingerprint() == spent.saved);
+    let spent = Spent::read(home, root).ok().filter(|spent| spent.saved != 0 && is_saved(spent));
     undo()?;
     spent.filter(|spent| !is_saved(spent)).map_or(Ok(false), |spent| spent.give_back(home, root).map(|()| true))
 }

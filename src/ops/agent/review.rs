@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::drafts::summary_of;
-use crate::document::Session;
 use crate::error::Result;
 use crate::ops::Project;
 use crate::ops::history::{Filter, History};
 use crate::plan::Record;
+use crate::repo::BrainFile;
 use crate::repo::files::Durability;
 use crate::sidecar::archive::session_key;
 use crate::sidecar::drafts::{self, Draft};
@@ -113,7 +113,7 @@ impl Unsaved {
     }
 
     /// Takes it out of the inbox, once it is saved or dismissed.
-    pub fn close(&self, project: &Project, saved: Option<&Session>) -> Result<()> {
+    pub fn close(&self, project: &Project, saved: Option<&BrainFile>) -> Result<()> {
         let home = &project.env.sidecar;
         let lock = drafts::lock(home)?;
         let mut reviewed: Reviewed = state::read(&path(project))?;

@@ -176,6 +176,8 @@ mod tests {
             ("the admin password is hunter2.", "the admin password is [redacted]."),
             ("aws_secret_access_key = wJalr9UtnFEMI/K7MDENG/bPx4fiCY", "aws_secret_access_key = [redacted]"),
             ("password=Tr0ub4dor&3xyz, then", "password=[redacted], then"),
+            ("DB_PASSWORD=Tr0ub4dor&3xyz next: go", "DB_PASSWORD=[redacted] next: go"),
+            ("curl 'https://x/?a=1&b=2' -u bob:S3cret", "curl 'https://x/?a=1&b=2' -u bob:[redacted]"),
             ("?password=hunter22&user=me", "?password=[redacted]&user=me"),
             ("Password=hunter22;User Id=sa", "Password=[redacted];User Id=sa"),
             ("mysql -u root -pS3cr3t db", "mysql -u root -p[redacted] db"),
@@ -203,6 +205,7 @@ mod tests {
             "cache_key: 9f86d081884c7d659a2feaa0c55ad015",
             "task-management-and-planning-board sk-spinner-double-bounce-large npm_config_registry_and_some_more_words",
             "mysql -u root -p shop; docker run -u 1000:1000 mysql -p3306:3306; mkdir -p build; curl -u me:$TOKEN",
+            "ls /var/lib/mysql -print; ssh mysql-host -p2222",
             "Send a Bearer token; Basic authentication is off",
             "Files start with -----BEGIN PRIVATE KEY----- here",
         ];

@@ -154,9 +154,9 @@ fn with_signs(text: &str, mut span: Range<usize>) -> Range<usize> {
     while span.len() < LONGEST && text[span.end..].starts_with([',', ';', '&', '|']) {
         let more = &text[span.end + 1..run(text, span.end + 1, is_bare_byte)];
         let more = more.trim_end_matches(['.', ')', '}', ':']);
-        let next_two =
-            || text[span.end + 1..].split([',', ';', '&', '\n']).next().unwrap_or_default().split(' ').take(2);
-        if more.is_empty() || next_two().any(|word| word.contains(['=', ':'])) {
+        // A connection string's keys have spaces, as `User Id=` does.
+        let is_key_byte = |byte| is_key_byte(byte) || (byte == b' ' && text.as_bytes()[span.end] == b';');
+        if more.is_empty() || text[run(text, span.end + 1, is_key_byte)..].starts_with(['=', ':']) {
             break;
         }
         span.end += 1 + more.len();
@@ -180,11 +180,20 @@ fn argument(text: &str, from: usize) -> Range<usize> {
 /// The password of `curl -u user:password`, `mysql -ppassword` or `sshpass -p password`.
 pub fn command_password(text: &str, flag: Range<usize>) -> Option<Range<usize>> {
     let before = &text[text.ceil_char_boundary(flag.start.saturating_sub(200))..flag.start];
-    let command = before.rsplit(['\n', ';', '|', '&', '`']).next()?;
-    let runs = |programs: &[&str]| programs.iter().any(|program| command.contains(program));
+    let command = before.rsplit(['\n', ';', '|', '`']).next()?.rsplit("&& ").next()?;
+    let runs = |programs: &[&str]| {
+        let mut words =
+            command.split([' ', '(', '"', '\'']).map(|word| word.rsplit_once("bin/").map_or(word, |(_, name)| name));
+        words.any(|word| programs.contains(&word))
+    };
     let span = match &text[flag.clone()] {
         " -p" if command.ends_with("sshpass") => argument(text, run(text, flag.end, |byte| byte == b' ')),
-        " -p" if runs(&["mysql", "mariadb"]) && !runs(&["docker run"]) => argument(text, flag.end),
+        " -p"
+            if runs(&["mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump"])
+                && !runs(&["run", "ssh", "find"]) =>
+        {
+            argument(text, flag.end)
+        }
         " -u " | " --user " if runs(&["curl"]) => {
             let pair = argument(text, flag.end);
             pair.start + text[pair.clone()].find(':')? + 1..pair.end
