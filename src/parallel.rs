@@ -10,19 +10,24 @@ pub fn cores() -> usize {
 
 /// Starts a few milliseconds of `work` beside the caller's own.
 pub fn beside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
-    let leave = leaver();
-    let thread = std::thread::spawn(|| {
-        leave();
-        work()
-    });
+    let thread = std::thread::spawn(elsewhere(work));
     std::thread::yield_now();
     thread
+}
+
+/// As [`beside`], for two pieces of work that borrow.
+pub fn both<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread = scope.spawn(elsewhere(there));
+        std::thread::yield_now();
+        (here(), thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Linux may start a thread on its parent's core and move it only at the next tick, by when a short command
 /// is over. So the thread moves itself.
 #[cfg(target_os = "linux")]
-fn leaver() -> impl FnOnce() + Send {
+fn elsewhere<T>(work: impl FnOnce() -> T + Send) -> impl FnOnce() -> T + Send {
     use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
     let parent = sched_getcpu();
     move || {
@@ -31,12 +36,13 @@ fn leaver() -> impl FnOnce() + Send {
             others.unset(parent);
             let _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &all));
         }
+        work()
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn leaver() -> impl FnOnce() + Send {
-    || ()
+fn elsewhere<T>(work: impl FnOnce() -> T + Send) -> impl FnOnce() -> T + Send {
+    work
 }
 
 /// Runs `work` on each item. What it sends is passed to `consume` on this thread, item by item, in bounded memory.

@@ -156,16 +156,16 @@ fn read_subject(project: &Project, typed: &str, models: &[Model], provenance: Op
     Subject::Paths(names)
 }
 
-struct Inquiry<'a> {
+struct Inquiry<'a, 'git> {
     project: &'a Project,
     brain: &'a BrainFile,
     model: &'a Model,
     places: Places<'a>,
     subject: &'a Subject,
-    provenance: Option<&'a Provenance<'a>>,
+    provenance: Option<&'a Provenance<'git>>,
 }
 
-impl Inquiry<'_> {
+impl Inquiry<'_, '_> {
     fn add_to(&self, why: &mut Why, limit: usize) {
         let (model, subject) = (self.model, self.subject);
         let origins = model.origins();

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use git2::{Commit, Oid};
+use git2::{Commit, Oid, Revwalk};
 
 use super::history::{CommitInfo, entry_id};
 use super::{BrainFile, Git, Workspace, paths};
@@ -12,8 +12,14 @@ use super::{BrainFile, Git, Workspace, paths};
 pub struct Provenance<'a> {
     git: &'a Git,
     /// The first-parent line from each commit that a search started at, as far as it has been walked.
-    lines: RefCell<HashMap<Oid, Vec<Oid>>>,
+    lines: RefCell<HashMap<Oid, Line<'a>>>,
     blobs: RefCell<HashMap<Oid, Rc<str>>>,
+}
+
+/// A walk reads only each commit's parents, and takes them from git's commit graph where there is one.
+struct Line<'a> {
+    walked: Vec<Oid>,
+    rest: Option<Revwalk<'a>>,
 }
 
 impl<'a> Provenance<'a> {
@@ -24,15 +30,14 @@ impl<'a> Provenance<'a> {
     /// The commit `steps` first parents before `tip`, or the root and its distance if that comes sooner.
     fn ancestor(&self, tip: Oid, steps: usize) -> Option<(usize, Commit<'a>)> {
         let mut lines = self.lines.borrow_mut();
-        let line = lines.entry(tip).or_insert_with(|| vec![tip]);
-        while line.len() <= steps {
-            let Ok(parent) = self.git.repo.find_commit(*line.last()?).and_then(|commit| commit.parent_id(0)) else {
-                break;
-            };
-            line.push(parent);
-        }
-        let steps = steps.min(line.len() - 1);
-        Some((steps, self.git.repo.find_commit(line[steps]).ok()?))
+        let walk = || {
+            let mut walk = self.git.repo.revwalk().ok()?;
+            walk.push(tip).and_then(|()| walk.simplify_first_parent()).ok().map(|()| walk)
+        };
+        let Line { walked, rest } = lines.entry(tip).or_insert_with(|| Line { walked: Vec::new(), rest: walk() });
+        walked.extend(rest.as_mut()?.map_while(Result::ok).take((steps + 1).saturating_sub(walked.len())));
+        let steps = steps.min(walked.len().checked_sub(1)?);
+        Some((steps, self.git.repo.find_commit(walked[steps]).ok()?))
     }
 
     /// The commit at which `holds` became true, followed into the branch that a merge brought it from.

@@ -228,7 +228,7 @@ fn decode_plain(piece: &str, out: &mut String) {
 
 /// Each place where `separator` stands outside code spans, comments and escapes.
 pub fn separators<'a>(raw: &'a str, separator: &'a str) -> impl Iterator<Item = usize> + 'a {
-    tokens(raw)
+    tokens(if raw.contains(separator) { raw } else { "" })
         .filter(|(token, _)| matches!(token, Token::Plain))
         .flat_map(move |(_, span)| raw[span.clone()].match_indices(separator).map(move |(at, _)| span.start + at))
 }

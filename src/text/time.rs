@@ -12,14 +12,19 @@ const CLOCKS: [&str; 6] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%
 
 /// The date that `text` starts with, and the rest. A day and month that could swap are refused.
 pub fn leading_date(text: &str) -> Option<(NaiveDate, &str)> {
-    let read = |format: &str| {
-        let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
-        let whole = !rest.starts_with(|c: char| c.is_ascii_digit());
-        (whole && (1970..=9999).contains(&chrono::Datelike::year(&date))).then_some((date, rest))
+    let is_whole = |(date, rest): &(NaiveDate, &str)| {
+        !rest.starts_with(|c: char| c.is_ascii_digit()) && (1970..=9999).contains(&chrono::Datelike::year(date))
     };
-    DATES.into_iter().find_map(read).or_else(|| match (read("%d/%m/%Y"), read("%m/%d/%Y")) {
-        (Some(a), Some(b)) if a != b => None,
-        (a, b) => a.or(b),
+    let read = |format: &str| NaiveDate::parse_and_remainder(text, format).ok().filter(is_whole);
+    // Reading a format takes longer than reading the date, and nearly every date is written this way.
+    let iso = text.split_at_checked(10).and_then(|(date, rest)| {
+        Some((date.parse().ok().filter(|_| date.ends_with(|c: char| c.is_ascii_digit()))?, rest))
+    });
+    iso.filter(is_whole).or_else(|| DATES.into_iter().find_map(read)).or_else(|| {
+        match (read("%d/%m/%Y"), read("%m/%d/%Y")) {
+            (Some(a), Some(b)) if a != b => None,
+            (a, b) => a.or(b),
+        }
     })
 }
 

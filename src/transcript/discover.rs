@@ -68,12 +68,9 @@ pub fn scan(roots: &Roots) -> Vec<Found> {
         return stamped(&entries);
     }
     let (first, second) = entries.split_at(entries.len() / 2);
-    std::thread::scope(|scope| {
-        let other = scope.spawn(|| stamped(second));
-        let mut found = stamped(first);
-        found.extend(other.join().expect("reading metadata does not panic"));
-        found
-    })
+    let (mut found, rest) = crate::parallel::both(|| stamped(first), || stamped(second));
+    found.extend(rest);
+    found
 }
 
 /// An open entry is looked up within its folder, which is faster than by path but keeps the folder open.

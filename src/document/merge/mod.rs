@@ -100,7 +100,9 @@ fn by_structure(base: &str, ours: &str, theirs: &str, options: &Options, report:
     }
     // Git's own merge of several bases can leave markers in the base.
     let base = conflict::ancestor(base, &conflict::find(base));
-    let documents = [&*base, ours, theirs].map(Document::parse);
+    let ([base, ours], theirs) =
+        crate::parallel::both(|| [&*base, ours].map(Document::parse), || Document::parse(theirs));
+    let documents = [base, ours, theirs];
     let migrated_on = documents[1..]
         .iter()
         .flat_map(Document::sessions)
