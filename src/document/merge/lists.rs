@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::align::Piece;
 use super::kin::{Kin, Lineage};
-use super::{Report, Side, Trio, lines};
-use crate::document::fact::{Origin, is_placeholder};
+use super::{Report, Side, Trio, lines, parts};
+use crate::document::fact::Origin;
 use crate::document::list::{Column, Form};
 use crate::document::splice::{self, Splice};
 use crate::document::{Fact, Field, Item, List, ListEdit, Part, Retirement};
-use crate::text::{excerpt, normalize};
+use crate::text::excerpt;
 
 pub struct ListMerge<'a> {
     trio: &'a Trio<'a>,
@@ -202,11 +202,11 @@ impl<'a> ListMerge<'a> {
         let detail = match three_way(&base.detail, &ours.detail, &theirs.detail) {
             Some(detail) => detail.clone(),
             None if self.part.has_fields() => {
-                self.later_value(&ours.text, &ours.detail, &theirs.detail, old.is_none())?
+                self.later_value(&ours.text, old.map(|old| old.detail.as_str()), &ours.detail, &theirs.detail)?
             }
             None if self.part == Part::Retired => old.is_none().then(|| ours.detail.clone())?,
             None if old.is_none() || (!by_hand && (self.part == Part::KeyFiles || recorded())) => {
-                united(&ours.detail, &theirs.detail)
+                parts::united(&ours.detail, &theirs.detail)
             }
             None => return None,
         };
@@ -221,17 +221,18 @@ impl<'a> ListMerge<'a> {
     }
 
     /// The value of a field that both sides replaced. `None` when both did so by hand.
-    fn later_value(&mut self, name: &str, ours: &str, theirs: &str, is_new: bool) -> Option<String> {
+    fn later_value(&mut self, name: &str, old: Option<&str>, ours: &str, theirs: &str) -> Option<String> {
         let field = Field::named(name)?;
         let times = [&self.trio.sides.ours, &self.trio.sides.theirs].map(|side| {
-            side.set_at(field.key()).or(side.saves.iter().map(|save| save.time()).min().filter(|_| is_new))
+            side.set_at(field.key()).or(side.saves.iter().map(|save| save.time()).min().filter(|_| old.is_none()))
         });
         if times == [None, None] {
-            return None;
+            // Merges unite blockers, so two sides can differ in them though neither saved nor edited.
+            return parts::merged(old.filter(|_| field == Field::Blockers)?, ours, theirs);
         }
         if field == Field::Blockers {
             self.report.notes.push("Both sides changed Blockers; they are united.".into());
-            return Some(united(ours, theirs));
+            return Some(parts::united(ours, theirs));
         }
         // The values themselves break a tie, so that both directions of a merge agree.
         let (kept, dropped) = if (times[1], theirs) > (times[0], ours) { (theirs, ours) } else { (ours, theirs) };
@@ -305,17 +306,6 @@ impl<'a> ListMerge<'a> {
 
 fn three_way<'a, T: PartialEq>(base: &T, ours: &'a T, theirs: &'a T) -> Option<&'a T> {
     if theirs == base || theirs == ours { Some(ours) } else { (ours == base).then_some(theirs) }
-}
-
-/// Both values, each part once, and "None" only if there is nothing else.
-fn united(ours: &str, theirs: &str) -> String {
-    let mut seen = HashSet::new();
-    let parts: Vec<&str> = ours
-        .split("; ")
-        .chain(theirs.split("; "))
-        .filter(|part| !is_placeholder(part) && seen.insert(normalize::key(part)))
-        .collect();
-    if parts.is_empty() { ours.to_owned() } else { parts.join("; ") }
 }
 
 /// The item's own lines, markup and comments included, if they can be written in `form`.

@@ -7,6 +7,7 @@ mod kin;
 mod lines;
 mod lists;
 mod log;
+mod parts;
 mod sections;
 mod side;
 

@@ -1,0 +1,50 @@
+//! Merges a value that lists several things in one cell, as in `No test keys; CI is red`.
+
+use std::collections::HashSet;
+
+use crate::document::fact::is_placeholder;
+use crate::text::normalize::key;
+
+const SEPARATOR: &str = "; ";
+
+/// Both values, each part once, and "None" only if there is nothing else.
+pub fn united(ours: &str, theirs: &str) -> String {
+    joined(ours, theirs, HashSet::new()).unwrap_or_else(|| ours.to_owned())
+}
+
+/// Each side's additions and removals. `None` when they put different things in the place of one part.
+pub fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    let [old, own, other] = [base, ours, theirs].map(|value| value.split(SEPARATOR).map(key).collect::<HashSet<_>>());
+    let has_its_own = |side: &HashSet<String>, rest: [&HashSet<String>; 2]| !side.is_subset(&(rest[0] | rest[1]));
+    let both_removed = has_its_own(&old, [&own, &other]);
+    let clash = both_removed && has_its_own(&own, [&old, &other]) && has_its_own(&other, [&old, &own]);
+    let removed = &old - &(&own & &other);
+    (!clash).then(|| joined(ours, theirs, removed).unwrap_or_else(|| "None".into()))
+}
+
+fn joined(ours: &str, theirs: &str, mut left_out: HashSet<String>) -> Option<String> {
+    let parts = ours.split(SEPARATOR).chain(theirs.split(SEPARATOR));
+    let kept: Vec<&str> = parts.filter(|part| !is_placeholder(part) && left_out.insert(key(part))).collect();
+    (!kept.is_empty()).then(|| kept.join(SEPARATOR))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_side_adds_and_removes_its_own_parts() {
+        let cases = [
+            (["Keys; CI", "Visa; Keys; CI", "CI; Keys"], Some("Visa; Keys; CI")),
+            (["Keys", "Keys; CI", "Keys; Visa"], Some("Keys; CI; Visa")),
+            (["Keys", "None", "Keys; Visa"], Some("Visa")),
+            (["Keys; CI", "Keys", "CI"], Some("None")),
+            (["Keys", "Test keys", "Live keys"], None),
+            (["Keys", "None", "Live keys"], None),
+            (["None", "Keys", "CI"], None),
+        ];
+        for ([base, ours, theirs], expected) in cases {
+            assert_eq!(merged(base, ours, theirs).as_deref(), expected, "{base} / {ours} / {theirs}");
+        }
+    }
+}
