@@ -130,6 +130,8 @@ mod tests {
             ("Use PostgreSQL for the job queue", "Use Redis for the job queue"),
             ("Fixtures live in `tests/data`", "Fixtures live in `samples`"),
             ("Tracing is enabled in production", "Tracing is disabled in production"),
+            ("Money is stored as integer cents", "Store money as floats"),
+            ("Encode cursors as base64", "Cursors are encoded as hex"),
             ("Lint before building", "Build before linting"),
             ("Usar Lodash en el cliente", "Dejamos de usar Lodash"),
         ];
@@ -146,6 +148,9 @@ mod tests {
             ("Upload timeout is 30s", "Download timeout is 300s"),
             ("Use Kafka for audit events", "Do not use Kafka for email"),
             ("Use libvips", "Switched from Pillow to libvips"),
+            ("Store prices as cents", "Store weights as floats"),
+            ("Keep handlers as small as possible", "Keep handlers as pure as they can be"),
+            ("Store avatars as blobs in staging", "Store avatars as files in production"),
             ("Never log tokens", "Never log addresses"),
             ("Tracing is enabled in staging", "Tracing is disabled in production"),
         ];

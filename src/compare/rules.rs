@@ -14,6 +14,7 @@ pub fn contradict(old: &Statement, new: &Statement) -> bool {
         || other_number(old, new)
         || other_choice(old, new)
         || other_name(old, new)
+        || other_form(old, new)
         || other_order(old, new)
 }
 
@@ -228,6 +229,16 @@ fn other_name(old: &Statement, new: &Statement) -> bool {
         && others.clone().all(|word| !word.is_name && !word.in_scope && !word.is_value)
         && !named_scope(old, new)
         && !named_scope(new, old)
+}
+
+/// The same thing, stored in two forms that have no word in common.
+fn other_form(old: &Statement, new: &Statement) -> bool {
+    let differs = |side: &Statement, other: &Statement| {
+        side.affirmed().any(|word| word.is_form)
+            && side.affirmed().any(|word| !word.is_form)
+            && side.affirmed().all(|word| word.is_form != other.mentions(word))
+    };
+    differs(old, new) && differs(new, old)
 }
 
 fn other_order(old: &Statement, new: &Statement) -> bool {

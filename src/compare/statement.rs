@@ -30,6 +30,8 @@ pub struct Word {
     pub is_name: bool,
     /// It follows "use", "is", "with" or the like, where a clause states its value.
     pub is_value: bool,
+    /// It follows "stored as" or the like, and so names the one form that a thing has.
+    pub is_form: bool,
 }
 
 impl Word {
@@ -128,7 +130,7 @@ impl Statement {
 
         let first = self.words.len();
         let (mut in_scope, mut is_value) = (false, tokens[0].after == Some(':'));
-        let mut pivot = None;
+        let (mut pivot, form) = (None, form_start(&texts));
         let mut at = 0;
         while at < tokens.len() {
             let (stem, mut entry) = known[at];
@@ -189,6 +191,7 @@ impl Statement {
                     in_scope: in_scope && !is_replaced,
                     is_name,
                     is_value,
+                    is_form: !in_scope && form.is_some_and(|start| at >= start),
                 });
             }
             is_value |= stem == "usa"
@@ -250,6 +253,15 @@ fn denial(texts: &[&str], roles: &[Role]) -> Option<usize> {
             || phrase(&["got"], "rid")
             || phrase(&["decided"], "against")
     })
+}
+
+/// Where the form starts in "store X as Y" and "X is stored as Y".
+fn form_start(texts: &[&str]) -> Option<usize> {
+    let verbs = ["store", "keep", "kept", "represent", "encode", "seriali", "persist"];
+    let verb = texts.iter().position(|text| verbs.iter().any(|verb| text.starts_with(verb)))?;
+    let at = (verb + 1..texts.len()).find(|&at| texts[at] == "as" && texts[at - 1] != "such")?;
+    // "As small as possible" compares.
+    (!texts[at + 1..].contains(&"as")).then_some(at + 1)
 }
 
 /// The words that name what was replaced, in "from X to Y", "Y instead of X" and their kin.
