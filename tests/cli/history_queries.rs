@@ -322,3 +322,24 @@ fn a_misspelt_or_misplaced_privacy_key_stops_the_import() {
     shop.configure("colour: blue");
     shop.brain(&["index"]).exits(0).says("It is ignored");
 }
+
+#[test]
+fn a_short_listing_is_the_start_of_the_long_one_and_a_long_session_is_in_each_of_its_days() {
+    let shop = Sandbox::new();
+    for (id, day) in [("long", 1), ("second", 2), ("third", 3), ("fourth", 4), ("sixth", 6)] {
+        let mut session = Claude::start(&shop, id, &format!("2026-01-0{day}T08:00:00Z"));
+        session.branch = format!("PAY-{}-work", day % 2);
+        session.user("Go on").reply("Done");
+    }
+    let resumed = json!({"type": "user", "uuid": "late", "sessionId": "long", "timestamp": "2026-01-05T08:00:00Z", "message": {"role": "user", "content": "Once more"}});
+    Claude::start(&shop, "long", "").append(format!("{resumed}\n"));
+    shop.git(&["switch", "-qc", "PAY-1-work"]);
+    shop.save("summary: Only the long one ran\nended: 2026-01-02T20:00:00Z");
+
+    let all = ["sixth", "long", "fourth", "third", "second"];
+    (1..=5).for_each(|limit| assert_eq!(ids(&shop, &["--limit", &limit.to_string()]), all[..limit]));
+    assert_eq!(shop.json(&["sessions"])["sessions"][1]["title"], "Only the long one ran");
+    assert_eq!(ids(&shop, &["--since", "2026-01-03", "--until", "2026-01-03"]), ["long", "third"]);
+    assert_eq!(ids(&shop, &["--until", "2026-01-02"]), ["long", "second"]);
+    assert_eq!(ids(&shop, &["--task", "pay-0", "--limit", "2"]), ["sixth", "fourth"]);
+}

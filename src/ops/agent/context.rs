@@ -9,7 +9,6 @@ use crate::document::fact::is_placeholder;
 use crate::document::{Fact, Field, Session};
 use crate::error::Result;
 use crate::ops::Project;
-use crate::ops::history::sessions::linked;
 use crate::ops::history::{Filter, History};
 use crate::ops::load::Model;
 use crate::repo::settings::Injection;
@@ -75,28 +74,17 @@ impl Sources<'_> {
     /// Without a task, the project's latest sessions stand in for a task's.
     pub fn context(&self, task: Option<&str>) -> Result<TaskContext> {
         let filter = Filter { task: task.map(str::to_owned), ..Filter::default() };
-        let transcripts =
-            self.history.map(|history| history.transcripts(&Filter::default())).transpose()?.unwrap_or_default();
         // The brain's own sessions are worth giving even when the sidecar is broken.
         let mut drafts = self.project.drafts().unwrap_or_default();
         let most = self.settings.max_sessions;
         let saved: Vec<&Session> =
             self.models.iter().flat_map(|model| &model.sessions).filter(|session| session.number != Some(0)).collect();
-        let told: HashSet<u64> =
-            saved.iter().filter_map(|session| linked(session, &transcripts)).map(|transcript| transcript.key).collect();
         let mut sessions: Vec<Earlier> =
             saved.iter().filter(|session| filter.accepts_saved(session)).map(|session| from_entry(session)).collect();
 
         let is_of_task = |own: Option<&str>| filter.accepts_labels(own, None, &[]);
-        let noted_task = |id: &str| {
-            drafts.iter().find(|draft| draft.session == id).and_then(|draft| draft.record.details.task.clone())
-        };
-        let unsaved = transcripts.iter().filter(|own| {
-            !told.contains(&own.key)
-                && own.messages > 0
-                && is_of_task(noted_task(&own.id).or(own.task.clone()).as_deref())
-        });
-        for transcript in unsaved.take(most + 1).collect::<Vec<_>>() {
+        let unsaved = self.history.map(|history| latest_unsaved(history, &filter, &saved, &drafts, most + 1));
+        for transcript in &unsaved.transpose()?.unwrap_or_default() {
             sessions
                 .push(self.unsaved(transcript, drafts.extract_if(.., |draft| draft.session == transcript.id).next())?);
         }
@@ -174,6 +162,25 @@ impl Sources<'_> {
             ..from_record(&record)
         })
     }
+}
+
+/// The newest `limit` transcripts of the filter's task that no entry tells of. A draft's task overrides its transcript's.
+fn latest_unsaved(
+    history: &History,
+    filter: &Filter,
+    saved: &[&Session],
+    drafts: &[Draft],
+    limit: usize,
+) -> Result<Vec<catalog::Session>> {
+    let links = saved.iter().filter_map(|session| history.linked(session).transpose());
+    let mut passed: HashSet<u64> = links.map(|link| Ok(link?.key)).collect::<Result<_>>()?;
+    let mut noted = Vec::new();
+    for (id, task) in drafts.iter().filter_map(|draft| Some((&draft.session, draft.record.details.task.as_deref()?))) {
+        let transcript = history.transcript_named(id)?.filter(|own| passed.insert(own.key));
+        noted.extend(transcript.filter(|own| own.messages > 0 && filter.accepts_labels(Some(task), None, &[])));
+    }
+    let others = history.sieve(filter)?.newest(limit, |own| own.messages > 0 && !passed.contains(&own.key))?;
+    Ok([noted, others].concat())
 }
 
 fn open_points(still_open: &[Fact], gotchas: &[Fact], issues: &[crate::document::session::Issue]) -> Vec<String> {

@@ -49,7 +49,7 @@ impl History<'_> {
             }
         };
         let mut inbox = Vec::new();
-        for (saved, transcript) in self.paired(filter)? {
+        for (saved, transcript) in self.paired(filter, usize::MAX)? {
             let Some(transcript) = transcript.filter(|own| saved.is_none() && own.author.is_none()) else { continue };
             let own: Vec<Draft> = drafts.extract_if(.., |draft| draft.session == transcript.id).collect();
             if !is_due(&transcript.id, transcript.ended)

@@ -1,6 +1,6 @@
 //! `cost` and `stats`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
@@ -64,6 +64,12 @@ pub struct FileUse {
     pub changed: u64,
 }
 
+impl FileUse {
+    fn and(self, access: Access) -> Self {
+        Self { sessions: self.sessions + 1, changed: self.changed + u64::from(access == Access::Changed) }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Current {
     #[serde(flatten)]
@@ -88,11 +94,10 @@ impl History<'_> {
 
     pub fn cost_of(&self, sessions: &[catalog::Session], filter: &Filter, by: Option<&str>) -> Result<Cost> {
         let (mut models, mut groups): (BTreeMap<String, Spend>, BTreeMap<String, Spend>) = Default::default();
-        let saved = if by == Some("task") { self.saved()? } else { Vec::new() };
-        let tasks: BTreeMap<u64, &String> = saved
-            .iter()
-            .filter_map(|saved| Some((super::sessions::linked(saved, sessions)?.key, saved.details.task.as_ref()?)))
-            .collect();
+        let mut tasks = HashMap::new();
+        for saved in if by == Some("task") { self.saved()? } else { Vec::new() } {
+            tasks.extend(self.linked(&saved)?.map(|transcript| transcript.key).zip(saved.details.task));
+        }
         for session in sessions {
             let mut add = |time: Millis, model: &String, spend: &Spend| {
                 match models.get_mut(model) {
@@ -104,7 +109,7 @@ impl History<'_> {
                     "model" => Some(model.clone()),
                     "project" => self.places.get(&session.place).map(|place| place.name().to_owned()),
                     "branch" => session.branch_at(time).cloned(),
-                    "task" => tasks.get(&session.key).copied().or(session.task.as_ref()).cloned(),
+                    "task" => tasks.get(&session.key).or(session.task.as_ref()).cloned(),
                     "author" => session.author.clone().or(Some("(you)".into())),
                     "agent" => Some(session.agent.clone()),
                     _ => Some(session.id.clone()),
@@ -152,18 +157,23 @@ impl History<'_> {
         let mut stats = Stats { sessions: sessions.len(), total_usd: cost.total_usd, ..Stats::default() };
         cost.models.values().for_each(|line| stats.tokens.add(&line.tokens));
         stats.cache_hit_rate = hit_rate(&stats.tokens);
-        for session in sessions {
-            stats.messages += u64::from(session.messages);
-            catalog
-                .tools(session.key)?
-                .into_iter()
-                .for_each(|(name, calls)| *stats.tools.entry(name).or_default() += u64::from(calls));
-            for (path, access) in if with_files { catalog.files(session.key)? } else { Vec::new() } {
-                let used = stats.files.entry(path).or_default();
-                (used.sessions, used.changed) =
-                    (used.sessions + 1, used.changed + u64::from(access == Access::Changed));
+        stats.messages = sessions.iter().map(|session| u64::from(session.messages)).sum();
+        // In the tables' own order, each page is read once.
+        let mut keys: Vec<u64> = sessions.iter().map(|session| session.key).collect();
+        keys.sort_unstable();
+        let mut files: foldhash::HashMap<String, FileUse> = Default::default();
+        for key in keys {
+            for (name, calls) in catalog.tools(key)? {
+                *stats.tools.entry(name).or_default() += u64::from(calls);
+            }
+            if with_files {
+                catalog.each_file(key, |path, access| match files.get_mut(path) {
+                    Some(used) => *used = used.and(access),
+                    None => _ = files.insert(path.to_owned(), FileUse::default().and(access)),
+                })?;
             }
         }
+        stats.files = files.into_iter().collect();
         Ok(stats)
     }
 
@@ -187,7 +197,7 @@ impl History<'_> {
         Ok(Current {
             row: self.row(None, Some(session)),
             cache_hit_rate: hit_rate(&tokens),
-            changed: self.summary(session.key)?.changed,
+            changed: self.index.catalog.changed_files(session.key)?,
             errors,
         })
     }

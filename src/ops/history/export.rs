@@ -43,7 +43,7 @@ impl History<'_> {
     pub fn export(&self, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Result<()> {
         emit(json!({"record": "header", "version": VERSION}));
         let (mut graph, mut by_sid) = (Graph { emit, links: Vec::new(), ids: HashSet::new() }, HashMap::new());
-        let (sessions, mut ids) = (self.paired(filter)?, Vec::new());
+        let (sessions, mut ids) = (self.paired(filter, usize::MAX)?, Vec::new());
         let files_of = |(saved, transcript): &(Option<Session>, Option<catalog::Session>)| {
             let mut files = transcript.as_ref().map_or(Ok(Vec::new()), |own| self.index.catalog.files(own.key))?;
             files.extend(saved.iter().flat_map(|saved| &saved.files).map(|file| (file.text.clone(), Access::Changed)));

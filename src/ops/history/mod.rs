@@ -19,6 +19,7 @@ mod request;
 pub mod search;
 pub mod sessions;
 pub mod sync;
+mod transcripts;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -33,7 +34,7 @@ use crate::error::{Error, Result};
 use crate::repo::files::slashed;
 use crate::repo::stamp::Digest;
 use crate::repo::{BrainFile, Settings, Snapshot, sources};
-use crate::sidecar::index::{self, Documents, Freshness, Index, Inputs, Listing, catalog};
+use crate::sidecar::index::{self, Documents, Freshness, Index, Inputs, Listing};
 use crate::sidecar::state;
 use crate::text::hash;
 use crate::transcript::Place;
@@ -233,23 +234,6 @@ impl<'a> History<'a> {
         if !notes.contains(&note) {
             notes.push(note);
         }
-    }
-
-    /// The transcripts in scope that pass `filter`, newest first.
-    pub fn transcripts(&self, filter: &Filter) -> Result<Vec<catalog::Session>> {
-        let touching = filter
-            .file
-            .as_ref()
-            .map(|file| self.index.catalog.sessions_touching(file.name(), |path| file.matches(path)))
-            .transpose()?;
-        let wanted =
-            |key, place| self.places.contains_key(&place) && touching.as_ref().is_none_or(|keys| keys.contains(&key));
-        let mut sessions = self.index.catalog.sessions(filter.period.clone(), wanted)?;
-        sessions.retain(|session| {
-            filter.accepts_labels(session.task.as_deref(), Some(&session.agent), &session.branches)
-                && !(filter.only_own && session.author.is_some())
-        });
-        Ok(sessions)
     }
 
     /// Each brain in scope with its files.

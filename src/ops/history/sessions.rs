@@ -15,10 +15,7 @@ use crate::sidecar::index::catalog;
 use crate::text::time::{self, Time};
 use crate::text::{excerpt, secrets};
 use crate::transcript::extract::Finding;
-use crate::transcript::{self, Body, Millis};
-
-/// A save this soon after a transcript's last event may still belong to it.
-const SAVED_WITHIN: Millis = 15 * 60_000;
+use crate::transcript::{self, Body};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Row {
@@ -83,26 +80,6 @@ pub struct Shown {
     pub resume: Option<String>,
 }
 
-/// The transcript that `saved` came from: the one it names, else the only one that was running then.
-pub fn linked<'t>(saved: &Session, transcripts: &'t [catalog::Session]) -> Option<&'t catalog::Session> {
-    if let Some(id) = &saved.stamp.transcript {
-        return transcripts.iter().find(|transcript| transcript.id == *id);
-    }
-    let (ended, details) = (saved.stamp.ended?.timestamp_millis(), &saved.details);
-    let fits = |transcript: &&catalog::Session| {
-        (transcript.started..transcript.ended + SAVED_WITHIN).contains(&ended)
-            && details.agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(&transcript.agent))
-            && details
-                .branch
-                .as_ref()
-                .is_none_or(|branch| transcript.branches.is_empty() || transcript.branches.contains(branch))
-    };
-    let mut running = transcripts[..transcripts.partition_point(|transcript| transcript.ended + SAVED_WITHIN > ended)]
-        .iter()
-        .filter(fits);
-    running.next().filter(|_| running.next().is_none())
-}
-
 impl History<'_> {
     /// Each saved session in scope once, newest first.
     pub fn saved(&self) -> Result<Vec<Session>> {
@@ -145,64 +122,53 @@ impl History<'_> {
         }
     }
 
-    /// The saved sessions and transcripts that pass `filter`, paired where they are one, newest first.
-    pub fn paired(&self, filter: &Filter) -> Result<Vec<(Option<Session>, Option<catalog::Session>)>> {
-        let (saved, passing) = (self.saved()?, self.transcripts(filter)?);
-        let is_narrowed = filter.has_period() || filter.has_facets() || filter.only_own;
-        let everything =
-            (is_narrowed && !saved.is_empty()).then(|| self.transcripts(&Filter::default())).transpose()?;
-        let passes: HashSet<u64> = passing.iter().map(|transcript| transcript.key).collect();
-        let mut taken = HashSet::new();
-        let mut pairs = Vec::new();
-        for session in saved {
-            let transcript = linked(&session, everything.as_ref().unwrap_or(&passing))
-                .filter(|transcript| taken.insert(transcript.key));
-            if filter.accepts_saved(&session) || transcript.is_some_and(|transcript| passes.contains(&transcript.key)) {
-                pairs.push((Some(session), transcript.cloned()));
+    /// The newest `limit` saved sessions and transcripts that pass `filter`, paired where they are one.
+    pub fn paired(&self, filter: &Filter, limit: usize) -> Result<Vec<(Option<Session>, Option<catalog::Session>)>> {
+        let (sieve, mut taken, mut pairs) = (self.sieve(filter)?, HashSet::new(), Vec::new());
+        for session in self.saved()? {
+            let transcript = self.linked(&session)?.filter(|transcript| taken.insert(transcript.key));
+            if filter.accepts_saved(&session) || transcript.as_ref().is_some_and(|own| sieve.passes(own)) {
+                pairs.push((Some(session), transcript));
             }
         }
-        pairs.extend(
-            passing
-                .into_iter()
-                .filter(|transcript| !taken.contains(&transcript.key))
-                .map(|transcript| (None, Some(transcript))),
-        );
+        let unsaved = sieve.newest(limit, |transcript| !taken.contains(&transcript.key))?;
+        pairs.extend(unsaved.into_iter().map(|transcript| (None, Some(transcript))));
         pairs.sort_by_cached_key(|(saved, transcript)| {
             std::cmp::Reverse(
                 transcript.as_ref().map(|own| own.ended).or_else(|| Some(saved.as_ref()?.time()?.timestamp_millis())),
             )
         });
+        pairs.truncate(limit);
         Ok(pairs)
     }
 
     pub fn sessions(&self, filter: &Filter, limit: usize) -> Result<Vec<Row>> {
         Ok(self
-            .paired(filter)?
+            .paired(filter, limit)?
             .iter()
-            .take(limit)
             .map(|(saved, transcript)| self.row(saved.as_ref(), transcript.as_ref()))
             .collect())
     }
 
     pub fn episodes(&self, filter: &Filter, limit: usize) -> Result<Vec<EpisodeRow>> {
-        let (saved, transcripts) = (self.saved()?, self.transcripts(&Filter::default())?);
+        let saved = self.saved()?;
         let episodes = Episode::all(&saved.iter().collect::<Vec<_>>())
             .into_iter()
             .filter(|(session, _)| filter.accepts_saved(session))
             .take(limit);
         let row = |(session, episode): (&Session, Episode)| {
-            let transcript = linked(session, &transcripts);
-            let Row { task, agent, cost_usd, .. } = self.row(Some(session), transcript);
-            EpisodeRow {
+            let transcript = self.linked(session)?;
+            let Row { task, agent, cost_usd, .. } = self.row(Some(session), transcript.as_ref());
+            Ok(EpisodeRow {
                 narrative: self.generated("episode", &episode.summary),
                 episode,
                 task,
                 agent,
-                transcript: transcript.map(|transcript| transcript.id.clone()),
+                transcript: transcript.map(|transcript| transcript.id),
                 cost_usd,
-            }
+            })
         };
-        Ok(episodes.map(row).collect())
+        episodes.map(row).collect()
     }
 
     /// The transcript whose id is or starts with `id`, in any project.
@@ -233,21 +199,19 @@ impl History<'_> {
                 || (id.len() < 4 && session.number.is_some_and(|number| number.to_string() == id))
         };
         let (saved, transcript) = match all().find(|(.., session)| is_named(session)) {
-            Some(found) => (Some(found), linked(found.2, &self.transcripts(&Filter::default())?).cloned()),
+            Some(found) => (Some(found), self.linked(found.2)?),
             None => {
                 let missing = || {
                     Error::new(format!("There is no session `{id}`"))
                         .hint("`brain sessions` lists them; add --all for other projects.")
                 };
                 let transcript = self.transcript(id)?.ok_or_else(missing)?;
-                let nearby = self.transcripts(&Filter {
-                    period: transcript.started - SAVED_WITHIN..transcript.ended + SAVED_WITHIN,
-                    ..Filter::default()
-                })?;
-                (
-                    all().find(|(.., session)| linked(session, &nearby).is_some_and(|own| own.key == transcript.key)),
-                    Some(transcript),
-                )
+                let mut links = all().filter_map(|found| {
+                    self.linked(found.2)
+                        .map(|own| own.filter(|own| own.key == transcript.key).and(Some(found)))
+                        .transpose()
+                });
+                (links.next().transpose()?, Some(transcript.clone()))
             }
         };
         let entry = saved.map(|(snapshot, _, session)| {
@@ -341,7 +305,7 @@ impl History<'_> {
             .transpose()?
             .flatten()
         {
-            None => Ok(self.transcripts(&Filter::default())?.into_iter().find(|session| !session.is_pulled)),
+            None => Ok(self.sieve(&Filter::default())?.newest(1, |session| !session.is_pulled)?.pop()),
             named => Ok(named),
         }
     }

@@ -21,8 +21,10 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS cursors (path TEXT PRIMARY KEY, stamp INTEGER, session INTEGER, state BLOB) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS anchors (event INTEGER PRIMARY KEY, session INTEGER);
     CREATE TABLE IF NOT EXISTS places (key INTEGER PRIMARY KEY, place BLOB);
-    CREATE TABLE IF NOT EXISTS sessions (key INTEGER PRIMARY KEY, id TEXT, place INTEGER, started INTEGER, ended INTEGER, summary BLOB);
-    CREATE INDEX IF NOT EXISTS sessions_by_end ON sessions (ended);
+    CREATE TABLE IF NOT EXISTS sessions (key INTEGER PRIMARY KEY, id TEXT, place INTEGER, started INTEGER, ended INTEGER, task TEXT COLLATE NOCASE, summary BLOB);
+    CREATE INDEX IF NOT EXISTS sessions_by_end ON sessions (ended, started);
+    CREATE INDEX IF NOT EXISTS sessions_by_task ON sessions (task, ended, started) WHERE task IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS sessions_by_length ON sessions (ended - started);
     CREATE INDEX IF NOT EXISTS sessions_by_id ON sessions (id);
     CREATE TABLE IF NOT EXISTS details (key INTEGER PRIMARY KEY, tools BLOB, minutes BLOB, notes BLOB);
     CREATE TABLE IF NOT EXISTS files (session INTEGER, path TEXT, name TEXT, changed INTEGER, PRIMARY KEY (session, path)) WITHOUT ROWID;
@@ -81,6 +83,16 @@ impl Session {
         let priced = self.spending.iter().filter_map(|(_, spend)| spend.usd);
         priced.reduce(|sum, usd| sum + usd).or(self.spending.is_empty().then_some(0.0))
     }
+}
+
+/// Which sessions to read, from the cheapest test to the dearest.
+pub struct Selection<'a> {
+    /// They were running at some time in it.
+    pub period: std::ops::Range<Millis>,
+    pub task: Option<&'a str>,
+    /// Takes a session's key and its place.
+    pub may_want: &'a dyn Fn(u64, u64) -> bool,
+    pub wants: &'a dyn Fn(&Session) -> bool,
 }
 
 fn packed(value: &impl Serialize) -> Result<Vec<u8>> {
@@ -264,8 +276,8 @@ impl Catalog {
         let key = key.cast_signed();
         self.run("INSERT OR IGNORE INTO places VALUES (?, ?)", params![place.cast_signed(), packed(&digest.place)?])?;
         self.run(
-            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)",
-            params![key, session.id, place.cast_signed(), started, ended, packed(&session)?],
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![key, session.id, place.cast_signed(), started, ended, session.task, packed(&session)?],
         )?;
         self.run(
             "INSERT INTO details VALUES (?, ?, ?, ?)",
@@ -288,18 +300,28 @@ impl Catalog {
         self.all("SELECT key, place FROM places", [], |row| Ok((key_at(row, 0)?, unpacked(row, 1)?)))
     }
 
-    /// The sessions that were running at some time in `period`, newest first.
-    pub fn sessions(&self, period: std::ops::Range<Millis>, wanted: impl Fn(u64, u64) -> bool) -> Result<Vec<Session>> {
-        // Reading the table in its own order is faster than through the index when most of it is wanted.
-        let sql = match period.start {
-            Millis::MIN => "SELECT key, place, summary FROM sessions WHERE +ended >= ? AND started < ?",
-            _ => "SELECT key, place, summary FROM sessions WHERE ended >= ? AND started < ?",
+    /// The newest `limit` sessions that `selection` wants, newest first.
+    pub fn sessions(&self, selection: &Selection, limit: usize) -> Result<Vec<Session>> {
+        let Selection { period, task, may_want, wants } = selection;
+        // The longest session bounds how late one can end that started within the period.
+        let running = "ended >= ?1 AND started < ?2
+            AND ended <= ?2 + (SELECT ended - started FROM sessions ORDER BY ended - started DESC LIMIT 1)
+            ORDER BY ended DESC, started DESC, key DESC";
+        let condition = match task {
+            Some(_) => format!("task = ?3 AND {running}"),
+            // Reading the table in its own order is faster than through an index when all of it is wanted.
+            None if limit == usize::MAX && period.start == Millis::MIN => "?3 IS NULL AND +started < ?2".into(),
+            None => format!("?3 IS NULL AND {running}"),
         };
-        let rows: Vec<Option<Session>> = self.all(sql, [period.start, period.end], |row| {
-            wanted(key_at(row, 0)?, key_at(row, 1)?).then(|| unpacked(row, 2)).transpose()
-        })?;
-        let mut sessions: Vec<Session> = rows.into_iter().flatten().collect();
-        sessions.sort_unstable_by_key(|session| (std::cmp::Reverse(session.ended), session.key));
+        let mut query =
+            self.0.prepare_cached(&format!("SELECT key, place, summary FROM sessions WHERE {condition}"))?;
+        let read = |row: &Row| {
+            let session = may_want(key_at(row, 0)?, key_at(row, 1)?).then(|| unpacked(row, 2)).transpose()?;
+            Ok(session.filter(|session| wants(session)))
+        };
+        let rows = query.query_map(params![period.start, period.end, task], read)?;
+        let mut sessions = rows.filter_map(Result::transpose).take(limit).collect::<rusqlite::Result<Vec<_>>>()?;
+        sessions.sort_unstable_by_key(|own| std::cmp::Reverse((own.ended, own.started, own.key.cast_signed())));
         Ok(sessions)
     }
 
@@ -328,19 +350,22 @@ impl Catalog {
         Ok(self.one("SELECT notes FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
     }
 
-    pub fn files(&self, key: u64) -> Result<Vec<(String, Access)>> {
+    /// Passes each file that a session touched to `visit`.
+    pub fn each_file(&self, key: u64, mut visit: impl FnMut(&str, Access)) -> Result<()> {
         self.all("SELECT path, changed FROM files WHERE session = ?", [key.cast_signed()], |row| {
-            Ok((row.get(0)?, if row.get(1)? { Access::Changed } else { Access::Read }))
+            visit(row.get_ref(0)?.as_str()?, if row.get(1)? { Access::Changed } else { Access::Read });
+            Ok(())
         })
     }
 
+    pub fn files(&self, key: u64) -> Result<Vec<(String, Access)>> {
+        let mut files = Vec::new();
+        self.each_file(key, |path, access| files.push((path.to_owned(), access))).map(|()| files)
+    }
+
     pub fn changed_files(&self, key: u64) -> Result<Vec<String>> {
-        Ok(self
-            .files(key)?
-            .into_iter()
-            .filter(|(_, access)| *access == Access::Changed)
-            .map(|(path, _)| path)
-            .collect())
+        let sql = "SELECT path FROM files WHERE session = ? AND changed";
+        self.all(sql, [key.cast_signed()], |row| row.get(0))
     }
 
     /// The sessions that read or changed a path which `matches` accepts. `name`, its last part, makes that quick.

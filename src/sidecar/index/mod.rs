@@ -33,7 +33,7 @@ pub use lock::WriteLock;
 use seal::{Seal, own_files};
 
 /// Raise it when what the index holds changes, redaction rules included; the index is then rebuilt.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 
 /// What the index is made from.
 pub struct Inputs<'a> {
