@@ -15,6 +15,8 @@ use crate::text::excerpt;
 /// The retry rules are those of OpenAI's own client.
 const RETRIES: u32 = 2;
 const LONGEST_WAIT: f64 = 120.0;
+/// A text of this many bytes that is still refused as too long is not cut further.
+const SHORTEST: usize = 200;
 
 pub struct Client {
     pub endpoint: Endpoint,
@@ -82,14 +84,10 @@ impl Client {
                 Ok((200..300, _, answer)) if answer.is_object() && answer["error"].is_null() => return Ok(answer),
                 Ok((status, asked, answer)) => {
                     let error = &answer["error"];
-                    let passes = matches!(status, 408 | 409 | 429 | 500..) && error["code"] != "insufficient_quota";
-                    (
-                        format!(
-                            "{status}, {}",
-                            error["message"].as_str().or(error.as_str()).unwrap_or("with no JSON that says why")
-                        ),
-                        passes.then_some(asked.unwrap_or(backoff)),
-                    )
+                    let why = error["message"].as_str().or(error.as_str()).unwrap_or("with no JSON that says why");
+                    let lasts = error["code"] == "insufficient_quota" || is_about_length(why);
+                    let passes = matches!(status, 408 | 409 | 429 | 500..) && !lasts;
+                    (format!("{status}, {why}"), passes.then_some(asked.unwrap_or(backoff)))
                 }
             };
             match wait.filter(|wait| attempt < self.retries && *wait <= LONGEST_WAIT) {
@@ -133,9 +131,23 @@ impl Client {
             .iter()
             .map(|text| if text.trim().is_empty() { "." } else { &text[..text.floor_char_boundary(2000)] })
             .collect();
-        let answer = self
-            .post("embeddings", &json!({"model": self.endpoint.model, "input": input, "encoding_format": "float"}))?;
-        let mut vectors: Vec<Vec<f32>> = vec![Vec::new(); texts.len()];
+        self.fitted_embeddings(&input)
+    }
+
+    /// One text with too many tokens fails its whole batch, so the batch is halved until that text can be cut alone.
+    fn fitted_embeddings(&self, input: &[&str]) -> Result<Vec<Vec<f32>>> {
+        let request = json!({"model": self.endpoint.model, "input": input, "encoding_format": "float"});
+        let answer = match (self.post("embeddings", &request), input) {
+            (Err(error), [_, _, ..]) if is_about_length(&error.message) => {
+                let (first, second) = input.split_at(input.len() / 2);
+                return Ok([self.fitted_embeddings(first)?, self.fitted_embeddings(second)?].concat());
+            }
+            (Err(error), [text]) if is_about_length(&error.message) && text.len() > SHORTEST => {
+                return self.fitted_embeddings(&[&text[..text.floor_char_boundary(text.len() / 2)]]);
+            }
+            (answer, _) => answer?,
+        };
+        let mut vectors: Vec<Vec<f32>> = vec![Vec::new(); input.len()];
         for item in answer["data"].as_array().into_iter().flatten() {
             if let Some(slot) = item["index"].as_u64().and_then(|index| vectors.get_mut(index as usize)) {
                 *slot = serde_json::from_value(item["embedding"].clone()).unwrap_or_default();
@@ -145,6 +157,7 @@ impl Client {
         if whole { Ok(vectors) } else { Err(self.failure("it did not give one vector of one length for each text")) }
     }
 
+    /// A `text` that the model has no room for loses its middle.
     pub fn complete(&self, instructions: &str, text: &str, most_tokens: u32) -> Result<Completion> {
         let messages = json!([{"role": "system", "content": instructions}, {"role": "user", "content": text}]);
         let ask = |limit: &str| {
@@ -156,7 +169,12 @@ impl Client {
         // Local servers know only the old name of the limit, and OpenAI's reasoning models only the new.
         let answer = ask("max_tokens").or_else(|error| {
             if error.message.contains("max_completion_tokens") { ask("max_completion_tokens") } else { Err(error) }
-        })?;
+        });
+        if answer.as_ref().is_err_and(|error| is_about_length(&error.message)) && text.len() > SHORTEST {
+            let [head, tail] = [1, 3].map(|quarters| text.floor_char_boundary(text.len() * quarters / 4));
+            return self.complete(instructions, &format!("{}\n{}", &text[..head], &text[tail..]), most_tokens);
+        }
+        let answer = answer?;
         let (choice, usage) = (&answer["choices"][0], &answer["usage"]);
         Ok(Completion {
             text: choice["message"]["content"]
@@ -172,4 +190,9 @@ impl Client {
                 .filter(|tokens| *tokens != (0, 0)),
         })
     }
+}
+
+/// Servers share no status or code for an input with too many tokens. These are llama.cpp's, Ollama's and OpenAI's words.
+fn is_about_length(message: &str) -> bool {
+    ["too large", "context size", "context length"].iter().any(|words| message.contains(words))
 }

@@ -83,6 +83,25 @@ fn an_llms_text_is_labelled_grounded_cached_and_kept_out_of_the_brain() {
 }
 
 #[test]
+fn a_session_that_the_model_has_no_room_for_loses_its_middle() {
+    let shop = Sandbox::new();
+    let mut session = Claude::start(&shop, "long", "");
+    (0..20).for_each(|turn| _ = session.user(format!("Ask {turn}. {}", "More words. ".repeat(20))).reply("Done"));
+    session.reply("We decided to stream the export row by row.");
+    let server = Server::start(|request| match request.body["messages"][1]["content"].as_str().unwrap() {
+        text if text.len() > 1500 => (400, vec![], json!({"error": "exceeds the available context size"}).to_string()),
+        text => {
+            assert!(text.contains("Ask 0.") && text.contains("row by row"), "{text}");
+            let content = "Decision: Exports are streamed | stream the export row by row";
+            (200, vec![], json!({"choices": [{"message": {"content": content}}]}).to_string())
+        }
+    });
+    shop.configure(&format!("chat: {{url: {}/v1, model: small}}", server.url));
+    shop.json(&["index", "--embed"]);
+    shop.brain(&["decisions"]).says("Exports are streamed");
+}
+
+#[test]
 fn past_the_cap_or_after_a_failure_the_offline_result_stands() {
     for (more, status, message) in [("daily_cap_usd: 0.001", 200, "daily cap"), ("", 500, "500")] {
         let shop = day();

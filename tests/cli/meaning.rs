@@ -128,6 +128,22 @@ fn passing_failures_are_retried_and_lasting_ones_are_not() {
 }
 
 #[test]
+fn a_text_with_too_many_tokens_is_cut_and_the_others_stay_whole() {
+    let is_long = |text: &Value| text.as_str().unwrap().bytes().filter(u8::is_ascii_digit).count() > 300;
+    let server = Server::start(move |request| match request.body["input"].as_array().unwrap().iter().any(is_long) {
+        true => (500, vec![], json!({"error": {"message": "input (695 tokens) is too large to process"}}).to_string()),
+        false => vectors(request),
+    });
+    let shop = with_endpoint(&server, "");
+    Claude::start(&shop, "dense", "2026-02-02T10:00:00Z").user(format!("JWT ids: {}", "1234567 ".repeat(70)));
+    Claude::start(&shop, "late", "2026-02-03T10:00:00Z").user(format!("{} JWT", "Some words. ".repeat(40)));
+    shop.json(&["index", "--embed"]);
+    let mut found = shop.found("login", "session");
+    found.sort();
+    assert_eq!(found, ["auth", "dense", "late", "tokens"]);
+}
+
+#[test]
 fn search_stands_when_the_endpoint_is_down() {
     let shop = with_endpoint(&Server::start(|_| (500, vec!["retry-after: 0"], String::new())), "");
     shop.brain(&["index", "--embed"]).exits(1).says("500");
