@@ -84,13 +84,15 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let spec = schema::TOOLS
             .iter()
             .find(|spec| spec.name == request.name)
             .ok_or_else(|| ErrorData::invalid_params("There is no such tool; list the tools.", None))?;
-        let result = match self.with(|tools| tools.call(spec, request.arguments.unwrap_or_default())) {
+        // Codex names the session here, and not in the server's environment.
+        let caller = context.meta.get("x-codex-turn-metadata").and_then(|turn| turn["session_id"].as_str());
+        let result = match self.with(|tools| tools.call(spec, request.arguments.unwrap_or_default(), caller)) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
         };

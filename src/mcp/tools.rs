@@ -31,6 +31,8 @@ pub struct Tools {
     brain: Option<String>,
     /// The agent's id for this session, or until it gives one, this server's own.
     session: String,
+    /// The agent gave `session` with this call, so the model's word for it is not needed.
+    has_caller: bool,
     /// The drafts that were written to here, which a save takes together.
     written_to: Vec<String>,
     /// The last preview, which is the only one that can be confirmed.
@@ -46,7 +48,16 @@ impl Tools {
             .as_ref()
             .map_or_else(|| format!("{UNNAMED}{:08x}", fastrand::u32(..)), |(_, id)| id.clone());
         let (env, folder, brain) = (project.env.clone(), project.workspace.cwd.clone(), project.wanted.clone());
-        Self { env, folder, brain, session, written_to: Vec::new(), preview: None, questions: HashMap::new() }
+        Self {
+            env,
+            folder,
+            brain,
+            session,
+            has_caller: false,
+            written_to: Vec::new(),
+            preview: None,
+            questions: HashMap::new(),
+        }
     }
 
     /// Opened for each call, as branches and brains change while the server runs.
@@ -54,7 +65,10 @@ impl Tools {
         Project::open(self.env.clone(), &self.folder, brain.or(self.brain.clone()))
     }
 
-    pub fn call(&mut self, spec: &Spec, arguments: Map<String, Value>) -> Result<String> {
+    /// `caller` is the agent's session, where the agent itself says so with each call.
+    pub fn call(&mut self, spec: &Spec, arguments: Map<String, Value>, caller: Option<&str>) -> Result<String> {
+        self.has_caller = caller.is_some();
+        caller.into_iter().for_each(|id| self.switch_to(id));
         let node = tree::parse(&Value::Object(arguments).to_string())?;
         let args = node.fields(&spec.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>())?;
         if let Some(missing) = spec
@@ -116,11 +130,17 @@ impl Tools {
         Ok(json!({"hits": labelled.collect::<Value>(), "notes": Some(notes).filter(|notes| !notes.is_empty())}))
     }
 
-    fn take_session(&mut self, args: &Fields) -> Result<()> {
-        if let Some(id) = args.text("session_id")?.filter(|id| *id != self.session) {
+    fn switch_to(&mut self, id: &str) {
+        if id != self.session {
             // After `/clear` the agent has a new session, and the old one's notes are not this one's.
             self.written_to.retain(|session| session.starts_with(UNNAMED));
-            self.session = id;
+            self.session = id.to_owned();
+        }
+    }
+
+    fn take_session(&mut self, args: &Fields) -> Result<()> {
+        if let Some(id) = args.text("session_id")?.filter(|_| !self.has_caller) {
+            self.switch_to(&id);
         }
         if !self.written_to.contains(&self.session) {
             self.written_to.push(self.session.clone());

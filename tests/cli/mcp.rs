@@ -127,6 +127,17 @@ fn parallel_servers_keep_separate_drafts_and_no_secret() {
 }
 
 #[test]
+fn a_note_goes_to_the_session_that_codex_names_with_the_call() {
+    let shop = Sandbox::new();
+    let client = Client::start(&shop);
+    let mut request = CallToolRequestParams::new("log_decision")
+        .with_arguments(json!({"decision": "Fire twice"}).as_object().unwrap().clone());
+    request.meta = serde_json::from_value(json!({"x-codex-turn-metadata": {"session_id": "thread-1"}})).unwrap();
+    client.runtime.block_on(client.service.call_tool(request)).unwrap();
+    shop.brain(&["note", "--session", "thread-1"]).says("Fire twice");
+}
+
+#[test]
 fn hints_are_accurate_and_errors_say_what_to_do() {
     let shop = Sandbox::new();
     let client = Client::start(&shop);
