@@ -66,7 +66,7 @@ impl<T> IoContext<T> for io::Result<T> {
             let hint = match cause.kind() {
                 NotFound => "Check the path.",
                 PermissionDenied | ReadOnlyFilesystem => {
-                    "Check the permissions of the file and its folder, then try again."
+                    "Check the permissions of the file and its folder. In an agent's sandbox, use brain's MCP tools or run this outside it."
                 }
                 StorageFull | QuotaExceeded | FileTooLarge => "Free some disk space, then try again.",
                 _ => "Mend the cause, then try again.",

@@ -205,6 +205,11 @@ fn readers_do_not_wait_and_save_and_load_need_no_sidecar() {
     shop.save("summary: Two\ngotchas: Glaze runs");
     shop.brain(&["search", "glaze"]).exits(0).says("last commit").says("cracks").never_says("runs");
     drop(lock);
+    // No lock can be taken at all, as in a sandbox that leaves the sidecar read-only.
+    let path = shop.root.join("sidecar/state/index.lock");
+    fs::remove_file(&path).and_then(|()| fs::create_dir(&path)).unwrap();
+    shop.brain(&["search", "glaze"]).exits(0).says("Cannot write").says("last commit").says("cracks");
+    fs::remove_dir(&path).unwrap();
     assert_eq!(shop.found("glaze", "text").len(), 2);
     fs::remove_dir_all(shop.root.join("sidecar")).unwrap();
     shop.write("../sidecar", "not a folder");

@@ -61,7 +61,7 @@ pub struct Documents<'a> {
 pub enum Freshness {
     /// Answer from the last commit, as hooks do.
     AsItIs,
-    /// Catch up, unless another process is writing.
+    /// Catch up, unless another process is writing or this one cannot.
     Current,
     /// Wait for any other writer, and check the archive too.
     Thorough,
@@ -144,9 +144,12 @@ impl Index {
             if let Some((index, _)) = unverified.filter(|(_, digest)| transcripts.matches(*digest)) {
                 return Ok(Some(index));
             }
-            if let Some(lock) = WriteLock::attempt(home)? {
-                return Self::update(&lock, inputs, transcripts, freshness).map(Some);
-            }
+            let (is_behind, hindrance) = match WriteLock::attempt(home) {
+                Ok(Some(lock)) => return Self::update(&lock, inputs, transcripts, freshness).map(Some),
+                Ok(None) => (true, "Another brain process is updating the index".to_owned()),
+                // An agent's sandbox may let a command read the sidecar but not write it.
+                Err(error) => (false, error.message),
+            };
             // A working tree that was never indexed has no last commit to answer from.
             let knows = |index: &Index| {
                 inputs
@@ -155,10 +158,8 @@ impl Index {
                     .all(|documents| index.catalog.source(documents.key).is_ok_and(|source| source.known))
             };
             if let Some(mut index) = last_commit().filter(knows) {
-                index
-                    .notes
-                    .push("Another brain process is updating the index; this answer is from its last commit.".into());
-                return Ok(Some(Self { is_behind: true, ..index }));
+                index.notes.push(format!("{hindrance}; this answer is from the last commit of the index."));
+                return Ok(Some(Self { is_behind, ..index }));
             }
         }
         let lock = WriteLock::wait(home)?;
