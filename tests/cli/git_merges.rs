@@ -221,6 +221,6 @@ fn random_histories_lose_nothing() {
         .map_or(0..3, |range| range.split_once("..").map(|(a, b)| a.parse().unwrap()..b.parse().unwrap()).unwrap());
     // Each of these seeds meets a rare case: a SID that the other branch compacted, a moved note, rewordings
     // of an item that the base lacks, and two merge bases that clash, count different sessions or order blockers apart.
-    let failed = simulation::run_all(seeds.chain([12, 17, 34, 179, 199, 799]).collect()).failed;
+    let failed = simulation::run_all(seeds.chain([12, 17, 34, 179, 199, 799, 1878]).collect()).failed;
     assert_eq!(failed, [0; 0], "these seeds failed");
 }

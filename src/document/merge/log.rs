@@ -139,7 +139,9 @@ pub fn with_their_entries(
             relabel(session);
         }
     }
-    separate_sids(&mut own, &mut added, &elsewhere, report);
+    // A compacted copy keeps its SID even where the session is in the log as well.
+    let fixed = options.compacted.iter().flat_map(|file| &file.sessions).chain(options.pending);
+    separate_sids(&mut own, &mut added, &fixed.collect::<Vec<_>>(), report);
 
     let relabelled = |document: &Document, entry: &LogEntry, new: &Session| {
         entry.session().map(|old| entry::relabelled(&document.text[entry.heading.clone()], old, new))
