@@ -69,8 +69,7 @@ impl History<'_> {
         }
         let Some(ended) = saved.stamp.ended.map(|time| time.timestamp_millis()) else { return Ok(None) };
         let (agent, branch) = (saved.details.agent.clone(), saved.details.branch.as_ref());
-        // An entry's time is cut to the second.
-        let then = Filter { period: ended - SAVED_WITHIN..ended + 1000, agent, ..Filter::default() };
+        let then = Filter { period: ended + 1 - SAVED_WITHIN..ended + 1, agent, ..Filter::default() };
         let fits =
             |own: &catalog::Session| branch.is_none_or(|name| own.branches.is_empty() || own.branches.contains(name));
         let mut running = self.sieve(&then)?.newest(2, fits)?;
