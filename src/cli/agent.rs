@@ -88,14 +88,14 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
             ui.styled_line(BOLD, &unsaved.ids.iter().map(|id| short_id(id)).collect::<Vec<_>>().join(", "));
             print_record(ui, &unsaved.record);
         }
-        let actions = ["Accept", "Edit", "Dismiss", "Skip for now", "Stop"];
+        let actions = ["Yes, accept", "Edit", "Dismiss", "Not now", "Stop"];
         let action = match consent.asks(ui) {
             true => actions[prompt::select(ui, "Save this to the brain?", &actions, if args.dismiss { 2 } else { 0 })?],
             false => actions[if only_lists { 3 } else { 2 * usize::from(args.dismiss) }],
         };
         let status = match action {
             "Stop" => break,
-            "Skip for now" => "preview",
+            "Not now" => "preview",
             "Dismiss" => unsaved.close(project, None).map(|()| "dismissed")?,
             _ => accept(ui, project, &mut unsaved, &args, action == "Edit")?,
         };

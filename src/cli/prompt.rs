@@ -31,7 +31,15 @@ fn shown(text: &str) -> String {
 pub fn select(ui: &mut Ui, message: &str, options: &[impl AsRef<str>], start: usize) -> Result<usize> {
     ui.flush();
     let options = options.iter().map(|option| shown(option.as_ref())).collect();
-    Ok(Select::new(&shown(message), options).with_starting_cursor(start).with_page_size(16).raw_prompt()?.index)
+    let message = shown(message);
+    let prompt = Select::new(&message, options).with_starting_cursor(start).with_page_size(16);
+    Ok(prompt.with_scorer(&|typed, _, option, _| starts_a_word(typed, option).then_some(0)).raw_prompt()?.index)
+}
+
+/// Typing narrows a menu by the starts of words, so that `n` picks "No" and not "Edit in".
+fn starts_a_word(typed: &str, option: &str) -> bool {
+    let (typed, option) = (typed.to_lowercase(), option.to_lowercase());
+    option.match_indices(&typed).any(|(at, _)| !option[..at].ends_with(char::is_alphanumeric))
 }
 
 /// The indexes of the options that stay ticked.

@@ -208,7 +208,7 @@ fn review(
         let mut choice = 0;
         let mut show = |ui: &mut Ui, plan: &Plan<Report>| {
             preview::show(ui, project, plan);
-            let options = ["Save", "Adjust a field", "Edit in $EDITOR", "Cancel"];
+            let options = ["Yes, save", "Adjust a field", "Edit in $EDITOR", "No, cancel"];
             choice = prompt::select(ui, "Confirm? I can adjust anything before saving.", &options, 0)?;
             if choice == 3 { Err(prompt::cancelled()) } else { Ok(choice == 0) }
         };

@@ -93,6 +93,15 @@ fn text_typed_before_ctrl_c_is_offered_again_and_steps_carry_over() {
 }
 
 #[test]
+fn y_and_n_answer_the_confirmation() {
+    let shop = Sandbox::new();
+    shop.save("summary: Old\nended: 2026-01-01");
+    Terminal::open(&shop, &["save", "-m", "Refused"]).on("Confirm?", "n\r").exits(3);
+    Terminal::open(&shop, &["save", "-m", "Accepted"]).on("Confirm?", "Y\r").exits(0);
+    assert_eq!(shop.texts("sessions"), ["Accepted", "Old"]);
+}
+
+#[test]
 fn the_gate_asks_questions_adjusts_and_cancels() {
     let shop = Sandbox::new();
     shop.save("summary: Old\nended: 2026-01-01\npatterns: Retry uploads");
@@ -120,7 +129,7 @@ fn a_prompt_holds_no_lock_and_a_new_question_is_asked() {
     let mut terminal = Terminal::open(&shop, &["save", "-m", "Mine", "--gotcha", "Timeout is 300s"]);
     terminal.on("Confirm?", "");
     shop.save("summary: Meanwhile\nended: 2026-01-02\ngotchas: Timeout is 30s");
-    terminal.on("Cancel", "\r").on("Retire the old one?", "\r").on("Confirm?", "\r").exits(0);
+    terminal.on("No, cancel", "\r").on("Retire the old one?", "\r").on("Confirm?", "\r").exits(0);
     assert_eq!(shop.texts("sessions"), ["Mine", "Meanwhile", "Old"]);
 }
 
