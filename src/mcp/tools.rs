@@ -31,8 +31,6 @@ pub struct Tools {
     brain: Option<String>,
     /// The agent's id for this session, or until it gives one, this server's own.
     session: String,
-    /// The agent gave `session` with this call, so the model's word for it is not needed.
-    has_caller: bool,
     /// The drafts that were written to here, which a save takes together.
     written_to: Vec<String>,
     /// The last preview, which is the only one that can be confirmed.
@@ -48,16 +46,7 @@ impl Tools {
             .as_ref()
             .map_or_else(|| format!("{UNNAMED}{:08x}", fastrand::u32(..)), |(_, id)| id.clone());
         let (env, folder, brain) = (project.env.clone(), project.workspace.cwd.clone(), project.wanted.clone());
-        Self {
-            env,
-            folder,
-            brain,
-            session,
-            has_caller: false,
-            written_to: Vec::new(),
-            preview: None,
-            questions: HashMap::new(),
-        }
+        Self { env, folder, brain, session, written_to: Vec::new(), preview: None, questions: HashMap::new() }
     }
 
     /// Opened for each call, as branches and brains change while the server runs.
@@ -67,7 +56,6 @@ impl Tools {
 
     /// `caller` is the agent's session, where the agent itself says so with each call.
     pub fn call(&mut self, spec: &Spec, arguments: Map<String, Value>, caller: Option<&str>) -> Result<String> {
-        self.has_caller = caller.is_some();
         caller.into_iter().for_each(|id| self.switch_to(id));
         let node = tree::parse(&Value::Object(arguments).to_string())?;
         let args = node.fields(&spec.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>())?;
@@ -93,9 +81,9 @@ impl Tools {
             "get_session_history" => history(&project, Focus::of(&project, args.text("task_id")?).task)?,
             "search_sessions" | "get_related_sessions" | "recall" => self.search(&project, spec.name, &args)?,
             "why" => json!(why::why(&project, &needed("subject")?, 8)?),
-            "preview_save" => self.preview(&project, &node, &args)?,
+            "preview_save" => self.preview(&project, &node, &args, caller)?,
             "confirm_save" => self.confirm(&project, &needed("preview_id")?)?,
-            name => self.log(&project, name, &args)?,
+            name => self.log(&project, name, &args, caller)?,
         };
         Ok(compact(result))
     }
@@ -138,8 +126,9 @@ impl Tools {
         }
     }
 
-    fn take_session(&mut self, args: &Fields) -> Result<()> {
-        if let Some(id) = args.text("session_id")?.filter(|_| !self.has_caller) {
+    /// The model's word for the session counts only where the agent itself gave none.
+    fn take_session(&mut self, args: &Fields, caller: Option<&str>) -> Result<()> {
+        if let Some(id) = args.text("session_id")?.filter(|_| caller.is_none()) {
             self.switch_to(&id);
         }
         if !self.written_to.contains(&self.session) {
@@ -148,8 +137,8 @@ impl Tools {
         Ok(())
     }
 
-    fn log(&mut self, project: &Project, tool: &str, args: &Fields) -> Result<Value> {
-        self.take_session(args)?;
+    fn log(&mut self, project: &Project, tool: &str, args: &Fields, caller: Option<&str>) -> Result<Value> {
+        self.take_session(args, caller)?;
         let text = |name: &str| args.text(name).map(Option::unwrap_or_default);
         let mut note = Record::default();
         note.details.task = args.text("task_id")?;
@@ -190,8 +179,8 @@ impl Tools {
         )
     }
 
-    fn preview(&mut self, project: &Project, node: &Node, args: &Fields) -> Result<Value> {
-        self.take_session(args)?;
+    fn preview(&mut self, project: &Project, node: &Node, args: &Fields, caller: Option<&str>) -> Result<Value> {
+        self.take_session(args, caller)?;
         self.preview = None;
         let Node::Map(entries) = node else { unreachable!("arguments are an object") };
         let of_record = entries.iter().filter(|(key, _)| !["answers", "session_id", "brain"].contains(&key.as_str()));

@@ -220,7 +220,7 @@ impl<'a> ListMerge<'a> {
         })
     }
 
-    /// The value of a field that both sides replaced. `None` when both did so by hand.
+    /// The value of a field that both sides replaced. `None` when their hand edits clash.
     fn later_value(&mut self, name: &str, old: Option<&str>, ours: &str, theirs: &str) -> Option<String> {
         let field = Field::named(name)?;
         let times = [&self.trio.sides.ours, &self.trio.sides.theirs].map(|side| {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Options, Report, Trio, align, lines};
+use super::{Compacted, Options, Report, Trio, align, lines};
 use crate::document::log::{self, Content};
 use crate::document::session::free_sid;
 use crate::document::splice::{self, Splice};
@@ -86,8 +86,7 @@ pub fn with_their_entries(
     let (ours_from, theirs_from) =
         (align::inverted(&to_ours, ours.entries.len()), align::inverted(&to_theirs, theirs.entries.len()));
     let shared = counterparts(theirs, ours);
-    let elsewhere = outside_logs(ours, theirs, options);
-    let is_archived = |session: &Session| elsewhere.iter().any(|other| other.is(session));
+    let is_archived = |session: &Session| is_outside_logs(session, ours, theirs, options);
     let restores = older_lines(base).any(|line| !older_lines(theirs).any(|kept| kept == line));
 
     let mut added: Vec<(&LogEntry, Session)> = Vec::new();
@@ -171,13 +170,14 @@ pub fn with_their_entries(
     text
 }
 
-/// The sessions that are pending or compacted, but for those that only they compacted and then brought back.
-fn outside_logs<'a>(ours: &Document, theirs: &Document, options: &Options<'a>) -> Vec<&'a Session> {
-    let compacted = options.compacted.iter().flat_map(|file| {
-        let is_theirs = !file.is_linked(ours) && file.is_linked(theirs);
-        file.sessions.iter().filter(move |session| !(is_theirs && theirs.sessions().any(|own| own.is(session))))
-    });
-    compacted.chain(options.pending).collect()
+/// Whether it is pending or compacted, unless only they compacted it and then brought it back.
+fn is_outside_logs(session: &Session, ours: &Document, theirs: &Document, options: &Options) -> bool {
+    let holds = |file: &Compacted| {
+        let is_back =
+            |copy| !file.is_linked(ours) && file.is_linked(theirs) && theirs.sessions().any(|own| own.is(copy));
+        file.sessions.iter().any(|copy| copy.is(session) && !is_back(copy))
+    };
+    options.compacted.iter().any(holds) || options.pending.iter().any(|pending| pending.is(session))
 }
 
 /// Where different sessions share a SID, the later takes the first free suffix.

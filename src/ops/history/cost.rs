@@ -96,7 +96,9 @@ impl History<'_> {
         let (mut models, mut groups): (BTreeMap<String, Spend>, BTreeMap<String, Spend>) = Default::default();
         let mut tasks = HashMap::new();
         for saved in if by == Some("task") { self.saved()? } else { Vec::new() } {
-            tasks.extend(self.linked(&saved)?.map(|transcript| transcript.key).zip(saved.details.task));
+            if let Some(task) = &saved.details.task {
+                tasks.extend(self.linked(&saved)?.map(|transcript| (transcript.key, task.clone())));
+            }
         }
         for session in sessions {
             let mut add = |time: Millis, model: &String, spend: &Spend| {

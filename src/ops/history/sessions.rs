@@ -206,12 +206,14 @@ impl History<'_> {
                         .hint("`brain sessions` lists them; add --all for other projects.")
                 };
                 let transcript = self.transcript(id)?.ok_or_else(missing)?;
-                let mut links = all().filter_map(|found| {
-                    self.linked(found.2)
-                        .map(|own| own.filter(|own| own.key == transcript.key).and(Some(found)))
-                        .transpose()
-                });
-                (links.next().transpose()?, Some(transcript.clone()))
+                let mut saved = None;
+                for found in all() {
+                    if self.linked(found.2)?.is_some_and(|own| own.key == transcript.key) {
+                        saved = Some(found);
+                        break;
+                    }
+                }
+                (saved, Some(transcript))
             }
         };
         let entry = saved.map(|(snapshot, _, session)| {
