@@ -64,7 +64,7 @@ impl Client {
             .key
             .iter()
             .filter(|key| !key.is_empty())
-            .fold(cause.to_owned(), |cause, key| cause.replace(key, crate::text::secrets::REDACTED));
+            .fold(cause.to_owned(), |cause, key| cause.replace(key, crate::privacy::secrets::REDACTED));
         Error::new(format!("{} failed: {}", self.endpoint.url, excerpt(&cause, 300)))
             .hint("Check the endpoint's `url`, which usually ends in /v1, its `model` and its key.")
     }

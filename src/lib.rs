@@ -12,6 +12,7 @@ mod net;
 pub mod ops;
 mod parallel;
 pub mod plan;
+pub mod privacy;
 pub mod repo;
 pub mod search;
 pub mod sidecar;

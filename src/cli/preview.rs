@@ -8,7 +8,8 @@ use crate::episode::Episode;
 use crate::ops::save::Report;
 use crate::ops::{Plan, Project};
 use crate::plan::save::Disposition;
-use crate::text::{count, secrets};
+use crate::privacy::secrets;
+use crate::text::count;
 
 const RULE: &str = "━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━";
 

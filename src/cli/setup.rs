@@ -89,7 +89,7 @@ pub fn doctor(ui: &mut Ui, project: &Project) -> Result<()> {
         };
         ui.styled(style, sign);
         ui.styled(BOLD, &format!(" {:<10}", finding.name));
-        ui.line(&crate::text::secrets::redact(&finding.message).replace('\n', &format!("\n{:16}", "")));
+        ui.line(&crate::privacy::secrets::redact(&finding.message).replace('\n', &format!("\n{:16}", "")));
         finding.fix.iter().for_each(|fix| ui.styled_line(DIM, &format!("{:16}{fix}", "")));
     });
     match findings.iter().filter(|finding| finding.status == Health::Error).count() {

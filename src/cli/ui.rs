@@ -8,7 +8,8 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::{printable, secrets};
+use crate::privacy::secrets;
+use crate::text::printable;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use super::splice::{self, Splice};
 use super::{Document, LogEntry, Part, Session};
+use crate::privacy::secrets;
 use crate::text::escape::encode;
-use crate::text::{excerpt, secrets, short_hash};
+use crate::text::{excerpt, short_hash};
 
 /// A save offers compaction past this many entries.
 pub const THRESHOLD: usize = 15;

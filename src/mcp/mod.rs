@@ -16,8 +16,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::error::{Error, Result};
 use crate::ops::Project;
+use crate::privacy::secrets;
 use crate::repo::{BrainFile, Snapshot};
-use crate::text::secrets;
 
 const INSTRUCTIONS: &str = "This project's memory. get_briefing says what is known; search_sessions and why look things up. \
     log_decision and log_finding add to this session's draft. If something was learned, save before opening a pull request: \

@@ -215,7 +215,7 @@ impl Tools {
             "preview_id": id,
             "path": project.workspace.relative(&brain.path),
             "questions": plan.notes.questions.iter().map(question).collect::<Value>(),
-            "dropped_steps": plan.report.change.dropped_steps.iter().map(|step| crate::text::secrets::redact(&step.text)).collect::<Vec<_>>(),
+            "dropped_steps": plan.report.change.dropped_steps.iter().map(|step| crate::privacy::secrets::redact(&step.text)).collect::<Vec<_>>(),
             "skipped": plan.notes.skipped,
             "warnings": plan.notes.warnings,
             "registers_merge_driver": plan.report.registers_driver.then_some(true),

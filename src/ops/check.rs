@@ -17,10 +17,11 @@ use crate::document::update::{self, Mode};
 use crate::document::{Document, Fact, Format, Part, conflict, lint, outline, passages};
 use crate::error::Result;
 use crate::plan::{self, Answers, Notes, PathState};
+use crate::privacy::secrets;
 use crate::repo::{BrainFile, Git, Settings, Snapshot, paths, sources};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
-use crate::text::{LineIndex, excerpt, line_of, secrets};
+use crate::text::{LineIndex, excerpt, line_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,9 +7,10 @@ use similar::TextDiff;
 use super::Project;
 use crate::error::Result;
 use crate::plan::{Answers, Notes, Question};
+use crate::privacy::secrets;
 use crate::repo::write::{self, Lock, Write};
 use crate::repo::{BrainFile, Snapshot};
-use crate::text::{self, secrets};
+use crate::text;
 
 /// What a command would write, with what it has to ask and say. `T` is the command's own report.
 pub struct Plan<T> {

@@ -10,9 +10,9 @@ use crate::document::{Document, Fact, Format, Session, migrate};
 use crate::error::{Error, Result};
 use crate::plan::view::SessionSet;
 use crate::plan::{self, Answers, Notes, Record, save};
+use crate::privacy::secrets::{self, ALLOW_MARKER};
 use crate::repo::write::{self, Write};
 use crate::repo::{BrainFile, Snapshot, files};
-use crate::text::secrets::{self, ALLOW_MARKER};
 use crate::text::{count, excerpt, short_hash};
 
 /// The plan of an edit reports one sentence: what it does, or why there is nothing to do.

@@ -10,9 +10,9 @@ use crate::document::splice::{self, Splice};
 use crate::document::{Document, LogEntry, Part, Session, compact, log};
 use crate::error::{Error, Result};
 use crate::plan::{Answers, Kind, Notes, Question};
+use crate::privacy::secrets;
 use crate::repo::files::{self, Durability, Markdown};
 use crate::repo::{BrainFile, Snapshot, git};
-use crate::text::secrets;
 
 /// Merges into the file `ours`. What cannot be decoded, or makes the merge panic, is left to `git merge-file`.
 pub fn drive(

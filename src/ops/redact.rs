@@ -7,13 +7,13 @@ use super::Project;
 use super::history::forget;
 use crate::document::Document;
 use crate::error::{Error, IoContext, Result};
+use crate::privacy::redactor::Banned;
+use crate::privacy::secrets::REDACTED;
 use crate::repo::files::{self, Markdown};
 use crate::repo::history::CommitInfo;
 use crate::repo::write::{self, Lock, Write};
 use crate::repo::{BrainFile, Snapshot};
 use crate::text::escape;
-use crate::text::redactor::Banned;
-use crate::text::secrets::REDACTED;
 
 pub struct Redaction<'a> {
     project: &'a Project,

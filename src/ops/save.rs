@@ -14,11 +14,12 @@ use crate::document::{Document, Fact, Field, Format, Part, Session, compact, mig
 use crate::error::{Error, Result};
 use crate::plan::save::{self, Disposition, Surroundings};
 use crate::plan::{Answers, Kind, Notes, Question, Record, View};
+use crate::privacy::redactor::Redactor;
+use crate::privacy::secrets;
 use crate::repo::write::Write;
 use crate::repo::{BrainFile, Snapshot, changes, git, identity, paths};
 use crate::sidecar::state;
-use crate::text::redactor::Redactor;
-use crate::text::{count, line_of, normalize, secrets};
+use crate::text::{count, line_of, normalize};
 use crate::transcript::discover;
 
 pub struct Report {

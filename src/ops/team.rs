@@ -3,10 +3,11 @@
 use super::Project;
 use crate::document::Session;
 use crate::error::{Error, Result};
+use crate::privacy::secrets;
 use crate::repo::files::{self, Durability, Markdown};
 use crate::repo::write::{self, Lock};
 use crate::repo::{BrainFile, Snapshot, changes, git};
-use crate::text::{excerpt, secrets};
+use crate::text::excerpt;
 
 const OFFERED: &str = "brain.teamModeOffered";
 

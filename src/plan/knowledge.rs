@@ -8,8 +8,9 @@ use crate::document::change::Change;
 use crate::document::fact::{Origin, Standing};
 use crate::document::{Document, Fact, Format, Part, Retirement};
 use crate::error::{Error, Result};
+use crate::privacy::secrets;
+use crate::text::excerpt;
 use crate::text::normalize::key;
-use crate::text::{excerpt, secrets};
 
 /// Past this many, more questions about one new item only tire the user.
 const QUESTIONS_PER_ITEM: usize = 5;

@@ -281,7 +281,7 @@ pub fn is_plain_id(id: &str) -> bool {
 
 fn read_id(node: &Node) -> Result<Option<String>> {
     match node.text()? {
-        Some(id) if !is_plain_id(&id) || !crate::text::secrets::find(&id).is_empty() => {
+        Some(id) if !is_plain_id(&id) || !crate::privacy::secrets::find(&id).is_empty() => {
             Err(Error::new("it is not a plain identifier")
                 .hint("Use up to 100 letters, digits, dots and single hyphens, as in 20260130-1412."))
         }

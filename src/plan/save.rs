@@ -8,7 +8,7 @@ use crate::document::fact::Standing;
 use crate::document::session::{self, Details, PLAIN_RETROSPECTIVE, SETS_STEPS, Stamp};
 use crate::document::{Fact, Field, Format, Part, Session};
 use crate::error::{Error, Result};
-use crate::text::secrets;
+use crate::privacy::secrets;
 use crate::text::time::Time;
 
 /// What a save learns from outside the record.

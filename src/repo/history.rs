@@ -24,7 +24,7 @@ impl CommitInfo {
     pub(super) fn of(commit: &Commit) -> Self {
         let author = commit.author();
         let local_seconds = author.when().seconds() + 60 * i64::from(author.when().offset_minutes());
-        let text = |bytes: &[u8]| crate::text::secrets::redact(&String::from_utf8_lossy(bytes)).into_owned();
+        let text = |bytes: &[u8]| crate::privacy::secrets::redact(&String::from_utf8_lossy(bytes)).into_owned();
         Self {
             id: commit.id().to_string(),
             author: text(author.name_bytes()),

@@ -8,6 +8,7 @@ pub mod history;
 pub mod identity;
 pub mod paths;
 pub mod provenance;
+mod renames;
 pub mod settings;
 pub mod snapshot;
 pub mod sources;

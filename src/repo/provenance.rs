@@ -7,7 +7,7 @@ use std::rc::Rc;
 use git2::{Commit, Oid, Revwalk};
 
 use super::history::{CommitInfo, entry_id};
-use super::{BrainFile, Git, Workspace, paths};
+use super::{BrainFile, Git, Workspace, renames};
 
 pub struct Provenance<'a> {
     git: &'a Git,
@@ -90,7 +90,7 @@ impl<'a> Provenance<'a> {
     pub fn earlier_names(&self, path: &str) -> Vec<String> {
         let repo = &self.git.repo;
         let source = |path: &str, diff: Result<git2::Diff, _>| {
-            paths::destination(path, paths::renames(diff.ok()?).iter().map(|(old, new)| (new, old)))
+            renames::destination(path, renames::renames(diff.ok()?).iter().map(|(old, new)| (new, old)))
         };
         let step = |(tip, path): &(Oid, String)| {
             let Some(commit) = self.first(*tip, |commit| entry_id(commit, path).is_some()) else {

@@ -9,7 +9,8 @@ use crate::document::change::Change;
 use crate::document::{Session, compact, conflict, log};
 use crate::error::{Error, Result};
 use crate::plan::view;
-use crate::text::{hash, line_of, secrets};
+use crate::privacy::secrets;
+use crate::text::{hash, line_of};
 
 pub struct Snapshot {
     pub brain: BrainFile,

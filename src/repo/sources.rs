@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::files::{self, Markdown};
 use super::{Settings, Workspace, paths};
-use crate::text::secrets;
+use crate::privacy::secrets;
 
 /// The files that the `sources` setting names. Whatever it says, they are Markdown inside the repository.
 pub fn paths(workspace: &Workspace, settings: &Settings) -> Vec<PathBuf> {

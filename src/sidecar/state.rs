@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Home;
 use crate::error::{Error, IoContext, Result};
+use crate::privacy::redactor::Banned;
 use crate::repo::files::{self, Durability};
-use crate::text::redactor::Banned;
 use crate::text::short_hash;
 
 const VERSION: u32 = 1;

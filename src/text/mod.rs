@@ -1,10 +1,8 @@
-//! Pure helpers for text: decoding, Markdown escaping, normalising, secrets, dates and YAML.
+//! Pure helpers for text: decoding, Markdown escaping, normalising, dates and YAML.
 
 pub mod escape;
 pub mod mentions;
 pub mod normalize;
-pub mod redactor;
-pub mod secrets;
 pub mod time;
 pub mod tree;
 

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::import::{Format, Importer, Session};
 use super::{Body, Event};
-use crate::text::redactor::Redactor;
+use crate::privacy::redactor::Redactor;
 
 /// A longer line is counted and skipped.
 const LONGEST_LINE: usize = 64 << 20;

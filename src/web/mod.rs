@@ -24,9 +24,10 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::ops::history::{Filter, History, Opening};
 use crate::ops::{Env, Project};
+use crate::privacy::secrets;
 use crate::repo::files::Durability;
 use crate::sidecar::state;
-use crate::text::{hex, secrets, sha256};
+use crate::text::{hex, sha256};
 
 const USUAL_PORT: u16 = 7377;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \

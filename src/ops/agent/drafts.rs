@@ -6,10 +6,10 @@ use crate::ops::Project;
 use crate::ops::briefing::Focus;
 use crate::ops::history::{History, Opening};
 use crate::plan::Record;
+use crate::privacy::redactor::Redactor;
 use crate::repo::{BrainFile, Snapshot};
 use crate::sidecar::drafts::{BY_HAND, Draft, Spent, UNNAMED};
 use crate::sidecar::index::catalog;
-use crate::text::redactor::Redactor;
 use crate::text::{excerpt, time};
 use crate::transcript::extract::Finding;
 

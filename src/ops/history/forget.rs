@@ -3,11 +3,11 @@
 use super::{History, Opening};
 use crate::error::{IoContext, Result};
 use crate::ops::Project;
+use crate::privacy::redactor::Banned;
 use crate::repo::files::{self, Durability};
 use crate::sidecar::archive::{self, Archived};
 use crate::sidecar::index::{Freshness, WriteLock};
 use crate::sidecar::state::{self, Forgotten};
-use crate::text::redactor::Banned;
 
 /// The agent's own files are never changed.
 pub fn sessions(project: &Project, keys: &[u64]) -> Result<()> {

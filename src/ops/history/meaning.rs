@@ -7,10 +7,10 @@ use super::{History, Request};
 use crate::embed::{self, Embedder};
 use crate::error::{Error, Result};
 use crate::ops::{Project, background};
+use crate::privacy::redactor::Redactor;
 use crate::repo::Settings;
 use crate::search::score;
 use crate::sidecar::vectors::Vectors;
-use crate::text::redactor::Redactor;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {

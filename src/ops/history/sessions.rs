@@ -10,10 +10,11 @@ use crate::episode::Episode;
 use crate::error::{Error, Result};
 use crate::ops::places::Places;
 use crate::plan::view::{SessionSet, sort_newest_first};
+use crate::privacy::secrets;
 use crate::sidecar::archive::{self, Archived};
 use crate::sidecar::index::catalog;
+use crate::text::excerpt;
 use crate::text::time::{self, Time};
-use crate::text::{excerpt, secrets};
 use crate::transcript::extract::Finding;
 use crate::transcript::{self, Body};
 

@@ -9,12 +9,12 @@ use super::sessions::Row;
 use super::{Filter, History, Opening, forget};
 use crate::error::{Error, Result};
 use crate::ops::Project;
+use crate::privacy::redactor::Redactor;
 use crate::repo::files::{self, Durability};
 use crate::sidecar::archive::{self, Archived, Header, Pulled, session_key};
 use crate::sidecar::index::{Freshness, WriteLock, catalog};
 use crate::sidecar::state::{self, Forgotten};
 use crate::team::{Address, Database, Fetched, Listed, Shared};
-use crate::text::redactor::Redactor;
 use crate::text::{hash, short_hash};
 use crate::transcript::{Access, Body, Event, Place};
 

@@ -11,7 +11,7 @@ use shapes::{
     assigned_key, assigned_password, bearer, command_password, pem_block, url_password, vendor_key, web_token,
 };
 
-use super::lines_at;
+use crate::text::lines_at;
 
 pub const REDACTED: &str = "[redacted]";
 /// On a line of a brain, says that the user chose to keep what looks like a secret.
@@ -21,6 +21,8 @@ pub const ALLOW_MARKER: &str = "<!-- brain:allow-secret -->";
 pub struct Secret {
     pub span: Range<usize>,
     pub kind: &'static str,
+    /// Only its surroundings suggest a credential, so the same word elsewhere may well be innocent.
+    pub is_doubtful: bool,
 }
 
 /// Vendor prefixes: the kind, the least length of what follows, and the prefixes. The first that fits counts.
@@ -97,7 +99,7 @@ fn secret_at(text: &str, at: usize) -> Option<Secret> {
     };
     let vendor = VENDORS.iter().find_map(|&(kind, least, all)| Some((kind, vendor_key(text, hit(all)?, least))));
     let shape = || SHAPES.iter().find_map(|&(kind, judge, all)| Some((kind, judge(text, hit(all)?))));
-    vendor.or_else(shape).and_then(|(kind, span)| Some(Secret { span: span?, kind }))
+    vendor.or_else(shape).and_then(|(kind, span)| Some(Secret { span: span?, kind, is_doubtful: false }))
 }
 
 /// Every secret in `text`, in order and without overlaps.

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::hash;
 use super::secrets::{self, REDACTED};
 use crate::error::{Error, Result};
+use crate::text::hash;
 
 #[derive(Debug, Default)]
 pub struct Redactor {
