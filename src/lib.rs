@@ -16,7 +16,7 @@ pub mod privacy;
 pub mod repo;
 pub mod search;
 pub mod sidecar;
-pub mod team;
+pub mod sync;
 pub mod text;
 pub mod transcript;
 pub mod web;

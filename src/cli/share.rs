@@ -8,10 +8,10 @@ use super::ui::Ui;
 use super::{query, sessions};
 use crate::error::{Error, Result};
 use crate::ops::Project;
-use crate::ops::history::sync::Sync;
 use crate::ops::history::{History, Opening};
 use crate::sidecar::index::Freshness;
-use crate::team::Address;
+use crate::sync::Sync;
+use crate::sync::database::Address;
 use crate::text::count;
 
 pub fn sync(ui: &mut Ui, project: &Project, args: args::Sync) -> Result<()> {

@@ -18,7 +18,6 @@ mod related;
 mod request;
 pub mod search;
 pub mod sessions;
-pub mod sync;
 mod transcripts;
 
 use std::cell::{LazyCell, OnceCell, RefCell};

@@ -1,20 +1,22 @@
 //! `sync`: pushes this project's sessions to the team's database, and pulls the others' into the archive.
 
+pub mod database;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::sessions::Row;
-use super::{Filter, History, Opening, forget};
+use self::database::{Address, Database, Fetched, Listed, Shared};
 use crate::error::{Error, Result};
 use crate::ops::Project;
+use crate::ops::history::sessions::Row;
+use crate::ops::history::{Filter, History, Opening, forget};
 use crate::privacy::redactor::Redactor;
 use crate::repo::files::{self, Durability};
 use crate::sidecar::archive::{self, Archived, Header, Pulled, session_key};
 use crate::sidecar::index::{Freshness, WriteLock, catalog};
 use crate::sidecar::state::{self, Forgotten};
-use crate::team::{Address, Database, Fetched, Listed, Shared};
 use crate::text::{hash, short_hash};
 use crate::transcript::{Access, Body, Event, Place};
 
