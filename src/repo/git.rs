@@ -1,5 +1,6 @@
 //! The repository: its branches, origin and settings, and the `git` program for what libgit2 cannot do.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -156,6 +157,26 @@ impl Git {
     pub fn lacks_work_of(&self, branch: &str) -> bool {
         let ends = self.repo.refname_to_id(&format!("refs/heads/{branch}")).ok().zip(self.head());
         ends.is_some_and(|(tip, head)| tip != head && !self.repo.graph_descendant_of(head, tip).unwrap_or(true))
+    }
+
+    /// The local and remote-tracking branches, and those that HEAD's reflog names in checkouts and merges.
+    pub fn known_branch_names(&self) -> HashSet<String> {
+        let mut names = HashSet::new();
+        for reference in self.repo.references().into_iter().flatten().flatten() {
+            let full = String::from_utf8_lossy(reference.name_bytes());
+            let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+            names.extend(full.strip_prefix("refs/heads/").or_else(remote).map(str::to_owned));
+        }
+        for entry in self.repo.reflog("HEAD").iter().flat_map(|log| log.iter()) {
+            let message = String::from_utf8_lossy(entry.message_bytes().unwrap_or_default());
+            if let Some(moved) = message.strip_prefix("checkout: moving from ") {
+                names.extend(moved.split(" to ").map(str::to_owned));
+            } else if let Some((merged, _)) = message.strip_prefix("merge ").and_then(|rest| rest.split_once(':')) {
+                names.extend(merged.split(' ').map(str::to_owned));
+            }
+        }
+        names.remove("HEAD");
+        names
     }
 
     pub fn is_rebasing(&self) -> bool {
