@@ -33,6 +33,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 use crate::ops::{Env, Project};
+use crate::repo::user_folders::{NativeFolders, UserFolders};
 use crate::sidecar::Home;
 use crate::text::time;
 use crate::transcript::discover::Roots;
@@ -97,6 +98,13 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
     let folder = cli.directory.or(agents_folder).unwrap_or_else(|| ".".into());
     let mut project = Project::open(environment()?, &folder, cli.brain)?;
     let project = &mut project;
+    // A save fails with the same words when it meets the link.
+    if project.wanted.is_none()
+        && !matches!(cli.command, Command::Save(_))
+        && let Some(link) = project.workspace.refused_link()
+    {
+        ui.warn(&format!("{link}. {}", link.hint.as_deref().unwrap_or_default()));
+    }
     match cli.command {
         Command::Save(args) => save::run(ui, project, *args),
         Command::Load(args) => load::run(ui, project, args),
@@ -153,13 +161,20 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 fn environment() -> Result<Env> {
-    let sidecar = variable("BRAIN_HOME").or_else(|| Some(dirs::data_local_dir()?.join("brain")));
+    let folders = UserFolders {
+        home: dirs::home_dir(),
+        xdg_config_home: variable("XDG_CONFIG_HOME"),
+        xdg_data_home: variable("XDG_DATA_HOME"),
+        native: NativeFolders::of_this_system(),
+    };
+    let exists = |path: &Path| path.symlink_metadata().is_ok();
+    let sidecar = variable("BRAIN_HOME").or_else(|| folders.sidecar(exists));
     let sidecar = sidecar.and_then(|path| std::path::absolute(path).ok());
     let sidecar =
         sidecar.ok_or_else(|| Error::new("There is no home folder for the sidecar").hint("Set HOME or BRAIN_HOME."))?;
     let fixed_time =
         variable("BRAIN_NOW").map(|now| time::parse(&now.to_string_lossy()).map_err(|error| error.within("BRAIN_NOW")));
-    let user_home = dirs::home_dir().map(|home| dunce::canonicalize(&home).unwrap_or(home));
+    let user_home = folders.home.clone().map(|home| dunce::canonicalize(&home).unwrap_or(home));
     let sessions =
         [("claude", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID"), ("gemini", "GEMINI_SESSION_ID")];
     Ok(Env {
@@ -169,7 +184,7 @@ fn environment() -> Result<Env> {
             .find_map(|(agent, name)| Some((agent, variable(name)?.to_str()?.to_owned()))),
         fixed_time: fixed_time.transpose()?,
         user_home,
-        user_settings: dirs::config_dir().map_or_else(|| sidecar.clone(), |dir| dir.join("brain")).join("config.yaml"),
+        user_settings: folders.settings(exists).unwrap_or_else(|| sidecar.join("config.yaml")),
         sidecar: Home(sidecar),
         program: std::env::current_exe().unwrap_or_else(|_| "brain".into()),
     })

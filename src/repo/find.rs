@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::confine::{self, Boundary};
 use super::files::{self, Durability};
 use super::git::{self, Git};
 use crate::document::compact;
@@ -77,6 +78,15 @@ impl Workspace {
         self.git.get_or_init(|| self.common_dir.as_ref().and_then(|_| Git::open(&self.root))).as_ref()
     }
 
+    pub fn boundary(&self) -> Boundary {
+        Boundary::new(&self.root, self.common_dir.as_deref())
+    }
+
+    /// Why there are no brains, if the cause is a link that was not followed.
+    pub fn refused_link(&self) -> Option<Error> {
+        if self.brains.is_empty() { confine::check(&self.folder).err() } else { None }
+    }
+
     /// The folder that the brains describe: the root, or a package of a monorepo that has its own.
     pub fn base(&self) -> &Path {
         self.folder.ancestors().nth(2).unwrap_or(&self.root)
@@ -132,19 +142,26 @@ impl Workspace {
 
     /// The brain that `--brain` names, by name or path. One given by path need not exist.
     pub fn named(&self, wanted: &str) -> Result<Option<BrainFile>> {
-        let bare = wanted.strip_suffix(".md").unwrap_or(wanted);
-        let exact = |brain: &&BrainFile| brain.label() == bare;
-        let loose = |brain: &&BrainFile| brain.name.eq_ignore_ascii_case(bare) || brain.name == normalize::kebab(bare);
         let path = self.absolute(Path::new(wanted));
-        let is_path =
-            files::is_markdown(&path) && (path.is_file() || wanted.contains(['/', std::path::MAIN_SEPARATOR]));
-        match (self.brains.iter().find(exact), &self.brains.iter().filter(loose).collect::<Vec<_>>()[..]) {
-            (Some(brain), _) if !path.is_file() => Ok(Some(brain.clone())),
-            _ if is_path => Ok(Some(
-                self.brains.iter().find(|brain| brain.path == path).cloned().unwrap_or_else(|| BrainFile::at(path)),
-            )),
-            (Some(brain), _) | (None, &[brain]) => Ok(Some(brain.clone())),
-            (None, []) => Ok(None),
+        let is_label = self.brains.iter().any(|brain| brain.label() == wanted.strip_suffix(".md").unwrap_or(wanted));
+        let looks_like_path = !is_label && wanted.contains(['/', std::path::MAIN_SEPARATOR]);
+        if files::is_markdown(&path) && (looks_like_path || path.is_file()) {
+            return Ok(Some(BrainFile::at(path)));
+        }
+        self.with_name(wanted)
+    }
+
+    /// The one of this project's brains that has `name`, which is never taken for a path.
+    pub fn with_name(&self, name: &str) -> Result<Option<BrainFile>> {
+        let bare = name.strip_suffix(".md").unwrap_or(name);
+        if let Some(brain) = self.brains.iter().find(|brain| brain.label() == bare) {
+            return Ok(Some(brain.clone()));
+        }
+        let is_alike =
+            |brain: &&BrainFile| brain.name.eq_ignore_ascii_case(bare) || brain.name == normalize::kebab(bare);
+        match self.brains.iter().filter(is_alike).collect::<Vec<_>>()[..] {
+            [] => Ok(None),
+            [brain] => Ok(Some(brain.clone())),
             _ => Err(self.which_brain()),
         }
     }
@@ -187,7 +204,7 @@ pub fn is_brain_path(path: &Path) -> bool {
 }
 
 fn brains_in(folder: &Path) -> Vec<BrainFile> {
-    if !folder.is_dir() {
+    if confine::check(folder).is_err() || !folder.is_dir() {
         return Vec::new();
     }
     let walk = WalkDir::new(folder)
@@ -228,7 +245,7 @@ impl BrainFile {
 
     pub fn settings(&self) -> PathBuf {
         Some(self.dir().join("config.yaml"))
-            .filter(|own| self.dir() != self.home && own.is_file())
+            .filter(|own| self.dir() != self.home && own.symlink_metadata().is_ok())
             .unwrap_or_else(|| self.home.join("config.yaml"))
     }
 
@@ -242,8 +259,9 @@ impl BrainFile {
             || path.starts_with(self.compacted_dir())
     }
 
-    /// The file that holds its bytes. A symbolic link is followed only to Markdown.
+    /// The file that holds its bytes. A symbolic link is followed only to Markdown inside the repository.
     pub fn target(&self) -> Result<PathBuf> {
+        confine::check(&self.path)?;
         if !self.path.is_symlink() {
             return Ok(self.path.clone());
         }

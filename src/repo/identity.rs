@@ -77,7 +77,10 @@ const SOURCE_FOLDERS: [&str; 13] = [
 /// The identity fields that can be inferred, and suggested key files.
 pub fn infer(workspace: &Workspace) -> (Vec<(Field, String)>, Vec<Fact>) {
     let base = workspace.base();
-    let manifests: Vec<_> = MANIFESTS.into_iter().filter(|(name, _)| base.join(name).is_file()).collect();
+    let boundary = workspace.boundary();
+    let has_file = |name: &str| boundary.metadata(&base.join(name)).is_some_and(|found| found.is_file());
+    let has_folder = |name: &str| boundary.metadata(&base.join(name)).is_some_and(|found| found.is_dir());
+    let manifests: Vec<_> = MANIFESTS.into_iter().filter(|(name, _)| has_file(name)).collect();
     let contents: Vec<Value> = manifests.iter().filter_map(|(name, _)| structured(&base.join(name))).collect();
     let tables = || {
         contents.iter().flat_map(|manifest| {
@@ -90,7 +93,7 @@ pub fn infer(workspace: &Workspace) -> (Vec<(Field, String)>, Vec<Fact>) {
         tables().find_map(|table| table[key].as_str()).map(str::to_owned).filter(|text| !text.trim().is_empty())
     };
 
-    let typed = base.join("tsconfig.json").is_file();
+    let typed = has_file("tsconfig.json");
     let mut stack: Vec<&str> = manifests
         .iter()
         .map(|(_, language)| if typed && *language == "JavaScript" { "TypeScript" } else { language })
@@ -106,7 +109,7 @@ pub fn infer(workspace: &Workspace) -> (Vec<(Field, String)>, Vec<Fact>) {
 
     let readme = files::list(base).into_iter().find(|path| files::file_name(path).eq_ignore_ascii_case("readme.md"));
     let folders: Vec<String> =
-        SOURCE_FOLDERS.iter().filter(|name| base.join(name).is_dir()).map(|name| format!("{name}/")).collect();
+        SOURCE_FOLDERS.iter().filter(|name| has_folder(name)).map(|name| format!("{name}/")).collect();
     let fields = [
         (Field::Name, stated("name")),
         (
@@ -120,9 +123,7 @@ pub fn infer(workspace: &Workspace) -> (Vec<(Field, String)>, Vec<Fact>) {
     let mut key_files: Vec<Fact> =
         readme.iter().map(|path| Fact::new(files::file_name(path), "Project overview")).collect();
     key_files.extend(manifests.iter().map(|(name, _)| Fact::new(*name, "Manifest and dependencies")));
-    key_files.extend(
-        ENTRY_POINTS.iter().filter(|path| base.join(path).is_file()).map(|path| Fact::new(*path, "Entry point")),
-    );
+    key_files.extend(ENTRY_POINTS.iter().filter(|path| has_file(path)).map(|path| Fact::new(*path, "Entry point")));
     (
         fields
             .into_iter()

@@ -1,6 +1,7 @@
 //! The working tree: finding brains, reading and writing their files, and asking git.
 
 pub mod changes;
+pub mod confine;
 pub mod files;
 pub mod find;
 pub mod git;
@@ -13,6 +14,8 @@ pub mod settings;
 pub mod snapshot;
 pub mod sources;
 pub mod stamp;
+pub mod user_folders;
+pub mod worktrees;
 pub mod write;
 
 pub use find::{BrainFile, Workspace};

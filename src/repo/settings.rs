@@ -5,9 +5,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files;
+use super::user_folders::{self, NativeFolders, SETTINGS_NAMES};
+use super::{confine, files};
 use crate::error::{Error, Result};
-use crate::text::tree::{Fields, Node};
+use crate::text::tree::{self, Fields, Node};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -107,18 +108,106 @@ impl Default for Settings {
     }
 }
 
+/// Names that someone may give the settings file by mistake.
+const MISTAKEN_NAMES: [&str; 6] =
+    ["config", "config.json", "config.toml", "config.yaml.txt", "settings.yaml", "settings.yml"];
+
 impl Settings {
-    /// `home` is what `~` stands for.
+    /// `user` is the user's main file, and `home` is what `~` stands for.
     pub fn load(user: &Path, project: Option<&Path>, home: Option<&Path>) -> Result<Self> {
-        let mut settings = Self::default();
-        for (path, trusted) in [(user, true)].into_iter().chain(project.map(|path| (path, false))) {
-            if let Some(node) = files::read_tree(path, crate::text::tree::parse)? {
-                File { settings: &mut settings, path, trusted, home }
-                    .read(&node)
-                    .map_err(|error| error.within(path.display()))?;
-            }
+        let native = NativeFolders::of_this_system().map(|native| native.settings);
+        let mut settings = Self::of_user(user.parent().unwrap_or(user), native.as_deref(), home)?;
+        if let Some(path) = project {
+            settings.read_project_file(path)?;
         }
         Ok(settings)
+    }
+
+    /// Reads every file that the user may believe to be in force. Where two set one key, the one in `main` wins,
+    /// but what either holds back is held back.
+    fn of_user(main: &Path, native: Option<&Path>, home: Option<&Path>) -> Result<Self> {
+        let mut settings = Self::default();
+        for folder in native.filter(|native| *native != main).into_iter().chain([main]) {
+            settings.read_user_folder(folder, home)?;
+        }
+        if let Some(displaced) = home.map(user_folders::default_settings_folder).filter(|folder| folder != main) {
+            settings.take_guards_from(&displaced, home)?;
+        }
+        settings.injection.enabled &= settings.privacy.enabled;
+        Ok(settings)
+    }
+
+    fn read_user_folder(&mut self, folder: &Path, home: Option<&Path>) -> Result<()> {
+        let entries = std::fs::read_dir(folder);
+        // A folder that cannot be listed may still let its file be read, or show why not.
+        let is_unlisted = entries.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied);
+        let mut present: Vec<PathBuf> = entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        present.extend(is_unlisted.then(|| folder.join(SETTINGS_NAMES[0])));
+        let called = |name: &&str| present.iter().find(|path| files::file_name(path).eq_ignore_ascii_case(name));
+
+        let paths: Vec<&PathBuf> = SETTINGS_NAMES.iter().rev().filter_map(called).collect();
+        if let Some(mistaken) = MISTAKEN_NAMES.iter().find_map(called).filter(|_| paths.is_empty()) {
+            return Err(Error::new(format!(
+                "{} is not read, so its privacy settings would not hold",
+                mistaken.display()
+            ))
+            .hint("Write them as YAML in config.yaml beside it. If it is not brain's, create an empty config.yaml."));
+        }
+        for path in paths {
+            match files::read_tree(path, tree::parse)? {
+                Some(node) => File { settings: self, path, trusted: true, home }.apply(&node)?,
+                None if path.is_symlink() => {
+                    return Err(Error::new(format!("{} links to a file that does not exist", path.display()))
+                        .hint("Mend the link or delete it."));
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// `XDG_CONFIG_HOME` has displaced `folder`, perhaps to keep two set-ups apart. So nothing in it may send text
+    /// or set a limit that deletes some, but what it holds back is still held back.
+    fn take_guards_from(&mut self, folder: &Path, home: Option<&Path>) -> Result<()> {
+        let mut displaced = Self::default();
+        displaced.read_user_folder(folder, home)?;
+        let theirs = displaced.privacy;
+        let own = &mut self.privacy;
+        own.enabled &= theirs.enabled;
+        add_new(&mut own.redact, theirs.redact);
+        add_new(&mut own.exclude_projects, theirs.exclude_projects);
+        let lacks_retention = theirs.retention_days.is_some() && own.retention_days.is_none();
+        let lacks_message_limit = theirs.max_messages_stored.is_some() && own.max_messages_stored.is_none();
+        if lacks_retention || lacks_message_limit {
+            self.warnings.push(format!(
+                "The limits on stored transcripts in {} do not apply, as XDG_CONFIG_HOME names another folder.",
+                folder.display()
+            ));
+        }
+        Ok(())
+    }
+
+    fn read_project_file(&mut self, path: &Path) -> Result<()> {
+        // A folder that leads outside holds neither brains nor settings, and the search for brains reports it.
+        if path.parent().is_some_and(|folder| confine::check(folder).is_err()) {
+            return Ok(());
+        }
+        let misnamed = path.with_extension("yml");
+        if misnamed.symlink_metadata().is_ok() {
+            self.warnings.push(format!("{} is ignored. Put its settings in config.yaml.", misnamed.display()));
+        }
+        match files::read_project_tree(path)? {
+            Some(node) => File { settings: self, path, trusted: false, home: None }.apply(&node),
+            None => Ok(()),
+        }
+    }
+}
+
+fn add_new(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+    for item in more {
+        if !list.contains(&item) {
+            list.push(item);
+        }
     }
 }
 
@@ -134,6 +223,11 @@ fn given(node: &Node) -> Result<Option<&Node>> {
 }
 
 impl File<'_> {
+    /// Lays the file's settings over those that were read before it.
+    fn apply(mut self, node: &Node) -> Result<()> {
+        self.read(node).map_err(|error| error.within(self.path.display()))
+    }
+
     fn fields<'n>(&mut self, node: &'n Node, known: &[&'static str]) -> Result<Fields<'n>> {
         node.fields_or(known, |key, unknown| {
             if self.trusted && GUARDS.iter().any(|guard| strsim::jaro_winkler(key, guard) > 0.85) {
@@ -188,23 +282,32 @@ impl File<'_> {
             (Some(rest), Some(home)) => files::slashed(&home.join(rest)),
             _ => path,
         };
-        self.settings.privacy = Privacy {
-            enabled: session.get("enabled", Node::flag)?.unwrap_or(true),
-            redact: top.texts("redact")?,
-            exclude_projects: top.texts("exclude_projects")?.into_iter().map(expanded).collect(),
-            // Zero reads as "no limit" in many tools, and must never mean "delete everything".
-            retention_days: session.get("retention_days", Node::number)?.filter(|days| *days > 0),
-            max_messages_stored: session.get("max_messages_stored", Node::number)?.filter(|most| *most > 0),
-        };
-        self.settings.injection.enabled &= self.settings.privacy.enabled;
-        self.settings.import_from = top
-            .texts("import_from")?
-            .into_iter()
-            .map(|path| self.path.with_file_name("").join(expanded(path)))
-            .collect();
-        self.settings.prices_url = top.text("prices_url")?.unwrap_or(std::mem::take(&mut self.settings.prices_url));
-        self.settings.embeddings = top.get("embeddings", |node| self.endpoint(node))?;
-        self.settings.chat = top.get("chat", |node| self.endpoint(node))?;
+        let privacy = &mut self.settings.privacy;
+        privacy.enabled &= session.get("enabled", Node::flag)?.unwrap_or(true);
+        add_new(&mut privacy.redact, top.texts("redact")?);
+        add_new(&mut privacy.exclude_projects, top.texts("exclude_projects")?.into_iter().map(expanded));
+        // Zero reads as "no limit" in many tools, and must never mean "delete everything".
+        if let Some(days) = session.get("retention_days", Node::number)? {
+            privacy.retention_days = (days > 0).then_some(days);
+        }
+        if let Some(most) = session.get("max_messages_stored", Node::number)? {
+            privacy.max_messages_stored = (most > 0).then_some(most);
+        }
+        for folder in top.texts("import_from")? {
+            let folder = self.path.with_file_name("").join(expanded(folder));
+            if !self.settings.import_from.contains(&folder) {
+                self.settings.import_from.push(folder);
+            }
+        }
+        if let Some(url) = top.text("prices_url")? {
+            self.settings.prices_url = url;
+        }
+        if let Some(endpoint) = top.get("embeddings", |node| self.endpoint(node))? {
+            self.settings.embeddings = Some(endpoint);
+        }
+        if let Some(endpoint) = top.get("chat", |node| self.endpoint(node))? {
+            self.settings.chat = Some(endpoint);
+        }
         Ok(())
     }
 
@@ -226,5 +329,31 @@ impl File<'_> {
             batch_size: fields.get("batch_size", Node::number::<usize>)?.unwrap_or(64).clamp(1, 512),
             daily_cap_usd: fields.get("daily_cap_usd", Node::number)?.unwrap_or(1.0),
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_in_the_systems_own_folder_lies_under_the_main_one() {
+        let home = tempfile::tempdir().unwrap();
+        let folder_with = |name: &str, text: &str| {
+            let folder = home.path().join(name);
+            std::fs::create_dir_all(&folder).unwrap();
+            std::fs::write(folder.join("config.yaml"), text).unwrap();
+            folder
+        };
+        let main = folder_with(".config/brain", "redact: [one]\nteam_mode: true\nsession: {enabled: true}");
+        let native = folder_with(
+            "Library/Application Support/brain",
+            "redact: [two]\nteam_mode: false\nsession: {enabled: false, retention_days: 30}",
+        );
+        let settings = Settings::of_user(&main, Some(&native), Some(home.path())).unwrap();
+        assert_eq!(settings.team_mode, Some(true));
+        assert_eq!(settings.privacy.redact, ["two", "one"]);
+        assert_eq!(settings.privacy.retention_days, Some(30));
+        assert!(!settings.privacy.enabled && !settings.injection.enabled);
     }
 }

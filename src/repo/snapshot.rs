@@ -35,22 +35,19 @@ impl Snapshot {
 
     pub fn read(brain: &BrainFile) -> Result<Self> {
         // A fold or compaction moves sessions along this order, so one that runs meanwhile hides none.
-        let read_all = |paths: Vec<PathBuf>| {
-            paths
-                .into_iter()
-                .filter_map(|path| Markdown::read(&path).transpose().map(|file| (path, file)))
-                .collect::<Vec<_>>()
-        };
-        let pending = read_all(Self::pending_paths(brain));
+        let mut pending = Vec::new();
+        for path in Self::list_pending(brain)? {
+            if let Some(file) = Markdown::read(&path).transpose() {
+                pending.push((path, file));
+            }
+        }
         let file = Markdown::read(&brain.target()?)?;
-        let compacted =
-            read_all(Self::compacted_paths(brain)).into_iter().map(|(_, file)| file).collect::<Result<_>>()?;
-        let alone = pending.is_empty()
-            || files::list(brain.dir())
-                .iter()
-                .filter(|path| super::find::is_brain_path(Path::new(files::file_name(path))))
-                .count()
-                <= 1;
+        let mut compacted = Vec::new();
+        for path in Self::list_compacted(brain)? {
+            compacted.extend(Markdown::read(&path)?);
+        }
+        let is_brain = |path: &&PathBuf| super::find::is_brain_path(Path::new(files::file_name(path)));
+        let alone = pending.is_empty() || files::list(brain.dir()).iter().filter(is_brain).count() <= 1;
         Ok(Self::of(brain.clone(), file, pending, compacted, alone))
     }
 
@@ -88,15 +85,26 @@ impl Snapshot {
         snapshot
     }
 
+    /// None if the folder may not be read, which [`Self::read`] reports.
     pub fn pending_paths(brain: &BrainFile) -> Vec<PathBuf> {
-        files::list(&brain.pending_dir()).into_iter().filter(|path| is_pending_name(files::file_name(path))).collect()
+        Self::list_pending(brain).unwrap_or_default()
     }
 
+    /// None if the folder may not be read, which [`Self::read`] reports.
     pub fn compacted_paths(brain: &BrainFile) -> Vec<PathBuf> {
-        files::list(&brain.compacted_dir())
-            .into_iter()
-            .filter(|path| compact::belongs_to(&brain.name, files::file_name(path)))
-            .collect()
+        Self::list_compacted(brain).unwrap_or_default()
+    }
+
+    fn list_pending(brain: &BrainFile) -> Result<Vec<PathBuf>> {
+        let mut paths = files::list_with_links(&brain.pending_dir())?;
+        paths.retain(|path| is_pending_name(files::file_name(path)));
+        Ok(paths)
+    }
+
+    fn list_compacted(brain: &BrainFile) -> Result<Vec<PathBuf>> {
+        let mut paths = files::list_with_links(&brain.compacted_dir())?;
+        paths.retain(|path| compact::belongs_to(&brain.name, files::file_name(path)));
+        Ok(paths)
     }
 
     pub fn text(&self) -> &str {

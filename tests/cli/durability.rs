@@ -60,6 +60,73 @@ fn a_kill_or_a_full_disk_at_any_step_leaves_a_whole_brain() {
     assert!(stopped >= 16, "only {stopped} saves were stopped");
 }
 
+/// The files of the brain that git would track, with their text.
+#[cfg(target_os = "linux")]
+fn tracked_files(shop: &Sandbox) -> Vec<(String, String)> {
+    let listed = shop.git(&["ls-files", "--others", "--exclude-standard"]);
+    listed.lines().map(|path| (path.to_owned(), shop.read(path))).collect()
+}
+
+/// Makes each write, sync and rename of `command` fail in turn. Whatever the command then did to the brain,
+/// `undo` must take back the last write that happened.
+#[cfg(target_os = "linux")]
+fn undo_survives_faults_in(shop: &Sandbox, before_last_write: &[(String, String)], command: &[&str]) {
+    let before = tracked_files(shop);
+    shop.command("cp", &["-a", ".agents", "../kept"]).status().unwrap();
+    let renames = "?rename,?renameat,?renameat2";
+    let mut failures = 0;
+    for call in ["write", "fdatasync", "fsync", renames] {
+        for nth in 1..=4 {
+            shop.command("sh", &["-c", "rm -r .agents && cp -a ../kept .agents"]).status().unwrap();
+            let inject = format!("inject={call}:error=ENOSPC:when={nth}");
+            let args = [&["-o", "/dev/null", "-e", &inject, PROGRAM], command].concat();
+            let output = shop.command("strace", &args).output().expect("this test needs strace");
+            let happened = tracked_files(shop) != before;
+            assert!(happened || !output.status.success(), "{command:?} {inject}");
+            failures += usize::from(!happened);
+            shop.brain(&["undo", "--yes"]).exits(0);
+            assert_eq!(tracked_files(shop), if happened { &before } else { before_last_write }, "{command:?} {inject}");
+        }
+    }
+    assert!(failures >= 5, "{command:?} failed only {failures} times");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_write_that_fails_on_a_full_disk_leaves_the_previous_undo() {
+    let save: &[&str] = &["save", "-m", "Last", "--yes"];
+    let cases: [(&str, &[&str]); 5] = [
+        ("team_mode: false", save),
+        ("team_mode: false", &["compact", "--keep", "1", "--yes"]),
+        ("team_mode: false", &["undo", "--yes"]),
+        ("team_mode: true", save),
+        ("team_mode: true", &["fold", "--yes"]),
+    ];
+    for (settings, command) in cases {
+        let shop = Sandbox::new();
+        shop.write(".agents/project-brain/config.yaml", settings);
+        shop.save_days(1..=2);
+        let before_last_write = tracked_files(&shop);
+        shop.save_days(3..=3);
+        undo_survives_faults_in(&shop, &before_last_write, command);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_save_that_is_killed_at_any_rename_leaves_an_undo() {
+    for nth in 1..=3 {
+        let shop = Sandbox::new();
+        shop.save_days(1..=2);
+        let inject = format!("inject=?rename,?renameat,?renameat2:signal=KILL:when={nth}");
+        let args = ["-o", "/dev/null", "-e", &inject, PROGRAM, "save", "--yes", "-m", "Last"];
+        assert!(!shop.command("strace", &args).output().unwrap().status.success());
+        let sessions = shop.texts("sessions");
+        shop.brain(&["undo", "--yes"]).exits(0);
+        assert_eq!(shop.texts("sessions"), sessions[1..]);
+    }
+}
+
 #[test]
 #[cfg(unix)]
 fn a_read_only_folder_is_reported() {

@@ -4,6 +4,8 @@
 #[path = "../support/browser.rs"]
 mod browser;
 mod check;
+#[cfg(target_os = "linux")]
+mod confinement;
 mod dashboard;
 #[cfg(unix)]
 #[path = "../support/postgres.rs"]
@@ -41,3 +43,4 @@ mod sync;
 mod team;
 #[path = "../support/transcripts.rs"]
 mod transcripts;
+mod user_settings;

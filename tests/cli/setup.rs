@@ -95,6 +95,18 @@ fn removal_keeps_what_the_user_added_since() {
 }
 
 #[test]
+fn a_hook_that_misses_the_worktree_tools_is_reported_and_brought_up_to_date() {
+    let shop = Sandbox::new();
+    shop.json(&["setup", "claude", "--yes"]);
+    let path = "../home/.claude/settings.json";
+    let current = shop.read(path);
+    shop.write(path, current.replace("|EnterWorktree|ExitWorktree", ""));
+    shop.brain(&["doctor"]).says("out of date: hooks");
+    shop.json(&["setup", "claude", "--yes"]);
+    assert_eq!(shop.read(path), current);
+}
+
+#[test]
 fn settings_that_do_not_parse_are_left_alone() {
     let shop = Sandbox::new();
     let files = [("../home/.claude/settings.json", "{\"hooks\": "), ("../home/.codex/config.toml", "model = ")];

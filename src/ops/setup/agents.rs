@@ -4,10 +4,16 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use crate::error::Result;
 use crate::ops::Project;
+use crate::repo::confine;
 use crate::text::shell_word;
 
 pub const AGENTS: [&str; 4] = ["claude", "codex", "gemini", "cursor"];
+
+/// The tools of Claude Code after which the `tool` hook runs. Beyond those for files, it hears at once that the
+/// session has changed worktree, and between a preview and its save it hears of a move made in the shell.
+const CLAUDE_TOOLS: &str = "Read|Edit|Write|MultiEdit|NotebookEdit|EnterWorktree|ExitWorktree|mcp__brain__preview_save";
 
 /// One thing that `brain` adds to one file.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +38,25 @@ impl Piece {
     }
 }
 
+/// A file that `setup` edits. If it is a link, the file behind it is edited, so that it stays linked.
+#[derive(Debug, Clone)]
+pub struct Target {
+    pub path: PathBuf,
+    /// Where it really is, or why the link is not followed.
+    pub real: Result<PathBuf>,
+}
+
+impl Target {
+    /// The user's own links, as to a dotfiles repository, may lead anywhere.
+    fn of_user(path: PathBuf) -> Self {
+        Self { real: confine::resolve_trusted(&path), path }
+    }
+
+    pub fn in_project(project: &Project, path: PathBuf) -> Self {
+        Self { real: project.workspace.boundary().resolve(&path), path }
+    }
+}
+
 /// The agent's folder for this user.
 pub fn user_folder(project: &Project, agent: &str) -> Option<PathBuf> {
     let env = &project.env;
@@ -46,14 +71,21 @@ pub fn user_folder(project: &Project, agent: &str) -> Option<PathBuf> {
 /// The agents that have a folder for this user or in this project.
 pub fn detected(project: &Project) -> Vec<&'static str> {
     let exists = |agent: &&str| {
+        let in_project = project.workspace.root.join(format!(".{agent}")).symlink_metadata();
         user_folder(project, agent).is_some_and(|folder| folder.is_dir())
-            || project.workspace.root.join(format!(".{agent}")).is_dir()
+            || in_project.is_ok_and(|found| !found.is_file())
     };
     AGENTS.into_iter().filter(exists).collect()
 }
 
+/// What `agent` needs, and the file that each piece goes in.
+pub fn pieces(project: &Project, agent: &str, for_project: bool) -> Vec<(Target, Piece)> {
+    let target = |path| if for_project { Target::in_project(project, path) } else { Target::of_user(path) };
+    pieces_by_path(project, agent, for_project).into_iter().map(|(path, piece)| (target(path), piece)).collect()
+}
+
 /// A project's files are committed, so they name the program without this machine's path.
-pub fn pieces(project: &Project, agent: &str, for_project: bool) -> Vec<(PathBuf, Piece)> {
+fn pieces_by_path(project: &Project, agent: &str, for_project: bool) -> Vec<(PathBuf, Piece)> {
     let (env, root) = (&project.env, &project.workspace.root);
     let (Some(home), Some(user_folder)) = (&env.user_home, user_folder(project, agent)) else { return Vec::new() };
     let (base, folder) = if for_project { (root, root.join(format!(".{agent}"))) } else { (home, user_folder) };
@@ -119,10 +151,7 @@ fn hooks(agent: &str, program: &str) -> Piece {
         "codex" => {
             (["SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "SessionEnd"], "Bash|apply_patch")
         }
-        _ => (
-            ["SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "SessionEnd"],
-            "Read|Edit|Write|MultiEdit|NotebookEdit",
-        ),
+        _ => (["SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "SessionEnd"], CLAUDE_TOOLS),
     };
     // Gemini counts in milliseconds, and takes a missing program for a denial.
     let (unit, guard) =
@@ -132,6 +161,17 @@ fn hooks(agent: &str, program: &str) -> Piece {
         if name == "tool" { json!({"matcher": file_tools, "hooks": hooks}) } else { json!({"hooks": hooks}) }
     };
     Piece::Hooks(events.into_iter().zip(crate::ops::agent::hooks::EVENTS.map(group)).collect())
+}
+
+/// Whether the installed group of hooks runs the command of `wanted`, for all of its tools.
+pub fn does_the_work_of(installed: &Value, wanted: &Value) -> bool {
+    let command = &wanted["hooks"][0]["command"];
+    let runs_command = installed["hooks"].as_array().into_iter().flatten().any(|hook| hook["command"] == *command);
+    let has_tools = match (installed["matcher"].as_str(), wanted["matcher"].as_str()) {
+        (None | Some("" | "*" | ".*"), _) | (_, None) => true,
+        (Some(installed), Some(wanted)) => wanted.split('|').all(|tool| installed.split('|').any(|own| own == tool)),
+    };
+    runs_command && has_tools
 }
 
 /// Whether a hook or server runs `brain`, from whichever folder.

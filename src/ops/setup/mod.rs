@@ -11,11 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Project;
 use crate::document::splice::{line_ending, with_line_ending};
-use crate::error::{Error, IoContext, Result};
-use crate::repo::files::{self, Durability, Markdown};
-use crate::repo::write::Write;
+use crate::error::{Error, Result};
+use crate::repo::confine;
+use crate::repo::files::{Durability, Markdown};
+use crate::repo::write::{self, Write};
 use crate::sidecar::state;
-use agents::{AGENTS, Piece, is_ours};
+use agents::{AGENTS, Piece, Target, does_the_work_of, is_ours};
 use jsonc::{Empties, Settings};
 
 const SKILL: &str = include_str!("../../../templates/SKILL.md");
@@ -54,58 +55,69 @@ fn memory_path(project: &Project) -> PathBuf {
 /// The file that agents without `brain` read: the one that the project has, else `AGENTS.md`.
 pub fn instructions_path(project: &Project) -> PathBuf {
     let [agents, claude] = ["AGENTS.md", "CLAUDE.md"].map(|name| project.workspace.root.join(name));
-    if !agents.exists() && claude.exists() { claude } else { agents }
+    if agents.symlink_metadata().is_err() && claude.symlink_metadata().is_ok() { claude } else { agents }
 }
 
 pub fn plan(project: &Project, request: &Request) -> Result<Setup> {
     let mut memory: Memory = state::read(&memory_path(project))?;
-    let pieces_of = |agent: &&str| agents::pieces(project, agent, request.for_project);
-    let mut pieces: Vec<(PathBuf, Piece)> = request.agents.iter().flat_map(pieces_of).collect();
-    if request.remove {
-        // Several agents read one skill, which stays while another of them has the server.
-        let staying = AGENTS
-            .iter()
-            .filter(|agent| !request.agents.contains(agent))
-            .map(pieces_of)
-            .filter(|own| own.iter().any(|(path, piece)| piece.name() == "MCP server" && is_present(path, piece)));
-        let needed: Vec<(PathBuf, Piece)> = staying.flatten().collect();
-        pieces.retain(|piece| !needed.contains(piece));
-    }
+    let mut pieces = agents_pieces(project, request);
     let instructions = instructions_path(project);
-    if request.instructions
-        || (request.remove && memory.instructions.contains(&instructions) && request.agents.len() == AGENTS.len())
-    {
-        _ = if request.remove {
-            memory.instructions.remove(&instructions)
+    let removes_everything = request.remove && request.agents.len() == AGENTS.len();
+    if request.instructions || (removes_everything && memory.instructions.contains(&instructions)) {
+        if request.remove {
+            memory.instructions.remove(&instructions);
         } else {
-            memory.instructions.insert(instructions.clone())
-        };
-        pieces.push((instructions, Piece::Instructions));
+            memory.instructions.insert(instructions.clone());
+        }
+        pieces.push((Target::in_project(project, instructions), Piece::Instructions));
     }
+
+    let left_alone = |path: &Path, error: Error| {
+        format!("{} was left alone: {error}. Mend it, then run this again.", path.display())
+    };
+    let mut problems = Vec::new();
     let mut by_file: BTreeMap<PathBuf, Vec<Piece>> = BTreeMap::new();
-    // Settings that are linked from a dotfiles repository stay linked.
-    pieces.into_iter().for_each(|(path, piece)| {
-        by_file
-            .entry(dunce::canonicalize(&path).ok().filter(|_| !request.for_project).unwrap_or(path))
-            .or_default()
-            .push(piece)
-    });
-    let (mut writes, mut problems) = (Vec::new(), Vec::new());
+    for (target, piece) in pieces {
+        match target.real {
+            Ok(path) => by_file.entry(path).or_default().push(piece),
+            Err(error) => problems.push(left_alone(&target.path, error)),
+        }
+    }
+    let mut writes = Vec::new();
     for (path, pieces) in by_file {
         match edit_file(&path, &pieces, request.remove, &mut memory) {
             Ok(write) => writes.extend(write),
-            Err(error) => {
-                problems.push(format!("{} was left alone: {error}. Mend it, then run this again.", path.display()))
-            }
+            Err(error) => problems.push(left_alone(&path, error)),
         }
     }
+    problems.sort();
+    problems.dedup();
     Ok(Setup { writes, problems, memory })
+}
+
+/// The pieces to add or remove for the agents that `request` names.
+fn agents_pieces(project: &Project, request: &Request) -> Vec<(Target, Piece)> {
+    let pieces_of = |agent: &&str| agents::pieces(project, agent, request.for_project);
+    let mut pieces: Vec<(Target, Piece)> = request.agents.iter().flat_map(pieces_of).collect();
+    if !request.remove {
+        return pieces;
+    }
+    // Several agents read one skill, which stays while another of them has the server.
+    for staying in AGENTS.iter().filter(|agent| !request.agents.contains(agent)).map(pieces_of) {
+        let is_installed_server = |(target, piece): &(Target, Piece)| {
+            piece.name() == "MCP server" && target.real.as_ref().is_ok_and(|path| is_present(path, piece))
+        };
+        if staying.iter().any(is_installed_server) {
+            pieces.retain(|(target, _)| staying.iter().all(|(needed, _)| needed.path != target.path));
+        }
+    }
+    pieces
 }
 
 fn edit_file(path: &Path, pieces: &[Piece], remove: bool, memory: &mut Memory) -> Result<Option<Write>> {
     let file = Markdown::read(path)?;
-    if file.as_ref().is_some_and(|file| file.utf16.is_some()) || path.is_symlink() {
-        return Err(Error::new("it is UTF-16, or a link that may lead out of the project"));
+    if file.as_ref().is_some_and(|file| file.utf16.is_some()) {
+        return Err(Error::new("it is UTF-16"));
     }
     let before = file.as_ref().map_or("", |file| &file.text);
     let mut empties = memory.existed.get(path).cloned().unwrap_or_default();
@@ -140,17 +152,20 @@ fn edit_file(path: &Path, pieces: &[Piece], remove: bool, memory: &mut Memory) -
     }))
 }
 
+fn text_of(path: &Path) -> Option<String> {
+    Some(Markdown::read(path).ok()??.text)
+}
+
 /// Whether the file has `piece` from any installation of `brain`.
 pub fn is_present(path: &Path, piece: &Piece) -> bool {
-    fs::read_to_string(path).is_ok_and(|text| {
-        !text.trim().is_empty() && without(&text, piece, &Empties::new()).is_ok_and(|rest| rest != text)
-    })
+    let Some(text) = text_of(path).filter(|text| !text.trim().is_empty()) else { return false };
+    without(&text, piece, &Empties::new()).is_ok_and(|rest| rest != text)
 }
 
 /// Whether the file has `piece` just as this program would write it.
-pub fn is_current(path: &Path, piece: &Piece) -> bool {
-    fs::read_to_string(path)
-        .is_ok_and(|text| with(&text, piece, &mut Empties::new()).is_ok_and(|wanted| wanted == text))
+pub fn is_current(target: &Target, piece: &Piece) -> bool {
+    let Some(text) = target.real.as_deref().ok().and_then(text_of) else { return false };
+    with(&text, piece, &mut Empties::new()).is_ok_and(|wanted| wanted == text)
 }
 
 fn appended(text: &str, block: &str) -> String {
@@ -214,13 +229,10 @@ fn with(text: &str, piece: &Piece, empties: &mut Empties) -> Result<String> {
         }
         Piece::Hooks(groups) => {
             let settings = Settings::parse(text)?;
-            let runs = |group: &serde_json::Value, wanted: &serde_json::Value| {
-                group["hooks"]
-                    .as_array()
-                    .is_some_and(|hooks| hooks.iter().any(|hook| hook["command"] == wanted["hooks"][0]["command"]))
-            };
             let has = |(event, wanted): &(&str, serde_json::Value)| {
-                settings.members(&["hooks", event]).is_ok_and(|own| own.iter().any(|(_, group)| runs(group, wanted)))
+                settings
+                    .members(&["hooks", event])
+                    .is_ok_and(|own| own.iter().any(|(_, group)| does_the_work_of(group, wanted)))
             };
             if groups.iter().all(has) {
                 return Ok(text.to_owned());
@@ -297,22 +309,15 @@ fn without(text: &str, piece: &Piece, empties: &Empties) -> Result<String> {
 
 impl Setup {
     pub fn perform(mut self, project: &Project) -> Result<()> {
-        let remember =
-            |memory: &Memory| state::write(&project.env.sidecar, &memory_path(project), memory, Durability::Synced);
-        for write in &self.writes {
-            match &write.after {
-                Some(bytes) => files::replace(&write.path, bytes, Durability::Synced, &write.path)?,
-                None => fs::remove_file(&write.path).cannot("delete", &write.path)?,
+        write::perform_together(&self.writes, None)?;
+        if self.writes.iter().any(|write| write.after.is_none()) {
+            // Deepest first. A folder that holds anything else refuses to go.
+            for place in self.memory.created.clone().iter().rev() {
+                if confine::check(place).is_ok() && (fs::remove_dir(place).is_ok() || !place.exists()) {
+                    self.memory.created.remove(place);
+                }
             }
         }
-        // Deepest first. A folder that holds anything else refuses to go.
-        for place in
-            self.memory.created.clone().iter().rev().filter(|_| self.writes.iter().any(|write| write.after.is_none()))
-        {
-            if fs::remove_dir(place).is_ok() || !place.exists() {
-                self.memory.created.remove(place);
-            }
-        }
-        remember(&self.memory)
+        state::write(&project.env.sidecar, &memory_path(project), &self.memory, Durability::Synced)
     }
 }
