@@ -1,7 +1,9 @@
 //! The MCP server on stdio: a front end like the CLI, over the same operations.
 
+mod consent;
 mod schema;
 mod tools;
+mod workplace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
@@ -18,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::ops::Project;
 use crate::privacy::secrets;
 use crate::repo::{BrainFile, Snapshot};
+use consent::Consent;
 
 const INSTRUCTIONS: &str = "This project's memory. get_briefing says what is known; search_sessions and why look things up. \
     log_decision and log_finding add to this session's draft. If something was learned, save before opening a pull request: \
@@ -51,6 +54,13 @@ pub fn serve(project: &Project) -> Result<()> {
 
 fn uri(brain: &BrainFile) -> String {
     format!("brain://project/{}", brain.label().replace('%', "%25").replace(' ', "%20"))
+}
+
+fn response(outcome: Result<String, String>) -> CallToolResponse {
+    match outcome {
+        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
+        Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
+    }
 }
 
 impl Server {
@@ -92,11 +102,19 @@ impl ServerHandler for Server {
             .ok_or_else(|| ErrorData::invalid_params("There is no such tool; list the tools.", None))?;
         // Codex names the session here, and not in the server's environment.
         let caller = context.meta.get("x-codex-turn-metadata").and_then(|turn| turn["session_id"].as_str());
-        let result = match self.with(|tools| tools.call(spec, request.arguments.unwrap_or_default(), caller)) {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
-        };
-        Ok(result.into())
+        let arguments = request.arguments.unwrap_or_default();
+        if spec.needs_consent() && consent::is_asked_by_form(&context) {
+            let question = match self.with(|tools| tools.consent_question(spec, &arguments, caller)) {
+                Ok(question) => question,
+                Err(text) => return Ok(response(Err(text))),
+            };
+            match consent::ask(&context, &question, request.input_responses.as_ref()).await {
+                Consent::Given => {}
+                Consent::Withheld(error) => return Ok(response(self.with(|_| Err(error)))),
+                Consent::Awaited(form) => return Ok(form.into()),
+            }
+        }
+        Ok(response(self.with(|tools| tools.call(spec, &arguments, caller))))
     }
 
     async fn list_resources(

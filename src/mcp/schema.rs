@@ -1,6 +1,6 @@
 //! The tools as agents see them. One table gives both the schemas and the check of the arguments.
 
-use rmcp::model::{Tool, ToolAnnotations};
+use rmcp::model::{MetaObject, Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
 use crate::document::session::{ISSUE_STATUSES, MOODS};
@@ -43,19 +43,19 @@ pub const FINDINGS: [&str; 8] =
 const TASK: Parameter = Parameter("task_id", false, Text, "A task's id; by default the branch's task");
 const SESSION: Parameter = Parameter("session_id", false, Text, "This session's id, if the briefing gave one");
 const LIMIT: Parameter = Parameter("limit", false, Count, "The most results, up to 20");
-const BRAIN: Parameter = Parameter("brain", false, Text, "The brain's name, where the project has several");
+const BRAIN: Parameter = Parameter("brain", false, Text, "The brain's name, not a path, where the project has several");
 
 pub const TOOLS: [Spec; 11] = [
     Spec {
         name: "get_briefing",
         description: "The project's identity, state, next steps, last session, and live decisions, patterns and gotchas, most useful first.",
-        parameters: &[Parameter("budget", false, Count, "The most characters; 8000 by default"), BRAIN],
+        parameters: &[Parameter("budget", false, Count, "The most characters; 8000 by default"), BRAIN, SESSION],
         effect: Effect::Reads,
     },
     Spec {
         name: "get_session_history",
         description: "Earlier sessions of a task by any agent, each with its decisions and files, and what blocks the task. Without a task, the latest sessions.",
-        parameters: &[TASK],
+        parameters: &[TASK, SESSION],
         effect: Effect::Reads,
     },
     Spec {
@@ -65,6 +65,7 @@ pub const TOOLS: [Spec; 11] = [
             Parameter("query", true, Text, "What to look for"),
             Parameter("task_id", false, Text, "Only this task's sessions"),
             LIMIT,
+            SESSION,
         ],
         effect: Effect::Reads,
     },
@@ -91,7 +92,7 @@ pub const TOOLS: [Spec; 11] = [
     Spec {
         name: "why",
         description: "The decisions, gotchas, sessions and commits behind a file or a recorded item.",
-        parameters: &[Parameter("subject", true, Text, "A path, or words from an item")],
+        parameters: &[Parameter("subject", true, Text, "A path, or words from an item"), SESSION],
         effect: Effect::Reads,
     },
     Spec {
@@ -198,6 +199,16 @@ impl Parameter {
 }
 
 impl Spec {
+    /// Whether a person must agree to each call.
+    pub fn needs_consent(&self) -> bool {
+        self.effect == Effect::Replaces
+    }
+
+    /// Whether its `session_id` is the calling session's, and not that of one to look up.
+    pub fn takes_own_session(&self) -> bool {
+        !["get_related_sessions", "recall"].contains(&self.name)
+    }
+
     pub fn tool(&self) -> Tool {
         let required: Vec<&str> =
             self.parameters.iter().filter(|parameter| parameter.1).map(|parameter| parameter.0).collect();
@@ -208,6 +219,10 @@ impl Spec {
             .read_only(self.effect == Effect::Reads)
             .destructive(self.effect == Effect::Replaces)
             .open_world(false);
-        Tool::new(self.name, self.description, schema).with_annotations(hints)
+        let tool = Tool::new(self.name, self.description, schema).with_annotations(hints);
+        if !self.needs_consent() {
+            return tool;
+        }
+        tool.with_meta(MetaObject(Map::from_iter([(super::consent::ALWAYS_ASK.to_owned(), Value::Bool(true))])))
     }
 }

@@ -1,12 +1,12 @@
 //! What each tool does.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
 use super::MOST_BYTES;
 use super::schema::{FINDINGS, Spec};
+use super::workplace::{Checkout, Workplace};
 use crate::document::Fact;
 use crate::document::session::{ISSUE_STATUSES, Issue};
 use crate::episode::Episode;
@@ -17,7 +17,7 @@ use crate::ops::history::{Filter, History, Opening};
 use crate::ops::history::{Request, Scan};
 use crate::ops::load::Model;
 use crate::ops::save::{self, Report, Save};
-use crate::ops::{self, Env, Plan, Project, why};
+use crate::ops::{self, Plan, Project, why};
 use crate::plan::{Answers, Kind, Question, Record};
 use crate::repo::Snapshot;
 use crate::search::passage;
@@ -26,16 +26,42 @@ use crate::text::short_hash;
 use crate::text::tree::{self, Fields, Node};
 
 pub struct Tools {
-    env: Env,
-    folder: PathBuf,
-    brain: Option<String>,
+    workplace: Workplace,
     /// The agent's id for this session, or until it gives one, this server's own.
     session: String,
     /// The drafts that were written to here, which a save takes together.
     written_to: Vec<String>,
     /// The last preview, which is the only one that can be confirmed.
-    preview: Option<(String, Plan<Report>, Vec<Draft>)>,
+    preview: Option<Preview>,
     questions: HashMap<String, Question>,
+}
+
+struct Preview {
+    id: String,
+    plan: Plan<Report>,
+    /// The drafts that it was made from.
+    drafts: Vec<Draft>,
+    checkout: Checkout,
+    diff: String,
+}
+
+/// A client shows a form in a small box. The agent has the whole diff.
+const MOST_BYTES_IN_FORM: usize = 4000;
+
+fn preview_again(cause: &str) -> Error {
+    Error::new(format!("{cause}, so nothing was written"))
+        .hint("Call preview_save again, and show the user the new preview.")
+}
+
+/// The arguments of a call, checked against the tool's parameters.
+fn checked<'a>(spec: &Spec, arguments: &'a Node) -> Result<Fields<'a>> {
+    let args = arguments.fields(&spec.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>())?;
+    for required in spec.parameters.iter().filter(|parameter| parameter.1) {
+        if args.text(required.0).is_ok_and(|text| text.is_none()) {
+            return Err(Error::new(format!("`{}` is missing", required.0)).hint("Call again with it."));
+        }
+    }
+    Ok(args)
 }
 
 impl Tools {
@@ -45,31 +71,52 @@ impl Tools {
             .agent_session
             .as_ref()
             .map_or_else(|| format!("{UNNAMED}{:08x}", fastrand::u32(..)), |(_, id)| id.clone());
-        let (env, folder, brain) = (project.env.clone(), project.workspace.cwd.clone(), project.wanted.clone());
-        Self { env, folder, brain, session, written_to: Vec::new(), preview: None, questions: HashMap::new() }
+        let workplace = Workplace::of(project);
+        Self { workplace, session, written_to: Vec::new(), preview: None, questions: HashMap::new() }
     }
 
-    /// Opened for each call, as branches and brains change while the server runs.
+    /// Opened for each call, as the session moves, and branches and brains change, while the server runs.
     pub fn project(&self, brain: Option<String>) -> Result<Project> {
-        Project::open(self.env.clone(), &self.folder, brain.or(self.brain.clone()))
+        self.workplace.open(&self.session, brain.as_deref())
     }
 
     /// `caller` is the agent's session, where the agent itself says so with each call.
-    pub fn call(&mut self, spec: &Spec, arguments: Map<String, Value>, caller: Option<&str>) -> Result<String> {
-        caller.into_iter().for_each(|id| self.switch_to(id));
-        let node = tree::parse(&Value::Object(arguments).to_string())?;
-        let args = node.fields(&spec.parameters.iter().map(|parameter| parameter.0).collect::<Vec<_>>())?;
-        if let Some(missing) = spec
-            .parameters
-            .iter()
-            .find(|parameter| parameter.1 && args.text(parameter.0).is_ok_and(|text| text.is_none()))
-        {
-            return Err(Error::new(format!("`{}` is missing", missing.0)).hint("Call again with it."));
+    /// The model's word for the session counts only where the agent gave none.
+    fn project_of_call(&mut self, spec: &Spec, args: &Fields, caller: Option<&str>) -> Result<Project> {
+        let named = args.text("session_id")?.filter(|_| spec.takes_own_session());
+        if let Some(id) = caller.or(named.as_deref()) {
+            self.switch_to(id);
         }
-        let project = self.project(args.text("brain")?)?;
+        self.project(args.text("brain")?)
+    }
+
+    /// What to ask the person before a call of `confirm_save`. A call that would fail anyway is refused unasked.
+    pub fn consent_question(
+        &mut self,
+        spec: &Spec,
+        arguments: &Map<String, Value>,
+        caller: Option<&str>,
+    ) -> Result<String> {
+        let node = tree::parse(&json!(arguments).to_string())?;
+        let args = checked(spec, &node)?;
+        let project = self.project_of_call(spec, &args, caller)?;
+        let preview = self.confirmable(&project, &args.text("preview_id")?.unwrap_or_default())?;
+        let shown = &preview.diff[..preview.diff.floor_char_boundary(MOST_BYTES_IN_FORM)];
+        let rest = if shown.len() < preview.diff.len() { "… The agent's preview has the rest." } else { "" };
+        let question = format!("Save this session to the brain in {}?\n\n{shown}{rest}", preview.checkout);
+        Ok(crate::text::printable(&question).into())
+    }
+
+    pub fn call(&mut self, spec: &Spec, arguments: &Map<String, Value>, caller: Option<&str>) -> Result<String> {
+        let node = tree::parse(&json!(arguments).to_string())?;
+        let args = checked(spec, &node)?;
+        let project = self.project_of_call(spec, &args, caller)?;
         let needed = |name: &str| args.text(name).map(Option::unwrap_or_default);
         let result = match spec.name {
             "get_briefing" => {
+                if let Some(link) = project.workspace.refused_link().filter(|_| project.wanted.is_none()) {
+                    return Err(link);
+                }
                 let model = Model::of(&Snapshot::read(&project.brain()?)?.for_reading(), |_| false);
                 return Ok(briefing::render_in_bytes(
                     &project,
@@ -81,9 +128,9 @@ impl Tools {
             "get_session_history" => history(&project, Focus::of(&project, args.text("task_id")?).task)?,
             "search_sessions" | "get_related_sessions" | "recall" => self.search(&project, spec.name, &args)?,
             "why" => json!(why::why(&project, &needed("subject")?, 8)?),
-            "preview_save" => self.preview(&project, &node, &args, caller)?,
+            "preview_save" => self.preview(&project, &node, &args)?,
             "confirm_save" => self.confirm(&project, &needed("preview_id")?)?,
-            name => self.log(&project, name, &args, caller)?,
+            name => self.log(&project, name, &args)?,
         };
         Ok(compact(result))
     }
@@ -126,19 +173,14 @@ impl Tools {
         }
     }
 
-    /// The model's word for the session counts only where the agent itself gave none.
-    fn take_session(&mut self, args: &Fields, caller: Option<&str>) -> Result<()> {
-        if let Some(id) = args.text("session_id")?.filter(|_| caller.is_none()) {
-            self.switch_to(&id);
-        }
+    fn include_own_draft(&mut self) {
         if !self.written_to.contains(&self.session) {
             self.written_to.push(self.session.clone());
         }
-        Ok(())
     }
 
-    fn log(&mut self, project: &Project, tool: &str, args: &Fields, caller: Option<&str>) -> Result<Value> {
-        self.take_session(args, caller)?;
+    fn log(&mut self, project: &Project, tool: &str, args: &Fields) -> Result<Value> {
+        self.include_own_draft();
         let text = |name: &str| args.text(name).map(Option::unwrap_or_default);
         let mut note = Record::default();
         note.details.task = args.text("task_id")?;
@@ -148,7 +190,7 @@ impl Tools {
                 let actions = ["discussed", "modified", "created"];
                 let action =
                     args.text("action")?.map_or(Ok(actions[0]), |action| tree::one_of("action", &action, &actions))?;
-                let path = project.workspace.relative(&project.workspace.absolute(Path::new(&text("file_path")?)));
+                let path = self.workplace.path_from_root(project, &text("file_path")?);
                 note.references.push(Fact::new(
                     path,
                     args.text("note")?.map_or(action.to_owned(), |note| format!("{action}: {note}")),
@@ -179,8 +221,8 @@ impl Tools {
         )
     }
 
-    fn preview(&mut self, project: &Project, node: &Node, args: &Fields, caller: Option<&str>) -> Result<Value> {
-        self.take_session(args, caller)?;
+    fn preview(&mut self, project: &Project, node: &Node, args: &Fields) -> Result<Value> {
+        self.include_own_draft();
         self.preview = None;
         let Node::Map(entries) = node else { unreachable!("arguments are an object") };
         let of_record = entries.iter().filter(|(key, _)| !["answers", "session_id", "brain"].contains(&key.as_str()));
@@ -202,7 +244,8 @@ impl Tools {
             return Ok(json!({"status": "unchanged", "sid": plan.report.change.session.sid}));
         }
         let diff = plan.diff(project);
-        let id = short_hash(&diff, 12);
+        let checkout = Checkout::of(project);
+        let id = short_hash(format!("{checkout}\n{diff}"), 12);
         let question = |question: &Question| {
             let id = short_hash(&question.prompt, 6);
             self.questions.insert(id.clone(), question.clone());
@@ -214,6 +257,8 @@ impl Tools {
             "status": "preview",
             "preview_id": id,
             "path": project.workspace.relative(&brain.path),
+            "worktree": self.workplace.moved_to(project),
+            "branch": checkout.branch,
             "questions": plan.notes.questions.iter().map(question).collect::<Value>(),
             "dropped_steps": plan.report.change.dropped_steps.iter().map(|step| crate::privacy::secrets::redact(&step.text)).collect::<Vec<_>>(),
             "skipped": plan.notes.skipped,
@@ -221,7 +266,7 @@ impl Tools {
             "registers_merge_driver": plan.report.registers_driver.then_some(true),
             "diff": diff,
         });
-        self.preview = Some((id, plan, used));
+        self.preview = Some(Preview { id, plan, drafts: used, checkout, diff });
         Ok(result)
     }
 
@@ -251,18 +296,26 @@ impl Tools {
         Ok(answers)
     }
 
+    /// The preview with `id`, if it is the latest and the session still works where it was made.
+    fn confirmable(&self, project: &Project, id: &str) -> Result<&Preview> {
+        let preview = self.preview.as_ref().filter(|preview| preview.id == id);
+        let preview =
+            preview.ok_or_else(|| preview_again("That is not the latest preview, or it was saved already"))?;
+        let checkout = Checkout::of(project);
+        if preview.checkout != checkout {
+            let cause =
+                format!("That preview was made in {}, and the session now works in {checkout}", preview.checkout);
+            return Err(preview_again(&cause));
+        }
+        Ok(preview)
+    }
+
     fn confirm(&mut self, project: &Project, id: &str) -> Result<Value> {
-        let again = |cause: &str| {
-            Error::new(format!("{cause}, so nothing was written"))
-                .hint("Call preview_save again, and show the user the new preview.")
-        };
-        let (_, plan, used) = self
-            .preview
-            .take_if(|(own, ..)| own == id)
-            .ok_or_else(|| again("That is not the latest preview, or it was saved already"))?;
+        self.confirmable(project, id)?;
+        let Preview { plan, drafts: used, .. } = self.preview.take().expect("it was just found");
         let ops::Outcome::Done(mut plan) = ops::commit(
             plan,
-            &|_, _| Err(again("The brain has changed since that preview")),
+            &|_, _| Err(preview_again("The brain has changed since that preview")),
             &Answers::default(),
             true,
         )?

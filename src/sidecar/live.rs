@@ -1,4 +1,4 @@
-//! What hooks know of each running session: what it was told, and which files it touched.
+//! What hooks know of each running session: what it was told, which files it touched, and where it works.
 //!
 //! A session has one log of hashes, appended under its own lock, so a hook needs no index.
 
@@ -17,11 +17,15 @@ use crate::text::short_hash;
 pub const QUIET: Duration = Duration::from_secs(30 * 60);
 const KEPT: Duration = Duration::from_secs(30 * 86_400);
 const ENDED: &str = "ended";
+/// The kind of line that names a worktree. The last one counts.
+const WORKTREE: &str = "worktree";
 
 pub struct Live {
     file: File,
     path: PathBuf,
     marks: HashSet<String>,
+    /// The line that says where the session works.
+    worktree: Option<String>,
 }
 
 fn folder(home: &Home) -> PathBuf {
@@ -40,6 +44,32 @@ fn line(kind: &str, text: &str) -> String {
     format!("{kind} {}", short_hash(text, 16))
 }
 
+fn worktree_line(root: &Path) -> String {
+    line(WORKTREE, &files::slashed(root))
+}
+
+fn last_worktree_line(log: &str) -> Option<String> {
+    log.lines().rfind(|line| line.starts_with(WORKTREE)).map(str::to_owned)
+}
+
+/// The worktree in which a session was last seen. The log has only its hash, so it is found by comparing.
+pub struct LastWorktree(String);
+
+impl LastWorktree {
+    /// `None` if no hook has heard from the session in this repository.
+    pub fn of(home: &Home, repository: &Path, session: &str) -> Option<Self> {
+        let mut file = File::open(path(home, repository, session)).ok()?;
+        let mut log = String::new();
+        // A hook may be rewriting the log.
+        file.lock_shared().and_then(|()| file.read_to_string(&mut log)).ok()?;
+        last_worktree_line(&log).map(Self)
+    }
+
+    pub fn is(&self, root: &Path) -> bool {
+        self.0 == worktree_line(root)
+    }
+}
+
 impl Live {
     /// `repository` is the folder that its worktrees share.
     pub fn open(home: &Home, repository: &Path, session: &str) -> Result<Self> {
@@ -52,7 +82,8 @@ impl Live {
         let mut log = String::new();
         file.lock().and_then(|()| file.read_to_string(&mut log)).cannot("read", &path)?;
         let _ = file.set_modified(std::time::SystemTime::now());
-        let mut live = Self { file, path, marks: log.lines().map(str::to_owned).collect() };
+        let marks = log.lines().map(str::to_owned).collect();
+        let mut live = Self { file, path, marks, worktree: last_worktree_line(&log) };
         if log.lines().next_back() == Some(ENDED) {
             live.write("resumed");
         }
@@ -77,11 +108,21 @@ impl Live {
         is_new
     }
 
-    /// After compaction the agent no longer has what it was told. What it changed still holds.
+    /// Notes that the session now works in the worktree at `root`.
+    pub fn work_in(&mut self, root: &Path) {
+        let line = worktree_line(root);
+        if self.worktree.as_ref() != Some(&line) {
+            self.write(&line);
+            self.worktree = Some(line);
+        }
+    }
+
+    /// After compaction the agent no longer has what it was told. What it changed, and where it works, still hold.
     pub fn keep_only(&mut self, kind: &str) {
         self.marks.retain(|mark| mark.starts_with(kind));
+        let kept: Vec<String> = self.marks.iter().chain(&self.worktree).cloned().collect();
         let _ = self.file.set_len(0);
-        self.write(&self.marks.iter().cloned().collect::<Vec<_>>().join("\n"));
+        self.write(&kept.join("\n"));
     }
 
     pub fn end(&mut self) {

@@ -1,25 +1,81 @@
 //! The MCP server, driven by the official SDK's client.
 
-use rmcp::model::{CallToolRequestParams, ReadResourceRequestParams};
-use rmcp::service::RunningService;
+use std::sync::{Arc, Mutex};
+
+use rmcp::model::{
+    CallToolRequestParams, ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationCapability,
+    Implementation, ProtocolVersion, ReadResourceRequestParams,
+};
+use rmcp::service::{RequestContext, RunningService};
 use rmcp::transport::TokioChildProcess;
-use rmcp::{RoleClient, ServiceExt};
+use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, ErrorData, RoleClient};
 use serde_json::{Value, json};
 
 use crate::sandbox::{BRAIN, PROGRAM, Sandbox, column};
 use crate::transcripts::Claude;
 
+/// Someone at a client, who gives the next of `answers` to each form.
+#[derive(Clone, Default)]
+struct Person {
+    client: ClientConfig,
+    answers: Vec<ElicitationAction>,
+    asked: Arc<Mutex<Vec<String>>>,
+}
+
+impl Person {
+    fn with_forms(client: &str, version: &str, answers: &[ElicitationAction]) -> Self {
+        let mut person = Self { answers: answers.to_vec(), ..Self::default() };
+        person.client.client_info = Implementation::new(client, version);
+        person.client.capabilities.elicitation = Some(ElicitationCapability::new());
+        person
+    }
+
+    fn asked(&self) -> Vec<String> {
+        self.asked.lock().unwrap().clone()
+    }
+}
+
+impl ClientHandler for Person {
+    fn get_info(&self) -> ClientConfig {
+        self.client.clone()
+    }
+
+    async fn create_elicitation(
+        &self,
+        form: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let mut asked = self.asked.lock().unwrap();
+        let answer = self.answers.get(asked.len()).cloned();
+        asked.push(json!(form)["message"].as_str().unwrap().to_owned());
+        answer.map(ElicitResult::new).ok_or_else(|| ErrorData::internal_error("Nobody is there", None))
+    }
+}
+
 struct Client {
-    service: RunningService<RoleClient, ()>,
+    service: RunningService<RoleClient, Person>,
     runtime: tokio::runtime::Runtime,
 }
 
 impl Client {
     fn start(shop: &Sandbox) -> Self {
+        Self::start_for(shop, Person::default(), ClientLifecycleMode::Initialize)
+    }
+
+    fn start_for(shop: &Sandbox, person: Person, lifecycle: ClientLifecycleMode) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let command = tokio::process::Command::from(shop.command(PROGRAM, &["mcp"]));
-        let service = runtime.block_on(async { ().serve(TokioChildProcess::new(command).unwrap()).await.unwrap() });
-        Self { service, runtime }
+        let connect = async { person.serve_with_lifecycle(TokioChildProcess::new(command).unwrap(), lifecycle).await };
+        Self { service: runtime.block_on(connect).unwrap(), runtime }
+    }
+
+    fn confirm(&self, preview: &Value) -> Result<String, String> {
+        self.try_call("confirm_save", json!({"preview_id": preview["preview_id"]}))
+    }
+
+    #[track_caller]
+    fn save(&self, arguments: Value) {
+        self.confirm(&self.call("preview_save", arguments)).unwrap();
     }
 
     fn try_call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
@@ -154,4 +210,194 @@ fn hints_are_accurate_and_errors_say_what_to_do() {
     assert!(error("get_briefing", json!({})).contains("brain save"));
     let long: Vec<String> = (0..3000).map(|n| format!("Finding number {n} about the parser")).collect();
     assert_eq!(client.call("preview_save", json!({"summary": "Big", "discoveries": long}))["status"], "preview");
+}
+
+#[test]
+fn the_argument_brain_is_only_ever_a_name() {
+    let shop = Sandbox::new();
+    shop.save("summary: First");
+    shop.write(".agents/project-brain/team/api.md", shop.read(BRAIN).replace("First", "About the API"));
+    let private = "# Diary\n\nThe wombat bites.\n";
+    for path in ["../diary.md", "NOTES.md", ".git/notes.md"] {
+        shop.write(path, private);
+    }
+    let client = Client::start(&shop);
+    let absolute = shop.root.join("diary.md");
+    for path in
+        [absolute.to_str().unwrap(), "../diary.md", "../new.md", "NOTES.md", "NOTES.md.md", ".git/notes.md", ".."]
+    {
+        assert!(!client.try_call("get_briefing", json!({"brain": path})).unwrap_err().contains("wombat"));
+        client.try_call("preview_save", json!({"summary": "Hello", "brain": path})).unwrap_err();
+    }
+    for name in ["api", "API", "api.md", "team/api"] {
+        assert!(client.try_call("get_briefing", json!({"brain": name})).unwrap().contains("About the API"));
+    }
+    client.save(json!({"summary": "Hello", "brain": "shop"}));
+    assert!(shop.read(BRAIN).contains("Hello"));
+}
+
+#[test]
+fn a_first_brain_named_like_a_file_is_made_in_the_usual_folder() {
+    let shop = Sandbox::new();
+    shop.write("NOTES.md", "Mine");
+    Client::start(&shop).save(json!({"summary": "Hello", "brain": "NOTES.md"}));
+    assert_eq!(shop.read("NOTES.md"), "Mine");
+    assert!(shop.read(".agents/project-brain/notes.md").contains("Hello"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_tool_or_resource_follows_a_link_outside() {
+    let shop = Sandbox::new();
+    shop.write("../notes/shop.md", "# Diary\n\nThe wombat bites.\n");
+    let client = Client::start(&shop);
+    for (link, target) in [(BRAIN, "notes/shop.md"), (".agents/project-brain", "notes")] {
+        shop.link(link, shop.root.join(target));
+        assert!(client.try_call("get_briefing", json!({})).unwrap_err().contains("leads outside"));
+        assert!(client.try_call("preview_save", json!({"summary": "Hello"})).unwrap_err().contains("leads outside"));
+        assert_eq!(client.call("search_sessions", json!({"query": "wombat"}))["hits"], json!([]));
+        let resource = ReadResourceRequestParams::new("brain://project/shop");
+        client.runtime.block_on(client.service.read_resource(resource)).unwrap_err();
+    }
+}
+
+/// A repository whose agent has the session `one`, and a worktree of it on the branch `feature`.
+fn shop_and_worktree() -> (Sandbox, Sandbox) {
+    let mut shop = Sandbox::new();
+    shop.save_days(1..=1);
+    shop.commit("Start");
+    shop.git(&["worktree", "add", "-q", "-b", "feature", "../feature"]);
+    shop.variables.push(("CLAUDE_CODE_SESSION_ID", "one".into()));
+    let worktree = shop.at("feature");
+    (shop, worktree)
+}
+
+fn after_tool(place: &Sandbox, session: &str, tool: &str) -> Option<String> {
+    place.hook("tool", "PostToolUse", session, json!({"tool_name": tool, "tool_input": {}}))
+}
+
+#[test]
+fn the_tools_follow_the_session_into_a_worktree_and_out_again() {
+    let (shop, worktree) = shop_and_worktree();
+    let client = Client::start(&shop);
+    after_tool(&worktree, "one", "EnterWorktree");
+    worktree.hook("start", "SessionStart", "one", json!({"source": "compact"}));
+    for place in [&shop, &worktree] {
+        client.call("log_file_reference", json!({"file_path": place.dir.join("src/tax.rs"), "action": "modified"}));
+    }
+    let preview = client.call("preview_save", json!({"summary": "On the branch"}));
+    assert_eq!((&preview["worktree"], &preview["branch"]), (&json!(worktree.dir), &json!("feature")));
+    client.confirm(&preview).unwrap();
+    assert_eq!(worktree.texts("sessions"), ["On the branch", "Work 1"]);
+    assert_eq!(column(&worktree.load()["sessions"][0]["files"], "path"), ["src/tax.rs"]);
+    assert!(client.try_call("get_briefing", json!({})).unwrap().contains("On the branch"));
+
+    after_tool(&shop, "one", "ExitWorktree");
+    client.save(json!({"summary": "Back on main"}));
+    assert_eq!(shop.texts("sessions"), ["Back on main", "Work 1"]);
+    let logs = shop.root.join("sidecar/state/live-v1");
+    assert!(!shop.files_holding("feature").iter().any(|path| path.starts_with(&logs)));
+}
+
+#[test]
+fn a_subagent_another_session_or_another_repository_does_not_move_the_server() {
+    let (shop, worktree) = shop_and_worktree();
+    let client = Client::start(&shop);
+    let other = shop.at("other");
+    other.git(&["init", "-q"]);
+    after_tool(&shop, "one", "Read");
+    worktree.hook("tool", "PostToolUse", "one", json!({"tool_name": "Read", "agent_id": "helper"}));
+    after_tool(&worktree, "two", "EnterWorktree");
+    after_tool(&other, "one", "Read");
+    client.save(json!({"summary": "Still on main"}));
+    assert_eq!(shop.texts("sessions")[0], "Still on main");
+}
+
+#[test]
+fn a_session_with_a_new_id_is_told_it_and_followed_by_it() {
+    let (shop, worktree) = shop_and_worktree();
+    let client = Client::start(&shop);
+    assert!(after_tool(&worktree, "cleared", "EnterWorktree").unwrap().contains("is cleared."));
+    client.save(json!({"summary": "On the branch", "session_id": "cleared"}));
+    assert_eq!(worktree.texts("sessions")[0], "On the branch");
+}
+
+#[test]
+fn a_preview_is_not_confirmed_into_another_worktree_or_branch() {
+    let (shop, worktree) = shop_and_worktree();
+    let client = Client::start(&shop);
+    let preview = client.call("preview_save", json!({"summary": "Somewhere"}));
+    shop.git(&["checkout", "-q", "-b", "side"]);
+    assert!(client.confirm(&preview).unwrap_err().contains("branch side"));
+    let preview = client.call("preview_save", json!({"summary": "Somewhere"}));
+    after_tool(&worktree, "one", "mcp__brain__preview_save");
+    assert!(client.confirm(&preview).unwrap_err().contains("branch feature"));
+    assert!(shop.texts("sessions") == ["Work 1"] && worktree.texts("sessions") == ["Work 1"]);
+}
+
+#[test]
+fn once_the_worktree_is_removed_the_tools_work_in_the_main_one() {
+    for starts_in_worktree in [false, true] {
+        let (shop, worktree) = shop_and_worktree();
+        let client = Client::start(if starts_in_worktree { &worktree } else { &shop });
+        after_tool(&worktree, "one", "EnterWorktree");
+        let preview = client.call("preview_save", json!({"summary": "Too late"}));
+        // Git still lists the worktree, though another repository has its folder.
+        std::fs::remove_dir_all(&worktree.dir).unwrap();
+        shop.git(&["init", "-q", "../feature"]);
+        assert!(client.confirm(&preview).unwrap_err().contains("preview_save again"));
+        client.save(json!({"summary": "On main"}));
+        assert_eq!(shop.texts("sessions"), ["On main", "Work 1"]);
+        assert_eq!(worktree.list("."), [".git"]);
+    }
+}
+
+#[test]
+fn a_client_with_forms_asks_once_for_each_save_and_only_a_yes_writes() {
+    use ElicitationAction::{Accept, Cancel, Decline};
+    let newest = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+    for lifecycle in [ClientLifecycleMode::Initialize, newest] {
+        let shop = Sandbox::new();
+        shop.save_days(1..=1);
+        let before = shop.read(BRAIN);
+        let person = Person::with_forms("editor", "1.0.0", &[Decline, Cancel, Accept]);
+        let client = Client::start_for(&shop, person.clone(), lifecycle);
+        client.call("log_finding", json!({"text": "Kept in the draft"}));
+        for refusal in ["declined", "no answer"] {
+            let preview = client.call("preview_save", json!({"summary": "Asked"}));
+            assert!(client.confirm(&preview).unwrap_err().contains(refusal));
+            assert_eq!(shop.read(BRAIN), before);
+        }
+        client.confirm(&json!({"preview_id": "unknown"})).unwrap_err();
+        client.save(json!({"summary": "Asked"}));
+        assert!(shop.read(BRAIN).contains("Kept in the draft"));
+        assert_eq!(person.asked().len(), 3);
+        assert!(person.asked()[2].contains("Kept in the draft") && person.asked()[2].contains("branch main"));
+    }
+}
+
+#[test]
+fn claude_code_is_told_to_ask_and_gets_a_form_only_if_it_is_too_old_to() {
+    let shop = Sandbox::new();
+    let tools = Client::start(&shop);
+    let tools = json!(tools.runtime.block_on(tools.service.list_all_tools()).unwrap());
+    let is_marked = |tool: &&Value| tool["_meta"]["anthropic/requiresUserInteraction"] == true;
+    assert_eq!(
+        column(&tools.as_array().unwrap().iter().filter(is_marked).cloned().collect(), "name"),
+        ["confirm_save"]
+    );
+    for (version, forms) in [("2.1.198", 1), ("2.1.199", 0), ("3.0.0", 0)] {
+        let person = Person::with_forms("claude-code", version, &[ElicitationAction::Accept]);
+        Client::start_for(&shop, person.clone(), ClientLifecycleMode::Initialize).save(json!({"summary": version}));
+        assert_eq!(person.asked().len(), forms, "{version}");
+    }
+}
+
+#[test]
+fn a_form_that_fails_writes_nothing() {
+    let shop = Sandbox::new();
+    let client = Client::start_for(&shop, Person::with_forms("editor", "1.0.0", &[]), ClientLifecycleMode::Initialize);
+    let preview = client.call("preview_save", json!({"summary": "Unasked"}));
+    assert!(client.confirm(&preview).unwrap_err().contains("nothing was written"));
+    assert!(!shop.dir.join(BRAIN).exists());
 }

@@ -15,7 +15,7 @@ use crate::ops::history::search::Hit;
 use crate::ops::history::{Filter, History, Opening};
 use crate::ops::load::Model;
 use crate::ops::{Project, background};
-use crate::repo::{Settings, changes};
+use crate::repo::{Settings, Workspace, changes};
 use crate::search::query::Query;
 use crate::sidecar::index::Freshness;
 use crate::sidecar::live::Live;
@@ -45,8 +45,13 @@ struct Hook<'a> {
 /// The text to inject for `event`, if any.
 pub fn respond(project: &Project, event: &str, input: &Value) -> Result<Option<String>> {
     let session = input["session_id"].as_str().unwrap_or_default();
-    let live =
+    let mut live =
         Live::open(&project.env.sidecar, project.workspace.repository(), session).ok().filter(|_| !session.is_empty());
+    // A subagent has its parent's session id, and may have a worktree of its own.
+    let is_subagent = input["agent_id"].as_str().is_some_and(|id| !id.is_empty());
+    if let Some(live) = live.as_mut().filter(|_| !is_subagent) {
+        live.work_in(&project.workspace.root);
+    }
     let mut hook =
         Hook { project, settings: project.settings(project.workspace.brains.first())?, input, session, live };
     let text = match event {
@@ -54,6 +59,8 @@ pub fn respond(project: &Project, event: &str, input: &Value) -> Result<Option<S
         _ if !hook.settings.injection.enabled => String::new(),
         "start" => hook.start()?,
         "prompt" => hook.prompt(),
+        // The MCP server follows the session by its id, which after `/clear` only the agent can give it.
+        "tool" if input["tool_name"] == "EnterWorktree" && !is_subagent => hook.own_id(),
         "tool" if input["hook_event_name"] != "BeforeTool" => hook.tool(),
         _ => String::new(),
     };
@@ -77,6 +84,14 @@ impl Hook<'_> {
     /// Whether the session has not been told `text`, which it then counts as told.
     fn is_news(&mut self, text: &str) -> bool {
         self.live.as_mut().is_some_and(|live| live.mark(TOLD, &key(text)))
+    }
+
+    /// The line that gives the agent its session's id.
+    fn own_id(&self) -> String {
+        if self.session.is_empty() || !crate::plan::record::is_plain_id(self.session) {
+            return String::new();
+        }
+        format!("This session's id, for brain's tools, is {}.\n", self.session)
     }
 
     fn start(&mut self) -> Result<String> {
@@ -108,9 +123,7 @@ impl Hook<'_> {
             return Ok(String::new());
         }
         let mut opening = "These facts about the project were recorded in earlier sessions.\n".to_owned();
-        if crate::plan::record::is_plain_id(self.session) && !self.session.is_empty() {
-            opening += &format!("This session's id, for brain's tools, is {}.\n", self.session);
-        }
+        opening += &self.own_id();
         let noted = self.project.draft(Some(self.session)).map(|draft| draft.record).unwrap_or_default();
         let noted = noted.decisions.iter().chain(&noted.discoveries).chain(&noted.gotchas).rev().take(5);
         opening
@@ -224,7 +237,7 @@ impl Hook<'_> {
         let mut text = String::new();
         let mut models = None;
         for (path, access) in
-            touched(self.input["tool_name"].as_str().unwrap_or_default(), &self.input["tool_input"], &workspace.cwd)
+            touched(self.input["tool_name"].as_str().unwrap_or_default(), &self.input["tool_input"], workspace)
                 .into_iter()
                 .take(20)
         {
@@ -280,7 +293,7 @@ fn about_file(models: &[Model], path: &str) -> Vec<(&'static str, Fact)> {
 }
 
 /// The files that a call of any of the three agents reads or changes.
-fn touched(tool: &str, input: &Value, cwd: &Path) -> Vec<(String, Access)> {
+fn touched(tool: &str, input: &Value, workspace: &Workspace) -> Vec<(String, Access)> {
     if let Some(path) = ["file_path", "notebook_path", "absolute_path"].iter().find_map(|key| input[key].as_str()) {
         return vec![(
             path.to_owned(),
@@ -293,7 +306,9 @@ fn touched(tool: &str, input: &Value, cwd: &Path) -> Vec<(String, Access)> {
     let read = || {
         crate::text::mentions::mentioned_paths(&command)
             .take(50)
-            .filter(|word| cwd.join(word).is_file())
+            .filter(|word| {
+                workspace.boundary().metadata(&workspace.cwd.join(word)).is_some_and(|found| found.is_file())
+            })
             .map(|word| (word.to_owned(), Access::Read))
             .collect()
     };
