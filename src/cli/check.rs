@@ -9,54 +9,88 @@ use crate::error::{Error, Result};
 use crate::ops::Project;
 use crate::ops::check::{self, Problem, Severity};
 use crate::plan::Answers;
+use crate::repo::{BrainFile, Snapshot, git, sparse};
 use crate::text::count;
 
 pub fn run(ui: &mut Ui, project: &Project, args: args::Check) -> Result<()> {
-    let mut problems = Vec::new();
     let brains = project.brains()?;
+    // A commit must not wait for the network.
+    if let Some(git) = project.workspace.git().filter(|_| !args.staged && !git::is_in_commit_hook()) {
+        git.allow_fetching();
+    }
+    let problems =
+        if args.staged { check::staged::check(project)? } else { check_working_tree(ui, project, &brains, &args)? };
+    report(ui, project, &problems, &args)?;
+    if !ui.json && problems.is_empty() {
+        ui.line(if brains.is_empty() { "There is no brain to check." } else { "No problems." });
+    }
+    Ok(())
+}
+
+fn check_working_tree(
+    ui: &mut Ui,
+    project: &Project,
+    brains: &[BrainFile],
+    args: &args::Check,
+) -> Result<Vec<Problem>> {
+    // Someone who leaves the brain out of a sparse checkout must still be able to commit.
+    if !git::is_in_commit_hook() {
+        sparse::ensure_checked_out(&project.workspace, None)?;
+    }
     if args.fix && !args.consent.dry_run && !brains.is_empty() && project.register_driver()? {
         ui.note("Registered the merge driver in this clone.");
     }
-    for brain in &brains {
+    let mut problems = Vec::new();
+    for brain in brains {
         if args.fix {
-            let consent = Consent { yes: true, ..args.consent };
-            match confirm::gate(
-                ui,
-                brain,
-                &|snapshot, _| check::fix(project, snapshot),
-                &mut Answers::default(),
-                consent,
-                &mut |_, _| Ok(true),
-            ) {
-                Ok((Status::Saved | Status::Preview, plan)) if !ui.json => ui.diff(&plan.diff(project)),
-                Ok(_) => {}
-                Err(error) => ui.warn(&format!("Nothing was mended: {error}")),
-            }
+            fix(ui, project, brain, args.consent);
         }
         problems.extend(check::check(project, brain, args.base.as_deref())?);
     }
+    match check::staged::overlooked(project, &problems) {
+        Ok(staged) => problems.extend(staged),
+        Err(error) if git::is_in_commit_hook() => return Err(error),
+        Err(error) => ui.warn(&format!("What is staged was not checked: {error}")),
+    }
+    Ok(problems)
+}
+
+fn fix(ui: &mut Ui, project: &Project, brain: &BrainFile, consent: Consent) {
+    let planner = |snapshot: &Snapshot, _: &Answers| check::fix(project, snapshot);
+    let consent = Consent { yes: true, ..consent };
+    match confirm::gate(ui, brain, &planner, &mut Answers::default(), consent, &mut |_, _| Ok(true)) {
+        Ok((Status::Saved | Status::Preview, plan)) if !ui.json => ui.diff(&plan.diff(project)),
+        Ok(_) => {}
+        Err(error) => ui.warn(&format!("Nothing was mended: {error}")),
+    }
+}
+
+/// Prints the problems, and fails if they are grave enough.
+fn report(ui: &mut Ui, project: &Project, problems: &[Problem], args: &args::Check) -> Result<()> {
     let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
     let tally = format!("{}, {}", count(errors, "error"), count(problems.len() - errors, "warning"));
-    let annotate = args.format.map_or_else(
+    let annotate = args.format.as_ref().map_or_else(
         || std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true"),
         |format| format == "github",
     );
     if ui.json {
         ui.print_json(&json!({"problems": problems}));
     } else {
-        problems
-            .iter()
-            .for_each(|problem| if annotate { ui.line(&annotation(problem)) } else { print(ui, project, problem) });
+        for problem in problems {
+            if annotate { ui.line(&annotation(problem)) } else { print(ui, project, problem) }
+        }
     }
     if errors > 0 || (args.strict && !problems.is_empty()) {
-        return Err(Error::new(format!("The check found {tally}")));
-    }
-    if !ui.json {
-        ui.line(&match (brains.len(), problems.len()) {
-            (0, _) => "There is no brain to check.".into(),
-            (_, 0) => "No problems.".into(),
-            _ => format!("{tally}."),
+        let error = Error::new(format!("The check found {tally}"));
+        let is_staged = problems.iter().any(|problem| problem.staged);
+        return Err(if is_staged {
+            error.hint("Mend the file if it needs it, then `git add` it again.")
+        } else {
+            error
         });
+    }
+    if !ui.json && !problems.is_empty() {
+        ui.line(&format!("{tally}."));
     }
     Ok(())
 }
@@ -71,7 +105,8 @@ fn print(ui: &mut Ui, project: &Project, problem: &Problem) {
         &format!("{}:{}: ", project.workspace.shown(&project.workspace.root.join(&problem.path)), problem.line),
     );
     ui.styled(if problem.severity == Severity::Error { RED } else { YELLOW }, level(problem));
-    ui.line(&format!(": {} [{}]", problem.message, problem.kind));
+    let copy = if problem.staged { " in the staged text" } else { "" };
+    ui.line(&format!("{copy}: {} [{}]", problem.message, problem.kind));
 }
 
 /// A GitHub Actions workflow command, escaped so that a brain's text cannot start another.

@@ -6,7 +6,7 @@ use super::args::{self, Consent};
 use super::confirm::{self, Status};
 use super::ui::{GREEN, RED, Ui};
 use crate::error::{Error, Result};
-use crate::ops::{Project, merge};
+use crate::ops::{Project, merge, resolve};
 use crate::plan::{Answers, Kind};
 use crate::repo::{BrainFile, Git, Snapshot};
 use crate::text::count;
@@ -57,7 +57,7 @@ fn resolve_one(
     consent: Consent,
     remaining: &mut usize,
 ) -> Result<Option<serde_json::Value>> {
-    let planner = |snapshot: &Snapshot, answers: &Answers| merge::resolve(project, snapshot, answers);
+    let planner = |snapshot: &Snapshot, answers: &Answers| resolve::resolve(project, snapshot, answers);
     if consent.asks(ui) {
         for question in planner(&Snapshot::read(brain)?, answers)?.open_questions() {
             if project.workspace.git().is_some_and(Git::is_rebasing) {
@@ -84,12 +84,15 @@ fn resolve_one(
     *remaining += report.remaining;
     let done = report.was_conflicted && report.remaining == 0 && !consent.dry_run;
     if done && report.unmerged {
-        merge::stage(project, brain)?;
+        resolve::stage(project, brain)?;
     }
     if !ui.json {
         report.decided.iter().for_each(|note| ui.line(note));
         match status {
             Status::Preview => ui.diff(&plan.diff(project)),
+            _ if done && project.workspace.git().is_some_and(Git::is_used_by_jj) => {
+                ui.line(&format!("Resolved {path}. jj records that with its next command."))
+            }
             _ if done && report.unmerged => {
                 ui.line(&format!("Resolved and staged {path}. Continue the merge or rebase with git."))
             }

@@ -77,7 +77,7 @@ pub fn choose(text: &str, conflicts: &[Conflict], mut pick: impl FnMut(&Conflict
 pub fn both_sides(text: &str) -> std::borrow::Cow<'_, str> {
     let conflicts = find(text);
     if conflicts.is_empty() {
-        return text.into();
+        return super::conflict_jj::all_sides(text);
     }
     let blank = |span: Range<usize>| "\n".repeat(text[span].lines().count());
     let united = |Conflict { span, ours, theirs, .. }: &Conflict| {

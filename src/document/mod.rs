@@ -5,6 +5,7 @@
 pub mod change;
 pub mod compact;
 pub mod conflict;
+pub mod conflict_jj;
 pub mod entry;
 pub mod fact;
 pub mod lint;

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use git2::Oid;
 use serde::Serialize;
 
 use super::Project;
@@ -10,7 +9,8 @@ use super::load::Model;
 use crate::document::{Fact, Part, Retirement};
 use crate::error::{Error, Result};
 use crate::plan::view::SessionSet;
-use crate::repo::{BrainFile, Snapshot};
+use crate::repo::git::ObjectId;
+use crate::repo::{BrainFile, Git, Snapshot, sparse};
 use crate::text::normalize::key;
 
 #[derive(Debug, Default, Serialize)]
@@ -49,7 +49,7 @@ pub struct ItemChange {
 }
 
 /// The brain at `commit`, or in the working tree.
-pub fn model_at(project: &Project, brain: &BrainFile, commit: Option<Oid>) -> Result<Model> {
+pub fn model_at(project: &Project, brain: &BrainFile, commit: Option<ObjectId>) -> Result<Model> {
     let snapshot = match commit {
         Some(commit) => project.git()?.snapshot_at(&project.workspace, brain, commit)?,
         None => Snapshot::read(brain)?,
@@ -57,33 +57,58 @@ pub fn model_at(project: &Project, brain: &BrainFile, commit: Option<Oid>) -> Re
     Ok(Model::of(&snapshot.for_reading(), |_| true))
 }
 
+/// The two commits to compare.
+struct Ends {
+    /// `None` before the first commit.
+    old: Option<ObjectId>,
+    /// `None` for the working tree.
+    new: Option<ObjectId>,
+}
+
+impl Ends {
+    fn named(git: &Git, from: Option<&str>, to: Option<&str>) -> Result<Self> {
+        let Some(from) = from else { return Ok(Self { old: git.head_commit()?.map(|head| head.id), new: None }) };
+        let Some((old, new)) = from.split_once("..") else {
+            return Ok(Self { old: Some(git.resolve(from)?), new: to.map(|to| git.resolve(to)).transpose()? });
+        };
+        if to.is_some() {
+            return Err(Error::usage("A range takes no second revision").hint("Give `A..B`, `A...B` or `A B`."));
+        }
+        let or_head = |name: &str| git.resolve(if name.is_empty() { "HEAD" } else { name });
+        let old = or_head(old)?;
+        match new.strip_prefix('.') {
+            Some(new) => {
+                let new = or_head(new)?;
+                Ok(Self { old: Some(git.common_ancestor(old, new)?), new: Some(new) })
+            }
+            None => Ok(Self { old: Some(old), new: Some(or_head(new)?) }),
+        }
+    }
+}
+
 /// Each brain's changes. `from` may be a range; `to` defaults to the working tree.
 pub fn between(project: &Project, from: Option<&str>, to: Option<&str>) -> Result<Vec<(BrainFile, Diff)>> {
     let git = project.git()?;
-    let or_head = |name: &str| git.resolve(if name.is_empty() { "HEAD" } else { name });
-    let (old, new) = match (from, from.and_then(|range| range.split_once(".."))) {
-        (_, Some(_)) if to.is_some() => {
-            return Err(Error::usage("A range takes no second revision").hint("Give `A..B`, `A...B` or `A B`."));
-        }
-        (_, Some((old, new))) => match new.strip_prefix('.') {
-            Some(new) => (Some(git.merge_base(or_head(old)?, or_head(new)?)?), Some(or_head(new)?)),
-            None => (Some(or_head(old)?), Some(or_head(new)?)),
-        },
-        (Some(old), None) => (Some(git.resolve(old)?), to.map(|new| git.resolve(new)).transpose()?),
-        (None, None) => (git.head(), None),
-    };
+    git.allow_fetching();
+    let Ends { old, new } = Ends::named(git, from, to)?;
+    if new.is_none() {
+        sparse::ensure_checked_out(&project.workspace, None)?;
+    }
     let mut brains = project.brains()?;
     for commit in [old, new].into_iter().flatten().filter(|_| project.wanted.is_none()) {
-        let others: Vec<BrainFile> =
-            git.brains_at(&project.workspace, commit)?.into_iter().filter(|brain| !brains.contains(brain)).collect();
-        brains.extend(others);
+        for brain in git.brains_at(&project.workspace, commit)? {
+            if !brains.contains(&brain) {
+                brains.push(brain);
+            }
+        }
     }
-    let compare = |brain: BrainFile| {
+    let mut diffs = Vec::new();
+    for brain in brains {
         let before = old.map(|old| model_at(project, &brain, Some(old))).transpose()?.unwrap_or_default();
         let diff = Diff::of(&before, &model_at(project, &brain, new)?);
-        Ok((brain, diff))
-    };
-    brains.into_iter().map(compare).collect()
+        diffs.push((brain, diff));
+    }
+    Ok(diffs)
 }
 
 impl Diff {

@@ -8,6 +8,8 @@ use super::history::meaning::HOW_TO_GET_IT;
 use super::history::{Filter, History, Opening};
 use super::setup::{self, agents};
 use crate::error::Result;
+use crate::repo::files::Markdown;
+use crate::repo::sparse;
 use crate::sidecar::index::Freshness;
 use crate::sidecar::vectors::Vectors;
 use crate::text::count;
@@ -55,7 +57,7 @@ pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> 
         .map(|(findings, _)| findings);
     [
         or_failure("brain", brains(project)),
-        driver(project),
+        or_failure("driver", driver(project)),
         or_failure("sidecar", sidecar),
         importers.unwrap_or_default(),
         set_up(project),
@@ -66,6 +68,7 @@ pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> 
 }
 
 fn brains(project: &Project) -> Result<Vec<Finding>> {
+    sparse::ensure_checked_out(&project.workspace, None)?;
     let mut findings = Vec::from_iter(project.brains()?.is_empty().then(|| {
         warning(
             "brain",
@@ -102,20 +105,25 @@ fn brains(project: &Project) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn driver(project: &Project) -> Vec<Finding> {
-    let (Some(git), Some(brain)) = (project.workspace.git(), project.workspace.brains.first()) else {
-        return Vec::new();
-    };
+fn driver(project: &Project) -> Result<Vec<Finding>> {
+    let Some(git) = project.workspace.git() else { return Ok(Vec::new()) };
+    git.ensure_readable()
+        .map_err(|error| error.within("Git cannot read this repository, so it runs no merge driver"))?;
+    let Some(brain) = project.workspace.brains.first() else { return Ok(Vec::new()) };
     let is_assigned =
-        std::fs::read_to_string(brain.home.join(".gitattributes")).is_ok_and(|text| text.contains("merge=brain"));
-    vec![match git.lacks_driver(&project.env.program) || !is_assigned {
-        true => warning(
+        Markdown::read(&brain.home.join(".gitattributes"))?.is_some_and(|file| file.text.contains("merge=brain"));
+    let finding = if git.lacks_driver(&project.env.program) || !is_assigned {
+        warning(
             "driver",
             "The merge driver is not set up for this program in this clone, so git merges the brain by lines.",
             "`brain check --fix` sets it up, as does any save.",
-        ),
-        false => fine("driver", "The merge driver is registered."),
-    }]
+        )
+    } else if git.is_used_by_jj() {
+        fine("driver", "The merge driver is registered. jj runs none, so run `brain resolve` after its conflicts.")
+    } else {
+        fine("driver", "The merge driver is registered.")
+    };
+    Ok(vec![finding])
 }
 
 fn sidecar(history: &History) -> Result<Vec<Finding>> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::repo::{BrainFile, Git, Settings, Workspace};
+use crate::repo::{BrainFile, Git, Settings, Workspace, sparse};
 use crate::sidecar::Home;
 use crate::text::time::Time;
 use crate::transcript::discover::Roots;
@@ -45,6 +45,9 @@ impl Project {
     pub fn brains(&self) -> Result<Vec<BrainFile>> {
         let Some(wanted) = &self.wanted else { return Ok(self.workspace.brains.clone()) };
         let missing = || {
+            if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
+                return hidden;
+            }
             let labels: Vec<String> = self.workspace.brains.iter().map(BrainFile::label).collect();
             let known =
                 if labels.is_empty() { String::new() } else { format!("The brains here are: {}. ", labels.join(", ")) };
@@ -57,7 +60,7 @@ impl Project {
     /// The one brain that a command is about.
     pub fn brain(&self) -> Result<BrainFile> {
         match &self.brains()?[..] {
-            [brain] => Ok(brain.clone()),
+            [brain] => sparse::ensure_checked_out(&self.workspace, Some(brain)).map(|()| brain.clone()),
             [] => Err(self.no_brain()),
             _ => Err(self.workspace.which_brain()),
         }
@@ -65,7 +68,8 @@ impl Project {
 
     pub fn git(&self) -> Result<&Git> {
         self.workspace.git().ok_or_else(|| {
-            Error::new("This is not a git repository that brain can read").hint("Run it inside one, or pass -C DIR.")
+            Error::new("This is not a git repository")
+                .hint("Run it inside one, or pass -C DIR. With jj, run `jj git colocation enable`.")
         })
     }
 
@@ -76,6 +80,9 @@ impl Project {
     }
 
     pub fn no_brain(&self) -> Error {
+        if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
+            return hidden;
+        }
         Error::new(format!("There is no brain in {}", self.workspace.folder.display()))
             .hint("Run `brain save` to create one.")
     }

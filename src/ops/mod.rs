@@ -14,6 +14,7 @@ pub mod load;
 pub mod merge;
 mod places;
 pub mod redact;
+pub mod resolve;
 pub mod save;
 pub mod setup;
 pub mod team;

@@ -17,7 +17,7 @@ use crate::plan::{Answers, Kind, Notes, Question, Record, View};
 use crate::privacy::redactor::Redactor;
 use crate::privacy::secrets;
 use crate::repo::write::Write;
-use crate::repo::{BrainFile, Snapshot, changes, git, identity, paths};
+use crate::repo::{BrainFile, Snapshot, changes, git, identity, paths, sparse};
 use crate::sidecar::state;
 use crate::text::{count, line_of, normalize};
 use crate::transcript::discover;
@@ -37,6 +37,17 @@ pub struct Report {
 
 /// The brain that a save goes to, and for a new one the question of where to put it.
 pub fn target(
+    project: &Project,
+    new: bool,
+    record: &Record,
+    answers: &Answers,
+) -> Result<(BrainFile, Option<Question>)> {
+    let (brain, question) = choose_target(project, new, record, answers)?;
+    sparse::ensure_checked_out(&project.workspace, Some(&brain))?;
+    Ok((brain, question))
+}
+
+fn choose_target(
     project: &Project,
     new: bool,
     record: &Record,
@@ -109,7 +120,7 @@ impl<'a> Save<'a> {
     pub fn new(project: &'a Project, record: &'a Record) -> Self {
         let id = std::iter::repeat_with(|| fastrand::digit(36)).take(8).collect();
         let root = project.workspace.root.clone();
-        let look = || crate::parallel::beside(move || changes::uncommitted(&root, git::Git::open(&root).as_ref()));
+        let look = || crate::parallel::beside(move || changes::uncommitted(&root));
         Self {
             uncommitted: Cell::new((record.files.is_none() && project.workspace.common_dir.is_some()).then(look)),
             project,
@@ -276,7 +287,7 @@ impl<'a> Save<'a> {
             }
             let listed =
                 |paths| changes::since_last_save(workspace, brain, paths, &view.sessions(), self.record.started);
-            let _ = self.files.set(look.join().expect("asking git does not panic").map(listed));
+            let _ = self.files.set(look.join().expect("asking git does not panic").and_then(listed));
         }
         let files = match self.files.get() {
             Some(Ok(files)) => files.iter().map(|file| Fact::new(secrets::redact(&file.text), &file.detail)).collect(),
@@ -337,6 +348,11 @@ pub fn finish(project: &Project, plan: &mut Plan<Report>) {
     };
     if let Some(Err(error)) = (plan.report.init || project.wanted.is_none()).then(remember) {
         plan.notes.warn(format!("The brain's place was not remembered, so name it with --brain: {error}"));
+    }
+    if plan.report.init
+        && let Some(warning) = sparse::warning_for_new(workspace, &plan.brain)
+    {
+        plan.notes.warn(warning);
     }
     state::register_project(&project.env.sidecar, workspace.base());
     if let Some(Err(error)) = plan.report.registers_driver.then(|| project.register_driver()) {

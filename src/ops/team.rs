@@ -1,12 +1,14 @@
 //! Sharing a brain: committing its files, and turning on team mode.
 
+use std::path::Path;
+
 use super::Project;
 use crate::document::Session;
 use crate::error::{Error, Result};
 use crate::privacy::secrets;
 use crate::repo::files::{self, Durability, Markdown};
 use crate::repo::write::{self, Lock};
-use crate::repo::{BrainFile, Snapshot, changes, git};
+use crate::repo::{BrainFile, Git, git};
 use crate::text::excerpt;
 
 const OFFERED: &str = "brain.teamModeOffered";
@@ -36,52 +38,49 @@ pub fn enable(brain: &BrainFile) -> Result<()> {
 /// Commits the brain's changed files through `git`, so that hooks and signing apply. What else is
 /// staged stays staged. Returns the commit's short id, or `None` if there was nothing to commit.
 pub fn commit_brain(project: &Project, brain: &BrainFile, session: &Session) -> Result<Option<String>> {
+    let subject = format!("Save session {}: {}", session.name(), excerpt(&secrets::redact(&session.summary), 40));
+    commit_files(project, brain, &crate::text::printable(&subject))
+        .map_err(|error| Error { message: format!("The session is saved, but not committed: {error}"), ..error })
+}
+
+fn commit_files(project: &Project, brain: &BrainFile, subject: &str) -> Result<Option<String>> {
     let workspace = &project.workspace;
-    let saved = |error: Error| Error {
-        message: format!("The session is saved, but not committed: {}", error.message),
-        ..error
+    let Some(git) = workspace.git().filter(|_| brain.path.starts_with(&workspace.root)) else {
+        return Err(Error::new("the brain is not in a git repository").hint("Leave out --commit."));
     };
-    if workspace.common_dir.is_none() || !brain.path.starts_with(&workspace.root) {
-        return Err(saved(Error::new("the brain is not in a git repository").hint("Leave out --commit.")));
-    }
-    let own = [
-        vec![brain.path.clone(), brain.target()?, brain.settings()],
-        write::support_paths(brain).collect(),
-        Snapshot::pending_paths(brain),
-    ]
-    .concat();
-    let is_own = |path: &std::path::Path| {
-        own.iter().any(|own| own == path)
-            || [brain.compacted_dir(), brain.pending_dir()].iter().any(|dir| path.starts_with(dir))
-    };
-    let paths: Vec<String> = changes::uncommitted(&workspace.root, workspace.git())?
-        .into_iter()
-        .filter(|path| is_own(&workspace.root.join(path)))
-        .collect();
-    let run = |args: &[&str], paths: &[String]| {
-        let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-        git::run(&workspace.root, &[&["--literal-pathspecs"], args, &["--"], &paths].concat())
-    };
+    let paths = changed_files(git, brain)?;
     if paths.is_empty() {
-        let ignored = workspace.git().is_some_and(|git| git.is_ignored(&workspace.relative(&brain.path)));
-        return if ignored {
-            Err(saved(Error::new("git ignores the brain").hint("Take its folder out of .gitignore.")))
-        } else {
-            Ok(None)
-        };
+        if git.is_ignored(&workspace.relative(&brain.path)) {
+            return Err(Error::new("git ignores the brain").hint("Take its folder out of .gitignore."));
+        }
+        return Ok(None);
     }
-    let untracked = run(&["ls-files", "-z", "--others"], &paths)?;
+    let run = |command: &[&str], flags: &[&str], paths: &[String]| {
+        let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+        git::run(git.root(), &[&["--literal-pathspecs"], command, flags, &["--"], &paths].concat())
+    };
+    // `git commit --only` takes no file that git has not heard of.
+    let untracked = run(&["ls-files"], &["-z", "--others"], &paths)?;
     let untracked: Vec<String> =
         String::from_utf8_lossy(&untracked).split_terminator('\0').map(str::to_owned).collect();
-    let subject = format!("Save session {}: {}", session.name(), excerpt(&secrets::redact(&session.summary), 40));
-    let announce = if untracked.is_empty() { Ok(Vec::new()) } else { run(&["add", "--intent-to-add"], &untracked) };
-    if let Err(error) =
-        announce.and_then(|_| run(&["commit", "--quiet", "--only", "-m", &crate::text::printable(&subject)], &paths))
-    {
-        if !untracked.is_empty() {
-            let _ = run(&["rm", "--cached", "--quiet", "--force"], &untracked);
-        }
-        return Err(saved(error));
+    if !untracked.is_empty() {
+        run(&["add", "--intent-to-add"], git.flags_to_stage_anywhere(), &untracked)?;
     }
-    Ok(Some(String::from_utf8_lossy(&git::run(&workspace.root, &["rev-parse", "--short", "HEAD"])?).trim().to_owned()))
+    if let Err(error) = run(&["commit"], &["--quiet", "--only", "-m", subject], &paths) {
+        if !untracked.is_empty() {
+            let _ = run(&["rm", "--cached", "--quiet", "--force"], git.flags_to_stage_anywhere(), &untracked);
+        }
+        return Err(error);
+    }
+    let id = git::run(git.root(), &["rev-parse", "--short", "HEAD"])?;
+    Ok(Some(String::from_utf8_lossy(&id).trim().to_owned()))
+}
+
+/// The brain's files that differ from the last commit, from the root.
+fn changed_files(git: &Git, brain: &BrainFile) -> Result<Vec<String>> {
+    let mut own = vec![brain.path.clone(), brain.target()?, brain.settings()];
+    own.extend([brain.compacted_dir(), brain.pending_dir()]);
+    own.extend(write::support_paths(brain));
+    let is_own = |path: &Path| own.iter().any(|own| path.starts_with(own));
+    Ok(git.uncommitted()?.into_iter().filter(|path| is_own(&git.root().join(path))).collect())
 }

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::plan::PathState;
 use crate::repo::history::CommitInfo;
 use crate::repo::provenance::Provenance;
-use crate::repo::{BrainFile, Snapshot, paths, sources};
+use crate::repo::{BrainFile, Snapshot, paths, sources, sparse};
 use crate::text::mentions::{is_inside, names_file};
 use crate::text::normalize::{fold, key};
 use crate::text::{escape, line_of};
@@ -84,11 +84,12 @@ impl Subject {
 
 pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
     let workspace = &project.workspace;
+    sparse::ensure_checked_out(workspace, None)?;
     let brains = project.brains()?;
     let snapshots = brains.iter().map(|brain| Ok(Snapshot::read(brain)?.for_reading())).collect::<Result<Vec<_>>>()?;
     let models: Vec<Model> = snapshots.iter().map(|snapshot| Model::of(snapshot, |_| true)).collect();
-    let provenance = workspace.git().map(Provenance::new);
-    let subject = read_subject(project, subject, &models, provenance.as_ref());
+    let provenance = workspace.git().inspect(|git| git.allow_fetching()).map(Provenance::new);
+    let subject = read_subject(project, subject, &models, provenance.as_ref())?;
 
     let mut why = Why::default();
     for (snapshot, model) in snapshots.iter().zip(&models) {
@@ -100,7 +101,7 @@ pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
             subject: &subject,
             provenance: provenance.as_ref(),
         };
-        inquiry.add_to(&mut why, if limit == 0 { usize::MAX } else { limit });
+        inquiry.add_to(&mut why, if limit == 0 { usize::MAX } else { limit })?;
     }
     for file in
         sources::paths(workspace, &project.settings(brains.first())?).iter().filter_map(|path| sources::read(path))
@@ -126,7 +127,7 @@ pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
     Ok(why)
 }
 
-fn read_subject(project: &Project, typed: &str, models: &[Model], provenance: Option<&Provenance>) -> Subject {
+fn read_subject(project: &Project, typed: &str, models: &[Model], provenance: Option<&Provenance>) -> Result<Subject> {
     let workspace = &project.workspace;
     let from_here = workspace.relative(&workspace.absolute(Path::new(typed)));
     let listed = |path: &str| {
@@ -139,21 +140,42 @@ fn read_subject(project: &Project, typed: &str, models: &[Model], provenance: Op
         .into_iter()
         .find(|path| !path.is_empty() && (workspace.root.join(path).exists() || listed(path)));
     let Some(path) = known.or((typed.contains('/') && !typed.contains(' ')).then_some(typed)) else {
-        return Subject::Words(
-            fold(typed)
-                .split_whitespace()
-                .map(|word| word.trim_matches(['`', '"', '.', ',', '?', '*']).to_owned())
-                .collect(),
-        );
+        let bare = |word: &str| word.trim_matches(['`', '"', '.', ',', '?', '*']).to_owned();
+        return Ok(Subject::Words(fold(typed).split_whitespace().map(bare).collect()));
     };
     let current = match paths::state(workspace, path, true) {
         Some(PathState::Renamed(now)) => now,
         _ => path.to_owned(),
     };
     let mut names = vec![current.clone()];
-    names.extend(provenance.map(|history| history.earlier_names(&current)).unwrap_or_default());
-    names.extend((!names.iter().any(|name| name == path)).then(|| path.to_owned()));
-    Subject::Paths(names)
+    if let Some(history) = provenance {
+        names.extend(history.earlier_names(&current)?);
+    }
+    if !names.iter().any(|name| name == path) {
+        names.push(path.to_owned());
+    }
+    Ok(Subject::Paths(names))
+}
+
+/// How an item bears on the subject, in the order of the answer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Bearing {
+    /// It is the subject's row among the key files.
+    Role,
+    /// It names the subject, or replaced an item that did.
+    Names,
+    /// It came from a session that changed the subject.
+    Indirect,
+}
+
+/// An item that belongs in the answer.
+struct Relevant<'a> {
+    bearing: Bearing,
+    part: Part,
+    fact: Fact,
+    retirement: Option<&'a Retirement>,
+    /// The session that recorded it.
+    origin: Option<&'a Session>,
 }
 
 struct Inquiry<'a, 'git> {
@@ -166,66 +188,78 @@ struct Inquiry<'a, 'git> {
 }
 
 impl Inquiry<'_, '_> {
-    fn add_to(&self, why: &mut Why, limit: usize) {
-        let (model, subject) = (self.model, self.subject);
-        let origins = model.origins();
-        let origin = |text: &str| origins.get(&pattern_mark(text)).copied();
-        let changed_it = |session: &Session| session.files.iter().any(|file| subject.covers(&file.text));
-        let successors: HashSet<String> = model
-            .retired
-            .iter()
-            .filter(|old| subject.is_named_in(&old.text))
-            .filter_map(|old| old.replaced_by.as_deref().map(key))
-            .collect();
-
-        let roles = model
-            .key_files
-            .iter()
-            .filter(|file| subject.covers(&file.text))
-            .map(|file| (0, Part::KeyFiles, file.clone(), None));
-        let retired = model.retired.iter().map(|old| {
-            (
-                Part::Retired,
-                Fact { date: old.was.date, ..Fact::new(&old.text, old.was.rationale.clone().unwrap_or_default()) },
-                Some(old),
-            )
-        });
-        let items = model.live().map(|(part, fact)| (part, fact.clone(), None)).chain(retired).filter_map(
-            |(part, fact, retirement)| {
-                let named = subject.is_named_in(&fact.sentence())
-                    || (retirement.is_none() && successors.contains(&key(&fact.text)));
-                let rank =
-                    if named { 1 } else { origin(&fact.text).filter(|session| changed_it(session)).map(|_| 2)? };
-                Some((rank + 2 * u8::from(retirement.is_some()), part, fact, retirement))
-            },
-        );
-        let mut items: Vec<(u8, Part, Fact, Option<&Retirement>)> = roles.chain(items).collect();
-        items.sort_by_cached_key(|(rank, _, fact, _)| {
-            (*rank, std::cmp::Reverse(origin(&fact.text).and_then(Session::time)))
-        });
-
-        let authors: Vec<&Session> =
-            items.iter().take(limit).filter_map(|(_, _, fact, _)| origin(&fact.text)).collect();
+    fn add_to(&self, why: &mut Why, limit: usize) -> Result<()> {
+        let items = self.relevant_items();
+        let authors: Vec<&Session> = items.iter().take(limit).filter_map(|item| item.origin).collect();
         let concerns = |session: &&Session| {
             let mut texts = std::iter::once(&session.summary).chain(session.discoveries.iter().map(|fact| &fact.text));
-            changed_it(session)
-                || texts.any(|text| subject.is_named_in(text))
+            self.was_changed_by(session)
+                || texts.any(|text| self.subject.is_named_in(text))
                 || authors.iter().any(|author| std::ptr::eq(*author, *session))
         };
-        let sessions: Vec<&Session> = model.sessions.iter().filter(concerns).collect();
+        let sessions: Vec<&Session> = self.model.sessions.iter().filter(concerns).collect();
         why.more += items.len().saturating_sub(limit) + sessions.len().saturating_sub(limit);
-        why.items.extend(items.iter().take(limit).map(|(rank, part, fact, retirement)| Finding {
-            indirect: matches!(rank, 2 | 4),
-            ..self.item(*part, fact, *retirement, origin(&fact.text))
-        }));
-        why.sessions.extend(sessions.into_iter().take(limit).map(|session| self.session(session)));
+        for item in items.iter().take(limit) {
+            why.items.push(self.item(item)?);
+        }
+        for session in sessions.into_iter().take(limit) {
+            why.sessions.push(self.session(session)?);
+        }
+        Ok(())
+    }
+
+    fn was_changed_by(&self, session: &Session) -> bool {
+        session.files.iter().any(|file| self.subject.covers(&file.text))
+    }
+
+    /// Live items before retired ones, then by their bearing, then newest first.
+    fn relevant_items(&self) -> Vec<Relevant<'_>> {
+        let origins = self.model.origins();
+        let origin = |fact: &Fact| origins.get(&pattern_mark(&fact.text)).copied();
+        let named_and_retired = self.model.retired.iter().filter(|old| self.subject.is_named_in(&old.text));
+        let successors: HashSet<String> =
+            named_and_retired.filter_map(|old| old.replaced_by.as_deref().map(key)).collect();
+
+        let mut items = Vec::new();
+        for file in self.model.key_files.iter().filter(|file| self.subject.covers(&file.text)) {
+            let fact = file.clone();
+            let origin = origin(file);
+            items.push(Relevant { bearing: Bearing::Role, part: Part::KeyFiles, fact, retirement: None, origin });
+        }
+        let live = self.model.live().map(|(part, fact)| (part, fact.clone(), None));
+        let retired = self.model.retired.iter().map(|old| {
+            let fact = Fact::new(&old.text, old.was.rationale.clone().unwrap_or_default());
+            (Part::Retired, Fact { date: old.was.date, ..fact }, Some(old))
+        });
+        for (part, fact, retirement) in live.chain(retired) {
+            let origin = origin(&fact);
+            let is_successor = || retirement.is_none() && successors.contains(&key(&fact.text));
+            let bearing = if self.subject.is_named_in(&fact.sentence()) || is_successor() {
+                Bearing::Names
+            } else if origin.is_some_and(|session| self.was_changed_by(session)) {
+                Bearing::Indirect
+            } else {
+                continue;
+            };
+            items.push(Relevant { bearing, part, fact, retirement, origin });
+        }
+        items.sort_by_cached_key(|item| {
+            (item.retirement.is_some(), item.bearing, std::cmp::Reverse(item.origin.and_then(Session::time)))
+        });
+        items
+    }
+
+    fn first_commit(&self, holds: impl Fn(&str) -> bool, may_be_compacted: bool) -> Result<Option<CommitInfo>> {
+        let Some(history) = self.provenance else { return Ok(None) };
+        history.of_text(&self.project.workspace, self.brain, holds, may_be_compacted)
     }
 
     fn at(&self, (path, line): Place) -> Finding {
         Finding { path: self.project.workspace.relative(path), line, ..Finding::default() }
     }
 
-    fn item(&self, part: Part, fact: &Fact, retirement: Option<&Retirement>, origin: Option<&Session>) -> Finding {
+    fn item(&self, item: &Relevant) -> Result<Finding> {
+        let Relevant { bearing, part, ref fact, retirement, origin } = *item;
         let mut replaced: Vec<String> = Vec::new();
         let mut at = 0;
         while let Some(newer) = std::iter::once(&fact.text).chain(&replaced).nth(at).map(|text| key(text)) {
@@ -248,7 +282,8 @@ impl Inquiry<'_, '_> {
                 && crate::document::Document::parse(text).knowledge().any(|(_, item)| item.fact.text == fact.text)
         };
         let holds = |text: &str| forms.iter().any(|form| stands_as_item(text, form)) || wrapped(text);
-        Finding {
+        Ok(Finding {
+            indirect: bearing == Bearing::Indirect,
             kind: retirement.and_then(|old| old.was.kind).unwrap_or(part.noun()),
             text: fact.text.clone(),
             detail: Some(fact.detail.clone()).filter(|detail| !detail.is_empty()),
@@ -257,14 +292,12 @@ impl Inquiry<'_, '_> {
             retired: retirement.is_some(),
             replaced_by: retirement.and_then(|old| old.replaced_by.clone()),
             replaced,
-            commit: self
-                .provenance
-                .and_then(|history| history.of_text(&self.project.workspace, self.brain, holds, false)),
+            commit: self.first_commit(holds, false)?,
             ..self.at(self.places.item(part, &fact.text))
-        }
+        })
     }
 
-    fn session(&self, session: &Session) -> Finding {
+    fn session(&self, session: &Session) -> Result<Finding> {
         let opening = || crate::text::excerpt(&session.summary, 60).replace('…', "");
         let needles = session
             .stamp
@@ -272,16 +305,14 @@ impl Inquiry<'_, '_> {
             .as_ref()
             .map_or_else(|| super::redact::written_forms(&opening()), |id| vec![format!("id={id}")]);
         let holds = |text: &str| needles.iter().any(|needle| !needle.is_empty() && text.contains(needle));
-        Finding {
+        Ok(Finding {
             kind: "session",
             text: session.summary.clone(),
             date: session.date,
             session: Some(session.name()),
-            commit: self
-                .provenance
-                .and_then(|history| history.of_text(&self.project.workspace, self.brain, holds, true)),
+            commit: self.first_commit(holds, true)?,
             ..self.at(self.places.session(session))
-        }
+        })
     }
 }
 

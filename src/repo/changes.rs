@@ -1,12 +1,11 @@
 //! Which files a session changed, according to git.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use git2::{Commit, Oid, StatusOptions};
-
-use super::git::{self, Git};
-use super::{BrainFile, Workspace};
+use super::git::{Commit, Git, ObjectId};
+use super::{BrainFile, Workspace, worktrees};
 use crate::document::{Fact, Session};
 use crate::error::Result;
 use crate::text::count;
@@ -16,198 +15,145 @@ use crate::text::time::Time;
 const MOST_LISTED: usize = 30;
 /// No session has more commits of its own.
 const MOST_COMMITS: usize = 500;
-/// Past this size of index, `git status` is faster than libgit2.
-const SMALL_INDEX: u64 = 128 << 10;
 /// About 20,000 files.
 const LARGE_INDEX: u64 = 2 << 20;
+/// A change in another worktree that is older than this is no longer being worked on.
+const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Staged, unstaged and untracked files, from the root.
-pub fn uncommitted(root: &Path, git: Option<&Git>) -> Result<BTreeSet<String>> {
-    let small = |git: &&Git| git.index_size() < SMALL_INDEX;
-    // libgit2 cannot read split and sparse indexes.
-    if let Some(paths) = git.filter(small).and_then(|git| git.status().ok()) {
-        return Ok(paths);
-    }
-    let output = git::run(
-        root,
-        &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"],
-    )?;
-    Ok(output
-        .split(|byte| *byte == 0)
-        .filter_map(|entry| entry.get(3..))
-        .map(|path| String::from_utf8_lossy(path).into_owned())
-        .collect())
+/// Staged, unstaged and untracked files, from `root`. None outside git.
+pub fn uncommitted(root: &Path) -> Result<BTreeSet<String>> {
+    Git::open(root).map_or_else(|| Ok(BTreeSet::new()), |git| git.uncommitted())
 }
 
 /// Files Changed for a session that follows `earlier`, which are newest first. `paths` are the [`uncommitted`] ones.
+/// A partial clone fetches the folders of the session's commits if it lacks them.
 pub fn since_last_save(
     workspace: &Workspace,
     brain: &BrainFile,
     mut paths: BTreeSet<String>,
     earlier: &[&Session],
     started: Option<Time>,
-) -> Vec<Fact> {
+) -> Result<Vec<Fact>> {
     let is_own = |path: &str| brain.owns(&workspace.root.join(path)) || path.contains(super::find::FOLDER);
     if let Some(git) = workspace.git() {
-        paths.extend(git.committed_since(earlier, started, is_own));
+        git.allow_fetching();
+        paths.extend(committed_since(git, earlier, started, is_own)?);
     }
-    paths.retain(|path| !is_own(path));
-    summed_up(paths)
+    paths.retain(|path| !is_own(path) && !is_jj_bookkeeping(path));
+    Ok(summed_up(paths))
 }
 
-/// The files that this branch changes, committed or not. In a large repository only the committed ones, as
-/// no briefing's order is worth the wait for the others.
+/// Jujutsu keeps the sides of a conflict at these paths of the commit.
+fn is_jj_bookkeeping(path: &str) -> bool {
+    path.starts_with(".jjconflict-") || path == "JJ-CONFLICT-README"
+}
+
+/// The files that this branch is known to change, committed or not. They only order a briefing, which is worth
+/// no error, no fetch and, in a large repository, no wait for the uncommitted ones.
 pub fn on_branch(workspace: &Workspace) -> BTreeSet<String> {
-    let is_large = workspace.git().is_some_and(|git| git.index_size() > LARGE_INDEX);
-    let mut paths =
-        if is_large { BTreeSet::new() } else { uncommitted(&workspace.root, workspace.git()).unwrap_or_default() };
-    let committed = workspace.git().and_then(|git| {
-        let fork = git.repo.find_commit(*git.fork_points().first()?).ok()?;
-        Some(git.differences(Some(&fork), &git.head_commit()?))
-    });
-    paths.extend(committed.into_iter().flatten());
+    let Some(git) = workspace.git() else { return BTreeSet::new() };
+    let committed = || {
+        let head = git.head()?;
+        let fork = *git.fork_points(head).ok()?.first()?;
+        git.changed_files(&[(Some(fork), head)]).ok()
+    };
+    let mut paths = BTreeSet::from_iter(git.without_fetching(committed).unwrap_or_default());
+    if git.index_size() <= LARGE_INDEX {
+        paths.extend(git.uncommitted().unwrap_or_default());
+    }
     paths
 }
 
-/// The repository's other worktrees in which `path` was changed within a day and is not committed.
+/// The repository's other worktrees in which `path` is known to have a recent change that is not committed.
 pub fn in_other_worktrees(workspace: &Workspace, path: &str) -> Vec<PathBuf> {
-    let Some(common) = &workspace.common_dir else { return Vec::new() };
-    let folders = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
-    let linked =
-        folders.filter_map(|folder| Some(folder.join(std::fs::read_to_string(folder.join("gitdir")).ok()?.trim_end())));
-    let is_changing = |tree: &PathBuf| {
-        let age = tree.join(path).metadata().ok().and_then(|file| file.modified().ok()?.elapsed().ok());
-        let status = || git2::Repository::open(tree).and_then(|repo| repo.status_file(Path::new(path)));
-        age.is_some_and(|age| age.as_secs() < 86_400)
-            && status().is_ok_and(|status| !status.is_empty() && !status.is_ignored())
+    let is_changing = |tree: &Git| {
+        let age = tree.root().join(path).metadata().ok().and_then(|file| file.modified().ok()?.elapsed().ok());
+        age.is_some_and(|age| age < RECENT) && tree.is_uncommitted(path).unwrap_or(false)
     };
-    let trees = linked
-        .chain(common.ends_with(".git").then(|| common.clone()))
-        .filter_map(|dot_git| dunce::canonicalize(dot_git.parent()?).ok());
-    trees.filter(|tree| *tree != workspace.root).filter(is_changing).collect()
+    let others = workspace.git().map(worktrees::others).unwrap_or_default();
+    others.into_iter().filter(is_changing).map(|tree| tree.root().to_owned()).collect()
 }
 
-impl Git {
-    fn index_size(&self) -> u64 {
-        self.repo.path().join("index").metadata().map_or(0, |index| index.len())
-    }
+/// Commits that were made on this branch, newest first.
+struct OwnCommits {
+    commits: Vec<Commit>,
+    /// They go back to the commit at which an earlier session was saved.
+    reach_a_save: bool,
+}
 
-    fn status(&self) -> Result<BTreeSet<String>, git2::Error> {
-        let mut options = StatusOptions::new();
-        options.include_untracked(true).recurse_untracked_dirs(true).update_index(false);
-        if self.setting("core.sparsecheckout").is_some_and(|value| value != "false") {
-            return Err(git2::Error::from_str("libgit2 reports files outside a sparse checkout as deleted"));
+/// Walks back from HEAD until it meets a commit whose id starts with one of `saved_at`, the default branch, or a
+/// commit that is not `in_range`. Merges are left out, and what a pull or clone brought is stepped over.
+fn own_commits(git: &Git, saved_at: &[&str], in_range: impl Fn(&Commit) -> bool) -> Result<OwnCommits> {
+    let is_saved = |id: ObjectId| {
+        let id = id.to_string();
+        saved_at.iter().any(|short| id.starts_with(short))
+    };
+    let mut commits = Vec::new();
+    let Some(head) = git.head().filter(|head| !is_saved(*head)) else {
+        return Ok(OwnCommits { commits, reach_a_save: true });
+    };
+    let forks = git.fork_points(head)?;
+    let arrivals = git.arrivals(MOST_COMMITS)?;
+    let mut next = Some(head);
+    let mut passed_a_merge = false;
+    for _ in 0..MOST_COMMITS {
+        let Some(id) = next else { break };
+        if is_saved(id) {
+            return Ok(OwnCommits { commits, reach_a_save: true });
         }
-        Ok(self
-            .repo
-            .statuses(Some(&mut options))?
-            .iter()
-            .map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned())
-            .collect())
+        // Once the default branch was merged in, the line may join it below the fork point.
+        let mut is_shared = forks.contains(&id);
+        for fork in &forks {
+            is_shared = is_shared || (passed_a_merge && git.reaches(*fork, id)?);
+        }
+        let commit = git.commit(id)?;
+        // What the last commit of a shallow clone changed cannot be told.
+        if is_shared || !in_range(&commit) || git.is_shallow_end(id) {
+            break;
+        }
+        let is_merge = commit.parents.len() > 1;
+        passed_a_merge |= is_merge;
+        next = arrivals.get(&id).copied().unwrap_or(commit.first_parent());
+        if !arrivals.contains_key(&id) && !is_merge {
+            commits.push(commit);
+        }
     }
+    Ok(OwnCommits { commits, reach_a_save: false })
+}
 
-    fn differences(&self, old: Option<&Commit>, new: &Commit) -> Vec<String> {
-        let mut paths = Vec::new();
-        self.compare([old.map(Commit::tree_id), Some(new.tree_id())], "", &mut paths);
-        paths
+/// The files that this branch's own commits changed since the last save, or else since the session `started`.
+fn committed_since(
+    git: &Git,
+    earlier: &[&Session],
+    started: Option<Time>,
+    is_own: impl Fn(&str) -> bool,
+) -> Result<Vec<String>> {
+    let saved_at: Vec<&str> = earlier.iter().filter_map(|session| session.stamp.head.as_deref()).collect();
+    let since = earlier.first().and_then(|last| last.time()).or(started).map(|time| time.timestamp());
+    if since.is_none() && git.on_default_branch() {
+        return Ok(Vec::new());
     }
+    let is_recent = |commit: &Commit| since.is_none_or(|since| commit.time >= since);
+    let own = own_commits(git, &saved_at, |commit| !saved_at.is_empty() || is_recent(commit))?;
+    // After a rebase the commit of the last save is gone, and its time stands in for it.
+    let commits = own.commits.iter().take_while(|commit| own.reach_a_save || is_recent(commit));
+    let steps: Vec<_> = commits.map(|commit| (commit.first_parent(), commit.id)).collect();
 
-    /// Adds the files in which two trees differ. libgit2's own diff would also read each folder that is the same.
-    fn compare(&self, trees: [Option<Oid>; 2], folder: &str, paths: &mut Vec<String>) {
-        let mut entries: BTreeMap<(String, bool), [Option<_>; 2]> = BTreeMap::new();
-        for (side, tree) in
-            trees.iter().enumerate().filter_map(|(side, id)| Some((side, self.repo.find_tree((*id)?).ok()?)))
-        {
-            for entry in &tree {
-                let name = String::from_utf8_lossy(entry.name_bytes()).into_owned();
-                let is_folder = entry.kind() == Some(git2::ObjectType::Tree);
-                entries.entry((name, is_folder)).or_default()[side] = Some((entry.id(), entry.filemode()));
-            }
-        }
-        for ((name, is_folder), sides) in entries.into_iter().filter(|(_, [old, new])| old != new) {
-            match is_folder {
-                true => self.compare(sides.map(|side| Some(side?.0)), &format!("{folder}{name}/"), paths),
-                false => paths.push(format!("{folder}{name}")),
-            }
+    let listed: HashSet<&str> =
+        earlier.iter().take(1).flat_map(|last| &last.files).map(|file| file.text.as_str()).collect();
+    let was_listed =
+        |path: &str| listed.contains(path) || path.match_indices('/').any(|(at, _)| listed.contains(&path[..=at]));
+    let mut paths = Vec::new();
+    for step in &steps {
+        let changed = git.answer_or_fetch(|| git.changed_files(&[*step]), || git.changed_files(&steps).map(drop))?;
+        // The commit that carried the last save also carried the work which that save listed.
+        let carried_save = !earlier.is_empty() && changed.iter().any(|path| is_own(path) && path.ends_with(".md"));
+        paths.extend(changed.into_iter().filter(|path| !(carried_save && was_listed(path))));
+        if carried_save && !own.reach_a_save {
+            break;
         }
     }
-
-    /// Where this branch last met the default one; none when it is the default.
-    fn fork_points(&self) -> Vec<Oid> {
-        let (Some(default), Some(head)) = (self.default_branch().filter(|_| !self.on_default_branch()), self.head())
-        else {
-            return Vec::new();
-        };
-        self.tips(&default).filter_map(|tip| self.repo.merge_base(head, tip).ok()).collect()
-    }
-
-    /// For each commit that a fast-forward or clone brought, the commit that was there before.
-    fn arrivals(&self) -> HashMap<Oid, Oid> {
-        let Ok(log) = self.repo.reflog("HEAD") else { return HashMap::new() };
-        let arrived = |message: &str| {
-            message.starts_with("clone:") || (message.contains(": Fast-forward") && !message.starts_with("cherry-pick"))
-        };
-        let entries = log.iter().take(MOST_COMMITS).filter(|entry| entry.message().ok().flatten().is_some_and(arrived));
-        entries.map(|entry| (entry.id_new(), entry.id_old())).collect()
-    }
-
-    /// This branch's own commits, newest first, back to one whose id starts with one of `saved_at`.
-    /// The flag says whether that one was reached.
-    fn own_commits(&self, saved_at: &[&str], mut reaches: impl FnMut(&Commit) -> bool) -> (Vec<Commit<'_>>, bool) {
-        let is_saved = |id: Oid| saved_at.iter().any(|short| id.to_string().starts_with(short));
-        if self.head().is_none_or(is_saved) {
-            return (Vec::new(), true);
-        }
-        let (forks, arrivals) = (self.fork_points(), self.arrivals());
-        let (mut commits, mut next, mut merged) = (Vec::new(), self.head(), false);
-        for _ in 0..MOST_COMMITS {
-            let Some(commit) = next.and_then(|id| self.repo.find_commit(id).ok()) else { break };
-            let id = commit.id();
-            let shared = forks
-                .iter()
-                .any(|fork| *fork == id || (merged && self.repo.graph_descendant_of(*fork, id).unwrap_or(false)));
-            if is_saved(id) || shared || !reaches(&commit) {
-                return (commits, is_saved(id));
-            }
-            merged |= commit.parent_count() > 1;
-            next = arrivals.get(&id).copied().or(commit.parent_id(0).ok());
-            if !arrivals.contains_key(&id) && commit.parent_count() < 2 {
-                commits.push(commit);
-            }
-        }
-        (commits, false)
-    }
-
-    fn committed_since(
-        &self,
-        earlier: &[&Session],
-        started: Option<Time>,
-        is_own: impl Fn(&str) -> bool,
-    ) -> Vec<String> {
-        let saved_at: Vec<&str> = earlier.iter().filter_map(|session| session.stamp.head.as_deref()).collect();
-        let since = earlier.first().and_then(|last| last.time()).or(started).map(|time| time.timestamp());
-        if since.is_none() && self.on_default_branch() {
-            return Vec::new();
-        }
-        let is_recent = |commit: &Commit| since.is_none_or(|since| commit.author().when().seconds() >= since);
-        let (commits, reached_save) = self.own_commits(&saved_at, |commit| !saved_at.is_empty() || is_recent(commit));
-        let listed: HashSet<&str> =
-            earlier.iter().take(1).flat_map(|last| &last.files).map(|file| file.text.as_str()).collect();
-        let was_listed =
-            |path: &str| listed.contains(path) || path.match_indices('/').any(|(at, _)| listed.contains(&path[..=at]));
-        let mut paths = Vec::new();
-        // After a rebase the commit of the last save is gone, and its time stands in for it.
-        for commit in commits.iter().take_while(|commit| reached_save || is_recent(commit)) {
-            let changed = self.differences(commit.parent(0).ok().as_ref(), commit);
-            // The commit that carried the last save also carried the work which that save listed.
-            let carried_save = !earlier.is_empty() && changed.iter().any(|path| is_own(path) && path.ends_with(".md"));
-            paths.extend(changed.into_iter().filter(|path| !(carried_save && was_listed(path))));
-            if carried_save && !reached_save {
-                break;
-            }
-        }
-        paths
-    }
+    Ok(paths)
 }
 
 /// The paths, with the most crowded folders replaced by a count until the list is short.

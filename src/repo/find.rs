@@ -171,6 +171,11 @@ impl Workspace {
         Error::new(format!("There are several brains here:{listed}")).hint("Choose one with --brain NAME.")
     }
 
+    /// The brains under custom roots that this clone has saved to, whether or not they are still there.
+    pub fn remembered(&self) -> Vec<PathBuf> {
+        remembered(&self.memo).iter().map(|path| self.root.join(path)).collect()
+    }
+
     /// Remembers a brain under a custom root for this clone.
     pub fn remember(&self, brain: &BrainFile) -> Result<()> {
         let mut paths = remembered(&self.memo);

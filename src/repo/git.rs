@@ -1,62 +1,58 @@
-//! The repository: its branches, origin and settings, and the `git` program for what libgit2 cannot do.
+//! The repository, of whatever kind: the few things that can be asked of git, each answered by libgit2 where it
+//! can answer, since that starts no process, and else by the `git` program. Nothing outside this folder uses libgit2.
+//!
+//! A question that neither can answer is an error, never "no" or "nothing". The exceptions return no `Result`, say so,
+//! and fall on the side that changes least. Nothing is fetched before [`Git::allow_fetching`].
 
+mod config;
+mod fetch;
+mod index;
+mod objects;
+mod program;
+mod refs;
+mod renames;
+mod trees;
+
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use git2::{Commit, Oid, Repository};
+use git2::Repository;
 
-use crate::error::{Error, Result};
+pub use fetch::Depth;
+pub use index::{Staged, is_in_commit_hook};
+pub use objects::{Commit, ObjectId};
+pub use program::run;
+pub use renames::Rename;
+pub use trees::{Entry, EntryKind};
 
+use crate::error::Result;
+
+/// One worktree of a repository. Each part is read when it is first needed.
 pub struct Git {
-    pub(super) repo: Repository,
-}
-
-impl From<git2::Error> for Error {
-    fn from(error: git2::Error) -> Self {
-        Error::new(format!("git: {}", error.message())).hint("Check that `git status` works here.")
-    }
+    root: PathBuf,
+    /// This worktree's own git folder, with its HEAD and index.
+    own_dir: PathBuf,
+    /// The git folder that all worktrees share.
+    common_dir: PathBuf,
+    library: OnceCell<Option<Repository>>,
+    /// The objects of a repository that libgit2 refuses to open.
+    bare_store: OnceCell<Option<git2::Odb<'static>>>,
+    /// The commits whose parents a shallow clone lacks.
+    shallow_ends: OnceCell<HashSet<ObjectId>>,
+    config: RefCell<Option<config::Config>>,
+    may_fetch: Cell<bool>,
 }
 
 /// The root of the repository around `dir` and the folder that its worktrees share, found without opening it.
 pub fn discover(dir: &Path) -> Option<(PathBuf, PathBuf)> {
-    dir.ancestors().find_map(|root| {
-        let entry = root.join(".git");
-        if fs::metadata(&entry).ok()?.is_dir() {
-            return entry.join("HEAD").exists().then(|| (root.to_owned(), entry));
-        }
-        let own = linked_dir(root)?;
-        let common = own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim());
-        Some((root.to_owned(), dunce::canonicalize(common).ok()?))
-    })
+    dir.ancestors().find_map(Git::open).map(|git| (git.root, git.common_dir))
 }
 
-/// The git folder of a worktree or submodule.
-fn linked_dir(root: &Path) -> Option<PathBuf> {
-    Some(root.join(fs::read_to_string(root.join(".git")).ok()?.strip_prefix("gitdir:")?.trim()))
-}
-
-/// The branch that is checked out at `root`, read without opening the repository. `None` on a detached HEAD.
+/// The branch that is checked out at `root`. `None` on a detached HEAD.
 pub fn current_branch(root: &Path) -> Option<String> {
-    let head = fs::read_to_string(linked_dir(root).unwrap_or_else(|| root.join(".git")).join("HEAD")).ok()?;
-    Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned()).filter(|branch| branch != ".invalid")
-}
-
-/// Runs `git` in `root` and returns what it printed.
-pub fn run(root: &Path, args: &[&str]) -> Result<Vec<u8>> {
-    let output =
-        Command::new("git").arg("--no-optional-locks").args(args).current_dir(root).stdin(Stdio::null()).output();
-    let output = output
-        .map_err(|cause| Error::new(format!("Cannot run git: {cause}")).hint("Install git and put it on the PATH."))?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr })
-            .trim()
-            .to_owned();
-        let command = args.iter().find(|arg| !arg.starts_with('-')).unwrap_or(&"");
-        return Err(Error::new(format!("`git {command}` failed: {said}")).hint("Mend the cause, then try again."));
-    }
-    Ok(output.stdout)
+    Git::open(root)?.branch()
 }
 
 /// A remote's address as `host/path`, without scheme, credentials, port or `.git`. `None` for a local path.
@@ -95,7 +91,7 @@ pub fn task_of(branch: &str) -> Option<String> {
 }
 
 /// Hashing each object again as it is read would double the time of a walk through history.
-fn configure() {
+fn configure_library() {
     static CONFIGURED: std::sync::Once = std::sync::Once::new();
     // SAFETY: every use of libgit2 starts with this call, and other threads wait until the option is set.
     CONFIGURED.call_once(|| unsafe { git2::opts::strict_hash_verification(false) });
@@ -104,106 +100,63 @@ fn configure() {
 const DRIVER_KEY: &str = "merge.brain.driver";
 
 impl Git {
+    /// `None` if `root` is not the top of a worktree.
     pub fn open(root: &Path) -> Option<Self> {
-        configure();
-        Repository::open(root).ok().map(|repo| Self { repo })
-    }
-
-    pub fn branch(&self) -> Option<String> {
-        current_branch(self.repo.workdir()?)
-    }
-
-    pub(super) fn head_commit(&self) -> Option<Commit<'_>> {
-        self.repo.head().ok()?.peel_to_commit().ok()
-    }
-
-    pub fn head(&self) -> Option<Oid> {
-        self.repo.refname_to_id("HEAD").ok()
-    }
-
-    /// `origin/HEAD`, else `main`, else `master`, else the only branch.
-    pub fn default_branch(&self) -> Option<String> {
-        let origin = || {
-            Some(
-                self.repo
-                    .find_reference("refs/remotes/origin/HEAD")
-                    .ok()?
-                    .symbolic_target()
-                    .ok()??
-                    .strip_prefix("refs/remotes/origin/")?
-                    .to_owned(),
-            )
-        };
-        let usual = || ["main", "master"].into_iter().find(|name| self.tips(name).next().is_some()).map(str::to_owned);
-        let only = || {
-            self.branch()
-                .filter(|_| self.repo.branches(Some(git2::BranchType::Local)).is_ok_and(|all| all.count() <= 1))
-        };
-        origin().or_else(usual).or_else(only)
-    }
-
-    /// The commits that a branch is at, here and at the origin.
-    pub(super) fn tips(&self, branch: &str) -> impl Iterator<Item = Oid> {
-        ["refs/heads", "refs/remotes/origin"]
-            .into_iter()
-            .filter_map(move |prefix| self.repo.refname_to_id(&format!("{prefix}/{branch}")).ok())
-    }
-
-    pub fn on_default_branch(&self) -> bool {
-        self.branch().is_some_and(|branch| Some(branch) == self.default_branch())
-    }
-
-    /// Whether the local `branch` has commits that are not checked out.
-    pub fn lacks_work_of(&self, branch: &str) -> bool {
-        let ends = self.repo.refname_to_id(&format!("refs/heads/{branch}")).ok().zip(self.head());
-        ends.is_some_and(|(tip, head)| tip != head && !self.repo.graph_descendant_of(head, tip).unwrap_or(true))
-    }
-
-    /// The local and remote-tracking branches, and those that HEAD's reflog names in checkouts and merges.
-    pub fn known_branch_names(&self) -> HashSet<String> {
-        let mut names = HashSet::new();
-        for reference in self.repo.references().into_iter().flatten().flatten() {
-            let full = String::from_utf8_lossy(reference.name_bytes());
-            let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
-            names.extend(full.strip_prefix("refs/heads/").or_else(remote).map(str::to_owned));
+        let entry = root.join(".git");
+        if fs::metadata(&entry).ok()?.is_dir() {
+            return entry.join("HEAD").exists().then(|| Self::at(root, entry.clone(), entry));
         }
-        for entry in self.repo.reflog("HEAD").iter().flat_map(|log| log.iter()) {
-            let message = String::from_utf8_lossy(entry.message_bytes().unwrap_or_default());
-            if let Some(moved) = message.strip_prefix("checkout: moving from ") {
-                names.extend(moved.split(" to ").map(str::to_owned));
-            } else if let Some((merged, _)) = message.strip_prefix("merge ").and_then(|rest| rest.split_once(':')) {
-                names.extend(merged.split(' ').map(str::to_owned));
-            }
+        // In a linked worktree or a submodule, `.git` is a file that names the folder.
+        let own_dir = root.join(read_file(&entry)?.strip_prefix("gitdir:")?.trim());
+        let common_dir = own_dir.join(read_file(&own_dir.join("commondir")).unwrap_or_default().trim());
+        Some(Self::at(root, dunce::canonicalize(own_dir).ok()?, dunce::canonicalize(common_dir).ok()?))
+    }
+
+    fn at(root: &Path, own_dir: PathBuf, common_dir: PathBuf) -> Self {
+        Self {
+            root: root.to_owned(),
+            own_dir,
+            common_dir,
+            library: OnceCell::new(),
+            bare_store: OnceCell::new(),
+            shallow_ends: OnceCell::new(),
+            config: RefCell::new(None),
+            may_fetch: Cell::new(false),
         }
-        names.remove("HEAD");
-        names
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// `None` if libgit2 refuses the repository, as it does for every extension that it does not know.
+    fn library(&self) -> Option<&Repository> {
+        let open = || {
+            configure_library();
+            Repository::open(&self.root).ok()
+        };
+        self.library.get_or_init(open).as_ref()
+    }
+
+    /// Fails, in git's own words, if neither libgit2 nor `git` can read the repository.
+    pub fn ensure_readable(&self) -> Result<()> {
+        match self.library() {
+            Some(_) => Ok(()),
+            None => self.ask(&["rev-parse", "--git-dir"]).map(drop),
+        }
     }
 
     pub fn is_rebasing(&self) -> bool {
-        ["rebase-merge", "rebase-apply"].iter().any(|name| self.repo.path().join(name).exists())
+        ["rebase-merge", "rebase-apply"].iter().any(|name| self.own_dir.join(name).exists())
     }
 
-    pub fn setting(&self, key: &str) -> Option<String> {
-        self.repo.config().ok()?.get_string(key).ok()
-    }
-
-    /// Sets `key` for this clone alone.
-    pub fn set(&self, key: &str, value: &str) -> Result<()> {
-        Ok(self.repo.config()?.open_level(git2::ConfigLevel::Local)?.set_str(key, value)?)
-    }
-
-    pub fn origin_url(&self) -> Option<String> {
-        self.setting("remote.origin.url")
-    }
-
-    /// The origin's address from the repository's own settings file, without the cost of opening it.
-    pub fn origin_url_in(common_dir: &Path) -> Option<String> {
-        configure();
-        git2::Config::open(&common_dir.join("config")).ok()?.get_string("remote.origin.url").ok()
-    }
-
-    pub fn is_ignored(&self, path: &str) -> bool {
-        self.repo.is_path_ignored(path).unwrap_or(false)
+    /// Whether Jujutsu shares this worktree with git.
+    pub fn is_used_by_jj(&self) -> bool {
+        self.root.join(".jj").is_dir()
     }
 
     /// Whether a save has to register the merge driver. One that the user set up by hand is left alone.
@@ -214,6 +167,15 @@ impl Git {
     pub fn register_driver(&self, program: &Path) -> Result<()> {
         self.set(DRIVER_KEY, &driver_command(program))
     }
+}
+
+/// The text of one of git's small files. `None` for anything but a regular file, as a pipe would block the read.
+fn read_file(path: &Path) -> Option<String> {
+    path.is_file().then(|| fs::read_to_string(path).ok())?
+}
+
+fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 /// When a driver fails, git keeps our side alone and adds no markers. So every outcome but a clean

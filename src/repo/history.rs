@@ -1,13 +1,13 @@
 //! The brain's past, as git has it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use git2::{Commit, Oid};
 use serde::Serialize;
 
 use super::files::{self, Markdown};
 use super::find::{self, FOLDER};
+use super::git::{Commit, Depth, Entry, EntryKind, ObjectId};
 use super::{BrainFile, Git, Snapshot, Workspace, snapshot};
 use crate::document::compact;
 use crate::error::{Error, Result};
@@ -22,14 +22,13 @@ pub struct CommitInfo {
 
 impl CommitInfo {
     pub(super) fn of(commit: &Commit) -> Self {
-        let author = commit.author();
-        let local_seconds = author.when().seconds() + 60 * i64::from(author.when().offset_minutes());
-        let text = |bytes: &[u8]| crate::privacy::secrets::redact(&String::from_utf8_lossy(bytes)).into_owned();
+        let local_time = chrono::DateTime::from_timestamp(commit.time.saturating_add(commit.utc_offset), 0);
+        let text = |text: &str| crate::privacy::secrets::redact(text).into_owned();
         Self {
-            id: commit.id().to_string(),
-            author: text(author.name_bytes()),
-            date: chrono::DateTime::from_timestamp(local_seconds, 0).map(|time| time.date_naive()),
-            subject: text(commit.summary_bytes().unwrap_or_default()),
+            id: commit.id.to_string(),
+            author: text(&commit.author),
+            date: local_time.map(|time| time.date_naive()),
+            subject: text(&commit.subject()),
         }
     }
 
@@ -38,176 +37,215 @@ impl CommitInfo {
     }
 }
 
-/// The id of the file or folder at `path` in `commit`.
-pub(super) fn entry_id(commit: &Commit, path: &str) -> Option<Oid> {
-    let tree = commit.tree().ok()?;
-    if path.is_empty() { Some(tree.id()) } else { tree.get_path(Path::new(path)).ok().map(|entry| entry.id()) }
+/// Files of a commit or of the index, by their paths from the root.
+pub type Listing = BTreeMap<String, ObjectId>;
+
+/// A pending file whose commit was reverted.
+pub struct Reverted {
+    pub revert: CommitInfo,
+    pub file: Markdown,
 }
 
 /// How far back a revert is looked for.
 const SEARCHED_FOR_REVERTS: usize = 2000;
 
 impl Git {
-    /// The commit that a user's `revision` names.
-    pub fn resolve(&self, revision: &str) -> Result<Oid> {
-        let commit = self.repo.revparse_single(revision).and_then(|object| object.peel_to_commit());
-        let fetch = if self.repo.is_shallow() {
-            "This clone is shallow; run `git fetch --unshallow`."
-        } else {
-            "Check the name, or fetch it first."
-        };
-        commit
-            .map(|commit| commit.id())
-            .map_err(|_| Error::new(format!("`{revision}` is not a revision of this repository")).hint(fetch))
-    }
-
-    pub fn merge_base(&self, a: Oid, b: Oid) -> Result<Oid> {
+    /// Where two revisions that a user named last met.
+    pub fn common_ancestor(&self, a: ObjectId, b: ObjectId) -> Result<ObjectId> {
         let hint = "If the clone is shallow, run `git fetch --unshallow`; in GitHub Actions set `fetch-depth: 0`.";
-        self.repo.merge_base(a, b).map_err(|_| Error::new("The two revisions have no common history here").hint(hint))
+        self.merge_base(a, b)?.ok_or_else(|| Error::new("The two revisions have no common history here").hint(hint))
     }
 
-    pub fn has_path(&self, commit: Oid, path: &str) -> bool {
-        self.repo.find_commit(commit).is_ok_and(|commit| entry_id(&commit, path.trim_end_matches('/')).is_some())
-    }
-
-    /// The names and ids of the files directly in a folder of `commit`.
-    pub(super) fn folder(&self, commit: &Commit, path: &str) -> Vec<(String, Oid)> {
-        let Some(tree) = entry_id(commit, path).and_then(|id| self.repo.find_tree(id).ok()) else { return Vec::new() };
-        let blobs = tree.iter().filter(|entry| entry.kind() == Some(git2::ObjectType::Blob));
-        blobs.map(|entry| (String::from_utf8_lossy(entry.name_bytes()).into_owned(), entry.id())).collect()
-    }
-
-    fn markdown(&self, id: Oid, path: &Path) -> Result<Markdown> {
-        Markdown::decode(path, self.repo.find_blob(id)?.content().to_vec())
+    /// The content of the file `id`, which belongs at `path`. What is no text may have been encrypted by a filter.
+    pub fn file_content(&self, id: ObjectId, path: &str) -> Result<Vec<u8>> {
+        let stored = self.blob(id)?;
+        if crate::text::decode(&stored).is_ok() { Ok(stored) } else { self.blob_as_checked_out(id, path) }
     }
 
     /// The brains that `commit` has in the standard folder.
-    pub fn brains_at(&self, workspace: &Workspace, commit: Oid) -> Result<Vec<BrainFile>> {
+    pub fn brains_at(&self, workspace: &Workspace, commit: ObjectId) -> Result<Vec<BrainFile>> {
+        let folder = self.entry(&self.commit(commit)?, &workspace.relative(&workspace.base().join(FOLDER)))?;
+        let mut unread = Vec::from_iter(folder.map(|folder| (std::path::PathBuf::new(), folder)));
         let mut brains = Vec::new();
-        if let Some(folder) =
-            entry_id(&self.repo.find_commit(commit)?, &workspace.relative(&workspace.base().join(FOLDER)))
-        {
-            self.repo.find_tree(folder)?.walk(git2::TreeWalkMode::PreOrder, |parent, entry| {
-                let path = Path::new(parent).join(&*String::from_utf8_lossy(entry.name_bytes()));
-                brains.extend(find::is_brain_path(&path).then(|| BrainFile::at(workspace.folder.join(path))));
-                git2::TreeWalkResult::Ok
-            })?;
+        while let Some((parent, folder)) = unread.pop() {
+            for (name, entry) in self.children(folder)? {
+                let path = parent.join(&name);
+                if entry.kind == EntryKind::Folder {
+                    if name != find::PENDING && name != compact::FOLDER {
+                        unread.push((path, entry));
+                    }
+                } else if find::is_brain_path(&path) {
+                    brains.push(BrainFile::at(workspace.folder.join(path)));
+                }
+            }
         }
+        brains.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(brains)
     }
 
     /// A brain's files as they are in `commit`.
-    pub fn snapshot_at(&self, workspace: &Workspace, brain: &BrainFile, commit: Oid) -> Result<Snapshot> {
-        let commit = self.repo.find_commit(commit)?;
-        let read = |dir: std::path::PathBuf, wanted: &dyn Fn(&str) -> bool| -> Vec<_> {
-            let entries = self.folder(&commit, &workspace.relative(&dir)).into_iter().filter(|(name, _)| wanted(name));
-            entries.map(|(name, id)| (dir.join(&name), self.markdown(id, &dir.join(name)))).collect()
+    pub fn snapshot_at(&self, workspace: &Workspace, brain: &BrainFile, commit: ObjectId) -> Result<Snapshot> {
+        let commit = self.commit(commit)?;
+        let own = workspace.relative(&brain.target()?);
+        let [pending, compacted] = [brain.pending_dir(), brain.compacted_dir()].map(|dir| workspace.relative(&dir));
+        let read = || {
+            let mut listing = Listing::new();
+            for folder in [&workspace.relative(brain.dir()), &pending, &compacted] {
+                for (name, id) in self.files_in(&commit, folder)? {
+                    listing.insert(files::slashed(&Path::new(folder).join(name)), id);
+                }
+            }
+            let file = self.entry(&commit, &own)?.filter(|entry| entry.kind.is_file());
+            listing.extend(file.map(|file| (own.clone(), file.id)));
+            self.snapshot_of(workspace, brain, &listing)
         };
-        let file = entry_id(&commit, &workspace.relative(&brain.target()?))
-            .map(|id| self.markdown(id, &brain.path))
-            .transpose()?;
-        let compacted = read(brain.compacted_dir(), &|name| compact::belongs_to(&brain.name, name))
-            .into_iter()
-            .map(|(_, file)| file)
-            .collect::<Result<_>>()?;
-        let alone = self
-            .folder(&commit, &workspace.relative(brain.dir()))
-            .iter()
-            .filter(|(name, _)| snapshot::is_pending_name(name))
-            .count()
-            <= 1;
-        Ok(Snapshot::of(brain.clone(), file, read(brain.pending_dir(), &snapshot::is_pending_name), compacted, alone))
+        let paths = [own.clone(), pending.clone(), compacted.clone()];
+        self.answer_or_fetch(read, || self.fetch_paths(&[commit.id], &paths, Depth::Content))
     }
 
-    /// Each revert that still stands, with the pending files that the reverted commit had added.
-    pub fn reverted_pending(&self, workspace: &Workspace, brain: &BrainFile) -> Vec<(CommitInfo, Markdown)> {
-        let folder = workspace.relative(&brain.pending_dir());
-        let line: Vec<Commit> = std::iter::successors(self.head_commit(), |commit| commit.parent(0).ok())
-            .take(SEARCHED_FOR_REVERTS)
-            .collect();
-        // A revert that came through a pull request is the second parent of its merge.
-        let commits: Vec<Commit> =
-            line.into_iter().flat_map(|commit| [commit.parent(1).ok(), Some(commit)]).flatten().collect();
-        let subject =
-            |commit: &Commit| String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default()).into_owned();
-        let mut undone = std::collections::HashSet::new();
-        let mut found = Vec::new();
-        for (at, commit) in commits
-            .iter()
-            .enumerate()
-            .filter(|(_, commit)| memchr::memmem::find(commit.message_bytes(), b"evert").is_some())
-        {
-            let message = String::from_utf8_lossy(commit.message_bytes());
-            let by_id = message
-                .split("This reverts commit ")
-                .skip(1)
-                .filter_map(|rest| self.resolve(rest.split(|c: char| !c.is_ascii_hexdigit()).next()?).ok());
-            let mut targets: Vec<Commit> = by_id.filter_map(|id| self.repo.find_commit(id).ok()).collect();
-            // A squashed revert keeps only its title.
-            if let Some((title, _)) = subject(commit)
-                .strip_prefix("Revert \"")
-                .and_then(|rest| rest.rsplit_once('"'))
-                .filter(|_| targets.is_empty())
-            {
-                targets.extend(
-                    commits[at + 1..]
-                        .iter()
-                        .find(|old| {
-                            subject(old)
-                                .strip_prefix(title)
-                                .is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
-                        })
-                        .cloned(),
-                );
+    /// A brain's files among those of `listing`.
+    pub fn snapshot_of(&self, workspace: &Workspace, brain: &BrainFile, listing: &Listing) -> Result<Snapshot> {
+        let own = workspace.relative(&brain.target()?);
+        let [pending_dir, compacted_dir] = [brain.pending_dir(), brain.compacted_dir()];
+        let mut file = None;
+        let mut pending = Vec::new();
+        let mut compacted = Vec::new();
+        let mut brains_in_folder = 0;
+        for (listed, id) in listing {
+            let path = workspace.root.join(listed);
+            let name = files::file_name(&path);
+            let is_in = |folder: &Path| path.parent() == Some(folder);
+            if *listed == own {
+                file = Some(Markdown::decode(&brain.path, self.file_content(*id, listed)?)?);
+            } else if is_in(&pending_dir) && snapshot::is_pending_name(name) {
+                pending.push((path.clone(), Markdown::decode(&path, self.file_content(*id, listed)?)));
+            } else if is_in(&compacted_dir) && compact::belongs_to(&brain.name, name) {
+                compacted.push(Markdown::decode(&path, self.file_content(*id, listed)?)?);
             }
-            for target in targets.iter().filter(|_| !undone.contains(&commit.id())).collect::<Vec<_>>() {
-                undone.insert(target.id());
-                let before = target.parent(0).map(|parent| self.folder(&parent, &folder)).unwrap_or_default();
-                let added = self
-                    .folder(target, &folder)
-                    .into_iter()
-                    .filter(|(name, _)| !before.iter().any(|(old, _)| old == name));
-                found.extend(added.filter_map(|(name, id)| {
-                    Some((CommitInfo::of(commit), self.markdown(id, &brain.pending_dir().join(name)).ok()?))
-                }));
+            if is_in(brain.dir()) && find::is_brain_path(Path::new(name)) {
+                brains_in_folder += 1;
             }
         }
-        found.retain(|(_, file)| files::is_markdown(&file.path));
-        found
+        Ok(Snapshot::of(brain.clone(), file, pending, compacted, brains_in_folder <= 1))
     }
 
-    /// The path of every tracked file, a line each.
-    pub fn tracked(&self) -> String {
-        let Ok(index) = self.repo.index() else { return String::new() };
-        let lines: Vec<u8> = index.iter().flat_map(|entry| entry.path.into_iter().chain([b'\n'])).collect();
-        String::from_utf8_lossy(&lines).into_owned()
+    /// The pending files that were added by a commit whose revert still stands.
+    pub fn reverted_pending(&self, workspace: &Workspace, brain: &BrainFile) -> Result<Vec<Reverted>> {
+        let commits = self.recent_commits()?;
+        // Going from the newest, a revert that was itself reverted is known as such by the time it is reached.
+        let mut undone = HashSet::new();
+        let mut standing = Vec::new();
+        for (at, commit) in commits.iter().enumerate() {
+            if commit.message.contains("evert") && !undone.contains(&commit.id) {
+                for target in self.reverted_by(commit, &commits[at + 1..])? {
+                    undone.insert(target.id);
+                    standing.push((commit, target));
+                }
+            }
+        }
+
+        let folder = workspace.relative(&brain.pending_dir());
+        let read = || {
+            let mut found = Vec::new();
+            for (revert, target) in &standing {
+                for (name, id) in self.files_added_by(target, &folder)? {
+                    // A file that is not readable Markdown was never folded.
+                    let file = Markdown::decode(&brain.pending_dir().join(name), self.blob(id)?).ok();
+                    let file = file.filter(|file| files::is_markdown(&file.path));
+                    found.extend(file.map(|file| Reverted { revert: CommitInfo::of(revert), file }));
+                }
+            }
+            Ok(found)
+        };
+        let needed = standing.iter().flat_map(|(_, target)| [Some(target.id), target.first_parent()]).flatten();
+        let needed: Vec<ObjectId> = needed.collect();
+        self.answer_or_fetch(read, || self.fetch_paths(&needed, std::slice::from_ref(&folder), Depth::Content))
+    }
+
+    /// The latest commits of this branch, newest first, with the last commit of each branch that it merged:
+    /// a revert that came through a pull request is the second parent of its merge.
+    fn recent_commits(&self) -> Result<Vec<Commit>> {
+        let mut commits = Vec::new();
+        let Some(head) = self.head_commit()? else { return Ok(commits) };
+        for id in self.first_parents(head.id).take(SEARCHED_FOR_REVERTS) {
+            let commit = self.commit(id?)?;
+            if let Some(merged) = commit.parents.get(1) {
+                commits.push(self.commit(*merged)?);
+            }
+            commits.push(commit);
+        }
+        Ok(commits)
+    }
+
+    /// The commits that `commit` says it reverts. A squashed revert keeps only its title, which is looked up in `older`.
+    fn reverted_by(&self, commit: &Commit, older: &[Commit]) -> Result<Vec<Commit>> {
+        let mut targets = Vec::new();
+        for rest in commit.message.split("This reverts commit ").skip(1) {
+            let id = rest.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap_or_default();
+            if let Some(id) = self.find_here(id)? {
+                targets.push(self.commit(id)?);
+            }
+        }
+        if targets.is_empty()
+            && let Some(quoted) = commit.subject().strip_prefix("Revert \"")
+            && let Some((title, _)) = quoted.rsplit_once('"')
+        {
+            let has_title = |old: &&Commit| {
+                old.subject().strip_prefix(title).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
+            };
+            targets.extend(older.iter().find(has_title).cloned());
+        }
+        Ok(targets)
+    }
+
+    fn files_added_by(&self, commit: &Commit, folder: &str) -> Result<Vec<(String, ObjectId)>> {
+        let mut added = self.files_in(commit, folder)?;
+        if let Some(parent) = commit.first_parent() {
+            let before: HashMap<String, ObjectId> = self.files_in(&self.commit(parent)?, folder)?.into_iter().collect();
+            added.retain(|(name, _)| !before.contains_key(name));
+        }
+        Ok(added)
     }
 
     /// The commits, on any ref, in which a file at or under one of `paths` satisfies `holds`.
+    /// A partial clone fetches every version of those files.
     pub fn commits_holding(&self, paths: &[String], holds: impl Fn(&[u8]) -> bool) -> Result<Vec<CommitInfo>> {
-        let mut walk = self.repo.revwalk()?;
-        walk.push_glob("*")?;
-        let _ = walk.push_head();
-        let mut verdicts = HashMap::new();
-        let commits = walk.flatten().filter_map(|id| self.repo.find_commit(id).ok());
-        let holding = commits.filter(|commit| {
-            paths
-                .iter()
-                .filter_map(|path| entry_id(commit, path))
-                .any(|id| self.object_holds(id, &holds, &mut verdicts))
-        });
-        Ok(holding.map(|commit| CommitInfo::of(&commit)).collect())
+        self.allow_fetching();
+        let ids = self.all_commits()?;
+        let search = || {
+            let mut verdicts = HashMap::new();
+            let mut holding = Vec::new();
+            for id in &ids {
+                let commit = self.commit(*id)?;
+                for path in paths {
+                    if let Some(entry) = self.entry(&commit, path)?
+                        && self.entry_holds(entry, &holds, &mut verdicts)?
+                    {
+                        holding.push(CommitInfo::of(&commit));
+                        break;
+                    }
+                }
+            }
+            Ok(holding)
+        };
+        self.answer_or_fetch(search, || self.fetch_paths(&ids, paths, Depth::Content))
     }
 
-    fn object_holds(&self, id: Oid, holds: &impl Fn(&[u8]) -> bool, verdicts: &mut HashMap<Oid, bool>) -> bool {
-        if let Some(verdict) = verdicts.get(&id) {
-            return *verdict;
+    /// Most commits share their files with others, so `verdicts` keeps each answer.
+    fn entry_holds(
+        &self,
+        entry: Entry,
+        holds: &impl Fn(&[u8]) -> bool,
+        verdicts: &mut HashMap<ObjectId, bool>,
+    ) -> Result<bool> {
+        if let Some(verdict) = verdicts.get(&entry.id) {
+            return Ok(*verdict);
         }
-        let verdict = self.repo.find_object(id, None).is_ok_and(|object| match object.as_tree() {
-            Some(tree) => tree.iter().any(|entry| self.object_holds(entry.id(), holds, verdicts)),
-            None => object.as_blob().is_some_and(|blob| holds(blob.content())),
-        });
-        verdicts.insert(id, verdict);
-        verdict
+        let mut verdict = entry.kind.is_file() && holds(&self.blob(entry.id)?);
+        for (_, child) in self.children(entry)? {
+            verdict = verdict || self.entry_holds(child, holds, verdicts)?;
+        }
+        verdicts.insert(entry.id, verdict);
+        Ok(verdict)
     }
 }

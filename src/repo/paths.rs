@@ -35,10 +35,10 @@ pub fn state(workspace: &Workspace, written: &str, follow: bool) -> Option<PathS
     boundary.resolve(&workspace.base().join(path)).ok()?;
     let Some(git) = workspace.git() else { return (!path.starts_with('/')).then_some(PathState::Missing) };
     let from_root = workspace.relative(&workspace.base().join(path));
-    if path.starts_with('/') || git.is_ignored(&from_root) || git.is_outside_sparse_checkout(&from_root) {
+    if path.starts_with('/') || git.is_ignored(&from_root) || git.is_outside_sparse_checkout(&from_root).ok()? {
         return None;
     }
-    let moved = follow.then(|| git.follow(from_root.trim_end_matches('/'), &workspace.root)).flatten();
+    let moved = if follow { git.follow(from_root.trim_end_matches('/')).ok()? } else { None };
     let moved = moved
         .map(|to| workspace.root.join(to))
         .map(|to| files::slashed(to.strip_prefix(workspace.base()).unwrap_or(Path::new(&workspace.relative(&to)))));

@@ -4,64 +4,54 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use git2::{Commit, Oid, Revwalk};
+use super::git::{Commit, Depth, ObjectId};
+use super::history::CommitInfo;
+use super::{BrainFile, Git, Workspace};
+use crate::error::Result;
 
-use super::history::{CommitInfo, entry_id};
-use super::{BrainFile, Git, Workspace, renames};
+/// How many commits on either side of one that a partial clone lacks are fetched with it.
+/// A connection costs far more than the versions of a brain, which differ little.
+const FETCHED_AROUND: usize = 500;
+/// How many renames of one file are followed back.
+const MOST_NAMES: usize = 20;
 
 pub struct Provenance<'a> {
     git: &'a Git,
-    /// The first-parent line from each commit that a search started at, as far as it has been walked.
-    lines: RefCell<HashMap<Oid, Line<'a>>>,
-    blobs: RefCell<HashMap<Oid, Rc<str>>>,
+    /// The first-parent line from each commit that a search started at.
+    lines: RefCell<HashMap<ObjectId, Line<'a>>>,
+    texts: RefCell<HashMap<ObjectId, Rc<str>>>,
 }
 
-/// A walk reads only each commit's parents, and takes them from git's commit graph where there is one.
+/// A line of first parents, newest first, walked only as far as it is needed.
 struct Line<'a> {
-    walked: Vec<Oid>,
-    rest: Option<Revwalk<'a>>,
+    walked: Vec<ObjectId>,
+    rest: Box<dyn Iterator<Item = Result<ObjectId>> + 'a>,
+}
+
+impl Line<'_> {
+    /// The tip and up to `steps` commits before it.
+    fn up_to(&mut self, steps: usize) -> Result<&[ObjectId]> {
+        while self.walked.len() <= steps {
+            let Some(id) = self.rest.next() else { break };
+            self.walked.push(id?);
+        }
+        Ok(&self.walked[..self.walked.len().min(steps + 1)])
+    }
+}
+
+/// Something that is true of a commit or not, and what has to be read to tell.
+struct Test<'t> {
+    passes: &'t dyn Fn(&Commit) -> Result<bool>,
+    paths: &'t [String],
+    depth: Depth,
 }
 
 impl<'a> Provenance<'a> {
     pub fn new(git: &'a Git) -> Self {
-        Self { git, lines: RefCell::default(), blobs: RefCell::default() }
+        Self { git, lines: RefCell::default(), texts: RefCell::default() }
     }
 
-    /// The commit `steps` first parents before `tip`, or the root and its distance if that comes sooner.
-    fn ancestor(&self, tip: Oid, steps: usize) -> Option<(usize, Commit<'a>)> {
-        let mut lines = self.lines.borrow_mut();
-        let walk = || {
-            let mut walk = self.git.repo.revwalk().ok()?;
-            walk.push(tip).and_then(|()| walk.simplify_first_parent()).ok().map(|()| walk)
-        };
-        let Line { walked, rest } = lines.entry(tip).or_insert_with(|| Line { walked: Vec::new(), rest: walk() });
-        walked.extend(rest.as_mut()?.map_while(Result::ok).take((steps + 1).saturating_sub(walked.len())));
-        let steps = steps.min(walked.len().checked_sub(1)?);
-        Some((steps, self.git.repo.find_commit(walked[steps]).ok()?))
-    }
-
-    /// The commit at which `holds` became true, followed into the branch that a merge brought it from.
-    fn first(&self, mut tip: Oid, holds: impl Fn(&Commit) -> bool) -> Option<Commit<'a>> {
-        self.ancestor(tip, 0).filter(|(_, commit)| holds(commit))?;
-        loop {
-            let (mut newest_without, mut oldest_with, mut stride) = (None, 0, 1);
-            while newest_without.is_none_or(|without| without > oldest_with + 1) {
-                let wanted = newest_without.map_or(oldest_with + stride, |without| (oldest_with + without) / 2);
-                match self.ancestor(tip, wanted) {
-                    Some((steps, _)) if steps == oldest_with => break,
-                    Some((steps, commit)) if holds(&commit) => (oldest_with, stride) = (steps, stride * 2),
-                    found => newest_without = Some(found.map_or(wanted, |(steps, _)| steps)),
-                }
-            }
-            let (_, commit) = self.ancestor(tip, oldest_with)?;
-            match commit.parents().skip(1).find(&holds) {
-                Some(branch) => tip = branch.id(),
-                None => return Some(commit),
-            }
-        }
-    }
-
-    /// The commit that first had one of `needles` in the brain or a pending file: the original, not the fold.
+    /// The commit that first had a text in the brain or a pending file: the original, not the fold.
     /// `None` if it is not committed, or older than a shallow clone.
     pub fn of_text(
         &self,
@@ -69,41 +59,126 @@ impl<'a> Provenance<'a> {
         brain: &BrainFile,
         holds: impl Fn(&str) -> bool,
         may_be_compacted: bool,
-    ) -> Option<CommitInfo> {
-        let own = workspace.relative(&brain.target().ok()?);
-        let folders = [Some(brain.pending_dir()), may_be_compacted.then(|| brain.compacted_dir())]
-            .map(|dir| dir.map(|dir| workspace.relative(&dir)));
-        let commit = self.first(self.git.head()?, |commit| {
-            let others = folders.iter().flatten().flat_map(|folder| self.git.folder(commit, folder)).map(|(_, id)| id);
-            entry_id(commit, &own).into_iter().chain(others).any(|id| holds(&self.text(id)))
-        })?;
-        (commit.parent_count() > 0 || !self.git.repo.is_shallow()).then(|| CommitInfo::of(&commit))
-    }
-
-    fn text(&self, id: Oid) -> Rc<str> {
-        let read =
-            || self.git.repo.find_blob(id).map_or("".into(), |blob| encoding_rs::UTF_8.decode(blob.content()).0.into());
-        self.blobs.borrow_mut().entry(id).or_insert_with(read).clone()
+    ) -> Result<Option<CommitInfo>> {
+        let Some(head) = self.git.head_commit()? else { return Ok(None) };
+        let mut paths = vec![workspace.relative(&brain.target()?), workspace.relative(&brain.pending_dir())];
+        if may_be_compacted {
+            paths.push(workspace.relative(&brain.compacted_dir()));
+        }
+        let has_text = |commit: &Commit| {
+            let own = self.git.entry(commit, &paths[0])?.filter(|entry| entry.kind.is_file());
+            let mut files = Vec::from_iter(own.map(|entry| entry.id));
+            for folder in &paths[1..] {
+                files.extend(self.git.files_in(commit, folder)?.into_iter().map(|(_, id)| id));
+            }
+            for id in files {
+                if holds(&self.text(id)?) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        let first = self.first(head.id, &Test { passes: &has_text, paths: &paths, depth: Depth::Content })?;
+        Ok(first.filter(|commit| !self.git.is_shallow_end(commit.id)).map(|commit| CommitInfo::of(&commit)))
     }
 
     /// The names that the file or folder at `path` had before, newest first.
-    pub fn earlier_names(&self, path: &str) -> Vec<String> {
-        let repo = &self.git.repo;
-        let source = |path: &str, diff: Result<git2::Diff, _>| {
-            renames::destination(path, renames::renames(diff.ok()?).iter().map(|(old, new)| (new, old)))
-        };
-        let step = |(tip, path): &(Oid, String)| {
-            let Some(commit) = self.first(*tip, |commit| entry_id(commit, path).is_some()) else {
-                let head = self.git.head_commit().filter(|head| head.id() == *tip)?;
-                return Some((*tip, source(path, repo.diff_tree_to_index(head.tree().ok().as_ref(), None, None))?));
+    pub fn earlier_names(&self, path: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        let Some(mut tip) = self.git.head_commit()? else { return Ok(names) };
+        let mut path = path.trim_end_matches('/').to_owned();
+        while names.len() < MOST_NAMES {
+            let has_path = |commit: &Commit| self.git.has_path(commit, &path);
+            let test = Test { passes: &has_path, paths: std::slice::from_ref(&path), depth: Depth::Name };
+            let renames = match self.first(tip.id, &test)? {
+                Some(added) => {
+                    let Some(parent) = added.first_parent() else { break };
+                    tip = self.git.commit(parent)?;
+                    self.git.renames(&tip, Some(&added))?
+                }
+                // It is not committed under this name, so the rename may be staged.
+                None if names.is_empty() => self.git.renames(&tip, None)?,
+                None => break,
             };
-            let parent = commit.parent(0).ok()?;
-            Some((
-                parent.id(),
-                source(path, repo.diff_tree_to_tree(parent.tree().ok().as_ref(), commit.tree().ok().as_ref(), None))?,
-            ))
+            let Some(earlier) = renames.iter().find_map(|rename| rename.before(&path)) else { break };
+            names.push(earlier.clone());
+            path = earlier;
+        }
+        Ok(names)
+    }
+
+    /// The commit at which `test` became true, followed into the branch that a merge brought it from.
+    fn first(&self, mut tip: ObjectId, test: &Test) -> Result<Option<Commit>> {
+        if !self.passes(tip, 0, test)? {
+            return Ok(None);
+        }
+        'lines: loop {
+            let oldest = self.oldest_passing(tip, test)?;
+            for merged in oldest.parents.iter().skip(1) {
+                if self.passes(*merged, 0, test)? {
+                    tip = *merged;
+                    continue 'lines;
+                }
+            }
+            return Ok(Some(oldest));
+        }
+    }
+
+    /// The oldest commit of the run that passes `test` on the line from `tip`, which itself passes. It steps back in
+    /// strides that double until a commit fails, then halves the gap between that one and the last that passed.
+    fn oldest_passing(&self, tip: ObjectId, test: &Test) -> Result<Commit> {
+        let mut passing = 0;
+        let mut stride = 1;
+        let mut failing = loop {
+            let steps = self.with_line(tip, passing + stride, |line| line.len() - 1)?;
+            if steps == passing {
+                // The line ends here.
+                break passing + 1;
+            }
+            if !self.passes(tip, steps, test)? {
+                break steps;
+            }
+            passing = steps;
+            stride *= 2;
         };
-        let start = self.git.head().map(|head| (head, path.trim_end_matches('/').to_owned()));
-        std::iter::successors(start, step).skip(1).take(20).map(|(_, name)| name).collect()
+        while failing > passing + 1 {
+            let middle = passing.midpoint(failing);
+            if self.passes(tip, middle, test)? { passing = middle } else { failing = middle }
+        }
+        self.ancestor(tip, passing)
+    }
+
+    /// Whether the commit `steps` first parents before `tip` passes `test`.
+    fn passes(&self, tip: ObjectId, steps: usize, test: &Test) -> Result<bool> {
+        let commit = self.ancestor(tip, steps)?;
+        let fetch = || {
+            let from = steps.saturating_sub(FETCHED_AROUND);
+            let mut nearby = self.with_line(tip, steps + FETCHED_AROUND, |line| line[from..].to_vec())?;
+            for id in nearby.clone() {
+                nearby.extend(self.git.commit(id)?.parents.into_iter().skip(1));
+            }
+            self.git.fetch_paths(&nearby, test.paths, test.depth)
+        };
+        self.git.answer_or_fetch(|| (test.passes)(&commit), fetch)
+    }
+
+    fn ancestor(&self, tip: ObjectId, steps: usize) -> Result<Commit> {
+        self.git.commit(self.with_line(tip, steps, |line| line[steps])?)
+    }
+
+    /// Shows `look` the line from `tip`, as far as `steps` commits before it.
+    fn with_line<T>(&self, tip: ObjectId, steps: usize, look: impl FnOnce(&[ObjectId]) -> T) -> Result<T> {
+        let mut lines = self.lines.borrow_mut();
+        let line = lines.entry(tip).or_insert_with(|| Line { walked: Vec::new(), rest: self.git.first_parents(tip) });
+        line.up_to(steps).map(look)
+    }
+
+    fn text(&self, id: ObjectId) -> Result<Rc<str>> {
+        if let Some(text) = self.texts.borrow().get(&id) {
+            return Ok(text.clone());
+        }
+        let text: Rc<str> = encoding_rs::UTF_8.decode(&self.git.blob(id)?).0.into();
+        self.texts.borrow_mut().insert(id, text.clone());
+        Ok(text)
     }
 }

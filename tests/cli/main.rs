@@ -15,6 +15,8 @@ mod drafts;
 mod durability;
 mod formats;
 mod fuzz;
+#[cfg(unix)]
+mod git_kinds;
 mod git_merges;
 mod history;
 mod history_queries;

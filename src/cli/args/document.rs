@@ -214,6 +214,9 @@ pub struct Check {
     /// Also compare with the branch that this one will be merged into
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
+    /// Check the text that git has staged, not the working tree
+    #[arg(long, conflicts_with_all = ["base", "fix"])]
+    pub staged: bool,
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,

@@ -1,6 +1,7 @@
 //! `check`: what is wrong with a brain, by file and line.
 
-use std::cell::LazyCell;
+pub mod staged;
+
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -13,12 +14,15 @@ use super::places::{Place, Places};
 use super::{Plan, Project};
 use crate::compare::{Catalog, Statement, Verdict};
 use crate::document::change::Change;
+use crate::document::fact::Standing;
 use crate::document::update::{self, Mode};
 use crate::document::{Document, Fact, Format, Part, conflict, lint, outline, passages};
 use crate::error::Result;
 use crate::plan::{self, Answers, Notes, PathState};
 use crate::privacy::secrets;
-use crate::repo::{BrainFile, Git, Settings, Snapshot, paths, sources};
+use crate::repo::git::Commit;
+use crate::repo::history::Reverted;
+use crate::repo::{BrainFile, Settings, Snapshot, files, paths, sources};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
 use crate::text::{LineIndex, excerpt, line_of};
@@ -38,6 +42,15 @@ pub struct Problem {
     pub path: String,
     pub line: usize,
     pub message: String,
+    /// It is in the text that git has staged, which `line` counts in.
+    pub staged: bool,
+}
+
+impl Problem {
+    /// Equal for one problem in the working tree and in the staged copy.
+    fn identity(&self) -> (&str, &str, usize) {
+        (self.kind, &self.path, self.line)
+    }
 }
 
 struct Checker<'a> {
@@ -46,32 +59,25 @@ struct Checker<'a> {
     problems: Vec<Problem>,
 }
 
+/// The problems of `brain` in the working tree.
 pub fn check(project: &Project, brain: &BrainFile, base: Option<&str>) -> Result<Vec<Problem>> {
-    let mut checker = Checker { project, brain, problems: Vec::new() };
-    let settings = project.settings(Some(brain))?;
-    for warning in &settings.warnings {
-        checker.report(Severity::Warning, "settings", (&brain.settings(), 1), warning.clone());
-    }
-    match Snapshot::read(brain) {
-        Err(error) => checker.report(
-            Severity::Error,
-            "unreadable",
-            (&brain.path, 1),
-            format!("{error}. {}", error.hint.as_deref().unwrap_or_default()),
-        ),
-        Ok(snapshot) => {
-            checker.files(&snapshot);
-            let snapshot = snapshot.for_reading();
-            let (model, places) = (Model::of(&snapshot, |_| base.is_some()), Places::of(&snapshot, false));
-            checker.pending(&snapshot, &model);
-            checker.contradictions(&model, &places, &settings);
-            let deleted = base.map(|base| checker.against(base, &model, &places)).transpose()?;
-            checker.paths(&model, &places, deleted);
-            checker.reverts(&model, &places, &settings);
+    let mut checker = Checker::new(project, brain);
+    let snapshot = Snapshot::read(brain);
+    if let Ok(snapshot) = &snapshot {
+        let unread: Vec<_> =
+            snapshot.unreadable.iter().filter_map(|(path, _)| files::Markdown::read(path).ok()?).collect();
+        let target = brain.target()?;
+        for file in snapshot.files().chain(&unread) {
+            checker.text(if file.path == target { &brain.path } else { &file.path }, &file.text);
         }
     }
-    checker.problems.sort_by(|a, b| (a.severity, &a.path, a.line).cmp(&(b.severity, &b.path, b.line)));
+    checker.brain(snapshot, &Path::exists, base)?;
+    sort(&mut checker.problems);
     Ok(checker.problems)
+}
+
+fn sort(problems: &mut [Problem]) {
+    problems.sort_by(|a, b| (a.severity, &a.path, a.line).cmp(&(b.severity, &b.path, b.line)));
 }
 
 /// Mends structure, and marks or follows key files that have gone.
@@ -97,7 +103,38 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", excerpt(text, 100))
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn new(project: &'a Project, brain: &'a BrainFile) -> Self {
+        Self { project, brain, problems: Vec::new() }
+    }
+
+    /// Checks all but the [text](Self::text) of one copy of the brain. `exists` says which files that copy has.
+    fn brain(&mut self, snapshot: Result<Snapshot>, exists: &dyn Fn(&Path) -> bool, base: Option<&str>) -> Result<()> {
+        let settings = self.project.settings(Some(self.brain))?;
+        for warning in &settings.warnings {
+            self.warn("settings", (&self.brain.settings(), 1), warning.clone());
+        }
+        let snapshot = match snapshot {
+            Ok(snapshot) => snapshot,
+            Err(error) => {
+                let message = format!("{error}. {}", error.hint.as_deref().unwrap_or_default());
+                self.report(Severity::Error, "unreadable", (&self.brain.path, 1), message);
+                return Ok(());
+            }
+        };
+        self.structure(&snapshot, exists);
+        let snapshot = snapshot.for_reading();
+        let model = Model::of(&snapshot, |_| base.is_some());
+        let places = Places::of(&snapshot, false);
+        self.pending(&snapshot, &model);
+        self.contradictions(&model, &places, &settings);
+        let fork = base.map(|base| self.against(base, &model, &places)).transpose()?;
+        self.key_files(&model, &places, fork.as_ref())?;
+        self.named_paths(&model, &places)?;
+        self.reverts(&model, &places, &settings);
+        Ok(())
+    }
+
     fn report(&mut self, severity: Severity, kind: &'static str, (path, line): Place, message: String) {
         self.problems.push(Problem {
             kind,
@@ -105,6 +142,7 @@ impl Checker<'_> {
             path: self.project.workspace.relative(path),
             line,
             message: secrets::redact(&message).into_owned(),
+            staged: false,
         });
     }
 
@@ -112,31 +150,24 @@ impl Checker<'_> {
         self.report(Severity::Warning, kind, place, message);
     }
 
-    fn files(&mut self, snapshot: &Snapshot) {
-        let unread: Vec<_> =
-            snapshot.unreadable.iter().filter_map(|(path, _)| crate::repo::files::Markdown::read(path).ok()?).collect();
-        for file in snapshot.files().chain(&unread) {
-            let (path, lines) = (
-                if Some(&file.path) == self.brain.target().ok().as_ref() { &self.brain.path } else { &file.path },
-                LineIndex::new(&file.text),
-            );
-            for at in conflict::marker_lines(&file.text) {
-                self.report(
-                    Severity::Error,
-                    "conflict-markers",
-                    (path, lines.line(at)),
-                    "Unresolved merge conflict; run `brain resolve`".into(),
-                );
-            }
-            for secret in secrets::find_unmarked(&file.text) {
-                let message = format!(
-                    "Possible secret ({}); remove it with `brain redact`, or end the line with {}",
-                    secret.kind,
-                    secrets::ALLOW_MARKER
-                );
-                self.report(Severity::Error, "secret", (path, lines.line(secret.span.start)), message);
-            }
+    /// Conflict markers and secrets in one file.
+    fn text(&mut self, path: &Path, text: &str) {
+        let lines = LineIndex::new(text);
+        for at in conflict::marker_lines(text) {
+            let message = "Unresolved merge conflict; run `brain resolve`";
+            self.report(Severity::Error, "conflict-markers", (path, lines.line(at)), message.into());
         }
+        for secret in secrets::find_unmarked(text) {
+            let message = format!(
+                "Possible secret ({}); remove it with `brain redact`, or end the line with {}",
+                secret.kind,
+                secrets::ALLOW_MARKER
+            );
+            self.report(Severity::Error, "secret", (path, lines.line(secret.span.start)), message);
+        }
+    }
+
+    fn structure(&mut self, snapshot: &Snapshot, exists: &dyn Fn(&Path) -> bool) {
         for (path, error) in &snapshot.unreadable {
             self.report(
                 Severity::Error,
@@ -146,7 +177,7 @@ impl Checker<'_> {
             );
         }
         let text = snapshot.text();
-        if conflict::find(text).is_empty() {
+        if conflict::marker_lines(text).is_empty() {
             for fault in lint::faults(&Document::parse(text), &snapshot.compacted_sessions(|_| true)) {
                 let severity = if fault.kind == "session-count" { Severity::Warning } else { Severity::Error };
                 self.report(severity, fault.kind, (&self.brain.path, line_of(text, fault.at)), fault.message);
@@ -157,7 +188,7 @@ impl Checker<'_> {
             .zip(1..)
             .filter_map(|(line, number)| Some((line.split_once("](archive/")?.1.split_once(')')?.0, number)));
         for (name, line) in links.filter(|(name, _)| name.contains("-sessions-") && !name.contains('%')) {
-            if !self.brain.compacted_dir().join(name).exists() {
+            if !exists(&self.brain.compacted_dir().join(name)) {
                 self.report(
                     Severity::Error,
                     "structure",
@@ -240,10 +271,11 @@ impl Checker<'_> {
     }
 
     /// Compares what this branch and `base` did since they parted, and returns that commit.
-    fn against(&mut self, base: &str, model: &Model, places: &Places) -> Result<git2::Oid> {
+    fn against(&mut self, base: &str, model: &Model, places: &Places) -> Result<Commit> {
         let (project, git) = (self.project, self.project.git()?);
+        git.allow_fetching();
         let tip = git.resolve(base)?;
-        let fork = git.merge_base(tip, git.resolve("HEAD")?)?;
+        let fork = git.common_ancestor(tip, git.resolve("HEAD")?)?;
         let (common, theirs) =
             (diff::model_at(project, self.brain, Some(fork))?, diff::model_at(project, self.brain, Some(tip))?);
         let (ours, theirs) = (Diff::of(&common, model), Diff::of(&common, &theirs));
@@ -267,7 +299,7 @@ impl Checker<'_> {
                 self.warn("contradiction", places.item(part_of(item.kind), &item.text), message);
             }
         }
-        let text = crate::repo::files::Markdown::read(&self.brain.path)?.map(|file| file.text).unwrap_or_default();
+        let text = files::Markdown::read(&self.brain.path)?.map(|file| file.text).unwrap_or_default();
         let document = Document::parse(&text);
         let heading = |part| {
             (
@@ -296,69 +328,84 @@ impl Checker<'_> {
                 format!("Session {} was removed: {}", session.sid, quoted(&session.summary)),
             );
         }
-        Ok(fork)
+        git.commit(fork)
     }
 
-    fn paths(&mut self, model: &Model, places: &Places, fork: Option<git2::Oid>) {
+    /// `fork` is where this branch left its base.
+    fn key_files(&mut self, model: &Model, places: &Places, fork: Option<&Commit>) -> Result<()> {
         let workspace = &self.project.workspace;
         for file in model.key_files.iter().filter(|file| !file.removed) {
-            let deleted_here = || fork.zip(workspace.git()).is_some_and(|(fork, git)| git.has_path(fork, &file.text));
+            let was_at_fork =
+                || fork.zip(workspace.git()).map_or(Ok(false), |(fork, git)| git.has_path(fork, &file.text));
             let fate = match paths::state(workspace, &file.text, true) {
                 Some(PathState::Renamed(to)) => format!("was renamed to {to}; --fix follows it"),
-                Some(PathState::Missing) if deleted_here() => "was deleted by this branch; --fix marks it".into(),
+                Some(PathState::Missing) if was_at_fork()? => "was deleted by this branch; --fix marks it".into(),
                 Some(PathState::Missing) => "no longer exists; --fix marks it".into(),
                 _ => continue,
             };
-            self.warn(
-                "stale-key-file",
-                places.item(Part::KeyFiles, &file.text),
-                format!("The key file {} {fate}", file.text),
-            );
+            let place = places.item(Part::KeyFiles, &file.text);
+            self.warn("stale-key-file", place, format!("The key file {} {fate}", file.text));
         }
-        let tracked = LazyCell::new(|| workspace.git().map(Git::tracked).unwrap_or_default());
+        Ok(())
+    }
+
+    /// Paths in the text of live items.
+    fn named_paths(&mut self, model: &Model, places: &Places) -> Result<()> {
+        let workspace = &self.project.workspace;
         let once_changed: HashSet<&str> =
             model.sessions.iter().flat_map(|session| &session.files).map(|file| file.text.as_str()).collect();
+        let mut tracked = None;
         for (part, fact) in model.live() {
-            for path in mentioned_paths(&fact.text)
-                .filter(|word| once_changed.contains(word) || is_project_path(workspace.base(), word))
-            {
-                if paths::state(workspace, path, false) == Some(PathState::Missing)
-                    && memchr::memmem::find(tracked.as_bytes(), format!("/{path}").as_bytes()).is_none()
-                {
-                    self.warn(
-                        "missing-path",
-                        places.item(part, &fact.text),
-                        format!("{} names {path}, which does not exist", quoted(&fact.text)),
-                    );
+            for path in mentioned_paths(&fact.text) {
+                let is_path = once_changed.contains(path) || is_project_path(workspace.base(), path);
+                if !is_path || paths::state(workspace, path, false) != Some(PathState::Missing) {
+                    continue;
+                }
+                // An item may name a file by the end of its path.
+                let tracked = match &tracked {
+                    Some(tracked) => tracked,
+                    None => tracked.insert(self.tracked_paths()?),
+                };
+                if memchr::memmem::find(tracked.as_bytes(), format!("/{path}").as_bytes()).is_none() {
+                    let message = format!("{} names {path}, which does not exist", quoted(&fact.text));
+                    self.warn("missing-path", places.item(part, &fact.text), message);
                 }
             }
         }
+        Ok(())
+    }
+
+    /// The path of every tracked file, a line each.
+    fn tracked_paths(&self) -> Result<String> {
+        let Some(git) = self.project.workspace.git() else { return Ok(String::new()) };
+        Ok(git.staged(|_| true)?.into_iter().map(|file| file.path + "\n").collect())
     }
 
     /// A revert cannot take back a pending file that has been folded.
     fn reverts(&mut self, model: &Model, places: &Places, settings: &Settings) {
         let workspace = &self.project.workspace;
-        let Some(git) =
-            workspace.git().filter(|_| settings.team_mode == Some(true) || self.brain.pending_dir().exists())
-        else {
-            return;
+        let uses_pending = settings.team_mode == Some(true) || self.brain.pending_dir().exists();
+        let Some(git) = workspace.git().filter(|_| uses_pending) else { return };
+        let reverted = match git.reverted_pending(workspace, self.brain) {
+            Ok(reverted) => reverted,
+            // History that is out of reach is no reason to stop a commit.
+            Err(error) => {
+                return self.warn("reverted", (&self.brain.path, 1), format!("Reverts were not looked for: {error}"));
+            }
         };
         let live: HashSet<(Part, String)> = model.live().map(|(part, fact)| (part, key(&fact.text))).collect();
-        for (revert, file) in git.reverted_pending(workspace, self.brain) {
+        for Reverted { revert, file } in reverted.iter().filter(|reverted| !reverted.file.path.exists()) {
             let Ok(change) = Change::from_pending(&file.text) else { continue };
-            for (part, fact) in
-                Part::KNOWLEDGE.into_iter().flat_map(|part| change.knowledge(part).iter().map(move |fact| (part, fact)))
-            {
-                if fact.standing != crate::document::fact::Standing::Known
-                    && live.contains(&(part, key(&fact.text)))
-                    && !file.path.exists()
-                {
-                    let message = format!(
-                        "{} came with work that {} reverted; retire it if it no longer holds",
-                        quoted(&fact.text),
-                        revert.short_id()
-                    );
-                    self.warn("reverted", places.item(part, &fact.text), message);
+            for part in Part::KNOWLEDGE {
+                for fact in change.knowledge(part) {
+                    if fact.standing != Standing::Known && live.contains(&(part, key(&fact.text))) {
+                        let message = format!(
+                            "{} came with work that {} reverted; retire it if it no longer holds",
+                            quoted(&fact.text),
+                            revert.short_id()
+                        );
+                        self.warn("reverted", places.item(part, &fact.text), message);
+                    }
                 }
             }
         }
