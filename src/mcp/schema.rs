@@ -22,6 +22,16 @@ enum Effect {
     Replaces,
 }
 
+/// What a tool's `session_id` stands for.
+pub enum SessionArgument {
+    /// A session to look up.
+    Subject,
+    /// The calling session, to find the worktree for this one call.
+    Reader,
+    /// The calling session, whose draft and worktree count from now on.
+    Author,
+}
+
 /// The name, whether it is required, its shape and its description.
 pub struct Parameter(pub &'static str, pub bool, Shape, &'static str);
 
@@ -204,9 +214,13 @@ impl Spec {
         self.effect == Effect::Replaces
     }
 
-    /// Whether its `session_id` is the calling session's, and not that of one to look up.
-    pub fn takes_own_session(&self) -> bool {
-        !["get_related_sessions", "recall"].contains(&self.name)
+    pub fn session_argument(&self) -> SessionArgument {
+        match self.name {
+            "get_related_sessions" | "recall" => SessionArgument::Subject,
+            "preview_save" => SessionArgument::Author,
+            _ if self.effect == Effect::Reads => SessionArgument::Reader,
+            _ => SessionArgument::Author,
+        }
     }
 
     pub fn tool(&self) -> Tool {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::MOST_BYTES;
-use super::schema::{FINDINGS, Spec};
+use super::schema::{FINDINGS, SessionArgument, Spec};
 use super::workplace::{Checkout, Workplace};
 use crate::document::Fact;
 use crate::document::session::{ISSUE_STATUSES, Issue};
@@ -83,11 +83,13 @@ impl Tools {
     /// `caller` is the agent's session, where the agent itself says so with each call.
     /// The model's word for the session counts only where the agent gave none.
     fn project_of_call(&mut self, spec: &Spec, args: &Fields, caller: Option<&str>) -> Result<Project> {
-        let named = args.text("session_id")?.filter(|_| spec.takes_own_session());
-        if let Some(id) = caller.or(named.as_deref()) {
-            self.switch_to(id);
+        let brain = args.text("brain")?;
+        match (caller, args.text("session_id")?.as_deref(), spec.session_argument()) {
+            (Some(id), ..) | (None, Some(id), SessionArgument::Author) => self.switch_to(id),
+            (None, Some(id), SessionArgument::Reader) => return self.workplace.open(id, brain.as_deref()),
+            _ => {}
         }
-        self.project(args.text("brain")?)
+        self.project(brain)
     }
 
     /// What to ask the person before a call of `confirm_save`. A call that would fail anyway is refused unasked.

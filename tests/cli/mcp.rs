@@ -320,6 +320,10 @@ fn a_session_with_a_new_id_is_told_it_and_followed_by_it() {
     assert!(after_tool(&worktree, "cleared", "EnterWorktree").unwrap().contains("is cleared."));
     client.save(json!({"summary": "On the branch", "session_id": "cleared"}));
     assert_eq!(worktree.texts("sessions")[0], "On the branch");
+
+    // A tool that only reads goes by the id for that call alone.
+    assert!(!client.try_call("get_briefing", json!({"session_id": "one"})).unwrap().contains("On the branch"));
+    assert!(client.try_call("get_briefing", json!({})).unwrap().contains("On the branch"));
 }
 
 #[test]
