@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use crate::browser::{http, serve};
 use crate::sandbox::{BRAIN, PROGRAM, Run, Sandbox};
 
 const FOLDER: &str = ".agents/project-brain";
@@ -308,4 +309,37 @@ fn a_query_over_all_projects_passes_one_that_leads_outside() {
     mine.ends("search work --all").exits(0).says("Work 2");
     mine.ends("sessions --all").exits(0).never_says(PRIVATE);
     mine.ends("search session --all").never_says(PRIVATE);
+}
+
+#[test]
+fn the_dashboard_shows_nothing_from_behind_a_link() {
+    let other = private_project();
+    for place in [FOLDER, BRAIN, PENDING, ARCHIVE] {
+        let shop = shop();
+        shop.link(place, other.dir.join(place));
+        let (_server, address) = serve(&shop);
+        for page in ["", "brain", "timeline", "search?q=session"] {
+            let html = http().get(format!("{address}{page}")).call().unwrap().body_mut().read_to_string().unwrap();
+            assert!(html.contains("<main") && !html.contains(PRIVATE), "{place} {page}");
+        }
+    }
+}
+
+#[test]
+fn the_merge_driver_takes_nothing_from_behind_a_link() {
+    let other = private_project();
+    let shop = shop();
+    for place in [PENDING, ARCHIVE] {
+        shop.link(place, other.dir.join(place));
+    }
+    shop.commit("Start");
+    shop.git(&["branch", "side"]);
+    for (branch, old, new) in [("side", "Work 1", "Their work"), ("main", "Work 2", "Our work")] {
+        shop.git(&["checkout", "-q", branch]);
+        shop.edit(old, new);
+        shop.commit(new);
+    }
+    shop.git(&["merge", "-q", "side"]);
+    let merged = shop.read(BRAIN);
+    assert!(merged.contains("Their work") && merged.contains("Our work") && !merged.contains(PRIVATE));
 }
