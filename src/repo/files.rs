@@ -255,7 +255,8 @@ pub fn lock_file(path: &Path) -> Result<File> {
     let folder = folder_of(path);
     confine::check(folder)?;
     fs::create_dir_all(folder).cannot("create", folder)?;
-    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+    // Opening would follow a link and wait on a pipe. On a folder it fails by itself.
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
         return Err(not_ordinary(path).hint("Delete it."));
     }
     File::options().create(true).truncate(false).write(true).open(path).cannot("write to", folder)
