@@ -63,7 +63,7 @@ fn pairs(file: &Path) {
     report("Other rows flagged", &["duplicate", "compatible"], &[Verdict::Contradicts]);
     report("Duplicates noticed", &["duplicate"], &[Verdict::Same, Verdict::Similar]);
     report("Non-duplicates taken for one", &["contradiction", "compatible"], &[Verdict::Same, Verdict::Similar]);
-    let embedder = brain::embed::Embedder::load(sandbox::models(), None, true).unwrap();
+    let embedder = brain::embed::Embedder::local(sandbox::models()).unwrap();
     for label in ["duplicate", "contradiction", "compatible"] {
         let is_close = |row: &&Value| {
             let vectors = embedder.embed(&[text(row, "old"), text(row, "new")]).unwrap();

@@ -1,14 +1,16 @@
 //! A client for OpenAI-compatible servers: OpenAI itself, Ollama, LM Studio and llama.cpp.
 //!
-//! Callers pass only redacted text.
+//! Every text is redacted here, on its way out.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::net;
+use crate::privacy::Redactor;
 use crate::repo::settings::Endpoint;
 use crate::text::excerpt;
 
@@ -20,6 +22,7 @@ const SHORTEST: usize = 200;
 
 pub struct Client {
     pub endpoint: Endpoint,
+    redactor: Arc<Redactor>,
     key: Option<String>,
     agent: ureq::Agent,
     retries: u32,
@@ -36,7 +39,7 @@ pub struct Completion {
 
 impl Client {
     /// A `patient` client retries, and allows time for a local server to load its model.
-    pub fn new(endpoint: &Endpoint, patient: bool) -> Result<Self> {
+    pub fn new(endpoint: &Endpoint, redactor: Arc<Redactor>, patient: bool) -> Result<Self> {
         let missing = |name: &String| {
             Error::new(format!("The environment variable {name} is not set"))
                 .hint("Set it to the endpoint's key, or change `api_key_env`.")
@@ -46,6 +49,7 @@ impl Client {
         let timeout = Duration::from_secs(if patient { 300 } else { 5 });
         Ok(Self {
             endpoint: endpoint.clone(),
+            redactor,
             key,
             agent: net::agent(timeout),
             retries: if patient { RETRIES } else { 0 },
@@ -126,6 +130,7 @@ impl Client {
     }
 
     pub fn embeddings(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        let texts: Vec<_> = texts.iter().map(|text| self.redactor.redacted(text)).collect();
         // Servers refuse an empty text, and refuse or silently cut a long one.
         let input: Vec<&str> = texts
             .iter()
@@ -159,6 +164,7 @@ impl Client {
 
     /// A `text` that the model has no room for loses its middle.
     pub fn complete(&self, instructions: &str, text: &str, most_tokens: u32) -> Result<Completion> {
+        let text = &*self.redactor.redacted(text);
         let messages = json!([{"role": "system", "content": instructions}, {"role": "user", "content": text}]);
         let ask = |limit: &str| {
             self.post(

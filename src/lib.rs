@@ -7,6 +7,7 @@ pub mod embed;
 pub mod endpoint;
 pub mod episode;
 pub mod error;
+pub mod identity;
 pub mod mcp;
 mod net;
 pub mod ops;

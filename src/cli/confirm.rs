@@ -45,7 +45,7 @@ pub fn gate<T>(
     let asks = consent.asks(ui);
     loop {
         let plan = planner(&Snapshot::read(brain)?, answers)?;
-        if plan.writes.is_empty() {
+        if plan.changes_nothing() {
             return Ok((Status::Unchanged, plan));
         }
         if consent.dry_run || !(asks || consent.yes) {
@@ -61,7 +61,7 @@ pub fn gate<T>(
         }
         match ops::commit(plan, planner, answers, !asks)? {
             Outcome::Done(plan) => {
-                return Ok((if plan.writes.is_empty() { Status::Unchanged } else { Status::Saved }, plan));
+                return Ok((if plan.changes_nothing() { Status::Unchanged } else { Status::Saved }, plan));
             }
             Outcome::Asks => ui.note("The brain changed meanwhile, which raises a new question."),
         }

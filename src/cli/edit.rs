@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::ops::agent::drafts;
 use crate::ops::edit::{self, Edit};
 use crate::ops::redact::Redaction;
-use crate::ops::{Planner, Project};
+use crate::ops::{Planner, Project, join};
 use crate::plan::Answers;
 use crate::repo::BrainFile;
 use crate::text::count;
@@ -35,31 +35,65 @@ pub fn migrate(ui: &mut Ui, project: &mut Project, consent: Consent) -> Result<(
 
 pub fn compact(ui: &mut Ui, project: &mut Project, args: args::Compact) -> Result<()> {
     let brain = chosen(ui, project)?;
-    run(ui, project, &brain, &|snapshot, _| edit::compact(snapshot, args.if_long), Answers::default(), args.consent)
+    run(
+        ui,
+        project,
+        &brain,
+        &|snapshot, _| edit::compact(project, snapshot, args.if_long),
+        Answers::default(),
+        args.consent,
+    )
 }
 
 /// Pending sessions were confirmed when they were saved, so a fold does not ask again.
 pub fn fold(ui: &mut Ui, project: &mut Project, args: args::Fold) -> Result<()> {
     if args.template {
-        let name = project.brain().map_or_else(|_| project.workspace.project_name(), |brain| brain.name);
+        let name = project.brain().map(|brain| brain.name).or_else(|_| project.name())?;
         ui.print(
             &include_str!("../../templates/PENDING-SESSION.md")
                 .replace("**Brain**: shop", &format!("**Brain**: {name}")),
         );
         return Ok(());
     }
+    if let Some(other) = &args.join {
+        let leaving = project.workspace.named(other)?;
+        project.workspace.brains.sort_by_key(|brain| Some(brain) == leaving.as_ref());
+        let brain = match &project.workspace.brains[..] {
+            [staying, _] if project.wanted.is_none() => staying.clone(),
+            _ => chosen(ui, project)?,
+        };
+        return run(
+            ui,
+            project,
+            &brain,
+            &|snapshot, _| join::plan(project, snapshot, other),
+            Answers::default(),
+            args.consent,
+        );
+    }
     let brain = chosen(ui, project)?;
     let answers = AnswerFlags { allow_secret: args.allow_secret, ..AnswerFlags::default() }.answers();
-    run(ui, project, &brain, &edit::fold, answers, Consent { yes: true, ..args.consent })
+    run(
+        ui,
+        project,
+        &brain,
+        &|snapshot, answers| edit::fold(project, snapshot, answers),
+        answers,
+        Consent { yes: true, ..args.consent },
+    )
 }
 
 /// An undo can itself be undone, so it does not ask.
 pub fn undo(ui: &mut Ui, project: &Project, consent: Consent) -> Result<()> {
     let brain = edit::last_written(project)?;
     let consent = Consent { yes: true, ..consent };
-    let undo = || run(ui, project, &brain, &|snapshot, _| edit::undo(snapshot), Answers::default(), consent);
-    if drafts::around_undo(project, &brain, undo)? {
+    let undo = || run(ui, project, &brain, &|snapshot, _| edit::undo(project, snapshot), Answers::default(), consent);
+    let Some(given_back) = drafts::around_undo(project, &brain, undo)? else { return Ok(()) };
+    if given_back.has_notes() {
         ui.note("The notes that it took are back in the draft.");
+    }
+    if !given_back.reviewed.is_empty() {
+        ui.note("`brain review` offers that session again.");
     }
     Ok(())
 }
@@ -106,6 +140,8 @@ pub fn redact(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> 
     let text = if args.text == "-" { super::save::read_stdin()? } else { args.text };
     let redaction = Redaction::new(project, &text)?;
     let (files, commits) = (redaction.files()?, redaction.commits()?);
+    let uncommitted = redaction.uncommitted()?;
+    let kept = redaction.kept_in_structure()?;
     if !ui.json {
         ui.line(if files.is_empty() { "None of brain's files holds that text." } else { "The text is in:" });
         files.iter().for_each(|path| ui.line(&format!("  {}", project.workspace.shown(path))));
@@ -115,13 +151,33 @@ pub fn redact(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> 
     let status = if files.is_empty() { Status::Unchanged } else { confirm::go_ahead(ui, consent, question, false)? };
     // Even where nothing holds it yet, a transcript that does must not bring it in later.
     if status == Status::Saved || (consent.yes && !consent.dry_run) {
-        redaction.perform()?;
+        ui.warn_all(&redaction.perform()?);
     }
     if ui.json {
-        ui.print_json(&json!({"status": status, "files": files, "commits": commits}));
+        ui.print_json(
+            &json!({"status": status, "files": files, "kept_in": kept, "uncommitted": uncommitted, "commits": commits}),
+        );
     } else {
         if status == Status::Saved {
             ui.line(&format!("Redacted it from {}.", count(files.len(), "file")));
+        }
+        if !kept.is_empty() {
+            ui.line(
+                "It stays in the names, headings or links of these files, which the brain needs. `git mv` renames one:",
+            );
+            for path in &kept {
+                ui.line(&format!("  {}", project.workspace.shown(path)));
+            }
+        }
+        for version in &uncommitted {
+            let place = project.workspace.shown(&version.worktree.join(&version.path));
+            ui.line(&match (version.staged, version.worktree == project.workspace.root) {
+                (true, true) => format!("It is still staged in {place}: `git add` that file before you commit."),
+                (true, false) => format!(
+                    "It is still staged in another worktree, in {place}: run this there, then `git add` that file."
+                ),
+                (false, _) => format!("It is still in another worktree, in {place}: run this there too."),
+            });
         }
         if !commits.is_empty() {
             ui.line(&format!("Git's history still holds it, in {}:", count(commits.len(), "commit")));

@@ -7,6 +7,7 @@ use super::ui::Ui;
 use super::{args, query, sessions};
 use crate::embed::model::{self, Origin};
 use crate::error::{Error, IoContext, Result};
+use crate::identity::Identity;
 use crate::ops::history::meaning::HOW_TO_GET_IT;
 use crate::ops::history::{Filter, History, Opening, forget};
 use crate::ops::{Project, background};
@@ -139,12 +140,10 @@ fn chosen(history: &History, args: &args::Forget, filter: &Filter) -> Result<Vec
     let mut sessions = history.transcripts(filter)?;
     if let Some(name) = &args.project {
         let folder = history.project.workspace.absolute(name.as_ref());
-        let place = crate::transcript::Place::of(&crate::repo::files::slashed(&folder), None);
-        sessions.retain(|session| {
-            history
-                .places
-                .get(&session.place)
-                .is_some_and(|own| if folder.is_dir() { place.covers(own) } else { own.is_named_by(name) })
+        let own_places = folder.is_dir().then(|| history.places_of(&Identity::of(&folder)));
+        sessions.retain(|session| match &own_places {
+            Some(keys) => keys.contains(&session.place),
+            None => history.places.get(&session.place).is_some_and(|place| place.is_named_by(name)),
         });
     }
     Ok(sessions)

@@ -130,7 +130,7 @@ impl<'a> Interview<'a> {
         let snapshot = Snapshot::read(brain)?;
         // A brain that cannot be written is refused before anything is typed.
         let exists = snapshot.file.is_some() && snapshot.writable_text().map(|_| true)?;
-        let earlier = if exists { Model::of(&snapshot.for_reading(), |_| false) } else { Model::default() };
+        let earlier = if exists { Model::of(&project.readable(snapshot)?, |_| false) } else { Model::default() };
         Ok(Self { ui, draft: project.draft(Some(TYPED)).ok(), record, earlier })
     }
 

@@ -12,7 +12,7 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Load) -> Result<()> {
     prompt::choose_brain(ui, project)?;
     let snapshot = Snapshot::read(&project.brain()?)?;
     ui.warn_all(&snapshot.warnings());
-    let snapshot = snapshot.for_reading();
+    let snapshot = project.readable(snapshot)?;
     let focus = Focus::of(project, args.task);
     let model = Model::of(&snapshot, |file| ui.json || focus.task.as_ref().is_some_and(|task| file.contains(task)));
     let briefing = || briefing::render(project, &model, &focus, args.budget);

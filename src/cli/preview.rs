@@ -8,7 +8,6 @@ use crate::episode::Episode;
 use crate::ops::save::Report;
 use crate::ops::{Plan, Project};
 use crate::plan::save::Disposition;
-use crate::privacy::secrets;
 use crate::text::count;
 
 const RULE: &str = "━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━";
@@ -43,7 +42,7 @@ pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
         ("Discoveries", sentences(&session.discoveries), Some("None")),
         ("Patterns", sentences(&change.patterns), None),
         ("Gotchas", sentences(&session.gotchas), None),
-        ("Retired", change.retire.iter().map(|old| secrets::redact(&old.text).into_owned()).collect(), None),
+        ("Retired", change.retire.iter().map(|old| old.text.clone()).collect(), None),
         ("Files Changed", sentences(&session.files), Some("None")),
         ("Retrospective", vec![session.retrospective.clone()], None),
         ("Issues", session.issues.iter().map(|issue| format!("{} ({})", issue.title, issue.status)).collect(), None),
@@ -76,8 +75,7 @@ fn row(ui: &mut Ui, label: &str, items: &[String]) {
 
 /// What the save does beyond recording what it was given.
 pub fn show_consequences(ui: &mut Ui, plan: &Plan<Report>) {
-    let dropped: Vec<String> =
-        plan.report.change.dropped_steps.iter().map(|step| secrets::redact(&step.sentence()).into_owned()).collect();
+    let dropped: Vec<String> = plan.report.change.dropped_steps.iter().map(Fact::sentence).collect();
     if !dropped.is_empty() {
         row(ui, "Dropped from Next Steps", &dropped);
     }

@@ -34,7 +34,7 @@ pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
     let request = Request { agents: &agents, for_project: args.project, remove: args.remove, instructions };
     let plan = setup::plan(project, &request)?;
     // These files can hold keys, so the preview shows no line but those that change.
-    let diff = ops::diff_of(project, &plan.writes, 0);
+    let diff = ops::diff_of(project, &project.rules()?.redactor, &plan.writes, 0);
     if !ui.json {
         ui.diff(&diff);
     }

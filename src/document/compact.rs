@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use super::splice::{self, Splice};
 use super::{Document, LogEntry, Part, Session};
-use crate::privacy::secrets;
 use crate::text::escape::encode;
 use crate::text::{excerpt, short_hash};
 
@@ -29,6 +28,11 @@ pub fn belongs_to(name: &str, file_name: &str) -> bool {
     range.is_some_and(|range| range.starts_with(|c: char| c.is_ascii_digit()) && !range.contains("sessions"))
 }
 
+/// Whether the brain with `text` links to `file_name`. That makes the file its own under any name, as after a rename.
+pub fn is_linked(text: &str, file_name: &str) -> bool {
+    file_name.contains("-sessions-") && text.contains(&format!("]({FOLDER}/{})", link(file_name)))
+}
+
 /// Keeps the newest [`KEPT`] entries. `None` when there are no more than that.
 pub fn compact(document: &Document, name: &str) -> Option<Compaction> {
     let text = document.text;
@@ -49,10 +53,8 @@ pub fn compact(document: &Document, name: &str) -> Option<Compaction> {
 
     let dates = || moved.iter().filter_map(|(_, session)| session.date);
     let period = dates().min().zip(dates().max()).map(|(from, to)| format!(", {from} to {to}")).unwrap_or_default();
-    let topics = moved
-        .iter()
-        .rev()
-        .map(|(_, session)| excerpt(&secrets::redact(session.details.title.as_ref().unwrap_or(&session.summary)), 60));
+    let topics =
+        moved.iter().rev().map(|(_, session)| excerpt(session.details.title.as_ref().unwrap_or(&session.summary), 60));
     let topics: Vec<String> =
         topics.map(|topic| topic.trim_end_matches('.').to_owned()).filter(|topic| !topic.is_empty()).collect();
     let link = link(&file_name);

@@ -8,6 +8,7 @@ pub mod conflict;
 pub mod conflict_jj;
 pub mod entry;
 pub mod fact;
+pub mod frame;
 pub mod lint;
 pub mod list;
 mod list_edit;

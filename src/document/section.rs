@@ -87,7 +87,7 @@ impl Part {
         matches!(self, Part::Identity | Part::State)
     }
 
-    fn in_v2(label: &str) -> Option<Part> {
+    pub(super) fn in_v2(label: &str) -> Option<Part> {
         Some(match label {
             "project identity" => Part::Identity,
             "active state" => Part::State,

@@ -17,7 +17,7 @@ const SIDE_BY_SIDE: usize = 4;
 
 pub enum Embedder {
     Local(Box<(bert::Bert, wordpiece::Vocabulary)>),
-    Remote(Client),
+    Remote(Box<Client>),
 }
 
 /// Names the space that the vectors live in, without loading anything. `None` when there is no model.
@@ -34,16 +34,11 @@ pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
 }
 
 impl Embedder {
-    /// A `patient` one retries and waits for an endpoint to load its model; a query's does neither.
-    pub fn load(models: &Path, endpoint: Option<&Endpoint>, patient: bool) -> Result<Self> {
+    pub fn local(models: &Path) -> Result<Self> {
         let folder = model::folder(models);
-        match endpoint {
-            Some(endpoint) => Client::new(endpoint, patient).map(Self::Remote),
-            None => Ok(Self::Local(Box::new((
-                bert::Bert::open(&folder.join(model::WEIGHTS))?,
-                wordpiece::Vocabulary::open(&folder.join(model::VOCABULARY))?,
-            )))),
-        }
+        let bert = bert::Bert::open(&folder.join(model::WEIGHTS))?;
+        let vocabulary = wordpiece::Vocabulary::open(&folder.join(model::VOCABULARY))?;
+        Ok(Self::Local(Box::new((bert, vocabulary))))
     }
 
     pub fn batch_size(&self) -> usize {

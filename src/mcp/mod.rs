@@ -19,7 +19,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use crate::error::{Error, Result};
 use crate::ops::Project;
 use crate::privacy::secrets;
-use crate::repo::{BrainFile, Snapshot};
+use crate::repo::BrainFile;
 use consent::Consent;
 
 const INSTRUCTIONS: &str = "This project's memory. get_briefing says what is known; search_sessions and why look things up. \
@@ -138,11 +138,10 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let read = |tools: &mut tools::Tools| {
-            let brain = tools.project(None)?.brains()?.into_iter().find(|brain| uri(brain) == request.uri);
-            let snapshot = Snapshot::read(
-                &brain.ok_or_else(|| Error::new("There is no such brain").hint("List the resources."))?,
-            )?
-            .for_reading();
+            let project = tools.project(None)?;
+            let brain = project.brains()?.into_iter().find(|brain| uri(brain) == request.uri);
+            let brain = brain.ok_or_else(|| Error::new("There is no such brain").hint("List the resources."))?;
+            let snapshot = project.read_brain(&brain)?;
             Ok(snapshot.with_pending().into_owned())
         };
         let text = self.with(read).map_err(|text| ErrorData::resource_not_found(text, None))?;

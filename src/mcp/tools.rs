@@ -119,7 +119,7 @@ impl Tools {
                 if let Some(link) = project.workspace.refused_link().filter(|_| project.wanted.is_none()) {
                     return Err(link);
                 }
-                let model = Model::of(&Snapshot::read(&project.brain()?)?.for_reading(), |_| false);
+                let model = Model::of(&project.read_brain(&project.brain()?)?, |_| false);
                 return Ok(briefing::render_in_bytes(
                     &project,
                     &model,
@@ -242,7 +242,7 @@ impl Tools {
         let (brain, _) =
             save::target(project, false, &record, &answers).map_err(|error| error.hint("Call again with `brain`."))?;
         let plan = Save::new(project, &record).plan(&Snapshot::read(&brain)?, &answers)?;
-        if plan.writes.is_empty() {
+        if plan.changes_nothing() {
             return Ok(json!({"status": "unchanged", "sid": plan.report.change.session.sid}));
         }
         let diff = plan.diff(project);
@@ -262,7 +262,7 @@ impl Tools {
             "worktree": self.workplace.moved_to(project),
             "branch": checkout.branch,
             "questions": plan.notes.questions.iter().map(question).collect::<Value>(),
-            "dropped_steps": plan.report.change.dropped_steps.iter().map(|step| crate::privacy::secrets::redact(&step.text)).collect::<Vec<_>>(),
+            "dropped_steps": plan.report.change.dropped_steps.iter().map(|step| &step.text).collect::<Vec<_>>(),
             "skipped": plan.notes.skipped,
             "warnings": plan.notes.warnings,
             "registers_merge_driver": plan.report.registers_driver.then_some(true),
@@ -317,7 +317,7 @@ impl Tools {
         let Preview { plan, drafts: used, .. } = self.preview.take().expect("it was just found");
         let ops::Outcome::Done(mut plan) = ops::commit(
             plan,
-            &|_, _| Err(preview_again("The brain has changed since that preview")),
+            &|_, _| Err(preview_again("The brain, or what is redacted from it, has changed since that preview")),
             &Answers::default(),
             true,
         )?

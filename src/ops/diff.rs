@@ -54,7 +54,7 @@ pub fn model_at(project: &Project, brain: &BrainFile, commit: Option<ObjectId>) 
         Some(commit) => project.git()?.snapshot_at(&project.workspace, brain, commit)?,
         None => Snapshot::read(brain)?,
     };
-    Ok(Model::of(&snapshot.for_reading(), |_| true))
+    Ok(Model::of(&project.readable(snapshot)?, |_| true))
 }
 
 /// The two commits to compare.

@@ -128,6 +128,7 @@ fn driver(project: &Project) -> Result<Vec<Finding>> {
 
 fn sidecar(history: &History) -> Result<Vec<Finding>> {
     let project = history.project;
+    history.verify_archive()?;
     let mut findings = vec![fine("sidecar", format!("{} is current.", project.env.sidecar.0.display()))];
     findings.extend(
         history
@@ -146,6 +147,14 @@ fn sidecar(history: &History) -> Result<Vec<Finding>> {
             "Run `brain save` or `brain review`.",
         ),
     });
+    for draft in project.draft_store()?.unclaimed()? {
+        let folder = draft.folder().map(|folder| format!(" ({folder})")).unwrap_or_default();
+        findings.push(warning(
+            "drafts",
+            format!("There are unsaved notes from a folder that is gone{folder}, of no project known here."),
+            format!("`brain note --session {0}` shows them, and `brain save --session {0}` takes them.", draft.session),
+        ));
+    }
     let Some(model) = project.model(&history.settings) else {
         return Ok(findings
             .into_iter()

@@ -1,7 +1,5 @@
 //! The edits that a save can make, on their own: retire, migrate, compact, fold and undo.
 
-use std::borrow::Cow;
-
 use super::{Plan, Project};
 use crate::document::change::Change;
 use crate::document::compact::{self, Compaction};
@@ -9,8 +7,10 @@ use crate::document::update::{self, Mode};
 use crate::document::{Document, Fact, Format, Session, migrate};
 use crate::error::{Error, Result};
 use crate::plan::view::SessionSet;
-use crate::plan::{self, Answers, Notes, Record, save};
+use crate::plan::{self, Answers, Notes, Record, scrub};
 use crate::privacy::secrets::{self, ALLOW_MARKER};
+use crate::privacy::{Hit, Screen, written_forms};
+use crate::repo::files::Markdown;
 use crate::repo::write::{self, Write};
 use crate::repo::{BrainFile, Snapshot, files};
 use crate::text::{count, excerpt, short_hash};
@@ -22,7 +22,9 @@ pub fn retire(project: &Project, snapshot: &Snapshot, answers: &Answers, text: &
     let settings = project.settings(Some(&snapshot.brain))?;
     let mut notes = Notes { warnings: settings.warnings, ..Notes::default() };
     let mut record = Record { retire: vec![Fact::new(text.trim(), reason.trim())], ..Record::default() };
-    let allowed = save::scrub(&mut record, answers, &mut notes);
+    let screen = project.screen()?;
+    scrub::shorten_paths(&mut record, &screen.folders, &mut notes);
+    let allowed = scrub::scrub(&mut record, &screen.redactor, answers, &mut notes);
     let own = snapshot.writable_text()?;
     let overlaid = snapshot.overlaid(own, &snapshot.compacted_sessions(|_| !snapshot.pending.is_empty()));
 
@@ -30,17 +32,18 @@ pub fn retire(project: &Project, snapshot: &Snapshot, answers: &Answers, text: &
     let mut session = Session { date: Some(now.date_naive()), ..Session::default() };
     session.stamp.ended = Some(now);
     let mut change = Change { brain: Some(snapshot.brain.name.clone()), session, ..Change::default() };
-    plan::retire(&Document::parse(&overlaid), &record.retire, &mut change, &mut notes)?;
+    plan::retire(&Document::parse(&overlaid), &record.retire, &screen.redactor, &mut change, &mut notes)?;
     let Some(retirement) = change.retire.first() else {
-        return Ok(Plan::new(snapshot, Vec::new(), notes, "Nothing to retire.".into()));
+        return Plan::new(project, snapshot, Vec::new(), notes, "Nothing to retire.".into());
     };
-    let said = format!("Retire the {}: {}", retirement.was.kind.unwrap_or("item"), secrets::redact(&retirement.text));
+    let said =
+        format!("Retire the {}: {}", retirement.was.kind.unwrap_or("item"), screen.redactor.redacted(&retirement.text));
     let allowed = [allowed, allowed_secrets(&overlaid)].concat();
     let write = match settings.team_mode {
         Some(true) => pending_file(&snapshot.brain, &change, &allowed),
         _ => brain_write(snapshot, marked(update::apply(&Document::parse(own), &change, &[], Mode::Save), &allowed)),
     };
-    Ok(Plan::new(snapshot, vec![write], notes, said))
+    Plan::new(project, snapshot, vec![write], notes, said)
 }
 
 pub fn migrate(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
@@ -55,10 +58,10 @@ pub fn migrate(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
             )
         }
     };
-    Ok(Plan::new(snapshot, writes, Notes::default(), said))
+    Plan::new(project, snapshot, writes, Notes::default(), said)
 }
 
-pub fn compact(snapshot: &Snapshot, only_when_long: bool) -> Result<Edit> {
+pub fn compact(project: &Project, snapshot: &Snapshot, only_when_long: bool) -> Result<Edit> {
     let document = Document::parse(snapshot.writable_text()?);
     let entries = document.sessions().count();
     let mut writes = Vec::new();
@@ -74,11 +77,11 @@ pub fn compact(snapshot: &Snapshot, only_when_long: bool) -> Result<Edit> {
             said
         }
     };
-    Ok(Plan::new(snapshot, writes, Notes::default(), said))
+    Plan::new(project, snapshot, writes, Notes::default(), said)
 }
 
 /// Applies the pending files for good.
-pub fn fold(snapshot: &Snapshot, answers: &Answers) -> Result<Edit> {
+pub fn fold(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Result<Edit> {
     let text = snapshot.writable_text()?;
     if let Some((path, error)) = snapshot.unreadable.first() {
         return Err(error.clone().within(path.display()));
@@ -86,15 +89,9 @@ pub fn fold(snapshot: &Snapshot, answers: &Answers) -> Result<Edit> {
     let mut notes = Notes::default();
     let mut changes = Vec::new();
     let mut allowed = Vec::new();
+    let screen = project.screen()?;
     for pending in &snapshot.pending {
-        // A file that was written by hand has not been through a save's check for secrets.
-        let mut text = Cow::Borrowed(pending.file.text.as_str());
-        if let Some(secret) = secrets::find_unmarked(&text).first() {
-            let place = format!("{} in {}", secret.kind, files::file_name(&pending.file.path));
-            if !save::allows_secret(&place, answers, &mut notes) {
-                text = secrets::mask_document(&pending.file.text);
-            }
-        }
+        let text = scrubbed_pending(&pending.file, &screen, answers, &mut notes);
         allowed.extend(secrets::find(&text).into_iter().map(|secret| text[secret.span].to_owned()));
         changes.push(Change::from_pending(&text)?);
     }
@@ -112,7 +109,23 @@ pub fn fold(snapshot: &Snapshot, answers: &Answers) -> Result<Edit> {
         files => format!("Fold {} into the brain.", count(files, "pending file")),
     };
     writes.splice(..0, (folded != text).then(|| brain_write(snapshot, folded)));
-    Ok(Plan::new(snapshot, writes, notes, said))
+    Plan::new(project, snapshot, writes, notes, said)
+}
+
+/// A pending file's text without what is private. One that was written by hand has not been through a save's checks.
+fn scrubbed_pending(file: &Markdown, screen: &Screen, answers: &Answers, notes: &mut Notes) -> String {
+    let name = files::file_name(&file.path);
+    let mut hits = screen.redactor.find_in_document(&file.text);
+    if let Some(secret) = hits.iter().find(|hit| hit.rule.is_built_in())
+        && scrub::allows_secret(&format!("{} in {name}", secret.rule.describe()), answers, notes)
+    {
+        hits.retain(|hit| !hit.rule.is_built_in());
+    }
+    for hit in hits.iter().filter(|hit| !hit.rule.is_built_in()) {
+        notes.warn_once(format!("Redacted in {name}: {}.", hit.rule.describe()));
+    }
+    let redacted = Hit::replace_keeping_lines(&file.text, &hits);
+    screen.folders.shortened(&redacted).into_owned()
 }
 
 /// The brain that was written last in this clone. It may no longer exist, if its first save was undone.
@@ -128,7 +141,8 @@ pub fn last_written(project: &Project) -> Result<BrainFile> {
     brains.into_iter().max_by_key(written).ok_or_else(|| project.no_brain())
 }
 
-pub fn undo(snapshot: &Snapshot) -> Result<Edit> {
+pub fn undo(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
+    let redactor = project.rules()?.redactor;
     let writes = write::undo(&snapshot.brain)?;
     let summaries = |side: fn(&Write) -> &Option<Vec<u8>>| -> Vec<String> {
         let texts = writes.iter().filter_map(|write| Some(String::from_utf8_lossy(side(write).as_ref()?).into_owned()));
@@ -139,14 +153,14 @@ pub fn undo(snapshot: &Snapshot) -> Result<Edit> {
     };
     let (before, after) = (summaries(|write| &write.before), summaries(|write| &write.after));
     let only = |these: &[String], those: &[String]| {
-        these.iter().find(|own| !those.contains(own)).map(|own| excerpt(&secrets::redact(own), 60))
+        these.iter().find(|own| !those.contains(own)).map(|own| excerpt(&redactor.redacted(own), 60))
     };
     let what = match (only(&before, &after), only(&after, &before)) {
         (Some(gone), None) => format!("Take back the save \"{gone}\""),
         (None, Some(back)) => format!("Bring back the save \"{back}\""),
         _ => "Undo the last write".into(),
     };
-    Ok(Plan::new(snapshot, writes, Notes::default(), format!("{what}. Undoing again reverses this.")))
+    Plan::new(project, snapshot, writes, Notes::default(), format!("{what}. Undoing again reverses this."))
 }
 
 pub(super) fn brain_write(snapshot: &Snapshot, text: String) -> Write {
@@ -204,7 +218,7 @@ pub(super) fn marked(text: String, allowed: &[String]) -> String {
     if allowed.is_empty() {
         return text;
     }
-    let forms: Vec<String> = allowed.iter().flat_map(|secret| super::redact::written_forms(secret)).collect();
+    let forms: Vec<String> = allowed.iter().flat_map(|secret| written_forms(secret)).collect();
     let mark = |line: &str| {
         if line.contains(ALLOW_MARKER) || !forms.iter().any(|form| line.contains(form)) {
             return line.to_owned();

@@ -1,10 +1,16 @@
 //! What operations know of the machine and the project. Front ends supply it.
 
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
+use super::rules::Rules;
 use crate::error::{Error, Result};
+use crate::identity::{Identity, Place};
+use crate::privacy::secrets::REDACTED;
+use crate::repo::files::slashed;
 use crate::repo::{BrainFile, Git, Settings, Workspace, sparse};
 use crate::sidecar::Home;
+use crate::text::normalize;
 use crate::text::time::Time;
 use crate::transcript::discover::Roots;
 
@@ -33,12 +39,39 @@ pub struct Project {
     pub env: Env,
     pub workspace: Workspace,
     pub wanted: Option<String>,
+    identity: OnceCell<Identity>,
+    pub(super) cached_rules: RefCell<Option<Rules>>,
 }
 
 impl Project {
     pub fn open(env: Env, dir: &Path, wanted: Option<String>) -> Result<Self> {
         let workspace = Workspace::find(dir, env.user_home.as_deref(), &env.sidecar.state().join("roots"))?;
-        Ok(Self { env, workspace, wanted })
+        Ok(Self { env, workspace, wanted, identity: OnceCell::new(), cached_rules: RefCell::default() })
+    }
+
+    pub fn identity(&self) -> &Identity {
+        self.identity.get_or_init(|| Identity::of(self.workspace.base()))
+    }
+
+    /// What to call a first brain, in kebab case. It is the origin's name, so that every clone gives the same.
+    /// A package of a monorepo, or a project without an origin, is called after its folder.
+    pub fn name(&self) -> Result<String> {
+        let workspace = &self.workspace;
+        let place = Place::of(&slashed(workspace.base()), None);
+        let source = match workspace.base() == workspace.root {
+            true if !place.origin.is_empty() => place.origin.clone(),
+            true => place.root().to_owned(),
+            false => slashed(workspace.base()),
+        };
+        // A bare repository may be `shop.git`, or `shop/.bare` beside its worktrees.
+        let last = source.rsplit('/').find(|part| !part.is_empty() && *part != ".bare").unwrap_or_default();
+        Ok(self.file_name_for(last.trim_end_matches(".git"))?.unwrap_or_else(|| "project".into()))
+    }
+
+    /// `name` as a brain's file has it, without what is private in it. `None` if that leaves no usable name.
+    pub fn file_name_for(&self, name: &str) -> Result<Option<String>> {
+        let name = normalize::kebab(&self.rules()?.redactor.redacted(name).replace(REDACTED, " "));
+        Ok(Some(name).filter(|name| !name.is_empty() && name != "readme"))
     }
 
     /// The named brain, else every brain here.

@@ -149,7 +149,7 @@ impl super::Project {
         let task = task.map(str::to_lowercase);
         let wanted = |file: &str| task.as_ref().is_some_and(|task| file.to_lowercase().contains(task));
         let brains = self.brains().unwrap_or_default();
-        brains.iter().filter_map(|brain| Some(Model::of(&Snapshot::read(brain).ok()?.for_reading(), wanted))).collect()
+        brains.iter().filter_map(|brain| Some(Model::of(&self.read_brain(brain).ok()?, wanted))).collect()
     }
 }
 

@@ -7,6 +7,7 @@ use super::Project;
 use crate::document::merge::{self, Compacted, Merged, Options};
 use crate::document::{LogEntry, Session, compact, log};
 use crate::error::{Error, Result};
+use crate::privacy::{Removal, texts_redacted_in};
 use crate::repo::files::{self, Durability, Markdown};
 use crate::repo::{BrainFile, Snapshot};
 
@@ -31,7 +32,9 @@ pub fn drive(
             compacted.extend(files.filter(is_new).map(compacted_file));
         }
         let options = Options { name: &brain.name, pending: &pending, compacted: &compacted, marker_size };
-        Some(merge::merge(&base?, &ours?, &theirs?, &options))
+        let ours = ours?;
+        let merged = merge_keeping_redactions(&base?, &ours, &theirs?, &options);
+        Some(screened(project, merged, &ours))
     };
     if let Ok(Some(merged)) = catch_unwind(AssertUnwindSafe(by_structure)) {
         files::replace(&ours, merged.text.as_bytes(), Durability::Cached, &ours)?;
@@ -50,6 +53,41 @@ pub fn drive(
         _ => Err(Error::new("The versions could be merged neither by structure nor by lines")
             .hint("Check that all three files exist and are UTF-8 text.")),
     }
+}
+
+/// A text that either side redacted is first taken out of all three versions. Otherwise the other side's copy,
+/// if it was moved or retired there, would pass for an addition and come back.
+pub(super) fn merge_keeping_redactions(base: &str, ours: &str, theirs: &str, options: &Options) -> Merged {
+    let redacted = [texts_redacted_in(base, ours), texts_redacted_in(base, theirs)].concat();
+    let removal = Removal::of(redacted.iter().map(String::as_str));
+    let [base, ours, theirs] = [base, ours, theirs].map(|text| removal.applied_to_document(text));
+    merge::merge(&base, &ours, &theirs, options)
+}
+
+/// Merges two brains that have no version in common.
+pub(super) fn unrelated(ours: &Snapshot, theirs: &Snapshot) -> Result<Merged> {
+    let (mut pending, mut compacted) = outside_log(ours);
+    let (their_pending, their_compacted) = outside_log(theirs);
+    pending.extend(their_pending);
+    compacted.extend(their_compacted);
+    let options = Options { name: &ours.brain.name, pending: &pending, compacted: &compacted, marker_size: 7 };
+    Ok(merge::merge("", ours.writable_text()?, theirs.writable_text()?, &options))
+}
+
+/// `merged` without what their side would bring in against the user's rules. A merge does not fail on broken settings.
+fn screened(project: &Project, mut merged: Merged, ours: &str) -> Merged {
+    match project.screen() {
+        Ok(screen) => {
+            let screened = screen.merged_document(merged.text, ours);
+            merged.text = screened.text;
+            for note in &mut merged.notes {
+                screen.redactor.apply(note);
+            }
+            merged.notes.extend(screened.reasons.iter().map(|reason| format!("Taken out of their text: {reason}.")));
+        }
+        Err(error) => merged.notes.push(format!("Their text was not checked against your privacy rules: {error}")),
+    }
+    merged
 }
 
 /// The other branches' files, which are not in the working tree yet. `git merge` names each commit in a variable.

@@ -1,158 +1,170 @@
-//! `redact`: takes a text out of everything that `brain` has written.
+//! `redact`: takes a text out of everything that `brain` has written, and keeps it from coming back.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Project;
 use super::history::forget;
-use crate::document::Document;
+use crate::document::{Document, Format};
 use crate::error::{Error, IoContext, Result};
-use crate::privacy::redactor::Banned;
 use crate::privacy::secrets::REDACTED;
+use crate::privacy::{Removal, written_forms};
 use crate::repo::files::{self, Markdown};
 use crate::repo::history::CommitInfo;
 use crate::repo::write::{self, Lock, Write};
-use crate::repo::{BrainFile, Snapshot};
-use crate::text::escape;
+use crate::repo::{BrainFile, Snapshot, uncommitted};
+
+/// A shorter text could be part of any word.
+const FEWEST_CHARACTERS: usize = 3;
 
 pub struct Redaction<'a> {
     project: &'a Project,
     brains: Vec<BrainFile>,
     text: String,
-    forms: Vec<String>,
+    removal: Removal,
+    /// Finds the text where Markdown is quoted in JSON, as in the undo journal.
+    quoted_removal: Removal,
 }
 
-/// `text` as it was typed and in each way that Markdown or JSON may have escaped it, longest first.
-pub(super) fn written_forms(text: &str) -> Vec<String> {
-    let inside = |encode: fn(&str) -> String| encode(&format!("x{text}")).split_off(1);
-    let markdown = [
-        text.to_owned(),
-        escape::encode(text),
-        escape::encode_head(text),
-        inside(escape::encode),
-        inside(escape::encode_head),
-    ];
-    let json = serde_json::Value::from(text).to_string();
-    let others = [json[1..json.len() - 1].to_owned(), text.replace('\n', "\r\n"), text.replace('\n', "\n> ")];
-    let mut forms: Vec<String> =
-        markdown.iter().flat_map(|form| [form.clone(), escape::cell(form)]).chain(others).collect();
-    forms.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-    forms.dedup();
-    forms
+/// What a redaction must leave as it is.
+#[derive(PartialEq)]
+struct Shape {
+    format: Format,
+    sessions: usize,
+    sections: usize,
+}
+
+impl Shape {
+    fn of(text: &str) -> Self {
+        let document = Document::parse(text);
+        let sections = document.sections.iter().filter(|section| section.part.is_some()).count();
+        Self { format: document.format, sessions: document.sessions().count(), sections }
+    }
 }
 
 impl<'a> Redaction<'a> {
     pub fn new(project: &'a Project, text: &str) -> Result<Self> {
         let text = text.trim();
-        if text.chars().count() < 3 || REDACTED.contains(&text.to_ascii_lowercase()) {
+        if text.chars().count() < FEWEST_CHARACTERS || REDACTED.contains(&text.to_ascii_lowercase()) {
             return Err(
                 Error::usage("The text to redact is too short").hint("Give all of it, at least three characters.")
             );
         }
-        Ok(Self { project, brains: project.brains()?, text: text.to_owned(), forms: written_forms(text) })
+        Ok(Self {
+            project,
+            brains: project.brains()?,
+            text: text.to_owned(),
+            removal: Removal::of([text]),
+            quoted_removal: Removal::of(written_forms(text).iter().map(String::as_str)),
+        })
     }
 
-    fn holds(&self, text: &str) -> bool {
-        self.forms.iter().filter_map(|form| Banned::of(form)).any(|form| form.find(text).is_some())
+    fn paths_of(brain: &BrainFile) -> Result<Vec<PathBuf>> {
+        Ok([vec![brain.target()?, brain.backup()], Snapshot::pending_paths(brain), Snapshot::compacted_paths(brain)]
+            .concat())
     }
 
-    pub fn applied_to(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        self.forms.iter().filter_map(|form| Banned::of(form)).for_each(|form| form.remove_from(&mut text));
-        text
-    }
-
-    fn writes(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Write>> {
+    fn writes(&self, brain: &BrainFile) -> Result<Vec<Write>> {
         let mut writes = Vec::new();
-        for path in paths {
-            let Some(file) = Markdown::read(&path)?.filter(|file| self.holds(&file.text)) else { continue };
-            let after = self.applied_to(&file.text);
-            let shape = |text: &str| {
-                let document = Document::parse(text);
-                (
-                    document.format,
-                    document.sessions().count(),
-                    document.sections.iter().filter(|section| section.part.is_some()).count(),
-                )
-            };
-            if shape(&file.text) != shape(&after) {
+        for path in Self::paths_of(brain)? {
+            let Some(file) = Markdown::read(&path)? else { continue };
+            let after = self.removal.applied_to_document(&file.text);
+            if after == file.text {
+                continue;
+            }
+            if Shape::of(&file.text) != Shape::of(&after) {
                 return Err(Error::new(format!("Redacting that text would break the headings of {}", path.display()))
                     .hint("Give more of the text around it."));
             }
-            writes.push(Write::change(&file, after));
+            writes.push(Write::change(&file, after.into_owned()));
         }
         Ok(writes)
     }
 
-    fn brain_writes(&self, brain: &BrainFile) -> Result<Vec<Write>> {
-        self.writes(
-            [vec![brain.target()?, brain.backup()], Snapshot::pending_paths(brain), Snapshot::compacted_paths(brain)]
-                .concat(),
-        )
-    }
-
-    fn draft_writes(&self) -> Result<Vec<Write>> {
-        self.writes(files::list(&self.project.env.sidecar.drafts()))
+    fn is_in_json(&self, path: &Path) -> bool {
+        fs::read_to_string(path).is_ok_and(|json| self.quoted_removal.is_in(&json))
     }
 
     /// The files that hold the text.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
-        let writes = self
-            .brains
-            .iter()
-            .map(|brain| self.brain_writes(brain))
-            .chain([self.draft_writes()])
-            .collect::<Result<Vec<_>>>()?;
-        let mut paths: Vec<PathBuf> = writes.into_iter().flatten().map(|write| write.path).collect();
-        paths.extend(self.brains.iter().map(write::journal_path).filter(|path| self.journal_holds(path)));
-        paths.extend(
-            (forget::sessions_holding(self.project, &self.text)? > 0).then(|| self.project.env.sidecar.archive()),
-        );
+        let sidecar = &self.project.env.sidecar;
+        let mut paths = Vec::new();
+        for brain in &self.brains {
+            paths.extend(self.writes(brain)?.into_iter().map(|write| write.path));
+            paths.extend(Some(write::journal_path(brain)).filter(|path| self.is_in_json(path)));
+        }
+        for folder in [sidecar.drafts(), sidecar.generated()] {
+            paths.extend(files::list(&folder).into_iter().filter(|path| self.is_in_json(path)));
+        }
+        if forget::is_in_archive(self.project, |text| self.removal.is_in(text))? {
+            paths.push(sidecar.archive());
+        }
         Ok(paths)
     }
 
-    fn journal_holds(&self, path: &std::path::Path) -> bool {
-        let quoted = |form: &String| serde_json::Value::from(form.as_str()).to_string();
-        fs::read_to_string(path).is_ok_and(|journal| {
-            self.forms
-                .iter()
-                .map(quoted)
-                .any(|form| Banned::of(&form[1..form.len() - 1]).is_some_and(|form| form.find(&journal).is_some()))
-        })
+    /// The brains' files whose names, headings or links hold the text. Changing those would break the brain.
+    pub fn kept_in_structure(&self) -> Result<Vec<PathBuf>> {
+        let mut kept = Vec::new();
+        for brain in &self.brains {
+            for path in Self::paths_of(brain)?.into_iter().filter(|path| *path != brain.backup()) {
+                let Some(file) = Markdown::read(&path)? else { continue };
+                if self.removal.is_in(files::file_name(&path))
+                    || self.removal.is_in(&self.removal.applied_to_document(&file.text))
+                {
+                    kept.push(path);
+                }
+            }
+        }
+        Ok(kept)
     }
 
-    /// Removes the text. There is no backup and no undo, as either would keep it.
-    pub fn perform(&self) -> Result<()> {
+    /// Removes the text, and returns what the user should know. There is no backup and no undo, as either would
+    /// keep it. It is banned first, so that a save which runs meanwhile cannot bring it back.
+    pub fn perform(&self) -> Result<Vec<String>> {
+        forget::ban(self.project, &self.text)?;
         for brain in &self.brains {
             let lock = Lock::take(brain)?;
-            let (writes, journal) = (self.brain_writes(brain)?, write::journal_path(brain));
-            if !writes.is_empty() || self.journal_holds(&journal) {
+            let writes = self.writes(brain)?;
+            let journal = write::journal_path(brain);
+            if !writes.is_empty() || self.is_in_json(&journal) {
                 files::remove_if_present(&journal).cannot("delete", &journal)?;
             }
             write::perform_for_good(&lock, &brain.path, &writes)?;
         }
-        let sidecar = &self.project.env.sidecar;
-        let _lock = sidecar.drafts().is_dir().then(|| crate::sidecar::drafts::lock(sidecar)).transpose()?;
-        for draft in self.draft_writes()? {
-            files::replace(&draft.path, &draft.after.unwrap_or_default(), files::Durability::Synced, &draft.path)?;
-        }
-        forget::text(self.project, &self.text)
+        forget::catch_up(self.project)
     }
 
     /// The commits that still hold the text in a brain's files.
     pub fn commits(&self) -> Result<Vec<CommitInfo>> {
         let workspace = &self.project.workspace;
         let Some(git) = workspace.git() else { return Ok(Vec::new()) };
-        let places = self
-            .brains
-            .iter()
-            .flat_map(|brain| [brain.path.clone(), brain.backup(), brain.pending_dir(), brain.compacted_dir()]);
-        let places: Vec<String> =
-            places.chain([workspace.folder.clone()]).map(|path| workspace.relative(&path)).collect();
-        let mut commits = git.commits_holding(&places, |bytes| self.holds(&encoding_rs::UTF_8.decode(bytes).0))?;
+        let mut commits = git.commits_holding(&self.places(), |bytes| self.is_in_bytes(bytes))?;
+        let redactor = self.project.rules()?.redactor;
         for commit in &mut commits {
-            commit.subject = self.applied_to(&commit.subject);
+            commit.subject = redactor.redacted(&self.removal.applied_to(&commit.subject)).into_owned();
         }
         Ok(commits)
+    }
+
+    /// The staged copies and the other worktrees' files that hold the text, which the next commit there would take.
+    pub fn uncommitted(&self) -> Result<Vec<uncommitted::Version>> {
+        let Some(git) = self.project.workspace.git() else { return Ok(Vec::new()) };
+        uncommitted::holding(git, &self.places(), |bytes| {
+            let text = encoding_rs::UTF_8.decode(bytes).0;
+            self.removal.applied_to_document(&text) != text
+        })
+    }
+
+    /// The brains' files and folders, from the repository's root.
+    fn places(&self) -> Vec<String> {
+        let workspace = &self.project.workspace;
+        let of_brain =
+            |brain: &BrainFile| [brain.path.clone(), brain.backup(), brain.pending_dir(), brain.compacted_dir()];
+        let places = self.brains.iter().flat_map(of_brain).chain([workspace.folder.clone()]);
+        places.map(|path| workspace.relative(&path)).collect()
+    }
+
+    fn is_in_bytes(&self, bytes: &[u8]) -> bool {
+        self.removal.is_in(&encoding_rs::UTF_8.decode(bytes).0)
     }
 }

@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
+use super::merge::merge_keeping_redactions;
 use super::merge::outside_log;
 use super::{Plan, Project, edit};
 use crate::document::conflict::{self, Conflict};
-use crate::document::merge::{self, Merged, Options};
+use crate::document::merge::{Merged, Options};
 use crate::document::splice::{self, Splice};
 use crate::document::{Document, Part, conflict_jj};
 use crate::error::Result;
 use crate::plan::{Answers, Kind, Notes, Question};
-use crate::privacy::secrets;
+use crate::privacy::Redactor;
 use crate::repo::files::Markdown;
 use crate::repo::{BrainFile, Git, Snapshot, git};
 
@@ -62,7 +63,7 @@ impl Sides {
     }
 
     fn merge(&self, options: &Options) -> Merged {
-        merge::merge(&self.base, &self.ours, &self.theirs, options)
+        merge_keeping_redactions(&self.base, &self.ours, &self.theirs, options)
     }
 }
 
@@ -78,7 +79,8 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
     let options = Options { name: &snapshot.brain.name, pending: &pending, compacted: &compacted, marker_size: 7 };
 
     let mut notes = Notes::default();
-    let mut settle = |merged| settle_clashes(merged, answers, &mut notes);
+    let redactor = project.rules()?.redactor;
+    let mut settle = |merged| settle_clashes(merged, &redactor, answers, &mut notes);
     let merged = match conflict_jj::many_versions(text) {
         Some(versions) => merge_many(text, &versions, &options, settle),
         None => {
@@ -95,7 +97,7 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
     };
     let write = (merged.text != text)
         .then(|| edit::brain_write(snapshot, splice::with_line_ending(&merged.text, splice::line_ending(text))));
-    Ok(Plan::new(snapshot, write.into_iter().collect(), notes, report))
+    Plan::new(project, snapshot, write.into_iter().collect(), notes, report)
 }
 
 /// Merges git's stages, unless that would undo what the user has done to `text` by hand.
@@ -124,7 +126,7 @@ fn merge_many(
 ) -> Merged {
     let mut so_far = Merged { text: versions.sides[0].clone(), ..Merged::default() };
     for (base, side) in versions.bases.iter().zip(&versions.sides[1..]) {
-        let merged = settle(merge::merge(base, &so_far.text, side, options));
+        let merged = settle(merge_keeping_redactions(base, &so_far.text, side, options));
         if merged.conflicts > 0 {
             return Merged { text: text.to_owned(), conflicts: merged.conflicts, ..Merged::default() };
         }
@@ -135,13 +137,13 @@ fn merge_many(
 }
 
 /// Asks about each clash that is left in `merged`, and applies the answers.
-fn settle_clashes(merged: Merged, answers: &Answers, notes: &mut Notes) -> Merged {
+fn settle_clashes(merged: Merged, redactor: &Redactor, answers: &Answers, notes: &mut Notes) -> Merged {
     let open = conflict::find(&merged.text);
     let mut conflicts = merged.conflicts.saturating_sub(open.len());
     let text = conflict::choose(&merged.text, &open, |conflict| {
         let ours = &merged.text[conflict.ours.clone()];
         let theirs = &merged.text[conflict.theirs.clone()];
-        let shown = |side: &str| secrets::redact(side.trim_end()).into_owned();
+        let shown = |side: &str| redactor.redacted(side.trim_end()).into_owned();
         let question = Question::new(Kind::Conflict, "Two hand edits clash. Which should stay?")
             .about(Some(&shown(ours)), Some(&shown(theirs)));
         match notes.ask(answers, question) {

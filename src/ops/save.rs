@@ -13,13 +13,13 @@ use crate::document::update::{self, Mode};
 use crate::document::{Document, Fact, Field, Format, Part, Session, compact, migrate, scaffold};
 use crate::error::{Error, Result};
 use crate::plan::save::{self, Disposition, Surroundings};
+use crate::plan::scrub;
 use crate::plan::{Answers, Kind, Notes, Question, Record, View};
-use crate::privacy::redactor::Redactor;
-use crate::privacy::secrets;
+use crate::privacy::Screen;
 use crate::repo::write::Write;
 use crate::repo::{BrainFile, Snapshot, changes, git, identity, paths, sparse};
 use crate::sidecar::state;
-use crate::text::{count, line_of, normalize};
+use crate::text::{count, line_of};
 use crate::transcript::discover;
 
 pub struct Report {
@@ -67,12 +67,9 @@ fn choose_target(
     if !new && !workspace.brains.is_empty() && !folder_given {
         return Ok((project.brain()?, None));
     }
-    let given = project
-        .wanted
-        .as_deref()
-        .or(record.field(Field::Name).filter(|_| new))
-        .map(|name| normalize::kebab(&secrets::redact(name.trim_end_matches(".md"))));
-    let name = given.filter(|name| !name.is_empty() && name != "readme").unwrap_or_else(|| workspace.project_name());
+    let given = project.wanted.as_deref().or(record.field(Field::Name).filter(|_| new));
+    let given = given.map(|name| project.file_name_for(name.trim_end_matches(".md"))).transpose()?.flatten();
+    let name = given.map_or_else(|| project.name(), Ok)?;
     let name: String = name.chars().take(60).collect();
     let local = workspace.shown(&workspace.folder.join(format!("{name}.md")));
     let question = answers.settle(
@@ -140,9 +137,9 @@ impl<'a> Save<'a> {
         let init = snapshot.text().trim_matches(|c: char| c.is_whitespace() || c == crate::text::BOM).is_empty();
         let team = settings.team_mode == Some(true) && !init;
         let mut record = self.completed_record(init);
-        let own_rules = Redactor::new(&settings.privacy.redact, Vec::new())?;
-        record.texts_mut().into_iter().for_each(|(_, text)| own_rules.apply_own(text));
-        let mut allowed = save::scrub(&mut record, answers, &mut notes);
+        let screen = project.screen()?;
+        scrub::shorten_paths(&mut record, &screen.folders, &mut notes);
+        let mut allowed = scrub::scrub(&mut record, &screen.redactor, answers, &mut notes);
         let ended = record.ended.unwrap_or(self.now);
 
         let text = match init {
@@ -152,7 +149,7 @@ impl<'a> Save<'a> {
             )),
             false => Cow::Borrowed(snapshot.writable_text()?),
         };
-        warn_of_secrets(snapshot, &mut notes);
+        warn_of_secrets(snapshot, &screen, &mut notes);
         let document = Document::parse(&text);
         let migrated = migration(&document, brain, ended.date_naive(), answers, &mut notes);
         let (was_migrated, document) = (migrated.is_some(), migrated.as_deref().map_or(document, Document::parse));
@@ -164,7 +161,7 @@ impl<'a> Save<'a> {
         let overlaid = snapshot.overlaid(text, &compacted);
         let with_pending = matches!(overlaid, Cow::Owned(_)).then(|| Document::parse(&overlaid));
         let view = View::new(with_pending.as_ref().unwrap_or(&document), &compacted);
-        let around = self.surroundings(brain, &view, &mut notes);
+        let around = self.surroundings(brain, &view, &screen, &mut notes);
         let (mut change, disposition) = save::resolve(&view, &record, &around, answers, &mut notes)?;
         change.brain = Some(brain.name.clone());
 
@@ -218,6 +215,11 @@ impl<'a> Save<'a> {
         let in_repository = brain.path.starts_with(&project.workspace.root);
         let registers_driver =
             in_repository && project.workspace.git().is_some_and(|git| git.lacks_driver(&project.env.program));
+        // These two quote the brain, and the report is shown.
+        let quoted = change.retire.iter_mut().map(|old| &mut old.text);
+        for text in quoted.chain(change.dropped_steps.iter_mut().flat_map(|step| [&mut step.text, &mut step.detail])) {
+            screen.redactor.apply(text);
+        }
         let report = Report {
             init,
             disposition,
@@ -228,7 +230,7 @@ impl<'a> Save<'a> {
             compacted: moved,
             registers_driver,
         };
-        Ok(Plan::new(snapshot, writes, notes, report))
+        Plan::new(project, snapshot, writes, notes, report)
     }
 
     /// The record with all that was gathered for it, for the user to adjust.
@@ -278,7 +280,7 @@ impl<'a> Save<'a> {
         record
     }
 
-    fn surroundings(&self, brain: &BrainFile, view: &View, notes: &mut Notes) -> Surroundings {
+    fn surroundings(&self, brain: &BrainFile, view: &View, screen: &Screen, notes: &mut Notes) -> Surroundings {
         let workspace = &self.project.workspace;
         if let Some(look) = self.uncommitted.take() {
             // This is needed later, and git is still at work.
@@ -290,7 +292,9 @@ impl<'a> Save<'a> {
             let _ = self.files.set(look.join().expect("asking git does not panic").and_then(listed));
         }
         let files = match self.files.get() {
-            Some(Ok(files)) => files.iter().map(|file| Fact::new(secrets::redact(&file.text), &file.detail)).collect(),
+            Some(Ok(files)) => {
+                files.iter().map(|file| Fact::new(screen.redactor.redacted(&file.text), &file.detail)).collect()
+            }
             Some(Err(error)) => {
                 notes.warn(format!("Files Changed is empty, because {error}. Name them with --file."));
                 Vec::new()
@@ -299,6 +303,7 @@ impl<'a> Save<'a> {
         };
         Surroundings {
             now: self.now,
+            redactor: screen.redactor.clone(),
             id: self.id.clone(),
             head: workspace.git().and_then(git::Git::head).map(|id| id.to_string()[..10].to_owned()),
             files,
@@ -354,6 +359,8 @@ pub fn finish(project: &Project, plan: &mut Plan<Report>) {
     {
         plan.notes.warn(warning);
     }
+    // The clone remembers its folder, so that the sessions which ran there follow it if it is renamed.
+    project.identity();
     state::register_project(&project.env.sidecar, workspace.base());
     if let Some(Err(error)) = plan.report.registers_driver.then(|| project.register_driver()) {
         plan.notes.warn(format!("The merge driver was not registered; the next save tries again: {error}"));
@@ -377,14 +384,14 @@ fn migration(
     None
 }
 
-fn warn_of_secrets(snapshot: &Snapshot, notes: &mut Notes) {
-    let found = secrets::find_unmarked(snapshot.text());
+fn warn_of_secrets(snapshot: &Snapshot, screen: &Screen, notes: &mut Notes) {
+    let found = screen.redactor.find_in_document(snapshot.text());
     if let Some(first) = found.first() {
         let line = line_of(snapshot.text(), first.span.start);
         notes.warn(format!(
             "The brain already holds {} ({}, line {line}). Remove it with `brain redact`.",
             count(found.len(), "possible secret"),
-            first.kind
+            first.rule.describe()
         ));
     }
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 use super::Project;
 use crate::document::Session;
 use crate::error::{Error, Result};
-use crate::privacy::secrets;
 use crate::repo::files::{self, Durability, Markdown};
 use crate::repo::write::{self, Lock};
 use crate::repo::{BrainFile, Git, git};
@@ -38,7 +37,11 @@ pub fn enable(brain: &BrainFile) -> Result<()> {
 /// Commits the brain's changed files through `git`, so that hooks and signing apply. What else is
 /// staged stays staged. Returns the commit's short id, or `None` if there was nothing to commit.
 pub fn commit_brain(project: &Project, brain: &BrainFile, session: &Session) -> Result<Option<String>> {
-    let subject = format!("Save session {}: {}", session.name(), excerpt(&secrets::redact(&session.summary), 40));
+    let subject = format!(
+        "Save session {}: {}",
+        session.name(),
+        excerpt(&project.rules()?.redactor.redacted(&session.summary), 40)
+    );
     commit_files(project, brain, &crate::text::printable(&subject))
         .map_err(|error| Error { message: format!("The session is saved, but not committed: {error}"), ..error })
 }

@@ -12,7 +12,7 @@ const CANDIDATES: usize = 6;
 
 /// The text of each new item that has a twin, with the twin's. None without the model.
 pub fn find(project: &Project, view: &View, record: &Record) -> HashMap<String, String> {
-    let Ok(embedder) = Embedder::load(&project.env.sidecar.models(), None, false) else { return HashMap::new() };
+    let Ok(embedder) = Embedder::local(&project.env.sidecar.models()) else { return HashMap::new() };
     let live: Vec<&str> = view.document.knowledge().map(|(_, item)| item.fact.text.as_str()).collect();
     let twin = |new: &String| {
         let olds = view

@@ -12,9 +12,10 @@ use crate::document::session::pattern_mark;
 use crate::document::{Fact, Part, Retirement, Session, outline, passages};
 use crate::error::Result;
 use crate::plan::PathState;
+use crate::privacy::written_forms;
 use crate::repo::history::CommitInfo;
 use crate::repo::provenance::Provenance;
-use crate::repo::{BrainFile, Snapshot, paths, sources, sparse};
+use crate::repo::{BrainFile, paths, sources, sparse};
 use crate::text::mentions::{is_inside, names_file};
 use crate::text::normalize::{fold, key};
 use crate::text::{escape, line_of};
@@ -86,11 +87,12 @@ pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
     let workspace = &project.workspace;
     sparse::ensure_checked_out(workspace, None)?;
     let brains = project.brains()?;
-    let snapshots = brains.iter().map(|brain| Ok(Snapshot::read(brain)?.for_reading())).collect::<Result<Vec<_>>>()?;
+    let snapshots = brains.iter().map(|brain| project.read_brain(brain)).collect::<Result<Vec<_>>>()?;
     let models: Vec<Model> = snapshots.iter().map(|snapshot| Model::of(snapshot, |_| true)).collect();
     let provenance = workspace.git().inspect(|git| git.allow_fetching()).map(Provenance::new);
     let subject = read_subject(project, subject, &models, provenance.as_ref())?;
 
+    let redactor = project.rules()?.redactor;
     let mut why = Why::default();
     for (snapshot, model) in snapshots.iter().zip(&models) {
         let inquiry = Inquiry {
@@ -103,8 +105,9 @@ pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
         };
         inquiry.add_to(&mut why, if limit == 0 { usize::MAX } else { limit })?;
     }
-    for file in
-        sources::paths(workspace, &project.settings(brains.first())?).iter().filter_map(|path| sources::read(path))
+    for file in sources::paths(workspace, &project.settings(brains.first())?)
+        .iter()
+        .filter_map(|path| sources::read(path, &redactor))
     {
         let found = passages::passages(&file.text, &outline::blocks(&file.text))
             .into_iter()
@@ -117,6 +120,9 @@ pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
             path: path.clone(),
             ..Finding::default()
         }));
+    }
+    for commit in why.items.iter_mut().chain(&mut why.sessions).filter_map(|finding| finding.commit.as_mut()) {
+        redactor.apply(&mut commit.subject);
     }
     if brains.is_empty() && why.sources.is_empty() {
         return Err(project.no_brain());
@@ -269,11 +275,7 @@ impl Inquiry<'_, '_> {
             replaced.extend(older.map(|old| old.text.clone()).collect::<Vec<_>>());
             at += 1;
         }
-        let forms = super::redact::written_forms(&if part == Part::KeyFiles {
-            escape::code(&fact.text)
-        } else {
-            fact.text.clone()
-        });
+        let forms = written_forms(&if part == Part::KeyFiles { escape::code(&fact.text) } else { fact.text.clone() });
         let opening: String = fact.text.split_whitespace().take(3).collect::<Vec<_>>().join(" ");
         // An item that was wrapped by hand is found only by reading the version as a brain.
         let wrapped = |text: &str| {
@@ -299,11 +301,8 @@ impl Inquiry<'_, '_> {
 
     fn session(&self, session: &Session) -> Result<Finding> {
         let opening = || crate::text::excerpt(&session.summary, 60).replace('…', "");
-        let needles = session
-            .stamp
-            .id
-            .as_ref()
-            .map_or_else(|| super::redact::written_forms(&opening()), |id| vec![format!("id={id}")]);
+        let needles =
+            session.stamp.id.as_ref().map_or_else(|| written_forms(&opening()), |id| vec![format!("id={id}")]);
         let holds = |text: &str| needles.iter().any(|needle| !needle.is_empty() && text.contains(needle));
         Ok(Finding {
             kind: "session",

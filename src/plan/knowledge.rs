@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use super::save::Surroundings;
 use super::{Answers, Kind, Notes, Question, View};
 use crate::compare::{Statement, Verdict};
 use crate::document::change::Change;
 use crate::document::fact::{Origin, Standing};
 use crate::document::{Document, Fact, Format, Part, Retirement};
 use crate::error::{Error, Result};
-use crate::privacy::secrets;
+use crate::privacy::Redactor;
 use crate::text::excerpt;
 use crate::text::normalize::key;
 
@@ -16,14 +17,14 @@ use crate::text::normalize::key;
 const QUESTIONS_PER_ITEM: usize = 5;
 
 /// The one live item that `text` names: by its whole text, else by a part of it.
-fn find_live<'a>(document: &'a Document, text: &str) -> Result<(Part, &'a Fact)> {
+fn find_live<'a>(document: &'a Document, text: &str, redactor: &Redactor) -> Result<(Part, &'a Fact)> {
     if document.format != Format::V2 {
         return Err(Error::new(format!("Items cannot be retired from a {} brain", document.format.name()))
             .hint("Run `brain migrate` first."));
     }
     let wanted = key(text);
     let live: Vec<(String, Part, &Fact)> =
-        document.knowledge().map(|(part, item)| (key(&secrets::redact(&item.fact.text)), part, &item.fact)).collect();
+        document.knowledge().map(|(part, item)| (key(&redactor.redacted(&item.fact.text)), part, &item.fact)).collect();
     if let Some((_, part, fact)) = live
         .iter()
         .find(|(own, _, fact)| *own == wanted || key(&fact.text) == wanted || key(&fact.sentence()) == wanted)
@@ -45,13 +46,16 @@ fn find_live<'a>(document: &'a Document, text: &str) -> Result<(Part, &'a Fact)>
             let closeness = |own: &str| (strsim::sorensen_dice(own, &wanted) * 1000.0) as u32;
             let nearest = live.iter().max_by_key(|(own, ..)| closeness(own)).filter(|(own, ..)| closeness(own) > 300);
             let hint = nearest.map_or("`brain load` lists the live items.".into(), |(_, _, fact)| {
-                format!("The nearest is: {}", excerpt(&fact.text, 120))
+                format!("The nearest is: {}", excerpt(&redactor.redacted(&fact.text), 120))
             });
             Err(Error::new(format!("No live decision, pattern or gotcha matches \"{shown}\"")).hint(hint))
         }
         _ => {
-            let listed: String =
-                partial.iter().take(8).map(|(_, _, fact)| format!("\n  - {}", excerpt(&fact.text, 120))).collect();
+            let listed: String = partial
+                .iter()
+                .take(8)
+                .map(|(_, _, fact)| format!("\n  - {}", excerpt(&redactor.redacted(&fact.text), 120)))
+                .collect();
             Err(Error::new(format!("\"{shown}\" matches {} live items:{listed}", partial.len()))
                 .hint("Give more of the text."))
         }
@@ -59,7 +63,13 @@ fn find_live<'a>(document: &'a Document, text: &str) -> Result<(Part, &'a Fact)>
 }
 
 /// Adds the explicit retirements in `wanted`. An item that is already retired is passed over.
-pub fn retire(document: &Document, wanted: &[Fact], change: &mut Change, notes: &mut Notes) -> Result<()> {
+pub fn retire(
+    document: &Document,
+    wanted: &[Fact],
+    redactor: &Redactor,
+    change: &mut Change,
+    notes: &mut Notes,
+) -> Result<()> {
     for request in wanted {
         let wanted = key(&request.text);
         let (live, retired) = (
@@ -72,7 +82,7 @@ pub fn retire(document: &Document, wanted: &[Fact], change: &mut Change, notes: 
             notes.warn(format!("\"{}\" is already retired.", request.text));
             continue;
         }
-        let (part, fact) = find_live(document, &request.text)?;
+        let (part, fact) = find_live(document, &request.text, redactor)?;
         if !change.retire.iter().any(|other| other.text == fact.text) {
             let reason = Some(request.detail.clone()).filter(|reason| !reason.is_empty());
             change.retire.push(Retirement {
@@ -87,13 +97,7 @@ pub fn retire(document: &Document, wanted: &[Fact], change: &mut Change, notes: 
 }
 
 /// Marks the duplicates among the new items, and asks about those that resemble or contradict a live one.
-pub fn reconcile(
-    view: &View,
-    twins: &std::collections::HashMap<String, String>,
-    change: &mut Change,
-    answers: &Answers,
-    notes: &mut Notes,
-) {
+pub fn reconcile(view: &View, around: &Surroundings, change: &mut Change, answers: &Answers, notes: &mut Notes) {
     let document = view.document;
     if document.format != Format::V2 || Part::KNOWLEDGE.iter().all(|part| change.knowledge(*part).is_empty()) {
         return;
@@ -104,7 +108,7 @@ pub fn reconcile(
         let mut facts = std::mem::take(change.knowledge_mut(part));
         for fact in &mut facts {
             let mut found = view.catalog().concerning(&Statement::new(&fact.text));
-            let twin = twins.get(&fact.text).and_then(|twin| live.iter().position(|(_, old)| old.text == *twin));
+            let twin = around.twins.get(&fact.text).and_then(|twin| live.iter().position(|(_, old)| old.text == *twin));
             found.extend(
                 twin.filter(|twin| found.iter().all(|(index, _)| index != twin)).map(|twin| (twin, Verdict::Similar)),
             );
@@ -125,7 +129,7 @@ pub fn reconcile(
             found.sort_by_key(|(_, verdict)| *verdict == Verdict::Contradicts);
             for (index, verdict) in found.into_iter().take(QUESTIONS_PER_ITEM) {
                 let (old_part, old) = live[index];
-                let (noun, shown) = (capitalised(part.noun()), secrets::redact(&old.text));
+                let (noun, shown) = (capitalised(part.noun()), around.redactor.redacted(&old.text));
                 let ask = |kind, prompt: String| Question::new(kind, prompt).about(Some(&shown), Some(&fact.text));
                 match (change.retire.iter_mut().find(|retirement| retirement.text == old.text), verdict) {
                     (Some(retirement), Verdict::Contradicts) => {

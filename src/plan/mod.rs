@@ -7,6 +7,7 @@ mod knowledge;
 pub mod question;
 pub mod record;
 pub mod save;
+pub mod scrub;
 pub mod view;
 
 pub use key_files::{PathState, reconcile as reconcile_key_files};
@@ -33,5 +34,11 @@ impl Notes {
 
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
+    }
+
+    pub fn warn_once(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warn(warning);
+        }
     }
 }

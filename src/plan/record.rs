@@ -241,33 +241,59 @@ impl Record {
 
     /// Every piece of the user's text, with the name of its field.
     pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
-        let mut texts = vec![("summary", &mut self.summary), ("retrospective", &mut self.retrospective)];
+        // Every field is named, so that a new one cannot be overlooked. The two ids have rules of their own.
+        let Record {
+            summary,
+            decisions,
+            discoveries,
+            patterns,
+            gotchas,
+            retire,
+            files,
+            references,
+            key_files,
+            next_steps,
+            retrospective,
+            fields,
+            issues,
+            progress,
+            still_open,
+            details,
+            sid: _,
+            transcript: _,
+            started: _,
+            ended: _,
+            adds_steps: _,
+            is_completed: _,
+            is_past: _,
+        } = self;
+        let mut texts = vec![("summary", summary), ("retrospective", retrospective)];
         let lists = [
-            ("decisions", Some(&mut self.decisions)),
-            ("discoveries", Some(&mut self.discoveries)),
-            ("patterns", Some(&mut self.patterns)),
-            ("gotchas", Some(&mut self.gotchas)),
-            ("retire", Some(&mut self.retire)),
-            ("files", self.files.as_mut()),
-            ("references", Some(&mut self.references)),
-            ("key_files", Some(&mut self.key_files)),
-            ("next_steps", self.next_steps.as_mut()),
-            ("progress", Some(&mut self.progress)),
-            ("still_open", Some(&mut self.still_open)),
+            ("decisions", Some(decisions)),
+            ("discoveries", Some(discoveries)),
+            ("patterns", Some(patterns)),
+            ("gotchas", Some(gotchas)),
+            ("retire", Some(retire)),
+            ("files", files.as_mut()),
+            ("references", Some(references)),
+            ("key_files", Some(key_files)),
+            ("next_steps", next_steps.as_mut()),
+            ("progress", Some(progress)),
+            ("still_open", Some(still_open)),
         ];
         for (name, facts) in lists {
             texts.extend(
                 facts.into_iter().flatten().flat_map(|fact| [(name, &mut fact.text), (name, &mut fact.detail)]),
             );
         }
-        texts.extend(self.fields.iter_mut().map(|(field, value)| (field.key(), value)));
+        texts.extend(fields.iter_mut().map(|(field, value)| (field.key(), value)));
         texts.extend(
-            self.issues
+            issues
                 .iter_mut()
                 .flat_map(|issue| std::iter::once(&mut issue.title).chain(&mut issue.id))
                 .map(|text| ("issues", text)),
         );
-        let Details { title, task, agent, branch, .. } = &mut self.details;
+        let Details { title, task, agent, branch, mood: _, minutes: _ } = details;
         let details = [("title", title), ("task", task), ("agent", agent), ("branch", branch)];
         texts.extend(details.into_iter().filter_map(|(name, text)| Some((name, text.as_mut()?))));
         texts

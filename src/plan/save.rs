@@ -1,6 +1,7 @@
 //! Turns a session record into the [`Change`] that saves it.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::{Answers, Kind, Notes, PathState, Question, Record, View, key_files, knowledge};
 use crate::document::change::Change;
@@ -8,13 +9,15 @@ use crate::document::fact::Standing;
 use crate::document::session::{self, Details, PLAIN_RETROSPECTIVE, SETS_STEPS, Stamp};
 use crate::document::{Fact, Field, Format, Part, Session};
 use crate::error::{Error, Result};
-use crate::privacy::secrets;
+use crate::privacy::Redactor;
 use crate::text::time::Time;
 
 /// What a save learns from outside the record.
 #[derive(Debug, Clone)]
 pub struct Surroundings {
     pub now: Time,
+    /// For what a question quotes from the brain.
+    pub redactor: Arc<Redactor>,
     /// A fresh random id for the entry.
     pub id: String,
     pub head: Option<String>,
@@ -35,38 +38,6 @@ pub enum Disposition {
     Unchanged,
 }
 
-/// Asks about the secret at `place`, which describes it without showing it.
-pub fn allows_secret(place: &str, answers: &Answers, notes: &mut Notes) -> bool {
-    let prompt = format!("Found what looks like a secret ({place}). Redact it?");
-    notes.ask(answers, Question::new(Kind::Secret, prompt).about(None, Some(place))) == "allow"
-}
-
-/// Redacts the secrets in `record` that the user has not allowed, and returns those that they have.
-pub fn scrub(record: &mut Record, answers: &Answers, notes: &mut Notes) -> Vec<String> {
-    let mut verdicts: HashMap<String, bool> = HashMap::new();
-    for (field, text) in record.texts_mut() {
-        let mut found = secrets::find(text);
-        found.retain(|secret| {
-            let number = verdicts.len() + 1;
-            !*verdicts
-                .entry(text[secret.span.clone()].to_owned())
-                .or_insert_with(|| allows_secret(&format!("#{number}, {} in {field}", secret.kind), answers, notes))
-        });
-        if !found.is_empty() {
-            *text = secrets::replace(text, &found, false).into_owned();
-        }
-    }
-    // A password that gave itself away in a URL may stand bare in another field.
-    let (allowed, hidden): (Vec<_>, Vec<_>) = verdicts.into_iter().partition(|(_, allowed)| *allowed);
-    let distinctive = |secret: &str| secret.len() >= 6 && !secret.chars().all(char::is_alphabetic);
-    for (secret, _) in hidden.iter().filter(|(secret, _)| distinctive(secret)).take(100) {
-        for (_, text) in record.texts_mut().into_iter().filter(|(_, text)| text.contains(secret)) {
-            *text = text.replace(secret, secrets::REDACTED);
-        }
-    }
-    allowed.into_iter().map(|(secret, _)| secret).collect()
-}
-
 /// The change that `record`, already scrubbed, makes to the brain in `view`.
 pub fn resolve(
     view: &View,
@@ -77,11 +48,11 @@ pub fn resolve(
 ) -> Result<(Change, Disposition)> {
     let document = view.document;
     let mut change = gather(record, around)?;
-    knowledge::retire(document, &record.retire, &mut change, notes)?;
+    knowledge::retire(document, &record.retire, &around.redactor, &mut change, notes)?;
     set_fields(view, record, &mut change);
     let steps_differ = set_steps(view, record, &mut change);
     let asked_before = notes.questions.len();
-    knowledge::reconcile(view, &around.twins, &mut change, answers, notes);
+    knowledge::reconcile(view, around, &mut change, answers, notes);
     let gives_more = steps_differ
         || !change.fields.is_empty()
         || !change.retire.is_empty()
@@ -109,7 +80,7 @@ pub fn resolve(
     if let Some(old) = twins.iter().find(|old| old.sid.as_ref() == Some(&sid)) {
         let prompt = format!("Session already saved (SID: {sid}). Update the existing entry or create a new one?");
         let question = Question::new(Kind::DuplicateSid, prompt)
-            .about(Some(&secrets::redact(&old.summary)), Some(&change.session.summary));
+            .about(Some(&around.redactor.redacted(&old.summary)), Some(&change.session.summary));
         if notes.ask(answers, question) == "update" {
             change.session = revised(old, change.session, record);
             return Ok((change, Disposition::Revise));

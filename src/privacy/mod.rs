@@ -1,4 +1,25 @@
 //! What must not be written, stored or sent, and the one redactor that takes it out.
+//!
+//! Nobody has to remember to call it. The sidecar and the team database accept only [`Redacted`] values, an
+//! endpoint's client redacts what it is given, and a plan to write a brain is made through a [`Screen`].
 
-pub mod redactor;
+mod banned;
+mod folders;
+mod ids;
+mod markdown;
+mod marks;
+mod redacted;
+mod redactor;
+mod removal;
+mod screen;
 pub mod secrets;
+
+pub use banned::{Banned, written_forms};
+pub use folders::Folders;
+pub use ids::{session_key, unnamed_session};
+pub use markdown::texts_redacted_in;
+pub use marks::{name_hash, stand_in_for};
+pub use redacted::{Redact, Redacted};
+pub use redactor::{Hit, Redactor, Rule};
+pub use removal::Removal;
+pub use screen::{Screen, Screened};

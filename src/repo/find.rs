@@ -92,18 +92,6 @@ impl Workspace {
         self.folder.ancestors().nth(2).unwrap_or(&self.root)
     }
 
-    /// The project's name in kebab case. Every worktree of a repository gives the same.
-    pub fn project_name(&self) -> String {
-        let main_worktree = self
-            .common_dir
-            .as_deref()
-            .filter(|dir| dir.ends_with(".git") && self.base() == self.root)
-            .and_then(Path::parent);
-        let name =
-            normalize::kebab(&main_worktree.unwrap_or(self.base()).file_name().unwrap_or_default().to_string_lossy());
-        if name.is_empty() || name == "readme" { "project".into() } else { name }
-    }
-
     /// `path` from the root, or whole if it lies outside.
     pub fn relative(&self, path: &Path) -> String {
         files::slashed(path.strip_prefix(&self.root).unwrap_or(path))
@@ -168,7 +156,8 @@ impl Workspace {
 
     pub fn which_brain(&self) -> Error {
         let listed: String = self.brains.iter().map(|brain| format!("\n  {}", brain.label())).collect();
-        Error::new(format!("There are several brains here:{listed}")).hint("Choose one with --brain NAME.")
+        Error::new(format!("There are several brains here:{listed}"))
+            .hint("Choose one with --brain NAME. If they are one project's, `brain fold --brain NAME --join OTHER` makes one of two.")
     }
 
     /// The brains under custom roots that this clone has saved to, whether or not they are still there.

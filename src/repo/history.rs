@@ -110,7 +110,8 @@ impl Git {
         let mut file = None;
         let mut pending = Vec::new();
         let mut compacted = Vec::new();
-        let mut brains_in_folder = 0;
+        let mut archived = Vec::new();
+        let mut neighbours = Vec::new();
         for (listed, id) in listing {
             let path = workspace.root.join(listed);
             let name = files::file_name(&path);
@@ -119,14 +120,22 @@ impl Git {
                 file = Some(Markdown::decode(&brain.path, self.file_content(*id, listed)?)?);
             } else if is_in(&pending_dir) && snapshot::is_pending_name(name) {
                 pending.push((path.clone(), Markdown::decode(&path, self.file_content(*id, listed)?)));
-            } else if is_in(&compacted_dir) && compact::belongs_to(&brain.name, name) {
-                compacted.push(Markdown::decode(&path, self.file_content(*id, listed)?)?);
+            } else if is_in(&compacted_dir) {
+                archived.push((listed, id));
             }
-            if is_in(brain.dir()) && find::is_brain_path(Path::new(name)) {
-                brains_in_folder += 1;
+            if is_in(brain.dir()) {
+                neighbours.push(path);
             }
         }
-        Ok(Snapshot::of(brain.clone(), file, pending, compacted, brains_in_folder <= 1))
+        let text = file.as_ref().map_or("", |file| &file.text);
+        for (listed, id) in archived {
+            let path = workspace.root.join(listed);
+            let name = files::file_name(&path);
+            if compact::belongs_to(&brain.name, name) || compact::is_linked(text, name) {
+                compacted.push(Markdown::decode(&path, self.file_content(*id, listed)?)?);
+            }
+        }
+        Ok(Snapshot::of(brain.clone(), file, pending, compacted, &neighbours))
     }
 
     /// The pending files that were added by a commit whose revert still stands.

@@ -1,6 +1,7 @@
 //! A brain's files as they are at one moment.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::BrainFile;
@@ -9,7 +10,7 @@ use crate::document::change::Change;
 use crate::document::{Session, compact, conflict, log};
 use crate::error::{Error, Result};
 use crate::plan::view;
-use crate::privacy::secrets;
+use crate::privacy::Redactor;
 use crate::text::{hash, line_of};
 
 pub struct Snapshot {
@@ -46,19 +47,22 @@ impl Snapshot {
         for path in Self::list_compacted(brain)? {
             compacted.extend(Markdown::read(&path)?);
         }
-        let is_brain = |path: &&PathBuf| super::find::is_brain_path(Path::new(files::file_name(path)));
-        let alone = pending.is_empty() || files::list(brain.dir()).iter().filter(is_brain).count() <= 1;
-        Ok(Self::of(brain.clone(), file, pending, compacted, alone))
+        let neighbours = if pending.is_empty() { Vec::new() } else { files::list_with_links(brain.dir())? };
+        Ok(Self::of(brain.clone(), file, pending, compacted, &neighbours))
     }
 
-    /// `alone` says that no other brain shares the folder, so a pending file need not name this one.
+    /// `neighbours` are the files of the brain's folder. Where it is the only brain, a pending file need not name it.
     pub fn of(
         brain: BrainFile,
         file: Option<Markdown>,
         pending: Vec<(PathBuf, Result<Markdown>)>,
         mut compacted: Vec<Markdown>,
-        alone: bool,
+        neighbours: &[PathBuf],
     ) -> Self {
+        let is_other_brain =
+            |path: &&PathBuf| **path != brain.path && super::find::is_brain_path(Path::new(files::file_name(path)));
+        let others: Vec<String> =
+            neighbours.iter().filter(is_other_brain).map(|path| BrainFile::at(path.clone()).name).collect();
         // Where two files hold one entry, the one that the brain links last has its latest text.
         let text = file.as_ref().map_or("", |file| &file.text);
         let older = text.find(compact::OLDER).map_or("", |at| &text[at..]);
@@ -71,8 +75,8 @@ impl Snapshot {
             match read {
                 Ok(pending) => match pending.change.brain.as_deref().map(|name| name.trim_end_matches(".md")) {
                     Some(name) if name.eq_ignore_ascii_case(&snapshot.brain.name) => snapshot.pending.push(pending),
-                    None if alone => snapshot.pending.push(pending),
-                    Some(_) if !alone => {}
+                    None if others.is_empty() => snapshot.pending.push(pending),
+                    Some(name) if others.iter().any(|other| other.eq_ignore_ascii_case(name)) => {}
                     _ => {
                         let error = Error::new("it does not name a brain of this folder")
                             .hint(format!("Give it the line `**Brain**: {}`.", snapshot.brain.name));
@@ -103,7 +107,11 @@ impl Snapshot {
 
     fn list_compacted(brain: &BrainFile) -> Result<Vec<PathBuf>> {
         let mut paths = files::list_with_links(&brain.compacted_dir())?;
-        paths.retain(|path| compact::belongs_to(&brain.name, files::file_name(path)));
+        let text = LazyCell::new(|| Some(Markdown::read(&brain.path).ok()??.text));
+        paths.retain(|path| {
+            let name = files::file_name(path);
+            compact::belongs_to(&brain.name, name) || text.as_ref().is_some_and(|text| compact::is_linked(text, name))
+        });
         Ok(paths)
     }
 
@@ -132,13 +140,13 @@ impl Snapshot {
         view::overlay(text, &self.pending.iter().map(|pending| &pending.change).collect::<Vec<_>>(), compacted)
     }
 
-    /// The snapshot as it may be shown: secrets hidden, and both sides of any conflict.
-    pub fn for_reading(mut self) -> Self {
+    /// The snapshot as it may be shown: redacted, and both sides of any conflict.
+    pub fn for_reading(mut self, redactor: &Redactor) -> Self {
         let clean = |file: &mut Markdown| {
             if let Cow::Owned(text) = conflict::both_sides(&file.text) {
                 file.text = text;
             }
-            let masked = secrets::mask_document(&file.text);
+            let masked = redactor.mask_document(&file.text);
             matches!(masked, Cow::Owned(_)).then(|| masked.into_owned()).map(|text| file.text = text).is_some()
         };
         self.file.iter_mut().chain(&mut self.compacted).for_each(|file| _ = clean(file));

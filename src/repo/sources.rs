@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::confine::Boundary;
 use super::files::{self, Markdown};
 use super::{Settings, Workspace, paths};
-use crate::privacy::secrets;
+use crate::privacy::Redactor;
 
 /// The files that the `sources` setting names. Whatever it says, they are Markdown inside the repository.
 pub fn paths(workspace: &Workspace, settings: &Settings) -> Vec<PathBuf> {
@@ -43,7 +43,7 @@ fn named_by(pattern: &str, root: &Path, boundary: &Boundary) -> Vec<PathBuf> {
 }
 
 /// A source with its secrets hidden. One that cannot be decoded is no reason to fail a query.
-pub fn read(path: &Path) -> Option<Markdown> {
+pub fn read(path: &Path, redactor: &Redactor) -> Option<Markdown> {
     let file = Markdown::read(path).ok()??;
-    Some(Markdown { text: secrets::mask_document(&file.text).into_owned(), ..file })
+    Some(Markdown { text: redactor.mask_document(&file.text).into_owned(), ..file })
 }

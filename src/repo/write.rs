@@ -225,11 +225,14 @@ impl Journal {
             writes.push(Write { path: target, before: current, after: earlier });
         }
         for entry in self.others {
-            // The journal could have come with a clone, so it may name only the brain's own files.
+            // The journal could have come with a clone, so it may name only the brain's own files, and one
+            // that was joined to it.
             let path = brain.dir().join(&entry.path);
             let is_own = !entry.path.contains("..")
                 && files::is_markdown(&path)
-                && [brain.pending_dir(), brain.compacted_dir()].iter().any(|dir| path.parent() == Some(dir));
+                && [brain.dir(), &brain.pending_dir(), &brain.compacted_dir()]
+                    .iter()
+                    .any(|dir| path.parent() == Some(dir));
             if !is_own {
                 return Err(Error::new(format!(
                     "{} names a file that is not the brain's",

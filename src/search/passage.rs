@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::privacy::{Redact, Redactor};
 use crate::text::hash;
 use crate::transcript::{Body, Event, Millis};
 
@@ -131,6 +132,32 @@ pub struct Facets {
     pub agent: Option<String>,
     pub branches: Vec<String>,
     pub files: Vec<String>,
+}
+
+impl Redact for Passage {
+    fn redact(&mut self, redactor: &Redactor) {
+        // The session's id and the file's path are how a hit is opened, so they have to stay.
+        let Passage {
+            text,
+            detail,
+            alias,
+            replaced_by,
+            facets,
+            session: _,
+            place: _,
+            kind: _,
+            group: _,
+            time: _,
+            date: _,
+            messages: _,
+            retired: _,
+        } = self;
+        let Facets { task, agent, branches, files } = facets;
+        let optional = [replaced_by, task, agent].into_iter().flatten();
+        for text in [text, detail, alias].into_iter().chain(optional).chain(branches).chain(files) {
+            redactor.apply(text);
+        }
+    }
 }
 
 impl Passage {

@@ -3,11 +3,12 @@
 //! Invariant: `index/` is derived from Markdown and `archive/`, and deleting it costs only time.
 
 pub mod archive;
+pub mod cleaning;
 pub mod drafts;
+pub mod generated;
 mod home;
 pub mod index;
 pub mod live;
-pub mod place;
 pub mod state;
 pub mod vectors;
 

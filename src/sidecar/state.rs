@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Home;
 use crate::error::{Error, IoContext, Result};
-use crate::privacy::redactor::Banned;
+use crate::privacy::Banned;
 use crate::repo::files::{self, Durability};
 use crate::text::short_hash;
 
@@ -69,6 +69,15 @@ impl Forgotten {
 
     pub fn read(home: &Home) -> Result<Self> {
         read(&Self::path(home))
+    }
+
+    /// The texts alone, which every save and briefing needs.
+    pub fn read_texts(home: &Home) -> Result<Vec<Banned>> {
+        #[derive(Default, Deserialize)]
+        struct Texts {
+            texts: Vec<Banned>,
+        }
+        read::<Texts>(&Self::path(home)).map(|stored| stored.texts)
     }
 }
 

@@ -9,16 +9,17 @@ use serde::{Deserialize, Serialize};
 
 use self::database::{Address, Database, Fetched, Listed, Shared};
 use crate::error::{Error, Result};
+use crate::identity::Place;
 use crate::ops::Project;
 use crate::ops::history::sessions::Row;
 use crate::ops::history::{Filter, History, Opening, forget};
-use crate::privacy::redactor::Redactor;
+use crate::privacy::Redactor;
 use crate::repo::files::{self, Durability};
 use crate::sidecar::archive::{self, Archived, Header, Pulled, session_key};
 use crate::sidecar::index::{Freshness, WriteLock, catalog};
 use crate::sidecar::state::{self, Forgotten};
 use crate::text::{hash, short_hash};
-use crate::transcript::{Access, Body, Event, Place};
+use crate::transcript::{Access, Body, Event};
 
 /// Sessions in one transaction.
 const BATCH: usize = 50;
@@ -54,7 +55,7 @@ pub struct Sync<'a> {
     /// The sessions that are new or have changed, in order of id, each with its stamp.
     outgoing: Vec<(u64, u64)>,
     pub preview: Vec<Row>,
-    redactor: Redactor,
+    redactor: std::sync::Arc<Redactor>,
     forgotten: Forgotten,
     expires: bool,
     _lock: std::fs::File,
@@ -63,7 +64,7 @@ pub struct Sync<'a> {
 impl<'a> Sync<'a> {
     /// Finds out what there is to do, and writes nothing to the database.
     pub fn plan(project: &'a Project, address: &Address, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Self> {
-        let (home, git, origin) = (&project.env.sidecar, project.git()?, project.place().origin);
+        let (home, git, origin) = (&project.env.sidecar, project.git()?, project.identity().here.origin.clone());
         if origin.is_empty() {
             return Err(Error::new("This repository has no origin, by which teammates' clones are matched")
                 .hint("Add one with `git remote add origin URL`."));
@@ -82,7 +83,9 @@ impl<'a> Sync<'a> {
         let (memory, forgotten, remote) =
             (state::read::<Memory>(&memory_path)?, Forgotten::read(home)?, database.list(&origin)?);
         let privacy = project.settings(None)?.privacy;
-        if !privacy.enabled || privacy.exclude_projects.iter().any(|pattern| project.place().is_named_by(pattern)) {
+        if !privacy.enabled
+            || privacy.exclude_projects.iter().any(|pattern| project.identity().here.is_named_by(pattern))
+        {
             return Err(Error::new("Your settings keep this project's transcripts out of brain")
                 .hint("Change `session.enabled` or `exclude_projects` to sync it."));
         }
@@ -115,8 +118,7 @@ impl<'a> Sync<'a> {
                     .collect();
                 Ok((local.into_iter().map(|session| (session.key, session)).collect(), outgoing, preview))
             })?;
-        let (redactor, expires) =
-            (Redactor::new(&privacy.redact, forgotten.texts.clone())?, privacy.retention_days.is_some());
+        let (redactor, expires) = (project.redactor()?, privacy.retention_days.is_some());
         Ok(Self {
             project,
             database,
@@ -234,8 +236,8 @@ impl<'a> Sync<'a> {
                     .for_each(|(path, access)| *files.entry(path.clone()).or_default() |= *access == Access::Changed),
                 _ => {}
             }
-            events.push(event);
-        });
+            events.push(self.redactor.clean(event));
+        })?;
         let (events, mut summary) =
             (archive::pack(&events).map_err(|cause| Error::new(cause.to_string()))?, session.title.clone());
         portable(&place, &mut summary);
@@ -282,12 +284,11 @@ impl<'a> Sync<'a> {
                 if Archived::open(&path)?.is_some_and(|old| old.header.pulled.is_none()) {
                     continue;
                 }
-                let Some(mut events) = archive::unpack(&events) else {
+                let Ok(mut events) = archive::unpack(&events) else {
                     done.warnings.push(format!("Session {id} is damaged in the database, so it was left out."));
                     continue;
                 };
                 events.retain(|event| !matches!(event.body, Body::Place(_) | Body::Output(_)));
-                events.iter_mut().flat_map(|event| event.body.texts_mut()).for_each(|text| self.redactor.apply(text));
                 let place = Body::Place(Place { origin: self.origin.clone(), ..Place::default() });
                 events.insert(0, Event { key: key ^ 1, time: 0, by_subagent: false, body: place });
                 // One that changed without growing was redacted, and its old words must leave the index's pages too.
@@ -296,8 +297,13 @@ impl<'a> Sync<'a> {
                 }
                 archive::replace(
                     &path,
-                    &Header { id, agent, pulled: Some(Pulled { is_own: author == self.author, author }) },
-                    &events,
+                    &self.redactor.clean(Header {
+                        id,
+                        agent,
+                        pulled: Some(Pulled { is_own: author == self.author, author }),
+                        ..Header::default()
+                    }),
+                    &events.into_iter().map(|event| self.redactor.clean(event)).collect::<Vec<_>>(),
                 )?;
                 self.memory.pulled.insert(key, digest);
                 done.pulled += 1;

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::extract::{self, Finding};
 use super::prices::Prices;
-use super::{Access, Body, Call, Event, Millis, Place, Tokens};
+use super::{Access, Body, Call, Event, Millis, Tokens};
+use crate::identity::Place;
 use crate::text::excerpt;
 
 /// Of each kind of finding or failure, a session keeps this many.
@@ -224,28 +225,4 @@ fn attempt(call: &Call) -> String {
         .unwrap_or_default()
         .trim_end_matches(" 2");
     excerpt(&call.files.first().map_or_else(|| command.to_owned(), |(path, _)| format!("{} {path}", call.name)), 120)
-}
-
-impl Place {
-    /// `path` from the root of the working tree. The transcript may come from another system, so this is by text alone.
-    pub fn relative(&self, path: &str) -> String {
-        let slashed = |path: &str| {
-            if path.contains(":\\") || !self.cwd.starts_with('/') { path.replace('\\', "/") } else { path.to_owned() }
-        };
-        let (path, cwd) = (slashed(path), slashed(&self.cwd));
-        let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
-        let whole =
-            if is_absolute || cwd.starts_with("sha256:") || cwd.is_empty() { path } else { format!("{cwd}/{path}") };
-        let mut parts: Vec<&str> = Vec::new();
-        for part in whole.split('/').filter(|part| *part != ".") {
-            if part == ".." && parts.len() > 1 { _ = parts.pop() } else { parts.push(part) }
-        }
-        let whole = parts.join("/");
-        let roots = [&self.worktree, &self.repository, &cwd];
-        let inside = roots
-            .iter()
-            .filter(|root| !root.is_empty())
-            .find_map(|root| whole.strip_prefix(root.as_str())?.strip_prefix('/'));
-        inside.unwrap_or(&whole).to_owned()
-    }
 }

@@ -12,6 +12,12 @@ pub mod reader;
 
 use serde::{Deserialize, Serialize};
 
+use crate::identity::Place;
+use crate::privacy::{Redact, Redactor};
+
+const KEPT_OF_COMMAND: usize = 4000;
+const KEPT_OF_FAILURE: usize = 600;
+
 /// Milliseconds since the epoch; 0 when a record has no time.
 pub type Millis = i64;
 
@@ -101,34 +107,51 @@ impl Tokens {
     }
 }
 
-/// Where a session ran. It is settled at import, so it outlives a worktree or an origin.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Place {
-    /// The working directory; for a Gemini chat that names none, `sha256:` and its hash.
-    pub cwd: String,
-    /// The root of its working tree, and of the repository's main one. Both are empty outside git.
-    pub worktree: String,
-    pub repository: String,
-    pub origin: String,
-}
-
 impl Body {
     pub fn is_message(&self) -> bool {
         matches!(self, Body::Prompt(_) | Body::Reply(_))
     }
 
-    /// Every piece of text that could hold a secret.
+    /// The paths that a call read or changed.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let files = if let Body::Call(call) = self { &call.files[..] } else { &[] };
+        files.iter().map(|(path, _)| path.as_str())
+    }
+
+    /// Every piece of text, but for a place's.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Body::Prompt(text) | Body::Reply(text) | Body::Failure { text, .. } | Body::Title { text, .. } => {
+            Body::Prompt(text)
+            | Body::Reply(text)
+            | Body::Failure { text, call: _ }
+            | Body::Title { text, rank: _ } => {
                 vec![text]
             }
             Body::Branch(text) | Body::Task(text) | Body::Output(text) => vec![text],
-            Body::Call(call) => [&mut call.input, &mut call.name]
-                .into_iter()
-                .chain(call.files.iter_mut().map(|(path, _)| path))
-                .collect(),
-            Body::Usage(_) | Body::Place(_) => Vec::new(),
+            Body::Call(Call { name, input, files, id: _ }) => {
+                [input, name].into_iter().chain(files.iter_mut().map(|(path, _)| path)).collect()
+            }
+            Body::Usage(Usage { model, tokens: _, cache_write_1h: _, fast: _, us_only: _, web_searches: _ }) => {
+                vec![model]
+            }
+            Body::Place(_) => Vec::new(),
+        }
+    }
+}
+
+impl Redact for Event {
+    fn redact(&mut self, redactor: &Redactor) {
+        let Event { body, key: _, time: _, by_subagent: _ } = self;
+        for text in body.texts_mut() {
+            redactor.apply(text);
+        }
+        // Text is cut only after redaction, so that no secret is cut out of recognition.
+        let cut = |text: &mut String, kept: usize| text.truncate(text.floor_char_boundary(kept));
+        match body {
+            Body::Call(call) => cut(&mut call.input, KEPT_OF_COMMAND),
+            Body::Failure { text, .. } => cut(text, KEPT_OF_FAILURE),
+            Body::Place(place) => place.redact(redactor),
+            _ => {}
         }
     }
 }

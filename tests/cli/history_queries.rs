@@ -197,7 +197,7 @@ fn a_project_is_its_repository_and_survives_its_worktree_and_origin() {
     shop.git(&["worktree", "remove", "--force", "../tree"]);
     shop.git(&["remote", "set-url", "origin", "git@example.com:acme/renamed.git"]);
     shop.brain(&["index", "--rebuild"]).exits(0);
-    assert_eq!(ids(&shop, &[]), ["tree"]);
+    assert_eq!(ids(&shop, &[]), ["clone", "tree"], "a clone that has not followed the rename still belongs");
     assert!(!shop.sidecar_holds("hunter2"));
 }
 

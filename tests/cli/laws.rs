@@ -87,6 +87,7 @@ pub fn resolved(text: &str, record: &Record, id: &str) -> (Change, Disposition) 
     let now = brain::text::time::parse("2026-01-30T14:12:00Z").unwrap();
     let around = Surroundings {
         now,
+        redactor: brain::privacy::Redactor::new(&[], Vec::new()).unwrap().into(),
         id: id.into(),
         head: None,
         files: Vec::new(),

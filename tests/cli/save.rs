@@ -177,7 +177,8 @@ fn redact_reaches_every_file_and_names_the_commits() {
         .never_says("Acme");
     assert_eq!(shop.files_holding("Acme"), [] as [std::path::PathBuf; 0]);
     assert_eq!(shop.texts("sessions").len(), 12);
-    shop.brain(&["redact", "Session", "--yes"]).exits(1).says("break the headings");
+    shop.brain(&["redact", "Session", "--yes"]).exits(0).says("It stays in the names, headings or links");
+    assert_eq!((shop.texts("sessions").len(), &shop.load()["session_count"]), (12, &12.into()));
 }
 
 #[test]

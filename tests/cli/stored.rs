@@ -41,9 +41,9 @@ fn the_archive_and_what_was_forgotten_open() {
 #[test]
 fn a_draft_opens() {
     let shop = restored();
-    // A draft's name depends on the working tree's path.
-    shop.brain(&["note", "Replaced"]).exits(0);
-    shop.write(&format!("../sidecar/drafts/{}", shop.list("../sidecar/drafts")[0]), shop.read("draft.json"));
+    // A draft's name has the hashes of its working tree's path and of its session.
+    let [tree, session] = [shop.dir.to_str().unwrap(), "by-hand"].map(|name| brain::text::short_hash(name, 16));
+    shop.write(&format!("../sidecar/drafts/{tree}-{session}.json"), shop.read("draft.json"));
     shop.brain(&["note"]).says("Ship on Fridays").says("Support is in");
 }
 

@@ -98,7 +98,8 @@ impl Sandbox {
             brain::sidecar::archive::Archived::open(&brain::sidecar::archive::path(&home, key))
                 .unwrap()
                 .unwrap()
-                .each(|event, _| archived += &format!("{event:?}"));
+                .each(|event, _| archived += &format!("{event:?}"))
+                .unwrap();
         }
         archived.contains(text) || self.files_holding(text).iter().any(|path| path.starts_with(&home.0))
     }

@@ -202,6 +202,9 @@ pub struct Fold {
     /// Print the template for writing a pending file by hand
     #[arg(long)]
     pub template: bool,
+    /// Instead, merge this other brain of the same folder into the brain, and delete it
+    #[arg(long, value_name = "NAME", conflicts_with = "template")]
+    pub join: Option<String>,
     /// Keep what looks like a secret in a hand-written file
     #[arg(long)]
     pub allow_secret: bool,

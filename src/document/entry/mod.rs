@@ -73,5 +73,10 @@ impl Slot {
     }
 }
 
+/// Whether `name` labels a part of an entry.
+pub fn is_label(name: &str) -> bool {
+    Slot::named(name).is_some()
+}
+
 const STAMP_PREFIX: &str = "brain:";
 const DOT: &str = " · ";

@@ -2,13 +2,14 @@
 
 use crate::document::Fact;
 use crate::error::{Error, Result};
+use crate::identity::{Place, usual_spelling};
 use crate::ops::Project;
 use crate::ops::briefing::Focus;
 use crate::ops::history::{History, Opening};
-use crate::plan::Record;
-use crate::privacy::redactor::Redactor;
+use crate::plan::{Notes, Record, scrub};
+use crate::privacy::{Folders, session_key};
 use crate::repo::{BrainFile, Snapshot};
-use crate::sidecar::drafts::{BY_HAND, Draft, Spent, UNNAMED};
+use crate::sidecar::drafts::{BY_HAND, Draft, Drafts, Spent, UNNAMED};
 use crate::sidecar::index::catalog;
 use crate::text::{excerpt, time};
 use crate::transcript::extract::Finding;
@@ -19,12 +20,19 @@ impl Project {
         named.or(self.env.agent_session.as_ref().map(|(_, id)| id.as_str()))
     }
 
+    pub fn draft_store(&self) -> Result<Drafts> {
+        Ok(Drafts::new(self.env.sidecar.clone(), self.redactor()?, self.identity().clone()))
+    }
+
     pub fn draft(&self, session: Option<&str>) -> Result<Draft> {
-        Draft::of(&self.env.sidecar, &self.workspace.root, self.session(session).unwrap_or(BY_HAND))
+        self.draft_store()?.of(self.session(session).unwrap_or(BY_HAND))
     }
 
     pub fn drafts(&self) -> Result<Vec<Draft>> {
-        Draft::all(&self.env.sidecar, &self.workspace.root)
+        if !self.env.sidecar.drafts().is_dir() {
+            return Ok(Vec::new());
+        }
+        self.draft_store()?.all()
     }
 
     /// The drafts that a save may start from: its session's own, else those that could be its own.
@@ -32,9 +40,14 @@ impl Project {
     pub fn drafts_for_save(&self, session: Option<&str>) -> Result<Vec<Draft>> {
         let mut drafts = self.drafts()?;
         let own = self.session(session);
+        // The session's notes may all have been made in another worktree.
+        if let Some(own) = own.filter(|own| !drafts.iter().any(|draft| session_key(&draft.session) == session_key(own)))
+        {
+            drafts.extend(Some(self.draft(Some(own))?).filter(|draft| !draft.is_empty()));
+        }
         let is_own = |draft: &Draft| {
             own.map_or(draft.session == BY_HAND, |own| {
-                draft.session == own || (session.is_some() && draft.session.starts_with(own))
+                session_key(&draft.session) == session_key(own) || (session.is_some() && draft.session.starts_with(own))
             })
         };
         let has_own = drafts.iter().any(is_own);
@@ -56,20 +69,28 @@ impl Project {
 
     /// Empties the drafts that were just saved to `brain`.
     pub fn spend(&self, drafts: &[Draft], brain: &BrainFile) -> Result<()> {
-        if drafts.iter().all(Draft::is_empty) {
-            return Ok(());
-        }
-        Spent::record(&self.env.sidecar, &self.workspace.root, drafts, Snapshot::read(brain)?.fingerprint())
+        if drafts.iter().all(Draft::is_empty) { Ok(()) } else { self.spend_reviewed(drafts, Vec::new(), brain) }
+    }
+
+    /// The same for a save that also took the `reviewed` sessions out of the inbox.
+    pub(super) fn spend_reviewed(&self, drafts: &[Draft], reviewed: Vec<u64>, brain: &BrainFile) -> Result<()> {
+        self.draft_store()?.spend(drafts, reviewed, Snapshot::read(brain)?.fingerprint())
     }
 }
 
-/// Runs `undo`. If that takes back the save which the last drafts went into, their notes return, and so does `true`.
-pub fn around_undo(project: &Project, brain: &BrainFile, undo: impl FnOnce() -> Result<()>) -> Result<bool> {
-    let (home, root) = (&project.env.sidecar, &project.workspace.root);
-    let is_saved = |spent: &Spent| Snapshot::read(brain).is_ok_and(|snapshot| snapshot.fingerprint() == spent.saved);
-    let spent = Spent::read(home, root).ok().filter(|spent| spent.saved != 0 && is_saved(spent));
+/// Runs `undo`. If that takes back a save which took notes or reviewed sessions, they are given back, and returned.
+pub fn around_undo(project: &Project, brain: &BrainFile, undo: impl FnOnce() -> Result<()>) -> Result<Option<Spent>> {
+    let fingerprint = || Snapshot::read(brain).map(|snapshot| snapshot.fingerprint()).ok();
+    let before = fingerprint();
     undo()?;
-    spent.filter(|spent| !is_saved(spent)).map_or(Ok(false), |spent| spent.give_back(home, root).map(|()| true))
+    let Some(undone) = before.filter(|_| fingerprint() != before && project.env.sidecar.drafts().is_dir()) else {
+        return Ok(None);
+    };
+    let store = project.draft_store()?;
+    let Some(spent) = store.spent_on(undone) else { return Ok(None) };
+    super::review::reopen(project, &spent.reviewed)?;
+    store.give_back(spent.clone())?;
+    Ok(Some(spent))
 }
 
 /// Returns the draft as it is afterwards.
@@ -77,8 +98,8 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
     if note == Record::default() {
         return Err(Error::usage("The note is empty").hint("Give its text, or a flag such as --decision."));
     }
-    let rules = Redactor::new(&project.settings(None)?.privacy.redact, Vec::new())?;
-    note.texts_mut().into_iter().for_each(|(_, text)| rules.apply_own(text));
+    // The folder may be gone, and its paths mean nothing, by the time that the note is saved.
+    scrub::shorten_paths(&mut note, &project.folders(), &mut Notes::default());
     let Focus { branch, task } = Focus::of(project, note.details.task.take());
     (note.details.branch, note.details.task) = (branch, task);
     project.draft(session)?.add(&note)?;
@@ -171,6 +192,24 @@ impl History<'_> {
         };
         (record.details.agent, record.details.task, record.details.branch) =
             (Some(transcript.agent.clone()), transcript.task.clone(), transcript.branches.last().cloned());
+        if let Some(place) = self.places.get(&transcript.place) {
+            scrub::shorten_paths(&mut record, &with_folders_of(place, self.project.folders()), &mut Notes::default());
+        }
         Ok(record)
     }
+}
+
+/// `folders` with those of a session's own place, which may be a worktree that is gone or on another system.
+fn with_folders_of(place: &Place, mut folders: Folders) -> Folders {
+    for root in [place.tree(), place.root()] {
+        let usual = usual_spelling(root);
+        let parts: Vec<&str> = usual.split('/').collect();
+        if parts.len() > 2 {
+            folders.roots.extend([root.to_owned(), usual.clone()]);
+        }
+        if let [top, users @ ("home" | "Users"), user, _, ..] = parts[..] {
+            folders.homes.push(format!("{top}/{users}/{user}"));
+        }
+    }
+    folders
 }

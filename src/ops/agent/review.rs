@@ -48,6 +48,13 @@ impl History<'_> {
                 is_named(id)
             }
         };
+        // A draft that does not say which project it is of is still this one's if its transcript is.
+        for mut draft in project.draft_store()?.unclaimed()? {
+            if let Some(transcript) = draft.transcript().map(|id| self.transcript_named(id)).transpose()?.flatten() {
+                draft.session = transcript.id;
+                drafts.push(draft);
+            }
+        }
         let mut inbox = Vec::new();
         for (saved, transcript) in self.paired(filter, usize::MAX)? {
             let Some(transcript) = transcript.filter(|own| saved.is_none() && own.author.is_none()) else { continue };
@@ -114,13 +121,24 @@ impl Unsaved {
 
     /// Takes it out of the inbox, once it is saved or dismissed.
     pub fn close(&self, project: &Project, saved: Option<&BrainFile>) -> Result<()> {
-        let home = &project.env.sidecar;
-        let lock = drafts::lock(home)?;
-        let mut reviewed: Reviewed = state::read(&path(project))?;
-        reviewed.sessions.extend(self.ids.iter().map(|id| session_key(id)));
-        state::write(home, &path(project), &reviewed, Durability::Synced)?;
-        drop(lock);
-        saved
-            .map_or_else(|| self.drafts.iter().try_for_each(Draft::consume), |saved| project.spend(&self.drafts, saved))
+        let keys: Vec<u64> = self.ids.iter().map(|id| session_key(id)).collect();
+        edit_reviewed(project, |reviewed| reviewed.extend(&keys))?;
+        match saved {
+            Some(brain) => project.spend_reviewed(&self.drafts, keys, brain),
+            None => self.drafts.iter().try_for_each(Draft::consume),
+        }
     }
+}
+
+/// Puts sessions back into the inbox, as the save that took them was undone.
+pub(super) fn reopen(project: &Project, keys: &[u64]) -> Result<()> {
+    edit_reviewed(project, |reviewed| reviewed.retain(|key| !keys.contains(key)))
+}
+
+fn edit_reviewed(project: &Project, change: impl FnOnce(&mut HashSet<u64>)) -> Result<()> {
+    let home = &project.env.sidecar;
+    let _lock = drafts::lock(home)?;
+    let mut reviewed: Reviewed = state::read(&path(project))?;
+    change(&mut reviewed.sessions);
+    state::write(home, &path(project), &reviewed, Durability::Synced)
 }

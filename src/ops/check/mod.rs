@@ -4,6 +4,7 @@ pub mod staged;
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -19,7 +20,7 @@ use crate::document::update::{self, Mode};
 use crate::document::{Document, Fact, Format, Part, conflict, lint, outline, passages};
 use crate::error::Result;
 use crate::plan::{self, Answers, Notes, PathState};
-use crate::privacy::secrets;
+use crate::privacy::{Redactor, secrets};
 use crate::repo::git::Commit;
 use crate::repo::history::Reverted;
 use crate::repo::{BrainFile, Settings, Snapshot, files, paths, sources};
@@ -56,12 +57,13 @@ impl Problem {
 struct Checker<'a> {
     project: &'a Project,
     brain: &'a BrainFile,
+    redactor: Arc<Redactor>,
     problems: Vec<Problem>,
 }
 
 /// The problems of `brain` in the working tree.
 pub fn check(project: &Project, brain: &BrainFile, base: Option<&str>) -> Result<Vec<Problem>> {
-    let mut checker = Checker::new(project, brain);
+    let mut checker = Checker::new(project, brain)?;
     let snapshot = Snapshot::read(brain);
     if let Ok(snapshot) = &snapshot {
         let unread: Vec<_> =
@@ -91,12 +93,13 @@ pub fn fix(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
         text = update::apply(&document, &change, &[], Mode::Save);
     }
     let writes = Vec::from_iter((text != snapshot.text()).then(|| edit::brain_write(snapshot, text)));
-    Ok(Plan::new(
+    Plan::new(
+        project,
         snapshot,
         writes,
         Notes::default(),
         format!("Mend {}.", project.workspace.shown(&snapshot.brain.path)),
-    ))
+    )
 }
 
 fn quoted(text: &str) -> String {
@@ -104,8 +107,8 @@ fn quoted(text: &str) -> String {
 }
 
 impl<'a> Checker<'a> {
-    fn new(project: &'a Project, brain: &'a BrainFile) -> Self {
-        Self { project, brain, problems: Vec::new() }
+    fn new(project: &'a Project, brain: &'a BrainFile) -> Result<Self> {
+        Ok(Self { project, brain, redactor: project.rules()?.redactor, problems: Vec::new() })
     }
 
     /// Checks all but the [text](Self::text) of one copy of the brain. `exists` says which files that copy has.
@@ -123,7 +126,7 @@ impl<'a> Checker<'a> {
             }
         };
         self.structure(&snapshot, exists);
-        let snapshot = snapshot.for_reading();
+        let snapshot = snapshot.for_reading(&self.redactor);
         let model = Model::of(&snapshot, |_| base.is_some());
         let places = Places::of(&snapshot, false);
         self.pending(&snapshot, &model);
@@ -141,7 +144,7 @@ impl<'a> Checker<'a> {
             severity,
             path: self.project.workspace.relative(path),
             line,
-            message: secrets::redact(&message).into_owned(),
+            message: self.redactor.redacted(&message).into_owned(),
             staged: false,
         });
     }
@@ -157,13 +160,17 @@ impl<'a> Checker<'a> {
             let message = "Unresolved merge conflict; run `brain resolve`";
             self.report(Severity::Error, "conflict-markers", (path, lines.line(at)), message.into());
         }
-        for secret in secrets::find_unmarked(text) {
-            let message = format!(
-                "Possible secret ({}); remove it with `brain redact`, or end the line with {}",
-                secret.kind,
-                secrets::ALLOW_MARKER
-            );
-            self.report(Severity::Error, "secret", (path, lines.line(secret.span.start)), message);
+        for hit in self.redactor.find_in_document(text) {
+            let found = hit.rule.describe();
+            let message = if hit.rule.is_built_in() {
+                format!(
+                    "Possible secret ({found}); remove it with `brain redact`, or end the line with {}",
+                    secrets::ALLOW_MARKER
+                )
+            } else {
+                format!("This line has {found}; remove it with `brain redact`")
+            };
+            self.report(Severity::Error, "secret", (path, lines.line(hit.span.start)), message);
         }
     }
 
@@ -246,7 +253,10 @@ impl<'a> Checker<'a> {
             }
             catalog.push(statement);
         }
-        for file in sources::paths(&self.project.workspace, settings).iter().filter_map(|path| sources::read(path)) {
+        let redactor = self.redactor.clone();
+        for file in
+            sources::paths(&self.project.workspace, settings).iter().filter_map(|path| sources::read(path, &redactor))
+        {
             for passage in
                 passages::passages(&file.text, &outline::blocks(&file.text)).iter().filter(|passage| passage.is_claim)
             {

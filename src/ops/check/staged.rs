@@ -17,7 +17,7 @@ pub fn check(project: &Project) -> Result<Vec<Problem>> {
     let mut problems = faults_of_text(project, git, &files)?;
     let listing: Listing = files.into_iter().map(|file| (file.path, file.entry.id)).collect();
     for brain in staged_brains(project, &listing)? {
-        let mut checker = Checker::new(project, &brain);
+        let mut checker = Checker::new(project, &brain)?;
         let is_staged = |path: &Path| listing.contains_key(&project.workspace.relative(path));
         checker.brain(git.snapshot_of(&project.workspace, &brain, &listing), &is_staged, None)?;
         problems.extend(checker.problems);
@@ -115,7 +115,7 @@ fn faults_of_text(project: &Project, git: &Git, files: &[Staged]) -> Result<Vec<
         let path = project.workspace.root.join(&file.path);
         let owner = project.workspace.brains.iter().find(|brain| brain.owns(&path));
         let owner = owner.cloned().unwrap_or_else(|| BrainFile::at(path.clone()));
-        let mut checker = Checker::new(project, &owner);
+        let mut checker = Checker::new(project, &owner)?;
         checker.text(&path, &encoding_rs::UTF_8.decode(&git.file_content(file.entry.id, &file.path)?).0);
         problems.extend(checker.problems);
     }

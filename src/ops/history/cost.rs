@@ -109,7 +109,7 @@ impl History<'_> {
                 let key = by.map(|by| match by {
                     "day" => Some(local_day(time).to_string()),
                     "model" => Some(model.clone()),
-                    "project" => self.places.get(&session.place).map(|place| place.name().to_owned()),
+                    "project" => self.project_name(session.place).map(str::to_owned),
                     "branch" => session.branch_at(time).cloned(),
                     "task" => tasks.get(&session.key).or(session.task.as_ref()).cloned(),
                     "author" => session.author.clone().or(Some("(you)".into())),

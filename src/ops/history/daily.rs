@@ -7,12 +7,13 @@ use serde::Serialize;
 
 use super::errors::ErrorGroup;
 use super::knowledge::Known;
-use super::llm::Spent;
+use super::llm::{Spent, Subject};
 use super::sessions::Row;
 use super::{Filter, History};
 use crate::endpoint::Client;
 use crate::error::Result;
 use crate::search::query::Query;
+use crate::sidecar::archive::session_key;
 use crate::text::time;
 use crate::transcript::extract::Finding;
 
@@ -134,8 +135,10 @@ impl History<'_> {
         });
         let input = sessions.chain(decisions).chain(errors).chain(overlaps).take(80).collect::<Vec<_>>().join("\n");
         let subject = format!("{} {}", daily.date, daily.sessions[daily.sessions.len() - 1].id);
-        if let Err(error) = Client::new(endpoint, true)
-            .and_then(|client| self.write(&client, ("day", &subject), INSIGHT, &input, |text| text))
+        let sessions = daily.sessions.iter().filter(|row| row.has_transcript).map(|row| session_key(&row.id)).collect();
+        let about = Subject { kind: "day", name: &subject, sessions };
+        if let Err(error) = Client::new(endpoint, self.redactor.clone(), true)
+            .and_then(|client| self.write(&client, about, INSIGHT, &input, |text| text))
         {
             self.note(format!("No LLM insight: {error}"));
         }

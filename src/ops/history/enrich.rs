@@ -1,9 +1,10 @@
 //! What the LLM is asked in the background about recent sessions.
 
-use super::llm::finding;
+use super::llm::{Subject, finding};
 use super::{Filter, History};
 use crate::endpoint::Client;
 use crate::error::Result;
+use crate::sidecar::archive::session_key;
 use crate::text::{excerpt, normalize};
 use crate::transcript::Millis;
 
@@ -34,7 +35,13 @@ impl History<'_> {
 
     /// The periodic and the event-driven tiers, for the last week's sessions, newest first. Returns how many texts it wrote.
     pub fn enrich(&self) -> Result<usize> {
-        let Some(client) = self.settings.chat.as_ref().map(|endpoint| Client::new(endpoint, true)).transpose()? else {
+        let Some(client) = self
+            .settings
+            .chat
+            .as_ref()
+            .map(|endpoint| Client::new(endpoint, self.redactor.clone(), true))
+            .transpose()?
+        else {
             return Ok(0);
         };
         let recent =
@@ -46,8 +53,8 @@ impl History<'_> {
                 !self.index.catalog.notes(session.key)?.quotes.is_empty(),
             );
             let dialogue = if is_long || has_cue { self.dialogue(session.key)? } else { continue };
-            written +=
-                usize::from(is_long && self.write(&client, ("summary", &session.id), SUMMARY, &dialogue, |text| text)?);
+            let about = |kind| Subject { kind, name: &session.id, sessions: vec![session.key] };
+            written += usize::from(is_long && self.write(&client, about("summary"), SUMMARY, &dialogue, |text| text)?);
             // A finding counts only with words that the session really has.
             let said = normalize::key(&dialogue);
             let is_grounded = |line: &&str| {
@@ -55,7 +62,7 @@ impl History<'_> {
             };
             written += usize::from(
                 has_cue
-                    && self.write(&client, ("findings", &session.id), FINDINGS, &dialogue, |text| {
+                    && self.write(&client, about("findings"), FINDINGS, &dialogue, |text| {
                         text.lines().filter(is_grounded).collect::<Vec<_>>().join("\n")
                     })?,
             );
@@ -63,13 +70,19 @@ impl History<'_> {
         for group in self.errors(&recent)?.iter().filter(|group| group.count > 1).take(10) {
             let fix = group.fix.as_ref().map_or("not yet".into(), |fix| fix.steps.join("; "));
             let input = format!("Command: {}\nError: {}\nIt next succeeded after: {fix}", group.command, group.example);
-            written += usize::from(self.write(&client, ("error", &group.signature), ERROR, &input, |text| text)?);
+            let told_of = [&group.session].into_iter().chain(group.fix.as_ref().map(|fix| &fix.session));
+            let subject = Subject {
+                kind: "error",
+                name: &group.signature,
+                sessions: told_of.map(|id| session_key(id)).collect(),
+            };
+            written += usize::from(self.write(&client, subject, ERROR, &input, |text| text)?);
         }
         for row in self.episodes(&Filter::default(), 20)? {
             let input =
                 format!("{}\n{}\nNext: {}", row.episode.title, row.episode.summary, row.episode.lessons.join("; "));
-            written +=
-                usize::from(self.write(&client, ("episode", &row.episode.summary), NARRATIVE, &input, |text| text)?);
+            let subject = Subject { kind: "episode", name: &row.episode.summary, sessions: Vec::new() };
+            written += usize::from(self.write(&client, subject, NARRATIVE, &input, |text| text)?);
         }
         Ok(written)
     }

@@ -1,13 +1,15 @@
 //! Takes sessions or a text off the disk, and keeps them from being imported again.
 
 use super::{History, Opening};
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::ops::Project;
-use crate::privacy::redactor::Banned;
-use crate::repo::files::{self, Durability};
+use crate::privacy::Banned;
+use crate::repo::files::Durability;
 use crate::sidecar::archive::{self, Archived};
+use crate::sidecar::cleaning;
 use crate::sidecar::index::{Freshness, WriteLock};
 use crate::sidecar::state::{self, Forgotten};
+use crate::transcript::Body;
 
 /// The agent's own files are never changed.
 pub fn sessions(project: &Project, keys: &[u64]) -> Result<()> {
@@ -15,17 +17,23 @@ pub fn sessions(project: &Project, keys: &[u64]) -> Result<()> {
     amend(project, |forgotten| {
         for key in keys {
             forgotten.sessions.insert(*key);
-            Archived::open(&archive::path(home, *key))?
-                .iter_mut()
-                .for_each(|archived| archived.each(|event, _| _ = forgotten.events.insert(event.key)));
+            if let Some(mut archived) = Archived::open(&archive::path(home, *key))? {
+                archived.each(|event, _| _ = forgotten.events.insert(event.key))?;
+            }
         }
         Ok(())
-    })
+    })?;
+    catch_up(project).map(drop)
 }
 
-pub fn text(project: &Project, text: &str) -> Result<()> {
+/// From now on the redactor removes `text`. What is already stored follows with [`catch_up`].
+pub fn ban(project: &Project, text: &str) -> Result<()> {
     amend(project, |forgotten| {
-        forgotten.texts.extend(Banned::of(text).filter(|banned| !forgotten.texts.contains(banned)));
+        for form in Banned::every_form_of(text) {
+            if !forgotten.texts.contains(&form) {
+                forgotten.texts.push(form);
+            }
+        }
         Ok(())
     })
 }
@@ -38,26 +46,29 @@ fn amend(project: &Project, change: impl FnOnce(&mut Forgotten) -> Result<()>) -
     change(&mut forgotten)?;
     state::write(home, &Forgotten::path(home), &forgotten, Durability::Synced)?;
     lock.wipe(home)?;
-    // A kill in the middle of a rewrite leaves a copy of a session under this ending.
-    for path in
-        files::list(&home.archive()).into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "tmp"))
-    {
-        files::remove_if_present(&path).cannot("delete", &path)?;
-    }
-    drop(lock);
-    History::run(project, Opening { freshness: Freshness::Thorough, ..Opening::default() }, |_| Ok(())).map(drop)
+    cleaning::remove_leftovers(home)
 }
 
-/// The number of archived sessions that hold `text`.
-pub fn sessions_holding(project: &Project, text: &str) -> Result<usize> {
+/// Takes what is forgotten out of the sidecar. Returns the problems met on the way.
+pub fn catch_up(project: &Project) -> Result<Vec<String>> {
+    let opening = Opening { freshness: Freshness::Thorough, ..Opening::default() };
+    Ok(History::run(project, opening, |history| Ok(history.index.tally.problems.clone()))?.0)
+}
+
+/// Whether any archived session holds what `holds` looks for.
+pub fn is_in_archive(project: &Project, holds: impl Fn(&str) -> bool) -> Result<bool> {
     let home = &project.env.sidecar;
-    let (mut count, Some(banned)) = (0, Banned::of(text)) else { return Ok(0) };
     for key in archive::list(home).into_keys() {
-        let mut holds = false;
-        Archived::open(&archive::path(home, key))?.iter_mut().for_each(|archived| {
-            archived.each(|mut event, _| holds |= event.body.texts_mut().iter().any(|own| banned.find(own).is_some()))
-        });
-        count += usize::from(holds);
+        let Some(mut archived) = Archived::open(&archive::path(home, key))? else { continue };
+        let mut is_found = holds(&archived.header.id);
+        archived.each(|mut event, _| {
+            is_found = is_found
+                || matches!(&event.body, Body::Place(place) if holds(&place.cwd) || holds(&place.origin))
+                || event.body.texts_mut().iter().any(|text| holds(text));
+        })?;
+        if is_found {
+            return Ok(true);
+        }
     }
-    Ok(count)
+    Ok(false)
 }

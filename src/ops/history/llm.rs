@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::History;
 use crate::endpoint::Client;
 use crate::error::{Error, Result};
-use crate::privacy::redactor::Redactor;
 use crate::repo::files::{self, Durability};
+use crate::sidecar::generated::{self, Generated};
 use crate::sidecar::state;
-use crate::text::{hash, short_hash, time};
+use crate::text::{hash, time};
 use crate::transcript::extract::Finding;
 use crate::transcript::prices::Prices;
 use crate::transcript::{Millis, Tokens, Usage};
@@ -24,11 +24,12 @@ const MOST_TOKENS: u32 = 600;
 /// What a remote model without a price is taken to cost per token, so that the cap still holds.
 const ASSUMED_PRICE: f64 = 30e-6;
 
-#[derive(Default, Serialize, Deserialize)]
-struct Cached {
-    input: u64,
-    written: Millis,
-    text: String,
+/// What a text is about.
+pub(super) struct Subject<'a> {
+    pub kind: &'a str,
+    pub name: &'a str,
+    /// The keys of the sessions that the LLM is told of. The text is deleted with any of them.
+    pub sessions: Vec<u64>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -44,14 +45,11 @@ pub struct Spent {
 }
 
 impl History<'_> {
-    fn cache_path(&self, kind: &str, subject: &str) -> PathBuf {
-        self.project.env.sidecar.generated().join(format!("{kind}-{}.json", short_hash(subject, 16)))
-    }
-
     /// What the LLM wrote about a `summary`, `findings`, `error`, `episode` or `day`, if it has.
     pub fn generated(&self, kind: &str, subject: &str) -> Option<String> {
         self.settings.chat.as_ref()?;
-        Some(state::read::<Cached>(&self.cache_path(kind, subject)).ok()?.text).filter(|text| !text.is_empty())
+        let stored = generated::read(&generated::path(&self.project.env.sidecar, kind, subject))?;
+        Some(stored.text).filter(|text| !text.is_empty())
     }
 
     fn ledger(&self) -> (PathBuf, String) {
@@ -70,21 +68,19 @@ impl History<'_> {
     pub(super) fn write(
         &self,
         client: &Client,
-        (kind, subject): (&str, &str),
+        subject: Subject,
         instructions: &str,
         input: &str,
         keep: impl Fn(String) -> String,
     ) -> Result<bool> {
-        let (home, now, path) =
-            (&self.project.env.sidecar, self.project.env.now().timestamp_millis(), self.cache_path(kind, subject));
-        let redactor = Redactor::new(&self.settings.privacy.redact, state::Forgotten::read(home)?.texts)?;
-        let mut input = input.to_owned();
-        redactor.apply(&mut input);
-        let (digest, rules) =
-            (hash(format!("{} {instructions} {input}", client.endpoint.model)), self.rules_in_force());
+        let home = &self.project.env.sidecar;
+        let now = self.project.env.now().timestamp_millis();
+        let path = generated::path(home, subject.kind, subject.name);
+        let digest = hash(format!("{} {instructions} {input}", client.endpoint.model));
+        let rules = self.rules_in_force();
         // One request at a time, so that two processes cannot both spend the last of the cap.
         let _lock = files::lock(&home.state().join("llm.lock"))?;
-        let old = state::read::<Cached>(&path).unwrap_or_default();
+        let old = generated::read(&path).unwrap_or_default();
         if old.input == digest || (now - old.written).abs() < PERIOD {
             return Ok(false);
         }
@@ -107,7 +103,7 @@ impl History<'_> {
             return Err(Error::new(format!("The LLM's daily cap of ${:.2} is reached", client.endpoint.daily_cap_usd))
                 .hint("Wait for tomorrow, or raise `chat.daily_cap_usd`."));
         }
-        let completion = client.complete(instructions, &input, MOST_TOKENS)?;
+        let completion = client.complete(instructions, input, MOST_TOKENS)?;
         let tokens = completion.tokens.unwrap_or(most);
         *spent = Spent {
             usd: spent.usd + price(tokens),
@@ -116,17 +112,17 @@ impl History<'_> {
         };
         state::write(home, &ledger_path, &ledger, Durability::Synced)?;
         // Of an answer that was cut off, only the whole lines are kept.
-        let mut text = if completion.was_cut_off {
+        let text = if completion.was_cut_off {
             completion.text.rsplit_once('\n').unwrap_or_default().0.to_owned()
         } else {
             completion.text
         };
-        redactor.apply(&mut text);
         if self.rules_in_force() != rules {
             return Err(Error::new("The privacy settings changed while the LLM was writing").hint("Run it again."));
         }
-        state::write(home, &path, &Cached { input: digest, written: now, text: keep(text) }, Durability::Cached)
-            .map(|()| true)
+        let written = Generated { input: digest, written: now, text: keep(text), sessions: Some(subject.sessions) };
+        generated::write(home, &path, &self.redactor.clean(written))?;
+        Ok(true)
     }
 }
 

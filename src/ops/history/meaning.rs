@@ -5,9 +5,9 @@ use std::cell::Cell;
 use super::search::{Hit, Meaning};
 use super::{History, Request};
 use crate::embed::{self, Embedder};
+use crate::endpoint::Client;
 use crate::error::{Error, Result};
 use crate::ops::{Project, background};
-use crate::privacy::redactor::Redactor;
 use crate::repo::Settings;
 use crate::search::score;
 use crate::sidecar::vectors::Vectors;
@@ -27,8 +27,14 @@ impl Project {
         embed::identity(&self.env.sidecar.models(), settings.embeddings.as_ref())
     }
 
+    /// A `patient` one retries and waits for an endpoint to load its model; a query's does neither.
     pub fn embedder(&self, settings: &Settings, patient: bool) -> Result<Embedder> {
-        Embedder::load(&self.env.sidecar.models(), settings.embeddings.as_ref(), patient)
+        match &settings.embeddings {
+            Some(endpoint) => {
+                Client::new(endpoint, self.redactor()?, patient).map(|client| Embedder::Remote(client.into()))
+            }
+            None => Embedder::local(&self.env.sidecar.models()),
+        }
     }
 }
 
@@ -48,9 +54,7 @@ impl History<'_> {
         else {
             return self.search(request, None);
         };
-        let mut query = request.query.to_owned();
-        // A query may leave the machine too.
-        Redactor::new(&self.settings.privacy.redact, Vec::new())?.apply(&mut query);
+        let query = request.query.to_owned();
         let (embedder, vector) = match self
             .project
             .embedder(&self.settings, false)

@@ -21,22 +21,23 @@ pub mod sessions;
 mod transcripts;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use filter::{FileFilter, Filter};
 pub use request::{Request, Scan};
 
 use super::Project;
 use super::load::Model;
-use crate::error::{Error, Result};
-use crate::repo::files::slashed;
+use crate::error::Result;
+use crate::identity::{self, Identity, Place, Tie, Visited};
+use crate::privacy::Redactor;
 use crate::repo::stamp::Digest;
 use crate::repo::{BrainFile, Settings, Snapshot, sources};
 use crate::sidecar::index::{self, Documents, Freshness, Index, Inputs, Listing};
 use crate::sidecar::state;
 use crate::text::hash;
-use crate::transcript::Place;
 use crate::transcript::discover::{Found, Roots};
 
 /// How to open the index.
@@ -68,9 +69,13 @@ impl Default for Opening<'_> {
 pub struct History<'a> {
     pub project: &'a Project,
     pub settings: Settings,
+    pub redactor: Arc<Redactor>,
     pub index: Index,
     /// The places whose transcripts are in scope.
     pub places: HashMap<u64, Place>,
+    /// Every place that the index knows, and what to call the project of those in scope.
+    visited: HashMap<u64, Visited>,
+    project_names: OnceCell<HashMap<u64, String>>,
     /// The index's keys for the Markdown in scope.
     markdown: Vec<u64>,
     /// With `--all`, the other known projects.
@@ -82,10 +87,6 @@ pub struct History<'a> {
 }
 
 impl Project {
-    pub fn place(&self) -> Place {
-        Place::of(&slashed(self.workspace.base()), None)
-    }
-
     pub fn price_files(&self) -> [PathBuf; 2] {
         [self.env.sidecar.state().join("prices.json"), self.env.user_settings.with_file_name("prices.json")]
     }
@@ -99,7 +100,12 @@ impl Project {
     }
 
     /// Its Markdown as the index takes it: a digest now, and passages if that has changed.
-    fn documents<'a>(&'a self, settings: &Settings, notes: &'a RefCell<Vec<String>>) -> Result<Documents<'a>> {
+    fn documents<'a>(
+        &'a self,
+        settings: &Settings,
+        redactor: &'a Redactor,
+        notes: &'a RefCell<Vec<String>>,
+    ) -> Result<Documents<'a>> {
         let (brains, sources) = (self.brains()?, sources::paths(&self.workspace, settings));
         let own = |brain: &BrainFile| {
             [vec![brain.path.clone()], Snapshot::pending_paths(brain), Snapshot::compacted_paths(brain)].concat()
@@ -114,18 +120,18 @@ impl Project {
             state::register_project(&self.env.sidecar, self.workspace.base());
         }
         let read = move || {
-            let name = self.place().name().to_owned();
+            let name = self.identity().here.name();
             let snapshots = brains.iter().filter_map(|brain| {
                 Snapshot::read(brain)
                     .inspect_err(|error| notes.borrow_mut().push(format!("Not searched: {error}")))
                     .ok()
             });
-            let from_brains = snapshots.flat_map(|snapshot| passages::of_brain(&snapshot.for_reading(), &name));
+            let from_brains = snapshots.flat_map(|snapshot| passages::of_brain(&snapshot.for_reading(redactor), &name));
             from_brains
                 .chain(
                     sources
                         .iter()
-                        .filter_map(|path| sources::read(path))
+                        .filter_map(|path| sources::read(path, redactor))
                         .flat_map(|file| passages::of_source(&file, &self.workspace.relative(&file.path), &name)),
                 )
                 .collect()
@@ -143,7 +149,8 @@ impl<'a> History<'a> {
         let lister = (opening.freshness == Freshness::Current)
             .then(|| roots.clone())
             .map(|roots| crate::parallel::beside(move || Listing::of(&roots, &[])));
-        let here = (!opening.all).then(|| project.place());
+        let redactor = project.redactor()?;
+        let identity = project.identity();
         let mut folders = if opening.all { state::known_projects(&project.env.sidecar) } else { Vec::new() };
         folders.retain(|folder| folder != project.workspace.base());
         let open = |folder: &PathBuf| {
@@ -154,15 +161,16 @@ impl<'a> History<'a> {
 
         let mut documents = Vec::new();
         if opening.searches {
-            documents.push(project.documents(&settings, &notes)?);
+            documents.push(project.documents(&settings, &redactor, &notes)?);
             documents.extend(others.iter().filter_map(|other| {
-                other.documents(&other.settings(other.workspace.brains.first()).ok()?, &notes).ok()
+                other.documents(&other.settings(other.workspace.brains.first()).ok()?, &redactor, &notes).ok()
             }));
         }
         let inputs = Inputs {
             home: &project.env.sidecar,
             roots: &roots,
             settings: &settings,
+            redactor: &redactor,
             price_files: &project.price_files(),
             now: project.env.now().timestamp_millis(),
             documents: &documents,
@@ -183,13 +191,17 @@ impl<'a> History<'a> {
         };
         let markdown = documents.into_iter().map(|documents| documents.key).collect();
         notes.borrow_mut().append(&mut index.notes);
-        let mut places = index.catalog.places()?;
-        places.retain(|_, place| here.as_ref().is_none_or(|here| here.covers(place)));
+        let visited = index.catalog.places()?;
+        let in_scope = if opening.all { visited.keys().copied().collect() } else { identity.select(&visited) };
+        let places = in_scope.into_iter().map(|key| (key, visited[&key].place.clone())).collect();
         Ok(Some(Self {
             project,
             settings,
             index,
             places,
+            visited,
+            redactor,
+            project_names: OnceCell::new(),
             markdown,
             others,
             brains: OnceCell::new(),
@@ -205,27 +217,61 @@ impl<'a> History<'a> {
         opening: Opening,
         mut query: impl FnMut(&History) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
-        let open = |opening: &Opening| {
-            Self::try_open(project, opening)?
-                .ok_or_else(|| Error::new("There is no index yet").hint("Run `brain index`."))
-        };
-        let mut attempt = |opening: &Opening| {
-            let mut history = open(opening)?;
-            let mut answer = query(&history);
-            if !*history.is_current {
-                drop(history);
-                history = open(&Opening { is_repeatable: false, ..*opening })?;
-                answer = query(&history);
+        /// A query that meets this many rebuilds in a row gives up.
+        const MOST_TRIES: usize = 20;
+        let mut opening = opening;
+        let mut notes = Vec::new();
+        for tries in 1.. {
+            let Some(history) = Self::try_open(project, &opening)? else {
+                // It was to be taken as it is, but is being made.
+                opening.freshness = Freshness::Current;
+                continue;
+            };
+            let answer = query(&history);
+            match answer {
+                _ if !*history.is_current => opening.is_repeatable = false,
+                Ok(answer) => {
+                    notes.extend(history.notes.into_inner());
+                    return Ok((answer, notes));
+                }
+                Err(_) if history.index.was_replaced() && tries < MOST_TRIES => {}
+                Err(error)
+                    if error.is_damage && !matches!(opening.freshness, Freshness::AsItIs | Freshness::Rebuilt) =>
+                {
+                    notes.push(index::DAMAGED.to_owned());
+                    opening.freshness = Freshness::Rebuilt;
+                }
+                Err(error) => return Err(error),
             }
-            Ok::<_, Error>((answer?, history.notes.into_inner()))
-        };
-        match attempt(&opening) {
-            Err(error) if error.is_damage && opening.freshness != Freshness::AsItIs => {
-                let (answer, notes) = attempt(&Opening { freshness: Freshness::Rebuilt, ..opening })?;
-                Ok((answer, [vec![index::DAMAGED.to_owned()], notes].concat()))
-            }
-            outcome => outcome,
         }
+        unreachable!("the numbers never run out")
+    }
+
+    /// The keys of a project's places.
+    pub fn places_of(&self, identity: &Identity) -> HashSet<u64> {
+        identity.select(&self.visited)
+    }
+
+    /// What to call the project that a place in scope belongs to: the same for all of its folders and origins.
+    pub fn project_name(&self, place: u64) -> Option<&str> {
+        let names = self.project_names.get_or_init(|| {
+            let latest: HashMap<Tie, &Place> = identity::latest_places(&self.visited);
+            let mut names = HashMap::new();
+            for (key, place) in &self.places {
+                names.insert(*key, latest.get(&place.tie).unwrap_or(&place).name());
+            }
+            for project in self.others.iter().chain([self.project]) {
+                let identity = project.identity();
+                // A folder outside git, such as a home, may hold what were other projects.
+                if !identity.here.worktree.is_empty() {
+                    let name = self.redactor.clean(identity.here.clone()).name();
+                    let own = self.places_of(identity).into_iter();
+                    names.extend(own.map(|key| (key, name.clone())));
+                }
+            }
+            names
+        });
+        names.get(&place).map(String::as_str).filter(|_| self.places.contains_key(&place))
     }
 
     pub fn note(&self, note: impl Into<String>) {
@@ -243,8 +289,10 @@ impl<'a> History<'a> {
         let mut brains = self.project.brains()?;
         brains.extend(self.others.iter().flat_map(|other| other.workspace.brains.clone()));
         let read = |brain: &BrainFile| {
-            let snapshot =
-                Snapshot::read(brain).inspect_err(|error| self.note(format!("Left out: {error}"))).ok()?.for_reading();
+            let snapshot = Snapshot::read(brain)
+                .inspect_err(|error| self.note(format!("Left out: {error}")))
+                .ok()?
+                .for_reading(&self.redactor);
             let model = Model::of(&snapshot, |_| true);
             Some((snapshot, model))
         };

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use super::{History, Request};
 use crate::error::Result;
 use crate::parallel;
-use crate::privacy::redactor::Redactor;
 use crate::search::needle::Needle;
 use crate::search::passage::{Kind, Passage, transcript_group};
 use crate::search::query::Query;
@@ -30,25 +29,21 @@ pub fn scan(history: &History, query: &Query, word: &str, request: &Request) -> 
     };
     let (Some(needle), false) = (Needle::of(word), sessions.is_empty()) else { return Ok(Vec::new()) };
     let rank: HashMap<u64, usize> = sessions.iter().enumerate().map(|(rank, session)| (session.key, rank)).collect();
-    let files = history
-        .index
-        .catalog
-        .cursors()?
-        .into_iter()
-        .filter_map(|(path, session, cursor)| Some((*rank.get(&session)?, path, cursor.format)));
+    let files = history.transcript_files()?.into_iter();
+    let files = files.filter_map(|file| Some((*rank.get(&file.session)?, file.path, file.cursor.format)));
     let mut files: Vec<(usize, PathBuf, Format)> =
         files.filter(|(rank, ..)| request.within.is_none_or(|id| sessions[*rank].id == id)).collect();
     files.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
 
     let forgotten = Forgotten::read(&history.project.env.sidecar)?;
-    let redactor = Redactor::new(&history.settings.privacy.redact, forgotten.texts.clone())?;
+    let redactor = &*history.redactor;
     let period = &request.filter.period;
     let look = |group: &&[(usize, PathBuf, Format)], send: &mut dyn FnMut((usize, u64, Passage)) -> bool| {
         let (mut buffer, needle) = (vec![0; CHUNK], needle.clone());
         let mut holds = |path| reader::open(path).is_ok_and(|file| needle.occurs_in(file, &mut buffer));
         for (rank, path, format) in group.iter().filter(|(_, path, _)| holds(path)) {
             let (mut tokenizer, mut found) = (Tokenizer::default(), None);
-            let reader = Reader { redactor: &redactor, output_of: Some(&|line| needle.occurs(line)) };
+            let reader = Reader { redactor, output_of: Some(&|line| needle.occurs(line)) };
             let _ = reader.read(path, *format, None, |_, events| {
                 let mut outputs = events
                     .iter()

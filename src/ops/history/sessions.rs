@@ -8,9 +8,9 @@ use super::{Filter, History};
 use crate::document::Session;
 use crate::episode::Episode;
 use crate::error::{Error, Result};
+use crate::identity::Place;
 use crate::ops::places::Places;
 use crate::plan::view::{SessionSet, sort_newest_first};
-use crate::privacy::secrets;
 use crate::sidecar::archive::{self, Archived};
 use crate::sidecar::index::catalog;
 use crate::text::excerpt;
@@ -114,9 +114,7 @@ impl History<'_> {
             title: title.or(transcript.map(|transcript| transcript.title.clone())).unwrap_or_default(),
             messages: transcript.map_or(0, |transcript| transcript.messages),
             cost_usd: transcript.and_then(catalog::Session::cost),
-            project: transcript
-                .and_then(|transcript| self.places.get(&transcript.place))
-                .map(|place| secrets::redact(place.name()).into_owned()),
+            project: transcript.and_then(|transcript| self.project_name(transcript.place)).map(str::to_owned),
             author: transcript.and_then(|transcript| transcript.author.clone()),
             saved: saved.is_some(),
             has_transcript: transcript.is_some(),
@@ -174,8 +172,10 @@ impl History<'_> {
 
     /// The transcript whose id is or starts with `id`, in any project.
     pub fn transcript(&self, id: &str) -> Result<Option<catalog::Session>> {
+        if let Some(session) = self.index.catalog.session(archive::session_key(id))? {
+            return Ok(Some(session));
+        }
         match &self.index.catalog.sessions_with_prefix(id)?[..] {
-            [first, ..] if first.id == id => Ok(Some(first.clone())),
             [only] if id.len() >= 4 => Ok(Some(only.clone())),
             all if all.len() > 1 => {
                 let listed: String =
@@ -240,7 +240,7 @@ impl History<'_> {
 
     /// Passes each turn of an archived conversation to `visit`.
     pub fn conversation(&self, key: u64, mut visit: impl FnMut(Turn)) -> Result<()> {
-        let mut place = transcript::Place::default();
+        let mut place = Place::default();
         let Some(mut archived) = Archived::open(&archive::path(&self.project.env.sidecar, key))? else {
             return Err(Error {
                 is_damage: true,
@@ -266,8 +266,8 @@ impl History<'_> {
                 _ => return,
             };
             visit(Turn { number, role, time: time::from_millis(event.time), text });
-        });
-        Ok(())
+        })?;
+        self.heed_damage(key, &archived)
     }
 
     pub fn summary(&self, key: u64) -> Result<Summary> {

@@ -8,19 +8,25 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::Result;
+use crate::identity::{Place, Tie, Visited};
+use crate::privacy::Redacted;
 use crate::sidecar::Home;
 use crate::sidecar::archive::Header;
+use crate::text::hash;
 use crate::transcript::digest::{Digest, Notes, Spend};
+use crate::transcript::discover::Found;
 use crate::transcript::reader::Cursor;
-use crate::transcript::{Access, Millis, Place};
+use crate::transcript::{Access, Millis};
 
 const SCHEMA: &str = "
-    CREATE TABLE IF NOT EXISTS sources (key INTEGER PRIMARY KEY, scope INTEGER, stamp INTEGER, passages INTEGER, blocks BLOB, retired BLOB, deferred INTEGER);
+    CREATE TABLE IF NOT EXISTS sources (key INTEGER PRIMARY KEY, scope INTEGER, stamp INTEGER, passages INTEGER, blocks BLOB, retired BLOB, deferred INTEGER, damaged INTEGER);
     CREATE INDEX IF NOT EXISTS sources_by_scope ON sources (scope, passages);
     CREATE INDEX IF NOT EXISTS sources_deferred ON sources (key) WHERE deferred;
-    CREATE TABLE IF NOT EXISTS cursors (path TEXT PRIMARY KEY, stamp INTEGER, session INTEGER, state BLOB) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS cursors (key INTEGER PRIMARY KEY, stamp INTEGER, session INTEGER, path TEXT, state BLOB);
+    CREATE INDEX IF NOT EXISTS cursors_by_session ON cursors (session, stamp);
     CREATE TABLE IF NOT EXISTS anchors (event INTEGER PRIMARY KEY, session INTEGER);
-    CREATE TABLE IF NOT EXISTS places (key INTEGER PRIMARY KEY, place BLOB);
+    CREATE TABLE IF NOT EXISTS places (key INTEGER PRIMARY KEY, place BLOB, tie BLOB, recency INTEGER);
+    CREATE TABLE IF NOT EXISTS stray_branches (place INTEGER, branch TEXT, PRIMARY KEY (place, branch)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS sessions (key INTEGER PRIMARY KEY, id TEXT, place INTEGER, started INTEGER, ended INTEGER, task TEXT COLLATE NOCASE, summary BLOB);
     CREATE INDEX IF NOT EXISTS sessions_by_end ON sessions (ended, started);
     CREATE INDEX IF NOT EXISTS sessions_by_task ON sessions (task, ended, started) WHERE task IS NOT NULL;
@@ -34,7 +40,27 @@ pub fn path(home: &Home) -> PathBuf {
     home.index().join("catalog.db")
 }
 
+/// Stands for a transcript file, whose path may not be fit to store.
+pub fn path_key(path: &Path) -> u64 {
+    hash(path.as_os_str().as_encoded_bytes())
+}
+
 pub struct Catalog(Connection);
+
+/// When a transcript file was last read.
+pub(super) struct LastRead {
+    pub stamp: u64,
+    pub session: u64,
+}
+
+/// A transcript file that was read.
+pub struct ReadFile {
+    pub key: u64,
+    /// `None` where it holds something private.
+    pub path: Option<PathBuf>,
+    pub session: u64,
+    pub cursor: Cursor,
+}
 
 /// An archived session, or the Markdown of a working tree, as it was last indexed.
 #[derive(Debug, Clone, Default)]
@@ -49,6 +75,8 @@ pub struct Source {
     pub retired: Vec<(String, Option<String>)>,
     /// Its blocks are older than its stamp, as nothing has searched since it changed.
     pub is_deferred: bool,
+    /// Its archive file lacks events.
+    pub is_damaged: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, serde::Deserialize)]
@@ -70,6 +98,8 @@ pub struct Session {
     pub is_pulled: bool,
     /// The teammate who shared it; `None` for the user's own.
     pub author: Option<String>,
+    /// Its archive file lacks events.
+    pub is_damaged: bool,
 }
 
 impl Session {
@@ -123,8 +153,9 @@ impl Catalog {
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000; BEGIN; {SCHEMA}"
             ))?;
         } else {
-            // One snapshot for the whole query, which also spares each statement its own lock.
-            connection.execute_batch("BEGIN")?;
+            // One snapshot for the whole query, which also spares each statement its own lock. The first read opens
+            // all of its files.
+            connection.execute_batch("BEGIN; PRAGMA schema_version")?;
         }
         Ok(Self(connection))
     }
@@ -168,10 +199,15 @@ impl Catalog {
                 blocks: unpacked(row, 3)?,
                 retired: unpacked(row, 4)?,
                 is_deferred: row.get(5)?,
+                is_damaged: row.get(6)?,
             })
         };
         Ok(self
-            .one("SELECT stamp, scope, passages, blocks, retired, deferred FROM sources WHERE key = ?", key, read)?
+            .one(
+                "SELECT stamp, scope, passages, blocks, retired, deferred, damaged FROM sources WHERE key = ?",
+                key,
+                read,
+            )?
             .unwrap_or_default())
     }
 
@@ -183,12 +219,13 @@ impl Catalog {
             source.passages.cast_signed(),
             packed(&source.blocks)?,
             packed(&source.retired)?,
-            source.is_deferred
+            source.is_deferred,
+            source.is_damaged
         ];
-        self.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+        self.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
     }
 
-    /// The archive length at which each session was indexed.
+    /// The stamp that each archived session had when it was indexed.
     pub(super) fn archive_stamps(&self) -> Result<HashMap<u64, Option<u64>>> {
         self.all("SELECT key, stamp FROM sources WHERE key != scope", [], |row| {
             Ok((key_at(row, 0)?, row.get::<_, Option<i64>>(1)?.map(i64::cast_unsigned)))
@@ -199,44 +236,61 @@ impl Catalog {
         self.all("SELECT key FROM sources WHERE deferred", [], |row| key_at(row, 0))
     }
 
+    /// The keys of the sessions whose archive files lack events.
+    pub fn damaged(&self) -> Result<Vec<u64>> {
+        self.all("SELECT key FROM sources WHERE damaged", [], |row| key_at(row, 0))
+    }
+
     pub fn passages_in(&self, scope: u64) -> Result<u64> {
         Ok(self
             .one("SELECT coalesce(sum(passages), 0) FROM sources WHERE scope = ?", scope, |row| key_at(row, 0))?
             .unwrap_or(0))
     }
 
-    /// The stamp at which each transcript file was read, and the key of its session.
-    pub(super) fn cursor_stamps(&self) -> Result<HashMap<String, (u64, u64)>> {
-        self.all("SELECT path, stamp, session FROM cursors", [], |row| {
-            Ok((row.get(0)?, (key_at(row, 1)?, key_at(row, 2)?)))
+    /// By [`path_key`].
+    pub(super) fn cursor_stamps(&self) -> Result<HashMap<u64, LastRead>> {
+        self.all("SELECT key, stamp, session FROM cursors", [], |row| {
+            Ok((key_at(row, 0)?, LastRead { stamp: key_at(row, 1)?, session: key_at(row, 2)? }))
         })
     }
 
-    pub(super) fn cursor(&self, path: &str) -> Result<Option<Cursor>> {
-        Ok(self
-            .0
-            .prepare_cached("SELECT state FROM cursors WHERE path = ?")?
-            .query_row([path], |row| unpacked(row, 0))
-            .optional()?)
+    pub(super) fn cursor(&self, path: &Path) -> Result<Option<Cursor>> {
+        self.one("SELECT state FROM cursors WHERE key = ?", path_key(path), |row| unpacked(row, 0))
     }
 
-    /// Every transcript file that was read, with the key of its session.
-    pub fn cursors(&self) -> Result<Vec<(PathBuf, u64, Cursor)>> {
-        self.all("SELECT path, session, state FROM cursors", [], |row| {
-            Ok((row.get::<_, String>(0)?.into(), key_at(row, 1)?, unpacked(row, 2)?))
+    pub fn read_files(&self) -> Result<Vec<ReadFile>> {
+        self.all("SELECT key, path, session, state FROM cursors", [], |row| {
+            let path = row.get::<_, Option<String>>(1)?.map(PathBuf::from);
+            Ok(ReadFile { key: key_at(row, 0)?, path, session: key_at(row, 2)?, cursor: unpacked(row, 3)? })
         })
     }
 
-    pub(super) fn put_cursor(&self, path: &Path, stamp: u64, session: u64, cursor: &Cursor) -> Result<()> {
+    /// The file's path is stored only if redaction left it as it is, and its session is kept.
+    pub(super) fn put_cursor(
+        &self,
+        file: &Found,
+        redacted_path: &Redacted<String>,
+        stamp: u64,
+        session: u64,
+        cursor: &Redacted<Cursor>,
+    ) -> Result<()> {
+        let path = Some(redacted_path.as_str()).filter(|path| Path::new(path) == file.path && !cursor.is_left_out);
         self.run(
-            "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)",
-            params![path.to_string_lossy(), stamp.cast_signed(), session.cast_signed(), packed(cursor)?],
+            "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?)",
+            params![
+                path_key(&file.path).cast_signed(),
+                stamp.cast_signed(),
+                session.cast_signed(),
+                path,
+                packed(cursor)?
+            ],
         )
     }
 
-    /// Makes the next import read a session's files from their start.
-    pub(super) fn rewind(&self, session: u64) -> Result<()> {
-        self.run("DELETE FROM cursors WHERE session = ?", [session.cast_signed()])
+    /// Makes the next import read a session's files from their start. Returns whether any had been read.
+    pub(super) fn rewind(&self, session: u64) -> Result<bool> {
+        self.run("DELETE FROM cursors WHERE session = ?", [session.cast_signed()])?;
+        Ok(self.0.changes() > 0)
     }
 
     pub(super) fn anchor(&self, event: u64) -> Result<Option<u64>> {
@@ -252,7 +306,8 @@ impl Catalog {
         tables.iter().try_for_each(|table| self.run(&format!("DELETE FROM {table} = ?"), [key.cast_signed()]))
     }
 
-    pub(super) fn put_session(&self, key: u64, header: Header, digest: Digest) -> Result<()> {
+    pub(super) fn put_session(&self, key: u64, header: Header, digest: Digest, is_damaged: bool) -> Result<()> {
+        self.put_place(&digest)?;
         let mut by_model: BTreeMap<String, Spend> = BTreeMap::new();
         digest.spending.iter().for_each(|((_, model), spend)| by_model.entry(model.clone()).or_default().add(spend));
         let Digest { title, task, branches, switches, started, ended, messages, .. } = digest;
@@ -272,9 +327,9 @@ impl Catalog {
             spending,
             is_pulled: header.pulled.is_some(),
             author: header.pulled.filter(|pulled| !pulled.is_own).map(|pulled| pulled.author),
+            is_damaged,
         };
         let key = key.cast_signed();
-        self.run("INSERT OR IGNORE INTO places VALUES (?, ?)", params![place.cast_signed(), packed(&digest.place)?])?;
         self.run(
             "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
             params![key, session.id, place.cast_signed(), started, ended, session.task, packed(&session)?],
@@ -296,8 +351,31 @@ impl Catalog {
         Ok(self.0.query_row("SELECT min(ended) FROM sessions WHERE ended > 0", [], |row| row.get(0))?)
     }
 
-    pub fn places(&self) -> Result<HashMap<u64, Place>> {
-        self.all("SELECT key, place FROM places", [], |row| Ok((key_at(row, 0)?, unpacked(row, 1)?)))
+    fn put_place(&self, digest: &Digest) -> Result<()> {
+        let key = digest.place.key().cast_signed();
+        self.run(
+            "INSERT INTO places VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET place = ?2, recency = ?4 WHERE recency < ?4",
+            params![key, packed(&digest.place)?, packed(&digest.place.tie)?, digest.started],
+        )?;
+        for branch in digest.branches.iter().filter(|_| digest.place.is_stray()) {
+            self.run("INSERT OR IGNORE INTO stray_branches VALUES (?, ?)", params![key, branch])?;
+        }
+        Ok(())
+    }
+
+    pub fn places(&self) -> Result<HashMap<u64, Visited>> {
+        let mut places: HashMap<u64, Visited> = self.all("SELECT key, place, tie, recency FROM places", [], |row| {
+            let place = Place { tie: unpacked::<Tie>(row, 2)?, ..unpacked(row, 1)? };
+            Ok((key_at(row, 0)?, Visited { place, recency: row.get(3)?, branches: Vec::new() }))
+        })?;
+        if places.values().any(|visited| visited.place.is_stray()) {
+            let branches: Vec<(u64, String)> =
+                self.all("SELECT place, branch FROM stray_branches", [], |row| Ok((key_at(row, 0)?, row.get(1)?)))?;
+            for (place, branch) in branches {
+                places.entry(place).or_default().branches.push(branch);
+            }
+        }
+        Ok(places)
     }
 
     /// The newest `limit` sessions that `selection` wants, newest first.

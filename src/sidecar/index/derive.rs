@@ -5,23 +5,23 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::catalog::{Catalog, Source};
 use super::keywords::Writer;
-use super::{Inputs, VERSION, ingest};
+use super::{Inputs, filing};
 use crate::error::{IoContext, Result};
+use crate::identity::Place;
 use crate::parallel;
-use crate::privacy::redactor::Redactor;
-use crate::repo::files::{self, Durability};
+use crate::privacy::Redactor;
+use crate::repo::files;
 use crate::repo::settings::Privacy;
 use crate::search::passage::{Packer, Passage};
 use crate::sidecar::archive::{self, Archived, Header};
-use crate::sidecar::state::{self, Forgotten};
+use crate::sidecar::state::Forgotten;
+use crate::sidecar::{Home, generated};
 use crate::text::hash;
+use crate::transcript::Millis;
 use crate::transcript::digest::Digest;
 use crate::transcript::prices::Prices;
-use crate::transcript::{Millis, Place};
 
 const BLOCK: usize = 64;
 /// Sessions between two commits, which is what an interruption loses.
@@ -31,17 +31,12 @@ pub struct Deriver<'a> {
     inputs: &'a Inputs<'a>,
     catalog: &'a Catalog,
     writer: Writer,
-    redactor: Redactor,
-    forgotten: Forgotten,
+    forgotten: &'a Forgotten,
     /// Keywords are half the work, so they can wait for a query that searches.
     defers: bool,
     problems: Vec<String>,
-}
-
-/// The redaction rules that every archived session is known to have been through.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct Applied {
-    rules: u64,
+    /// Some session was forgotten, has expired or has vanished from the archive.
+    has_lost_any: bool,
 }
 
 /// Indexes the blocks of one source that its earlier version lacked.
@@ -85,58 +80,30 @@ struct Derived {
     anchors: Vec<u64>,
 }
 
+impl Derived {
+    fn put_into(self, catalog: &Catalog, key: u64) -> Result<()> {
+        for event in self.anchors {
+            catalog.put_anchor(event, key)?;
+        }
+        if let Some((header, digest)) = self.session {
+            catalog.put_session(key, header, digest, self.source.is_damaged)?;
+        }
+        catalog.put_source(key, &self.source)
+    }
+}
+
+/// Who may have changed the archive since it was indexed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writers {
+    Unknown,
+    /// Only the import that has just run.
+    Import,
+}
+
 impl<'a> Deriver<'a> {
-    pub fn new(inputs: &'a Inputs, catalog: &'a Catalog, defers: bool) -> Result<Self> {
-        let forgotten = Forgotten::read(inputs.home)?;
-        let redactor = Redactor::new(&inputs.settings.privacy.redact, forgotten.texts.clone())?;
-        let deriver = Self {
-            inputs,
-            catalog,
-            writer: Writer::new(inputs.home)?,
-            redactor,
-            forgotten,
-            defers,
-            problems: Vec::new(),
-        };
-        deriver.redact_archive()?;
-        Ok(deriver)
-    }
-
-    pub fn redactor(&self) -> &Redactor {
-        &self.redactor
-    }
-
-    pub fn forgotten(&self) -> &Forgotten {
-        &self.forgotten
-    }
-
-    /// Applies new redaction rules to what is already stored.
-    fn redact_archive(&self) -> Result<()> {
-        let (home, privacy) = (self.inputs.home, &self.inputs.settings.privacy);
-        let (path, wanted) = (
-            home.state().join("redaction.json"),
-            Applied { rules: hash(format!("{VERSION} {:?} {:?}", privacy.redact, self.forgotten.texts)) },
-        );
-        if state::read::<Applied>(&path).is_ok_and(|applied| applied == wanted) {
-            return Ok(());
-        }
-        for key in archive::list(home).into_keys() {
-            let Some(mut archived) = Archived::open(&archive::path(home, key))? else { continue };
-            // Earlier forms of a revised event are not read, but they are on disk.
-            let mut changes = archived.has_revisions();
-            archived.each(|mut event, _| {
-                let before = event.body.clone();
-                event.body.texts_mut().into_iter().for_each(|text| self.redactor.apply(text));
-                changes |= event.body != before;
-            });
-            if changes {
-                archived.rewrite(|mut event| {
-                    event.body.texts_mut().into_iter().for_each(|text| self.redactor.apply(text));
-                    Some(event)
-                })?;
-            }
-        }
-        state::write(home, &path, &wanted, Durability::Cached)
+    pub fn new(inputs: &'a Inputs, catalog: &'a Catalog, forgotten: &'a Forgotten, defers: bool) -> Result<Self> {
+        let writer = Writer::new(inputs.home)?;
+        Ok(Self { inputs, catalog, writer, forgotten, defers, problems: Vec::new(), has_lost_any: false })
     }
 
     /// Notes in the catalog that `key` is being indexed, and returns what it had.
@@ -157,10 +124,7 @@ impl<'a> Deriver<'a> {
                 continue;
             }
             let old = self.begin(documents.key, true)?;
-            let mut passages = (documents.read)();
-            for Passage { text, detail, alias, replaced_by, .. } in &mut passages {
-                [text, detail, alias].into_iter().chain(replaced_by).for_each(|text| self.redactor.apply_own(text));
-            }
+            let passages = self.inputs.redactor.clean((documents.read)()).into_inner();
             let mut blocks = Blocks::new(&self.writer, documents.key, &old)?;
             blocks.source.scope = documents.key;
             blocks.source.retired = passages
@@ -182,38 +146,24 @@ impl<'a> Deriver<'a> {
     }
 
     /// Brings the index level with the archive, or with the sessions in `only`.
-    pub fn sessions(&mut self, only: Option<&HashSet<u64>>) -> Result<()> {
-        let home = self.inputs.home;
-        let (mut archived, indexed) = match only {
-            None => (archive::list(home), self.catalog.archive_stamps()?),
-            Some(keys) => {
-                let stamp = |key: &u64| {
-                    Ok(Some(self.catalog.source(*key)?).filter(|old| old.known).map(|old| (*key, old.stamp)))
-                };
-                (
-                    archive::list_only(home, keys),
-                    keys.iter().map(stamp).filter_map(Result::transpose).collect::<Result<_>>()?,
-                )
+    ///
+    /// Returns whether transcripts now have to be read from their start. That is so for an archive file which is
+    /// found damaged, and with [`Writers::Unknown`] for any that is not as it was left: it may have lost its end.
+    pub fn sessions(&mut self, only: Option<&HashSet<u64>>, writers: Writers) -> Result<bool> {
+        let mut keys = self.changed_sessions(only)?;
+        let mut has_rewound = false;
+        if writers == Writers::Unknown {
+            for key in &keys {
+                has_rewound |= self.catalog.rewind(*key)?;
             }
-        };
-        for key in archived.extract_if(|key, _| self.forgotten.sessions.contains(key)).map(|(key, _)| key) {
-            files::remove_if_present(&archive::path(home, key)).cannot("delete", &archive::path(home, key))?;
         }
-        // An archive file that lost its end, as to a power cut, is made whole from its transcript if that still exists.
-        for (key, _) in indexed.iter().filter(|(key, stamp)| archived.get(key).copied() < **stamp) {
-            self.catalog.rewind(*key)?;
+        if !self.defers {
+            keys.extend(self.catalog.deferred()?);
         }
-        let mut keys: Vec<u64> = archived
-            .keys()
-            .chain(indexed.keys())
-            .filter(|key| archived.get(key) != indexed.get(key).and_then(Option::as_ref) || !archived.contains_key(key))
-            .copied()
-            .collect();
-        keys.extend(if self.defers { Vec::new() } else { self.catalog.deferred()? });
         keys.sort_unstable();
         keys.dedup();
         if keys.is_empty() {
-            return Ok(());
+            return Ok(has_rewound);
         }
         let prices = Prices::load(self.inputs.price_files)?;
         self.writer.expect(keys.len());
@@ -222,9 +172,10 @@ impl<'a> Deriver<'a> {
             let jobs = keys_now.iter().map(|key| Ok((*key, self.begin(*key, false)?))).collect::<Result<Vec<_>>>()?;
             self.catalog.commit()?;
             let rules = Rules {
-                home,
+                home: self.inputs.home,
                 writer: &self.writer,
                 privacy: &self.inputs.settings.privacy,
+                redactor: self.inputs.redactor,
                 cutoff: self.inputs.cutoff(),
                 prices: &prices,
                 defers: self.defers,
@@ -232,31 +183,56 @@ impl<'a> Deriver<'a> {
             parallel::in_order(
                 &jobs,
                 |(key, old), send| _ = send(rules.derive(*key, old)),
-                |(key, _), derived| {
+                |(key, old), derived| {
                     done += 1;
                     (self.inputs.progress)("Indexing sessions", done, keys.len() as u64);
                     self.catalog.remove_session(*key)?;
                     match derived {
-                        Ok(Some(Derived { source, session, anchors })) => {
-                            anchors.iter().try_for_each(|event| self.catalog.put_anchor(*event, *key))?;
-                            session
-                                .into_iter()
-                                .try_for_each(|(header, digest)| self.catalog.put_session(*key, header, digest))?;
-                            self.catalog.put_source(*key, &source)
+                        Ok(Some(derived)) => {
+                            if derived.source.is_damaged && !old.is_damaged {
+                                has_rewound |= self.catalog.rewind(*key)?;
+                            }
+                            derived.put_into(self.catalog, *key)?;
                         }
-                        Ok(None) => Ok(()),
-                        Err(error) if error.is_damage => Err(error),
+                        Ok(None) => self.has_lost_any = true,
+                        Err(error) if error.is_damage => return Err(error),
                         Err(error) => {
+                            self.writer.delete_source(*key)?;
                             self.problems.push(error.message);
-                            Ok(())
                         }
                     }
+                    Ok(())
                 },
             )?;
             self.writer.commit()?;
             self.catalog.commit()?;
         }
-        Ok(())
+        Ok(has_rewound)
+    }
+
+    /// The sessions whose archive files are not as they were indexed. Forgotten ones are deleted on the way.
+    fn changed_sessions(&mut self, only: Option<&HashSet<u64>>) -> Result<Vec<u64>> {
+        let home = self.inputs.home;
+        let mut archived = only.map_or_else(|| archive::list(home), |keys| archive::list_only(home, keys));
+        for (key, _) in archived.extract_if(|key, _| self.forgotten.sessions.contains(key)) {
+            let path = archive::path(home, key);
+            files::remove_if_present(&path).cannot("delete", &path)?;
+            self.has_lost_any = true;
+        }
+        let mut indexed = if only.is_none() { self.catalog.archive_stamps()? } else { Default::default() };
+        for key in only.into_iter().flatten() {
+            let source = self.catalog.source(*key)?;
+            if source.known {
+                indexed.insert(*key, source.stamp);
+            }
+        }
+        let is_changed = |key: &&u64| archived.get(key).is_none_or(|stamp| indexed.get(key) != Some(&Some(*stamp)));
+        Ok(archived.keys().chain(indexed.keys()).filter(is_changed).copied().collect())
+    }
+
+    /// Deletes what an LLM wrote about sessions that are no longer indexed.
+    pub fn remove_generated_leftovers(&self) -> Result<()> {
+        generated::remove_where(self.inputs.home, self.has_lost_any, |key| Ok(self.catalog.session(key)?.is_none()))
     }
 
     /// Returns the problems met on the way.
@@ -268,7 +244,8 @@ impl<'a> Deriver<'a> {
 }
 
 struct Rules<'a> {
-    home: &'a crate::sidecar::Home,
+    home: &'a Home,
+    redactor: &'a Redactor,
     writer: &'a Writer,
     privacy: &'a Privacy,
     cutoff: Option<Millis>,
@@ -282,7 +259,6 @@ impl Rules<'_> {
         let path = archive::path(self.home, key);
         let mut blocks = Blocks::new(self.writer, key, old)?;
         let Some(mut archived) = self.within_limits(&path)? else { return blocks.finish(0).map(|_| None) };
-        let length = path.metadata().cannot("read", &path)?.len();
         let (mut digest, mut packer, mut anchors) = (Digest::default(), Packer::new(&archived.header.id), Vec::new());
         let is_excluded =
             |place: &Place| self.privacy.exclude_projects.iter().any(|pattern| place.is_named_by(pattern));
@@ -301,19 +277,25 @@ impl Rules<'_> {
             if !defers {
                 packer.add(&event, message, |path| digest.place.relative(path));
             }
-            anchors.extend((ingest::is_anchor(&event) && !old.known).then_some(event.key));
+            anchors.extend((filing::is_anchor(&event) && !old.known).then_some(event.key));
             if packer.done.len() >= BLOCK {
                 flush(&mut packer, &digest.place);
             }
-        });
+        })?;
         packer.finish();
         flush(&mut packer, &digest.place);
         outcome?;
         let digest = digest.finish();
         let is_empty = digest.messages == 0 && digest.spending.is_empty() && digest.tools.is_empty();
+        let stamp = archived.stamp.digest;
+        let source = if defers {
+            Source { stamp: Some(stamp), is_deferred: true, ..old.clone() }
+        } else {
+            blocks.finish(stamp)?
+        };
+        let source = Source { is_damaged: archived.is_damaged(), ..source };
         let session = (!is_empty && !is_excluded(&digest.place)).then_some((archived.header, digest));
-        let deferred = || Source { stamp: Some(length), is_deferred: true, ..old.clone() };
-        Ok(Some(Derived { source: if defers { deferred() } else { blocks.finish(length)? }, session, anchors }))
+        Ok(Some(Derived { source, session, anchors }))
     }
 
     /// Opens a session after applying `retention_days` and `max_messages_stored`, which are off by default.
@@ -326,7 +308,7 @@ impl Rules<'_> {
         archived.each(|event, number| {
             ended = ended.max(event.time);
             messages.extend(event.body.is_message().then_some((event.time, number, event.key)));
-        });
+        })?;
         if self.cutoff.is_some_and(|cutoff| ended > 0 && ended < cutoff) {
             return files::remove_if_present(path).cannot("delete", path).map(|()| None);
         }
@@ -336,7 +318,7 @@ impl Rules<'_> {
             return Ok(Some(archived));
         }
         let dropped: HashSet<u64> = messages[..surplus].iter().map(|(_, _, key)| *key).collect();
-        archived.rewrite(|event| (!dropped.contains(&event.key)).then_some(event))?;
+        archived.rewrite(self.redactor, |event| !dropped.contains(&event.key))?;
         Archived::open(path)
     }
 }

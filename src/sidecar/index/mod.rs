@@ -1,9 +1,11 @@
 //! The index: a catalog in SQLite and a keyword index in tantivy, opened together.
 //!
-//! One process writes at a time, under a lock; the others answer from the last commit.
+//! One process writes at a time, under a lock; the others answer from the last commit. While the index is made
+//! from nothing there is none, so they wait.
 
 pub mod catalog;
 mod derive;
+mod filing;
 mod ingest;
 pub mod keywords;
 mod lock;
@@ -12,34 +14,36 @@ mod seal;
 mod unsynced;
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::Home;
 use super::state::Forgotten;
 use super::vectors::Vectors;
+use super::{Home, cleaning};
 use crate::error::{Error, Result};
+use crate::privacy::Redactor;
 use crate::repo::Settings;
 use crate::repo::stamp::Digest;
 use crate::search::passage::Passage;
-use crate::text::hash;
+use crate::text::{count, hash};
 use crate::transcript::discover::{self, Found, Roots};
 use crate::transcript::{Millis, prices};
 use catalog::Catalog;
+use derive::Writers;
 pub use ingest::Tally;
 use keywords::Keywords;
 pub use lock::WriteLock;
 use seal::{Seal, own_files};
 
-/// Raise it when what the index holds changes, redaction rules included; the index is then rebuilt.
-const VERSION: u32 = 5;
+/// Raise it when what the index holds changes; the index is then rebuilt.
+const VERSION: u32 = 6;
 
 /// What the index is made from.
 pub struct Inputs<'a> {
     pub home: &'a Home,
     pub roots: &'a Roots,
     pub settings: &'a Settings,
+    pub redactor: &'a Redactor,
     /// Laid over the built-in prices, in order.
     pub price_files: &'a [PathBuf],
     pub now: Millis,
@@ -72,6 +76,7 @@ pub struct Index {
     pub catalog: Catalog,
     keywords: std::cell::OnceCell<Keywords>,
     home: Home,
+    generation: u64,
     /// What the user should be told of how it was opened.
     pub notes: Vec<String>,
     /// Another process was writing, so this is its last commit.
@@ -83,7 +88,8 @@ impl Inputs<'_> {
     fn recipe(&self) -> u64 {
         let (privacy, prices) = (&self.settings.privacy, Digest::of(self.price_files).current);
         let forgotten = Digest::of([Forgotten::path(self.home)]).current;
-        hash(format!("{VERSION} {privacy:?} {forgotten} {} {prices}", hash(prices::BUILT_IN)))
+        let rules = self.redactor.fingerprint();
+        hash(format!("{VERSION} {privacy:?} {rules} {forgotten} {} {prices}", hash(prices::BUILT_IN)))
     }
 
     fn usable_seal(&self) -> Option<Seal> {
@@ -133,8 +139,9 @@ impl Index {
     pub fn open(inputs: &Inputs, freshness: Freshness, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
         let home = inputs.home;
         let last_commit = || {
-            let seal = inputs.usable_seal()?;
-            seal.files.is_none_or(|files| files == own_files(home)).then(|| Self::read_only(home).ok())?
+            let _held = lock::hold_off_wipe(home);
+            let seal = inputs.usable_seal().filter(|seal| seal.files.is_none_or(|files| files == own_files(home)))?;
+            Self::read_only(home, seal.generation?).ok()
         };
         if freshness == Freshness::AsItIs {
             return Ok(last_commit());
@@ -168,8 +175,9 @@ impl Index {
 
     /// The index if it is whole and has the Markdown as it is, with the digest of the transcripts that it has.
     pub fn unverified(inputs: &Inputs) -> Option<(Self, u64)> {
+        let _held = lock::hold_off_wipe(inputs.home);
         let seal = inputs.usable_seal().filter(|seal| seal.files == Some(own_files(inputs.home)))?;
-        let index = Self::read_only(inputs.home).ok()?;
+        let index = Self::read_only(inputs.home, seal.generation?).ok()?;
         let has = |documents: &Documents| {
             index.catalog.source(documents.key).is_ok_and(|source| source.stamp == Some(documents.digest.current))
         };
@@ -178,11 +186,12 @@ impl Index {
         is_ready.then_some((index, seal.transcripts?))
     }
 
-    fn read_only(home: &Home) -> Result<Self> {
+    fn read_only(home: &Home, generation: u64) -> Result<Self> {
         Ok(Self {
             catalog: Catalog::open(home, false)?,
             keywords: Default::default(),
             home: home.clone(),
+            generation,
             notes: Vec::new(),
             is_behind: false,
             tally: Tally::default(),
@@ -191,86 +200,121 @@ impl Index {
 
     pub fn keywords(&self) -> Result<&Keywords> {
         if self.keywords.get().is_none() {
-            let _ = self.keywords.set(Keywords::open(&self.home)?);
+            let keywords = Keywords::open(&self.home)?;
+            if self.was_replaced() {
+                return Err(Error::new("The index was rebuilt during the query").hint("Run it again."));
+            }
+            let _ = self.keywords.set(keywords);
         }
         Ok(self.keywords.get().expect("it was just set"))
+    }
+
+    /// Whether the index has been deleted since this was opened. A query that then fails is simply run again.
+    pub fn was_replaced(&self) -> bool {
+        Seal::read(&self.home).and_then(|seal| seal.generation) != Some(self.generation)
     }
 
     fn update(lock: &WriteLock, inputs: &Inputs, transcripts: Listing, freshness: Freshness) -> Result<Self> {
         let home = inputs.home;
         let old = Seal::read(home);
-        let damaged = old
-            .as_ref()
-            .map_or(catalog::path(home).exists(), |seal| seal.files.is_some_and(|files| files != own_files(home)));
-        let outdated = old.as_ref().is_none_or(|seal| !seal.holds(inputs.recipe(), inputs.now));
-        let mut notes = Vec::from_iter(damaged.then(|| DAMAGED.to_owned()));
-        let afresh = damaged || outdated || freshness == Freshness::Rebuilt;
-        let suspect = match old.filter(|seal| seal.files.is_some() && !afresh && freshness == Freshness::Current) {
+        let is_damaged = match &old {
+            Some(seal) => seal.files.is_some_and(|files| files != own_files(home)),
+            None => catalog::path(home).exists(),
+        };
+        let is_outdated = old.as_ref().is_none_or(|seal| !seal.holds(inputs.recipe(), inputs.now));
+        let mut notes = Vec::from_iter(is_damaged.then(|| DAMAGED.to_owned()));
+        let kept = old.filter(|_| !is_damaged && !is_outdated && freshness != Freshness::Rebuilt);
+        let suspect = match kept.as_ref().filter(|seal| seal.files.is_some() && freshness == Freshness::Current) {
             Some(seal) if seal.transcripts == Some(transcripts.digest.current) => Suspect::Nothing,
             Some(_) => Suspect::Transcripts,
             None => Suspect::Everything,
         };
-        // The keywords say which vectors are still wanted.
-        let defers = inputs.documents.is_empty() && !(outdated && home.vectors().exists());
-        let attempt = |afresh: bool, suspect: Suspect| {
-            if afresh {
+        let attempt = |kept: Option<&Seal>, suspect: Suspect| {
+            if kept.is_none() {
                 lock.wipe(home)?;
             }
-            let write = || Self::write(inputs, &transcripts, suspect, defers);
+            let generation = kept.and_then(|seal| seal.generation);
+            let write = || Self::write(inputs, &transcripts, suspect, generation);
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(write))
                 .unwrap_or_else(|_| Err(damage("its files could not be read")))
         };
-        let tally = match attempt(afresh, suspect) {
-            Err(error) if error.is_damage && !afresh => {
+        let mut index = match attempt(kept.as_ref(), suspect) {
+            Err(error) if error.is_damage && kept.is_some() => {
                 notes.push(DAMAGED.into());
-                attempt(true, Suspect::Everything)?
+                attempt(None, Suspect::Everything)?
             }
-            tally => tally?,
+            index => index?,
         };
-        let index = Self { notes, tally, ..Self::read_only(home)? };
-        // Opened before the lock goes, so that the next writer cannot take its files away first.
-        let keywords = index.keywords()?;
-        if outdated {
-            // Text may have been forgotten, and what was made from it goes too.
-            Vectors::retain(home, &keywords.meanings().map(|(key, ..)| key).collect())?;
-            let _ = fs::remove_dir_all(home.generated());
+        for id in &index.tally.mended {
+            notes.push(format!("The archive of session {id} was damaged, and is mended from its transcript."));
         }
+        index.notes.splice(..0, notes);
+        // Opened before the lock goes, so that the next writer cannot take its files away first.
+        index.keywords()?;
         Ok(index)
     }
 
-    fn write(inputs: &Inputs, Listing { found, digest }: &Listing, suspect: Suspect, defers: bool) -> Result<Tally> {
+    /// Brings the index up to date. `generation` is `None` when that is, or goes on with, making it from nothing.
+    fn write(inputs: &Inputs, listing: &Listing, suspect: Suspect, generation: Option<u64>) -> Result<Self> {
         let home = inputs.home;
         home.create(&home.index())?;
         home.create(&home.archive())?;
-        let mut seal = Seal { recipe: inputs.recipe(), ..Seal::default() };
+        let mut seal = Seal { recipe: inputs.recipe(), generation, ..Seal::default() };
         seal.write(home)?;
-        let catalog = Catalog::open(home, true)?;
-        let mut deriver = derive::Deriver::new(inputs, &catalog, defers)?;
         let mut tally = Tally::default();
+        if suspect == Suspect::Everything {
+            tally.problems.extend(cleaning::run(home, inputs.redactor)?.into_iter().map(|error| error.message));
+        }
+
+        // Text may have been forgotten, and what was made from it goes too. The keywords say which vectors those are.
+        let is_new = generation.is_none();
+        let prunes_vectors = is_new && home.vectors().exists();
+        let forgotten = Forgotten::read(home)?;
+        let catalog = Catalog::open(home, true)?;
+        let damaged_before = catalog.damaged()?;
+        let mut deriver =
+            derive::Deriver::new(inputs, &catalog, &forgotten, inputs.documents.is_empty() && !prunes_vectors)?;
         deriver.documents()?;
         // The archive comes first: it tells the import what it already has.
-        let changed = || ingest::changed(&catalog, found).map(|files| files.iter().filter_map(|file| file.1).collect());
         let only = match suspect {
             Suspect::Nothing => Some(HashSet::new()),
-            Suspect::Transcripts => Some(changed()?),
+            Suspect::Transcripts => {
+                Some(ingest::changed(&catalog, &listing.found)?.iter().filter_map(|file| file.session).collect())
+            }
             Suspect::Everything => None,
         };
-        deriver.sessions(only.as_ref())?;
-        if suspect != Suspect::Nothing {
-            let grown;
-            (tally, grown) = ingest::run(inputs, &catalog, found, deriver.redactor(), deriver.forgotten())?;
-            deriver.sessions(Some(&grown))?;
+        let mut must_read = deriver.sessions(only.as_ref(), Writers::Unknown)? || suspect != Suspect::Nothing;
+        // An import may come upon damage, and a second one then mends it.
+        for _ in 0..2 {
+            if must_read {
+                let grown = ingest::run(inputs, &catalog, &listing.found, &forgotten, &mut tally)?;
+                must_read = deriver.sessions(Some(&grown), Writers::Import)?;
+            }
+        }
+        if suspect == Suspect::Everything {
+            deriver.remove_generated_leftovers()?;
         }
         tally.problems.extend(deriver.finish()?);
+        tally.problems.sort();
+        tally.problems.dedup();
+        if prunes_vectors {
+            Vectors::retain(home, &Keywords::open(home)?.meanings().map(|(key, ..)| key).collect())?;
+        }
+
+        let newly_damaged = catalog.damaged()?.into_iter().filter(|key| !damaged_before.contains(key)).count();
         seal.has_deferred = !catalog.deferred()?.is_empty();
-        let oldest = catalog.oldest_end()?;
+        let oldest_end = catalog.oldest_end()?;
         catalog.close()?;
-        seal.expires = oldest
-            .zip(inputs.settings.privacy.retention_days)
-            .map(|(ended, days)| (ended.div_euclid(DAY) + i64::from(days) + 1) * DAY);
-        (seal.files, seal.transcripts) = (Some(own_files(home)), Some(digest.settled));
+        let retention = oldest_end.zip(inputs.settings.privacy.retention_days);
+        seal.expires = retention.map(|(ended, days)| (ended.div_euclid(DAY) + i64::from(days) + 1) * DAY);
+        seal.files = Some(own_files(home));
+        seal.transcripts = Some(listing.digest.settled);
+        let generation = *seal.generation.get_or_insert_with(|| fastrand::u64(..));
         seal.write(home)?;
-        Ok(tally)
+
+        let lost = format!("The archive of {} is damaged; `brain doctor` says more.", count(newly_damaged, "session"));
+        let notes = Vec::from_iter((newly_damaged > 0).then_some(lost));
+        Ok(Self { tally, notes, ..Self::read_only(home, generation)? })
     }
 }
 

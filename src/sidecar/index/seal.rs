@@ -15,6 +15,10 @@ use crate::transcript::Millis;
 pub struct Seal {
     /// Of the version, settings, prices and what was forgotten.
     pub recipe: u64,
+    /// A random number that is new each time the index is made from nothing. It is `None` until that is done,
+    /// as there is no earlier commit to answer from meanwhile.
+    #[serde(default)]
+    pub generation: Option<u64>,
     /// Of the index's own files; `None` while they are being written.
     pub files: Option<u64>,
     pub transcripts: Option<u64>,

@@ -124,6 +124,10 @@ pub fn start(path: &Path, session: &mut Session) -> State {
 }
 
 impl State {
+    pub(super) fn holds_conversation(&self) -> bool {
+        !self.summaries.is_empty()
+    }
+
     pub(super) fn read(&mut self, record: Record, sink: &mut Sink) {
         if let Some(id) = record.session_id.as_deref().filter(|_| self.needs_id) {
             (sink.session.id, self.needs_id) = (id.to_owned(), false);

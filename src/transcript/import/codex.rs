@@ -94,6 +94,10 @@ impl State {
         Ok(())
     }
 
+    pub(super) fn holds_conversation(&self) -> bool {
+        !self.held_prompts.is_empty()
+    }
+
     pub(super) fn finish(&mut self, sink: &mut Sink) {
         // The event may be about to be written, and then has the same key.
         self.held_prompts.iter().for_each(|(key, text)| sink.prompt(*key, text));

@@ -105,6 +105,15 @@ impl Importer {
             })
     }
 
+    /// Whether it holds words of a conversation, which wait for a later record.
+    pub fn holds_conversation(&self) -> bool {
+        match &self.dialect {
+            Dialect::Claude(state) => state.holds_conversation(),
+            Dialect::Codex(state) => state.holds_conversation(),
+            Dialect::Gemini | Dialect::Generic(_) => false,
+        }
+    }
+
     /// Gives up whatever it holds back, at the end of the file.
     pub fn finish(&mut self, events: &mut Vec<Event>) {
         if let Dialect::Codex(state) = &mut self.dialect {

@@ -1,0 +1,200 @@
+//! Which project a session, a note or a folder belongs to.
+//!
+//! A project is a clone with its worktrees, and the other clones of its origin. A folder's path alone proves
+//! little, as folders are renamed, removed and used again. So a [`Place`] is tied to the clone that stood there.
+
+mod checkout;
+mod folder;
+pub mod origin;
+mod place;
+mod strays;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+pub use checkout::CheckoutId;
+use checkout::Memo;
+pub use folder::{Folder, usual_spelling};
+pub use place::{Place, Tie};
+
+use crate::repo::files::slashed;
+use crate::repo::git::{self, Git};
+use crate::text::hash;
+
+/// The project around a folder, with what it was before.
+#[derive(Debug, Clone)]
+pub struct Identity {
+    pub here: Place,
+    former_origins: Vec<String>,
+    /// Its other working trees and earlier locations.
+    former_folders: Vec<String>,
+    /// The id of its folder, which sessions from before `git init` have.
+    folder_id: Option<CheckoutId>,
+    common_dir: Option<PathBuf>,
+}
+
+/// A place with what its sessions say of it.
+#[derive(Debug, Clone, Default)]
+pub struct Visited {
+    pub place: Place,
+    /// When its latest session started.
+    pub recency: i64,
+    /// Of a stray place only.
+    pub branches: Vec<String>,
+}
+
+impl Identity {
+    /// Of the project around `folder`. Its clone is made to remember the folder and the origin.
+    pub fn of(folder: &Path) -> Self {
+        let mut here = Place::of(&slashed(folder), None);
+        let common_dir = git::discover(folder).map(|(_, common_dir)| common_dir);
+        let mut former_origins = Vec::new();
+        let mut former_folders = Vec::new();
+        if let Some(common_dir) = &common_dir {
+            let mut memo = Memo::read(common_dir).unwrap_or_else(|| Memo::new(common_dir));
+            memo.add_origin(&here.origin);
+            memo.add_folder(&here.repository);
+            memo.add_folder(&here.worktree);
+            if memo.store(common_dir) {
+                here.tie = Tie::Clone(memo.id);
+            }
+            former_origins.extend(memo.origins.into_iter().filter(|origin| *origin != here.origin));
+            former_folders.extend(memo.folders.into_iter().filter(|folder| *folder != here.repository));
+        }
+        let folder_id = CheckoutId::inborn(Path::new(here.root()));
+        Self { here, former_origins, former_folders, folder_id, common_dir }
+    }
+
+    /// As `host/path`, or the folder of an origin on this machine.
+    pub fn origin(&self) -> Option<&str> {
+        Some(self.here.origin.as_str()).filter(|origin| !origin.is_empty())
+    }
+
+    /// The origins that this clone had before, oldest first.
+    pub fn former_origins(&self) -> &[String] {
+        &self.former_origins
+    }
+
+    /// Whether a place belongs to this project, judged by itself. [`Self::select`] knows more.
+    pub fn covers(&self, place: &Place) -> bool {
+        Signs::of(self).cover(place)
+    }
+
+    /// The keys of those of `visited` that belong to this project.
+    ///
+    /// A clone's places all go together, and its latest origin decides. So another clone comes along when it
+    /// follows a renamed origin, and leaves when it is pointed at a new project.
+    pub fn select(&self, visited: &HashMap<u64, Visited>) -> HashSet<u64> {
+        let mut signs = Signs::of(self);
+        for own in visited.values().filter(|visit| signs.is_same_clone(&visit.place)).collect::<Vec<_>>() {
+            signs.origins.extend(own.place.origin_folder());
+            signs.former_folders.extend(Folder::of(own.place.root()));
+        }
+        signs.former_folders.extend(self.adopt_strays(visited).iter().filter_map(|folder| Folder::of(folder)));
+        let latest = latest_places(visited);
+        let belongs = |place: &Place| signs.cover(latest.get(&place.tie).copied().unwrap_or(place));
+        visited.iter().filter(|(_, visit)| belongs(&visit.place)).map(|(key, _)| *key).collect()
+    }
+
+    /// Returns the vanished folders that are newly found to have been this clone's worktrees, and remembers
+    /// them, as their branches will be deleted one day. Git is asked only when there are new ones to examine.
+    fn adopt_strays(&self, visited: &HashMap<u64, Visited>) -> Vec<String> {
+        let strays: Vec<&Visited> = visited.values().filter(|visit| visit.place.is_stray()).collect();
+        let digest_of = |stray: &&Visited| stray.place.key() ^ hash(stray.branches.concat());
+        let digest = strays.iter().map(digest_of).fold(0, u64::wrapping_add);
+        let Some(common_dir) = self.common_dir.as_ref().filter(|_| !strays.is_empty()) else { return Vec::new() };
+        let mut memo = Memo::read(common_dir).unwrap_or_else(|| Memo::new(common_dir));
+        if memo.examined == digest {
+            return Vec::new();
+        }
+        let known = Git::open(Path::new(&self.here.repository)).map(|git| git.known_branch_names()).unwrap_or_default();
+        // Git goes on listing a worktree whose folder was simply deleted.
+        let mut adopted: Vec<String> = listed_worktrees(common_dir).iter().map(|folder| slashed(folder)).collect();
+        for stray in strays {
+            if strays::was_worktree_of(&self.here.repository, &known, stray.place.root(), &stray.branches) {
+                adopted.push(stray.place.root().to_owned());
+            }
+        }
+        for folder in &adopted {
+            memo.add_folder(folder);
+        }
+        memo.examined = digest;
+        memo.store(common_dir);
+        adopted
+    }
+
+    /// The folders of its working trees, past and present.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        let current = [self.here.worktree.as_str(), self.here.root()].into_iter().filter(|folder| !folder.is_empty());
+        current.chain(self.former_folders.iter().map(String::as_str))
+    }
+}
+
+/// The place at which each clone or folder was last seen.
+pub fn latest_places(visited: &HashMap<u64, Visited>) -> HashMap<Tie, &Place> {
+    let mut tied: Vec<&Visited> =
+        visited.values().filter(|visit| matches!(visit.place.tie, Tie::Clone(_) | Tie::Folder(_))).collect();
+    tied.sort_by_key(|visit| (visit.recency, visit.place.key()));
+    tied.into_iter().map(|visit| (visit.place.tie, &visit.place)).collect()
+}
+
+/// The linked worktrees that git has on record, whether or not their folders are still there.
+fn listed_worktrees(common_dir: &Path) -> Vec<PathBuf> {
+    let records = std::fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
+    let folder_of = |record: std::fs::DirEntry| {
+        let dot_git = std::fs::read_to_string(record.path().join("gitdir")).ok()?;
+        Some(record.path().join(dot_git.trim_end()).parent()?.to_owned())
+    };
+    records.filter_map(folder_of).collect()
+}
+
+/// What a place is compared with.
+struct Signs<'a> {
+    identity: &'a Identity,
+    origins: Vec<Folder>,
+    folders: Vec<Folder>,
+    former_folders: Vec<Folder>,
+}
+
+impl<'a> Signs<'a> {
+    fn of(identity: &'a Identity) -> Self {
+        let here = &identity.here;
+        let origins = identity.former_origins.iter().chain([&here.origin]);
+        Self {
+            identity,
+            origins: origins.filter_map(|origin| Folder::of(origin)).collect(),
+            folders: [&here.repository, &here.worktree].into_iter().filter_map(|folder| Folder::of(folder)).collect(),
+            former_folders: identity.former_folders.iter().filter_map(|folder| Folder::of(folder)).collect(),
+        }
+    }
+
+    fn is_same_clone(&self, place: &Place) -> bool {
+        matches!(place.tie, Tie::Clone(_)) && place.tie == self.identity.here.tie
+    }
+
+    fn cover(&self, place: &Place) -> bool {
+        let root = Folder::of(place.root());
+        let is_among = |folders: &[Folder]| root.as_ref().is_some_and(|root| folders.contains(root));
+        let is_within = |folders: &[Folder]| {
+            root.as_ref().is_some_and(|root| {
+                folders.iter().any(|own| own == root || (place.worktree.is_empty() && own.holds(root)))
+            })
+        };
+        // An origin may be a folder on this machine, so either clone may be the other's origin.
+        let origin = place.origin_folder();
+        let shares_origin =
+            origin.as_ref().is_some_and(|origin| self.origins.contains(origin) || self.folders.contains(origin))
+                || is_among(&self.origins);
+        match place.tie {
+            Tie::Clone(_) => self.is_same_clone(place) || shares_origin,
+            Tie::Folder(id) => Some(id) == self.identity.folder_id || shares_origin || is_within(&self.folders),
+            _ if origin.is_some() || shares_origin => shares_origin,
+            Tie::Successor => is_among(&self.former_folders) && !is_among(&self.folders),
+            Tie::Unknown => {
+                let is_by_hash =
+                    self.identity.folders().chain([self.identity.here.cwd.as_str()]).any(|own| place.is_hash_of(own));
+                is_within(&self.folders) || is_within(&self.former_folders) || is_by_hash
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Gathers a project's privacy rules: the user's settings, what was redacted, and this machine's folders.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Project;
+use crate::error::{Error, Result};
+use crate::identity::usual_spelling;
+use crate::privacy::{Folders, Redactor, Screen};
+use crate::repo::files::slashed;
+use crate::repo::stamp::Digest;
+use crate::repo::{BrainFile, Settings, Snapshot, git};
+use crate::sidecar::state::Forgotten;
+
+/// The redactor, as it was made from the files at one moment.
+#[derive(Clone)]
+pub struct Rules {
+    pub redactor: Arc<Redactor>,
+    /// Why the texts removed with `brain redact` are not among them.
+    pub gap: Option<Error>,
+    pub stamp: RulesStamp,
+}
+
+/// Tells whether the rules have changed, without reading them.
+#[derive(Clone)]
+pub struct RulesStamp {
+    files: [PathBuf; 2],
+    digest: u64,
+}
+
+impl RulesStamp {
+    pub fn is_current(&self) -> bool {
+        Digest::of(&self.files).current == self.digest
+    }
+}
+
+impl Project {
+    /// The rules in force. A brain can be read and saved without the sidecar, so these may have a gap.
+    pub fn rules(&self) -> Result<Rules> {
+        if let Some(rules) = self.cached_rules.borrow().as_ref().filter(|rules| rules.stamp.is_current()) {
+            return Ok(rules.clone());
+        }
+        let env = &self.env;
+        let files = [Forgotten::path(&env.sidecar), env.user_settings.clone()];
+        let stamp = RulesStamp { digest: Digest::of(&files).current, files };
+        let patterns = Settings::load(&env.user_settings, None, env.user_home.as_deref())?.privacy.redact;
+        let banned = Forgotten::read_texts(&env.sidecar);
+        let gap = banned.as_ref().err().cloned();
+        let rules = Rules { redactor: Arc::new(Redactor::new(&patterns, banned.unwrap_or_default())?), gap, stamp };
+        self.cached_rules.replace(Some(rules.clone()));
+        Ok(rules)
+    }
+
+    /// The redactor with all of its rules, for whatever is stored in the sidecar or sent.
+    pub fn redactor(&self) -> Result<Arc<Redactor>> {
+        let rules = self.rules()?;
+        rules.gap.map_or(Ok(rules.redactor), Err)
+    }
+
+    /// For whatever is written to a brain.
+    pub fn screen(&self) -> Result<Screen> {
+        Ok(Screen { redactor: self.rules()?.redactor, folders: self.folders() })
+    }
+
+    pub fn folders(&self) -> Folders {
+        // A root such as `/app` is also how many a web address starts.
+        let mut roots = vec![self.workspace.root.as_path()];
+        roots.extend(self.workspace.common_dir.as_deref().filter(|dir| dir.ends_with(".git")).and_then(Path::parent));
+        roots.retain(|root| root.components().count() > 2);
+        let typed_home = std::env::home_dir();
+        let homes = self.env.user_home.iter().chain(&typed_home).filter(|home| home.parent().is_some());
+        Folders {
+            roots: spellings(roots),
+            homes: spellings(homes.map(PathBuf::as_path)),
+            is_in_repository: |path, highest| {
+                git::discover(path).is_some_and(|(root, _)| highest.is_none_or(|highest| root.starts_with(highest)))
+            },
+        }
+    }
+
+    /// A brain's files as they may be shown.
+    pub fn read_brain(&self, brain: &BrainFile) -> Result<Snapshot> {
+        self.readable(Snapshot::read(brain)?)
+    }
+
+    pub fn readable(&self, snapshot: Snapshot) -> Result<Snapshot> {
+        Ok(snapshot.for_reading(&self.rules()?.redactor))
+    }
+}
+
+/// Each folder as this system spells it, and as Windows does if it is on one of its drives.
+fn spellings<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<String> {
+    let mut all: Vec<String> = Vec::new();
+    for folder in folders.into_iter().map(slashed) {
+        for spelling in [folder.trim_end_matches('/').to_owned(), usual_spelling(folder.trim_end_matches('/'))] {
+            if !all.contains(&spelling) {
+                all.push(spelling);
+            }
+        }
+    }
+    all
+}
