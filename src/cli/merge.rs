@@ -44,7 +44,10 @@ pub fn resolve(ui: &mut Ui, project: &Project, args: args::Resolve) -> Result<()
     } else if reports.is_empty() {
         ui.line("No brain is in conflict.");
     }
-    let hint = "Choose a side with --on-conflict, or edit the marked lines and `git add` the file.";
+    let hint = match project.workspace.is_used_by_jj() {
+        true => "Run it in a terminal to see each clash, or choose a side with --on-conflict.",
+        false => "Choose a side with --on-conflict, or edit the marked lines and `git add` the file.",
+    };
     conflicts_left(if args.consent.dry_run { 0 } else { remaining }, "the brain", hint)
 }
 
@@ -90,7 +93,7 @@ fn resolve_one(
         report.decided.iter().for_each(|note| ui.line(note));
         match status {
             Status::Preview => ui.diff(&plan.diff(project)),
-            _ if done && project.workspace.git().is_some_and(Git::is_used_by_jj) => {
+            _ if done && project.workspace.is_used_by_jj() => {
                 ui.line(&format!("Resolved {path}. jj records that with its next command."))
             }
             _ if done && report.unmerged => {

@@ -118,7 +118,7 @@ fn driver(project: &Project) -> Result<Vec<Finding>> {
             "The merge driver is not set up for this program in this clone, so git merges the brain by lines.",
             "`brain check --fix` sets it up, as does any save.",
         )
-    } else if git.is_used_by_jj() {
+    } else if project.workspace.is_used_by_jj() {
         fine("driver", "The merge driver is registered. jj runs none, so run `brain resolve` after its conflicts.")
     } else {
         fine("driver", "The merge driver is registered.")

@@ -72,7 +72,7 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
     let has_markers = !conflict::marker_lines(text).is_empty();
     let mut stages = Sides::staged(project, &snapshot.brain)?;
     // jj keeps showing git the conflict of the parents after the working copy has settled it.
-    if !text.contains("<<<<<<<") && project.workspace.git().is_some_and(Git::is_used_by_jj) {
+    if !text.contains("<<<<<<<") && project.workspace.is_used_by_jj() {
         stages = None;
     }
     let (pending, compacted) = outside_log(snapshot);
@@ -88,16 +88,25 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
             settle(merge_two(&in_git_style, stages.as_ref(), &options))
         }
     };
+    // jj would take any markers but its own for the text of a resolved file.
+    let merged = match merged.conflicts {
+        conflicts @ 1.. if project.workspace.is_used_by_jj() => unresolved(text, conflicts),
+        _ => merged,
+    };
     let report = Resolution {
         was_conflicted: stages.is_some() || has_markers,
         unmerged: stages.is_some(),
         // Markers that could not be read as a conflict, such as half-deleted ones, are no resolution either.
-        remaining: merged.conflicts.max(conflict::marker_lines(&merged.text).len()),
+        remaining: if merged.conflicts > 0 { merged.conflicts } else { conflict::marker_lines(&merged.text).len() },
         decided: merged.notes,
     };
     let write = (merged.text != text)
         .then(|| edit::brain_write(snapshot, splice::with_line_ending(&merged.text, splice::line_ending(text))));
     Plan::new(project, snapshot, write.into_iter().collect(), notes, report)
+}
+
+fn unresolved(text: &str, conflicts: usize) -> Merged {
+    Merged { text: text.to_owned(), conflicts, ..Merged::default() }
 }
 
 /// Merges git's stages, unless that would undo what the user has done to `text` by hand.
@@ -128,7 +137,7 @@ fn merge_many(
     for (base, side) in versions.bases.iter().zip(&versions.sides[1..]) {
         let merged = settle(merge_keeping_redactions(base, &so_far.text, side, options));
         if merged.conflicts > 0 {
-            return Merged { text: text.to_owned(), conflicts: merged.conflicts, ..Merged::default() };
+            return unresolved(text, merged.conflicts);
         }
         so_far.text = merged.text;
         so_far.notes.extend(merged.notes);

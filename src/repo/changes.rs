@@ -67,7 +67,8 @@ pub fn on_branch(workspace: &Workspace) -> BTreeSet<String> {
 /// The repository's other worktrees in which `path` is known to have a recent change that is not committed.
 pub fn in_other_worktrees(workspace: &Workspace, path: &str) -> Vec<PathBuf> {
     let is_changing = |tree: &Git| {
-        let age = tree.root().join(path).metadata().ok().and_then(|file| file.modified().ok()?.elapsed().ok());
+        let file = tree.root().join(path).symlink_metadata().ok().filter(|file| !file.is_dir());
+        let age = file.and_then(|file| file.modified().ok()?.elapsed().ok());
         age.is_some_and(|age| age < RECENT) && tree.is_uncommitted(path).unwrap_or(false)
     };
     let others = workspace.git().map(worktrees::others).unwrap_or_default();

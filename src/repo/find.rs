@@ -87,6 +87,12 @@ impl Workspace {
         if self.brains.is_empty() { confine::check(&self.folder).err() } else { None }
     }
 
+    /// Whether Jujutsu keeps this working tree, beside git or by itself.
+    pub fn is_used_by_jj(&self) -> bool {
+        let has_jj = |folder: &Path| folder.join(".jj").is_dir();
+        if self.common_dir.is_some() { has_jj(&self.root) } else { self.root.ancestors().any(has_jj) }
+    }
+
     /// The folder that the brains describe: the root, or a package of a monorepo that has its own.
     pub fn base(&self) -> &Path {
         self.folder.ancestors().nth(2).unwrap_or(&self.root)

@@ -154,11 +154,6 @@ impl Git {
         ["rebase-merge", "rebase-apply"].iter().any(|name| self.own_dir.join(name).exists())
     }
 
-    /// Whether Jujutsu shares this worktree with git.
-    pub fn is_used_by_jj(&self) -> bool {
-        self.root.join(".jj").is_dir()
-    }
-
     /// Whether a save has to register the merge driver. One that the user set up by hand is left alone.
     pub fn lacks_driver(&self, program: &Path) -> bool {
         self.setting(DRIVER_KEY).is_none_or(|current| current.starts_with("b='") && current != driver_command(program))

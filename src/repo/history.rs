@@ -59,7 +59,8 @@ impl Git {
     /// The content of the file `id`, which belongs at `path`. What is no text may have been encrypted by a filter.
     pub fn file_content(&self, id: ObjectId, path: &str) -> Result<Vec<u8>> {
         let stored = self.blob(id)?;
-        if crate::text::decode(&stored).is_ok() { Ok(stored) } else { self.blob_as_checked_out(id, path) }
+        let is_text = encoding_rs::Encoding::for_bom(&stored).is_some() || str::from_utf8(&stored).is_ok();
+        if is_text { Ok(stored) } else { self.blob_as_checked_out(id, path) }
     }
 
     /// The brains that `commit` has in the standard folder.
@@ -228,7 +229,7 @@ impl Git {
                 let commit = self.commit(*id)?;
                 for path in paths {
                     if let Some(entry) = self.entry(&commit, path)?
-                        && self.entry_holds(entry, &holds, &mut verdicts)?
+                        && self.entry_holds(path, entry, &holds, &mut verdicts)?
                     {
                         holding.push(CommitInfo::of(&commit));
                         break;
@@ -243,6 +244,7 @@ impl Git {
     /// Most commits share their files with others, so `verdicts` keeps each answer.
     fn entry_holds(
         &self,
+        path: &str,
         entry: Entry,
         holds: &impl Fn(&[u8]) -> bool,
         verdicts: &mut HashMap<ObjectId, bool>,
@@ -250,9 +252,9 @@ impl Git {
         if let Some(verdict) = verdicts.get(&entry.id) {
             return Ok(*verdict);
         }
-        let mut verdict = entry.kind.is_file() && holds(&self.blob(entry.id)?);
-        for (_, child) in self.children(entry)? {
-            verdict = verdict || self.entry_holds(child, holds, verdicts)?;
+        let mut verdict = entry.kind.is_file() && holds(&self.file_content(entry.id, path)?);
+        for (name, child) in self.children(entry)? {
+            verdict = verdict || self.entry_holds(&format!("{path}/{name}"), child, holds, verdicts)?;
         }
         verdicts.insert(entry.id, verdict);
         Ok(verdict)

@@ -67,12 +67,13 @@ impl<'a> Provenance<'a> {
         }
         let has_text = |commit: &Commit| {
             let own = self.git.entry(commit, &paths[0])?.filter(|entry| entry.kind.is_file());
-            let mut files = Vec::from_iter(own.map(|entry| entry.id));
+            let mut files = Vec::from_iter(own.map(|entry| (paths[0].clone(), entry.id)));
             for folder in &paths[1..] {
-                files.extend(self.git.files_in(commit, folder)?.into_iter().map(|(_, id)| id));
+                let inside = self.git.files_in(commit, folder)?.into_iter();
+                files.extend(inside.map(|(name, id)| (format!("{folder}/{name}"), id)));
             }
-            for id in files {
-                if holds(&self.text(id)?) {
+            for (path, id) in files {
+                if holds(&self.text(id, &path)?) {
                     return Ok(true);
                 }
             }
@@ -173,11 +174,11 @@ impl<'a> Provenance<'a> {
         line.up_to(steps).map(look)
     }
 
-    fn text(&self, id: ObjectId) -> Result<Rc<str>> {
+    fn text(&self, id: ObjectId, path: &str) -> Result<Rc<str>> {
         if let Some(text) = self.texts.borrow().get(&id) {
             return Ok(text.clone());
         }
-        let text: Rc<str> = encoding_rs::UTF_8.decode(&self.git.blob(id)?).0.into();
+        let text: Rc<str> = encoding_rs::UTF_8.decode(&self.git.file_content(id, path)?).0.into();
         self.texts.borrow_mut().insert(id, text.clone());
         Ok(text)
     }

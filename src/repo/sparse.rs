@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::find::FOLDER;
-use super::{BrainFile, Workspace, files};
+use super::{BrainFile, Git, Workspace, files};
 use crate::error::{Error, Result};
 
 /// Fails if a file of the nearest brains, or of `brain`, is hidden by a sparse checkout.
@@ -16,6 +16,10 @@ pub fn ensure_checked_out(workspace: &Workspace, brain: Option<&BrainFile>) -> R
     places.extend(brain.into_iter().flat_map(|brain| [brain.path.clone(), brain.pending_dir(), brain.compacted_dir()]));
     places.extend(workspace.remembered());
     let places: Vec<String> = places.iter().map(|place| workspace.relative(place)).collect();
+    // The index has the last word, but that of a sparse checkout is often huge, and the last commit is quick to ask.
+    if !workspace.brains.is_empty() && has_all_committed(git, &places).unwrap_or(false) {
+        return Ok(());
+    }
 
     let is_brain_file = |path: &str| {
         places.iter().any(|place| Path::new(path).starts_with(place))
@@ -30,6 +34,22 @@ pub fn ensure_checked_out(workspace: &Workspace, brain: Option<&BrainFile>) -> R
         }
     }
     Ok(())
+}
+
+/// Whether the working tree has everything that HEAD has at or under `places`.
+fn has_all_committed(git: &Git, places: &[String]) -> Result<bool> {
+    let Some(head) = git.head_commit()? else { return Ok(true) };
+    let mut unseen = Vec::new();
+    for place in places {
+        unseen.extend(git.entry(&head, place)?.map(|entry| (git.root().join(place), entry)));
+    }
+    while let Some((path, entry)) = unseen.pop() {
+        if path.symlink_metadata().is_err() {
+            return Ok(false);
+        }
+        unseen.extend(git.children(entry)?.into_iter().map(|(name, child)| (path.join(name), child)));
+    }
+    Ok(true)
 }
 
 /// What to tell a user whose new brain lies where `git add` will refuse it.

@@ -1,11 +1,12 @@
 //! Copies of a brain's files that are neither in this working tree nor in a commit.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::git::{Git, Staged};
+use super::git::{Git, ObjectId};
 use super::{files, worktrees};
 use crate::error::{Error, Result};
 
@@ -33,22 +34,41 @@ pub fn holding(git: &Git, paths: &[String], holds: impl Fn(&[u8]) -> bool) -> Re
     Ok(found)
 }
 
-/// Whether `file` is outside a sparse checkout and as HEAD has it. A partial clone may lack its content.
-pub fn is_dormant(git: &Git, file: &Staged) -> Result<bool> {
-    Ok(file.is_skipped && is_committed(git, file)?)
+/// A regular file in the index.
+pub struct StagedFile {
+    pub path: String,
+    pub id: ObjectId,
+    /// It is one version of a file in conflict.
+    pub is_unmerged: bool,
+    /// HEAD has something else at its path.
+    pub is_changed: bool,
 }
 
-/// Whether HEAD has `file` as it is staged.
-pub fn is_committed(git: &Git, file: &Staged) -> Result<bool> {
-    let Some(head) = git.head_commit()? else { return Ok(false) };
-    Ok(git.entry(&head, &file.path)?.is_some_and(|entry| entry.id == file.entry.id))
+/// The staged files at the paths that are `wanted`. Those that are unchanged and outside a sparse checkout are left
+/// out: they are no work of this worktree, and a partial clone lacks their content.
+pub fn staged_files(git: &Git, wanted: impl Fn(&str) -> bool) -> Result<Vec<StagedFile>> {
+    let head = git.head_commit()?;
+    // The files of each folder in HEAD, by name.
+    let mut committed: HashMap<String, HashMap<String, ObjectId>> = HashMap::new();
+    let mut found = Vec::new();
+    for file in git.staged(wanted)?.into_iter().filter(|file| file.entry.kind.is_file()) {
+        let (folder, name) = file.path.rsplit_once('/').unwrap_or(("", &file.path));
+        if !committed.contains_key(folder) {
+            let files = head.as_ref().map(|head| git.files_in(head, folder)).transpose()?;
+            committed.insert(folder.to_owned(), files.into_iter().flatten().collect());
+        }
+        let is_changed = committed[folder].get(name) != Some(&file.entry.id);
+        if is_changed || !file.is_skipped {
+            found.push(StagedFile { path: file.path, id: file.entry.id, is_unmerged: file.stage != 0, is_changed });
+        }
+    }
+    Ok(found)
 }
 
 fn staged_holding(git: &Git, paths: &[&Path], holds: &impl Fn(&[u8]) -> bool) -> Result<Vec<Version>> {
     let mut found = Vec::new();
-    for file in git.staged(|staged| paths.iter().any(|path| Path::new(staged).starts_with(path)))? {
-        if file.entry.kind.is_file() && !is_dormant(git, &file)? && holds(&git.file_content(file.entry.id, &file.path)?)
-        {
+    for file in staged_files(git, |staged| paths.iter().any(|path| Path::new(staged).starts_with(path)))? {
+        if holds(&git.file_content(file.id, &file.path)?) {
             found.push(Version { worktree: git.root().to_owned(), path: file.path, staged: true });
         }
     }
@@ -59,7 +79,7 @@ fn staged_holding(git: &Git, paths: &[&Path], holds: &impl Fn(&[u8]) -> bool) ->
 
 /// Only regular files are read, and no link is followed.
 fn on_disk_holding(root: &Path, paths: &[&Path], holds: &impl Fn(&[u8]) -> bool) -> Result<Vec<Version>> {
-    let mut regular = std::collections::BTreeSet::new();
+    let mut regular = BTreeSet::new();
     for start in paths.iter().map(|path| root.join(path)) {
         if !dunce::canonicalize(&start).is_ok_and(|real| real == start) {
             continue;

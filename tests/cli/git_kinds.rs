@@ -160,7 +160,8 @@ fn has_reftable() -> bool {
     let is_able = Sandbox::plain().try_git(&["init", "--ref-format=reftable"]).code == 0;
     if !is_able {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "\nNOT RUN: {test} needs git 2.45 or later on the PATH.").unwrap();
+        let notice = format!("\nNOT RUN: {test} needs git 2.45 or later on the PATH.\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     is_able
 }
@@ -517,6 +518,18 @@ fn settings_are_what_git_says() {
 }
 
 #[test]
+fn a_setting_applies_only_where_the_condition_of_its_include_holds() {
+    for (origin, is_included) in [("https://work.example/shop", true), ("https://home.example/shop", false)] {
+        let shop = Sandbox::new();
+        shop.git(&["remote", "add", "origin", origin]);
+        shop.write("../home/work", "[merge \"brain\"]\ndriver = my-own\n");
+        shop.git(&["config", "--global", "includeIf.hasconfig:remote.*.url:https://work.example/**.path", "work"]);
+        shop.save("summary: One");
+        assert_eq!(shop.git(&["config", "merge.brain.driver"]) == "my-own", is_included);
+    }
+}
+
+#[test]
 fn a_list_of_ignored_files_that_libgit2_overlooks_applies() {
     let mut shop = Sandbox::new();
     shop.write("../ignored", "*.log\n");
@@ -578,4 +591,42 @@ fn work_on_a_conflict_of_jj_is_kept_and_broken_markers_are_no_resolution() {
     shop.brain(&["resolve"]).exits(1).never_says("Resolved");
     assert_eq!(shop.read(BRAIN), broken);
     assert!(!shop.git(&["ls-files", "--unmerged"]).is_empty());
+}
+
+#[test]
+fn a_clash_keeps_the_markers_of_jj_until_it_is_answered() {
+    let shop = Sandbox::plain();
+    shop.write(".jj/.gitignore", "/*\n");
+    shop.save("summary: One\npatterns: Cache for 30 seconds");
+    let clash = "<<<<<<< conflict 1 of 1\n%%%%%%% diff\n-- Cache for 30 seconds\n+- Cache for 60 seconds\n\
+                 +++++++ right\n- Cache for 90 seconds\n>>>>>>> conflict 1 of 1 ends\n";
+    shop.edit("Conventions\n\n- Cache for 30 seconds\n", &format!("Conventions\n\n{clash}"));
+    shop.brain(&["resolve"]).exits(1).says("1 conflict left");
+    assert!(shop.read(BRAIN).contains(clash));
+    shop.brain(&["resolve", "--on-conflict", "theirs"]).exits(0);
+    assert_eq!(shop.texts("patterns"), ["Cache for 90 seconds"]);
+}
+
+#[test]
+fn a_pending_file_that_a_sparse_checkout_hides_is_not_passed_over() {
+    let shop = crate::team::team();
+    shop.save("summary: Pending");
+    shop.commit("Pending");
+    shop.git(&["sparse-checkout", "set", "--no-cone", "/*", "!pending/"]);
+    shop.brain(&["load"]).exits(1).says("pending/").says("sparse checkout");
+}
+
+#[test]
+fn a_brain_that_a_filter_encodes_is_read_as_it_is_checked_out() {
+    let shop = install_hook(&Sandbox::new(), include_str!("../../helpers/pre-commit"));
+    shop.git(&["config", "filter.packed.clean", "gzip -n"]);
+    shop.git(&["config", "filter.packed.smudge", "gzip -d"]);
+    shop.write(".gitattributes", "*.md filter=packed\n");
+    shop.save("summary: One\npatterns: Log in UTC");
+    shop.commit("Start");
+    shop.brain(&["diff"]).exits(0).says("has not changed");
+    assert_eq!(shop.json(&["why", "Log in UTC"])["items"][0]["commit"]["subject"], "Start");
+    assert_eq!(column(&shop.json(&["redact", "Log in UTC", "--dry-run"])["commits"], "subject"), ["Start"]);
+    shop.edit("Log in UTC", SECRET);
+    shop.try_git(&["commit", "-am", "Secret"]).exits(1).says("[secret]");
 }

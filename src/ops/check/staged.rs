@@ -1,21 +1,28 @@
 //! Checking what is about to be committed, whatever the working tree says.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Checker, Problem, Severity};
 use crate::error::Result;
 use crate::ops::Project;
 use crate::repo::find::{self, FOLDER};
-use crate::repo::git::{self, Staged};
 use crate::repo::history::Listing;
-use crate::repo::{BrainFile, Git, files, uncommitted};
+use crate::repo::uncommitted::{self, StagedFile};
+use crate::repo::{BrainFile, Git, files, git};
 
 /// Every problem of the brains as the index has them. That is all brains of the repository, unless one was named.
 pub fn check(project: &Project) -> Result<Vec<Problem>> {
     let git = project.git()?;
     let files = staged_files(project, git)?;
     let mut problems = faults_of_text(project, git, &files)?;
-    let listing: Listing = files.into_iter().map(|file| (file.path, file.entry.id)).collect();
+    let mut listing = Listing::new();
+    for file in files {
+        // An empty file was only announced, with `git add --intent-to-add`.
+        if !git.blob(file.id)?.is_empty() {
+            listing.insert(file.path, file.id);
+        }
+    }
     for brain in staged_brains(project, &listing)? {
         let mut checker = Checker::new(project, &brain)?;
         let is_staged = |path: &Path| listing.contains_key(&project.workspace.relative(path));
@@ -30,18 +37,14 @@ pub fn check(project: &Project) -> Result<Vec<Problem>> {
 pub fn overlooked(project: &Project, known: &[Problem]) -> Result<Vec<Problem>> {
     let Some(git) = project.workspace.git() else { return Ok(Vec::new()) };
     let mut problems = if git::is_in_commit_hook() { check(project)? } else { new_secrets(project, git)? };
-    let known: std::collections::HashSet<_> = known.iter().map(Problem::identity).collect();
+    let known: HashSet<_> = known.iter().map(Problem::identity).collect();
     problems.retain(|problem| problem.severity == Severity::Error && !known.contains(&problem.identity()));
     Ok(problems)
 }
 
 fn new_secrets(project: &Project, git: &Git) -> Result<Vec<Problem>> {
-    let mut changed = Vec::new();
-    for file in staged_files(project, git)? {
-        if !uncommitted::is_committed(git, &file)? {
-            changed.push(file);
-        }
-    }
+    let mut changed = staged_files(project, git)?;
+    changed.retain(|file| file.is_changed);
     let mut problems = faults_of_text(project, git, &changed)?;
     problems.retain(|problem| problem.kind == "secret");
     Ok(marked_as_staged(problems))
@@ -56,7 +59,7 @@ fn marked_as_staged(mut problems: Vec<Problem>) -> Vec<Problem> {
 }
 
 /// The Markdown in any folder of brains, backups and stray files included, and the files of brains that lie elsewhere.
-fn staged_files(project: &Project, git: &Git) -> Result<Vec<Staged>> {
+fn staged_files(project: &Project, git: &Git) -> Result<Vec<StagedFile>> {
     let mut places: Vec<PathBuf> = Vec::new();
     for brain in known_brains(project)? {
         places.extend(brain.target().ok());
@@ -68,17 +71,9 @@ fn staged_files(project: &Project, git: &Git) -> Result<Vec<Staged>> {
         let is_known = || places.iter().any(|place| path.starts_with(place) && Path::new(path).starts_with(place));
         (is_standard || is_known()) && files::file_name(Path::new(path)).to_lowercase().contains(".md")
     };
-    let mut found = Vec::new();
-    for file in git.staged(is_wanted)? {
-        // An unmerged file cannot be committed. An empty one was only announced, with `git add --intent-to-add`.
-        if file.stage == 0
-            && file.entry.kind.is_file()
-            && !uncommitted::is_dormant(git, &file)?
-            && !git.blob(file.entry.id)?.is_empty()
-        {
-            found.push(file);
-        }
-    }
+    let mut found = uncommitted::staged_files(git, is_wanted)?;
+    // Git commits nothing while a file is in conflict.
+    found.retain(|file| !file.is_unmerged);
     Ok(found)
 }
 
@@ -109,15 +104,14 @@ fn staged_brains(project: &Project, listing: &Listing) -> Result<Vec<BrainFile>>
 }
 
 /// Secrets and conflict markers. Each file is read by itself, so a broken or orphaned one is covered too.
-fn faults_of_text(project: &Project, git: &Git, files: &[Staged]) -> Result<Vec<Problem>> {
-    let mut problems = Vec::new();
+fn faults_of_text(project: &Project, git: &Git, files: &[StagedFile]) -> Result<Vec<Problem>> {
+    let root = &project.workspace.root;
+    let Some(first) = files.first() else { return Ok(Vec::new()) };
+    // Text is checked alike whichever brain it belongs to, so one checker serves for all.
+    let any_brain = BrainFile::at(root.join(&first.path));
+    let mut checker = Checker::new(project, &any_brain)?;
     for file in files {
-        let path = project.workspace.root.join(&file.path);
-        let owner = project.workspace.brains.iter().find(|brain| brain.owns(&path));
-        let owner = owner.cloned().unwrap_or_else(|| BrainFile::at(path.clone()));
-        let mut checker = Checker::new(project, &owner)?;
-        checker.text(&path, &encoding_rs::UTF_8.decode(&git.file_content(file.entry.id, &file.path)?).0);
-        problems.extend(checker.problems);
+        checker.text(&root.join(&file.path), &encoding_rs::UTF_8.decode(&git.file_content(file.id, &file.path)?).0);
     }
-    Ok(problems)
+    Ok(checker.problems)
 }

@@ -106,6 +106,11 @@ impl Git {
     fn fetch_from(&self, remote: &str, ids: &str) -> Result<()> {
         let settings = ["-c", "fetch.negotiationAlgorithm=noop", "-c", "maintenance.auto=false"];
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--stdin"];
-        self.ask_with_input(&[&settings[..], &fetch, &["--", remote]].concat(), ids.as_bytes()).map(drop)
+        let mut args = [&settings[..], &fetch].concat();
+        if self.setting(&format!("remote.{remote}.partialclonefilter")).is_none() {
+            args.push("--filter=blob:none");
+        }
+        args.extend(["--", remote]);
+        self.ask_with_input(&args, ids.as_bytes()).map(drop)
     }
 }
