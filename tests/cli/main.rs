@@ -35,6 +35,7 @@ mod prompts;
 mod sandbox;
 mod save;
 mod search;
+mod secrets;
 #[path = "../support/server.rs"]
 mod server;
 mod setup;

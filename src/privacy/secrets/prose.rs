@@ -1,0 +1,244 @@
+//! Credentials in sentences: "the password for the staging db is …", "use … as the token".
+
+use std::ops::Range;
+
+use super::REDACTED;
+use super::cursor::{Cursor, Value, is_quote};
+use super::names::{Name, Role};
+use super::syntax::{Binding, demand, value_on_next_line};
+use super::values::Demand;
+use super::words::{Words, has_digit, is_hex, is_number, words_of};
+
+/// The words after which the value comes.
+static LINKS: Words =
+    Words::new("is was are were be to now still just currently remains becomes as ist es est it's its");
+
+/// The words with which a sentence about a credential goes on. After any other, as in "password reset", the sentence
+/// is about something else.
+static CONTINUATIONS: Words = Words::new(
+    "for of on in at from with i we you they he she that which has have had got gets should might could may will would must changed \
+     set rotated updated here below used lautet",
+);
+
+/// A sentence with one of these tells of a credential's handling, and the odd word in it is something else.
+static OTHER_SUBJECTS: Words = Words::new(
+    "commit hash digest checksum fingerprint id version branch ticket moved renamed named called sent passed added \
+     written belongs refers points request trace",
+);
+
+/// In a brain, these stand between texts that were redacted one by one.
+const FIELD_ENDS: &[&str] = &["—", "|"];
+
+const MOST_WORDS_BETWEEN: usize = 10;
+
+pub fn secret<'a>(name: &Name<'a>, after_name: Cursor<'a>) -> Option<Range<usize>> {
+    if name.ends_path() {
+        return None;
+    }
+    let is_about_login = ["creds", "credentials"].iter().any(|word| name.text.eq_ignore_ascii_case(word));
+    if is_about_login && let Some(span) = login_pair(after_name.text, name.span.clone()) {
+        return Some(span);
+    }
+    after_the_name(name, after_name).or_else(|| before_the_name(name, after_name))
+}
+
+/// Walks the sentence after the name, and tries the first word and each one that follows a link. Any other word
+/// counts only if it can be nothing but a key.
+fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<usize>> {
+    if cursor.take(|byte| is_quote(byte) || byte == b'*') == "'" {
+        cursor.eat("s");
+    }
+    // "Pass x86_64" and "pin 2024" are orders, unless a user's name came just before.
+    let is_verb = name.role != Role::Password && words_of(name.text).any(|word| VERBS.has(word));
+    let follows_user =
+        || name.line_before().rsplit(' ').take(5).any(|word| ["user", "username", "login"].contains(&word));
+    // What follows an identifier directly has been judged as a directive's value.
+    let mut is_linked = !name.is_identifier && (!is_verb || follows_user());
+    if cursor.eat(",") {
+        // In "a new password, …, which" the value stands in apposition; in code, the next argument does.
+        is_linked = !is_verb && !name.is_identifier && !name.line_before().contains(['(', '[', '{', ',']);
+    }
+    for position in 0..MOST_WORDS_BETWEEN {
+        if !cursor.skip_spaces() {
+            // A label may have its value below it.
+            return if position == 0 { unlinked_word(name, value_on_next_line(cursor)?) } else { None };
+        }
+        if cursor.eat_any(&["-> ", "=> ", "= ", "- ", "— ", "– ", "→ "]) {
+            // In a brain's item, a dash starts the reason, which is a text of its own.
+            if cursor.follows("— ") && may_be_in_item(name) {
+                return unlinked_word(name, cursor.value());
+            }
+            is_linked = true;
+        }
+        let opens_aside = cursor.eat("(");
+        cursor.eat("**");
+        let word = cursor.value();
+        let found = if is_linked {
+            linked_word(name, word)
+        } else if position == 0 && name.is_identifier {
+            None
+        } else {
+            unlinked_word(name, word)
+        };
+        if found.is_some() {
+            return found;
+        }
+
+        let is_link = LINKS.has(word.text) && !(is_verb && ["to", "as"].contains(&word.text));
+        let continues = if is_verb { word.text == "for" } else { CONTINUATIONS.has(word.text) };
+        // "Unseal Key 1:", "Secret Key [None]:".
+        let is_aside =
+            opens_aside || word.text.starts_with('[') || (is_number(word.text) && cursor.peek() == Some(b':'));
+        let is_over = OTHER_SUBJECTS.has(word.text) || word.text.is_empty() || word.text == REDACTED;
+        if is_over || !(position > 0 || is_link || is_aside || continues) {
+            return None;
+        }
+        // The last two close an account in MySQL's `SET PASSWORD FOR`.
+        cursor.eat_any(&[")", ",", "@'%'", "@'localhost'"]);
+        let has_colon = cursor.eat(":");
+        if has_colon && let Some(value) = value_on_next_line(cursor) {
+            return demand(name.role, Binding::Loose).check(value);
+        }
+        is_linked = is_link || has_colon;
+        let is_set_to_string =
+            word.text == "to" && position == 0 && cursor.ahead().trim_start().starts_with(['"', '\'']);
+        if is_link
+            && (["is", "was"].contains(&word.text) || is_set_to_string)
+            && let Some(span) = stated(name, cursor)
+        {
+            return Some(span);
+        }
+    }
+    None
+}
+
+static VERBS: Words = Words::new("pass pin");
+
+/// An item may have line breaks in it, and may start further back than can be seen.
+fn may_be_in_item(name: &Name) -> bool {
+    let opens_item = |line: &str| line.starts_with(|c: char| "-*+|".contains(c) || c.is_ascii_digit());
+    name.before.len() < name.span.start || name.before.lines().any(opens_item)
+}
+
+fn linked_word(name: &Name, word: Value) -> Option<Range<usize>> {
+    if is_short_commit(word.text) {
+        return None;
+    }
+    // `with password "…"` cites it; `the password "field"` does not.
+    let is_cited = word.is_quoted && word.start == name.span.end + 2 && name.before.ends_with("and ");
+    let is_code = name.text.eq_ignore_ascii_case("passcode") && is_number(word.text);
+    demand(name.role, if is_cited || is_code { Binding::Literal } else { Binding::Loose }).check(word)
+}
+
+fn is_short_commit(word: &str) -> bool {
+    (7..=8).contains(&word.len()) && is_hex(word) && !is_number(word)
+}
+
+fn unlinked_word(name: &Name, word: Value) -> Option<Range<usize>> {
+    /// The identifiers of most services are shorter, or have a prefix and an underscore.
+    const SHORTEST: usize = 24;
+    let is_bare_key = word.text.len() >= SHORTEST && word.text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if is_bare_key && matches!(name.role, Role::Password | Role::Key) {
+        Demand::RandomButNoDigest.check(word)
+    } else {
+        None
+    }
+}
+
+/// The word after "is" or "was", of which less is demanded if it stands out from the sentence.
+fn stated(name: &Name, mut cursor: Cursor) -> Option<Range<usize>> {
+    const SHORTEST_TOKEN: usize = 12;
+    cursor.skip_spaces();
+    let word = cursor.value();
+    let binding = match name.role {
+        Role::Password if stands_out(word) => Binding::Literal,
+        Role::Key if word.text.len() >= SHORTEST_TOKEN => Binding::Likely,
+        _ => return None,
+    };
+    if is_short_commit(word.text) { None } else { demand(name.role, binding).check(word) }
+}
+
+/// A word in quotes, a long number, or several words run together that do not form a description.
+fn stands_out(word: Value) -> bool {
+    const LONGER_THAN_WORDS: usize = 17;
+    const SHORTEST_NUMBER: usize = 6;
+    let text = word.text;
+    if text.contains(['_', '.']) {
+        return false;
+    }
+    let is_description = text.split('-').any(|part| CONTINUATIONS.has(part) || LINKS.has(part) || part == "per");
+    let is_passphrase = match text.split('-').count() {
+        1 => text.len() >= LONGER_THAN_WORDS || (is_number(text) && text.len() >= SHORTEST_NUMBER),
+        2 => false,
+        3 => has_digit(text) && text.starts_with(char::is_alphabetic),
+        _ => true,
+    };
+    word.is_quoted || (is_passphrase && !is_description)
+}
+
+/// "… is the password", "use … as the API key".
+fn before_the_name(name: &Name, mut after_name: Cursor) -> Option<Range<usize>> {
+    const MOST_WORDS_BACK: usize = 5;
+    after_name.skip_spaces();
+    let next_word = after_name.take(|byte| byte.is_ascii_alphabetic());
+    let ends_phrase = next_word.is_empty() || next_word == "and" || CONTINUATIONS.has(next_word);
+    if !name.before.ends_with(' ') || !ends_phrase {
+        return None;
+    }
+    let line = name.line_before();
+    let mut words = line.trim_end().rsplit(' ').take(MOST_WORDS_BACK).take_while(|word| !FIELD_ENDS.contains(word));
+    words.find(|word| {
+        ["as", "is"].contains(word) || (*word == "for" && (line.contains("use ") || line.contains("try ")))
+    })?;
+    let start = name.span.start - line.len() + line.rfind(words.next()?)?;
+    linked_word(name, Cursor::new(after_name.text, start).value())
+}
+
+/// Four or more plain words without quotes that end a line or a sentence: "the passphrase is …".
+pub fn passphrase(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+    const FEWEST_WORDS: usize = 4;
+    let mut cursor = Cursor::new(text, anchor.end);
+    if !cursor.eat_any(&[" is:", " is ", ":", "=", " ="]) {
+        return None;
+    }
+    cursor.skip_spaces();
+    let start = cursor.at;
+    let words = cursor.take(|byte| byte.is_ascii_lowercase() || byte == b' ').trim_end();
+    let is_whole = cursor.ends_line() || cursor.eat_any(&[".", ","]);
+    let goes_on_with_verb = words.split(' ').next().is_some_and(|first| first.ends_with("ed") || first.ends_with("ly"));
+    if !is_whole || goes_on_with_verb || words.split(' ').count() < FEWEST_WORDS {
+        return None;
+    }
+    Demand::Chosen.check(Value { text: words, start, is_quoted: true })
+}
+
+/// The second of a pair: "log in with admin / …", "credentials: admin:…".
+pub fn login_pair(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+    let mut cursor = Cursor::new(text, anchor.end);
+    let mut is_linked = cursor.eat_any(&[":", " ="]);
+    for _ in 0..MOST_WORDS_BETWEEN / 2 {
+        if !cursor.skip_spaces() {
+            return None;
+        }
+        let word = cursor.value();
+        if is_linked {
+            let password = if cursor.eat(" / ") { Some(cursor.value()) } else { word.after(&['/', ':']) };
+            if let Some(password) = password.filter(|password| !password.text.contains('/')) {
+                return Demand::Mixed.check(password);
+            }
+        }
+        is_linked = cursor.eat(":") || LINKS.has(word.text) || ["with", "using"].contains(&word.text);
+    }
+    None
+}
+
+/// The value after the word for "password" in another language.
+pub fn after_foreign_label(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+    let mut cursor = Cursor::new(text, anchor.end);
+    cursor.take(|byte| is_quote(byte) || byte == b' ');
+    if !cursor.eat_any(&[":", "=", "：", "est ", "es ", "ist ", "é ", "是", "は"]) {
+        return None;
+    }
+    cursor.skip_spaces();
+    Demand::Mixed.check(cursor.value()).filter(|span| text[span.clone()].is_ascii())
+}

@@ -1,0 +1,150 @@
+//! Runs the rules over a text and puts their hits in order.
+
+use std::ops::Range;
+
+use super::anchors::{self, Anchor};
+use super::cursor::{Cursor, MAY_BE_CUT_SHORT, REACH};
+use super::rules::Matcher;
+use super::values::{is_distinctive, is_unlike_words};
+use super::view::View;
+use super::{REDACTED, Secret, calls, commands, keys, logins, syntax};
+
+/// Removing a secret can bring a value within reach of a name, so the redacted text is scanned again. Real text
+/// is clean at the second pass; the limit keeps the time linear for any other.
+const MOST_PASSES: usize = 8;
+
+/// Every secret in `text`, in order and without overlaps.
+pub fn find(text: &str) -> Vec<Secret> {
+    if pass(text).is_empty() {
+        return Vec::new();
+    }
+    // Few texts come this far. Earlier marks are read in their plain form.
+    let plain = View::redacted(text, marks(text).into_iter());
+    in_original(&plain, all_passes(&plain.text))
+}
+
+fn all_passes(text: &str) -> Vec<Secret> {
+    let mut found: Vec<Secret> = Vec::new();
+    for _ in 0..MOST_PASSES {
+        let redacted = View::redacted(text, found.iter().map(|secret| secret.span.clone()));
+        let marks = marks(&redacted.text);
+        let known = found.len();
+        for secret in pass(&redacted.text) {
+            let parts = outside(&marks, secret.span.clone());
+            found.extend(parts.iter().map(|part| Secret { span: redacted.original(part), ..secret }));
+        }
+        if found.len() == known {
+            break;
+        }
+        found = merged(found);
+    }
+    found
+}
+
+fn pass(original: &str) -> Vec<Secret> {
+    let view = View::unescaped(original);
+    let text: &str = &view.text;
+    let mut found = Vec::new();
+    let mut from = 0;
+    while let Some(at) = anchors::next_candidate(text, from) {
+        for anchor in anchors::at(text, at) {
+            apply(text, &anchor, &mut found);
+        }
+        // A long hit was read to its end, which must not happen again for each anchor in it.
+        from = match found.last() {
+            Some(Secret { span, .. }) if span.end > at && span.len() > REACH => span.end,
+            _ => at + 1,
+        };
+    }
+    // One character is too short for an anchor.
+    for at in memchr::memchr_iter(b'@', text.as_bytes()) {
+        found.extend(logins::without_scheme(text, at).map(|span| judged(text, span, "password in a URL")));
+    }
+
+    in_original(&view, merged(found))
+}
+
+fn in_original(view: &View, mut secrets: Vec<Secret>) -> Vec<Secret> {
+    for secret in &mut secrets {
+        secret.span = view.original(&secret.span);
+    }
+    secrets
+}
+
+/// Adds what the rule of `anchor` finds there.
+fn apply(text: &str, anchor: &Anchor, found: &mut Vec<Secret>) {
+    let kind = anchor.rule.kind;
+    let certain = |span| Secret { span, kind, is_doubtful: false };
+    let judged = |span| judged(text, span, kind);
+    let span = anchor.span.clone();
+    match anchor.rule.matcher {
+        Matcher::Prefix { least } => found.extend(keys::prefixed(text, anchor, least).map(certain)),
+        Matcher::Infix { before, after } => found.extend(keys::infixed(text, anchor, before, after).map(certain)),
+        Matcher::Key(matcher) => found.extend(matcher(text, span).map(certain)),
+        Matcher::Url => found.extend(logins::in_url(text, span).map(|span| {
+            // Nothing but a password stands there, so it is enough that it is no plain word.
+            let password = &text[span.clone()];
+            let is_doubtful = password.len() < 6 || !is_unlike_words(password);
+            Secret { span, kind, is_doubtful }
+        })),
+        Matcher::Context(matcher) => found.extend(matcher(text, span).map(judged)),
+        Matcher::Name => found.extend(syntax::secret(text, span).map(judged)),
+        Matcher::Several(matcher) => found.extend(matcher(text, span).into_iter().map(judged)),
+        Matcher::Command(ref command) => found.extend(commands::secrets(text, span, command).into_iter().map(judged)),
+        Matcher::Call { argument } => found.extend(calls::secret(text, span, argument).map(judged)),
+    }
+}
+
+/// A hit that rests on its surroundings. Matchers read only the start of a long value, so this takes in the rest.
+fn judged(text: &str, mut span: Range<usize>, kind: &'static str) -> Secret {
+    let is_doubtful = !is_distinctive(&text[span.clone()]);
+    if span.len() >= MAY_BE_CUT_SHORT {
+        let mut cursor = Cursor::new(text, span.end);
+        cursor.take_all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-.%~".contains(&byte));
+        span.end = cursor.at;
+    }
+    Secret { span, kind, is_doubtful }
+}
+
+/// `secrets` in order, with those that overlap joined. Where two rules found the same value, the surer one names it.
+fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| secret.span.start);
+    let mut joined: Vec<Secret> = Vec::new();
+    for secret in secrets {
+        match joined.last_mut() {
+            Some(last) if last.span == secret.span && !secret.is_doubtful => *last = secret,
+            Some(last) if secret.span.start < last.span.end => last.span.end = last.span.end.max(secret.span.end),
+            _ => joined.push(secret),
+        }
+    }
+    joined
+}
+
+/// The marks of an earlier redaction: `[redacted]` and `[redacted:0123abcd]`.
+fn marks(text: &str) -> Vec<Range<usize>> {
+    const TAG_LENGTH: usize = 8;
+    let opening = REDACTED.trim_end_matches(']');
+    let mut marks = Vec::new();
+    for (start, _) in text.match_indices(opening) {
+        let mut cursor = Cursor::new(text, start + opening.len());
+        let is_well_tagged = !cursor.eat(":") || cursor.take(|byte| byte.is_ascii_hexdigit()).len() == TAG_LENGTH;
+        if is_well_tagged && cursor.eat("]") {
+            marks.push(start..cursor.at);
+        }
+    }
+    marks
+}
+
+/// The parts of `span` that lie outside `marks`.
+fn outside(marks: &[Range<usize>], span: Range<usize>) -> Vec<Range<usize>> {
+    let first = marks.partition_point(|mark| mark.end <= span.start);
+    let mut parts = Vec::new();
+    let mut start = span.start;
+    for mark in marks[first..].iter().take_while(|mark| mark.start < span.end) {
+        parts.push(start..mark.start);
+        start = mark.end;
+    }
+    parts.push(start..span.end);
+    parts.retain(|part| !part.is_empty());
+    parts
+}
