@@ -51,7 +51,7 @@ impl Client {
             endpoint: endpoint.clone(),
             redactor,
             key,
-            agent: net::agent(timeout),
+            agent: net::agent(&endpoint.url, timeout),
             retries: if patient { RETRIES } else { 0 },
             timeout,
             last_request: Cell::new(None),

@@ -23,6 +23,7 @@ mod search;
 mod sessions;
 mod setup;
 mod share;
+mod sync;
 mod ui;
 mod why;
 
@@ -132,7 +133,7 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Model(args::Model::Install { from }) => index::install_model(ui, project, from.as_deref()),
         Command::Setup(args) => setup::setup(ui, project, args),
         Command::Serve(args) => share::serve(ui, project, args),
-        Command::Sync(args) => share::sync(ui, project, args),
+        Command::Sync(args) => sync::sync(ui, project, args),
         Command::Export(filters) => share::export(ui, project, filters),
         Command::Completions { shell } => {
             manual::completions(ui, shell);

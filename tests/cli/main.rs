@@ -31,6 +31,7 @@ mod mcp;
 mod meaning;
 mod merge_cases;
 mod prompts;
+mod proxy;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod save;

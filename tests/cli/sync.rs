@@ -1,6 +1,10 @@
 //! `sync` against a real PostgreSQL, and `export`.
 #![cfg(unix)]
 
+mod hosting;
+mod origins;
+mod withdrawals;
+
 use std::io::Read;
 
 use serde_json::{Value, json};
@@ -8,6 +12,8 @@ use serde_json::{Value, json};
 use crate::database::{PASSWORD, Postgres};
 use crate::sandbox::{Sandbox, column};
 use crate::transcripts::Claude;
+
+const SHOP: &str = "https://example.com/team/shop";
 
 fn member(url: &str, email: &str, origin: &str) -> Sandbox {
     let mut shop = Sandbox::new();
@@ -19,16 +25,23 @@ fn member(url: &str, email: &str, origin: &str) -> Sandbox {
 
 fn team(server: &Postgres) -> (Sandbox, Sandbox) {
     let url = server.url("owner");
-    (
-        member(&url, "one@example.com", "git@example.com:team/shop.git"),
-        member(&url, "two@example.com", "https://example.com/team/shop"),
-    )
+    (member(&url, "one@example.com", "git@example.com:team/shop.git"), member(&url, "two@example.com", SHOP))
 }
 
 fn rows(server: &Postgres, from: &str) -> i64 {
-    server.client().query_one(&format!("SELECT count(*) FROM {from}"), &[]).unwrap().get(0)
+    let mut client = server.client();
+    client.batch_execute("SET search_path = brain").unwrap();
+    client.query_one(&format!("SELECT count(*) FROM {from}"), &[]).unwrap().get(0)
 }
 
+/// Makes `role` a member, with the statements that the manual gives.
+fn admit(server: &Postgres, role: &str) {
+    let mut blocks = include_str!("../../docs/sync.md").split("```");
+    let grants = blocks.find_map(|block| block.strip_prefix("sql").filter(|sql| sql.contains("TO member"))).unwrap();
+    server.run(&grants.replace("TO member", &format!("TO {role}")));
+}
+
+/// How many sessions were pushed, pulled, withdrawn and deleted.
 #[track_caller]
 fn sync(shop: &Sandbox) -> [u64; 4] {
     let done = shop.json(&["sync", "--yes"]);
@@ -49,7 +62,7 @@ fn a_session_is_shared_grows_and_is_withdrawn() {
     Claude::start(&one.at("elsewhere"), "private", "").user("Another project");
 
     one.brain(&["sync"]).exits(3).says("1 session of example.com/team/shop").says("marmalade").never_says(PASSWORD);
-    assert_eq!(rows(&server, "pg_tables WHERE schemaname = 'public'"), 0);
+    assert_eq!(rows(&server, "pg_tables WHERE schemaname IN ('public', 'brain')"), 0);
     assert_eq!([sync(&one), sync(&one), sync(&two), sync(&two)], [[1, 0, 0, 0], [0; 4], [0, 1, 0, 0], [0; 4]]);
     assert_eq!(rows(&server, "session_messages WHERE content LIKE '%in ./src with [redacted]%'"), 1);
     assert_eq!(rows(&server, "session_files WHERE file_path = 'src/refund.rs' AND action = 'modified'"), 1);
@@ -135,43 +148,17 @@ fn only_the_owner_withdraws_another_author() {
     let (owner, reader) = team(&server);
     Claude::start(&owner, "first", "").user("The owner's");
     sync(&owner);
-    let grant = "GRANT SELECT, INSERT, UPDATE, DELETE ON sessions, session_messages, session_files TO plain; GRANT SELECT ON brain_migrations TO plain";
-    server.client().batch_execute(&format!("CREATE ROLE plain LOGIN PASSWORD '{PASSWORD}'; {grant}")).unwrap();
-    let plain = member(&server.url("plain"), "three@example.com", "https://example.com/team/shop");
+    server.add_logins(&["plain"]);
+    admit(&server, "plain");
+    let plain = member(&server.url("plain"), "three@example.com", SHOP);
     Claude::start(&plain, "second", "").user("About marmalade");
     assert_eq!([sync(&plain), sync(&reader)], [[1, 1, 0, 0], [0, 2, 0, 0]]);
     plain.brain(&["sync", "--withdraw-author", "one@example.com", "--yes"]).exits(1).says("owner");
+    plain.brain(&["sync", "--withdraw", "first", "--yes"]).exits(1).says("owner");
     assert_eq!(owner.json(&["sync", "--withdraw-author", "Three@example.com", "--yes"])["withdrawn"], 1);
     assert_eq!([sync(&plain), sync(&reader)], [[0; 4], [0, 0, 0, 1]]);
-    server.client().batch_execute("INSERT INTO brain_migrations VALUES (99)").unwrap();
+    server.run("INSERT INTO brain.brain_migrations VALUES (99)");
     owner.brain(&["sync"]).exits(1).says("newer version");
-}
-
-#[test]
-fn certificates_are_checked_and_the_password_is_never_shown() {
-    let server = Postgres::start();
-    let try_with = |url: &str, trusts: bool| {
-        let mut shop = member(url, "one@example.com", "https://example.com/team/shop");
-        shop.variables.extend(trusts.then(|| ("SSL_CERT_FILE", server.folder.path().join("ca.crt").into())));
-        shop.brain(&["sync", "--yes"]).never_says(PASSWORD)
-    };
-    let by_address = server.url("owner") + "?sslmode=verify-full";
-    let by_name = by_address.replace("127.0.0.1", "localhost");
-    try_with(&by_name, false).exits(1).says("certificate");
-    try_with(&by_address, true).exits(1).says("certificate");
-    if cfg!(target_os = "linux") {
-        try_with(&by_name, true).exits(0);
-    }
-    try_with(&format!("postgres://owner:{PASSWORD}@db.invalid/shop?sslmode=disable"), true).exits(1).says("needs TLS");
-    try_with(&format!("mysql://owner:{PASSWORD}@localhost"), true).exits(1).says("BRAIN_DATABASE_URL");
-    try_with(&server.url("nobody"), true).exits(1).says("authentication failed");
-    let url = server.url("owner");
-    drop(server);
-    member(&url, "one@example.com", "https://example.com/team/shop")
-        .brain(&["sync", "--yes"])
-        .exits(1)
-        .says("refused")
-        .never_says(PASSWORD);
 }
 
 #[test]

@@ -257,6 +257,12 @@ pub struct Sync {
     /// Withdraw all of an author's sessions of this project, for everyone; for the database's owner
     #[arg(long, value_name = "EMAIL")]
     pub withdraw_author: Option<String>,
+    /// Withdraw a session for everyone, even one that this machine no longer has
+    #[arg(long, value_name = "ID", conflicts_with = "withdraw_author")]
+    pub withdraw: Vec<String>,
+    /// Keep this origin's history apart from that of the repository's former origin
+    #[arg(long, conflicts_with_all = ["withdraw", "withdraw_author"])]
+    pub separate: bool,
     #[command(flatten)]
     pub consent: super::document::Consent,
 }

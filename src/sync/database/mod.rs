@@ -1,47 +1,64 @@
 //! The team's history in PostgreSQL.
 //!
-//! Invariant: a session is written whole, in one transaction, and is known by the hash of its content.
-//! No clock and no sequence number decides what is new, so neither skew nor commit order can hide a session.
+//! Invariants:
+//!
+//! - A session is written whole, in one transaction, and is known by the hash of its content. No clock and no
+//!   sequence number decides what is new, so neither skew nor commit order can hide a session.
+//! - Nothing outlives a transaction, as a pooler may give the next one to another connection. So statements are
+//!   unnamed, which is what `query_typed` sends, and tables are named with their schema.
+//! - Row security skips rows in silence, so each change returns what it really changed.
 
-mod connect;
+mod access;
+mod address;
+mod parameters;
+mod schema;
+mod shared;
+mod tls;
+mod write;
+
+use std::collections::BTreeSet;
 
 use postgres::Client;
 use postgres::error::SqlState;
+use postgres::types::{ToSql, Type};
 
-pub use connect::Address;
+pub use address::Address;
+use schema::Tables;
+pub use shared::Shared;
 
 use crate::error::{Error, Result};
-use crate::transcript::Millis;
+use crate::sidecar::archive::session_key;
 
-/// Add a file for each change, and never edit one that was released.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+pub struct Database {
+    client: Client,
+    /// `None` until the first sync creates them.
+    tables: Option<Tables>,
+}
 
-pub struct Database(Client);
+/// The projects and authors that have sessions, spelt as they are stored.
+#[derive(Default)]
+pub struct Labels {
+    pub projects: BTreeSet<String>,
+    pub authors: BTreeSet<String>,
+}
+
+/// Says that two origins are one project.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rename {
+    pub old_name: String,
+    pub new_name: String,
+}
 
 /// What the server has of a session, without its content.
 pub struct Listed {
     pub id: String,
+    pub key: u64,
+    pub project: String,
     pub author: String,
+    /// The role that may change it.
+    pub pushed_by: String,
     /// `None` once it is withdrawn.
     pub digest: Option<u64>,
-}
-
-/// A session as it leaves the machine.
-pub struct Shared {
-    pub id: String,
-    pub key: u64,
-    pub task: Option<String>,
-    pub agent: String,
-    pub started: Millis,
-    pub ended: Millis,
-    pub summary: String,
-    pub tokens: u64,
-    pub events: Vec<u8>,
-    pub digest: u64,
-    /// The role, text and time of each.
-    pub messages: Vec<(&'static str, String, Millis)>,
-    /// The path and action of each.
-    pub files: Vec<(String, &'static str)>,
 }
 
 pub struct Fetched {
@@ -49,162 +66,127 @@ pub struct Fetched {
     pub agent: String,
     pub author: String,
     pub digest: u64,
+    /// One frame of an archive.
     pub events: Vec<u8>,
 }
 
 impl From<postgres::Error> for Error {
     fn from(error: postgres::Error) -> Self {
-        // A server's detail line can quote a row, so only its message is shown.
-        let cause = error.as_db_error().map(|refusal| refusal.message().to_owned());
-        let cause = cause.or_else(|| Some(format!("{error}: {}", std::error::Error::source(&error)?)));
-        Error::new(format!("The team database failed: {}", cause.unwrap_or_else(|| error.to_string())))
+        let cause = match (error.as_db_error(), std::error::Error::source(&error)) {
+            // A server's detail line can quote a row, so only its message is shown.
+            (Some(refusal), _) => refusal.message().to_owned(),
+            (None, Some(source)) => format!("{error}: {source}"),
+            (None, None) => error.to_string(),
+        };
+        Error::new(format!("The team database failed: {cause}"))
             .hint("Check BRAIN_DATABASE_URL, the server and your grants, then sync again. Nothing is lost meanwhile.")
     }
 }
 
-/// PostgreSQL's text cannot hold a NUL.
-fn storable(text: &str) -> String {
-    text.replace('\0', "\u{fffd}")
-}
-
 impl Database {
+    /// Connects, and changes nothing.
     pub fn open(address: &Address) -> Result<Self> {
-        address.connect().map(Self)
+        let mut client = address.connect()?;
+        let tables = Tables::find(&mut client)?;
+        Ok(Self { client, tables })
     }
 
-    fn version(client: &mut impl postgres::GenericClient) -> Result<usize> {
-        let version = match client.query_one("SELECT count(*) FROM brain_migrations", &[]) {
-            Err(error) if error.code() == Some(&SqlState::UNDEFINED_TABLE) => 0,
-            row => row?.get::<_, i64>(0) as usize,
-        };
-        if version > MIGRATIONS.len() {
-            return Err(Error::new("The team database was set up by a newer version").hint("Upgrade brain."));
-        }
-        Ok(version)
+    pub fn has_tables(&self) -> bool {
+        self.tables.is_some()
     }
 
-    pub fn migrate(&mut self) -> Result<()> {
-        if Self::version(&mut self.0)? == MIGRATIONS.len() {
-            return Ok(());
-        }
-        let mut transaction = self.0.transaction()?;
-        transaction.batch_execute(
-            "SELECT pg_advisory_xact_lock(hashtext('brain_migrations'));
-             CREATE TABLE IF NOT EXISTS brain_migrations (version INTEGER PRIMARY KEY)",
-        )?;
-        for (version, sql) in (1i32..).zip(MIGRATIONS).skip(Self::version(&mut transaction)?) {
-            transaction.batch_execute(sql)?;
-            transaction.execute("INSERT INTO brain_migrations VALUES ($1)", &[&version])?;
-        }
-        Ok(transaction.commit()?)
+    fn is_current(&self) -> bool {
+        self.tables.as_ref().is_some_and(Tables::is_current)
     }
 
-    /// A database that was never used lists nothing, and stays untouched.
-    pub fn list(&mut self, project: &str) -> Result<Vec<Listed>> {
-        if Self::version(&mut self.0)? == 0 {
+    /// Creates or upgrades the tables, which must precede any change. Returns what the owner should be told.
+    pub fn migrate(&mut self) -> Result<Vec<String>> {
+        if self.is_current() {
             return Ok(Vec::new());
         }
-        let rows =
-            self.0.query("SELECT id, author, digest FROM sessions WHERE project = $1 ORDER BY id", &[&project])?;
-        let read = |row: &postgres::Row| Listed {
-            id: row.get(0),
-            author: row.get(1),
-            digest: row.get::<_, Option<i64>>(2).map(i64::cast_unsigned),
-        };
-        Ok(rows.iter().map(read).collect())
+        let (tables, notes) = schema::migrate(&mut self.client)?;
+        self.tables = Some(tables);
+        Ok(notes)
     }
 
-    /// Returns how many it took. It refuses one that is withdrawn, another author's, or older than its own copy.
-    /// `sessions` are in order of id, so that two writers cannot deadlock.
-    pub fn push(&mut self, project: &str, author: &str, sessions: &[Shared]) -> Result<usize> {
-        fn column<T>(sessions: &[Shared], cell: impl Fn(&Shared) -> T) -> Vec<T> {
-            sessions.iter().map(cell).collect()
+    /// Selects from `sessions`, wherever it is. A database that was never used has no rows, and stays untouched.
+    fn select(
+        &mut self,
+        columns: &str,
+        condition: &str,
+        values: &[(&(dyn ToSql + Sync), Type)],
+    ) -> Result<Vec<postgres::Row>> {
+        let Some(Tables { schema, .. }) = &self.tables else { return Ok(Vec::new()) };
+        match self.client.query_typed(&format!("SELECT {columns} FROM {schema}.sessions WHERE {condition}"), values) {
+            // Another client has upgraded the database meanwhile, which moves the table.
+            Err(error) if error.code() == Some(&SqlState::UNDEFINED_TABLE) && !self.is_current() => {
+                self.tables = Tables::find(&mut self.client)?;
+                if self.is_current() { self.select(columns, condition, values) } else { Err(error.into()) }
+            }
+            rows => Ok(rows?),
         }
-        let mut transaction = self.0.transaction()?;
-        let taken = transaction.query(
-            "INSERT INTO sessions AS old (id, task_id, agent, started_at, ended_at, summary, tokens_used, key, events, digest, project, author)
-             SELECT id, task, agent, to_timestamp(started / 1e3), to_timestamp(ended / 1e3), summary, tokens, key, events, digest, $11, $12
-             FROM unnest($1::text[], $2::text[], $3::text[], $4::int8[], $5::int8[], $6::text[], $7::int8[], $8::int8[], $9::bytea[], $10::int8[])
-                 AS new (id, task, agent, started, ended, summary, tokens, key, events, digest)
-             ON CONFLICT (id) DO UPDATE SET (task_id, started_at, ended_at, summary, tokens_used, events, digest, project) =
-                 (excluded.task_id, excluded.started_at, excluded.ended_at, excluded.summary, excluded.tokens_used, excluded.events, excluded.digest, excluded.project)
-             WHERE old.author = excluded.author AND old.ended_at <= excluded.ended_at AND old.digest <> excluded.digest
-             RETURNING id",
-            &[
-                &column(sessions, |own| storable(&own.id)),
-                &column(sessions, |own| own.task.as_deref().map(storable)),
-                &column(sessions, |own| storable(&own.agent)),
-                &column(sessions, |own| own.started),
-                &column(sessions, |own| own.ended),
-                &column(sessions, |own| storable(&own.summary)),
-                &column(sessions, |own| own.tokens.cast_signed()),
-                &column(sessions, |own| own.key.cast_signed()),
-                &sessions.iter().map(|own| &own.events[..]).collect::<Vec<_>>(),
-                &column(sessions, |own| own.digest.cast_signed()),
-                &project,
-                &author,
-            ],
-        )?;
-        let ids: Vec<String> = taken.iter().map(|row| row.get(0)).collect();
-        Self::delete_details(&mut transaction, &ids)?;
-        let taken = || sessions.iter().filter(|session| ids.contains(&session.id));
-        let messages = taken().flat_map(|session| {
-            (1..).zip(&session.messages).map(|(number, (role, text, time))| {
-                (format!("{}:{number}", session.id), &session.id, *role, storable(text), *time)
-            })
-        });
-        let (numbered, owners, roles, texts, times): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = messages.collect();
-        transaction.execute(
-            "INSERT INTO session_messages SELECT id, session, role, content, to_timestamp(nullif(millis, 0) / 1e3)
-             FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::int8[]) AS new (id, session, role, content, millis)",
-            &[&numbered, &owners, &roles, &texts, &times],
-        )?;
-        let files = taken()
-            .flat_map(|session| session.files.iter().map(|(path, action)| (&session.id, storable(path), *action)));
-        let (owners, paths, actions): (Vec<_>, Vec<_>, Vec<_>) = files.collect();
-        transaction.execute(
-            "INSERT INTO session_files SELECT * FROM unnest($1::text[], $2::text[], $3::text[])",
-            &[&owners, &paths, &actions],
-        )?;
-        transaction.commit()?;
-        Ok(ids.len())
     }
 
-    fn delete_details(transaction: &mut postgres::Transaction, ids: &[String]) -> Result<()> {
-        for table in ["session_messages", "session_files"] {
-            transaction.execute(&format!("DELETE FROM {table} WHERE session_id = ANY($1)"), &[&ids])?;
+    pub fn labels(&mut self) -> Result<Labels> {
+        let mut labels = Labels::default();
+        for row in self.select("DISTINCT project, author", "true", &[])? {
+            labels.projects.insert(row.get("project"));
+            labels.authors.insert(row.get("author"));
         }
-        Ok(())
+        Ok(labels)
     }
 
-    pub fn fetch(&mut self, ids: &[&str]) -> Result<Vec<Fetched>> {
-        let rows = self.0.query("SELECT id, coalesce(agent, ''), author, digest, events FROM sessions WHERE id = ANY($1) AND digest IS NOT NULL AND events IS NOT NULL", &[&ids])?;
-        let read = |row: &postgres::Row| Fetched {
-            id: row.get(0),
-            agent: row.get(1),
-            author: row.get(2),
-            digest: row.get::<_, i64>(3).cast_unsigned(),
-            events: row.get(4),
-        };
-        Ok(rows.iter().map(read).collect())
+    pub fn renames(&mut self) -> Result<Vec<Rename>> {
+        if !self.is_current() {
+            return Ok(Vec::new());
+        }
+        let rows = self.client.query_typed("SELECT old_name, new_name FROM brain.renames", &[])?;
+        Ok(rows.iter().map(|row| Rename { old_name: row.get("old_name"), new_name: row.get("new_name") }).collect())
     }
 
-    pub fn is_owner(&mut self) -> Result<bool> {
-        Ok(self.0.query_one("SELECT brain_is_owner()", &[])?.get(0))
+    /// The sessions of these projects, those of these authors, and all that are withdrawn.
+    pub fn list(&mut self, projects: &[&str], authors: &[&str]) -> Result<Vec<Listed>> {
+        let values: [(&(dyn ToSql + Sync), _); 2] = [(&projects, Type::TEXT_ARRAY), (&authors, Type::TEXT_ARRAY)];
+        self.list_where("project = ANY($1) OR author = ANY($2) OR digest IS NULL", &values)
     }
 
-    /// Empties an author's sessions: those with `keys` in any project, or all of `project`'s. Returns how many.
-    /// Each keeps a row with its id, which tells the others to delete it and keeps it from being pushed again.
-    pub fn withdraw(&mut self, author: &str, keys: &[u64], project: Option<&str>) -> Result<usize> {
+    pub fn list_keys(&mut self, keys: &[u64]) -> Result<Vec<Listed>> {
         let keys: Vec<i64> = keys.iter().map(|key| key.cast_signed()).collect();
-        let mut transaction = self.0.transaction()?;
-        let rows = transaction.query(
-            "UPDATE sessions SET (task_id, agent, started_at, ended_at, summary, tokens_used, events, digest) = (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
-             WHERE author = $1 AND (key = ANY($2) OR project = $3) AND digest IS NOT NULL RETURNING id",
-            &[&author, &keys, &project],
+        if keys.is_empty() { Ok(Vec::new()) } else { self.list_where("key = ANY($1)", &[(&keys, Type::INT8_ARRAY)]) }
+    }
+
+    fn list_where(&mut self, condition: &str, values: &[(&(dyn ToSql + Sync), Type)]) -> Result<Vec<Listed>> {
+        let rows = self.select("id, project, author, pushed_by, digest", condition, values)?;
+        let read = |row: &postgres::Row| Listed {
+            id: row.get("id"),
+            key: session_key(row.get("id")),
+            project: row.get("project"),
+            author: row.get("author"),
+            pushed_by: row.get("pushed_by"),
+            digest: row.get::<_, Option<i64>>("digest").map(i64::cast_unsigned),
+        };
+        Ok(rows.iter().map(read).collect())
+    }
+
+    /// Leaves out those that are withdrawn.
+    pub fn fetch(&mut self, ids: &[&str]) -> Result<Vec<Fetched>> {
+        let rows = self.select(
+            "id, coalesce(agent, '') AS agent, author, digest, coalesce(events, '') AS events",
+            "id = ANY($1) AND digest IS NOT NULL",
+            &[(&ids, Type::TEXT_ARRAY)],
         )?;
-        Self::delete_details(&mut transaction, &rows.iter().map(|row| row.get(0)).collect::<Vec<_>>())?;
-        transaction.commit()?;
-        Ok(rows.len())
+        let read = |row: &postgres::Row| Fetched {
+            id: row.get("id"),
+            agent: row.get("agent"),
+            author: row.get("author"),
+            digest: row.get::<_, i64>("digest").cast_unsigned(),
+            events: row.get("events"),
+        };
+        Ok(rows.iter().map(read).collect())
+    }
+
+    /// Whether the connected role owns the database, and so may change every row.
+    pub fn is_owner(&mut self) -> Result<bool> {
+        Ok(self.client.query_typed_one("SELECT brain.brain_is_owner()", &[])?.get(0))
     }
 }

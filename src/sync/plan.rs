@@ -1,0 +1,198 @@
+//! Finds out what a sync has to do, and writes nothing to the database.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::database::{Address, Database, Listed, Rename};
+use super::memory::Memory;
+use super::names::Names;
+use super::{Options, Progress, Sync};
+use crate::error::{Error, Result};
+use crate::identity::origin::canonical;
+use crate::identity::{Place, Tie};
+use crate::ops::Project;
+use crate::ops::history::sessions::Row;
+use crate::ops::history::{Filter, History, Opening};
+use crate::repo::files;
+use crate::sidecar::archive;
+use crate::sidecar::index::catalog;
+use crate::sidecar::state::Forgotten;
+
+/// A session of this project that this machine has.
+pub struct Local {
+    pub session: catalog::Session,
+    place: Place,
+    /// Changes whenever its archive file does.
+    pub stamp: u64,
+}
+
+impl<'a> Sync<'a> {
+    pub fn plan(project: &'a Project, address: &Address, options: Options, progress: Progress) -> Result<Self> {
+        let home = &project.env.sidecar;
+        let origin = project.identity().origin().unwrap_or_default().to_owned();
+        let author = project.git()?.setting("user.email").unwrap_or_default().trim().to_lowercase();
+        let obstacle = obstacle(project, &origin, &author)?;
+        home.create(&home.state())?;
+        let lock = files::lock(&home.state().join("sync.lock"))?;
+        let mut memory = Memory::read(home, &address.name, &origin)?;
+        if !author.is_empty() {
+            memory.add_author(&author);
+        }
+        let mut sync = Self {
+            project,
+            database: Database::open(address)?,
+            origin,
+            author,
+            obstacle,
+            memory,
+            forgotten: Forgotten::read(home)?,
+            names: Names::default(),
+            renames_to_add: Vec::new(),
+            renames_to_remove: Vec::new(),
+            remote: HashMap::new(),
+            local: HashMap::new(),
+            due: Vec::new(),
+            preview: Vec::new(),
+            _lock: lock,
+        };
+        let opening = Opening { searches: false, progress, ..Opening::default() };
+        History::run(project, opening, |history| {
+            sync.local = local_sessions(history)?;
+            sync.find_names(options)?;
+            sync.due = sync.due_sessions();
+            let row = |key: &u64| -> Row { history.row(None, Some(&sync.local[key].session)) };
+            sync.preview = sync.due.iter().map(row).collect();
+            Ok(())
+        })?;
+        Ok(sync)
+    }
+
+    /// Settles which origins are this project, and lists the server's sessions accordingly.
+    fn find_names(&mut self, options: Options) -> Result<()> {
+        let mut renames = self.database.renames()?;
+        if options.stands_alone {
+            let involves_us = |rename: &mut Rename| [&rename.old_name, &rename.new_name].contains(&&self.origin);
+            self.renames_to_remove = renames.extract_if(.., involves_us).collect();
+        }
+        self.names = Names::of(&self.origin, &renames);
+        self.list_remote()?;
+
+        // Only a clone's first sync under an origin joins it to others, so that a join which was undone stays so.
+        let is_first = self.memory.has_synced_as(&self.origin, self.clone_tie()) != Some(true);
+        if is_first && !options.stands_alone && self.obstacle.is_none() {
+            let rename = |old_name| Rename { old_name, new_name: self.origin.clone() };
+            self.renames_to_add = self.former_names().into_iter().map(rename).collect();
+        }
+        if !self.renames_to_add.is_empty() {
+            self.names = Names::of(&self.origin, &[renames, self.renames_to_add.clone()].concat());
+            self.list_remote()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn clone_tie(&self) -> Tie {
+        self.project.identity().here.tie
+    }
+
+    fn ran_in_this_clone(&self, local: &Local) -> bool {
+        matches!(local.place.tie, Tie::Clone(_)) && local.place.tie == self.clone_tie()
+    }
+
+    /// The origins that this clone has synced under, and that the server does not know to be this project.
+    ///
+    /// Having had an origin is not enough, as people clone a starter repository and point it at a new project.
+    /// Version 1 kept no record of clones, so there the evidence is a session of this clone that was pushed.
+    fn former_names(&self) -> BTreeSet<String> {
+        let has_synced_as = |origin: &str| self.memory.has_synced_as(origin, self.clone_tie());
+        let former_origins = self.project.identity().former_origins().iter();
+        let mut former: BTreeSet<String> =
+            former_origins.filter(|origin| has_synced_as(origin) == Some(true)).cloned().collect();
+        for (key, local) in &self.local {
+            let Some(listed) = self.remote.get(key) else { continue };
+            if self.ran_in_this_clone(local) && self.memory.has_pushed(*key) {
+                let name = canonical(&listed.project);
+                if has_synced_as(&name).is_none() {
+                    former.insert(name);
+                }
+            }
+        }
+        former.retain(|name| !self.names.contains(name));
+        former
+    }
+
+    /// Lists this project's sessions, the user's own in every project, and all that are withdrawn.
+    pub(super) fn list_remote(&mut self) -> Result<()> {
+        let labels = self.database.labels()?;
+        let projects: Vec<&str> =
+            labels.projects.iter().map(String::as_str).filter(|project| self.names.contains(project)).collect();
+        let authors: Vec<&str> =
+            labels.authors.iter().map(String::as_str).filter(|author| self.memory.is_user(author)).collect();
+        let by_key = |listed: Listed| (listed.key, listed);
+        self.remote = self.database.list(&projects, &authors)?.into_iter().map(by_key).collect();
+
+        // What this machine has or had may be there under a project and an address that are both unknown by now.
+        let known = self.local.keys().copied().chain(self.memory.pushed_keys());
+        let unlisted: HashSet<u64> = known.filter(|key| !self.remote.contains_key(key)).collect();
+        self.remote.extend(self.database.list_keys(&Vec::from_iter(unlisted))?.into_iter().map(by_key));
+        Ok(())
+    }
+
+    /// The keys of the sessions to share that are new or have changed, in order of id.
+    fn due_sessions(&self) -> Vec<u64> {
+        let is_due = |local: &&Local| {
+            let key = &local.session.key;
+            let is_level = self.remote.contains_key(key) && self.memory.own.pushed.get(key) == Some(&local.stamp);
+            !is_level && self.may_push(local)
+        };
+        let mut due: Vec<&Local> = self.local.values().filter(is_due).collect();
+        due.sort_by_key(|local| &local.session.id);
+        due.iter().map(|local| local.session.key).collect()
+    }
+
+    /// Whether this machine's copy of a session is one to share.
+    pub(super) fn may_push(&self, local: &Local) -> bool {
+        let Local { session, place, .. } = local;
+        if self.obstacle.is_some() || self.is_copy(session) {
+            return false;
+        }
+        match self.remote.get(&session.key) {
+            Some(listed) => listed.digest.is_some() && self.is_users(listed) && self.names.contains(&listed.project),
+            // Sessions from before `git init`, and those of another clone of a former origin, are not ours to share.
+            None => {
+                self.ran_in_this_clone(local)
+                    || self.names.has_origin_of(place)
+                    || (place.origin.is_empty() && !place.worktree.is_empty())
+            }
+        }
+    }
+}
+
+/// Why this project's sessions cannot be shared, if they cannot.
+fn obstacle(project: &Project, origin: &str, author: &str) -> Result<Option<Error>> {
+    let privacy = project.settings(None)?.privacy;
+    let is_excluded = privacy.exclude_projects.iter().any(|pattern| project.identity().here.is_named_by(pattern));
+    let error = if origin.is_empty() {
+        Error::new("This repository has no origin, by which teammates' clones are matched")
+            .hint("Add one with `git remote add origin URL`.")
+    } else if author.is_empty() {
+        Error::new("Git has no user.email, which says whose sessions these are")
+            .hint("Set it with `git config user.email ADDRESS`.")
+    } else if !privacy.enabled || is_excluded {
+        Error::new("Your settings keep this project's transcripts out of brain").hint(
+            "Change `session.enabled` or `exclude_projects` to sync it. What was pushed before stays until you run `brain sync --withdraw-author EMAIL`.",
+        )
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(error))
+}
+
+fn local_sessions(history: &History) -> Result<HashMap<u64, Local>> {
+    let stamps = archive::list(&history.project.env.sidecar);
+    let mut sessions = HashMap::new();
+    for session in history.transcripts(&Filter::default())? {
+        let Some(&stamp) = stamps.get(&session.key) else { continue };
+        let place = history.places[&session.place].clone();
+        sessions.insert(session.key, Local { session, place, stamp });
+    }
+    Ok(sessions)
+}

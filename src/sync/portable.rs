@@ -1,0 +1,54 @@
+//! Reads a session from the archive, without this machine's folders.
+
+use crate::error::{Error, Result};
+use crate::identity::Place;
+use crate::ops::Env;
+use crate::repo::files;
+use crate::sidecar::archive::{self, Archived};
+use crate::transcript::{Body, Event};
+
+/// The session's events, with `.` for the repository's folder and `~` for the home folder.
+/// Empty if it has left the archive, and an error if part of it is lost.
+pub fn events(env: &Env, key: u64) -> Result<Vec<Event>> {
+    let Some(mut archived) = Archived::open(&archive::path(&env.sidecar, key))? else { return Ok(Vec::new()) };
+    let user_home = env.user_home.as_deref().map(files::slashed).unwrap_or_default();
+    let mut place = Place::default();
+    let mut events = Vec::new();
+    archived.each(|mut event, _| {
+        if let Body::Place(own) = event.body {
+            place = own;
+            return;
+        }
+        if let Body::Call(call) = &mut event.body {
+            for (path, _) in &mut call.files {
+                *path = place.relative(path);
+            }
+        }
+        for text in event.body.texts_mut() {
+            for (folder, short) in [(&place.worktree, "."), (&place.repository, "."), (&user_home, "~")] {
+                // The root of the file system is in every path.
+                if folder.len() > 1 && text.contains(folder.as_str()) {
+                    *text = without_folder(text, folder, short);
+                }
+            }
+        }
+        events.push(event);
+    })?;
+    if archived.is_surely_damaged() {
+        return Err(Error::new("its archive is damaged"));
+    }
+    Ok(events)
+}
+
+/// `text` with `short` for each mention of `folder` itself, but not of a longer name.
+fn without_folder(text: &str, folder: &str, short: &str) -> String {
+    let is_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    let mut parts = text.split(folder);
+    let mut result = parts.next().unwrap_or_default().to_owned();
+    for after in parts {
+        let is_whole = !result.ends_with(is_name) && !after.starts_with(is_name);
+        result += if is_whole { short } else { folder };
+        result += after;
+    }
+    result
+}

@@ -1,0 +1,210 @@
+//! Brings the user's sessions on the server up to date: adds what is new, and takes out what is to be redacted.
+
+use std::collections::{HashMap, HashSet};
+
+use rayon::prelude::*;
+
+use super::combine::combine;
+use super::database::{Fetched, Listed, Shared};
+use super::memory::clean_mark;
+use super::plan::Local;
+use super::withdraw::refused;
+use super::{BATCH, Done, Progress, Sync, portable};
+use crate::error::{Error, Result};
+use crate::privacy::{Redact, Redacted, Redactor};
+use crate::sidecar::archive::{self, Unreadable, session_key};
+use crate::transcript::Event;
+
+/// A write is refused when another machine has just written the same session, and is then made again from that copy.
+const ATTEMPTS: usize = 3;
+
+/// One session to bring up to date.
+struct Job {
+    key: u64,
+    id: String,
+    /// `None` where the server's copy is only to be redacted.
+    original: Option<Original>,
+}
+
+/// A session as this machine recorded it.
+struct Original {
+    agent: String,
+    events: Vec<Event>,
+    stamp: u64,
+}
+
+enum Step {
+    Write(Box<Shared>),
+    /// The server's copy, which has this digest, is as it should be.
+    Keep(u64),
+    /// It was withdrawn meanwhile.
+    Skip,
+}
+
+impl Sync<'_> {
+    /// A transcript that this machine counts as the user's own is theirs to redact, whatever address it went under.
+    pub(super) fn may_redact(&self, listed: &Listed) -> bool {
+        let is_own = |local: &Local| local.session.author.is_none() && !local.session.is_damaged;
+        self.is_users(listed) || self.local.get(&listed.key).is_some_and(is_own)
+    }
+
+    /// First checks the server's copies that have not met the present rules, and then pushes what is due.
+    pub(super) fn push(&mut self, done: &mut Done, progress: Progress) -> Result<()> {
+        let rules = self.project.redactor()?.fingerprint();
+        let due: HashSet<u64> = self.due.iter().copied().collect();
+        let mut unchecked = Vec::new();
+        let mut current_marks = HashSet::new();
+        for listed in self.live(|listed| self.may_redact(listed) && !self.forgotten.sessions.contains(&listed.key)) {
+            let Some(mark) = listed.digest.map(|digest| clean_mark(digest, rules)) else { continue };
+            current_marks.insert(mark);
+            if !self.memory.is_clean(mark) && !due.contains(&listed.key) {
+                unchecked.push(listed.key);
+            }
+        }
+        self.memory.own.clean.retain(|mark| current_marks.contains(mark));
+
+        for (stage, keys) in [("Checking", unchecked), ("Pushing", self.due.clone())] {
+            for (number, batch) in keys.chunks(BATCH).enumerate() {
+                progress(stage, (number * BATCH) as u64, keys.len() as u64);
+                let jobs = batch.iter().map(|key| self.job(*key, done)).collect();
+                self.push_batch(jobs, done)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An archive that is damaged is left out, and the server's copy of it is still redacted.
+    fn job(&self, key: u64, done: &mut Done) -> Job {
+        let Some(local) = self.local.get(&key).filter(|local| self.may_push(local)) else {
+            return Job { key, id: self.remote[&key].id.clone(), original: None };
+        };
+        let id = local.session.id.clone();
+        let original = match portable::events(&self.project.env, key) {
+            Ok(events) if events.is_empty() => None,
+            Ok(events) => Some(Original { agent: local.session.agent.clone(), events, stamp: local.stamp }),
+            Err(error) => {
+                done.warnings.push(format!("Session {id} was not pushed: {}.", error.message));
+                None
+            }
+        };
+        Job { key, id, original }
+    }
+
+    fn push_batch(&mut self, mut jobs: Vec<Job>, done: &mut Done) -> Result<()> {
+        for _ in 0..ATTEMPTS {
+            jobs = self.attempt(jobs, done)?;
+            if jobs.is_empty() {
+                return Ok(());
+            }
+            let keys: Vec<u64> = jobs.iter().map(|job| job.key).collect();
+            self.remote.extend(self.database.list_keys(&keys)?.into_iter().map(|listed| (listed.key, listed)));
+            // A teammate with the same transcript may have been first.
+            jobs.retain(|job| {
+                let is_open =
+                    |listed: &Listed| listed.digest.is_some() && (job.original.is_none() || self.is_users(listed));
+                self.remote.get(&job.key).is_none_or(is_open)
+            });
+        }
+        for job in jobs {
+            done.problems.push(match self.remote.get(&job.key) {
+                Some(listed) => refused(listed),
+                None => Error::new(format!("The server did not take session {}", job.id))
+                    .hint("Ask the database's owner to check the policies and triggers of brain.sessions."),
+            });
+        }
+        Ok(())
+    }
+
+    /// Writes each session that differs from the server's copy, and returns the jobs whose write was refused.
+    fn attempt(&mut self, jobs: Vec<Job>, done: &mut Done) -> Result<Vec<Job>> {
+        let redactor = self.project.redactor()?;
+        let listed = jobs.iter().filter_map(|job| self.remote.get(&job.key));
+        let fetched = self.database.fetch(&listed.map(|listed| listed.id.as_str()).collect::<Vec<_>>())?;
+        let stored: HashMap<u64, &Fetched> = fetched.iter().map(|copy| (session_key(&copy.id), copy)).collect();
+        let steps: Vec<Result<Step>> =
+            jobs.par_iter().map(|job| next_step(job, stored.get(&job.key).copied(), &redactor)).collect();
+
+        let mut writing = Vec::new();
+        let mut sessions = Vec::new();
+        for (job, step) in jobs.into_iter().zip(steps) {
+            match step {
+                Ok(Step::Write(session)) => {
+                    writing.push(job);
+                    sessions.push(*session);
+                }
+                Ok(Step::Keep(digest)) => self.remember(&job, digest, &redactor),
+                Ok(Step::Skip) => {}
+                Err(error) => done.problems.push(error),
+            }
+        }
+        let taken = self.database.push(&self.origin, &self.author, &sessions)?;
+        let mut refused = Vec::new();
+        for (job, session) in writing.into_iter().zip(&sessions) {
+            if taken.contains(session.id()) {
+                self.remember(&job, session.digest(), &redactor);
+                if let Some(listed) = self.remote.get_mut(&job.key) {
+                    listed.id = session.id().to_owned();
+                    listed.digest = Some(session.digest());
+                }
+                done.pushed += 1;
+            } else {
+                refused.push(job);
+            }
+        }
+        Ok(refused)
+    }
+
+    /// Notes that the server's copy, with this digest, needs nothing more.
+    fn remember(&mut self, job: &Job, digest: u64, redactor: &Redactor) {
+        self.memory.own.clean.insert(clean_mark(digest, redactor.fingerprint()));
+        if let Some(original) = &job.original {
+            self.memory.own.pushed.insert(job.key, original.stamp);
+        }
+    }
+}
+
+/// What to do about one session, of which the server has the copy `stored`.
+fn next_step(job: &Job, stored: Option<&Fetched>, redactor: &Redactor) -> Result<Step> {
+    let cleaned = |events: Vec<Event>| -> Vec<Redacted<Event>> {
+        events.into_iter().map(|event| redactor.clean(event)).collect()
+    };
+    let write = |agent: &str, events| {
+        let id = stored.map_or(&job.id, |copy| &copy.id);
+        let session = Shared::new(id, agent, events, stored, redactor)?;
+        Ok(Step::Write(Box::new(session)))
+    };
+    let Some(stored) = stored else {
+        return match &job.original {
+            Some(original) => write(&original.agent, cleaned(original.events.clone())),
+            None => Ok(Step::Skip),
+        };
+    };
+    let before = match (archive::unpack(&stored.events), &job.original) {
+        (Ok(events), _) => events,
+        (Err(Unreadable::Damaged), Some(original)) => return write(&original.agent, cleaned(original.events.clone())),
+        (Err(fault), _) => return Err(unchecked(&job.id, fault)),
+    };
+    let mut after = before.clone();
+    if let Some(original) = &job.original {
+        after.redact(redactor);
+        after = combine(after, original.events.clone())?;
+    }
+    let after = cleaned(after);
+    let is_unchanged = after.iter().map(|event| &**event).eq(&before)
+        && redactor.storable_id(&stored.id) == stored.id
+        && !redactor.finds_anything_in(&stored.agent);
+    if is_unchanged { Ok(Step::Keep(stored.digest)) } else { write(&stored.agent, after) }
+}
+
+fn unchecked(id: &str, fault: Unreadable) -> Error {
+    match fault {
+        Unreadable::Damaged => {
+            Error::new(format!("Your session {id} is damaged in the database, so it cannot be redacted there"))
+                .hint(format!("Sync from the machine that recorded it, or run `brain sync --withdraw {id}`."))
+        }
+        Unreadable::Newer => {
+            Error::new(format!("Your session {id} was pushed by a newer version, so this one cannot redact it"))
+                .hint("Upgrade brain.")
+        }
+    }
+}
