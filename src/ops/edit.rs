@@ -173,7 +173,7 @@ pub(super) fn brain_write(snapshot: &Snapshot, text: String) -> Write {
 /// Adds the file of compacted entries to `writes`, and returns the brain without them.
 pub(super) fn add_compacted(brain: &BrainFile, compaction: Compaction, writes: &mut Vec<Write>) -> String {
     let path = brain.compacted_dir().join(compaction.file_name);
-    writes.push(Write { before: std::fs::read(&path).ok(), ..Write::create(path, compaction.file) });
+    writes.push(Write { before: files::read_bytes(&path).ok().flatten(), ..Write::create(path, compaction.file) });
     compaction.brain
 }
 

@@ -1,6 +1,5 @@
 //! `redact`: takes a text out of everything that `brain` has written, and keeps it from coming back.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Project;
@@ -82,7 +81,8 @@ impl<'a> Redaction<'a> {
     }
 
     fn is_in_json(&self, path: &Path) -> bool {
-        fs::read_to_string(path).is_ok_and(|json| self.quoted_removal.is_in(&json))
+        let json = write::read_journal(path).ok().flatten().unwrap_or_default();
+        self.quoted_removal.is_in(&String::from_utf8_lossy(&json))
     }
 
     /// The files that hold the text.

@@ -33,14 +33,18 @@ impl Watcher {
             below(&roots.codex, "sessions"),
             below(&roots.gemini, "tmp"),
             roots.generic.clone(),
-            vec![project.workspace.folder.clone()],
+            Vec::from_iter(project.workspace.boundary().resolve(&project.workspace.folder).ok()),
         ]
         .concat();
         let (sender, changes) = channel();
         // The index's own reading must not wake it.
-        let notifier = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            _ = (!event.is_ok_and(|event| event.kind.is_access())).then(|| sender.send(()))
-        });
+        let wake = move |event: notify::Result<notify::Event>| {
+            if !event.is_ok_and(|event| event.kind.is_access()) {
+                let _ = sender.send(());
+            }
+        };
+        // A link in the brain's folder may lead anywhere.
+        let notifier = notify::RecommendedWatcher::new(wake, notify::Config::default().with_follow_symlinks(false));
         let mut watcher = Self { polls: notifier.is_err(), notifier: notifier.ok(), changes, awaited };
         watcher.watch_new_folders();
         Ok(watcher)

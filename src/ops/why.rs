@@ -142,9 +142,9 @@ fn read_subject(project: &Project, typed: &str, models: &[Model], provenance: Op
             .flat_map(|model| model.sessions.iter().flat_map(|session| &session.files).chain(&model.key_files))
             .any(|file| file.text == path)
     };
-    let known = [from_here.as_str(), typed.trim_end_matches('/')]
-        .into_iter()
-        .find(|path| !path.is_empty() && (workspace.root.join(path).exists() || listed(path)));
+    let known = [from_here.as_str(), typed.trim_end_matches('/')].into_iter().find(|path| {
+        !path.is_empty() && (paths::is_present(&workspace.boundary(), &workspace.root.join(path)) || listed(path))
+    });
     let Some(path) = known.or((typed.contains('/') && !typed.contains(' ')).then_some(typed)) else {
         let bare = |word: &str| word.trim_matches(['`', '"', '.', ',', '?', '*']).to_owned();
         return Ok(Subject::Words(fold(typed).split_whitespace().map(bare).collect()));

@@ -343,3 +343,22 @@ fn the_merge_driver_takes_nothing_from_behind_a_link() {
     let merged = shop.read(BRAIN);
     assert!(merged.contains("Their work") && merged.contains("Our work") && !merged.contains(PRIVATE));
 }
+
+#[test]
+fn no_committed_link_to_a_pipe_makes_a_command_wait() {
+    let rule_files = [".gitignore", ".gitattributes", ".gitmodules", "src/.gitignore", "src/.gitattributes"];
+    for place in PLACES.into_iter().chain(rule_files) {
+        let shop = shop();
+        shop.pipe("../pipe");
+        shop.write("src/tax.rs", "1");
+        shop.link(place, shop.root.join("pipe"));
+        // Git refuses to add some of these links, which then stay untracked.
+        shop.try_git(&["add", "-A", "--ignore-errors"]);
+        shop.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+        shop.write("src/tax.rs", "2");
+        shop.write("src/new.rs", "");
+        for command in ["doctor", "why src/gone.rs", "diff", "redact marmalade --dry-run", "save -m Another --yes"] {
+            shop.ends(command);
+        }
+    }
+}

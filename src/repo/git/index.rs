@@ -12,6 +12,9 @@ use crate::error::Result;
 /// Past this size of index, `git status` is faster than libgit2.
 const SMALL_INDEX: u64 = 128 << 10;
 
+/// Files that libgit2 reads from the working tree even through a link, which git itself never follows.
+const RULE_FILES: [&str; 3] = [".gitignore", ".gitattributes", ".gitmodules"];
+
 /// One version of a file in the index.
 #[derive(Debug, Clone)]
 pub struct Staged {
@@ -51,6 +54,29 @@ impl Git {
         (repo.config().ok()?.get_string(IGNORED).ok() == self.setting(IGNORED)).then_some(repo)
     }
 
+    /// libgit2, if it can look at `path` without meeting a link in place of a rule file.
+    fn library_for_path(&self, path: &str) -> Option<&Repository> {
+        self.library_for_status().filter(|_| !self.has_linked_rules_above(path))
+    }
+
+    /// libgit2, if it can look at the whole working tree without meeting a link in place of a rule file.
+    /// The links that came with a clone are all in the index.
+    fn library_for_tree(&self) -> Option<&Repository> {
+        let repo = self.library_for_path(crate::repo::find::FOLDER)?;
+        let is_linked_rule = |file: git2::IndexEntry| {
+            let name = file.path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+            EntryKind::of_mode(file.mode) == EntryKind::Link
+                && RULE_FILES.iter().any(|rules| name.eq_ignore_ascii_case(rules.as_bytes()))
+        };
+        (!repo.index().ok()?.iter().any(is_linked_rule)).then_some(repo)
+    }
+
+    fn has_linked_rules_above(&self, path: &str) -> bool {
+        let path = self.root.join(path);
+        let mut folders = path.ancestors().take_while(|folder| folder.starts_with(&self.root));
+        folders.any(|folder| folder.is_symlink() || RULE_FILES.iter().any(|name| folder.join(name).is_symlink()))
+    }
+
     pub fn index_size(&self) -> u64 {
         self.own_dir.join("index").metadata().map_or(0, |index| index.len())
     }
@@ -85,7 +111,7 @@ impl Git {
     /// Staged, unstaged and untracked files, from the root.
     pub fn uncommitted(&self) -> Result<BTreeSet<String>> {
         if self.index_size() < SMALL_INDEX
-            && let Some(repo) = self.library_for_status()
+            && let Some(repo) = self.library_for_tree()
         {
             let mut options = StatusOptions::new();
             options.include_untracked(true).recurse_untracked_dirs(true).update_index(false);
@@ -98,7 +124,7 @@ impl Git {
 
     /// Whether the file at `path` is staged, changed or untracked.
     pub fn is_uncommitted(&self, path: &str) -> Result<bool> {
-        match self.library_for_status().map(|repo| repo.status_file(Path::new(path))) {
+        match self.library_for_path(path).map(|repo| repo.status_file(Path::new(path))) {
             Some(Ok(status)) => Ok(!status.is_empty() && !status.is_ignored()),
             _ => Ok(!self.status(&[path])?.is_empty()),
         }
@@ -114,7 +140,7 @@ impl Git {
 
     /// Whether `path` is known to match a rule for ignored files.
     pub fn is_ignored(&self, path: &str) -> bool {
-        match self.library_for_status().map(|repo| repo.is_path_ignored(path)) {
+        match self.library_for_path(path).map(|repo| repo.is_path_ignored(path)) {
             Some(Ok(is_ignored)) => is_ignored,
             _ => matches!(self.ask_if_any(&["check-ignore", "--quiet", "--no-index", "--", path]), Ok(Some(_))),
         }
