@@ -1,4 +1,4 @@
-//! The commands that make one edit: `retire`, `migrate`, `compact`, `fold`, `undo` and `redact`.
+//! The commands that make one edit: `retire`, `migrate`, `compact`, `fold` and `undo`.
 
 use serde_json::json;
 
@@ -9,11 +9,9 @@ use super::ui::{BOLD, Ui};
 use crate::error::Result;
 use crate::ops::agent::drafts;
 use crate::ops::edit::{self, Edit};
-use crate::ops::redact::Redaction;
 use crate::ops::{Planner, Project, join};
 use crate::plan::Answers;
 use crate::repo::BrainFile;
-use crate::text::count;
 
 pub fn retire(ui: &mut Ui, project: &mut Project, args: args::Retire) -> Result<()> {
     let brain = chosen(ui, project)?;
@@ -132,58 +130,6 @@ pub fn run(
             ui.line(&format!("Done: {}", plan.report));
         }
         _ => show(ui, &plan),
-    }
-    if status == Status::Preview { consent.after_preview() } else { Ok(()) }
-}
-
-pub fn redact(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> {
-    let text = if args.text == "-" { super::save::read_stdin()? } else { args.text };
-    let redaction = Redaction::new(project, &text)?;
-    let (files, commits) = (redaction.files()?, redaction.commits()?);
-    let uncommitted = redaction.uncommitted()?;
-    let kept = redaction.kept_in_structure()?;
-    if !ui.json {
-        ui.line(if files.is_empty() { "None of brain's files holds that text." } else { "The text is in:" });
-        files.iter().for_each(|path| ui.line(&format!("  {}", project.workspace.shown(path))));
-    }
-    let consent = args.consent;
-    let question = "Replace it with [redacted]? This cannot be undone.";
-    let status = if files.is_empty() { Status::Unchanged } else { confirm::go_ahead(ui, consent, question, false)? };
-    // Even where nothing holds it yet, a transcript that does must not bring it in later.
-    if status == Status::Saved || (consent.yes && !consent.dry_run) {
-        ui.warn_all(&redaction.perform()?);
-    }
-    if ui.json {
-        ui.print_json(
-            &json!({"status": status, "files": files, "kept_in": kept, "uncommitted": uncommitted, "commits": commits}),
-        );
-    } else {
-        if status == Status::Saved {
-            ui.line(&format!("Redacted it from {}.", count(files.len(), "file")));
-        }
-        if !kept.is_empty() {
-            ui.line(
-                "It stays in the names, headings or links of these files, which the brain needs. `git mv` renames one:",
-            );
-            for path in &kept {
-                ui.line(&format!("  {}", project.workspace.shown(path)));
-            }
-        }
-        for version in &uncommitted {
-            let place = project.workspace.shown(&version.worktree.join(&version.path));
-            ui.line(&match (version.staged, version.worktree == project.workspace.root) {
-                (true, true) => format!("It is still staged in {place}: `git add` that file before you commit."),
-                (true, false) => format!(
-                    "It is still staged in another worktree, in {place}: run this there, then `git add` that file."
-                ),
-                (false, _) => format!("It is still in another worktree, in {place}: run this there too."),
-            });
-        }
-        if !commits.is_empty() {
-            ui.line(&format!("Git's history still holds it, in {}:", count(commits.len(), "commit")));
-            commits.iter().take(50).for_each(|commit| ui.line(&format!("  {} {}", commit.short_id(), commit.subject)));
-            ui.line("If it is a credential, revoke it: rewriting history does not reach other clones. --json lists every commit.");
-        }
     }
     if status == Status::Preview { consent.after_preview() } else { Ok(()) }
 }

@@ -18,6 +18,7 @@ mod merge;
 mod preview;
 mod prompt;
 mod query;
+mod redact;
 mod save;
 mod search;
 mod sessions;
@@ -99,6 +100,9 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
     let folder = cli.directory.or(agents_folder).unwrap_or_else(|| ".".into());
     let mut project = Project::open(environment()?, &folder, cli.brain)?;
     let project = &mut project;
+    if matches!(cli.command, Command::Save(_) | Command::Load(_) | Command::Note(_) | Command::Check(_)) {
+        project.clean_sidecar_if_outdated();
+    }
     // A save fails with the same words when it meets the link.
     if project.wanted.is_none()
         && !matches!(cli.command, Command::Save(_))
@@ -113,7 +117,7 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Retire(args) => edit::retire(ui, project, args),
         Command::Migrate(consent) => edit::migrate(ui, project, consent),
         Command::Compact(args) => edit::compact(ui, project, args),
-        Command::Redact(args) => edit::redact(ui, project, args),
+        Command::Redact(args) => redact::run(ui, project, args),
         Command::Fold(args) => edit::fold(ui, project, args),
         Command::Search(args) => search::run(ui, project, args),
         Command::Sessions(args) => sessions::sessions(ui, project, args),

@@ -11,6 +11,7 @@ mod strays;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 pub use checkout::CheckoutId;
 use checkout::Memo;
@@ -37,10 +38,11 @@ pub struct Identity {
 #[derive(Debug, Clone, Default)]
 pub struct Visited {
     pub place: Place,
-    /// When its latest session started.
+    /// When its latest session started, in milliseconds since the epoch.
     pub recency: i64,
-    /// Of a stray place only.
+    /// Of a stray place only: the branches of its sessions, and some files of the latest.
     pub branches: Vec<String>,
+    pub files: Vec<String>,
 }
 
 impl Identity {
@@ -92,8 +94,14 @@ impl Identity {
         }
         signs.former_folders.extend(self.adopt_strays(visited).iter().filter_map(|folder| Folder::of(folder)));
         let latest = latest_places(visited);
-        let belongs = |place: &Place| signs.cover(latest.get(&place.tie).copied().unwrap_or(place));
-        visited.iter().filter(|(_, visit)| belongs(&visit.place)).map(|(key, _)| *key).collect()
+        let belongs = |Visited { place, recency, files, .. }: &Visited| {
+            let last_started = UNIX_EPOCH + Duration::from_millis((*recency).max(0).unsigned_abs());
+            let is_in_my_folder = || Folder::of(place.root()) == Folder::of(self.here.root());
+            let was_predecessor =
+                || place.is_stray() && is_in_my_folder() && place.was_before(&self.here, last_started, files);
+            signs.cover(latest.get(&place.tie).copied().unwrap_or(place)) && !was_predecessor()
+        };
+        visited.iter().filter(|(_, visit)| belongs(visit)).map(|(key, _)| *key).collect()
     }
 
     /// Returns the vanished folders that are newly found to have been this clone's worktrees, and remembers

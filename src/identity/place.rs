@@ -96,6 +96,14 @@ impl Place {
         }
     }
 
+    /// For a stray place that is inside the project at `here` by its path: whether it was another project's all the
+    /// same. Its folder was gone, and the one that has been made since has none of the `files` of its last session.
+    pub(super) fn was_before(&self, here: &Place, last_started: SystemTime, files: &[String]) -> bool {
+        let files: Vec<&str> = files.iter().map(String::as_str).collect();
+        let as_now = Place { worktree: self.root().to_owned(), ..self.clone() };
+        checkout::is_younger_than(Path::new(here.root()), last_started) && as_now.has_trace_of(&files) == Some(false)
+    }
+
     /// Whether any of `files`, or the folder of a deep one, is in the working tree. `None` if none lay inside it.
     fn has_trace_of(&self, files: &[&str]) -> Option<bool> {
         let inside: Vec<String> =
@@ -108,18 +116,18 @@ impl Place {
         (!inside.is_empty()).then(|| inside.iter().any(exists))
     }
 
-    /// For a session that was archived at `archived` with no tie: the clone that has stood there since before then.
+    /// For a session that was archived at `archived` with no tie: what has stood at its place since before then.
     pub fn tie_at(&self, archived: SystemTime) -> Tie {
-        let Some((_, common_dir)) = git::discover(Path::new(&self.repository)).filter(|_| !self.worktree.is_empty())
-        else {
-            return Tie::Unknown;
-        };
         let now = Place::of(&self.repository, None);
-        if now.repository == self.repository && !checkout::is_younger_than(&common_dir, archived) {
-            now.tie
-        } else {
-            Tie::Unknown
-        }
+        let repository = Path::new(&self.repository);
+        let (tie, folder) = match git::discover(repository).filter(|_| !self.worktree.is_empty()) {
+            Some((_, common_dir)) if now.repository == self.repository => (now.tie, common_dir),
+            None if self.worktree.is_empty() && repository.is_absolute() => {
+                (CheckoutId::inborn(repository).map_or(Tie::Unknown, Tie::Folder), repository.to_owned())
+            }
+            _ => return Tie::Unknown,
+        };
+        if checkout::is_younger_than(&folder, archived) { Tie::Unknown } else { tie }
     }
 
     /// The repository's main working tree, or outside git the folder itself.

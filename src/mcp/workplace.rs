@@ -108,7 +108,12 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn of(project: &Project) -> Self {
-        Self { root: project.workspace.root.clone(), branch: project.workspace.git().and_then(Git::branch) }
+        let mut branch = project.workspace.git().and_then(Git::branch);
+        // The agent is shown it. A stand-in for a private name still tells two branches apart.
+        if let (Some(branch), Ok(rules)) = (&mut branch, project.rules()) {
+            rules.redactor.apply_to_path(branch);
+        }
+        Self { root: project.workspace.root.clone(), branch }
     }
 }
 

@@ -1,11 +1,12 @@
 //! Plans, and the one function that commits them.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use similar::TextDiff;
 
-use super::Project;
 use super::rules::Rules;
+use super::{Env, Project};
 use crate::error::Result;
 use crate::plan::{Answers, Notes, Question};
 use crate::privacy::{Redactor, Screen};
@@ -28,7 +29,9 @@ struct Basis {
     fingerprint: u64,
     /// A second brain, with its fingerprint.
     other: Option<(BrainFile, u64)>,
-    rules: Rules,
+    redactor: Arc<Redactor>,
+    /// Where to read the rules again.
+    env: Env,
 }
 
 impl Basis {
@@ -37,7 +40,9 @@ impl Basis {
             Some((brain, fingerprint)) => Snapshot::read(brain)?.fingerprint() == *fingerprint,
             None => true,
         };
-        Ok(snapshot.fingerprint() == self.fingerprint && is_other_unchanged && self.rules.stamp.is_current())
+        let rules = Rules::read(&self.env, Some(&self.redactor))?;
+        let are_rules_unchanged = rules.redactor.fingerprint() == self.redactor.fingerprint();
+        Ok(snapshot.fingerprint() == self.fingerprint && is_other_unchanged && are_rules_unchanged)
     }
 }
 
@@ -53,7 +58,7 @@ impl<T> Plan<T> {
         report: T,
     ) -> Result<Self> {
         let rules = project.rules()?;
-        let screen = project.screen()?;
+        let screen = Screen { redactor: rules.redactor.clone(), folders: project.folders() };
         for write in &mut writes {
             screen_write(write, &screen, snapshot, &mut notes);
         }
@@ -66,7 +71,12 @@ impl<T> Plan<T> {
             notes.warn(format!("Texts that you removed with `brain redact` were not looked for: {gap}"));
         }
         notes.warnings.extend(snapshot.warnings().into_iter().filter(|warning| warning.starts_with("pending/")));
-        let basis = Box::new(Basis { fingerprint: snapshot.fingerprint(), other: None, rules });
+        let basis = Box::new(Basis {
+            fingerprint: snapshot.fingerprint(),
+            other: None,
+            redactor: rules.redactor,
+            env: project.env.clone(),
+        });
         Ok(Self { brain: snapshot.brain.clone(), writes, notes, report, basis })
     }
 
@@ -85,7 +95,7 @@ impl<T> Plan<T> {
     }
 
     pub fn diff(&self, project: &Project) -> String {
-        diff_of(project, &self.basis.rules.redactor, &self.writes, 2)
+        diff_of(project, &self.basis.redactor, &self.writes, 2)
     }
 }
 

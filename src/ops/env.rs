@@ -2,10 +2,11 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::rules::Rules;
 use crate::error::{Error, Result};
 use crate::identity::{Identity, Place};
+use crate::privacy::Redactor;
 use crate::privacy::secrets::REDACTED;
 use crate::repo::files::slashed;
 use crate::repo::{BrainFile, Git, Settings, Workspace, sparse};
@@ -40,13 +41,13 @@ pub struct Project {
     pub workspace: Workspace,
     pub wanted: Option<String>,
     identity: OnceCell<Identity>,
-    pub(super) cached_rules: RefCell<Option<Rules>>,
+    pub(super) last_redactor: RefCell<Option<Arc<Redactor>>>,
 }
 
 impl Project {
     pub fn open(env: Env, dir: &Path, wanted: Option<String>) -> Result<Self> {
         let workspace = Workspace::find(dir, env.user_home.as_deref(), &env.sidecar.state().join("roots"))?;
-        Ok(Self { env, workspace, wanted, identity: OnceCell::new(), cached_rules: RefCell::default() })
+        Ok(Self { env, workspace, wanted, identity: OnceCell::new(), last_redactor: RefCell::default() })
     }
 
     pub fn identity(&self) -> &Identity {

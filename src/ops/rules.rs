@@ -3,52 +3,53 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Project;
+use super::{Env, Project};
 use crate::error::{Error, Result};
 use crate::identity::usual_spelling;
 use crate::privacy::{Folders, Redactor, Screen};
 use crate::repo::files::slashed;
-use crate::repo::stamp::Digest;
 use crate::repo::{BrainFile, Settings, Snapshot, git};
+use crate::sidecar::cleaning;
 use crate::sidecar::state::Forgotten;
 
-/// The redactor, as it was made from the files at one moment.
-#[derive(Clone)]
+/// The rules as they were at one moment.
 pub struct Rules {
     pub redactor: Arc<Redactor>,
     /// Why the texts removed with `brain redact` are not among them.
     pub gap: Option<Error>,
-    pub stamp: RulesStamp,
 }
 
-/// Tells whether the rules have changed, without reading them.
-#[derive(Clone)]
-pub struct RulesStamp {
-    files: [PathBuf; 2],
-    digest: u64,
-}
-
-impl RulesStamp {
-    pub fn is_current(&self) -> bool {
-        Digest::of(&self.files).current == self.digest
+impl Rules {
+    /// Reads the rules anew. If they are still those of `known`, their patterns are not compiled again.
+    pub fn read(env: &Env, known: Option<&Arc<Redactor>>) -> Result<Self> {
+        let patterns = Settings::load(&env.user_settings, None, env.user_home.as_deref())?.privacy.redact;
+        let (banned, gap) = match Forgotten::read_texts(&env.sidecar) {
+            Ok(banned) => (banned, None),
+            Err(error) => (Vec::new(), Some(error)),
+        };
+        let redactor = match known.filter(|known| known.has_rules(&patterns, &banned)) {
+            Some(known) => known.clone(),
+            None => Arc::new(Redactor::new(&patterns, banned)?),
+        };
+        Ok(Self { redactor, gap })
     }
 }
 
 impl Project {
     /// The rules in force. A brain can be read and saved without the sidecar, so these may have a gap.
     pub fn rules(&self) -> Result<Rules> {
-        if let Some(rules) = self.cached_rules.borrow().as_ref().filter(|rules| rules.stamp.is_current()) {
-            return Ok(rules.clone());
-        }
-        let env = &self.env;
-        let files = [Forgotten::path(&env.sidecar), env.user_settings.clone()];
-        let stamp = RulesStamp { digest: Digest::of(&files).current, files };
-        let patterns = Settings::load(&env.user_settings, None, env.user_home.as_deref())?.privacy.redact;
-        let banned = Forgotten::read_texts(&env.sidecar);
-        let gap = banned.as_ref().err().cloned();
-        let rules = Rules { redactor: Arc::new(Redactor::new(&patterns, banned.unwrap_or_default())?), gap, stamp };
-        self.cached_rules.replace(Some(rules.clone()));
+        let rules = Rules::read(&self.env, self.last_redactor.borrow().as_ref())?;
+        self.last_redactor.replace(Some(rules.redactor.clone()));
         Ok(rules)
+    }
+
+    /// For a command that does not open the index, which would do this itself: if the sidecar was last cleaned by
+    /// other rules, as before an upgrade, has that done in the background.
+    pub fn clean_sidecar_if_outdated(&self) {
+        if self.redactor().is_ok_and(|redactor| cleaning::was_by_other_rules(&self.env.sidecar, &redactor)) {
+            // The next query does it otherwise.
+            let _ = super::background::spawn(self);
+        }
     }
 
     /// The redactor with all of its rules, for whatever is stored in the sidecar or sent.

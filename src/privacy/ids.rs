@@ -19,10 +19,13 @@ pub fn unnamed_session(key: u64) -> String {
     format!("{UNNAMED}{key:016x}")
 }
 
+pub(super) fn is_uuid(id: &str) -> bool {
+    id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
 impl Redactor {
     /// `id`, or a name made from its key if it holds something private. A UUID never does, whatever it matches.
     pub fn storable_id(&self, id: &str) -> String {
-        let is_uuid = id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-        if !is_uuid && self.finds_anything_in(id) { unnamed_session(session_key(id)) } else { id.to_owned() }
+        if !is_uuid(id) && self.finds_anything_in(id) { unnamed_session(session_key(id)) } else { id.to_owned() }
     }
 }

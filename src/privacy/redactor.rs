@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::secrets::{self, REDACTED};
+use super::secrets::{self, REDACTED, Secret};
 use super::{Banned, marks};
 use crate::error::{Error, Result};
 use crate::text::hash;
@@ -69,6 +69,11 @@ impl Redactor {
         Ok(Self { patterns: compiled, banned, fingerprint })
     }
 
+    /// Whether it was made from exactly these.
+    pub fn has_rules(&self, patterns: &[String], banned: &[Banned]) -> bool {
+        self.patterns.iter().map(regex::Regex::as_str).eq(patterns) && self.banned == banned
+    }
+
     /// Changes whenever the rules do.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
@@ -77,10 +82,7 @@ impl Redactor {
     /// Everything that has to go, in order. Hits of different rules may overlap.
     pub fn find(&self, text: &str) -> Vec<Hit> {
         let mut hits = self.find_by_own_rules(text);
-        for secret in secrets::find(text) {
-            let rule = Rule::Secret { kind: secret.kind, is_doubtful: secret.is_doubtful };
-            hits.push(Hit { span: secret.span, rule });
-        }
+        hits.extend(secrets::find(text).into_iter().map(Hit::from));
         hits.sort_by_key(|hit| hit.span.start);
         hits
     }
@@ -132,6 +134,12 @@ impl Redactor {
             start += piece.len();
         }
         *path = result;
+    }
+}
+
+impl From<Secret> for Hit {
+    fn from(Secret { span, kind, is_doubtful }: Secret) -> Self {
+        Self { span, rule: Rule::Secret { kind, is_doubtful } }
     }
 }
 

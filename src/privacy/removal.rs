@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 
 use super::redactor::outside;
-use super::{Banned, Hit, Rule, marks};
+use super::{Banned, Hit, Rule, ids, marks};
 use crate::document::frame;
+
+/// Comes before the id of a transcript in an entry's comment.
+const TRANSCRIPT_KEY: &str = " transcript=";
 
 pub struct Removal(Vec<Banned>);
 
@@ -27,9 +30,20 @@ impl Removal {
         Hit::replace_all(text, &self.find(text))
     }
 
-    /// Leaves the document's [`frame`] as it is.
+    /// Leaves the document's [`frame`] as it is, but for the ids of transcripts, which have stand-ins.
     pub fn applied_to_document<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let hits = self.find(text);
-        if hits.is_empty() { text.into() } else { Hit::replace_all(text, &outside(hits, &frame::spans(text))) }
+        if hits.is_empty() {
+            return text.into();
+        }
+        let mut result = Hit::replace_all(text, &outside(hits, &frame::spans(text))).into_owned();
+        for after_key in text.split(TRANSCRIPT_KEY).skip(1) {
+            let id = after_key.split(' ').next().unwrap_or_default();
+            if !ids::is_uuid(id) && self.is_in(id) {
+                let stand_in = ids::unnamed_session(ids::session_key(id));
+                result = result.replace(&format!("{TRANSCRIPT_KEY}{id} "), &format!("{TRANSCRIPT_KEY}{stand_in} "));
+            }
+        }
+        result.into()
     }
 }

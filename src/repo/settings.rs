@@ -38,7 +38,7 @@ pub struct Injection {
 }
 
 /// What is stored. Only the user's own file sets any of it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Privacy {
     /// Whether transcripts are read at all.
     pub enabled: bool,

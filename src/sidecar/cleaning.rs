@@ -25,8 +25,13 @@ fn record_path(home: &Home) -> PathBuf {
 }
 
 /// Whether the sidecar may hold text that `redactor` has not seen.
-pub fn is_due(home: &Home, redactor: &Redactor) -> bool {
+fn is_due(home: &Home, redactor: &Redactor) -> bool {
     !state::read::<Applied>(&record_path(home)).is_ok_and(|applied| applied.rules == redactor.fingerprint())
+}
+
+/// The same, but not for a sidecar that has never been indexed.
+pub fn was_by_other_rules(home: &Home, redactor: &Redactor) -> bool {
+    record_path(home).exists() && is_due(home, redactor)
 }
 
 /// Returns the files that could not be cleaned, each with the cause. They are tried again the next time.

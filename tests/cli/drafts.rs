@@ -148,3 +148,76 @@ fn notes_wait_on_their_branch_until_its_work_is_merged() {
     shop.save("summary: Merged");
     assert_eq!(shop.texts("decisions"), ["Stream exports"]);
 }
+
+#[test]
+fn an_undo_puts_a_reviewed_session_back_in_the_inbox() {
+    let shop = Sandbox::new();
+    shop.save_days(1..=1);
+    work(&shop, "cart", 1, "main");
+    shop.json(&["review", "--yes"]);
+    shop.brain(&["undo"]).exits(0).says("offers that session again");
+    assert_eq!(column(&shop.json(&["review", "--dry-run"])["sessions"], "id"), ["cart"]);
+}
+
+#[test]
+fn a_save_consumes_exactly_the_notes_that_it_read() {
+    let shop = inside(&Sandbox::new(), "one");
+    shop.save_days(1..=1);
+    let client = crate::mcp::Client::start(&shop);
+    shop.json(&["note", "--gotcha", "Read and dismissed"]);
+    let preview = client.call("preview_save", json!({"summary": "Done"}));
+    shop.json(&["review", "one", "--dismiss", "--yes"]);
+    shop.json(&["note", "--gotcha", "Noted since"]);
+    client.confirm(&preview).unwrap();
+    assert_eq!(shop.json(&["note"])["draft"]["gotchas"], json!(["Noted since"]));
+}
+
+#[test]
+fn no_note_is_lost_beside_parallel_saves() {
+    let shop = Sandbox::new();
+    shop.save("summary: First");
+    std::thread::scope(|scope| {
+        for saver in 0..2 {
+            let shop = &shop;
+            scope.spawn(move || (0..6).map(|round| shop.save(&format!("summary: Save {saver} {round}"))).count());
+        }
+        for number in 0..30 {
+            shop.json(&["note", "--gotcha", &format!("note{number}x")]);
+        }
+    });
+    shop.save("summary: Last");
+    assert_eq!(shop.texts("gotchas").len(), 30);
+}
+
+#[test]
+fn notes_stay_with_their_worktree_until_it_is_removed_and_a_sessions_follow_it() {
+    let shop = Sandbox::new();
+    shop.save_with("summary: First", &["--commit"]);
+    shop.git(&["worktree", "add", "-q", "../tree"]);
+    let tree = shop.at("tree");
+    tree.json(&["note", "--gotcha", "By hand in the tree"]);
+    inside(&shop, "one").json(&["note", "--decision", "Before entering"]);
+    inside(&tree, "one").json(&["note", "--decision", "After entering"]);
+    inside(&tree, "one").save_with("summary: In the tree", &["--commit"]);
+    assert_eq!(tree.texts("decisions"), ["Before entering", "After entering"]);
+    shop.brain(&["note"]).says("The draft is empty").never_says("Another session");
+
+    shop.git(&["merge", "-q", "tree"]);
+    shop.git(&["worktree", "remove", "../tree"]);
+    shop.brain(&["doctor"]).says("1 unsaved draft");
+    shop.save("summary: Merged");
+    assert_eq!(shop.texts("gotchas"), ["By hand in the tree"]);
+}
+
+#[test]
+fn doctor_names_notes_that_no_project_claims_and_a_save_can_take_them() {
+    let shop = Sandbox::new();
+    let gone = shop.at("gone");
+    gone.json(&["note", "--gotcha", "Kilns crack"]);
+    std::fs::remove_dir(&gone.dir).unwrap();
+    let advice = shop.brain(&["doctor"]).out;
+    let handle = advice.split("--session ").nth(1).unwrap().split('`').next().unwrap();
+    shop.save_with("summary: Rescued", &["--session", handle]);
+    assert_eq!(shop.texts("gotchas"), ["Kilns crack"]);
+    shop.brain(&["doctor"]).never_says("no project known here");
+}

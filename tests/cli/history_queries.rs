@@ -230,13 +230,14 @@ fn redaction_reaches_what_is_already_stored() {
     let shop = Sandbox::new();
     let token = format!("ghp_{}", "b".repeat(36));
     let mut chat = Claude::start(&shop, "chat", "2026-01-01T08:00:00Z");
-    chat.user(format!("Use {token} for case-4711 at bluebird"))
+    chat.user(format!("Use {token} for case-471106235 at bluebird"))
         .run(&format!("curl -H {token}"), Err(&format!("{} {token}", "x".repeat(580))));
-    assert!(shop.found("case-4711", "text").len() == 1 && !shop.sidecar_holds("ghp_"));
+    assert!(shop.found("case-471106235", "text").len() == 1 && !shop.sidecar_holds("ghp_"));
     shop.configure("redact: ['case-\\d+']");
     shop.brain(&["redact", "bluebird", "--yes"]).exits(0);
-    chat.user("Again bluebird and case-99").run("ls", Ok("bluebird case-4711"));
-    for text in ["4711", "bluebird", "case-99"] {
+    chat.user("Again bluebird and case-99").run("ls", Ok("bluebird case-471106235"));
+    // The number is long, as a short one turns up by chance in the hashes that the sidecar holds.
+    for text in ["471106235", "bluebird", "case-99"] {
         shop.brain(&["search", text, "--raw", "--json"]).never_says(text);
         assert!(!shop.sidecar_holds(text), "{text}");
     }

@@ -1,6 +1,7 @@
 //! The real binary, with real git, in a temporary home.
 #![cfg_attr(not(unix), allow(unused_imports, reason = "some tests need a Unix shell"))]
 
+mod archive;
 #[path = "../support/browser.rs"]
 mod browser;
 mod check;
@@ -21,15 +22,19 @@ mod git_merges;
 mod history;
 mod history_queries;
 mod hooks;
+mod identity;
 mod importers;
 mod insight;
 mod laws;
+#[cfg(unix)]
+mod leaks;
 #[cfg(target_os = "linux")]
 mod limits;
 mod load;
 mod mcp;
 mod meaning;
 mod merge_cases;
+mod privacy;
 mod prompts;
 mod proxy;
 #[path = "../support/sandbox.rs"]

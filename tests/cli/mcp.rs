@@ -52,13 +52,13 @@ impl ClientHandler for Person {
     }
 }
 
-struct Client {
+pub struct Client {
     service: RunningService<RoleClient, Person>,
     runtime: tokio::runtime::Runtime,
 }
 
 impl Client {
-    fn start(shop: &Sandbox) -> Self {
+    pub fn start(shop: &Sandbox) -> Self {
         Self::start_for(shop, Person::default(), ClientLifecycleMode::Initialize)
     }
 
@@ -69,7 +69,7 @@ impl Client {
         Self { service: runtime.block_on(connect).unwrap(), runtime }
     }
 
-    fn confirm(&self, preview: &Value) -> Result<String, String> {
+    pub fn confirm(&self, preview: &Value) -> Result<String, String> {
         self.try_call("confirm_save", json!({"preview_id": preview["preview_id"]}))
     }
 
@@ -78,7 +78,7 @@ impl Client {
         self.confirm(&self.call("preview_save", arguments)).unwrap();
     }
 
-    fn try_call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
+    pub fn try_call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
         let request = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
         let result = self.runtime.block_on(self.service.call_tool(request)).unwrap();
         let text = json!(result.content)[0]["text"].as_str().unwrap().to_owned();
@@ -87,7 +87,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn call(&self, tool: &'static str, arguments: Value) -> Value {
+    pub fn call(&self, tool: &'static str, arguments: Value) -> Value {
         serde_json::from_str(&self.try_call(tool, arguments).unwrap()).unwrap()
     }
 }

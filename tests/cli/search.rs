@@ -208,7 +208,7 @@ fn readers_do_not_wait_and_save_and_load_need_no_sidecar() {
     // No lock can be taken at all, as in a sandbox that leaves the sidecar read-only.
     let path = shop.root.join("sidecar/state/index.lock");
     fs::remove_file(&path).and_then(|()| fs::create_dir(&path)).unwrap();
-    shop.brain(&["search", "glaze"]).exits(0).says("index.lock").says("last commit").says("cracks");
+    shop.brain(&["search", "glaze"]).exits(0).says("Cannot write").says("last commit").says("cracks");
     fs::remove_dir(&path).unwrap();
     assert_eq!(shop.found("glaze", "text").len(), 2);
     fs::remove_dir_all(shop.root.join("sidecar")).unwrap();

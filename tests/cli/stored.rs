@@ -38,13 +38,19 @@ fn the_archive_and_what_was_forgotten_open() {
     assert_eq!(shop.json(&["cost", "--all"])["models"]["claude-sonnet-4-5"]["output"], 20);
 }
 
-#[test]
-fn a_draft_opens() {
-    let shop = restored();
-    // A draft's name has the hashes of its working tree's path and of its session.
+/// A draft's name has the hashes of its working tree's path and of its session.
+fn draft_path(shop: &Sandbox) -> String {
     let [tree, session] = [shop.dir.to_str().unwrap(), "by-hand"].map(|name| brain::text::short_hash(name, 16));
-    shop.write(&format!("../sidecar/drafts/{tree}-{session}.json"), shop.read("draft.json"));
+    format!("../sidecar/drafts/{tree}-{session}.json")
+}
+
+#[test]
+fn a_draft_opens_and_follows_its_folder() {
+    let shop = restored();
+    shop.write(&draft_path(&shop), shop.read("draft.json"));
     shop.brain(&["note"]).says("Ship on Fridays").says("Support is in");
+    std::fs::rename(&shop.dir, shop.root.join("store")).unwrap();
+    shop.at("store").brain(&["note"]).says("Ship on Fridays");
 }
 
 #[test]
@@ -57,4 +63,24 @@ fn a_team_database_opens() {
     shop.variables.push(("BRAIN_DATABASE_URL", server.url("owner").into()));
     shop.json(&["sync", "--yes"]);
     assert_eq!(shop.found("marmalade", "author"), ["one@example.com"]);
+}
+
+#[test]
+fn the_first_run_cleans_what_the_earlier_rules_missed() {
+    const MISSED: &str = "Xk29dkQ7pL";
+    for first_command in ["sessions", "load"] {
+        let shop = Sandbox::new();
+        shop.save("summary: One");
+        let from = fixture("stored/v1-missed-secrets");
+        for path in ["state/redaction.json", "archive/665f85e06ad0734f.session"] {
+            shop.write(&format!("../sidecar/{path}"), std::fs::read(from.join(path)).unwrap());
+        }
+        shop.write(&draft_path(&shop), std::fs::read(from.join("draft.json")).unwrap());
+        assert_eq!(crate::transcripts::holding(&shop.root.join("sidecar"), MISSED).len(), 2);
+
+        shop.brain(&[first_command]).exits(0);
+        crate::sandbox::eventually(|| !shop.sidecar_holds(MISSED));
+        shop.brain(&["show", "leaky"]).says("Deploy the quince with docker login -u ci -p [redacted]");
+        shop.brain(&["note"]).says("redis-cli -a [redacted] ping");
+    }
 }

@@ -1,7 +1,7 @@
 //! Writes transcripts in the agents' own formats.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ pub struct Claude {
     pub path: PathBuf,
     pub id: String,
     pub branch: String,
-    cwd: String,
+    pub cwd: String,
     clock: chrono::DateTime<chrono::Utc>,
     count: u32,
 }
@@ -92,15 +92,55 @@ impl Sandbox {
 
     /// Whether `text` is anywhere in the sidecar, compressed or not.
     pub fn sidecar_holds(&self, text: &str) -> bool {
-        let home = brain::sidecar::Home(self.root.join("sidecar"));
-        let mut archived = String::new();
-        for key in brain::sidecar::archive::list(&home).into_keys() {
-            brain::sidecar::archive::Archived::open(&brain::sidecar::archive::path(&home, key))
-                .unwrap()
-                .unwrap()
-                .each(|event, _| archived += &format!("{event:?}"))
-                .unwrap();
-        }
-        archived.contains(text) || self.files_holding(text).iter().any(|path| path.starts_with(&home.0))
+        !holding(&self.root.join("sidecar"), text).is_empty()
     }
+}
+
+/// The files under `folder` whose names or content have `text` in any letter case. Archive frames and the keyword
+/// index's stored passages and terms are decompressed, without the product's own readers.
+pub fn holding(folder: &Path, text: &str) -> Vec<PathBuf> {
+    let wanted = text.to_lowercase();
+    let has_it = |bytes: &[u8]| String::from_utf8_lossy(bytes).to_lowercase().contains(&wanted);
+    let holds = |path: &PathBuf| {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        has_it(path.file_name().unwrap().as_encoded_bytes())
+            || has_it(&bytes)
+            || has_it(&zstd_frames_in(&bytes))
+            || (path.ends_with("meta.json") && has_it(&keyword_index(path.parent().unwrap()).unwrap_or_default()))
+    };
+    let paths = walkdir::WalkDir::new(folder).min_depth(1).into_iter().flatten().map(|entry| entry.into_path());
+    paths.filter(holds).collect()
+}
+
+/// The content of every zstd frame that starts anywhere in `bytes`.
+pub fn zstd_frames_in(bytes: &[u8]) -> Vec<u8> {
+    let mut content = Vec::new();
+    for start in memchr::memmem::find_iter(bytes, &[0x28, 0xb5, 0x2f, 0xfd]) {
+        // What was read before a fault counts too.
+        let _ = zstd::Decoder::new(&bytes[start..]).unwrap().single_frame().read_to_end(&mut content);
+    }
+    content
+}
+
+/// Every term and stored value of a tantivy index, those of deleted documents included.
+fn keyword_index(folder: &Path) -> tantivy::Result<Vec<u8>> {
+    use tantivy::schema::Value as _;
+    let index = tantivy::Index::open_in_dir(folder)?;
+    let mut content = Vec::new();
+    for segment in index.searchable_segments()? {
+        let segment = tantivy::SegmentReader::open(&segment)?;
+        for document in segment.get_store_reader(0)?.iter::<tantivy::TantivyDocument>(None) {
+            for (_, value) in document?.field_values() {
+                content.extend(value.as_bytes().or(value.as_str().map(str::as_bytes)).unwrap_or_default());
+            }
+        }
+        for (field, _) in index.schema().fields().filter(|(_, entry)| entry.is_indexed()) {
+            let inverted = segment.inverted_index(field)?;
+            let mut terms = inverted.terms().stream()?;
+            while let Some((term, _)) = terms.next() {
+                content.extend(term.iter().chain(b" "));
+            }
+        }
+    }
+    Ok(content)
 }

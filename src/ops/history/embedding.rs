@@ -27,10 +27,9 @@ impl History<'_> {
         }
         let (embedder, started, mut done) =
             (self.project.embedder(&self.settings, true)?, std::time::Instant::now(), 0);
-        let rules = self.rules_in_force();
         for batch in wanted.chunks(embedder.batch_size()) {
             // Going back to the index now and then lets newer text in, and stops at what was forgotten meanwhile.
-            if started.elapsed().as_secs() >= 60 || self.rules_in_force() != rules {
+            if started.elapsed().as_secs() >= 60 || self.rules_have_changed() {
                 break;
             }
             let texts = batch

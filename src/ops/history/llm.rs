@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::History;
 use crate::endpoint::Client;
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::repo::files::{self, Durability};
 use crate::sidecar::generated::{self, Generated};
 use crate::sidecar::state;
@@ -77,7 +77,6 @@ impl History<'_> {
         let now = self.project.env.now().timestamp_millis();
         let path = generated::path(home, subject.kind, subject.name);
         let digest = hash(format!("{} {instructions} {input}", client.endpoint.model));
-        let rules = self.rules_in_force();
         // One request at a time, so that two processes cannot both spend the last of the cap.
         let _lock = files::lock(&home.state().join("llm.lock"))?;
         let old = generated::read(&path).unwrap_or_default();
@@ -103,6 +102,7 @@ impl History<'_> {
             return Err(Error::new(format!("The LLM's daily cap of ${:.2} is reached", client.endpoint.daily_cap_usd))
                 .hint("Wait for tomorrow, or raise `chat.daily_cap_usd`."));
         }
+        self.stop_if_rules_changed()?;
         let completion = client.complete(instructions, input, MOST_TOKENS)?;
         let tokens = completion.tokens.unwrap_or(most);
         *spent = Spent {
@@ -117,12 +117,22 @@ impl History<'_> {
         } else {
             completion.text
         };
-        if self.rules_in_force() != rules {
-            return Err(Error::new("The privacy settings changed while the LLM was writing").hint("Run it again."));
-        }
+        self.stop_if_rules_changed()?;
         let written = Generated { input: digest, written: now, text: keep(text), sessions: Some(subject.sessions) };
         generated::write(home, &path, &self.redactor.clean(written))?;
+        // New rules that came just now may have cleaned the folder before this file was in it.
+        if let Err(changed) = self.stop_if_rules_changed() {
+            files::remove_if_present(&path).cannot("delete", &path)?;
+            return Err(changed);
+        }
         Ok(true)
+    }
+
+    fn stop_if_rules_changed(&self) -> Result<()> {
+        if self.rules_have_changed() {
+            return Err(Error::new("The privacy settings changed while the LLM was writing").hint("Run it again."));
+        }
+        Ok(())
     }
 }
 

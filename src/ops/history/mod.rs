@@ -70,6 +70,7 @@ pub struct History<'a> {
     pub project: &'a Project,
     pub settings: Settings,
     pub redactor: Arc<Redactor>,
+    forgotten_at_opening: u64,
     pub index: Index,
     /// The places whose transcripts are in scope.
     pub places: HashMap<u64, Place>,
@@ -149,6 +150,7 @@ impl<'a> History<'a> {
         let lister = (opening.freshness == Freshness::Current)
             .then(|| roots.clone())
             .map(|roots| crate::parallel::beside(move || Listing::of(&roots, &[])));
+        let forgotten_at_opening = forgotten_digest(project);
         let redactor = project.redactor()?;
         let identity = project.identity();
         let mut folders = if opening.all { state::known_projects(&project.env.sidecar) } else { Vec::new() };
@@ -201,6 +203,7 @@ impl<'a> History<'a> {
             places,
             visited,
             redactor,
+            forgotten_at_opening,
             project_names: OnceCell::new(),
             markdown,
             others,
@@ -299,9 +302,14 @@ impl<'a> History<'a> {
         Ok(self.brains.get_or_init(|| brains.iter().filter_map(read).collect()))
     }
 
-    /// Changes when something is forgotten or the settings are edited.
-    fn rules_in_force(&self) -> u64 {
-        let env = &self.project.env;
-        Digest::of([state::Forgotten::path(&env.sidecar), env.user_settings.clone()]).current
+    /// Whether something was forgotten or redacted, or the privacy settings were edited, since this was opened.
+    /// What it has read may then hold text that must be neither sent nor stored.
+    fn rules_have_changed(&self) -> bool {
+        let Ok(settings) = self.project.settings(None) else { return true };
+        forgotten_digest(self.project) != self.forgotten_at_opening || settings.privacy != self.settings.privacy
     }
+}
+
+fn forgotten_digest(project: &Project) -> u64 {
+    Digest::of([state::Forgotten::path(&project.env.sidecar)]).current
 }

@@ -33,7 +33,7 @@ use std::ops::Range;
 
 pub use scan::find;
 
-use crate::text::lines_at;
+use super::Hit;
 
 pub const REDACTED: &str = "[redacted]";
 /// On a line of a brain, says that the user chose to keep what looks like a secret.
@@ -47,42 +47,8 @@ pub struct Secret {
     pub is_doubtful: bool,
 }
 
+/// By the built-in rules alone. This is for messages, which may be about the settings that the other rules come from.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    replace(text, &find(text), false)
-}
-
-/// The secrets of a document, less those on lines that carry [`ALLOW_MARKER`].
-pub fn find_unmarked(text: &str) -> Vec<Secret> {
-    let mut found = find(text);
-    if !found.is_empty() && text.contains(ALLOW_MARKER) {
-        let marked = lines_at(text, 0..text.len()).filter(|(_, line)| line.contains(ALLOW_MARKER));
-        let marked: Vec<_> = marked.map(|(at, line)| at..at + line.len()).collect();
-        found.retain(|secret| {
-            let line = marked.get(marked.partition_point(|line| line.end <= secret.span.start));
-            !line.is_some_and(|line| line.contains(&secret.span.start))
-        });
-    }
-    found
-}
-
-/// A document as readers may see it: unmarked secrets hidden, every line where it was.
-pub fn mask_document(text: &str) -> Cow<'_, str> {
-    replace(text, &find_unmarked(text), true)
-}
-
-/// `text` with each of `secrets` replaced by [`REDACTED`].
-pub fn replace<'a>(text: &'a str, secrets: &[Secret], keep_lines: bool) -> Cow<'a, str> {
-    if secrets.is_empty() {
-        return text.into();
-    }
-    let mut out = String::with_capacity(text.len());
-    let mut at = 0;
-    for Secret { span, .. } in secrets {
-        out.extend([&text[at..span.start], REDACTED]);
-        if keep_lines {
-            out.extend(text[span.clone()].matches(['\r', '\n']));
-        }
-        at = span.end;
-    }
-    (out + &text[at..]).into()
+    let hits: Vec<Hit> = find(text).into_iter().map(Hit::from).collect();
+    Hit::replace_all(text, &hits)
 }

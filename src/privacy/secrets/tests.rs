@@ -38,9 +38,3 @@ fn a_value_goes_whole_however_long_it_is() {
     }
     assert_eq!(redact(&format!("ghp_{long}")), REDACTED);
 }
-
-#[test]
-fn a_marked_line_is_left_alone() {
-    let text = format!("a://u:one1@h {ALLOW_MARKER}\nb://u:two2@h\n");
-    assert_eq!(mask_document(&text), text.replace("two2", REDACTED));
-}

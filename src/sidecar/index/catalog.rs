@@ -25,7 +25,7 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS cursors (key INTEGER PRIMARY KEY, stamp INTEGER, session INTEGER, path TEXT, state BLOB);
     CREATE INDEX IF NOT EXISTS cursors_by_session ON cursors (session, stamp);
     CREATE TABLE IF NOT EXISTS anchors (event INTEGER PRIMARY KEY, session INTEGER);
-    CREATE TABLE IF NOT EXISTS places (key INTEGER PRIMARY KEY, place BLOB, tie BLOB, recency INTEGER);
+    CREATE TABLE IF NOT EXISTS places (key INTEGER PRIMARY KEY, place BLOB, tie BLOB, recency INTEGER, files BLOB);
     CREATE TABLE IF NOT EXISTS stray_branches (place INTEGER, branch TEXT, PRIMARY KEY (place, branch)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS sessions (key INTEGER PRIMARY KEY, id TEXT, place INTEGER, started INTEGER, ended INTEGER, task TEXT COLLATE NOCASE, summary BLOB);
     CREATE INDEX IF NOT EXISTS sessions_by_end ON sessions (ended, started);
@@ -352,22 +352,37 @@ impl Catalog {
     }
 
     fn put_place(&self, digest: &Digest) -> Result<()> {
+        /// Enough to tell whether a folder holds the project that a session worked on.
+        const FILES_OF_STRAY: usize = 20;
         let key = digest.place.key().cast_signed();
+        let none = packed(&Vec::<String>::new())?;
         self.run(
-            "INSERT INTO places VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET place = ?2, recency = ?4 WHERE recency < ?4",
-            params![key, packed(&digest.place)?, packed(&digest.place.tie)?, digest.started],
+            "INSERT INTO places VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET place = ?2, recency = ?4 WHERE recency < ?4",
+            params![key, packed(&digest.place)?, packed(&digest.place.tie)?, digest.started, none],
         )?;
-        for branch in digest.branches.iter().filter(|_| digest.place.is_stray()) {
+        if !digest.place.is_stray() {
+            return Ok(());
+        }
+        let files: Vec<&String> = digest.files.keys().take(FILES_OF_STRAY).collect();
+        if !files.is_empty() {
+            let sql = "UPDATE places SET files = ? WHERE key = ? AND (recency <= ? OR files = ?)";
+            self.run(sql, params![packed(&files)?, key, digest.started, none])?;
+        }
+        for branch in &digest.branches {
             self.run("INSERT OR IGNORE INTO stray_branches VALUES (?, ?)", params![key, branch])?;
         }
         Ok(())
     }
 
     pub fn places(&self) -> Result<HashMap<u64, Visited>> {
-        let mut places: HashMap<u64, Visited> = self.all("SELECT key, place, tie, recency FROM places", [], |row| {
-            let place = Place { tie: unpacked::<Tie>(row, 2)?, ..unpacked(row, 1)? };
-            Ok((key_at(row, 0)?, Visited { place, recency: row.get(3)?, branches: Vec::new() }))
-        })?;
+        let mut places: HashMap<u64, Visited> =
+            self.all("SELECT key, place, tie, recency, files FROM places", [], |row| {
+                let place = Place { tie: unpacked::<Tie>(row, 2)?, ..unpacked(row, 1)? };
+                Ok((
+                    key_at(row, 0)?,
+                    Visited { place, recency: row.get(3)?, files: unpacked(row, 4)?, branches: Vec::new() },
+                ))
+            })?;
         if places.values().any(|visited| visited.place.is_stray()) {
             let branches: Vec<(u64, String)> =
                 self.all("SELECT place, branch FROM stray_branches", [], |row| Ok((key_at(row, 0)?, row.get(1)?)))?;

@@ -138,13 +138,8 @@ impl Index {
     /// as late as can be, so that another thread can make it meanwhile.
     pub fn open(inputs: &Inputs, freshness: Freshness, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
         let home = inputs.home;
-        let last_commit = || {
-            let _held = lock::hold_off_wipe(home);
-            let seal = inputs.usable_seal().filter(|seal| seal.files.is_none_or(|files| files == own_files(home)))?;
-            Self::read_only(home, seal.generation?).ok()
-        };
         if freshness == Freshness::AsItIs {
-            return Ok(last_commit());
+            return Ok(Self::last_commit(inputs, |_| true));
         }
         if freshness == Freshness::Current {
             let (unverified, transcripts) = (Self::unverified(inputs), listing());
@@ -157,20 +152,27 @@ impl Index {
                 // An agent's sandbox may let a command read the sidecar but not write it.
                 Err(error) => (false, error.message),
             };
-            // A working tree that was never indexed has no last commit to answer from.
+            // Keywords that were put off, or a working tree that was never indexed, would make a search find nothing.
+            let has_keywords = |seal: &Seal| !(is_behind && seal.has_deferred && !inputs.documents.is_empty());
             let knows = |index: &Index| {
-                inputs
-                    .documents
-                    .iter()
-                    .all(|documents| index.catalog.source(documents.key).is_ok_and(|source| source.known))
+                let was_indexed = |source: catalog::Source| source.stamp.is_some() || source.passages > 0;
+                inputs.documents.iter().all(|documents| index.catalog.source(documents.key).is_ok_and(was_indexed))
             };
-            if let Some(mut index) = last_commit().filter(knows) {
+            if let Some(mut index) = Self::last_commit(inputs, has_keywords).filter(knows) {
                 index.notes.push(format!("{hindrance}; this answer is from the last commit of the index."));
                 return Ok(Some(Self { is_behind, ..index }));
             }
         }
         let lock = WriteLock::wait(home)?;
         Self::update(&lock, inputs, Listing::of(inputs.roots, inputs.extra), freshness).map(Some)
+    }
+
+    /// The index as it was last committed, if there is such a commit and its seal `suffices`.
+    fn last_commit(inputs: &Inputs, suffices: impl Fn(&Seal) -> bool) -> Option<Self> {
+        let _held = lock::hold_off_wipe(inputs.home);
+        let is_sound = |seal: &Seal| seal.files.is_none_or(|files| files == own_files(inputs.home));
+        let seal = inputs.usable_seal().filter(|seal| is_sound(seal) && suffices(seal))?;
+        Self::read_only(inputs.home, seal.generation?).ok()
     }
 
     /// The index if it is whole and has the Markdown as it is, with the digest of the transcripts that it has.
@@ -233,8 +235,7 @@ impl Index {
             if kept.is_none() {
                 lock.wipe(home)?;
             }
-            let generation = kept.and_then(|seal| seal.generation);
-            let write = || Self::write(inputs, &transcripts, suspect, generation);
+            let write = || Self::write(inputs, &transcripts, suspect, kept.cloned().unwrap_or_default());
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(write))
                 .unwrap_or_else(|_| Err(damage("its files could not be read")))
         };
@@ -254,12 +255,17 @@ impl Index {
         Ok(index)
     }
 
-    /// Brings the index up to date. `generation` is `None` when that is, or goes on with, making it from nothing.
-    fn write(inputs: &Inputs, listing: &Listing, suspect: Suspect, generation: Option<u64>) -> Result<Self> {
+    /// Brings the index up to date. `old` has no generation when that is, or goes on with, making it from nothing.
+    fn write(inputs: &Inputs, listing: &Listing, suspect: Suspect, old: Seal) -> Result<Self> {
         let home = inputs.home;
         home.create(&home.index())?;
         home.create(&home.archive())?;
-        let mut seal = Seal { recipe: inputs.recipe(), generation, ..Seal::default() };
+        let mut seal = Seal {
+            recipe: inputs.recipe(),
+            generation: old.generation,
+            has_deferred: old.has_deferred,
+            ..Seal::default()
+        };
         seal.write(home)?;
         let mut tally = Tally::default();
         if suspect == Suspect::Everything {
@@ -267,7 +273,7 @@ impl Index {
         }
 
         // Text may have been forgotten, and what was made from it goes too. The keywords say which vectors those are.
-        let is_new = generation.is_none();
+        let is_new = old.generation.is_none();
         let prunes_vectors = is_new && home.vectors().exists();
         let forgotten = Forgotten::read(home)?;
         let catalog = Catalog::open(home, true)?;
