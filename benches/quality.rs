@@ -1,7 +1,8 @@
-//! Scores `brain` on data that lives outside the project. Each subcommand takes its path:
+//! Scores `brain` on data that the tests do not use. Each subcommand takes its path:
 //!
 //! ```text
 //! cargo bench --bench quality -- pairs FILE          contradiction and duplicate pairs (JSON Lines)
+//! cargo bench --bench quality -- secrets FILE        credentials and innocent look-alikes (JSON Lines)
 //! cargo bench --bench quality -- brains DIR          Markdown brains that must load and take a save
 //! cargo bench --bench quality -- truth DIR           generated Claude Code transcripts with truth.json
 //! cargo bench --bench quality -- locomo FILE [MODEL] LoCoMo, by keyword or with the model in MODEL
@@ -30,6 +31,7 @@ fn main() {
     let path = |at: usize| std::path::absolute(&args[at]).unwrap();
     match (args.first().map(String::as_str), args.len()) {
         (Some("pairs"), 2) => pairs(&path(1)),
+        (Some("secrets"), 2) => secrets(&path(1)),
         (Some("brains"), 2) => brains(&path(1)),
         (Some("truth"), 2) => truth(&path(1)),
         (Some("locomo"), 2..=3) => locomo(&path(1), (args.len() == 3).then(|| path(2))),
@@ -44,6 +46,31 @@ fn read_json(path: &Path) -> Value {
 
 fn share(part: usize, whole: usize) -> String {
     format!("{part} of {whole} ({:.1}%)", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// A row has `text`, and `secret` for the credential in it, which counts as caught when no six characters of it are left.
+/// The sign `¦` keeps hosts' push protection from taking a made-up key for a real one, and is no part of the text.
+fn secrets(file: &Path) {
+    const TELLING_LENGTH: usize = 6;
+    let redactor = brain::privacy::Redactor::new(&[], Vec::new()).unwrap();
+    let mut caught = Vec::new();
+    let mut altered = Vec::new();
+    for line in fs::read_to_string(file).unwrap().replace('¦', "").lines() {
+        let row: Value = serde_json::from_str(line).unwrap();
+        let text = row["text"].as_str().unwrap();
+        let redacted = redactor.redacted(text);
+        let Some(secret) = row["secret"].as_str() else {
+            altered.push(redacted != text);
+            continue;
+        };
+        let around = text.replace(secret, "\n");
+        let characters: Vec<char> = secret.chars().collect();
+        let mut pieces = characters.windows(TELLING_LENGTH.min(characters.len())).map(String::from_iter);
+        caught.push(redacted != text && pieces.all(|piece| !redacted.contains(&piece) || around.contains(&piece)));
+    }
+    for (name, outcomes) in [("Credentials caught", caught), ("Look-alikes altered", altered)] {
+        println!("{name}: {}", share(outcomes.iter().filter(|outcome| **outcome).count(), outcomes.len()));
+    }
 }
 
 fn pairs(file: &Path) {
