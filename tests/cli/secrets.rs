@@ -119,8 +119,18 @@ proptest! {
 #[cfg(target_os = "linux")]
 #[test]
 fn repeated_anchors_take_linear_time() {
-    let repeated =
-        ["password=", "token=K3J9DQ7PLM4ZR8", "://a:b", "eyJ-", "curl -u ", "sk-", "\\", "<password>", "a:b@c:1"];
+    let repeated = [
+        "password=",
+        "token=K3J9DQ7PLM4ZR8",
+        "://a:b",
+        "eyJ-",
+        "curl -u ",
+        "sk-",
+        "\\",
+        "<password>",
+        "a:b@c:1",
+        "login a1",
+    ];
     let shop = Sandbox::plain();
     shop.save("summary: First");
     let lines: String = repeated.iter().map(|unit| format!("\n{}\n", unit.repeat(100_000 / unit.len()))).collect();

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::rules::{RULES, Rule};
 use super::words::starts_with_any_case;
 
-const SLOT_BITS: u32 = 14;
+const SLOT_BITS: u32 = 15;
 /// This many slots share a chain.
-const SLOTS_PER_CHAIN: usize = 16;
+const SLOTS_PER_CHAIN: usize = 4;
 const MOST_ANCHORS: usize = 400;
 
 struct Index {

@@ -166,11 +166,20 @@ impl<'a> Cursor<'a> {
         cursor.at += opening.len_utf8();
         cursor.eat_any(&["\"\"", "''"]);
         let ahead = cursor.ahead();
+        let mut is_in_quotation = false;
         for (offset, c) in ahead.char_indices().take_while(|(_, c)| *c != '\n') {
-            // Escapes are undone by now, so a quote inside the string is known by the letter that follows it.
-            if c == closing
-                && !ahead[offset..].trim_start_matches(c).starts_with(|next: char| next.is_ascii_alphanumeric())
+            if c != closing {
+                continue;
+            }
+            // Escapes are undone by now, so a quote inside the string is known by the letter that follows it. After
+            // a space it opens a quotation, which the next quote closes unless that is the last one.
+            if ahead[offset..].trim_start_matches(c).starts_with(|next: char| next.is_ascii_alphanumeric()) {
+                is_in_quotation = ahead[..offset].ends_with(' ');
+            } else if is_in_quotation
+                && ahead[offset + c.len_utf8()..].lines().next().is_some_and(|rest| rest.contains(c))
             {
+                is_in_quotation = false;
+            } else {
                 self.at = cursor.at + offset + c.len_utf8();
                 return Some(Value { text: &ahead[..offset], start: cursor.at, is_quoted: true });
             }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cursor::{Cursor, Value, is_name_byte};
 use super::innocents::{is_placeholder, is_reference};
-use super::values::Demand;
+use super::values::{Demand, is_password_like};
 use super::words::{Words, is_number};
 
 fn is_address_byte(byte: u8) -> bool {
@@ -43,22 +43,26 @@ pub fn in_url(text: &str, slashes: Range<usize>) -> Option<Range<usize>> {
 /// Cloud databases take a signed token of about a thousand bytes as the password.
 const LONGEST_ADDRESS: usize = 2048;
 
-/// The password of `user:password@tcp(host)`, `user:password@host:5432` or Oracle's `user/password@host:1521`.
+/// The password of `user:password@tcp(host)`, `user:password@host` or Oracle's `user/password@host`.
 pub fn without_scheme(text: &str, at_sign: usize) -> Option<Range<usize>> {
     let mut after = Cursor::new(text, at_sign + 1);
     after.eat("//");
     let host = after.take(|byte| is_name_byte(byte) || byte == b'.');
     let is_driver = ["tcp", "unix"].contains(&host) && after.eat("(");
     let has_port = after.eat(":") && is_number(after.take(|byte| byte.is_ascii_alphanumeric()));
-    if host.is_empty() || !(is_driver || has_port) || host.starts_with("sha") {
+    if host.is_empty() || host.starts_with("sha") {
         return None;
     }
     let word = Cursor::new(text, at_sign).run_behind(|byte| byte.is_ascii() && is_address_byte(byte));
-    if word.contains("://") || word.contains("mailto:") {
+    if !word.contains([':', '/']) || word.contains("://") || word.contains("mailto:") {
         return None;
     }
     let login = word.rsplit_once("thin:").or_else(|| word.split_once(['=', '('])).map_or(word, |(_, login)| login);
     let password = Value { text: login, start: at_sign - login.len(), is_quoted: true }.after(&[':', '/'])?;
+    // Without a port it may be a package and its version, or a path and a mail address.
+    if !is_driver && !has_port && !(host.starts_with(char::is_alphabetic) && is_password_like(password.text)) {
+        return None;
+    }
     if is_driver || word.contains("thin:") { Demand::Chosen } else { Demand::Mixed }.check(password)
 }
 
@@ -79,7 +83,7 @@ pub fn in_pgpass(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     Demand::Chosen.check(cursor.bare()).filter(|span| !text[span.clone()].contains(':') || port != "*")
 }
 
-/// The password of a bare `admin:password`. The anchor is the user and the colon.
+/// The password of a bare `admin:password`. The anchor is the user and the colon or slash.
 pub fn after_account(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let at_user = Cursor::new(text, anchor.start);
     let stands_alone = anchor.start == 0 || at_user.behind().ends_with([' ', '\n', '"', '\'', '`', '=']);

@@ -2,7 +2,8 @@
 //!
 //! `scan` undoes escapes and looks for the anchors of the `rules`, such as `ghp_`, `://` or `pass`. At each, the rule's
 //! matcher finds the value that the surroundings point to, and `values` says whether it could be a credential: the
-//! less the surroundings prove, the more it must look like one. Nothing is compiled or built at start-up.
+//! less the surroundings prove, the more it must look like one. Where no syntax binds a value to a name,
+//! `nearby` tries the other words of the statement. Nothing is compiled or built at start-up.
 //!
 //! Invariants: time is linear in the text, a mark left by redaction is never part of a hit, and redacted text holds
 //! no hit, whether it is plain or escaped as Markdown.
@@ -16,6 +17,7 @@ mod innocents;
 mod keys;
 mod logins;
 mod names;
+mod nearby;
 mod prose;
 mod rules;
 mod scan;

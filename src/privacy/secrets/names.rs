@@ -34,8 +34,8 @@ pub struct Name<'a> {
 
 /// The words that announce a credential.
 static STEMS: [(Role, Words); 6] = [
-    (Role::Password, Words::new("password passwd passphrase passcode passwort pwd pswd mnemonic")),
-    (Role::MaybePassword, Words::new("pass pw psk")),
+    (Role::Password, Words::new("password passwd passphrase passcode passwort pwd pswd psk pw mnemonic")),
+    (Role::MaybePassword, Words::new("pass")),
     (Role::Key, Words::new("secret token apikey authorization bearer credential credentials creds cred pepper")),
     (Role::MaybeKey, Words::new("auth jwt pat hmac salt sessid tokens secrets passwords apikeys")),
     (Role::Vague, Words::new("key keys")),
@@ -45,7 +45,7 @@ static STEMS: [(Role, Words); 6] = [
 /// Before `pass` or `pw`, these show that it is short for "password".
 static ACCOUNTS: Words = Words::new(
     "db database pg postgres mysql mariadb mongo redis rabbitmq smtp mail email imap ftp sftp ssh sudo become ldap \
-     bind proxy admin root user login auth basic store key keystore require master wifi wpa vpn app",
+     bind proxy admin root user login auth basic store key keystore require master wifi wpa vpn app vault zip gpg cert mqtt amqp git registry service",
 );
 
 /// Before `key`, these make it a credential.
@@ -140,7 +140,7 @@ impl<'a> Name<'a> {
             }
         }
         // After `user: …`, a `pass: …` is the password.
-        if ["pass", "pw"].contains(&self.text) && after.starts_with([':', '=']) && self.before.contains("user") {
+        if self.text == "pass" && after.starts_with([':', '=']) && self.before.contains("user") {
             self.role = Role::Password;
         }
     }
@@ -216,6 +216,12 @@ const JOINED_STEMS: &[(&str, Role)] = &[
     ("sessid", Role::MaybeKey),
     ("key", Role::Vague),
 ];
+
+/// Whether `name` says that its value is no credential: `user`, `requestId`, `cacheKey`.
+pub fn is_about_something_else(name: &str) -> bool {
+    let Some(last) = words_of(name).last() else { return false };
+    DESCRIPTIONS.has(last) || (last_stem(name, "").is_some() && role_of(name).is_none())
+}
 
 /// The role of a name that stands by itself, such as that of a column.
 pub fn role_of(name: &str) -> Option<Role> {

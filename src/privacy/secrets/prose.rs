@@ -7,7 +7,8 @@ use super::cursor::{Cursor, Value, is_quote};
 use super::names::{Name, Role};
 use super::syntax::{Binding, demand, value_on_next_line};
 use super::values::Demand;
-use super::words::{Words, has_digit, is_hex, is_number, words_of};
+use super::vocabulary::SMALL_WORDS;
+use super::words::{Words, is_hex, is_number, words_of};
 
 /// The words after which the value comes.
 static LINKS: Words =
@@ -68,6 +69,11 @@ fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<u
             if cursor.follows("— ") && may_be_in_item(name) {
                 return unlinked_word(name, cursor.value());
             }
+            if (cursor.follows("> ") || cursor.follows("→ "))
+                && let Some(span) = stated(name, cursor)
+            {
+                return Some(span);
+            }
             is_linked = true;
         }
         let opens_aside = cursor.eat("(");
@@ -100,10 +106,10 @@ fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<u
             return demand(name.role, Binding::Loose).check(value);
         }
         is_linked = is_link || has_colon;
-        let is_set_to_string =
-            word.text == "to" && position == 0 && cursor.ahead().trim_start().starts_with(['"', '\'']);
+        let is_set_to = word.text == "to"
+            && (tells_of_change(name) || (position == 0 && cursor.ahead().trim_start().starts_with(['"', '\''])));
         if is_link
-            && (["is", "was"].contains(&word.text) || is_set_to_string)
+            && (["is", "was", "now", "still"].contains(&word.text) || is_set_to)
             && let Some(span) = stated(name, cursor)
         {
             return Some(span);
@@ -113,6 +119,14 @@ fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<u
 }
 
 static VERBS: Words = Words::new("pass pin");
+
+/// Whether the name follows a verb such as "changed", after which "to" leads to the new value.
+fn tells_of_change(name: &Name) -> bool {
+    const MOST_WORDS_BACK: usize = 5;
+    static CHANGES: Words = Words::new("set reset change changed update updated rotated switched");
+    let words = name.line_before().rsplit(' ').take(MOST_WORDS_BACK);
+    words.take_while(|word| !FIELD_ENDS.contains(word)).any(|word| CHANGES.has(word))
+}
 
 /// An item may have line breaks in it, and may start further back than can be seen.
 fn may_be_in_item(name: &Name) -> bool {
@@ -145,10 +159,11 @@ fn unlinked_word(name: &Name, word: Value) -> Option<Range<usize>> {
     }
 }
 
-/// The word after "is" or "was", of which less is demanded if it stands out from the sentence.
+/// The word after "is", "changed to" or an arrow, of which less is demanded if it stands out from the sentence.
 fn stated(name: &Name, mut cursor: Cursor) -> Option<Range<usize>> {
     const SHORTEST_TOKEN: usize = 12;
     cursor.skip_spaces();
+    cursor.eat("**");
     let word = cursor.value();
     let binding = match name.role {
         Role::Password if stands_out(word) => Binding::Literal,
@@ -160,7 +175,6 @@ fn stated(name: &Name, mut cursor: Cursor) -> Option<Range<usize>> {
 
 /// A word in quotes, a long number, or several words run together that do not form a description.
 fn stands_out(word: Value) -> bool {
-    const LONGER_THAN_WORDS: usize = 17;
     const SHORTEST_NUMBER: usize = 6;
     let text = word.text;
     if text.contains(['_', '.']) {
@@ -168,12 +182,24 @@ fn stands_out(word: Value) -> bool {
     }
     let is_description = text.split('-').any(|part| CONTINUATIONS.has(part) || LINKS.has(part) || part == "per");
     let is_passphrase = match text.split('-').count() {
-        1 => text.len() >= LONGER_THAN_WORDS || (is_number(text) && text.len() >= SHORTEST_NUMBER),
+        1 => is_unusual_word(text) || (is_number(text) && text.len() >= SHORTEST_NUMBER),
         2 => false,
-        3 => has_digit(text) && text.starts_with(char::is_alphabetic),
+        3 => text.starts_with(char::is_alphabetic) && !text.split('-').any(ends_like_a_description),
         _ => true,
     };
     word.is_quoted || (is_passphrase && !is_description)
+}
+
+/// Nearly all long words that can describe a password end in one of a few ways. Words run together seldom do.
+pub fn is_unusual_word(word: &str) -> bool {
+    const SHORTEST: usize = 10;
+    const LONGER_THAN_WORDS: usize = 17;
+    word.len() >= LONGER_THAN_WORDS || (word.len() >= SHORTEST && !ends_like_a_description(word))
+}
+
+fn ends_like_a_description(word: &str) -> bool {
+    const ENDINGS: &str = "ed ly ing ion ble ive ous ent ant ory ary al ic less ity ate ten ful ward where ure ace ase";
+    ENDINGS.split(' ').any(|ending| word.ends_with(ending))
 }
 
 /// "… is the password", "use … as the API key".
@@ -202,14 +228,18 @@ pub fn passphrase(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
         return None;
     }
     cursor.skip_spaces();
-    let start = cursor.at;
-    let words = cursor.take(|byte| byte.is_ascii_lowercase() || byte == b' ').trim_end();
+    let words = plain_words(&mut cursor, FEWEST_WORDS)?;
     let is_whole = cursor.ends_line() || cursor.eat_any(&[".", ","]);
-    let goes_on_with_verb = words.split(' ').next().is_some_and(|first| first.ends_with("ed") || first.ends_with("ly"));
-    if !is_whole || goes_on_with_verb || words.split(' ').count() < FEWEST_WORDS {
-        return None;
-    }
-    Demand::Chosen.check(Value { text: words, start, is_quoted: true })
+    if is_whole { Demand::Chosen.check(words) } else { None }
+}
+
+/// At least `fewest` words in small letters that do not read as the rest of a sentence.
+pub fn plain_words<'a>(cursor: &mut Cursor<'a>, fewest: usize) -> Option<Value<'a>> {
+    let start = cursor.at;
+    let text = cursor.take(|byte| byte.is_ascii_lowercase() || byte == b' ').trim_end();
+    let goes_on_with_verb = text.split(' ').next().is_some_and(|first| first.ends_with("ed") || first.ends_with("ly"));
+    let is_sentence = goes_on_with_verb || text.split(' ').any(|word| SMALL_WORDS.has(word));
+    (!is_sentence && text.split(' ').count() >= fewest).then_some(Value { text, start, is_quoted: true })
 }
 
 /// The second of a pair: "log in with admin / …", "credentials: admin:…".

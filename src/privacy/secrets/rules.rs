@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::commands::Place::{self, After, AfterUser, Joined, OracleLogin, Word};
-use super::{commands, headers, keys, logins, prose, tables};
-use Matcher::{Call, Command, Context, Infix, Key, Name, Prefix, Several, Url};
+use super::{commands, headers, keys, logins, nearby, prose, tables};
+use Matcher::{Call, Command, Context, Infix, Key, Name, Nearby, Prefix, Several, Url};
 
 pub struct Rule {
     /// What messages call the hit.
@@ -41,6 +41,8 @@ pub enum Matcher {
     Name,
     /// Finds a list of such values.
     Several(fn(&str, Range<usize>) -> Vec<Range<usize>>),
+    /// Finds values that only stand near the anchor, which leaves them all in doubt.
+    Nearby(fn(&str, Range<usize>) -> Vec<Range<usize>>),
     Url,
     /// The anchor starts the name of a program.
     Command(commands::Command),
@@ -325,6 +327,50 @@ pub static RULES: &[Rule] = &[
         sample: "The {anchor} is ‹ripple lunar cactus orbit›.",
         near_miss: "The {anchor} is kept in the office safe.",
     },
+    Rule {
+        kind: "password",
+        anchors: &[
+            "login",
+            "log in",
+            "logged in",
+            "sign in",
+            "authenticat",
+            "unlock",
+            "encrypt",
+            "decrypt",
+            "protected,",
+            "keystore",
+            "bind(",
+            "bind_s(",
+            "username ",
+            "wifi",
+            "wi-fi",
+            "admin is",
+            "recovery code",
+            "backup code",
+        ],
+        matcher: Nearby(nearby::passwords),
+        sample: "Try ‹Wint3r#2026› for {anchor} there",
+        near_miss: "Try Argon2id for {anchor} there",
+    },
+    Rule {
+        kind: "credential",
+        anchors: &[
+            "sign(",
+            "signWith",
+            "signer",
+            "signing",
+            "signed with",
+            "cipheriv",
+            "fernet",
+            "aes.",
+            "cookiestore",
+            "totp",
+        ],
+        matcher: Nearby(nearby::keys),
+        sample: "{anchor} takes ‹{key}›",
+        near_miss: "{anchor} has the digest {key}",
+    },
     // Logins.
     Rule {
         kind: "password in a URL",
@@ -349,7 +395,7 @@ pub static RULES: &[Rule] = &[
     },
     Rule {
         kind: "password",
-        anchors: &["admin:", "root:", "elastic:"],
+        anchors: &["admin:", "admin/", "root:", "root/", "elastic:"],
         matcher: Context(logins::after_account),
         sample: "Use {anchor}‹Wint3r2026›",
         near_miss: "Use {anchor}group2026",

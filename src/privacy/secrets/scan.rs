@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use super::anchors::{self, Anchor};
 use super::cursor::{Cursor, MAY_BE_CUT_SHORT, REACH};
+use super::names::Name;
 use super::rules::Matcher;
 use super::values::{is_distinctive, is_unlike_words};
 use super::view::View;
-use super::{REDACTED, Secret, calls, commands, keys, logins, syntax};
+use super::{REDACTED, Secret, calls, commands, keys, logins, nearby, syntax};
 
 /// Removing a secret can bring a value within reach of a name, so the redacted text is scanned again. Real text
 /// is clean at the second pass; the limit keeps the time linear for any other.
@@ -76,6 +77,7 @@ fn apply(text: &str, anchor: &Anchor, found: &mut Vec<Secret>) {
     let kind = anchor.rule.kind;
     let certain = |span| Secret { span, kind, is_doubtful: false };
     let judged = |span| judged(text, span, kind);
+    let doubtful = |span| Secret { is_doubtful: true, ..judged(span) };
     let span = anchor.span.clone();
     match anchor.rule.matcher {
         Matcher::Prefix { least } => found.extend(keys::prefixed(text, anchor, least).map(certain)),
@@ -88,7 +90,14 @@ fn apply(text: &str, anchor: &Anchor, found: &mut Vec<Secret>) {
             Secret { span, kind, is_doubtful }
         })),
         Matcher::Context(matcher) => found.extend(matcher(text, span).map(judged)),
-        Matcher::Name => found.extend(syntax::secret(text, span).map(judged)),
+        Matcher::Name => {
+            let Some(name) = Name::around(text, span) else { return };
+            match syntax::secret(text, &name) {
+                Some(span) => found.push(judged(span)),
+                None => found.extend(nearby::around_name(text, &name).into_iter().map(doubtful)),
+            }
+        }
+        Matcher::Nearby(matcher) => found.extend(matcher(text, span).into_iter().map(doubtful)),
         Matcher::Several(matcher) => found.extend(matcher(text, span).into_iter().map(judged)),
         Matcher::Command(ref command) => found.extend(commands::secrets(text, span, command).into_iter().map(judged)),
         Matcher::Call { argument } => found.extend(calls::secret(text, span, argument).map(judged)),

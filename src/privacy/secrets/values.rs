@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cursor::{Value, is_name_byte};
 use super::innocents::is_innocent;
-use super::vocabulary::{SENTENCE_WORDS, STAND_INS, TECHNICAL, UNITS, ends_like_a_name};
+use super::vocabulary::{MESSAGE_WORDS, SMALL_WORDS, STAND_INS, TECHNICAL, UNITS, ends_like_a_name};
 use super::words::{
     before_suffix, has_digit, is_hex, is_number, is_shouted, looks_random, starts_with_any_case, words_of,
 };
@@ -54,6 +54,33 @@ impl Demand {
 pub fn is_distinctive(value: &str) -> bool {
     const SHORTEST: usize = 10;
     value.len() >= SHORTEST && has_digit(value) && looks_random(value)
+}
+
+/// Whether `value` has the make of a password even without a name: `Winter2026`, `Gale#Force`, `s3cr3tly`. This is
+/// stricter than [`is_mixed`], which lets most names with a digit or a sign pass.
+pub fn is_password_like(value: &str) -> bool {
+    const LONGEST: usize = 32;
+    let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
+    let is_address = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
+    if value.len() > LONGEST || is_address || value.contains(['/', '.']) || !value.starts_with(char::is_alphanumeric) {
+        return false;
+    }
+    if value.trim_end_matches(['!', '*']).contains(['!', '#', '$', '%', '&', '*', '@', '^']) {
+        // `shop#123` is an issue, and `node@20` a version.
+        let has_number_last = value.rsplit(['#', '@']).next().is_some_and(is_number);
+        return has_both_cases || (has_digit(value) && !has_number_last);
+    }
+    let lower = value.to_ascii_lowercase();
+    if TECHNICAL.iter().any(|term| term.len() > 3 && lower.contains(term)) || ends_like_a_name(value) {
+        return false;
+    }
+    // A type or a function: `Tls13CipherSuite`.
+    if words_of(value).count() >= 3 && !looks_random(value) && !value.contains(['-', '_', '!']) {
+        return false;
+    }
+    let has_number = value.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit));
+    let is_one_part = !value.contains(SEPARATORS) && !is_shouted(value);
+    (has_both_cases && (has_number || looks_random(value))) || (is_one_part && has_number)
 }
 
 /// Whether `value` is more than a word, a number or a name made of words.
@@ -142,7 +169,7 @@ fn is_mixed_in_parts(value: &str) -> bool {
     }
     let has_title =
         parts.iter().any(|part| part.len() > 3 && part.starts_with(char::is_uppercase) && !is_shouted(part));
-    let has_number = parts.iter().any(|part| part.len() > 1 && is_number(part));
+    let has_number = parts.iter().any(|part| part.bytes().take_while(u8::is_ascii_digit).count() > 1);
     if has_title && has_number {
         return true;
     }
@@ -178,19 +205,25 @@ fn is_chosen_words(value: Value) -> bool {
     let has_word = words_of(text).any(|word| word.len() >= 3);
     let is_technical = parts(text).any(is_everyday);
     // `not-set`, `see-team-vault`.
-    let opens_sentence = parts(text).next().is_some_and(|first| SENTENCE_WORDS.has(first));
-    let is_stand_in = opens_sentence || parts(text).all(|part| STAND_INS.has(part) || SENTENCE_WORDS.has(part));
+    let opens_sentence = parts(text).next().is_some_and(|first| MESSAGE_WORDS.has(first));
+    let is_stand_in = opens_sentence || parts(text).all(is_filler);
     is_number(text)
         || (is_plain && has_word && !is_technical && !is_stand_in && !is_state(text, value.is_quoted) && !is_name(text))
 }
 
+fn is_filler(word: &str) -> bool {
+    STAND_INS.has(word) || MESSAGE_WORDS.has(word) || SMALL_WORDS.has(word)
+}
+
+/// Several words that are no label or message.
 fn is_passphrase(text: &str) -> bool {
     const FEWEST_WORDS_IF_CAPITALISED: usize = 4;
     let words: Vec<&str> = text.split(' ').collect();
-    if words.iter().any(|word| SENTENCE_WORDS.has(word)) {
+    let is_message = words.iter().any(|word| MESSAGE_WORDS.has(word)) || words.iter().all(|word| is_filler(word));
+    if is_message {
         return false;
     }
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || " -!'".contains(c));
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || " -!'\",&".contains(c));
     let is_label =
         text.starts_with(char::is_uppercase) && !has_digit(text) && words.len() < FEWEST_WORDS_IF_CAPITALISED;
     (is_plain && !is_label) || words.iter().any(|word| is_mixed(word) || has_digit_for_letter(word))

@@ -29,11 +29,16 @@ pub static STAND_INS: Words = Words::new(
      hashed encrypted disabled enabled expired filtered option flag argument write read text-only mandatory unchanged manual login reset policy field",
 );
 
-/// Words of sentences and labels, which passphrases mostly do without.
-pub static SENTENCE_WORDS: Words = Words::new(
-    "a an the is are was be been not no must should may can cannot will do does has have to of for in on at by or \
-     if it and with from your you this that please enter see ask use set new old too least only de du la le password \
-     passwords passphrase secret token key required invalid optional string same characters",
+/// Words of messages, labels and instructions, which passphrases mostly do without.
+pub static MESSAGE_WORDS: Words = Words::new(
+    "be been not no must should cannot does your please enter see ask use set least only de du la le password \
+     passwords passphrase secret token key required invalid optional string same characters from stored provided \
+     vault env environment if incorrect wrong missing match short long leave choose needed",
+);
+
+/// Words that any sentence has, and many a passphrase.
+pub static SMALL_WORDS: Words = Words::new(
+    "a an the is are was may can will do has have to of for in on at by or it and with you this that new old too",
 );
 
 pub static PLACEHOLDER_WORDS: Words = Words::new(

@@ -25,7 +25,19 @@ impl Words {
 
     pub fn has(&self, word: &str) -> bool {
         let bit = filter_bit(word.as_bytes());
-        self.filter[bit / 64] & (1 << (bit % 64)) != 0 && self.iter().any(|own| own.eq_ignore_ascii_case(word))
+        self.filter[bit / 64] & (1 << (bit % 64)) != 0 && self.lists(word.as_bytes())
+    }
+
+    /// Looks only where the list has the word's first letter, which is faster than splitting it.
+    fn lists(&self, word: &[u8]) -> bool {
+        let list = self.list.as_bytes();
+        let Some(first) = word.first() else { return false };
+        let is_gap = |at: usize| list.get(at).is_none_or(|&byte| byte == b' ');
+        memchr::memchr_iter(first.to_ascii_lowercase(), list).any(|start| {
+            let end = start + word.len();
+            let is_whole_word = (start == 0 || is_gap(start - 1)) && is_gap(end) && !word.contains(&b' ');
+            is_whole_word && list.get(start..end).is_some_and(|own| own.eq_ignore_ascii_case(word))
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static str> {

@@ -43,8 +43,9 @@ type Syntax = for<'a> fn(&Name<'a>, Cursor<'a>) -> Option<Bound<'a>>;
 
 const SYNTAXES: &[Syntax] = &[
     settings::assignment,
+    settings::unquoted_words,
     settings::shell_default,
-    settings::odbc_braces,
+    settings::connection_string,
     code::comparison,
     code::typed_declaration,
     code::method_argument,
@@ -61,24 +62,23 @@ const SYNTAXES: &[Syntax] = &[
 /// Most names in a sentence are followed by a plain word, and then only these can apply.
 const SYNTAXES_BEFORE_A_WORD: &[Syntax] = &[code::typed_declaration, code::fallback, spaced::flag, spaced::directive];
 
-/// The credential that is given to the name around `anchor`.
-pub fn secret(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
-    let name = Name::around(text, anchor)?;
+/// The credential that is given to `name`.
+pub fn secret<'a>(text: &'a str, name: &Name<'a>) -> Option<Range<usize>> {
     let after_name = Cursor::new(text, name.span.end);
     let is_before_word = matches!(after_name.ahead().as_bytes(), [b' ', b'a'..=b'z', ..]);
     let syntaxes = if is_before_word && !name.is_identifier { SYNTAXES_BEFORE_A_WORD } else { SYNTAXES };
     for syntax in syntaxes {
-        let Some(Bound { value, binding }) = syntax(&name, after_name) else { continue };
-        if is_innocent_for(&name, value.text) {
+        let Some(Bound { value, binding }) = syntax(name, after_name) else { continue };
+        if is_innocent_for(name, value.text) {
             return None;
         }
-        let may_be_chosen = binding == Binding::Literal && is_chosen_key(&name, value.text);
+        let may_be_chosen = binding == Binding::Literal && is_chosen_key(name, value);
         let demand = if may_be_chosen { Demand::Chosen } else { demand(name.role, binding) };
         if let Some(span) = demand.check(value) {
             return Some(span);
         }
     }
-    prose::secret(&name, after_name)
+    prose::secret(name, after_name)
 }
 
 pub fn demand(role: Role, binding: Binding) -> Demand {
@@ -92,11 +92,17 @@ pub fn demand(role: Role, binding: Binding) -> Demand {
     }
 }
 
-/// People make up the keys of their own services: `ADMIN_TOKEN=letmein-please-now`. A `…_SECRET` with such a value is
-/// more often the name of a stored one.
-fn is_chosen_key(name: &Name, value: &str) -> bool {
-    const SHORTEST: usize = 14;
-    name.role == Role::Key && is_shouted(name.text) && !name.text.contains("SECRET") && value.len() >= SHORTEST
+/// People make up the keys of their own services: `ADMIN_TOKEN=letmein-please-now`, `secret: "keyboard cat"`. A single
+/// short word is more often a lexer's token, and a `…_SECRET` without quotes the name of a stored one.
+fn is_chosen_key(name: &Name, value: Value) -> bool {
+    const SHORTEST: usize = 12;
+    // In `privateKey: RsaPrivateKey`, the value is a type.
+    let may_be_type = !is_shouted(name.text) && value.text.contains(char::is_uppercase);
+    let is_setting = name.is_identifier && !may_be_type && before_suffix(name.text, "secret").is_none();
+    name.role == Role::Key
+        && (value.is_quoted || is_setting)
+        && value.text.len() >= SHORTEST
+        && !value.text.contains('.')
 }
 
 /// A value that only repeats its name, as in `REDIS_PASSWORD=redis`, or the identifier of a GPG key.

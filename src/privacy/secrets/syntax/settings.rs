@@ -1,7 +1,8 @@
 //! A name, a sign and a value.
 
 use super::code::skip_wrappers;
-use super::{Binding, Bound, Cursor, Name, Value, close_name, is_shouted, without_scheme, words_of};
+use super::prose::{is_unusual_word, plain_words};
+use super::{Binding, Bound, Cursor, Name, Role, Value, close_name, is_quote, is_shouted, without_scheme, words_of};
 
 const SIGNS: &[&str] = &[":=", "=>", "?=", "||=", "<-", "=", ":", "%3D", "："];
 
@@ -54,7 +55,20 @@ fn is_setting(name: &Name, sign: &str, value: &str) -> bool {
     let is_type = value.starts_with(char::is_uppercase) && words_of(value).count() < 3 && !is_shouted(name.text);
     let is_camel_case = value.starts_with(char::is_lowercase) && value.contains(char::is_uppercase);
     let is_variable = sign.contains('=') && (is_camel_case || value.contains('_'));
-    (starts_line || name.is_identifier) && !name.ends_path() && (is_login || !is_type) && !is_variable
+    (starts_line || name.is_identifier || is_unusual_word(value))
+        && !name.ends_path()
+        && (is_login || !is_type)
+        && !is_variable
+}
+
+/// `db_password: several plain words`, which YAML and settings files take without quotes.
+pub fn unquoted_words<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
+    const FEWEST_WORDS: usize = 3;
+    if name.role != Role::Password || !name.is_identifier || !cursor.eat_any(&[": ", "=", " = "]) {
+        return None;
+    }
+    let value = plain_words(&mut cursor, FEWEST_WORDS)?;
+    cursor.ends_line().then_some(Bound { value, binding: Binding::Literal })
 }
 
 /// A value that has the next line to itself, as after YAML's `|` or in a fenced block.
@@ -83,12 +97,17 @@ pub fn shell_default<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Boun
     Some(Bound { value: cursor.value(), binding: Binding::Literal })
 }
 
-/// `;Pwd={value}`, as ODBC writes a password with signs in it.
-pub fn odbc_braces<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
-    if !name.before.ends_with(';') || !cursor.eat("={") {
+/// `;Password=value;`, where a sign is never code, and ODBC's `;Pwd={value}`, which may hold a semicolon too.
+pub fn connection_string<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
+    if !name.before.ends_with(';') || !cursor.eat("=") {
         return None;
     }
+    let has_braces = cursor.eat("{");
     let start = cursor.at;
-    let text = cursor.take(|byte| byte != b'}' && byte != b'\n');
-    Some(Bound { value: Value { text, start, is_quoted: false }, binding: Binding::Likely })
+    let text = if has_braces {
+        cursor.take(|byte| byte != b'}' && byte != b'\n')
+    } else {
+        cursor.take(|byte| byte > b' ' && byte != b';' && !is_quote(byte))
+    };
+    Some(Bound { value: Value { text, start, is_quoted: !has_braces }, binding: Binding::Likely })
 }

@@ -1,6 +1,6 @@
 //! A name and its value with only spaces between them.
 
-use super::{Binding, Bound, Cursor, Demand, Name, Role, Value, Words, before_suffix, is_shouted, without_scheme};
+use super::{Binding, Bound, Cursor, Demand, Name, Role, Value, Words, before_suffix, without_scheme};
 
 /// `--name value`.
 pub fn flag<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
@@ -11,7 +11,12 @@ pub fn flag<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
     let is_on_next_line = cursor.ends_line();
     cursor.skip_whitespace();
     if is_on_next_line {
+        // A line that is not indented, or an item of a brain, is a text of its own.
+        let is_indented = cursor.follows(" ") || cursor.follows("\t");
         cursor.eat("- ");
+        if !is_indented {
+            return Some(Bound { value: cursor.value(), binding: Binding::Likely });
+        }
     }
     let value = cursor.value();
     if value.text.starts_with('-') {
@@ -20,7 +25,7 @@ pub fn flag<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
     // "Pass --password when asked" goes on as a sentence; a command goes on with a flag, or ends.
     cursor.skip_spaces();
     let is_in_command = cursor.ends_line() || matches!(cursor.peek(), Some(b'-' | b'`' | b'&' | b'|'));
-    Some(Bound { value, binding: Binding::literal_if(value.is_quoted || (is_in_command && !is_on_next_line)) })
+    Some(Bound { value, binding: Binding::literal_if(value.is_quoted || is_in_command) })
 }
 
 /// The words that come before such a name in Dockerfiles, C, shells and SQL.
@@ -48,7 +53,7 @@ pub fn directive<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a
     let is_joined = before_suffix(name.text, "pass").is_some_and(|start| !start.is_empty());
     let is_setting =
         (name.is_identifier || is_joined) && (follows_directive || word_before.is_none()) && cursor.ends_line();
-    let is_string = value.is_quoted && !is_code_span && (follows_directive || is_shouted(name.text));
+    let is_string = value.is_quoted && !is_code_span && (follows_directive || name.is_identifier);
     let binding = if is_setting || is_string || is_in_netrc(name) {
         Binding::Literal
     } else if name.is_identifier && name.role != Role::MaybePassword {
