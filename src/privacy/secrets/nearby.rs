@@ -194,7 +194,14 @@ fn is_explained(text: &str, value: Value) -> bool {
     // What stands before a call, as in `Hmac<Sha256>(…)`, does not describe its arguments.
     let argument = own_text.rsplit('(').next().unwrap_or(own_text);
     let mut words = names_backwards(argument).take(MOST_WORDS_BACK).flat_map(words_of);
-    is_labelled || words.any(|word| OTHER_THINGS.has(word))
+    is_labelled || may_be_user(text, value) || words.any(|word| OTHER_THINGS.has(word))
+}
+
+/// A user's name comes before the password in a list: `('alice2026', …)`.
+fn may_be_user(text: &str, value: Value) -> bool {
+    let name = value.text.trim_end_matches(|c: char| c.is_ascii_digit());
+    let opens_list = value.is_quoted && text[..value.start - 1].ends_with('(');
+    opens_list && name.bytes().all(|byte| byte.is_ascii_lowercase()) && text[value.span().end + 1..].starts_with(',')
 }
 
 fn names_backwards(text: &str) -> impl Iterator<Item = &str> {
