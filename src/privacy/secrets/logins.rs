@@ -60,7 +60,8 @@ pub fn without_scheme(text: &str, at_sign: usize) -> Option<Range<usize>> {
     let login = word.rsplit_once("thin:").or_else(|| word.split_once(['=', '('])).map_or(word, |(_, login)| login);
     let password = Value { text: login, start: at_sign - login.len(), is_quoted: true }.after(&[':', '/'])?;
     // Without a port it may be a package and its version, or a path and a mail address.
-    if !is_driver && !has_port && !(host.starts_with(char::is_alphabetic) && is_password_like(password.text)) {
+    let is_login = is_driver || has_port || (host.starts_with(char::is_alphabetic) && is_password_like(password.text));
+    if !is_login {
         return None;
     }
     if is_driver || word.contains("thin:") { Demand::Chosen } else { Demand::Mixed }.check(password)

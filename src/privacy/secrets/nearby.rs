@@ -31,6 +31,8 @@ pub fn around_name(text: &str, name: &Name) -> Vec<Range<usize>> {
     let expected = match name.role {
         Role::MaybePassword if !name.is_identifier => return Vec::new(),
         Role::Pin => return Vec::new(),
+        // A program such as `htpasswd`, which takes a user's name.
+        _ if name.text.ends_with("passwd") && text[name.span.end..].starts_with(' ') => return Vec::new(),
         _ if name.ends_path() => return Vec::new(),
         Role::Password | Role::MaybePassword => Expected::Password,
         _ if is_named(&OF_PASSWORDS) => Expected::Password,
