@@ -90,11 +90,11 @@ fn pairs(file: &Path) {
     report("Other rows flagged", &["duplicate", "compatible"], &[Verdict::Contradicts]);
     report("Duplicates noticed", &["duplicate"], &[Verdict::Same, Verdict::Similar]);
     report("Non-duplicates taken for one", &["contradiction", "compatible"], &[Verdict::Same, Verdict::Similar]);
-    let embedder = brain::embed::Embedder::local(sandbox::models()).unwrap();
+    let embedder = brain::models::embed::Embedder::local(sandbox::models()).unwrap();
     for label in ["duplicate", "contradiction", "compatible"] {
         let is_close = |row: &&Value| {
             let vectors = embedder.embed(&[text(row, "old"), text(row, "new")]).unwrap();
-            brain::embed::cosine(&vectors[0], &vectors[1]) >= brain::compare::SAME_MEANING
+            brain::models::embed::cosine(&vectors[0], &vectors[1]) >= brain::compare::SAME_MEANING
         };
         let passed = rows.iter().filter(|row| row["label"] == label && verdict(row) == Verdict::Compatible);
         println!("More {label} rows that the model asks about: {}", passed.filter(is_close).count());

@@ -1,8 +1,7 @@
 //! The one error type: what failed, the next step, and the exit status it maps to.
 
-use std::fmt;
-use std::io;
 use std::path::Path;
+use std::{fmt, io};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -1,23 +1,32 @@
 //! Project memory for people who code with AI agents. `docs/architecture.md` is the map.
 
+pub mod agents;
 pub mod cli;
 pub mod compare;
 pub mod document;
-pub mod embed;
-pub mod endpoint;
-pub mod episode;
+pub mod erase;
 pub mod error;
+pub mod files;
+pub mod git;
+pub mod hooks;
 pub mod identity;
 pub mod mcp;
+pub mod memory;
+pub mod merging;
+pub mod models;
 mod net;
-pub mod ops;
 mod parallel;
 pub mod plan;
 pub mod privacy;
-pub mod repo;
+pub mod project;
+pub mod reports;
+pub mod save;
 pub mod search;
-pub mod sidecar;
+pub mod setup;
+pub mod store;
 pub mod sync;
 pub mod text;
 pub mod transcript;
+pub mod upkeep;
 pub mod web;
+pub mod workspace;

@@ -9,12 +9,12 @@ use super::ui::{BOLD, CYAN, Ui};
 use super::{edit, prompt};
 use crate::document::Fact;
 use crate::error::{Error, Result};
-use crate::ops::agent::context::Sources;
-use crate::ops::agent::drafts;
-use crate::ops::agent::review::Unsaved;
-use crate::ops::briefing::Focus;
-use crate::ops::{self, Project};
+use crate::memory::briefing::Focus;
 use crate::plan::Record;
+use crate::project::Project;
+use crate::reports::context::Sources;
+use crate::save::review::Unsaved;
+use crate::save::{drafts, session};
 use crate::text::count;
 
 pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()> {
@@ -132,8 +132,8 @@ fn accept(
         super::interview::edit(ui, &mut unsaved.record)?;
     }
     let mut answers = args.answers.answers();
-    let (brain, _) = ops::save::target(project, false, &unsaved.record, &answers)?;
-    let save = ops::save::Save::new(project, &unsaved.record);
+    let (brain, _) = session::target(project, false, &unsaved.record, &answers)?;
+    let save = session::Save::new(project, &unsaved.record);
     // The record was just shown and accepted, so only the plan's questions remain.
     let (status, mut plan) = super::confirm::gate(
         ui,
@@ -144,7 +144,7 @@ fn accept(
         &mut |_, _| Ok(true),
     )?;
     if status == Status::Saved {
-        ops::save::finish(project, &mut plan);
+        session::finish(project, &mut plan);
     }
     if !ui.json {
         super::confirm::show_notes(ui, &plan.notes);

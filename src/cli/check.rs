@@ -6,11 +6,13 @@ use super::args::{self, Consent};
 use super::confirm::{self, Status};
 use super::ui::{BOLD, RED, Ui, YELLOW};
 use crate::error::{Error, Result};
-use crate::ops::Project;
-use crate::ops::check::{self, Problem, Severity};
+use crate::git;
+use crate::memory::check;
+use crate::memory::check::{Problem, Severity};
 use crate::plan::Answers;
-use crate::repo::{BrainFile, Snapshot, git, sparse};
+use crate::project::Project;
 use crate::text::count;
+use crate::workspace::{BrainFile, Snapshot, sparse};
 
 pub fn run(ui: &mut Ui, project: &Project, args: args::Check) -> Result<()> {
     let brains = project.brains()?;

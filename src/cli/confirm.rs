@@ -4,9 +4,9 @@ use super::args::Consent;
 use super::prompt;
 use super::ui::{Ui, YELLOW};
 use crate::error::{Error, Result};
-use crate::ops::{self, Outcome, Plan, Planner};
 use crate::plan::{Answers, Notes, Question};
-use crate::repo::{BrainFile, Snapshot};
+use crate::save::transaction::{self, Outcome, Plan, Planner};
+use crate::workspace::{BrainFile, Snapshot};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,7 +59,7 @@ pub fn gate<T>(
         if asks && !review(ui, &plan)? {
             return Ok((Status::Adjust, plan));
         }
-        match ops::commit(plan, planner, answers, !asks)? {
+        match transaction::commit(plan, planner, answers, !asks)? {
             Outcome::Done(plan) => {
                 return Ok((if plan.changes_nothing() { Status::Unchanged } else { Status::Saved }, plan));
             }

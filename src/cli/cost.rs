@@ -4,9 +4,10 @@ use super::args;
 use super::query::{self, short_id};
 use super::ui::{BOLD, DIM, Ui};
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::history::Filter;
-use crate::ops::history::cost::{self, Current, Line};
+use crate::project::Project;
+use crate::reports::cost;
+use crate::reports::cost::{Current, Line};
+use crate::search::scope::Filter;
 use crate::text::{count, dollars, excerpt};
 
 /// 1234567 as `1.2M`.

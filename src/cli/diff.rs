@@ -5,8 +5,9 @@ use serde_json::json;
 use super::args;
 use super::ui::{BOLD, GREEN, RED, Ui, YELLOW};
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::diff::{self, Diff, ItemChange, SessionChange};
+use crate::memory::diff;
+use crate::memory::diff::{Diff, ItemChange, SessionChange};
+use crate::project::Project;
 use crate::text::escape;
 
 /// A heading, the sign that the terminal shows before each of its lines, and the lines.

@@ -7,11 +7,13 @@ use super::confirm::{self, Status};
 use super::prompt;
 use super::ui::{BOLD, Ui};
 use crate::error::Result;
-use crate::ops::agent::drafts;
-use crate::ops::edit::{self, Edit};
-use crate::ops::{Planner, Project, join};
+use crate::merging::join;
 use crate::plan::Answers;
-use crate::repo::BrainFile;
+use crate::project::Project;
+use crate::save::edit::Edit;
+use crate::save::transaction::Planner;
+use crate::save::{drafts, edit};
+use crate::workspace::BrainFile;
 
 pub fn retire(ui: &mut Ui, project: &mut Project, args: args::Retire) -> Result<()> {
     let brain = chosen(ui, project)?;

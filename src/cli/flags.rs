@@ -3,9 +3,9 @@
 use super::args::{AnswerFlags, SessionFlags};
 use super::interview;
 use crate::error::{Error, Result};
-use crate::ops::Project;
 use crate::plan::{Answers, Kind, Record};
-use crate::text::tree::Node;
+use crate::project::Project;
+use crate::text::yaml::Node;
 
 impl SessionFlags {
     /// The flags go through the record's own reader, so both are checked alike.

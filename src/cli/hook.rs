@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::ops::Project;
-use crate::ops::agent::hooks::{self, EVENTS};
+use crate::hooks;
+use crate::hooks::EVENTS;
+use crate::project::Project;
 
 /// No hook keeps its agent waiting longer than this.
 const DEADLINE: Duration = Duration::from_secs(5);

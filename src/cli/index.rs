@@ -5,21 +5,25 @@ use serde_json::json;
 use super::confirm::{self, Status};
 use super::ui::Ui;
 use super::{args, query, sessions};
-use crate::embed::model::{self, Origin};
+use crate::agents::Format;
+use crate::agents::discover::Found;
+use crate::erase::forget;
 use crate::error::{Error, IoContext, Result};
+use crate::files::stamp::Stamp;
 use crate::identity::Identity;
-use crate::ops::history::meaning::HOW_TO_GET_IT;
-use crate::ops::history::{Filter, History, Opening, forget};
-use crate::ops::{Project, background};
-use crate::repo::stamp::Stamp;
-use crate::sidecar::index::{Freshness, catalog};
+use crate::models::embed::model;
+use crate::models::embed::model::Origin;
+use crate::project::Project;
+use crate::search::index::Freshness;
+use crate::search::meaning::HOW_TO_GET_IT;
+use crate::search::scope::{Filter, History, Opening};
+use crate::store::catalog;
 use crate::text::count;
-use crate::transcript::discover::Found;
-use crate::transcript::import::Format;
+use crate::upkeep;
 
 pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
     if args.background {
-        return background::run_detached(project);
+        return upkeep::run_detached(project);
     }
     let found = |path: &std::path::PathBuf| {
         let path = project.workspace.absolute(path);
@@ -40,11 +44,11 @@ pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
     let progress = query::Progress::new();
     let done = args
         .embed
-        .then(|| background::run(project, &|stage, done, total| progress.show(stage, done, total)))
+        .then(|| upkeep::run(project, &|stage, done, total| progress.show(stage, done, total)))
         .transpose()?;
     drop(progress);
     if has_slow_work && !args.embed {
-        background::start(project).unwrap_or_else(|error| ui.warn(&format!("Background work stopped: {error}")));
+        upkeep::start(project).unwrap_or_else(|error| ui.warn(&format!("Background work stopped: {error}")));
     }
     if ui.json {
         let mut json = json!(report);

@@ -7,11 +7,12 @@ use super::query::{self, short_id};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, Ui};
 use super::{cost, sessions};
 use crate::error::{Error, Result};
-use crate::ops::history::Opening;
-use crate::ops::history::errors::ErrorGroup;
-use crate::ops::watch::Watcher;
-use crate::ops::{Project, background};
+use crate::project::Project;
+use crate::reports::errors::ErrorGroup;
+use crate::search::scope::Opening;
 use crate::text::{count, dollars, excerpt, time};
+use crate::upkeep;
+use crate::upkeep::watch::Watcher;
 
 pub fn errors(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let groups = query::filtered(ui, project, &args.filters, |history, filter| history.errors(filter))?;
@@ -125,7 +126,7 @@ pub fn watch(ui: &mut Ui, project: &Project, args: Watch) -> Result<()> {
             is_behind = history.index.is_behind;
             history.notes.borrow_mut().retain(|_| shown.is_empty() && !is_behind);
             if history.index.tally.new_messages > 0 && (history.has_model() || history.settings.chat.is_some()) {
-                let _ = background::start(&project);
+                let _ = upkeep::start(&project);
             }
             history.running()
         })?;

@@ -4,12 +4,12 @@ use super::prompt;
 use super::ui::Ui;
 use crate::document::{Fact, Field};
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::load::Model;
+use crate::memory::load::Model;
 use crate::plan::Record;
-use crate::repo::{BrainFile, Snapshot, identity};
-use crate::sidecar::drafts::{Draft, TYPED};
+use crate::project::Project;
+use crate::store::drafts::{Draft, TYPED};
 use crate::text::excerpt;
+use crate::workspace::{BrainFile, Snapshot, manifests};
 
 /// Splits `TEXT -- DETAIL`, unless the dashes are in code or pass options on, as in `npm test -- --watch`.
 pub fn halves(item: &str) -> (&str, Option<&str>) {
@@ -64,7 +64,7 @@ pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Recor
         interview.fields(&Field::STATE)?;
     }
     if interview.earlier.format.is_none() {
-        let (inferred, _) = identity::infer(&project.workspace);
+        let (inferred, _) = manifests::infer(&project.workspace);
         let unknown = [Field::Purpose, Field::Stack]
             .into_iter()
             .filter(|field| !inferred.iter().any(|(known, _)| known == field));

@@ -3,10 +3,11 @@
 use super::ui::{BOLD, Ui};
 use super::{args, prompt};
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::briefing::{self, Focus};
-use crate::ops::load::Model;
-use crate::repo::Snapshot;
+use crate::memory::briefing;
+use crate::memory::briefing::Focus;
+use crate::memory::load::Model;
+use crate::project::Project;
+use crate::workspace::Snapshot;
 
 pub fn run(ui: &mut Ui, project: &mut Project, args: args::Load) -> Result<()> {
     prompt::choose_brain(ui, project)?;

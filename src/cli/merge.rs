@@ -6,15 +6,17 @@ use super::args::{self, Consent};
 use super::confirm::{self, Status};
 use super::ui::{GREEN, RED, Ui};
 use crate::error::{Error, Result};
-use crate::ops::{Project, merge, resolve};
+use crate::git::Git;
+use crate::merging::{driver, resolve};
 use crate::plan::{Answers, Kind};
-use crate::repo::{BrainFile, Git, Snapshot};
+use crate::project::Project;
 use crate::text::count;
+use crate::workspace::{BrainFile, Snapshot};
 
 pub fn driver(ui: &mut Ui, project: &Project, args: args::MergeDriver) -> Result<()> {
     let marker_size = args.rest.iter().find_map(|arg| arg.parse().ok()).unwrap_or(7).min(200);
     let path = args.rest.iter().find(|arg| arg.parse::<usize>().is_err()).map(String::as_str);
-    let merged = merge::drive(project, [&args.base, &args.ours, &args.theirs], marker_size, path)?;
+    let merged = driver::drive(project, [&args.base, &args.ours, &args.theirs], marker_size, path)?;
     merged.notes.iter().for_each(|note| ui.note(&format!("brain: {note}")));
     if ui.json {
         ui.print_json(&json!({"conflicts": merged.conflicts, "notes": merged.notes}));

@@ -1,4 +1,4 @@
-//! The command line: parses arguments, asks questions and prints. All else is in [`crate::ops`].
+//! The command line: parses arguments, asks questions and prints. It has no rule of its own.
 
 mod agent;
 mod args;
@@ -31,17 +31,17 @@ mod why;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
-
-use crate::error::{Error, Result};
-use crate::ops::{Env, Project};
-use crate::repo::user_folders::{NativeFolders, UserFolders};
-use crate::sidecar::Home;
-use crate::text::time;
-use crate::transcript::discover::Roots;
-use crate::transcript::extract::Finding;
 use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
 use ui::Ui;
+
+use crate::agents::discover::Roots;
+use crate::error::{Error, Result};
+use crate::project::{Env, Project};
+use crate::store::Home;
+use crate::text::time;
+use crate::transcript::extract::Finding;
+use crate::workspace::user_folders::{NativeFolders, UserFolders};
 
 pub fn main() -> ExitCode {
     let parsed = Cli::try_parse().or_else(|error| {

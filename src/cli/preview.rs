@@ -4,10 +4,11 @@ use super::confirm;
 use super::ui::{BOLD, GREEN, Ui};
 use crate::document::fact::{NO_STEPS, Standing};
 use crate::document::{Fact, Part};
-use crate::episode::Episode;
-use crate::ops::save::Report;
-use crate::ops::{Plan, Project};
+use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
+use crate::project::Project;
+use crate::save::session::Report;
+use crate::save::transaction::Plan;
 use crate::text::count;
 
 const RULE: &str = "━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━";

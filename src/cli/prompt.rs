@@ -8,8 +8,8 @@ use inquire::{Confirm, CustomUserError, InquireError, MultiSelect, Select, Text}
 
 use super::ui::Ui;
 use crate::error::{Error, IoContext, Result};
-use crate::ops::Project;
 use crate::privacy::secrets;
+use crate::project::Project;
 use crate::text::{self, excerpt, printable};
 
 impl From<InquireError> for Error {

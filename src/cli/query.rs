@@ -9,8 +9,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::args::Filters;
 use super::ui::Ui;
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::history::{Filter, History, Opening};
+use crate::project::Project;
+use crate::search::scope::{Filter, History, Opening};
 
 pub struct Progress {
     started: Instant,

@@ -7,12 +7,12 @@ use serde_json::json;
 use super::args;
 use super::confirm::{self, Status};
 use super::ui::Ui;
+use crate::erase::redact::Redaction;
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::redact::Redaction;
-use crate::repo::history::CommitInfo;
-use crate::repo::uncommitted::Version;
+use crate::git::uncommitted::Version;
+use crate::project::Project;
 use crate::text::count;
+use crate::workspace::past::CommitInfo;
 
 /// `--json` lists them all.
 const MOST_COMMITS_SHOWN: usize = 50;

@@ -9,17 +9,18 @@ use super::args::{self, Consent};
 use super::confirm::{self, Status};
 use super::ui::Ui;
 use super::{interview, preview, prompt};
-use crate::episode::Episode;
 use crate::error::{Error, IoContext, Result};
-use crate::ops::agent::drafts;
-use crate::ops::save::{self, Report, Save};
-use crate::ops::{Plan, Project, team};
+use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
 use crate::plan::{Answers, Kind, Question, Record};
-use crate::repo::{BrainFile, files};
-use crate::sidecar::drafts::{Draft, TYPED};
-use crate::text;
-use crate::text::tree;
+use crate::project::Project;
+use crate::save::session::{Report, Save};
+use crate::save::transaction::Plan;
+use crate::save::{drafts, session, sharing};
+use crate::store::drafts::{Draft, TYPED};
+use crate::text::yaml;
+use crate::workspace::BrainFile;
+use crate::{files, text};
 
 pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     let mut record = args.from.as_deref().map(|path| read_record(project, path)).transpose()?.unwrap_or_default();
@@ -73,7 +74,7 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
         result => result?,
     };
     if status == Status::Saved {
-        save::finish(project, &mut plan);
+        session::finish(project, &mut plan);
     }
     if typed && status != Status::Preview {
         let _ = typed_draft().and_then(|draft| draft.discard());
@@ -91,7 +92,7 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
         _ => {}
     }
     if args.commit && !args.consent.dry_run && (args.consent.yes || ui.interactive) {
-        let committed = team::commit_brain(project, &brain, &plan.report.change.session)?;
+        let committed = sharing::commit_brain(project, &brain, &plan.report.change.session)?;
         ui.note(&committed.map_or("The brain's files are committed already.".into(), |id| {
             format!("Committed the brain's files as {id}.")
         }));
@@ -151,10 +152,10 @@ fn choose_drafts(
 pub fn read_stdin() -> Result<String> {
     let mut bytes = Vec::new();
     std::io::stdin()
-        .take(tree::MAX_BYTES as u64 + 1)
+        .take(yaml::MAX_BYTES as u64 + 1)
         .read_to_end(&mut bytes)
         .cannot("read", Path::new("standard input"))?;
-    if bytes.len() > tree::MAX_BYTES { Err(tree::too_large()) } else { Ok(text::decode(&bytes)?.0.into_owned()) }
+    if bytes.len() > yaml::MAX_BYTES { Err(yaml::too_large()) } else { Ok(text::decode(&bytes)?.0.into_owned()) }
 }
 
 fn read_record(project: &Project, path: &Path) -> Result<Record> {
@@ -176,7 +177,7 @@ fn choose_place(
     answers: &mut Answers,
     consent: Consent,
 ) -> Result<(BrainFile, Option<Question>)> {
-    let (brain, question) = save::target(project, new, record, answers)?;
+    let (brain, question) = session::target(project, new, record, answers)?;
     let Some(open) = question.as_ref().filter(|question| !question.settled && consent.asks(ui)) else {
         return Ok((brain, question));
     };
@@ -190,7 +191,7 @@ fn choose_place(
         prompt::text(ui, "Root folder:", "empty for the local one", &mut root)?;
     }
     answers.always(Kind::Path, if root.is_empty() { "local" } else { &root });
-    save::target(project, new, record, answers)
+    session::target(project, new, record, answers)
 }
 
 /// Plans and confirms until the user has nothing more to adjust.
@@ -257,11 +258,11 @@ fn report(ui: &mut Ui, project: &Project, plan: &Plan<Report>, status: Status, c
 }
 
 fn offer_team_mode(ui: &mut Ui, project: &Project, brain: &BrainFile) -> Result<()> {
-    let Some(host) = team::offer(project, brain) else { return Ok(()) };
+    let Some(host) = sharing::offer(project, brain) else { return Ok(()) };
     ui.note(&format!("{host} runs no merge driver, so two pull requests that each save a session will conflict there.\nIn team mode each save is a file of its own, which merges anywhere; `brain fold` applies them later."));
     // The session is saved by now, so Ctrl-C here only means no.
     if prompt::confirm(ui, "Turn on team mode?", false).unwrap_or(false) {
-        team::enable(brain)?;
+        sharing::enable(brain)?;
         ui.note(&format!("Team mode is on. Commit {}.", project.workspace.shown(&brain.settings())));
     }
     Ok(())

@@ -6,12 +6,12 @@ use super::args::{self, at_most};
 use super::query::{self, short_id};
 use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::history::meaning::{HOW_TO_GET_IT, Mode};
-use crate::ops::history::search::Hit;
-use crate::ops::history::{Filter, Opening};
-use crate::ops::history::{Request, Scan};
+use crate::project::Project;
+use crate::search::find::Hit;
+use crate::search::meaning::{HOW_TO_GET_IT, Mode};
 use crate::search::passage::Kind;
+use crate::search::request::{Request, Scan};
+use crate::search::scope::{Filter, Opening};
 use crate::text::excerpt;
 use crate::transcript::echo::HIT_MARK;
 

@@ -7,11 +7,12 @@ use super::query::{self, short_id};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, Ui, YELLOW};
 use crate::document::change::Change;
 use crate::document::entry;
-use crate::episode::Episode;
 use crate::error::Result;
-use crate::ops::history::knowledge::Known;
-use crate::ops::history::sessions::{Row, Summary, Turn};
-use crate::ops::{Project, load};
+use crate::memory::episode::Episode;
+use crate::memory::load;
+use crate::project::Project;
+use crate::reports::knowledge::Known;
+use crate::reports::sessions::{Row, Summary, Turn};
 use crate::text::{count, dollars, excerpt};
 use crate::transcript::extract::{self, Finding};
 

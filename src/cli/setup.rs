@@ -6,10 +6,12 @@ use super::confirm::{self, Status};
 use super::ui::{BOLD, DIM, GREEN, RED, Ui, YELLOW};
 use super::{args, index, prompt, query};
 use crate::error::{Error, Result};
-use crate::ops::doctor::{self, Health};
-use crate::ops::setup::agents::{self, AGENTS, Piece};
-use crate::ops::setup::{self, Request};
-use crate::ops::{self, Project};
+use crate::project::Project;
+use crate::save::transaction;
+use crate::setup;
+use crate::setup::agents::{AGENTS, Piece};
+use crate::setup::doctor::Health;
+use crate::setup::{Request, agents, doctor};
 use crate::text::count;
 
 pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
@@ -34,7 +36,7 @@ pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
     let request = Request { agents: &agents, for_project: args.project, remove: args.remove, instructions };
     let plan = setup::plan(project, &request)?;
     // These files can hold keys, so the preview shows no line but those that change.
-    let diff = ops::diff_of(project, &project.rules()?.redactor, &plan.writes, 0);
+    let diff = transaction::diff_of(project, &project.rules()?.redactor, &plan.writes, 0);
     if !ui.json {
         ui.diff(&diff);
     }

@@ -6,9 +6,9 @@ use super::args::{self, Filters};
 use super::query;
 use super::ui::Ui;
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::history::{History, Opening};
-use crate::sidecar::index::Freshness;
+use crate::project::Project;
+use crate::search::index::Freshness;
+use crate::search::scope::{History, Opening};
 
 pub fn export(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
     let filter = filters.filter(project)?;

@@ -7,7 +7,7 @@ use super::confirm::{self, Status};
 use super::ui::Ui;
 use super::{query, sessions};
 use crate::error::{Error, Result};
-use crate::ops::Project;
+use crate::project::Project;
 use crate::sync::database::Address;
 use crate::sync::{Done, Options, Selection, Sync};
 use crate::text::count;

@@ -3,8 +3,9 @@
 use super::args;
 use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::why::{self, Finding};
+use crate::memory::why;
+use crate::memory::why::Finding;
+use crate::project::Project;
 use crate::text::excerpt;
 
 pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {

@@ -27,7 +27,6 @@ pub mod update;
 use std::ops::Range;
 
 use chrono::NaiveDate;
-
 pub use fact::{Fact, Field, Retirement};
 pub use list::{Item, List};
 pub use list_edit::ListEdit;

@@ -7,7 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use crate::repo::files::slashed;
+use crate::files::slashed;
 use crate::text::hash;
 
 const MEMO_FILE: &str = "brain-project";

@@ -18,8 +18,9 @@ use checkout::Memo;
 pub use folder::{Folder, usual_spelling};
 pub use place::{Place, Tie};
 
-use crate::repo::files::slashed;
-use crate::repo::git::{self, Git};
+use crate::files::slashed;
+use crate::git;
+use crate::git::Git;
 use crate::text::hash;
 
 /// The project around a folder, with what it was before.

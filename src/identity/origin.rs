@@ -1,6 +1,6 @@
 //! One spelling for all of a repository's addresses.
 
-use crate::repo::git;
+use crate::git;
 
 /// Hosts that serve SSH under a name of their own, each with the name that it has for HTTPS.
 const SSH_HOSTS: [(&str, &str); 5] = [

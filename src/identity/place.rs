@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::checkout::{self, CheckoutId};
 use super::folder::{self, Folder};
 use super::origin;
+use crate::files::slashed;
+use crate::git;
+use crate::git::Git;
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Redact, Redactor, name_hash};
-use crate::repo::files::slashed;
-use crate::repo::git::{self, Git};
 use crate::text::{hash, sha256};
 
 /// Starts the working directory of a Gemini chat that names its folder only by hash.

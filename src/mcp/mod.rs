@@ -8,6 +8,7 @@ mod workplace;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
+use consent::Consent;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourcesResult,
     ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
@@ -17,10 +18,9 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::error::{Error, Result};
-use crate::ops::Project;
 use crate::privacy::secrets;
-use crate::repo::BrainFile;
-use consent::Consent;
+use crate::project::Project;
+use crate::workspace::BrainFile;
 
 const INSTRUCTIONS: &str = "This project's memory. get_briefing says what is known; search_sessions and why look things up. \
     log_decision and log_finding add to this session's draft. If something was learned, save before opening a pull request: \

@@ -9,21 +9,24 @@ use super::schema::{FINDINGS, SessionArgument, Spec};
 use super::workplace::{Checkout, Workplace};
 use crate::document::Fact;
 use crate::document::session::{ISSUE_STATUSES, Issue};
-use crate::episode::Episode;
 use crate::error::{Error, Result};
-use crate::ops::agent::{context::Sources, drafts};
-use crate::ops::briefing::{self, Focus};
-use crate::ops::history::{Filter, History, Opening};
-use crate::ops::history::{Request, Scan};
-use crate::ops::load::Model;
-use crate::ops::save::{self, Report, Save};
-use crate::ops::{self, Plan, Project, why};
+use crate::memory::briefing::Focus;
+use crate::memory::episode::Episode;
+use crate::memory::load::Model;
+use crate::memory::{briefing, why};
 use crate::plan::{Answers, Kind, Question, Record};
-use crate::repo::Snapshot;
+use crate::project::Project;
+use crate::reports::context::Sources;
+use crate::save::session::{Report, Save};
+use crate::save::transaction::{self, Plan};
+use crate::save::{drafts, session};
 use crate::search::passage;
-use crate::sidecar::drafts::{Draft, UNNAMED};
-use crate::text::short_hash;
-use crate::text::tree::{self, Fields, Node};
+use crate::search::request::{Request, Scan};
+use crate::search::scope::{Filter, History, Opening};
+use crate::store::drafts::{Draft, UNNAMED};
+use crate::text::yaml::{Fields, Node};
+use crate::text::{short_hash, yaml};
+use crate::workspace::Snapshot;
 
 pub struct Tools {
     workplace: Workplace,
@@ -99,7 +102,7 @@ impl Tools {
         arguments: &Map<String, Value>,
         caller: Option<&str>,
     ) -> Result<String> {
-        let node = tree::parse(&json!(arguments).to_string())?;
+        let node = yaml::parse(&json!(arguments).to_string())?;
         let args = checked(spec, &node)?;
         let project = self.project_of_call(spec, &args, caller)?;
         let preview = self.confirmable(&project, &args.text("preview_id")?.unwrap_or_default())?;
@@ -110,7 +113,7 @@ impl Tools {
     }
 
     pub fn call(&mut self, spec: &Spec, arguments: &Map<String, Value>, caller: Option<&str>) -> Result<String> {
-        let node = tree::parse(&json!(arguments).to_string())?;
+        let node = yaml::parse(&json!(arguments).to_string())?;
         let args = checked(spec, &node)?;
         let project = self.project_of_call(spec, &args, caller)?;
         let needed = |name: &str| args.text(name).map(Option::unwrap_or_default);
@@ -191,7 +194,7 @@ impl Tools {
             "log_file_reference" => {
                 let actions = ["discussed", "modified", "created"];
                 let action =
-                    args.text("action")?.map_or(Ok(actions[0]), |action| tree::one_of("action", &action, &actions))?;
+                    args.text("action")?.map_or(Ok(actions[0]), |action| yaml::one_of("action", &action, &actions))?;
                 let path = self.workplace.path_from_root(project, &text("file_path")?);
                 note.references.push(Fact::new(
                     path,
@@ -200,7 +203,7 @@ impl Tools {
             }
             _ => {
                 let (kind, fact) = (
-                    args.text("kind")?.map_or(Ok(FINDINGS[0]), |kind| tree::one_of("kind", &kind, &FINDINGS))?,
+                    args.text("kind")?.map_or(Ok(FINDINGS[0]), |kind| yaml::one_of("kind", &kind, &FINDINGS))?,
                     Fact::new(text("text")?, ""),
                 );
                 match kind {
@@ -211,7 +214,7 @@ impl Tools {
                     "still_open" => note.still_open.push(fact),
                     issue => note.issues.push(Issue {
                         title: fact.text,
-                        status: tree::one_of("status", issue.trim_start_matches("issue_"), &ISSUE_STATUSES)?,
+                        status: yaml::one_of("status", issue.trim_start_matches("issue_"), &ISSUE_STATUSES)?,
                         id: None,
                     }),
                 }
@@ -239,8 +242,8 @@ impl Tools {
             );
         }
         let answers = self.answers(args)?;
-        let (brain, _) =
-            save::target(project, false, &record, &answers).map_err(|error| error.hint("Call again with `brain`."))?;
+        let (brain, _) = session::target(project, false, &record, &answers)
+            .map_err(|error| error.hint("Call again with `brain`."))?;
         let plan = Save::new(project, &record).plan(&Snapshot::read(&brain)?, &answers)?;
         if plan.changes_nothing() {
             return Ok(json!({"status": "unchanged", "sid": plan.report.change.session.sid}));
@@ -289,7 +292,7 @@ impl Tools {
                 .map(|(answer, _)| *answer)
                 .take(if question.kind == Kind::Secret { 1 } else { usize::MAX })
                 .collect();
-            Ok(Some((question, tree::one_of("answer", &fields.text("answer")?.unwrap_or_default(), &choices)?)))
+            Ok(Some((question, yaml::one_of("answer", &fields.text("answer")?.unwrap_or_default(), &choices)?)))
         };
         let mut answers = Answers::default();
         args.get("answers", |node| node.each(read))?
@@ -315,7 +318,7 @@ impl Tools {
     fn confirm(&mut self, project: &Project, id: &str) -> Result<Value> {
         self.confirmable(project, id)?;
         let Preview { plan, drafts: used, .. } = self.preview.take().expect("it was just found");
-        let ops::Outcome::Done(mut plan) = ops::commit(
+        let transaction::Outcome::Done(mut plan) = transaction::commit(
             plan,
             &|_, _| Err(preview_again("The brain, or what is redacted from it, has changed since that preview")),
             &Answers::default(),
@@ -324,7 +327,7 @@ impl Tools {
         else {
             unreachable!("an unattended commit asks nothing")
         };
-        save::finish(project, &mut plan);
+        session::finish(project, &mut plan);
         project.spend(&used, &plan.brain)?;
         let (session, path) = (&plan.report.change.session, plan.report.pending.as_ref().unwrap_or(&plan.brain.path));
         Ok(
@@ -336,7 +339,7 @@ impl Tools {
 fn history(project: &Project, task: Option<String>) -> Result<Value> {
     let models = project.models_for(task.as_deref());
     let (context, _) = History::run(project, Opening { searches: false, ..Opening::default() }, |history| {
-        let settings = &crate::repo::settings::Injection {
+        let settings = &crate::workspace::settings::Injection {
             include_decisions: true,
             include_files: true,
             ..history.settings.injection.clone()

@@ -7,10 +7,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::ops::{Env, Project};
-use crate::repo::{Git, Workspace, files, worktrees};
-use crate::sidecar::live::LastWorktree;
+use crate::files;
+use crate::git::{Git, worktrees};
+use crate::project::{Env, Project};
+use crate::store::live::LastWorktree;
 use crate::text::normalize;
+use crate::workspace::Workspace;
 
 /// Where the server was started.
 pub struct Workplace {

@@ -6,7 +6,8 @@ use crate::document::session::{Details, ISSUE_STATUSES, Issue, MOODS};
 use crate::document::{Fact, Field, Part};
 use crate::error::{Error, Result};
 use crate::text::time::{self, Time};
-use crate::text::tree::{self, Fields, Node, one_of};
+use crate::text::yaml;
+use crate::text::yaml::{Fields, Node, one_of};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Record {
@@ -90,8 +91,8 @@ fn detail_key(keys: &[&'static str]) -> Option<&'static str> {
 
 impl Record {
     pub fn parse(text: &str) -> Result<Self> {
-        let node = tree::parse(text)?;
-        match tree::lost_to_comment(text, &node) {
+        let node = yaml::parse(text)?;
+        match yaml::lost_to_comment(text, &node) {
             Some((line, lost)) => {
                 Err(Error::new(format!("line {line}: YAML takes `{lost}` for a comment, and would drop it"))
                     .hint("Put the text in quotes. For a real comment, put a space after the `#`."))

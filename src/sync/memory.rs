@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::files;
+use crate::files::Durability;
 use crate::identity::Tie;
-use crate::repo::files::{self, Durability};
-use crate::sidecar::{Home, state};
+use crate::store::{Home, state};
 use crate::text::{hash, short_hash};
 
 /// Of one project in one database.

@@ -24,9 +24,9 @@ use self::names::Names;
 use self::plan::Local;
 pub use self::withdraw::Selection;
 use crate::error::{Error, Result};
-use crate::ops::Project;
-use crate::ops::history::sessions::Row;
-use crate::sidecar::state::Forgotten;
+use crate::project::Project;
+use crate::reports::sessions::Row;
+use crate::store::state::Forgotten;
 
 /// Sessions in one transaction.
 const BATCH: usize = 50;

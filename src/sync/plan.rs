@@ -7,15 +7,14 @@ use super::memory::Memory;
 use super::names::Names;
 use super::{Options, Progress, Sync};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::identity::origin::canonical;
 use crate::identity::{Place, Tie};
-use crate::ops::Project;
-use crate::ops::history::sessions::Row;
-use crate::ops::history::{Filter, History, Opening};
-use crate::repo::files;
-use crate::sidecar::archive;
-use crate::sidecar::index::catalog;
-use crate::sidecar::state::Forgotten;
+use crate::project::Project;
+use crate::reports::sessions::Row;
+use crate::search::scope::{Filter, History, Opening};
+use crate::store::state::Forgotten;
+use crate::store::{archive, catalog};
 
 /// A session of this project that this machine has.
 pub struct Local {

@@ -1,10 +1,11 @@
 //! Reads a session from the archive, without this machine's folders.
 
 use crate::error::{Error, Result};
+use crate::files;
 use crate::identity::Place;
-use crate::ops::Env;
-use crate::repo::files;
-use crate::sidecar::archive::{self, Archived};
+use crate::project::Env;
+use crate::store::archive;
+use crate::store::archive::Archived;
 use crate::transcript::{Body, Event};
 
 /// The session's events, with `.` for the repository's folder and `~` for the home folder.

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use super::combine::extends;
 use super::database::{Fetched, Listed};
 use super::{BATCH, Done, Progress, Sync};
+use crate::erase::forget;
 use crate::error::Result;
 use crate::identity::Place;
-use crate::ops::history::{History, Opening, forget};
 use crate::privacy::{Redacted, Redactor};
-use crate::sidecar::archive::{self, Archived, Header, Pulled, Unreadable, session_key};
-use crate::sidecar::generated;
-use crate::sidecar::index::{Freshness, WriteLock, catalog};
+use crate::search::index::{Freshness, WriteLock};
+use crate::search::scope::{History, Opening};
+use crate::store::archive::{Archived, Header, Pulled, Unreadable, session_key};
+use crate::store::{archive, catalog, generated};
 use crate::transcript::{Body, Event};
 
 impl Sync<'_> {

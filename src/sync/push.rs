@@ -12,7 +12,8 @@ use super::withdraw::refused;
 use super::{BATCH, Done, Progress, Sync, portable};
 use crate::error::{Error, Result};
 use crate::privacy::{Redact, Redacted, Redactor};
-use crate::sidecar::archive::{self, Unreadable, session_key};
+use crate::store::archive;
+use crate::store::archive::{Unreadable, session_key};
 use crate::transcript::Event;
 
 /// A write is refused when another machine has just written the same session, and is then made again from that copy.

@@ -7,7 +7,8 @@ use super::database::Listed;
 use super::{BATCH, Done, Sync};
 use crate::error::{Error, Result};
 use crate::privacy::Rule;
-use crate::sidecar::archive::{self, session_key};
+use crate::store::archive;
+use crate::store::archive::session_key;
 use crate::text::{count, hash};
 
 /// Sessions to withdraw that were named on the command line.

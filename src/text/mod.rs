@@ -4,7 +4,7 @@ pub mod escape;
 pub mod mentions;
 pub mod normalize;
 pub mod time;
-pub mod tree;
+pub mod yaml;
 
 use std::borrow::Cow;
 use std::ops::Range;

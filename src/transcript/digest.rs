@@ -205,10 +205,8 @@ impl Digest {
         if self.title.is_empty() {
             self.title = excerpt(self.notes.discussed.first().unwrap_or(&self.notes.outcome), 80);
         }
-        self.task = self
-            .task
-            .take()
-            .or_else(|| self.branches.iter().rev().find_map(|branch| crate::repo::git::task_of(branch)));
+        self.task =
+            self.task.take().or_else(|| self.branches.iter().rev().find_map(|branch| crate::git::task_of(branch)));
         self
     }
 }

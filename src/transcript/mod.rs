@@ -3,12 +3,9 @@
 //! Each agent's wire format stays inside its module of [`import`].
 
 pub mod digest;
-pub mod discover;
 pub mod echo;
 pub mod extract;
-pub mod import;
 pub mod prices;
-pub mod reader;
 
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Usage;
 use crate::error::{Error, Result};
-use crate::repo::files;
+use crate::files;
 
 pub const BUILT_IN: &str = include_str!("../../templates/prices.json");
 const PER_WEB_SEARCH: f64 = 0.01;

@@ -10,8 +10,8 @@ use super::layout::{empty, session_link};
 use crate::document::session::pattern_mark;
 use crate::document::{Retirement, Session};
 use crate::error::Result;
-use crate::ops::history::History;
-use crate::ops::load::Model;
+use crate::memory::load::Model;
+use crate::search::scope::History;
 use crate::text::normalize::key;
 
 pub fn page(history: &History, _: &Params) -> Result<Markup> {

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, tiles};
 use crate::error::Result;
-use crate::ops::history::{Filter, History};
+use crate::search::scope::{Filter, History};
 use crate::text::dollars;
 
 const BARS: usize = 8;

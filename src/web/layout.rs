@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, html};
 
 use super::Params;
-use crate::ops::history::sessions::Row;
+use crate::reports::sessions::Row;
 use crate::text::time::Time;
 use crate::text::{count, dollars, excerpt};
 

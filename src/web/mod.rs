@@ -22,11 +22,11 @@ use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::ops::history::{Filter, History, Opening};
-use crate::ops::{Env, Project};
+use crate::files::Durability;
 use crate::privacy::secrets;
-use crate::repo::files::Durability;
-use crate::sidecar::state;
+use crate::project::{Env, Project};
+use crate::search::scope::{Filter, History, Opening};
+use crate::store::state;
 use crate::text::{hex, sha256};
 
 const USUAL_PORT: u16 = 7377;
@@ -165,7 +165,7 @@ impl Site {
             },
             |content| (StatusCode::OK, content),
         );
-        let name = if self.all { "All projects" } else { crate::repo::files::file_name(&self.folder) };
+        let name = if self.all { "All projects" } else { crate::files::file_name(&self.folder) };
         (status, axum::response::Html(layout::page(name, page, content).into_string())).into_response()
     }
 

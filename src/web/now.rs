@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, session_link, tiles};
 use crate::error::Result;
-use crate::ops::history::knowledge::Known;
-use crate::ops::history::{Filter, History};
+use crate::reports::knowledge::Known;
+use crate::search::scope::{Filter, History};
 use crate::text::{count, dollars, excerpt};
 use crate::transcript::extract::Finding;
 

@@ -5,10 +5,10 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, session_link};
 use crate::error::Result;
-use crate::ops::history::History;
-use crate::ops::history::Request;
-use crate::ops::history::search::Hit;
+use crate::search::find::Hit;
 use crate::search::passage::Kind;
+use crate::search::request::Request;
+use crate::search::scope::History;
 use crate::text::excerpt;
 
 const TYPES: [(&str, &str); 5] = [

@@ -6,10 +6,10 @@ use maud::{Markup, html};
 
 use super::Params;
 use super::layout::{self, empty, session_link, when};
-use crate::episode::Episode;
 use crate::error::Result;
-use crate::ops::history::History;
-use crate::ops::history::sessions::Turn;
+use crate::memory::episode::Episode;
+use crate::reports::sessions::Turn;
+use crate::search::scope::History;
 use crate::text::excerpt;
 
 const SESSIONS: usize = 100;

@@ -130,7 +130,8 @@ fn a_save_that_is_killed_at_any_rename_leaves_an_undo() {
 #[test]
 #[cfg(unix)]
 fn a_read_only_folder_is_reported() {
-    use std::os::unix::{fs::MetadataExt, fs::PermissionsExt, process::CommandExt};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
     let shop = Sandbox::plain();
     shop.save("summary: One");
     let before = shop.read(BRAIN);

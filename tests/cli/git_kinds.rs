@@ -444,7 +444,7 @@ fn the_hook_works_in_a_linked_worktree() {
 
 #[test]
 fn copies_in_the_index_and_in_other_worktrees_are_found() {
-    use brain::repo::{Git, uncommitted};
+    use brain::git::{Git, uncommitted};
     let shop = clone(Kind { then: REFUSED_BY_LIBGIT2, ..Kind::default() });
     shop.git(&["worktree", "add", "-q", "../linked"]);
     let linked = shop.at("Clone/linked");
@@ -468,7 +468,7 @@ fn known_branches_include_deleted_ones() {
         shop.git(&["switch", "-qc", "spike"]);
         shop.git(&["switch", "-q", "main"]);
         shop.git(&["branch", "-qD", "spike"]);
-        let known = brain::repo::Git::open(&shop.dir).unwrap().known_branch_names();
+        let known = brain::git::Git::open(&shop.dir).unwrap().known_branch_names();
         assert_eq!(known, ["main", "queues", "fix/42-crash", "spike"].map(String::from).into());
     }
 }

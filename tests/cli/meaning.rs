@@ -20,7 +20,7 @@ fn talk(shop: &Sandbox) {
 
 #[test]
 fn embeddings_match_the_reference_implementation() {
-    let embedder = brain::embed::Embedder::local(models()).unwrap();
+    let embedder = brain::models::embed::Embedder::local(models()).unwrap();
     for line in std::fs::read_to_string(fixture("embeddings.jsonl")).unwrap().lines() {
         let row: Value = serde_json::from_str(line).unwrap();
         let ours = embedder.embed(&[row["text"].as_str().unwrap().into()]).unwrap().remove(0);

@@ -7,7 +7,7 @@ use crate::sandbox::{Sandbox, column, fixture};
 fn restored() -> Sandbox {
     let (shop, from) = (Sandbox::new(), fixture("stored/v1"));
     for file in walkdir::WalkDir::new(&from).into_iter().flatten().filter(|file| file.path().is_file()) {
-        let path = brain::repo::files::slashed(file.path().strip_prefix(&from).unwrap());
+        let path = brain::files::slashed(file.path().strip_prefix(&from).unwrap());
         shop.write(
             &path.replace("project-brain/", ".agents/project-brain/").replace("sidecar/", "../sidecar/"),
             std::fs::read(file.path()).unwrap(),

@@ -114,7 +114,7 @@ impl Sandbox {
     }
 
     pub fn install_model(&self) {
-        self.json(&["model", "install", "--from", brain::embed::model::folder(models()).to_str().unwrap()]);
+        self.json(&["model", "install", "--from", brain::models::embed::model::folder(models()).to_str().unwrap()]);
     }
 
     pub fn try_save(&self, record: &str, flags: &[&str]) -> Run {
@@ -227,7 +227,7 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
 
 /// A folder that holds the real model, fetched once into `target/`, or copied from `BRAIN_TEST_MODEL`.
 pub fn models() -> &'static Path {
-    use brain::embed::model::{Origin, install};
+    use brain::models::embed::model::{Origin, install};
     static FOLDER: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
         let (folder, given) =
             (Path::new(env!("CARGO_TARGET_TMPDIR")).join("models"), std::env::var_os("BRAIN_TEST_MODEL"));

@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::document::{AnswerFlags, Consent, SessionFlags};
 use super::query::Filters;
-use crate::ops::setup::agents::AGENTS;
+use crate::setup::agents::AGENTS;
 
 #[derive(Args)]
 pub struct Setup {

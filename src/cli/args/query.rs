@@ -6,9 +6,10 @@ use chrono::{Datelike, Days, Months};
 use clap::Args;
 
 use crate::error::Result;
-use crate::ops::Project;
-use crate::ops::history::{FileFilter, Filter, cost};
+use crate::project::Project;
+use crate::reports::cost;
 use crate::search::passage::{Kind, Kinds};
+use crate::search::scope::{FileFilter, Filter};
 use crate::text::time;
 
 #[derive(Args, Default)]

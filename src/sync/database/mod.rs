@@ -18,16 +18,15 @@ mod write;
 
 use std::collections::BTreeSet;
 
+pub use address::Address;
 use postgres::Client;
 use postgres::error::SqlState;
 use postgres::types::{ToSql, Type};
-
-pub use address::Address;
 use schema::Tables;
 pub use shared::Shared;
 
 use crate::error::{Error, Result};
-use crate::sidecar::archive::session_key;
+use crate::store::archive::session_key;
 
 pub struct Database {
     client: Client,

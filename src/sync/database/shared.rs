@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Fetched;
 use crate::error::{Error, Result};
 use crate::privacy::{Redacted, Redactor};
-use crate::sidecar::archive;
+use crate::store::archive;
 use crate::text::hash;
 use crate::transcript::digest::Digest;
 use crate::transcript::prices::Prices;

@@ -7,7 +7,7 @@ use postgres::types::Type;
 
 use super::{Database, Rename, Shared};
 use crate::error::{Error, Result};
-use crate::sidecar::archive::session_key;
+use crate::store::archive::session_key;
 use crate::transcript::Access;
 
 /// Adds the sessions that replace nothing, and replaces the others where the server's copy is still the expected one.

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{Receiver, channel};
 
-use brain::sidecar::{Home, archive};
+use brain::store::{Home, archive};
 
 use super::{SHOP, admit, member, rows, sync, team};
 use crate::database::Postgres;

@@ -1,0 +1,74 @@
+//! Takes sessions or a text off the disk, and keeps them from being imported again.
+
+use crate::error::Result;
+use crate::files::Durability;
+use crate::privacy::Banned;
+use crate::project::Project;
+use crate::search::index::{Freshness, WriteLock};
+use crate::search::scope::{History, Opening};
+use crate::store::archive::Archived;
+use crate::store::state::Forgotten;
+use crate::store::{archive, cleaning, state};
+use crate::transcript::Body;
+
+/// The agent's own files are never changed.
+pub fn sessions(project: &Project, keys: &[u64]) -> Result<()> {
+    let home = &project.env.sidecar;
+    amend(project, |forgotten| {
+        for key in keys {
+            forgotten.sessions.insert(*key);
+            if let Some(mut archived) = Archived::open(&archive::path(home, *key))? {
+                archived.each(|event, _| _ = forgotten.events.insert(event.key))?;
+            }
+        }
+        Ok(())
+    })?;
+    catch_up(project).map(drop)
+}
+
+/// From now on the redactor removes `text`. What is already stored follows with [`catch_up`].
+pub fn ban(project: &Project, text: &str) -> Result<()> {
+    amend(project, |forgotten| {
+        for form in Banned::every_form_of(text) {
+            if !forgotten.texts.contains(&form) {
+                forgotten.texts.push(form);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// What is forgotten is recorded first, so that after a kill the next command finishes the job.
+fn amend(project: &Project, change: impl FnOnce(&mut Forgotten) -> Result<()>) -> Result<()> {
+    let home = &project.env.sidecar;
+    let lock = WriteLock::wait(home)?;
+    let mut forgotten = Forgotten::read(home)?;
+    change(&mut forgotten)?;
+    state::write(home, &Forgotten::path(home), &forgotten, Durability::Synced)?;
+    lock.wipe(home)?;
+    cleaning::remove_leftovers(home)
+}
+
+/// Takes what is forgotten out of the sidecar. Returns the problems met on the way.
+pub fn catch_up(project: &Project) -> Result<Vec<String>> {
+    let opening = Opening { freshness: Freshness::Thorough, ..Opening::default() };
+    Ok(History::run(project, opening, |history| Ok(history.index.tally.problems.clone()))?.0)
+}
+
+/// Whether any archived session holds what `holds` looks for.
+pub fn is_in_archive(project: &Project, holds: impl Fn(&str) -> bool) -> Result<bool> {
+    let home = &project.env.sidecar;
+    for key in archive::list(home).into_keys() {
+        let Some(mut archived) = Archived::open(&archive::path(home, key))? else { continue };
+        let mut is_found = holds(&archived.header.id);
+        archived.each(|mut event, _| {
+            is_found = is_found
+                || matches!(&event.body, Body::Place(place) if holds(&place.cwd) || holds(&place.origin))
+                || event.body.texts_mut().iter().any(|text| holds(text));
+        })?;
+        if is_found {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

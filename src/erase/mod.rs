@@ -1,0 +1,4 @@
+//! Taking sessions and texts out of everything that `brain` has stored.
+
+pub mod forget;
+pub mod redact;

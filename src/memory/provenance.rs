@@ -1,0 +1,185 @@
+//! Which commit brought a text or a file in, found by bisection rather than by reading every commit.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::error::Result;
+use crate::git::{Commit, Depth, Git, ObjectId};
+use crate::workspace::past::CommitInfo;
+use crate::workspace::{BrainFile, Workspace};
+
+/// How many commits on either side of one that a partial clone lacks are fetched with it.
+/// A connection costs far more than the versions of a brain, which differ little.
+const FETCHED_AROUND: usize = 500;
+/// How many renames of one file are followed back.
+const MOST_NAMES: usize = 20;
+
+pub struct Provenance<'a> {
+    git: &'a Git,
+    /// The first-parent line from each commit that a search started at.
+    lines: RefCell<HashMap<ObjectId, Line<'a>>>,
+    texts: RefCell<HashMap<ObjectId, Rc<str>>>,
+}
+
+/// A line of first parents, newest first, walked only as far as it is needed.
+struct Line<'a> {
+    walked: Vec<ObjectId>,
+    rest: Box<dyn Iterator<Item = Result<ObjectId>> + 'a>,
+}
+
+impl Line<'_> {
+    /// The tip and up to `steps` commits before it.
+    fn up_to(&mut self, steps: usize) -> Result<&[ObjectId]> {
+        while self.walked.len() <= steps {
+            let Some(id) = self.rest.next() else { break };
+            self.walked.push(id?);
+        }
+        Ok(&self.walked[..self.walked.len().min(steps + 1)])
+    }
+}
+
+/// Something that is true of a commit or not, and what has to be read to tell.
+struct Test<'t> {
+    passes: &'t dyn Fn(&Commit) -> Result<bool>,
+    paths: &'t [String],
+    depth: Depth,
+}
+
+impl<'a> Provenance<'a> {
+    pub fn new(git: &'a Git) -> Self {
+        Self { git, lines: RefCell::default(), texts: RefCell::default() }
+    }
+
+    /// The commit that first had a text in the brain or a pending file: the original, not the fold.
+    /// `None` if it is not committed, or older than a shallow clone.
+    pub fn of_text(
+        &self,
+        workspace: &Workspace,
+        brain: &BrainFile,
+        holds: impl Fn(&str) -> bool,
+        may_be_compacted: bool,
+    ) -> Result<Option<CommitInfo>> {
+        let Some(head) = self.git.head_commit()? else { return Ok(None) };
+        let mut paths = vec![workspace.relative(&brain.target()?), workspace.relative(&brain.pending_dir())];
+        if may_be_compacted {
+            paths.push(workspace.relative(&brain.compacted_dir()));
+        }
+        let has_text = |commit: &Commit| {
+            let own = self.git.entry(commit, &paths[0])?.filter(|entry| entry.kind.is_file());
+            let mut files = Vec::from_iter(own.map(|entry| (paths[0].clone(), entry.id)));
+            for folder in &paths[1..] {
+                let inside = self.git.files_in(commit, folder)?.into_iter();
+                files.extend(inside.map(|(name, id)| (format!("{folder}/{name}"), id)));
+            }
+            for (path, id) in files {
+                if holds(&self.text(id, &path)?) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        let first = self.first(head.id, &Test { passes: &has_text, paths: &paths, depth: Depth::Content })?;
+        Ok(first.filter(|commit| !self.git.is_shallow_end(commit.id)).map(|commit| CommitInfo::of(&commit)))
+    }
+
+    /// The names that the file or folder at `path` had before, newest first.
+    pub fn earlier_names(&self, path: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        let Some(mut tip) = self.git.head_commit()? else { return Ok(names) };
+        let mut path = path.trim_end_matches('/').to_owned();
+        while names.len() < MOST_NAMES {
+            let has_path = |commit: &Commit| self.git.has_path(commit, &path);
+            let test = Test { passes: &has_path, paths: std::slice::from_ref(&path), depth: Depth::Name };
+            let renames = match self.first(tip.id, &test)? {
+                Some(added) => {
+                    let Some(parent) = added.first_parent() else { break };
+                    tip = self.git.commit(parent)?;
+                    self.git.renames(&tip, Some(&added))?
+                }
+                // It is not committed under this name, so the rename may be staged.
+                None if names.is_empty() => self.git.renames(&tip, None)?,
+                None => break,
+            };
+            let Some(earlier) = renames.iter().find_map(|rename| rename.before(&path)) else { break };
+            names.push(earlier.clone());
+            path = earlier;
+        }
+        Ok(names)
+    }
+
+    /// The commit at which `test` became true, followed into the branch that a merge brought it from.
+    fn first(&self, mut tip: ObjectId, test: &Test) -> Result<Option<Commit>> {
+        if !self.passes(tip, 0, test)? {
+            return Ok(None);
+        }
+        'lines: loop {
+            let oldest = self.oldest_passing(tip, test)?;
+            for merged in oldest.parents.iter().skip(1) {
+                if self.passes(*merged, 0, test)? {
+                    tip = *merged;
+                    continue 'lines;
+                }
+            }
+            return Ok(Some(oldest));
+        }
+    }
+
+    /// The oldest commit of the run that passes `test` on the line from `tip`, which itself passes. It steps back in
+    /// strides that double until a commit fails, then halves the gap between that one and the last that passed.
+    fn oldest_passing(&self, tip: ObjectId, test: &Test) -> Result<Commit> {
+        let mut passing = 0;
+        let mut stride = 1;
+        let mut failing = loop {
+            let steps = self.with_line(tip, passing + stride, |line| line.len() - 1)?;
+            if steps == passing {
+                // The line ends here.
+                break passing + 1;
+            }
+            if !self.passes(tip, steps, test)? {
+                break steps;
+            }
+            passing = steps;
+            stride *= 2;
+        };
+        while failing > passing + 1 {
+            let middle = passing.midpoint(failing);
+            if self.passes(tip, middle, test)? { passing = middle } else { failing = middle }
+        }
+        self.ancestor(tip, passing)
+    }
+
+    /// Whether the commit `steps` first parents before `tip` passes `test`.
+    fn passes(&self, tip: ObjectId, steps: usize, test: &Test) -> Result<bool> {
+        let commit = self.ancestor(tip, steps)?;
+        let fetch = || {
+            let from = steps.saturating_sub(FETCHED_AROUND);
+            let mut nearby = self.with_line(tip, steps + FETCHED_AROUND, |line| line[from..].to_vec())?;
+            for id in nearby.clone() {
+                nearby.extend(self.git.commit(id)?.parents.into_iter().skip(1));
+            }
+            self.git.fetch_paths(&nearby, test.paths, test.depth)
+        };
+        self.git.answer_or_fetch(|| (test.passes)(&commit), fetch)
+    }
+
+    fn ancestor(&self, tip: ObjectId, steps: usize) -> Result<Commit> {
+        self.git.commit(self.with_line(tip, steps, |line| line[steps])?)
+    }
+
+    /// Shows `look` the line from `tip`, as far as `steps` commits before it.
+    fn with_line<T>(&self, tip: ObjectId, steps: usize, look: impl FnOnce(&[ObjectId]) -> T) -> Result<T> {
+        let mut lines = self.lines.borrow_mut();
+        let line = lines.entry(tip).or_insert_with(|| Line { walked: Vec::new(), rest: self.git.first_parents(tip) });
+        line.up_to(steps).map(look)
+    }
+
+    fn text(&self, id: ObjectId, path: &str) -> Result<Rc<str>> {
+        if let Some(text) = self.texts.borrow().get(&id) {
+            return Ok(text.clone());
+        }
+        let text: Rc<str> = encoding_rs::UTF_8.decode(&self.git.file_content(id, path)?).0.into();
+        self.texts.borrow_mut().insert(id, text.clone());
+        Ok(text)
+    }
+}

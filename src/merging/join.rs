@@ -1,0 +1,46 @@
+//! `fold --join`: makes one brain of two that were started apart, as in two clones that each saved first.
+
+use super::driver;
+use crate::document::change::Change;
+use crate::error::{Error, Result};
+use crate::plan::Notes;
+use crate::project::Project;
+use crate::save::edit;
+use crate::save::edit::Edit;
+use crate::save::transaction::Plan;
+use crate::text::count;
+use crate::workspace::Snapshot;
+use crate::workspace::write::Write;
+
+/// Merges the brain called `other` into the one of `snapshot`, and deletes it. Its compacted files stay as they
+/// are, linked from the joined brain, and its pending files are readdressed.
+pub fn plan(project: &Project, snapshot: &Snapshot, other: &str) -> Result<Edit> {
+    let brain = &snapshot.brain;
+    let other = project.workspace.named(other)?.filter(|named| named.path.is_file()).ok_or_else(|| {
+        Error::new(format!("There is no brain called `{other}`"))
+            .hint("Give --join the name of the brain that is to go.")
+    })?;
+    if other == *brain || other.dir() != brain.dir() {
+        return Err(Error::usage("--join takes another brain of the same folder")
+            .hint("Name the brain that stays with --brain, and move the other beside it if need be."));
+    }
+    let theirs = Snapshot::read(&other)?;
+    let merged = driver::unrelated(snapshot, &theirs)?;
+
+    let mut notes = Notes { warnings: merged.notes, ..Notes::default() };
+    if merged.conflicts > 0 {
+        notes.warn(format!(
+            "The two brains clash in {}; `brain resolve` asks about each.",
+            count(merged.conflicts, "place")
+        ));
+    }
+    let mut writes = vec![edit::brain_write(snapshot, merged.text)];
+    writes.extend(theirs.file.iter().map(Write::delete));
+    for pending in &theirs.pending {
+        let readdressed = Change { brain: Some(brain.name.clone()), ..pending.change.clone() };
+        let allowed = edit::allowed_secrets(&pending.file.text);
+        writes.push(Write::change(&pending.file, edit::marked(readdressed.to_pending(), &allowed)));
+    }
+    let said = format!("Join {} into {}.", other.label(), brain.label());
+    Ok(Plan::new(project, snapshot, writes, notes, said)?.also_made_from(&theirs))
+}

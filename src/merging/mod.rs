@@ -1,0 +1,5 @@
+//! Bringing versions of a brain together: during a git merge, after a conflict, or when two were started apart.
+
+pub mod driver;
+pub mod join;
+pub mod resolve;

@@ -1,0 +1,4 @@
+//! The local embedding model, and the client for remote ones.
+
+pub mod embed;
+pub mod endpoint;

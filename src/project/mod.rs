@@ -1,0 +1,131 @@
+//! What operations know of the machine and the project. Front ends supply it.
+
+pub mod rules;
+
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::agents::discover::Roots;
+use crate::error::{Error, Result};
+use crate::files::slashed;
+use crate::git::Git;
+use crate::identity::{Identity, Place};
+use crate::privacy::Redactor;
+use crate::privacy::secrets::REDACTED;
+use crate::store::Home;
+use crate::text::normalize;
+use crate::text::time::Time;
+use crate::workspace::{BrainFile, Settings, Workspace, sparse};
+
+#[derive(Debug, Clone)]
+pub struct Env {
+    /// Fixes the clock, for tests and scripts.
+    pub fixed_time: Option<Time>,
+    pub user_home: Option<PathBuf>,
+    pub user_settings: PathBuf,
+    pub sidecar: Home,
+    pub agents: Roots,
+    /// The agent and session that this process runs in, if the agent says so.
+    pub agent_session: Option<(&'static str, String)>,
+    /// This program, for git and agents to call.
+    pub program: PathBuf,
+}
+
+impl Env {
+    pub fn now(&self) -> Time {
+        self.fixed_time.unwrap_or_else(|| chrono::SubsecRound::trunc_subsecs(chrono::Local::now().fixed_offset(), 0))
+    }
+}
+
+/// A working directory, and the brain that the user named there, if any.
+pub struct Project {
+    pub env: Env,
+    pub workspace: Workspace,
+    pub wanted: Option<String>,
+    identity: OnceCell<Identity>,
+    pub(super) last_redactor: RefCell<Option<Arc<Redactor>>>,
+}
+
+impl Project {
+    pub fn open(env: Env, dir: &Path, wanted: Option<String>) -> Result<Self> {
+        let workspace = Workspace::find(dir, env.user_home.as_deref(), &env.sidecar.state().join("roots"))?;
+        Ok(Self { env, workspace, wanted, identity: OnceCell::new(), last_redactor: RefCell::default() })
+    }
+
+    pub fn identity(&self) -> &Identity {
+        self.identity.get_or_init(|| Identity::of(self.workspace.base()))
+    }
+
+    /// What to call a first brain, in kebab case. It is the origin's name, so that every clone gives the same.
+    /// A package of a monorepo, or a project without an origin, is called after its folder.
+    pub fn name(&self) -> Result<String> {
+        let workspace = &self.workspace;
+        let place = Place::of(&slashed(workspace.base()), None);
+        let source = match workspace.base() == workspace.root {
+            true if !place.origin.is_empty() => place.origin.clone(),
+            true => place.root().to_owned(),
+            false => slashed(workspace.base()),
+        };
+        // A bare repository may be `shop.git`, or `shop/.bare` beside its worktrees.
+        let last = source.rsplit('/').find(|part| !part.is_empty() && *part != ".bare").unwrap_or_default();
+        Ok(self.file_name_for(last.trim_end_matches(".git"))?.unwrap_or_else(|| "project".into()))
+    }
+
+    /// `name` as a brain's file has it, without what is private in it. `None` if that leaves no usable name.
+    pub fn file_name_for(&self, name: &str) -> Result<Option<String>> {
+        let name = normalize::kebab(&self.rules()?.redactor.redacted(name).replace(REDACTED, " "));
+        Ok(Some(name).filter(|name| !name.is_empty() && name != "readme"))
+    }
+
+    /// The named brain, else every brain here.
+    pub fn brains(&self) -> Result<Vec<BrainFile>> {
+        let Some(wanted) = &self.wanted else { return Ok(self.workspace.brains.clone()) };
+        let missing = || {
+            if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
+                return hidden;
+            }
+            let labels: Vec<String> = self.workspace.brains.iter().map(BrainFile::label).collect();
+            let known =
+                if labels.is_empty() { String::new() } else { format!("The brains here are: {}. ", labels.join(", ")) };
+            Error::new(format!("There is no brain called `{wanted}`"))
+                .hint(format!("{known}`brain save --new --brain NAME` creates one."))
+        };
+        Ok(vec![self.workspace.named(wanted)?.filter(|brain| brain.path.is_file()).ok_or_else(missing)?])
+    }
+
+    /// The one brain that a command is about.
+    pub fn brain(&self) -> Result<BrainFile> {
+        match &self.brains()?[..] {
+            [brain] => sparse::ensure_checked_out(&self.workspace, Some(brain)).map(|()| brain.clone()),
+            [] => Err(self.no_brain()),
+            _ => Err(self.workspace.which_brain()),
+        }
+    }
+
+    pub fn git(&self) -> Result<&Git> {
+        self.workspace.git().ok_or_else(|| {
+            Error::new("This is not a git repository")
+                .hint("Run it inside one, or pass -C DIR. With jj, run `jj git colocation enable`.")
+        })
+    }
+
+    /// Registers the merge driver in this clone, and returns whether it was missing.
+    pub fn register_driver(&self) -> Result<bool> {
+        let git = self.workspace.git().filter(|git| git.lacks_driver(&self.env.program));
+        Ok(git.map(|git| git.register_driver(&self.env.program)).transpose()?.is_some())
+    }
+
+    pub fn no_brain(&self) -> Error {
+        if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
+            return hidden;
+        }
+        Error::new(format!("There is no brain in {}", self.workspace.folder.display()))
+            .hint("Run `brain save` to create one.")
+    }
+
+    pub fn settings(&self, brain: Option<&BrainFile>) -> Result<Settings> {
+        let project = brain.map_or_else(|| self.workspace.folder.join("config.yaml"), BrainFile::settings);
+        Settings::load(&self.env.user_settings, Some(&project), self.env.user_home.as_deref())
+    }
+}

@@ -1,0 +1,104 @@
+//! Gathers a project's privacy rules: the user's settings, what was redacted, and this machine's folders.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Env, Project};
+use crate::error::{Error, Result};
+use crate::files::slashed;
+use crate::git;
+use crate::identity::usual_spelling;
+use crate::privacy::{Folders, Redactor, Screen};
+use crate::store::cleaning;
+use crate::store::state::Forgotten;
+use crate::workspace::{BrainFile, Settings, Snapshot};
+
+/// The rules as they were at one moment.
+pub struct Rules {
+    pub redactor: Arc<Redactor>,
+    /// Why the texts removed with `brain redact` are not among them.
+    pub gap: Option<Error>,
+}
+
+impl Rules {
+    /// Reads the rules anew. If they are still those of `known`, their patterns are not compiled again.
+    pub fn read(env: &Env, known: Option<&Arc<Redactor>>) -> Result<Self> {
+        let patterns = Settings::load(&env.user_settings, None, env.user_home.as_deref())?.privacy.redact;
+        let (banned, gap) = match Forgotten::read_texts(&env.sidecar) {
+            Ok(banned) => (banned, None),
+            Err(error) => (Vec::new(), Some(error)),
+        };
+        let redactor = match known.filter(|known| known.has_rules(&patterns, &banned)) {
+            Some(known) => known.clone(),
+            None => Arc::new(Redactor::new(&patterns, banned)?),
+        };
+        Ok(Self { redactor, gap })
+    }
+}
+
+impl Project {
+    /// The rules in force. A brain can be read and saved without the sidecar, so these may have a gap.
+    pub fn rules(&self) -> Result<Rules> {
+        let rules = Rules::read(&self.env, self.last_redactor.borrow().as_ref())?;
+        self.last_redactor.replace(Some(rules.redactor.clone()));
+        Ok(rules)
+    }
+
+    /// For a command that does not open the index, which would do this itself: if the sidecar was last cleaned by
+    /// other rules, as before an upgrade, has that done in the background.
+    pub fn clean_sidecar_if_outdated(&self) {
+        if self.redactor().is_ok_and(|redactor| cleaning::was_by_other_rules(&self.env.sidecar, &redactor)) {
+            // The next query does it otherwise.
+            let _ = crate::upkeep::spawn(self);
+        }
+    }
+
+    /// The redactor with all of its rules, for whatever is stored in the sidecar or sent.
+    pub fn redactor(&self) -> Result<Arc<Redactor>> {
+        let rules = self.rules()?;
+        rules.gap.map_or(Ok(rules.redactor), Err)
+    }
+
+    /// For whatever is written to a brain.
+    pub fn screen(&self) -> Result<Screen> {
+        Ok(Screen { redactor: self.rules()?.redactor, folders: self.folders() })
+    }
+
+    pub fn folders(&self) -> Folders {
+        // A root such as `/app` is also how many a web address starts.
+        let mut roots = vec![self.workspace.root.as_path()];
+        roots.extend(self.workspace.common_dir.as_deref().filter(|dir| dir.ends_with(".git")).and_then(Path::parent));
+        roots.retain(|root| root.components().count() > 2);
+        let typed_home = std::env::home_dir();
+        let homes = self.env.user_home.iter().chain(&typed_home).filter(|home| home.parent().is_some());
+        Folders {
+            roots: spellings(roots),
+            homes: spellings(homes.map(PathBuf::as_path)),
+            is_in_repository: |path, highest| {
+                git::discover(path).is_some_and(|(root, _)| highest.is_none_or(|highest| root.starts_with(highest)))
+            },
+        }
+    }
+
+    /// A brain's files as they may be shown.
+    pub fn read_brain(&self, brain: &BrainFile) -> Result<Snapshot> {
+        self.readable(Snapshot::read(brain)?)
+    }
+
+    pub fn readable(&self, snapshot: Snapshot) -> Result<Snapshot> {
+        Ok(snapshot.for_reading(&self.rules()?.redactor))
+    }
+}
+
+/// Each folder as this system spells it, and as Windows does if it is on one of its drives.
+fn spellings<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<String> {
+    let mut all: Vec<String> = Vec::new();
+    for folder in folders.into_iter().map(slashed) {
+        for spelling in [folder.trim_end_matches('/').to_owned(), usual_spelling(folder.trim_end_matches('/'))] {
+            if !all.contains(&spelling) {
+                all.push(spelling);
+            }
+        }
+    }
+    all
+}

@@ -1,0 +1,127 @@
+//! How much of the agents' files the importers understood, and whether the archive is whole.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::agents::discover;
+use crate::agents::reader::Cursor;
+use crate::error::{Error, Result};
+use crate::search::scope::{Filter, History};
+use crate::store::archive;
+use crate::store::archive::Archived;
+use crate::store::catalog::{ReadFile, path_key};
+use crate::text::count;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Coverage {
+    pub sessions: usize,
+    pub agents: BTreeMap<String, usize>,
+    pub files: usize,
+    pub bad_lines: u64,
+    pub files_with_bad_lines: Vec<PathBuf>,
+    /// Files with no message, call or count: a sign that an agent has changed its format.
+    pub yielded_nothing: Vec<PathBuf>,
+    /// Archive files that lack events, and whose transcripts are gone.
+    pub damaged: Vec<PathBuf>,
+}
+
+/// A transcript file whose session is kept.
+pub struct TranscriptFile {
+    pub path: PathBuf,
+    pub session: u64,
+    pub cursor: Cursor,
+}
+
+impl History<'_> {
+    /// A path that holds something private is not stored, so such a file is looked for again.
+    pub fn transcript_files(&self) -> Result<Vec<TranscriptFile>> {
+        let on_disk = LazyCell::new(|| {
+            let found = discover::scan(&self.project.transcript_roots(&self.settings));
+            found.into_iter().map(|file| (path_key(&file.path), file.path)).collect::<HashMap<u64, PathBuf>>()
+        });
+        let with_path = |ReadFile { key, path, session, cursor }| {
+            Some(TranscriptFile { path: path.or_else(|| on_disk.get(&key).cloned())?, session, cursor })
+        };
+        let files = self.index.catalog.read_files()?.into_iter().filter(|file| !file.cursor.is_left_out);
+        Ok(files.filter_map(with_path).collect())
+    }
+
+    /// Reads every archive file, to find the damage that leaves a file's size and times as they were.
+    pub fn verify_archive(&self) -> Result<()> {
+        let home = &self.project.env.sidecar;
+        for key in archive::list(home).into_keys() {
+            // One that cannot be read at all was reported when the index was brought up to date.
+            if let Ok(Some(mut archived)) = Archived::open(&archive::path(home, key))
+                && archived.each(|_, _| {}).is_ok()
+            {
+                self.heed_damage(key, &archived)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For an archive file that was just read. Damage that the index does not know of makes it catch up, which
+    /// mends what can be mended. Damage that it knows of is told to the user.
+    pub(super) fn heed_damage(&self, key: u64, archived: &Archived) -> Result<()> {
+        if self.index.catalog.source(key)?.is_damaged {
+            self.note(format!("Part of session {} is missing, as its archive is damaged.", archived.header.id));
+        } else if archived.is_surely_damaged() {
+            let error = Error::new(format!("The archive of session {} is damaged", archived.header.id));
+            return Err(Error { is_damage: true, ..error.hint("Run `brain index --rebuild` to mend it.") });
+        }
+        Ok(())
+    }
+
+    pub fn coverage(&self) -> Result<Coverage> {
+        let mut coverage = Coverage::default();
+        for session in self.transcripts(&Filter::default())? {
+            coverage.sessions += 1;
+            *coverage.agents.entry(session.agent).or_default() += 1;
+        }
+        for TranscriptFile { path, cursor, .. } in self.transcript_files()? {
+            let Ok(file) = path.metadata() else { continue };
+            coverage.files += 1;
+            coverage.bad_lines += cursor.bad_lines;
+            coverage.files_with_bad_lines.extend((cursor.bad_lines > 0).then(|| path.clone()));
+            // A session that was opened and closed at once has records that are known, though none is kept.
+            let is_understood = cursor.yielded > 0 || (cursor.is_recognised && cursor.lines < 20);
+            coverage.yielded_nothing.extend((!is_understood && file.len() > 0).then_some(path));
+        }
+        let damaged = self.index.catalog.damaged()?.into_iter();
+        coverage.damaged = damaged.map(|key| archive::path(&self.project.env.sidecar, key)).collect();
+        Ok(coverage)
+    }
+}
+
+impl Coverage {
+    pub fn warnings(&self) -> Vec<String> {
+        let listed =
+            |paths: &[PathBuf]| paths.iter().take(5).map(|path| format!("\n  {}", path.display())).collect::<String>();
+        let bad = (self.bad_lines > 0).then(|| {
+            format!(
+                "Skipped {} in:{}",
+                count(self.bad_lines as usize, "unreadable line"),
+                listed(&self.files_with_bad_lines)
+            )
+        });
+        let empty = (!self.yielded_nothing.is_empty()).then(|| {
+            format!(
+                "{} yielded nothing; the agent may have changed its format, so try a newer brain:{}",
+                count(self.yielded_nothing.len(), "transcript file"),
+                listed(&self.yielded_nothing)
+            )
+        });
+        let damaged = (!self.damaged.is_empty()).then(|| {
+            format!(
+                "The archive of {} is damaged, and no whole transcript is left to mend it from. The sound parts are kept. \
+                 Restore the file from a backup if you have one:{}",
+                count(self.damaged.len(), "session"),
+                listed(&self.damaged)
+            )
+        });
+        [bad, empty, damaged].into_iter().flatten().collect()
+    }
+}

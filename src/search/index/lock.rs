@@ -1,0 +1,49 @@
+//! The one writer's lock, and the lock that keeps a reader from opening an index that is being deleted.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use crate::error::{IoContext, Result};
+use crate::files;
+use crate::store::Home;
+
+/// Held while the index, the archive or what was forgotten is written.
+pub struct WriteLock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+fn wipe_lock_path(home: &Home) -> PathBuf {
+    home.state().join("wipe.lock")
+}
+
+/// Holds off a wipe for as long as it takes to open the index's files. Once open, they outlive their deletion.
+pub(super) fn hold_off_wipe(home: &Home) -> Option<File> {
+    File::open(wipe_lock_path(home)).ok().filter(|file| file.lock_shared().is_ok())
+}
+
+impl WriteLock {
+    pub fn wait(home: &Home) -> Result<Self> {
+        home.create(&home.state())?;
+        files::lock(&home.state().join("index.lock")).map(Self)
+    }
+
+    pub(super) fn attempt(home: &Home) -> Result<Option<Self>> {
+        home.create(&home.state())?;
+        let file = files::lock_file(&home.state().join("index.lock"))?;
+        Ok(file.try_lock().is_ok().then(|| Self(file)))
+    }
+
+    /// Deletes the index, the only sure way to get text off its pages. What is costly to make stays.
+    pub fn wipe(&self, home: &Home) -> Result<()> {
+        let _readers = files::lock(&wipe_lock_path(home))?;
+        let folder = home.index();
+        let _ = fs::remove_file(folder.join("seal.json"));
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            if path == home.vectors() || path == home.generated() {
+                continue;
+            }
+            let removal = if path.is_dir() { fs::remove_dir_all(&path) } else { files::remove_if_present(&path) };
+            removal.cannot("delete", &path)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! A draft on the disk: the notes that one session made in one working tree.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{IoContext, Result};
+use crate::files;
+use crate::files::Durability;
+use crate::identity::{Place, Tie};
+use crate::plan::Record;
+use crate::privacy::{Redact, Redacted, Redactor};
+use crate::store::{Home, state};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Stored {
+    pub session: String,
+    /// Each note is a session record, so a save can take exactly those that it read.
+    pub notes: Vec<Value>,
+    /// Where the last note was made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The first files of this format have none, and are known by a hash of their working tree in their name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    #[serde(default)]
+    pub tie: Tie,
+}
+
+impl Stored {
+    pub fn place(&self) -> Option<Place> {
+        self.place.clone().map(|place| Place { tie: self.tie, ..place })
+    }
+
+    /// All of its notes as one record. `path` is for the message about one that cannot be read.
+    pub fn record(&self, path: &Path) -> Result<Record> {
+        let mut record = Record::default();
+        for note in &self.notes {
+            record.absorb(Record::parse(&note.to_string()).map_err(|error| error.within(path.display()))?);
+        }
+        Ok(record)
+    }
+}
+
+impl Redact for Stored {
+    fn redact(&mut self, redactor: &Redactor) {
+        let Stored { session, notes, branch, place, tie: _ } = self;
+        if !super::is_nameless(session) {
+            *session = redactor.storable_id(session);
+        }
+        for note in notes {
+            match Record::parse(&note.to_string()) {
+                Ok(record) => *note = redactor.clean(record).to_json(),
+                // It is reported when it is read, and kept for the user to mend.
+                Err(_) => redact_strings(note, redactor),
+            }
+        }
+        branch.redact(redactor);
+        place.redact(redactor);
+    }
+}
+
+fn redact_strings(value: &mut Value, redactor: &Redactor) {
+    let inner: Vec<&mut Value> = match value {
+        Value::String(text) => return redactor.apply(text),
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) => fields.values_mut().collect(),
+        _ => return,
+    };
+    for value in inner {
+        redact_strings(value, redactor);
+    }
+}
+
+/// The files in the drafts folder that have this extension.
+pub(super) fn list(home: &Home, extension: &str) -> Vec<PathBuf> {
+    let all = files::list(&home.drafts()).into_iter();
+    all.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
+}
+
+/// A draft without notes has no file. The caller holds the drafts' lock.
+pub(super) fn write(home: &Home, path: &Path, stored: &Redacted<Stored>) -> Result<()> {
+    if stored.notes.is_empty() {
+        files::remove_if_present(path).cannot("delete", path)
+    } else {
+        state::write(home, path, stored, Durability::Synced)
+    }
+}

@@ -1,0 +1,340 @@
+//! Notes of sessions that are not saved yet.
+//!
+//! Notes belong to a project, so they are still offered when their worktree is removed or their folder renamed.
+//! An agent's session has one draft across all worktrees, while notes made outside an agent stay with their own.
+
+mod file;
+mod spent;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use file::Stored;
+pub use spent::Spent;
+
+use super::{Home, state};
+use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::Durability;
+use crate::identity::{Folder, Identity, Place};
+use crate::plan::Record;
+use crate::privacy::{Redact, Redactor, session_key};
+use crate::text::short_hash;
+
+/// The session of notes that were made outside any agent.
+pub const BY_HAND: &str = "by-hand";
+/// The session of what was typed at `brain save`'s prompts and did not reach the brain.
+pub const TYPED: &str = "typed";
+/// Starts the session of an MCP server whose agent did not name one.
+pub const UNNAMED: &str = "mcp-";
+
+const EXTENSION: &str = "json";
+
+/// The drafts as one working tree sees them.
+#[derive(Clone)]
+pub struct Drafts {
+    home: Home,
+    redactor: Arc<Redactor>,
+    identity: Identity,
+}
+
+#[derive(Clone)]
+pub struct Draft {
+    drafts: Drafts,
+    /// What `--session` takes: the session's id, or the name of the draft's file where that would not tell it apart.
+    pub session: String,
+    /// All of its notes as one record.
+    pub record: Record,
+    pub branch: Option<String>,
+    /// Oldest first.
+    parts: Vec<Part>,
+}
+
+/// One file of a draft, as it was read.
+#[derive(Clone)]
+struct Part {
+    path: PathBuf,
+    stored: Stored,
+    changed: Option<SystemTime>,
+    standing: Standing,
+}
+
+/// Where a draft's notes were made, seen from this working tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Here,
+    /// In a folder of this project that is gone.
+    Homeless,
+    /// In another worktree of this clone, which is still there.
+    NextDoor,
+    /// In a folder that is gone, of no project that this one knows.
+    Unclaimed,
+    /// In another project or clone, which is still there.
+    Foreign,
+}
+
+/// Whether a session's name says nothing of whose notes they are.
+fn is_nameless(session: &str) -> bool {
+    [BY_HAND, TYPED, ""].contains(&session)
+}
+
+impl Drafts {
+    pub fn new(home: Home, redactor: Arc<Redactor>, identity: Identity) -> Self {
+        Self { home, redactor, identity }
+    }
+
+    /// Starts the names of this working tree's files. Another clone in the same folder has another.
+    fn prefix(&self) -> String {
+        short_hash(format!("{} {:?}", self.identity.here.tree(), self.identity.here.tie), 16)
+    }
+
+    /// The draft of `session`, which is empty if it has none.
+    pub fn of(&self, session: &str) -> Result<Draft> {
+        let ending = format!("-{:016x}.{EXTENSION}", session_key(session));
+        let mut paths = file::list(&self.home, EXTENSION);
+        if let Some(path) = paths.iter().find(|path| handle(path) == session) {
+            return self.draft(session.to_owned(), Vec::from_iter(self.part(path.clone())?));
+        }
+        paths.retain(|path| files::file_name(path).ends_with(&ending));
+        let mut parts = self.parts(paths)?;
+        let furthest = if is_nameless(session) { Standing::Homeless } else { Standing::NextDoor };
+        parts.retain(|part| part.standing <= furthest);
+        let name = if is_nameless(session) { session.to_owned() } else { self.redactor.storable_id(session) };
+        self.draft(name, grouped(parts).into_iter().next().unwrap_or_default())
+    }
+
+    /// The drafts that wait here, oldest first, without what was typed at the prompts.
+    pub fn all(&self) -> Result<Vec<Draft>> {
+        let mut parts = self.parts(file::list(&self.home, EXTENSION))?;
+        parts.retain(|part| {
+            let furthest = if is_nameless(&part.stored.session) { Standing::Homeless } else { Standing::NextDoor };
+            part.standing <= furthest && part.stored.session != TYPED
+        });
+        let mut drafts: Vec<Draft> = Vec::new();
+        for group in grouped(parts).into_iter().filter(|group| group[0].standing != Standing::NextDoor) {
+            let session = &group[0].stored.session;
+            let is_taken = drafts.iter().any(|draft| draft.session == *session);
+            let name = if is_taken { handle(&group[0].path) } else { session };
+            drafts.push(self.draft(name.to_owned(), group)?);
+        }
+        drafts.sort_by_key(Draft::changed_millis);
+        Ok(drafts)
+    }
+
+    /// The drafts whose folders are gone and which no project would offer, each named by its file.
+    pub fn unclaimed(&self) -> Result<Vec<Draft>> {
+        let known = state::known_projects(&self.home);
+        let known_folders = known.iter().filter(|folder| folder.exists()).flat_map(|folder| folder.ancestors());
+        let known_prefixes: Vec<String> =
+            known_folders.map(|folder| prefix_without_place(&files::slashed(folder))).collect();
+        let mut parts = self.parts(file::list(&self.home, EXTENSION))?;
+        parts.retain(|part| {
+            let is_of_known_folder = known_prefixes.iter().any(|prefix| handle(&part.path).starts_with(prefix));
+            part.standing == Standing::Unclaimed && !is_of_known_folder && part.stored.session != TYPED
+        });
+        parts.into_iter().map(|part| self.draft(handle(&part.path).to_owned(), vec![part])).collect()
+    }
+
+    /// A file that cannot be read is an error only if its name says that it is this project's.
+    fn parts(&self, paths: Vec<PathBuf>) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
+        for path in paths {
+            let is_own = handle(&path).starts_with(&self.prefix()) || self.place_by_name(&path).is_some();
+            match self.part(path) {
+                Ok(part) => parts.extend(part),
+                Err(error) if is_own => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(parts)
+    }
+
+    fn part(&self, path: PathBuf) -> Result<Option<Part>> {
+        let stored: Stored = state::read(&path)?;
+        let place = stored.place().or_else(|| self.place_by_name(&path));
+        let standing = place.map_or(Standing::Unclaimed, |place| self.standing(&place));
+        let changed = path.metadata().and_then(|file| file.modified()).ok();
+        Ok((!stored.notes.is_empty()).then_some(Part { path, stored, changed, standing }))
+    }
+
+    /// The place of a file that records none, if its name has the hash of one of this project's folders.
+    fn place_by_name(&self, path: &Path) -> Option<Place> {
+        let folder = self.identity.folders().find(|folder| handle(path).starts_with(&prefix_without_place(folder)))?;
+        let here = &self.identity.here;
+        Some(Place {
+            worktree: if here.worktree.is_empty() { String::new() } else { folder.to_owned() },
+            ..here.clone()
+        })
+    }
+
+    fn standing(&self, place: &Place) -> Standing {
+        let here = &self.identity.here;
+        let is_own = self.identity.covers(place);
+        if is_own && Folder::of(place.tree()) == Folder::of(here.tree()) {
+            return Standing::Here;
+        }
+        match (is_own, place.still_stands()) {
+            (true, false) => Standing::Homeless,
+            (true, true) if place.tie == here.tie => Standing::NextDoor,
+            (false, false) => Standing::Unclaimed,
+            (_, true) => Standing::Foreign,
+        }
+    }
+
+    fn draft(&self, session: String, mut parts: Vec<Part>) -> Result<Draft> {
+        parts.sort_by_key(|part| part.changed);
+        let mut record = Record::default();
+        for part in &parts {
+            record.absorb(part.stored.record(&part.path)?);
+        }
+        // The rules may have changed since the notes were stored.
+        record.redact(&self.redactor);
+        let branch = parts.iter().rev().find_map(|part| part.stored.branch.clone());
+        Ok(Draft { drafts: self.clone(), session, record, branch, parts })
+    }
+
+    /// Changes the file that `session` has in this working tree.
+    fn edit_own_file(&self, session: &str, change: impl FnOnce(&mut Stored)) -> Result<()> {
+        let path = self.home.drafts().join(format!("{}-{:016x}.{EXTENSION}", self.prefix(), session_key(session)));
+        self.edit(&path, |stored| {
+            stored.session = session.to_owned();
+            stored.place = Some(self.identity.here.clone());
+            stored.tie = self.identity.here.tie;
+            change(stored);
+        })
+    }
+
+    fn edit(&self, path: &Path, change: impl FnOnce(&mut Stored)) -> Result<()> {
+        let _lock = lock(&self.home)?;
+        let mut stored = state::read(path)?;
+        change(&mut stored);
+        file::write(&self.home, path, &self.redactor.clean(stored))
+    }
+}
+
+/// The parts that make one draft each, the nearest first. A session's all go together. Nameless notes from
+/// different folders do only if they were made on one branch, so that they can wait for it apart.
+fn grouped(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
+    parts.sort_by_key(|part| part.standing);
+    let mut groups: Vec<Vec<Part>> = Vec::new();
+    for part in parts {
+        let is_of_one_draft = |other: &Stored| {
+            session_key(&other.session) == session_key(&part.stored.session)
+                && (!is_nameless(&other.session) || other.branch == part.stored.branch)
+        };
+        match groups.iter_mut().find(|group| is_of_one_draft(&group[0].stored)) {
+            Some(group) => group.push(part),
+            None => groups.push(vec![part]),
+        }
+    }
+    groups
+}
+
+/// Names one draft file on the command line.
+fn handle(path: &Path) -> &str {
+    files::file_name(path).trim_end_matches(EXTENSION).trim_end_matches('.')
+}
+
+fn prefix_without_place(folder: &str) -> String {
+    short_hash(folder, 16)
+}
+
+impl Draft {
+    pub fn changed_millis(&self) -> Option<i64> {
+        let changed = self.parts.last()?.changed?;
+        Some(chrono::DateTime::<chrono::Utc>::from(changed).timestamp_millis())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    /// The transcript that it belongs to, if its agent named one.
+    pub fn transcript(&self) -> Option<&str> {
+        let session = self.parts.first().map_or(&self.session, |part| &part.stored.session);
+        Some(session.as_str()).filter(|session| !is_nameless(session) && !session.starts_with(UNNAMED))
+    }
+
+    /// The working tree in which its last note was made, if it says.
+    pub fn folder(&self) -> Option<&str> {
+        self.parts.last()?.stored.place.as_ref().map(Place::tree)
+    }
+
+    pub fn add(&self, note: &Record) -> Result<()> {
+        let append = |stored: &mut Stored| {
+            stored.notes.push(note.to_json());
+            stored.branch = note.details.branch.clone().or(stored.branch.take());
+        };
+        match self.parts.iter().find(|part| handle(&part.path) == self.session) {
+            Some(named_by_file) => self.drafts.edit(&named_by_file.path, append),
+            None => self.drafts.edit_own_file(&self.session, append),
+        }
+    }
+
+    /// Makes `record` all that it holds.
+    pub fn replace(&self, record: &Record) -> Result<()> {
+        self.drafts.edit_own_file(&self.session, |stored| stored.notes = vec![record.to_json()])
+    }
+
+    /// Drops exactly the notes that were read. Whatever happened to the draft since, any others stay.
+    pub fn consume(&self) -> Result<()> {
+        let redactor = &self.drafts.redactor;
+        for part in &self.parts {
+            // Both sides are compared as they would be written now, since an edit in between may have redacted them.
+            let read = redactor.clean(part.stored.clone());
+            self.drafts.edit(&part.path, |stored| {
+                stored.redact(redactor);
+                for note in &read.notes {
+                    if let Some(at) = stored.notes.iter().position(|own| own == note) {
+                        stored.notes.remove(at);
+                    }
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Drops all that it holds by now.
+    pub fn discard(&self) -> Result<()> {
+        self.drafts.of(&self.session)?.consume()
+    }
+}
+
+/// Held while any draft is written.
+pub fn lock(home: &Home) -> Result<File> {
+    home.create(&home.state())?;
+    files::lock(&home.state().join("drafts.lock"))
+}
+
+/// Applies new rules to every draft. Returns the errors of those that could not be read.
+pub(super) fn redact_all(home: &Home, redactor: &Redactor) -> Result<Vec<Error>> {
+    let _lock = home.drafts().is_dir().then(|| lock(home)).transpose()?;
+    let mut failures = Vec::new();
+    for path in files::list(&home.drafts()) {
+        let outcome = match path.extension().and_then(|extension| extension.to_str()) {
+            Some(EXTENSION) => redact_file::<Stored>(home, &path, redactor),
+            Some(spent::EXTENSION) => redact_file::<Spent>(home, &path, redactor),
+            Some("tmp") => files::remove_if_present(&path).cannot("delete", &path),
+            _ => Ok(()),
+        };
+        failures.extend(outcome.err());
+    }
+    Ok(failures)
+}
+
+/// The file keeps its time, which is when its last note was made.
+fn redact_file<T>(home: &Home, path: &Path, redactor: &Redactor) -> Result<()>
+where
+    T: Redact + Clone + PartialEq + Default + serde::Serialize + serde::de::DeserializeOwned,
+{
+    let old: T = state::read(path)?;
+    let new = redactor.clean(old.clone());
+    if *new != old {
+        let changed = path.metadata().and_then(|file| file.modified()).cannot("read", path)?;
+        state::write(home, path, &new, Durability::Synced)?;
+        File::options().write(true).open(path).and_then(|file| file.set_modified(changed)).cannot("write", path)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,279 @@
+//! Puts imported events into the archive: only what is new, and each event once across all sessions.
+
+use std::collections::{HashMap, HashSet};
+
+use super::archive;
+use super::archive::{Appender, Archived, Header, Role};
+use super::catalog::Catalog;
+use super::state::Forgotten;
+use crate::agents::Session;
+use crate::agents::discover::Found;
+use crate::error::Result;
+use crate::identity::{Place, Tie};
+use crate::privacy::Redacted;
+use crate::search::index::Inputs;
+use crate::text::hash;
+use crate::transcript::{Body, Event};
+
+/// Joined with a session's key, these give the keys of the events that no transcript file holds.
+const PLACE_EVENT: u64 = 1;
+const TITLE_EVENT: u64 = 2;
+
+/// Forks share events. A sample of every session's keys is kept, and one match leads to the whole relative.
+pub fn is_anchor(event: &Event) -> bool {
+    matches!(event.body, Body::Prompt(_)) || event.key.is_multiple_of(8)
+}
+
+/// What becomes of a session's events.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reception {
+    Archived,
+    /// The session was forgotten, or its project is excluded.
+    LeftOut,
+    /// Its archive cannot be read, for this cause, so nothing is added to it.
+    Refused(String),
+}
+
+pub struct Filing<'a> {
+    inputs: &'a Inputs<'a>,
+    catalog: &'a Catalog,
+    forgotten: &'a Forgotten,
+    /// By session id, where the agent keeps them apart from the transcript.
+    titles: HashMap<String, String>,
+    /// By working directory and recorded origin.
+    places: HashMap<(String, Option<String>), KnownPlace>,
+    open: Option<OpenSession>,
+    refused: HashMap<u64, String>,
+    damaged: HashMap<u64, Damaged>,
+    pub new_messages: u64,
+}
+
+struct KnownPlace {
+    place: Place,
+    is_excluded: bool,
+}
+
+struct OpenSession {
+    key: u64,
+    known: HashMap<u64, Form>,
+    relatives: HashSet<u64>,
+    /// The keys of its relatives' events.
+    inherited: HashSet<u64>,
+    appender: Option<Appender>,
+}
+
+/// A damaged archive that is being read again from its transcripts.
+struct Damaged {
+    header: Header,
+    /// The messages that it still has and the transcripts have not brought. While there are any, the transcripts
+    /// are not the whole original, and may lack what the damage took as well.
+    unconfirmed: HashSet<u64>,
+    /// Where the transcripts have each event.
+    order: HashMap<u64, usize>,
+}
+
+/// One form of an event. Of two the heavier counts, and the later of equals.
+#[derive(Clone, Copy)]
+struct Form {
+    content: u64,
+    /// A response's output, or a message's length.
+    weight: u64,
+}
+
+impl Form {
+    fn of(event: &Event) -> Self {
+        let weight = match &event.body {
+            Body::Usage(usage) => usage.tokens.output,
+            Body::Prompt(text) | Body::Reply(text) => text.len() as u64,
+            _ => 0,
+        };
+        Self { content: postcard::to_stdvec(&event.body).map_or(0, hash), weight }
+    }
+
+    fn supersedes(self, old: Form) -> bool {
+        self.content != old.content && self.weight >= old.weight
+    }
+}
+
+impl<'a> Filing<'a> {
+    pub fn new(
+        inputs: &'a Inputs,
+        catalog: &'a Catalog,
+        forgotten: &'a Forgotten,
+        titles: HashMap<String, String>,
+    ) -> Self {
+        Self {
+            inputs,
+            catalog,
+            forgotten,
+            titles,
+            places: HashMap::new(),
+            open: None,
+            refused: HashMap::new(),
+            damaged: HashMap::new(),
+            new_messages: 0,
+        }
+    }
+
+    fn place_of(&mut self, session: &Session) -> &KnownPlace {
+        let excluded = &self.inputs.settings.privacy.exclude_projects;
+        let whereabouts = (session.cwd.clone().unwrap_or_default(), session.origin.clone());
+        self.places.entry(whereabouts).or_insert_with_key(|(cwd, origin)| {
+            let place = Place::of(cwd, origin.as_deref());
+            KnownPlace { is_excluded: excluded.iter().any(|pattern| place.is_named_by(pattern)), place }
+        })
+    }
+
+    pub fn reception(&mut self, session: &Session) -> Reception {
+        let key = archive::session_key(&session.id);
+        if self.forgotten.sessions.contains(&key) || self.place_of(session).is_excluded {
+            return Reception::LeftOut;
+        }
+        self.refused.get(&key).map_or(Reception::Archived, |cause| Reception::Refused(cause.clone()))
+    }
+
+    /// Takes a batch of `events` that `file` brought.
+    pub fn add(&mut self, file: &Found, session: &Session, mut events: Vec<Redacted<Event>>) -> Result<()> {
+        if self.reception(session) != Reception::Archived {
+            return Ok(());
+        }
+        let redactor = self.inputs.redactor;
+        let key = archive::session_key(&session.id);
+        let mut header = Header { id: session.id.clone(), agent: session.agent.clone(), ..Header::default() };
+        let already_open = self.open.take().filter(|open| open.key == key);
+        let mut open = match already_open.map_or_else(|| self.open_session(key, &header), Ok) {
+            Ok(open) => open,
+            Err(error) => {
+                self.refused.insert(key, error.message);
+                return Ok(());
+            }
+        };
+
+        let fact = |name: u64, body| redactor.clean(Event { key: key ^ name, time: 0, by_subagent: false, body });
+        if session.cwd.is_some() && (!open.known.contains_key(&(key ^ PLACE_EVENT)) || self.damaged.contains_key(&key))
+        {
+            let files = events.iter().flat_map(|event| event.body.files()).collect::<Vec<_>>();
+            let place =
+                self.place_of(session).place.of_past_session(session.origin.as_deref(), file.stamp.modified, &files);
+            header.tie = place.tie;
+            if !open.known.contains_key(&(key ^ PLACE_EVENT)) {
+                events.insert(0, fact(PLACE_EVENT, Body::Place(place)));
+            }
+        }
+        if let Some(title) = self.titles.get(&session.id) {
+            events.push(fact(TITLE_EVENT, Body::Title { rank: 2, text: title.clone() }));
+        }
+        if let Some(damaged) = self.damaged.get_mut(&key) {
+            damaged.meet(&events, header.tie);
+        }
+        self.find_relatives(&mut open, &events)?;
+        self.append(&mut open, header, events)?;
+        self.open = Some(open);
+        Ok(())
+    }
+
+    fn open_session(&mut self, key: u64, header: &Header) -> Result<OpenSession> {
+        let mut known = HashMap::new();
+        if let Some(mut archived) = Archived::open(&archive::path(self.inputs.home, key))? {
+            let mut messages = HashSet::new();
+            archived.each(|event, _| {
+                known.insert(event.key, Form::of(&event));
+                messages.extend(event.body.is_message().then_some(event.key));
+            })?;
+            if archived.is_damaged() && archived.header.pulled.is_none() {
+                let header = Header { tie: archived.header.tie, ..header.clone() };
+                self.damaged.entry(key).or_insert(Damaged { header, unconfirmed: messages, order: HashMap::new() });
+            }
+        }
+        Ok(OpenSession { key, known, relatives: HashSet::from([key]), inherited: HashSet::new(), appender: None })
+    }
+
+    /// Notes the events of every other session that has one of `events` already.
+    fn find_relatives(&self, open: &mut OpenSession, events: &[Redacted<Event>]) -> Result<()> {
+        for event in events.iter().filter(|event| is_anchor(event) && !open.known.contains_key(&event.key)) {
+            let Some(relative) = self.catalog.anchor(event.key)? else { continue };
+            if open.relatives.insert(relative)
+                && let Ok(Some(mut archived)) = Archived::open(&archive::path(self.inputs.home, relative))
+            {
+                // A relative that cannot be read is reported on its own account. Its events are then kept twice.
+                let _ = archived.each(|event, _| _ = open.inherited.insert(event.key));
+            }
+        }
+        Ok(())
+    }
+
+    fn append(&mut self, open: &mut OpenSession, header: Header, events: Vec<Redacted<Event>>) -> Result<()> {
+        let mut new: Vec<Redacted<Event>> = Vec::new();
+        let mut positions_in_new = HashMap::new();
+        let mut revised = Vec::new();
+        for event in events {
+            let form = Form::of(&event);
+            let before = open.known.get(&event.key).copied();
+            let is_unwanted = open.inherited.contains(&event.key) || self.forgotten.events.contains(&event.key);
+            if is_unwanted || before.is_some_and(|old| !form.supersedes(old)) {
+                continue;
+            }
+            open.known.insert(event.key, form);
+            match (before, positions_in_new.get(&event.key)) {
+                (Some(_), Some(&at)) => new[at] = event,
+                (Some(_), None) => revised.push(event),
+                (None, _) => {
+                    positions_in_new.insert(event.key, new.len());
+                    new.push(event);
+                }
+            }
+        }
+        if new.is_empty() && revised.is_empty() {
+            return Ok(());
+        }
+        for event in &new {
+            self.new_messages += u64::from(event.body.is_message());
+            if is_anchor(event) {
+                self.catalog.put_anchor(event.key, open.key)?;
+            }
+        }
+        let appender = match &mut open.appender {
+            Some(appender) => appender,
+            none => none.insert(Appender::open(
+                &archive::path(self.inputs.home, open.key),
+                &self.inputs.redactor.clean(header),
+            )?),
+        };
+        appender.append(&new, Role::Adds)?;
+        appender.append(&revised, Role::Revises)
+    }
+
+    /// Writes anew each damaged archive whose whole original was just read, with the recovered events back in
+    /// their places. Returns the sessions' ids. Any other damaged file stays as it is.
+    pub fn mend(mut self) -> Result<Vec<String>> {
+        self.open = None;
+        let redactor = self.inputs.redactor;
+        let mut mended = Vec::new();
+        for (key, damaged) in self.damaged.into_iter().filter(|(_, damaged)| damaged.unconfirmed.is_empty()) {
+            let path = archive::path(self.inputs.home, key);
+            let Some(mut archived) = Archived::open(&path)? else { continue };
+            let mut events = archived.events()?;
+            events.sort_by_key(|event| damaged.order.get(&event.key).copied());
+            events.dedup_by_key(|event| event.key);
+            let events: Vec<Redacted<Event>> = events.into_iter().map(|event| redactor.clean(event)).collect();
+            let header = redactor.clean(damaged.header);
+            archive::replace(&path, &header, &events)?;
+            mended.push(header.id.clone());
+        }
+        Ok(mended)
+    }
+}
+
+impl Damaged {
+    /// Takes note of `events` from the transcripts, whose place has `tie`.
+    fn meet(&mut self, events: &[Redacted<Event>], tie: Tie) {
+        if self.header.tie == Tie::Unknown {
+            self.header.tie = tie;
+        }
+        for event in events {
+            self.unconfirmed.remove(&event.key);
+            let position = self.order.len();
+            self.order.entry(event.key).or_insert(position);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What an LLM wrote. It was paid for, so it goes only when a session that it was made from does.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Home, state};
+use crate::error::{IoContext, Result};
+use crate::files;
+use crate::files::Durability;
+use crate::privacy::{Redact, Redacted, Redactor};
+use crate::text::short_hash;
+use crate::transcript::Millis;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Generated {
+    /// A hash of what the LLM was asked.
+    pub input: u64,
+    pub written: Millis,
+    pub text: String,
+    /// The keys of the sessions that it was made from. The first files of this format do not say.
+    #[serde(default)]
+    pub sessions: Option<Vec<u64>>,
+}
+
+impl Redact for Generated {
+    fn redact(&mut self, redactor: &Redactor) {
+        let Generated { text, input: _, written: _, sessions: _ } = self;
+        redactor.apply(text);
+    }
+}
+
+pub fn path(home: &Home, kind: &str, subject: &str) -> PathBuf {
+    home.generated().join(format!("{kind}-{}.json", short_hash(subject, 16)))
+}
+
+pub fn read(path: &Path) -> Option<Generated> {
+    state::read(path).ok()
+}
+
+pub fn write(home: &Home, path: &Path, generated: &Redacted<Generated>) -> Result<()> {
+    state::write(home, path, generated, Durability::Cached)
+}
+
+/// The sessions that a file was made from, if that can be told.
+fn sources(path: &Path) -> Option<Vec<u64>> {
+    let by_name = || match files::file_name(path).trim_end_matches(".json").split_once('-')? {
+        ("summary" | "findings", key) => Some(vec![u64::from_str_radix(key, 16).ok()?]),
+        ("episode", _) => Some(Vec::new()),
+        _ => None,
+    };
+    read(path)?.sessions.or_else(by_name)
+}
+
+/// Deletes what was made from a session that `is_gone`. With `has_lost_any`, also what may have been.
+pub fn remove_where(home: &Home, has_lost_any: bool, is_gone: impl Fn(u64) -> Result<bool>) -> Result<()> {
+    for path in files::list(&home.generated()) {
+        let must_go = match sources(&path) {
+            Some(keys) => keys.into_iter().map(&is_gone).collect::<Result<Vec<bool>>>()?.contains(&true),
+            None => has_lost_any,
+        };
+        if must_go {
+            files::remove_if_present(&path).cannot("delete", &path)?;
+        }
+    }
+    Ok(())
+}
+
+/// Deletes what was made from one session.
+pub fn remove_about(home: &Home, session: u64) -> Result<()> {
+    remove_where(home, true, |key| Ok(key == session))
+}
+
+/// Applies new rules to every text. A file that cannot be read cannot be cleaned, and goes.
+pub(super) fn redact_all(home: &Home, redactor: &Redactor) -> Result<()> {
+    for path in files::list(&home.generated()) {
+        match read(&path) {
+            Some(old) if redactor.finds_anything_in(&old.text) => write(home, &path, &redactor.clean(old))?,
+            Some(_) => {}
+            None => files::remove_if_present(&path).cannot("delete", &path)?,
+        }
+    }
+    Ok(())
+}

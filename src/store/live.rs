@@ -1,0 +1,151 @@
+//! What hooks know of each running session: what it was told, which files it touched, and where it works.
+//!
+//! A session has one log of hashes, appended under its own lock, so a hook needs no index.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Home;
+use crate::error::{IoContext, Result};
+use crate::files;
+use crate::text::short_hash;
+
+/// A session that no hook has heard from for this long has ended.
+pub const QUIET: Duration = Duration::from_secs(30 * 60);
+const KEPT: Duration = Duration::from_secs(30 * 86_400);
+const ENDED: &str = "ended";
+/// The kind of line that names a worktree. The last one counts.
+const WORKTREE: &str = "worktree";
+
+pub struct Live {
+    file: File,
+    path: PathBuf,
+    marks: HashSet<String>,
+    /// The line that says where the session works.
+    worktree: Option<String>,
+}
+
+fn folder(home: &Home) -> PathBuf {
+    home.state().join("live-v1")
+}
+
+fn path(home: &Home, repository: &Path, session: &str) -> PathBuf {
+    folder(home).join(short_hash(files::slashed(repository), 16)).join(short_hash(session, 16))
+}
+
+fn age(path: &Path) -> Option<Duration> {
+    Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+}
+
+fn line(kind: &str, text: &str) -> String {
+    format!("{kind} {}", short_hash(text, 16))
+}
+
+fn worktree_line(root: &Path) -> String {
+    line(WORKTREE, &files::slashed(root))
+}
+
+fn last_worktree_line(log: &str) -> Option<String> {
+    log.lines().rfind(|line| line.starts_with(WORKTREE)).map(str::to_owned)
+}
+
+/// The worktree in which a session was last seen. The log has only its hash, so it is found by comparing.
+pub struct LastWorktree(String);
+
+impl LastWorktree {
+    /// `None` if no hook has heard from the session in this repository.
+    pub fn of(home: &Home, repository: &Path, session: &str) -> Option<Self> {
+        let mut file = File::open(path(home, repository, session)).ok()?;
+        let mut log = String::new();
+        // A hook may be rewriting the log.
+        file.lock_shared().and_then(|()| file.read_to_string(&mut log)).ok()?;
+        last_worktree_line(&log).map(Self)
+    }
+
+    pub fn is(&self, root: &Path) -> bool {
+        self.0 == worktree_line(root)
+    }
+}
+
+impl Live {
+    /// `repository` is the folder that its worktrees share.
+    pub fn open(home: &Home, repository: &Path, session: &str) -> Result<Self> {
+        let path = path(home, repository, session);
+        let open = || File::options().read(true).append(true).create(true).open(&path);
+        let mut file = match open() {
+            Err(_) => home.create(path.parent().unwrap_or(&path)).and_then(|()| open().cannot("write", &path))?,
+            Ok(file) => file,
+        };
+        let mut log = String::new();
+        file.lock().and_then(|()| file.read_to_string(&mut log)).cannot("read", &path)?;
+        let _ = file.set_modified(std::time::SystemTime::now());
+        let marks = log.lines().map(str::to_owned).collect();
+        let mut live = Self { file, path, marks, worktree: last_worktree_line(&log) };
+        if log.lines().next_back() == Some(ENDED) {
+            live.write("resumed");
+        }
+        Ok(live)
+    }
+
+    fn write(&mut self, line: &str) {
+        // At worst a full disk makes a hook repeat itself.
+        let _ = self.file.write_all(format!("{line}\n").as_bytes());
+    }
+
+    pub fn has(&self, kind: &str, text: &str) -> bool {
+        self.marks.contains(&line(kind, text))
+    }
+
+    /// Notes `text` under `kind`, and returns whether it is new.
+    pub fn mark(&mut self, kind: &str, text: &str) -> bool {
+        let is_new = self.marks.insert(line(kind, text));
+        if is_new {
+            self.write(&line(kind, text));
+        }
+        is_new
+    }
+
+    /// Notes that the session now works in the worktree at `root`.
+    pub fn work_in(&mut self, root: &Path) {
+        let line = worktree_line(root);
+        if self.worktree.as_ref() != Some(&line) {
+            self.write(&line);
+            self.worktree = Some(line);
+        }
+    }
+
+    /// After compaction the agent no longer has what it was told. What it changed, and where it works, still hold.
+    pub fn keep_only(&mut self, kind: &str) {
+        self.marks.retain(|mark| mark.starts_with(kind));
+        let kept: Vec<String> = self.marks.iter().chain(&self.worktree).cloned().collect();
+        let _ = self.file.set_len(0);
+        self.write(&kept.join("\n"));
+    }
+
+    pub fn end(&mut self) {
+        self.write(ENDED);
+    }
+
+    /// How many other running sessions of the repository have noted `text` under `kind`.
+    pub fn others_with(&self, kind: &str, text: &str) -> usize {
+        let running = files::list(self.path.parent().unwrap_or(&self.path))
+            .into_iter()
+            .filter(|path| *path != self.path && age(path).is_some_and(|age| age < QUIET));
+        running
+            .filter_map(|path| std::fs::read_to_string(path).ok())
+            .filter(|log| log.lines().next_back() != Some(ENDED) && log.contains(&line(kind, text)))
+            .count()
+    }
+
+    pub fn has_ended(home: &Home, repository: &Path, session: &str) -> bool {
+        std::fs::read_to_string(path(home, repository, session)).is_ok_and(|log| log.lines().next_back() == Some(ENDED))
+    }
+
+    pub fn clear_old(home: &Home) {
+        let logs = walkdir::WalkDir::new(folder(home)).min_depth(2).into_iter().flatten();
+        logs.filter(|log| age(log.path()) > Some(KEPT)).for_each(|log| _ = std::fs::remove_file(log.path()));
+    }
+}

@@ -1,0 +1,17 @@
+//! The private folder that serves every project: the transcript archive, the index, drafts and state.
+//!
+//! Invariant: `index/` is derived from Markdown and `archive/`, and deleting it costs only time.
+
+pub mod archive;
+pub mod catalog;
+pub mod cleaning;
+pub mod drafts;
+pub mod filing;
+pub mod generated;
+mod home;
+pub mod ingest;
+pub mod live;
+pub mod state;
+pub mod vectors;
+
+pub use home::Home;

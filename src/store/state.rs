@@ -1,0 +1,105 @@
+//! What the sidecar must remember through a rebuild: what was forgotten, and which projects there are.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Home;
+use crate::error::{Error, IoContext, Result};
+use crate::files;
+use crate::files::Durability;
+use crate::privacy::Banned;
+use crate::text::short_hash;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+/// Reads a file of state. One that is damaged is an error: going on without it could bring forgotten text back.
+pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    let bytes = match fs::read(path) {
+        Err(error) if matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory) => {
+            return Ok(T::default());
+        }
+        bytes => bytes.cannot("read", path)?,
+    };
+    let unreadable = |cause: String| Error::new(format!("{}: {cause}", path.display()));
+    // The version is read first, as a newer file's content may have any shape.
+    let content = serde_json::from_slice::<Versioned<()>>(&bytes)
+        .and_then(|stored| (stored.version <= VERSION).then(|| serde_json::from_slice(&bytes)).transpose());
+    match content {
+        Ok(Some(content)) => Ok(content),
+        Ok(None) => Err(unreadable("it was written by a newer version".into()).hint("Upgrade brain.")),
+        Err(cause) => Err(unreadable(cause.to_string())
+            .hint("Restore the file from a backup, or delete it to go on without what it recorded.")),
+    }
+}
+
+/// The caller holds the lock that covers the file.
+pub fn write<T: Serialize>(home: &Home, path: &Path, content: &T, durability: Durability) -> Result<()> {
+    home.create(path.parent().unwrap_or(&home.0))?;
+    files::replace(
+        path,
+        &serde_json::to_vec(&Versioned { version: VERSION, content }).expect("state is plain data"),
+        durability,
+        path,
+    )
+}
+
+/// Hashes only: no forgotten text or id is kept.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Forgotten {
+    pub sessions: HashSet<u64>,
+    /// Their events, of which a fork may hold copies.
+    pub events: HashSet<u64>,
+    pub texts: Vec<Banned>,
+}
+
+impl Forgotten {
+    pub fn path(home: &Home) -> PathBuf {
+        home.state().join("forgotten.json")
+    }
+
+    pub fn read(home: &Home) -> Result<Self> {
+        read(&Self::path(home))
+    }
+
+    /// The texts alone, which every save and briefing needs.
+    pub fn read_texts(home: &Home) -> Result<Vec<Banned>> {
+        #[derive(Default, Deserialize)]
+        struct Texts {
+            texts: Vec<Banned>,
+        }
+        read::<Texts>(&Self::path(home)).map(|stored| stored.texts)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Project {
+    folder: PathBuf,
+}
+
+/// Notes a folder that has a brain, for `--all`. A file each, so that no lock is needed.
+pub fn register_project(home: &Home, folder: &Path) {
+    let path = home.state().join("projects").join(short_hash(files::slashed(folder), 16));
+    if !path.exists() {
+        // A save and a query both work without the sidecar's memory of them.
+        let _ = write(home, &path, &Project { folder: folder.to_owned() }, Durability::Cached);
+    }
+}
+
+pub fn known_projects(home: &Home) -> Vec<PathBuf> {
+    files::list(&home.state().join("projects"))
+        .iter()
+        .filter_map(|path| read::<Project>(path).ok())
+        .map(|project| project.folder)
+        .collect()
+}
