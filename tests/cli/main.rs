@@ -1,6 +1,8 @@
 //! The real binary, with real git, in a temporary home.
 #![cfg_attr(not(unix), allow(unused_imports, reason = "some tests need a Unix shell"))]
 
+#[cfg(unix)]
+mod agreement;
 mod archive;
 #[path = "../support/browser.rs"]
 mod browser;
@@ -40,6 +42,9 @@ mod proxy;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod save;
+#[cfg(unix)]
+#[path = "../support/scenario.rs"]
+mod scenario;
 mod search;
 mod secrets;
 #[path = "../support/server.rs"]
@@ -47,9 +52,14 @@ mod server;
 mod setup;
 #[path = "../support/simulation.rs"]
 mod simulation;
+#[cfg(unix)]
+mod snapshots;
 mod stored;
 mod sync;
 mod team;
 #[path = "../support/transcripts.rs"]
 mod transcripts;
 mod user_settings;
+#[cfg(unix)]
+#[path = "../support/wire.rs"]
+mod wire;
