@@ -8,6 +8,7 @@ const MARKUP: &str = "<img src=x onerror=\"document.title='run'\"><script>docume
 const DOWN_ENTER: &str = "\u{e015}\u{e007}";
 
 #[test]
+#[ignore = "needs Chromium"]
 fn search_open_a_session_and_see_it_grow_with_markup_as_text() {
     let shop = Sandbox::new();
     shop.save("summary: Began\ndecisions: [Use Redis for sessions]\nended: 2026-01-01T10:00:00Z");

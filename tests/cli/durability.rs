@@ -35,6 +35,7 @@ fn thirty_two_parallel_saves_all_arrive() {
 /// Stops a compacting save at each of its renames, syncs and writes in turn.
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs strace"]
 fn a_kill_or_a_full_disk_at_any_step_leaves_a_whole_brain() {
     let template = Sandbox::new();
     template.save_days(1..=15);
@@ -93,6 +94,7 @@ fn undo_survives_faults_in(shop: &Sandbox, before_last_write: &[(String, String)
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs strace"]
 fn a_write_that_fails_on_a_full_disk_leaves_the_previous_undo() {
     let save: &[&str] = &["save", "-m", "Last", "--yes"];
     let cases: [(&str, &[&str]); 5] = [
@@ -114,6 +116,7 @@ fn a_write_that_fails_on_a_full_disk_leaves_the_previous_undo() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs strace"]
 fn a_save_that_is_killed_at_any_rename_leaves_an_undo() {
     for nth in 1..=3 {
         let shop = Sandbox::new();

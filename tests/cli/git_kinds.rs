@@ -1,10 +1,9 @@
 //! Git as people have it: every kind of repository gives the same answers.
 
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::sandbox::{BRAIN, PROGRAM, Run, Sandbox, column, fixture};
+use crate::sandbox::{BRAIN, PROGRAM, Run, Sandbox, column, fixture, needs};
 
 const SECRET: &str = "postgres://shop:h8Kq2vLp9xTz@db.example.com/shop";
 
@@ -155,15 +154,13 @@ fn save_and_merge(shop: &Sandbox) {
     shop.brain(&["check"]).exits(1).says("in the staged text: Possible secret");
 }
 
-/// Whether git can make a reftable repository. If not, it says so past the test runner's capture of output.
-fn has_reftable() -> bool {
-    let is_able = Sandbox::plain().try_git(&["init", "--ref-format=reftable"]).code == 0;
-    if !is_able {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let notice = format!("\nNOT RUN: {test} needs git 2.45 or later on the PATH.\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    }
-    is_able
+fn require_reftable() {
+    needs("git 2.45");
+    let attempt = Sandbox::plain().try_git(&["init", "--ref-format=reftable"]);
+    assert_eq!(
+        attempt.code, 0,
+        "This test needs git 2.45 or later on the PATH. Install one, or leave it out with `.ci/test -- --skip reftable`."
+    );
 }
 
 #[test]
@@ -172,33 +169,33 @@ fn an_ordinary_repository() {
 }
 
 #[test]
+#[ignore = "needs git 2.45"]
 fn reftable() {
-    if has_reftable() {
-        journey(Kind { clone: &["--ref-format=reftable"], ..Kind::default() });
-    }
+    require_reftable();
+    journey(Kind { clone: &["--ref-format=reftable"], ..Kind::default() });
 }
 
 #[test]
+#[ignore = "needs git 2.45"]
 fn reftable_that_libgit2_refuses() {
-    if has_reftable() {
-        journey(Kind { clone: &["--ref-format=reftable"], then: REFUSED_BY_LIBGIT2, ..Kind::default() });
-    }
+    require_reftable();
+    journey(Kind { clone: &["--ref-format=reftable"], then: REFUSED_BY_LIBGIT2, ..Kind::default() });
 }
 
 #[test]
+#[ignore = "needs git 2.45"]
 fn reftable_compacts_on_the_default_branch_alone() {
-    if has_reftable() {
-        let shop = Sandbox::plain();
-        shop.git(&["init", "-q", "-b", "main", "--ref-format=reftable"]);
-        shop.save_days(1..=15);
-        shop.commit("Start");
-        shop.git(&["switch", "-qc", "side"]);
-        shop.save("summary: On the side");
-        assert!(shop.list(".agents/project-brain/archive").is_empty());
-        shop.git(&["switch", "-q", "main"]);
-        shop.save("summary: On main");
-        assert_eq!(shop.list(".agents/project-brain/archive").len(), 1);
-    }
+    require_reftable();
+    let shop = Sandbox::plain();
+    shop.git(&["init", "-q", "-b", "main", "--ref-format=reftable"]);
+    shop.save_days(1..=15);
+    shop.commit("Start");
+    shop.git(&["switch", "-qc", "side"]);
+    shop.save("summary: On the side");
+    assert!(shop.list(".agents/project-brain/archive").is_empty());
+    shop.git(&["switch", "-q", "main"]);
+    shop.save("summary: On main");
+    assert_eq!(shop.list(".agents/project-brain/archive").len(), 1);
 }
 
 #[test]

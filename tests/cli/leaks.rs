@@ -371,21 +371,25 @@ fn nothing_holds(kind: Marker) {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_secret_is_neither_written_nor_sent() {
     nothing_holds(Marker::BuiltIn);
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_match_of_the_users_pattern_is_neither_written_nor_sent() {
     nothing_holds(Marker::Pattern);
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_redacted_text_is_neither_written_nor_sent_again() {
     nothing_holds(Marker::RemovedBefore);
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn redact_takes_a_text_out_of_all_that_was_written_and_pushed() {
     nothing_holds(Marker::RemovedAfter);
 }

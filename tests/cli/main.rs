@@ -59,6 +59,7 @@ mod sync;
 mod team;
 #[path = "../support/transcripts.rs"]
 mod transcripts;
+mod unmarked;
 mod user_settings;
 #[cfg(unix)]
 #[path = "../support/wire.rs"]

@@ -19,6 +19,7 @@ fn talk(shop: &Sandbox) {
 }
 
 #[test]
+#[ignore = "needs the embedding model"]
 fn embeddings_match_the_reference_implementation() {
     let embedder = brain::models::embed::Embedder::local(models()).unwrap();
     for line in std::fs::read_to_string(fixture("embeddings.jsonl")).unwrap().lines() {
@@ -36,6 +37,7 @@ fn embeddings_match_the_reference_implementation() {
 }
 
 #[test]
+#[ignore = "needs the embedding model"]
 fn login_finds_the_session_that_said_jwt() {
     let shop = Sandbox::new();
     talk(&shop);
@@ -153,6 +155,7 @@ fn search_stands_when_the_endpoint_is_down() {
 
 #[test]
 #[cfg(unix)]
+#[ignore = "needs the embedding model"]
 fn with_the_model_an_interactive_save_notices_a_repeat_in_other_words() {
     let shop = Sandbox::new();
     shop.save(

@@ -55,6 +55,7 @@ fn a_draft_opens_and_follows_its_folder() {
 
 #[test]
 #[cfg(unix)]
+#[ignore = "needs PostgreSQL"]
 fn a_team_database_opens() {
     let (server, mut shop) = (crate::database::Postgres::start(), Sandbox::new());
     server.client().batch_execute(&restored().read("team.sql")).unwrap();

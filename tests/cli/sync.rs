@@ -49,6 +49,7 @@ fn sync(shop: &Sandbox) -> [u64; 4] {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_session_is_shared_grows_and_is_withdrawn() {
     let server = Postgres::start();
     let (one, two) = team(&server);
@@ -113,6 +114,7 @@ fn cutting_proxy(port: u16, bytes: u64) -> u16 {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn parallel_writers_and_dropped_connections_lose_and_duplicate_nothing() {
     let server = Postgres::start();
     let (one, two) = team(&server);
@@ -143,6 +145,7 @@ fn parallel_writers_and_dropped_connections_lose_and_duplicate_nothing() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn only_the_owner_withdraws_another_author() {
     let server = Postgres::start();
     let (owner, reader) = team(&server);

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{PROGRAM, Sandbox, eventually, free_port};
+use crate::sandbox::{PROGRAM, Sandbox, eventually, free_port, needs};
 
 /// A process that ends with the test.
 pub struct Running(pub Child);
@@ -36,6 +36,7 @@ pub struct Browser {
 
 impl Browser {
     pub fn start() -> Self {
+        needs("Chromium");
         let port = free_port();
         let driver = Command::new("chromedriver")
             .arg(format!("--port={port}"))

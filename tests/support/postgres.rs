@@ -4,7 +4,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use crate::sandbox::{Run, eventually, free_port};
+use crate::sandbox::{Run, eventually, free_port, needs};
 
 pub const PASSWORD: &str = "tr0ub4dor";
 
@@ -39,6 +39,7 @@ impl Postgres {
 
     /// `options` are for `openssl req`. The role `certified` must show `client.crt` instead of a password.
     pub fn with_certificate(options: &str) -> Self {
+        needs("PostgreSQL");
         let folder = tempfile::tempdir().unwrap();
         let port = free_port();
         let certificates = format!(

@@ -92,6 +92,9 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
+        if program == "strace" {
+            needs(program);
+        }
         let mut command = Command::new(program);
         command.args(args).current_dir(&self.dir).env_clear();
         command.envs(["PATH", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
@@ -235,7 +238,25 @@ pub fn models() -> &'static Path {
         install(&folder, &origin, &|_, _| {}).unwrap();
         folder
     });
+    needs("the embedding model");
     &FOLDER
+}
+
+/// Fails unless the running test is marked `#[ignore]`, so that plain `cargo test` needs nothing installed or fetched.
+///
+/// The test runner names each test's thread after it, and lists the ignored tests when asked.
+pub fn needs(what: &str) {
+    static IGNORED: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+        let mut tests = Command::new(std::env::current_exe().unwrap());
+        Run::of(tests.args(["--list", "--ignored"]), b"").exits(0).out
+    });
+    let thread = std::thread::current();
+    let test = thread.name().expect("call this from the test's own thread");
+    let is_benchmark = test == "main";
+    assert!(
+        is_benchmark || IGNORED.lines().any(|line| line.strip_suffix(": test") == Some(test)),
+        "Mark `{test}` with #[ignore = \"needs {what}\"]. `.ci/test` still runs it."
+    );
 }
 
 pub fn free_port() -> u16 {

@@ -61,6 +61,7 @@ fn versions_seen_by_version_1(url: &str) -> i64 {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn certificates_are_checked_and_the_password_is_never_shown() {
     let server = Postgres::start();
     let by_address = server.url("owner");
@@ -101,6 +102,7 @@ fn certificates_are_checked_and_the_password_is_never_shown() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_self_signed_certificate_is_its_own_root() {
     let server = Postgres::with_certificate("");
     let by_address = format!("{}?sslmode=verify-full&sslrootcert={}", server.url("owner"), server.file("server.crt"));
@@ -111,6 +113,7 @@ fn a_self_signed_certificate_is_its_own_root() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL and PgBouncer"]
 fn everything_works_through_a_transaction_pooler() {
     let server = Postgres::start();
     server.run(&version_1_in("public"));
@@ -133,6 +136,7 @@ fn everything_works_through_a_transaction_pooler() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_new_database_is_closed_to_default_grants_and_leaves_an_applications_tables_alone() {
     let server = Postgres::start();
     server.run(OPEN_DEFAULTS);
@@ -157,6 +161,7 @@ fn a_new_database_is_closed_to_default_grants_and_leaves_an_applications_tables_
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_role_that_may_not_create_the_schema_is_told_what_to_ask_for() {
     let server = Postgres::start();
     server.add_logins(&["tenant"]);
@@ -170,6 +175,7 @@ fn a_role_that_may_not_create_the_schema_is_told_what_to_ask_for() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn an_upgrade_keeps_members_and_drops_default_grants() {
     let server = Postgres::start();
     server.add_logins(&["named", "grouped", "by_default", "analyst", "dashboard", "departed"]);
@@ -215,6 +221,7 @@ fn an_upgrade_keeps_members_and_drops_default_grants() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn version_1_is_upgraded_from_whichever_schema_it_is_in() {
     let server = Postgres::start();
     server.add_logins(&["tenant"]);
@@ -236,6 +243,7 @@ fn version_1_is_upgraded_from_whichever_schema_it_is_in() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_second_history_in_one_database_is_not_passed_over() {
     let server = Postgres::start();
     sync(&user(&server.url("owner")));

@@ -21,6 +21,7 @@ fn sessions(shop: &Sandbox) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn every_spelling_of_an_origin_finds_the_rows_of_version_1() {
     let server = Postgres::start();
     let version_1 = std::fs::read_to_string(fixture("stored/v1/team.sql")).unwrap();
@@ -35,6 +36,7 @@ fn every_spelling_of_an_origin_finds_the_rows_of_version_1() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn the_origin_and_the_author_are_what_git_would_say() {
     let server = Postgres::start();
     sync(&teammate(&server, "plain", SHOP));
@@ -51,6 +53,7 @@ fn the_origin_and_the_author_are_what_git_would_say() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn teammates_with_the_old_and_the_new_address_share_one_history() {
     let server = Postgres::start();
     let [moved, stayed] = ["moved", "stayed"].map(|name| teammate(&server, name, SHOP));
@@ -69,6 +72,7 @@ fn teammates_with_the_old_and_the_new_address_share_one_history() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_rename_is_followed_by_a_clone_that_only_version_1_has_synced() {
     let server = Postgres::start();
     let moved = teammate(&server, "moved", SHOP);
@@ -85,6 +89,7 @@ fn a_rename_is_followed_by_a_clone_that_only_version_1_has_synced() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_clone_of_a_starter_that_gets_a_new_origin_is_another_project() {
     let server = Postgres::start();
     sync(&teammate(&server, "theirs", SHOP));
@@ -106,6 +111,7 @@ fn a_clone_of_a_starter_that_gets_a_new_origin_is_another_project() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_join_is_declined_or_undone_with_a_flag() {
     let server = Postgres::start();
     let [declines, undoes] = ["declines", "undoes"].map(|name| teammate(&server, name, SHOP));

@@ -35,6 +35,7 @@ fn archive_file(shop: &Sandbox, id: &str) -> std::path::PathBuf {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn what_the_authors_other_machine_takes_back_stays_gone() {
     let server = Postgres::start();
     let [desktop, laptop] = [machine(&server), machine(&server)];
@@ -65,6 +66,7 @@ fn what_the_authors_other_machine_takes_back_stays_gone() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_new_address_or_origin_hides_nothing_from_a_withdrawal() {
     let server = Postgres::start();
     let [desktop, laptop] = [machine(&server), machine(&server)];
@@ -87,6 +89,7 @@ fn a_new_address_or_origin_hides_nothing_from_a_withdrawal() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_session_that_was_trimmed_or_has_expired_here_is_still_redacted_there() {
     let server = Postgres::start();
     let shop = machine(&server);
@@ -111,6 +114,7 @@ fn a_session_that_was_trimmed_or_has_expired_here_is_still_redacted_there() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_copy_that_ends_earlier_is_redacted_and_cuts_nothing_off() {
     let server = Postgres::start();
     let [ahead, behind] = [machine(&server), machine(&server)];
@@ -123,6 +127,7 @@ fn a_copy_that_ends_earlier_is_redacted_and_cuts_nothing_off() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn new_rules_reach_every_project_even_one_that_is_now_excluded() {
     let server = Postgres::start();
     let shop = machine(&server);
@@ -145,6 +150,7 @@ fn new_rules_reach_every_project_even_one_that_is_now_excluded() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_secret_that_earlier_rules_let_through_leaves_the_server() {
     let server = Postgres::start();
     let shop = machine(&server);
@@ -164,6 +170,7 @@ fn a_secret_that_earlier_rules_let_through_leaves_the_server() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_redacted_text_leaves_a_sessions_id_too() {
     let server = Postgres::start();
     let (one, two) = team(&server);
@@ -179,6 +186,7 @@ fn a_redacted_text_leaves_a_sessions_id_too() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_change_that_row_security_skips_fails_until_it_is_made() {
     let server = Postgres::start();
     let (mut shop, teammate) = team(&server);
@@ -210,6 +218,7 @@ fn a_change_that_row_security_skips_fails_until_it_is_made() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_teammates_session_is_left_on_the_server_and_the_user_is_told() {
     let server = Postgres::start();
     let (one, two) = team(&server);
@@ -225,6 +234,7 @@ fn a_teammates_session_is_left_on_the_server_and_the_user_is_told() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_session_that_grew_and_was_redacted_leaves_no_old_words_with_a_teammate() {
     let server = Postgres::start();
     let (one, two) = team(&server);
@@ -241,6 +251,7 @@ fn a_session_that_grew_and_was_redacted_leaves_no_old_words_with_a_teammate() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn damage_on_one_side_is_mended_from_the_other_and_never_spreads() {
     let server = Postgres::start();
     let (one, two) = team(&server);
@@ -298,6 +309,7 @@ fn proxy_until(server_port: u16, text: &'static str) -> (u16, Receiver<TcpStream
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
 fn a_session_withdrawn_after_a_pull_was_cut_short_is_gone_at_once() {
     let server = Postgres::start();
     let author = machine(&server);
