@@ -14,10 +14,11 @@ use crate::project::Project;
 use crate::reports::context::Sources;
 use crate::search::find::Hit;
 use crate::search::index::Freshness;
+use crate::search::meaning;
 use crate::search::meaning::Mode;
 use crate::search::query::Query;
 use crate::search::request::Request;
-use crate::search::scope::{Filter, History, Opening};
+use crate::search::scope::{Filter, Opening, Scope};
 use crate::store::live::Live;
 use crate::text::excerpt;
 use crate::text::mentions::names_file;
@@ -77,8 +78,8 @@ pub fn respond(project: &Project, event: &str, input: &Value) -> Result<Option<S
 }
 
 impl Hook<'_> {
-    fn history(&self, searches: bool) -> Option<History<'_>> {
-        History::try_open(self.project, &Opening { freshness: Freshness::AsItIs, searches, ..Opening::default() })
+    fn history(&self, searches: bool) -> Option<Scope<'_>> {
+        Scope::try_open(self.project, &Opening { freshness: Freshness::AsItIs, searches, ..Opening::default() })
             .ok()
             .flatten()
     }
@@ -107,11 +108,11 @@ impl Hook<'_> {
         }
         let focus = Focus::of(self.project, None);
         let models = self.project.models_for(focus.task.as_deref());
-        let history = focus.task.as_ref().and_then(|_| self.history(false));
+        let scope = focus.task.as_ref().and_then(|_| self.history(false));
         let sources = Sources {
             project: self.project,
             models: &models,
-            history: history.as_ref(),
+            scope: scope.as_ref(),
             settings: &self.settings.injection,
             leaving_out: Some(self.session),
         };
@@ -120,7 +121,7 @@ impl Hook<'_> {
             .as_deref()
             .and_then(|task| sources.context(Some(task)).ok())
             .filter(|context| !context.sessions.is_empty());
-        drop(history);
+        drop(scope);
         if models.is_empty() && context.is_none() {
             return Ok(String::new());
         }
@@ -201,7 +202,9 @@ impl Hook<'_> {
         let filter = Filter::default();
         let hits = self
             .history(true)
-            .and_then(|history| history.search_in(mode, &Request { limit: 8, ..Request::new(prompt, &filter) }).ok())
+            .and_then(|scope| {
+                meaning::search_in(&scope, mode, &Request { limit: 8, ..Request::new(prompt, &filter) }).ok()
+            })
             .unwrap_or_default();
         let is_memory = |hit: &Hit| {
             ["decision", "pattern", "gotcha", "discovery", "session", "transcript"].contains(&hit.kind)

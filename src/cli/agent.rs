@@ -14,21 +14,15 @@ use crate::plan::Record;
 use crate::project::Project;
 use crate::reports::context::Sources;
 use crate::save::review::Unsaved;
-use crate::save::{drafts, session};
+use crate::save::{drafts, review, session};
 use crate::text::count;
 
 pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()> {
     let task = Focus::of(project, args.task).task;
     let models = project.models_for(task.as_deref());
-    let context = query::filtered(ui, project, &Filters::default(), |history, _| {
-        Sources {
-            project,
-            models: &models,
-            history: Some(history),
-            settings: &history.settings.injection,
-            leaving_out: None,
-        }
-        .context(task.as_deref())
+    let context = query::filtered(ui, project, &Filters::default(), |scope, _| {
+        Sources { project, models: &models, scope: Some(scope), settings: &scope.settings.injection, leaving_out: None }
+            .context(task.as_deref())
     })?;
     match (ui.json, context.sessions.is_empty()) {
         (true, _) => ui.print_json(&context),
@@ -72,7 +66,8 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
         return Err(Error::usage("A review saves to this project's brain, so it cannot cover others")
             .hint("Run it in each project, or pass -C DIR."));
     }
-    let mut inbox = query::filtered(ui, project, &args.filters, |history, filter| history.unsaved(filter, &args.ids))?;
+    let mut inbox =
+        query::filtered(ui, project, &args.filters, |scope, filter| review::unsaved(scope, filter, &args.ids))?;
     if args.together {
         inbox = Vec::from_iter(Unsaved::together(inbox));
     }

@@ -25,7 +25,8 @@ pub fn cost(ui: &mut Ui, project: &Project, args: args::Cost) -> Result<()> {
         ui.note(&format!("Downloaded prices for {}.", count(cost::refresh_prices(project)?, "model")));
     }
     let cost = query::filtered(ui, project, &args.filters, |history, filter| {
-        history.cost(
+        cost::cost(
+            history,
             &Filter { only_own: !args.team && args.by.as_deref() != Some("author"), ..filter.clone() },
             args.by.as_deref(),
         )
@@ -99,7 +100,7 @@ pub fn live_line(current: &Current) -> String {
 
 pub fn stats(ui: &mut Ui, project: &Project, args: args::Stats) -> Result<()> {
     let stats = query::filtered(ui, project, &args.filters, |history, filter| {
-        history.stats(&Filter { only_own: true, ..filter.clone() }, args.files || !args.tools)
+        cost::stats(history, &Filter { only_own: true, ..filter.clone() }, args.files || !args.tools)
     })?;
     if ui.json {
         ui.print_json(&stats);

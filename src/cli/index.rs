@@ -14,9 +14,10 @@ use crate::identity::Identity;
 use crate::models::embed::model;
 use crate::models::embed::model::Origin;
 use crate::project::Project;
+use crate::reports;
 use crate::search::index::Freshness;
 use crate::search::meaning::HOW_TO_GET_IT;
-use crate::search::scope::{Filter, History, Opening};
+use crate::search::scope::{Filter, Opening, Scope};
 use crate::store::catalog;
 use crate::text::count;
 use crate::upkeep;
@@ -32,8 +33,8 @@ pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
     let extra = args.import.iter().map(found).collect::<Result<Vec<_>>>()?;
     let freshness = if args.rebuild { Freshness::Rebuilt } else { Freshness::Thorough };
     let (report, tally) =
-        query::opened(ui, project, Opening { all: true, freshness, extra: &extra, ..Opening::default() }, |history| {
-            Ok((history.coverage()?, history.index.tally.clone()))
+        query::opened(ui, project, Opening { all: true, freshness, extra: &extra, ..Opening::default() }, |scope| {
+            Ok((reports::coverage::coverage(scope)?, scope.index.tally.clone()))
         })?;
     ui.warn_all(&tally.problems);
     let settings = project.settings(None)?;
@@ -107,10 +108,10 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
         searches: false,
         ..Opening::default()
     };
-    let (keys, rows): (Vec<u64>, Vec<_>) = query::opened(ui, project, opening, |history| {
-        Ok(chosen(history, &args, &filter)?
+    let (keys, rows): (Vec<u64>, Vec<_>) = query::opened(ui, project, opening, |scope| {
+        Ok(chosen(scope, &args, &filter)?
             .iter()
-            .map(|session| (session.key, history.row(None, Some(session))))
+            .map(|session| (session.key, reports::sessions::row(scope, None, Some(session))))
             .unzip())
     })?;
     if !ui.json {
@@ -133,21 +134,25 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
     if status == Status::Preview { args.consent.after_preview() } else { Ok(()) }
 }
 
-fn chosen(history: &History, args: &args::Forget, filter: &Filter) -> Result<Vec<catalog::Session>> {
+fn chosen(scope: &Scope, args: &args::Forget, filter: &Filter) -> Result<Vec<catalog::Session>> {
     let no_transcript = |id: &str| {
         Error::new(format!("Session {id} has no transcript"))
             .hint("To take text out of the brain, edit it or use `brain redact`.")
     };
     if !args.ids.is_empty() {
-        return args.ids.iter().map(|id| history.find(id)?.transcript.ok_or_else(|| no_transcript(id))).collect();
+        return args
+            .ids
+            .iter()
+            .map(|id| reports::sessions::find(scope, id)?.transcript.ok_or_else(|| no_transcript(id)))
+            .collect();
     }
-    let mut sessions = history.transcripts(filter)?;
+    let mut sessions = scope.transcripts(filter)?;
     if let Some(name) = &args.project {
-        let folder = history.project.workspace.absolute(name.as_ref());
-        let own_places = folder.is_dir().then(|| history.places_of(&Identity::of(&folder)));
+        let folder = scope.project.workspace.absolute(name.as_ref());
+        let own_places = folder.is_dir().then(|| scope.places_of(&Identity::of(&folder)));
         sessions.retain(|session| match &own_places {
             Some(keys) => keys.contains(&session.place),
-            None => history.places.get(&session.place).is_some_and(|place| place.is_named_by(name)),
+            None => scope.places.get(&session.place).is_some_and(|place| place.is_named_by(name)),
         });
     }
     Ok(sessions)

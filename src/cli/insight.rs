@@ -9,13 +9,15 @@ use super::{cost, sessions};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::reports::errors::ErrorGroup;
+use crate::reports::{daily, errors};
+use crate::search::meaning;
 use crate::search::scope::Opening;
 use crate::text::{count, dollars, excerpt, time};
 use crate::upkeep;
 use crate::upkeep::watch::Watcher;
 
 pub fn errors(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
-    let groups = query::filtered(ui, project, &args.filters, |history, filter| history.errors(filter))?;
+    let groups = query::filtered(ui, project, &args.filters, errors::errors)?;
     ui.list("errors", &groups, args.limit(ui.json), "No tool failures match.", print_error);
     Ok(())
 }
@@ -62,7 +64,7 @@ pub fn daily(ui: &mut Ui, project: &Project, args: Daily) -> Result<()> {
         ui,
         project,
         Opening { all: args.filters.all, searches: false, ..Opening::default() },
-        |history| history.daily(date, &filter),
+        |scope| daily::daily(scope, date, &filter),
     )?;
     if ui.json {
         ui.print_json(&daily);
@@ -122,13 +124,13 @@ pub fn watch(ui: &mut Ui, project: &Project, args: Watch) -> Result<()> {
     while !ui.is_closed {
         let project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.clone())?;
         let mut is_behind = false;
-        let running = query::opened(ui, &project, Opening { all: args.all, ..Opening::default() }, |history| {
-            is_behind = history.index.is_behind;
-            history.notes.borrow_mut().retain(|_| shown.is_empty() && !is_behind);
-            if history.index.tally.new_messages > 0 && (history.has_model() || history.settings.chat.is_some()) {
+        let running = query::opened(ui, &project, Opening { all: args.all, ..Opening::default() }, |scope| {
+            is_behind = scope.index.is_behind;
+            scope.notes.borrow_mut().retain(|_| shown.is_empty() && !is_behind);
+            if scope.index.tally.new_messages > 0 && (meaning::has_model(scope) || scope.settings.chat.is_some()) {
                 let _ = upkeep::start(&project);
             }
-            history.running()
+            crate::reports::cost::running(scope)
         })?;
         for current in running {
             let line = cost::live_line(&current);

@@ -10,7 +10,7 @@ use super::args::Filters;
 use super::ui::Ui;
 use crate::error::Result;
 use crate::project::Project;
-use crate::search::scope::{Filter, History, Opening};
+use crate::search::scope::{Filter, Opening, Scope};
 
 pub struct Progress {
     started: Instant,
@@ -43,10 +43,10 @@ pub fn opened<T>(
     ui: &mut Ui,
     project: &Project,
     opening: Opening,
-    query: impl FnMut(&History) -> Result<T>,
+    query: impl FnMut(&Scope) -> Result<T>,
 ) -> Result<T> {
     let progress = Progress::new();
-    let outcome = History::run(
+    let outcome = Scope::run(
         project,
         Opening { progress: &|stage, done, total| progress.show(stage, done, total), ..opening },
         query,
@@ -62,15 +62,12 @@ pub fn filtered<T>(
     ui: &mut Ui,
     project: &Project,
     filters: &Filters,
-    mut query: impl FnMut(&History, &Filter) -> Result<T>,
+    mut query: impl FnMut(&Scope, &Filter) -> Result<T>,
 ) -> Result<T> {
     let filter = filters.filter(project)?;
-    opened(
-        ui,
-        project,
-        Opening { all: filters.all, searches: false, is_repeatable: true, ..Opening::default() },
-        |history| query(history, &filter),
-    )
+    opened(ui, project, Opening { all: filters.all, searches: false, ..Opening::default() }, |scope| {
+        query(scope, &filter)
+    })
 }
 
 /// The start of a transcript's id, long enough to tell apart ids that begin with a time.

@@ -12,6 +12,7 @@ use crate::search::meaning::{HOW_TO_GET_IT, Mode};
 use crate::search::passage::Kind;
 use crate::search::request::{Request, Scan};
 use crate::search::scope::{Filter, Opening};
+use crate::search::{meaning, related};
 use crate::text::excerpt;
 use crate::transcript::echo::HIT_MARK;
 
@@ -28,9 +29,10 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Search) -> Result<()> {
         "semantic" => Mode::Semantic,
         _ => Mode::Hybrid,
     });
-    let opening = Opening { all: args.filters.all, is_repeatable: true, ..Opening::default() };
-    let (hits, has_model) =
-        query::opened(ui, project, opening, |history| Ok((history.search_in(mode, &request)?, history.has_model())))?;
+    let opening = Opening { all: args.filters.all, ..Opening::default() };
+    let (hits, has_model) = query::opened(ui, project, opening, |history| {
+        Ok((meaning::search_in(history, mode, &request)?, meaning::has_model(history)))
+    })?;
     print(
         ui,
         &hits,
@@ -49,7 +51,8 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Search) -> Result<()> {
 pub fn recall(ui: &mut Ui, project: &Project, args: args::Recall) -> Result<()> {
     let (query, filter) = (args.query.join(" "), Filter::default());
     let request = Request { limit: at_most(args.limit), scan: Scan::ForUnknownWords, ..Request::new(&query, &filter) };
-    let hits = query::opened(ui, project, Opening::default(), |history| history.recall(&args.session, &request))?;
+    let hits =
+        query::opened(ui, project, Opening::default(), |history| related::recall(history, &args.session, &request))?;
     print(ui, &hits, "Nothing in that session matches that.");
     Ok(())
 }
@@ -57,7 +60,7 @@ pub fn recall(ui: &mut Ui, project: &Project, args: args::Recall) -> Result<()> 
 pub fn similar(ui: &mut Ui, project: &Project, args: args::Similar) -> Result<()> {
     let (filter, opening) = (args.filters.filter(project)?, Opening { all: args.filters.all, ..Opening::default() });
     let hits = query::opened(ui, project, opening, |history| {
-        history.similar(args.id.as_deref(), &filter, at_most(args.limit))
+        related::similar(history, args.id.as_deref(), &filter, at_most(args.limit))
     })?;
     print(ui, &hits, "No other session is like that one.");
     Ok(())

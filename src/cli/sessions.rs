@@ -13,13 +13,14 @@ use crate::memory::load;
 use crate::project::Project;
 use crate::reports::knowledge::Known;
 use crate::reports::sessions::{Row, Summary, Turn};
+use crate::reports::{knowledge, sessions};
 use crate::text::{count, dollars, excerpt};
 use crate::transcript::extract::{self, Finding};
 
 pub fn sessions(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let limit = args.limit(ui.json);
-    let rows = query::filtered(ui, project, &args.filters, |history, filter| {
-        history.sessions(filter, limit.saturating_add(1))
+    let rows = query::filtered(ui, project, &args.filters, |scope, filter| {
+        sessions::sessions(scope, filter, limit.saturating_add(1))
     })?;
     ui.list("sessions", &rows, limit, "No sessions match. --all lists every project's.", print_row);
     Ok(())
@@ -45,8 +46,8 @@ pub fn print_row(ui: &mut Ui, row: &Row) {
 
 pub fn episodes(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let limit = args.limit(ui.json);
-    let rows = query::filtered(ui, project, &args.filters, |history, filter| {
-        history.episodes(filter, limit.saturating_add(1))
+    let rows = query::filtered(ui, project, &args.filters, |scope, filter| {
+        sessions::episodes(scope, filter, limit.saturating_add(1))
     })?;
     ui.list(
         "episodes",
@@ -79,8 +80,8 @@ fn print_episode(ui: &mut Ui, episode: &Episode, cost: Option<f64>) {
 }
 
 pub fn knowledge(ui: &mut Ui, project: &Project, finding: Finding, args: args::Knowledge) -> Result<()> {
-    let items = query::filtered(ui, project, &args.listing.filters, |history, filter| {
-        history.knowledge(finding, filter, !args.confirmed)
+    let items = query::filtered(ui, project, &args.listing.filters, |scope, filter| {
+        knowledge::knowledge(scope, finding, filter, !args.confirmed)
     })?;
     let name = if finding == Finding::Decision { "decisions" } else { "learnings" };
     ui.list(name, &items, args.listing.limit(ui.json), &format!("No {name} match."), print_known);
@@ -105,14 +106,14 @@ pub fn print_known(ui: &mut Ui, item: &Known) {
 pub fn show(ui: &mut Ui, project: &Project, args: args::Show) -> Result<()> {
     let jump = args.id.rsplit_once(':').and_then(|(id, number)| Some((id, number.parse::<u32>().ok()?)));
     let (id, focus) = (jump.map_or(args.id.as_str(), |(id, _)| id), args.message.or(jump.map(|(_, number)| number)));
-    let (shown, summary, turns) = query::filtered(ui, project, &Filters::default(), |history, _| {
-        let (shown, mut turns, mut summary) = (history.find(id)?, Vec::new(), None);
+    let (shown, summary, turns) = query::filtered(ui, project, &Filters::default(), |scope, _| {
+        let (shown, mut turns, mut summary) = (sessions::find(scope, id)?, Vec::new(), None);
         if let Some(transcript) = &shown.transcript {
-            history.conversation(transcript.key, |turn| {
+            sessions::conversation(scope, transcript.key, |turn| {
                 turns.extend(focus.is_none_or(|focus| turn.number.abs_diff(focus) <= args.context).then_some(turn))
             })?;
-            summary = (transcript.messages >= history.settings.summarize_after)
-                .then(|| history.summary(transcript.key))
+            summary = (transcript.messages >= scope.settings.summarize_after)
+                .then(|| sessions::summary(scope, transcript.key))
                 .transpose()?;
         }
         Ok((shown, summary, turns))

@@ -7,16 +7,17 @@ use super::query;
 use super::ui::Ui;
 use crate::error::Result;
 use crate::project::Project;
+use crate::reports::export;
 use crate::search::index::Freshness;
-use crate::search::scope::{History, Opening};
+use crate::search::scope::{Opening, Scope};
 
 pub fn export(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
     let filter = filters.filter(project)?;
     let opening = |freshness| Opening { all: filters.all, searches: false, freshness, ..Opening::default() };
     query::opened(ui, project, opening(Freshness::Current), |_| Ok(()))?;
     // What is printed cannot be taken back, so this query is never run a second time.
-    let export = |history: &History| history.export(&filter, &mut |record| ui.print_json_line(&record));
-    History::run(project, opening(Freshness::AsItIs), export).map(|((), notes)| ui.warn_all(&notes))
+    let export = |scope: &Scope| export::export(scope, &filter, &mut |record| ui.print_json_line(&record));
+    Scope::run(project, opening(Freshness::AsItIs), export).map(|((), notes)| ui.warn_all(&notes))
 }
 
 pub fn serve(ui: &mut Ui, project: &Project, args: args::Serve) -> Result<()> {

@@ -5,7 +5,7 @@ use crate::files::Durability;
 use crate::privacy::Banned;
 use crate::project::Project;
 use crate::search::index::{Freshness, WriteLock};
-use crate::search::scope::{History, Opening};
+use crate::search::scope::{Opening, Scope};
 use crate::store::archive::Archived;
 use crate::store::state::Forgotten;
 use crate::store::{archive, cleaning, state};
@@ -52,7 +52,7 @@ fn amend(project: &Project, change: impl FnOnce(&mut Forgotten) -> Result<()>) -
 /// Takes what is forgotten out of the sidecar. Returns the problems met on the way.
 pub fn catch_up(project: &Project) -> Result<Vec<String>> {
     let opening = Opening { freshness: Freshness::Thorough, ..Opening::default() };
-    Ok(History::run(project, opening, |history| Ok(history.index.tally.problems.clone()))?.0)
+    Ok(Scope::run(project, opening, |scope| Ok(scope.index.tally.problems.clone()))?.0)
 }
 
 /// Whether any archived session holds what `holds` looks for.

@@ -17,12 +17,13 @@ use crate::memory::{briefing, why};
 use crate::plan::{Answers, Kind, Question, Record};
 use crate::project::Project;
 use crate::reports::context::Sources;
+use crate::reports::sessions;
 use crate::save::session::{Report, Save};
 use crate::save::transaction::{self, Plan};
 use crate::save::{drafts, session};
-use crate::search::passage;
 use crate::search::request::{Request, Scan};
-use crate::search::scope::{Filter, History, Opening};
+use crate::search::scope::{Filter, Opening, Scope};
+use crate::search::{meaning, passage, related};
 use crate::store::drafts::{Draft, UNNAMED};
 use crate::text::yaml::{Fields, Node};
 use crate::text::{short_hash, yaml};
@@ -150,17 +151,15 @@ impl Tools {
             ..Request::new(query.as_deref().unwrap_or_default(), &filter)
         };
         let sessions = ["session", "transcript"].into_iter().filter_map(passage::Kind::named).sum();
-        let (hits, notes) = History::run(project, Opening { is_repeatable: true, ..Opening::default() }, |history| {
-            match (tool, &query) {
-                ("recall", _) => history.recall(session.as_deref().unwrap_or_default(), &request),
-                ("get_related_sessions", None) => {
-                    let own = Some(self.session.as_str())
-                        .filter(|id| history.transcript(id).is_ok_and(|found| found.is_some()));
-                    history.similar(session.as_deref().or(own), &filter, limit)
-                }
-                ("get_related_sessions", _) => history.search_in(None, &Request { kinds: sessions, ..request }),
-                _ => history.search_in(None, &request),
+        let (hits, notes) = Scope::run(project, Opening { ..Opening::default() }, |scope| match (tool, &query) {
+            ("recall", _) => related::recall(scope, session.as_deref().unwrap_or_default(), &request),
+            ("get_related_sessions", None) => {
+                let own = Some(self.session.as_str())
+                    .filter(|id| sessions::transcript(scope, id).is_ok_and(|found| found.is_some()));
+                related::similar(scope, session.as_deref().or(own), &filter, limit)
             }
+            ("get_related_sessions", _) => meaning::search_in(scope, None, &Request { kinds: sessions, ..request }),
+            _ => meaning::search_in(scope, None, &request),
         })?;
         let labelled = hits.iter().map(|hit| {
             let mut json = json!(hit);
@@ -338,14 +337,13 @@ impl Tools {
 
 fn history(project: &Project, task: Option<String>) -> Result<Value> {
     let models = project.models_for(task.as_deref());
-    let (context, _) = History::run(project, Opening { searches: false, ..Opening::default() }, |history| {
+    let (context, _) = Scope::run(project, Opening { searches: false, ..Opening::default() }, |scope| {
         let settings = &crate::workspace::settings::Injection {
             include_decisions: true,
             include_files: true,
-            ..history.settings.injection.clone()
+            ..scope.settings.injection.clone()
         };
-        Sources { project, models: &models, history: Some(history), settings, leaving_out: None }
-            .context(task.as_deref())
+        Sources { project, models: &models, scope: Some(scope), settings, leaving_out: None }.context(task.as_deref())
     })?;
     Ok(json!({"task": context.task, "sessions": context.sessions, "warnings": context.warnings}))
 }

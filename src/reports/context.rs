@@ -10,7 +10,8 @@ use crate::document::{Fact, Field, Session};
 use crate::error::Result;
 use crate::memory::load::Model;
 use crate::project::Project;
-use crate::search::scope::{Filter, History};
+use crate::save::drafts;
+use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
 use crate::store::drafts::Draft;
 use crate::text::excerpt;
@@ -56,7 +57,7 @@ pub struct Sources<'a> {
     pub project: &'a Project,
     pub models: &'a [Model],
     /// Hooks do without it until there is an index.
-    pub history: Option<&'a History<'a>>,
+    pub scope: Option<&'a Scope<'a>>,
     pub settings: &'a Injection,
     /// The session that asks, if it is not to be listed as an earlier one.
     pub leaving_out: Option<&'a str>,
@@ -83,7 +84,7 @@ impl Sources<'_> {
             saved.iter().filter(|session| filter.accepts_saved(session)).map(|session| from_entry(session)).collect();
 
         let is_of_task = |own: Option<&str>| filter.accepts_labels(own, None, &[]);
-        let unsaved = self.history.map(|history| latest_unsaved(history, &filter, &saved, &drafts, most + 1));
+        let unsaved = self.scope.map(|scope| latest_unsaved(scope, &filter, &saved, &drafts, most + 1));
         for transcript in &unsaved.transpose()?.unwrap_or_default() {
             sessions
                 .push(self.unsaved(transcript, drafts.extract_if(.., |draft| draft.session == transcript.id).next())?);
@@ -153,7 +154,7 @@ impl Sources<'_> {
     }
 
     fn unsaved(&self, transcript: &catalog::Session, draft: Option<Draft>) -> Result<Earlier> {
-        let mut record = self.history.map(|history| history.proposal(transcript)).transpose()?.unwrap_or_default();
+        let mut record = self.scope.map(|scope| drafts::proposal(scope, transcript)).transpose()?.unwrap_or_default();
         record.absorb(draft.map(|draft| draft.record).unwrap_or_default());
         Ok(Earlier {
             id: transcript.id.clone(),
@@ -166,20 +167,20 @@ impl Sources<'_> {
 
 /// The newest `limit` transcripts of the filter's task that no entry tells of. A draft's task overrides its transcript's.
 fn latest_unsaved(
-    history: &History,
+    scope: &Scope,
     filter: &Filter,
     saved: &[&Session],
     drafts: &[Draft],
     limit: usize,
 ) -> Result<Vec<catalog::Session>> {
-    let links = saved.iter().filter_map(|session| history.linked(session).transpose());
+    let links = saved.iter().filter_map(|session| scope.linked(session).transpose());
     let mut passed: HashSet<u64> = links.map(|link| Ok(link?.key)).collect::<Result<_>>()?;
     let mut noted = Vec::new();
     for (id, task) in drafts.iter().filter_map(|draft| Some((&draft.session, draft.record.details.task.as_deref()?))) {
-        let transcript = history.transcript_named(id)?.filter(|own| passed.insert(own.key));
+        let transcript = scope.transcript_named(id)?.filter(|own| passed.insert(own.key));
         noted.extend(transcript.filter(|own| own.messages > 0 && filter.accepts_labels(Some(task), None, &[])));
     }
-    let others = history.sieve(filter)?.newest(limit, |own| own.messages > 0 && !passed.contains(&own.key))?;
+    let others = scope.sieve(filter)?.newest(limit, |own| own.messages > 0 && !passed.contains(&own.key))?;
     Ok([noted, others].concat())
 }
 

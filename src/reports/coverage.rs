@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::agents::discover;
 use crate::agents::reader::Cursor;
 use crate::error::{Error, Result};
-use crate::search::scope::{Filter, History};
+use crate::search::scope::{Filter, Scope};
 use crate::store::archive;
 use crate::store::archive::Archived;
 use crate::store::catalog::{ReadFile, path_key};
@@ -35,65 +35,63 @@ pub struct TranscriptFile {
     pub cursor: Cursor,
 }
 
-impl History<'_> {
-    /// A path that holds something private is not stored, so such a file is looked for again.
-    pub fn transcript_files(&self) -> Result<Vec<TranscriptFile>> {
-        let on_disk = LazyCell::new(|| {
-            let found = discover::scan(&self.project.transcript_roots(&self.settings));
-            found.into_iter().map(|file| (path_key(&file.path), file.path)).collect::<HashMap<u64, PathBuf>>()
-        });
-        let with_path = |ReadFile { key, path, session, cursor }| {
-            Some(TranscriptFile { path: path.or_else(|| on_disk.get(&key).cloned())?, session, cursor })
-        };
-        let files = self.index.catalog.read_files()?.into_iter().filter(|file| !file.cursor.is_left_out);
-        Ok(files.filter_map(with_path).collect())
-    }
+/// A path that holds something private is not stored, so such a file is looked for again.
+pub fn transcript_files(scope: &Scope) -> Result<Vec<TranscriptFile>> {
+    let on_disk = LazyCell::new(|| {
+        let found = discover::scan(&scope.project.transcript_roots(&scope.settings));
+        found.into_iter().map(|file| (path_key(&file.path), file.path)).collect::<HashMap<u64, PathBuf>>()
+    });
+    let with_path = |ReadFile { key, path, session, cursor }| {
+        Some(TranscriptFile { path: path.or_else(|| on_disk.get(&key).cloned())?, session, cursor })
+    };
+    let files = scope.index.catalog.read_files()?.into_iter().filter(|file| !file.cursor.is_left_out);
+    Ok(files.filter_map(with_path).collect())
+}
 
-    /// Reads every archive file, to find the damage that leaves a file's size and times as they were.
-    pub fn verify_archive(&self) -> Result<()> {
-        let home = &self.project.env.sidecar;
-        for key in archive::list(home).into_keys() {
-            // One that cannot be read at all was reported when the index was brought up to date.
-            if let Ok(Some(mut archived)) = Archived::open(&archive::path(home, key))
-                && archived.each(|_, _| {}).is_ok()
-            {
-                self.heed_damage(key, &archived)?;
-            }
+/// Reads every archive file, to find the damage that leaves a file's size and times as they were.
+pub fn verify_archive(scope: &Scope) -> Result<()> {
+    let home = &scope.project.env.sidecar;
+    for key in archive::list(home).into_keys() {
+        // One that cannot be read at all was reported when the index was brought up to date.
+        if let Ok(Some(mut archived)) = Archived::open(&archive::path(home, key))
+            && archived.each(|_, _| {}).is_ok()
+        {
+            heed_damage(scope, key, &archived)?;
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// For an archive file that was just read. Damage that the index does not know of makes it catch up, which
-    /// mends what can be mended. Damage that it knows of is told to the user.
-    pub(super) fn heed_damage(&self, key: u64, archived: &Archived) -> Result<()> {
-        if self.index.catalog.source(key)?.is_damaged {
-            self.note(format!("Part of session {} is missing, as its archive is damaged.", archived.header.id));
-        } else if archived.is_surely_damaged() {
-            let error = Error::new(format!("The archive of session {} is damaged", archived.header.id));
-            return Err(Error { is_damage: true, ..error.hint("Run `brain index --rebuild` to mend it.") });
-        }
-        Ok(())
+/// For an archive file that was just read. Damage that the index does not know of makes it catch up, which
+/// mends what can be mended. Damage that it knows of is told to the user.
+pub(super) fn heed_damage(scope: &Scope, key: u64, archived: &Archived) -> Result<()> {
+    if scope.index.catalog.source(key)?.is_damaged {
+        scope.note(format!("Part of session {} is missing, as its archive is damaged.", archived.header.id));
+    } else if archived.is_surely_damaged() {
+        let error = Error::new(format!("The archive of session {} is damaged", archived.header.id));
+        return Err(Error { is_damage: true, ..error.hint("Run `brain index --rebuild` to mend it.") });
     }
+    Ok(())
+}
 
-    pub fn coverage(&self) -> Result<Coverage> {
-        let mut coverage = Coverage::default();
-        for session in self.transcripts(&Filter::default())? {
-            coverage.sessions += 1;
-            *coverage.agents.entry(session.agent).or_default() += 1;
-        }
-        for TranscriptFile { path, cursor, .. } in self.transcript_files()? {
-            let Ok(file) = path.metadata() else { continue };
-            coverage.files += 1;
-            coverage.bad_lines += cursor.bad_lines;
-            coverage.files_with_bad_lines.extend((cursor.bad_lines > 0).then(|| path.clone()));
-            // A session that was opened and closed at once has records that are known, though none is kept.
-            let is_understood = cursor.yielded > 0 || (cursor.is_recognised && cursor.lines < 20);
-            coverage.yielded_nothing.extend((!is_understood && file.len() > 0).then_some(path));
-        }
-        let damaged = self.index.catalog.damaged()?.into_iter();
-        coverage.damaged = damaged.map(|key| archive::path(&self.project.env.sidecar, key)).collect();
-        Ok(coverage)
+pub fn coverage(scope: &Scope) -> Result<Coverage> {
+    let mut coverage = Coverage::default();
+    for session in scope.transcripts(&Filter::default())? {
+        coverage.sessions += 1;
+        *coverage.agents.entry(session.agent).or_default() += 1;
     }
+    for TranscriptFile { path, cursor, .. } in transcript_files(scope)? {
+        let Ok(file) = path.metadata() else { continue };
+        coverage.files += 1;
+        coverage.bad_lines += cursor.bad_lines;
+        coverage.files_with_bad_lines.extend((cursor.bad_lines > 0).then(|| path.clone()));
+        // A session that was opened and closed at once has records that are known, though none is kept.
+        let is_understood = cursor.yielded > 0 || (cursor.is_recognised && cursor.lines < 20);
+        coverage.yielded_nothing.extend((!is_understood && file.len() > 0).then_some(path));
+    }
+    let damaged = scope.index.catalog.damaged()?.into_iter();
+    coverage.damaged = damaged.map(|key| archive::path(&scope.project.env.sidecar, key)).collect();
+    Ok(coverage)
 }
 
 impl Coverage {

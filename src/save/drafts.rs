@@ -7,7 +7,8 @@ use crate::memory::briefing::Focus;
 use crate::plan::{Notes, Record, scrub};
 use crate::privacy::{Folders, session_key};
 use crate::project::Project;
-use crate::search::scope::{History, Opening};
+use crate::reports::sessions;
+use crate::search::scope::{Opening, Scope};
 use crate::store::catalog;
 use crate::store::drafts::{BY_HAND, Draft, Drafts, Spent, UNNAMED};
 use crate::text::{excerpt, time};
@@ -121,10 +122,10 @@ pub fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Re
     if record.summary.is_empty() {
         let id = record.transcript.clone().or(project.session(None).map(str::to_owned));
         let from_transcript = |id: String| {
-            let propose = |history: &History| {
-                history.transcript(&id)?.map(|transcript| history.proposal(&transcript)).transpose()
+            let propose = |scope: &Scope| {
+                sessions::transcript(scope, &id)?.map(|transcript| proposal(scope, &transcript)).transpose()
             };
-            History::run(project, Opening { searches: false, ..Opening::default() }, propose).ok()?.0
+            Scope::run(project, Opening { searches: false, ..Opening::default() }, propose).ok()?.0
         };
         record.summary = id
             .and_then(from_transcript)
@@ -161,43 +162,40 @@ fn sentence(text: &str) -> String {
     }
 }
 
-impl History<'_> {
-    /// A record of a transcript, made only of its own words and facts.
-    pub fn proposal(&self, transcript: &catalog::Session) -> Result<Record> {
-        let (notes, catalog) = (self.index.catalog.notes(transcript.key)?, &self.index.catalog);
-        let quotes = |finding: Finding| {
-            notes
-                .quotes
-                .iter()
-                .filter(|quote| quote.finding == finding)
-                .take(8)
-                .map(|quote| Fact::new(&quote.text, ""))
-                .collect()
-        };
-        let is_inside = |path: &str| {
-            !path.starts_with('/') && !path.contains(":/") && !path.contains(crate::workspace::find::FOLDER)
-        };
-        let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_inside(path));
-        let outcome =
-            notes.outcome.split(" ##").next().unwrap_or_default().split_inclusive(". ").take(2).collect::<String>();
-        let mut record = Record {
-            summary: [sentence(&transcript.title), sentence(&outcome)].join(" ").trim().to_owned(),
-            decisions: quotes(Finding::Decision),
-            discoveries: quotes(Finding::Learning),
-            still_open: quotes(Finding::Open),
-            files: Some(crate::workspace::changes::summed_up(changed.collect())),
-            started: time::from_millis(transcript.started),
-            ended: time::from_millis(transcript.ended),
-            transcript: Some(transcript.id.clone()).filter(|id| crate::plan::record::is_plain_id(id)),
-            ..Record::default()
-        };
-        (record.details.agent, record.details.task, record.details.branch) =
-            (Some(transcript.agent.clone()), transcript.task.clone(), transcript.branches.last().cloned());
-        if let Some(place) = self.places.get(&transcript.place) {
-            scrub::shorten_paths(&mut record, &with_folders_of(place, self.project.folders()), &mut Notes::default());
-        }
-        Ok(record)
+/// A record of a transcript, made only of its own words and facts.
+pub fn proposal(scope: &Scope, transcript: &catalog::Session) -> Result<Record> {
+    let (notes, catalog) = (scope.index.catalog.notes(transcript.key)?, &scope.index.catalog);
+    let quotes = |finding: Finding| {
+        notes
+            .quotes
+            .iter()
+            .filter(|quote| quote.finding == finding)
+            .take(8)
+            .map(|quote| Fact::new(&quote.text, ""))
+            .collect()
+    };
+    let is_inside =
+        |path: &str| !path.starts_with('/') && !path.contains(":/") && !path.contains(crate::workspace::find::FOLDER);
+    let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_inside(path));
+    let outcome =
+        notes.outcome.split(" ##").next().unwrap_or_default().split_inclusive(". ").take(2).collect::<String>();
+    let mut record = Record {
+        summary: [sentence(&transcript.title), sentence(&outcome)].join(" ").trim().to_owned(),
+        decisions: quotes(Finding::Decision),
+        discoveries: quotes(Finding::Learning),
+        still_open: quotes(Finding::Open),
+        files: Some(crate::workspace::changes::summed_up(changed.collect())),
+        started: time::from_millis(transcript.started),
+        ended: time::from_millis(transcript.ended),
+        transcript: Some(transcript.id.clone()).filter(|id| crate::plan::record::is_plain_id(id)),
+        ..Record::default()
+    };
+    (record.details.agent, record.details.task, record.details.branch) =
+        (Some(transcript.agent.clone()), transcript.task.clone(), transcript.branches.last().cloned());
+    if let Some(place) = scope.places.get(&transcript.place) {
+        scrub::shorten_paths(&mut record, &with_folders_of(place, scope.project.folders()), &mut Notes::default());
     }
+    Ok(record)
 }
 
 /// `folders` with those of a session's own place, which may be a worktree that is gone or on another system.

@@ -20,7 +20,7 @@ type FastSet = HashSet<u64, foldhash::fast::RandomState>;
 
 pub type Similarity<'a> = (&'a dyn Fn(u64) -> Option<f32>, f32);
 
-pub struct Scope {
+pub struct Eligible {
     /// The places and working trees that are searched, and how many passages they have.
     pub scopes: FastSet,
     pub passages: u64,
@@ -52,26 +52,26 @@ impl Occurrences {
 }
 
 impl Segment {
-    fn in_scope<'a>(&'a self, scope: &'a Scope) -> impl Fn(DocId) -> bool + 'a {
+    fn in_scope<'a>(&'a self, eligible: &'a Eligible) -> impl Fn(DocId) -> bool + 'a {
         let values = &self.scope.values;
-        let uniform = (values.min_value() == values.max_value()).then(|| scope.scopes.contains(&values.min_value()));
+        let uniform = (values.min_value() == values.max_value()).then(|| eligible.scopes.contains(&values.min_value()));
         move |doc| {
-            !self.reader.is_deleted(doc) && uniform.unwrap_or_else(|| scope.scopes.contains(&values.get_val(doc)))
+            !self.reader.is_deleted(doc) && uniform.unwrap_or_else(|| eligible.scopes.contains(&values.get_val(doc)))
         }
     }
 }
 
 impl Keywords {
-    fn find(&self, terms: &[String], scope: &Scope) -> Result<Vec<Vec<(DocId, u32)>>> {
-        self.segments.iter().map(|segment| segment.occurrences(terms, segment.in_scope(scope))).collect()
+    fn find(&self, terms: &[String], eligible: &Eligible) -> Result<Vec<Vec<(DocId, u32)>>> {
+        self.segments.iter().map(|segment| segment.occurrences(terms, segment.in_scope(eligible))).collect()
     }
 
-    pub fn occurrences(&self, query: &Query, scope: &Scope) -> Result<Occurrences> {
-        query.clauses.iter().map(|clause| self.find(&clause.terms, scope)).collect::<Result<_>>().map(Occurrences)
+    pub fn occurrences(&self, query: &Query, eligible: &Eligible) -> Result<Occurrences> {
+        query.clauses.iter().map(|clause| self.find(&clause.terms, eligible)).collect::<Result<_>>().map(Occurrences)
     }
 
     /// The commonest indexed term that is one slip of the fingers from `word`, or two from a long one.
-    pub fn correction(&self, word: &str, scope: &Scope) -> Result<Option<String>> {
+    pub fn correction(&self, word: &str, eligible: &Eligible) -> Result<Option<String>> {
         let word = crate::text::normalize::fold(word);
         if word.len() < 5 || word.len() > 30 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
             return Ok(None);
@@ -95,7 +95,7 @@ impl Keywords {
         }
         let commonest = |terms: HashSet<String>| -> Result<Option<String>> {
             let count = |term: String| {
-                Ok((self.find(std::slice::from_ref(&term), scope)?.iter().map(Vec::len).sum::<usize>(), term))
+                Ok((self.find(std::slice::from_ref(&term), eligible)?.iter().map(Vec::len).sum::<usize>(), term))
             };
             Ok(terms
                 .into_iter()
@@ -130,12 +130,12 @@ impl Keywords {
         &self,
         query: &Query,
         occurrences: &Occurrences,
-        scope: &Scope,
+        eligible: &Eligible,
         similarity: Option<Similarity>,
     ) -> Vec<Candidate> {
         // A word that nothing has would only shrink every score alike, so it counts as the rarest that could occur.
         let weight = |(index, clause): (usize, &super::query::Clause)| {
-            clause.weight * score::idf(scope.passages, occurrences.count(index).max(1))
+            clause.weight * score::idf(eligible.passages, occurrences.count(index).max(1))
         };
         let weights: Vec<f32> = query.clauses.iter().enumerate().map(weight).collect();
         let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
@@ -169,19 +169,19 @@ impl Keywords {
                 }
             }
             if similarity.is_some() {
-                docs = (0..segment.reader.max_doc()).filter(|doc| segment.in_scope(scope)(*doc)).collect();
+                docs = (0..segment.reader.max_doc()).filter(|doc| segment.in_scope(eligible)(*doc)).collect();
             }
             for doc in docs {
                 let ((sum, mask), (kind, retired, is_alias)) = (matches[doc as usize], segment.flags(doc));
                 let time = segment.time.values.get_val(doc);
                 let filtered_out = kind.is_transcript()
-                    && scope
+                    && eligible
                         .transcripts
                         .as_ref()
                         .is_some_and(|keys| !keys.contains(&segment.source.values.get_val(doc)));
-                let in_period =
-                    scope.period.contains(&time.cast_signed()) && (time > 0 || scope.period == (i64::MIN..i64::MAX));
-                if mask & required != required || scope.kinds & kind.bit() == 0 || filtered_out || !in_period {
+                let in_period = eligible.period.contains(&time.cast_signed())
+                    && (time > 0 || eligible.period == (i64::MIN..i64::MAX));
+                if mask & required != required || eligible.kinds & kind.bit() == 0 || filtered_out || !in_period {
                     continue;
                 }
                 let meaning_key = segment.meaning.values.get_val(doc);
@@ -200,7 +200,7 @@ impl Keywords {
                     retired,
                     order: (time, group, meaning_key),
                 };
-                let group = if scope.ungrouped { (number as u64) << 32 | u64::from(doc) } else { group };
+                let group = if eligible.ungrouped { (number as u64) << 32 | u64::from(doc) } else { group };
                 let (best, second, covered) = groups.entry(group).or_insert((Candidate { score: 0.0, ..new }, 0.0, 0));
                 let loser = if new.beats(best) { std::mem::replace(best, new) } else { new };
                 // An item that stands in two places is no better an answer for it.

@@ -7,37 +7,33 @@ use super::needle::Needle;
 use super::passage::{Kind, Passage, transcript_group};
 use super::query::Query;
 use super::request::Request;
-use super::scope::History;
+use super::scope::Scope;
 use super::snippet;
 use super::tokens::Tokenizer;
 use crate::agents::reader::Reader;
 use crate::agents::{Format, reader};
 use crate::error::Result;
 use crate::parallel;
+use crate::reports::coverage;
 use crate::store::state::Forgotten;
 use crate::transcript::{Body, Event};
 
 const CHUNK: usize = 256 << 10;
 
 /// At most one passage a session, newest first, each with every word of `query`. Only files that have `word` are parsed.
-pub fn scan(history: &History, query: &Query, word: &str, request: &Request) -> Result<Vec<Passage>> {
+pub fn scan(scope: &Scope, query: &Query, word: &str, request: &Request) -> Result<Vec<Passage>> {
     // Only sessions in the catalog are scanned, which leaves out the forgotten, expired and excluded.
-    // An answer from an index that is behind is thrown away, so no scan is spent on it.
-    let sessions = if history.places.is_empty() || !*history.is_current {
-        Vec::new()
-    } else {
-        history.transcripts(request.filter)?
-    };
+    let sessions = if scope.places.is_empty() { Vec::new() } else { scope.transcripts(request.filter)? };
     let (Some(needle), false) = (Needle::of(word), sessions.is_empty()) else { return Ok(Vec::new()) };
     let rank: HashMap<u64, usize> = sessions.iter().enumerate().map(|(rank, session)| (session.key, rank)).collect();
-    let files = history.transcript_files()?.into_iter();
+    let files = coverage::transcript_files(scope)?.into_iter();
     let files = files.filter_map(|file| Some((*rank.get(&file.session)?, file.path, file.cursor.format)));
     let mut files: Vec<(usize, PathBuf, Format)> =
         files.filter(|(rank, ..)| request.within.is_none_or(|id| sessions[*rank].id == id)).collect();
     files.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
 
-    let forgotten = Forgotten::read(&history.project.env.sidecar)?;
-    let redactor = &*history.redactor;
+    let forgotten = Forgotten::read(&scope.project.env.sidecar)?;
+    let redactor = &*scope.redactor;
     let period = &request.filter.period;
     let look = |group: &&[(usize, PathBuf, Format)], send: &mut dyn FnMut((usize, u64, Passage)) -> bool| {
         let (mut buffer, needle) = (vec![0; CHUNK], needle.clone());

@@ -8,9 +8,11 @@ use crate::files::Markdown;
 use crate::memory::check;
 use crate::memory::check::Severity;
 use crate::project::Project;
+use crate::reports::{coverage, llm};
+use crate::save::review;
 use crate::search::index::Freshness;
 use crate::search::meaning::HOW_TO_GET_IT;
-use crate::search::scope::{Filter, History, Opening};
+use crate::search::scope::{Filter, Opening, Scope};
 use crate::setup;
 use crate::store::vectors::Vectors;
 use crate::text::count;
@@ -47,7 +49,7 @@ fn or_failure(name: &'static str, findings: Result<Vec<Finding>>) -> Vec<Finding
 
 pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Vec<Finding> {
     let sidecar =
-        History::run(project, Opening { freshness: Freshness::Thorough, progress, ..Opening::default() }, sidecar);
+        Scope::run(project, Opening { freshness: Freshness::Thorough, progress, ..Opening::default() }, sidecar);
     let sidecar = sidecar.map(|(findings, notes)| {
         notes
             .into_iter()
@@ -55,7 +57,7 @@ pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> 
             .chain(findings)
             .collect()
     });
-    let importers = History::run(project, Opening { all: true, searches: false, ..Opening::default() }, importers)
+    let importers = Scope::run(project, Opening { all: true, searches: false, ..Opening::default() }, importers)
         .map(|(findings, _)| findings);
     [
         or_failure("brain", brains(project)),
@@ -128,19 +130,14 @@ fn driver(project: &Project) -> Result<Vec<Finding>> {
     Ok(vec![finding])
 }
 
-fn sidecar(history: &History) -> Result<Vec<Finding>> {
-    let project = history.project;
-    history.verify_archive()?;
+fn sidecar(scope: &Scope) -> Result<Vec<Finding>> {
+    let project = scope.project;
+    coverage::verify_archive(scope)?;
     let mut findings = vec![fine("sidecar", format!("{} is current.", project.env.sidecar.0.display()))];
     findings.extend(
-        history
-            .index
-            .tally
-            .problems
-            .iter()
-            .map(|problem| warning("importers", problem, "Check the file's permissions.")),
+        scope.index.tally.problems.iter().map(|problem| warning("importers", problem, "Check the file's permissions.")),
     );
-    let (drafts, unsaved) = (project.drafts()?.len(), history.unsaved(&Filter::default(), &[])?.len());
+    let (drafts, unsaved) = (project.drafts()?.len(), review::unsaved(scope, &Filter::default(), &[])?.len());
     findings.push(match drafts + unsaved {
         0 => fine("drafts", "Nothing is waiting to be saved."),
         _ => warning(
@@ -157,27 +154,27 @@ fn sidecar(history: &History) -> Result<Vec<Finding>> {
             format!("`brain note --session {0}` shows them, and `brain save --session {0}` takes them.", draft.session),
         ));
     }
-    let Some(model) = project.model(&history.settings) else {
+    let Some(model) = project.model(&scope.settings) else {
         return Ok(findings
             .into_iter()
             .chain([warning("model", "There is none, so search is by keyword.", HOW_TO_GET_IT)])
             .collect());
     };
     let embedded = Vectors::open(&project.env.sidecar, &model).keys();
-    let missing = history.index.keywords()?.meanings().filter(|(key, ..)| !embedded.contains(key)).count();
-    let works =
-        project.embedder(&history.settings, false).and_then(|embedder| embedder.embed(&["brain doctor".into()]));
+    let missing = scope.index.keywords()?.meanings().filter(|(key, ..)| !embedded.contains(key)).count();
+    let works = project.embedder(&scope.settings, false).and_then(|embedder| embedder.embed(&["brain doctor".into()]));
     findings.extend(or_failure(
         "model",
         works.map(|_| vec![fine("model", format!("{model} works; {} not embedded yet.", count(missing, "passage")))]),
     ));
-    findings
-        .extend(history.spent_today().map(|spent| fine("model", format!("The LLM has cost ${:.4} today.", spent.usd))));
+    findings.extend(
+        llm::spent_today(scope).map(|spent| fine("model", format!("The LLM has cost ${:.4} today.", spent.usd))),
+    );
     Ok(findings)
 }
 
-fn importers(history: &History) -> Result<Vec<Finding>> {
-    let coverage = history.coverage()?;
+fn importers(scope: &Scope) -> Result<Vec<Finding>> {
+    let coverage = coverage::coverage(scope)?;
     let read = fine(
         "importers",
         format!("{} from {}.", count(coverage.sessions, "session"), count(coverage.files, "transcript file")),

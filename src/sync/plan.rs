@@ -11,8 +11,9 @@ use crate::files;
 use crate::identity::origin::canonical;
 use crate::identity::{Place, Tie};
 use crate::project::Project;
+use crate::reports::sessions;
 use crate::reports::sessions::Row;
-use crate::search::scope::{Filter, History, Opening};
+use crate::search::scope::{Filter, Opening, Scope};
 use crate::store::state::Forgotten;
 use crate::store::{archive, catalog};
 
@@ -54,11 +55,11 @@ impl<'a> Sync<'a> {
             _lock: lock,
         };
         let opening = Opening { searches: false, progress, ..Opening::default() };
-        History::run(project, opening, |history| {
-            sync.local = local_sessions(history)?;
+        Scope::run(project, opening, |scope| {
+            sync.local = local_sessions(scope)?;
             sync.find_names(options)?;
             sync.due = sync.due_sessions();
-            let row = |key: &u64| -> Row { history.row(None, Some(&sync.local[key].session)) };
+            let row = |key: &u64| -> Row { sessions::row(scope, None, Some(&sync.local[key].session)) };
             sync.preview = sync.due.iter().map(row).collect();
             Ok(())
         })?;
@@ -185,12 +186,12 @@ fn obstacle(project: &Project, origin: &str, author: &str) -> Result<Option<Erro
     Ok(Some(error))
 }
 
-fn local_sessions(history: &History) -> Result<HashMap<u64, Local>> {
-    let stamps = archive::list(&history.project.env.sidecar);
+fn local_sessions(scope: &Scope) -> Result<HashMap<u64, Local>> {
+    let stamps = archive::list(&scope.project.env.sidecar);
     let mut sessions = HashMap::new();
-    for session in history.transcripts(&Filter::default())? {
+    for session in scope.transcripts(&Filter::default())? {
         let Some(&stamp) = stamps.get(&session.key) else { continue };
-        let place = history.places[&session.place].clone();
+        let place = scope.places[&session.place].clone();
         sessions.insert(session.key, Local { session, place, stamp });
     }
     Ok(sessions)

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::identity::Place;
 use crate::privacy::{Redacted, Redactor};
 use crate::search::index::{Freshness, WriteLock};
-use crate::search::scope::{History, Opening};
+use crate::search::scope::{Opening, Scope};
 use crate::store::archive::{Archived, Header, Pulled, Unreadable, session_key};
 use crate::store::{archive, catalog, generated};
 use crate::transcript::{Body, Event};
@@ -51,7 +51,7 @@ impl Sync<'_> {
         let outcome = self.pull_each(&wanted, done, progress);
         if done.pulled > 0 {
             let opening = Opening { freshness: Freshness::Thorough, progress, ..Opening::default() };
-            History::run(self.project, opening, |_| Ok(()))?;
+            Scope::run(self.project, opening, |_| Ok(()))?;
         }
         outcome
     }

@@ -11,7 +11,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::project::Project;
 use crate::search::index::Freshness;
-use crate::search::scope::{History, Opening};
+use crate::search::scope::{Opening, Scope};
 
 /// After a failure, such as an endpoint that is down, no child is started for this long.
 const PAUSE: Duration = Duration::from_secs(300);
@@ -71,7 +71,7 @@ pub fn run_detached(project: &Project) -> Result<()> {
     drop(crate::search::index::WriteLock::wait(home)?);
     drop(queue);
     crate::store::live::Live::clear_old(home);
-    History::run(project, Opening { all: true, ..Opening::default() }, |_| Ok(()))?;
+    Scope::run(project, Opening { all: true, ..Opening::default() }, |_| Ok(()))?;
     let lock = files::lock_file(&lock_path(project))?;
     if lock.try_lock().is_err() {
         return Ok(());
@@ -94,9 +94,9 @@ pub fn run(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Resu
 fn work(project: &Project, freshness: Freshness, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Done> {
     let opening = || Opening { all: true, freshness, progress, ..Opening::default() };
     let mut done = Done::default();
-    while let (embedded @ 1.., _) = History::run(project, opening(), |history| history.embed_missing(progress))? {
+    while let (embedded @ 1.., _) = Scope::run(project, opening(), |scope| embedding::embed_missing(scope, progress))? {
         done.embedded += embedded;
     }
-    done.written_by_llm = History::run(project, opening(), |history| history.enrich())?.0;
+    done.written_by_llm = Scope::run(project, opening(), enrich::enrich)?.0;
     Ok(done)
 }

@@ -11,11 +11,11 @@ use crate::document::session::pattern_mark;
 use crate::document::{Retirement, Session};
 use crate::error::Result;
 use crate::memory::load::Model;
-use crate::search::scope::History;
+use crate::search::scope::Scope;
 use crate::text::normalize::key;
 
-pub fn page(history: &History, _: &Params) -> Result<Markup> {
-    let brains = history.brains()?;
+pub fn page(scope: &Scope, _: &Params) -> Result<Markup> {
+    let brains = scope.brains()?;
     Ok(html! {
         @if brains.is_empty() { h1 { "Brain" } (empty("This project has no brain yet", "`brain save` starts one, and `brain review` makes one from past sessions.")) }
         @for (snapshot, model) in brains { div.split {

@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, tiles};
 use crate::error::Result;
-use crate::search::scope::{Filter, History};
+use crate::reports::{cost, daily};
+use crate::search::scope::{Filter, Scope};
 use crate::text::dollars;
 
 const BARS: usize = 8;
@@ -21,21 +22,20 @@ fn whole(number: f64) -> String {
     format!("{number:.0}")
 }
 
-pub fn page(history: &History, params: &Params) -> Result<Markup> {
-    let filter = Filter { only_own: true, ..params.filter(history.project, Some("30d"))? };
-    let sessions = history.transcripts(&filter)?;
-    let stats = history.stats_of(&sessions, &filter, true)?;
+pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
+    let filter = Filter { only_own: true, ..params.filter(scope.project, Some("30d"))? };
+    let sessions = scope.transcripts(&filter)?;
+    let stats = cost::stats_of(scope, &sessions, &filter, true)?;
     let cost = |by| {
         Ok::<Series, crate::error::Error>(
-            history
-                .cost_of(&sessions, &filter, Some(by))?
+            cost::cost_of(scope, &sessions, &filter, Some(by))?
                 .groups
                 .into_iter()
                 .map(|group| (group.key, group.line.usd.unwrap_or(0.0)))
                 .collect(),
         )
     };
-    let busiest = history.busiest_hours(&sessions, &filter.period)?;
+    let busiest = daily::busiest_hours(scope, &sessions, &filter.period)?;
     let hours = (0..24)
         .map(|hour| {
             (

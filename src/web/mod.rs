@@ -25,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::files::Durability;
 use crate::privacy::secrets;
 use crate::project::{Env, Project};
-use crate::search::scope::{Filter, History, Opening};
+use crate::search::scope::{Filter, Opening, Scope};
 use crate::store::state;
 use crate::text::{hex, sha256};
 
@@ -180,8 +180,8 @@ impl Site {
             _ => return Err(Error::new("There is no such page")),
         };
         let project = Project::open(self.env.clone(), &self.folder, self.brain.clone())?;
-        let opening = Opening { all: self.all, searches: page == "search", is_repeatable: true, ..Opening::default() };
-        let (content, notes) = History::run(&project, opening, |history| render(history, params))?;
+        let opening = Opening { all: self.all, searches: page == "search", ..Opening::default() };
+        let (content, notes) = Scope::run(&project, opening, |scope| render(scope, params))?;
         Ok(html! { (content) @for note in notes { p.note { (note) } } })
     }
 }

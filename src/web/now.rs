@@ -6,26 +6,31 @@ use super::Params;
 use super::layout::{self, empty, session_link, tiles};
 use crate::error::Result;
 use crate::reports::knowledge::Known;
-use crate::search::scope::{Filter, History};
+use crate::reports::{cost, knowledge};
+use crate::save::review;
+use crate::search::scope::{Filter, Scope};
 use crate::text::{count, dollars, excerpt};
 use crate::transcript::extract::Finding;
 
 const LISTED: usize = 6;
 
-pub fn page(history: &History, params: &Params) -> Result<Markup> {
-    let since = |age| params.filter(history.project, Some(age));
-    let spent = |age| history.cost(&Filter { only_own: true, ..since(age)? }, None);
+pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
+    let since = |age| params.filter(scope.project, Some(age));
+    let spent = |age| cost::cost(scope, &Filter { only_own: true, ..since(age)? }, None);
     let (today, week) = (spent("today")?, spent("7d")?);
-    let mut running = history.running()?;
+    let mut running = cost::running(scope)?;
     running.reverse();
-    let mut inbox = history.unsaved(&since("14d")?, &[])?;
+    let mut inbox = review::unsaved(scope, &since("14d")?, &[])?;
     inbox.reverse();
     // Candidates are read from recent transcripts only; the brain's own items are listed whatever their age.
     let known = |finding| {
-        let mut items = history.knowledge(finding, &Filter::default(), false)?;
+        let mut items = knowledge::knowledge(scope, finding, &Filter::default(), false)?;
         items.truncate(LISTED);
         items.extend(
-            history.knowledge(finding, &since("7d")?, true)?.into_iter().filter(|item| !item.confirmed).take(3),
+            knowledge::knowledge(scope, finding, &since("7d")?, true)?
+                .into_iter()
+                .filter(|item| !item.confirmed)
+                .take(3),
         );
         Ok::<_, crate::error::Error>(items)
     };

@@ -6,9 +6,10 @@ use super::Params;
 use super::layout::{self, empty, session_link};
 use crate::error::Result;
 use crate::search::find::Hit;
+use crate::search::meaning;
 use crate::search::passage::Kind;
 use crate::search::request::Request;
-use crate::search::scope::History;
+use crate::search::scope::Scope;
 use crate::text::excerpt;
 
 const TYPES: [(&str, &str); 5] = [
@@ -19,11 +20,11 @@ const TYPES: [(&str, &str); 5] = [
     ("transcript", "Conversations"),
 ];
 
-pub fn page(history: &History, params: &Params) -> Result<Markup> {
-    let (filter, query) = (params.filter(history.project, None)?, params.get("q"));
+pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
+    let (filter, query) = (params.filter(scope.project, None)?, params.get("q"));
     let kinds = params.get("type").and_then(Kind::named).unwrap_or(Kind::USUAL);
     let hits = query
-        .map(|query| history.search_in(None, &Request { kinds, limit: 20, ..Request::new(query, &filter) }))
+        .map(|query| meaning::search_in(scope, None, &Request { kinds, limit: 20, ..Request::new(query, &filter) }))
         .transpose()?;
     Ok(html! {
         h1 { "Search" }

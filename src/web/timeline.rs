@@ -8,19 +8,22 @@ use super::Params;
 use super::layout::{self, empty, session_link, when};
 use crate::error::Result;
 use crate::memory::episode::Episode;
+use crate::reports::sessions;
 use crate::reports::sessions::Turn;
-use crate::search::scope::History;
+use crate::search::scope::Scope;
 use crate::text::excerpt;
 
 const SESSIONS: usize = 100;
 const MESSAGES: u32 = 200;
 
-pub fn page(history: &History, params: &Params) -> Result<Markup> {
-    let filter = params.filter(history.project, None)?;
+pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
+    let filter = params.filter(scope.project, None)?;
     let shown = params.get("shown").and_then(|number| number.parse().ok()).unwrap_or(SESSIONS);
-    let rows = history.sessions(&filter, shown.saturating_add(1))?;
-    let episodes: HashMap<String, Episode> =
-        history.episodes(&filter, shown)?.into_iter().map(|row| (row.episode.sid.clone(), row.episode)).collect();
+    let rows = sessions::sessions(scope, &filter, shown.saturating_add(1))?;
+    let episodes: HashMap<String, Episode> = sessions::episodes(scope, &filter, shown)?
+        .into_iter()
+        .map(|row| (row.episode.sid.clone(), row.episode))
+        .collect();
     Ok(html! {
         h1 { "Timeline" }
         form #filters { (layout::filters(params, "ever")) }
@@ -46,12 +49,12 @@ fn episode(episode: &Episode) -> Markup {
     } }
 }
 
-pub fn session(history: &History, params: &Params) -> Result<Markup> {
-    let shown = history.find(params.get("id").unwrap_or_default())?;
+pub fn session(scope: &Scope, params: &Params) -> Result<Markup> {
+    let shown = sessions::find(scope, params.get("id").unwrap_or_default())?;
     let first = params.get("at").and_then(|number| number.parse::<u32>().ok()).unwrap_or(0) / MESSAGES * MESSAGES;
     let (mut turns, mut has_more) = (Vec::new(), false);
     if let Some(transcript) = &shown.transcript {
-        history.conversation(transcript.key, |turn| match turn.number.checked_sub(first) {
+        sessions::conversation(scope, transcript.key, |turn| match turn.number.checked_sub(first) {
             Some(..MESSAGES) => turns.push(turn),
             later => has_more |= later.is_some(),
         })?;

@@ -49,6 +49,8 @@ pub struct Inputs<'a> {
     pub documents: &'a [Documents<'a>],
     /// Transcripts that lie outside the roots.
     pub extra: &'a [Found],
+    /// Whether `settings` and `redactor` are out of date, as after a wait for the lock during a `brain redact`.
+    pub rules_have_changed: &'a dyn Fn() -> bool,
     pub progress: &'a dyn Fn(&'static str, u64, u64),
 }
 
@@ -132,8 +134,8 @@ enum Suspect {
 const DAY: Millis = 86_400_000;
 
 impl Index {
-    /// `None` only for [`Freshness::AsItIs`], when there is no usable index yet. `listing` is asked for
-    /// as late as can be, so that another thread can make it meanwhile.
+    /// `None` for [`Freshness::AsItIs`] when there is no usable index yet, and when the inputs must be read again.
+    /// `listing` is asked for as late as can be, so that another thread can make it meanwhile.
     pub fn open(inputs: &Inputs, freshness: Freshness, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
         let home = inputs.home;
         if freshness == Freshness::AsItIs {
@@ -145,7 +147,7 @@ impl Index {
                 return Ok(Some(index));
             }
             let (is_behind, hindrance) = match WriteLock::attempt(home) {
-                Ok(Some(lock)) => return Self::update(&lock, inputs, transcripts, freshness).map(Some),
+                Ok(Some(lock)) => return Self::update(&lock, inputs, transcripts, freshness),
                 Ok(None) => (true, "Another brain process is updating the index".to_owned()),
                 // An agent's sandbox may let a command read the sidecar but not write it.
                 Err(error) => (false, error.message),
@@ -162,7 +164,7 @@ impl Index {
             }
         }
         let lock = WriteLock::wait(home)?;
-        Self::update(&lock, inputs, Listing::of(inputs.roots, inputs.extra), freshness).map(Some)
+        Self::update(&lock, inputs, Listing::of(inputs.roots, inputs.extra), freshness)
     }
 
     /// The index as it was last committed, if there is such a commit and its seal `suffices`.
@@ -214,7 +216,10 @@ impl Index {
         Seal::read(&self.home).and_then(|seal| seal.generation) != Some(self.generation)
     }
 
-    fn update(lock: &WriteLock, inputs: &Inputs, transcripts: Listing, freshness: Freshness) -> Result<Self> {
+    fn update(lock: &WriteLock, inputs: &Inputs, transcripts: Listing, freshness: Freshness) -> Result<Option<Self>> {
+        if (inputs.rules_have_changed)() {
+            return Ok(None);
+        }
         let home = inputs.home;
         let old = Seal::read(home);
         let is_damaged = match &old {
@@ -250,7 +255,7 @@ impl Index {
         index.notes.splice(..0, notes);
         // Opened before the lock goes, so that the next writer cannot take its files away first.
         index.keywords()?;
-        Ok(index)
+        Ok(Some(index))
     }
 
     /// Brings the index up to date. `old` has no generation when that is, or goes on with, making it from nothing.

@@ -3,7 +3,7 @@
 pub mod filter;
 mod transcripts;
 
-use std::cell::{LazyCell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,26 +30,17 @@ pub struct Opening<'a> {
     pub freshness: Freshness,
     /// Whether the query searches. The Markdown and the keywords are indexed only for one that does.
     pub searches: bool,
-    /// The query only reads, so it may run while the transcripts are still being looked at, and again if one changed.
-    pub is_repeatable: bool,
     pub extra: &'a [Found],
     pub progress: &'a dyn Fn(&'static str, u64, u64),
 }
 
 impl Default for Opening<'_> {
     fn default() -> Self {
-        Self {
-            all: false,
-            freshness: Freshness::Current,
-            searches: true,
-            is_repeatable: false,
-            extra: &[],
-            progress: &|_, _, _| {},
-        }
+        Self { all: false, freshness: Freshness::Current, searches: true, extra: &[], progress: &|_, _, _| {} }
     }
 }
 
-pub struct History<'a> {
+pub struct Scope<'a> {
     pub project: &'a Project,
     pub settings: Settings,
     pub redactor: Arc<Redactor>,
@@ -66,8 +57,6 @@ pub struct History<'a> {
     others: Vec<Project>,
     brains: OnceCell<Vec<(Snapshot, Model)>>,
     pub notes: RefCell<Vec<String>>,
-    /// Whether the index has every transcript as it is. Asking waits for the listing.
-    pub(crate) is_current: LazyCell<bool, Box<dyn FnOnce() -> bool>>,
 }
 
 impl Project {
@@ -124,8 +113,8 @@ impl Project {
     }
 }
 
-impl<'a> History<'a> {
-    /// `None` when the index is taken as it is, and there is none.
+impl<'a> Scope<'a> {
+    /// `None` when the index is taken as it is and there is none, or the privacy rules changed on the way.
     pub fn try_open(project: &'a Project, opening: &Opening) -> Result<Option<Self>> {
         let settings = project.settings(project.brains()?.first())?;
         let roots = project.transcript_roots(&settings);
@@ -160,20 +149,11 @@ impl<'a> History<'a> {
             now: project.env.now().timestamp_millis(),
             documents: &documents,
             extra: opening.extra,
+            rules_have_changed: &|| rules_have_changed(project, &settings, forgotten_at_opening),
             progress: opening.progress,
         };
-        let unverified = (opening.is_repeatable && lister.is_some()).then(|| Index::unverified(&inputs)).flatten();
-        let listed = || lister.and_then(|lister| lister.join().ok());
-        let (mut index, is_current): (_, Box<dyn FnOnce() -> bool>) = match unverified {
-            Some((index, digest)) => (index, Box::new(move || listed().is_some_and(|listing| listing.matches(digest)))),
-            None => {
-                match Index::open(&inputs, opening.freshness, || listed().unwrap_or_else(|| Listing::of(&roots, &[])))?
-                {
-                    Some(index) => (index, Box::new(|| true)),
-                    None => return Ok(None),
-                }
-            }
-        };
+        let listing = || lister.and_then(|lister| lister.join().ok()).unwrap_or_else(|| Listing::of(&roots, &[]));
+        let Some(mut index) = Index::open(&inputs, opening.freshness, listing)? else { return Ok(None) };
         let markdown = documents.into_iter().map(|documents| documents.key).collect();
         notes.borrow_mut().append(&mut index.notes);
         let visited = index.catalog.places()?;
@@ -192,7 +172,6 @@ impl<'a> History<'a> {
             others,
             brains: OnceCell::new(),
             notes,
-            is_current: LazyCell::new(is_current),
         }))
     }
 
@@ -201,26 +180,27 @@ impl<'a> History<'a> {
     pub fn run<T>(
         project: &'a Project,
         opening: Opening,
-        mut query: impl FnMut(&History) -> Result<T>,
+        mut query: impl FnMut(&Scope) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
         /// A query that meets this many rebuilds in a row gives up.
         const MOST_TRIES: usize = 20;
         let mut opening = opening;
         let mut notes = Vec::new();
         for tries in 1.. {
-            let Some(history) = Self::try_open(project, &opening)? else {
-                // It was to be taken as it is, but is being made.
-                opening.freshness = Freshness::Current;
+            let Some(scope) = Self::try_open(project, &opening)? else {
+                if opening.freshness == Freshness::AsItIs {
+                    // There is none to take as it is.
+                    opening.freshness = Freshness::Current;
+                }
                 continue;
             };
-            let answer = query(&history);
+            let answer = query(&scope);
             match answer {
-                _ if !*history.is_current => opening.is_repeatable = false,
                 Ok(answer) => {
-                    notes.extend(history.notes.into_inner());
+                    notes.extend(scope.notes.into_inner());
                     return Ok((answer, notes));
                 }
-                Err(_) if history.index.was_replaced() && tries < MOST_TRIES => {}
+                Err(_) if scope.index.was_replaced() && tries < MOST_TRIES => {}
                 Err(error)
                     if error.is_damage && !matches!(opening.freshness, Freshness::AsItIs | Freshness::Rebuilt) =>
                 {
@@ -288,9 +268,13 @@ impl<'a> History<'a> {
     /// Whether something was forgotten or redacted, or the privacy settings were edited, since this was opened.
     /// What it has read may then hold text that must be neither sent nor stored.
     pub(crate) fn rules_have_changed(&self) -> bool {
-        let Ok(settings) = self.project.settings(None) else { return true };
-        forgotten_digest(self.project) != self.forgotten_at_opening || settings.privacy != self.settings.privacy
+        rules_have_changed(self.project, &self.settings, self.forgotten_at_opening)
     }
+}
+
+fn rules_have_changed(project: &Project, settings_before: &Settings, forgotten_before: u64) -> bool {
+    let Ok(settings) = project.settings(None) else { return true };
+    forgotten_digest(project) != forgotten_before || settings.privacy != settings_before.privacy
 }
 
 fn forgotten_digest(project: &Project) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Filter, History};
+use super::{Filter, Scope};
 use crate::document::Session;
 use crate::error::Result;
 use crate::store::archive::session_key;
@@ -15,14 +15,14 @@ const SAVED_WITHIN: Millis = 15 * 60_000;
 
 /// A filter, with the sessions that touched its file looked up.
 pub struct Sieve<'a> {
-    history: &'a History<'a>,
+    scope: &'a Scope<'a>,
     filter: &'a Filter,
     touching: Option<HashSet<u64>>,
 }
 
 impl Sieve<'_> {
     fn may_pass(&self, key: u64, place: u64) -> bool {
-        self.history.places.contains_key(&place) && self.touching.as_ref().is_none_or(|keys| keys.contains(&key))
+        self.scope.places.contains_key(&place) && self.touching.as_ref().is_none_or(|keys| keys.contains(&key))
     }
 
     pub fn passes(&self, transcript: &catalog::Session) -> bool {
@@ -41,16 +41,16 @@ impl Sieve<'_> {
             may_want: &|key, place| self.may_pass(key, place),
             wants: &|transcript| self.passes(transcript) && keep(transcript),
         };
-        self.history.index.catalog.sessions(&selection, limit)
+        self.scope.index.catalog.sessions(&selection, limit)
     }
 }
 
-impl History<'_> {
+impl Scope<'_> {
     pub fn sieve<'a>(&'a self, filter: &'a Filter) -> Result<Sieve<'a>> {
         let touching = filter.file.as_ref();
         let touching =
             touching.map(|file| self.index.catalog.sessions_touching(file.name(), |path| file.matches(path)));
-        Ok(Sieve { history: self, filter, touching: touching.transpose()? })
+        Ok(Sieve { scope: self, filter, touching: touching.transpose()? })
     }
 
     /// The transcripts in scope that pass `filter`, newest first.
