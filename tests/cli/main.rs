@@ -27,6 +27,8 @@ mod hooks;
 mod identity;
 mod importers;
 mod insight;
+#[cfg(unix)]
+mod jj;
 mod laws;
 #[cfg(unix)]
 mod leaks;
