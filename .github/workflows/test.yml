@@ -23,5 +23,6 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
-      # These two suites need PostgreSQL and Chromium, and run on Linux.
-      - run: "cargo test --locked -- --skip sync:: --skip dashboard::"
+      # The tests that need a server or a browser run on Linux.
+      - run: cargo test --locked
+      - run: "cargo test --locked --test cli meaning:: -- --ignored"

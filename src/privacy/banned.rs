@@ -20,12 +20,27 @@ pub struct Banned {
 impl Banned {
     /// One for each way in which `text` may be written.
     pub fn every_form_of(text: &str) -> Vec<Self> {
-        written_forms(text).iter().filter_map(|form| Self::of(form)).collect()
+        let mut spellings = vec![text.to_owned()];
+        if text.len() >= ANY_CASE && !text.is_ascii() {
+            // Outside ASCII, a letter's other case may have another first byte or length.
+            let lower = text.to_lowercase();
+            spellings.extend([text.to_uppercase(), capitalised(&lower), lower]);
+        }
+        let mut all = Vec::new();
+        for form in spellings.iter().flat_map(|spelling| written_forms(spelling)) {
+            let banned = Self::of(&form).filter(|banned| !all.contains(banned));
+            all.extend(banned);
+        }
+        all
     }
 
     fn of(text: &str) -> Option<Self> {
-        let text = if text.len() >= ANY_CASE { text.to_ascii_lowercase() } else { text.to_owned() };
-        Some(Self { first_byte: *text.as_bytes().first()?, length: text.len(), hash: hash(text) })
+        let first_byte = *text.as_bytes().first()?;
+        let length = text.len();
+        if length < ANY_CASE {
+            return Some(Self { first_byte, length, hash: hash(text) });
+        }
+        Some(Self { first_byte: first_byte.to_ascii_lowercase(), length, hash: hash(text.to_lowercase()) })
     }
 
     /// Each place where the text stands in `text`.
@@ -36,13 +51,24 @@ impl Banned {
             .filter(|span| text.get(span.clone()).is_some_and(|window| self.is(window)))
     }
 
+    /// Whether `window` is the text, also where a line was wrapped at one of its spaces.
     fn is(&self, window: &str) -> bool {
-        if self.length >= ANY_CASE && window.bytes().any(|byte| byte.is_ascii_uppercase()) {
-            hash(window.to_ascii_lowercase()) == self.hash
-        } else {
-            hash(window) == self.hash
-        }
+        self.is_in_any_case(window) || (window.contains('\n') && self.is_in_any_case(&window.replace('\n', " ")))
     }
+
+    fn is_in_any_case(&self, window: &str) -> bool {
+        if self.length < ANY_CASE || !window.chars().any(char::is_uppercase) {
+            return hash(window) == self.hash;
+        }
+        // A stored hash may be of a text whose letters outside ASCII kept their case.
+        hash(window.to_ascii_lowercase()) == self.hash
+            || (!window.is_ascii() && hash(window.to_lowercase()) == self.hash)
+    }
+}
+
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// `text` as it was typed and in each way that Markdown or JSON may have escaped it, longest first.
@@ -61,4 +87,28 @@ pub fn written_forms(text: &str) -> Vec<String> {
     forms.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
     forms.dedup();
     forms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_found(banned: &str, text: &str) -> bool {
+        Banned::every_form_of(banned).iter().any(|form| form.find_in(text).next().is_some())
+    }
+
+    #[test]
+    fn a_text_is_found_in_any_letter_case_of_any_script() {
+        for text in ["at MÜLLER GMBH.", "müller gmbh", "MÜller GmbH"] {
+            assert!(is_found("Müller GmbH", text), "{text}");
+        }
+        assert!(is_found("ромашка плюс", "Ромашка Плюс") && is_found("Ромашка Плюс", "ромашка плюс"));
+        assert!(is_found("Straße Nord", "STRASSE NORD"));
+        assert!(!is_found("Müller GmbH", "Möller GmbH"));
+    }
+
+    #[test]
+    fn a_text_is_found_where_a_line_was_wrapped() {
+        assert!(is_found("Blue Heron Corp", "for Blue\nHeron Corp"));
+    }
 }

@@ -81,8 +81,12 @@ impl Redactor {
 
     /// Everything that has to go, in order. Hits of different rules may overlap.
     pub fn find(&self, text: &str) -> Vec<Hit> {
-        let mut hits = self.find_by_own_rules(text);
-        hits.extend(secrets::find(text).into_iter().map(Hit::from));
+        let plain = secrets::View::without_colours(text);
+        let mut hits = self.find_by_own_rules(&plain.text);
+        hits.extend(secrets::find(&plain.text).into_iter().map(Hit::from));
+        for hit in &mut hits {
+            hit.span = plain.original(&hit.span);
+        }
         hits.sort_by_key(|hit| hit.span.start);
         hits
     }
@@ -209,6 +213,23 @@ mod tests {
         let redactor = redactor(&[r"case-\d+"], "47 at Bluebird");
         let text = "case-47 AT BLUEBIRD, postgres://app:hunter2@db";
         assert_eq!(redactor.redacted(text), "[redacted], postgres://app:[redacted]@db");
+    }
+
+    #[test]
+    fn colour_codes_hide_nothing() {
+        let redactor = redactor(&[r"case-\d+"], "Bluebird");
+        let coloured = [
+            ("\x1b[34;1m\"password\"\x1b[0m: \x1b[0;32m\"Kq7vRm2xPz9L\"\x1b[0m", "Kq7v"),
+            ("\x1b[01;31m\x1b[KDB_PASSWORD\x1b[m\x1b[K=Wm4nBv8cXz21", "Wm4n"),
+            (r"\u001b[1mDB_PASSWORD\u001b[0m=Wm4nBv8cXz21", "Wm4n"),
+            ("\x1b[31mBlue\x1b[0mbird", "bird"),
+            ("\x1b[31mcase\x1b[0m-47", "47"),
+        ];
+        for (text, hidden) in coloured {
+            let once = redactor.redacted(text);
+            assert!(!once.contains(hidden), "{once:?}");
+            assert_eq!(redactor.redacted(&once), once);
+        }
     }
 
     #[test]

@@ -34,6 +34,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use scan::find;
+pub(super) use view::View;
 
 use super::Hit;
 

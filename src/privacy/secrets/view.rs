@@ -44,6 +44,13 @@ impl<'a> View<'a> {
         Self::new(original, escapes)
     }
 
+    /// `original` without a terminal's colour codes, which tools such as `jq` and `grep` put between a name and its
+    /// value, or inside a word.
+    pub fn without_colours(original: &'a str) -> Self {
+        let codes = memchr::memchr_iter(b'[', original.as_bytes()).filter_map(|at| colour_code(original, at));
+        Self::new(original, codes.map(|span| Replacement { span, with: "" }))
+    }
+
     /// `original` with [`REDACTED`] in place of each of `spans`, which are in order.
     pub fn redacted(original: &'a str, spans: impl Iterator<Item = Range<usize>>) -> Self {
         Self::new(original, spans.map(|span| Replacement { span, with: REDACTED }))
@@ -75,6 +82,15 @@ impl<'a> View<'a> {
         };
         place(span.start)..place(span.end)
     }
+}
+
+/// The colour code whose `[` is at `bracket`: an escape character, as itself or as JSON has it, numbers, and a letter.
+fn colour_code(text: &str, bracket: usize) -> Option<Range<usize>> {
+    let before = &text[..bracket];
+    let start = ["\x1b", r"\u001b", r"\u001B"].iter().find_map(|escape| before.strip_suffix(escape))?.len();
+    let after_numbers = text[bracket + 1..].trim_start_matches(|sign: char| sign.is_ascii_digit() || sign == ';');
+    let rest = after_numbers.strip_prefix(['m', 'K'])?;
+    Some(start..text.len() - rest.len())
 }
 
 const SPELLED_OUT: &[(&str, char)] = &[
