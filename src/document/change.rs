@@ -2,7 +2,7 @@
 //!
 //! A save applies a change at once; team mode writes it to a pending file for later.
 
-use super::{Fact, Field, Part, Retirement, Session};
+use super::{Fact, Field, Part, Rename, Retirement, Session};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Change {
@@ -16,9 +16,9 @@ pub struct Change {
     pub fields: Vec<(Field, String)>,
     /// Key files to add, or whose role or removal mark changes.
     pub key_files: Vec<Fact>,
-    pub dropped_key_files: Vec<Fact>,
-    /// The old path as text, the new one as detail.
-    pub renamed_key_files: Vec<Fact>,
+    /// The paths of key files to take out.
+    pub dropped_key_files: Vec<String>,
+    pub renamed_key_files: Vec<Rename>,
 }
 
 impl Change {
@@ -45,32 +45,38 @@ impl Change {
     /// One change that does what this does and then `later`, whose entry it takes.
     pub fn revised_by(&self, later: &Change) -> Change {
         let mut both = later.clone();
-        let earlier = [&self.session.decisions, &self.session.gotchas, &self.session.next_steps, &self.patterns];
-        let lists =
-            [&mut both.session.decisions, &mut both.session.gotchas, &mut both.session.next_steps, &mut both.patterns];
-        // What the later change found in the brain may be there only through this one.
-        for (facts, earlier) in lists.into_iter().zip(earlier) {
-            for fact in facts {
-                fact.standing =
-                    earlier.iter().find(|old| old.text == fact.text).map_or(fact.standing, |old| old.standing);
-            }
-        }
-        both.patterns.splice(
-            ..0,
-            self.patterns.iter().filter(|old| !later.patterns.iter().any(|new| new.text == old.text)).cloned(),
-        );
-        both.retire.splice(..0, self.retire.iter().cloned());
-        both.dropped_steps.splice(..0, self.dropped_steps.iter().cloned());
-        both.fields.splice(
-            ..0,
-            self.fields.iter().filter(|(field, _)| !later.fields.iter().any(|(other, _)| other == field)).cloned(),
-        );
-        both.key_files.splice(
-            ..0,
-            self.key_files.iter().filter(|old| !later.key_files.iter().any(|new| new.text == old.text)).cloned(),
-        );
-        both.dropped_key_files.splice(..0, self.dropped_key_files.iter().cloned());
-        both.renamed_key_files.splice(..0, self.renamed_key_files.iter().cloned());
+        inherit(&mut both.session.decisions, &self.session.decisions);
+        inherit(&mut both.session.gotchas, &self.session.gotchas);
+        inherit(&mut both.session.next_steps, &self.session.next_steps);
+        inherit(&mut both.patterns, &self.patterns);
+
+        let same_text = |old: &Fact, new: &Fact| old.text == new.text;
+        both.patterns = overlaid(&self.patterns, both.patterns, same_text);
+        both.key_files = overlaid(&self.key_files, both.key_files, same_text);
+        both.fields = overlaid(&self.fields, both.fields, |(old, _), (new, _)| old == new);
+        both.retire = [self.retire.clone(), both.retire].concat();
+        both.dropped_steps = [self.dropped_steps.clone(), both.dropped_steps].concat();
+        both.dropped_key_files = [self.dropped_key_files.clone(), both.dropped_key_files].concat();
+        both.renamed_key_files = [self.renamed_key_files.clone(), both.renamed_key_files].concat();
         both
     }
+}
+
+/// What a later change found in the brain may be there only through the earlier one. So a fact that both have
+/// keeps its earlier standing, and its marks.
+fn inherit(later: &mut [Fact], earlier: &[Fact]) {
+    for fact in later {
+        if let Some(old) = earlier.iter().find(|old| old.text == fact.text) {
+            fact.standing = old.standing;
+            fact.marks.add_all(&old.marks);
+        }
+    }
+}
+
+/// Those of `earlier` that nothing in `later` replaces, and then `later`.
+fn overlaid<T: Clone>(earlier: &[T], later: Vec<T>, is_same: impl Fn(&T, &T) -> bool) -> Vec<T> {
+    let is_kept = |old: &&T| !later.iter().any(|new| is_same(old, new));
+    let mut both: Vec<T> = earlier.iter().filter(is_kept).cloned().collect();
+    both.extend(later);
+    both
 }

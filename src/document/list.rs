@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::fact::{self, Fact, Field, Retirement};
+use super::fact::{self, Fact};
 use super::outline::{self, Block, Kind};
-use super::{Part, Section};
+use super::{Field, Marks, Part, Retirement, Section, marks};
 use crate::text::escape::{self, DASH};
 use crate::text::{lines_at, normalize, time, trim_span};
 
@@ -27,8 +27,9 @@ pub enum Form {
     Labelled(String, String),
 }
 
+/// A bullet, table row or labelled line: what it says, how it is written and where it stands.
 #[derive(Debug, Clone)]
-pub struct Item {
+pub struct ListLine {
     pub fact: Fact,
     pub form: Form,
     /// Its whole lines.
@@ -43,7 +44,7 @@ pub struct List {
     pub part: Part,
     /// Its index among the document's sections.
     pub section: usize,
-    pub items: Vec<Item>,
+    pub items: Vec<ListLine>,
     /// Lines that say only that the section is empty.
     pub placeholders: Vec<Range<usize>>,
     /// Paragraphs, comments and sub-headings among the items.
@@ -102,7 +103,7 @@ impl List {
             .find(|c: char| c.is_ascii_digit())
             .map(|at| span.start + at..span.start + marker.trim_end().len() - 1);
         let (fact, text_span, detail_span) = read_body(text, self.part, body, fact::has_detail(self.part), false);
-        self.items.push(Item {
+        self.items.push(ListLine {
             fact,
             form: Form::Bullet(marker.to_owned()),
             span,
@@ -131,16 +132,20 @@ impl List {
         let (mut fact, text_span, mut detail_span) = read_body(text, self.part, text_cell, joined, true);
         if let Some(at) = columns.iter().position(|column| *column == Column::Detail).filter(|at| *at < cells.len()) {
             let raw = escape::uncell(text[cells[at].clone()].trim());
-            fact.detail = if self.part == Part::Retired { raw } else { read_value(&raw) };
+            fact.detail = if self.part == Part::Retired { marks::stripped(&raw) } else { read_value(&raw) };
             detail_span = Some(cells[at].clone());
         }
         let number_span = cell(Column::Number).and_then(|cell| {
             let start = cell.start + text[cell].find(|c: char| c.is_ascii_digit())?;
             Some(start..start + text[start..].bytes().take_while(u8::is_ascii_digit).count())
         });
+        if !self.part.has_fields() && text[span.clone()].contains("<!--") {
+            // A mark may stand in any cell.
+            fact.marks = Marks::read(&escape::uncell(&text[span.clone()]));
+        }
         fact.number = number_span.clone().and_then(|digits| text[digits].parse().ok());
         fact.date = cell(Column::Date).and_then(|cell| time::find_date(&text[cell]));
-        self.items.push(Item { fact, form: Form::Row(columns.clone()), span, text_span, detail_span, number_span });
+        self.items.push(ListLine { fact, form: Form::Row(columns.clone()), span, text_span, detail_span, number_span });
     }
 
     /// A labelled line starts a field. Any other line that `continues` extends the value above it.
@@ -155,10 +160,17 @@ impl List {
             let value = start + label.end..end.max(start + label.end);
             let form = Form::Labelled(text[span.start..name].to_owned(), text[text_span.end..value.start].to_owned());
             let fact = Fact::new(label.name.trim(), read_value(&text[value.clone()]));
-            return self.items.push(Item { fact, form, span, text_span, detail_span: Some(value), number_span: None });
+            return self.items.push(ListLine {
+                fact,
+                form,
+                span,
+                text_span,
+                detail_span: Some(value),
+                number_span: None,
+            });
         }
         match self.items.last_mut() {
-            Some(Item { fact, form: Form::Labelled(..), span: above, detail_span: Some(value), .. })
+            Some(ListLine { fact, form: Form::Labelled(..), span: above, detail_span: Some(value), .. })
                 if continues
                     && (above.end == span.start
                         || (fact.detail.is_empty() && text[above.end..span.start].trim().is_empty())) =>

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Part;
 use super::fact::{self, Fact, NO_STEPS};
-use super::list::{Column, Form, Item, List};
+use super::list::{Column, Form, List, ListLine};
 use super::splice::{self, Splice};
+use super::{Marks, Part, marks};
 use crate::text::escape::{self, DASH};
 
 /// Collects edits by item index and turns them into splices.
@@ -103,7 +103,7 @@ impl<'a> ListEdit<'a> {
                     splices.push(Splice::replace(item.span.clone(), renumbered(lines, position)))
                 }
                 Some(Fate::Rewritten(lines)) => splices.push(Splice::replace(item.span.clone(), lines)),
-                Some(Fate::Amended(fact)) => splices.extend(item.amended(list.part, fact)),
+                Some(Fate::Amended(fact)) => splices.extend(item.amended(text, list.part, fact)),
                 None => {}
             }
             if let (Part::Steps, Some(digits), None | Some(Fate::Amended(_))) = (list.part, &item.number_span, fate) {
@@ -187,7 +187,7 @@ impl List {
 
     /// Whether its items have blank lines between them.
     fn is_loose(&self, text: &str) -> bool {
-        let spaced = |pair: &[Item]| {
+        let spaced = |pair: &[ListLine]| {
             pair[0].span.end < pair[1].span.start && text[pair[0].span.end..pair[1].span.start].trim().is_empty()
         };
         self.table.is_none() && self.items.len() > 1 && self.items.windows(2).all(spaced)
@@ -230,31 +230,87 @@ pub(super) fn line(part: Part, fact: &Fact, form: &Form, position: u32) -> Strin
     }
 }
 
-impl Item {
-    fn amended(&self, part: Part, fact: &Fact) -> Vec<Splice> {
-        let own_cell = matches!(&self.form, Form::Row(columns) if columns.contains(&Column::Detail));
-        let fit = |markdown: String| if matches!(self.form, Form::Row(_)) { escape::cell(&markdown) } else { markdown };
+impl ListLine {
+    /// The splices that make this line say `new`.
+    ///
+    /// The text and the detail are each replaced only if they change. A mark outside what is replaced stays where
+    /// it is. One in a replaced detail follows the new detail, and any other follows the text.
+    fn amended(&self, source: &str, part: Part, new: &Fact) -> Vec<Splice> {
         let old = &self.fact;
-        if old.detail != fact.detail && own_cell && self.detail_span.is_none() {
-            return vec![Splice::replace(self.span.clone(), line(part, fact, &self.form, 0))];
+        let has_detail_column = matches!(&self.form, Form::Row(columns) if columns.contains(&Column::Detail));
+        let text_changes = old.text != new.text || old.removed != new.removed || (old.pinned && !new.pinned);
+        let detail_changes = old.detail != new.detail;
+        if detail_changes && has_detail_column && self.detail_span.is_none() {
+            // The row is too short to have the cell.
+            return vec![Splice::replace(self.span.clone(), line(part, new, &self.form, 0))];
         }
+        if part == Part::Retired && !has_detail_column && (text_changes || detail_changes) {
+            // A retired item's text and notes share one span.
+            return vec![Splice::replace(self.text_span.clone(), self.fitted(new.markdown(part)))];
+        }
+
         let mut splices = Vec::new();
-        if (&old.text, old.removed, old.pinned && !fact.pinned) != (&fact.text, fact.removed, false) {
-            splices.push(Splice::replace(
-                self.text_span.clone(),
-                fit(fact.markdown_text(part, fact::has_detail(part) && !own_cell)),
-            ));
-        } else if fact.pinned && !old.pinned {
-            splices.push(Splice::insert(self.text_span.end, " <!-- pinned -->"));
+        let mut staying = Vec::new();
+        let mut displaced = Vec::new();
+        let written = if part.has_fields() { Vec::new() } else { marks::find(&source[self.span.clone()]) };
+        for found in written {
+            let span = self.span.start + found.span.start..self.span.start + found.span.end;
+            let lies_in = |outer: &Range<usize>| outer.contains(&(span.end - 1));
+            let mark = if self.is_row() { escape::uncell(&found.mark) } else { found.mark };
+            let is_wanted = new.marks.contains(&mark);
+            if text_changes && lies_in(&self.text_span) {
+                continue;
+            }
+            if detail_changes && self.detail_span.as_ref().is_some_and(lies_in) {
+                displaced.extend(is_wanted.then_some(mark));
+            } else if is_wanted {
+                staying.push(mark);
+            } else {
+                splices.push(Splice::delete(span));
+            }
         }
-        if old.detail != fact.detail {
-            let detail = fit(fact.markdown_detail(part));
+        let after_detail = Marks::from_iter(displaced);
+        let after_text = new.marks.without(&Marks::from_iter(staying)).without(&after_detail);
+
+        if text_changes {
+            let detail_follows = fact::has_detail(part) && !has_detail_column;
+            let text = Fact { marks: after_text, ..new.clone() }.markdown_text(part, detail_follows);
+            splices.push(Splice::replace(self.text_span.clone(), self.fitted(text)));
+        } else {
+            let pin = if new.pinned && !old.pinned { marks::comment(marks::PINNED) } else { String::new() };
+            let comments = pin + &after_text.markdown();
+            if !comments.is_empty() {
+                splices.push(Splice::insert(self.comments_place(source, part), self.fitted(comments)));
+            }
+        }
+        if detail_changes {
+            let detail = self.fitted(new.markdown_detail(part) + &after_detail.markdown());
             splices.push(match self.detail_span.clone() {
-                Some(span) => Splice::replace(span, format!(" {detail}{}", if own_cell { " " } else { "" })),
+                Some(cell) if has_detail_column => Splice::replace(cell, format!(" {detail} ")),
+                Some(span) => Splice::replace(span, format!(" {detail}")),
                 None => Splice::insert(self.text_span.end, format!("{DASH}{detail}")),
             });
         }
         splices
+    }
+
+    /// Where a comment can be added: after the text, unless that would part a path from the colon before its role.
+    fn comments_place(&self, source: &str, part: Part) -> usize {
+        match &self.detail_span {
+            Some(role) if part == Part::KeyFiles && source[self.text_span.end..].starts_with(':') && !self.is_row() => {
+                role.end
+            }
+            _ => self.text_span.end,
+        }
+    }
+
+    fn is_row(&self) -> bool {
+        matches!(self.form, Form::Row(_))
+    }
+
+    /// `markdown` made safe for this line's form.
+    fn fitted(&self, markdown: String) -> String {
+        if self.is_row() { escape::cell(&markdown) } else { markdown }
     }
 
     /// Its lines as written, ending in a line break, with `number` in a table's number column.

@@ -8,16 +8,21 @@ pub mod conflict;
 pub mod conflict_jj;
 pub mod entry;
 pub mod fact;
+mod field;
 pub mod frame;
+mod item;
+pub mod key_file;
 pub mod lint;
 pub mod list;
 mod list_edit;
 pub mod log;
+mod marks;
 pub mod merge;
 pub mod migrate;
 pub mod outline;
 pub mod passages;
 mod pending;
+pub mod retirement;
 pub mod scaffold;
 pub mod section;
 pub mod session;
@@ -27,11 +32,16 @@ pub mod update;
 use std::ops::Range;
 
 use chrono::NaiveDate;
-pub use fact::{Fact, Field, Retirement};
-pub use list::{Item, List};
+pub use fact::Fact;
+pub use field::Field;
+pub use item::{Item, ItemKind};
+pub use key_file::{KeyFile, Rename};
+pub use list::{List, ListLine};
 pub use list_edit::ListEdit;
 pub use log::LogEntry;
+pub use marks::Marks;
 use outline::Block;
+pub use retirement::Retirement;
 pub use section::{Format, Part, Section};
 pub use session::Session;
 use splice::Splice;
@@ -90,7 +100,7 @@ impl<'a> Document<'a> {
         self.lists.iter().find(|list| list.part == part)
     }
 
-    pub fn items(&self, part: Part) -> impl Iterator<Item = &Item> {
+    pub fn items(&self, part: Part) -> impl Iterator<Item = &ListLine> {
         self.lists.iter().filter(move |list| list.part == part).flat_map(|list| &list.items)
     }
 
@@ -98,8 +108,17 @@ impl<'a> Document<'a> {
         self.items(part).map(|item| &item.fact)
     }
 
-    /// Live decisions, patterns and gotchas.
-    pub fn knowledge(&self) -> impl Iterator<Item = (Part, &Item)> {
+    /// Live decisions, patterns and gotchas, in the order of [`Self::knowledge`].
+    pub fn live_items(&self) -> impl Iterator<Item = Item> {
+        ItemKind::ALL.into_iter().flat_map(|kind| self.facts(kind.part()).map(move |fact| Item::of(kind, fact)))
+    }
+
+    pub fn key_files(&self) -> impl Iterator<Item = KeyFile<'_>> {
+        self.facts(Part::KeyFiles).map(KeyFile::of)
+    }
+
+    /// The lines that state live decisions, patterns and gotchas.
+    pub fn knowledge(&self) -> impl Iterator<Item = (Part, &ListLine)> {
         Part::KNOWLEDGE.into_iter().flat_map(|part| self.items(part).map(move |item| (part, item)))
     }
 

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Answers, Kind, Notes, Question};
+use super::{Answer, Answers, Kind, Notes, Question};
 use crate::document::change::Change;
-use crate::document::{Document, Fact, Part};
+use crate::document::key_file::path_key;
+use crate::document::{Document, Fact, KeyFile, Rename};
 
 /// What the working tree says of a key file, folder or glob.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -14,6 +15,8 @@ pub enum PathState {
     Renamed(String),
 }
 
+/// Leaves in `change` only the key files that it alters, and asks about those of the brain that have gone.
+///
 /// `states` has an entry for each key file that could be checked.
 pub fn reconcile(
     document: &Document,
@@ -22,47 +25,57 @@ pub fn reconcile(
     answers: &Answers,
     notes: &mut Notes,
 ) {
-    let part = Part::KeyFiles;
     let mut given: HashMap<String, usize> =
-        change.key_files.iter().enumerate().map(|(at, fact)| (fact.key(part), at)).collect();
+        change.key_files.iter().enumerate().map(|(at, file)| (path_key(&file.text).to_owned(), at)).collect();
     let mut unchanged = Vec::new();
-    for old in document.facts(part) {
-        let path = old.text.as_str();
-        match (given.remove(&old.key(part)), states.get(path)) {
-            (Some(at), state) => {
-                let new = &mut change.key_files[at];
-                new.removed = old.removed && state != Some(&PathState::Present);
-                if new.removed == old.removed && (new.detail.is_empty() || new.detail == old.detail) {
-                    unchanged.push(at);
-                }
+    for old in document.key_files() {
+        let state = states.get(old.path);
+        if let Some(at) = given.remove(path_key(old.path)) {
+            let new = &mut change.key_files[at];
+            new.removed = old.is_removed && state != Some(&PathState::Present);
+            if !alters(KeyFile::of(new), old) {
+                unchanged.push(at);
             }
-            (None, Some(PathState::Present)) if old.removed => change.key_files.push(Fact::new(path, "")),
-            (None, Some(state)) if !old.removed && *state != PathState::Present => {
-                let moved = match state {
-                    PathState::Renamed(to) if !document.facts(part).any(|other| other.text == *to) => Some(to.as_str()),
-                    _ => None,
-                };
-                let prompt = match moved {
-                    Some(to) => format!("Key file {path} was renamed to {to}. Follow it?"),
-                    None => format!("Key file {path} no longer exists. Mark it as removed?"),
-                };
-                notes.ask(answers, Question::new(Kind::StaleKeyFile, prompt).about(Some(path), moved));
-                let question = notes.questions.last_mut().expect("it was just asked");
-                match (question.answer.as_str(), moved) {
-                    ("keep", _) => {}
-                    ("remove", None) => change.dropped_key_files.push(Fact::new(path, "")),
-                    (_, None) => change.key_files.push(Fact { removed: true, ..Fact::new(path, "") }),
-                    (_, Some(to)) => {
-                        question.answer = "follow".into();
-                        change.renamed_key_files.push(Fact::new(path, to));
-                    }
-                }
+            continue;
+        }
+        match state {
+            // It is back, so its line is no longer struck through.
+            Some(PathState::Present) if old.is_removed => change.key_files.push(Fact::new(old.path, "")),
+            None | Some(PathState::Present) => {}
+            Some(_) if old.is_removed => {}
+            Some(PathState::Renamed(to)) if !document.key_files().any(|other| other.path == to) => {
+                ask_about_renamed(Rename { from: old.path.to_owned(), to: to.clone() }, change, answers, notes);
             }
-            _ => {}
+            Some(_) => ask_about_missing(old.path, change, answers, notes),
         }
     }
     unchanged.sort_unstable();
     for at in unchanged.into_iter().rev() {
         change.key_files.remove(at);
     }
+}
+
+fn alters(new: KeyFile, old: KeyFile) -> bool {
+    new.is_removed != old.is_removed || (!new.role.is_empty() && new.role != old.role)
+}
+
+fn ask_about_missing(path: &str, change: &mut Change, answers: &Answers, notes: &mut Notes) {
+    let prompt = format!("Key file {path} no longer exists. Mark it as removed?");
+    match notes.decide(answers, Question::new(Kind::StaleKeyFile, prompt).about(Some(path), None)) {
+        Answer::Keep => {}
+        Answer::Remove => change.dropped_key_files.push(path.to_owned()),
+        _ => change.key_files.push(Fact { removed: true, ..Fact::new(path, "") }),
+    }
+}
+
+/// One flag answers for missing and renamed files alike, so here any answer but "keep" follows the rename.
+fn ask_about_renamed(rename: Rename, change: &mut Change, answers: &Answers, notes: &mut Notes) {
+    let prompt = format!("Key file {} was renamed to {}. Follow it?", rename.from, rename.to);
+    let question = Question::new(Kind::StaleKeyFile, prompt).about(Some(&rename.from), Some(&rename.to));
+    let mut question = answers.settle(question);
+    if question.chosen() != Answer::Keep {
+        question.answer = Answer::Follow.into();
+        change.renamed_key_files.push(rename);
+    }
+    notes.questions.push(question);
 }

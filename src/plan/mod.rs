@@ -6,14 +6,15 @@ mod key_files;
 mod knowledge;
 pub mod question;
 pub mod record;
+mod retire;
 pub mod save;
 pub mod scrub;
 pub mod view;
 
 pub use key_files::{PathState, reconcile as reconcile_key_files};
-pub use knowledge::retire;
-pub use question::{Answers, Kind, Question};
+pub use question::{Answer, Answers, Kind, Question};
 pub use record::Record;
+pub use retire::retire;
 pub use view::View;
 
 /// Collects what a plan has to ask and to say.
@@ -27,6 +28,14 @@ pub struct Notes {
 
 impl Notes {
     /// Raises `question` and returns its answer: the given one, else its default for now.
+    pub fn decide(&mut self, answers: &Answers, question: Question) -> Answer {
+        let question = answers.settle(question);
+        let answer = question.chosen();
+        self.questions.push(question);
+        answer
+    }
+
+    /// As [`Self::decide`], with the answer as flags and JSON spell it.
     pub fn ask(&mut self, answers: &Answers, question: Question) -> &str {
         self.questions.push(answers.settle(question));
         &self.questions[self.questions.len() - 1].answer

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use self::Answer::*;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -25,6 +27,7 @@ pub struct Question {
     pub old: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new: Option<String>,
+    /// The [`Answer::word`] of its answer, or for [`Kind::Path`] a folder.
     pub answer: String,
     /// The question in words.
     pub prompt: String,
@@ -33,29 +36,104 @@ pub struct Question {
     pub settled: bool,
 }
 
-impl Kind {
-    /// Each answer with what it means. The first loses nothing.
-    fn choices(self) -> &'static [(&'static str, &'static str)] {
+/// What can be answered. Each kind of question offers a few of these.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    /// The project's own folder. Any other answer to [`Kind::Path`] is the path of a folder.
+    Local,
+    Keep,
+    Migrate,
+    New,
+    Update,
+    Retire,
+    Skip,
+    Mark,
+    Remove,
+    Follow,
+    Compact,
+    Leave,
+    Ours,
+    Theirs,
+    Both,
+    Redact,
+    Allow,
+}
+
+impl Answer {
+    const ALL: [Answer; 17] = [
+        Local, Keep, Migrate, New, Update, Retire, Skip, Mark, Remove, Follow, Compact, Leave, Ours, Theirs, Both,
+        Redact, Allow,
+    ];
+
+    /// Its spelling in flags and JSON.
+    pub const fn word(self) -> &'static str {
         match self {
-            Kind::Path => &[("local", "Local")],
-            Kind::Migration => &[
-                ("migrate", "Migrate to v2.0 and keep the original as Session 0"),
-                ("keep", "Leave it as it is and add the session at the end"),
-            ],
-            Kind::DuplicateSid => &[("new", "Create a new entry"), ("update", "Update the existing entry")],
-            Kind::Contradiction => &[("keep", "Keep both"), ("retire", "Retire the old one")],
-            Kind::Similar => &[("keep", "Keep both"), ("skip", "Skip the new one")],
-            Kind::StaleKeyFile => {
-                &[("mark", "Mark it (removed)"), ("remove", "Remove the entry"), ("keep", "Keep it as it is")]
-            }
-            Kind::Compaction => &[("compact", "Move them to the archive folder"), ("keep", "Not now")],
-            Kind::Conflict => &[
-                ("leave", "Leave the markers for me to edit"),
-                ("ours", "Keep ours"),
-                ("theirs", "Keep theirs"),
-                ("both", "Keep both"),
-            ],
-            Kind::Secret => &[("redact", "Replace it with [redacted]"), ("allow", "Keep it; it is no secret")],
+            Local => "local",
+            Keep => "keep",
+            Migrate => "migrate",
+            New => "new",
+            Update => "update",
+            Retire => "retire",
+            Skip => "skip",
+            Mark => "mark",
+            Remove => "remove",
+            Follow => "follow",
+            Compact => "compact",
+            Leave => "leave",
+            Ours => "ours",
+            Theirs => "theirs",
+            Both => "both",
+            Redact => "redact",
+            Allow => "allow",
+        }
+    }
+
+    pub fn from_word(word: &str) -> Option<Answer> {
+        Self::ALL.into_iter().find(|answer| answer.word() == word)
+    }
+}
+
+impl From<Answer> for String {
+    fn from(answer: Answer) -> String {
+        answer.word().to_owned()
+    }
+}
+
+/// The word of each answer that a question offers, with what it means.
+type Choices = &'static [(&'static str, &'static str)];
+
+const PATH: Choices = &[(Local.word(), "Local")];
+const MIGRATION: Choices = &[
+    (Migrate.word(), "Migrate to v2.0 and keep the original as Session 0"),
+    (Keep.word(), "Leave it as it is and add the session at the end"),
+];
+const DUPLICATE_SID: Choices = &[(New.word(), "Create a new entry"), (Update.word(), "Update the existing entry")];
+const CONTRADICTION: Choices = &[(Keep.word(), "Keep both"), (Retire.word(), "Retire the old one")];
+const SIMILAR: Choices = &[(Keep.word(), "Keep both"), (Skip.word(), "Skip the new one")];
+const MISSING_KEY_FILE: Choices =
+    &[(Mark.word(), "Mark it (removed)"), (Remove.word(), "Remove the entry"), (Keep.word(), "Keep it as it is")];
+const RENAMED_KEY_FILE: Choices = &[(Follow.word(), "Follow the rename"), (Keep.word(), "Keep the old path")];
+const COMPACTION: Choices = &[(Compact.word(), "Move them to the archive folder"), (Keep.word(), "Not now")];
+const CONFLICT: Choices = &[
+    (Leave.word(), "Leave the markers for me to edit"),
+    (Ours.word(), "Keep ours"),
+    (Theirs.word(), "Keep theirs"),
+    (Both.word(), "Keep both"),
+];
+const SECRET: Choices = &[(Redact.word(), "Replace it with [redacted]"), (Allow.word(), "Keep it; it is no secret")];
+
+impl Kind {
+    /// The answer that loses nothing.
+    fn safe_answer(self) -> Answer {
+        match self {
+            Kind::Path => Local,
+            Kind::Migration => Migrate,
+            Kind::DuplicateSid => New,
+            Kind::Contradiction | Kind::Similar => Keep,
+            Kind::StaleKeyFile => Mark,
+            Kind::Compaction => Compact,
+            Kind::Conflict => Leave,
+            Kind::Secret => Redact,
         }
     }
 
@@ -77,22 +155,35 @@ impl Kind {
 
 impl Question {
     pub fn new(kind: Kind, prompt: impl Into<String>) -> Self {
-        Self { kind, old: None, new: None, answer: kind.choices()[0].0.into(), prompt: prompt.into(), settled: false }
+        Self { kind, old: None, new: None, answer: kind.safe_answer().into(), prompt: prompt.into(), settled: false }
     }
 
     pub fn about(self, old: Option<&str>, new: Option<&str>) -> Self {
         Self { old: old.map(str::to_owned), new: new.map(str::to_owned), ..self }
     }
 
-    pub fn defaulting_to(self, answer: &str) -> Self {
+    pub fn defaulting_to(self, answer: impl Into<String>) -> Self {
         Self { answer: answer.into(), ..self }
     }
 
-    pub fn choices(&self) -> &'static [(&'static str, &'static str)] {
-        match (self.kind, &self.new) {
-            (Kind::StaleKeyFile, Some(_)) => &[("follow", "Follow the rename"), ("keep", "Keep the old path")],
-            (kind, _) => kind.choices(),
+    pub fn choices(&self) -> Choices {
+        match self.kind {
+            Kind::Path => PATH,
+            Kind::Migration => MIGRATION,
+            Kind::DuplicateSid => DUPLICATE_SID,
+            Kind::Contradiction => CONTRADICTION,
+            Kind::Similar => SIMILAR,
+            Kind::StaleKeyFile if self.new.is_some() => RENAMED_KEY_FILE,
+            Kind::StaleKeyFile => MISSING_KEY_FILE,
+            Kind::Compaction => COMPACTION,
+            Kind::Conflict => CONFLICT,
+            Kind::Secret => SECRET,
         }
+    }
+
+    /// Its answer. A word that is no answer counts as the one that loses nothing.
+    pub fn chosen(&self) -> Answer {
+        Answer::from_word(&self.answer).unwrap_or(self.kind.safe_answer())
     }
 
     /// What its answer means.
@@ -101,8 +192,21 @@ impl Question {
     }
 }
 
-type Topic = (Kind, Option<String>, Option<String>);
+/// What tells a question from the others of a plan, so that its answer is found when the plan is made again.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct Topic {
+    kind: Kind,
+    old: Option<String>,
+    new: Option<String>,
+}
 
+impl Topic {
+    fn of(question: &Question) -> Self {
+        Self { kind: question.kind, old: question.old.clone(), new: question.new.clone() }
+    }
+}
+
+/// The answers that the user has given so far.
 #[derive(Debug, Clone, Default)]
 pub struct Answers {
     by_kind: HashMap<Kind, String>,
@@ -116,17 +220,30 @@ impl Answers {
     }
 
     pub fn give(&mut self, question: &Question, answer: impl Into<String>) {
-        self.by_question.insert((question.kind, question.old.clone(), question.new.clone()), answer.into());
+        self.by_question.insert(Topic::of(question), answer.into());
     }
 
     pub fn settle(&self, question: Question) -> Question {
-        let given = self
-            .by_question
-            .get(&(question.kind, question.old.clone(), question.new.clone()))
-            .or(self.by_kind.get(&question.kind));
+        let given = self.by_question.get(&Topic::of(&question)).or(self.by_kind.get(&question.kind));
         match given {
             Some(answer) => Question { answer: answer.clone(), settled: true, ..question },
             None => question,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_to_one_question_beats_the_flag_for_its_kind() {
+        let about = |old| Question::new(Kind::Contradiction, "").about(Some(old), None);
+        let mut answers = Answers::default();
+        assert_eq!(answers.settle(about("a")).chosen(), Keep);
+        answers.always(Kind::Contradiction, "retire");
+        answers.give(&about("a"), Keep);
+        assert_eq!(answers.settle(about("a")).chosen(), Keep);
+        assert_eq!(answers.settle(about("b")).chosen(), Retire);
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Answers, Kind, Notes, PathState, Question, Record, View, key_files, knowledge};
+use super::{Answer, Answers, Kind, Notes, PathState, Question, Record, View, key_files, knowledge};
 use crate::document::change::Change;
 use crate::document::fact::Standing;
 use crate::document::session::{self, Details, PLAIN_RETROSPECTIVE, SETS_STEPS, Stamp};
@@ -48,7 +48,7 @@ pub fn resolve(
 ) -> Result<(Change, Disposition)> {
     let document = view.document;
     let mut change = gather(record, around)?;
-    knowledge::retire(document, &record.retire, &around.redactor, &mut change, notes)?;
+    super::retire(document, &record.retire, &around.redactor, &mut change, notes)?;
     set_fields(view, record, &mut change);
     let steps_differ = set_steps(view, record, &mut change);
     let asked_before = notes.questions.len();
@@ -81,7 +81,7 @@ pub fn resolve(
         let prompt = format!("Session already saved (SID: {sid}). Update the existing entry or create a new one?");
         let question = Question::new(Kind::DuplicateSid, prompt)
             .about(Some(&around.redactor.redacted(&old.summary)), Some(&change.session.summary));
-        if notes.ask(answers, question) == "update" {
+        if notes.decide(answers, question) == Answer::Update {
             change.session = revised(old, change.session, record);
             return Ok((change, Disposition::Revise));
         }
@@ -102,6 +102,7 @@ fn distinct(facts: &[Fact], part: Part) -> Vec<Fact> {
             None => kept.push(fact.clone()),
             Some(first) => {
                 first.pinned |= fact.pinned;
+                first.marks.add_all(&fact.marks);
                 if !first.detail.contains(&fact.detail) {
                     first.detail = if first.detail.is_empty() {
                         fact.detail.clone()
@@ -188,14 +189,14 @@ fn set_steps(view: &View, record: &Record, change: &mut Change) -> bool {
     if record.adds_steps {
         let noted: HashSet<String> = change.session.next_steps.iter().map(|step| step.key(part)).collect();
         let earlier = view.document.facts(part).filter(|step| !noted.contains(&step.key(part)));
-        change.session.next_steps.splice(..0, earlier.cloned());
+        change.session.next_steps.splice(..0, earlier.map(Fact::quoted));
     }
     let old: Vec<(String, &Fact)> = view.document.facts(part).map(|fact| (fact.key(part), fact)).collect();
     let new: Vec<String> = change.session.next_steps.iter().map(|fact| fact.key(part)).collect();
     let (old_keys, new_keys): (HashSet<&String>, HashSet<&String>) =
         (old.iter().map(|(key, _)| key).collect(), new.iter().collect());
     change.dropped_steps =
-        old.iter().filter(|(key, _)| !new_keys.contains(key)).map(|(_, fact)| (*fact).clone()).collect();
+        old.iter().filter(|(key, _)| !new_keys.contains(key)).map(|(_, fact)| fact.quoted()).collect();
     for (fact, _) in change.session.next_steps.iter_mut().zip(&new).filter(|(_, key)| old_keys.contains(key)) {
         fact.standing = Standing::Known;
     }

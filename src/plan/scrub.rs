@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Answers, Kind, Notes, Question, Record};
+use super::{Answer, Answers, Kind, Notes, Question, Record};
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Folders, Hit, Redact, Redactor, Rule};
 
@@ -12,7 +12,7 @@ const MOST_SPREAD: usize = 100;
 /// Asks about the secret at `place`, which describes it without showing it.
 pub fn allows_secret(place: &str, answers: &Answers, notes: &mut Notes) -> bool {
     let prompt = format!("Found what looks like a secret ({place}). Redact it?");
-    notes.ask(answers, Question::new(Kind::Secret, prompt).about(None, Some(place))) == "allow"
+    notes.decide(answers, Question::new(Kind::Secret, prompt).about(None, Some(place))) == Answer::Allow
 }
 
 /// Redacts `record`, but for the secrets that the user allows, which it returns.

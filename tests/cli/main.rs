@@ -35,6 +35,7 @@ mod leaks;
 #[cfg(target_os = "linux")]
 mod limits;
 mod load;
+mod marks;
 mod mcp;
 mod meaning;
 mod merge_cases;

@@ -5,7 +5,7 @@ use crate::document::change::Change;
 use crate::document::fact::is_placeholder;
 use crate::document::list::read_path;
 use crate::document::session::{Details, ISSUE_STATUSES, Issue, Session, Stamp};
-use crate::document::{Fact, Field, Retirement, outline};
+use crate::document::{Fact, Field, Rename, Retirement, outline};
 use crate::text::escape::{self, decode};
 use crate::text::time;
 
@@ -34,9 +34,10 @@ pub fn read(title: &str, body: &str) -> Change {
                 change.retire.extend(items(&raw).iter().map(|item| Retirement::of(&Retirement::read(item))))
             }
             Slot::KeyFiles => change.key_files.extend(paths()),
-            Slot::DroppedKeyFiles => change.dropped_key_files.extend(paths()),
+            Slot::DroppedKeyFiles => change.dropped_key_files.extend(paths().map(|file| file.text)),
             Slot::RenamedKeyFiles => {
-                change.renamed_key_files.extend(paths().map(|fact| Fact::new(fact.text, fact.detail.trim_matches('`'))))
+                let rename = |line: Fact| Rename { from: line.text, to: line.detail.trim_matches('`').to_owned() };
+                change.renamed_key_files.extend(paths().map(rename));
             }
             Slot::State | Slot::Identity => {
                 for item in items(&raw) {

@@ -81,9 +81,9 @@ pub fn write(change: &Change, style: Style) -> String {
             );
         }
         entry.facts(Slot::KeyFiles, &change.key_files, Part::KeyFiles);
-        entry.facts(Slot::DroppedKeyFiles, &change.dropped_key_files, Part::KeyFiles);
-        let renames =
-            change.renamed_key_files.iter().map(|rename| Fact::new(&rename.text, escape::code(&rename.detail)));
+        let dropped = change.dropped_key_files.iter().map(|path| Fact::new(path, ""));
+        entry.list(Slot::DroppedKeyFiles, dropped.map(|file| file.markdown(Part::KeyFiles)));
+        let renames = change.renamed_key_files.iter().map(|rename| Fact::new(&rename.from, escape::code(&rename.to)));
         entry.list(Slot::RenamedKeyFiles, renames.map(|rename| rename.markdown(Part::KeyFiles)));
     }
     entry.text(Slot::Notes, &encode(&session.notes));
@@ -123,7 +123,7 @@ impl Writer {
         self.list(
             slot,
             facts.iter().map(|fact| match fact.standing {
-                _ if !full => Fact { pinned: false, ..fact.clone() }.markdown(like),
+                _ if !full => Fact { pinned: false, ..fact.quoted() }.markdown(like),
                 Standing::New => fact.markdown(like),
                 Standing::Known => fact.markdown(like) + " <!-- known -->",
                 Standing::Revived => fact.markdown(like) + " <!-- revived -->",

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::document::{Document, Fact, Item, List, Part, Retirement};
+use crate::document::{Document, Fact, List, ListLine, Part, Retirement};
 use crate::text::normalize;
 
 /// An item, or a block of prose among the items.
@@ -13,14 +13,14 @@ pub struct Piece<'a> {
     pub content: String,
     pub span: Range<usize>,
     /// The item and its index in the list.
-    pub item: Option<(usize, &'a Item)>,
+    pub item: Option<(usize, &'a ListLine)>,
     pub source: &'a str,
     /// It has left the list for Retired, and only stands here to be paired.
     pub is_retired: bool,
 }
 
 impl<'a> Piece<'a> {
-    pub fn of(key: String, index: usize, item: &'a Item, source: &'a str) -> Self {
+    pub fn of(key: String, index: usize, item: &'a ListLine, source: &'a str) -> Self {
         let (content, span) = (item.content(source), item.span.clone());
         Self { key, content, span, item: Some((index, item)), source, is_retired: false }
     }

@@ -136,7 +136,7 @@ mod tests {
 
     fn merged(base: &str, ours: &str, theirs: &str) -> (String, usize) {
         let list = |items: &str| items.chars().map(|item| format!("- {item}\n")).collect::<String>();
-        let mut report = Report { marker_size: 7, conflicts: 0, notes: Vec::new() };
+        let mut report = Report::new(7);
         (prose(&list(base), &list(ours), &list(theirs), &mut report).replace(['-', ' ', '\n'], ""), report.conflicts)
     }
 

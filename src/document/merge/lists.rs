@@ -5,10 +5,9 @@ use std::collections::HashSet;
 use super::align::Piece;
 use super::kin::{Kin, Lineage};
 use super::{Report, Side, Trio, lines, parts};
-use crate::document::fact::Origin;
 use crate::document::list::{Column, Form};
 use crate::document::splice::{self, Splice};
-use crate::document::{Fact, Field, Item, List, ListEdit, Part, Retirement};
+use crate::document::{Fact, Field, Item, ItemKind, List, ListEdit, ListLine, Marks, Part, Retirement};
 use crate::text::excerpt;
 
 pub struct ListMerge<'a> {
@@ -100,10 +99,12 @@ impl<'a> ListMerge<'a> {
             return Some(false);
         }
         if let Some(retired) = lineage.twin.or(old.filter(|old| self.is_retired(old, other))) {
+            self.send_marks_after(retired, old, kept);
             self.retire_rewording(retired, old, kept, other);
             return Some(false);
         }
         if self.is_retired(kept, other) {
+            self.send_marks_after(kept, old, kept);
             return Some(false);
         }
         let Some(old) = old else { return Some(true) };
@@ -120,9 +121,22 @@ impl<'a> ListMerge<'a> {
         }
     }
 
+    /// The marks that one side added to `kept` follow it to Retired, where the other side put it as `retired`.
+    fn send_marks_after(&mut self, retired: &Piece, old: Option<&Piece>, kept: &Piece) {
+        let Some(kept) = kept.fact() else { return };
+        let added = match old.and_then(Piece::fact) {
+            Some(old) => kept.marks.without(&old.marks),
+            None => kept.marks.clone(),
+        };
+        if !added.is_empty() {
+            self.report.marks_of_retired.entry(retired.key.clone()).or_default().add_all(&added);
+        }
+    }
+
     /// Keeps, in Retired, what one side wrote in an item that the side `other` retired.
     fn retire_rewording(&mut self, retired: &Piece, old: Option<&Piece>, kept: &Piece, other: &Side) {
         let (Some(retired), Some(after)) = (retired.fact(), kept.fact()) else { return };
+        let Some(kind) = ItemKind::of(self.part) else { return };
         let reworded = old.is_none_or(|old| old.key != kept.key) && !self.is_retired(kept, other);
         if !reworded && old.and_then(Piece::fact).is_none_or(|before| before.detail == after.detail) {
             return;
@@ -133,11 +147,10 @@ impl<'a> ListMerge<'a> {
         ));
         let retirements = self.trio.ours.retirements().chain(self.trio.theirs.retirements());
         self.late.push(Retirement {
-            text: after.text.clone(),
             date: retirements.filter_map(|old| old.date).max(),
             reason: Some("reworded on one branch while another retired it".into()),
-            was: Origin::of(self.part, after),
-            ..Retirement::default()
+            marks: after.marks.clone(),
+            ..Retirement::of_item(&Item::of(kind, after))
         });
     }
 
@@ -215,6 +228,7 @@ impl<'a> ListMerge<'a> {
                 .clone(),
             detail,
             pinned: *three_way(&base.pinned, &ours.pinned, &theirs.pinned)?,
+            marks: Marks::merged(&base.marks, &ours.marks, &theirs.marks),
             removed: *three_way(&base.removed, &ours.removed, &theirs.removed)?,
             ..ours.clone()
         })
@@ -309,7 +323,7 @@ fn three_way<'a, T: PartialEq>(base: &T, ours: &'a T, theirs: &'a T) -> Option<&
 }
 
 /// The item's own lines, markup and comments included, if they can be written in `form`.
-fn in_form(item: &Item, source: &str, form: &Form, number: Option<u32>) -> Option<String> {
+fn in_form(item: &ListLine, source: &str, form: &Form, number: Option<u32>) -> Option<String> {
     let lines = item.lines(source, number);
     match (&item.form, form) {
         (Form::Bullet(own), Form::Bullet(wanted)) => {

@@ -12,11 +12,11 @@ mod sections;
 mod side;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use side::{Side, Sides};
 
-use super::{Document, Format, Part, Session, compact, conflict, migrate, splice};
+use super::{Document, Format, ListEdit, Marks, Part, Session, compact, conflict, migrate, splice};
 
 #[derive(Debug, Default)]
 pub struct Merged {
@@ -54,7 +54,7 @@ impl Compacted {
 
 /// `base` is empty when both sides created the brain.
 pub fn merge(base: &str, ours: &str, theirs: &str, options: &Options) -> Merged {
-    let mut report = Report { marker_size: options.marker_size.max(7), conflicts: 0, notes: Vec::new() };
+    let mut report = Report::new(options.marker_size);
     let text = if theirs == base || theirs == ours {
         ours.to_owned()
     } else if ours == base {
@@ -139,7 +139,29 @@ fn merge_documents(documents: &[Document; 3], options: &Options, report: &mut Re
     let count = count.saturating_sub(base.session_count().saturating_add(sides.shared_saves));
     let grown = Document::parse(&text);
     let trio = Trio { base, ours: &grown, theirs, sides: &sides };
-    splice::apply(&text, sections::merge(&trio, count, report))
+    let merged = splice::apply(&text, sections::merge(&trio, count, report));
+    with_marks_in_retired(merged, std::mem::take(&mut report.marks_of_retired))
+}
+
+/// Adds `marks`, by item key, to the last line of Retired that has each key.
+fn with_marks_in_retired(text: String, mut marks: HashMap<String, Marks>) -> String {
+    if marks.is_empty() {
+        return text;
+    }
+    let document = Document::parse(&text);
+    let mut splices = Vec::new();
+    for list in document.lists.iter().rev().filter(|list| list.part == Part::Retired) {
+        let mut edit = ListEdit::new(&text, list);
+        for (index, line) in list.items.iter().enumerate().rev() {
+            if let Some(added) = marks.remove(&line.fact.key(Part::Retired)) {
+                let mut fact = line.fact.clone();
+                fact.marks.add_all(&added);
+                edit.amend(index, fact);
+            }
+        }
+        splices.extend(edit.splices());
+    }
+    splice::apply(&text, splices)
 }
 
 struct Trio<'a> {
@@ -153,9 +175,19 @@ struct Report {
     marker_size: usize,
     conflicts: usize,
     notes: Vec<String>,
+    /// Marks that one side added to an item which the other retired, by the key of its line in Retired.
+    marks_of_retired: HashMap<String, Marks>,
 }
 
 impl Report {
+    /// Git's own markers are this long, and it recognises none that are shorter.
+    const SHORTEST_MARKER: usize = 7;
+
+    fn new(marker_size: usize) -> Self {
+        let marker_size = marker_size.max(Self::SHORTEST_MARKER);
+        Self { marker_size, conflicts: 0, notes: Vec::new(), marks_of_retired: HashMap::new() }
+    }
+
     /// Ordinary conflict markers around two runs of lines.
     fn conflict(&mut self, ours: &str, theirs: &str) -> String {
         self.conflicts += 1;

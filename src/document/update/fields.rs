@@ -1,0 +1,30 @@
+//! Sets the fields of Project Identity and Active State.
+
+use std::collections::BTreeMap;
+
+use super::{Lists, Mode};
+use crate::document::change::Change;
+use crate::document::{Fact, Field, Session};
+
+/// A replayed change leaves alone the values that a newer session set.
+pub fn update(lists: &mut Lists, change: &Change, elsewhere: &[&Session], mode: Mode) {
+    let mut newer: Vec<&Session> = Vec::new();
+    if mode == Mode::Replay {
+        let ended = change.session.time();
+        let all_sessions = lists.document.sessions().chain(elsewhere.iter().copied());
+        newer.extend(all_sessions.filter(|session| session.time() > ended));
+    }
+    // In the template's order, and with the last value where a field is given twice.
+    let values: BTreeMap<Field, &String> = change.fields.iter().map(|(field, value)| (*field, value)).collect();
+    for (field, value) in values {
+        let lines = lists.lines(field.part());
+        let Some(line) = lines.into_iter().find(|line| Field::named(&line.fact.text) == Some(field)) else {
+            lists.append(field.part(), Fact::new(field.title(), value));
+            continue;
+        };
+        let was_set_since = !line.fact.detail.is_empty() && newer.iter().any(|session| session.sets(field.key()));
+        if !was_set_since {
+            lists.amend(line, Fact::new(&line.fact.text, value));
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Updates Key Files.
+
+use super::Lists;
+use crate::document::change::Change;
+use crate::document::key_file::path_key;
+use crate::document::{Fact, Part};
+
+const PART: Part = Part::KeyFiles;
+
+/// Renames come first, so that the rest of the change can speak of a file by its new path.
+pub fn update(lists: &mut Lists, change: &Change) {
+    let mut existing = lists.by_key(PART);
+    for rename in &change.renamed_key_files {
+        let Some(line) = existing.remove(path_key(&rename.from)) else { continue };
+        lists.amend(line, Fact { text: rename.to.clone(), removed: false, ..line.fact.clone() });
+        existing.entry(path_key(&rename.to).to_owned()).or_insert(line);
+    }
+    for file in &change.key_files {
+        match existing.get(path_key(&file.text)) {
+            Some(&line) => lists.amend(line, restated(line.fact, file)),
+            None => lists.append(PART, file.clone()),
+        }
+    }
+    for path in &change.dropped_key_files {
+        if let Some(&line) = existing.get(path_key(path)) {
+            lists.remove(line);
+        }
+    }
+}
+
+/// The old line with what `new` says of the file. The path keeps its spelling, unless it was just renamed.
+fn restated(old: &Fact, new: &Fact) -> Fact {
+    let mut file = Fact { removed: new.removed, ..old.clone() };
+    file.marks.add_all(&new.marks);
+    if path_key(&old.text) != path_key(&new.text) {
+        file.text = new.text.clone();
+    }
+    if !new.detail.is_empty() {
+        file.detail = new.detail.clone();
+    }
+    file
+}

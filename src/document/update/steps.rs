@@ -1,0 +1,64 @@
+//! Updates Next Steps.
+
+use std::collections::HashSet;
+
+use super::{Lists, Mode};
+use crate::document::change::Change;
+use crate::document::fact::Standing;
+use crate::document::{Fact, Part};
+
+const PART: Part = Part::Steps;
+
+/// The session's steps come in its order. Steps that it neither lists nor drops stay.
+///
+/// A cursor walks down the list. A listed step that stands at or below it stays in place and moves the cursor past
+/// itself. One that stands above it is moved down to the cursor, and a new one is put there.
+pub fn update(lists: &mut Lists, change: &Change, mode: Mode) {
+    remove_dropped(lists, change);
+    let Some(first_list) = lists.first_list(PART) else { return };
+    let wanted = &change.session.next_steps;
+    let mut existing = lists.by_key(PART);
+    // With no carried step to place them by, steps from another branch go last.
+    let go_last = mode == Mode::Replay && !wanted.iter().any(|step| step.standing == Standing::Known);
+    let mut cursor = if go_last { lists.document.lists[first_list].items.len() } else { 0 };
+    for step in wanted {
+        let Some(line) = existing.remove(&step.key(PART)) else {
+            // A carried step that the list lacks was finished by another session since.
+            if step.standing != Standing::Known {
+                lists.insert(first_list, cursor, step.clone());
+            }
+            continue;
+        };
+        let updated = restated(line.fact, step);
+        let is_in_first_list = line.list == first_list;
+        if is_in_first_list && line.index < cursor && mode != Mode::Replay {
+            lists.remove(line);
+            lists.insert(first_list, cursor, updated);
+        } else {
+            lists.amend(line, updated);
+            if is_in_first_list {
+                cursor = cursor.max(line.index + 1);
+            }
+        }
+    }
+}
+
+fn remove_dropped(lists: &mut Lists, change: &Change) {
+    let keys = |steps: &[Fact]| steps.iter().map(|step| step.key(PART)).collect::<HashSet<_>>();
+    let dropped = &keys(&change.dropped_steps) - &keys(&change.session.next_steps);
+    for line in lists.lines(PART) {
+        if dropped.contains(&line.fact.key(PART)) {
+            lists.remove(line);
+        }
+    }
+}
+
+/// The step in its old words, with the context and marks that `new` gives it.
+fn restated(old: &Fact, new: &Fact) -> Fact {
+    let mut step = old.clone();
+    step.marks.add_all(&new.marks);
+    if !new.detail.is_empty() {
+        step.detail = new.detail.clone();
+    }
+    step
+}

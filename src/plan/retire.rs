@@ -1,0 +1,127 @@
+//! Finds the live items that a user asks to retire.
+
+use std::collections::HashSet;
+
+use super::Notes;
+use crate::document::change::Change;
+use crate::document::{Document, Fact, Format, Item, Part, Retirement};
+use crate::error::{Error, Result};
+use crate::privacy::Redactor;
+use crate::text::excerpt;
+use crate::text::normalize::key;
+
+/// How much of the request, and of an item, an error quotes.
+const REQUEST_SHOWN: usize = 80;
+const ITEM_SHOWN: usize = 120;
+/// The most matches that an error lists.
+const MATCHES_SHOWN: usize = 8;
+/// In thousandths. An item that is less like the request than this is no help as a suggestion.
+const LEAST_CLOSENESS: u32 = 300;
+
+/// Adds the retirements in `wanted`, each a text with its reason. An item that is already retired is passed over.
+pub fn retire(
+    document: &Document,
+    wanted: &[Fact],
+    redactor: &Redactor,
+    change: &mut Change,
+    notes: &mut Notes,
+) -> Result<()> {
+    for request in wanted {
+        if is_already_retired(document, &request.text) {
+            notes.warn(format!("\"{}\" is already retired.", request.text));
+            continue;
+        }
+        let item = find_live(document, &request.text, redactor)?;
+        if !change.retire.iter().any(|other| other.text == item.text) {
+            let reason = Some(request.detail.clone()).filter(|reason| !reason.is_empty());
+            change.retire.push(Retirement { reason, ..Retirement::of_item(&item) });
+        }
+    }
+    Ok(())
+}
+
+/// Whether `text` is, or is part of, a retired item and no live one.
+fn is_already_retired(document: &Document, text: &str) -> bool {
+    let wanted = key(text);
+    let live: Vec<String> = document.knowledge().map(|(_, line)| key(&line.fact.text)).collect();
+    let retired: Vec<String> = document.facts(Part::Retired).map(|old| key(&old.text)).collect();
+    let mentions = |keys: &[String]| keys.iter().any(|key| key.contains(&wanted));
+    (retired.contains(&wanted) && !live.contains(&wanted)) || (mentions(&retired) && !mentions(&live))
+}
+
+struct Candidate {
+    item: Item,
+    /// The key of its text as the user sees it, with secrets masked.
+    shown_key: String,
+}
+
+impl Candidate {
+    fn is_exactly(&self, wanted: &str) -> bool {
+        let with_reason = || Fact::new(&self.item.text, &self.item.reason).sentence();
+        self.shown_key == wanted || key(&self.item.text) == wanted || key(&with_reason()) == wanted
+    }
+
+    fn shown(&self, redactor: &Redactor) -> String {
+        excerpt(&redactor.redacted(&self.item.text), ITEM_SHOWN)
+    }
+}
+
+/// The one live item that `text` names: by its whole text, else by a part of it.
+fn find_live(document: &Document, text: &str, redactor: &Redactor) -> Result<Item> {
+    if document.format != Format::V2 {
+        return Err(Error::new(format!("Items cannot be retired from a {} brain", document.format.name()))
+            .hint("Run `brain migrate` first."));
+    }
+    let wanted = key(text);
+    let candidate = |item: Item| Candidate { shown_key: key(&redactor.redacted(&item.text)), item };
+    let live: Vec<Candidate> = document.live_items().map(candidate).collect();
+    if let Some(exact) = live.iter().find(|candidate| candidate.is_exactly(&wanted)) {
+        return Ok(exact.item.clone());
+    }
+
+    let mut partial: Vec<&Candidate> = live.iter().filter(|own| has_words(&own.shown_key, &wanted)).collect();
+    let mut seen = HashSet::new();
+    partial.retain(|&candidate| seen.insert(&candidate.shown_key));
+    let request = excerpt(text, REQUEST_SHOWN);
+    match partial[..] {
+        [only] => Ok(only.item.clone()),
+        [] => {
+            let hint = match nearest(&live, &wanted) {
+                Some(nearest) => format!("The nearest is: {}", nearest.shown(redactor)),
+                None => "`brain load` lists the live items.".to_owned(),
+            };
+            Err(Error::new(format!("No live decision, pattern or gotcha matches \"{request}\"")).hint(hint))
+        }
+        _ => {
+            let mut message = format!("\"{request}\" matches {} live items:", partial.len());
+            for candidate in partial.iter().take(MATCHES_SHOWN) {
+                message += &format!("\n  - {}", candidate.shown(redactor));
+            }
+            Err(Error::new(message).hint("Give more of the text."))
+        }
+    }
+}
+
+/// Whether `words` stand in `text` without cutting a word of it in two.
+fn has_words(text: &str, words: &str) -> bool {
+    let in_word = |letter: char| letter.is_ascii_alphanumeric();
+    let stands_apart = |at: usize| !text[..at].ends_with(in_word) && !text[at + words.len()..].starts_with(in_word);
+    !words.is_empty() && text.match_indices(words).any(|(at, _)| stands_apart(at))
+}
+
+fn nearest<'a>(live: &'a [Candidate], wanted: &str) -> Option<&'a Candidate> {
+    let closeness = |candidate: &&Candidate| (strsim::sorensen_dice(&candidate.shown_key, wanted) * 1000.0) as u32;
+    live.iter().max_by_key(closeness).filter(|nearest| closeness(nearest) > LEAST_CLOSENESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_of_a_word_names_no_item() {
+        assert!(has_words("use the cache, always", "the cache"));
+        assert!(!has_words("use the caches", "the cache"));
+        assert!(!has_words("use the cache", ""));
+    }
+}
