@@ -13,7 +13,7 @@ use crate::git::Git;
 use crate::identity::{Identity, Place};
 use crate::privacy::Redactor;
 use crate::privacy::secrets::REDACTED;
-use crate::store::Home;
+use crate::store::{Home, sightings};
 use crate::text::normalize;
 use crate::text::time::Time;
 use crate::workspace::{BrainFile, Settings, Workspace, sparse};
@@ -54,7 +54,15 @@ impl Project {
     }
 
     pub fn identity(&self) -> &Identity {
-        self.identity.get_or_init(|| Identity::of(self.workspace.base()))
+        self.identity.get_or_init(|| {
+            let identity = Identity::of(self.workspace.base());
+            let home = &self.env.sidecar;
+            if sightings::is_new(home, &identity.here) {
+                // A save works without the sidecar.
+                let _ = self.redactor().and_then(|redactor| sightings::record(home, &identity.here, &redactor));
+            }
+            identity
+        })
     }
 
     /// What to call a first brain, in kebab case. It is the origin's name, so that every clone gives the same.

@@ -43,6 +43,7 @@ pub fn run(home: &Home, redactor: &Redactor) -> Result<Vec<Error>> {
     remove_leftovers(home)?;
     let mut failures = drafts::redact_all(home, redactor)?;
     generated::redact_all(home, redactor)?;
+    super::sightings::redact_all(home, redactor)?;
     let sessions: Vec<PathBuf> = archive::list(home).into_keys().map(|key| archive::path(home, key)).collect();
     parallel::in_order(
         &sessions,

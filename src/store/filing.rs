@@ -153,8 +153,10 @@ impl<'a> Filing<'a> {
         if session.cwd.is_some() && (!open.known.contains_key(&(key ^ PLACE_EVENT)) || self.damaged.contains_key(&key))
         {
             let files = events.iter().flat_map(|event| event.body.files()).collect::<Vec<_>>();
-            let place =
-                self.place_of(session).place.of_past_session(session.origin.as_deref(), file.stamp.modified, &files);
+            let home = self.inputs.home;
+            let now = &self.place_of(session).place;
+            let place = super::sightings::former_place(home, now, file.stamp.modified)
+                .unwrap_or_else(|| now.of_past_session(session.origin.as_deref(), file.stamp.modified, &files));
             header.tie = place.tie;
             if !open.known.contains_key(&(key ^ PLACE_EVENT)) {
                 events.insert(0, fact(PLACE_EVENT, Body::Place(place)));

@@ -11,6 +11,7 @@ pub mod generated;
 mod home;
 pub mod ingest;
 pub mod live;
+pub mod sightings;
 pub mod state;
 pub mod vectors;
 

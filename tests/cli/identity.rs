@@ -71,6 +71,35 @@ fn a_session_that_is_first_seen_after_the_rename_follows_too_and_not_the_folders
 }
 
 #[test]
+fn a_session_that_was_never_indexed_stays_with_its_clone_when_the_next_has_the_same_files() {
+    let client = repository(&Sandbox::plain(), "work", Some("https://example.com/client/one"));
+    client.save("summary: One");
+    chat(&client, "confidential").edit("README.md");
+    // The disk's clock moves in steps of a few milliseconds.
+    std::thread::sleep(Duration::from_millis(50));
+    let renamed = moved(&client, "work-old");
+    let next = repository(&client, "work", Some("https://example.com/public/two"));
+    next.write("README.md", "# Two");
+    assert!(transcripts(&next).is_empty());
+    assert_eq!(transcripts(&renamed), ["confidential"]);
+    assert_eq!(projects(&renamed), ["example.com/client/one"]);
+}
+
+#[test]
+fn a_session_that_is_first_seen_after_the_rename_has_its_clones_origin() {
+    let first = repository(&Sandbox::plain(), "work", Some("https://example.com/client/one"));
+    first.save("summary: One");
+    chat(&first, "unseen").edit("README.md");
+    let renamed = moved(&first, "work-old");
+    assert_eq!(transcripts(&renamed), ["unseen"]);
+    let next = repository(&first, "work", Some("https://example.com/public/two"));
+    next.write("README.md", "# Two");
+    assert!(transcripts(&next).is_empty());
+    let other_clone = repository(&first, "second", Some("https://example.com/client/one"));
+    assert_eq!(transcripts(&other_clone), ["unseen"]);
+}
+
+#[test]
 #[cfg(unix)]
 fn a_clone_that_is_restored_is_itself_and_a_copy_beside_it_is_not() {
     let shop = Sandbox::new();
