@@ -31,7 +31,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Search) -> Result<()> {
     });
     let opening = Opening { all: args.filters.all, ..Opening::default() };
     let (hits, has_model) = query::opened(ui, project, opening, |history| {
-        Ok((meaning::search_in(history, mode, &request)?, meaning::has_model(history)))
+        Ok((history.unless_hidden(meaning::search_in(history, mode, &request)?)?, meaning::has_model(history)))
     })?;
     print(
         ui,
@@ -60,7 +60,7 @@ pub fn recall(ui: &mut Ui, project: &Project, args: args::Recall) -> Result<()> 
 pub fn similar(ui: &mut Ui, project: &Project, args: args::Similar) -> Result<()> {
     let (filter, opening) = (args.filters.filter(project)?, Opening { all: args.filters.all, ..Opening::default() });
     let hits = query::opened(ui, project, opening, |history| {
-        related::similar(history, args.id.as_deref(), &filter, at_most(args.limit))
+        history.unless_hidden(related::similar(history, args.id.as_deref(), &filter, at_most(args.limit))?)
     })?;
     print(ui, &hits, "No other session is like that one.");
     Ok(())

@@ -20,7 +20,7 @@ use crate::transcript::extract::{self, Finding};
 pub fn sessions(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let limit = args.limit(ui.json);
     let rows = query::filtered(ui, project, &args.filters, |scope, filter| {
-        sessions::sessions(scope, filter, limit.saturating_add(1))
+        scope.unless_hidden(sessions::sessions(scope, filter, limit.saturating_add(1))?)
     })?;
     ui.list("sessions", &rows, limit, "No sessions match. --all lists every project's.", print_row);
     Ok(())
@@ -47,7 +47,7 @@ pub fn print_row(ui: &mut Ui, row: &Row) {
 pub fn episodes(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let limit = args.limit(ui.json);
     let rows = query::filtered(ui, project, &args.filters, |scope, filter| {
-        sessions::episodes(scope, filter, limit.saturating_add(1))
+        scope.unless_hidden(sessions::episodes(scope, filter, limit.saturating_add(1))?)
     })?;
     ui.list(
         "episodes",
@@ -81,7 +81,7 @@ fn print_episode(ui: &mut Ui, episode: &Episode, cost: Option<f64>) {
 
 pub fn knowledge(ui: &mut Ui, project: &Project, finding: Finding, args: args::Knowledge) -> Result<()> {
     let items = query::filtered(ui, project, &args.listing.filters, |scope, filter| {
-        knowledge::knowledge(scope, finding, filter, !args.confirmed)
+        scope.unless_hidden(knowledge::knowledge(scope, finding, filter, !args.confirmed)?)
     })?;
     let name = if finding == Finding::Decision { "decisions" } else { "learnings" };
     ui.list(name, &items, args.listing.limit(ui.json), &format!("No {name} match."), print_known);

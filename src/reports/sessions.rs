@@ -206,7 +206,12 @@ pub fn find(scope: &Scope, id: &str) -> Result<Shown> {
                 Error::new(format!("There is no session `{id}`"))
                     .hint("`brain sessions` lists them; add --all for other projects.")
             };
-            let transcript = transcript(scope, id)?.ok_or_else(missing)?;
+            let Some(transcript) = transcript(scope, id)? else {
+                let is_wanted = |own: &str| own == id || (id.len() >= 4 && own.starts_with(id));
+                return Err(coverage::lost_to_damage(scope, is_wanted)?
+                    .or(scope.hidden_brain())
+                    .unwrap_or_else(missing));
+            };
             let mut saved = None;
             for found in all() {
                 if scope.linked(found.2)?.is_some_and(|own| own.key == transcript.key) {
@@ -217,6 +222,11 @@ pub fn find(scope: &Scope, id: &str) -> Result<Shown> {
             (saved, Some(transcript))
         }
     };
+    if let (Some((.., session)), None) = (saved, &transcript)
+        && let Some(lost) = coverage::lost_to_damage(scope, |id| session.stamp.transcript.as_deref() == Some(id))?
+    {
+        scope.note(format!("{lost}."));
+    }
     let entry = saved.map(|(snapshot, _, session)| {
         let (path, line) = Places::of(snapshot, true).session(session);
         (session.clone(), format!("{}:{line}", scope.project.workspace.shown(path)))

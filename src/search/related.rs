@@ -36,7 +36,13 @@ pub fn similar(scope: &Scope, id: Option<&str>, filter: &Filter, limit: usize) -
                 .or(sessions::saved(scope)?.first().map(crate::document::Session::name)),
         )
     };
-    let shown = sessions::find(scope, &id.map_or_else(|| latest()?.ok_or_else(none_yet), |id| Ok(id.to_owned()))?)?;
+    let shown = sessions::find(
+        scope,
+        &id.map_or_else(
+            || latest()?.ok_or_else(|| scope.hidden_brain().unwrap_or_else(none_yet)),
+            |id| Ok(id.to_owned()),
+        )?,
+    )?;
     let mut about = vec![shown.row.title.clone()];
     if let Some((entry, _)) = &shown.entry {
         about.extend(

@@ -69,6 +69,29 @@ fn without_the_original_the_sound_frames_stay_and_the_loss_is_reported() {
 }
 
 #[test]
+fn a_session_that_lost_its_only_frame_is_said_to_be_damaged_and_not_unknown() {
+    for first_command in ["show", "index"] {
+        let shop = Sandbox::new();
+        let mut chat = Claude::start(&shop, "chat-of-monday", "2026-01-01T10:00:00Z");
+        chat.user("Question").reply("Answer");
+        shop.json(&["index"]);
+        fs::remove_file(&chat.path).unwrap();
+        shop.json(&["sessions"]);
+        let path = shop.root.join("sidecar/archive").join(&shop.list("../sidecar/archive")[0]);
+        let whole = fs::read(&path).unwrap();
+        fs::write(&path, &whole[..whole.len() - 15]).unwrap();
+
+        if first_command == "index" {
+            shop.brain(&["index"]).exits(0).says("is damaged");
+        }
+        for id in ["chat-of-monday", "chat"] {
+            shop.brain(&["show", id]).exits(1).says("Part of session chat-of-monday is missing").says("backup");
+        }
+        shop.brain(&["show", "other"]).exits(1).says("There is no session");
+    }
+}
+
+#[test]
 fn a_frame_from_a_newer_version_is_refused_and_its_file_left_whole() {
     let unknown_event = zstd::bulk::compress(&[1, 7, 0, 0, 99, 1, 2, 3], 3).unwrap();
     let no_events = zstd::bulk::compress(&[0], 3).unwrap();

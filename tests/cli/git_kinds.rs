@@ -346,6 +346,23 @@ fn a_brain_that_a_sparse_checkout_hides_is_never_replaced() {
 }
 
 #[test]
+fn queries_say_that_a_sparse_checkout_hides_the_brain() {
+    let shop = clone(SPARSE);
+    let advice = "git sparse-checkout add .agents/project-brain";
+    for command in
+        [&["search", "heron"][..], &["decisions"], &["sessions"], &["episodes"], &["similar"], &["show", "1"]]
+    {
+        shop.brain(command).exits(1).says(advice).never_says("match");
+    }
+    crate::transcripts::Claude::start(&shop, "chat", "2026-01-01T10:00:00Z").user("Count the heron").reply("Done");
+    for command in [&["search", "heron"][..], &["sessions"], &["show", "chat"], &["daily", "2026-01-01"]] {
+        shop.brain(command).exits(0).says("heron").says(advice);
+    }
+    shop.git(&advice.split(' ').skip(1).collect::<Vec<_>>());
+    shop.brain(&["search", "heron"]).exits(0).never_says("sparse");
+}
+
+#[test]
 fn a_hidden_brain_of_a_package_is_not_passed_over_for_that_of_the_root() {
     let shop = Sandbox::new();
     shop.save("summary: Root");

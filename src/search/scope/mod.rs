@@ -13,7 +13,7 @@ pub use filter::{FileFilter, Filter};
 use super::index::{Documents, Freshness, Index, Inputs, Listing};
 use super::{index, passages};
 use crate::agents::discover::{Found, Roots};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::stamp::Digest;
 use crate::identity::{self, Identity, Place, Tie, Visited};
 use crate::memory::load::Model;
@@ -21,7 +21,7 @@ use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::store::state;
 use crate::text::hash;
-use crate::workspace::{BrainFile, Settings, Snapshot, sources};
+use crate::workspace::{BrainFile, Settings, Snapshot, sources, sparse};
 
 /// How to open the index.
 pub struct Opening<'a> {
@@ -197,6 +197,13 @@ impl<'a> Scope<'a> {
             let answer = query(&scope);
             match answer {
                 Ok(answer) => {
+                    // Commands that look after the index do not answer from the brain.
+                    if opening.freshness != Freshness::Thorough
+                        && let Some(hidden) = scope.hidden_brain()
+                    {
+                        let advice = hidden.hint.as_deref().unwrap_or_default();
+                        scope.note(format!("{hidden}, so this answer lacks what it says. {advice}"));
+                    }
                     notes.extend(scope.notes.into_inner());
                     return Ok((answer, notes));
                 }
@@ -211,6 +218,21 @@ impl<'a> Scope<'a> {
             }
         }
         unreachable!("the numbers never run out")
+    }
+
+    /// What to tell the user if a sparse checkout leaves the brain, or a part of it, out of the working tree.
+    pub fn hidden_brain(&self) -> Option<Error> {
+        sparse::ensure_checked_out(&self.project.workspace, None).err()
+    }
+
+    /// Passes `found` on, unless it is empty while the brain is hidden: "there is nothing" may then be untrue.
+    pub fn unless_hidden<T>(&self, found: Vec<T>) -> Result<Vec<T>> {
+        if found.is_empty()
+            && let Some(hidden) = self.hidden_brain()
+        {
+            return Err(hidden);
+        }
+        Ok(found)
     }
 
     /// The keys of a project's places.
