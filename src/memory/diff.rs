@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::load::Model;
+use super::redactions::Redactions;
 use crate::document::{Fact, Part, Retirement};
 use crate::error::{Error, Result};
 use crate::git::{Git, ObjectId};
@@ -49,12 +50,42 @@ pub struct ItemChange {
 }
 
 /// The brain at `commit`, or in the working tree.
-pub fn model_at(project: &Project, brain: &BrainFile, commit: Option<ObjectId>) -> Result<Model> {
-    let snapshot = match commit {
+fn snapshot_at(project: &Project, brain: &BrainFile, commit: Option<ObjectId>) -> Result<Snapshot> {
+    project.readable(match commit {
         Some(commit) => project.git()?.snapshot_at(&project.workspace, brain, commit)?,
         None => Snapshot::read(brain)?,
-    };
-    Ok(Model::of(&project.readable(snapshot)?, |_| true))
+    })
+}
+
+/// Two versions of a brain and the one that both come from, none with a text that either has redacted since.
+pub struct Versions {
+    pub common: Model,
+    pub old: Model,
+    pub new: Model,
+}
+
+impl Versions {
+    /// `new` is `None` for the working tree.
+    pub fn read(
+        project: &Project,
+        brain: &BrainFile,
+        common: ObjectId,
+        old: ObjectId,
+        new: Option<ObjectId>,
+    ) -> Result<Self> {
+        let common = snapshot_at(project, brain, Some(common))?;
+        let old = snapshot_at(project, brain, Some(old))?;
+        let new = snapshot_at(project, brain, new)?;
+        let whole = |snapshot: &Snapshot| Model::of(snapshot, |_| true);
+        let versions = Self { common: whole(&common), old: whole(&old), new: whole(&new) };
+        let mut redactions = Redactions::default();
+        redactions.learn(&versions.common, &versions.old);
+        redactions.learn(&versions.common, &versions.new);
+        redactions.learn(&versions.old, &versions.new);
+        let Some(redactor) = redactions.redactor()? else { return Ok(versions) };
+        let masked = |snapshot: Snapshot| whole(&snapshot.for_reading(&redactor));
+        Ok(Self { common: masked(common), old: masked(old), new: masked(new) })
+    }
 }
 
 /// The two commits to compare.
@@ -104,11 +135,22 @@ pub fn between(project: &Project, from: Option<&str>, to: Option<&str>) -> Resul
     }
     let mut diffs = Vec::new();
     for brain in brains {
-        let before = old.map(|old| model_at(project, &brain, Some(old))).transpose()?.unwrap_or_default();
-        let diff = Diff::of(&before, &model_at(project, &brain, new)?);
+        let diff = match old {
+            Some(old) => {
+                let versions = Versions::read(project, &brain, fork(git, old, new).unwrap_or(old), old, new)?;
+                Diff::of(&versions.old, &versions.new)
+            }
+            None => Diff::of(&Model::default(), &Model::of(&snapshot_at(project, &brain, new)?, |_| true)),
+        };
         diffs.push((brain, diff));
     }
     Ok(diffs)
+}
+
+/// Where the two ends parted, if this clone can tell.
+fn fork(git: &Git, old: ObjectId, new: Option<ObjectId>) -> Option<ObjectId> {
+    let new = new.or_else(|| git.resolve("HEAD").ok())?;
+    git.common_ancestor(old, new).ok()
 }
 
 impl Diff {

@@ -7,4 +7,5 @@ pub mod episode;
 pub mod load;
 pub mod locations;
 pub mod provenance;
+mod redactions;
 pub mod why;

@@ -83,15 +83,24 @@ impl<'a> Provenance<'a> {
         Ok(first.filter(|commit| !self.git.is_shallow_end(commit.id)).map(|commit| CommitInfo::of(&commit)))
     }
 
+    /// The commit that added the file or folder at `path`. `None` if it is not committed.
+    pub fn of_path(&self, path: &str) -> Result<Option<Commit>> {
+        let Some(head) = self.git.head_commit()? else { return Ok(None) };
+        self.adding(head.id, path)
+    }
+
+    fn adding(&self, tip: ObjectId, path: &str) -> Result<Option<Commit>> {
+        let has_path = |commit: &Commit| self.git.has_path(commit, path);
+        self.first(tip, &Test { passes: &has_path, paths: &[path.to_owned()], depth: Depth::Name })
+    }
+
     /// The names that the file or folder at `path` had before, newest first.
     pub fn earlier_names(&self, path: &str) -> Result<Vec<String>> {
         let mut names = Vec::new();
         let Some(mut tip) = self.git.head_commit()? else { return Ok(names) };
         let mut path = path.trim_end_matches('/').to_owned();
         while names.len() < MOST_NAMES {
-            let has_path = |commit: &Commit| self.git.has_path(commit, &path);
-            let test = Test { passes: &has_path, paths: std::slice::from_ref(&path), depth: Depth::Name };
-            let renames = match self.first(tip.id, &test)? {
+            let renames = match self.adding(tip.id, &path)? {
                 Some(added) => {
                     let Some(parent) = added.first_parent() else { break };
                     tip = self.git.commit(parent)?;

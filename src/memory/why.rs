@@ -8,10 +8,12 @@ use serde::Serialize;
 use super::load::Model;
 use super::locations::{Place, Places};
 use super::provenance::Provenance;
+use super::redactions::Redactions;
 use crate::document::session::pattern_mark;
 use crate::document::{Fact, Part, Retirement, Session, outline, passages};
 use crate::error::Result;
 use crate::plan::PathState;
+use crate::privacy::secrets::REDACTED;
 use crate::privacy::written_forms;
 use crate::project::Project;
 use crate::text::mentions::{is_inside, names_file};
@@ -99,6 +101,7 @@ pub fn why(project: &Project, subject: &str, limit: usize) -> Result<Why> {
             project,
             brain: &snapshot.brain,
             model,
+            has_marks: snapshot.files().any(|file| file.text.contains(REDACTED)),
             places: Places::of(snapshot, true),
             subject: &subject,
             provenance: provenance.as_ref(),
@@ -188,6 +191,8 @@ struct Inquiry<'a, 'git> {
     project: &'a Project,
     brain: &'a BrainFile,
     model: &'a Model,
+    /// Whether anything in the brain is redacted.
+    has_marks: bool,
     places: Places<'a>,
     subject: &'a Subject,
     provenance: Option<&'a Provenance<'git>>,
@@ -257,7 +262,29 @@ impl Inquiry<'_, '_> {
 
     fn first_commit(&self, holds: impl Fn(&str) -> bool, may_be_compacted: bool) -> Result<Option<CommitInfo>> {
         let Some(history) = self.provenance else { return Ok(None) };
-        history.of_text(&self.project.workspace, self.brain, holds, may_be_compacted)
+        let mut commit = history.of_text(&self.project.workspace, self.brain, holds, may_be_compacted)?;
+        if let Some(commit) = commit.as_mut().filter(|_| self.has_marks) {
+            // A partial clone that is offline may lack those versions. The rest of the answer still stands.
+            if self.hide_redacted_texts(commit).is_err() {
+                commit.subject = REDACTED.into();
+            }
+        }
+        Ok(commit)
+    }
+
+    /// A commit's subject may name what it added to the brain, or redacted from it.
+    fn hide_redacted_texts(&self, info: &mut CommitInfo) -> Result<()> {
+        let git = self.project.git()?;
+        let commit = git.commit(git.resolve(&info.id)?)?;
+        let mut redactions = Redactions::default();
+        for id in [Some(commit.id), commit.first_parent()].into_iter().flatten() {
+            let snapshot = self.project.readable(git.snapshot_at(&self.project.workspace, self.brain, id)?)?;
+            redactions.learn(&Model::of(&snapshot, |_| true), self.model);
+        }
+        if let Some(redactor) = redactions.redactor()? {
+            redactor.apply(&mut info.subject);
+        }
+        Ok(())
     }
 
     fn at(&self, (path, line): Place) -> Finding {

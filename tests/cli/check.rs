@@ -115,3 +115,74 @@ fn sources_are_checked_against_but_not_their_rejected_options() {
     shop.brain(&["check"]).says("AGENTS.md:3");
     shop.brain(&["why", "pnpm"]).says("AGENTS.md:3");
 }
+
+/// A clone with a sidecar of its own, as CI has.
+fn fresh_clone(shop: &Sandbox) -> Sandbox {
+    let clone = Sandbox::plain();
+    clone.git(&["clone", "-q", shop.dir.to_str().unwrap(), "."]);
+    clone
+}
+
+#[test]
+fn a_redacted_text_is_not_quoted_from_history_in_another_clone() {
+    let shop = Sandbox::new();
+    shop.save(
+        "summary: Set up Nightjar\ngotchas: [Nightjar needs VPN, Disks fill]\nnext_steps: Ask Nightjar\n\
+         decisions: [{text: Deploy by hand, rationale: Nightjar is slow}]",
+    );
+    shop.commit("Note Nightjar");
+    shop.git(&["tag", "base"]);
+    shop.brain(&["redact", "nightjar", "-y"]).exits(0);
+    shop.commit("Take Nightjar out");
+
+    let ci = fresh_clone(&shop);
+    for format in ["text", "markdown", "json"] {
+        ci.brain(&["diff", "base", "--format", format]).exits(0).never_says("Nightjar").never_says("Removed");
+        ci.brain(&["diff", "HEAD", "base", "--format", format]).exits(0).never_says("Nightjar");
+    }
+    ci.brain(&["check", "--base", "base", "--strict"]).exits(0).never_says("Nightjar");
+    ci.brain(&["why", "VPN"]).exits(0).says("Take [redacted] out").says("Note [redacted]").never_says("Nightjar");
+
+    ci.edit("- Disks fill\n", "");
+    ci.brain(&["diff", "base"]).says("Removed without retirement").says("Disks fill").never_says("Nightjar");
+}
+
+#[test]
+fn a_text_that_was_redacted_from_the_state_alone_is_not_quoted() {
+    let shop = Sandbox::new();
+    shop.save("summary: One");
+    shop.edit("| Blockers | — |", "| Blockers | Nightjar |");
+    shop.commit("Save");
+    shop.brain(&["redact", "nightjar", "-y"]).exits(0);
+    shop.commit("Redact");
+    fresh_clone(&shop).brain(&["diff", "HEAD~"]).exits(0).never_says("Nightjar");
+}
+
+#[test]
+fn brains_that_two_clones_each_began_are_to_be_joined() {
+    let shop = Sandbox::new();
+    shop.write("main.rs", "");
+    shop.commit("Start");
+    shop.git(&["branch", "laptop"]);
+    shop.save("summary: Here");
+    shop.commit("Save here");
+    shop.git(&["switch", "-q", "laptop"]);
+    shop.save_with("summary: There", &["--new", "--brain", "work"]);
+    shop.commit("Save there");
+    shop.git(&["merge", "--no-edit", "main"]);
+    shop.brain(&["check", "--strict"]).exits(1).says("`brain fold --brain shop --join work`").says("[split-brain]");
+    shop.json(&["fold", "--brain", "shop", "--join", "work", "--yes"]);
+    shop.brain(&["check", "--strict"]).exits(0);
+}
+
+#[test]
+fn a_second_brain_is_fine_unless_it_is_a_numbered_copy() {
+    let shop = Sandbox::new();
+    shop.save("summary: One");
+    shop.commit("Save");
+    shop.save_with("summary: Two", &["--new", "--brain", "shop-api"]);
+    shop.commit("Add a brain for the API");
+    shop.brain(&["check", "--strict"]).exits(0);
+    shop.save_with("summary: Three", &["--new", "--brain", "shop-2"]);
+    shop.brain(&["check", "--strict"]).exits(1).says("--join shop-2");
+}

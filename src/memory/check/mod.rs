@@ -1,5 +1,6 @@
 //! `check`: what is wrong with a brain, by file and line.
 
+mod split;
 pub mod staged;
 
 use std::collections::HashSet;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::diff::{self, Diff};
+use super::diff::{Diff, Versions};
 use super::load::Model;
 use super::locations::{Place, Places};
 use crate::compare::{Catalog, Statement, Verdict};
@@ -134,10 +135,19 @@ impl<'a> Checker<'a> {
         let places = Places::of(&snapshot, false);
         self.pending(&snapshot, &model);
         self.contradictions(&model, &places, &settings);
-        let fork = base.map(|base| self.against(base, &model, &places)).transpose()?;
+        let fork = base.map(|base| self.against(base, &places)).transpose()?;
         self.key_files(&model, &places, fork.as_ref())?;
         self.named_paths(&model, &places)?;
         self.reverts(&model, &places, &settings);
+        if let Some(other) = split::other_half(self.project, self.brain, &model) {
+            let message = format!(
+                "This brain and {other} look like one project's; `brain fold --brain {other} --join {name}` makes one \
+                 of the two. If they are apart on purpose, give each its own Purpose",
+                other = other.name,
+                name = self.brain.name
+            );
+            self.warn("split-brain", (&self.brain.path, 1), message);
+        }
         Ok(())
     }
 
@@ -284,14 +294,15 @@ impl<'a> Checker<'a> {
     }
 
     /// Compares what this branch and `base` did since they parted, and returns that commit.
-    fn against(&mut self, base: &str, model: &Model, places: &Places) -> Result<Commit> {
+    fn against(&mut self, base: &str, places: &Places) -> Result<Commit> {
         let (project, git) = (self.project, self.project.git()?);
         git.allow_fetching();
         let tip = git.resolve(base)?;
         let fork = git.common_ancestor(tip, git.resolve("HEAD")?)?;
-        let (common, theirs) =
-            (diff::model_at(project, self.brain, Some(fork))?, diff::model_at(project, self.brain, Some(tip))?);
-        let (ours, theirs) = (Diff::of(&common, model), Diff::of(&common, &theirs));
+        let versions = Versions::read(project, self.brain, fork, tip, None)?;
+        let model = &versions.new;
+        let ours = Diff::of(&versions.common, model);
+        let theirs = Diff::of(&versions.common, &versions.old);
         let here: HashSet<String> = model
             .live()
             .map(|(_, fact)| key(&fact.text))
