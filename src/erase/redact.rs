@@ -8,15 +8,11 @@ use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::files::Markdown;
 use crate::git::uncommitted;
-use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Removal, written_forms};
 use crate::project::Project;
 use crate::workspace::past::CommitInfo;
 use crate::workspace::write::{Lock, Write};
 use crate::workspace::{BrainFile, Snapshot, write};
-
-/// A shorter text could be part of any word.
-const FEWEST_CHARACTERS: usize = 3;
 
 pub struct Redaction<'a> {
     project: &'a Project,
@@ -46,7 +42,7 @@ impl Shape {
 impl<'a> Redaction<'a> {
     pub fn new(project: &'a Project, text: &str) -> Result<Self> {
         let text = text.trim();
-        if text.chars().count() < FEWEST_CHARACTERS || REDACTED.contains(&text.to_ascii_lowercase()) {
+        if Removal::is_too_short(text) {
             return Err(
                 Error::usage("The text to redact is too short").hint("Give all of it, at least three characters.")
             );

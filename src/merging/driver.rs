@@ -1,18 +1,29 @@
 //! Merging during a git operation.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use crate::document::merge::{self, Compacted, Merged, Options};
-use crate::document::{LogEntry, Session, compact, log};
+use super::outside_log::OutsideLog;
+use super::raw_bytes;
+use super::redactions::merge_keeping_redactions;
+use crate::document::compact;
+use crate::document::merge::{Merged, Options};
 use crate::error::{Error, Result};
-use crate::files;
-use crate::files::{Durability, Markdown};
-use crate::privacy::{Removal, texts_redacted_in};
+use crate::files::{self, Durability, Markdown};
+use crate::privacy::{Screened, Source};
 use crate::project::Project;
 use crate::workspace::{BrainFile, Snapshot};
 
+/// The files that git gives its merge driver. The result goes into `ours`.
+struct Files {
+    base: PathBuf,
+    ours: PathBuf,
+    theirs: PathBuf,
+}
+
 /// Merges into the file `ours`. What cannot be decoded, or makes the merge panic, is left to `git merge-file`.
+/// `path` is the brain's own, as the three are temporary copies.
 pub fn drive(
     project: &Project,
     [base, ours, theirs]: [&Path; 3],
@@ -20,71 +31,73 @@ pub fn drive(
     path: Option<&str>,
 ) -> Result<Merged> {
     let cwd = &project.workspace.cwd;
-    let [base, ours, theirs] = [base, ours, theirs].map(|file| cwd.join(file));
-    let by_structure = || {
-        let [base, ours, theirs] = [&base, &ours, &theirs].map(|file| Some(Markdown::read(file).ok()??.text));
-        let brain = BrainFile::at(path.map_or_else(|| cwd.join("brain.md"), |path| cwd.join(path)));
-        let own = path.and_then(|_| Snapshot::read(&brain).ok());
-        let (pending, mut compacted) = own.as_ref().map(outside_log).unwrap_or_default();
-        if theirs.as_ref()?.contains(compact::OLDER) {
-            let incoming = incoming(project, &brain);
-            let files = incoming.iter().flat_map(|snapshot| &snapshot.compacted);
-            let is_new = |file: &&Markdown| own.iter().flat_map(|own| &own.compacted).all(|own| own.text != file.text);
-            compacted.extend(files.filter(is_new).map(compacted_file));
+    let versions = Files { base: cwd.join(base), ours: cwd.join(ours), theirs: cwd.join(theirs) };
+    let by_structure = catch_unwind(AssertUnwindSafe(|| merge_by_structure(project, &versions, marker_size, path)));
+    let Ok(Some(merged)) = by_structure else { return merge_by_lines(project, &versions, marker_size) };
+    files::replace(&versions.ours, merged.text.as_bytes(), Durability::Cached, &versions.ours)?;
+    Ok(merged)
+}
+
+/// `None` if a version cannot be read as text.
+fn merge_by_structure(project: &Project, versions: &Files, marker_size: usize, path: Option<&str>) -> Option<Merged> {
+    let read = |file: &Path| Some(Markdown::read(file).ok()??.text);
+    let base = read(&versions.base)?;
+    let ours = read(&versions.ours)?;
+    let theirs = read(&versions.theirs)?;
+
+    let brain = BrainFile::at(project.workspace.cwd.join(path.unwrap_or("brain.md")));
+    let own = path.and_then(|_| Snapshot::read(&brain).ok());
+    let mut outside = OutsideLog::default();
+    if let Some(own) = &own {
+        outside.add(own);
+    }
+    if theirs.contains(compact::OLDER) {
+        let own_compacted = own.as_ref().map_or(&[][..], |own| &own.compacted);
+        for file in incoming(project, &brain).iter().flat_map(|snapshot| &snapshot.compacted) {
+            if own_compacted.iter().all(|own| own.text != file.text) {
+                outside.add_compacted(file);
+            }
         }
-        let options = Options { name: &brain.name, pending: &pending, compacted: &compacted, marker_size };
-        let ours = ours?;
-        let merged = merge_keeping_redactions(&base?, &ours, &theirs?, &options);
-        Some(screened(project, merged, &ours))
+    }
+    let options = Options { marker_size, ..outside.options(&brain) };
+    Some(screened(project, merge_keeping_redactions(&base, &ours, &theirs, &options), &ours))
+}
+
+fn merge_by_lines(project: &Project, versions: &Files, marker_size: usize) -> Result<Merged> {
+    let failed = || {
+        Error::new("The versions could be merged neither by structure nor by lines")
+            .hint("Check that all three files exist and are UTF-8 text.")
     };
-    if let Ok(Some(merged)) = catch_unwind(AssertUnwindSafe(by_structure)) {
-        files::replace(&ours, merged.text.as_bytes(), Durability::Cached, &ours)?;
-        return Ok(merged);
-    }
-    let mut command = std::process::Command::new("git");
-    command
+    let ours = files::read_bytes(&versions.ours)?.ok_or_else(failed)?;
+    let status = Command::new("git")
         .args(["merge-file", "-L", "ours", "-L", "base", "-L", "theirs", &format!("--marker-size={marker_size}")])
-        .args([&ours, &base, &theirs]);
-    match command.status().ok().and_then(|status| status.code()) {
-        Some(conflicts @ 0..128) => Ok(Merged {
-            conflicts: conflicts as usize,
-            notes: vec!["It could not be read as a brain, so it was merged by lines.".into()],
-            ..Merged::default()
-        }),
-        _ => Err(Error::new("The versions could be merged neither by structure nor by lines")
-            .hint("Check that all three files exist and are UTF-8 text.")),
-    }
-}
+        .args([&versions.ours, &versions.base, &versions.theirs])
+        .status();
+    // Git exits with the number of conflicts, up to 127.
+    let Some(conflicts @ 0..=127) = status.ok().and_then(|status| status.code()) else { return Err(failed()) };
 
-/// A text that either side redacted is first taken out of all three versions. Otherwise the other side's copy,
-/// if it was moved or retired there, would pass for an addition and come back.
-pub(super) fn merge_keeping_redactions(base: &str, ours: &str, theirs: &str, options: &Options) -> Merged {
-    let redacted = [texts_redacted_in(base, ours), texts_redacted_in(base, theirs)].concat();
-    let removal = Removal::of(redacted.iter().map(String::as_str));
-    let [base, ours, theirs] = [base, ours, theirs].map(|text| removal.applied_to_document(text));
-    merge::merge(&base, &ours, &theirs, options)
-}
-
-/// Merges two brains that have no version in common.
-pub(super) fn unrelated(ours: &Snapshot, theirs: &Snapshot) -> Result<Merged> {
-    let (mut pending, mut compacted) = outside_log(ours);
-    let (their_pending, their_compacted) = outside_log(theirs);
-    pending.extend(their_pending);
-    compacted.extend(their_compacted);
-    let options = Options { name: &ours.brain.name, pending: &pending, compacted: &compacted, marker_size: 7 };
-    Ok(merge::merge("", ours.writable_text()?, theirs.writable_text()?, &options))
+    let result = files::read_bytes(&versions.ours)?.ok_or_else(failed)?;
+    let merged = Merged {
+        text: raw_bytes::to_text(&result),
+        conflicts: conflicts as usize,
+        notes: vec!["It could not be read as a brain, so it was merged by lines.".into()],
+    };
+    let merged = screened(project, merged, &raw_bytes::to_text(&ours));
+    files::replace(&versions.ours, &raw_bytes::from_text(&merged.text), Durability::Cached, &versions.ours)?;
+    Ok(merged)
 }
 
 /// `merged` without what their side would bring in against the user's rules. A merge does not fail on broken settings.
 fn screened(project: &Project, mut merged: Merged, ours: &str) -> Merged {
     match project.screen() {
         Ok(screen) => {
-            let screened = screen.merged_document(merged.text, ours);
-            merged.text = screened.text;
             for note in &mut merged.notes {
                 screen.redactor.apply(note);
             }
-            merged.notes.extend(screened.reasons.iter().map(|reason| format!("Taken out of their text: {reason}.")));
+            if let Some(Screened { text, reasons }) = screen.document(&merged.text, &[ours], Source::Merge) {
+                merged.text = text;
+                merged.notes.extend(reasons.iter().map(|reason| format!("Taken out of their text: {reason}.")));
+            }
         }
         Err(error) => merged.notes.push(format!("Their text was not checked against your privacy rules: {error}")),
     }
@@ -93,24 +106,15 @@ fn screened(project: &Project, mut merged: Merged, ours: &str) -> Merged {
 
 /// The other branches' files, which are not in the working tree yet. `git merge` names each commit in a variable.
 fn incoming(project: &Project, brain: &BrainFile) -> Vec<Snapshot> {
-    let snapshot = |(name, _): (std::ffi::OsString, _)| {
-        let (commit, git) = (name.to_str()?.strip_prefix("GITHEAD_")?, project.workspace.git()?);
+    let mut snapshots = Vec::new();
+    for (variable, _) in std::env::vars_os() {
+        let Some(commit) = variable.to_str().and_then(|name| name.strip_prefix("GITHEAD_")) else { continue };
+        let Some(git) = project.workspace.git() else { break };
         // The merge that runs this fetches too.
         git.allow_fetching();
-        git.snapshot_at(&project.workspace, brain, git.resolve(commit).ok()?).ok()
-    };
-    std::env::vars_os().filter_map(snapshot).collect()
-}
-
-fn compacted_file(file: &Markdown) -> Compacted {
-    let entries = log::compacted_entries(&file.text).into_iter();
-    Compacted {
-        file_name: files::file_name(&file.path).to_owned(),
-        sessions: entries.filter_map(LogEntry::into_session).collect(),
+        if let Ok(commit) = git.resolve(commit) {
+            snapshots.extend(git.snapshot_at(&project.workspace, brain, commit));
+        }
     }
-}
-
-pub(super) fn outside_log(snapshot: &Snapshot) -> (Vec<Session>, Vec<Compacted>) {
-    let changes = snapshot.pending.iter().map(|pending| &pending.change).filter(|change| change.has_entry());
-    (changes.map(|change| change.session.clone()).collect(), snapshot.compacted.iter().map(compacted_file).collect())
+    snapshots
 }

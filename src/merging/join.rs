@@ -1,7 +1,8 @@
 //! `fold --join`: makes one brain of two that were started apart, as in two clones that each saved first.
 
-use super::driver;
+use super::outside_log::OutsideLog;
 use crate::document::change::Change;
+use crate::document::merge;
 use crate::error::{Error, Result};
 use crate::plan::Notes;
 use crate::project::Project;
@@ -25,7 +26,10 @@ pub fn plan(project: &Project, snapshot: &Snapshot, other: &str) -> Result<Edit>
             .hint("Name the brain that stays with --brain, and move the other beside it if need be."));
     }
     let theirs = Snapshot::read(&other)?;
-    let merged = driver::unrelated(snapshot, &theirs)?;
+    let mut outside = OutsideLog::of(snapshot);
+    outside.add(&theirs);
+    // The two have no version in common, so the base is empty.
+    let merged = merge::merge("", snapshot.writable_text()?, theirs.writable_text()?, &outside.options(brain));
 
     let mut notes = Notes { warnings: merged.notes, ..Notes::default() };
     if merged.conflicts > 0 {
@@ -42,5 +46,5 @@ pub fn plan(project: &Project, snapshot: &Snapshot, other: &str) -> Result<Edit>
         writes.push(Write::change(&pending.file, edit::marked(readdressed.to_pending(), &allowed)));
     }
     let said = format!("Join {} into {}.", other.label(), brain.label());
-    Ok(Plan::new(project, snapshot, writes, notes, said)?.also_made_from(&theirs))
+    Plan::of_merge(project, snapshot, Some(&theirs), writes, notes, said)
 }

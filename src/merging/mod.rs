@@ -2,4 +2,7 @@
 
 pub mod driver;
 pub mod join;
+mod outside_log;
+mod raw_bytes;
+mod redactions;
 pub mod resolve;

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::driver::{merge_keeping_redactions, outside_log};
+use super::outside_log::OutsideLog;
+use super::redactions::merge_keeping_redactions;
 use crate::document::conflict::{self, Conflict};
 use crate::document::merge::{Merged, Options};
 use crate::document::splice::{self, Splice};
@@ -78,8 +79,8 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
     if !text.contains("<<<<<<<") && project.workspace.is_used_by_jj() {
         stages = None;
     }
-    let (pending, compacted) = outside_log(snapshot);
-    let options = Options { name: &snapshot.brain.name, pending: &pending, compacted: &compacted, marker_size: 7 };
+    let outside = OutsideLog::of(snapshot);
+    let options = outside.options(&snapshot.brain);
 
     let mut notes = Notes::default();
     let redactor = project.rules()?.redactor;
@@ -105,7 +106,7 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
     };
     let write = (merged.text != text)
         .then(|| edit::brain_write(snapshot, splice::with_line_ending(&merged.text, splice::line_ending(text))));
-    Plan::new(project, snapshot, write.into_iter().collect(), notes, report)
+    Plan::of_merge(project, snapshot, None, write.into_iter().collect(), notes, report)
 }
 
 fn unresolved(text: &str, conflicts: usize) -> Merged {

@@ -2,14 +2,17 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+const SEPARATORS: [char; 2] = ['/', '\\'];
 /// Stands for the folders of another project.
 const ELSEWHERE: &str = "[elsewhere]";
 /// Folders of a home that hold programs and downloads, not projects. So does any whose name starts with a dot.
 const NOT_FOR_PROJECTS: [&str; 8] = ["Library", "AppData", "Applications", "Downloads", "bin", "go", "snap", "tmp"];
 /// Some systems keep these in git, which does not make them anyone's project.
 const SYSTEM_FOLDERS: [&str; 4] = ["/etc/", "/usr/", "/opt/homebrew/", "/home/linuxbrew/"];
+/// How many words the name of a folder may have after its first, for a path to be followed through it.
+const MOST_FURTHER_WORDS: usize = 5;
 
 /// Rewrites the paths in a text for a file that is shared:
 ///
@@ -23,8 +26,16 @@ pub struct Folders {
     /// The project's working trees, and the user's home folders, each in every spelling.
     pub roots: Vec<String>,
     pub homes: Vec<String>,
-    /// Whether a path on this machine lies in a repository, looking no higher than the second path.
-    pub is_in_repository: fn(&Path, Option<&Path>) -> bool,
+    pub disk: Disk,
+}
+
+/// What a text cannot tell about a path.
+#[derive(Debug, Clone, Copy)]
+pub struct Disk {
+    pub is_file: fn(&Path) -> bool,
+    pub is_folder: fn(&Path) -> bool,
+    /// The root of the repository that a path lies in.
+    pub repository_of: fn(&Path) -> Option<PathBuf>,
 }
 
 /// A path in a text, and what to write instead.
@@ -58,51 +69,131 @@ impl Folders {
         found
     }
 
-    /// The path that `text` starts with. It ends at a space, unless that is in a folder that is known.
+    /// The path that `text` starts with. It ends at a space, unless that is in a folder that is known or exists.
     fn path_at<'a>(&self, text: &'a str) -> &'a str {
         let known = self.roots.iter().chain(&self.homes).filter(|folder| below(text, folder).is_some());
-        let least = known.map(String::len).max().unwrap_or(2).min(text.len());
-        let least = text.floor_char_boundary(least);
-        let ends_path = |c: char| c.is_whitespace() || "`\"'()[]<>,;:|*".contains(c);
-        let end = text[least..].find(ends_path).map_or(text.len(), |length| least + length);
-        &text[..least.max(text[..end].trim_end_matches(['.', '!', '?']).len())]
+        let known_length = known.map(String::len).max().unwrap_or("C:".len());
+        let mut end = end_of_word(text, text.floor_char_boundary(known_length));
+        while let Some(end_of_folder) = self.end_of_folder_with_space(text, end) {
+            end = end_of_word(text, end_of_folder);
+        }
+        &text[..end]
     }
 
-    fn short_form(&self, path: &str) -> Option<String> {
-        let home = self.homes.first();
-        let whole = match (path.strip_prefix('~'), home) {
-            (Some(rest), Some(home)) => format!("{home}{rest}"),
-            _ => path.to_owned(),
-        };
-        let is_home = |root: &&String| self.homes.contains(root);
-        let in_project = self.roots.iter().filter(|root| !is_home(root)).filter_map(|root| below(&whole, root));
-        if let Some(inside) = in_project.min_by_key(|inside| inside.len()) {
-            return Some(if inside.is_empty() { ".".to_owned() } else { inside.replace('\\', "/") });
+    /// If the path that `text` starts with stops at a space in the name of a folder, where that name ends.
+    fn end_of_folder_with_space(&self, text: &str, stop: usize) -> Option<usize> {
+        let is_folder = |end: usize| (self.disk.is_folder)(Path::new(&*self.with_home(&text[..end])));
+        if !text[stop..].starts_with(' ') || !is_folder(text[..stop].rfind(SEPARATORS)? + 1) {
+            return None;
         }
-        let in_home = self.homes.iter().find_map(|home| below(&whole, home));
-        if self.is_of_other_project(&whole, in_home) {
-            let file =
-                whole.rsplit(['/', '\\']).next().filter(|name| name.contains('.') && !Path::new(&whole).is_dir());
-            return Some(file.map_or(ELSEWHERE.to_owned(), |name| format!("{ELSEWHERE}/{name}")));
+        let mut longest = None;
+        let mut end = stop;
+        for _ in 0..MOST_FURTHER_WORDS {
+            let start = end + 1;
+            let word = &text[start..end_of_word(text, start)];
+            end = start + word.find(SEPARATORS).unwrap_or(word.len());
+            if end > start && is_folder(end) {
+                longest = Some(end);
+            }
+            if !text[end..].starts_with(' ') {
+                break;
+            }
         }
-        in_home
-            .map(|inside| if inside.is_empty() { "~".to_owned() } else { format!("~/{}", inside.replace('\\', "/")) })
+        longest
     }
 
-    /// In a home folder that is anything two levels down, since the project may be gone by now.
-    /// Elsewhere it takes a repository on the disk.
-    fn is_of_other_project(&self, path: &str, in_home: Option<&str>) -> bool {
-        let Some(inside) = in_home else {
+    /// `path` with the home folder in place of its `~`.
+    fn with_home<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        match (path.strip_prefix('~'), self.homes.first()) {
+            (Some(rest), Some(home)) => format!("{home}{rest}").into(),
+            _ => path.into(),
+        }
+    }
+
+    /// What to write for `written`, or `None` if it is to stay.
+    fn short_form(&self, written: &str) -> Option<String> {
+        let path = &*self.with_home(written);
+        let roots = self.roots.iter().filter(|root| !self.homes.contains(root) && inside(path, root).is_some());
+        if let Some(root) = roots.max_by_key(|root| root.len()) {
+            return self.relative_to(root, path);
+        }
+        let Some(in_home) = self.homes.iter().find_map(|home| inside(path, home)) else {
             let is_system = SYSTEM_FOLDERS.iter().any(|folder| format!("{path}/").starts_with(folder));
-            return !is_system && (self.is_in_repository)(Path::new(path), None);
+            let is_in_repository = !is_system && (self.disk.repository_of)(Path::new(path)).is_some();
+            return is_in_repository.then(|| self.elsewhere(path));
         };
-        let mut parts = inside.split(['/', '\\']).filter(|part| !part.is_empty());
+        if self.is_of_project_in_home(written, path, in_home) {
+            Some(self.elsewhere(path))
+        } else if written.starts_with('~') {
+            None
+        } else if in_home.is_empty() {
+            Some("~".to_owned())
+        } else {
+            Some(format!("~/{}", in_home.replace('\\', "/")))
+        }
+    }
+
+    fn relative_to(&self, root: &str, path: &str) -> Option<String> {
+        // A root such as `/app` is also how many a web address starts, so only its files are sure to be paths.
+        let is_top_folder = root.rfind('/') == Some(0);
+        if is_top_folder && !(self.disk.is_file)(Path::new(path)) {
+            return None;
+        }
+        let relative = inside(path, root)?;
+        Some(if relative.is_empty() { ".".to_owned() } else { relative.replace('\\', "/") })
+    }
+
+    /// Whether `path`, of which `in_home` lies below a home folder, leads to another project.
+    ///
+    /// Anything in a repository does, and so does anything two levels down. That need not exist, as the project may
+    /// be gone by now, unless it was `written` with `~`: so is many an import, such as `~/components/Button`.
+    fn is_of_project_in_home(&self, written: &str, path: &str, in_home: &str) -> bool {
+        let mut parts = in_home.split(SEPARATORS).filter(|part| !part.is_empty());
         let Some(top) = parts.next().filter(|top| !top.starts_with('.') && !NOT_FOR_PROJECTS.contains(top)) else {
             return false;
         };
-        let top_folder = &path[..path.len() - inside.len() + top.len()];
-        parts.next().is_some() || (self.is_in_repository)(Path::new(top_folder), Some(Path::new(top_folder)))
+        let top_folder = &path[..path.len() - in_home.len() + top.len()];
+        let path = Path::new(path);
+        let is_two_levels_down = parts.next().is_some();
+        let is_real = || !written.starts_with('~') || (self.disk.is_file)(path) || (self.disk.is_folder)(path);
+        (is_two_levels_down && is_real())
+            || (self.disk.repository_of)(path).is_some_and(|root| root.starts_with(top_folder))
     }
+
+    /// The mark for another project's folders, with the file's name if `path` has one.
+    fn elsewhere(&self, path: &str) -> String {
+        let name = path.rsplit(SEPARATORS).next().unwrap_or_default();
+        if name.contains('.') && !(self.disk.is_folder)(Path::new(path)) {
+            format!("{ELSEWHERE}/{name}")
+        } else {
+            ELSEWHERE.to_owned()
+        }
+    }
+}
+
+/// `text` with `short` for each mention of `folder` itself, but not of a longer name.
+///
+/// Unlike [`Folders::shortened`] it never looks at the disk, so a text gives the same result at any time.
+pub fn with_folder_as(text: &str, folder: &str, short: &str) -> String {
+    let mut mentions = Vec::new();
+    for (start, _) in text.match_indices(folder) {
+        let span = start..start + folder.len();
+        if !text[..span.start].ends_with(is_part_of_name) && !text[span.end..].starts_with(is_part_of_name) {
+            mentions.push(Shortening { span, with: short.to_owned() });
+        }
+    }
+    Shortening::apply_all(text, &mentions).into_owned()
+}
+
+fn is_part_of_name(character: char) -> bool {
+    character.is_alphanumeric() || "-_".contains(character)
+}
+
+/// Where the stretch of a path ends that goes on at `start`, without the punctuation of a sentence.
+fn end_of_word(text: &str, start: usize) -> usize {
+    let ends_path = |c: char| c.is_whitespace() || "`\"'()[]<>,;:|*".contains(c);
+    let word = text[start..].split(ends_path).next().unwrap_or_default();
+    start + word.trim_end_matches(['.', '!', '?']).len()
 }
 
 impl Shortening {
@@ -121,7 +212,7 @@ impl Shortening {
     }
 }
 
-/// Where the absolute path starts whose first separator is at `separator`: at `/`, `~/`, `C:\` or `file://`'s third slash.
+/// Where the absolute path starts whose first separator is at `separator`: at `/`, `~/`, `C:\`, or after `file://`.
 fn path_start(text: &str, separator: usize) -> Option<usize> {
     let before = &text[..separator];
     let start = match before.as_bytes() {
@@ -141,6 +232,11 @@ fn path_start(text: &str, separator: usize) -> Option<usize> {
     (follows_flag || !text[..start].ends_with(continues_a_word)).then_some(start)
 }
 
+/// As [`below`], for a path whose end is known. A space after `folder` is then part of a longer name.
+fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    below(path, folder).filter(|_| !path[folder.len()..].starts_with(' '))
+}
+
 /// The rest of `path`, if it starts with `folder` itself and not with a longer name.
 fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let start = path.get(..folder.len())?;
@@ -148,7 +244,7 @@ fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let is_same =
         start == folder || (is_on_drive && start.replace('\\', "/").eq_ignore_ascii_case(&folder.replace('\\', "/")));
     let rest = &path[folder.len()..];
-    let is_longer_name = rest.trim_start_matches('.').starts_with(|c: char| c.is_alphanumeric() || "-_".contains(c));
+    let is_longer_name = rest.trim_start_matches('.').starts_with(is_part_of_name);
     (is_same && !is_longer_name).then(|| rest.trim_start_matches(['/', '\\']))
 }
 
@@ -156,15 +252,62 @@ fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 mod tests {
     use super::*;
 
+    const REPOSITORIES: [&str; 5] = ["/srv/bank", "/srv/Big Bank", "/home/dev/blog", "/etc", "/app"];
+    const FOLDERS: [&str; 5] = [
+        "/home/dev/clients/bank",
+        "/home/dev/My Projects/Big Old Bank",
+        "/home/dev/my shop 2",
+        "/home/dev/server",
+        "/srv/Big Bank",
+    ];
+
+    fn folders(roots: &[&str]) -> Folders {
+        Folders {
+            roots: roots.iter().map(|root| root.to_string()).collect(),
+            homes: vec!["/home/dev".into(), "C:/Users/dev".into()],
+            disk: Disk {
+                is_file: |path| path == Path::new("/app/src/a.rs"),
+                is_folder: |path| FOLDERS.iter().any(|folder| Path::new(folder).starts_with(path)),
+                repository_of: |path| REPOSITORIES.iter().map(PathBuf::from).find(|root| path.starts_with(root)),
+            },
+        }
+    }
+
+    #[test]
+    fn a_project_in_a_top_folder_keeps_its_files_and_its_web_addresses() {
+        let text = "/app/src/a.rs serves /app/login and /app";
+        assert_eq!(folders(&["/app"]).shortened(text), "src/a.rs serves /app/login and /app");
+    }
+
+    #[test]
+    fn one_folder_is_replaced_only_where_it_is_meant() {
+        let text = "cd /srv/shop/src, /srv/shop2 or old/srv/shop";
+        assert_eq!(with_folder_as(text, "/srv/shop", "."), "cd ./src, /srv/shop2 or old/srv/shop");
+    }
+
+    #[test]
+    fn an_import_alias_is_no_path() {
+        let text = "Import from ~/components/ui/Button.tsx and ~/server/db";
+        assert_eq!(folders(&[]).shortened(text), text);
+    }
+
+    #[test]
+    fn a_path_goes_past_a_space_while_its_folder_exists() {
+        for (text, expected) in [
+            ("/home/dev/My Projects/bigbank/auth.py and src/a.rs", "[elsewhere]/auth.py and src/a.rs"),
+            ("In ~/My Projects/Big Old Bank. Next", "In [elsewhere]. Next"),
+            ("/srv/Big Bank/main.go too", "[elsewhere]/main.go too"),
+            ("/home/dev/my shop 2/a.rs", "[elsewhere]/a.rs"),
+            ("/home/dev/notes and/or ", "~/notes and/or "),
+            ("/home/dev/notes ", "~/notes "),
+        ] {
+            assert_eq!(folders(&["/home/dev/my shop"]).shortened(text), expected);
+        }
+    }
+
     #[test]
     fn paths_are_rewritten_by_where_they_lead() {
-        let folders = Folders {
-            roots: vec!["/home/dev/my shop".into(), "/home/dev/my shop/.claude/worktrees/a".into()],
-            homes: vec!["/home/dev".into(), "C:/Users/dev".into()],
-            is_in_repository: |path, _| {
-                path.starts_with("/srv/bank") || path.starts_with("/home/dev/blog") || path.starts_with("/etc")
-            },
-        };
+        let folders = folders(&["/home/dev/my shop", "/home/dev/my shop/.claude/worktrees/a"]);
         let cases = [
             ("In /home/dev/my shop/src/a.rs.", "In src/a.rs."),
             ("cd /home/dev/my shop && make", "cd . && make"),

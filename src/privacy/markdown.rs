@@ -1,17 +1,12 @@
 //! Redaction of a brain's Markdown, which must still read as a brain afterwards.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::ops::Range;
 
-use super::redactor::outside;
-use super::secrets::{ALLOW_MARKER, REDACTED};
-use super::{Hit, Redactor};
+use super::secrets::ALLOW_MARKER;
+use super::{Hit, Redactor, spans};
 use crate::document::frame;
 use crate::text::lines_at;
-
-/// A shorter text could be part of any word, so `brain redact` refuses it.
-const SHORTEST_REMOVED: usize = 3;
 
 impl Redactor {
     /// The hits in a document. Secrets on a line with [`ALLOW_MARKER`] are left out, and so is the document's
@@ -26,7 +21,8 @@ impl Redactor {
             let line = allowed.get(allowed.partition_point(|line| line.end <= hit.span.start));
             !(hit.rule.is_built_in() && line.is_some_and(|line| line.contains(&hit.span.start)))
         });
-        outside(hits, &frame::spans(text))
+        let shielded = shielded_spans(text, &hits);
+        Hit::parts_outside(hits, &shielded)
     }
 
     /// A document as readers may see it, with every line where it was.
@@ -40,57 +36,27 @@ fn marked_lines(text: &str) -> Vec<Range<usize>> {
     marked.map(|(start, line)| start..start + line.len()).collect()
 }
 
-/// The texts that someone redacted between two versions of a document. This is how a merge on a teammate's
-/// machine, which knows nothing of that `brain redact`, keeps the text from coming back.
+/// The document's frame, without the certain secrets among `hits`, which are in order.
 ///
-/// Each new line with a mark is laid over the lines that went. Where all but the marks match, they cover the text.
-pub fn texts_redacted_in(earlier: &str, later: &str) -> Vec<String> {
-    /// Enough for any text to show once, and few enough that comparing them with every line stays quick.
-    const MOST_LINES_COMPARED: usize = 200;
-    if !later.contains(REDACTED) {
-        return Vec::new();
-    }
-    let earlier_lines: HashSet<&str> = earlier.lines().collect();
-    let later_lines: HashSet<&str> = later.lines().collect();
-    let gone: Vec<&str> = earlier.lines().filter(|line| !later_lines.contains(line)).collect();
-    let marked = later.lines().filter(|line| line.contains(REDACTED) && !earlier_lines.contains(line));
-    let mut texts: Vec<String> = Vec::new();
-    for line in marked.take(MOST_LINES_COMPARED) {
-        let fitting: Vec<Vec<&str>> = gone.iter().filter_map(|old| covered_by_marks(old, line)).collect();
-        // A line that fits several, as a bare `- [redacted]` does, tells nothing.
-        let Some(covered) = fitting.first().filter(|first| fitting.iter().all(|other| other == *first)) else {
-            continue;
-        };
-        // Nor does one whose text still stands elsewhere: a `brain redact` would have taken that too.
-        for text in covered.iter().filter(|text| text.len() >= SHORTEST_REMOVED && !later.contains(**text)) {
-            if !texts.iter().any(|known| known == text) {
-                texts.push((*text).to_owned());
-            }
+/// A SID, a link or a comment's value can be any word, and so can be a key. A hit without a letter is one of the
+/// frame's dates or numbers. One that reaches out of the frame loses the part outside, and the headings stay whole.
+pub(super) fn shielded_spans(text: &str, hits: &[Hit]) -> Vec<Range<usize>> {
+    let frame = frame::spans(text);
+    let mut exposed = Vec::new();
+    for hit in hits.iter().filter(|hit| hit.rule.is_certain_secret()) {
+        let is_within_frame = spans::outside(hit.span.clone(), &frame).is_empty();
+        if is_within_frame && text[hit.span.clone()].contains(char::is_alphabetic) {
+            exposed.push(hit.span.clone());
         }
     }
-    texts
-}
-
-/// What stands in `old` where `marked` has its marks, if the two are otherwise the same.
-fn covered_by_marks<'a>(old: &'a str, marked: &str) -> Option<Vec<&'a str>> {
-    let kept: Vec<&str> = marked.split(REDACTED).collect();
-    let [first, middle @ .., last] = &kept[..] else { return None };
-    let mut rest = old.strip_prefix(first)?.strip_suffix(last)?;
-    let mut covered = Vec::new();
-    for piece in middle {
-        let (hidden, after) = rest.split_once(piece)?;
-        covered.push(hidden);
-        rest = after;
-    }
-    covered.push(rest);
-    covered.retain(|text| !text.contains(REDACTED));
-    Some(covered)
+    frame.into_iter().flat_map(|span| spans::outside(span, &exposed)).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::privacy::Banned;
+    use crate::privacy::secrets::REDACTED;
+    use crate::privacy::{Banned, Removal};
 
     #[test]
     fn a_marked_line_keeps_its_secret_but_not_what_the_user_removed() {
@@ -100,10 +66,18 @@ mod tests {
     }
 
     #[test]
-    fn a_redaction_is_told_from_two_versions() {
-        let earlier = "# Shop\n- db7.example is slow\n- Use db7.example, not db8.example\n- Dropped\n";
-        let later = "# Shop\n- [redacted] is slow\n- Use [redacted], not db8.example\n- New key [redacted]\n";
-        assert_eq!(texts_redacted_in(earlier, later), ["db7.example"]);
-        assert_eq!(texts_redacted_in("- One\n- Two\n", "- [redacted]\n"), [""; 0]);
+    fn no_part_of_the_frame_shields_a_vendors_key() {
+        let key = format!("ghp_{}", "Xk29dkQ7pLm4".repeat(3));
+        let redactor = Redactor::new(&[], Vec::new()).unwrap();
+        for line in [
+            "<!-- brain: id=KEY -->",
+            "### Session 1 — 2026-01-30 [SID: KEY]",
+            "**Brain**: KEY",
+            "- [Sessions 1-2](archive/KEY.md), 2026-01-01 to 2026-01-02: Work",
+        ] {
+            let text = line.replace("KEY", &key);
+            assert_eq!(redactor.mask_document(&text), line.replace("KEY", REDACTED));
+            assert_eq!(Removal::of([key.as_str()]).applied_to_document(&text), line.replace("KEY", REDACTED));
+        }
     }
 }

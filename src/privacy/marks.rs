@@ -25,6 +25,11 @@ fn hash_in_stand_in(name: &str) -> Option<u32> {
     u32::from_str_radix(digits, 16).ok().filter(|_| name.len() == STAND_IN_LENGTH)
 }
 
+/// Whether something was taken out of `text`.
+pub fn has_mark(text: &str) -> bool {
+    !spans(text).is_empty()
+}
+
 /// Where `text` has marks and stand-ins, in order.
 pub(super) fn spans(text: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();

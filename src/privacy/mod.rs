@@ -4,6 +4,7 @@
 //! endpoint's client redacts what it is given, and a plan to write a brain is made through a [`Screen`].
 
 mod banned;
+mod earlier_removals;
 mod folders;
 mod ids;
 mod markdown;
@@ -13,13 +14,14 @@ mod redactor;
 mod removal;
 mod screen;
 pub mod secrets;
+mod spans;
 
 pub use banned::{Banned, written_forms};
-pub use folders::Folders;
+pub use earlier_removals::texts_redacted_in;
+pub use folders::{Disk, Folders, with_folder_as};
 pub use ids::{session_key, unnamed_session};
-pub use markdown::texts_redacted_in;
-pub use marks::{name_hash, stand_in_for};
+pub use marks::{has_mark, name_hash, stand_in_for};
 pub use redacted::{Redact, Redacted};
 pub use redactor::{Hit, Redactor, Rule};
 pub use removal::Removal;
-pub use screen::{Screen, Screened};
+pub use screen::{Screen, Screened, Source};

@@ -26,7 +26,8 @@ impl Redactor {
 }
 
 impl<T> Redacted<T> {
-    pub fn into_inner(self) -> T {
+    /// For a value that has to be taken apart. Nothing that stores or sends will accept the result.
+    pub(crate) fn into_inner(self) -> T {
         self.0
     }
 }

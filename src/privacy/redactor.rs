@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::secrets::{self, REDACTED, Secret};
-use super::{Banned, marks};
+use super::{Banned, marks, spans};
 use crate::error::{Error, Result};
 use crate::text::hash;
 
@@ -38,6 +38,11 @@ pub enum Rule {
 impl Rule {
     pub fn is_built_in(self) -> bool {
         matches!(self, Rule::Secret { .. })
+    }
+
+    /// Whether the hit is a credential wherever it stands, as a vendor's key is.
+    pub(super) fn is_certain_secret(self) -> bool {
+        matches!(self, Rule::Secret { is_doubtful: false, .. })
     }
 
     /// Says what was found without showing it.
@@ -101,7 +106,7 @@ impl Redactor {
             hits.extend(banned.find_in(text).map(|span| Hit { span, rule: Rule::Removed }));
         }
         // No rule eats into the mark that an earlier pass left, so redacting twice changes nothing.
-        if hits.is_empty() { hits } else { outside(hits, &marks::spans(text)) }
+        if hits.is_empty() { hits } else { Hit::parts_outside(hits, &marks::spans(text)) }
     }
 
     pub fn finds_anything_in(&self, text: &str) -> bool {
@@ -148,6 +153,16 @@ impl From<Secret> for Hit {
 }
 
 impl Hit {
+    /// The parts of `hits` that lie outside `kept`, which is in order and has no overlaps.
+    pub(super) fn parts_outside(hits: Vec<Hit>, kept: &[Range<usize>]) -> Vec<Hit> {
+        let mut parts = Vec::new();
+        for Hit { span, rule } in hits {
+            parts.extend(spans::outside(span, kept).into_iter().map(|span| Hit { span, rule }));
+        }
+        parts.sort_by_key(|hit| hit.span.start);
+        parts
+    }
+
     /// `text` with the mark in place of each of `hits`, which are in order.
     pub fn replace_all<'a>(text: &'a str, hits: &[Hit]) -> Cow<'a, str> {
         replace(text, hits, |_, _| {})
@@ -177,26 +192,6 @@ fn replace<'a>(text: &'a str, hits: &[Hit], after_mark: impl Fn(&str, &mut Strin
         }
     }
     (result + &text[done..]).into()
-}
-
-/// The parts of `hits` that lie outside `kept`, which is in order and has no overlaps.
-pub(super) fn outside(hits: Vec<Hit>, kept: &[Range<usize>]) -> Vec<Hit> {
-    let mut parts = Vec::new();
-    for Hit { span, rule } in hits {
-        let first = kept.partition_point(|gap| gap.end <= span.start);
-        let mut start = span.start;
-        for gap in kept[first..].iter().take_while(|gap| gap.start < span.end) {
-            if start < gap.start {
-                parts.push(Hit { span: start..gap.start, rule });
-            }
-            start = gap.end;
-        }
-        if start < span.end {
-            parts.push(Hit { span: start..span.end, rule });
-        }
-    }
-    parts.sort_by_key(|hit| hit.span.start);
-    parts
 }
 
 #[cfg(test)]

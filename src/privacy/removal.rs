@@ -2,24 +2,34 @@
 
 use std::borrow::Cow;
 
-use super::redactor::outside;
+use super::markdown::shielded_spans;
+use super::secrets::{self, REDACTED};
 use super::{Banned, Hit, Rule, ids, marks};
-use crate::document::frame;
 
 /// Comes before the id of a transcript in an entry's comment.
 const TRANSCRIPT_KEY: &str = " transcript=";
 
-pub struct Removal(Vec<Banned>);
+/// A shorter text could be part of any word.
+const FEWEST_CHARACTERS: usize = 3;
+
+pub struct Removal {
+    banned: Vec<Banned>,
+}
 
 impl Removal {
     pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(texts.into_iter().flat_map(Banned::every_form_of).collect())
+        Self { banned: texts.into_iter().flat_map(Banned::every_form_of).collect() }
+    }
+
+    /// Whether removing `text` would eat into other words, or into the mark itself.
+    pub fn is_too_short(text: &str) -> bool {
+        text.chars().count() < FEWEST_CHARACTERS || REDACTED.contains(&text.to_ascii_lowercase())
     }
 
     fn find(&self, text: &str) -> Vec<Hit> {
-        let spans = self.0.iter().flat_map(|banned| banned.find_in(text));
+        let spans = self.banned.iter().flat_map(|banned| banned.find_in(text));
         let hits: Vec<Hit> = spans.map(|span| Hit { span, rule: Rule::Removed }).collect();
-        if hits.is_empty() { hits } else { outside(hits, &marks::spans(text)) }
+        if hits.is_empty() { hits } else { Hit::parts_outside(hits, &marks::spans(text)) }
     }
 
     pub fn is_in(&self, text: &str) -> bool {
@@ -30,13 +40,15 @@ impl Removal {
         Hit::replace_all(text, &self.find(text))
     }
 
-    /// Leaves the document's [`frame`] as it is, but for the ids of transcripts, which have stand-ins.
+    /// Leaves the document's frame as it is, but for the ids of transcripts, which have stand-ins.
     pub fn applied_to_document<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let hits = self.find(text);
         if hits.is_empty() {
             return text.into();
         }
-        let mut result = Hit::replace_all(text, &outside(hits, &frame::spans(text))).into_owned();
+        let secrets: Vec<Hit> = secrets::find(text).into_iter().map(Hit::from).collect();
+        let hits = Hit::parts_outside(hits, &shielded_spans(text, &secrets));
+        let mut result = Hit::replace_all(text, &hits).into_owned();
         for after_key in text.split(TRANSCRIPT_KEY).skip(1) {
             let id = after_key.split(' ').next().unwrap_or_default();
             if !ids::is_uuid(id) && self.is_in(id) {

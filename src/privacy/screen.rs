@@ -1,7 +1,5 @@
 //! The last check of whatever is written to a brain.
 
-use std::borrow::Cow;
-use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -15,6 +13,36 @@ pub struct Screen {
     pub folders: Folders,
 }
 
+/// Where the text of a document comes from, which decides how much may be taken out of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// The user or their agent, who see a preview.
+    User,
+    /// Another version of the brain. No one sees a preview, so a mere doubt changes no teammate's text, and their
+    /// `~` is not this machine's.
+    Merge,
+    /// What was there before. Only a text that was removed with `brain redact` must not come back.
+    Undo,
+}
+
+impl Source {
+    fn is_subject_to(self, rule: Rule) -> bool {
+        match self {
+            Source::User => true,
+            Source::Merge => !rule.is_built_in() || rule.is_certain_secret(),
+            Source::Undo => rule == Rule::Removed,
+        }
+    }
+
+    fn may_rewrite(self, path: &str) -> bool {
+        match self {
+            Source::User => true,
+            Source::Merge => !path.starts_with('~'),
+            Source::Undo => false,
+        }
+    }
+}
+
 pub struct Screened {
     pub text: String,
     /// Why something was taken out, for each kind once.
@@ -22,48 +50,52 @@ pub struct Screened {
 }
 
 impl Screen {
-    /// A document that is about to be written, without anything private that is new in it.
+    /// A document that is about to be written, without anything private that is new in it. `None` if it has none.
     ///
     /// What stands in `existing` already, the brain's files as they are, is left for `brain check` to report:
     /// a write changes only the bytes it means to.
-    pub fn document(&self, text: String, existing: &[&str]) -> Screened {
-        self.document_by(text, existing, |_| true)
-    }
+    pub fn document(&self, text: &str, existing: &[&str], source: Source) -> Option<Screened> {
+        let hits = self.new_hits(text, existing, source);
+        let redacted = Hit::replace_keeping_lines(text, &hits);
+        let paths = self.new_paths(&redacted, existing, source);
 
-    /// The same for the result of a merge, where no one sees a preview. So a mere doubt changes no teammate's text.
-    pub fn merged_document(&self, text: String, ours: &str) -> Screened {
-        self.document_by(text, &[ours], |rule| !matches!(rule, Rule::Secret { is_doubtful: true, .. }))
-    }
-
-    fn document_by(&self, mut text: String, existing: &[&str], applies: impl Fn(Rule) -> bool) -> Screened {
-        let mut reasons = Vec::new();
-        let existing_hits = LazyCell::new(|| {
-            let hits_of = |old: &&str| {
-                self.redactor.find_in_document(old).into_iter().map(|hit| old[hit.span].to_owned()).collect::<Vec<_>>()
-            };
-            existing.iter().flat_map(hits_of).collect::<HashSet<String>>()
-        });
-        let mut hits = self.redactor.find_in_document(&text);
-        hits.retain(|hit| applies(hit.rule) && !existing_hits.contains(&text[hit.span.clone()]));
-        reasons.extend(hits.iter().map(|hit| hit.rule.describe()));
-        if let Cow::Owned(redacted) = Hit::replace_keeping_lines(&text, &hits) {
-            text = redacted;
-        }
-
-        let existing_paths = LazyCell::new(|| {
-            let paths_of = |old: &&str| {
-                self.folders.find(old).into_iter().map(|path| old[path.span].to_owned()).collect::<Vec<_>>()
-            };
-            existing.iter().flat_map(paths_of).collect::<HashSet<String>>()
-        });
-        let mut paths = self.folders.find(&text);
-        paths.retain(|path| !existing_paths.contains(&text[path.span.clone()]));
-        if let Cow::Owned(shortened) = Shortening::apply_all(&text, &paths) {
+        let mut reasons: Vec<String> = hits.iter().map(|hit| hit.rule.describe()).collect();
+        if !paths.is_empty() {
             reasons.push("a folder of this machine".to_owned());
-            text = shortened;
+        }
+        if reasons.is_empty() {
+            return None;
         }
         reasons.sort();
         reasons.dedup();
-        Screened { text, reasons }
+        Some(Screened { text: Shortening::apply_all(&redacted, &paths).into_owned(), reasons })
+    }
+
+    fn new_hits(&self, text: &str, existing: &[&str], source: Source) -> Vec<Hit> {
+        let mut hits = self.redactor.find_in_document(text);
+        hits.retain(|hit| source.is_subject_to(hit.rule));
+        if hits.is_empty() {
+            return hits;
+        }
+        let mut known = HashSet::new();
+        for old in existing {
+            known.extend(self.redactor.find_in_document(old).into_iter().map(|hit| &old[hit.span]));
+        }
+        hits.retain(|hit| !known.contains(&text[hit.span.clone()]));
+        hits
+    }
+
+    fn new_paths(&self, text: &str, existing: &[&str], source: Source) -> Vec<Shortening> {
+        let mut paths = self.folders.find(text);
+        paths.retain(|path| source.may_rewrite(&text[path.span.clone()]));
+        if paths.is_empty() {
+            return paths;
+        }
+        let mut known = HashSet::new();
+        for old in existing {
+            known.extend(self.folders.find(old).into_iter().map(|path| &old[path.span]));
+        }
+        paths.retain(|path| !known.contains(&text[path.span.clone()]));
+        paths
     }
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::files::slashed;
 use crate::git;
 use crate::identity::usual_spelling;
-use crate::privacy::{Folders, Redactor, Screen};
+use crate::privacy::{Disk, Folders, Redactor, Screen};
 use crate::store::cleaning;
 use crate::store::state::Forgotten;
 use crate::workspace::{BrainFile, Settings, Snapshot};
@@ -65,19 +65,28 @@ impl Project {
     }
 
     pub fn folders(&self) -> Folders {
-        // A root such as `/app` is also how many a web address starts.
-        let mut roots = vec![self.workspace.root.as_path()];
-        roots.extend(self.workspace.common_dir.as_deref().filter(|dir| dir.ends_with(".git")).and_then(Path::parent));
-        roots.retain(|root| root.components().count() > 2);
         let typed_home = std::env::home_dir();
-        let homes = self.env.user_home.iter().chain(&typed_home).filter(|home| home.parent().is_some());
+        let homes = self.env.user_home.iter().chain(&typed_home);
         Folders {
-            roots: spellings(roots),
-            homes: spellings(homes.map(PathBuf::as_path)),
-            is_in_repository: |path, highest| {
-                git::discover(path).is_some_and(|(root, _)| highest.is_none_or(|highest| root.starts_with(highest)))
+            roots: spellings(&self.working_trees()),
+            homes: spellings(homes),
+            disk: Disk {
+                is_file: Path::is_file,
+                is_folder: Path::is_dir,
+                // A repository at the root of the file system would hold every path.
+                repository_of: |path| git::discover(path).map(|(root, _)| root).filter(|root| root.parent().is_some()),
             },
         }
+    }
+
+    /// The project's root, and those of the repository's other worktrees.
+    fn working_trees(&self) -> Vec<PathBuf> {
+        let mut roots = vec![self.workspace.root.clone()];
+        let with_worktrees = self.workspace.common_dir.as_deref().filter(|dir| dir.join("worktrees").is_dir());
+        if let Some(common_dir) = with_worktrees {
+            roots.extend(git::worktrees::roots(common_dir));
+        }
+        roots
     }
 
     /// A brain's files as they may be shown.
@@ -91,9 +100,10 @@ impl Project {
 }
 
 /// Each folder as this system spells it, and as Windows does if it is on one of its drives.
-fn spellings<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<String> {
+fn spellings<'a>(folders: impl IntoIterator<Item = &'a PathBuf>) -> Vec<String> {
     let mut all: Vec<String> = Vec::new();
-    for folder in folders.into_iter().map(slashed) {
+    for folder in folders.into_iter().filter(|folder| folder.parent().is_some()) {
+        let folder = slashed(folder);
         for spelling in [folder.trim_end_matches('/').to_owned(), usual_spelling(folder.trim_end_matches('/'))] {
             if !all.contains(&spelling) {
                 all.push(spelling);

@@ -1,31 +1,18 @@
 //! Makes one session of the server's copy and this machine's, without I/O.
 //!
 //! Either may have what the other lacks: the local one grows and is trimmed, and the server's is redacted from the
-//! author's other machines. The result has every event of both, and no text that was taken out of either.
+//! author's other machines. The result has every event of both, and an event with a mark on the server keeps it.
+//!
+//! A mark does not say which rule left it, and that rule may have been wrong. So what it covers is not looked for in
+//! other events. The machine that has the rule takes it out of those at its next sync.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::{HashMap, HashSet};
 
-use regex::Regex;
-
-use crate::error::Result;
-use crate::privacy::{Banned, Redact, Redactor};
+use crate::privacy::has_mark;
 use crate::transcript::{Body, Event};
 
-/// What the redactor leaves in place of a text or of a folder's name.
-static MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[redacted(:[0-9a-f]{8})?\]").expect("it is valid"));
-/// As for `brain redact`: a shorter text would be found inside other words everywhere.
-const SHORTEST_REMOVED: usize = 3;
-
 /// Both have been through this machine's redactor.
-pub fn combine(server: Vec<Event>, mut local: Vec<Event>) -> Result<Vec<Event>> {
-    let removed = removed_from_server(&server, &local);
-    if !removed.is_empty() {
-        // The session may have repeated such a text since, in events that the server has not seen.
-        let banned = removed.iter().flat_map(|text| Banned::every_form_of(text)).collect();
-        local.redact(&Redactor::new(&[], banned)?);
-    }
-
+pub fn combine(server: Vec<Event>, local: Vec<Event>) -> Vec<Event> {
     // The server's order is kept. An event that it lacks goes before the next one that both have.
     let on_server: HashSet<u64> = server.iter().map(|event| event.key).collect();
     let mut local_forms = HashMap::new();
@@ -46,7 +33,7 @@ pub fn combine(server: Vec<Event>, mut local: Vec<Event>) -> Result<Vec<Event>> 
         combined.push(later_form.unwrap_or(stored));
     }
     combined.extend(new);
-    Ok(combined)
+    combined
 }
 
 pub fn texts_of(event: &Event) -> Vec<String> {
@@ -68,42 +55,10 @@ pub fn extends(later: &Event, earlier: &Event) -> bool {
 fn supersedes(own: &Event, stored: &Event) -> bool {
     match (&own.body, &stored.body) {
         (own, stored) if own == stored => false,
-        _ if texts_of(stored).iter().any(|text| MARK.is_match(text)) => extends(own, stored),
+        _ if texts_of(stored).iter().any(|text| has_mark(text)) => extends(own, stored),
         (Body::Usage(own), Body::Usage(stored)) => own.tokens.output >= stored.tokens.output,
         _ => !extends(stored, own),
     }
-}
-
-/// The texts that stand in `local` where the same event of `server` has a mark.
-fn removed_from_server(server: &[Event], local: &[Event]) -> BTreeSet<String> {
-    let local: HashMap<u64, &Event> = local.iter().map(|event| (event.key, event)).collect();
-    let mut removed = BTreeSet::new();
-    for stored in server {
-        let Some(own) = local.get(&stored.key).filter(|own| own.body != stored.body) else { continue };
-        for (redacted, whole) in texts_of(stored).iter().zip(&texts_of(own)) {
-            // A gap may hold marks of its own, where the two machines' rules overlap.
-            let gaps = gaps(redacted, whole).unwrap_or_default();
-            let parts = gaps.into_iter().flat_map(|gap| MARK.split(gap)).map(str::trim);
-            removed.extend(parts.filter(|part| part.chars().count() >= SHORTEST_REMOVED).map(str::to_owned));
-        }
-    }
-    removed
-}
-
-/// What `whole` has in place of each mark of `redacted`, found by matching the text between the marks from left to
-/// right. `None` if they differ in more than that.
-fn gaps<'a>(redacted: &str, whole: &'a str) -> Option<Vec<&'a str>> {
-    let kept: Vec<&str> = MARK.split(redacted).collect();
-    let [first, between @ .., last] = &kept[..] else { return None };
-    let mut rest = whole.strip_prefix(first)?.strip_suffix(last)?;
-    let mut gaps = Vec::new();
-    for text in between {
-        let (gap, after) = rest.split_once(text)?;
-        gaps.push(gap);
-        rest = after;
-    }
-    gaps.push(rest);
-    Some(gaps)
 }
 
 #[cfg(test)]
@@ -118,7 +73,7 @@ mod tests {
 
     #[track_caller]
     fn check(server: &[(u64, &str)], local: &[(u64, &str)], expected: &[(u64, &str)]) {
-        assert_eq!(combine(replies(server), replies(local)).unwrap(), replies(expected));
+        assert_eq!(combine(replies(server), replies(local)), replies(expected));
     }
 
     #[test]
@@ -128,11 +83,11 @@ mod tests {
     }
 
     #[test]
-    fn a_text_that_left_the_server_stays_out_even_where_it_is_repeated() {
+    fn a_mark_on_the_server_stays_in_its_event_and_spreads_to_no_other() {
         check(
-            &[(1, "Ask [redacted] about [redacted]"), (2, "[redacted]")],
-            &[(1, "Ask Bluebird Ltd about quince"), (2, "ab"), (3, "Bluebird Ltd likes quince")],
-            &[(1, "Ask [redacted] about [redacted]"), (2, "[redacted]"), (3, "[redacted] likes [redacted]")],
+            &[(1, "The token is [redacted]"), (2, "Why has it expired?")],
+            &[(1, "The token is expired"), (2, "Why has it expired?"), (3, "It expired on Monday")],
+            &[(1, "The token is [redacted]"), (2, "Why has it expired?"), (3, "It expired on Monday")],
         );
         check(&[(1, "Ask [redacted] now")], &[(1, "Ask quince now, or later")], &[(1, "Ask [redacted] now")]);
     }

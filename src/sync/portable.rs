@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::files;
 use crate::identity::Place;
+use crate::privacy::with_folder_as;
 use crate::project::Env;
 use crate::store::archive;
 use crate::store::archive::Archived;
@@ -29,7 +30,7 @@ pub fn events(env: &Env, key: u64) -> Result<Vec<Event>> {
             for (folder, short) in [(&place.worktree, "."), (&place.repository, "."), (&user_home, "~")] {
                 // The root of the file system is in every path.
                 if folder.len() > 1 && text.contains(folder.as_str()) {
-                    *text = without_folder(text, folder, short);
+                    *text = with_folder_as(text, folder, short);
                 }
             }
         }
@@ -39,17 +40,4 @@ pub fn events(env: &Env, key: u64) -> Result<Vec<Event>> {
         return Err(Error::new("its archive is damaged"));
     }
     Ok(events)
-}
-
-/// `text` with `short` for each mention of `folder` itself, but not of a longer name.
-fn without_folder(text: &str, folder: &str, short: &str) -> String {
-    let is_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
-    let mut parts = text.split(folder);
-    let mut result = parts.next().unwrap_or_default().to_owned();
-    for after in parts {
-        let is_whole = !result.ends_with(is_name) && !after.starts_with(is_name);
-        result += if is_whole { short } else { folder };
-        result += after;
-    }
-    result
 }

@@ -188,7 +188,7 @@ fn next_step(job: &Job, stored: Option<&Fetched>, redactor: &Redactor) -> Result
     let mut after = before.clone();
     if let Some(original) = &job.original {
         after.redact(redactor);
-        after = combine(after, original.events.clone())?;
+        after = combine(after, original.events.clone());
     }
     let after = cleaned(after);
     let is_unchanged = after.iter().map(|event| &**event).eq(&before)

@@ -65,10 +65,112 @@ fn a_redacted_text_does_not_come_back_with_a_merge_on_any_machine() {
         if is_teammate {
             shop.variables.push(("BRAIN_HOME", shop.root.join("their-sidecar").into()));
         }
-        shop.git(&["merge", "--no-edit", "other"]);
+        shop.try_git(&["merge", "--no-edit", "other"]).exits(0).says("places: a text that our side redacted");
         assert!(!shop.read(BRAIN).contains(HOST));
         assert_eq!((shop.texts("retired"), shop.texts("sessions").len()), (vec!["[redacted] is slow".into()], 2));
     }
+}
+
+fn token() -> String {
+    format!("ghp_{}", "Xk29dkQ7pLm4".repeat(3))
+}
+
+#[test]
+fn a_secret_that_a_save_redacts_takes_no_word_from_a_teammate() {
+    for blocker in ["X", "Waiting for the key of X"] {
+        let shop = Sandbox::new();
+        let blocked_by = |text: &str| format!("summary: Stuck\nstate:\n  blockers: {}", blocker.replace('X', text));
+        shop.save_with(&blocked_by("staging"), &["--commit"]);
+        shop.git(&["switch", "-qc", "other"]);
+        shop.save_with("summary: Two\ngotchas: The staging database is shared", &["--commit"]);
+        shop.git(&["switch", "-q", "main"]);
+        shop.save_with(&blocked_by(&token()).replace("Stuck", "Still stuck"), &["--commit"]);
+        assert!(shop.read(BRAIN).contains("[redacted]") && !shop.read(BRAIN).contains("staging"));
+        shop.git(&["merge", "--no-edit", "other"]);
+        assert_eq!(shop.texts("gotchas"), ["The staging database is shared"]);
+    }
+}
+
+#[test]
+fn a_comment_that_starts_like_one_of_brains_hides_no_secret() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\ngotchas: The proxy is slow");
+    shop.write(BRAIN, format!("{}\n<!-- known issue: token {} -->\n", shop.read(BRAIN), token()));
+    shop.brain(&["check"]).exits(1).never_says(&token());
+    shop.brain(&["redact", &token(), "--yes"]).exits(0);
+    assert!(shop.read(BRAIN).contains("<!-- known issue: token [redacted] -->"));
+}
+
+#[test]
+fn aliases_stay_and_paths_in_worktrees_or_with_spaces_are_rewritten() {
+    let shop = Sandbox::new();
+    shop.save_with("summary: One", &["--commit"]);
+    shop.git(&["worktree", "add", "-q", "../tree"]);
+    let bank = shop.at("home/My Projects/bigbank").dir;
+    let aliases = "Import from ~/components/ui/Button.tsx and ~/server/db";
+    let text = format!("{aliases} in {}/tree/src/a.rs, as in {}/auth.py", shop.root.display(), bank.display());
+    shop.json(&["save", "-m", &text, "--yes"]);
+    assert_eq!(shop.texts("sessions")[0], format!("{aliases} in src/a.rs, as in [elsewhere]/auth.py"));
+}
+
+#[test]
+fn a_merge_does_not_take_a_teammates_tilde_for_this_home() {
+    let shop = Sandbox::new();
+    shop.save_with("summary: One", &["--commit"]);
+    shop.git(&["switch", "-qc", "other"]);
+    shop.save_with("summary: Two\ngotchas: Import from ~/server/db", &["--commit"]);
+    shop.git(&["switch", "-q", "main"]);
+    shop.save_with("summary: Three", &["--commit"]);
+    shop.at("home/server/db");
+    shop.git(&["merge", "--no-edit", "other"]);
+    assert_eq!(shop.texts("gotchas"), ["Import from ~/server/db"]);
+}
+
+#[test]
+fn a_merge_by_lines_is_screened_too() {
+    let shop = Sandbox::new();
+    let latin1 = &b"Caf\xe9\n\n"[..];
+    shop.write("base", latin1);
+    shop.write("ours", [b"Ours\n", latin1].concat());
+    shop.write("theirs", [latin1, token().as_bytes()].concat());
+    shop.brain(&["merge-driver", "base", "ours", "theirs"]).exits(0).says("by lines").says("Taken out of their text");
+    assert_eq!(std::fs::read(shop.dir.join("ours")).unwrap(), [b"Ours\n", latin1, b"[redacted]"].concat());
+}
+
+#[test]
+fn a_join_keeps_the_other_brains_text_and_an_undo_puts_it_back() {
+    let shop = Sandbox::new();
+    let text = "Run with DB_PASSWORD=devpass123 and ~/lib/utils";
+    let other_path = ".agents/project-brain/other.md";
+    shop.save("summary: One");
+    let elsewhere = shop.at("other");
+    elsewhere.git(&["init", "-q"]);
+    elsewhere.save("summary: Two\ngotchas: By hand");
+    let other = elsewhere.read(other_path).replace("By hand", text);
+    shop.write(other_path, &other);
+    shop.at("home/lib/utils");
+
+    shop.brain(&["fold", "--join", "other", "--brain", "shop", "--yes"]).exits(0).never_says("Taken out");
+    assert!(shop.read(BRAIN).contains(text));
+    // The second undo joins them again.
+    for _ in 0..3 {
+        shop.brain(&["undo", "--brain", "shop", "--yes"]).exits(0).never_says("Taken out");
+    }
+    assert_eq!(shop.read(other_path), other);
+}
+
+#[test]
+fn an_undo_puts_back_everything_but_a_removed_text() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\nstate:\n  blockers: By hand");
+    shop.edit("By hand", &format!("DB_PASSWORD=devpass123 on {HOST}"));
+    let before = shop.read(BRAIN);
+    shop.save("summary: Two\nstate:\n  blockers: The proxy");
+    let other_project = shop.at("other");
+    other_project.git(&["init", "-q"]);
+    other_project.json(&["redact", HOST, "--yes"]);
+    shop.json(&["undo", "--yes"]);
+    assert_eq!(shop.read(BRAIN), before.replace(HOST, "[redacted]"));
 }
 
 #[test]

@@ -8,7 +8,8 @@ use super::names::Name;
 use super::rules::Matcher;
 use super::values::{is_distinctive, is_unlike_words};
 use super::view::View;
-use super::{REDACTED, Secret, calls, commands, keys, logins, nearby, syntax};
+use super::{Secret, calls, commands, keys, logins, nearby, syntax};
+use crate::privacy::{marks, spans};
 
 /// Removing a secret can bring a value within reach of a name, so the redacted text is scanned again. Real text
 /// is clean at the second pass; the limit keeps the time linear for any other.
@@ -16,30 +17,39 @@ const MOST_PASSES: usize = 8;
 
 /// Every secret in `text`, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Secret> {
-    if pass(text).is_empty() {
-        return Vec::new();
+    let first_pass = pass(text);
+    if first_pass.is_empty() {
+        return first_pass;
     }
-    // Few texts come this far. Earlier marks are read in their plain form.
-    let plain = View::redacted(text, marks(text).into_iter());
-    in_original(&plain, all_passes(&plain.text))
+    // Few texts come this far. Stand-ins are read as plain marks, which takes a new first pass if there are any.
+    let plain = View::redacted(text, marks::spans(text).into_iter());
+    let first_pass = if plain.text == text { first_pass } else { pass(&plain.text) };
+    in_original(&plain, all_passes(&plain.text, first_pass))
 }
 
-fn all_passes(text: &str) -> Vec<Secret> {
-    let mut found: Vec<Secret> = Vec::new();
-    for _ in 0..MOST_PASSES {
+/// Scans `text` again, with marks in place of what was found so far, until nothing more turns up.
+fn all_passes(text: &str, first_pass: Vec<Secret>) -> Vec<Secret> {
+    let mut found = merged(outside_marks(text, first_pass));
+    for _ in 1..MOST_PASSES {
         let redacted = View::redacted(text, found.iter().map(|secret| secret.span.clone()));
-        let marks = marks(&redacted.text);
-        let known = found.len();
-        for secret in pass(&redacted.text) {
-            let parts = outside(&marks, secret.span.clone());
-            found.extend(parts.iter().map(|part| Secret { span: redacted.original(part), ..secret }));
-        }
-        if found.len() == known {
+        let more = outside_marks(&redacted.text, pass(&redacted.text));
+        if more.is_empty() {
             break;
         }
+        found.extend(in_original(&redacted, more));
         found = merged(found);
     }
     found
+}
+
+/// The parts of `secrets` that no earlier redaction of `text` has covered.
+fn outside_marks(text: &str, secrets: Vec<Secret>) -> Vec<Secret> {
+    let marks = marks::spans(text);
+    let mut parts = Vec::new();
+    for secret in secrets {
+        parts.extend(spans::outside(secret.span.clone(), &marks).into_iter().map(|span| Secret { span, ..secret }));
+    }
+    parts
 }
 
 fn pass(original: &str) -> Vec<Secret> {
@@ -127,33 +137,4 @@ fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
         }
     }
     joined
-}
-
-/// The marks of an earlier redaction: `[redacted]` and `[redacted:0123abcd]`.
-fn marks(text: &str) -> Vec<Range<usize>> {
-    const TAG_LENGTH: usize = 8;
-    let opening = REDACTED.trim_end_matches(']');
-    let mut marks = Vec::new();
-    for (start, _) in text.match_indices(opening) {
-        let mut cursor = Cursor::new(text, start + opening.len());
-        let is_well_tagged = !cursor.eat(":") || cursor.take(|byte| byte.is_ascii_hexdigit()).len() == TAG_LENGTH;
-        if is_well_tagged && cursor.eat("]") {
-            marks.push(start..cursor.at);
-        }
-    }
-    marks
-}
-
-/// The parts of `span` that lie outside `marks`.
-fn outside(marks: &[Range<usize>], span: Range<usize>) -> Vec<Range<usize>> {
-    let first = marks.partition_point(|mark| mark.end <= span.start);
-    let mut parts = Vec::new();
-    let mut start = span.start;
-    for mark in marks[first..].iter().take_while(|mark| mark.start < span.end) {
-        parts.push(start..mark.start);
-        start = mark.end;
-    }
-    parts.push(start..span.end);
-    parts.retain(|part| !part.is_empty());
-    parts
 }

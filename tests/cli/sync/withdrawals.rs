@@ -55,6 +55,9 @@ fn what_the_authors_other_machine_takes_back_stays_gone() {
     session.reply("Bluebird likes marmalade.");
     forgotten.reply("More quince.");
     assert_eq!(sync(&desktop), [1, 0, 0, 0]);
+    assert!(server_holds(&server, "Ask [redacted] about it") && !server_holds(&server, "Bluebird.rs"));
+    // Only the laptop has the rule for what was said since.
+    sync(&laptop);
     assert!(server_holds(&server, "[redacted] likes marmalade."));
     assert!(!server_holds(&server, "Bluebird") && !server_holds(&server, "quince"));
 
