@@ -5,6 +5,7 @@
 
 mod checkout;
 mod folder;
+mod membership;
 pub mod origin;
 mod place;
 mod strays;
@@ -16,6 +17,7 @@ use std::time::{Duration, UNIX_EPOCH};
 pub use checkout::CheckoutId;
 use checkout::Memo;
 pub use folder::{Folder, usual_spelling};
+use membership::Signs;
 pub use place::{Place, Tie};
 
 use crate::files::slashed;
@@ -83,44 +85,67 @@ impl Identity {
         Signs::of(self).cover(place)
     }
 
-    /// The keys of those of `visited` that belong to this project.
+    /// The keys of those of `visited` that belong to this project. [`membership`] has the table of cases.
     ///
-    /// A clone's places all go together, and its latest origin decides. So another clone comes along when it
-    /// follows a renamed origin, and leaves when it is pointed at a new project.
+    /// Two things are known here that [`Self::covers`] cannot know from one place. All places of a clone or folder
+    /// go together, and the latest decides. And a stray place may prove to be a removed worktree of ours, or to be
+    /// an earlier project that had our folder.
     pub fn select(&self, visited: &HashMap<u64, Visited>) -> HashSet<u64> {
         let mut signs = Signs::of(self);
-        for own in visited.values().filter(|visit| signs.is_same_clone(&visit.place)).collect::<Vec<_>>() {
-            signs.origins.extend(own.place.origin_folder());
-            signs.former_folders.extend(Folder::of(own.place.root()));
+        for visit in visited.values() {
+            signs.learn_from(&visit.place);
         }
-        signs.former_folders.extend(self.adopt_strays(visited).iter().filter_map(|folder| Folder::of(folder)));
-        let latest = latest_places(visited);
-        let belongs = |Visited { place, recency, files, .. }: &Visited| {
-            let last_started = UNIX_EPOCH + Duration::from_millis((*recency).max(0).unsigned_abs());
-            let is_in_my_folder = || Folder::of(place.root()) == Folder::of(self.here.root());
-            let was_predecessor =
-                || place.is_stray() && is_in_my_folder() && place.was_before(&self.here, last_started, files);
-            signs.cover(latest.get(&place.tie).copied().unwrap_or(place)) && !was_predecessor()
-        };
-        visited.iter().filter(|(_, visit)| belongs(visit)).map(|(key, _)| *key).collect()
+        for folder in self.adopt_strays(visited) {
+            signs.add_former_folder(&folder);
+        }
+        let is_ours_by_tie: HashMap<Tie, bool> =
+            latest_places(visited).into_iter().map(|(tie, latest)| (tie, signs.cover(latest))).collect();
+
+        let mut selected = HashSet::new();
+        for (key, visit) in visited {
+            let belongs = match is_ours_by_tie.get(&visit.place.tie) {
+                Some(is_ours) => *is_ours,
+                None => signs.cover(&visit.place) && !self.took_folder_from(visit),
+            };
+            if belongs {
+                selected.insert(*key);
+            }
+        }
+        selected
+    }
+
+    /// Whether `visit` was to another project, which had this one's folder before it.
+    fn took_folder_from(&self, visit: &Visited) -> bool {
+        let place = &visit.place;
+        let last_started = UNIX_EPOCH + Duration::from_millis(visit.recency.max(0).unsigned_abs());
+        place.is_stray()
+            && Folder::of(place.root()) == Folder::of(self.here.root())
+            && place.was_before(&self.here, last_started, &visit.files)
     }
 
     /// Returns the vanished folders that are newly found to have been this clone's worktrees, and remembers
     /// them, as their branches will be deleted one day. Git is asked only when there are new ones to examine.
     fn adopt_strays(&self, visited: &HashMap<u64, Visited>) -> Vec<String> {
+        let Some(common_dir) = &self.common_dir else { return Vec::new() };
         let strays: Vec<&Visited> = visited.values().filter(|visit| visit.place.is_stray()).collect();
-        let digest_of = |stray: &&Visited| stray.place.key() ^ hash(stray.branches.concat());
-        let digest = strays.iter().map(digest_of).fold(0, u64::wrapping_add);
-        let Some(common_dir) = self.common_dir.as_ref().filter(|_| !strays.is_empty()) else { return Vec::new() };
+        if strays.is_empty() {
+            return Vec::new();
+        }
+        let mut digest: u64 = 0;
+        for stray in &strays {
+            digest = digest.wrapping_add(stray.place.key() ^ hash(stray.branches.concat()));
+        }
         let mut memo = Memo::read(common_dir).unwrap_or_else(|| Memo::new(common_dir));
         if memo.examined == digest {
             return Vec::new();
         }
-        let known = Git::open(Path::new(&self.here.repository)).map(|git| git.known_branch_names()).unwrap_or_default();
+
+        let repository = &self.here.repository;
+        let known_branches = Git::open(Path::new(repository)).map(|git| git.known_branch_names()).unwrap_or_default();
         // Git goes on listing a worktree whose folder was simply deleted.
         let mut adopted: Vec<String> = listed_worktrees(common_dir).iter().map(|folder| slashed(folder)).collect();
         for stray in strays {
-            if strays::was_worktree_of(&self.here.repository, &known, stray.place.root(), &stray.branches) {
+            if strays::was_worktree_of(repository, &known_branches, stray.place.root(), &stray.branches) {
                 adopted.push(stray.place.root().to_owned());
             }
         }
@@ -155,55 +180,4 @@ fn listed_worktrees(common_dir: &Path) -> Vec<PathBuf> {
         Some(record.path().join(dot_git.trim_end()).parent()?.to_owned())
     };
     records.filter_map(folder_of).collect()
-}
-
-/// What a place is compared with.
-struct Signs<'a> {
-    identity: &'a Identity,
-    origins: Vec<Folder>,
-    folders: Vec<Folder>,
-    former_folders: Vec<Folder>,
-}
-
-impl<'a> Signs<'a> {
-    fn of(identity: &'a Identity) -> Self {
-        let here = &identity.here;
-        let origins = identity.former_origins.iter().chain([&here.origin]);
-        Self {
-            identity,
-            origins: origins.filter_map(|origin| Folder::of(origin)).collect(),
-            folders: [&here.repository, &here.worktree].into_iter().filter_map(|folder| Folder::of(folder)).collect(),
-            former_folders: identity.former_folders.iter().filter_map(|folder| Folder::of(folder)).collect(),
-        }
-    }
-
-    fn is_same_clone(&self, place: &Place) -> bool {
-        matches!(place.tie, Tie::Clone(_)) && place.tie == self.identity.here.tie
-    }
-
-    fn cover(&self, place: &Place) -> bool {
-        let root = Folder::of(place.root());
-        let is_among = |folders: &[Folder]| root.as_ref().is_some_and(|root| folders.contains(root));
-        let is_within = |folders: &[Folder]| {
-            root.as_ref().is_some_and(|root| {
-                folders.iter().any(|own| own == root || (place.worktree.is_empty() && own.holds(root)))
-            })
-        };
-        // An origin may be a folder on this machine, so either clone may be the other's origin.
-        let origin = place.origin_folder();
-        let shares_origin =
-            origin.as_ref().is_some_and(|origin| self.origins.contains(origin) || self.folders.contains(origin))
-                || is_among(&self.origins);
-        match place.tie {
-            Tie::Clone(_) => self.is_same_clone(place) || shares_origin,
-            Tie::Folder(id) => Some(id) == self.identity.folder_id || shares_origin || is_within(&self.folders),
-            _ if origin.is_some() || shares_origin => shares_origin,
-            Tie::Successor => is_among(&self.former_folders) && !is_among(&self.folders),
-            Tie::Unknown => {
-                let is_by_hash =
-                    self.identity.folders().chain([self.identity.here.cwd.as_str()]).any(|own| place.is_hash_of(own));
-                is_within(&self.folders) || is_within(&self.former_folders) || is_by_hash
-            }
-        }
-    }
 }

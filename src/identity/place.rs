@@ -147,6 +147,12 @@ impl Place {
         Path::new(self.tree()).is_dir() && now.tie == self.tie && now.tree() == self.tree()
     }
 
+    /// Its clone with the origin that it has today. `None` if the clone is no longer in its folder.
+    pub(super) fn clone_as_it_is_now(&self) -> Option<Place> {
+        // A bare repository is found only through one of its working trees.
+        [self.root(), self.tree()].into_iter().map(|folder| Place::of(folder, None)).find(|now| now.tie == self.tie)
+    }
+
     pub(super) fn origin_folder(&self) -> Option<Folder> {
         Folder::of(&origin::canonical(&self.origin))
     }

@@ -71,14 +71,11 @@ pub fn remove_about(home: &Home, session: u64) -> Result<()> {
     remove_where(home, true, |key| Ok(key == session))
 }
 
-/// Applies new rules to every text. A file that cannot be read cannot be cleaned, and goes.
-pub(super) fn redact_all(home: &Home, redactor: &Redactor) -> Result<()> {
-    for path in files::list(&home.generated()) {
-        match read(&path) {
-            Some(old) if redactor.finds_anything_in(&old.text) => write(home, &path, &redactor.clean(old))?,
-            Some(_) => {}
-            None => files::remove_if_present(&path).cannot("delete", &path)?,
-        }
+/// Applies new rules to one text. A file that cannot be read cannot be cleaned, and goes.
+pub(super) fn clean_file(home: &Home, path: &Path, redactor: &Redactor) -> Result<()> {
+    match read(path) {
+        Some(old) if redactor.finds_anything_in(&old.text) => write(home, path, &redactor.clean(old)),
+        Some(_) => Ok(()),
+        None => files::remove_if_present(path).cannot("delete", path),
     }
-    Ok(())
 }

@@ -9,6 +9,10 @@ use crate::error::{IoContext, Result};
 pub struct Home(pub PathBuf);
 
 impl Home {
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
     pub fn index(&self) -> PathBuf {
         self.0.join("index")
     }

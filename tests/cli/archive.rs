@@ -40,6 +40,7 @@ fn damage_anywhere_is_reported_and_mended_from_the_original() {
         zeroed(&whole, size / 2..size / 2 + 9),
         zeroed(&whole, size - 200..size),
         whole[..size - 7].to_vec(),
+        Vec::new(),
     ] {
         fs::write(&path, damaged).unwrap();
         shop.brain(&["index"]).exits(0).says("session chat was damaged, and is mended");
@@ -89,6 +90,38 @@ fn a_session_that_lost_its_only_frame_is_said_to_be_damaged_and_not_unknown() {
         }
         shop.brain(&["show", "other"]).exits(1).says("There is no session");
     }
+}
+
+#[test]
+fn an_emptied_file_is_reported_as_damaged() {
+    let shop = Sandbox::new();
+    let (chat, path) = archived(&shop);
+    fs::remove_file(&chat.path).unwrap();
+    fs::write(&path, "").unwrap();
+    shop.brain(&["index"]).exits(0).says("is damaged");
+    shop.brain(&["doctor"]).says("no whole transcript is left");
+    fs::remove_dir_all(shop.root.join("sidecar/index")).unwrap();
+    shop.brain(&["sessions"]).exits(0).says("is damaged");
+}
+
+#[test]
+fn what_an_llm_wrote_stays_until_its_session_is_removed() {
+    const SUMMARY: &str = "../sidecar/index/generated/summary-1.json";
+    let shop = Sandbox::new();
+    let (chat, path) = archived(&shop);
+    fs::remove_file(&chat.path).unwrap();
+    let whole = fs::read(&path).unwrap();
+    let sessions = [brain::store::archive::session_key("chat")];
+    let summary = serde_json::json!({"version": 1, "input": 1, "written": 1, "text": "Paid", "sessions": sessions});
+    shop.write(SUMMARY, summary.to_string());
+    for content in [&b"brain-transcript v99\n"[..], b"", &whole] {
+        fs::write(&path, content).unwrap();
+        shop.brain(&["index"]).exits(0);
+        shop.brain(&["index", "--rebuild"]).exits(0);
+        assert!(shop.dir.join(SUMMARY).exists());
+    }
+    shop.json(&["forget", "chat", "--yes"]);
+    assert!(!shop.dir.join(SUMMARY).exists());
 }
 
 #[test]

@@ -163,6 +163,52 @@ fn a_renamed_origin_keeps_its_sessions_and_a_starter_keeps_its_offspring_apart()
 }
 
 #[test]
+fn a_clone_that_left_a_starter_takes_its_sessions_and_notes_along_without_a_new_session() {
+    const STARTER: &str = "git@example.com:acme/starter.git";
+    let home = Sandbox::plain();
+    let bank = repository(&home, "bank", Some(STARTER));
+    chat(&bank, "bank-chat");
+    bank.json(&["note", "--gotcha", "The merger is secret"]);
+    assert_eq!(transcripts(&bank), ["bank-chat"]);
+    bank.git(&["remote", "set-url", "origin", "git@example.com:bank/portal.git"]);
+
+    let bakery = repository(&home, "bakery", Some(STARTER));
+    assert_eq!(transcripts(&bakery), [""; 0]);
+    bakery.git(&["remote", "set-url", "origin", "git@example.com:bakery/site.git"]);
+    assert_eq!(transcripts(&bakery), [""; 0]);
+
+    let bank = moved(&bank, "bank-portal");
+    assert_eq!(transcripts(&bakery), [""; 0]);
+    bakery.brain(&["note"]).never_says("merger");
+    assert_eq!(transcripts(&bank), ["bank-chat"]);
+    bank.brain(&["note"]).says("merger");
+}
+
+#[test]
+fn a_clone_that_still_has_a_renamed_origins_old_address_stays_in_the_project() {
+    let home = Sandbox::plain();
+    let [ahead, behind] = ["ahead", "behind"].map(|name| repository(&home, name, Some("git@example.com:acme/old.git")));
+    chat(&behind, "behind-chat");
+    assert_eq!(transcripts(&ahead), ["behind-chat"]);
+    for clone in [&ahead, &behind] {
+        clone.git(&["remote", "set-url", "origin", "git@example.com:acme/new.git"]);
+        assert_eq!(transcripts(&ahead), ["behind-chat"]);
+    }
+}
+
+#[test]
+fn a_clone_of_a_folder_leaves_that_project_when_it_gets_its_own_origin() {
+    let home = Sandbox::plain();
+    let bank = repository(&home, "bank", None);
+    chat(&bank, "bank-chat");
+    bank.git(&["clone", "-q", ".", "../bakery"]);
+    let bakery = home.at("bakery");
+    assert_eq!(transcripts(&bakery), ["bank-chat"]);
+    bakery.git(&["remote", "set-url", "origin", "git@example.com:bakery/site.git"]);
+    assert_eq!(transcripts(&bakery), [""; 0]);
+}
+
+#[test]
 fn worktrees_that_were_removed_before_the_first_index_belong_and_a_deleted_neighbour_does_not() {
     let shop = Sandbox::new();
     shop.commit("Start");

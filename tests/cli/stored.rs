@@ -85,3 +85,56 @@ fn the_first_run_cleans_what_the_earlier_rules_missed() {
         shop.brain(&["note"]).says("redis-cli -a [redacted] ping");
     }
 }
+
+#[test]
+fn the_first_run_cleans_the_drafts_of_a_user_who_never_indexed() {
+    let shop = Sandbox::new();
+    shop.write(&draft_path(&shop), std::fs::read(fixture("stored/v1-missed-secrets/draft.json")).unwrap());
+    shop.brain(&["load"]);
+    crate::sandbox::eventually(|| !shop.sidecar_holds("Xk29dkQ7pL"));
+    shop.brain(&["note"]).says("redis-cli -a [redacted] ping");
+}
+
+/// Whether a command would start a child to clean the sidecar.
+fn is_cleaning_due(shop: &Sandbox) -> bool {
+    let redactor = brain::privacy::Redactor::new(&[], Vec::new()).unwrap();
+    brain::store::cleaning::was_by_other_rules(&brain::store::Home(shop.root.join("sidecar")), &redactor)
+}
+
+#[test]
+fn a_fresh_install_has_nothing_to_clean() {
+    let shop = Sandbox::new();
+    assert!(!is_cleaning_due(&shop));
+    shop.json(&["note", "--gotcha", "Kilns crack"]);
+    assert!(!is_cleaning_due(&shop));
+    shop.save("summary: One");
+    assert!(!is_cleaning_due(&shop));
+}
+
+#[test]
+fn a_file_that_cannot_be_cleaned_is_reported_and_waits_until_it_changes() {
+    const DRAFT: &str = "../sidecar/drafts/0-0.json";
+    let shop = Sandbox::new();
+    shop.write(DRAFT, "{ torn");
+    shop.write("../sidecar/archive/00000000000000aa.session", "brain-transcript v99\n");
+    assert!(is_cleaning_due(&shop));
+    for _ in ["first", "again"] {
+        shop.brain(&["index"]).exits(0).says("0-0.json").says("newer version");
+        assert!(!is_cleaning_due(&shop));
+    }
+    shop.write(DRAFT, std::fs::read(fixture("stored/v1-missed-secrets/draft.json")).unwrap());
+    assert!(is_cleaning_due(&shop));
+    shop.json(&["sessions"]);
+    assert!(!is_cleaning_due(&shop) && !shop.sidecar_holds("Xk29dkQ7pL"));
+}
+
+#[test]
+fn a_query_cleans_again_when_the_record_of_the_rules_is_deleted() {
+    let shop = Sandbox::new();
+    shop.json(&["note", "--gotcha", "Kilns crack"]);
+    shop.json(&["index"]);
+    std::fs::remove_file(shop.root.join("sidecar/state/redaction.json")).unwrap();
+    assert!(is_cleaning_due(&shop));
+    shop.json(&["sessions"]);
+    assert!(!is_cleaning_due(&shop));
+}

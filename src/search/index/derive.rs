@@ -229,9 +229,21 @@ impl<'a> Deriver<'a> {
         Ok(archived.keys().chain(indexed.keys()).filter(is_changed).copied().collect())
     }
 
-    /// Deletes what an LLM wrote about sessions that are no longer indexed.
+    /// Deletes what an LLM wrote about sessions that were removed.
     pub fn remove_generated_leftovers(&self) -> Result<()> {
-        generated::remove_where(self.inputs.home, self.has_lost_any, |key| Ok(self.catalog.session(key)?.is_none()))
+        generated::remove_where(self.inputs.home, self.has_lost_any, |key| self.was_removed(key))
+    }
+
+    /// Whether a session has left the archive, or the settings now exclude it. The catalog also lacks one whose
+    /// file is unreadable, damaged or from a newer version, but that one may come back.
+    fn was_removed(&self, key: u64) -> Result<bool> {
+        if self.catalog.session(key)?.is_some() {
+            return Ok(false);
+        }
+        let has_left_archive = archive::path(self.inputs.home, key).try_exists().is_ok_and(|exists| !exists);
+        let source = self.catalog.source(key)?;
+        let is_sound_but_left_out = source.known && !source.is_damaged;
+        Ok(has_left_archive || is_sound_but_left_out)
     }
 
     /// Returns the problems met on the way.

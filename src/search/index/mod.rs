@@ -185,6 +185,7 @@ impl Index {
         };
         let is_ready = inputs.documents.is_empty()
             || (!seal.has_deferred && inputs.documents.iter().all(has) && index.keywords().is_ok());
+        let is_ready = is_ready && !cleaning::was_by_other_rules(inputs.home, inputs.redactor);
         is_ready.then_some((index, seal.transcripts?))
     }
 
@@ -230,6 +231,7 @@ impl Index {
         let mut notes = Vec::from_iter(is_damaged.then(|| DAMAGED.to_owned()));
         let kept = old.filter(|_| !is_damaged && !is_outdated && freshness != Freshness::Rebuilt);
         let suspect = match kept.as_ref().filter(|seal| seal.files.is_some() && freshness == Freshness::Current) {
+            Some(_) if cleaning::was_by_other_rules(home, inputs.redactor) => Suspect::Everything,
             Some(seal) if seal.transcripts == Some(transcripts.digest.current) => Suspect::Nothing,
             Some(_) => Suspect::Transcripts,
             None => Suspect::Everything,

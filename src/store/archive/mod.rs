@@ -91,16 +91,13 @@ pub struct Archived {
 }
 
 impl Archived {
-    /// `None` if there is no such file, or it is empty.
+    /// `None` if there is no such file. An empty one, as a power cut leaves, is damaged: no file starts out empty.
     pub fn open(path: &Path) -> Result<Option<Self>> {
         let metadata = match path.metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             metadata => metadata.cannot("read", path)?,
         };
         let bytes = fs::read(path).cannot("read", path)?;
-        if bytes.is_empty() {
-            return Ok(None);
-        }
         let mut lines = bytes.split_inclusive(|byte| *byte == b'\n');
         let version_line = lines.next().unwrap_or_default();
         let header_line = lines.next().unwrap_or_default();
@@ -209,16 +206,18 @@ pub struct Appender {
 }
 
 impl Appender {
-    /// Opens `path` to continue at its end. A new file starts with `header`.
+    /// Opens `path` to continue at its end. A new file appears with its `header` already in it, so that a reader
+    /// never takes it for an emptied one.
     pub fn open(path: &Path, header: &Redacted<Header>) -> Result<Self> {
-        let open = || {
-            let mut file = File::options().create(true).append(true).open(path)?;
-            if file.metadata()?.len() == 0 {
-                file.write_all(&opening(header)?)?;
-            }
-            Ok(file)
+        let is_new = match path.metadata() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => true,
+            metadata => metadata.cannot("read", path)?.len() == 0,
         };
-        Ok(Self { file: open().cannot("write", path)?, path: path.to_owned() })
+        if is_new {
+            replace(path, header, &[])?;
+        }
+        let file = File::options().append(true).open(path).cannot("write", path)?;
+        Ok(Self { file, path: path.to_owned() })
     }
 
     pub fn append(&mut self, events: &[Redacted<Event>], role: Role) -> Result<()> {

@@ -14,8 +14,8 @@ use std::time::SystemTime;
 use file::Stored;
 pub use spent::Spent;
 
-use super::{Home, state};
-use crate::error::{Error, IoContext, Result};
+use super::{Home, cleaning, state};
+use crate::error::{IoContext, Result};
 use crate::files;
 use crate::files::Durability;
 use crate::identity::{Folder, Identity, Place};
@@ -206,8 +206,14 @@ impl Drafts {
         })
     }
 
+    fn lock_to_write(&self) -> Result<File> {
+        let lock = lock(&self.home)?;
+        cleaning::record_rules_if_empty(&self.home, &self.redactor)?;
+        Ok(lock)
+    }
+
     fn edit(&self, path: &Path, change: impl FnOnce(&mut Stored)) -> Result<()> {
-        let _lock = lock(&self.home)?;
+        let _lock = self.lock_to_write()?;
         let mut stored = state::read(path)?;
         change(&mut stored);
         file::write(&self.home, path, &self.redactor.clean(stored))
@@ -308,20 +314,15 @@ pub fn lock(home: &Home) -> Result<File> {
     files::lock(&home.state().join("drafts.lock"))
 }
 
-/// Applies new rules to every draft. Returns the errors of those that could not be read.
-pub(super) fn redact_all(home: &Home, redactor: &Redactor) -> Result<Vec<Error>> {
-    let _lock = home.drafts().is_dir().then(|| lock(home)).transpose()?;
-    let mut failures = Vec::new();
-    for path in files::list(&home.drafts()) {
-        let outcome = match path.extension().and_then(|extension| extension.to_str()) {
-            Some(EXTENSION) => redact_file::<Stored>(home, &path, redactor),
-            Some(spent::EXTENSION) => redact_file::<Spent>(home, &path, redactor),
-            Some("tmp") => files::remove_if_present(&path).cannot("delete", &path),
-            _ => Ok(()),
-        };
-        failures.extend(outcome.err());
+/// Applies new rules to one file of the drafts folder.
+pub(super) fn clean_file(home: &Home, path: &Path, redactor: &Redactor) -> Result<()> {
+    let _lock = lock(home)?;
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some(EXTENSION) => redact_file::<Stored>(home, path, redactor),
+        Some(spent::EXTENSION) => redact_file::<Spent>(home, path, redactor),
+        Some("tmp") => files::remove_if_present(path).cannot("delete", path),
+        _ => Ok(()),
     }
-    Ok(failures)
 }
 
 /// The file keeps its time, which is when its last note was made.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, Stored};
-use super::{Draft, Drafts, lock};
+use super::{Draft, Drafts};
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::files::Durability;
@@ -45,7 +45,7 @@ impl Drafts {
         let taken = drafts.iter().flat_map(|draft| &draft.parts).map(|part| part.stored.clone()).collect();
         let path = self.home.drafts().join(format!("{}.{EXTENSION}", self.prefix()));
         let spent = self.redactor.clean(Spent { saved, drafts: taken, reviewed, path: PathBuf::new() });
-        let held = lock(&self.home)?;
+        let held = self.lock_to_write()?;
         state::write(&self.home, &path, &spent, Durability::Cached)?;
         drop(held);
         drafts.iter().try_for_each(Draft::consume)
