@@ -20,7 +20,7 @@ const BY_HASH: &str = "sha256:";
 /// A transcript that was copied in just before its folder was made, as when a machine is set up, is not older.
 const SAME_OCCASION: Duration = Duration::from_secs(600);
 
-/// It is settled at import, so it outlives a worktree or an origin. The order of its fields is the archive's format.
+/// It is settled at import, so it outlives a worktree or an origin.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     /// The working directory, or `sha256:` and its hash.

@@ -18,7 +18,7 @@ const KEPT_OF_FAILURE: usize = 600;
 /// Milliseconds since the epoch; 0 when a record has no time.
 pub type Millis = i64;
 
-/// The order of these types' fields and variants is the archive's format: add only at the end of an enum.
+/// One thing that happened in a session. `store/archive/batch.rs` says how to store a field that is added here.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     /// Equal for every copy of the event, in whichever file.

@@ -128,7 +128,8 @@ fn what_an_llm_wrote_stays_until_its_session_is_removed() {
 fn a_frame_from_a_newer_version_is_refused_and_its_file_left_whole() {
     let unknown_event = zstd::bulk::compress(&[1, 7, 0, 0, 99, 1, 2, 3], 3).unwrap();
     let no_events = zstd::bulk::compress(&[0], 3).unwrap();
-    for (flag, packed) in [(0, unknown_event), (9, no_events)] {
+    let unknown_field = zstd::bulk::compress(b"\x01\x07\0\0\0\x02Hi\x02[{\"mood\":\"glad\"}]", 3).unwrap();
+    for (flag, packed) in [(0, unknown_event), (0, unknown_field), (9, no_events)] {
         let shop = Sandbox::new();
         let (mut chat, path) = archived(&shop);
         let newer =

@@ -1,9 +1,10 @@
-//! The frames of an archive file: a length, a flag, and a zstd-compressed batch of events with its checksum.
+//! The frames of an archive file: a length, a flag, and a zstd-compressed [`batch`] of events with its checksum.
 
 use std::cell::RefCell;
 use std::io::{self, Read};
 use std::ops::Range;
 
+use super::batch;
 use crate::privacy::Redacted;
 use crate::transcript::Event;
 
@@ -73,9 +74,8 @@ impl Layout {
             let has_head = states_length(bytes, &packed);
             layout.has_gap |= !has_head || opening != end + HEAD;
             end = packed.end;
-            layout
-                .frames
-                .push(Frame { role: if has_head { role_before(bytes, &packed) } else { Some(Role::Adds) }, packed });
+            let role = if has_head { role_before(bytes, &packed) } else { Some(Role::Adds) };
+            layout.frames.push(Frame { role, packed });
         }
         layout.has_torn_end = end < bytes.len();
         layout
@@ -105,16 +105,13 @@ pub(super) fn frame_of(events: &[Redacted<Event>], role: Role) -> io::Result<Vec
 /// The content of a frame.
 pub fn pack(events: &[Redacted<Event>]) -> io::Result<Vec<u8>> {
     thread_local!(static PACKER: RefCell<zstd::bulk::Compressor<'static>> = Default::default());
-    let plain = postcard::to_stdvec(events).map_err(io::Error::other)?;
+    let plain = batch::encode(events)?;
     PACKER.with_borrow_mut(|packer| packer.include_checksum(true).and_then(|()| packer.compress(&plain)))
 }
 
 pub fn unpack(packed: &[u8]) -> Result<Vec<Event>, Unreadable> {
     let plain = decompress(packed).ok_or(Unreadable::Damaged)?;
-    match postcard::take_from_bytes(&plain) {
-        Ok((events, [])) => Ok(events),
-        _ => Err(Unreadable::Newer),
-    }
+    batch::decode(&plain).ok_or(Unreadable::Newer)
 }
 
 fn decompress(packed: &[u8]) -> Option<Vec<u8>> {

@@ -2,15 +2,19 @@
 //!
 //! A file is a version line, a JSON line that names the session, and [`frames`]. It is only ever appended to
 //! or replaced whole. Damage costs the frames that it touched, and a file from a newer version is left alone.
+//! The version line names the newest [`batch`] in the file, so a program that would lose part of it refuses it all.
 
+mod batch;
 mod frames;
+mod v1;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use batch::Version;
 use frames::{Frame, Layout};
 pub use frames::{Role, Unreadable, pack, unpack};
 use serde::{Deserialize, Serialize};
@@ -25,7 +29,6 @@ use crate::privacy::{Redact, Redacted, Redactor, unnamed_session};
 use crate::transcript::{Body, Event};
 
 const VERSION_START: &str = "brain-transcript v";
-const VERSION: u32 = 1;
 /// A session that is written whole gets frames of this many events, so that damage to one spares the rest.
 const EVENTS_PER_FRAME: usize = 2000;
 
@@ -104,7 +107,7 @@ impl Archived {
         let version = str::from_utf8(version_line)
             .ok()
             .and_then(|line| line.strip_prefix(VERSION_START)?.trim().parse::<u32>().ok());
-        if version.is_some_and(|version| version > VERSION) {
+        if version.is_some_and(|version| version > Version::NEWEST as u32) {
             return Err(from_newer_version(path));
         }
         let header = serde_json::from_slice::<Header>(header_line).ok().filter(|_| header_line.ends_with(b"\n"));
@@ -224,12 +227,28 @@ impl Appender {
         if events.is_empty() {
             return Ok(());
         }
+        if Version::needed_for(events) == Version::WithAdditions {
+            raise_version(&self.path).cannot("write", &self.path)?;
+        }
         frames::frame_of(events, role).and_then(|frame| self.file.write_all(&frame)).cannot("write", &self.path)
     }
 }
 
-fn opening(header: &Redacted<Header>) -> io::Result<Vec<u8>> {
-    Ok(format!("{VERSION_START}{VERSION}\n{}\n", serde_json::to_string(header)?).into_bytes())
+fn version_line(version: Version) -> String {
+    format!("{VERSION_START}{}\n", version as u32)
+}
+
+/// Marks a file of version 1 as having additions. Only one digit changes, so this is safe beside a reader.
+fn raise_version(path: &Path) -> io::Result<()> {
+    let old_line = version_line(Version::Plain);
+    let mut file = File::options().read(true).write(true).open(path)?;
+    let mut start = Vec::new();
+    (&file).take(old_line.len() as u64).read_to_end(&mut start)?;
+    if start == old_line.as_bytes() {
+        file.rewind()?;
+        file.write_all(version_line(Version::WithAdditions).as_bytes())?;
+    }
+    Ok(())
 }
 
 /// Writes a whole session that can be had again from elsewhere, so without waiting for the disk.
@@ -244,7 +263,9 @@ fn write_whole(
     durability: files::Durability,
 ) -> Result<()> {
     let encode = || {
-        let mut bytes = opening(header)?;
+        let mut bytes = version_line(Version::needed_for(events)).into_bytes();
+        serde_json::to_writer(&mut bytes, header)?;
+        bytes.push(b'\n');
         for batch in events.chunks(EVENTS_PER_FRAME) {
             bytes.extend(frames::frame_of(batch, Role::Adds)?);
         }
@@ -269,6 +290,32 @@ mod tests {
             ends.push(fs::read(path).unwrap().len());
         }
         ends
+    }
+
+    #[test]
+    fn a_file_whose_version_is_raised_keeps_its_events() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("00000000000000aa.session");
+        sample(&path);
+        assert!(fs::read(&path).unwrap().starts_with(b"brain-transcript v1\n{"));
+        raise_version(&path).unwrap();
+        assert!(fs::read(&path).unwrap().starts_with(b"brain-transcript v2\n{"));
+        let mut archived = Archived::open(&path).unwrap().unwrap();
+        assert_eq!(archived.events().unwrap().len(), 10);
+        assert!(!archived.is_damaged());
+    }
+
+    #[test]
+    fn an_archive_of_the_first_release_is_written_again_with_the_same_bytes() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/stored/v1/sidecar/archive");
+        let archived = Archived::open(&path.join("2fbef8c1952e19fd.session")).unwrap().unwrap();
+        let redactor = Redactor::new(&[], Vec::new()).unwrap();
+        assert!(!archived.layout.frames.is_empty());
+        for frame in &archived.layout.frames {
+            let packed = &archived.bytes[frame.packed.clone()];
+            let events: Vec<_> = unpack(packed).unwrap().into_iter().map(|event| redactor.clean(event)).collect();
+            assert_eq!(batch::encode(&events).unwrap(), zstd::decode_all(packed).unwrap());
+        }
     }
 
     #[test]
