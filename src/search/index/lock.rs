@@ -3,12 +3,17 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
+use super::seal::Seal;
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::store::Home;
 
 /// Held while the index, the archive or what was forgotten is written.
 pub struct WriteLock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+fn write_lock_path(home: &Home) -> PathBuf {
+    home.state().join("index.lock")
+}
 
 fn wipe_lock_path(home: &Home) -> PathBuf {
     home.state().join("wipe.lock")
@@ -22,12 +27,13 @@ pub(super) fn hold_off_wipe(home: &Home) -> Option<File> {
 impl WriteLock {
     pub fn wait(home: &Home) -> Result<Self> {
         home.create(&home.state())?;
-        files::lock(&home.state().join("index.lock")).map(Self)
+        files::lock(&write_lock_path(home)).map(Self)
     }
 
+    /// `None` while another process holds it.
     pub(super) fn attempt(home: &Home) -> Result<Option<Self>> {
         home.create(&home.state())?;
-        let file = files::lock_file(&home.state().join("index.lock"))?;
+        let file = files::lock_file(&write_lock_path(home))?;
         Ok(file.try_lock().is_ok().then(|| Self(file)))
     }
 
@@ -35,7 +41,8 @@ impl WriteLock {
     pub fn wipe(&self, home: &Home) -> Result<()> {
         let _readers = files::lock(&wipe_lock_path(home))?;
         let folder = home.index();
-        let _ = fs::remove_file(folder.join("seal.json"));
+        // The seal goes first, so that a kill leaves nothing that looks whole.
+        let _ = fs::remove_file(Seal::path(home));
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
             let path = entry.path();
             if path == home.vectors() || path == home.generated() {

@@ -3,20 +3,23 @@
 //! One process writes at a time, under a lock; the others answer from the last commit. While the index is made
 //! from nothing there is none, so they wait.
 
+mod blocks;
 mod derive;
 pub mod keywords;
 mod lock;
 mod seal;
+mod session;
 mod unsynced;
+mod update;
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use derive::Writers;
 use keywords::Keywords;
 pub use lock::WriteLock;
-use seal::{Seal, own_files};
+use seal::Seal;
+use update::Update;
 
 use super::passage::Passage;
 use crate::agents::discover;
@@ -27,14 +30,14 @@ use crate::privacy::Redactor;
 use crate::store::catalog::Catalog;
 pub use crate::store::ingest::Tally;
 use crate::store::state::Forgotten;
-use crate::store::vectors::Vectors;
-use crate::store::{Home, catalog, cleaning, ingest};
-use crate::text::{count, hash};
+use crate::store::{Home, cleaning};
+use crate::text::hash;
 use crate::transcript::{Millis, prices};
 use crate::workspace::Settings;
 
 /// Raise it when what the index holds changes; the index is then rebuilt.
 const VERSION: u32 = 6;
+const DAY: Millis = 86_400_000;
 
 /// What the index is made from.
 pub struct Inputs<'a> {
@@ -74,7 +77,7 @@ pub enum Freshness {
 
 pub struct Index {
     pub catalog: Catalog,
-    keywords: std::cell::OnceCell<Keywords>,
+    keywords: OnceCell<Keywords>,
     home: Home,
     generation: u64,
     /// What the user should be told of how it was opened.
@@ -85,11 +88,22 @@ pub struct Index {
 }
 
 impl Inputs<'_> {
+    /// A digest of all that calls for a rebuild when it changes.
     fn recipe(&self) -> u64 {
-        let (privacy, prices) = (&self.settings.privacy, Digest::of(self.price_files).current);
-        let forgotten = Digest::of([Forgotten::path(self.home)]).current;
+        let privacy = &self.settings.privacy;
         let rules = self.redactor.fingerprint();
-        hash(format!("{VERSION} {privacy:?} {rules} {forgotten} {} {prices}", hash(prices::BUILT_IN)))
+        let forgotten = Digest::of([Forgotten::path(self.home)]).current;
+        let built_in_prices = hash(prices::BUILT_IN);
+        let own_prices = Digest::of(self.price_files).current;
+        hash(format!("{VERSION} {privacy:?} {rules} {forgotten} {built_in_prices} {own_prices}"))
+    }
+
+    fn is_for_search(&self) -> bool {
+        !self.documents.is_empty()
+    }
+
+    fn is_cleaning_due(&self) -> bool {
+        cleaning::was_by_other_rules(self.home, self.redactor)
     }
 
     fn usable_seal(&self) -> Option<Seal> {
@@ -99,6 +113,11 @@ impl Inputs<'_> {
     /// Sessions that ended before this are past `retention_days`. It moves a day at a time.
     fn cutoff(&self) -> Option<Millis> {
         self.settings.privacy.retention_days.map(|days| (self.now.div_euclid(DAY) - i64::from(days)) * DAY)
+    }
+
+    /// When the cutoff passes a session that `ended` then.
+    fn expiry_of(&self, ended: Millis) -> Option<Millis> {
+        self.settings.privacy.retention_days.map(|days| (ended.div_euclid(DAY) + i64::from(days) + 1) * DAY)
     }
 }
 
@@ -110,83 +129,99 @@ pub struct Listing {
 
 impl Listing {
     pub fn of(roots: &Roots, extra: &[Found]) -> Self {
-        let (now, mut digest) = (SystemTime::now(), Digest::default());
+        let now = SystemTime::now();
         let mut found = discover::scan(roots);
-        found.iter().for_each(|file| digest.add(&file.path, &file.stamp, now));
+        let mut digest = Digest::default();
+        for file in &found {
+            digest.add(&file.path, &file.stamp, now);
+        }
         found.extend_from_slice(extra);
         Self { found, digest }
     }
-
-    pub fn matches(&self, digest: u64) -> bool {
-        self.digest.current == digest
-    }
 }
 
-/// What may have changed since the index was sealed, besides the Markdown.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Suspect {
-    Nothing,
-    Transcripts,
-    /// The archive too.
-    Everything,
+/// An index that is whole and has the Markdown as it is. It is current if the transcripts are as it read them.
+struct Sealed {
+    index: Index,
+    transcripts: u64,
 }
-
-const DAY: Millis = 86_400_000;
 
 impl Index {
     /// `None` for [`Freshness::AsItIs`] when there is no usable index yet, and when the inputs must be read again.
     /// `listing` is asked for as late as can be, so that another thread can make it meanwhile.
     pub fn open(inputs: &Inputs, freshness: Freshness, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
-        let home = inputs.home;
-        if freshness == Freshness::AsItIs {
-            return Ok(Self::last_commit(inputs, |_| true));
+        match freshness {
+            Freshness::AsItIs => Ok(Self::last_commit(inputs, |_| true)),
+            Freshness::Current => Self::open_current(inputs, listing),
+            Freshness::Thorough | Freshness::Rebuilt => Self::wait_and_update(inputs, freshness),
         }
-        if freshness == Freshness::Current {
-            let (unverified, transcripts) = (Self::unverified(inputs), listing());
-            if let Some((index, _)) = unverified.filter(|(_, digest)| transcripts.matches(*digest)) {
-                return Ok(Some(index));
+    }
+
+    /// Takes the first of these that it can have: the index as it is if nothing has changed, the index after an
+    /// update, its last commit while it cannot be written, and an update after waiting for the other writer.
+    fn open_current(inputs: &Inputs, listing: impl FnOnce() -> Listing) -> Result<Option<Self>> {
+        let sealed = Self::sealed(inputs);
+        let transcripts = listing();
+        if let Some(sealed) = sealed.filter(|sealed| sealed.transcripts == transcripts.digest.current) {
+            return Ok(Some(sealed.index));
+        }
+        let freshness = Freshness::Current;
+        let stand_in = match WriteLock::attempt(inputs.home) {
+            Ok(Some(lock)) => return Update { lock: &lock, inputs, transcripts, freshness }.run(),
+            Ok(None) => {
+                // Keywords that were put off would make a search find nothing, and the other writer may add them.
+                let has_keywords = |seal: &Seal| !(seal.has_deferred && inputs.is_for_search());
+                let index = Self::stand_in(inputs, "Another brain process is updating the index", has_keywords);
+                index.map(|index| Self { is_behind: true, ..index })
             }
-            let (is_behind, hindrance) = match WriteLock::attempt(home) {
-                Ok(Some(lock)) => return Self::update(&lock, inputs, transcripts, freshness),
-                Ok(None) => (true, "Another brain process is updating the index".to_owned()),
-                // An agent's sandbox may let a command read the sidecar but not write it.
-                Err(error) => (false, error.message),
-            };
-            // Keywords that were put off, or a working tree that was never indexed, would make a search find nothing.
-            let has_keywords = |seal: &Seal| !(is_behind && seal.has_deferred && !inputs.documents.is_empty());
-            let knows = |index: &Index| {
-                let was_indexed = |source: catalog::Source| source.stamp.is_some() || source.passages > 0;
-                inputs.documents.iter().all(|documents| index.catalog.source(documents.key).is_ok_and(was_indexed))
-            };
-            if let Some(mut index) = Self::last_commit(inputs, has_keywords).filter(knows) {
-                index.notes.push(format!("{hindrance}; this answer is from the last commit of the index."));
-                return Ok(Some(Self { is_behind, ..index }));
+            // An agent's sandbox may let a command read the sidecar but not write it.
+            Err(error) => Self::stand_in(inputs, &error.message, |_| true),
+        };
+        if stand_in.is_some() { Ok(stand_in) } else { Self::wait_and_update(inputs, freshness) }
+    }
+
+    fn wait_and_update(inputs: &Inputs, freshness: Freshness) -> Result<Option<Self>> {
+        let lock = WriteLock::wait(inputs.home)?;
+        Update { lock: &lock, inputs, transcripts: Listing::of(inputs.roots, inputs.extra), freshness }.run()
+    }
+
+    /// The last commit, with a note that names the `hindrance` to an update. `None` if a working tree that is to be
+    /// searched was never indexed.
+    fn stand_in(inputs: &Inputs, hindrance: &str, suffices: impl Fn(&Seal) -> bool) -> Option<Self> {
+        let mut index = Self::last_commit(inputs, suffices)?;
+        for documents in inputs.documents {
+            let source = index.catalog.source(documents.key).ok()?;
+            if source.stamp.is_none() && source.passages == 0 {
+                return None;
             }
         }
-        let lock = WriteLock::wait(home)?;
-        Self::update(&lock, inputs, Listing::of(inputs.roots, inputs.extra), freshness)
+        index.notes.push(format!("{hindrance}; this answer is from the last commit of the index."));
+        Some(index)
     }
 
     /// The index as it was last committed, if there is such a commit and its seal `suffices`.
     fn last_commit(inputs: &Inputs, suffices: impl Fn(&Seal) -> bool) -> Option<Self> {
         let _held = lock::hold_off_wipe(inputs.home);
-        let is_sound = |seal: &Seal| seal.files.is_none_or(|files| files == own_files(inputs.home));
-        let seal = inputs.usable_seal().filter(|seal| is_sound(seal) && suffices(seal))?;
+        let seal = inputs.usable_seal().filter(|seal| !seal.is_broken(inputs.home) && suffices(seal))?;
         Self::read_only(inputs.home, seal.generation?).ok()
     }
 
-    /// The index if it is whole and has the Markdown as it is, with the digest of the transcripts that it has.
-    pub fn unverified(inputs: &Inputs) -> Option<(Self, u64)> {
+    fn sealed(inputs: &Inputs) -> Option<Sealed> {
         let _held = lock::hold_off_wipe(inputs.home);
-        let seal = inputs.usable_seal().filter(|seal| seal.files == Some(own_files(inputs.home)))?;
+        let seal = inputs.usable_seal()?;
+        let is_being_written = seal.files.is_none();
+        if is_being_written || seal.is_broken(inputs.home) || inputs.is_cleaning_due() {
+            return None;
+        }
         let index = Self::read_only(inputs.home, seal.generation?).ok()?;
-        let has = |documents: &Documents| {
+        let is_indexed = |documents: &Documents| {
             index.catalog.source(documents.key).is_ok_and(|source| source.stamp == Some(documents.digest.current))
         };
-        let is_ready = inputs.documents.is_empty()
-            || (!seal.has_deferred && inputs.documents.iter().all(has) && index.keywords().is_ok());
-        let is_ready = is_ready && !cleaning::was_by_other_rules(inputs.home, inputs.redactor);
-        is_ready.then_some((index, seal.transcripts?))
+        let can_search = || !seal.has_deferred && inputs.documents.iter().all(is_indexed) && index.keywords().is_ok();
+        if inputs.is_for_search() && !can_search() {
+            return None;
+        }
+        Some(Sealed { index, transcripts: seal.transcripts? })
     }
 
     fn read_only(home: &Home, generation: u64) -> Result<Self> {
@@ -201,131 +236,21 @@ impl Index {
         })
     }
 
+    /// Opened on first use, as most queries need only the catalog.
     pub fn keywords(&self) -> Result<&Keywords> {
-        if self.keywords.get().is_none() {
-            let keywords = Keywords::open(&self.home)?;
-            if self.was_replaced() {
-                return Err(Error::new("The index was rebuilt during the query").hint("Run it again."));
-            }
-            let _ = self.keywords.set(keywords);
+        if let Some(keywords) = self.keywords.get() {
+            return Ok(keywords);
         }
-        Ok(self.keywords.get().expect("it was just set"))
+        let keywords = Keywords::open(&self.home)?;
+        if self.was_replaced() {
+            return Err(Error::new("The index was rebuilt during the query").hint("Run it again."));
+        }
+        Ok(self.keywords.get_or_init(|| keywords))
     }
 
     /// Whether the index has been deleted since this was opened. A query that then fails is simply run again.
     pub fn was_replaced(&self) -> bool {
         Seal::read(&self.home).and_then(|seal| seal.generation) != Some(self.generation)
-    }
-
-    fn update(lock: &WriteLock, inputs: &Inputs, transcripts: Listing, freshness: Freshness) -> Result<Option<Self>> {
-        if (inputs.rules_have_changed)() {
-            return Ok(None);
-        }
-        let home = inputs.home;
-        let old = Seal::read(home);
-        let is_damaged = match &old {
-            Some(seal) => seal.files.is_some_and(|files| files != own_files(home)),
-            None => catalog::path(home).exists(),
-        };
-        let is_outdated = old.as_ref().is_none_or(|seal| !seal.holds(inputs.recipe(), inputs.now));
-        let mut notes = Vec::from_iter(is_damaged.then(|| DAMAGED.to_owned()));
-        let kept = old.filter(|_| !is_damaged && !is_outdated && freshness != Freshness::Rebuilt);
-        let suspect = match kept.as_ref().filter(|seal| seal.files.is_some() && freshness == Freshness::Current) {
-            Some(_) if cleaning::was_by_other_rules(home, inputs.redactor) => Suspect::Everything,
-            Some(seal) if seal.transcripts == Some(transcripts.digest.current) => Suspect::Nothing,
-            Some(_) => Suspect::Transcripts,
-            None => Suspect::Everything,
-        };
-        let attempt = |kept: Option<&Seal>, suspect: Suspect| {
-            if kept.is_none() {
-                lock.wipe(home)?;
-            }
-            let write = || Self::write(inputs, &transcripts, suspect, kept.cloned().unwrap_or_default());
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(write))
-                .unwrap_or_else(|_| Err(damage("its files could not be read")))
-        };
-        let mut index = match attempt(kept.as_ref(), suspect) {
-            Err(error) if error.is_damage && kept.is_some() => {
-                notes.push(DAMAGED.into());
-                attempt(None, Suspect::Everything)?
-            }
-            index => index?,
-        };
-        for id in &index.tally.mended {
-            notes.push(format!("The archive of session {id} was damaged, and is mended from its transcript."));
-        }
-        index.notes.splice(..0, notes);
-        // Opened before the lock goes, so that the next writer cannot take its files away first.
-        index.keywords()?;
-        Ok(Some(index))
-    }
-
-    /// Brings the index up to date. `old` has no generation when that is, or goes on with, making it from nothing.
-    fn write(inputs: &Inputs, listing: &Listing, suspect: Suspect, old: Seal) -> Result<Self> {
-        let home = inputs.home;
-        home.create(&home.index())?;
-        home.create(&home.archive())?;
-        let mut seal = Seal {
-            recipe: inputs.recipe(),
-            generation: old.generation,
-            has_deferred: old.has_deferred,
-            ..Seal::default()
-        };
-        seal.write(home)?;
-        let mut tally = Tally::default();
-        if suspect == Suspect::Everything {
-            tally.problems.extend(cleaning::run(home, inputs.redactor)?.into_iter().map(|error| error.message));
-        }
-
-        // Text may have been forgotten, and what was made from it goes too. The keywords say which vectors those are.
-        let is_new = old.generation.is_none();
-        let prunes_vectors = is_new && home.vectors().exists();
-        let forgotten = Forgotten::read(home)?;
-        let catalog = Catalog::open(home, true)?;
-        let damaged_before = catalog.damaged()?;
-        let mut deriver =
-            derive::Deriver::new(inputs, &catalog, &forgotten, inputs.documents.is_empty() && !prunes_vectors)?;
-        deriver.documents()?;
-        // The archive comes first: it tells the import what it already has.
-        let only = match suspect {
-            Suspect::Nothing => Some(HashSet::new()),
-            Suspect::Transcripts => {
-                Some(ingest::changed(&catalog, &listing.found)?.iter().filter_map(|file| file.session).collect())
-            }
-            Suspect::Everything => None,
-        };
-        let mut must_read = deriver.sessions(only.as_ref(), Writers::Unknown)? || suspect != Suspect::Nothing;
-        // An import may come upon damage, and a second one then mends it.
-        for _ in 0..2 {
-            if must_read {
-                let grown = ingest::run(inputs, &catalog, &listing.found, &forgotten, &mut tally)?;
-                must_read = deriver.sessions(Some(&grown), Writers::Import)?;
-            }
-        }
-        if suspect == Suspect::Everything {
-            deriver.remove_generated_leftovers()?;
-        }
-        tally.problems.extend(deriver.finish()?);
-        tally.problems.sort();
-        tally.problems.dedup();
-        if prunes_vectors {
-            Vectors::retain(home, &Keywords::open(home)?.meanings().map(|(key, ..)| key).collect())?;
-        }
-
-        let newly_damaged = catalog.damaged()?.into_iter().filter(|key| !damaged_before.contains(key)).count();
-        seal.has_deferred = !catalog.deferred()?.is_empty();
-        let oldest_end = catalog.oldest_end()?;
-        catalog.close()?;
-        let retention = oldest_end.zip(inputs.settings.privacy.retention_days);
-        seal.expires = retention.map(|(ended, days)| (ended.div_euclid(DAY) + i64::from(days) + 1) * DAY);
-        seal.files = Some(own_files(home));
-        seal.transcripts = Some(listing.digest.settled);
-        let generation = *seal.generation.get_or_insert_with(|| fastrand::u64(..));
-        seal.write(home)?;
-
-        let lost = format!("The archive of {} is damaged; `brain doctor` says more.", count(newly_damaged, "session"));
-        let notes = Vec::from_iter((newly_damaged > 0).then_some(lost));
-        Ok(Self { tally, notes, ..Self::read_only(home, generation)? })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a writer leaves so that a query can tell, with a few `stat` calls, that the index is whole and current.
 
 use std::fs;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,7 @@ pub struct Seal {
     pub generation: Option<u64>,
     /// Of the index's own files; `None` while they are being written.
     pub files: Option<u64>,
+    /// Of the transcript files that it has read.
     pub transcripts: Option<u64>,
     /// Some sessions' keywords wait for a query that searches.
     #[serde(default)]
@@ -31,8 +33,12 @@ pub struct Seal {
 }
 
 impl Seal {
+    pub fn path(home: &Home) -> PathBuf {
+        home.index().join("seal.json")
+    }
+
     pub fn read(home: &Home) -> Option<Self> {
-        serde_json::from_slice(&fs::read(home.index().join("seal.json")).ok()?).ok()
+        serde_json::from_slice(&fs::read(Self::path(home)).ok()?).ok()
     }
 
     /// Whether it was made by `recipe`, and nothing in it has expired.
@@ -40,12 +46,18 @@ impl Seal {
         self.recipe == recipe && self.expires.is_none_or(|expires| now < expires)
     }
 
+    /// Whether the index's files have changed since it was closed.
+    pub fn is_broken(&self, home: &Home) -> bool {
+        self.files.is_some_and(|files| files != own_files(home))
+    }
+
     pub fn write(&self, home: &Home) -> Result<()> {
-        let path = home.index().join("seal.json");
+        let path = Self::path(home);
         files::replace(&path, &serde_json::to_vec(self).expect("a seal is plain data"), Durability::Cached, &path)
     }
 }
 
+/// A digest of the sizes and times of the index's files.
 pub fn own_files(home: &Home) -> u64 {
     let segments =
         files::list(&keywords::folder(home)).into_iter().filter(|path| !files::file_name(path).ends_with(".lock"));

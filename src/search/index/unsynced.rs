@@ -23,11 +23,14 @@ pub struct Unsynced {
     pub reader: MmapDirectory,
 }
 
-struct Cached(File);
+/// A file whose bytes may stay in the system's cache.
+struct Cached {
+    file: File,
+}
 
 impl Write for Cached {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
+        self.file.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -44,7 +47,7 @@ impl TerminatingWrite for Cached {
 impl Directory for Unsynced {
     fn open_write(&self, path: &Path) -> Result<WritePtr, OpenWriteError> {
         match File::create_new(self.folder.join(path)) {
-            Ok(file) => Ok(BufWriter::new(Box::new(Cached(file)))),
+            Ok(file) => Ok(BufWriter::new(Box::new(Cached { file }))),
             Err(cause) => Err(OpenWriteError::wrap_io_error(cause, path.to_owned())),
         }
     }
