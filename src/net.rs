@@ -9,11 +9,18 @@ use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
+use url::Url;
 
 use crate::error::{Error, Result};
 
 /// More than this many in a row is taken for a loop.
 const MOST_REDIRECTS: usize = 10;
+/// A server that is up accepts a connection well within this time.
+const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(15);
+/// A mirror may fetch a whole model before it starts to answer.
+const WAIT_FOR_DOWNLOAD: Duration = Duration::from_secs(300);
+/// Far more than any list of prices, and little enough to hold in memory.
+const MOST_JSON_BYTES: u64 = 64 << 20;
 
 #[expect(
     deprecated,
@@ -77,7 +84,7 @@ pub fn agent(url: &str, wait_for_answer: Duration) -> ureq::Agent {
         .tls_config(tls.build())
         .http_status_as_error(false)
         .user_agent(concat!("brain/", env!("CARGO_PKG_VERSION")))
-        .timeout_connect(Some(Duration::from_secs(15).min(wait_for_answer)))
+        .timeout_connect(Some(WAIT_FOR_CONNECTION.min(wait_for_answer)))
         .timeout_recv_response(Some(wait_for_answer));
     ureq::Agent::with_parts(config.build(), DefaultConnector::default(), LocalhostResolver)
 }
@@ -88,14 +95,16 @@ pub fn download(url: &str) -> Result<impl Read + use<>> {
     };
     let mut current = url.to_owned();
     for _ in 0..=MOST_REDIRECTS {
-        let response =
-            agent(&current, Duration::from_secs(300)).get(&current).call().map_err(|cause| failed(&cause))?;
+        let response = agent(&current, WAIT_FOR_DOWNLOAD).get(&current).call().map_err(|cause| failed(&cause))?;
         let status = response.status();
         if status.is_success() {
             return Ok(response.into_body().into_reader());
         }
         match response.headers().get("location").and_then(|location| location.to_str().ok()) {
-            Some(location) if status.is_redirection() => current = redirected(&current, location),
+            Some(location) if status.is_redirection() => {
+                current = redirected(&current, location)
+                    .map_err(|cause| failed(&format!("it redirects to an invalid address ({cause})")))?;
+            }
             _ => return Err(failed(&status)),
         }
     }
@@ -103,26 +112,12 @@ pub fn download(url: &str) -> Result<impl Read + use<>> {
 }
 
 /// The address that `location` stands for in an answer to `url`.
-fn redirected(url: &str, location: &str) -> String {
-    let without_query = url.split(['?', '#']).next().unwrap_or(url);
-    let (scheme, rest) = without_query.split_once("://").unwrap_or_default();
-    let (server, path) = rest.split_once('/').unwrap_or((rest, ""));
-    if location.split(['/', '?']).next().is_some_and(|start| start.ends_with(':')) {
-        location.to_owned()
-    } else if location.starts_with("//") {
-        format!("{scheme}:{location}")
-    } else if location.starts_with('/') {
-        format!("{scheme}://{server}{location}")
-    } else if location.starts_with('?') {
-        format!("{without_query}{location}")
-    } else {
-        let folder = path.trim_end_matches(|c| c != '/');
-        format!("{scheme}://{server}/{folder}{location}")
-    }
+fn redirected(url: &str, location: &str) -> Result<String, url::ParseError> {
+    Ok(Url::parse(url)?.join(location)?.into())
 }
 
 pub fn get_json(url: &str) -> Result<serde_json::Value> {
-    let body = std::io::BufReader::new(download(url)?.take(64 << 20));
+    let body = std::io::BufReader::new(download(url)?.take(MOST_JSON_BYTES));
     serde_json::from_reader(body)
         .map_err(|cause| Error::new(format!("{url} did not give JSON: {cause}")).hint("Check the address."))
 }
@@ -150,9 +145,10 @@ mod tests {
             ("//b.example/x", "https://b.example/x"),
             ("/x?to=http://b.example", "https://a.example:8/x?to=http://b.example"),
             ("x", "https://a.example:8/models/x"),
+            ("../x", "https://a.example:8/x"),
             ("?v=2", "https://a.example:8/models/one?v=2"),
         ] {
-            assert_eq!(redirected("https://a.example:8/models/one?v=1", location), expected);
+            assert_eq!(redirected("https://a.example:8/models/one?v=1", location).unwrap(), expected);
         }
     }
 }
