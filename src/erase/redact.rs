@@ -1,12 +1,12 @@
 //! `redact`: takes a text out of everything that `brain` has written, and keeps it from coming back.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::forget;
 use crate::document::{Document, Format};
 use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::files::Markdown;
+use crate::files::{self, Markdown};
 use crate::git::uncommitted;
 use crate::privacy::{Removal, written_forms};
 use crate::project::Project;
@@ -14,6 +14,7 @@ use crate::workspace::past::CommitInfo;
 use crate::workspace::write::{Lock, Write};
 use crate::workspace::{BrainFile, Snapshot, write};
 
+/// One text to remove from a project. Only [`Redaction::perform`] writes; the other methods say where the text is.
 pub struct Redaction<'a> {
     project: &'a Project,
     brains: Vec<BrainFile>,
@@ -56,43 +57,19 @@ impl<'a> Redaction<'a> {
         })
     }
 
-    fn paths_of(brain: &BrainFile) -> Result<Vec<PathBuf>> {
-        Ok([vec![brain.target()?, brain.backup()], Snapshot::pending_paths(brain), Snapshot::compacted_paths(brain)]
-            .concat())
-    }
-
-    fn writes(&self, brain: &BrainFile) -> Result<Vec<Write>> {
-        let mut writes = Vec::new();
-        for path in Self::paths_of(brain)? {
-            let Some(file) = Markdown::read(&path)? else { continue };
-            let after = self.removal.applied_to_document(&file.text);
-            if after == file.text {
-                continue;
-            }
-            if Shape::of(&file.text) != Shape::of(&after) {
-                return Err(Error::new(format!("Redacting that text would break the headings of {}", path.display()))
-                    .hint("Give more of the text around it."));
-            }
-            writes.push(Write::change(&file, after.into_owned()));
-        }
-        Ok(writes)
-    }
-
-    fn is_in_json(&self, path: &Path) -> bool {
-        let json = write::read_journal(path).ok().flatten().unwrap_or_default();
-        self.quoted_removal.is_in(&String::from_utf8_lossy(&json))
-    }
-
     /// The files that hold the text.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         let sidecar = &self.project.env.sidecar;
         let mut paths = Vec::new();
         for brain in &self.brains {
             paths.extend(self.writes(brain)?.into_iter().map(|write| write.path));
-            paths.extend(Some(write::journal_path(brain)).filter(|path| self.is_in_json(path)));
+            let journal = write::journal_path(brain);
+            if self.is_in_json_file(&journal) {
+                paths.push(journal);
+            }
         }
         for folder in [sidecar.drafts(), sidecar.generated()] {
-            paths.extend(files::list(&folder).into_iter().filter(|path| self.is_in_json(path)));
+            paths.extend(files::list(&folder).into_iter().filter(|path| self.is_in_json_file(path)));
         }
         if forget::is_in_archive(self.project, |text| self.removal.is_in(text))? {
             paths.push(sidecar.archive());
@@ -104,11 +81,10 @@ impl<'a> Redaction<'a> {
     pub fn kept_in_structure(&self) -> Result<Vec<PathBuf>> {
         let mut kept = Vec::new();
         for brain in &self.brains {
-            for path in Self::paths_of(brain)?.into_iter().filter(|path| *path != brain.backup()) {
+            for path in markdown_files(brain)?.into_iter().filter(|path| *path != brain.backup()) {
                 let Some(file) = Markdown::read(&path)? else { continue };
-                if self.removal.is_in(files::file_name(&path))
-                    || self.removal.is_in(&self.removal.applied_to_document(&file.text))
-                {
+                let redacted = self.removal.applied_to_document(&file.text);
+                if self.removal.is_in(files::file_name(&path)) || self.removal.is_in(&redacted) {
                     kept.push(path);
                 }
             }
@@ -124,7 +100,7 @@ impl<'a> Redaction<'a> {
             let lock = Lock::take(brain)?;
             let writes = self.writes(brain)?;
             let journal = write::journal_path(brain);
-            if !writes.is_empty() || self.is_in_json(&journal) {
+            if !writes.is_empty() || self.is_in_json_file(&journal) {
                 files::remove_if_present(&journal).cannot("delete", &journal)?;
             }
             write::perform_for_good(&lock, &brain.path, &writes)?;
@@ -134,9 +110,8 @@ impl<'a> Redaction<'a> {
 
     /// The commits that still hold the text in a brain's files.
     pub fn commits(&self) -> Result<Vec<CommitInfo>> {
-        let workspace = &self.project.workspace;
-        let Some(git) = workspace.git() else { return Ok(Vec::new()) };
-        let mut commits = git.commits_holding(&self.places(), |bytes| self.is_in_bytes(bytes))?;
+        let Some(git) = self.project.workspace.git() else { return Ok(Vec::new()) };
+        let mut commits = git.commits_holding(&self.paths_in_git(), |bytes| self.removal.is_in(&decoded(bytes)))?;
         let redactor = self.project.rules()?.redactor;
         for commit in &mut commits {
             commit.subject = redactor.redacted(&self.removal.applied_to(&commit.subject)).into_owned();
@@ -147,22 +122,59 @@ impl<'a> Redaction<'a> {
     /// The staged copies and the other worktrees' files that hold the text, which the next commit there would take.
     pub fn uncommitted(&self) -> Result<Vec<uncommitted::Version>> {
         let Some(git) = self.project.workspace.git() else { return Ok(Vec::new()) };
-        uncommitted::holding(git, &self.places(), |bytes| {
-            let text = encoding_rs::UTF_8.decode(bytes).0;
+        uncommitted::holding(git, &self.paths_in_git(), |bytes| {
+            let text = decoded(bytes);
             self.removal.applied_to_document(&text) != text
         })
     }
 
-    /// The brains' files and folders, from the repository's root.
-    fn places(&self) -> Vec<String> {
-        let workspace = &self.project.workspace;
-        let of_brain =
-            |brain: &BrainFile| [brain.path.clone(), brain.backup(), brain.pending_dir(), brain.compacted_dir()];
-        let places = self.brains.iter().flat_map(of_brain).chain([workspace.folder.clone()]);
-        places.map(|path| workspace.relative(&path)).collect()
+    /// The changes to the Markdown files of `brain`, or an error if one of them would no longer read the same way.
+    fn writes(&self, brain: &BrainFile) -> Result<Vec<Write>> {
+        let mut writes = Vec::new();
+        for path in markdown_files(brain)? {
+            let Some(file) = Markdown::read(&path)? else { continue };
+            let after = self.removal.applied_to_document(&file.text);
+            if after == file.text {
+                continue;
+            }
+            if Shape::of(&file.text) != Shape::of(&after) {
+                return Err(Error::new(format!("Redacting that text would break the headings of {}", path.display()))
+                    .hint("Give more of the text around it."));
+            }
+            writes.push(Write::change(&file, after.into_owned()));
+        }
+        Ok(writes)
     }
 
-    fn is_in_bytes(&self, bytes: &[u8]) -> bool {
-        self.removal.is_in(&encoding_rs::UTF_8.decode(bytes).0)
+    /// A file that is missing or cannot be read counts as not holding the text.
+    fn is_in_json_file(&self, path: &Path) -> bool {
+        let Ok(Some(json)) = write::read_journal(path) else { return false };
+        self.quoted_removal.is_in(&String::from_utf8_lossy(&json))
     }
+
+    /// The brains' files and folders, from the repository's root.
+    fn paths_in_git(&self) -> Vec<String> {
+        let workspace = &self.project.workspace;
+        let mut paths = Vec::new();
+        for brain in &self.brains {
+            paths.extend([brain.path.clone(), brain.backup(), brain.pending_dir(), brain.compacted_dir()]);
+        }
+        // The standard folder may once have held other brains.
+        paths.push(workspace.folder.clone());
+        paths.iter().map(|path| workspace.relative(path)).collect()
+    }
+}
+
+/// The brain itself, its backup, and its pending and compacted files.
+fn markdown_files(brain: &BrainFile) -> Result<Vec<PathBuf>> {
+    let mut paths = vec![brain.target()?, brain.backup()];
+    paths.extend(Snapshot::pending_paths(brain));
+    paths.extend(Snapshot::compacted_paths(brain));
+    Ok(paths)
+}
+
+/// As much of a file as is text, in UTF-8 or, with a byte order mark, UTF-16.
+fn decoded(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, _encoding, _is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    text
 }

@@ -10,21 +10,14 @@ use crate::save::edit;
 use crate::save::edit::Edit;
 use crate::save::transaction::Plan;
 use crate::text::count;
-use crate::workspace::Snapshot;
 use crate::workspace::write::Write;
+use crate::workspace::{BrainFile, Snapshot};
 
 /// Merges the brain called `other` into the one of `snapshot`, and deletes it. Its compacted files stay as they
 /// are, linked from the joined brain, and its pending files are readdressed.
 pub fn plan(project: &Project, snapshot: &Snapshot, other: &str) -> Result<Edit> {
     let brain = &snapshot.brain;
-    let other = project.workspace.named(other)?.filter(|named| named.path.is_file()).ok_or_else(|| {
-        Error::new(format!("There is no brain called `{other}`"))
-            .hint("Give --join the name of the brain that is to go.")
-    })?;
-    if other == *brain || other.dir() != brain.dir() {
-        return Err(Error::usage("--join takes another brain of the same folder")
-            .hint("Name the brain that stays with --brain, and move the other beside it if need be."));
-    }
+    let other = brain_beside(project, brain, other)?;
     let theirs = Snapshot::read(&other)?;
     let mut outside = OutsideLog::of(snapshot);
     outside.add(&theirs);
@@ -47,4 +40,17 @@ pub fn plan(project: &Project, snapshot: &Snapshot, other: &str) -> Result<Edit>
     }
     let said = format!("Join {} into {}.", other.label(), brain.label());
     Plan::of_merge(project, snapshot, Some(&theirs), writes, notes, said)
+}
+
+/// The brain called `name`, which must share a folder with `staying` so that its links go on working.
+fn brain_beside(project: &Project, staying: &BrainFile, name: &str) -> Result<BrainFile> {
+    let Some(other) = project.workspace.named(name)?.filter(|named| named.path.is_file()) else {
+        return Err(Error::new(format!("There is no brain called `{name}`"))
+            .hint("Give --join the name of the brain that is to go."));
+    };
+    if other == *staying || other.dir() != staying.dir() {
+        return Err(Error::usage("--join takes another brain of the same folder")
+            .hint("Name the brain that stays with --brain, and move the other beside it if need be."));
+    }
+    Ok(other)
 }

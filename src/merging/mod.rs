@@ -6,3 +6,4 @@ mod outside_log;
 mod raw_bytes;
 mod redactions;
 pub mod resolve;
+mod sides;

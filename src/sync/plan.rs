@@ -178,7 +178,8 @@ fn obstacle(project: &Project, origin: &str, author: &str) -> Result<Option<Erro
             .hint("Set it with `git config user.email ADDRESS`.")
     } else if !privacy.enabled || is_excluded {
         Error::new("Your settings keep this project's transcripts out of brain").hint(
-            "Change `session.enabled` or `exclude_projects` to sync it. What was pushed before stays until you run `brain sync --withdraw-author EMAIL`.",
+            "Change `session.enabled` or `exclude_projects` to sync it. \
+             What was pushed before stays until you run `brain sync --withdraw-author EMAIL`.",
         )
     } else {
         return Ok(None);

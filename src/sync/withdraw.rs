@@ -21,10 +21,12 @@ pub enum Selection {
 /// The error for a change that the server skipped.
 pub(super) fn refused(listed: &Listed) -> Error {
     let Listed { id, pushed_by, .. } = listed;
-    Error::new(format!("Session {id} stays on the server as it was: row security lets only the role {pushed_by} change it"))
-        .hint(format!(
-            "Sync as {pushed_by} or as the database's owner, or have the owner run: UPDATE brain.sessions SET pushed_by = 'YOUR_ROLE' WHERE pushed_by = '{pushed_by}';"
-        ))
+    let cause =
+        format!("Session {id} stays on the server as it was: row security lets only the role {pushed_by} change it");
+    Error::new(cause).hint(format!(
+        "Sync as {pushed_by} or as the database's owner, or have the owner run: \
+         UPDATE brain.sessions SET pushed_by = 'YOUR_ROLE' WHERE pushed_by = '{pushed_by}';"
+    ))
 }
 
 fn keys_of(sessions: Vec<&Listed>) -> Vec<u64> {
@@ -131,7 +133,8 @@ impl Sync<'_> {
         }
         for (author, ids) in holders {
             done.warnings.push(format!(
-                "A text that you redacted stays on the server in {} by {author}, such as {}. Ask them to run `brain redact` and `brain sync`.",
+                "A text that you redacted stays on the server in {} by {author}, such as {}. \
+                 Ask them to run `brain redact` and `brain sync`.",
                 count(ids.len(), "session"),
                 ids[0]
             ));
