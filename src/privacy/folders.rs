@@ -11,6 +11,8 @@ const ELSEWHERE: &str = "[elsewhere]";
 const NOT_FOR_PROJECTS: [&str; 8] = ["Library", "AppData", "Applications", "Downloads", "bin", "go", "snap", "tmp"];
 /// Some systems keep these in git, which does not make them anyone's project.
 const SYSTEM_FOLDERS: [&str; 4] = ["/etc/", "/usr/", "/opt/homebrew/", "/home/linuxbrew/"];
+/// What a shell reads as the home folder.
+const HOME_SIGNS: [&str; 3] = ["~", "$HOME", "${HOME}"];
 /// How many words the name of a folder may have after its first, for a path to be followed through it.
 const MOST_FURTHER_WORDS: usize = 5;
 
@@ -102,9 +104,9 @@ impl Folders {
         longest
     }
 
-    /// `path` with the home folder in place of its `~`.
+    /// `path` with the home folder in place of its `~` or `$HOME`.
     fn with_home<'a>(&self, path: &'a str) -> Cow<'a, str> {
-        match (path.strip_prefix('~'), self.homes.first()) {
+        match (after_home_sign(path), self.homes.first()) {
             (Some(rest), Some(home)) => format!("{home}{rest}").into(),
             _ => path.into(),
         }
@@ -122,9 +124,9 @@ impl Folders {
             let is_in_repository = !is_system && (self.disk.repository_of)(Path::new(path)).is_some();
             return is_in_repository.then(|| self.elsewhere(path));
         };
-        if self.is_of_project_in_home(written, path, in_home) {
+        if self.is_of_project_in_home(written, path, in_home) || self.spells_out_a_folder(in_home) {
             Some(self.elsewhere(path))
-        } else if written.starts_with('~') {
+        } else if after_home_sign(written).is_some() {
             None
         } else if in_home.is_empty() {
             Some("~".to_owned())
@@ -155,9 +157,15 @@ impl Folders {
         let top_folder = &path[..path.len() - in_home.len() + top.len()];
         let path = Path::new(path);
         let is_two_levels_down = parts.next().is_some();
-        let is_real = || !written.starts_with('~') || (self.disk.is_file)(path) || (self.disk.is_folder)(path);
+        let is_real = || after_home_sign(written).is_none() || (self.disk.is_file)(path) || (self.disk.is_folder)(path);
         (is_two_levels_down && is_real())
             || (self.disk.repository_of)(path).is_some_and(|root| root.starts_with(top_folder))
+    }
+
+    /// Whether `path` holds a folder of the home with dashes for slashes, as Claude Code names a project's transcripts.
+    fn spells_out_a_folder(&self, path: &str) -> bool {
+        let dashed = |home: &String| home.replace(|sign: char| !sign.is_ascii_alphanumeric(), "-") + "-";
+        self.homes.iter().any(|home| path.contains(&dashed(home)))
     }
 
     /// The mark for another project's folders, with the file's name if `path` has one.
@@ -183,6 +191,10 @@ pub fn with_folder_as(text: &str, folder: &str, short: &str) -> String {
         }
     }
     Shortening::apply_all(text, &mentions).into_owned()
+}
+
+fn after_home_sign(path: &str) -> Option<&str> {
+    HOME_SIGNS.iter().find_map(|sign| path.strip_prefix(sign))
 }
 
 fn is_part_of_name(character: char) -> bool {
@@ -212,13 +224,15 @@ impl Shortening {
     }
 }
 
-/// Where the absolute path starts whose first separator is at `separator`: at `/`, `~/`, `C:\`, or after `file://`.
+/// Where the absolute path starts whose first separator is at `separator`: at `/`, `~/`, `$HOME/` or `C:\`,
+/// or within an address such as `file:///…` or `vscode://file/…`.
 fn path_start(text: &str, separator: usize) -> Option<usize> {
     let before = &text[..separator];
+    let home_sign = HOME_SIGNS.iter().find(|sign| before.ends_with(**sign));
     let start = match before.as_bytes() {
-        _ if before.ends_with("file://") => return Some(separator),
+        _ if before.ends_with("file://") || before.ends_with("://file") => return Some(separator),
         _ if text[separator + 1..].starts_with('/') => return None,
-        [.., b'~'] => separator - 1,
+        _ if home_sign.is_some() => separator - home_sign?.len(),
         [.., drive, b':']
             if drive.is_ascii_alphabetic() && !before[..separator - 2].ends_with(char::is_alphanumeric) =>
         {
@@ -317,6 +331,9 @@ mod tests {
             ("Like /srv/bank/app/main.go", "Like [elsewhere]/main.go"),
             ("-I/home/dev/.local/include", "-I~/.local/include"),
             (r"At c:\Users\dev\.ssh\config or C:\Users\dev\work\bank", "At ~/.ssh/config or [elsewhere]"),
+            ("$HOME/blog/a.md, ${HOME}/clients/bank, $HOME/.npmrc", "[elsewhere]/a.md, [elsewhere], $HOME/.npmrc"),
+            ("vscode://file/home/dev/clients/bank/a.py", "vscode://file[elsewhere]/a.py"),
+            ("/home/dev/.claude/projects/-home-dev-clients-bank/abc.jsonl", "[elsewhere]/abc.jsonl"),
             ("HOME=/home/dev.", "HOME=~."),
             ("file:///home/dev/notes.txt", "file://~/notes.txt"),
         ];
