@@ -11,7 +11,7 @@ use crate::store::state::Forgotten;
 use crate::store::{archive, cleaning, state};
 use crate::transcript::Body;
 
-/// The agent's own files are never changed.
+/// Forgets the sessions with these `keys`. The agent's own files are never changed.
 pub fn sessions(project: &Project, keys: &[u64]) -> Result<()> {
     let home = &project.env.sidecar;
     amend(project, |forgotten| {
@@ -61,14 +61,17 @@ pub fn is_in_archive(project: &Project, holds: impl Fn(&str) -> bool) -> Result<
     for key in archive::list(home).into_keys() {
         let Some(mut archived) = Archived::open(&archive::path(home, key))? else { continue };
         let mut is_found = holds(&archived.header.id);
-        archived.each(|mut event, _| {
-            is_found = is_found
-                || matches!(&event.body, Body::Place(place) if holds(&place.cwd) || holds(&place.origin))
-                || event.body.texts_mut().iter().any(|text| holds(text));
-        })?;
+        archived.each(|event, _| is_found = is_found || has_text(event.body, &holds))?;
         if is_found {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+fn has_text(mut body: Body, holds: impl Fn(&str) -> bool) -> bool {
+    match &body {
+        Body::Place(place) => holds(&place.cwd) || holds(&place.origin),
+        _ => body.texts_mut().iter().any(|text| holds(text)),
+    }
 }

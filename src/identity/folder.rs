@@ -5,22 +5,24 @@ use crate::text::hash;
 
 /// A folder or an origin, as the hashes of its parts.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Folder(Vec<u32>);
+pub struct Folder {
+    parts: Vec<u32>,
+}
 
 impl Folder {
     /// `None` for an empty path, which names nothing.
     pub fn of(path: &str) -> Option<Self> {
         let parts: Vec<u32> = usual_spelling(path).split('/').filter(|part| !part.is_empty()).map(name_hash).collect();
-        (!parts.is_empty()).then_some(Self(parts))
+        (!parts.is_empty()).then_some(Self { parts })
     }
 
     /// Whether `other` is this folder or lies inside it.
     pub fn holds(&self, other: &Folder) -> bool {
-        other.0.starts_with(&self.0)
+        other.parts.starts_with(&self.parts)
     }
 
     pub fn digest(&self) -> u64 {
-        hash(bytemuck::cast_slice::<u32, u8>(&self.0))
+        hash(bytemuck::cast_slice::<u32, u8>(&self.parts))
     }
 }
 

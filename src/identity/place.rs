@@ -1,6 +1,6 @@
 //! Where a session ran or a note was made.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -53,10 +53,7 @@ impl Place {
     pub fn of(cwd: &str, recorded_origin: Option<&str>) -> Self {
         let recorded_origin = recorded_origin.and_then(origin::of_url).unwrap_or_default();
         let mut place = Place { cwd: cwd.to_owned(), origin: recorded_origin, ..Place::default() };
-        let respelt = folder::local_spelling(cwd);
-        let existing = [cwd, &respelt].into_iter().filter(|path| Path::new(path).is_absolute());
-        let real = existing.into_iter().find_map(|path| dunce::canonicalize(path).ok());
-        let Some(real) = real.or_else(|| Path::new(cwd).is_absolute().then(|| cwd.into())) else { return place };
+        let Some(real) = real_folder(cwd) else { return place };
 
         let Some((worktree, common_dir)) = git::discover(&real) else {
             place.repository = slashed(&real);
@@ -119,16 +116,17 @@ impl Place {
 
     /// For a session that was archived at `archived` with no tie: what has stood at its place since before then.
     pub fn tie_at(&self, archived: SystemTime) -> Tie {
+        let root = Path::new(&self.repository);
+        let was_there = |folder: &Path| !checkout::is_younger_than(folder, archived);
+        if self.worktree.is_empty() {
+            let id = CheckoutId::inborn(root).filter(|_| root.is_absolute() && was_there(root));
+            return id.map_or(Tie::Unknown, Tie::Folder);
+        }
         let now = Place::of(&self.repository, None);
-        let repository = Path::new(&self.repository);
-        let (tie, folder) = match git::discover(repository).filter(|_| !self.worktree.is_empty()) {
-            Some((_, common_dir)) if now.repository == self.repository => (now.tie, common_dir),
-            None if self.worktree.is_empty() && repository.is_absolute() => {
-                (CheckoutId::inborn(repository).map_or(Tie::Unknown, Tie::Folder), repository.to_owned())
-            }
-            _ => return Tie::Unknown,
-        };
-        if checkout::is_younger_than(&folder, archived) { Tie::Unknown } else { tie }
+        match git::discover(root) {
+            Some((_, common_dir)) if now.repository == self.repository && was_there(&common_dir) => now.tie,
+            _ => Tie::Unknown,
+        }
     }
 
     /// The repository's main working tree, or outside git the folder itself.
@@ -186,25 +184,28 @@ impl Place {
         }
     }
 
-    /// Whether `pattern`, a folder, glob or origin from the settings, names it.
+    /// Whether `pattern` from the settings names it: as a folder or origin that it lies in, as a glob for one,
+    /// or as the bare name of its folder.
     pub fn is_named_by(&self, pattern: &str) -> bool {
         let pattern = pattern.trim_end_matches(['/', '\\']);
         let named = Folder::of(&origin::of_url(pattern).unwrap_or_else(|| origin::canonical(pattern)));
-        let glob = globset::Glob::new(pattern).ok().map(|glob| glob.compile_matcher());
-        let is_name = |name: &String| {
-            let is_below =
-                named.as_ref().zip(Folder::of(&origin::canonical(name))).is_some_and(|(named, own)| named.holds(&own));
-            let is_whole_pattern = is_absolute(name) == is_absolute(pattern);
-            (is_below && is_whole_pattern)
-                || glob.as_ref().is_some_and(|glob| Path::new(name).ancestors().any(|folder| glob.is_match(folder)))
+        let lies_in_named = |name: &str| {
+            // An origin is not to be taken for a folder of the same parts, nor the other way round.
+            let is_same_sort = is_absolute(name) == is_absolute(pattern);
+            let own = Folder::of(&origin::canonical(name));
+            is_same_sort && named.as_ref().zip(own).is_some_and(|(named, own)| named.holds(&own))
         };
+        let glob = globset::Glob::new(pattern).ok().map(|glob| glob.compile_matcher());
+        let matches_glob = |name: &str| {
+            glob.as_ref().is_some_and(|glob| Path::new(name).ancestors().any(|folder| glob.is_match(folder)))
+        };
+        let mut names = [&self.cwd, &self.repository, &self.origin].into_iter().filter(|name| !name.is_empty());
         let folder_name = self.root().rsplit(['/', '\\']).next().unwrap_or_default();
-        [&self.cwd, &self.repository, &self.origin].into_iter().any(|name| !name.is_empty() && is_name(name))
-            || (!pattern.contains('/') && name_hash(folder_name) == name_hash(pattern))
-            || self.is_hash_of(pattern)
+        let is_folder_name = !pattern.contains('/') && name_hash(folder_name) == name_hash(pattern);
+        is_folder_name || names.any(|name| lies_in_named(name) || matches_glob(name)) || self.is_hash_of(pattern)
     }
 
-    /// `path` from the root of the working tree. The transcript may come from another system, so this is by text alone.
+    /// `path` from the root of the working tree. It goes by the text, as the transcript may be from another system.
     pub fn relative(&self, path: &str) -> String {
         let slashed = |path: &str| {
             if path.contains(":\\") || !self.cwd.starts_with('/') { path.replace('\\', "/") } else { path.to_owned() }
@@ -213,15 +214,7 @@ impl Place {
         let cwd = slashed(&self.cwd);
         let has_no_folder = cwd.is_empty() || cwd.starts_with(BY_HASH);
         let whole = if is_absolute(&path) || has_no_folder { path } else { format!("{cwd}/{path}") };
-        let mut parts: Vec<&str> = Vec::new();
-        for part in whole.split('/').filter(|part| *part != ".") {
-            if part == ".." && parts.len() > 1 {
-                parts.pop();
-            } else {
-                parts.push(part);
-            }
-        }
-        let whole = parts.join("/");
+        let whole = without_dots(&whole);
         let roots = [&self.worktree, &self.repository, &cwd];
         let inside = roots.iter().filter(|root| !root.is_empty()).find_map(|root| part_below(&whole, root));
         inside.unwrap_or(whole)
@@ -237,6 +230,27 @@ impl Redact for Place {
             redactor.apply_to_path(path);
         }
     }
+}
+
+/// `cwd` in this system's spelling and without links, or as it is if it is gone. `None` if it is no path here.
+fn real_folder(cwd: &str) -> Option<PathBuf> {
+    let respelt = folder::local_spelling(cwd);
+    let mut spellings = [cwd, &respelt].into_iter().filter(|path| Path::new(path).is_absolute());
+    let existing = spellings.find_map(|path| dunce::canonicalize(path).ok());
+    existing.or_else(|| Path::new(cwd).is_absolute().then(|| cwd.into()))
+}
+
+/// Resolves `.` and `..` by the text alone.
+fn without_dots(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split('/').filter(|part| *part != ".") {
+        if part == ".." && parts.len() > 1 {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    parts.join("/")
 }
 
 /// The address of a remote: `host/path`, or the real folder of one on this machine.

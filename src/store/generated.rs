@@ -44,21 +44,27 @@ pub fn write(home: &Home, path: &Path, generated: &Redacted<Generated>) -> Resul
 
 /// The sessions that a file was made from, if that can be told.
 fn sources(path: &Path) -> Option<Vec<u64>> {
-    let by_name = || match files::file_name(path).trim_end_matches(".json").split_once('-')? {
-        ("summary" | "findings", key) => Some(vec![u64::from_str_radix(key, 16).ok()?]),
-        ("episode", _) => Some(Vec::new()),
+    read(path)?.sessions.or_else(|| sources_by_name(path))
+}
+
+/// For a file that does not say. A text about one session has that session's key in its name.
+fn sources_by_name(path: &Path) -> Option<Vec<u64>> {
+    let (kind, subject) = files::file_name(path).trim_end_matches(".json").split_once('-')?;
+    match kind {
+        "summary" | "findings" => Some(vec![u64::from_str_radix(subject, 16).ok()?]),
+        "episode" => Some(Vec::new()),
         _ => None,
-    };
-    read(path)?.sessions.or_else(by_name)
+    }
 }
 
 /// Deletes what was made from a session that `is_gone`. With `has_lost_any`, also what may have been.
 pub fn remove_where(home: &Home, has_lost_any: bool, is_gone: impl Fn(u64) -> Result<bool>) -> Result<()> {
     for path in files::list(&home.generated()) {
-        let must_go = match sources(&path) {
-            Some(keys) => keys.into_iter().map(&is_gone).collect::<Result<Vec<bool>>>()?.contains(&true),
-            None => has_lost_any,
-        };
+        let sources = sources(&path);
+        let mut must_go = sources.is_none() && has_lost_any;
+        for key in sources.unwrap_or_default() {
+            must_go = must_go || is_gone(key)?;
+        }
         if must_go {
             files::remove_if_present(&path).cannot("delete", &path)?;
         }

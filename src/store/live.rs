@@ -15,6 +15,7 @@ use crate::text::short_hash;
 
 /// A session that no hook has heard from for this long has ended.
 pub const QUIET: Duration = Duration::from_secs(30 * 60);
+/// A session can be resumed for as long as its agent keeps it, which is a month by default in Claude Code.
 const KEPT: Duration = Duration::from_secs(30 * 86_400);
 const ENDED: &str = "ended";
 /// The kind of line that names a worktree. The last one counts.
@@ -48,12 +49,18 @@ fn worktree_line(root: &Path) -> String {
     line(WORKTREE, &files::slashed(root))
 }
 
+fn says_ended(log: &str) -> bool {
+    log.lines().next_back() == Some(ENDED)
+}
+
 fn last_worktree_line(log: &str) -> Option<String> {
     log.lines().rfind(|line| line.starts_with(WORKTREE)).map(str::to_owned)
 }
 
 /// The worktree in which a session was last seen. The log has only its hash, so it is found by comparing.
-pub struct LastWorktree(String);
+pub struct LastWorktree {
+    line: String,
+}
 
 impl LastWorktree {
     /// `None` if no hook has heard from the session in this repository.
@@ -62,11 +69,11 @@ impl LastWorktree {
         let mut log = String::new();
         // A hook may be rewriting the log.
         file.lock_shared().and_then(|()| file.read_to_string(&mut log)).ok()?;
-        last_worktree_line(&log).map(Self)
+        last_worktree_line(&log).map(|line| Self { line })
     }
 
     pub fn is(&self, root: &Path) -> bool {
-        self.0 == worktree_line(root)
+        self.line == worktree_line(root)
     }
 }
 
@@ -81,10 +88,11 @@ impl Live {
         };
         let mut log = String::new();
         file.lock().and_then(|()| file.read_to_string(&mut log)).cannot("read", &path)?;
+        // The file's time tells other sessions that this one is running.
         let _ = file.set_modified(std::time::SystemTime::now());
         let marks = log.lines().map(str::to_owned).collect();
         let mut live = Self { file, path, marks, worktree: last_worktree_line(&log) };
-        if log.lines().next_back() == Some(ENDED) {
+        if says_ended(&log) {
             live.write("resumed");
         }
         Ok(live)
@@ -136,16 +144,18 @@ impl Live {
             .filter(|path| *path != self.path && age(path).is_some_and(|age| age < QUIET));
         running
             .filter_map(|path| std::fs::read_to_string(path).ok())
-            .filter(|log| log.lines().next_back() != Some(ENDED) && log.contains(&line(kind, text)))
+            .filter(|log| !says_ended(log) && log.contains(&line(kind, text)))
             .count()
     }
 
     pub fn has_ended(home: &Home, repository: &Path, session: &str) -> bool {
-        std::fs::read_to_string(path(home, repository, session)).is_ok_and(|log| log.lines().next_back() == Some(ENDED))
+        std::fs::read_to_string(path(home, repository, session)).is_ok_and(|log| says_ended(&log))
     }
 
     pub fn clear_old(home: &Home) {
         let logs = walkdir::WalkDir::new(folder(home)).min_depth(2).into_iter().flatten();
-        logs.filter(|log| age(log.path()) > Some(KEPT)).for_each(|log| _ = std::fs::remove_file(log.path()));
+        for log in logs.filter(|log| age(log.path()) > Some(KEPT)) {
+            let _ = std::fs::remove_file(log.path());
+        }
     }
 }

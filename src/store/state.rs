@@ -31,27 +31,23 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
         }
         bytes => bytes.cannot("read", path)?,
     };
-    let unreadable = |cause: String| Error::new(format!("{}: {cause}", path.display()));
+    let damaged = |cause: serde_json::Error| {
+        Error::new(format!("{}: {cause}", path.display()))
+            .hint("Restore the file from a backup, or delete it to go on without what it recorded.")
+    };
     // The version is read first, as a newer file's content may have any shape.
-    let content = serde_json::from_slice::<Versioned<()>>(&bytes)
-        .and_then(|stored| (stored.version <= VERSION).then(|| serde_json::from_slice(&bytes)).transpose());
-    match content {
-        Ok(Some(content)) => Ok(content),
-        Ok(None) => Err(unreadable("it was written by a newer version".into()).hint("Upgrade brain.")),
-        Err(cause) => Err(unreadable(cause.to_string())
-            .hint("Restore the file from a backup, or delete it to go on without what it recorded.")),
+    let stored: Versioned<()> = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if stored.version > VERSION {
+        return Err(Error::new(format!("{}: it was written by a newer version", path.display())).hint("Upgrade brain."));
     }
+    serde_json::from_slice(&bytes).map_err(damaged)
 }
 
 /// The caller holds the lock that covers the file.
 pub fn write<T: Serialize>(home: &Home, path: &Path, content: &T, durability: Durability) -> Result<()> {
-    home.create(path.parent().unwrap_or(&home.0))?;
-    files::replace(
-        path,
-        &serde_json::to_vec(&Versioned { version: VERSION, content }).expect("state is plain data"),
-        durability,
-        path,
-    )
+    home.create(path.parent().unwrap_or(home.root()))?;
+    let bytes = serde_json::to_vec(&Versioned { version: VERSION, content }).expect("state is plain data");
+    files::replace(path, &bytes, durability, path)
 }
 
 /// Hashes only: no forgotten text or id is kept.
@@ -83,7 +79,7 @@ impl Forgotten {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Project {
+struct KnownProject {
     folder: PathBuf,
 }
 
@@ -92,14 +88,14 @@ pub fn register_project(home: &Home, folder: &Path) {
     let path = home.state().join("projects").join(short_hash(files::slashed(folder), 16));
     if !path.exists() {
         // A save and a query both work without the sidecar's memory of them.
-        let _ = write(home, &path, &Project { folder: folder.to_owned() }, Durability::Cached);
+        let _ = write(home, &path, &KnownProject { folder: folder.to_owned() }, Durability::Cached);
     }
 }
 
 pub fn known_projects(home: &Home) -> Vec<PathBuf> {
     files::list(&home.state().join("projects"))
         .iter()
-        .filter_map(|path| read::<Project>(path).ok())
+        .filter_map(|path| read::<KnownProject>(path).ok())
         .map(|project| project.folder)
         .collect()
 }

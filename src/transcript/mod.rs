@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::identity::Place;
 use crate::privacy::{Redact, Redactor};
 
+/// In bytes. A longer command is mostly a file's content.
 const KEPT_OF_COMMAND: usize = 4000;
+/// In bytes. It is enough to recognise the error, and the agent's own file has the rest.
 const KEPT_OF_FAILURE: usize = 600;
 
 /// Milliseconds since the epoch; 0 when a record has no time.

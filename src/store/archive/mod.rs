@@ -54,6 +54,14 @@ pub struct Pulled {
     pub is_own: bool,
 }
 
+impl Header {
+    /// All that can be told from the name of the file at `path`.
+    fn in_place_of_lost(path: &Path) -> Self {
+        let key = key_of(files::file_name(path)).unwrap_or_default();
+        Self { id: unnamed_session(key), agent: "other".into(), ..Self::default() }
+    }
+}
+
 impl Redact for Header {
     fn redact(&mut self, redactor: &Redactor) {
         // The author is who may withdraw the session, so that address has to stay.
@@ -104,22 +112,16 @@ impl Archived {
         let mut lines = bytes.split_inclusive(|byte| *byte == b'\n');
         let version_line = lines.next().unwrap_or_default();
         let header_line = lines.next().unwrap_or_default();
-        let version = str::from_utf8(version_line)
-            .ok()
-            .and_then(|line| line.strip_prefix(VERSION_START)?.trim().parse::<u32>().ok());
+        let version = version_in(version_line);
         if version.is_some_and(|version| version > Version::NEWEST as u32) {
             return Err(from_newer_version(path));
         }
         let header = serde_json::from_slice::<Header>(header_line).ok().filter(|_| header_line.ends_with(b"\n"));
+        // Without a sound header, frames are looked for in the whole file.
         let frames_start = if header.is_some() { version_line.len() + header_line.len() } else { 0 };
-        let nameless = || Header {
-            id: unnamed_session(key_of(files::file_name(path)).unwrap_or_default()),
-            agent: "other".into(),
-            ..Header::default()
-        };
         Ok(Some(Self {
             met_damage: header.is_none() || version.is_none(),
-            header: header.unwrap_or_else(nameless),
+            header: header.unwrap_or_else(|| Header::in_place_of_lost(path)),
             stamp: Stamp::of(&metadata),
             path: path.to_owned(),
             layout: Layout::of(&bytes, frames_start),
@@ -148,6 +150,8 @@ impl Archived {
 
     /// Passes each event to `visit`, in its latest form, with the number of the last message so far.
     /// A damaged frame yields nothing, and the others still count.
+    ///
+    /// The frames that revise are read first. Each revision then takes the place of the event that it revises.
     pub fn each(&mut self, mut visit: impl FnMut(Event, u32)) -> Result<()> {
         let mut events_of = |frame: &Frame| match (frame.role, unpack(&self.bytes[frame.packed.clone()])) {
             (Some(_), Ok(events)) => Ok(events),
@@ -236,6 +240,10 @@ impl Appender {
 
 fn version_line(version: Version) -> String {
     format!("{VERSION_START}{}\n", version as u32)
+}
+
+fn version_in(line: &[u8]) -> Option<u32> {
+    str::from_utf8(line).ok()?.strip_prefix(VERSION_START)?.trim().parse().ok()
 }
 
 /// Marks a file of version 1 as having additions. Only one digit changes, so this is safe beside a reader.

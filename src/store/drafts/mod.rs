@@ -61,7 +61,7 @@ struct Part {
     standing: Standing,
 }
 
-/// Where a draft's notes were made, seen from this working tree.
+/// Where a draft's notes were made, seen from this working tree. They sort from nearest to furthest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
     Here,
@@ -73,6 +73,17 @@ enum Standing {
     Unclaimed,
     /// In another project or clone, which is still there.
     Foreign,
+}
+
+impl Standing {
+    /// An agent's session takes its notes along from worktree to worktree. Nameless notes stay with their own.
+    fn is_within_reach_of(self, session: &str) -> bool {
+        match self {
+            Self::Here | Self::Homeless => true,
+            Self::NextDoor => !is_nameless(session),
+            Self::Unclaimed | Self::Foreign => false,
+        }
+    }
 }
 
 /// Whether a session's name says nothing of whose notes they are.
@@ -99,8 +110,7 @@ impl Drafts {
         }
         paths.retain(|path| files::file_name(path).ends_with(&ending));
         let mut parts = self.parts(paths)?;
-        let furthest = if is_nameless(session) { Standing::Homeless } else { Standing::NextDoor };
-        parts.retain(|part| part.standing <= furthest);
+        parts.retain(|part| part.standing.is_within_reach_of(session));
         let name = if is_nameless(session) { session.to_owned() } else { self.redactor.storable_id(session) };
         self.draft(name, grouped(parts).into_iter().next().unwrap_or_default())
     }
@@ -108,10 +118,7 @@ impl Drafts {
     /// The drafts that wait here, oldest first, without what was typed at the prompts.
     pub fn all(&self) -> Result<Vec<Draft>> {
         let mut parts = self.parts(file::list(&self.home, EXTENSION))?;
-        parts.retain(|part| {
-            let furthest = if is_nameless(&part.stored.session) { Standing::Homeless } else { Standing::NextDoor };
-            part.standing <= furthest && part.stored.session != TYPED
-        });
+        parts.retain(|part| part.standing.is_within_reach_of(&part.stored.session) && part.stored.session != TYPED);
         let mut drafts: Vec<Draft> = Vec::new();
         for group in grouped(parts).into_iter().filter(|group| group[0].standing != Standing::NextDoor) {
             let session = &group[0].stored.session;
@@ -243,6 +250,7 @@ fn handle(path: &Path) -> &str {
     files::file_name(path).trim_end_matches(EXTENSION).trim_end_matches('.')
 }
 
+/// Starts the names of the files that record no place, as the first release wrote them.
 fn prefix_without_place(folder: &str) -> String {
     short_hash(folder, 16)
 }

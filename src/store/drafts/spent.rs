@@ -48,7 +48,10 @@ impl Drafts {
         let held = self.lock_to_write()?;
         state::write(&self.home, &path, &spent, Durability::Cached)?;
         drop(held);
-        drafts.iter().try_for_each(Draft::consume)
+        for draft in drafts {
+            draft.consume()?;
+        }
+        Ok(())
     }
 
     /// What the save took that left a brain with the fingerprint `saved`, wherever its folder was then.

@@ -1,0 +1,18 @@
+//! The keyword index in tantivy: how passages are written to it, and the postings that ranking reads.
+
+mod analyzer;
+mod reader;
+mod schema;
+mod writer;
+
+use std::path::PathBuf;
+
+pub(crate) use reader::Segment;
+pub use reader::{Address, Keywords};
+pub(crate) use writer::Writer;
+
+use crate::store::Home;
+
+pub fn folder(home: &Home) -> PathBuf {
+    home.index().join("keywords")
+}
