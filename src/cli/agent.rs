@@ -1,20 +1,23 @@
 //! `brain context`, `note` and `review`.
 
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::args::{self, Filters};
-use super::confirm::Status;
 use super::query::{self, short_id};
 use super::ui::{BOLD, CYAN, Ui};
-use super::{edit, prompt};
+use super::{confirm, edit, interview, prompt};
 use crate::document::Fact;
 use crate::error::{Error, Result};
 use crate::memory::briefing::Focus;
 use crate::plan::Record;
 use crate::project::Project;
 use crate::reports::context::Sources;
+use crate::save::flow::SaveFlow;
+use crate::save::gate::Approval;
 use crate::save::review::Unsaved;
-use crate::save::{drafts, review, session};
+use crate::save::target::Wanted;
+use crate::save::{drafts, review};
 use crate::text::count;
 
 pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()> {
@@ -24,41 +27,91 @@ pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()
         Sources { project, models: &models, scope: Some(scope), settings: &scope.settings.injection, leaving_out: None }
             .context(task.as_deref())
     })?;
-    match (ui.json, context.sessions.is_empty()) {
-        (true, _) => ui.print_json(&context),
-        (_, true) => ui.note(&format!(
-            "There is no earlier session{}.",
-            task.map(|task| format!(" of task {task}")).unwrap_or_default()
-        )),
-        _ => ui.print(&context.text(|_| false)),
+    if ui.json {
+        ui.print_json(&context);
+    } else if context.sessions.is_empty() {
+        let of_task = task.map(|task| format!(" of task {task}")).unwrap_or_default();
+        ui.note(&format!("There is no earlier session{of_task}."));
+    } else {
+        ui.print(&context.text(|_| false));
     }
     Ok(())
 }
 
-fn print_record(ui: &mut Ui, record: &Record) {
-    let mut json = record.to_json();
-    json.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| *value != "" && *value != json!([])));
-    serde_yaml::to_string(&json).unwrap_or_default().lines().for_each(|line| ui.line(&format!("  {line}")));
-}
-
+/// Adds to a session's draft, or with nothing to add, shows it.
 pub fn note(ui: &mut Ui, project: &Project, args: args::Note) -> Result<()> {
-    let (mut note, text, session) = (args.fields.record(project)?, args.text.join(" "), args.session.as_deref());
-    note.discoveries.extend((!text.trim().is_empty()).then(|| Fact::new(text.trim(), "")));
+    let mut note = args.fields.record(project)?;
+    let text = args.text.join(" ");
+    if !text.trim().is_empty() {
+        note.discoveries.push(Fact::new(text.trim(), ""));
+    }
+    // A noted file joins those that git reports at the save, and does not replace them.
     note.references = note.files.take().unwrap_or_default();
+
+    let session = args.session.as_deref();
     let only_shows = note == Record::default();
     let draft = if only_shows { project.draft(session)? } else { drafts::add(project, session, note)? };
-    match (ui.json, only_shows) {
-        (true, _) => ui.print_json(&json!({"session": draft.session, "draft": draft.record.to_json()})),
-        (_, true) if draft.is_empty() => {
-            ui.note("The draft is empty. Add to it with `brain note TEXT`.");
-            for other in project.drafts()? {
-                ui.note(&format!("Another session has notes: `brain note --session {}` shows them.", other.session));
-            }
+    if ui.json {
+        ui.print_json(&json!({"session": draft.session, "draft": draft.record.to_json()}));
+    } else if !only_shows {
+        ui.line("Noted. `brain save` starts from this session's notes.");
+    } else if draft.is_empty() {
+        ui.note("The draft is empty. Add to it with `brain note TEXT`.");
+        for other in project.drafts()? {
+            ui.note(&format!("Another session has notes: `brain note --session {}` shows them.", other.session));
         }
-        (_, true) => print_record(ui, &draft.record),
-        _ => ui.line("Noted. `brain save` starts from this session's notes."),
+    } else {
+        print_record(ui, &draft.record);
     }
     Ok(())
+}
+
+/// Prints a record as indented YAML, without its empty fields.
+fn print_record(ui: &mut Ui, record: &Record) {
+    let mut json = record.to_json();
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|_, value| *value != "" && *value != json!([]));
+    }
+    for line in serde_yaml::to_string(&json).unwrap_or_default().lines() {
+        ui.line(&format!("  {line}"));
+    }
+}
+
+/// What to do with a session of the review inbox.
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Accept,
+    Edit,
+    Dismiss,
+    Leave,
+    Stop,
+}
+
+const ACTIONS: [(Action, &str); 5] = [
+    (Action::Accept, "Yes, accept"),
+    (Action::Edit, "Edit"),
+    (Action::Dismiss, "Dismiss"),
+    (Action::Leave, "Not now"),
+    (Action::Stop, "Stop"),
+];
+
+/// What became of a session of the review inbox.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Fate {
+    Saved,
+    Dismissed,
+    #[serde(rename = "preview")]
+    Left,
+}
+
+/// One row of `review --json`.
+#[derive(Serialize)]
+struct Reviewed {
+    id: String,
+    ids: Vec<String>,
+    status: Fate,
+    record: Value,
 }
 
 pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<()> {
@@ -71,82 +124,73 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
     if args.together {
         inbox = Vec::from_iter(Unsaved::together(inbox));
     }
-    let (consent, total) = (args.consent, inbox.len());
-    let only_lists = !consent.asks(ui) && (consent.dry_run || !consent.yes);
+    let total = inbox.len();
+    let only_lists = matches!(args.consent.approval(ui), Approval::DryRun | Approval::Missing);
     if total > 0 && !only_lists && !project.workspace.brains.is_empty() {
         edit::chosen(ui, project)?;
     }
-    let mut report = Vec::new();
-    for (number, mut unsaved) in (1..).zip(inbox) {
+    let mut reviewed = Vec::new();
+    for (index, mut unsaved) in inbox.into_iter().enumerate() {
         if !ui.json {
-            ui.styled(CYAN, &format!("\n[{number}/{total}] "));
-            ui.styled_line(BOLD, &unsaved.ids.iter().map(|id| short_id(id)).collect::<Vec<_>>().join(", "));
+            let ids: Vec<_> = unsaved.ids.iter().map(|id| short_id(id)).collect();
+            ui.styled(CYAN, &format!("\n[{}/{total}] ", index + 1));
+            ui.styled_line(BOLD, &ids.join(", "));
             print_record(ui, &unsaved.record);
         }
-        let actions = ["Yes, accept", "Edit", "Dismiss", "Not now", "Stop"];
-        let action = match consent.asks(ui) {
-            true => actions[prompt::select(ui, "Save this to the brain?", &actions, if args.dismiss { 2 } else { 0 })?],
-            false => actions[if only_lists { 3 } else { 2 * usize::from(args.dismiss) }],
-        };
+        let action = choose_action(ui, &args)?;
+        if action == Action::Edit {
+            interview::edit(ui, &mut unsaved.record)?;
+        }
         let status = match action {
-            "Stop" => break,
-            "Not now" => "preview",
-            "Dismiss" => unsaved.close(project, None).map(|()| "dismissed")?,
-            _ => accept(ui, project, &mut unsaved, &args, action == "Edit")?,
+            Action::Stop => break,
+            Action::Leave => Fate::Left,
+            Action::Dismiss => unsaved.dismiss(project).map(|()| Fate::Dismissed)?,
+            Action::Accept | Action::Edit => accept(ui, project, unsaved.clone(), &args).map(|()| Fate::Saved)?,
         };
-        report.push(
-            json!({"id": unsaved.ids[0], "ids": unsaved.ids, "status": status, "record": unsaved.record.to_json()}),
-        );
+        let record = unsaved.record.to_json();
+        reviewed.push(Reviewed { id: unsaved.ids[0].clone(), ids: unsaved.ids, status, record });
     }
-    if ui.json {
-        ui.print_json(&json!({"sessions": report}));
-    } else {
-        let with = |status: &str| report.iter().filter(|session| session["status"] == status).count();
-        ui.line(&if total == 0 {
-            "No significant session ended unsaved.".into()
-        } else {
-            format!(
-                "\n{} saved, {} dismissed, {} left.",
-                count(with("saved"), "session"),
-                with("dismissed"),
-                total - with("saved") - with("dismissed")
-            )
-        });
-    }
-    if only_lists && total > 0 { consent.after_preview() } else { Ok(()) }
+    report_review(ui, &reviewed, total);
+    if only_lists && total > 0 { args.consent.after_preview() } else { Ok(()) }
 }
 
-fn accept(
-    ui: &mut Ui,
-    project: &mut Project,
-    unsaved: &mut Unsaved,
-    args: &args::Review,
-    edit: bool,
-) -> Result<&'static str> {
-    if edit {
-        super::interview::edit(ui, &mut unsaved.record)?;
+fn choose_action(ui: &mut Ui, args: &args::Review) -> Result<Action> {
+    let usual = if args.dismiss { Action::Dismiss } else { Action::Accept };
+    match args.consent.approval(ui) {
+        Approval::Given => Ok(usual),
+        Approval::DryRun | Approval::Missing => Ok(Action::Leave),
+        Approval::Ask => {
+            let start = ACTIONS.iter().position(|(action, _label)| *action == usual).unwrap_or(0);
+            prompt::choose(ui, "Save this to the brain?", &ACTIONS, start)
+        }
     }
-    let mut answers = args.answers.answers();
-    let (brain, _) = session::target(project, false, &unsaved.record, &answers)?;
-    let save = session::Save::new(project, &unsaved.record);
+}
+
+fn accept(ui: &mut Ui, project: &mut Project, unsaved: Unsaved, args: &args::Review) -> Result<()> {
+    let mut flow = SaveFlow::start_from_inbox(unsaved);
+    flow.answers = args.answers.answers();
+    let brain = flow.target(project, Wanted::Usual)?.brain;
     // The record was just shown and accepted, so only the plan's questions remain.
-    let (status, mut plan) = super::confirm::gate(
-        ui,
-        &brain,
-        &|snapshot, answers| save.plan(snapshot, answers),
-        &mut answers,
-        args.consent,
-        &mut |_, _| Ok(true),
-    )?;
-    if status == Status::Saved {
-        session::finish(project, &mut plan);
-    }
+    let ending = flow.run(project, &brain, args.consent.approval(ui), ui, &mut |_, _| Ok(true))?;
     if !ui.json {
-        super::confirm::show_notes(ui, &plan.notes);
+        confirm::show_notes(ui, &ending.plan.notes);
     }
-    unsaved.close(project, Some(&plan.brain))?;
-    drop(save);
+    ui.warn_all(&ending.late_warnings);
     // The first session may have created the brain.
     *project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.take())?;
-    Ok("saved")
+    Ok(())
+}
+
+fn report_review(ui: &mut Ui, reviewed: &[Reviewed], total: usize) {
+    if ui.json {
+        return ui.print_json(&json!({"sessions": reviewed}));
+    }
+    if total == 0 {
+        return ui.line("No significant session ended unsaved.");
+    }
+    let how_many = |fate: Fate| reviewed.iter().filter(|session| session.status == fate).count();
+    let saved = how_many(Fate::Saved);
+    let dismissed = how_many(Fate::Dismissed);
+    let left = total - saved - dismissed;
+    ui.line(&format!("\n{} saved, {dismissed} dismissed, {left} left.", count(saved, "session")));
 }

@@ -1,26 +1,30 @@
-//! The gate that every write passes: plan, ask, show, confirm, commit.
+//! The terminal's side of the gate that every write passes: its flags, its questions and its notes.
 
 use super::args::Consent;
 use super::prompt;
 use super::ui::{Ui, YELLOW};
 use crate::error::{Error, Result};
 use crate::plan::{Answers, Notes, Question};
-use crate::save::transaction::{self, Outcome, Plan, Planner};
-use crate::workspace::{BrainFile, Snapshot};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Saved,
-    Preview,
-    Unchanged,
-    /// The user wants to change the input and see a new plan.
-    Adjust,
-}
+pub use crate::save::gate::Status;
+use crate::save::gate::{self, Approval, Person, Review};
+use crate::save::transaction::{Plan, Planner};
+use crate::workspace::BrainFile;
 
 impl Consent {
+    pub fn approval(self, ui: &Ui) -> Approval {
+        if self.dry_run {
+            Approval::DryRun
+        } else if self.yes {
+            Approval::Given
+        } else if ui.interactive {
+            Approval::Ask
+        } else {
+            Approval::Missing
+        }
+    }
+
     pub fn asks(self, ui: &Ui) -> bool {
-        ui.interactive && !self.yes && !self.dry_run
+        self.approval(ui) == Approval::Ask
     }
 
     /// The end of a command that stopped at its preview.
@@ -33,55 +37,56 @@ impl Consent {
     }
 }
 
-/// `review` shows the plan to a user at a terminal and says whether to commit it; `false` means [`Status::Adjust`].
+impl Person for Ui {
+    fn note(&mut self, text: &str) {
+        Ui::note(self, text);
+    }
+
+    fn warn(&mut self, text: &str) {
+        Ui::warn(self, text);
+    }
+
+    fn answer(&mut self, question: &Question) -> Result<&'static str> {
+        ask(self, question)
+    }
+
+    fn pick_draft(&mut self, labels: &[String]) -> Result<Option<usize>> {
+        let options = [labels, &["None".to_owned()]].concat();
+        let newest = labels.len() - 1;
+        let picked = prompt::select(self, "Start from which session's draft?", &options, newest)?;
+        Ok((picked < labels.len()).then_some(picked))
+    }
+}
+
+/// [`gate::pass`] for a command with these flags.
 pub fn gate<T>(
     ui: &mut Ui,
     brain: &BrainFile,
     planner: &Planner<T>,
     answers: &mut Answers,
     consent: Consent,
-    review: &mut dyn FnMut(&mut Ui, &Plan<T>) -> Result<bool>,
+    review: &mut Review<Ui, T>,
 ) -> Result<(Status, Plan<T>)> {
-    let asks = consent.asks(ui);
-    loop {
-        let plan = planner(&Snapshot::read(brain)?, answers)?;
-        if plan.changes_nothing() {
-            return Ok((Status::Unchanged, plan));
-        }
-        if consent.dry_run || !(asks || consent.yes) {
-            return Ok((Status::Preview, plan));
-        }
-        // One at a time, as an answer can take later questions away.
-        if let Some(question) = plan.open_questions().next().filter(|_| asks) {
-            answers.give(question, ask(ui, question)?);
-            continue;
-        }
-        if asks && !review(ui, &plan)? {
-            return Ok((Status::Adjust, plan));
-        }
-        match transaction::commit(plan, planner, answers, !asks)? {
-            Outcome::Done(plan) => {
-                return Ok((if plan.changes_nothing() { Status::Unchanged } else { Status::Saved }, plan));
-            }
-            Outcome::Asks => ui.note("The brain changed meanwhile, which raises a new question."),
-        }
-    }
+    let approval = consent.approval(ui);
+    let passage = gate::pass(ui, brain, planner, answers, approval, review)?;
+    Ok((passage.status, passage.plan))
 }
 
 /// The gate for a change that is not a plan: [`Status::Saved`] to go ahead, else [`Status::Preview`].
 pub fn go_ahead(ui: &mut Ui, consent: Consent, question: &str, default: bool) -> Result<Status> {
-    match consent.asks(ui) {
-        true if prompt::confirm(ui, question, default)? => Ok(Status::Saved),
-        true => Err(prompt::cancelled()),
-        false => Ok(if consent.yes && !consent.dry_run { Status::Saved } else { Status::Preview }),
+    match consent.approval(ui) {
+        Approval::Given => Ok(Status::Saved),
+        Approval::Missing | Approval::DryRun => Ok(Status::Preview),
+        Approval::Ask if prompt::confirm(ui, question, default)? => Ok(Status::Saved),
+        Approval::Ask => Err(prompt::cancelled()),
     }
 }
 
+/// Asks a plan's question as a menu that starts at its present answer.
 pub fn ask(ui: &mut Ui, question: &Question) -> Result<&'static str> {
     let choices = question.choices();
-    let meanings: Vec<&str> = choices.iter().map(|(_, meaning)| *meaning).collect();
-    let start = choices.iter().position(|(answer, _)| *answer == question.answer).unwrap_or(0);
-    Ok(choices[prompt::select(ui, &question.prompt, &meanings, start)?].0)
+    let start = choices.iter().position(|(answer, _meaning)| *answer == question.answer).unwrap_or(0);
+    prompt::choose(ui, &question.prompt, choices, start)
 }
 
 /// Says what was skipped, and what was chosen for each question that the user did not answer.

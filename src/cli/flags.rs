@@ -1,64 +1,36 @@
 //! The session and the answers that flags give.
 
 use super::args::{AnswerFlags, SessionFlags};
-use super::interview;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Answers, Kind, Record};
 use crate::project::Project;
+use crate::text::escape;
 use crate::text::yaml::Node;
+
+/// Stands between an item and its detail.
+pub const SEPARATOR: &str = " -- ";
+
+/// An item as it is typed on one line.
+#[derive(Debug, PartialEq)]
+pub struct Halves<'a> {
+    pub text: &'a str,
+    pub detail: Option<&'a str>,
+}
+
+/// Splits `TEXT -- DETAIL`, unless the dashes are in code or pass options on, as in `npm test -- --watch`.
+pub fn halves(item: &str) -> Halves<'_> {
+    let after = |at: usize| &item[at + SEPARATOR.len()..];
+    match escape::separators(item, SEPARATOR).find(|at| !after(*at).starts_with('-')) {
+        Some(at) => Halves { text: item[..at].trim(), detail: Some(after(at).trim()) },
+        None => Halves { text: item, detail: None },
+    }
+}
 
 impl SessionFlags {
     /// The flags go through the record's own reader, so both are checked alike.
     pub fn record(&self, project: &Project) -> Result<Record> {
-        let text = |text: &str| Node::Text(text.to_owned());
-        let one = |value: &Option<String>| value.as_deref().map_or(Node::Null, text);
-        let map = |entries: Vec<(&str, Node)>| {
-            Node::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
-        };
-        let list = |items: &[String], keys: Option<(&str, &str)>| {
-            let item = |item: &String| match (keys, interview::halves(item)) {
-                (Some((first, second)), (head, Some(detail))) => map(vec![(first, text(head)), (second, text(detail))]),
-                _ => text(item),
-            };
-            if items.is_empty() { Node::Null } else { Node::List(items.iter().map(item).collect()) }
-        };
-        let state = [
-            ("phase", &self.phase),
-            ("in_progress", &self.in_progress),
-            ("blockers", &self.blockers),
-            ("next_priority", &self.next_priority),
-        ];
-        let mut record = Record::from_node(&map(vec![
-            ("summary", one(&self.summary)),
-            ("decisions", list(&self.decision, Some(("text", "rationale")))),
-            ("discoveries", list(&self.discovery, None)),
-            ("patterns", list(&self.pattern, None)),
-            ("gotchas", list(&self.gotcha, None)),
-            ("retire", list(&self.retire, Some(("text", "reason")))),
-            ("files", list(&self.file, Some(("path", "note")))),
-            ("key_files", list(&self.key_file, Some(("path", "role")))),
-            (
-                "next_steps",
-                if self.clear_next_steps {
-                    Node::List(Vec::new())
-                } else {
-                    list(&self.next_step, Some(("text", "context")))
-                },
-            ),
-            ("retrospective", one(&self.retrospective)),
-            ("state", map(state.map(|(key, value)| (key, one(value))).into())),
-            ("issues", list(&self.issue, Some(("title", "status")))),
-            ("progress", list(&self.progress, None)),
-            ("still_open", list(&self.still_open, None)),
-            ("mood", one(&self.mood)),
-            ("title", one(&self.title)),
-            ("task", one(&self.task)),
-            ("agent", one(&self.agent)),
-            ("started", one(&self.started)),
-            ("ended", one(&self.ended)),
-            ("sid", one(&self.sid)),
-        ]))
-        .map_err(|error| Error { kind: crate::error::ErrorKind::Usage, ..error })?;
+        let mut record =
+            Record::from_node(&self.as_node()).map_err(|error| Error { kind: ErrorKind::Usage, ..error })?;
         for fact in record.decisions.iter_mut().chain(&mut record.patterns).chain(&mut record.gotchas) {
             fact.pinned = self.pin;
         }
@@ -67,24 +39,97 @@ impl SessionFlags {
         }
         Ok(record)
     }
+
+    /// The flags in the shape of a record's file.
+    fn as_node(&self) -> Node {
+        let next_steps =
+            if self.clear_next_steps { Node::List(Vec::new()) } else { split_list(&self.next_step, "text", "context") };
+        let state = map([
+            ("phase", optional(&self.phase)),
+            ("in_progress", optional(&self.in_progress)),
+            ("blockers", optional(&self.blockers)),
+            ("next_priority", optional(&self.next_priority)),
+        ]);
+        map([
+            ("summary", optional(&self.summary)),
+            ("decisions", split_list(&self.decision, "text", "rationale")),
+            ("discoveries", list(&self.discovery, text)),
+            ("patterns", list(&self.pattern, text)),
+            ("gotchas", list(&self.gotcha, text)),
+            ("retire", split_list(&self.retire, "text", "reason")),
+            ("files", split_list(&self.file, "path", "note")),
+            ("key_files", split_list(&self.key_file, "path", "role")),
+            ("next_steps", next_steps),
+            ("retrospective", optional(&self.retrospective)),
+            ("state", state),
+            ("issues", split_list(&self.issue, "title", "status")),
+            ("progress", list(&self.progress, text)),
+            ("still_open", list(&self.still_open, text)),
+            ("mood", optional(&self.mood)),
+            ("title", optional(&self.title)),
+            ("task", optional(&self.task)),
+            ("agent", optional(&self.agent)),
+            ("started", optional(&self.started)),
+            ("ended", optional(&self.ended)),
+            ("sid", optional(&self.sid)),
+        ])
+    }
+}
+
+fn text(value: &str) -> Node {
+    Node::Text(value.to_owned())
+}
+
+fn optional(value: &Option<String>) -> Node {
+    value.as_deref().map_or(Node::Null, text)
+}
+
+fn map(entries: impl IntoIterator<Item = (&'static str, Node)>) -> Node {
+    Node::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+}
+
+/// A flag that was not given is null, as an empty list would clear the record's.
+fn list(items: &[String], read: impl Fn(&str) -> Node) -> Node {
+    if items.is_empty() { Node::Null } else { Node::List(items.iter().map(|item| read(item)).collect()) }
+}
+
+/// A list whose items may have two halves, which go under these keys.
+fn split_list(items: &[String], text_key: &'static str, detail_key: &'static str) -> Node {
+    list(items, |item| match halves(item) {
+        Halves { text: first, detail: Some(second) } => map([(text_key, text(first)), (detail_key, text(second))]),
+        Halves { detail: None, .. } => text(item),
+    })
 }
 
 impl AnswerFlags {
     pub fn answers(&self) -> Answers {
-        let either = |yes: bool, no: bool, answer| if yes { Some(answer) } else { no.then_some("keep") };
         let given = [
-            (Kind::Migration, either(self.migrate, self.no_migrate, "migrate")),
+            (Kind::Migration, self.migrate.then_some("migrate").or(self.no_migrate.then_some("keep"))),
             (Kind::DuplicateSid, self.on_duplicate.as_deref()),
             (Kind::Contradiction, self.on_contradiction.as_deref()),
             (Kind::Similar, self.on_similar.as_deref()),
             (Kind::StaleKeyFile, self.on_stale.as_deref()),
-            (Kind::Compaction, either(self.compact, self.no_compact, "compact")),
+            (Kind::Compaction, self.compact.then_some("compact").or(self.no_compact.then_some("keep"))),
             (Kind::Secret, self.allow_secret.then_some("allow")),
         ];
         let mut answers = Answers::default();
-        for (kind, answer) in given.into_iter().filter_map(|(kind, answer)| Some((kind, answer?))) {
-            answers.always(kind, answer);
+        for (kind, answer) in given {
+            if let Some(answer) = answer {
+                answers.always(kind, answer);
+            }
         }
         answers
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dashes_that_pass_options_on_do_not_split_an_item() {
+        assert_eq!(halves("Use Redis -- It is fast"), Halves { text: "Use Redis", detail: Some("It is fast") });
+        assert_eq!(halves("Run npm test -- --watch").detail, None);
+        assert_eq!(halves("Run npm test -- --watch -- It is quick").text, "Run npm test -- --watch");
     }
 }

@@ -1,7 +1,9 @@
 //! Asks for a session field by field, and lets the user adjust any of them.
 
+use super::flags::{Halves, SEPARATOR, halves};
 use super::prompt;
 use super::ui::Ui;
+use crate::document::session::MOODS;
 use crate::document::{Fact, Field};
 use crate::error::Result;
 use crate::memory::load::Model;
@@ -11,97 +13,142 @@ use crate::store::drafts::{Draft, TYPED};
 use crate::text::excerpt;
 use crate::workspace::{BrainFile, Snapshot, manifests};
 
-/// Splits `TEXT -- DETAIL`, unless the dashes are in code or pass options on, as in `npm test -- --watch`.
-pub fn halves(item: &str) -> (&str, Option<&str>) {
-    let at = crate::text::escape::separators(item, " -- ").find(|at| !item[at + 4..].starts_with('-'));
-    at.map_or((item, None), |at| (item[..at].trim(), Some(item[at + 4..].trim())))
+/// How much of an unfinished save's summary fits into the question about it.
+const QUOTED_SUMMARY_LENGTH: usize = 60;
+
+/// A list of the record.
+#[derive(Clone, Copy, PartialEq)]
+enum List {
+    Decisions,
+    Discoveries,
+    Patterns,
+    Gotchas,
+    Files,
+    Steps,
+    KeyFiles,
+    Retire,
 }
 
-/// A list of the record: its name, what one item is called, and the name of an item's second half.
-struct List(&'static str, &'static str, Option<&'static str>, fn(&mut Record) -> &mut Vec<Fact>);
+impl List {
+    /// What the prompt for one item says.
+    fn label(self) -> &'static str {
+        match self {
+            List::Decisions => "Decision:",
+            List::Discoveries => "Discovery:",
+            List::Patterns => "Pattern or convention:",
+            List::Gotchas => "Constraint or gotcha:",
+            List::Files => "Changed file:",
+            List::Steps => "Next step:",
+            List::KeyFiles => "Key file:",
+            List::Retire => "Item to retire:",
+        }
+    }
 
-const DECISIONS: List = List("Decisions", "Decision:", Some("why"), |record| &mut record.decisions);
-const DISCOVERIES: List = List("Discoveries", "Discovery:", None, |record| &mut record.discoveries);
-const PATTERNS: List = List("Patterns", "Pattern or convention:", None, |record| &mut record.patterns);
-const GOTCHAS: List = List("Gotchas", "Constraint or gotcha:", None, |record| &mut record.gotchas);
-const FILES: List = List("Files Changed", "Changed file:", Some("note"), |record| record.files.get_or_insert_default());
-const STEPS: List =
-    List("Next Steps", "Next step:", Some("context"), |record| record.next_steps.get_or_insert_default());
-const KEY_FILES: List = List("Key Files", "Key file:", Some("role"), |record| &mut record.key_files);
-const RETIRE: List = List("Items to retire", "Item to retire:", Some("reason"), |record| &mut record.retire);
+    /// What an item's second half is called, if it has one.
+    fn detail_name(self) -> Option<&'static str> {
+        match self {
+            List::Decisions => Some("why"),
+            List::Files => Some("note"),
+            List::Steps => Some("context"),
+            List::KeyFiles => Some("role"),
+            List::Retire => Some("reason"),
+            List::Discoveries | List::Patterns | List::Gotchas => None,
+        }
+    }
+
+    /// Its items in `record`. Files and steps that were left out become an empty list, which means something else.
+    fn items(self, record: &mut Record) -> &mut Vec<Fact> {
+        match self {
+            List::Decisions => &mut record.decisions,
+            List::Discoveries => &mut record.discoveries,
+            List::Patterns => &mut record.patterns,
+            List::Gotchas => &mut record.gotchas,
+            List::Files => record.files.get_or_insert_default(),
+            List::Steps => record.next_steps.get_or_insert_default(),
+            List::KeyFiles => &mut record.key_files,
+            List::Retire => &mut record.retire,
+        }
+    }
+}
+
+/// A part of the record that can be adjusted.
+#[derive(Clone, Copy)]
+enum Topic {
+    Summary,
+    List(List),
+    Retrospective,
+    State,
+    Identity,
+    Details,
+}
+
+const TOPICS: [(Topic, &str); 13] = [
+    (Topic::Summary, "Summary"),
+    (Topic::List(List::Decisions), "Decisions"),
+    (Topic::List(List::Discoveries), "Discoveries"),
+    (Topic::List(List::Patterns), "Patterns"),
+    (Topic::List(List::Gotchas), "Gotchas"),
+    (Topic::List(List::Files), "Files Changed"),
+    (Topic::List(List::Steps), "Next Steps"),
+    (Topic::List(List::KeyFiles), "Key Files"),
+    (Topic::List(List::Retire), "Items to retire"),
+    (Topic::Retrospective, "Retrospective"),
+    (Topic::State, "Active State"),
+    (Topic::Identity, "Project Identity"),
+    (Topic::Details, "Title, mood, task and agent"),
+];
 
 struct Interview<'a> {
     ui: &'a mut Ui,
-    /// `None` when the sidecar is broken, as a save works without it.
-    draft: Option<Draft>,
+    /// Where what is typed is kept. `None` when the sidecar is broken, as a save works without it.
+    typed: Option<Draft>,
     record: &'a mut Record,
     /// The brain as it is; empty before the first save.
     earlier: Model,
 }
 
+/// Asks for a whole session.
 pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Record) -> Result<()> {
     let mut interview = Interview::new(ui, project, brain, record)?;
-    interview.offer_draft()?;
-    interview.summary()?;
-    for list in [DECISIONS, DISCOVERIES, PATTERNS, GOTCHAS] {
-        interview.add_to(&list)?;
+    interview.offer_unfinished_save()?;
+    interview.ask_summary()?;
+    for list in [List::Decisions, List::Discoveries, List::Patterns, List::Gotchas] {
+        interview.add_to(list)?;
     }
+    // In a repository, git says which files changed.
     if project.workspace.common_dir.is_none() {
-        interview.add_to(&FILES)?;
+        interview.add_to(List::Files)?;
     }
-    interview.retrospective()?;
-    interview.steps()?;
-    let state: Vec<String> = Field::STATE
-        .iter()
-        .filter_map(|field| Some(format!("  {}: {}", field.title(), interview.value(*field)?)))
-        .collect();
-    if !state.is_empty() {
-        interview.ui.note(&state.join("\n"));
-    }
-    let question =
-        if state.is_empty() { "Describe the current state (phase, blockers)?" } else { "Change this state?" };
-    if prompt::confirm(interview.ui, question, false)? {
-        interview.fields(&Field::STATE)?;
-    }
-    if interview.earlier.format.is_none() {
-        let (inferred, _) = manifests::infer(&project.workspace);
-        let unknown = [Field::Purpose, Field::Stack]
-            .into_iter()
-            .filter(|field| !inferred.iter().any(|(known, _)| known == field));
-        interview.fields(&unknown.collect::<Vec<_>>())?;
+    interview.ask_retrospective()?;
+    interview.ask_steps()?;
+    interview.offer_state()?;
+    let is_first_save = interview.earlier.format.is_none();
+    if is_first_save {
+        let (inferred, _key_files) = manifests::infer(&project.workspace);
+        let mut unknown = vec![Field::Purpose, Field::Stack];
+        unknown.retain(|field| !inferred.iter().any(|(known, _value)| known == field));
+        interview.ask_fields(&unknown)?;
     }
     Ok(())
 }
 
+/// Asks which part of the record to change, and then for that part.
 pub fn adjust(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Record) -> Result<()> {
     let mut interview = Interview::new(ui, project, brain, record)?;
-    let lists = [DECISIONS, DISCOVERIES, PATTERNS, GOTCHAS, FILES, STEPS, KEY_FILES, RETIRE];
-    let names = [
-        &["Summary"],
-        &lists.each_ref().map(|list| list.0)[..],
-        &["Retrospective", "Active State", "Project Identity", "Title, mood, task and agent"],
-    ]
-    .concat();
-    let choice = prompt::select(interview.ui, "Which field?", &names, 0)?;
-    match (names[choice], lists.get(choice.wrapping_sub(1))) {
-        (_, Some(list)) => {
-            if list.0 == STEPS.0 && interview.record.next_steps.is_none() {
-                interview.record.next_steps = Some(interview.earlier.next_steps.clone());
-            }
-            interview.revise(list)
-        }
-        ("Summary", _) => interview.summary(),
-        ("Retrospective", _) => interview.retrospective(),
-        ("Active State", _) => interview.fields(&Field::STATE),
-        ("Project Identity", _) => interview.fields(&Field::IDENTITY),
-        _ => interview.details(),
+    match prompt::choose(interview.ui, "Which field?", &TOPICS, 0)? {
+        Topic::Summary => interview.ask_summary(),
+        Topic::List(list) => interview.revise(list),
+        Topic::Retrospective => interview.ask_retrospective(),
+        Topic::State => interview.ask_fields(&Field::STATE),
+        Topic::Identity => interview.ask_fields(&Field::IDENTITY),
+        Topic::Details => interview.ask_details(),
     }
 }
 
 /// Opens the record as YAML, again and again until it reads or the user gives up.
 pub fn edit(ui: &mut Ui, record: &mut Record) -> Result<()> {
-    let example: String =
-        include_str!("../../templates/session.yaml").lines().skip(1).map(|line| format!("# {line}\n")).collect();
+    let template = include_str!("../../templates/session.yaml");
+    let example: String = template.lines().skip(1).map(|line| format!("# {line}\n")).collect();
     let own = serde_yaml::to_string(&record.to_json()).expect("a record is plain data");
     let mut text = format!("{own}\n# An example with more keys:\n#\n{example}");
     loop {
@@ -111,10 +158,12 @@ pub fn edit(ui: &mut Ui, record: &mut Record) -> Result<()> {
         });
         match read {
             Ok(edited) if edited.summary.is_empty() => ui.warn("The record needs a summary."),
-            Ok(edited) => {
-                let branch = record.details.branch.take();
-                *record = Record { is_completed: true, is_past: record.is_past, ..edited };
-                record.details.branch = branch;
+            Ok(mut edited) => {
+                // The YAML holds none of these.
+                edited.details.branch = record.details.branch.take();
+                edited.is_past = record.is_past;
+                edited.is_completed = true;
+                *record = edited;
                 return Ok(());
             }
             Err(error) => ui.warn(&format!("{error}. {}", error.hint.as_deref().unwrap_or_default())),
@@ -128,123 +177,148 @@ pub fn edit(ui: &mut Ui, record: &mut Record) -> Result<()> {
 impl<'a> Interview<'a> {
     fn new(ui: &'a mut Ui, project: &Project, brain: &BrainFile, record: &'a mut Record) -> Result<Self> {
         let snapshot = Snapshot::read(brain)?;
-        // A brain that cannot be written is refused before anything is typed.
-        let exists = snapshot.file.is_some() && snapshot.writable_text().map(|_| true)?;
-        let earlier = if exists { Model::of(&project.readable(snapshot)?, |_| false) } else { Model::default() };
-        Ok(Self { ui, draft: project.draft(Some(TYPED)).ok(), record, earlier })
-    }
-
-    /// Keeps the record after each answer, in case the terminal is closed.
-    fn keep(&self, answered: Result<()>) -> Result<()> {
-        if *self.record != Record::default() {
-            let _ = self.draft.as_ref().map(|draft| draft.replace(self.record));
+        let mut earlier = Model::default();
+        if snapshot.file.is_some() {
+            // A brain that cannot be written is refused before anything is typed.
+            snapshot.writable_text()?;
+            earlier = Model::of(&project.readable(snapshot)?, |_| false);
         }
-        answered
+        Ok(Self { ui, typed: project.draft(Some(TYPED)).ok(), record, earlier })
     }
 
-    fn offer_draft(&mut self) -> Result<()> {
-        let Some(draft) = self.draft.as_ref().filter(|draft| !draft.is_empty()) else { return Ok(()) };
-        let mut typed = draft.record.clone();
-        let question =
-            format!("An earlier save was not finished (\"{}\"). Continue from it?", excerpt(&typed.summary, 60));
-        if prompt::confirm(self.ui, &question, true)? {
-            typed.absorb(std::mem::take(self.record));
-            *self.record = typed;
-            return Ok(());
+    /// Keeps the record after each prompt, even a cancelled one, in case the terminal is closed.
+    fn keep_typed(&self) {
+        if let Some(typed) = &self.typed
+            && *self.record != Record::default()
+        {
+            // The save itself does not need the draft.
+            let _ = typed.replace(self.record);
         }
-        draft.discard()
     }
 
-    fn summary(&mut self) -> Result<()> {
+    fn offer_unfinished_save(&mut self) -> Result<()> {
+        let Some(typed) = self.typed.as_ref().filter(|typed| !typed.is_empty()) else { return Ok(()) };
+        let summary = excerpt(&typed.record.summary, QUOTED_SUMMARY_LENGTH);
+        let question = format!("An earlier save was not finished (\"{summary}\"). Continue from it?");
+        if !prompt::confirm(self.ui, &question, true)? {
+            return typed.discard();
+        }
+        let given = std::mem::replace(self.record, typed.record.clone());
+        self.record.absorb(given);
+        Ok(())
+    }
+
+    fn ask_summary(&mut self) -> Result<()> {
+        let help = "what was accomplished, in two or three sentences";
         loop {
-            let answered = prompt::text(
-                self.ui,
-                "Summary:",
-                "what was accomplished, in two or three sentences",
-                &mut self.record.summary,
-            );
-            self.keep(answered)?;
+            let answered = prompt::text(self.ui, "Summary:", help, &mut self.record.summary);
+            self.keep_typed();
+            answered?;
             if !self.record.summary.is_empty() {
                 return Ok(());
             }
         }
     }
 
-    fn retrospective(&mut self) -> Result<()> {
-        let answered = prompt::text(
-            self.ui,
-            "Retrospective:",
-            "friction, pivots, time sinks; enter to skip",
-            &mut self.record.retrospective,
-        );
-        self.keep(answered)
+    fn ask_retrospective(&mut self) -> Result<()> {
+        let help = "friction, pivots, time sinks; enter to skip";
+        let answered = prompt::text(self.ui, "Retrospective:", help, &mut self.record.retrospective);
+        self.keep_typed();
+        answered
     }
 
-    /// Asks for one item, starting from `fact`, and puts it at `at`. Returns whether there is one.
-    fn item(&mut self, list: &List, at: usize, fact: Fact, help: &str) -> Result<bool> {
-        let List(_, label, second_half, facts) = list;
-        let before =
-            if fact.detail.is_empty() { fact.text.clone() } else { format!("{} -- {}", fact.text, fact.detail) };
-        let mut line = before.clone();
-        let help = second_half.map_or(help.to_owned(), |name| format!("{help}; add ` -- {name}` if you like"));
-        let answered = prompt::text(self.ui, label, &help, &mut line);
-        let (text, detail) = if second_half.is_some() { halves(&line) } else { (line.as_str(), None) };
-        if !text.is_empty() {
-            facts(self.record).insert(
-                at,
-                if line == before {
-                    fact
-                } else {
-                    Fact { pinned: fact.pinned, ..Fact::new(text, detail.unwrap_or_default()) }
-                },
-            );
+    /// Asks for one item, starting from `old`, and puts it at `position`. Returns false if the line was left empty.
+    fn ask_item(&mut self, list: List, position: usize, old: Fact, help: &str) -> Result<bool> {
+        let old_line = if old.detail.is_empty() { old.text.clone() } else { [&*old.text, &old.detail].join(SEPARATOR) };
+        let help = match list.detail_name() {
+            Some(name) => format!("{help}; add `{SEPARATOR}{name}` if you like"),
+            None => help.to_owned(),
+        };
+        let mut line = old_line.clone();
+        let answered = prompt::text(self.ui, list.label(), &help, &mut line);
+        let typed = if list.detail_name().is_some() { halves(&line) } else { Halves { text: &line, detail: None } };
+        let has_item = !typed.text.is_empty();
+        if has_item {
+            let new = Fact { pinned: old.pinned, ..Fact::new(typed.text, typed.detail.unwrap_or_default()) };
+            list.items(self.record).insert(position, if line == old_line { old } else { new });
         }
-        self.keep(answered).map(|()| !text.is_empty())
+        self.keep_typed();
+        answered.map(|()| has_item)
     }
 
-    fn add_to(&mut self, list: &List) -> Result<()> {
-        let given = list.3(&mut self.record.clone()).clone();
-        given.iter().for_each(|fact| self.ui.note(&format!("  {} {}", list.1, fact.sentence())));
-        let mut at = given.len();
-        while self.item(list, at, Fact::default(), "one a line, enter to go on")? {
-            at += 1;
+    /// Shows the list's items, and asks for more until a line is left empty.
+    fn add_to(&mut self, list: List) -> Result<()> {
+        // A copy is looked at, so that a list which was left out stays so unless an item is typed.
+        let given = std::mem::take(list.items(&mut self.record.clone()));
+        for fact in &given {
+            self.ui.note(&format!("  {} {}", list.label(), fact.sentence()));
+        }
+        let mut position = given.len();
+        while self.ask_item(list, position, Fact::default(), "one a line, enter to go on")? {
+            position += 1;
         }
         Ok(())
     }
 
-    fn revise(&mut self, list: &List) -> Result<()> {
-        let mut at = 0;
-        while at < list.3(self.record).len() {
-            let fact = list.3(self.record).remove(at);
-            at += usize::from(self.item(list, at, fact, "enter keeps it, an empty line removes it")?);
+    /// Goes through the list's items, and then asks for more.
+    fn revise(&mut self, list: List) -> Result<()> {
+        if list == List::Steps && self.record.next_steps.is_none() {
+            self.record.next_steps = Some(self.earlier.next_steps.clone());
+        }
+        let mut position = 0;
+        while position < list.items(self.record).len() {
+            let old = list.items(self.record).remove(position);
+            if self.ask_item(list, position, old, "enter keeps it, an empty line removes it")? {
+                position += 1;
+            }
         }
         self.add_to(list)
     }
 
-    fn steps(&mut self) -> Result<()> {
-        let adds = std::mem::take(&mut self.record.adds_steps);
-        let (earlier, given) = (self.earlier.next_steps.clone(), self.record.next_steps.is_some() && !adds);
-        if !given && !earlier.is_empty() {
-            let kept = prompt::keep(
-                self.ui,
-                "Carry over these next steps?",
-                &earlier.iter().map(Fact::sentence).collect::<Vec<_>>(),
-            )?;
-            self.record.next_steps.get_or_insert_default().splice(..0, kept.into_iter().map(|at| earlier[at].clone()));
+    /// Unless the record already replaces the next steps, asks which of the brain's to keep. Then asks for new ones.
+    fn ask_steps(&mut self) -> Result<()> {
+        let replaces_steps = self.record.next_steps.is_some() && !self.record.adds_steps;
+        self.record.adds_steps = false;
+        let earlier = self.earlier.next_steps.clone();
+        if !replaces_steps && !earlier.is_empty() {
+            let labels: Vec<String> = earlier.iter().map(Fact::sentence).collect();
+            let kept = prompt::keep(self.ui, "Carry over these next steps?", &labels)?;
+            List::Steps.items(self.record).splice(..0, kept.into_iter().map(|index| earlier[index].clone()));
         }
-        self.add_to(&STEPS)?;
+        self.add_to(List::Steps)?;
         // Steps that were only carried over were not discussed in this session.
-        if !given && self.record.next_steps.as_ref() == Some(&earlier) {
+        if !replaces_steps && self.record.next_steps.as_ref() == Some(&earlier) {
             self.record.next_steps = None;
         }
         Ok(())
     }
 
+    /// Shows the Active State, and asks for its fields if the user wants to change it.
+    fn offer_state(&mut self) -> Result<()> {
+        let mut lines = Vec::new();
+        for field in Field::STATE {
+            if let Some(value) = self.value(field) {
+                lines.push(format!("  {}: {value}", field.title()));
+            }
+        }
+        let question = if lines.is_empty() {
+            "Describe the current state (phase, blockers)?"
+        } else {
+            self.ui.note(&lines.join("\n"));
+            "Change this state?"
+        };
+        if prompt::confirm(self.ui, question, false)? {
+            self.ask_fields(&Field::STATE)?;
+        }
+        Ok(())
+    }
+
+    /// The field as the record sets it, else as the brain has it.
     fn value(&self, field: Field) -> Option<&str> {
         self.record.field(field).or(self.earlier.field(field))
     }
 
-    fn fields(&mut self, fields: &[Field]) -> Result<()> {
+    fn ask_fields(&mut self, fields: &[Field]) -> Result<()> {
         for &field in fields {
             let before = self.value(field).unwrap_or_default().to_owned();
             let mut value = before.clone();
@@ -252,25 +326,29 @@ impl<'a> Interview<'a> {
             if value != before {
                 self.record.set_field(field, value);
             }
-            self.keep(answered)?;
+            self.keep_typed();
+            answered?;
         }
         Ok(())
     }
 
-    fn details(&mut self) -> Result<()> {
+    fn ask_details(&mut self) -> Result<()> {
         let details = &mut self.record.details;
-        for (label, slot) in
-            [("Episode title:", &mut details.title), ("Task:", &mut details.task), ("Agent:", &mut details.agent)]
-        {
-            let mut value = slot.take().unwrap_or_default();
-            let answered = prompt::text(self.ui, label, "enter to go on", &mut value);
-            *slot = Some(value).filter(|value| !value.is_empty());
-            answered?;
-        }
-        let moods = [&["none"], &crate::document::session::MOODS[..]].concat();
-        let start = moods.iter().position(|mood| Some(*mood) == details.mood.as_deref()).unwrap_or(0);
-        details.mood =
-            Some(prompt::select(self.ui, "Mood:", &moods, start)?).filter(|at| *at > 0).map(|at| moods[at].to_owned());
+        ask_optional(self.ui, "Episode title:", &mut details.title)?;
+        ask_optional(self.ui, "Task:", &mut details.task)?;
+        ask_optional(self.ui, "Agent:", &mut details.agent)?;
+        let mut moods = vec![(None, "none")];
+        moods.extend(MOODS.map(|mood| (Some(mood), mood)));
+        let start = moods.iter().position(|(mood, _label)| *mood == details.mood.as_deref()).unwrap_or(0);
+        details.mood = prompt::choose(self.ui, "Mood:", &moods, start)?.map(str::to_owned);
         Ok(())
     }
+}
+
+/// Edits a value that an empty line removes.
+fn ask_optional(ui: &mut Ui, label: &str, value: &mut Option<String>) -> Result<()> {
+    let mut line = value.take().unwrap_or_default();
+    let answered = prompt::text(ui, label, "enter to go on", &mut line);
+    *value = Some(line).filter(|line| !line.is_empty());
+    answered
 }

@@ -2,7 +2,9 @@
 
 use super::confirm;
 use super::ui::{BOLD, GREEN, Ui};
+use crate::document::change::Change;
 use crate::document::fact::{NO_STEPS, Standing};
+use crate::document::session::{Details, SETS_STEPS};
 use crate::document::{Fact, Part};
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
@@ -13,79 +15,87 @@ use crate::text::count;
 
 const RULE: &str = "━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━";
 
-/// The diff, then everything gathered, which so stays on the screen beside the question.
+/// Shows the diff first, so that the list of what was gathered stays on the screen beside the question.
 pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
-    let (change, session) = (&plan.report.change, &plan.report.change.session);
+    let change = &plan.report.change;
+    let session = &change.session;
+    let retired: Vec<String> = change.retire.iter().map(|old| old.text.clone()).collect();
+    let issues: Vec<String> =
+        session.issues.iter().map(|issue| format!("{} ({})", issue.title, issue.status)).collect();
     ui.line("");
     ui.diff(&plan.diff(project));
     ui.styled_line(BOLD, "\nHere's what I'll save to the brain document:\n");
-    let sentences = |facts: &[Fact]| facts.iter().map(Fact::sentence).collect::<Vec<_>>();
-    let fields = |part: Part| {
-        change
-            .fields
-            .iter()
-            .filter(|(field, _)| field.part() == part)
-            .map(|(field, value)| format!("{}: {value}", field.title()))
-            .collect()
-    };
-    let key_files = change
-        .key_files
-        .iter()
-        .map(|file| if file.removed { format!("{} (removed)", file.text) } else { file.sentence() });
-    let details = &session.details;
-    let details =
-        [("title", &details.title), ("mood", &details.mood), ("task", &details.task), ("agent", &details.agent)];
-    let details: Vec<String> =
-        details.iter().filter_map(|(name, value)| Some(format!("{name}: {}", value.as_ref()?))).collect();
-    let rows = [
-        ("Summary", vec![session.summary.clone()], None),
-        ("Decisions", sentences(&session.decisions), Some("None")),
-        ("Discoveries", sentences(&session.discoveries), Some("None")),
-        ("Patterns", sentences(&change.patterns), None),
-        ("Gotchas", sentences(&session.gotchas), None),
-        ("Retired", change.retire.iter().map(|old| old.text.clone()).collect(), None),
-        ("Files Changed", sentences(&session.files), Some("None")),
-        ("Retrospective", vec![session.retrospective.clone()], None),
-        ("Issues", session.issues.iter().map(|issue| format!("{} ({})", issue.title, issue.status)).collect(), None),
-        ("Progress", sentences(&session.progress), None),
-        ("Still Open", sentences(&session.still_open), None),
-        ("Next Steps", sentences(&session.next_steps), Some(NO_STEPS)),
-        ("Active State", fields(Part::State), None),
-        ("Project Identity", fields(Part::Identity), None),
-        ("Key Files", key_files.collect(), None),
-        ("Details", Vec::from_iter((!details.is_empty()).then(|| details.join(" · "))), None),
-    ];
-    for (label, items, when_empty) in rows {
-        match (&items[..], when_empty) {
-            ([], None) => {}
-            ([], Some(text)) => row(ui, label, &[text.to_owned()]),
-            _ => row(ui, label, &items),
-        }
-    }
+    row(ui, "Summary", std::slice::from_ref(&session.summary));
+    row(ui, "Decisions", &sentences_or(&session.decisions, "None"));
+    row(ui, "Discoveries", &sentences_or(&session.discoveries, "None"));
+    row(ui, "Patterns", &sentences(&change.patterns));
+    row(ui, "Gotchas", &sentences(&session.gotchas));
+    row(ui, "Retired", &retired);
+    row(ui, "Files Changed", &sentences_or(&session.files, "None"));
+    row(ui, "Retrospective", std::slice::from_ref(&session.retrospective));
+    row(ui, "Issues", &issues);
+    row(ui, "Progress", &sentences(&session.progress));
+    row(ui, "Still Open", &sentences(&session.still_open));
+    row(ui, "Next Steps", &sentences_or(&session.next_steps, NO_STEPS));
+    row(ui, "Active State", &changed_fields(change, Part::State));
+    row(ui, "Project Identity", &changed_fields(change, Part::Identity));
+    row(ui, "Key Files", &key_files(change));
+    row(ui, "Details", details_line(&session.details).as_slice());
     show_consequences(ui, plan);
     ui.line("");
 }
 
+/// One item goes beside the label, and several go below it. Without items there is no row.
 fn row(ui: &mut Ui, label: &str, items: &[String]) {
+    let indented = |item: &String| item.replace('\n', "\n    ");
+    let text: String = match items {
+        [] => return,
+        [item] => format!(" {}", indented(item)),
+        _ => items.iter().map(|item| format!("\n  - {}", indented(item))).collect(),
+    };
     ui.styled(BOLD, &format!("{label}:"));
-    match items {
-        [item] => ui.line(&format!(" {}", item.replace('\n', "\n    "))),
-        _ => ui.line(&items.iter().map(|item| format!("\n  - {}", item.replace('\n', "\n    "))).collect::<String>()),
+    ui.line(&text);
+}
+
+fn sentences(facts: &[Fact]) -> Vec<String> {
+    facts.iter().map(Fact::sentence).collect()
+}
+
+fn sentences_or(facts: &[Fact], when_empty: &str) -> Vec<String> {
+    if facts.is_empty() { vec![when_empty.to_owned()] } else { sentences(facts) }
+}
+
+fn changed_fields(change: &Change, part: Part) -> Vec<String> {
+    let of_part = change.fields.iter().filter(|(field, _value)| field.part() == part);
+    of_part.map(|(field, value)| format!("{}: {value}", field.title())).collect()
+}
+
+fn key_files(change: &Change) -> Vec<String> {
+    let describe = |file: &Fact| if file.removed { format!("{} (removed)", file.text) } else { file.sentence() };
+    change.key_files.iter().map(describe).collect()
+}
+
+fn details_line(details: &Details) -> Option<String> {
+    let all = [("title", &details.title), ("mood", &details.mood), ("task", &details.task), ("agent", &details.agent)];
+    let mut given = Vec::new();
+    for (name, value) in all {
+        if let Some(value) = value {
+            given.push(format!("{name}: {value}"));
+        }
     }
+    (!given.is_empty()).then(|| given.join(" · "))
 }
 
 /// What the save does beyond recording what it was given.
 pub fn show_consequences(ui: &mut Ui, plan: &Plan<Report>) {
-    let dropped: Vec<String> = plan.report.change.dropped_steps.iter().map(Fact::sentence).collect();
-    if !dropped.is_empty() {
-        row(ui, "Dropped from Next Steps", &dropped);
-    }
+    row(ui, "Dropped from Next Steps", &sentences(&plan.report.change.dropped_steps));
     confirm::show_notes(ui, &plan.notes);
     if plan.report.registers_driver {
         ui.line("This save registers brain's merge driver in this clone's git config, so that branches merge cleanly.");
     }
 }
 
+/// Says what a save has written.
 pub fn banner(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
     let report = &plan.report;
     let session = &report.change.session;
@@ -97,14 +107,9 @@ pub fn banner(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
     if report.migrated {
         ui.line("Migrated to format v2.0; the original is kept as Session 0.");
     }
-    ui.line(&match (report.init, report.disposition, &report.pending) {
-        (true, ..) => format!("Created new brain document with Session {number}."),
-        (_, Disposition::Revise, _) => format!("Updated Session {number}."),
-        (_, _, Some(_)) => format!("Added Session {number} as a pending file; `brain fold` applies it to the brain."),
-        _ => format!("Added Session {number}."),
-    });
-    let updated = updated(report);
-    if !report.init && !updated.is_empty() {
+    ui.line(&headline(report, &number));
+    let updated = updated_sections(&report.change);
+    if report.has_sections && !report.creates_brain && !updated.is_empty() {
         ui.line(&format!("Updated: {}.", updated.join(", ")));
     }
     if report.compacted > 0 {
@@ -116,26 +121,45 @@ pub fn banner(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
     ui.line(RULE);
 }
 
-fn updated(report: &Report) -> Vec<String> {
-    let change = &report.change;
-    let has_fields = |part: Part| change.fields.iter().any(|(field, _)| field.part() == part);
+fn headline(report: &Report, number: &str) -> String {
+    if report.creates_brain {
+        format!("Created new brain document with Session {number}.")
+    } else if report.disposition == Disposition::Revise {
+        format!("Updated Session {number}.")
+    } else if report.pending.is_some() {
+        format!("Added Session {number} as a pending file; `brain fold` applies it to the brain.")
+    } else {
+        format!("Added Session {number}.")
+    }
+}
+
+/// The sections that changed by name, then the numbers of new and retired items.
+fn updated_sections(change: &Change) -> Vec<String> {
+    let has_fields = |part: Part| !changed_fields(change, part).is_empty();
     let key_files = change.key_files.len() + change.dropped_key_files.len() + change.renamed_key_files.len();
     let sections = [
         (Part::Identity, has_fields(Part::Identity)),
         (Part::State, has_fields(Part::State)),
-        (Part::Steps, change.session.sets(crate::document::session::SETS_STEPS)),
+        (Part::Steps, change.session.sets(SETS_STEPS)),
         (Part::KeyFiles, key_files > 0),
     ];
-    let new = |part| change.knowledge(part).iter().filter(|fact| fact.standing != Standing::Known).count();
+    let new_items = |part| change.knowledge(part).iter().filter(|fact| fact.standing != Standing::Known).count();
     let counts = [
-        (new(Part::Decisions), "new architecture decision"),
-        (new(Part::Patterns), "new pattern"),
-        (new(Part::Gotchas), "new gotcha"),
+        (new_items(Part::Decisions), "new architecture decision"),
+        (new_items(Part::Patterns), "new pattern"),
+        (new_items(Part::Gotchas), "new gotcha"),
         (change.retire.len(), "retired item"),
     ];
-    let sections = sections.into_iter().filter(|(_, changed)| *changed).map(|(part, _)| part.title().to_owned());
-    sections
-        .chain(counts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)))
-        .filter(|_| report.has_sections)
-        .collect()
+    let mut updated = Vec::new();
+    for (part, has_changed) in sections {
+        if has_changed {
+            updated.push(part.title().to_owned());
+        }
+    }
+    for (number, noun) in counts {
+        if number > 0 {
+            updated.push(count(number, noun));
+        }
+    }
+    updated
 }

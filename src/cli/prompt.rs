@@ -1,9 +1,11 @@
 //! The prompts. Callers check [`Ui::interactive`] first: inquire opens the terminal even when stdin is a pipe.
 
 use std::cell::RefCell;
+use std::path::Path;
 use std::process::Command;
 use std::rc::Rc;
 
+use inquire::list_option::ListOption;
 use inquire::{Confirm, CustomUserError, InquireError, MultiSelect, Select, Text};
 
 use super::ui::Ui;
@@ -11,6 +13,11 @@ use crate::error::{Error, IoContext, Result};
 use crate::privacy::secrets;
 use crate::project::Project;
 use crate::text::{self, excerpt, printable};
+
+/// Enough for the longest menu, that of a record's fields, to show without scrolling.
+const MENU_HEIGHT: usize = 16;
+/// A longer line of a list with ticks would wrap in most terminals.
+const LONGEST_OPTION: usize = 100;
 
 impl From<InquireError> for Error {
     fn from(error: InquireError) -> Self {
@@ -25,38 +32,49 @@ pub fn cancelled() -> Error {
     Error::declined("Cancelled. Nothing was written.")
 }
 
+/// `text` on one line, without secrets or control characters.
 fn shown(text: &str) -> String {
     printable(&secrets::redact(text)).replace('\n', " ")
 }
 
+/// A menu with the cursor at `start`. Returns the index of the option that was picked.
 pub fn select(ui: &mut Ui, message: &str, options: &[impl AsRef<str>], start: usize) -> Result<usize> {
     ui.flush();
     let options = options.iter().map(|option| shown(option.as_ref())).collect();
-    let message = shown(message);
-    let prompt = Select::new(&message, options).with_starting_cursor(start).with_page_size(16);
-    Ok(prompt.with_scorer(&|typed, _, option, _| starts_a_word(typed, option).then_some(0)).raw_prompt()?.index)
+    let picked = Select::new(&shown(message), options)
+        .with_starting_cursor(start)
+        .with_page_size(MENU_HEIGHT)
+        .with_scorer(&|typed, _, option, _| starts_a_word(typed, option).then_some(0))
+        .raw_prompt()?;
+    Ok(picked.index)
+}
+
+/// A menu of values, each with its label. Returns the value that was picked.
+pub fn choose<T: Copy>(ui: &mut Ui, message: &str, options: &[(T, &str)], start: usize) -> Result<T> {
+    let labels: Vec<&str> = options.iter().map(|(_value, label)| *label).collect();
+    let (value, _label) = options[select(ui, message, &labels, start)?];
+    Ok(value)
 }
 
 /// Typing narrows a menu by the starts of words, so that `n` picks "No" and not "Edit in".
 fn starts_a_word(typed: &str, option: &str) -> bool {
-    let (typed, option) = (typed.to_lowercase(), option.to_lowercase());
-    option.match_indices(&typed).any(|(at, _)| !option[..at].ends_with(char::is_alphanumeric))
+    let option = option.to_lowercase();
+    option.match_indices(&typed.to_lowercase()).any(|(at, _)| !option[..at].ends_with(char::is_alphanumeric))
 }
 
 /// The indexes of the options that stay ticked.
 pub fn keep(ui: &mut Ui, message: &str, options: &[String]) -> Result<Vec<usize>> {
     ui.flush();
-    let options: Vec<String> = options.iter().map(|option| excerpt(&shown(option), 100)).collect();
+    let options: Vec<String> = options.iter().map(|option| excerpt(&shown(option), LONGEST_OPTION)).collect();
     let total = options.len();
-    let summary = move |kept: &[inquire::list_option::ListOption<&String>]| format!("{} of {total}", kept.len());
-    let prompt =
-        MultiSelect::new(message, options).with_all_selected_by_default().without_filtering().with_formatter(&summary);
-    Ok(prompt
+    let summary = move |kept: &[ListOption<&String>]| format!("{} of {total}", kept.len());
+    let kept = MultiSelect::new(message, options)
+        .with_all_selected_by_default()
+        .without_filtering()
+        .with_formatter(&summary)
         .with_help_message("space to untick, enter to go on")
-        .raw_prompt()?
-        .into_iter()
-        .map(|option| option.index)
-        .collect())
+        .raw_prompt()?;
+    Ok(kept.into_iter().map(|option| option.index).collect())
 }
 
 pub fn confirm(ui: &mut Ui, message: &str, default: bool) -> Result<bool> {
@@ -64,13 +82,16 @@ pub fn confirm(ui: &mut Ui, message: &str, default: bool) -> Result<bool> {
     Ok(Confirm::new(&shown(message)).with_default(default).prompt()?)
 }
 
-/// Sees the line after every key, which is the only way to have it when Ctrl-C ends the prompt.
+/// Remembers the line after every key, which is the only way to have it when Ctrl-C ends the prompt.
+/// It poses as an autocompleter that never suggests anything.
 #[derive(Clone, Default)]
-struct Witness(Rc<RefCell<String>>);
+struct Witness {
+    line: Rc<RefCell<String>>,
+}
 
 impl inquire::Autocomplete for Witness {
     fn get_suggestions(&mut self, input: &str) -> Result<Vec<String>, CustomUserError> {
-        self.0.replace(input.to_owned());
+        self.line.replace(input.to_owned());
         Ok(Vec::new())
     }
 
@@ -83,10 +104,11 @@ impl inquire::Autocomplete for Witness {
 pub fn text(ui: &mut Ui, message: &str, help: &str, value: &mut String) -> Result<()> {
     ui.flush();
     let initial = printable(value).replace('\n', " ");
-    let witness = Witness(Rc::new(RefCell::new(initial.clone())));
+    let witness = Witness { line: Rc::new(RefCell::new(initial.clone())) };
     let prompt = Text::new(message).with_initial_value(&initial).with_help_message(help).with_formatter(&shown);
     let answer = prompt.with_autocomplete(witness.clone()).prompt();
-    let typed = answer.as_ref().map_or_else(|_| witness.0.take(), String::clone);
+    let typed = answer.as_ref().map_or_else(|_| witness.line.take(), String::clone);
+    // A value of several lines keeps them unless it was changed.
     if typed != initial {
         *value = typed.trim().to_owned();
     }
@@ -95,27 +117,30 @@ pub fn text(ui: &mut Ui, message: &str, help: &str, value: &mut String) -> Resul
 
 /// Opens `content` in the user's editor and returns what they saved.
 pub fn edit(content: &str) -> Result<String> {
-    let editor =
-        ["VISUAL", "EDITOR"].into_iter().find_map(|name| std::env::var(name).ok().filter(|editor| !editor.is_empty()));
-    let editor = editor.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into());
-    let folder = std::env::temp_dir();
-    let path = tempfile::Builder::new()
-        .prefix("brain-session-")
-        .suffix(".yaml")
-        .tempfile()
-        .cannot("write to", &folder)?
-        .into_temp_path();
+    let file = tempfile::Builder::new().prefix("brain-session-").suffix(".yaml").tempfile();
+    let path = file.cannot("write to", &std::env::temp_dir())?.into_temp_path();
     std::fs::write(&path, content).cannot("write", &path)?;
+    run_editor(&path)?;
+    let bytes = std::fs::read(&path).cannot("read", &path)?;
+    let (edited, _encoding) = text::decode(&bytes)?;
+    Ok(edited.into_owned())
+}
+
+fn run_editor(path: &Path) -> Result<()> {
+    let setting = |name: &str| std::env::var(name).ok().filter(|editor| !editor.is_empty());
+    let usual = if cfg!(windows) { "notepad" } else { "vi" };
+    let editor = setting("VISUAL").or_else(|| setting("EDITOR")).unwrap_or_else(|| usual.into());
     // As git does, let the shell read the setting, which may carry arguments.
-    let status = match cfg!(windows) {
-        true => Command::new("cmd").args(["/C", &editor]).arg(&path).status(),
-        false => Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(&path).status(),
+    let status = if cfg!(windows) {
+        Command::new("cmd").args(["/C", &editor]).arg(path).status()
+    } else {
+        Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(path).status()
     };
     if !status.is_ok_and(|status| status.success()) {
         return Err(Error::new(format!("The editor `{editor}` failed"))
             .hint("Set EDITOR to an editor that waits until you close the file."));
     }
-    Ok(text::decode(&std::fs::read(&path).cannot("read", &path)?)?.0.into_owned())
+    Ok(())
 }
 
 /// Where there are several brains and none was named, lets the user choose.
@@ -123,7 +148,19 @@ pub fn choose_brain(ui: &mut Ui, project: &mut Project) -> Result<()> {
     let brains = &project.workspace.brains;
     if ui.interactive && project.wanted.is_none() && brains.len() > 1 {
         let labels: Vec<String> = brains.iter().map(|brain| brain.label()).collect();
-        project.wanted = Some(brains[select(ui, "Which brain?", &labels, 0)?].path.to_string_lossy().into_owned());
+        let picked = select(ui, "Which brain?", &labels, 0)?;
+        project.wanted = Some(brains[picked].path.to_string_lossy().into_owned());
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typing_matches_only_the_starts_of_words() {
+        assert!(starts_a_word("n", "No, cancel") && starts_a_word("CAN", "No, cancel"));
+        assert!(!starts_a_word("n", "Edit in $EDITOR"));
+    }
 }

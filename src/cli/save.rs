@@ -1,161 +1,113 @@
-//! `brain save`: gathers the record from a file, flags and prompts, and takes it through the gate.
+//! `brain save`: gathers the record from a file, flags and prompts, and hands it to [`SaveFlow`].
 
 use std::io::Read;
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::args::{self, Consent};
-use super::confirm::{self, Status};
+use super::args;
 use super::ui::Ui;
 use super::{interview, preview, prompt};
+use crate::document::Session;
 use crate::error::{Error, IoContext, Result};
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
-use crate::plan::{Answers, Kind, Question, Record};
+use crate::plan::{Kind, Record};
 use crate::project::Project;
-use crate::save::session::{Report, Save};
+use crate::save::flow::{Ending, SaveFlow};
+use crate::save::gate::{Approval, Status};
+use crate::save::session::Report;
+use crate::save::sharing;
+use crate::save::target::{Target, Wanted};
 use crate::save::transaction::Plan;
-use crate::save::{drafts, session, sharing};
-use crate::store::drafts::{Draft, TYPED};
 use crate::text::yaml;
 use crate::workspace::BrainFile;
 use crate::{files, text};
 
+/// What the user says to a preview.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Save,
+    AdjustField,
+    OpenEditor,
+    Cancel,
+}
+
+const VERDICTS: [(Verdict, &str); 4] = [
+    (Verdict::Save, "Yes, save"),
+    (Verdict::AdjustField, "Adjust a field"),
+    (Verdict::OpenEditor, "Edit in $EDITOR"),
+    (Verdict::Cancel, "No, cancel"),
+];
+
 pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
-    let mut record = args.from.as_deref().map(|path| read_record(project, path)).transpose()?.unwrap_or_default();
-    record.absorb(args.session.record(project)?);
-    let mut answers = args.answers.answers();
-    if let Some(root) = args.path {
-        answers.always(Kind::Path, root);
-    }
-    let drafts = choose_drafts(ui, project, args.draft.as_deref(), &record, args.consent)?;
-    for draft in drafts.iter().filter(|draft| !draft.is_empty() && !ui.json).collect::<Vec<_>>() {
-        ui.note(&format!("Starting from the notes of the draft `{}`.", draft.session));
-    }
-    if !drafts.is_empty() {
-        record = drafts::starting_record(project, &drafts, record);
-    }
-    let needs_interview = record.summary.is_empty();
-    if needs_interview && (!ui.interactive || args.consent.yes) {
-        let (message, hint) = (
-            "The session has no summary",
-            "Give one with --summary, or as `summary` in a record for --from. In a terminal, `brain save` asks.",
-        );
-        return Err(if args.from.is_some() { Error::new(message) } else { Error::usage(message) }.hint(hint));
-    }
+    let approval = args.consent.approval(ui);
+    let mut flow = start(ui, project, &args)?;
     if !args.new && !args.consent.yes {
         prompt::choose_brain(ui, project)?;
     }
-    let (brain, place) = choose_place(ui, project, args.new, &record, &mut answers, args.consent)?;
+    let wanted = if args.new { Wanted::New } else { Wanted::Usual };
+    let Target { brain, question } = choose_target(ui, project, &mut flow, wanted, approval)?;
 
-    let typed_draft = || project.draft(Some(TYPED));
-    let given = record.clone();
-    let mut attempt = || {
-        if needs_interview {
-            interview::run(ui, project, &brain, &mut record)?;
+    let mut ending = match converse(ui, project, &mut flow, &brain, approval) {
+        Ok(ending) => ending,
+        Err(error) => {
+            let is_only_in_flags = args.from.is_none() && flow.drafts().is_empty() && approval == Approval::Ask;
+            let would_be_lost = flow.was_edited() || is_only_in_flags;
+            return Err(if would_be_lost { flow.keep_after(project, error) } else { error });
         }
-        review(ui, project, &brain, &mut record, &mut answers, args.consent)
     };
-    let result = attempt();
-    let typed = record != given;
-    let (status, mut plan) = match result {
-        Err(error)
-            if record != Record::default()
-                && (typed || (args.from.is_none() && drafts.is_empty() && args.consent.asks(ui)))
-                && typed_draft().and_then(|draft| draft.replace(&record)).is_ok() =>
-        {
-            let hint = format!(
-                "{} What you typed is kept for the next `brain save`.",
-                error.hint.as_deref().unwrap_or_default()
-            );
-            return Err(error.hint(hint.trim_start()));
-        }
-        result => result?,
-    };
-    if status == Status::Saved {
-        session::finish(project, &mut plan);
+    ending.plan.notes.questions.splice(..0, question);
+    report(ui, project, &ending, approval);
+
+    if ending.status == Status::Preview {
+        return args.consent.after_preview();
     }
-    if typed && status != Status::Preview {
-        let _ = typed_draft().and_then(|draft| draft.discard());
+    if ending.status == Status::Saved && approval == Approval::Ask {
+        offer_team_mode(ui, project, &brain)?;
     }
-    if let Some(Err(error)) =
-        (status != Status::Preview && !args.consent.dry_run).then(|| project.spend(&drafts, &brain))
-    {
-        plan.notes.warn(format!("The session is saved, but its draft stays: {error}"));
-    }
-    plan.notes.questions.splice(..0, place);
-    report(ui, project, &plan, status, args.consent);
-    match status {
-        Status::Preview => return args.consent.after_preview(),
-        Status::Saved if args.consent.asks(ui) => offer_team_mode(ui, project, &brain)?,
-        _ => {}
-    }
-    if args.commit && !args.consent.dry_run && (args.consent.yes || ui.interactive) {
-        let committed = sharing::commit_brain(project, &brain, &plan.report.change.session)?;
-        ui.note(&committed.map_or("The brain's files are committed already.".into(), |id| {
-            format!("Committed the brain's files as {id}.")
-        }));
+    if args.commit && matches!(approval, Approval::Given | Approval::Ask) {
+        commit(ui, project, &brain, &ending.plan.report.change.session)?;
     }
     Ok(())
 }
 
-/// The drafts that this save takes. Two sessions' notes are never mixed unasked.
-fn choose_drafts(
-    ui: &mut Ui,
-    project: &Project,
-    session: Option<&str>,
-    given: &Record,
-    consent: Consent,
-) -> Result<Vec<Draft>> {
-    // A record that gives its own end is about some other session.
-    if session.is_none() && given.ended.is_some() {
-        return Ok(Vec::new());
-    }
-    let mut found = match project.drafts_for_save(session.or(given.transcript.as_deref())) {
-        Err(error) if session.is_none() => {
-            ui.warn(&format!("The drafts were not read: {error}"));
-            Vec::new()
-        }
-        found => found?,
+/// Starts the save from the file, the flags and the draft. Fails if it has no summary and nobody can be asked for one.
+fn start(ui: &mut Ui, project: &Project, args: &args::Save) -> Result<SaveFlow> {
+    let mut given = match &args.from {
+        Some(path) => read_record(project, path)?,
+        None => Record::default(),
     };
-    if let Some(session) = session.filter(|_| found.is_empty()) {
-        found.push(project.draft(Some(session))?);
+    given.absorb(args.session.record(project)?);
+    let mut flow = SaveFlow::start(project, given, args.draft.as_deref(), args.consent.approval(ui), ui)?;
+    flow.answers = args.answers.answers();
+    if let Some(root) = &args.path {
+        flow.answers.always(Kind::Path, root.as_str());
     }
-    for draft in found.extract_if(.., |draft| session.is_none() && project.is_of_other_branch(draft)) {
-        let (branch, id) = (draft.branch.unwrap_or_default(), draft.session);
-        ui.note(&format!("The notes made on {branch} stay in their draft; `--session {id}` takes them."));
+    for draft in flow.drafts() {
+        if !draft.is_empty() && !ui.json {
+            ui.note(&format!("Starting from the notes of the draft `{}`.", draft.session));
+        }
     }
-    if found.len() < 2 {
-        return Ok(found);
+    if flow.record.summary.is_empty() && (!ui.interactive || args.consent.yes) {
+        let message = "The session has no summary";
+        let error = if args.from.is_some() { Error::new(message) } else { Error::usage(message) };
+        let hint = "Give one with --summary, or as `summary` in a record for --from. In a terminal, `brain save` asks.";
+        return Err(error.hint(hint));
     }
-    let labels: Vec<String> = found
-        .iter()
-        .map(|draft| format!("{}: {}", draft.session, text::excerpt(&drafts::summary_of(&draft.record), 70)))
-        .collect();
-    if !consent.asks(ui) {
-        ui.warn(&format!(
-            "Several sessions have drafts here, so none is taken. Name one with --session:\n  {}",
-            labels.join("\n  ")
-        ));
-        return Ok(Vec::new());
-    }
-    let choice = prompt::select(
-        ui,
-        "Start from which session's draft?",
-        &[&labels[..], &["None".into()]].concat(),
-        labels.len() - 1,
-    )?;
-    Ok(found.into_iter().skip(choice).take(1).collect())
+    Ok(flow)
 }
 
 pub fn read_stdin() -> Result<String> {
     let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(yaml::MAX_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .cannot("read", Path::new("standard input"))?;
-    if bytes.len() > yaml::MAX_BYTES { Err(yaml::too_large()) } else { Ok(text::decode(&bytes)?.0.into_owned()) }
+    // One byte more than the limit shows that the input is too large.
+    let mut input = std::io::stdin().take(yaml::MAX_BYTES as u64 + 1);
+    input.read_to_end(&mut bytes).cannot("read", Path::new("standard input"))?;
+    if bytes.len() > yaml::MAX_BYTES {
+        return Err(yaml::too_large());
+    }
+    let (text, _encoding) = text::decode(&bytes)?;
+    Ok(text.into_owned())
 }
 
 fn read_record(project: &Project, path: &Path) -> Result<Record> {
@@ -169,101 +121,121 @@ fn read_record(project: &Project, path: &Path) -> Result<Record> {
     files::read_tree(&project.workspace.cwd.join(path), Record::parse)?.ok_or_else(missing)
 }
 
-fn choose_place(
+/// The brain to save to. For a new one, a user at a terminal is asked where it goes.
+fn choose_target(
     ui: &mut Ui,
     project: &Project,
-    new: bool,
-    record: &Record,
-    answers: &mut Answers,
-    consent: Consent,
-) -> Result<(BrainFile, Option<Question>)> {
-    let (brain, question) = session::target(project, new, record, answers)?;
-    let Some(open) = question.as_ref().filter(|question| !question.settled && consent.asks(ui)) else {
-        return Ok((brain, question));
+    flow: &mut SaveFlow,
+    wanted: Wanted,
+    approval: Approval,
+) -> Result<Target> {
+    let target = flow.target(project, wanted)?;
+    let question = match &target.question {
+        Some(question) if !question.settled && approval == Approval::Ask => question,
+        _ => return Ok(target),
     };
-    let name = &brain.name;
     let options = [
-        format!("Local (default) — {}", project.workspace.shown(&brain.path)),
-        format!("Custom path — provide a root and I'll save to {{root}}/{name}.md"),
+        format!("Local (default) — {}", project.workspace.shown(&target.brain.path)),
+        format!("Custom path — provide a root and I'll save to {{root}}/{}.md", target.brain.name),
     ];
+    let wants_custom = prompt::select(ui, &question.prompt, &options, 0)? == 1;
     let mut root = String::new();
-    if prompt::select(ui, &open.prompt, &options, 0)? == 1 {
+    if wants_custom {
         prompt::text(ui, "Root folder:", "empty for the local one", &mut root)?;
     }
-    answers.always(Kind::Path, if root.is_empty() { "local" } else { &root });
-    session::target(project, new, record, answers)
+    flow.answers.always(Kind::Path, if root.is_empty() { "local" } else { &root });
+    flow.target(project, wanted)
 }
 
-/// Plans and confirms until the user has nothing more to adjust.
-fn review(
+/// Asks for the session if it has no summary, then runs the save until the user has nothing more to adjust.
+fn converse(
     ui: &mut Ui,
     project: &Project,
+    flow: &mut SaveFlow,
     brain: &BrainFile,
-    record: &mut Record,
-    answers: &mut Answers,
-    consent: Consent,
-) -> Result<(Status, Plan<Report>)> {
+    approval: Approval,
+) -> Result<Ending> {
+    if flow.record.summary.is_empty() {
+        interview::run(ui, project, brain, &mut flow.record)?;
+    }
     loop {
-        let mut save = Save::new(project, record);
-        save.is_attended = consent.asks(ui);
-        let mut choice = 0;
-        let mut show = |ui: &mut Ui, plan: &Plan<Report>| {
+        let mut verdict = Verdict::Save;
+        let mut review = |ui: &mut Ui, plan: &Plan<Report>| {
             preview::show(ui, project, plan);
-            let options = ["Yes, save", "Adjust a field", "Edit in $EDITOR", "No, cancel"];
-            choice = prompt::select(ui, "Confirm? I can adjust anything before saving.", &options, 0)?;
-            if choice == 3 { Err(prompt::cancelled()) } else { Ok(choice == 0) }
+            verdict = prompt::choose(ui, "Confirm? I can adjust anything before saving.", &VERDICTS, 0)?;
+            if verdict == Verdict::Cancel { Err(prompt::cancelled()) } else { Ok(verdict == Verdict::Save) }
         };
-        let (status, plan) =
-            confirm::gate(ui, brain, &|snapshot, answers| save.plan(snapshot, answers), answers, consent, &mut show)?;
-        if status != Status::Adjust {
-            return Ok((status, plan));
+        let ending = flow.run(project, brain, approval, ui, &mut review)?;
+        match (ending.status, verdict) {
+            (Status::Adjust, Verdict::AdjustField) => interview::adjust(ui, project, brain, &mut flow.record)?,
+            (Status::Adjust, _) => interview::edit(ui, &mut flow.record)?,
+            _ => return Ok(ending),
         }
-        *record = save.editable_record(&plan.report);
-        if choice == 1 { interview::adjust(ui, project, brain, record)? } else { interview::edit(ui, record)? }
     }
 }
 
-fn report(ui: &mut Ui, project: &Project, plan: &Plan<Report>, status: Status, consent: Consent) {
-    let Report { change, init, .. } = &plan.report;
-    let (session, path) = (&change.session, project.workspace.shown(&plan.brain.path));
+fn report(ui: &mut Ui, project: &Project, ending: &Ending, approval: Approval) {
     if ui.json {
-        return ui.print_json(&json!({
-            "status": status,
-            "mode": if *init { "init" } else { "update" },
-            "path": plan.brain.path,
-            "pending": plan.report.pending,
-            "session": session.number,
-            "sid": session.sid,
-            "diff": plan.diff(project),
-            "questions": plan.notes.questions,
-            "skipped": plan.notes.skipped,
-            "warnings": plan.notes.warnings,
-            "registers_driver": plan.report.registers_driver,
-            "episode": Episode::of(session).map(|episode| json!({"title": episode.title, "summary": episode.summary})),
-        }));
+        return ui.print_json(&as_json(project, ending));
     }
-    match status {
-        Status::Preview => preview::show(ui, project, plan),
+    let plan = &ending.plan;
+    match ending.status {
+        Status::Preview | Status::Adjust => preview::show(ui, project, plan),
         Status::Unchanged if plan.report.disposition == Disposition::Unchanged => {
-            ui.line(&format!("Session {} is already saved in {path}. Nothing to do.", session.name()));
+            let session = plan.report.change.session.name();
+            let path = project.workspace.shown(&plan.brain.path);
+            ui.line(&format!("Session {session} is already saved in {path}. Nothing to do."));
         }
         Status::Unchanged => ui.line("That changes nothing."),
-        _ => {
-            if !consent.asks(ui) {
+        Status::Saved => {
+            // A user who was asked has seen them in the preview.
+            if approval != Approval::Ask {
                 preview::show_consequences(ui, plan);
             }
             preview::banner(ui, project, plan);
         }
     }
+    ui.warn_all(&ending.late_warnings);
+}
+
+fn as_json(project: &Project, ending: &Ending) -> Value {
+    let plan = &ending.plan;
+    let session = &plan.report.change.session;
+    let warnings: Vec<&String> = plan.notes.warnings.iter().chain(&ending.late_warnings).collect();
+    json!({
+        "status": ending.status,
+        "mode": if plan.report.creates_brain { "init" } else { "update" },
+        "path": plan.brain.path,
+        "pending": plan.report.pending,
+        "session": session.number,
+        "sid": session.sid,
+        "diff": plan.diff(project),
+        "questions": plan.notes.questions,
+        "skipped": plan.notes.skipped,
+        "warnings": warnings,
+        "registers_driver": plan.report.registers_driver,
+        "episode": Episode::of(session).map(|episode| json!({"title": episode.title, "summary": episode.summary})),
+    })
 }
 
 fn offer_team_mode(ui: &mut Ui, project: &Project, brain: &BrainFile) -> Result<()> {
-    let Some(host) = sharing::offer(project, brain) else { return Ok(()) };
-    ui.note(&format!("{host} runs no merge driver, so two pull requests that each save a session will conflict there.\nIn team mode each save is a file of its own, which merges anywhere; `brain fold` applies them later."));
+    let Some(host) = sharing::offer_team_mode(project, brain) else { return Ok(()) };
+    ui.note(&format!(
+        "{host} runs no merge driver, so two pull requests that each save a session will conflict there.\n\
+         In team mode each save is a file of its own, which merges anywhere; `brain fold` applies them later."
+    ));
     // The session is saved by now, so Ctrl-C here only means no.
     if prompt::confirm(ui, "Turn on team mode?", false).unwrap_or(false) {
-        sharing::enable(brain)?;
+        sharing::enable_team_mode(brain)?;
         ui.note(&format!("Team mode is on. Commit {}.", project.workspace.shown(&brain.settings())));
+    }
+    Ok(())
+}
+
+fn commit(ui: &mut Ui, project: &Project, brain: &BrainFile, session: &Session) -> Result<()> {
+    match sharing::commit_brain(project, brain, session)? {
+        Some(id) => ui.note(&format!("Committed the brain's files as {id}.")),
+        None => ui.note("The brain's files are committed already."),
     }
     Ok(())
 }

@@ -6,7 +6,7 @@
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationSchema,
-    Implementation, InputRequest, InputRequiredResult, InputResponses, ProtocolVersion, ServerRequest,
+    Implementation, InputRequest, InputRequiredResult, InputResponses, MetaObject, ProtocolVersion, ServerRequest,
 };
 use rmcp::service::RequestContext;
 
@@ -14,15 +14,22 @@ use crate::error::Error;
 use crate::text::short_hash;
 
 /// A key in a tool's `_meta`.
-pub const ALWAYS_ASK: &str = "anthropic/requiresUserInteraction";
+const ALWAYS_ASK: &str = "anthropic/requiresUserInteraction";
 /// The first version of Claude Code that heeds [`ALWAYS_ASK`].
 const FIRST_TO_ASK: [u32; 3] = [2, 1, 199];
+/// Long enough that two questions never share a key by chance.
+const FORM_KEY_LENGTH: usize = 12;
 
 pub enum Consent {
     Given,
     Withheld(Error),
     /// The client is to show this form, and repeat its call with the answer.
     Awaited(InputRequiredResult),
+}
+
+/// The `_meta` of a tool that a person must agree to each call of.
+pub fn always_ask() -> MetaObject {
+    MetaObject([(ALWAYS_ASK.to_owned(), true.into())].into_iter().collect())
 }
 
 /// Whether the client can show a form, and has not asked already.
@@ -51,7 +58,7 @@ pub async fn ask(context: &RequestContext<RoleServer>, question: &str, answers: 
         context.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
     let answer: Option<ElicitResult> = if calls_again {
         // An answer counts only for the very question that was shown.
-        let key = short_hash(question, 12);
+        let key = short_hash(question, FORM_KEY_LENGTH);
         let Some(answer) = answers.and_then(|answers| answers.get(&key)) else {
             let forms = [(key, InputRequest::Elicitation(form))];
             return Consent::Awaited(InputRequiredResult::from_input_requests(forms.into()));

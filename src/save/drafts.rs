@@ -1,214 +1,193 @@
-//! Adding to the current session's draft, and starting a save from it.
+//! A session's draft: adding to it, finding the one for a save, emptying it, and giving it back after an undo.
 
-use crate::document::Fact;
+pub use super::proposal::{proposal, summary_of};
+use super::{proposal::summary_from_transcript, review};
 use crate::error::{Error, Result};
-use crate::identity::{Place, usual_spelling};
 use crate::memory::briefing::Focus;
+use crate::plan::record::is_plain_id;
 use crate::plan::{Notes, Record, scrub};
-use crate::privacy::{Folders, session_key};
+use crate::privacy::session_key;
 use crate::project::Project;
-use crate::reports::sessions;
-use crate::search::scope::{Opening, Scope};
-use crate::store::catalog;
 use crate::store::drafts::{BY_HAND, Draft, Drafts, Spent, UNNAMED};
-use crate::text::{excerpt, time};
-use crate::transcript::extract::Finding;
 use crate::workspace::{BrainFile, Snapshot};
 
 impl Project {
-    /// The session that this process belongs to: the one named, else its agent's.
-    fn session<'a>(&'a self, named: Option<&'a str>) -> Option<&'a str> {
-        named.or(self.env.agent_session.as_ref().map(|(_, id)| id.as_str()))
-    }
-
     pub fn draft_store(&self) -> Result<Drafts> {
         Ok(Drafts::new(self.env.sidecar.clone(), self.redactor()?, self.identity().clone()))
     }
 
+    /// The draft of the session that is named, else of the agent's session, else of the notes made by hand.
     pub fn draft(&self, session: Option<&str>) -> Result<Draft> {
-        self.draft_store()?.of(self.session(session).unwrap_or(BY_HAND))
+        self.draft_store()?.of(Owner::of(self, session).session().unwrap_or(BY_HAND))
     }
 
+    /// All the drafts that wait here, oldest first.
     pub fn drafts(&self) -> Result<Vec<Draft>> {
         if !self.env.sidecar.drafts().is_dir() {
             return Ok(Vec::new());
         }
         self.draft_store()?.all()
     }
+}
 
-    /// The drafts that a save may start from: its session's own, else those that could be its own.
-    /// A draft of another named session never is, when this one has a name.
-    pub fn drafts_for_save(&self, session: Option<&str>) -> Result<Vec<Draft>> {
-        let mut drafts = self.drafts()?;
-        let own = self.session(session);
-        // The session's notes may all have been made in another worktree.
-        if let Some(own) = own.filter(|own| !drafts.iter().any(|draft| session_key(&draft.session) == session_key(own)))
-        {
-            drafts.extend(Some(self.draft(Some(own))?).filter(|draft| !draft.is_empty()));
+/// Whose notes a command is about.
+#[derive(Debug, Clone, Copy)]
+enum Owner<'a> {
+    /// The session that the user named, by its id or the start of it.
+    Named(&'a str),
+    /// The session of the agent that runs this process.
+    Agent(&'a str),
+    /// A person outside any agent.
+    ByHand,
+}
+
+impl<'a> Owner<'a> {
+    fn of(project: &'a Project, named: Option<&'a str>) -> Self {
+        match (named, agent_session(project)) {
+            (Some(id), _) => Self::Named(id),
+            (None, Some(id)) => Self::Agent(id),
+            (None, None) => Self::ByHand,
         }
-        let is_own = |draft: &Draft| {
-            own.map_or(draft.session == BY_HAND, |own| {
-                session_key(&draft.session) == session_key(own) || (session.is_some() && draft.session.starts_with(own))
-            })
-        };
-        let has_own = drafts.iter().any(is_own);
-        drafts.retain(|draft| {
-            if has_own || session.is_some() {
-                is_own(draft)
-            } else {
-                own.is_none() || draft.session.starts_with(UNNAMED)
-            }
-        });
-        Ok(drafts)
     }
 
-    /// Whether the notes are about work on another branch, which this one does not have.
-    pub fn is_of_other_branch(&self, draft: &Draft) -> bool {
-        let branch = draft.branch.as_ref().filter(|_| self.session(None) != Some(&draft.session));
-        branch.is_some_and(|branch| self.workspace.git().is_some_and(|git| git.lacks_work_of(branch)))
+    fn session(self) -> Option<&'a str> {
+        match self {
+            Self::Named(id) | Self::Agent(id) => Some(id),
+            Self::ByHand => None,
+        }
     }
 
-    /// Empties the drafts that were just saved to `brain`.
-    pub fn spend(&self, drafts: &[Draft], brain: &BrainFile) -> Result<()> {
-        if drafts.iter().all(Draft::is_empty) { Ok(()) } else { self.spend_reviewed(drafts, Vec::new(), brain) }
+    /// Whether the draft of `session` is the owner's own.
+    fn owns(self, session: &str) -> bool {
+        match self {
+            Self::Named(id) => is_same_session(session, id) || session.starts_with(id),
+            Self::Agent(id) => is_same_session(session, id),
+            Self::ByHand => session == BY_HAND,
+        }
     }
 
-    /// The same for a save that also took the `reviewed` sessions out of the inbox.
-    pub(super) fn spend_reviewed(&self, drafts: &[Draft], reviewed: Vec<u64>, brain: &BrainFile) -> Result<()> {
-        self.draft_store()?.spend(drafts, reviewed, Snapshot::read(brain)?.fingerprint())
+    /// Whether an owner without a draft may take that of `session`.
+    fn may_adopt(self, session: &str) -> bool {
+        match self {
+            Self::Named(_) => false,
+            // Its MCP server may not have been told the session's id.
+            Self::Agent(_) => session.starts_with(UNNAMED),
+            // A person may save what any of their agents noted.
+            Self::ByHand => true,
+        }
     }
 }
 
-/// Runs `undo`. If that takes back a save which took notes or reviewed sessions, they are given back, and returned.
-pub fn around_undo(project: &Project, brain: &BrainFile, undo: impl FnOnce() -> Result<()>) -> Result<Option<Spent>> {
-    let fingerprint = || Snapshot::read(brain).map(|snapshot| snapshot.fingerprint()).ok();
-    let before = fingerprint();
-    undo()?;
-    let Some(undone) = before.filter(|_| fingerprint() != before && project.env.sidecar.drafts().is_dir()) else {
-        return Ok(None);
-    };
-    let store = project.draft_store()?;
-    let Some(spent) = store.spent_on(undone) else { return Ok(None) };
-    super::review::reopen(project, &spent.reviewed)?;
-    store.give_back(spent.clone())?;
-    Ok(Some(spent))
+fn agent_session(project: &Project) -> Option<&str> {
+    project.env.agent_session.as_ref().map(|(_agent, id)| id.as_str())
 }
 
-/// Returns the draft as it is afterwards.
+fn is_same_session(one: &str, other: &str) -> bool {
+    session_key(one) == session_key(other)
+}
+
+/// The drafts that a save may start from: its session's own, else those that could be its own.
+pub(super) fn drafts_for_save(project: &Project, named: Option<&str>) -> Result<Vec<Draft>> {
+    let owner = Owner::of(project, named);
+    let mut drafts = project.drafts()?;
+    // The session's notes may all have been made in another worktree, and then they are not listed here.
+    if let Some(id) = owner.session()
+        && !drafts.iter().any(|draft| is_same_session(&draft.session, id))
+    {
+        drafts.extend(Some(project.draft(Some(id))?).filter(|draft| !draft.is_empty()));
+    }
+    if drafts.iter().any(|draft| owner.owns(&draft.session)) {
+        drafts.retain(|draft| owner.owns(&draft.session));
+    } else {
+        drafts.retain(|draft| owner.may_adopt(&draft.session));
+    }
+    Ok(drafts)
+}
+
+/// Whether the notes are about work on another branch, which this one does not have.
+/// The running session's own notes follow it from branch to branch.
+pub(super) fn is_of_other_branch(project: &Project, draft: &Draft) -> bool {
+    let Some(branch) = &draft.branch else { return false };
+    agent_session(project) != Some(&draft.session)
+        && project.workspace.git().is_some_and(|git| git.lacks_work_of(branch))
+}
+
+/// Adds `note` to a session's draft, and returns the draft as it is afterwards.
 pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result<Draft> {
     if note == Record::default() {
         return Err(Error::usage("The note is empty").hint("Give its text, or a flag such as --decision."));
     }
     // The folder may be gone, and its paths mean nothing, by the time that the note is saved.
     scrub::shorten_paths(&mut note, &project.folders(), &mut Notes::default());
-    let Focus { branch, task } = Focus::of(project, note.details.task.take());
-    (note.details.branch, note.details.task) = (branch, task);
+    let focus = Focus::of(project, note.details.task.take());
+    note.details.branch = focus.branch;
+    note.details.task = focus.task;
     project.draft(session)?.add(&note)?;
     project.draft(session)
 }
 
-/// The record that a save starts from: the drafts, then `given`. If neither has a summary, the transcript proposes one.
-pub fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Record {
+/// The record that a save starts from: the drafts, then `given`. If neither has a summary, the session's transcript
+/// proposes one, and failing that the notes themselves.
+pub(super) fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Record {
     let mut record = Record::default();
-    drafts.iter().for_each(|draft| record.absorb(draft.record.clone()));
-    let noted = summary_of(&record);
-    record.transcript = record.transcript.or(drafts
-        .iter()
-        .find_map(Draft::transcript)
-        .filter(|id| crate::plan::record::is_plain_id(id))
-        .map(str::to_owned));
-    record.adds_steps = given.next_steps.is_none() && record.next_steps.as_ref().is_some_and(|steps| !steps.is_empty());
+    for draft in drafts {
+        record.absorb(draft.record.clone());
+    }
+    let summary_of_notes = summary_of(&record);
+    if record.transcript.is_none() {
+        record.transcript = drafts.iter().find_map(Draft::transcript).filter(|id| is_plain_id(id)).map(str::to_owned);
+    }
+    let has_noted_steps = record.next_steps.as_ref().is_some_and(|steps| !steps.is_empty());
+    record.adds_steps = has_noted_steps && given.next_steps.is_none();
     record.absorb(given);
     if record.summary.is_empty() {
-        let id = record.transcript.clone().or(project.session(None).map(str::to_owned));
-        let from_transcript = |id: String| {
-            let propose = |scope: &Scope| {
-                sessions::transcript(scope, &id)?.map(|transcript| proposal(scope, &transcript)).transpose()
-            };
-            Scope::run(project, Opening { searches: false, ..Opening::default() }, propose).ok()?.0
-        };
-        record.summary = id
-            .and_then(from_transcript)
-            .map(|proposed| proposed.summary)
-            .filter(|summary| !summary.is_empty())
-            .unwrap_or(noted);
+        let transcript = record.transcript.as_deref().or(agent_session(project));
+        record.summary = transcript.and_then(|id| summary_from_transcript(project, id)).unwrap_or(summary_of_notes);
     }
     record
 }
 
-/// Its own summary, else one in the words of the notes themselves.
-pub fn summary_of(notes: &Record) -> String {
-    if !notes.summary.is_empty() {
-        return notes.summary.clone();
-    }
-    let facts = [&notes.progress, &notes.decisions, &notes.discoveries, &notes.gotchas, &notes.patterns]
-        .into_iter()
-        .flatten()
-        .map(|fact| &fact.text);
-    facts
-        .chain(notes.issues.iter().map(|issue| &issue.title))
-        .take(2)
-        .map(|text| sentence(text))
-        .collect::<Vec<_>>()
-        .join(" ")
+/// Empties the drafts that were just saved to `brain`. They are remembered for an undo, with the keys of the
+/// sessions that the save took out of the review inbox.
+pub(super) fn spend(project: &Project, drafts: &[Draft], reviewed: Vec<u64>, brain: &BrainFile) -> Result<()> {
+    project.draft_store()?.spend(drafts, reviewed, Snapshot::read(brain)?.fingerprint())
 }
 
-fn sentence(text: &str) -> String {
-    let text = excerpt(text, 240);
-    if text.is_empty() || text.ends_with(['.', '!', '?', '…', '。']) {
-        text
-    } else {
-        format!("{}.", text.trim_end_matches(':'))
+/// Runs `undo`. If that takes back a save which took notes or reviewed sessions, they are given back, and returned.
+/// The save is known by the fingerprint that it left the brain with.
+pub fn around_undo(project: &Project, brain: &BrainFile, undo: impl FnOnce() -> Result<()>) -> Result<Option<Spent>> {
+    let fingerprint = || Snapshot::read(brain).map(|snapshot| snapshot.fingerprint()).ok();
+    let before = fingerprint();
+    undo()?;
+    let Some(undone) = before else { return Ok(None) };
+    if fingerprint() == before || !project.env.sidecar.drafts().is_dir() {
+        return Ok(None);
     }
+    let store = project.draft_store()?;
+    let Some(spent) = store.spent_on(undone) else { return Ok(None) };
+    review::reopen(project, &spent.reviewed)?;
+    store.give_back(spent.clone())?;
+    Ok(Some(spent))
 }
 
-/// A record of a transcript, made only of its own words and facts.
-pub fn proposal(scope: &Scope, transcript: &catalog::Session) -> Result<Record> {
-    let (notes, catalog) = (scope.index.catalog.notes(transcript.key)?, &scope.index.catalog);
-    let quotes = |finding: Finding| {
-        notes
-            .quotes
-            .iter()
-            .filter(|quote| quote.finding == finding)
-            .take(8)
-            .map(|quote| Fact::new(&quote.text, ""))
-            .collect()
-    };
-    let is_inside =
-        |path: &str| !path.starts_with('/') && !path.contains(":/") && !path.contains(crate::workspace::find::FOLDER);
-    let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_inside(path));
-    let outcome =
-        notes.outcome.split(" ##").next().unwrap_or_default().split_inclusive(". ").take(2).collect::<String>();
-    let mut record = Record {
-        summary: [sentence(&transcript.title), sentence(&outcome)].join(" ").trim().to_owned(),
-        decisions: quotes(Finding::Decision),
-        discoveries: quotes(Finding::Learning),
-        still_open: quotes(Finding::Open),
-        files: Some(crate::workspace::changes::summed_up(changed.collect())),
-        started: time::from_millis(transcript.started),
-        ended: time::from_millis(transcript.ended),
-        transcript: Some(transcript.id.clone()).filter(|id| crate::plan::record::is_plain_id(id)),
-        ..Record::default()
-    };
-    (record.details.agent, record.details.task, record.details.branch) =
-        (Some(transcript.agent.clone()), transcript.task.clone(), transcript.branches.last().cloned());
-    if let Some(place) = scope.places.get(&transcript.place) {
-        scrub::shorten_paths(&mut record, &with_folders_of(place, scope.project.folders()), &mut Notes::default());
-    }
-    Ok(record)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// `folders` with those of a session's own place, which may be a worktree that is gone or on another system.
-fn with_folders_of(place: &Place, mut folders: Folders) -> Folders {
-    for root in [place.tree(), place.root()] {
-        let usual = usual_spelling(root);
-        let parts: Vec<&str> = usual.split('/').collect();
-        if parts.len() > 2 {
-            folders.roots.extend([root.to_owned(), usual.clone()]);
-        }
-        if let [top, users @ ("home" | "Users"), user, _, ..] = parts[..] {
-            folders.homes.push(format!("{top}/{users}/{user}"));
-        }
+    #[test]
+    fn only_a_session_that_the_user_named_is_matched_by_its_start() {
+        assert!(Owner::Named("4f2a").owns("4f2a-77"));
+        assert!(!Owner::Agent("4f2a").owns("4f2a-77"));
+        assert!(Owner::Agent("4f2a-77").owns("4f2a-77"));
+        assert!(Owner::ByHand.owns(BY_HAND) && !Owner::ByHand.owns("4f2a-77"));
     }
-    folders
+
+    #[test]
+    fn a_session_never_adopts_the_draft_of_another_named_one() {
+        let unnamed = format!("{UNNAMED}0001");
+        assert!(Owner::Agent("one").may_adopt(&unnamed));
+        assert!(!Owner::Agent("one").may_adopt("two") && !Owner::Agent("one").may_adopt(BY_HAND));
+        assert!(!Owner::Named("one").may_adopt(&unnamed));
+        assert!(Owner::ByHand.may_adopt("two"));
+    }
 }

@@ -1,88 +1,89 @@
 //! The edits that a save can make, on their own: retire, migrate, compact, fold and undo.
 
 use super::transaction::Plan;
+pub(crate) use super::writes::{allowed_secrets, brain_write, marked};
+use super::writes::{compacted_file, pending_file, secrets_in, verified};
 use crate::document::change::Change;
-use crate::document::compact::{self, Compaction};
 use crate::document::update::{self, Mode};
-use crate::document::{Document, Fact, Format, Session, migrate};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::files::Markdown;
-use crate::plan::view::SessionSet;
+use crate::document::{Document, Fact, Format, Session, compact, migrate};
+use crate::error::Result;
+use crate::files::{self, Markdown};
 use crate::plan::{self, Answers, Notes, Record, scrub};
-use crate::privacy::secrets::{self, ALLOW_MARKER};
-use crate::privacy::{Hit, Screen, written_forms};
+use crate::privacy::{Hit, Screen};
 use crate::project::Project;
-use crate::text::{count, excerpt, short_hash};
+use crate::text::{count, excerpt};
 use crate::workspace::write::Write;
 use crate::workspace::{BrainFile, Snapshot, write};
+
+/// How much of a summary is quoted to say which save an undo is about.
+const QUOTED_SUMMARY_LENGTH: usize = 60;
 
 /// The plan of an edit reports one sentence: what it does, or why there is nothing to do.
 pub type Edit = Plan<String>;
 
+fn nothing_to_do(project: &Project, snapshot: &Snapshot, why: String) -> Result<Edit> {
+    Plan::new(project, snapshot, Vec::new(), Notes::default(), why)
+}
+
+/// Retires the live item that `text` names, without adding a session to the log.
 pub fn retire(project: &Project, snapshot: &Snapshot, answers: &Answers, text: &str, reason: &str) -> Result<Edit> {
     let settings = project.settings(Some(&snapshot.brain))?;
     let mut notes = Notes { warnings: settings.warnings, ..Notes::default() };
     let mut record = Record { retire: vec![Fact::new(text.trim(), reason.trim())], ..Record::default() };
     let screen = project.screen()?;
     scrub::shorten_paths(&mut record, &screen.folders, &mut notes);
-    let allowed = scrub::scrub(&mut record, &screen.redactor, answers, &mut notes);
-    let own = snapshot.writable_text()?;
-    let overlaid = snapshot.overlaid(own, &snapshot.compacted_sessions(|_| !snapshot.pending.is_empty()));
+    let mut allowed = scrub::scrub(&mut record, &screen.redactor, answers, &mut notes);
+    let own_text = snapshot.writable_text()?;
+    let with_pending = snapshot.overlaid(own_text, &snapshot.compacted_sessions(|_| !snapshot.pending.is_empty()));
 
     let now = project.env.now();
     let mut session = Session { date: Some(now.date_naive()), ..Session::default() };
     session.stamp.ended = Some(now);
     let mut change = Change { brain: Some(snapshot.brain.name.clone()), session, ..Change::default() };
-    plan::retire(&Document::parse(&overlaid), &record.retire, &screen.redactor, &mut change, &mut notes)?;
+    plan::retire(&Document::parse(&with_pending), &record.retire, &screen.redactor, &mut change, &mut notes)?;
     let Some(retirement) = change.retire.first() else {
         return Plan::new(project, snapshot, Vec::new(), notes, "Nothing to retire.".into());
     };
-    let said =
-        format!("Retire the {}: {}", retirement.was.kind.unwrap_or("item"), screen.redactor.redacted(&retirement.text));
-    let allowed = [allowed, allowed_secrets(&overlaid)].concat();
-    let write = match settings.team_mode {
-        Some(true) => pending_file(&snapshot.brain, &change, &allowed),
-        _ => brain_write(snapshot, marked(update::apply(&Document::parse(own), &change, &[], Mode::Save), &allowed)),
+    let kind = retirement.was.kind.unwrap_or("item");
+    let report = format!("Retire the {kind}: {}", screen.redactor.redacted(&retirement.text));
+
+    // A secret that was let in with the item moves with it.
+    allowed.extend(allowed_secrets(&with_pending));
+    let write = if settings.team_mode == Some(true) {
+        pending_file(&snapshot.brain, &change, &allowed)
+    } else {
+        let updated = update::apply(&Document::parse(own_text), &change, &[], Mode::Save);
+        brain_write(snapshot, marked(updated, &allowed))
     };
-    Plan::new(project, snapshot, vec![write], notes, said)
+    Plan::new(project, snapshot, vec![write], notes, report)
 }
 
 pub fn migrate(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
     let document = Document::parse(snapshot.writable_text()?);
-    let (writes, said) = match document.format {
-        Format::V2 => (Vec::new(), "The brain is in format v2.0 already.".into()),
-        format => {
-            let text = migrate::migrate(&document, &snapshot.brain.name, project.env.now().date_naive());
-            (
-                vec![brain_write(snapshot, text)],
-                format!("Migrate from {} to v2.0, keeping the original as Session 0.", format.name()),
-            )
-        }
-    };
-    Plan::new(project, snapshot, writes, Notes::default(), said)
+    if document.format == Format::V2 {
+        return nothing_to_do(project, snapshot, "The brain is in format v2.0 already.".into());
+    }
+    let text = migrate::migrate(&document, &snapshot.brain.name, project.env.now().date_naive());
+    let report = format!("Migrate from {} to v2.0, keeping the original as Session 0.", document.format.name());
+    Plan::new(project, snapshot, vec![brain_write(snapshot, text)], Notes::default(), report)
 }
 
 pub fn compact(project: &Project, snapshot: &Snapshot, only_when_long: bool) -> Result<Edit> {
     let document = Document::parse(snapshot.writable_text()?);
     let entries = document.sessions().count();
-    let mut writes = Vec::new();
-    let said = match compact::compact(&document, &snapshot.brain.name)
-        .filter(|_| !only_when_long || entries > compact::THRESHOLD)
-    {
-        None => format!("The log has {}; there is nothing to compact.", count(entries, "session")),
-        Some(compaction) => {
-            let said =
-                format!("Move {} to {}/{}.", count(compaction.moved, "session"), compact::FOLDER, compaction.file_name);
-            let text = add_compacted(&snapshot.brain, compaction, &mut writes);
-            writes.push(brain_write(snapshot, text));
-            said
-        }
+    let is_wanted = !only_when_long || entries > compact::THRESHOLD;
+    let compaction = if is_wanted { compact::compact(&document, &snapshot.brain.name) } else { None };
+    let Some(compaction) = compaction else {
+        let why = format!("The log has {}; there is nothing to compact.", count(entries, "session"));
+        return nothing_to_do(project, snapshot, why);
     };
-    Plan::new(project, snapshot, writes, Notes::default(), said)
+    let moved = count(compaction.moved, "session");
+    let report = format!("Move {moved} to {}/{}.", compact::FOLDER, compaction.file_name);
+    let writes = vec![compacted_file(&snapshot.brain, &compaction), brain_write(snapshot, compaction.brain)];
+    Plan::new(project, snapshot, writes, Notes::default(), report)
 }
 
-/// Applies the pending files for good.
+/// Applies the pending files for good, and deletes them.
 pub fn fold(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Result<Edit> {
     let text = snapshot.writable_text()?;
     if let Some((path, error)) = snapshot.unreadable.first() {
@@ -93,25 +94,28 @@ pub fn fold(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Result
     let mut allowed = Vec::new();
     let screen = project.screen()?;
     for pending in &snapshot.pending {
-        let text = scrubbed_pending(&pending.file, &screen, answers, &mut notes);
-        allowed.extend(secrets::find(&text).into_iter().map(|secret| text[secret.span].to_owned()));
-        changes.push(Change::from_pending(&text)?);
+        let scrubbed = scrubbed_pending(&pending.file, &screen, answers, &mut notes);
+        // Whatever is left after scrubbing was let in.
+        allowed.extend(secrets_in(&scrubbed));
+        changes.push(Change::from_pending(&scrubbed)?);
     }
+    let changes: Vec<&Change> = changes.iter().collect();
     let compacted = snapshot.compacted_sessions(|_| !changes.is_empty());
-    let folded =
-        marked(plan::view::overlay(text, &changes.iter().collect::<Vec<_>>(), &compacted).into_owned(), &allowed);
-    verified(
-        &folded,
-        &snapshot.brain,
-        changes.iter().filter(|change| !compacted.iter().any(|old| old.is(&change.session))),
-    )?;
-    let mut writes: Vec<Write> = snapshot.pending.iter().map(|pending| Write::delete(&pending.file)).collect();
-    let said = match writes.len() {
+    let folded = marked(plan::view::overlay(text, &changes, &compacted).into_owned(), &allowed);
+    let is_compacted = |change: &Change| compacted.iter().any(|old| old.is(&change.session));
+    verified(&folded, &snapshot.brain, changes.iter().copied().filter(|change| !is_compacted(change)))?;
+
+    // The brain is written before the pending files go, so that a crash in between loses nothing.
+    let mut writes = Vec::new();
+    if folded != text {
+        writes.push(brain_write(snapshot, folded));
+    }
+    writes.extend(snapshot.pending.iter().map(|pending| Write::delete(&pending.file)));
+    let report = match snapshot.pending.len() {
         0 => "There are no pending sessions.".into(),
         files => format!("Fold {} into the brain.", count(files, "pending file")),
     };
-    writes.splice(..0, (folded != text).then(|| brain_write(snapshot, folded)));
-    Plan::new(project, snapshot, writes, notes, said)
+    Plan::new(project, snapshot, writes, notes, report)
 }
 
 /// A pending file's text without what is private. One that was written by hand has not been through a save's checks.
@@ -134,100 +138,40 @@ fn scrubbed_pending(file: &Markdown, screen: &Screen, answers: &Answers, notes: 
 pub fn last_written(project: &Project) -> Result<BrainFile> {
     let mut brains = project.brains()?;
     if project.wanted.is_none() {
-        let journals = files::list(&project.workspace.folder)
-            .into_iter()
-            .filter(|path| files::file_name(path).ends_with(".md.undo"));
-        brains.extend(journals.map(|path| BrainFile::at(path.with_extension(""))));
+        for path in files::list(&project.workspace.folder) {
+            if files::file_name(&path).ends_with(".md.undo") {
+                brains.push(BrainFile::at(path.with_extension("")));
+            }
+        }
     }
     let written = |brain: &BrainFile| write::journal_path(brain).metadata().and_then(|file| file.modified()).ok();
     brains.into_iter().max_by_key(written).ok_or_else(|| project.no_brain())
 }
 
+/// Reverses the last write. If just one side of it has a summary that the other lacks, the report names that save.
 pub fn undo(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
     let redactor = project.rules()?.redactor;
     let writes = write::undo(&snapshot.brain)?;
-    let summaries = |side: fn(&Write) -> &Option<Vec<u8>>| -> Vec<String> {
-        let texts = writes.iter().filter_map(|write| Some(String::from_utf8_lossy(side(write).as_ref()?).into_owned()));
-        let of = |text: String| {
-            text.lines().filter_map(|line| Some(line.strip_prefix("**Summary**: ")?.to_owned())).collect::<Vec<_>>()
-        };
-        texts.flat_map(of).collect()
-    };
-    let (before, after) = (summaries(|write| &write.before), summaries(|write| &write.after));
-    let only = |these: &[String], those: &[String]| {
-        these.iter().find(|own| !those.contains(own)).map(|own| excerpt(&redactor.redacted(own), 60))
-    };
-    let what = match (only(&before, &after), only(&after, &before)) {
-        (Some(gone), None) => format!("Take back the save \"{gone}\""),
-        (None, Some(back)) => format!("Bring back the save \"{back}\""),
+    let before = summaries(writes.iter().filter_map(|write| write.before.as_deref()));
+    let after = summaries(writes.iter().filter_map(|write| write.after.as_deref()));
+    let leaving = before.iter().find(|summary| !after.contains(summary));
+    let returning = after.iter().find(|summary| !before.contains(summary));
+    let quoted = |summary: &str| excerpt(&redactor.redacted(summary), QUOTED_SUMMARY_LENGTH);
+    let what = match (leaving, returning) {
+        (Some(summary), None) => format!("Take back the save \"{}\"", quoted(summary)),
+        (None, Some(summary)) => format!("Bring back the save \"{}\"", quoted(summary)),
         _ => "Undo the last write".into(),
     };
     Plan::new(project, snapshot, writes, Notes::default(), format!("{what}. Undoing again reverses this."))
 }
 
-pub(crate) fn brain_write(snapshot: &Snapshot, text: String) -> Write {
-    match &snapshot.file {
-        Some(file) => Write::change(file, text),
-        None => Write::create(snapshot.brain.path.clone(), text),
-    }
-}
-
-/// Adds the file of compacted entries to `writes`, and returns the brain without them.
-pub(crate) fn add_compacted(brain: &BrainFile, compaction: Compaction, writes: &mut Vec<Write>) -> String {
-    let path = brain.compacted_dir().join(compaction.file_name);
-    writes.push(Write { before: files::read_bytes(&path).ok().flatten(), ..Write::create(path, compaction.file) });
-    compaction.brain
-}
-
-pub(crate) fn pending_file(brain: &BrainFile, change: &Change, allowed: &[String]) -> Write {
-    let text = marked(change.to_pending(), allowed);
-    let minute = change.session.time().map(|time| time.format("%Y%m%d-%H%M").to_string()).unwrap_or_default();
-    let id = change.session.stamp.id.clone().unwrap_or_else(|| short_hash(&text, 8));
-    Write::create(brain.pending_dir().join(format!("{minute}-{id}.md")), text)
-}
-
-/// Parses a brain that is about to be written, and refuses it unless each of `changes` reads back.
-pub(crate) fn verified<'a, 'c>(
-    text: &'a str,
-    brain: &BrainFile,
-    changes: impl IntoIterator<Item = &'c Change>,
-) -> Result<Document<'a>> {
-    let document = Document::parse(text);
-    let mut sessions = SessionSet::default();
-    document.sessions().for_each(|session| _ = sessions.insert(session));
-    if text.len() as u64 > crate::document::MAX_BYTES {
-        return Err(Error::new("The brain would grow past the limit of 64 MB")
-            .hint("Run `brain compact`, or start a second brain with --new."));
-    }
-    if !changes.into_iter().all(|change| !change.has_entry() || sessions.contains(&change.session)) {
-        let cause = format!(
-            "{} has an unclosed code fence or HTML block that would hide the new session, so nothing was written",
-            brain.path.display()
-        );
-        return Err(Error::new(cause).hint("Close it, then try again."));
-    }
-    Ok(document)
-}
-
-/// The secrets on the lines of `text` that carry the marker.
-pub(crate) fn allowed_secrets(text: &str) -> Vec<String> {
-    let marked = text.lines().filter(|line| line.contains(ALLOW_MARKER));
-    marked.flat_map(|line| secrets::find(line).into_iter().map(|secret| line[secret.span].to_owned())).collect()
-}
-
-/// `text` with the marker on each line that holds one of the `allowed` secrets.
-pub(crate) fn marked(text: String, allowed: &[String]) -> String {
-    if allowed.is_empty() {
-        return text;
-    }
-    let forms: Vec<String> = allowed.iter().flat_map(|secret| written_forms(secret)).collect();
-    let mark = |line: &str| {
-        if line.contains(ALLOW_MARKER) || !forms.iter().any(|form| line.contains(form)) {
-            return line.to_owned();
+/// The summaries of the sessions in some files.
+fn summaries<'a>(contents: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    let mut summaries = Vec::new();
+    for content in contents {
+        for line in String::from_utf8_lossy(content).lines() {
+            summaries.extend(line.strip_prefix("**Summary**: ").map(str::to_owned));
         }
-        let content = line.trim_end();
-        let content = content.strip_suffix(" |").filter(|_| line.starts_with('|')).unwrap_or(content);
-        format!("{content} {ALLOW_MARKER}{}", &line[content.len()..])
-    };
-    text.split_inclusive('\n').map(mark).collect()
+    }
+    summaries
 }

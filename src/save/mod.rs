@@ -1,9 +1,16 @@
 //! Writing to a brain: from notes and drafts to a preview, its answers and the files that result.
+//!
+//! Start at [`flow::SaveFlow`], which every front end saves a session through.
 
 pub mod drafts;
 pub mod edit;
+pub mod flow;
+pub mod gate;
+pub mod proposal;
 pub mod review;
 pub mod session;
 pub mod sharing;
+pub mod target;
 pub mod transaction;
-pub mod twins;
+mod twins;
+mod writes;

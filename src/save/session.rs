@@ -1,31 +1,41 @@
-//! `save`: where the session goes, what git knows of it, and the files that result.
+//! Planning the save of one session: what git and the transcript add to its record, and the files that result.
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-use super::edit;
+use chrono::NaiveDate;
+
 use super::transaction::Plan;
+use super::{twins, writes};
 use crate::agents::discover;
 use crate::document::change::Change;
 use crate::document::session::base_sid;
 use crate::document::update::{self, Mode};
 use crate::document::{Document, Fact, Field, Format, Part, Session, compact, migrate, scaffold};
 use crate::error::{Error, Result};
-use crate::git;
+use crate::git::{self, Git};
+use crate::plan::record::is_plain_id;
 use crate::plan::save::{self, Disposition, Surroundings};
 use crate::plan::{Answers, Kind, Notes, Question, Record, View, scrub};
 use crate::privacy::Screen;
 use crate::project::Project;
 use crate::store::state;
-use crate::text::{count, line_of};
+use crate::text::time::{self, Time};
+use crate::text::{BOM, count, line_of};
 use crate::workspace::write::Write;
 use crate::workspace::{BrainFile, Snapshot, changes, manifests, paths, sparse};
 
+/// In base 36, enough for two sessions of one brain never to meet.
+const ID_LENGTH: usize = 8;
+/// How much of a commit's id an entry keeps: as git abbreviates in a large repository.
+const HEAD_LENGTH: usize = 10;
+
+/// What a save does.
 pub struct Report {
-    pub init: bool,
+    pub creates_brain: bool,
     pub disposition: Disposition,
     pub change: Change,
     /// The pending file that takes the session in team mode.
@@ -33,267 +43,208 @@ pub struct Report {
     pub migrated: bool,
     /// False for a brain that was not migrated, where only the log changes.
     pub has_sections: bool,
+    /// How many older sessions move to the archive folder.
     pub compacted: usize,
     pub registers_driver: bool,
 }
 
-/// The brain that a save goes to, and for a new one the question of where to put it.
-pub fn target(
-    project: &Project,
-    new: bool,
-    record: &Record,
-    answers: &Answers,
-) -> Result<(BrainFile, Option<Question>)> {
-    let (brain, question) = choose_target(project, new, record, answers)?;
-    sparse::ensure_checked_out(&project.workspace, Some(&brain))?;
-    Ok((brain, question))
-}
-
-fn choose_target(
-    project: &Project,
-    new: bool,
-    record: &Record,
-    answers: &Answers,
-) -> Result<(BrainFile, Option<Question>)> {
-    let workspace = &project.workspace;
-    let named = project.wanted.as_deref().map(|wanted| workspace.named(wanted)).transpose()?.flatten();
-    match named {
-        Some(brain) if new && brain.path.exists() => {
-            return Err(Error::new(format!("{} exists already", workspace.shown(&brain.path)))
-                .hint("Give the new brain another name with --brain."));
-        }
-        Some(brain) if new || brain.path.exists() || workspace.brains.is_empty() => return Ok((brain, None)),
-        _ => {}
-    }
-    let folder_given = answers.settle(Question::new(Kind::Path, "")).settled;
-    if !new && !workspace.brains.is_empty() && !folder_given {
-        return Ok((project.brain()?, None));
-    }
-    let given = project.wanted.as_deref().or(record.field(Field::Name).filter(|_| new));
-    let given = given.map(|name| project.file_name_for(name.trim_end_matches(".md"))).transpose()?.flatten();
-    let name = given.map_or_else(|| project.name(), Ok)?;
-    let name: String = name.chars().take(60).collect();
-    let local = workspace.shown(&workspace.folder.join(format!("{name}.md")));
-    let question = answers.settle(
-        Question::new(Kind::Path, format!("Where should I save the brain document for {name}?"))
-            .about(None, Some(&local)),
-    );
-    let folder = match (question.answer.strip_prefix("~/"), &project.env.user_home) {
-        _ if question.answer == "local" => workspace.folder.clone(),
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => workspace.absolute(Path::new(&question.answer)),
-    };
-    let names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
-    let path = names
-        .map(|name| folder.join(format!("{name}.md")))
-        .find(|path| !new || !path.exists())
-        .expect("the numbers never run out");
-    if !new && !path.exists() && !workspace.brains.is_empty() {
-        return Err(Error::new(format!(
-            "This project has a brain already, at {}",
-            workspace.shown(&workspace.brains[0].path)
-        ))
-        .hint("Leave out --path to update it, or add --new for a second one."));
-    }
-    let question = Some(question).filter(|_| !path.exists());
-    Ok((BrainFile::at(path), question))
-}
-
 /// A save of one record, which can be planned again as the brain or the answers change.
-pub struct Save<'a> {
+pub(super) struct Save<'a> {
     project: &'a Project,
     record: &'a Record,
-    /// A person answers the questions, so the model may add some.
-    pub is_attended: bool,
+    /// Whether the local model may raise questions about repeated items. That is of use only if a person answers.
+    pub looks_for_twins: bool,
     id: String,
-    now: crate::text::time::Time,
+    now: Time,
     /// Git is asked once, however often the save is planned.
-    files: OnceCell<Result<Vec<Fact>>>,
-    /// Its look at the working tree takes longest, so that runs on another core while the brain is read.
+    changed_files: OnceCell<Result<Vec<Fact>>>,
+    /// Git's look at the working tree takes longest, so it runs on another thread while the brain is read.
     uncommitted: Cell<Option<JoinHandle<Result<BTreeSet<String>>>>>,
-    /// The agent and start time of the session's transcript.
-    opening: OnceCell<Option<(String, i64)>>,
+    transcript_start: OnceCell<Option<TranscriptStart>>,
+}
+
+struct TranscriptStart {
+    agent: String,
+    time: Option<Time>,
+}
+
+/// A change that is decided, with what is needed to turn it into files.
+struct Entry<'a> {
+    snapshot: &'a Snapshot,
+    /// The brain's own file, after any migration and without the pending sessions.
+    document: &'a Document<'a>,
+    compacted: &'a [Session],
+    change: &'a Change,
+    /// The secrets that the user let in.
+    allowed: &'a [String],
+}
+
+/// The files that a save changes.
+#[derive(Default)]
+struct Files {
+    /// The new text of the brain's own file.
+    brain: Option<String>,
+    others: Vec<Write>,
+    pending: Option<PathBuf>,
+    compacted_sessions: usize,
 }
 
 impl<'a> Save<'a> {
     pub fn new(project: &'a Project, record: &'a Record) -> Self {
-        let id = std::iter::repeat_with(|| fastrand::digit(36)).take(8).collect();
+        let asks_git = record.files.is_none() && project.workspace.common_dir.is_some();
         let root = project.workspace.root.clone();
-        let look = || crate::parallel::beside(move || changes::uncommitted(&root));
+        let uncommitted = asks_git.then(|| crate::parallel::beside(move || changes::uncommitted(&root)));
         Self {
-            uncommitted: Cell::new((record.files.is_none() && project.workspace.common_dir.is_some()).then(look)),
             project,
             record,
-            is_attended: false,
-            id,
+            looks_for_twins: false,
+            id: std::iter::repeat_with(|| fastrand::digit(36)).take(ID_LENGTH).collect(),
             now: project.env.now(),
-            files: OnceCell::new(),
-            opening: OnceCell::new(),
+            changed_files: OnceCell::new(),
+            uncommitted: Cell::new(uncommitted),
+            transcript_start: OnceCell::new(),
         }
     }
 
+    /// Plans the save in four steps: complete the record and take out what is private, bring the brain into shape,
+    /// compare the two to get a change, and turn that change into files.
     pub fn plan(&self, snapshot: &Snapshot, answers: &Answers) -> Result<Plan<Report>> {
-        let (project, brain) = (self.project, &snapshot.brain);
+        let project = self.project;
+        let brain = &snapshot.brain;
         let settings = project.settings(Some(brain))?;
         let mut notes = Notes { warnings: settings.warnings, ..Notes::default() };
-        let init = snapshot.text().trim_matches(|c: char| c.is_whitespace() || c == crate::text::BOM).is_empty();
-        let team = settings.team_mode == Some(true) && !init;
-        let mut record = self.completed_record(init);
+        let creates_brain = snapshot.text().chars().all(|letter| letter.is_whitespace() || letter == BOM);
+        let is_team_mode = settings.team_mode == Some(true) && !creates_brain;
+
+        let mut record = self.completed_record(creates_brain);
         let screen = project.screen()?;
         scrub::shorten_paths(&mut record, &screen.folders, &mut notes);
-        let mut allowed = scrub::scrub(&mut record, &screen.redactor, answers, &mut notes);
+        let allowed = scrub::scrub(&mut record, &screen.redactor, answers, &mut notes);
         let ended = record.ended.unwrap_or(self.now);
 
-        let text = match init {
-            true => Cow::Owned(scaffold::empty_brain(
-                record.field(Field::Name).filter(|name| !name.is_empty()).unwrap_or(&brain.name),
-                ended.date_naive(),
-            )),
-            false => Cow::Borrowed(snapshot.writable_text()?),
+        let text = if creates_brain {
+            let name = record.field(Field::Name).filter(|name| !name.is_empty()).unwrap_or(&brain.name);
+            Cow::Owned(scaffold::empty_brain(name, ended.date_naive()))
+        } else {
+            Cow::Borrowed(snapshot.writable_text()?)
         };
         warn_of_secrets(snapshot, &screen, &mut notes);
         let document = Document::parse(&text);
-        let migrated = migration(&document, brain, ended.date_naive(), answers, &mut notes);
-        let (was_migrated, document) = (migrated.is_some(), migrated.as_deref().map_or(document, Document::parse));
-        let text = document.text;
+        let migrated = offer_migration(&document, brain, ended.date_naive(), answers, &mut notes);
+        let document = migrated.as_deref().map_or(document, Document::parse);
 
         let sid = record.sid.clone().unwrap_or_else(|| ended.format("%Y%m%d-%H%M").to_string());
+        // Compacted files are parsed only if they may hold this session or a pending one.
         let compacted =
             snapshot.compacted_sessions(|file| !snapshot.pending.is_empty() || file.contains(base_sid(&sid)));
-        let overlaid = snapshot.overlaid(text, &compacted);
+        let overlaid = snapshot.overlaid(document.text, &compacted);
         let with_pending = matches!(overlaid, Cow::Owned(_)).then(|| Document::parse(&overlaid));
         let view = View::new(with_pending.as_ref().unwrap_or(&document), &compacted);
-        let around = self.surroundings(brain, &view, &screen, &mut notes);
-        let (mut change, disposition) = save::resolve(&view, &record, &around, answers, &mut notes)?;
+        let surroundings = self.surroundings(brain, &view, &screen, &mut notes);
+        let (mut change, disposition) = save::resolve(&view, &record, &surroundings, answers, &mut notes)?;
         change.brain = Some(brain.name.clone());
 
-        let mut writes = Vec::new();
-        let (mut pending, mut moved) = (None, 0);
-        let in_pending = snapshot.pending.iter().find(|pending| {
-            pending.change.session.is(&change.session) || pending.change.session.sid == change.session.sid
-        });
-        let in_log = document.sessions().any(|session| session.sid == change.session.sid);
-        let mut after = was_migrated.then(|| text.to_string());
-        match (disposition, in_pending) {
-            (Disposition::Unchanged, _) => after = None,
-            (Disposition::Revise, Some(old)) if !in_log => {
-                allowed.extend(edit::allowed_secrets(&old.file.text));
-                writes.push(Write::change(
-                    &old.file,
-                    edit::marked(old.change.revised_by(&change).to_pending(), &allowed),
-                ));
-                pending = Some(old.file.path.clone());
+        let entry = Entry { snapshot, document: &document, compacted: &compacted, change: &change, allowed: &allowed };
+        let mut files = match disposition {
+            Disposition::Unchanged => Files::default(),
+            Disposition::Revise if !entry.is_in_log() => entry.revise_pending_file(&sid)?,
+            Disposition::Revise if is_team_mode => {
+                return Err(cannot_update(&sid, "in the brain, which team mode leaves alone"));
             }
-            (Disposition::Revise, _) if team || !in_log => {
-                let place = if in_log {
-                    "in the brain, which team mode leaves alone"
-                } else {
-                    "compacted, and compacted files never change"
-                };
-                return Err(Error::new(format!("Session {sid} cannot be updated: it is {place}"))
-                    .hint("Save it as a new entry with --on-duplicate new."));
+            Disposition::Revise => self.write_to_log(&entry, Mode::Revise, answers, &mut notes)?,
+            Disposition::Add if is_team_mode => entry.add_pending_file(),
+            Disposition::Add => {
+                let mode = if record.is_past && !creates_brain { Mode::Replay } else { Mode::Save };
+                self.write_to_log(&entry, mode, answers, &mut notes)?
             }
-            (Disposition::Add, _) if team => {
-                let write = edit::pending_file(brain, &change, &allowed);
-                pending = Some(write.path.clone());
-                writes.push(write);
-            }
-            _ => {
-                let mode = match disposition {
-                    Disposition::Revise => Mode::Revise,
-                    _ if record.is_past && !init => Mode::Replay,
-                    _ => Mode::Save,
-                };
-                let elsewhere: Vec<&Session> = compacted.iter().collect();
-                let mut updated = edit::marked(update::apply(&document, &change, &elsewhere, mode), &allowed);
-                if let Some(compaction) = self.compaction(&updated, brain, &change, answers, &mut notes)? {
-                    moved = compaction.moved;
-                    updated = edit::add_compacted(brain, compaction, &mut writes);
-                }
-                after = Some(updated);
-            }
+        };
+        // A migration changes the brain's own file even if the session goes to a pending one.
+        if files.brain.is_none() && disposition != Disposition::Unchanged {
+            files.brain = migrated.clone();
         }
-        writes.extend(after.map(|after| edit::brain_write(snapshot, after)));
-        let in_repository = brain.path.starts_with(&project.workspace.root);
-        let registers_driver =
-            in_repository && project.workspace.git().is_some_and(|git| git.lacks_driver(&project.env.program));
-        // These two quote the brain, and the report is shown.
-        let quoted = change.retire.iter_mut().map(|old| &mut old.text);
-        for text in quoted.chain(change.dropped_steps.iter_mut().flat_map(|step| [&mut step.text, &mut step.detail])) {
-            screen.redactor.apply(text);
-        }
+
+        redact_quotes(&mut change, &screen);
         let report = Report {
-            init,
+            creates_brain,
             disposition,
             change,
-            pending,
-            migrated: was_migrated,
+            pending: files.pending,
+            migrated: migrated.is_some(),
             has_sections: document.format == Format::V2,
-            compacted: moved,
-            registers_driver,
+            compacted: files.compacted_sessions,
+            registers_driver: self.needs_driver(brain),
         };
-        Plan::new(project, snapshot, writes, notes, report)
+        let mut all_writes = files.others;
+        all_writes.extend(files.brain.map(|text| writes::brain_write(snapshot, text)));
+        Plan::new(project, snapshot, all_writes, notes, report)
     }
 
     /// The record with all that was gathered for it, for the user to adjust.
     pub fn editable_record(&self, report: &Report) -> Record {
-        let mut record = self.completed_record(report.init);
-        (record.files, record.references) = (Some(report.change.session.files.clone()), Vec::new());
-        if std::mem::take(&mut record.adds_steps) {
-            record.next_steps = Some(report.change.session.next_steps.clone());
+        let session = &report.change.session;
+        let mut record = self.completed_record(report.creates_brain);
+        record.files = Some(session.files.clone());
+        record.references.clear();
+        if record.adds_steps {
+            record.adds_steps = false;
+            record.next_steps = Some(session.next_steps.clone());
         }
         record.is_completed = true;
         record
     }
 
-    /// The record with what git and, for a first brain, the project's files can add.
-    fn completed_record(&self, init: bool) -> Record {
+    /// The record with what git, the transcript and, for a first brain, the project's files can add.
+    fn completed_record(&self, creates_brain: bool) -> Record {
         let mut record = self.record.clone();
         if !record.is_past {
-            record.details.branch = self.project.workspace.git().and_then(git::Git::branch);
+            record.details.branch = self.project.workspace.git().and_then(Git::branch);
         }
-        record.details.task = record.details.task.or_else(|| git::task_of(record.details.branch.as_ref()?));
-        let env = &self.project.env;
-        // A record that gives its own end is about some other session than the one that saves it.
-        if record.transcript.is_none() && record.ended.is_none() {
-            record.transcript =
-                env.agent_session.as_ref().map(|(_, id)| id.clone()).filter(|id| crate::plan::record::is_plain_id(id));
-            record.details.agent =
-                record.details.agent.or(env.agent_session.as_ref().map(|(agent, _)| (*agent).to_owned()));
+        if record.details.task.is_none() {
+            record.details.task = record.details.branch.as_deref().and_then(git::task_of);
         }
-        if let Some((agent, started)) = record
-            .transcript
-            .as_ref()
-            .and_then(|id| self.opening.get_or_init(|| discover::opening(&env.agents, id)).clone())
-        {
-            record.details.agent.get_or_insert(agent);
-            record.started =
-                record.started.or(crate::text::time::from_millis(started)
-                    .filter(|started| *started <= record.ended.unwrap_or(self.now)));
-        }
-        if init && !record.is_completed {
-            let (fields, suggested) = manifests::infer(&self.project.workspace);
-            let inferred: Vec<_> = fields.into_iter().filter(|(field, _)| record.field(*field).is_none()).collect();
-            record.fields.splice(..0, inferred);
-            if record.key_files.is_empty() {
-                record.key_files = suggested;
-            }
+        self.link_transcript(&mut record);
+        if creates_brain && !record.is_completed {
+            self.infer_identity(&mut record);
         }
         record
     }
 
+    /// Ties the record to the running session's transcript, and takes the agent and the start from there.
+    fn link_transcript(&self, record: &mut Record) {
+        let env = &self.project.env;
+        // A record that gives its own end is about some other session than the one that saves it.
+        if record.transcript.is_none()
+            && record.ended.is_none()
+            && let Some((agent, id)) = &env.agent_session
+        {
+            record.transcript = is_plain_id(id).then(|| id.clone());
+            record.details.agent.get_or_insert_with(|| agent.to_string());
+        }
+        let Some(id) = &record.transcript else { return };
+        let read_start = || {
+            let (agent, millis) = discover::opening(&env.agents, id)?;
+            Some(TranscriptStart { agent, time: time::from_millis(millis) })
+        };
+        let Some(start) = self.transcript_start.get_or_init(read_start) else { return };
+        record.details.agent.get_or_insert_with(|| start.agent.clone());
+        let ended = record.ended.unwrap_or(self.now);
+        record.started = record.started.or(start.time.filter(|started| *started <= ended));
+    }
+
+    /// Fills in what the project's manifests say and the record does not.
+    fn infer_identity(&self, record: &mut Record) {
+        let (mut fields, key_files) = manifests::infer(&self.project.workspace);
+        fields.retain(|(field, _value)| record.field(*field).is_none());
+        record.fields.splice(..0, fields);
+        if record.key_files.is_empty() {
+            record.key_files = key_files;
+        }
+    }
+
+    /// All that the pure planning needs to know of the world.
     fn surroundings(&self, brain: &BrainFile, view: &View, screen: &Screen, notes: &mut Notes) -> Surroundings {
         let workspace = &self.project.workspace;
-        if let Some(look) = self.uncommitted.take() {
-            // This is needed later, and git is still at work.
-            if [&self.record.decisions, &self.record.patterns, &self.record.gotchas].iter().any(|new| !new.is_empty()) {
-                view.catalog();
-            }
-            let listed =
-                |paths| changes::since_last_save(workspace, brain, paths, &view.sessions(), self.record.started);
-            let _ = self.files.set(look.join().expect("asking git does not panic").and_then(listed));
-        }
-        let files = match self.files.get() {
+        let files = match self.changed_files(brain, view) {
             Some(Ok(files)) => {
                 files.iter().map(|file| Fact::new(screen.redactor.redacted(&file.text), &file.detail)).collect()
             }
@@ -307,82 +258,137 @@ impl<'a> Save<'a> {
             now: self.now,
             redactor: screen.redactor.clone(),
             id: self.id.clone(),
-            head: workspace.git().and_then(git::Git::head).map(|id| id.to_string()[..10].to_owned()),
+            head: workspace.git().and_then(Git::head).map(|id| id.to_string()[..HEAD_LENGTH].to_owned()),
             files,
-            twins: if self.is_attended {
-                super::twins::find(self.project, view, self.record)
-            } else {
-                Default::default()
-            },
+            twins: if self.looks_for_twins { twins::find(self.project, view, self.record) } else { HashMap::new() },
             key_files: paths::states(workspace, view.document.facts(Part::KeyFiles)),
         }
     }
 
-    /// Checks that the new entry reads back, and offers compaction when the log is long.
-    fn compaction(
+    /// The files that changed since the last save. `None` if git was not asked.
+    fn changed_files(&self, brain: &BrainFile, view: &View) -> Option<&Result<Vec<Fact>>> {
+        let Some(git_at_work) = self.uncommitted.take() else { return self.changed_files.get() };
+        let record = self.record;
+        // New items are compared with the catalog later, so build it instead of waiting for git.
+        if !record.decisions.is_empty() || !record.patterns.is_empty() || !record.gotchas.is_empty() {
+            view.catalog();
+        }
+        let uncommitted = git_at_work.join().expect("asking git does not panic");
+        let changed = uncommitted.and_then(|paths| {
+            changes::since_last_save(&self.project.workspace, brain, paths, &view.sessions(), record.started)
+        });
+        Some(self.changed_files.get_or_init(|| changed))
+    }
+
+    /// Applies the change to the brain's own file, checks that it reads back, and compacts a long log.
+    fn write_to_log(&self, entry: &Entry, mode: Mode, answers: &Answers, notes: &mut Notes) -> Result<Files> {
+        let brain = &entry.snapshot.brain;
+        let compacted: Vec<&Session> = entry.compacted.iter().collect();
+        let text = writes::marked(update::apply(entry.document, entry.change, &compacted, mode), entry.allowed);
+        let compaction = {
+            let updated = writes::verified(&text, brain, [entry.change])?;
+            self.offer_compaction(&updated, brain, answers, notes)
+        };
+        let Some(compaction) = compaction else { return Ok(Files { brain: Some(text), ..Files::default() }) };
+        Ok(Files {
+            others: vec![writes::compacted_file(brain, &compaction)],
+            compacted_sessions: compaction.moved,
+            brain: Some(compaction.brain),
+            pending: None,
+        })
+    }
+
+    fn offer_compaction(
         &self,
-        text: &str,
+        document: &Document,
         brain: &BrainFile,
-        change: &Change,
         answers: &Answers,
         notes: &mut Notes,
-    ) -> Result<Option<compact::Compaction>> {
-        let document = edit::verified(text, brain, [change])?;
+    ) -> Option<compact::Compaction> {
         let entries = document.sessions().count();
         if entries <= compact::THRESHOLD {
-            return Ok(None);
+            return None;
         }
         // Branches that compact in parallel archive the same entries twice.
-        let safe = self.project.workspace.git().is_none_or(git::Git::on_default_branch);
-        let prompt = format!(
-            "The log has {entries} entries. Move the oldest {} to {}/?",
-            entries - compact::KEPT,
-            compact::FOLDER
-        );
-        let question = Question::new(Kind::Compaction, prompt).defaulting_to(if safe { "compact" } else { "keep" });
-        Ok((notes.ask(answers, question) == "compact").then(|| compact::compact(&document, &brain.name)).flatten())
+        let is_safe = self.project.workspace.git().is_none_or(Git::on_default_branch);
+        let oldest = entries - compact::KEPT;
+        let prompt = format!("The log has {entries} entries. Move the oldest {oldest} to {}/?", compact::FOLDER);
+        let question = Question::new(Kind::Compaction, prompt).defaulting_to(if is_safe { "compact" } else { "keep" });
+        if notes.ask(answers, question) == "compact" { compact::compact(document, &brain.name) } else { None }
+    }
+
+    /// Whether the brain is in a clone that lacks the merge driver.
+    fn needs_driver(&self, brain: &BrainFile) -> bool {
+        let workspace = &self.project.workspace;
+        brain.path.starts_with(&workspace.root)
+            && workspace.git().is_some_and(|git| git.lacks_driver(&self.project.env.program))
     }
 }
 
-/// What follows the writing of the files: remembering a custom root, and registering the merge driver.
-pub fn finish(project: &Project, plan: &mut Plan<Report>) {
-    let workspace = &project.workspace;
-    let remember = || {
-        if workspace.common_dir.is_none() && !plan.brain.path.starts_with(&workspace.folder) {
-            project.env.sidecar.create(&project.env.sidecar.state())?;
-        }
-        workspace.remember(&plan.brain)
-    };
-    if let Some(Err(error)) = (plan.report.init || project.wanted.is_none()).then(remember) {
-        plan.notes.warn(format!("The brain's place was not remembered, so name it with --brain: {error}"));
+impl Entry<'_> {
+    fn is_in_log(&self) -> bool {
+        self.document.sessions().any(|session| session.sid == self.change.session.sid)
     }
-    if plan.report.init
-        && let Some(warning) = sparse::warning_for_new(workspace, &plan.brain)
-    {
-        plan.notes.warn(warning);
+
+    fn add_pending_file(&self) -> Files {
+        Files::of_pending(writes::pending_file(&self.snapshot.brain, self.change, self.allowed))
     }
-    // The clone remembers its folder, so that the sessions which ran there follow it if it is renamed.
-    project.identity();
-    state::register_project(&project.env.sidecar, workspace.base());
-    if let Some(Err(error)) = plan.report.registers_driver.then(|| project.register_driver()) {
-        plan.notes.warn(format!("The merge driver was not registered; the next save tries again: {error}"));
+
+    /// Revises a session that is not in the log. Unless a pending file holds it, it was compacted.
+    fn revise_pending_file(&self, sid: &str) -> Result<Files> {
+        let session = &self.change.session;
+        let mut pending = self.snapshot.pending.iter();
+        let old = pending
+            .find(|old| old.change.session.is(session) || old.change.session.sid == session.sid)
+            .ok_or_else(|| cannot_update(sid, "compacted, and compacted files never change"))?;
+        let allowed = [self.allowed, &writes::allowed_secrets(&old.file.text)].concat();
+        let text = writes::marked(old.change.revised_by(self.change).to_pending(), &allowed);
+        Ok(Files::of_pending(Write::change(&old.file, text)))
     }
 }
 
-fn migration(
+impl Files {
+    fn of_pending(write: Write) -> Self {
+        Self { pending: Some(write.path.clone()), others: vec![write], ..Self::default() }
+    }
+}
+
+fn cannot_update(sid: &str, place: &str) -> Error {
+    Error::new(format!("Session {sid} cannot be updated: it is {place}"))
+        .hint("Save it as a new entry with --on-duplicate new.")
+}
+
+/// Retired items and dropped steps quote the brain, which may hold a secret, and the report is shown.
+fn redact_quotes(change: &mut Change, screen: &Screen) {
+    for retired in &mut change.retire {
+        screen.redactor.apply(&mut retired.text);
+    }
+    for step in &mut change.dropped_steps {
+        screen.redactor.apply(&mut step.text);
+        screen.redactor.apply(&mut step.detail);
+    }
+}
+
+/// The brain's text in the current format, if it is in an older one and the answer is to migrate.
+fn offer_migration(
     document: &Document,
     brain: &BrainFile,
-    date: chrono::NaiveDate,
+    date: NaiveDate,
     answers: &Answers,
     notes: &mut Notes,
 ) -> Option<String> {
-    let format = (document.format != Format::V2).then(|| document.format.name())?;
-    let question =
-        Question::new(Kind::Migration, format!("{}.md is a {format} document. Migrate it to v2.0?", brain.name));
-    if notes.ask(answers, question.about(Some(format), Some("v2.0"))) == "migrate" {
+    if document.format == Format::V2 {
+        return None;
+    }
+    let format = document.format.name();
+    let prompt = format!("{}.md is a {format} document. Migrate it to v2.0?", brain.name);
+    if notes.ask(answers, Question::new(Kind::Migration, prompt).about(Some(format), Some("v2.0"))) == "migrate" {
         return Some(migrate::migrate(document, &brain.name, date));
     }
-    notes.warn(format!("The brain stays {format}: the session goes under `## Session Log` at the end, and no other section is updated. `brain migrate` converts it."));
+    notes.warn(format!(
+        "The brain stays {format}: the session goes under `## Session Log` at the end, \
+         and no other section is updated. `brain migrate` converts it."
+    ));
     None
 }
 
@@ -396,4 +402,36 @@ fn warn_of_secrets(snapshot: &Snapshot, screen: &Screen, notes: &mut Notes) {
             first.rule.describe()
         ));
     }
+}
+
+/// What follows the writing of the files: remembering where the brain and the project are, and registering the merge
+/// driver. Returns warnings, as the save stands whatever fails here.
+pub(super) fn finish(project: &Project, plan: &Plan<Report>) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if (plan.report.creates_brain || project.wanted.is_none())
+        && let Err(error) = remember_place(project, &plan.brain)
+    {
+        warnings.push(format!("The brain's place was not remembered, so name it with --brain: {error}"));
+    }
+    if plan.report.creates_brain {
+        warnings.extend(sparse::warning_for_new(&project.workspace, &plan.brain));
+    }
+    // This makes the clone remember its folder, so that the sessions which ran there follow it if it is renamed.
+    project.identity();
+    state::register_project(&project.env.sidecar, project.workspace.base());
+    if plan.report.registers_driver
+        && let Err(error) = project.register_driver()
+    {
+        warnings.push(format!("The merge driver was not registered; the next save tries again: {error}"));
+    }
+    warnings
+}
+
+fn remember_place(project: &Project, brain: &BrainFile) -> Result<()> {
+    let workspace = &project.workspace;
+    // Outside git, an unusual place is kept in the sidecar.
+    if workspace.common_dir.is_none() && !brain.path.starts_with(&workspace.folder) {
+        project.env.sidecar.create(&project.env.sidecar.state())?;
+    }
+    workspace.remember(brain)
 }

@@ -3,48 +3,52 @@
 use std::path::Path;
 
 use crate::document::Session;
+use crate::document::splice::{self, Splice};
 use crate::error::{Error, Result};
 use crate::files::{Durability, Markdown};
 use crate::git::Git;
 use crate::project::Project;
-use crate::text::excerpt;
+use crate::text::{excerpt, printable};
 use crate::workspace::write::Lock;
 use crate::workspace::{BrainFile, write};
 use crate::{files, git};
 
+/// The git setting that says that this clone has had its offer.
 const OFFERED: &str = "brain.teamModeOffered";
+/// Parts of the host names of services that merge pull requests without running a merge driver.
+const HOSTING_SERVICES: [&str; 8] =
+    ["github", "gitlab", "bitbucket", "codeberg", "gitea", "forgejo", "dev.azure.com", "sr.ht"];
+/// With the words before it, a commit's subject stays near git's usual 72 characters.
+const SUBJECT_SUMMARY_LENGTH: usize = 40;
 
 /// The hosting service to name in an offer of team mode, which each clone gets once.
-pub fn offer(project: &Project, brain: &BrainFile) -> Option<String> {
+pub fn offer_team_mode(project: &Project, brain: &BrainFile) -> Option<String> {
     let git = project.workspace.git().filter(|git| git.setting(OFFERED).is_none())?;
     let address = git::plain_address(&git.origin_url()?)?;
     let host = address.split('/').next()?;
-    let hosted = ["github", "gitlab", "bitbucket", "codeberg", "gitea", "forgejo", "dev.azure.com", "sr.ht"]
-        .iter()
-        .any(|name| host.contains(name));
-    let undecided = project.settings(Some(brain)).ok()?.team_mode.is_none();
-    (hosted && undecided && git.set(OFFERED, "true").is_ok()).then(|| host.to_owned())
+    let is_hosted = HOSTING_SERVICES.iter().any(|name| host.contains(name));
+    let is_undecided = project.settings(Some(brain)).ok()?.team_mode.is_none();
+    if !is_hosted || !is_undecided {
+        return None;
+    }
+    git.set(OFFERED, "true").ok()?;
+    Some(host.to_owned())
 }
 
-pub fn enable(brain: &BrainFile) -> Result<()> {
-    let (_lock, path) = (Lock::take(brain)?, brain.settings());
+pub fn enable_team_mode(brain: &BrainFile) -> Result<()> {
+    let _lock = Lock::take(brain)?;
+    let path = brain.settings();
     let old = Markdown::read(&path)?.map(|file| file.text).unwrap_or_default();
-    let text = crate::document::splice::apply(
-        &old,
-        vec![crate::document::splice::Splice::insert(old.len(), "team_mode: true\n")],
-    );
+    let text = splice::apply(&old, vec![Splice::insert(old.len(), "team_mode: true\n")]);
     files::replace(&path, text.as_bytes(), Durability::Cached, &path)
 }
 
 /// Commits the brain's changed files through `git`, so that hooks and signing apply. What else is
 /// staged stays staged. Returns the commit's short id, or `None` if there was nothing to commit.
 pub fn commit_brain(project: &Project, brain: &BrainFile, session: &Session) -> Result<Option<String>> {
-    let subject = format!(
-        "Save session {}: {}",
-        session.name(),
-        excerpt(&project.rules()?.redactor.redacted(&session.summary), 40)
-    );
-    commit_files(project, brain, &crate::text::printable(&subject))
+    let summary = excerpt(&project.rules()?.redactor.redacted(&session.summary), SUBJECT_SUMMARY_LENGTH);
+    let subject = format!("Save session {}: {summary}", session.name());
+    commit_files(project, brain, &printable(&subject))
         .map_err(|error| Error { message: format!("The session is saved, but not committed: {error}"), ..error })
 }
 
@@ -60,25 +64,28 @@ fn commit_files(project: &Project, brain: &BrainFile, subject: &str) -> Result<O
         }
         return Ok(None);
     }
-    let run = |command: &[&str], flags: &[&str], paths: &[String]| {
-        let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-        git::run(git.root(), &[&["--literal-pathspecs"], command, flags, &["--"], &paths].concat())
-    };
     // `git commit --only` takes no file that git has not heard of.
-    let untracked = run(&["ls-files"], &["-z", "--others"], &paths)?;
-    let untracked: Vec<String> =
-        String::from_utf8_lossy(&untracked).split_terminator('\0').map(str::to_owned).collect();
+    let listed = run_on_paths(git, &["ls-files"], &["-z", "--others"], &paths)?;
+    let untracked: Vec<String> = String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect();
     if !untracked.is_empty() {
-        run(&["add", "--intent-to-add"], git.flags_to_stage_anywhere(), &untracked)?;
+        run_on_paths(git, &["add", "--intent-to-add"], git.flags_to_stage_anywhere(), &untracked)?;
     }
-    if let Err(error) = run(&["commit"], &["--quiet", "--only", "-m", subject], &paths) {
+    if let Err(error) = run_on_paths(git, &["commit"], &["--quiet", "--only", "-m", subject], &paths) {
+        // Leave the index as it was. The commit's error is the one to report.
         if !untracked.is_empty() {
-            let _ = run(&["rm", "--cached", "--quiet", "--force"], git.flags_to_stage_anywhere(), &untracked);
+            let unstage = ["rm", "--cached", "--quiet", "--force"];
+            let _ = run_on_paths(git, &unstage, git.flags_to_stage_anywhere(), &untracked);
         }
         return Err(error);
     }
     let id = git::run(git.root(), &["rev-parse", "--short", "HEAD"])?;
     Ok(Some(String::from_utf8_lossy(&id).trim().to_owned()))
+}
+
+/// Runs a git command on exactly these paths, whatever characters they hold.
+fn run_on_paths(git: &Git, command: &[&str], flags: &[&str], paths: &[String]) -> Result<Vec<u8>> {
+    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+    git::run(git.root(), &[&["--literal-pathspecs"], command, flags, &["--"], &paths].concat())
 }
 
 /// The brain's files that differ from the last commit, from the root.

@@ -3,32 +3,42 @@
 use std::collections::HashMap;
 
 use crate::compare::{SAME_MEANING, Statement};
-use crate::models::embed;
-use crate::models::embed::Embedder;
+use crate::models::embed::{self, Embedder};
 use crate::plan::{Record, View};
 use crate::project::Project;
 
 /// Only the items that share most words with a new one are embedded, so the cost does not grow with the brain.
 const CANDIDATES: usize = 6;
 
-/// The text of each new item that has a twin, with the twin's. None without the model.
+/// The text of each new item that has a twin, with the twin's. There are none without the model.
 pub fn find(project: &Project, view: &View, record: &Record) -> HashMap<String, String> {
-    let Ok(embedder) = Embedder::local(&project.env.sidecar.models()) else { return HashMap::new() };
-    let live: Vec<&str> = view.document.knowledge().map(|(_, item)| item.fact.text.as_str()).collect();
-    let twin = |new: &String| {
-        let olds = view
-            .catalog()
-            .nearest(&Statement::new(new))
-            .into_iter()
-            .take(CANDIDATES)
-            .map(|index| live[index].to_owned());
-        let texts: Vec<String> = [new.clone()].into_iter().chain(olds).collect();
-        let vectors = embedder.embed(&texts).ok()?;
-        let cosines = vectors.iter().zip(texts).skip(1).map(|(vector, old)| (embed::cosine(&vectors[0], vector), old));
-        cosines
-            .filter(|(cosine, _)| *cosine >= SAME_MEANING)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, old)| (new.clone(), old))
-    };
-    record.decisions.iter().chain(&record.patterns).chain(&record.gotchas).filter_map(|fact| twin(&fact.text)).collect()
+    let mut twins = HashMap::new();
+    let Ok(embedder) = Embedder::local(&project.env.sidecar.models()) else { return twins };
+    let live: Vec<&str> = view.document.knowledge().map(|(_part, item)| item.fact.text.as_str()).collect();
+    for new in record.decisions.iter().chain(&record.patterns).chain(&record.gotchas) {
+        let nearest = view.catalog().nearest(&Statement::new(&new.text));
+        let candidates: Vec<&str> = nearest.into_iter().take(CANDIDATES).map(|index| live[index]).collect();
+        if let Some(twin) = same_in_meaning(&embedder, &new.text, &candidates) {
+            twins.insert(new.text.clone(), twin.to_owned());
+        }
+    }
+    twins
+}
+
+/// The candidate that is closest in meaning to `new`, if it is close enough to say the same.
+fn same_in_meaning<'a>(embedder: &Embedder, new: &str, candidates: &[&'a str]) -> Option<&'a str> {
+    let mut texts = vec![new.to_owned()];
+    texts.extend(candidates.iter().map(|text| text.to_string()));
+    let vectors = embedder.embed(&texts).ok()?;
+    let (new_vector, candidate_vectors) = vectors.split_first()?;
+    let mut best = None;
+    let mut to_beat = SAME_MEANING;
+    for (candidate, vector) in candidates.iter().zip(candidate_vectors) {
+        let closeness = embed::cosine(new_vector, vector);
+        if closeness >= to_beat {
+            best = Some(*candidate);
+            to_beat = closeness;
+        }
+    }
+    best
 }

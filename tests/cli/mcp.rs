@@ -405,3 +405,47 @@ fn a_form_that_fails_writes_nothing() {
     assert!(client.confirm(&preview).unwrap_err().contains("nothing was written"));
     assert!(!shop.dir.join(BRAIN).exists());
 }
+
+#[test]
+fn a_draft_that_cannot_be_emptied_is_a_warning_as_on_the_command_line() {
+    let mut shop = Sandbox::new();
+    shop.variables.push(("CLAUDE_CODE_SESSION_ID", "one".into()));
+    let client = Client::start(&shop);
+    client.call("log_finding", json!({"text": "Kilns crack", "kind": "gotcha"}));
+    let preview = client.call("preview_save", json!({"summary": "Over MCP"}));
+    assert_eq!(column(&shop.json(&["review", "one", "--dry-run"])["sessions"], "id"), ["one"]);
+    // With a folder in the place of their lock, drafts can be read but not changed.
+    let lock = shop.root.join("sidecar/state/drafts.lock");
+    std::fs::remove_file(&lock).unwrap();
+    std::fs::create_dir(&lock).unwrap();
+
+    let saved = client.call("confirm_save", json!({"preview_id": preview["preview_id"]}));
+    assert_eq!(saved["status"], "saved");
+    assert!(saved["warnings"][0].as_str().unwrap().starts_with("The session is saved, but its draft stays"));
+    assert_eq!(shop.texts("gotchas"), ["Kilns crack"]);
+
+    assert_eq!(shop.save("summary: On the command line")["warnings"], saved["warnings"]);
+    shop.brain(&["review", "one", "--yes"]).exits(0).says("its draft stays");
+}
+
+#[test]
+fn a_record_is_read_as_generously_as_from_a_file() {
+    let shop = Sandbox::new();
+    shop.save("summary: First\nstate: {blockers: No keys}\nnext_steps: [Get keys]");
+    Client::start(&shop).save(json!({
+        "Summary": "Second",
+        "decisions": "Use Redis",
+        "gotchas": ["Kilns crack", {"text": "Glaze runs", "pinned": "yes"}],
+        "discoveries": [{"text": "Clay shrinks"}],
+        "next-steps": [],
+        "state": {"blockers": "", "in_progress": ["Tax", "Invoices"]},
+        "task_id": "PAY-7",
+        "title": null,
+    }));
+    assert_eq!(shop.texts("decisions"), ["Use Redis"]);
+    assert_eq!(shop.texts("gotchas"), ["Kilns crack", "Glaze runs"]);
+    assert!(shop.texts("next_steps").is_empty());
+    let loaded = shop.load().to_string();
+    assert!(["Tax; Invoices", "Clay shrinks", "PAY-7"].iter().all(|text| loaded.contains(text)));
+    assert!(!shop.load()["state"].to_string().contains("No keys"));
+}

@@ -1,0 +1,87 @@
+//! The agent's session that the server works for, and what is remembered of it between calls.
+
+use rmcp::ErrorData;
+use rmcp::handler::server::common::FromContextPart;
+use rmcp::handler::server::tool::ToolCallContext;
+
+use super::Server;
+use super::tools::Previews;
+use super::workplace::Workplace;
+use crate::error::Result;
+use crate::project::Project;
+use crate::store::drafts::UNNAMED;
+
+/// What the agent's program, as opposed to its model, says about a call.
+#[derive(Default)]
+pub struct Caller {
+    session: Option<String>,
+}
+
+impl FromContextPart<ToolCallContext<'_, Server>> for Caller {
+    fn from_context_part(call: &mut ToolCallContext<'_, Server>) -> Result<Self, ErrorData> {
+        // Codex names the session here, and not in the server's environment.
+        let turn = call.request_context.meta.get("x-codex-turn-metadata");
+        Ok(Self { session: turn.and_then(|turn| turn["session_id"].as_str()).map(str::to_owned) })
+    }
+}
+
+pub struct AgentSession {
+    pub workplace: Workplace,
+    pub previews: Previews,
+    /// The agent's id for this session, or until it gives one, this server's own.
+    id: String,
+    /// The ids that this session has had when it wrote notes or previewed a save.
+    drafts: Vec<String>,
+}
+
+impl AgentSession {
+    pub fn new(project: &Project) -> Self {
+        let id = match &project.env.agent_session {
+            Some((_agent, id)) => id.clone(),
+            None => format!("{UNNAMED}{:08x}", fastrand::u32(..)),
+        };
+        Self { workplace: Workplace::of(project), previews: Previews::default(), id, drafts: Vec::new() }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The sessions whose drafts a save takes together.
+    pub fn drafts(&self) -> &[String] {
+        &self.drafts
+    }
+
+    /// The project for a call that leaves the draft alone. It is opened each time, as the session moves, and branches
+    /// and brains change, while the server runs.
+    ///
+    /// `claimed` is the model's word for its session. It counts only where the caller gave none, and only to find the
+    /// worktree for this one call.
+    pub fn open_to_read(&mut self, caller: &Caller, claimed: Option<&str>, brain: Option<&str>) -> Result<Project> {
+        if let Some(id) = &caller.session {
+            self.switch_to(id);
+            return self.workplace.open(id, brain);
+        }
+        self.workplace.open(claimed.unwrap_or(&self.id), brain)
+    }
+
+    /// The project for a call that adds to the draft or starts from it. Here `claimed` counts from now on.
+    pub fn open_to_write(&mut self, caller: &Caller, claimed: Option<&str>, brain: Option<&str>) -> Result<Project> {
+        if let Some(id) = caller.session.as_deref().or(claimed) {
+            self.switch_to(id);
+        }
+        let project = self.workplace.open(&self.id, brain)?;
+        if !self.drafts.contains(&self.id) {
+            self.drafts.push(self.id.clone());
+        }
+        Ok(project)
+    }
+
+    fn switch_to(&mut self, id: &str) {
+        if id != self.id {
+            // After `/clear` the agent has a new session, and the old one's notes are not this one's.
+            self.drafts.retain(|session| session.starts_with(UNNAMED));
+            self.id = id.to_owned();
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The tools that add to the session's draft.
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::{tool, tool_router};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::document::Fact;
+use crate::document::session::Issue;
+use crate::error::Result;
+use crate::mcp::session::{AgentSession, Caller};
+use crate::mcp::{Server, reply};
+use crate::plan::Record;
+use crate::project::Project;
+use crate::save::drafts;
+
+#[derive(Deserialize, JsonSchema)]
+struct DecisionArguments {
+    /// One sentence that stands alone
+    decision: String,
+    /// Why
+    rationale: Option<String>,
+    /// A task's id; by default the branch's task
+    task_id: Option<String>,
+    /// This session's id, if the briefing gave one
+    session_id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct FileArguments {
+    /// The file
+    file_path: String,
+    /// By default discussed
+    action: Option<FileAction>,
+    /// What about it
+    note: Option<String>,
+    /// A task's id; by default the branch's task
+    task_id: Option<String>,
+    /// This session's id, if the briefing gave one
+    session_id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum FileAction {
+    Discussed,
+    Modified,
+    Created,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct FindingArguments {
+    /// One sentence that stands alone, or the issue's title
+    text: String,
+    /// By default discovery
+    kind: Option<FindingKind>,
+    /// A task's id; by default the branch's task
+    task_id: Option<String>,
+    /// This session's id, if the briefing gave one
+    session_id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum FindingKind {
+    Discovery,
+    Gotcha,
+    Pattern,
+    Progress,
+    StillOpen,
+    IssueOpened,
+    IssueUpdated,
+    IssueResolved,
+}
+
+#[tool_router(router = note_tools, vis = "pub(super)")]
+impl Server {
+    /// Adds a decision to this session's draft. It enters the brain only with a confirmed save.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
+    fn log_decision(&self, caller: Caller, Parameters(args): Parameters<DecisionArguments>) -> Result<String> {
+        let mut session = self.session();
+        let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
+        let decision = Fact::new(args.decision, args.rationale.unwrap_or_default());
+        add_note(&session, &project, Record { decisions: vec![decision], ..Record::default() }, args.task_id)
+    }
+
+    /// Notes in this session's draft that a file was discussed, modified or created.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
+    fn log_file_reference(&self, caller: Caller, Parameters(args): Parameters<FileArguments>) -> Result<String> {
+        let mut session = self.session();
+        let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
+        let action = match args.action.unwrap_or(FileAction::Discussed) {
+            FileAction::Discussed => "discussed",
+            FileAction::Modified => "modified",
+            FileAction::Created => "created",
+        };
+        let detail = match args.note {
+            Some(note) => format!("{action}: {note}"),
+            None => action.to_owned(),
+        };
+        let file = Fact::new(session.workplace.path_from_root(&project, &args.file_path), detail);
+        add_note(&session, &project, Record { references: vec![file], ..Record::default() }, args.task_id)
+    }
+
+    /// Adds a finding, or an issue's status, to this session's draft.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
+    fn log_finding(&self, caller: Caller, Parameters(args): Parameters<FindingArguments>) -> Result<String> {
+        let mut session = self.session();
+        let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
+        let fact = Fact::new(&args.text, "");
+        let issue = |status| Issue { title: args.text, status, id: None };
+        let mut note = Record::default();
+        match args.kind.unwrap_or(FindingKind::Discovery) {
+            FindingKind::Discovery => note.discoveries.push(fact),
+            FindingKind::Gotcha => note.gotchas.push(fact),
+            FindingKind::Pattern => note.patterns.push(fact),
+            FindingKind::Progress => note.progress.push(fact),
+            FindingKind::StillOpen => note.still_open.push(fact),
+            FindingKind::IssueOpened => note.issues.push(issue("opened")),
+            FindingKind::IssueUpdated => note.issues.push(issue("updated")),
+            FindingKind::IssueResolved => note.issues.push(issue("resolved")),
+        }
+        add_note(&session, &project, note, args.task_id)
+    }
+}
+
+fn add_note(session: &AgentSession, project: &Project, mut note: Record, task: Option<String>) -> Result<String> {
+    note.details.task = task;
+    let draft = drafts::add(project, Some(session.id()), note)?;
+    let status = "noted in the draft; preview_save and confirm_save put it in the brain";
+    Ok(reply::fitted(&json!({"status": status, "draft": draft.session})))
+}

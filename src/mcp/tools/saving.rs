@@ -1,0 +1,332 @@
+//! The tools that save the session: a preview, and then its confirmation.
+
+use std::collections::HashMap;
+
+use rmcp::handler::server::tool::InputResponses;
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::CallToolResponse;
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, tool, tool_router};
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::document::session::{ISSUE_STATUSES, MOODS};
+use crate::document::{Field, Part};
+use crate::error::{Error, Result};
+use crate::mcp::consent::{self, Consent};
+use crate::mcp::session::Caller;
+use crate::mcp::workplace::Checkout;
+use crate::mcp::{Server, reply};
+use crate::memory::episode::Episode;
+use crate::plan::{Question, Record, record};
+use crate::project::Project;
+use crate::save::flow::{self, Preview, SaveFlow};
+use crate::save::target::Wanted;
+use crate::text::yaml::{self, Node};
+use crate::text::{printable, short_hash};
+
+/// A client shows a form in a small box. The agent has the whole diff.
+const MOST_BYTES_IN_FORM: usize = 4000;
+/// Long enough that two previews never share an id by chance.
+const PREVIEW_ID_LENGTH: usize = 12;
+/// A session has few questions, and the agent has to copy their ids.
+const QUESTION_ID_LENGTH: usize = 6;
+
+// Written out, this is a session record. Its lists and maps stay JSON here, for the record's own reader to check, so
+// that they take the same forms as in `brain save --from`.
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct PreviewArguments {
+    /// Two or three sentences on what was accomplished
+    summary: Option<String>,
+    /// Beyond those already logged
+    #[schemars(transform = record_list("decisions"))]
+    decisions: Option<Value>,
+    /// Findings that were not obvious
+    #[schemars(transform = record_list("discoveries"))]
+    discoveries: Option<Value>,
+    /// Conventions to follow from now on
+    #[schemars(transform = record_list("patterns"))]
+    patterns: Option<Value>,
+    /// Constraints and traps
+    #[schemars(transform = record_list("gotchas"))]
+    gotchas: Option<Value>,
+    /// Live items that no longer hold
+    #[schemars(transform = record_list("retire"))]
+    retire: Option<Value>,
+    /// Files that matter most, and why
+    #[schemars(transform = record_list("key_files"))]
+    key_files: Option<Value>,
+    /// Replaces the whole list; leave out to keep it
+    #[schemars(transform = record_list("next_steps"))]
+    next_steps: Option<Value>,
+    /// What was left unfinished
+    #[schemars(transform = record_list("still_open"))]
+    still_open: Option<Value>,
+    /// Friction, pivots and time sinks
+    retrospective: Option<String>,
+    /// Only the fields that change
+    #[schemars(transform = record_fields(Part::State))]
+    state: Option<Value>,
+    /// Only the fields that change
+    #[schemars(transform = record_fields(Part::Identity))]
+    identity: Option<Value>,
+    /// Issues worked on
+    #[schemars(transform = list_of(issue_schema()))]
+    issues: Option<Value>,
+    /// Only if it was evident
+    #[schemars(extend("enum" = MOODS))]
+    mood: Option<String>,
+    /// The episode's title
+    title: Option<String>,
+    /// The user's answers to an earlier preview's questions
+    #[serde(skip_serializing)]
+    #[schemars(transform = list_of(answer_schema()))]
+    answers: Option<Value>,
+    /// A task's id; by default the branch's task
+    #[serde(rename(serialize = "task"))]
+    task_id: Option<String>,
+    /// This session's id, if the briefing gave one
+    #[serde(skip_serializing)]
+    session_id: Option<String>,
+    /// The brain's name, not a path, where the project has several
+    #[serde(skip_serializing)]
+    brain: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ConfirmArguments {
+    /// From preview_save
+    preview_id: String,
+}
+
+#[tool_router(router = saving_tools, vis = "pub(super)")]
+impl Server {
+    /// Shows what saving this session would write: its draft plus what is given here. Writes nothing.
+    /// Show the user the diff and questions; to answer a question otherwise, call this again with `answers`.
+    /// Invent nothing, and leave out what was not discussed.
+    #[tool(annotations(read_only_hint = true, destructive_hint = false, open_world_hint = false))]
+    fn preview_save(&self, caller: Caller, Parameters(args): Parameters<PreviewArguments>) -> Result<String> {
+        let mut session = self.session();
+        let project = session.open_to_write(&caller, args.session_id.as_deref(), args.brain.as_deref())?;
+        session.previews.latest = None;
+
+        let given = Record::from_node(&yaml::parse(&json!(args).to_string())?)?;
+        let mut flow = SaveFlow::start_from_sessions(&project, session.drafts(), given)?;
+        if flow.record.summary.is_empty() {
+            let hint = "If something was learned, call again with a `summary`.";
+            return Err(Error::new("There is nothing to save").hint(hint));
+        }
+        if let Some(answers) = &args.answers {
+            session.previews.pass_on_answers(answers, &mut flow).map_err(|error| error.within("answers"))?;
+        }
+        let target = flow.target(&project, Wanted::Usual).map_err(|error| error.hint("Call again with `brain`."))?;
+        let preview = flow.preview(&project, &target.brain)?;
+        if preview.plan.changes_nothing() {
+            return Ok(reply::fitted(&json!({"status": "unchanged", "sid": preview.plan.report.change.session.sid})));
+        }
+        let worktree = session.workplace.moved_to(&project);
+        Ok(reply::fitted(&session.previews.show(&project, preview, worktree)))
+    }
+
+    /// Writes exactly what a preview showed. Call it only after the user has agreed.
+    #[tool(
+        annotations(read_only_hint = false, destructive_hint = true, open_world_hint = false),
+        meta = consent::always_ask()
+    )]
+    async fn confirm_save(
+        &self,
+        caller: Caller,
+        context: RequestContext<RoleServer>,
+        InputResponses(form_answers): InputResponses,
+        Parameters(args): Parameters<ConfirmArguments>,
+    ) -> Result<CallToolResponse> {
+        if consent::is_asked_by_form(&context) {
+            let question = self.consent_question(&caller, &args.preview_id)?;
+            match consent::ask(&context, &question, form_answers.as_ref()).await {
+                Consent::Given => {}
+                Consent::Withheld(error) => return Err(error),
+                Consent::Awaited(form) => return Ok(form.into()),
+            }
+        }
+        self.write_preview(&caller, &args.preview_id).map(reply::success)
+    }
+
+    /// What to ask the person before a preview is written. A call that would fail anyway is refused unasked.
+    fn consent_question(&self, caller: &Caller, preview_id: &str) -> Result<String> {
+        let mut session = self.session();
+        let project = session.open_to_read(caller, None, None)?;
+        let shown = session.previews.confirmable(&project, preview_id)?;
+        let diff = &shown.diff[..shown.diff.floor_char_boundary(MOST_BYTES_IN_FORM)];
+        let rest = if diff.len() < shown.diff.len() { "… The agent's preview has the rest." } else { "" };
+        let question = format!("Save this session to the brain in {}?\n\n{diff}{rest}", shown.checkout);
+        Ok(printable(&question).into())
+    }
+
+    fn write_preview(&self, caller: &Caller, preview_id: &str) -> Result<String> {
+        let mut session = self.session();
+        let project = session.open_to_read(caller, None, None)?;
+        let preview = session.previews.take(&project, preview_id)?;
+        let if_stale = preview_again("The brain, or what is redacted from it, has changed since that preview");
+        let ending = preview.confirm(&project, if_stale)?;
+        let report = &ending.plan.report;
+        let saved = &report.change.session;
+        Ok(reply::fitted(&json!({
+            "status": ending.status,
+            "path": project.workspace.relative(report.pending.as_ref().unwrap_or(&ending.plan.brain.path)),
+            "session": saved.number,
+            "sid": saved.sid,
+            "episode": Episode::of(saved).map(|episode| episode.title),
+            "warnings": reply::unless_empty(&ending.late_warnings),
+        })))
+    }
+}
+
+/// What the agent has been shown, and may refer to by id in a later call.
+#[derive(Default)]
+pub struct Previews {
+    /// The only one that can be confirmed.
+    latest: Option<Shown>,
+    questions: HashMap<String, Question>,
+}
+
+struct Shown {
+    id: String,
+    preview: Preview,
+    checkout: Checkout,
+    diff: String,
+}
+
+impl Previews {
+    /// Makes `preview` the latest, and describes it for the agent.
+    fn show(&mut self, project: &Project, preview: Preview, worktree: Option<String>) -> Value {
+        let plan = &preview.plan;
+        let diff = plan.diff(project);
+        let checkout = Checkout::of(project);
+        let id = short_hash(format!("{checkout}\n{diff}"), PREVIEW_ID_LENGTH);
+        let mut questions = Vec::new();
+        for question in &plan.notes.questions {
+            questions.push(self.show_question(question));
+        }
+        let dropped_steps: Vec<&String> = plan.report.change.dropped_steps.iter().map(|step| &step.text).collect();
+        let description = json!({
+            "status": "preview",
+            "preview_id": id,
+            "path": project.workspace.relative(&plan.brain.path),
+            "worktree": worktree,
+            "branch": checkout.branch,
+            "questions": questions,
+            "dropped_steps": dropped_steps,
+            "skipped": plan.notes.skipped,
+            "warnings": plan.notes.warnings,
+            "registers_merge_driver": plan.report.registers_driver.then_some(true),
+            "diff": diff,
+        });
+        self.latest = Some(Shown { id, preview, checkout, diff });
+        description
+    }
+
+    fn show_question(&mut self, question: &Question) -> Value {
+        let id = short_hash(&question.prompt, QUESTION_ID_LENGTH);
+        self.questions.insert(id.clone(), question.clone());
+        json!({
+            "id": id,
+            "kind": question.kind,
+            "prompt": question.prompt,
+            "answer": question.answer,
+            "choices": flow::choices_for_agent(question),
+        })
+    }
+
+    /// Gives `flow` the agent's answers. One answer stands for a list of one.
+    fn pass_on_answers(&self, answers: &Value, flow: &mut SaveFlow) -> Result<()> {
+        let answers = answers.as_array().map_or(std::slice::from_ref(answers), Vec::as_slice);
+        for (index, answer) in answers.iter().enumerate().filter(|(_, answer)| !answer.is_null()) {
+            self.pass_on_answer(answer, flow).map_err(|error| error.within(format!("item {}", index + 1)))?;
+        }
+        Ok(())
+    }
+
+    fn pass_on_answer(&self, answer: &Value, flow: &mut SaveFlow) -> Result<()> {
+        let node: Node = yaml::parse(&answer.to_string())?;
+        let fields = node.fields(&["question", "answer"])?;
+        let question = self.questions.get(&fields.text("question")?.unwrap_or_default()).ok_or_else(|| {
+            Error::new("no preview asked that question").hint("Give the `id` of one of the last preview's questions.")
+        })?;
+        flow.answer_for_agent(question, &fields.text("answer")?.unwrap_or_default())
+    }
+
+    /// The preview with `id`, if it is the latest and the session still works where it was made.
+    fn confirmable(&self, project: &Project, id: &str) -> Result<&Shown> {
+        let shown = self.latest.as_ref().filter(|shown| shown.id == id);
+        let shown = shown.ok_or_else(|| preview_again("That is not the latest preview, or it was saved already"))?;
+        let checkout = Checkout::of(project);
+        if shown.checkout != checkout {
+            let cause = format!("That preview was made in {}, and the session now works in {checkout}", shown.checkout);
+            return Err(preview_again(&cause));
+        }
+        Ok(shown)
+    }
+
+    /// Hands over the preview with `id`, which cannot be confirmed a second time.
+    fn take(&mut self, project: &Project, id: &str) -> Result<Preview> {
+        self.confirmable(project, id)?;
+        Ok(self.latest.take().expect("it was just found").preview)
+    }
+}
+
+fn preview_again(cause: &str) -> Error {
+    Error::new(format!("{cause}, so nothing was written"))
+        .hint("Call preview_save again, and show the user the new preview.")
+}
+
+/// Describes an argument as a list of `item`.
+fn list_of(item: Value) -> impl FnMut(&mut Schema) {
+    move |schema: &mut Schema| {
+        schema.insert("type".into(), json!("array"));
+        schema.insert("items".into(), item.clone());
+    }
+}
+
+/// Describes an argument as the record's list `name`, by the keys that the record's reader knows.
+fn record_list(name: &str) -> impl FnMut(&mut Schema) + use<> {
+    list_of(match record::item_keys(name) {
+        [_only_text] => json!({"type": "string"}),
+        keys => json!({"type": "object", "properties": properties(keys.iter().copied()), "required": [keys[0]]}),
+    })
+}
+
+/// Describes an argument as the record's fields of `part`.
+fn record_fields(part: Part) -> impl FnMut(&mut Schema) {
+    move |schema: &mut Schema| {
+        schema.insert("type".into(), json!("object"));
+        schema.insert("properties".into(), properties(Field::of(part).iter().map(|field| field.key())));
+    }
+}
+
+fn properties(keys: impl Iterator<Item = &'static str>) -> Value {
+    keys.map(|key| (key, json!({"type": if key == "pinned" { "boolean" } else { "string" }}))).collect()
+}
+
+fn issue_schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "title": {"type": "string"},
+            "status": {"type": "string", "enum": ISSUE_STATUSES},
+            "id": {"type": "string"},
+        },
+        "required": ["title"],
+    })
+}
+
+fn answer_schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "question": {"type": "string", "description": "Its `id`"},
+            "answer": {"type": "string", "description": "One of its `choices`"},
+        },
+        "required": ["question", "answer"],
+    })
+}
