@@ -61,7 +61,7 @@ impl Git {
 
     /// libgit2, if it can look at the whole working tree without meeting a link in place of a rule file.
     /// The links that came with a clone are all in the index.
-    fn library_for_tree(&self) -> Option<&Repository> {
+    pub(super) fn library_for_tree(&self) -> Option<&Repository> {
         let repo = self.library_for_path(crate::workspace::find::FOLDER)?;
         let is_linked_rule = |file: git2::IndexEntry| {
             let name = file.path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Where git says that a file or folder went.
 
-use git2::{DiffFindOptions, Repository};
+use git2::{Diff, DiffFindOptions, DiffOptions, Repository};
 
 use super::{Commit, Depth, Git, ObjectId, lossy};
 use crate::error::Result;
@@ -32,11 +32,21 @@ fn translate(path: &str, from: &str, to: &str) -> Option<String> {
 
 fn find_with_library(repo: &Repository, old: &Commit, new: Option<&Commit>) -> Result<Vec<Rename>, git2::Error> {
     let old = repo.find_tree(old.tree.0)?;
-    let mut diff = match new {
+    let diff = match new {
         Some(new) => repo.diff_tree_to_tree(Some(&old), Some(&repo.find_tree(new.tree.0)?), None)?,
         None => repo.diff_tree_to_index(Some(&old), Some(&repo.index()?), None)?,
     };
-    diff.find_similar(Some(DiffFindOptions::new().renames(true)))?;
+    renames_in(diff)
+}
+
+fn find_in_working_tree(repo: &Repository, old: &Commit) -> Result<Vec<Rename>, git2::Error> {
+    let mut options = DiffOptions::new();
+    options.include_untracked(true).recurse_untracked_dirs(true).ignore_submodules(true);
+    renames_in(repo.diff_tree_to_workdir(Some(&repo.find_tree(old.tree.0)?), Some(&mut options))?)
+}
+
+fn renames_in(mut diff: Diff) -> Result<Vec<Rename>, git2::Error> {
+    diff.find_similar(Some(DiffFindOptions::new().renames(true).for_untracked(true)))?;
     let path = |file: git2::DiffFile| lossy(file.path_bytes().unwrap_or_default());
     let renamed = diff.deltas().filter(|delta| delta.status() == git2::Delta::Renamed);
     Ok(renamed.map(|delta| Rename { from: path(delta.old_file()), to: path(delta.new_file()) }).collect())
@@ -51,18 +61,34 @@ impl Git {
             return Ok(renames);
         }
         let old = old.tree.to_string();
-        let new = new.map(|new| new.tree.to_string());
-        let (command, versions) = match &new {
-            Some(new) => ("diff-tree", [old.as_str(), new]),
-            None => ("diff-index", ["--cached", &old]),
-        };
+        match new {
+            Some(new) => self.ask_for_renames("diff-tree", &[&old, &new.tree.to_string()]),
+            None => self.ask_for_renames("diff-index", &["--cached", &old]),
+        }
+    }
+
+    /// The renames since `head` that are not committed yet. With git, those are the staged ones. jj has no staging,
+    /// and takes the whole working tree for the next commit.
+    fn uncommitted_renames(&self, head: &Commit) -> Result<Vec<Rename>> {
+        if !self.root.join(".jj").is_dir() {
+            return self.renames(head, None);
+        }
+        let library = self.library_for_tree().filter(|_| !self.is_partial());
+        match library.map(|repo| find_in_working_tree(repo, head)) {
+            Some(Ok(renames)) => Ok(renames),
+            // Git knows the new files that jj has seen, which marks them as about to be added.
+            _ => self.ask_for_renames("diff-index", &[&head.tree.to_string()]),
+        }
+    }
+
+    fn ask_for_renames(&self, command: &str, versions: &[&str]) -> Result<Vec<Rename>> {
         let options = [command, "-r", "-z", "--find-renames", "--name-status", "--diff-filter=R"];
-        let fields = self.ask_list(&[&options[..], &versions, &["--"]].concat(), '\0')?;
+        let fields = self.ask_list(&[&options[..], versions, &["--"]].concat(), '\0')?;
         let (records, _) = fields.as_chunks();
         Ok(records.iter().map(|[_score, from, to]| Rename { from: from.clone(), to: to.clone() }).collect())
     }
 
-    /// The path that `path` has now, through committed and staged renames. `None` if it is gone.
+    /// The path that `path` has now, through committed and uncommitted renames. `None` if it is gone.
     pub fn follow(&self, path: &str) -> Result<Option<String>> {
         let Some(head) = self.head_commit()? else { return Ok(None) };
         let fetch = || {
@@ -72,9 +98,7 @@ impl Git {
         let Some(line) = self.answer_or_fetch(|| self.line_since_last_seen(&head, path), fetch)? else {
             return Ok(None);
         };
-        let renamed = |path: &str, old: &Commit, new: Option<&Commit>| -> Result<Option<String>> {
-            Ok(self.renames(old, new)?.iter().find_map(|rename| rename.after(path)))
-        };
+        let renamed = |path: &str, renames: Vec<Rename>| renames.iter().find_map(|rename| rename.after(path));
         let mut path = path.to_owned();
         for [old, new] in line.array_windows() {
             let fetch = || {
@@ -82,14 +106,14 @@ impl Git {
                 self.fetch_paths(&ids, std::slice::from_ref(&path), Depth::Name)
             };
             if !self.answer_or_fetch(|| self.has_path(new, &path), fetch)? {
-                let Some(next) = renamed(&path, old, Some(new))? else { return Ok(None) };
+                let Some(next) = renamed(&path, self.renames(old, Some(new))?) else { return Ok(None) };
                 path = next;
             }
         }
         if self.root.join(&path).exists() || self.is_outside_sparse_checkout(&path)? {
             return Ok(Some(path));
         }
-        Ok(renamed(&path, &head, None)?.filter(|staged| self.root.join(staged).exists()))
+        Ok(renamed(&path, self.uncommitted_renames(&head)?).filter(|moved| self.root.join(moved).exists()))
     }
 
     /// The commits from the last one that has `path` up to `head`, oldest first.

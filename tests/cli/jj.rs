@@ -70,6 +70,19 @@ fn a_session_lists_the_files_of_its_commits_and_of_the_working_copy() {
     assert_eq!(jj(&shop, &["diff", "--name-only"]), "src/seen.rs\nsrc/unseen.rs\n");
 }
 
+/// jj has no `mv` and no staging, so a file that was simply moved is a rename.
+#[test]
+#[ignore = "needs jj"]
+fn a_key_file_that_moved_in_the_working_copy_is_followed() {
+    let shop = diverged();
+    std::fs::rename(shop.dir.join("src/old.rs"), shop.dir.join("src/new.rs")).unwrap();
+    shop.brain(&["check"]).exits(0).says("renamed to src/new.rs");
+    jj(&shop, &["status"]);
+    shop.brain(&["check"]).exits(0).says("renamed to src/new.rs");
+    shop.save("summary: Moved");
+    assert_eq!(column(&shop.load()["key_files"], "path"), ["src/new.rs"]);
+}
+
 #[test]
 #[ignore = "needs jj"]
 fn diff_why_and_check_read_the_history() {
