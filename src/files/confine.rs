@@ -8,8 +8,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::repository::RepositoryFolders;
 use crate::error::{Error, IoContext, Result};
-use crate::git;
 
 /// Linux follows no more links than this for one path. A longer chain is taken for a loop.
 const MOST_LINKS: usize = 40;
@@ -37,8 +37,8 @@ impl Boundary {
     fn around(link: &Path) -> Option<Self> {
         let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
         let is_project = |root: &Path| Some(root) != home.as_deref();
-        match git::discover(link.parent()?) {
-            Some((root, git_dir)) if is_project(&root) => Some(Self::new(&root, Some(&git_dir))),
+        match RepositoryFolders::around(link.parent()?) {
+            Some(found) if is_project(&found.root) => Some(Self::new(&found.root, Some(&found.common_dir))),
             _ => {
                 let root = link.ancestors().find(|folder| folder.ends_with(".agents"))?.parent()?;
                 is_project(root).then(|| Self::new(root, None))

@@ -4,16 +4,21 @@
 //! except [`read_tree`], which is for files that the user names.
 
 pub mod confine;
+pub mod repository;
 pub mod stamp;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::document::MAX_BYTES;
 use crate::error::{Error, IoContext, Result};
 use crate::text;
 use crate::text::{BOM, yaml};
+
+/// Where a project keeps its brains.
+pub const BRAIN_FOLDER: &str = ".agents/project-brain";
+/// The largest brain, or file beside one, that is read or written.
+pub const MAX_BYTES: u64 = 64 << 20;
 
 /// The file's bytes, or `None` if it does not exist. Past `limit` it gives `too_large` without reading on.
 pub fn read(path: &Path, limit: u64, too_large: impl Fn() -> Error) -> Result<Option<Vec<u8>>> {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Git, configure_library, lossy};
 use crate::error::Result;
+use crate::files::repository::RepositoryFolders;
 
 /// Git's own limit, which ends a cycle.
 const DEEPEST_INCLUDE: usize = 10;
@@ -240,7 +241,8 @@ impl Git {
 
     /// The [origin's address](Self::origin_url) for the repository with this git folder.
     pub fn origin_url_in(common_dir: &Path) -> Option<String> {
-        Self::at(common_dir, common_dir.to_owned(), common_dir.to_owned()).origin_url()
+        let folder = || common_dir.to_owned();
+        Self::of(RepositoryFolders { root: folder(), own_dir: folder(), common_dir: folder() }).origin_url()
     }
 
     /// The remotes that have promised to supply what a partial clone lacks. None for a whole clone.

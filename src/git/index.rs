@@ -62,7 +62,7 @@ impl Git {
     /// libgit2, if it can look at the whole working tree without meeting a link in place of a rule file.
     /// The links that came with a clone are all in the index.
     pub(super) fn library_for_tree(&self) -> Option<&Repository> {
-        let repo = self.library_for_path(crate::workspace::find::FOLDER)?;
+        let repo = self.library_for_path(crate::files::BRAIN_FOLDER)?;
         let is_linked_rule = |file: git2::IndexEntry| {
             let name = file.path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
             EntryKind::of_mode(file.mode) == EntryKind::Link

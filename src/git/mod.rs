@@ -17,7 +17,6 @@ pub mod worktrees;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use fetch::Depth;
@@ -29,6 +28,7 @@ pub use renames::Rename;
 pub use trees::{Entry, EntryKind};
 
 use crate::error::Result;
+use crate::files::repository::{RepositoryFolders, read_git_file};
 
 /// One worktree of a repository. Each part is read when it is first needed.
 pub struct Git {
@@ -48,7 +48,7 @@ pub struct Git {
 
 /// The root of the repository around `dir` and the folder that its worktrees share, found without opening it.
 pub fn discover(dir: &Path) -> Option<(PathBuf, PathBuf)> {
-    dir.ancestors().find_map(Git::open).map(|git| (git.root, git.common_dir))
+    RepositoryFolders::around(dir).map(|found| (found.root, found.common_dir))
 }
 
 /// The branch that is checked out at `root`. `None` on a detached HEAD.
@@ -103,19 +103,12 @@ const DRIVER_KEY: &str = "merge.brain.driver";
 impl Git {
     /// `None` if `root` is not the top of a worktree.
     pub fn open(root: &Path) -> Option<Self> {
-        let entry = root.join(".git");
-        if fs::metadata(&entry).ok()?.is_dir() {
-            return entry.join("HEAD").exists().then(|| Self::at(root, entry.clone(), entry));
-        }
-        // In a linked worktree or a submodule, `.git` is a file that names the folder.
-        let own_dir = root.join(read_file(&entry)?.strip_prefix("gitdir:")?.trim());
-        let common_dir = own_dir.join(read_file(&own_dir.join("commondir")).unwrap_or_default().trim());
-        Some(Self::at(root, dunce::canonicalize(own_dir).ok()?, dunce::canonicalize(common_dir).ok()?))
+        RepositoryFolders::at(root).map(Self::of)
     }
 
-    fn at(root: &Path, own_dir: PathBuf, common_dir: PathBuf) -> Self {
+    fn of(RepositoryFolders { root, own_dir, common_dir }: RepositoryFolders) -> Self {
         Self {
-            root: root.to_owned(),
+            root,
             own_dir,
             common_dir,
             library: OnceCell::new(),
@@ -163,11 +156,6 @@ impl Git {
     pub fn register_driver(&self, program: &Path) -> Result<()> {
         self.set(DRIVER_KEY, &driver_command(program))
     }
-}
-
-/// The text of one of git's small files. `None` for anything but a regular file, as a pipe would block the read.
-fn read_file(path: &Path) -> Option<String> {
-    path.is_file().then(|| fs::read_to_string(path).ok())?
 }
 
 fn lossy(bytes: &[u8]) -> String {

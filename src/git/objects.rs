@@ -6,7 +6,7 @@ use std::fmt;
 use git2::{ObjectFormat, Odb, Oid};
 
 use super::program::malformed;
-use super::{Git, configure_library, lossy, read_file};
+use super::{Git, configure_library, lossy, read_git_file};
 use crate::error::{Error, Result};
 
 /// The SHA-1 or SHA-256 name of a commit, folder or file.
@@ -79,6 +79,19 @@ impl Commit {
 }
 
 impl Git {
+    /// Where two revisions that a user named last met.
+    pub fn common_ancestor(&self, a: ObjectId, b: ObjectId) -> Result<ObjectId> {
+        let hint = "If the clone is shallow, run `git fetch --unshallow`; in GitHub Actions set `fetch-depth: 0`.";
+        self.merge_base(a, b)?.ok_or_else(|| Error::new("The two revisions have no common history here").hint(hint))
+    }
+
+    /// The content of the file `id`, which belongs at `path`. What is no text may have been encrypted by a filter.
+    pub fn file_content(&self, id: ObjectId, path: &str) -> Result<Vec<u8>> {
+        let stored = self.blob(id)?;
+        let is_text = encoding_rs::Encoding::for_bom(&stored).is_some() || str::from_utf8(&stored).is_ok();
+        if is_text { Ok(stored) } else { self.blob_as_checked_out(id, path) }
+    }
+
     /// Gives `look` libgit2's view of the objects. An object means the same under any extension, as its id is its
     /// hash, so the objects are opened by themselves where the repository is refused. `like` shows the kind of hash.
     pub(super) fn with_store<T>(&self, like: ObjectId, look: impl FnOnce(&Odb) -> Option<T>) -> Option<T> {
@@ -133,7 +146,7 @@ impl Git {
 
     fn shallow_ends(&self) -> &HashSet<ObjectId> {
         self.shallow_ends.get_or_init(|| {
-            let listed = read_file(&self.common_dir.join("shallow")).unwrap_or_default();
+            let listed = read_git_file(&self.common_dir.join("shallow")).unwrap_or_default();
             listed.lines().filter_map(|line| ObjectId::parse(line).ok()).collect()
         })
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use git2::ErrorCode;
 
-use super::{Commit, Git, ObjectId, lossy, read_file};
+use super::{Commit, Git, ObjectId, lossy, read_git_file};
 use crate::error::{Error, Result};
 
 const LOCAL: &str = "refs/heads/";
@@ -131,7 +131,7 @@ impl Git {
 
     /// The branch that is checked out. `None` on a detached HEAD, and where git cannot say.
     pub fn branch(&self) -> Option<String> {
-        let file = read_file(&self.own_dir.join("HEAD"))?;
+        let file = read_git_file(&self.own_dir.join("HEAD"))?;
         let target = match file.trim() {
             // The second is what an old git's symbolic link to the branch looks like.
             head if head == PLACEHOLDER_HEAD || self.own_dir.join("HEAD").is_symlink() => {

@@ -1,6 +1,7 @@
 //! Pure helpers for text: decoding, Markdown escaping, normalising, dates and YAML.
 
 pub mod escape;
+mod excerpt;
 pub mod mentions;
 pub mod normalize;
 pub mod time;
@@ -8,6 +9,8 @@ pub mod yaml;
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+pub use excerpt::excerpt;
 
 use crate::error::{Error, Result};
 
@@ -30,23 +33,28 @@ pub fn line_of(text: &str, at: usize) -> usize {
 }
 
 /// Answers many line-number questions about one text.
-pub struct LineIndex(Vec<usize>);
+pub struct LineIndex {
+    line_breaks: Vec<usize>,
+}
 
 impl LineIndex {
     pub fn new(text: &str) -> Self {
-        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+        Self { line_breaks: memchr::memchr_iter(b'\n', text.as_bytes()).collect() }
     }
 
+    /// The one-based line that holds byte `at`.
     pub fn line(&self, at: usize) -> usize {
-        self.0.partition_point(|&newline| newline < at) + 1
+        self.line_breaks.partition_point(|&line_break| line_break < at) + 1
     }
 }
 
 /// Each line of `text[span]` with its offset in `text`. Lines keep their endings.
 pub fn lines_at(text: &str, span: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-    text[span.clone()].split_inclusive('\n').scan(span.start, |at, line| {
-        *at += line.len();
-        Some((*at - line.len(), line))
+    let mut next = span.start;
+    text[span].split_inclusive('\n').map(move |line| {
+        let start = next;
+        next += line.len();
+        (start, line)
     })
 }
 
@@ -59,46 +67,29 @@ pub fn trim_span(text: &str, span: Range<usize>) -> Range<usize> {
 
 /// Replaces control characters and direction overrides, so that text cannot drive a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let unsafe_char = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    let is_unsafe = |character: char| match character {
+        '\n' | '\t' => false,
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        _ => character.is_control(),
     };
-    if text.contains(unsafe_char) {
-        text.replace("\r\n", "\n").replace(unsafe_char, "\u{fffd}").into()
+    if text.contains(is_unsafe) {
+        text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}").into()
     } else {
         text.into()
     }
 }
 
-/// `text` on one line, cut at a word to at most `limit` characters.
-pub fn excerpt(text: &str, limit: usize) -> String {
-    let mut out = String::new();
-    let mut length = 0;
-    for word in text.split_whitespace() {
-        length += word.chars().count() + usize::from(!out.is_empty());
-        if length > limit {
-            if out.is_empty() {
-                out.extend(word.chars().take(limit));
-            }
-            out.push('…');
-            break;
-        }
-        if !out.is_empty() {
-            out.push(' ');
-        }
-        out.push_str(word);
-    }
-    out
-}
-
-/// "1 session", "2 sessions".
+/// "$1.50", or "unpriced" where the cost is not known.
 pub fn dollars(usd: Option<f64>) -> String {
     usd.map_or("unpriced".into(), |usd| format!("${usd:.2}"))
 }
 
-pub fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+/// "1 session", "2 sessions".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A fast hash that is the same on every machine and in every version, so it may be stored.
 pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes.as_ref())
 }
@@ -118,6 +109,10 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// `text` as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> String {
-    let plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
-    if plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    let needs_quotes = |character: char| !character.is_ascii_alphanumeric() && !"/._-:".contains(character);
+    if text.is_empty() || text.contains(needs_quotes) {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    } else {
+        text.to_owned()
+    }
 }

@@ -14,7 +14,7 @@ use crate::git::Git;
 use crate::text::{normalize, short_hash};
 use crate::{files, git};
 
-pub const FOLDER: &str = ".agents/project-brain";
+pub const FOLDER: &str = files::BRAIN_FOLDER;
 pub const PENDING: &str = "pending";
 
 pub struct Workspace {

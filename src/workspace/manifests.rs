@@ -1,6 +1,6 @@
 //! What a project's own files say about it, for its first brain.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -8,7 +8,8 @@ use super::Workspace;
 use crate::document::outline::{self, Kind};
 use crate::document::{Fact, Field};
 use crate::files::Markdown;
-use crate::text::{escape, excerpt, normalize};
+use crate::files::confine::Boundary;
+use crate::text::{BOM, escape, excerpt, normalize};
 use crate::{files, git};
 
 /// Manifests with the language that each shows.
@@ -75,93 +76,182 @@ const SOURCE_FOLDERS: [&str; 13] = [
     "docs",
 ];
 
+/// The tables in which manifests describe their package, as JSON pointers.
+const PACKAGE_TABLES: [&str; 5] = ["", "/package", "/project", "/tool/poetry", "/workspace/package"];
+const DEPENDENCY_KEYS: [&str; 3] = ["dependencies", "devDependencies", "require"];
+/// The purpose stands in a table cell.
+const LONGEST_PURPOSE: usize = 200;
+
 /// The identity fields that can be inferred, and suggested key files.
 pub fn infer(workspace: &Workspace) -> (Vec<(Field, String)>, Vec<Fact>) {
-    let base = workspace.base();
-    let boundary = workspace.boundary();
-    let has_file = |name: &str| boundary.metadata(&base.join(name)).is_some_and(|found| found.is_file());
-    let has_folder = |name: &str| boundary.metadata(&base.join(name)).is_some_and(|found| found.is_dir());
-    let manifests: Vec<_> = MANIFESTS.into_iter().filter(|(name, _)| has_file(name)).collect();
-    let contents: Vec<Value> = manifests.iter().filter_map(|(name, _)| structured(&base.join(name))).collect();
-    let tables = || {
-        contents.iter().flat_map(|manifest| {
-            ["", "/package", "/project", "/tool/poetry", "/workspace/package"]
-                .into_iter()
-                .filter_map(|at| manifest.pointer(at))
-        })
-    };
-    let stated = |key: &str| {
-        tables().find_map(|table| table[key].as_str()).map(str::to_owned).filter(|text| !text.trim().is_empty())
-    };
-
-    let typed = has_file("tsconfig.json");
-    let mut stack: Vec<&str> = manifests
-        .iter()
-        .map(|(_, language)| if typed && *language == "JavaScript" { "TypeScript" } else { language })
-        .collect();
-    stack.dedup();
-    let dependencies: Vec<String> = tables()
-        .flat_map(|table| ["dependencies", "devDependencies", "require"].map(|key| names(&table[key])))
-        .flatten()
-        .collect();
-    stack.extend(
-        FRAMEWORKS.iter().filter(|(package, _)| dependencies.iter().any(|name| name == package)).map(|(_, name)| *name),
-    );
-
-    let readme = files::list(base).into_iter().find(|path| files::file_name(path).eq_ignore_ascii_case("readme.md"));
-    let folders: Vec<String> =
-        SOURCE_FOLDERS.iter().filter(|name| has_folder(name)).map(|name| format!("{name}/")).collect();
-    let fields = [
-        (Field::Name, stated("name")),
-        (
-            Field::Purpose,
-            stated("description").or_else(|| first_paragraph(readme.as_ref()?)).map(|text| excerpt(&text, 200)),
-        ),
-        (Field::Stack, Some(stack.join(", "))),
+    let survey = Survey::of(workspace);
+    let candidates = [
+        (Field::Name, survey.stated("name")),
+        (Field::Purpose, survey.purpose()),
+        (Field::Stack, Some(survey.stack().join(", "))),
         (Field::Repository, workspace.git().and_then(|git| git::plain_address(&git.origin_url()?))),
-        (Field::KeyPaths, Some(folders.join(", "))),
+        (Field::KeyPaths, Some(survey.source_folders().join(", "))),
     ];
-    let mut key_files: Vec<Fact> =
-        readme.iter().map(|path| Fact::new(files::file_name(path), "Project overview")).collect();
-    key_files.extend(manifests.iter().map(|(name, _)| Fact::new(*name, "Manifest and dependencies")));
-    key_files.extend(ENTRY_POINTS.iter().filter(|path| has_file(path)).map(|path| Fact::new(*path, "Entry point")));
-    (
-        fields
-            .into_iter()
-            .filter_map(|(field, value)| Some((field, value.filter(|value| !value.is_empty())?)))
-            .collect(),
-        key_files,
-    )
+    let mut fields = Vec::new();
+    for (field, value) in candidates {
+        if let Some(value) = value.filter(|value| !value.is_empty()) {
+            fields.push((field, value));
+        }
+    }
+    (fields, survey.key_files())
 }
 
-fn structured(path: &Path) -> Option<Value> {
+/// What lies at the top of a project.
+struct Survey<'a> {
+    base: &'a Path,
+    boundary: Boundary,
+    readme: Option<PathBuf>,
+    /// The [`PACKAGE_TABLES`] that its manifests have.
+    tables: Vec<Value>,
+}
+
+impl<'a> Survey<'a> {
+    fn of(workspace: &'a Workspace) -> Self {
+        let base = workspace.base();
+        let is_readme = |path: &PathBuf| files::file_name(path).eq_ignore_ascii_case("readme.md");
+        let readme = files::list(base).into_iter().find(is_readme);
+        let mut survey = Self { base, boundary: workspace.boundary(), readme, tables: Vec::new() };
+        for (name, _) in MANIFESTS {
+            if survey.has_file(name)
+                && let Some(manifest) = read_manifest(&base.join(name))
+            {
+                survey.tables.extend(PACKAGE_TABLES.iter().filter_map(|table| manifest.pointer(table)).cloned());
+            }
+        }
+        survey
+    }
+
+    fn has_file(&self, name: &str) -> bool {
+        self.boundary.metadata(&self.base.join(name)).is_some_and(|found| found.is_file())
+    }
+
+    fn has_folder(&self, name: &str) -> bool {
+        self.boundary.metadata(&self.base.join(name)).is_some_and(|found| found.is_dir())
+    }
+
+    /// What the first manifest that has `key` says.
+    fn stated(&self, key: &str) -> Option<String> {
+        let text = self.tables.iter().find_map(|table| table[key].as_str())?;
+        (!text.trim().is_empty()).then(|| text.to_owned())
+    }
+
+    fn purpose(&self) -> Option<String> {
+        let text = self.stated("description").or_else(|| first_paragraph(self.readme.as_ref()?))?;
+        Some(excerpt(&text, LONGEST_PURPOSE))
+    }
+
+    /// The languages, then the frameworks.
+    fn stack(&self) -> Vec<&'static str> {
+        let mut stack = Vec::new();
+        for (manifest, language) in MANIFESTS {
+            if self.has_file(manifest) {
+                let is_typescript = language == "JavaScript" && self.has_file("tsconfig.json");
+                stack.push(if is_typescript { "TypeScript" } else { language });
+            }
+        }
+        stack.dedup();
+
+        let mut dependencies = Vec::new();
+        for table in &self.tables {
+            dependencies.extend(DEPENDENCY_KEYS.iter().flat_map(|key| package_names(&table[*key])));
+        }
+        for (package, framework) in FRAMEWORKS {
+            if dependencies.iter().any(|name| name == package) {
+                stack.push(framework);
+            }
+        }
+        stack
+    }
+
+    fn source_folders(&self) -> Vec<String> {
+        SOURCE_FOLDERS.iter().filter(|name| self.has_folder(name)).map(|name| format!("{name}/")).collect()
+    }
+
+    fn key_files(&self) -> Vec<Fact> {
+        let mut key_files = Vec::new();
+        if let Some(readme) = &self.readme {
+            key_files.push(Fact::new(files::file_name(readme), "Project overview"));
+        }
+        for (manifest, _) in MANIFESTS {
+            if self.has_file(manifest) {
+                key_files.push(Fact::new(manifest, "Manifest and dependencies"));
+            }
+        }
+        for path in ENTRY_POINTS {
+            if self.has_file(path) {
+                key_files.push(Fact::new(path, "Entry point"));
+            }
+        }
+        key_files
+    }
+}
+
+/// A manifest in JSON or TOML. `None` for another kind, and for one that does not parse.
+fn read_manifest(path: &Path) -> Option<Value> {
     let text = Markdown::read(path).ok()??.text;
-    let text = text.trim_start_matches(crate::text::BOM);
+    let text = text.trim_start_matches(BOM);
     match path.extension()?.to_str()? {
         "json" => serde_json::from_str(text).ok(),
-        "toml" => toml::from_str(text).ok(),
+        "toml" => Some(toml_as_json(text.parse::<toml_edit::DocumentMut>().ok()?.as_item())),
         _ => None,
     }
 }
 
-/// The package names of a dependency table or list.
-fn names(dependencies: &Value) -> Vec<String> {
-    let requirement =
-        |line: &Value| Some(line.as_str()?.split(|c: char| !c.is_alphanumeric() && c != '-').next()?.to_lowercase());
+/// Keeps the tables, strings and lists of strings, which is all that is read of a manifest.
+fn toml_as_json(item: &toml_edit::Item) -> Value {
+    if let Some(table) = item.as_table_like() {
+        table.iter().map(|(key, item)| (key, toml_as_json(item))).collect()
+    } else if let Some(list) = item.as_array() {
+        list.iter().filter_map(toml_edit::Value::as_str).collect()
+    } else {
+        item.as_str().into()
+    }
+}
+
+/// The package names of a dependency table, or of a list of requirements such as `Django>=5`.
+fn package_names(dependencies: &Value) -> Vec<String> {
+    let ends_name = |character: char| !character.is_alphanumeric() && character != '-';
+    let name_of = |requirement: &Value| Some(requirement.as_str()?.split(ends_name).next()?.to_lowercase());
     match dependencies {
         Value::Object(table) => table.keys().map(|name| name.to_lowercase()).collect(),
-        Value::Array(list) => list.iter().filter_map(requirement).collect(),
+        Value::Array(list) => list.iter().filter_map(name_of).collect(),
         _ => Vec::new(),
     }
 }
 
+/// The first prose before the README's first subheading. Badges, images and HTML are passed over.
 fn first_paragraph(readme: &Path) -> Option<String> {
     let text = Markdown::read(readme).ok()??.text;
-    let blocks = outline::blocks(&text);
-    let opening = blocks.iter().take_while(|block| !matches!(block.kind, Kind::Heading(2..)));
-    let mut paragraphs =
-        opening.filter(|block| block.kind == Kind::Paragraph).map(|block| text[block.span.clone()].trim());
-    paragraphs
-        .find(|paragraph| !paragraph.starts_with(['!', '<']) && !paragraph.starts_with("[!"))
-        .map(|paragraph| normalize::without_links(&escape::decode(paragraph)))
+    for block in outline::blocks(&text) {
+        if matches!(block.kind, Kind::Heading(2..)) {
+            break;
+        }
+        let source = text[block.span.clone()].trim();
+        if block.kind == Kind::Paragraph && !source.starts_with(['!', '<']) && !source.starts_with("[!") {
+            return Some(normalize::without_links(&escape::decode(source)));
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_manifest_in_toml_gives_the_name_purpose_and_stack() {
+        let folder = tempfile::tempdir().unwrap();
+        let manifest = "[project]\nname = 'shop'\ndescription = 'Sells'\ndependencies = ['Django>=5']\n\
+                        [tool.poetry]\ndependencies = { flask = { version = '3' } }\n";
+        std::fs::write(folder.path().join("pyproject.toml"), manifest).unwrap();
+        let workspace = Workspace::find(folder.path(), None, &folder.path().join("memos")).unwrap();
+        let (fields, _) = infer(&workspace);
+        let values: Vec<String> = fields.into_iter().map(|(_, value)| value).collect();
+        assert_eq!(values, ["shop", "Sells", "Python, Django, Flask"]);
+    }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::find::{self, FOLDER};
 use super::{BrainFile, Snapshot, Workspace, snapshot};
 use crate::document::compact;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files;
 use crate::files::Markdown;
 use crate::git::{Commit, Depth, Entry, EntryKind, Git, ObjectId};
@@ -51,19 +51,6 @@ pub struct Reverted {
 const SEARCHED_FOR_REVERTS: usize = 2000;
 
 impl Git {
-    /// Where two revisions that a user named last met.
-    pub fn common_ancestor(&self, a: ObjectId, b: ObjectId) -> Result<ObjectId> {
-        let hint = "If the clone is shallow, run `git fetch --unshallow`; in GitHub Actions set `fetch-depth: 0`.";
-        self.merge_base(a, b)?.ok_or_else(|| Error::new("The two revisions have no common history here").hint(hint))
-    }
-
-    /// The content of the file `id`, which belongs at `path`. What is no text may have been encrypted by a filter.
-    pub fn file_content(&self, id: ObjectId, path: &str) -> Result<Vec<u8>> {
-        let stored = self.blob(id)?;
-        let is_text = encoding_rs::Encoding::for_bom(&stored).is_some() || str::from_utf8(&stored).is_ok();
-        if is_text { Ok(stored) } else { self.blob_as_checked_out(id, path) }
-    }
-
     /// The brains that `commit` has in the standard folder.
     pub fn brains_at(&self, workspace: &Workspace, commit: ObjectId) -> Result<Vec<BrainFile>> {
         let folder = self.entry(&self.commit(commit)?, &workspace.relative(&workspace.base().join(FOLDER)))?;

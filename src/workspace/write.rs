@@ -171,7 +171,7 @@ struct JournalEntry {
 const JOURNAL_VERSION: u32 = 1;
 
 /// A journal holds the text of each pending file that a fold deleted, escaped, so it can outgrow a brain.
-const MOST_JOURNAL_BYTES: u64 = 4 * crate::document::MAX_BYTES;
+const MOST_JOURNAL_BYTES: u64 = 4 * files::MAX_BYTES;
 
 fn digest(bytes: &Option<Vec<u8>>) -> Option<u64> {
     bytes.as_ref().map(hash)
