@@ -1,13 +1,21 @@
 //! Whether two items say the same thing or cannot both hold. Offline, by general rules of wording.
 //!
+//! An item is cut into `tokens`, which the `lexicon` and the `phrases` of each clause turn into a [`Statement`].
+//! The `rules` compare two of those, and a [`Catalog`] finds the pairs that are worth comparing.
+//!
 //! A verdict only raises a question; the one thing decided unasked is [`Verdict::Same`].
 
+mod catalog;
 mod lexicon;
+mod phrases;
+mod quantity;
 mod rules;
 mod statement;
+mod tokens;
+mod vocabulary;
 
-use std::collections::HashMap;
-
+pub use catalog::Catalog;
+pub use lexicon::names_a_tool;
 pub use statement::Statement;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,79 +40,6 @@ pub fn judge(old: &Statement, new: &Statement) -> Verdict {
         Verdict::Similar
     } else {
         Verdict::Compatible
-    }
-}
-
-/// Whether `word` is the name of a well-known tool, and so keeps its capital anywhere in a sentence.
-pub fn names_a_tool(word: &str) -> bool {
-    let word = word.to_lowercase();
-    let also_a_verb = [
-        "render",
-        "fetch",
-        "squash",
-        "rebase",
-        "resend",
-        "express",
-        "develop",
-        "offset",
-        "debug",
-        "warn",
-        "double",
-        "name",
-        "bootstrap",
-    ];
-    !also_a_verb.contains(&word.as_str()) && lexicon::look_up(&word).1.is_tool()
-}
-
-/// Statements indexed by their words, so that a new one is judged only against those it could concern.
-#[derive(Default)]
-pub struct Catalog {
-    statements: Vec<Statement>,
-    by_cue: HashMap<u64, Vec<usize>>,
-}
-
-/// A word that more statements share says little; only the newest of them are judged on its account.
-const CANDIDATES_PER_CUE: usize = 64;
-
-impl Catalog {
-    pub fn push(&mut self, statement: Statement) {
-        for cue in statement.cues() {
-            self.by_cue.entry(cue).or_default().push(self.statements.len());
-        }
-        self.statements.push(statement);
-    }
-
-    pub fn contradicted_by(&self, new: &Statement) -> impl Iterator<Item = usize> + use<> {
-        self.concerning(new).into_iter().filter(|(_, verdict)| *verdict == Verdict::Contradicts).map(|(index, _)| index)
-    }
-
-    /// The statements that share words with `new`, those that share most first.
-    pub fn nearest(&self, new: &Statement) -> Vec<usize> {
-        let lists = new.cues().into_iter().filter_map(|cue| self.by_cue.get(&cue));
-        let mut sharing: Vec<usize> =
-            lists.flat_map(|list| list.iter().rev().take(CANDIDATES_PER_CUE)).copied().collect();
-        sharing.sort_unstable();
-        let mut runs: Vec<&[usize]> = sharing.chunk_by(PartialEq::eq).collect();
-        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
-        runs.into_iter().map(|run| run[0]).collect()
-    }
-
-    /// The index and verdict of each statement that is not simply compatible with `new`.
-    pub fn concerning(&self, new: &Statement) -> Vec<(usize, Verdict)> {
-        let mut candidates = self.nearest(new);
-        candidates.sort_unstable();
-        let verdicts = candidates.into_iter().map(|index| (index, judge(&self.statements[index], new)));
-        verdicts.filter(|(_, verdict)| *verdict != Verdict::Compatible).collect()
-    }
-}
-
-impl<'a> FromIterator<&'a str> for Catalog {
-    fn from_iter<I: IntoIterator<Item = &'a str>>(texts: I) -> Self {
-        let mut catalog = Self::default();
-        for text in texts {
-            catalog.push(Statement::new(text));
-        }
-        catalog
     }
 }
 
