@@ -46,8 +46,8 @@ impl Error {
 }
 
 impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
     }
 }
 
@@ -65,7 +65,8 @@ impl<T> IoContext<T> for io::Result<T> {
             let hint = match cause.kind() {
                 NotFound => "Check the path.",
                 PermissionDenied | ReadOnlyFilesystem => {
-                    "Check the permissions of the file and its folder. In an agent's sandbox, use brain's MCP tools or run this outside it."
+                    "Check the permissions of the file and its folder. \
+                     In an agent's sandbox, use brain's MCP tools or run this outside it."
                 }
                 StorageFull | QuotaExceeded | FileTooLarge => "Free some disk space, then try again.",
                 _ => "Mend the cause, then try again.",

@@ -80,7 +80,8 @@ require requirement";
 pub const TOOLS: &str = "
 install manager dependency: npm yarn pnpm bun
 install manager dependency python: pip poetry uv pipenv conda pdm
-database data storage engine: postgres/postgresql mysql mariadb sqlite mongodb/mongo dynamodb cockroachdb firestore oracle
+database data storage engine: postgres/postgresql mysql mariadb sqlite mongodb/mongo dynamodb cockroachdb \
+    firestore oracle
 cache: redis memcached valkey
 queue broker message event: kafka rabbitmq sqs nats pubsub
 job background task queue: celery rq sidekiq bullmq dramatiq resque

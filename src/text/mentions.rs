@@ -1,23 +1,28 @@
 //! Paths that running text mentions.
 
-/// Whether `text` names the file at `path`, by its path or its file name.
+use super::escape;
+
+/// So many files have these names that the name alone means none of them.
+const COMMON_NAMES: [&str; 4] = ["mod.rs", "index.ts", "index.js", "__init__.py"];
+/// What may stand right beside a path in a sentence.
+const DELIMITERS: [char; 10] = ['`', '"', '\'', '(', ')', ',', ';', ':', '<', '>'];
+
+/// Whether `text` names the file or folder at `path`.
 pub fn names_file(text: &str, path: &str) -> bool {
-    // Whatever names it has its file name or its top folder, and few texts do.
-    let (top, last) = (path.split('/').next().unwrap_or(path), path.rsplit('/').next().unwrap_or(path));
-    if !text.contains(last) && !text.contains(top) {
+    let top_folder = path.split('/').next().unwrap_or(path);
+    let name = path.rsplit('/').next().unwrap_or(path);
+    // Every way to name it has one of these, and few texts do.
+    if !text.contains(name) && !text.contains(top_folder) {
         return false;
     }
-    let name = path
-        .rsplit('/')
-        .next()
-        .filter(|name| name.contains('.') && !["mod.rs", "index.ts", "index.js", "__init__.py"].contains(name));
-    let is_tail = |word: &str| word.contains('/') && path.strip_suffix(word).is_some_and(|rest| rest.ends_with('/'));
-    // A top folder such as `src/` holds too much for a mention of it to concern each file.
-    let is_near_folder = |word: &str| word.trim_end_matches('/').contains('/') && is_inside(path, word);
-    let in_code = || crate::text::escape::code_spans(text).any(|(_, code)| code == path);
-    mentioned_paths(text).any(|word| {
-        word == path || Some(word) == name || is_tail(word) || is_near_folder(word) || is_inside(word, path)
-    }) || in_code()
+    let is_telling_name = name.contains('.') && !COMMON_NAMES.contains(&name);
+    let names_it = |word: &str| {
+        let is_its_end = word.contains('/') && path.strip_suffix(word).is_some_and(|rest| rest.ends_with('/'));
+        // A top folder such as `src/` holds too much for a mention of it to concern each file.
+        let is_near_folder = word.trim_end_matches('/').contains('/') && is_inside(path, word);
+        word == path || (is_telling_name && word == name) || is_its_end || is_near_folder || is_inside(word, path)
+    };
+    mentioned_paths(text).any(names_it) || escape::code_spans(text).any(|(_, code)| code == path)
 }
 
 pub fn is_inside(path: &str, folder: &str) -> bool {
@@ -26,9 +31,27 @@ pub fn is_inside(path: &str, folder: &str) -> bool {
 
 /// The words of `text` that could be paths.
 pub fn mentioned_paths(text: &str) -> impl Iterator<Item = &str> {
-    let words = text
-        .split(|c: char| c.is_whitespace() || matches!(c, '`' | '"' | '\'' | '(' | ')' | ',' | ';' | ':' | '<' | '>'));
-    words
+    text.split(|character: char| character.is_whitespace() || DELIMITERS.contains(&character))
         .map(|word| word.trim_end_matches(['.', '!', '?']).trim_start_matches("./"))
         .filter(|word| word.contains(['.', '/']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_named_by_its_path_its_name_or_a_near_folder() {
+        for text in ["See ./src/db/pool.rs.", "(pool.rs)", "in db/pool.rs:40", "all of `src/db/`"] {
+            assert!(names_file(text, "src/db/pool.rs"), "{text}");
+        }
+        assert!(names_file("Run `Makefile`", "Makefile"));
+    }
+
+    #[test]
+    fn a_common_name_or_a_top_folder_names_no_file() {
+        for text in ["See mod.rs", "all of src/", "in web/db/mod.rs"] {
+            assert!(!names_file(text, "src/db/mod.rs"), "{text}");
+        }
+    }
 }

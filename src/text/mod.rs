@@ -2,6 +2,7 @@
 
 pub mod escape;
 mod excerpt;
+mod inline;
 pub mod mentions;
 pub mod normalize;
 pub mod time;

@@ -1,13 +1,19 @@
 //! Forms of text for comparing and naming.
 
+use std::ops::RangeInclusive;
+
+use pulldown_cmark::{Event, Parser, Tag};
 use unicode_normalization::UnicodeNormalization;
+
+/// The combining accents. The marks of other scripts are parts of their letters, and stay.
+const LATIN_ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36f}';
 
 /// Lower case without Latin accents.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).nfc().flat_map(char::to_lowercase).collect()
+    text.nfkd().filter(|character| !LATIN_ACCENTS.contains(character)).nfc().flat_map(char::to_lowercase).collect()
 }
 
 /// An item's identity: its text without case, spacing and markup.
@@ -26,30 +32,41 @@ pub fn key(text: &str) -> String {
         if !key.is_empty() {
             key.push(' ');
         }
-        match word.as_bytes() {
-            [b'-', _] | [b'-', _, b'.' | b','] => key.push_str(word),
-            _ if word.is_ascii() => {
-                let start = key.len();
-                key.push_str(word);
-                key[start..].make_ascii_lowercase();
-            }
-            _ => key.extend(word.chars().flat_map(char::to_lowercase)),
-        }
+        push_in_lower_case(word, &mut key);
     }
-    if key.strip_suffix(['.', '。']).is_some_and(|rest| !rest.is_empty() && !rest.ends_with(['.', ' ', '/'])) {
+    if ends_in_full_stop(&key) {
         key.pop();
     }
     key
 }
 
+fn push_in_lower_case(word: &str, key: &mut String) {
+    let is_short_option = matches!(word.as_bytes(), [b'-', _] | [b'-', _, b'.' | b',']);
+    if is_short_option {
+        key.push_str(word);
+    } else if word.is_ascii() {
+        let start = key.len();
+        key.push_str(word);
+        key[start..].make_ascii_lowercase();
+    } else {
+        key.extend(word.chars().flat_map(char::to_lowercase));
+    }
+}
+
+/// The dot in `cd ..`, `git add .` and `src/.` is none.
+fn ends_in_full_stop(text: &str) -> bool {
+    text.strip_suffix(['.', '。']).is_some_and(|rest| !rest.is_empty() && !rest.ends_with(['.', ' ', '/']))
+}
+
+/// Drops the delimiters of code spans and emphasis, and keeps every other byte.
 fn without_markup(text: &str) -> String {
-    use pulldown_cmark::{Event, Parser, Tag};
     let mut dropped = Vec::new();
     for (event, span) in Parser::new(text).into_offset_iter() {
         let source = &text[span.clone()];
         let width = match event {
-            Event::Code(_) => source.bytes().take_while(|&b| b == b'`').count(),
+            Event::Code(_) => source.bytes().take_while(|&byte| byte == b'`').count(),
             Event::Start(Tag::Emphasis) => 1,
+            // `__init__` is a name.
             Event::Start(Tag::Strong) if source.starts_with('*') || source.contains(' ') => 2,
             _ => continue,
         };
@@ -80,23 +97,27 @@ pub fn without_links(text: &str) -> String {
 /// A heading or label without decoration: emoji, numbering, emphasis, a bracketed suffix.
 pub fn label(text: &str) -> String {
     let folded = fold(text).replace('&', " and ");
-    let folded = folded.trim_start_matches(|c: char| !c.is_alphabetic());
+    let folded = folded.trim_start_matches(|character: char| !character.is_alphabetic());
     let name = folded.split(['(', '[']).next().unwrap_or_default();
-    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    words_of(name).join(" ")
 }
 
 /// A file name for a project: `My ShopApp` gives `my-shop-app`.
 pub fn kebab(name: &str) -> String {
     let mut spaced = String::new();
     let mut previous = ' ';
-    for c in name.chars() {
-        if c.is_uppercase() && previous.is_lowercase() {
+    for character in name.chars() {
+        if character.is_uppercase() && previous.is_lowercase() {
             spaced.push(' ');
         }
-        spaced.push(c);
-        previous = c;
+        spaced.push(character);
+        previous = character;
     }
-    fold(&spaced).split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+    words_of(&fold(&spaced)).join("-")
+}
+
+fn words_of(text: &str) -> Vec<&str> {
+    text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -110,7 +131,7 @@ mod tests {
 
     #[test]
     fn keys_keep_what_can_change_the_meaning() {
-        for (a, b) in [
+        for (first, second) in [
             ("Ignore *.rs", "Ignore .rs"),
             ("Call __init__", "Call init"),
             ("x > 1", "x < 1"),
@@ -118,7 +139,7 @@ mod tests {
             ("cd ..", "cd ."),
             ("Pass `-v`", "Pass `-V`"),
         ] {
-            assert_ne!(key(a), key(b));
+            assert_ne!(key(first), key(second));
         }
     }
 
