@@ -15,14 +15,66 @@ use rten_vecmath::{Gelu, Softmax};
 
 use crate::error::{Error, IoContext, Result};
 
+/// The features of a token's state.
 const WIDTH: usize = 384;
-const HEAD: usize = 32;
+/// The features that one attention head sees.
+const HEAD_WIDTH: usize = 32;
+/// The features inside a layer's feed-forward part.
+const INNER_WIDTH: usize = 4 * WIDTH;
 const LAYERS: usize = 6;
+/// Keeps a layer norm from dividing by zero. The value is the model's own.
+const NORM_EPSILON: f32 = 1e-12;
+/// A safetensors file opens with the length of its header, in this many bytes.
+const LENGTH_BYTES: usize = 8;
 
 pub struct Bert {
     file: memmap2::Mmap,
+    /// Where each tensor is in the file.
     tensors: HashMap<String, Range<usize>>,
     kernels: GemmExecutor,
+}
+
+/// What a dense layer does with the values that its output already holds.
+#[derive(Clone, Copy)]
+enum Output {
+    Replace,
+    /// For a residual connection.
+    Add,
+}
+
+/// The matrices of one pass. Each has a row for each feature and a column for each token of each text.
+struct Pass {
+    /// The columns of each text.
+    texts: Vec<Range<usize>>,
+    tokens: usize,
+    states: Vec<f32>,
+    queries: Vec<f32>,
+    keys: Vec<f32>,
+    values: Vec<f32>,
+    attended: Vec<f32>,
+    inner: Vec<f32>,
+}
+
+impl Pass {
+    fn for_texts(token_ids: &[Vec<u32>]) -> Self {
+        let mut texts = Vec::new();
+        let mut tokens = 0;
+        for ids in token_ids {
+            texts.push(tokens..tokens + ids.len());
+            tokens += ids.len();
+        }
+        let zeros = |rows: usize| vec![0.0; rows * tokens];
+        Self {
+            texts,
+            tokens,
+            states: zeros(WIDTH),
+            queries: zeros(WIDTH),
+            keys: zeros(WIDTH),
+            values: zeros(WIDTH),
+            attended: zeros(WIDTH),
+            inner: zeros(INNER_WIDTH),
+        }
+    }
 }
 
 fn matrix(values: &[f32], columns: usize) -> NdTensorView<'_, f32, 2> {
@@ -36,10 +88,93 @@ impl Bert {
             std::fs::File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) }).cannot("read", path)?;
         let damaged =
             |cause| Error::new(format!("{}: {cause}", path.display())).hint("Run `brain model install` again.");
-        let (header, index) = safetensors::SafeTensors::read_metadata(&file).map_err(damaged)?;
-        let place = |(start, end): (usize, usize)| 8 + header + start..8 + header + end;
-        let tensors = index.tensors().into_iter().map(|(name, tensor)| (name, place(tensor.data_offsets))).collect();
+        let (header_bytes, index) = safetensors::SafeTensors::read_metadata(&file).map_err(damaged)?;
+        let data_start = LENGTH_BYTES + header_bytes;
+        let mut tensors = HashMap::new();
+        for (name, tensor) in index.tensors() {
+            let (start, end) = tensor.data_offsets;
+            tensors.insert(name, data_start + start..data_start + end);
+        }
         Ok(Self { file, tensors, kernels: GemmExecutor::new() })
+    }
+
+    /// For each text, the last layer's states averaged over its tokens. The texts stand side by side, so that
+    /// each weight is fetched once for all.
+    pub fn mean_states(&self, token_ids: &[Vec<u32>]) -> Vec<Vec<f32>> {
+        let mut pass = Pass::for_texts(token_ids);
+        self.embed(token_ids, &mut pass);
+        for number in 0..LAYERS {
+            let layer = format!("encoder.layer.{number}");
+            self.attention(&layer, &mut pass);
+            self.feed_forward(&layer, &mut pass);
+        }
+        let mut means = Vec::new();
+        for text in &pass.texts {
+            let mean_of = |row: &[f32]| row[text.clone()].iter().sum::<f32>() / text.len() as f32;
+            means.push(pass.states.chunks_exact(pass.tokens).map(mean_of).collect());
+        }
+        means
+    }
+
+    /// A token's first state is the sum of the vectors for its piece, its position and the first type of text.
+    fn embed(&self, token_ids: &[Vec<u32>], pass: &mut Pass) {
+        let words = self.tensor("embeddings.word_embeddings", "weight");
+        let positions = self.tensor("embeddings.position_embeddings", "weight");
+        let types = self.tensor("embeddings.token_type_embeddings", "weight");
+        for (ids, text) in token_ids.iter().zip(&pass.texts) {
+            for (position, id) in ids.iter().enumerate() {
+                for feature in 0..WIDTH {
+                    pass.states[feature * pass.tokens + text.start + position] =
+                        words[*id as usize * WIDTH + feature] + positions[position * WIDTH + feature] + types[feature];
+                }
+            }
+        }
+        self.normalize("embeddings.LayerNorm", &mut pass.states, pass.tokens);
+    }
+
+    fn attention(&self, layer: &str, pass: &mut Pass) {
+        let tokens = pass.tokens;
+        for (part, out) in [("query", &mut pass.queries), ("key", &mut pass.keys), ("value", &mut pass.values)] {
+            self.dense(&format!("{layer}.attention.self.{part}"), &pass.states, tokens, out, Output::Replace);
+        }
+        for head in 0..WIDTH / HEAD_WIDTH {
+            for text in 0..pass.texts.len() {
+                self.attend(pass, head, text);
+            }
+        }
+        self.dense(&format!("{layer}.attention.output.dense"), &pass.attended, tokens, &mut pass.states, Output::Add);
+        self.normalize(&format!("{layer}.attention.output.LayerNorm"), &mut pass.states, tokens);
+    }
+
+    /// One head's attention within one text. Each token's query is scored against every key, and the softmax of
+    /// those scores says how much of each token's value it takes.
+    fn attend(&self, pass: &mut Pass, head: usize, text: usize) {
+        let tokens = pass.tokens;
+        let columns = pass.texts[text].clone();
+        let length = columns.len();
+        let rows = head * HEAD_WIDTH * tokens..(head + 1) * HEAD_WIDTH * tokens;
+        let [queries, keys, values] = [&pass.queries, &pass.keys, &pass.values]
+            .map(|all| matrix(&all[rows.clone()], tokens).slice((.., columns.clone())));
+
+        let mut weights = vec![0.0; length * length];
+        let scaled = GemmOptions { alpha: (HEAD_WIDTH as f32).sqrt().recip(), ..GemmOptions::default() };
+        self.multiply(&mut weights, queries.transposed(), keys, scaled);
+        for row in weights.chunks_exact_mut(length) {
+            Softmax::new_mut(row).dispatch();
+        }
+        let mut mixed = vec![0.0; HEAD_WIDTH * length];
+        self.multiply(&mut mixed, values, matrix(&weights, length).transposed(), GemmOptions::default());
+        for (row, of_text) in pass.attended[rows].chunks_exact_mut(tokens).zip(mixed.chunks_exact(length)) {
+            row[columns.clone()].copy_from_slice(of_text);
+        }
+    }
+
+    fn feed_forward(&self, layer: &str, pass: &mut Pass) {
+        let tokens = pass.tokens;
+        self.dense(&format!("{layer}.intermediate.dense"), &pass.states, tokens, &mut pass.inner, Output::Replace);
+        Gelu {}.map_mut(&mut pass.inner);
+        self.dense(&format!("{layer}.output.dense"), &pass.inner, tokens, &mut pass.states, Output::Add);
+        self.normalize(&format!("{layer}.output.LayerNorm"), &mut pass.states, tokens);
     }
 
     /// The file's checksum was verified when it was installed, so every tensor is there and aligned.
@@ -59,86 +194,38 @@ impl Bert {
             .expect("the shapes are the model's own");
     }
 
-    /// A dense layer. With `residual` it adds to `out` instead of replacing it.
-    fn dense(&self, name: &str, input: &[f32], tokens: usize, out: &mut [f32], residual: bool) {
-        let options = GemmOptions {
-            beta: f32::from(u8::from(residual)),
-            bias: Some(BiasVector::Column(self.tensor(name, "bias"))),
-            ..GemmOptions::default()
+    fn dense(&self, name: &str, input: &[f32], tokens: usize, out: &mut [f32], output: Output) {
+        let beta = match output {
+            Output::Replace => 0.0,
+            Output::Add => 1.0,
         };
-        self.multiply(out, matrix(self.tensor(name, "weight"), input.len() / tokens), matrix(input, tokens), options);
+        let bias = Some(BiasVector::Column(self.tensor(name, "bias")));
+        let weights = matrix(self.tensor(name, "weight"), input.len() / tokens);
+        self.multiply(out, weights, matrix(input, tokens), GemmOptions { beta, bias, ..GemmOptions::default() });
     }
 
+    /// A layer norm: each token's column gets a mean of 0 and a variance of 1, then each feature's gain and bias.
+    /// The loops run along the rows, which is the order in memory.
     fn normalize(&self, name: &str, states: &mut [f32], tokens: usize) {
-        let (mut means, mut scales) = (vec![0.0; tokens], vec![0.0f32; tokens]);
-        states
-            .chunks_exact(tokens)
-            .for_each(|row| means.iter_mut().zip(row).for_each(|(mean, x)| *mean += x * (1.0 / WIDTH as f32)));
-        states.chunks_exact(tokens).for_each(|row| {
-            scales.iter_mut().zip(row).zip(&means).for_each(|((sum, x), mean)| *sum += (x - mean) * (x - mean))
-        });
-        scales.iter_mut().for_each(|sum| *sum = (*sum / WIDTH as f32 + 1e-12).sqrt().recip());
-        for ((row, gain), bias) in
-            states.chunks_exact_mut(tokens).zip(self.tensor(name, "weight")).zip(self.tensor(name, "bias"))
-        {
-            row.iter_mut()
-                .zip(&means)
-                .zip(&scales)
-                .for_each(|((x, mean), scale)| *x = (*x - mean) * scale * gain + bias);
-        }
-    }
-
-    /// One head's attention within the text whose tokens are the columns `text`. Each slice is that head's rows.
-    fn attend(&self, [queries, keys, values]: [&[f32]; 3], text: Range<usize>, attended: &mut [f32]) {
-        let (tokens, length) = (queries.len() / HEAD, text.len());
-        let own = |rows| matrix(rows, tokens).slice((.., text.clone()));
-        let (mut weights, mut out) = (vec![0.0; length * length], vec![0.0; HEAD * length]);
-        let scaled = GemmOptions { alpha: (HEAD as f32).sqrt().recip(), ..GemmOptions::default() };
-        self.multiply(&mut weights, own(queries).transposed(), own(keys), scaled);
-        weights.chunks_exact_mut(length).for_each(|row| _ = Softmax::new_mut(row).dispatch());
-        self.multiply(&mut out, own(values), matrix(&weights, length).transposed(), GemmOptions::default());
-        for (row, own) in attended.chunks_exact_mut(tokens).zip(out.chunks_exact(length)) {
-            row[text.clone()].copy_from_slice(own);
-        }
-    }
-
-    /// For each text, the last layer's states averaged over its tokens. The texts stand side by side, so that
-    /// each weight is fetched once for all.
-    pub fn mean_states(&self, texts: &[Vec<u32>]) -> Vec<Vec<f32>> {
-        let spans: Vec<Range<usize>> =
-            texts.iter().scan(0, |end, ids| Some(std::mem::replace(end, *end + ids.len())..*end)).collect();
-        let tokens = spans.last().map_or(0, |last| last.end);
-        let [words, positions, types] = ["word", "position", "token_type"]
-            .map(|table| self.tensor(&format!("embeddings.{table}_embeddings"), "weight"));
-        let [mut states, mut queries, mut keys, mut values, mut attended] = [(); 5].map(|()| vec![0.0; WIDTH * tokens]);
-        let mut inner = vec![0.0; 4 * WIDTH * tokens];
-        for (token, (position, id)) in texts.iter().flat_map(|ids| ids.iter().enumerate()).enumerate() {
-            (0..WIDTH).for_each(|feature| {
-                states[feature * tokens + token] =
-                    words[*id as usize * WIDTH + feature] + positions[position * WIDTH + feature] + types[feature]
-            });
-        }
-        self.normalize("embeddings.LayerNorm", &mut states, tokens);
-        for layer in 0..LAYERS {
-            let name = |part: &str| format!("encoder.layer.{layer}.{part}");
-            for (part, out) in [("query", &mut queries), ("key", &mut keys), ("value", &mut values)] {
-                self.dense(&name(&format!("attention.self.{part}")), &states, tokens, out, false);
+        let mut means = vec![0.0f32; tokens];
+        for row in states.chunks_exact(tokens) {
+            for (mean, value) in means.iter_mut().zip(row) {
+                *mean += value * (1.0 / WIDTH as f32);
             }
-            for head in (0..WIDTH / HEAD).map(|head| head * HEAD * tokens..(head + 1) * HEAD * tokens) {
-                let rows = [&queries, &keys, &values].map(|all| &all[head.clone()]);
-                spans.iter().for_each(|text| self.attend(rows, text.clone(), &mut attended[head.clone()]));
-            }
-            self.dense(&name("attention.output.dense"), &attended, tokens, &mut states, true);
-            self.normalize(&name("attention.output.LayerNorm"), &mut states, tokens);
-            self.dense(&name("intermediate.dense"), &states, tokens, &mut inner, false);
-            Gelu {}.map_mut(&mut inner);
-            self.dense(&name("output.dense"), &inner, tokens, &mut states, true);
-            self.normalize(&name("output.LayerNorm"), &mut states, tokens);
         }
-        let mean = |values: &[f32]| values.iter().sum::<f32>() / values.len() as f32;
-        spans
-            .into_iter()
-            .map(|text| states.chunks_exact(tokens).map(|row| mean(&row[text.clone()])).collect())
-            .collect()
+        let mut squares = vec![0.0f32; tokens];
+        for row in states.chunks_exact(tokens) {
+            for ((sum, value), mean) in squares.iter_mut().zip(row).zip(&means) {
+                *sum += (value - mean) * (value - mean);
+            }
+        }
+        let scales: Vec<f32> = squares.iter().map(|sum| (sum / WIDTH as f32 + NORM_EPSILON).sqrt().recip()).collect();
+        let gains = self.tensor(name, "weight");
+        let biases = self.tensor(name, "bias");
+        for ((row, gain), bias) in states.chunks_exact_mut(tokens).zip(gains).zip(biases) {
+            for ((value, mean), scale) in row.iter_mut().zip(&means).zip(&scales) {
+                *value = (*value - mean) * scale * gain + bias;
+            }
+        }
     }
 }
