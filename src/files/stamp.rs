@@ -6,6 +6,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::text::hash;
 
+/// File times advance with the kernel's clock tick, which is 10 ms at the slowest.
+const FINE_TICK: Duration = Duration::from_millis(12);
+/// Some file systems keep whole seconds, and FAT only even ones.
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
 #[derive(Debug, Clone, Copy)]
 pub struct Stamp {
     /// Of the size, times and inode.
@@ -36,7 +41,7 @@ impl Stamp {
     /// could change again with the same times, so it gets a digest that will not match.
     pub fn settled(&self, now: SystemTime) -> u64 {
         let whole_seconds = self.changed.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() == 0);
-        let tick = if whole_seconds { Duration::from_secs(2) } else { Duration::from_millis(12) };
+        let tick = if whole_seconds { COARSE_TICK } else { FINE_TICK };
         if now < self.changed + tick && self.changed < now + tick { !self.digest } else { self.digest }
     }
 }
@@ -56,7 +61,8 @@ impl Digest {
     }
 
     pub fn of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let (mut digest, now) = (Self::default(), SystemTime::now());
+        let now = SystemTime::now();
+        let mut digest = Self::default();
         for path in paths {
             if let Ok(metadata) = path.as_ref().metadata() {
                 digest.add(path.as_ref(), &Stamp::of(&metadata), now);

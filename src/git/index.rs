@@ -93,6 +93,7 @@ impl Git {
                 staged.push(Staged {
                     path: lossy(&file.path),
                     entry: Entry { id: ObjectId(file.id), kind: EntryKind::of_mode(file.mode) },
+                    // Git's index keeps the stage in these two bits of the flags.
                     stage: (file.flags >> 12 & 0b11) as u8,
                     is_skipped: IndexEntryExtendedFlag::from_bits_truncate(file.flags_extended).is_skip_worktree(),
                 });

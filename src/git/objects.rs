@@ -25,8 +25,8 @@ impl ObjectId {
 }
 
 impl fmt::Display for ObjectId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
     }
 }
 
@@ -55,6 +55,7 @@ impl Commit {
         let mut moment = author.rsplit('>').next().unwrap_or_default().split_whitespace();
         let mut number = || moment.next().and_then(|digits| digits.parse::<i64>().ok()).unwrap_or(0);
         let time = number();
+        // Hours and minutes, as the digits of one number.
         let zone = number() % 10_000;
         Ok(Self {
             id,
@@ -80,9 +81,10 @@ impl Commit {
 
 impl Git {
     /// Where two revisions that a user named last met.
-    pub fn common_ancestor(&self, a: ObjectId, b: ObjectId) -> Result<ObjectId> {
+    pub fn common_ancestor(&self, first: ObjectId, second: ObjectId) -> Result<ObjectId> {
         let hint = "If the clone is shallow, run `git fetch --unshallow`; in GitHub Actions set `fetch-depth: 0`.";
-        self.merge_base(a, b)?.ok_or_else(|| Error::new("The two revisions have no common history here").hint(hint))
+        self.merge_base(first, second)?
+            .ok_or_else(|| Error::new("The two revisions have no common history here").hint(hint))
     }
 
     /// The content of the file `id`, which belongs at `path`. What is no text may have been encrypted by a filter.
@@ -195,11 +197,11 @@ impl Git {
     }
 
     /// Where the histories of two commits last met. `None` if they never did, as far as this clone goes back.
-    pub fn merge_base(&self, a: ObjectId, b: ObjectId) -> Result<Option<ObjectId>> {
-        match self.library().map(|repo| repo.merge_base(a.0, b.0)) {
+    pub fn merge_base(&self, first: ObjectId, second: ObjectId) -> Result<Option<ObjectId>> {
+        match self.library().map(|repo| repo.merge_base(first.0, second.0)) {
             Some(Ok(base)) => Ok(Some(ObjectId(base))),
             Some(Err(error)) if error.class() == git2::ErrorClass::Merge => Ok(None),
-            _ => self.ask_for_id(&["merge-base", &a.to_string(), &b.to_string()]),
+            _ => self.ask_for_id(&["merge-base", &first.to_string(), &second.to_string()]),
         }
     }
 

@@ -1,18 +1,16 @@
 //! Which files a session changed, according to git.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use super::summing_up::summed_up;
 use super::{BrainFile, Workspace};
 use crate::document::{Fact, Session};
 use crate::error::Result;
 use crate::git::{Commit, Git, ObjectId, worktrees};
-use crate::text::count;
 use crate::text::time::Time;
 
-/// Longer lists are summed up by folder.
-const MOST_LISTED: usize = 30;
 /// No session has more commits of its own.
 const MOST_COMMITS: usize = 500;
 /// About 20,000 files.
@@ -142,6 +140,7 @@ fn committed_since(
 
     let listed: HashSet<&str> =
         earlier.iter().take(1).flat_map(|last| &last.files).map(|file| file.text.as_str()).collect();
+    // By its own name, or by a folder that was summed up.
     let was_listed =
         |path: &str| listed.contains(path) || path.match_indices('/').any(|(at, _)| listed.contains(&path[..=at]));
     let mut paths = Vec::new();
@@ -155,49 +154,4 @@ fn committed_since(
         }
     }
     Ok(paths)
-}
-
-/// The paths, with the most crowded folders replaced by a count until the list is short.
-pub fn summed_up(paths: BTreeSet<String>) -> Vec<Fact> {
-    let mut rows: BTreeMap<String, usize> = paths.into_iter().map(|path| (path, 1)).collect();
-    let folder_at = |path: &str, depth: usize| match depth {
-        0 => Some("./".to_owned()).filter(|_| Path::new(path).components().count() == 1 && !path.ends_with('/')),
-        _ => path.match_indices('/').nth(depth - 1).map(|(at, _)| path[..=at].to_owned()),
-    };
-    for depth in (0..=4).rev() {
-        let mut folders: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for path in rows.keys() {
-            if let Some(folder) = folder_at(path, depth) {
-                folders.entry(folder).or_default().push(path.clone());
-            }
-        }
-        let mut folders: Vec<_> =
-            folders.into_iter().filter(|(_, inside)| inside.len() > 1 + usize::from(depth > 1) * 4).collect();
-        folders.sort_by_key(|(_, inside)| std::cmp::Reverse(inside.len()));
-        for (folder, inside) in folders {
-            if rows.len() <= MOST_LISTED {
-                break;
-            }
-            let files = inside.iter().filter_map(|path| rows.remove(path)).sum();
-            rows.insert(folder, files);
-        }
-    }
-    let rest: usize = rows.values().skip(2 * MOST_LISTED).sum();
-    let rows = rows
-        .into_iter()
-        .take(2 * MOST_LISTED)
-        .map(|(path, files)| Fact::new(path, if files > 1 { count(files, "file") } else { String::new() }));
-    rows.chain((rest > 0).then(|| Fact::new("…", format!("{} in other folders", count(rest, "file"))))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_crowded_folder_is_summed_up() {
-        let paths = (0..200).map(|n| format!("src/gen/{n}.rs")).chain(["src/main.rs".into(), "Cargo.toml".into()]);
-        let rows: Vec<String> = summed_up(paths.collect()).iter().map(Fact::sentence).collect();
-        assert_eq!(rows, ["Cargo.toml", "src/gen/ — 200 files", "src/main.rs"]);
-    }
 }

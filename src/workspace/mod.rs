@@ -1,14 +1,18 @@
 //! The working tree: finding brains, reading and writing their files, and asking git.
 
+mod brain_file;
 pub mod changes;
 pub mod find;
+mod journal;
 pub mod manifests;
 pub mod past;
 pub mod paths;
 pub mod settings;
+mod settings_file;
 pub mod snapshot;
 pub mod sources;
 pub mod sparse;
+mod summing_up;
 pub mod user_folders;
 pub mod write;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::find::{self, FOLDER};
-use super::{BrainFile, Snapshot, Workspace, snapshot};
+use super::{BrainFile, Snapshot, Workspace, brain_file, snapshot};
 use crate::document::compact;
 use crate::error::Result;
 use crate::files;
@@ -60,7 +60,7 @@ impl Git {
             for (name, entry) in self.children(folder)? {
                 let path = parent.join(&name);
                 if entry.kind == EntryKind::Folder {
-                    if name != find::PENDING && name != compact::FOLDER {
+                    if !brain_file::is_reserved(name.as_ref()) {
                         unread.push((path, entry));
                     }
                 } else if find::is_brain_path(&path) {
@@ -68,7 +68,7 @@ impl Git {
                 }
             }
         }
-        brains.sort_by(|a, b| a.path.cmp(&b.path));
+        brains.sort_by(|first, second| first.path.cmp(&second.path));
         Ok(brains)
     }
 
@@ -99,6 +99,7 @@ impl Git {
         let mut file = None;
         let mut pending = Vec::new();
         let mut compacted = Vec::new();
+        // Which of these are this brain's is known only once its text is read.
         let mut archived = Vec::new();
         let mut neighbours = Vec::new();
         for (listed, id) in listing {
@@ -134,7 +135,8 @@ impl Git {
         let mut undone = HashSet::new();
         let mut standing = Vec::new();
         for (at, commit) in commits.iter().enumerate() {
-            if commit.message.contains("evert") && !undone.contains(&commit.id) {
+            let mentions_revert = ["Revert", "revert"].iter().any(|word| commit.message.contains(word));
+            if mentions_revert && !undone.contains(&commit.id) {
                 for target in self.reverted_by(commit, &commits[at + 1..])? {
                     undone.insert(target.id);
                     standing.push((commit, target));
@@ -175,7 +177,8 @@ impl Git {
         Ok(commits)
     }
 
-    /// The commits that `commit` says it reverts. A squashed revert keeps only its title, which is looked up in `older`.
+    /// The commits that `commit` says it reverts.
+    /// A squashed revert keeps only its title, which is looked up in `older`.
     fn reverted_by(&self, commit: &Commit, older: &[Commit]) -> Result<Vec<Commit>> {
         let mut targets = Vec::new();
         for rest in commit.message.split("This reverts commit ").skip(1) {

@@ -12,12 +12,16 @@ use crate::files;
 use crate::files::confine::Boundary;
 use crate::plan::PathState;
 
+/// Folders that are large and hold none of the project's own files.
+const UNSEARCHED: [&str; 3] = [".git", "node_modules", "target"];
+
 /// The state of each key file that can be judged from this clone.
 pub fn states<'a>(workspace: &Workspace, key_files: impl Iterator<Item = &'a Fact>) -> HashMap<String, PathState> {
     key_files.filter_map(|file| Some((file.text.clone(), state(workspace, &file.text, !file.removed)?))).collect()
 }
 
 /// `None` for an address, a path outside the project, and a file that git ignores: other clones lack those.
+/// With `follow`, git is asked where a missing file went.
 pub fn state(workspace: &Workspace, written: &str, follow: bool) -> Option<PathState> {
     let slashed = written.replace('\\', "/");
     let boundary = workspace.boundary();
@@ -33,17 +37,27 @@ pub fn state(workspace: &Workspace, written: &str, follow: bool) -> Option<PathS
     if exists(written.trim_start_matches('/')) || exists(path.trim_start_matches('/')) {
         return Some(PathState::Present);
     }
-    boundary.resolve(&workspace.base().join(path)).ok()?;
-    let Some(git) = workspace.git() else { return (!path.starts_with('/')).then_some(PathState::Missing) };
+    if path.starts_with('/') || boundary.resolve(&workspace.base().join(path)).is_err() {
+        return None;
+    }
+    state_of_absent(workspace, path, follow)
+}
+
+/// What git knows about `path`, which is from the base and not in the working tree.
+fn state_of_absent(workspace: &Workspace, path: &str, follow: bool) -> Option<PathState> {
+    let Some(git) = workspace.git() else { return Some(PathState::Missing) };
     let from_root = workspace.relative(&workspace.base().join(path));
-    if path.starts_with('/') || git.is_ignored(&from_root) || git.is_outside_sparse_checkout(&from_root).ok()? {
+    if git.is_ignored(&from_root) || git.is_outside_sparse_checkout(&from_root).ok()? {
         return None;
     }
     let moved = if follow { git.follow(from_root.trim_end_matches('/')).ok()? } else { None };
-    let moved = moved
-        .map(|to| workspace.root.join(to))
-        .map(|to| files::slashed(to.strip_prefix(workspace.base()).unwrap_or(Path::new(&workspace.relative(&to)))));
-    Some(moved.map_or(PathState::Missing, |to| PathState::Renamed(to + if path.ends_with('/') { "/" } else { "" })))
+    let Some(moved) = moved else { return Some(PathState::Missing) };
+    // A file that left its package is named from the root.
+    let mut renamed = workspace.root.join(&moved).strip_prefix(workspace.base()).map_or(moved, files::slashed);
+    if path.ends_with('/') {
+        renamed.push('/');
+    }
+    Some(PathState::Renamed(renamed))
 }
 
 pub fn is_glob(path: &str) -> bool {
@@ -66,16 +80,16 @@ pub fn matching(boundary: &Boundary, base: &Path, pattern: &str) -> impl Iterato
     let fixed: Vec<&str> = pattern.split('/').take_while(|part| !is_glob(part)).collect();
     let depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() - fixed.len() };
     let start = Some(base.join(fixed.join("/"))).filter(|start| boundary.resolve(start).is_ok());
-    let is_searched = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || ![".git", "node_modules", "target"].iter().any(|name| entry.file_name() == *name)
-    };
+    let is_searched =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name);
     let walk = start.map(|start| WalkDir::new(start).max_depth(depth).into_iter().filter_entry(is_searched));
     let base = base.to_owned();
     let is_match = move |path: &PathBuf| match (&glob, path.strip_prefix(&base)) {
         (Some(glob), Ok(inside)) => glob.is_match(inside),
         _ => false,
     };
-    walk.into_iter().flatten().flatten().map(walkdir::DirEntry::into_path).filter(is_match)
+    let readable = walk.into_iter().flatten().filter_map(Result::ok);
+    readable.map(walkdir::DirEntry::into_path).filter(is_match)
 }
 
 fn matches_any(boundary: &Boundary, base: &Path, pattern: &str) -> bool {

@@ -5,12 +5,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::settings_file::{Owner, SettingsFile, add_new};
 use super::user_folders::{self, NativeFolders, SETTINGS_NAMES};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::confine;
 use crate::text::yaml;
-use crate::text::yaml::{Fields, Node};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -72,19 +72,6 @@ const DEFAULT_SOURCES: [&str; 8] = [
     "docs/decisions/*.md",
     "docs/architecture/decisions/*.md",
 ];
-const USER_ONLY: [&str; 9] = [
-    "redact",
-    "exclude_projects",
-    "import_from",
-    "prices_url",
-    "embeddings",
-    "chat",
-    "enabled",
-    "retention_days",
-    "max_messages_stored",
-];
-/// The keys that hold text back. One of them that is misspelt or misplaced is an error.
-const GUARDS: [&str; 6] = ["redact", "exclude_projects", "session", "enabled", "retention_days", "max_messages_stored"];
 
 impl Default for Settings {
     fn default() -> Self {
@@ -157,7 +144,7 @@ impl Settings {
         }
         for path in paths {
             match files::read_tree(path, yaml::parse)? {
-                Some(node) => File { settings: self, path, trusted: true, home }.apply(&node)?,
+                Some(node) => SettingsFile { settings: self, path, owner: Owner::User { home } }.apply(&node)?,
                 None if path.is_symlink() => {
                     return Err(Error::new(format!("{} links to a file that does not exist", path.display()))
                         .hint("Mend the link or delete it."));
@@ -199,138 +186,9 @@ impl Settings {
             self.warnings.push(format!("{} is ignored. Put its settings in config.yaml.", misnamed.display()));
         }
         match files::read_project_tree(path)? {
-            Some(node) => File { settings: self, path, trusted: false, home: None }.apply(&node),
+            Some(node) => SettingsFile { settings: self, path, owner: Owner::Project }.apply(&node),
             None => Ok(()),
         }
-    }
-}
-
-fn add_new(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
-    for item in more {
-        if !list.contains(&item) {
-            list.push(item);
-        }
-    }
-}
-
-struct File<'a> {
-    settings: &'a mut Settings,
-    path: &'a Path,
-    trusted: bool,
-    home: Option<&'a Path>,
-}
-
-fn given(node: &Node) -> Result<Option<&Node>> {
-    Ok(Some(node).filter(|node| **node != Node::Null))
-}
-
-impl File<'_> {
-    /// Lays the file's settings over those that were read before it.
-    fn apply(mut self, node: &Node) -> Result<()> {
-        self.read(node).map_err(|error| error.within(self.path.display()))
-    }
-
-    fn fields<'n>(&mut self, node: &'n Node, known: &[&'static str]) -> Result<Fields<'n>> {
-        node.fields_or(known, |key, unknown| {
-            if self.trusted && GUARDS.iter().any(|guard| strsim::jaro_winkler(key, guard) > 0.85) {
-                return Err(unknown.hint("Correct its spelling or its place; ignoring it could keep or send text that it is meant to hold back."));
-            }
-            self.settings.warnings.push(format!("{}: {unknown} It is ignored.", self.path.display()));
-            Ok(())
-        })
-    }
-
-    fn read(&mut self, node: &Node) -> Result<()> {
-        let top = self.fields(node, &[&["team_mode", "sources", "session"], &USER_ONLY[..6]].concat())?;
-        let session = top.get("session", |node| {
-            self.fields(node, &[&["summarize_after", "context_injection"], &USER_ONLY[6..]].concat())
-        })?;
-        let injection = session.get("context_injection", |node| {
-            self.fields(node, &["enabled", "max_sessions", "include_decisions", "include_files"])
-        })?;
-        let settings = &mut *self.settings;
-        settings.team_mode = top.get("team_mode", Node::flag)?.or(settings.team_mode);
-        if top.get("sources", given)?.is_some() {
-            settings.sources = top.texts("sources")?;
-        }
-        settings.summarize_after = session.get("summarize_after", Node::number)?.unwrap_or(settings.summarize_after);
-        let Injection { enabled, max_sessions, include_decisions, include_files } = &mut settings.injection;
-        for (key, flag) in
-            [("enabled", enabled), ("include_decisions", include_decisions), ("include_files", include_files)]
-        {
-            *flag = injection.get(key, Node::flag)?.unwrap_or(*flag);
-        }
-        *max_sessions = injection.get("max_sessions", Node::number)?.unwrap_or(*max_sessions);
-        if self.trusted {
-            return self.read_user_only(&top, &session);
-        }
-        // A project may turn injection off, though not the reading of everyone's transcripts.
-        let enabled = session.get("enabled", Node::flag)?;
-        settings.injection.enabled &= enabled != Some(false);
-        for key in USER_ONLY.into_iter().filter(|key| {
-            *key != "enabled"
-                && [&top, &session].iter().any(|fields| fields.get(key, given).is_ok_and(|node| node.is_some()))
-        }) {
-            settings
-                .warnings
-                .push(format!("{}: `{key}` is ignored, as only your own settings may set it.", self.path.display()));
-        }
-        Ok(())
-    }
-
-    fn read_user_only(&mut self, top: &Fields, session: &Fields) -> Result<()> {
-        let home = self.home;
-        let expanded = |path: String| match (path.strip_prefix("~/"), home) {
-            (Some(rest), Some(home)) => files::slashed(&home.join(rest)),
-            _ => path,
-        };
-        let privacy = &mut self.settings.privacy;
-        privacy.enabled &= session.get("enabled", Node::flag)?.unwrap_or(true);
-        add_new(&mut privacy.redact, top.texts("redact")?);
-        add_new(&mut privacy.exclude_projects, top.texts("exclude_projects")?.into_iter().map(expanded));
-        // Zero reads as "no limit" in many tools, and must never mean "delete everything".
-        if let Some(days) = session.get("retention_days", Node::number)? {
-            privacy.retention_days = (days > 0).then_some(days);
-        }
-        if let Some(most) = session.get("max_messages_stored", Node::number)? {
-            privacy.max_messages_stored = (most > 0).then_some(most);
-        }
-        for folder in top.texts("import_from")? {
-            let folder = self.path.with_file_name("").join(expanded(folder));
-            if !self.settings.import_from.contains(&folder) {
-                self.settings.import_from.push(folder);
-            }
-        }
-        if let Some(url) = top.text("prices_url")? {
-            self.settings.prices_url = url;
-        }
-        if let Some(endpoint) = top.get("embeddings", |node| self.endpoint(node))? {
-            self.settings.embeddings = Some(endpoint);
-        }
-        if let Some(endpoint) = top.get("chat", |node| self.endpoint(node))? {
-            self.settings.chat = Some(endpoint);
-        }
-        Ok(())
-    }
-
-    fn endpoint(&mut self, node: &Node) -> Result<Option<Endpoint>> {
-        let Some(node) = given(node)? else { return Ok(None) };
-        let fields =
-            self.fields(node, &["url", "model", "api_key_env", "requests_per_minute", "batch_size", "daily_cap_usd"])?;
-        let needed = |key: &str| {
-            fields.text(key)?.ok_or_else(|| {
-                Error::new(format!("`{key}` is missing"))
-                    .hint("An endpoint needs `url`, such as http://localhost:11434/v1, and `model`.")
-            })
-        };
-        Ok(Some(Endpoint {
-            url: needed("url")?.trim_end_matches('/').to_owned(),
-            model: needed("model")?,
-            api_key_env: fields.text("api_key_env")?,
-            requests_per_minute: fields.get("requests_per_minute", Node::number)?.filter(|most| *most > 0),
-            batch_size: fields.get("batch_size", Node::number::<usize>)?.unwrap_or(64).clamp(1, 512),
-            daily_cap_usd: fields.get("daily_cap_usd", Node::number)?.unwrap_or(1.0),
-        }))
     }
 }
 

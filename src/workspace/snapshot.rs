@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::BrainFile;
@@ -29,14 +31,29 @@ pub struct Pending {
     pub change: Change,
 }
 
+impl Pending {
+    /// Reads a pending file for the brain called `own_name`. `None` if it is for one of the folder's other brains.
+    fn if_meant_for(own_name: &str, other_names: &[String], file: Markdown) -> Result<Option<Self>> {
+        let change = Change::from_pending(&file.text)?;
+        match change.brain.as_deref().map(|name| name.trim_end_matches(".md")) {
+            Some(name) if name.eq_ignore_ascii_case(own_name) => Ok(Some(Self { file, change })),
+            None if other_names.is_empty() => Ok(Some(Self { file, change })),
+            Some(name) if other_names.iter().any(|other| other.eq_ignore_ascii_case(name)) => Ok(None),
+            _ => Err(Error::new("it does not name a brain of this folder")
+                .hint(format!("Give it the line `**Brain**: {own_name}`."))),
+        }
+    }
+}
+
 impl Snapshot {
     /// The brain's text as it will be once the pending sessions are folded.
-    pub fn with_pending(&self) -> std::borrow::Cow<'_, str> {
+    pub fn with_pending(&self) -> Cow<'_, str> {
         self.overlaid(self.text(), &self.compacted_sessions(|_| !self.pending.is_empty()))
     }
 
     pub fn read(brain: &BrainFile) -> Result<Self> {
-        // A fold or compaction moves sessions along this order, so one that runs meanwhile hides none.
+        // Sessions move from `pending/` to the brain to `archive/`. Reading in that order, none is missed
+        // when a fold or a compaction runs meanwhile.
         let mut pending = Vec::new();
         for path in Self::list_pending(brain)? {
             if let Some(file) = Markdown::read(&path).transpose() {
@@ -64,26 +81,11 @@ impl Snapshot {
             |path: &&PathBuf| **path != brain.path && super::find::is_brain_path(Path::new(files::file_name(path)));
         let others: Vec<String> =
             neighbours.iter().filter(is_other_brain).map(|path| BrainFile::at(path.clone()).name).collect();
-        // Where two files hold one entry, the one that the brain links last has its latest text.
-        let text = file.as_ref().map_or("", |file| &file.text);
-        let older = text.find(compact::OLDER).map_or("", |at| &text[at..]);
-        let linked: std::collections::HashMap<&str, usize> =
-            older.split(['/', ')']).filter(|part| part.ends_with(".md")).zip(1..).collect();
-        compacted.sort_by_cached_key(|file| std::cmp::Reverse(linked.get(files::file_name(&file.path)).copied()));
+        sort_by_last_link(&mut compacted, file.as_ref().map_or("", |file| &file.text));
         let mut snapshot = Self { brain, file, pending: Vec::new(), unreadable: Vec::new(), compacted };
         for (path, file) in pending {
-            let read = file.and_then(|file| Ok(Pending { change: Change::from_pending(&file.text)?, file }));
-            match read {
-                Ok(pending) => match pending.change.brain.as_deref().map(|name| name.trim_end_matches(".md")) {
-                    Some(name) if name.eq_ignore_ascii_case(&snapshot.brain.name) => snapshot.pending.push(pending),
-                    None if others.is_empty() => snapshot.pending.push(pending),
-                    Some(name) if others.iter().any(|other| other.eq_ignore_ascii_case(name)) => {}
-                    _ => {
-                        let error = Error::new("it does not name a brain of this folder")
-                            .hint(format!("Give it the line `**Brain**: {}`.", snapshot.brain.name));
-                        snapshot.unreadable.push((path, error));
-                    }
-                },
+            match file.and_then(|file| Pending::if_meant_for(&snapshot.brain.name, &others, file)) {
+                Ok(pending) => snapshot.pending.extend(pending),
                 Err(error) => snapshot.unreadable.push((path, error)),
             }
         }
@@ -143,16 +145,13 @@ impl Snapshot {
 
     /// The snapshot as it may be shown: redacted, and both sides of any conflict.
     pub fn for_reading(mut self, redactor: &Redactor) -> Self {
-        let clean = |file: &mut Markdown| {
-            if let Cow::Owned(text) = conflict::both_sides(&file.text) {
-                file.text = text;
-            }
-            let masked = redactor.mask_document(&file.text);
-            matches!(masked, Cow::Owned(_)).then(|| masked.into_owned()).map(|text| file.text = text).is_some()
-        };
-        self.file.iter_mut().chain(&mut self.compacted).for_each(|file| _ = clean(file));
+        for file in self.file.iter_mut().chain(&mut self.compacted) {
+            keep_both_sides(file);
+            mask_secrets(file, redactor);
+        }
         for pending in &mut self.pending {
-            if clean(&mut pending.file) {
+            keep_both_sides(&mut pending.file);
+            if mask_secrets(&mut pending.file, redactor) {
                 pending.change = Change::from_pending(&pending.file.text).unwrap_or_default();
             }
         }
@@ -161,21 +160,25 @@ impl Snapshot {
 
     /// What a reader should be told about these files.
     pub fn warnings(&self) -> Vec<String> {
-        let name = files::file_name;
-        let unreadable = self.unreadable.iter().map(|(path, error)| {
-            format!("pending/{} is left out: {error}. {}", name(path), error.hint.as_deref().unwrap_or_default())
-        });
-        let conflicted = self
-            .conflict_line()
-            .map(|line| format!("{}:{line} has conflict markers. Run `brain resolve`.", name(&self.brain.path)));
-        unreadable.chain(conflicted).collect()
+        let mut warnings = Vec::new();
+        for (path, error) in &self.unreadable {
+            let hint = error.hint.as_deref().unwrap_or_default();
+            warnings.push(format!("pending/{} is left out: {error}. {hint}", files::file_name(path)));
+        }
+        if let Some(line) = self.conflict_line() {
+            let name = files::file_name(&self.brain.path);
+            warnings.push(format!("{name}:{line} has conflict markers. Run `brain resolve`."));
+        }
+        warnings
     }
 
+    /// The line of the first conflict marker.
     fn conflict_line(&self) -> Option<usize> {
-        self.text()
-            .contains("<<<<<<<")
-            .then(|| conflict::marker_lines(self.text()).into_iter().min())?
-            .map(|at| line_of(self.text(), at))
+        let text = self.text();
+        if !text.contains("<<<<<<<") {
+            return None;
+        }
+        conflict::marker_lines(text).into_iter().min().map(|at| line_of(text, at))
     }
 
     /// The brain's text, if it exists and is fit to be edited.
@@ -188,6 +191,28 @@ impl Snapshot {
             (Some(file), None) => Ok(&file.text),
         }
     }
+}
+
+/// Where two compacted files hold one entry, the one that the brain links last has its latest text, so that file
+/// comes first.
+fn sort_by_last_link(compacted: &mut [Markdown], brain_text: &str) {
+    let links = brain_text.find(compact::OLDER).map_or("", |at| &brain_text[at..]);
+    let names = links.split(['/', ')']).filter(|part| part.ends_with(".md"));
+    let places: HashMap<&str, usize> = names.zip(1..).collect();
+    compacted.sort_by_cached_key(|file| Reverse(places.get(files::file_name(&file.path)).copied()));
+}
+
+fn keep_both_sides(file: &mut Markdown) {
+    if let Cow::Owned(text) = conflict::both_sides(&file.text) {
+        file.text = text;
+    }
+}
+
+/// Returns whether there were any.
+fn mask_secrets(file: &mut Markdown, redactor: &Redactor) -> bool {
+    let Cow::Owned(masked) = redactor.mask_document(&file.text) else { return false };
+    file.text = masked;
+    true
 }
 
 pub fn is_pending_name(name: &str) -> bool {
