@@ -210,6 +210,20 @@ fn notes_stay_with_their_worktree_until_it_is_removed_and_a_sessions_follow_it()
 }
 
 #[test]
+fn a_renamed_folder_keeps_its_own_notes_first_and_names_those_of_a_removed_worktree() {
+    let shop = Sandbox::new();
+    shop.save_with("summary: First", &["--commit"]);
+    shop.git(&["worktree", "add", "-q", "../tree"]);
+    shop.at("tree").json(&["note", "--gotcha", "From the tree"]);
+    shop.json(&["note", "--gotcha", "From the main folder"]);
+    shop.git(&["worktree", "remove", "../tree"]);
+    std::fs::rename(&shop.dir, shop.root.join("store")).unwrap();
+    let store = shop.at("store");
+    store.brain(&["note"]).says("From the main folder");
+    store.brain(&["doctor"]).says("2 unsaved drafts");
+}
+
+#[test]
 fn doctor_names_notes_that_no_project_claims_and_a_save_can_take_them() {
     let shop = Sandbox::new();
     let gone = shop.at("gone");

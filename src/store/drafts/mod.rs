@@ -179,7 +179,9 @@ impl Drafts {
     fn standing(&self, place: &Place) -> Standing {
         let here = &self.identity.here;
         let is_own = self.identity.covers(place);
-        if is_own && Folder::of(place.tree()) == Folder::of(here.tree()) {
+        let is_main_tree = |place: &Place| Folder::of(place.tree()) == Folder::of(place.root());
+        let was_renamed = place.tie == here.tie && is_main_tree(place) && is_main_tree(here) && !place.still_stands();
+        if is_own && (Folder::of(place.tree()) == Folder::of(here.tree()) || was_renamed) {
             return Standing::Here;
         }
         match (is_own, place.still_stands()) {
