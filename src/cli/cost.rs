@@ -6,9 +6,13 @@ use super::ui::{BOLD, DIM, Ui};
 use crate::error::Result;
 use crate::project::Project;
 use crate::reports::cost;
-use crate::reports::cost::{Current, Line};
+use crate::reports::cost::{Cost, Current, Grouping, Line};
 use crate::search::scope::Filter;
 use crate::text::{count, dollars, excerpt};
+
+/// The rows of each table that `stats` shows unless that table is asked for.
+const ROWS_IN_OVERVIEW: usize = 8;
+const WIDEST_KEY: usize = 60;
 
 /// 1234567 as `1.2M`.
 fn rounded(number: u64) -> String {
@@ -24,58 +28,42 @@ pub fn cost(ui: &mut Ui, project: &Project, args: args::Cost) -> Result<()> {
     if args.refresh_prices {
         ui.note(&format!("Downloaded prices for {}.", count(cost::refresh_prices(project)?, "model")));
     }
-    let cost = query::filtered(ui, project, &args.filters, |history, filter| {
-        cost::cost(
-            history,
-            &Filter { only_own: !args.team && args.by.as_deref() != Some("author"), ..filter.clone() },
-            args.by.as_deref(),
-        )
+    let with_team = args.team || args.by == Some(Grouping::Author);
+    let cost = query::filtered(ui, project, &args.filters, |scope, filter| {
+        cost::cost(scope, &Filter { only_own: !with_team, ..filter.clone() }, args.by)
     })?;
     if ui.json {
         ui.print_json(&cost);
         return Ok(());
     }
-    let rows: Vec<(&str, &Line)> = match args.by {
+    print_cost_table(ui, &cost, args.by);
+    let tip = if cost.sessions == 0 && !args.filters.all { " --all covers every project." } else { "" };
+    ui.styled(BOLD, &dollars(Some(cost.total_usd)));
+    ui.line(&format!(" in {}, at API list prices.{tip}", count(cost.sessions, "session")));
+    if !cost.unpriced.is_empty() {
+        let models = cost.unpriced.join(", ");
+        ui.line(&format!("Not in that sum, as they have no price: {models}. Try --refresh-prices."));
+    }
+    Ok(())
+}
+
+fn print_cost_table(ui: &mut Ui, cost: &Cost, by: Option<Grouping>) {
+    let rows: Vec<(&str, &Line)> = match by {
         Some(_) => cost.groups.iter().map(|group| (group.key.as_str(), &group.line)).collect(),
         None => cost.models.iter().map(|(model, line)| (model.as_str(), line)).collect(),
     };
-    let width = rows.iter().map(|(key, _)| key.chars().count()).max().unwrap_or(0).clamp(8, 60);
-    if !rows.is_empty() {
-        ui.styled_line(
-            DIM,
-            &format!(
-                "{:<width$} {:>8} {:>8} {:>11} {:>11} {:>10}",
-                args.by.as_deref().unwrap_or("model"),
-                "input",
-                "output",
-                "cache read",
-                "cache write",
-                "cost"
-            ),
-        );
-    }
+    let Some(widest) = rows.iter().map(|(key, _)| key.chars().count()).max() else { return };
+    let width = widest.clamp(8, WIDEST_KEY);
+    let aligned = |[key, input, output, read, write, usd]: [&str; 6]| {
+        format!("{key:<width$} {input:>8} {output:>8} {read:>11} {write:>11} {usd:>10}")
+    };
+    let heading = by.unwrap_or(Grouping::Model).name();
+    ui.styled_line(DIM, &aligned([heading, "input", "output", "cache read", "cache write", "cost"]));
     for (key, Line { tokens, usd }) in rows {
         let [input, output, read, write] =
             [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].map(rounded);
-        ui.line(&format!(
-            "{:<width$} {input:>8} {output:>8} {read:>11} {write:>11} {:>10}",
-            excerpt(key, 60),
-            dollars(*usd)
-        ));
+        ui.line(&aligned([&excerpt(key, WIDEST_KEY), &input, &output, &read, &write, &dollars(*usd)]));
     }
-    ui.styled(BOLD, &dollars(Some(cost.total_usd)));
-    ui.line(&format!(
-        " in {}, at API list prices.{}",
-        count(cost.sessions, "session"),
-        if cost.sessions == 0 && !args.filters.all { " --all covers every project." } else { "" }
-    ));
-    if !cost.unpriced.is_empty() {
-        ui.line(&format!(
-            "Not in that sum, as they have no price: {}. Try --refresh-prices.",
-            cost.unpriced.join(", ")
-        ));
-    }
-    Ok(())
 }
 
 fn percent(rate: Option<f64>) -> String {
@@ -99,8 +87,8 @@ pub fn live_line(current: &Current) -> String {
 }
 
 pub fn stats(ui: &mut Ui, project: &Project, args: args::Stats) -> Result<()> {
-    let stats = query::filtered(ui, project, &args.filters, |history, filter| {
-        cost::stats(history, &Filter { only_own: true, ..filter.clone() }, args.files || !args.tools)
+    let stats = query::filtered(ui, project, &args.filters, |scope, filter| {
+        cost::stats(scope, &Filter { only_own: true, ..filter.clone() }, args.files || !args.tools)
     })?;
     if ui.json {
         ui.print_json(&stats);
@@ -122,17 +110,26 @@ pub fn stats(ui: &mut Ui, project: &Project, args: args::Stats) -> Result<()> {
             live_line(&current)
         ));
     }
-    let files = stats.files.iter().map(|(path, used)| (used.sessions, format!("{path} (changed in {})", used.changed)));
-    let tables = [
-        ("Calls by tool", args.tools, stats.tools.into_iter().map(|(name, calls)| (calls, name)).collect::<Vec<_>>()),
-        ("Sessions by file", args.files, files.collect()),
-    ];
-    for (title, _, mut rows) in tables.into_iter().filter(|(_, asked, rows)| (overview || *asked) && !rows.is_empty()) {
-        rows.sort_by_key(|(number, _)| std::cmp::Reverse(*number));
-        ui.styled_line(BOLD, &format!("\n{title}"));
-        rows.iter()
-            .take(if overview { 8 } else { usize::MAX })
-            .for_each(|(number, name)| ui.line(&format!("{number:>7}  {name}")));
+    let limit = if overview { ROWS_IN_OVERVIEW } else { usize::MAX };
+    if overview || args.tools {
+        print_counts(ui, "Calls by tool", stats.tools.into_iter().collect(), limit);
+    }
+    if overview || args.files {
+        let rows =
+            stats.files.iter().map(|(path, used)| (format!("{path} (changed in {})", used.changed), used.sessions));
+        print_counts(ui, "Sessions by file", rows.collect(), limit);
     }
     Ok(())
+}
+
+/// Prints names with their counts, the highest first.
+fn print_counts(ui: &mut Ui, title: &str, mut rows: Vec<(String, u64)>, limit: usize) {
+    if rows.is_empty() {
+        return;
+    }
+    rows.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
+    ui.styled_line(BOLD, &format!("\n{title}"));
+    for (name, number) in rows.iter().take(limit) {
+        ui.line(&format!("{number:>7}  {name}"));
+    }
 }

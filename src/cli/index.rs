@@ -1,4 +1,6 @@
-//! `brain index` and `brain forget`.
+//! `brain index`, `model install` and `brain forget`.
+
+use std::path::Path;
 
 use serde_json::json;
 
@@ -13,78 +15,88 @@ use crate::files::stamp::Stamp;
 use crate::identity::Identity;
 use crate::models::embed::model;
 use crate::models::embed::model::Origin;
-use crate::project::Project;
+use crate::project::{Project, background};
 use crate::reports;
-use crate::search::index::Freshness;
-use crate::search::meaning::HOW_TO_GET_IT;
+use crate::reports::coverage::{Coverage, coverage};
+use crate::reports::sessions::Row;
+use crate::search::index::{Freshness, Tally};
+use crate::search::meaning::{self, HOW_TO_GET_IT};
 use crate::search::scope::{Filter, Opening, Scope};
 use crate::store::catalog;
 use crate::text::count;
 use crate::upkeep;
 
+/// `forget` lists this many of the sessions that it asks about.
+const MOST_LISTED: usize = 20;
+
 pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
     if args.background {
         return upkeep::run_detached(project);
     }
-    let found = |path: &std::path::PathBuf| {
-        let path = project.workspace.absolute(path);
-        Ok(Found { stamp: Stamp::of(&path.metadata().cannot("read", &path)?), format: Format::Generic, path })
-    };
-    let extra = args.import.iter().map(found).collect::<Result<Vec<_>>>()?;
+    let mut extra = Vec::new();
+    for typed in &args.import {
+        let path = project.workspace.absolute(typed);
+        extra.push(Found { stamp: Stamp::of(&path.metadata().cannot("read", &path)?), format: Format::Generic, path });
+    }
     let freshness = if args.rebuild { Freshness::Rebuilt } else { Freshness::Thorough };
+    let opening = Opening { all: true, freshness, extra: &extra, ..Opening::default() };
     let (report, tally) =
-        query::opened(ui, project, Opening { all: true, freshness, extra: &extra, ..Opening::default() }, |scope| {
-            Ok((reports::coverage::coverage(scope)?, scope.index.tally.clone()))
-        })?;
+        query::opened(ui, project, opening, |scope| Ok((coverage(scope)?, scope.index.tally.clone())))?;
     ui.warn_all(&tally.problems);
-    let settings = project.settings(None)?;
-    let has_slow_work = project.model(&settings).is_some() || settings.chat.is_some();
-    if args.embed && !has_slow_work {
-        return Err(Error::new("The keyword index is current, but there is no model to embed with").hint(HOW_TO_GET_IT));
-    }
-    let progress = query::Progress::new();
-    let done = args
-        .embed
-        .then(|| upkeep::run(project, &|stage, done, total| progress.show(stage, done, total)))
-        .transpose()?;
-    drop(progress);
-    if has_slow_work && !args.embed {
-        upkeep::start(project).unwrap_or_else(|error| ui.warn(&format!("Background work stopped: {error}")));
-    }
+    let done = slow_work(ui, project, &args)?;
     if ui.json {
         let mut json = json!(report);
-        (json["this_run"], json["waited_for"]) = (json!(tally), json!(done));
+        json["this_run"] = json!(tally);
+        json["waited_for"] = json!(done);
         ui.print_json(&json);
     } else {
-        let agents: Vec<String> = report.agents.iter().map(|(agent, sessions)| format!("{sessions} {agent}")).collect();
-        let agents = if agents.is_empty() { String::new() } else { format!(" ({})", agents.join(", ")) };
-        ui.line(&format!(
-            "Read {} with {}.",
-            count(tally.files_read as usize, "changed file"),
-            count(tally.new_messages as usize, "new message")
-        ));
-        ui.line(&format!("The index has {}{agents}.", count(report.sessions, "transcript")));
-        done.iter().for_each(|done| ui.line(&format!("Embedded {}.", count(done.embedded, "passage"))));
+        print_report(ui, &report, &tally);
+        if let Some(done) = done {
+            ui.line(&format!("Embedded {}.", count(done.embedded, "passage")));
+        }
     }
     ui.warn_all(&report.warnings());
     Ok(())
 }
 
-pub fn install_model(ui: &mut Ui, project: &Project, from: Option<&std::path::Path>) -> Result<()> {
-    let (home, progress) = (&project.env.sidecar, query::Progress::new());
-    let (folder, hub) = (
-        from.map(|from| project.workspace.absolute(from)),
-        std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into()),
-    );
+/// With `--embed`, does the embedding and the LLM's share. Otherwise leaves them to a background process.
+fn slow_work(ui: &mut Ui, project: &Project, args: &args::Index) -> Result<Option<upkeep::Done>> {
+    let settings = project.settings(None)?;
+    let has_slow_work = meaning::model_name(project, &settings).is_some() || settings.chat.is_some();
+    if !args.embed {
+        if has_slow_work && let Err(error) = background::start(project) {
+            ui.warn(&format!("Background work stopped: {error}"));
+        }
+        return Ok(None);
+    }
+    if !has_slow_work {
+        return Err(Error::new("The keyword index is current, but there is no model to embed with").hint(HOW_TO_GET_IT));
+    }
+    let progress = query::Progress::new();
+    upkeep::run(project, &|stage, done, total| progress.show(stage, done, total)).map(Some)
+}
+
+fn print_report(ui: &mut Ui, report: &Coverage, tally: &Tally) {
+    let files = count(tally.files_read as usize, "changed file");
+    ui.line(&format!("Read {files} with {}.", count(tally.new_messages as usize, "new message")));
+    let agents: Vec<String> = report.agents.iter().map(|(agent, sessions)| format!("{sessions} {agent}")).collect();
+    let agents = if agents.is_empty() { String::new() } else { format!(" ({})", agents.join(", ")) };
+    ui.line(&format!("The index has {}{agents}.", count(report.sessions, "transcript")));
+}
+
+pub fn install_model(ui: &mut Ui, project: &Project, from: Option<&Path>) -> Result<()> {
+    let home = &project.env.sidecar;
+    let folder = from.map(|from| project.workspace.absolute(from));
+    let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
+    let origin = folder.as_deref().map_or(Origin::Hub(&hub), Origin::Folder);
     home.create(&home.models())?;
-    let fetched = model::install(
-        &home.models(),
-        &folder.as_deref().map_or(Origin::Hub(&hub), Origin::Folder),
-        &|done, total| progress.show("Fetching the model", done, total),
-    )?;
+    let progress = query::Progress::new();
+    let fetched =
+        model::install(&home.models(), &origin, &|done, total| progress.show("Fetching the model", done, total))?;
     drop(progress);
     if ui.json {
-        ui.print_json(&json!({"status": if fetched { "installed" } else { "unchanged" }, "model": model::NAME, "path": model::folder(&home.models())}));
+        let status = if fetched { "installed" } else { "unchanged" };
+        ui.print_json(&json!({"status": status, "model": model::NAME, "path": model::folder(&home.models())}));
     } else if fetched {
         ui.line(&format!(
             "Installed {}. The next search starts embedding in the background; `brain index --embed` waits for it.",
@@ -108,14 +120,18 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
         searches: false,
         ..Opening::default()
     };
-    let (keys, rows): (Vec<u64>, Vec<_>) = query::opened(ui, project, opening, |scope| {
-        Ok(chosen(scope, &args, &filter)?
-            .iter()
-            .map(|session| (session.key, reports::sessions::row(scope, None, Some(session))))
-            .unzip())
+    let (keys, rows): (Vec<u64>, Vec<Row>) = query::opened(ui, project, opening, |scope| {
+        let chosen = chosen(scope, &args, &filter)?;
+        Ok(chosen.iter().map(|session| (session.key, reports::sessions::row(scope, None, Some(session)))).unzip())
     })?;
     if !ui.json {
-        ui.list("sessions", &rows, 20, "No transcript matches; there is nothing to forget.", sessions::print_row);
+        ui.list(
+            "sessions",
+            &rows,
+            MOST_LISTED,
+            "No transcript matches; there is nothing to forget.",
+            sessions::print_row,
+        );
     }
     let question = format!("Delete {} from the archive for good?", count(rows.len(), "session"));
     let status =
@@ -124,7 +140,8 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
         forget::sessions(project, &keys)?;
     }
     if ui.json {
-        ui.print_json(&json!({"status": if status == Status::Saved { json!("forgotten") } else { json!(status) }, "sessions": rows}));
+        let status = if status == Status::Saved { json!("forgotten") } else { json!(status) };
+        ui.print_json(&json!({"status": status, "sessions": rows}));
     } else if status == Status::Saved {
         ui.line(&format!(
             "Forgot {}. The agents' own files and the brain are untouched.",
@@ -134,6 +151,7 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
     if status == Status::Preview { args.consent.after_preview() } else { Ok(()) }
 }
 
+/// The transcripts that the ids name, else those that pass the filter and are of the named project.
 fn chosen(scope: &Scope, args: &args::Forget, filter: &Filter) -> Result<Vec<catalog::Session>> {
     let no_transcript = |id: &str| {
         Error::new(format!("Session {id} has no transcript"))

@@ -26,14 +26,18 @@ pub fn built() -> Command {
 
 /// The commands in their groups, which clap cannot list by itself.
 fn grouped() -> Command {
-    let (command, mut list) = (Cli::command(), String::new());
+    let command = Cli::command();
+    let mut list = String::new();
     for (title, names) in GROUPS {
         let _ = write!(list, "\n{0}{title}:{0:#}\n", BOLD.underline());
         for own in names.split(' ').filter_map(|name| command.find_subcommand(name)) {
             let _ = writeln!(list, "  {BOLD}{:<13}{BOLD:#} {}", own.get_name(), own.get_about().unwrap_or_default());
         }
     }
-    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n{list}\nOptions:\n{{options}}\n\nStart with `brain save`. `brain COMMAND --help` gives its flags and examples.\n"))
+    command.help_template(format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n{list}\nOptions:\n{{options}}\n\n\
+         Start with `brain save`. `brain COMMAND --help` gives its flags and examples.\n"
+    ))
 }
 
 /// Prints the help that the arguments ask for, and exits.
@@ -48,37 +52,45 @@ pub fn completions(ui: &mut Ui, shell: clap_complete::Shell) {
 }
 
 pub fn manual(ui: &mut Ui, as_markdown: bool) {
-    let root = built();
-    let mut page = Vec::new();
-    let man = clap_mangen::Man::new(root.clone());
-    if as_markdown {
-        ui.line("# Commands\n\n`brain manual --markdown` writes this page. Every command also takes `-C DIR`, `--brain NAME_OR_PATH` and `--json`.");
-    } else {
-        let _ = [
-            man.render_title(&mut page),
-            man.render_name_section(&mut page),
-            man.render_synopsis_section(&mut page),
-            man.render_options_section(&mut page),
-        ];
-        ui.print(&String::from_utf8_lossy(&page));
-    }
+    if as_markdown { markdown_reference(ui, &built()) } else { manual_page(ui, &built()) }
+}
+
+fn markdown_reference(ui: &mut Ui, root: &Command) {
+    ui.line("# Commands\n");
+    ui.print("`brain manual --markdown` writes this page. ");
+    ui.line("Every command also takes `-C DIR`, `--brain NAME_OR_PATH` and `--json`.");
     for (title, names) in GROUPS {
-        ui.line(&if as_markdown { format!("\n## {title}") } else { format!(".SH {}", title.to_uppercase()) });
-        for own in names.split(' ').filter_map(|name| root.find_subcommand(name)) {
-            let mut own = own
-                .clone()
-                .mut_args(|arg| if arg.is_global_set() || arg.get_id() == "help" { arg.hide(true) } else { arg })
-                .term_width(110);
-            let (help, name) = (own.render_help().to_string(), own.get_name());
-            ui.line(&match as_markdown {
-                true => format!("\n### {name}\n\n```text\n{}\n```", help.trim_end()),
-                false => format!(
-                    ".SS {name}\n.nf\n{}\n.fi",
-                    help.trim_end().replace('\\', "\\e").replace('-', "\\-").replace('\n', "\n\\&")
-                ),
-            });
+        ui.line(&format!("\n## {title}"));
+        for command in names.split(' ').filter_map(|name| root.find_subcommand(name)) {
+            ui.line(&format!("\n### {}\n\n```text\n{}\n```", command.get_name(), own_help(command)));
         }
     }
+}
+
+fn manual_page(ui: &mut Ui, root: &Command) {
+    let man = clap_mangen::Man::new(root.clone());
+    let mut opening = Vec::new();
+    // Writing to memory cannot fail.
+    let _ = man.render_title(&mut opening);
+    let _ = man.render_name_section(&mut opening);
+    let _ = man.render_synopsis_section(&mut opening);
+    let _ = man.render_options_section(&mut opening);
+    ui.print(&String::from_utf8_lossy(&opening));
+    for (title, names) in GROUPS {
+        ui.line(&format!(".SH {}", title.to_uppercase()));
+        for command in names.split(' ').filter_map(|name| root.find_subcommand(name)) {
+            let escaped = own_help(command).replace('\\', "\\e").replace('-', "\\-").replace('\n', "\n\\&");
+            ui.line(&format!(".SS {}\n.nf\n{escaped}\n.fi", command.get_name()));
+        }
+    }
+}
+
+/// A command's help without the flags that every command has.
+fn own_help(command: &Command) -> String {
+    let hide_if_shared =
+        |arg: clap::Arg| if arg.is_global_set() || arg.get_id() == "help" { arg.hide(true) } else { arg };
+    let help = command.clone().mut_args(hide_if_shared).term_width(110).render_help();
+    help.to_string().trim_end().to_owned()
 }
 
 #[cfg(test)]

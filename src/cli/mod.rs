@@ -44,13 +44,7 @@ use crate::transcript::extract::Finding;
 use crate::workspace::user_folders::{NativeFolders, UserFolders};
 
 pub fn main() -> ExitCode {
-    let parsed = Cli::try_parse().or_else(|error| {
-        let is_a_word = error.kind() == clap::error::ErrorKind::UnknownArgument;
-        let args =
-            is_a_word.then(|| search::with_query_words_last(std::env::args_os().collect(), &manual::built())).flatten();
-        args.map_or(Err(error), Cli::try_parse_from)
-    });
-    let cli = match parsed {
+    let cli = match parse() {
         Ok(cli) => cli,
         Err(help) if help.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             manual::exit_with_help(help)
@@ -66,8 +60,26 @@ pub fn main() -> ExitCode {
         return hook::run(Some(&args.event), cli.directory.as_deref(), cli.brain);
     }
     let mut ui = Ui::new(cli.json);
-    ui.pages = matches!(
-        cli.command,
+    ui.pages = is_read_at_length(&cli.command);
+    let result = run(cli, &mut ui);
+    ui.finish(result)
+}
+
+/// Parses the arguments. If one is unknown, tries again with it as a word of a query.
+fn parse() -> std::result::Result<Cli, clap::Error> {
+    match Cli::try_parse() {
+        Err(error) if error.kind() == clap::error::ErrorKind::UnknownArgument => {
+            let reordered = search::with_query_words_last(std::env::args_os().collect(), &manual::built());
+            reordered.map_or(Err(error), Cli::try_parse_from)
+        }
+        parsed => parsed,
+    }
+}
+
+/// Whether the command's output may go through the pager.
+fn is_read_at_length(command: &Command) -> bool {
+    matches!(
+        command,
         Command::Load(_)
             | Command::Show(_)
             | Command::Sessions(_)
@@ -77,9 +89,7 @@ pub fn main() -> ExitCode {
             | Command::Errors(_)
             | Command::Diff(_)
             | Command::Why(_)
-    );
-    let result = run(cli, &mut ui);
-    ui.finish(result)
+    )
 }
 
 fn is_call_of(command: &str) -> bool {

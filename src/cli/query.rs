@@ -12,6 +12,9 @@ use crate::error::Result;
 use crate::project::Project;
 use crate::search::scope::{Filter, Opening, Scope};
 
+/// Work that ends sooner needs no bar.
+const BAR_AFTER: Duration = Duration::from_millis(200);
+
 pub struct Progress {
     started: Instant,
     bar: OnceCell<ProgressBar>,
@@ -23,7 +26,7 @@ impl Progress {
     }
 
     pub fn show(&self, stage: &'static str, done: u64, total: u64) {
-        if self.started.elapsed() > Duration::from_millis(200) && std::io::stderr().is_terminal() {
+        if self.started.elapsed() > BAR_AFTER && std::io::stderr().is_terminal() {
             let style = || ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("the template is fixed");
             let bar = self.bar.get_or_init(|| ProgressBar::new(total).with_style(style()));
             bar.set_message(stage);
@@ -35,10 +38,13 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = self.bar.get() {
+            bar.finish_and_clear();
+        }
     }
 }
 
+/// Runs `query`, and prints the notes that come with its answer.
 pub fn opened<T>(
     ui: &mut Ui,
     project: &Project,
@@ -53,7 +59,9 @@ pub fn opened<T>(
     );
     drop(progress);
     let (answer, notes) = outcome?;
-    notes.iter().for_each(|note| ui.note(note));
+    for note in &notes {
+        ui.note(note);
+    }
     Ok(answer)
 }
 
@@ -73,9 +81,10 @@ pub fn filtered<T>(
 /// The start of a transcript's id, long enough to tell apart ids that begin with a time.
 pub fn short_id(id: &str) -> &str {
     let is_uuid = id.len() == 36 && id.as_bytes()[8] == b'-';
-    match is_uuid {
-        true if id.as_bytes()[14] == b'7' => id.get(..18).unwrap_or(id),
-        true => &id[..8],
-        false => id,
+    if !is_uuid {
+        return id;
     }
+    // A UUID of version 7 begins with a time.
+    let length = if id.as_bytes()[14] == b'7' { 18 } else { 8 };
+    id.get(..length).unwrap_or(id)
 }

@@ -6,16 +6,20 @@ use super::args::{self, Filters, Listing};
 use super::query::{self, short_id};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, Ui, YELLOW};
 use crate::document::change::Change;
-use crate::document::entry;
+use crate::document::{Session, entry};
 use crate::error::Result;
 use crate::memory::episode::Episode;
 use crate::memory::load;
 use crate::project::Project;
 use crate::reports::knowledge::Known;
-use crate::reports::sessions::{Row, Summary, Turn};
+use crate::reports::sessions::{Role, Row, Shown, Summary, Turn};
 use crate::reports::{knowledge, sessions};
-use crate::text::{count, dollars, excerpt};
+use crate::search::scope::Scope;
+use crate::text::{count, dollars, escape, excerpt};
 use crate::transcript::extract::{self, Finding};
+
+/// Of each part of a summary.
+const MOST_SUMMARY_LINES: usize = 8;
 
 pub fn sessions(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let limit = args.limit(ui.json);
@@ -40,7 +44,9 @@ pub fn print_row(ui: &mut Ui, row: &Row) {
     if row.saved {
         ui.styled(GREEN, "saved ");
     }
-    row.author.iter().for_each(|author| ui.styled(YELLOW, &format!("{author} ")));
+    if let Some(author) = &row.author {
+        ui.styled(YELLOW, &format!("{author} "));
+    }
     ui.line(&excerpt(&row.title, 70));
 }
 
@@ -49,17 +55,12 @@ pub fn episodes(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     let rows = query::filtered(ui, project, &args.filters, |scope, filter| {
         scope.unless_hidden(sessions::episodes(scope, filter, limit.saturating_add(1))?)
     })?;
-    ui.list(
-        "episodes",
-        &rows,
-        limit,
-        "No episodes. A saved session becomes one when it decides, discovers or struggles.",
-        |ui, row| {
-            print_episode(ui, &row.episode, row.cost_usd);
-            ui.generated("  ", row.narrative.as_deref());
-            ui.line("");
-        },
-    );
+    let when_empty = "No episodes. A saved session becomes one when it decides, discovers or struggles.";
+    ui.list("episodes", &rows, limit, when_empty, |ui, row| {
+        print_episode(ui, &row.episode, row.cost_usd);
+        ui.generated("  ", row.narrative.as_deref());
+        ui.line("");
+    });
     Ok(())
 }
 
@@ -69,12 +70,10 @@ fn print_episode(ui: &mut Ui, episode: &Episode, cost: Option<f64>) {
         episode.mood.as_ref().map(|mood| format!("{mood}{}", if episode.mood_inferred { " (inferred)" } else { "" }));
     let facts = [Some(episode.sid.clone()), Some(episode.reasons.join(", ")), mood, cost.map(|usd| dollars(Some(usd)))];
     ui.styled_line(DIM, &format!("  {}", facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")));
-    let lessons = episode.lessons.iter().map(|lesson| format!("Lesson: {lesson}"));
-    for line in [episode.summary.clone()]
-        .into_iter()
-        .chain(lessons)
-        .chain(episode.continued_from.iter().map(|link| link.sentence()))
-    {
+    let mut lines = vec![episode.summary.clone()];
+    lines.extend(episode.lessons.iter().map(|lesson| format!("Lesson: {lesson}")));
+    lines.extend(episode.continued_from.iter().map(|link| link.sentence()));
+    for line in lines {
         ui.line(&format!("  {}", line.replace('\n', "\n  ")));
     }
 }
@@ -90,7 +89,9 @@ pub fn knowledge(ui: &mut Ui, project: &Project, finding: Finding, args: args::K
 
 pub fn print_known(ui: &mut Ui, item: &Known) {
     ui.styled(DIM, &format!("{:<10} ", item.date.map(|date| date.to_string()).unwrap_or_default()));
-    if let (false, Some(session)) = (item.confirmed, &item.session) {
+    if !item.confirmed
+        && let Some(session) = &item.session
+    {
         ui.styled(YELLOW, "unconfirmed ");
         ui.print(&format!("\"{}\"", excerpt(&item.text, 400)));
         ui.styled_line(DIM, &format!(" {}:{}", short_id(session), item.message.unwrap_or(1)));
@@ -103,54 +104,95 @@ pub fn print_known(ui: &mut Ui, item: &Known) {
     ui.styled_line(DIM, &item.rationale.as_ref().map(|why| format!(" — {}", excerpt(why, 300))).unwrap_or_default());
 }
 
+/// What `show` prints.
+struct Page {
+    shown: Shown,
+    summary: Option<Summary>,
+    turns: Vec<Turn>,
+}
+
 pub fn show(ui: &mut Ui, project: &Project, args: args::Show) -> Result<()> {
-    let jump = args.id.rsplit_once(':').and_then(|(id, number)| Some((id, number.parse::<u32>().ok()?)));
-    let (id, focus) = (jump.map_or(args.id.as_str(), |(id, _)| id), args.message.or(jump.map(|(_, number)| number)));
-    let (shown, summary, turns) = query::filtered(ui, project, &Filters::default(), |scope, _| {
-        let (shown, mut turns, mut summary) = (sessions::find(scope, id)?, Vec::new(), None);
-        if let Some(transcript) = &shown.transcript {
-            sessions::conversation(scope, transcript.key, |turn| {
-                turns.extend(focus.is_none_or(|focus| turn.number.abs_diff(focus) <= args.context).then_some(turn))
-            })?;
-            summary = (transcript.messages >= scope.settings.summarize_after)
-                .then(|| sessions::summary(scope, transcript.key))
-                .transpose()?;
-        }
-        Ok((shown, summary, turns))
-    })?;
-    let row = &shown.row;
+    let (id, message) = split_off_message(&args.id);
+    let focus = args.message.or(message);
+    let is_wanted = |turn: &Turn| focus.is_none_or(|focus| turn.number.abs_diff(focus) <= args.context);
+    let Page { shown, summary, turns } =
+        query::filtered(ui, project, &Filters::default(), |scope, _| read_page(scope, id, is_wanted))?;
     if ui.json {
-        let mut json = json!(row);
-        let entry = shown.entry.as_ref().map(|(session, _)| load::session_json(session));
-        [json["entry"], json["episode"], json["summary"], json["resume"], json["conversation"]] =
-            [json!(entry), json!(shown.episode), json!(summary), json!(shown.resume), json!(turns)];
+        let mut json = json!(shown.row);
+        json["entry"] = json!(shown.entry.as_ref().map(|(session, _)| load::session_json(session)));
+        json["episode"] = json!(shown.episode);
+        json["summary"] = json!(summary);
+        json["resume"] = json!(shown.resume);
+        json["conversation"] = json!(turns);
         ui.print_json(&json);
         return Ok(());
     }
+    print_heading(ui, &shown.row);
+    if focus.is_none() {
+        print_entry(ui, &shown);
+        if let Some(summary) = &summary {
+            print_summary(ui, summary);
+        }
+    }
+    for turn in &turns {
+        print_turn(ui, turn, focus);
+    }
+    if let Some(command) = &shown.resume {
+        ui.styled_line(DIM, &format!("\nResume it with: {command}"));
+    }
+    Ok(())
+}
+
+/// Reads `ID` or `ID:N`.
+fn split_off_message(typed: &str) -> (&str, Option<u32>) {
+    if let Some((id, number)) = typed.rsplit_once(':')
+        && let Ok(number) = number.parse()
+    {
+        return (id, Some(number));
+    }
+    (typed, None)
+}
+
+fn read_page(scope: &Scope, id: &str, is_wanted: impl Fn(&Turn) -> bool) -> Result<Page> {
+    let shown = sessions::find(scope, id)?;
+    let mut turns = Vec::new();
+    let mut summary = None;
+    if let Some(transcript) = &shown.transcript {
+        sessions::conversation(scope, transcript.key, |turn| {
+            if is_wanted(&turn) {
+                turns.push(turn);
+            }
+        })?;
+        if transcript.messages >= scope.settings.summarize_after {
+            summary = Some(sessions::summary(scope, transcript.key)?);
+        }
+    }
+    Ok(Page { shown, summary, turns })
+}
+
+fn print_heading(ui: &mut Ui, row: &Row) {
     ui.styled_line(BOLD, &excerpt(&row.title, 200));
     let figures =
         row.has_transcript.then(|| format!("{} · {}", count(row.messages as usize, "message"), dollars(row.cost_usd)));
     let when = row.started.or(row.ended).map(|time| time.format("%Y-%m-%d %H:%M").to_string());
     let facts = [Some(row.id.clone()), when, row.agent.clone(), row.branch.clone(), row.task.clone(), figures];
     ui.styled_line(DIM, &facts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
-    if let Some((session, place)) = shown.entry.filter(|_| focus.is_none()) {
-        let text = entry::write(
-            &Change { session: crate::document::Session { stamp: Default::default(), ..session }, ..Change::default() },
-            entry::Style::Paragraphs,
-        );
-        ui.styled_line(DIM, &format!("Saved at {place}\n"));
-        text.lines().skip(2).for_each(|line| {
-            ui.line(&crate::text::escape::decode(line).replacen("**", "", 2 * usize::from(line.starts_with("**"))))
-        });
-        shown.episode.iter().for_each(|episode| {
-            ui.print("\nEpisode: ");
-            print_episode(ui, episode, row.cost_usd);
-        });
+}
+
+/// The saved entry as the brain would have it, without its heading, its stamp and the stars around its labels.
+fn print_entry(ui: &mut Ui, shown: &Shown) {
+    let Some((session, place)) = &shown.entry else { return };
+    let session = Session { stamp: Default::default(), ..session.clone() };
+    let markdown = entry::write(&Change { session, ..Change::default() }, entry::Style::Paragraphs);
+    ui.styled_line(DIM, &format!("Saved at {place}\n"));
+    for line in markdown.lines().skip(2) {
+        let stars = if line.starts_with("**") { 2 } else { 0 };
+        ui.line(&escape::decode(line).replacen("**", "", stars));
     }
-    summary.iter().filter(|_| focus.is_none()).for_each(|summary| print_summary(ui, summary));
-    turns.iter().for_each(|turn| print_turn(ui, turn, focus));
-    shown.resume.iter().for_each(|command| ui.styled_line(DIM, &format!("\nResume it with: {command}")));
-    Ok(())
+    if let Some(episode) = &shown.episode {
+        ui.print("\nEpisode: ");
+        print_episode(ui, episode, shown.row.cost_usd);
+    }
 }
 
 fn print_summary(ui: &mut Ui, summary: &Summary) {
@@ -162,20 +204,25 @@ fn print_summary(ui: &mut Ui, summary: &Summary) {
         ("Changed", &changed),
         ("Open", &summary.open),
     ] {
-        lines.iter().take(8).for_each(|line| ui.line(&format!("  {label}: {line}")));
+        for line in lines.iter().take(MOST_SUMMARY_LINES) {
+            ui.line(&format!("  {label}: {line}"));
+        }
     }
     ui.generated("  ", summary.generated.as_deref());
 }
 
 fn print_turn(ui: &mut Ui, turn: &Turn, focus: Option<u32>) {
-    match turn.role {
-        "tool" => ui.styled_line(DIM, &format!("  → {}", excerpt(&turn.text, 160))),
-        "error" => ui.styled_line(RED, &format!("  ✗ {}", extract::error_line(&turn.text))),
+    match turn.speaker {
+        Role::Tool => ui.styled_line(DIM, &format!("  → {}", excerpt(&turn.text, 160))),
+        Role::Error => ui.styled_line(RED, &format!("  ✗ {}", extract::error_line(&turn.text))),
         role => {
-            ui.styled(if role == "user" { GREEN.bold() } else { CYAN.bold() }, &format!("\n[{}] {role}", turn.number));
+            let colour = if role == Role::User { GREEN } else { CYAN };
+            ui.styled(colour.bold(), &format!("\n[{}] {}", turn.number, role.name()));
             ui.styled(DIM, &turn.time.map(|time| time.format(" %H:%M").to_string()).unwrap_or_default());
             ui.styled_line(YELLOW, if focus == Some(turn.number) { " ◀" } else { "" });
-            turn.text.lines().for_each(|line| ui.line(&format!("  {line}")));
+            for line in turn.text.lines() {
+                ui.line(&format!("  {line}"));
+            }
         }
     }
 }

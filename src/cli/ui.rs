@@ -20,6 +20,8 @@ pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// Output of more lines than this is paged.
 const SCREEN: usize = 24;
+/// Lines of JSON are written out once this many bytes wait, so that an export never gathers in memory.
+const MOST_BUFFERED: usize = 64 << 10;
 
 pub struct Ui {
     pub json: bool,
@@ -66,7 +68,7 @@ impl Ui {
 
     pub fn print_json_line(&mut self, value: &impl Serialize) {
         self.json_text(&serde_json::to_string(value).expect("reports have only text keys"));
-        if self.buffer.len() > 64 << 10 {
+        if self.buffer.len() > MOST_BUFFERED {
             self.flush();
         }
     }
@@ -81,8 +83,7 @@ impl Ui {
 
     fn json_text(&mut self, json: &str) {
         // JSON escapes the first control characters but not these.
-        let mut parts = json.split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c));
-        for part in &mut parts {
+        for part in json.split_inclusive(|character| ('\u{7f}'..='\u{9f}').contains(&character)) {
             match part.chars().next_back().filter(|last| last.is_control()) {
                 Some(control) => {
                     _ = write!(self.buffer, "{}\\u{:04x}", &part[..part.len() - control.len_utf8()], u32::from(control))
@@ -106,7 +107,9 @@ impl Ui {
         if self.json {
             return self.print_json(&std::collections::BTreeMap::from([(name, shown)]));
         }
-        shown.iter().for_each(|row| print(self, row));
+        for row in shown {
+            print(self, row);
+        }
         if rows.is_empty() {
             self.note(when_empty);
         } else if shown.len() < rows.len() {
@@ -136,7 +139,9 @@ impl Ui {
     }
 
     pub fn warn_all(&mut self, warnings: &[String]) {
-        warnings.iter().for_each(|warning| self.warn(warning));
+        for warning in warnings {
+            self.warn(warning);
+        }
     }
 
     fn comment(&mut self, style: Style, label: &str, text: &str) {
@@ -146,22 +151,22 @@ impl Ui {
 
     pub fn flush(&mut self) {
         let text = std::mem::take(&mut self.buffer);
-        if self.pages
-            && self.interactive
-            && io::stdout().is_terminal()
-            && text.lines().nth(SCREEN).is_some()
-            && page(&text).is_some()
-        {
+        let wants_pager = self.pages && self.interactive && io::stdout().is_terminal();
+        if wants_pager && text.lines().nth(SCREEN).is_some() && page(&text).is_some() {
             return;
         }
-        let written = match self.coloured {
-            true => anstream::stdout().write_all(text.as_bytes()),
-            false => io::stdout().write_all(text.as_bytes()),
+        let written = if self.coloured {
+            anstream::stdout().write_all(text.as_bytes())
+        } else {
+            io::stdout().write_all(text.as_bytes())
         };
-        // A reader that has seen enough, such as `head`, is no failure.
-        let failure = written.and_then(|()| io::stdout().flush()).err();
-        self.is_closed |= failure.is_some();
-        self.failure = self.failure.take().or(failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
+        if let Err(failure) = written.and_then(|()| io::stdout().flush()) {
+            self.is_closed = true;
+            // A reader that has seen enough, such as `head`, is no failure.
+            if failure.kind() != io::ErrorKind::BrokenPipe {
+                self.failure.get_or_insert(failure);
+            }
+        }
     }
 
     pub fn finish(mut self, result: Result<()>) -> ExitCode {

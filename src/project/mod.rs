@@ -1,5 +1,6 @@
 //! What operations know of the machine and the project. Front ends supply it.
 
+pub mod background;
 pub mod rules;
 
 use std::cell::{OnceCell, RefCell};

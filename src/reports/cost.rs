@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use super::sessions::Row;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::Durability;
 use crate::project::Project;
 use crate::reports::sessions;
 use crate::search::index::WriteLock;
+use crate::search::scope::inputs::price_files;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
 use crate::text::time::local_day;
@@ -17,9 +18,48 @@ use crate::transcript::digest::Spend;
 use crate::transcript::prices::Prices;
 use crate::transcript::{Access, Millis, Tokens};
 
-pub const GROUPINGS: [&str; 8] = ["day", "model", "project", "branch", "task", "session", "agent", "author"];
 /// A session with an event this recent is taken to be running.
 const ACTIVE_FOR: Millis = 15 * 60_000;
+
+/// What a total can be broken down by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grouping {
+    Day,
+    Model,
+    Project,
+    Branch,
+    Task,
+    Session,
+    Agent,
+    Author,
+}
+
+impl Grouping {
+    pub const ALL: [Self; 8] =
+        [Self::Day, Self::Model, Self::Project, Self::Branch, Self::Task, Self::Session, Self::Agent, Self::Author];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Model => "model",
+            Self::Project => "project",
+            Self::Branch => "branch",
+            Self::Task => "task",
+            Self::Session => "session",
+            Self::Agent => "agent",
+            Self::Author => "author",
+        }
+    }
+
+    /// Whether the parts of one session fall into different groups.
+    fn cuts_through(self, session: &catalog::Session) -> bool {
+        match self {
+            Self::Day => local_day(session.started) != local_day(session.ended),
+            Self::Branch => !session.switches.is_empty(),
+            _ => false,
+        }
+    }
+}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Cost {
@@ -89,65 +129,103 @@ fn line(spend: Spend) -> Line {
     Line { tokens: spend.tokens, usd: spend.usd }
 }
 
-pub fn cost(scope: &Scope, filter: &Filter, by: Option<&str>) -> Result<Cost> {
-    cost_of(scope, &scope.transcripts(filter)?, filter, by)
+pub fn cost(scope: &Scope, filter: &Filter, by: Option<Grouping>) -> Result<Cost> {
+    of_sessions(scope, &scope.transcripts(filter)?, filter, by)
 }
 
 pub fn cost_of(scope: &Scope, sessions: &[catalog::Session], filter: &Filter, by: Option<&str>) -> Result<Cost> {
-    let (mut models, mut groups): (BTreeMap<String, Spend>, BTreeMap<String, Spend>) = Default::default();
-    let mut tasks = HashMap::new();
-    for saved in if by == Some("task") { sessions::saved(scope)? } else { Vec::new() } {
-        if let Some(task) = &saved.details.task {
-            tasks.extend(scope.linked(&saved)?.map(|transcript| (transcript.key, task.clone())));
-        }
-    }
+    of_sessions(scope, sessions, filter, Grouping::ALL.into_iter().find(|own| Some(own.name()) == by))
+}
+
+/// What `sessions` spent within the filter's period.
+///
+/// The catalog has each session's total, which is enough unless the period, a midnight or a switch of branch cuts
+/// through the session. Only then are its minutes read.
+pub fn of_sessions(
+    scope: &Scope,
+    sessions: &[catalog::Session],
+    filter: &Filter,
+    by: Option<Grouping>,
+) -> Result<Cost> {
+    let saved_tasks = if by == Some(Grouping::Task) { saved_tasks(scope)? } else { HashMap::new() };
+    let mut sums = Sums { scope, by, saved_tasks, models: BTreeMap::new(), groups: BTreeMap::new() };
     for session in sessions {
-        let mut add = |time: Millis, model: &String, spend: &Spend| {
-            match models.get_mut(model) {
-                Some(sum) => sum.add(spend),
-                None => _ = models.insert(model.clone(), *spend),
+        let is_inside = filter.period.contains(&session.started) && filter.period.contains(&session.ended);
+        if is_inside && !by.is_some_and(|by| by.cuts_through(session)) {
+            for (model, spend) in &session.spending {
+                sums.add(session, session.ended, model, spend);
             }
-            let key = by.map(|by| match by {
-                "day" => Some(local_day(time).to_string()),
-                "model" => Some(model.clone()),
-                "project" => scope.project_name(session.place).map(str::to_owned),
-                "branch" => session.branch_at(time).cloned(),
-                "task" => tasks.get(&session.key).or(session.task.as_ref()).cloned(),
-                "author" => session.author.clone().or(Some("(you)".into())),
-                "agent" => Some(session.agent.clone()),
-                _ => Some(session.id.clone()),
-            });
-            key.into_iter()
-                .for_each(|key| groups.entry(key.unwrap_or_else(|| "(none)".into())).or_default().add(spend));
-        };
-        // A session that the period, a midnight or a switch of branch cuts through is added up minute by minute.
-        let inside = filter.period.contains(&session.started) && filter.period.contains(&session.ended);
-        let is_cut = match by {
-            Some("day") => local_day(session.started) != local_day(session.ended),
-            Some("branch") => !session.switches.is_empty(),
-            _ => false,
-        };
-        if inside && !is_cut {
-            session.spending.iter().for_each(|(model, spend)| add(session.ended, model, spend));
-        } else {
-            let minutes = scope.index.catalog.minutes(session.key)?;
-            minutes
-                .iter()
-                .filter(|((time, _), _)| filter.period.contains(time))
-                .for_each(|((time, model), spend)| add(*time, model, spend));
+            continue;
+        }
+        for ((time, model), spend) in scope.index.catalog.minutes(session.key)? {
+            if filter.period.contains(&time) {
+                sums.add(session, time, &model, &spend);
+            }
         }
     }
-    let mut groups: Vec<Group> = groups.into_iter().map(|(key, spend)| Group { key, line: line(spend) }).collect();
-    if by != Some("day") {
-        groups.sort_by(|a, b| b.line.usd.unwrap_or(0.0).total_cmp(&a.line.usd.unwrap_or(0.0)));
+    Ok(sums.into_cost(sessions.len()))
+}
+
+/// The task that each transcript was saved under, by the transcript's key.
+fn saved_tasks(scope: &Scope) -> Result<HashMap<u64, String>> {
+    let mut tasks = HashMap::new();
+    for saved in sessions::saved(scope)? {
+        if let Some(task) = &saved.details.task
+            && let Some(transcript) = scope.linked(&saved)?
+        {
+            tasks.insert(transcript.key, task.clone());
+        }
     }
-    Ok(Cost {
-        total_usd: models.values().filter_map(|spend| spend.usd).fold(0.0, |sum, usd| sum + usd),
-        sessions: sessions.len(),
-        unpriced: models.iter().filter(|(_, spend)| spend.usd.is_none()).map(|(model, _)| model.clone()).collect(),
-        models: models.into_iter().map(|(model, spend)| (model, line(spend))).collect(),
-        groups,
-    })
+    Ok(tasks)
+}
+
+/// Spending, added up by model and by group.
+struct Sums<'a> {
+    scope: &'a Scope<'a>,
+    by: Option<Grouping>,
+    saved_tasks: HashMap<u64, String>,
+    models: BTreeMap<String, Spend>,
+    groups: BTreeMap<String, Spend>,
+}
+
+impl Sums<'_> {
+    fn add(&mut self, session: &catalog::Session, time: Millis, model: &str, spend: &Spend) {
+        if let Some(sum) = self.models.get_mut(model) {
+            sum.add(spend);
+        } else {
+            self.models.insert(model.to_owned(), *spend);
+        }
+        let Some(by) = self.by else { return };
+        let key = match by {
+            Grouping::Day => Some(local_day(time).to_string()),
+            Grouping::Model => Some(model.to_owned()),
+            Grouping::Project => self.scope.project_name(session.place).map(str::to_owned),
+            Grouping::Branch => session.branch_at(time).cloned(),
+            Grouping::Task => self.saved_tasks.get(&session.key).or(session.task.as_ref()).cloned(),
+            Grouping::Session => Some(session.id.clone()),
+            Grouping::Agent => Some(session.agent.clone()),
+            Grouping::Author => session.author.clone().or(Some("(you)".into())),
+        };
+        self.groups.entry(key.unwrap_or_else(|| "(none)".into())).or_default().add(spend);
+    }
+
+    /// Days stay in order, and other groups go from the dearest down.
+    fn into_cost(self, sessions: usize) -> Cost {
+        let Self { by, models, groups, .. } = self;
+        let mut groups: Vec<Group> = groups.into_iter().map(|(key, spend)| Group { key, line: line(spend) }).collect();
+        if by != Some(Grouping::Day) {
+            let usd = |group: &Group| group.line.usd.unwrap_or(0.0);
+            groups.sort_by(|left, right| usd(right).total_cmp(&usd(left)));
+        }
+        Cost {
+            // The `sum` of nothing would be -0.0.
+            total_usd: models.values().filter_map(|spend| spend.usd).fold(0.0, |sum, usd| sum + usd),
+            sessions,
+            unpriced: models.iter().filter(|(_, spend)| spend.usd.is_none()).map(|(model, _)| model.clone()).collect(),
+            models: models.into_iter().map(|(model, spend)| (model, line(spend))).collect(),
+            groups,
+        }
+    }
 }
 
 pub fn stats(scope: &Scope, filter: &Filter, with_files: bool) -> Result<Stats> {
@@ -156,9 +234,12 @@ pub fn stats(scope: &Scope, filter: &Filter, with_files: bool) -> Result<Stats> 
 }
 
 pub fn stats_of(scope: &Scope, sessions: &[catalog::Session], filter: &Filter, with_files: bool) -> Result<Stats> {
-    let (cost, catalog) = (cost_of(scope, sessions, filter, None)?, &scope.index.catalog);
+    let catalog = &scope.index.catalog;
+    let cost = of_sessions(scope, sessions, filter, None)?;
     let mut stats = Stats { sessions: sessions.len(), total_usd: cost.total_usd, ..Stats::default() };
-    cost.models.values().for_each(|line| stats.tokens.add(&line.tokens));
+    for line in cost.models.values() {
+        stats.tokens.add(&line.tokens);
+    }
     stats.cache_hit_rate = hit_rate(&stats.tokens);
     stats.messages = sessions.iter().map(|session| u64::from(session.messages)).sum();
     // In the tables' own order, each page is read once.
@@ -182,21 +263,17 @@ pub fn stats_of(scope: &Scope, sessions: &[catalog::Session], filter: &Filter, w
 
 /// The sessions that are running on this machine, oldest first.
 pub fn running(scope: &Scope) -> Result<Vec<Current>> {
-    let active =
-        Filter { period: scope.project.env.now().timestamp_millis() - ACTIVE_FOR..Millis::MAX, ..Filter::default() };
-    scope
-        .transcripts(&active)?
-        .iter()
-        .rev()
-        .filter(|session| !session.is_pulled)
-        .map(|session| live(scope, session))
-        .collect()
+    let now = scope.project.env.now().timestamp_millis();
+    let active = scope.transcripts(&Filter { period: now - ACTIVE_FOR..Millis::MAX, ..Filter::default() })?;
+    active.iter().rev().filter(|session| !session.is_pulled).map(|session| live(scope, session)).collect()
 }
 
 /// A session's running figures.
 pub fn live(scope: &Scope, session: &catalog::Session) -> Result<Current> {
     let mut tokens = Tokens::default();
-    session.spending.iter().for_each(|(_, spend)| tokens.add(&spend.tokens));
+    for (_, spend) in &session.spending {
+        tokens.add(&spend.tokens);
+    }
     let errors = scope.index.catalog.notes(session.key)?.failures.len();
     Ok(Current {
         row: sessions::row(scope, None, Some(session)),
@@ -206,9 +283,11 @@ pub fn live(scope: &Scope, session: &catalog::Session) -> Result<Current> {
     })
 }
 
-/// Downloads current prices and lays them over the earlier ones, as the source drops retired models. Returns how many it gave.
+/// Downloads current prices and lays them over the earlier ones, as the source drops retired models.
+/// Returns how many it gave.
 pub fn refresh_prices(project: &Project) -> Result<usize> {
-    let (home, [stored, _]) = (&project.env.sidecar, project.price_files());
+    let home = &project.env.sidecar;
+    let [stored, _users_own] = price_files(project);
     let url = project.settings(None)?.prices_url;
     let table = crate::net::get_json(&url)?;
     let _lock = WriteLock::wait(home)?;
@@ -216,9 +295,11 @@ pub fn refresh_prices(project: &Project) -> Result<usize> {
     let fresh = Prices::from_litellm(&table, &prices).models;
     let count = fresh.len();
     if count == 0 {
-        return Err(crate::error::Error::new(format!("{url} holds no prices"))
-            .hint("`prices_url` must name a table in LiteLLM's format."));
+        return Err(
+            Error::new(format!("{url} holds no prices")).hint("`prices_url` must name a table in LiteLLM's format.")
+        );
     }
     prices.models.extend(fresh);
-    crate::store::state::write(home, &stored, &prices, Durability::Cached).map(|()| count)
+    crate::store::state::write(home, &stored, &prices, Durability::Cached)?;
+    Ok(count)
 }

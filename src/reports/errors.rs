@@ -1,13 +1,14 @@
 //! `errors`: the tool failures that recur, and what mended them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::reports::llm;
+use crate::reports::llm::{self, Topic};
 use crate::search::scope::{Filter, Scope};
 use crate::text::time::{self, Time};
+use crate::transcript::digest::Failure;
 use crate::transcript::extract;
 
 #[derive(Debug, Serialize)]
@@ -36,56 +37,67 @@ pub struct Fix {
     pub steps: Vec<String>,
 }
 
+impl ErrorGroup {
+    /// A group with nothing counted yet, whose example is `failure`.
+    fn new(signature: &str, session: &str, failure: &Failure) -> Self {
+        Self {
+            signature: signature.to_owned(),
+            tool: failure.tool.clone(),
+            example: failure.line.clone(),
+            command: failure.command.clone(),
+            session: session.to_owned(),
+            message: failure.message.max(1),
+            last_seen: time::from_millis(failure.time),
+            count: 0,
+            sessions: 0,
+            fix: None,
+            generated: None,
+        }
+    }
+
+    /// Counts a failure that is older than those before it. A fix with steps says more than a newer plain retry.
+    fn add(&mut self, session: &str, failure: Failure) {
+        self.count += 1;
+        let says_more = self.fix.as_ref().is_none_or(|fix| fix.steps.is_empty() && !failure.steps.is_empty());
+        if failure.fixed && says_more {
+            self.fix = Some(Fix { session: session.to_owned(), message: failure.message.max(1), steps: failure.steps });
+        }
+    }
+
+    pub fn recurs(&self) -> bool {
+        self.count > 1
+    }
+}
+
 /// Tool failures by signature, the most frequent first.
 pub fn errors(scope: &Scope, filter: &Filter) -> Result<Vec<ErrorGroup>> {
-    let mut groups: HashMap<String, (ErrorGroup, u64)> = HashMap::new();
+    let mut groups: HashMap<String, ErrorGroup> = HashMap::new();
     for session in scope.transcripts(filter)? {
-        for failure in scope
-            .index
-            .catalog
-            .notes(session.key)?
-            .failures
-            .into_iter()
-            .rev()
-            .filter(|failure| filter.period.contains(&failure.time))
-        {
-            let (id, message) = (session.id.clone(), failure.message.max(1));
-            // A bare exit code says nothing, so the command tells such failures apart.
-            let is_bare = failure.line.to_lowercase().starts_with("exit code") || failure.line == "(no output)";
-            let signature =
-                extract::signature(&if is_bare { format!("{} failed", failure.command) } else { failure.line.clone() });
-            let (group, counted) = groups.entry(signature.clone()).or_insert_with(|| {
-                let (tool, example, command, last_seen) =
-                    (failure.tool, failure.line, failure.command, time::from_millis(failure.time));
-                (
-                    ErrorGroup {
-                        signature,
-                        tool,
-                        example,
-                        command,
-                        session: id.clone(),
-                        message,
-                        last_seen,
-                        count: 0,
-                        sessions: 0,
-                        fix: None,
-                        generated: None,
-                    },
-                    0,
-                )
-            });
-            group.count += 1;
-            group.sessions += usize::from(std::mem::replace(counted, session.key) != session.key);
-            if failure.fixed && group.fix.as_ref().is_none_or(|fix| fix.steps.is_empty() && !failure.steps.is_empty()) {
-                group.fix = Some(Fix { session: id, message, steps: failure.steps });
+        let mut seen_in_session = HashSet::new();
+        let newest_first = scope.index.catalog.notes(session.key)?.failures.into_iter().rev();
+        for failure in newest_first.filter(|failure| filter.period.contains(&failure.time)) {
+            let signature = signature(&failure);
+            let group =
+                groups.entry(signature.clone()).or_insert_with(|| ErrorGroup::new(&signature, &session.id, &failure));
+            group.add(&session.id, failure);
+            if seen_in_session.insert(signature) {
+                group.sessions += 1;
             }
         }
     }
-    let explained = |(group, _): (ErrorGroup, u64)| ErrorGroup {
-        generated: llm::generated(scope, "error", &group.signature),
-        ..group
-    };
-    let mut groups: Vec<ErrorGroup> = groups.into_values().map(explained).collect();
-    groups.sort_by(|a, b| (b.count, b.last_seen, &a.signature).cmp(&(a.count, a.last_seen, &b.signature)));
+    let mut groups: Vec<ErrorGroup> = groups.into_values().collect();
+    for group in &mut groups {
+        group.generated = llm::written(scope, Topic::Error, &group.signature);
+    }
+    groups.sort_by(|left, right| {
+        let most_frequent = right.count.cmp(&left.count);
+        most_frequent.then(right.last_seen.cmp(&left.last_seen)).then_with(|| left.signature.cmp(&right.signature))
+    });
     Ok(groups)
+}
+
+fn signature(failure: &Failure) -> String {
+    // A bare exit code says nothing, so the command tells such failures apart.
+    let is_bare = failure.line.to_lowercase().starts_with("exit code") || failure.line == "(no output)";
+    if is_bare { extract::signature(&format!("{} failed", failure.command)) } else { extract::signature(&failure.line) }
 }

@@ -12,6 +12,7 @@ use crate::files;
 use crate::files::Durability;
 use crate::models::endpoint::Client;
 use crate::search::scope::Scope;
+use crate::search::scope::inputs::price_files;
 use crate::store::generated::Generated;
 use crate::store::{generated, state};
 use crate::text::{hash, time};
@@ -21,13 +22,70 @@ use crate::transcript::{Millis, Tokens, Usage};
 
 /// A subject is written again no sooner than this, however its input changes.
 const PERIOD: Millis = 10 * 60_000;
+/// Of an answer: enough for a few paragraphs.
 const MOST_TOKENS: u32 = 600;
 /// What a remote model without a price is taken to cost per token, so that the cap still holds.
 const ASSUMED_PRICE: f64 = 30e-6;
 
+/// A low estimate, so that a request is thought to cost more than it will.
+const BYTES_PER_TOKEN: u64 = 2;
+
+/// What the LLM can be asked to write.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    /// Of a session, named by its id.
+    Summary,
+    /// A session's decisions and learnings.
+    Findings,
+    /// The cause of an error, named by its signature.
+    Error,
+    /// A retelling of an episode, named by its summary.
+    Episode,
+    /// A day's patterns.
+    Day,
+}
+
+impl Topic {
+    /// What the names of its stored files start with.
+    fn file_prefix(self) -> &'static str {
+        match self {
+            Topic::Summary => "summary",
+            Topic::Findings => "findings",
+            Topic::Error => "error",
+            Topic::Episode => "episode",
+            Topic::Day => "day",
+        }
+    }
+
+    fn instructions(self) -> &'static str {
+        match self {
+            Topic::Summary => {
+                "Summarize this coding session in four short lines that start with Discussed:, Decided:, Changed: \
+                 and Open:. Use only what it says."
+            }
+            Topic::Findings => {
+                "List the lasting decisions and the non-obvious learnings in this coding session, at most five. \
+                 Write one a line, as `Decision: <one sentence> | <a short exact quote>` or \
+                 `Learning: <one sentence> | <a short exact quote>`. If there are none, write None."
+            }
+            Topic::Error => {
+                "In at most two sentences, give the likely cause of this recurring error and what fixed it. \
+                 Use only what is given."
+            }
+            Topic::Episode => {
+                "Retell this record of a coding session as one short paragraph in the past tense. Add no fact."
+            }
+            Topic::Day => {
+                "From this digest of a day's coding sessions, name at most three patterns worth acting on, \
+                 one a line. Use only what it says."
+            }
+        }
+    }
+}
+
 /// What a text is about.
 pub(crate) struct Subject<'a> {
-    pub kind: &'a str,
+    pub topic: Topic,
     pub name: &'a str,
     /// The keys of the sessions that the LLM is told of. The text is deleted with any of them.
     pub sessions: Vec<u64>,
@@ -45,37 +103,44 @@ pub struct Spent {
     pub tokens: u64,
 }
 
-/// What the LLM wrote about a `summary`, `findings`, `error`, `episode` or `day`, if it has.
-pub fn generated(scope: &Scope, kind: &str, subject: &str) -> Option<String> {
+/// What the LLM wrote on `topic` about the subject called `name`, if it has.
+pub fn written(scope: &Scope, topic: Topic, name: &str) -> Option<String> {
+    generated(scope, topic.file_prefix(), name)
+}
+
+pub fn generated(scope: &Scope, file_prefix: &str, name: &str) -> Option<String> {
     scope.settings.chat.as_ref()?;
-    let stored = generated::read(&generated::path(&scope.project.env.sidecar, kind, subject))?;
+    let stored = generated::read(&generated::path(&scope.project.env.sidecar, file_prefix, name))?;
     Some(stored.text).filter(|text| !text.is_empty())
 }
 
-fn ledger(scope: &Scope) -> (PathBuf, String) {
-    (
-        scope.project.env.sidecar.state().join("llm-spend.json"),
-        time::local_day(scope.project.env.now().timestamp_millis()).to_string(),
-    )
+fn ledger_path(scope: &Scope) -> PathBuf {
+    scope.project.env.sidecar.state().join("llm-spend.json")
+}
+
+fn today(scope: &Scope) -> String {
+    time::local_day(scope.project.env.now().timestamp_millis()).to_string()
 }
 
 pub fn spent_today(scope: &Scope) -> Option<Spent> {
-    let (path, today) = scope.settings.chat.as_ref().map(|_| ledger(scope))?;
-    Some(state::read::<Ledger>(&path).ok()?.days.remove(&today).unwrap_or_default())
+    scope.settings.chat.as_ref()?;
+    let mut ledger = state::read::<Ledger>(&ledger_path(scope)).ok()?;
+    Some(ledger.days.remove(&today(scope)).unwrap_or_default())
 }
 
-/// Writes about a subject unless the cache will do. Returns whether it did.
+/// Writes about a subject unless the cache will do, and stores what `keep` leaves of the answer.
+/// Returns whether it did.
 pub(crate) fn write(
     scope: &Scope,
     client: &Client,
     subject: Subject,
-    instructions: &str,
     input: &str,
     keep: impl Fn(String) -> String,
 ) -> Result<bool> {
     let home = &scope.project.env.sidecar;
     let now = scope.project.env.now().timestamp_millis();
-    let path = generated::path(home, subject.kind, subject.name);
+    let instructions = subject.topic.instructions();
+    let path = generated::path(home, subject.topic.file_prefix(), subject.name);
     let digest = hash(format!("{} {instructions} {input}", client.endpoint.model));
     // One request at a time, so that two processes cannot both spend the last of the cap.
     let _lock = files::lock(&home.state().join("llm.lock"))?;
@@ -83,42 +148,9 @@ pub(crate) fn write(
     if old.input == digest || (now - old.written).abs() < PERIOD {
         return Ok(false);
     }
-    let prices = Prices::load(&scope.project.price_files())?;
-    let price = |(input, output): (u64, u64)| {
-        let listed = prices.cost(&Usage {
-            model: client.endpoint.model.clone(),
-            tokens: Tokens { input, output, ..Tokens::default() },
-            ..Usage::default()
-        });
-        listed.unwrap_or(if client.is_local() { 0.0 } else { (input + output) as f64 * ASSUMED_PRICE })
-    };
-    let (ledger_path, today) = ledger(scope);
-    let mut ledger = state::read::<Ledger>(&ledger_path)?;
-    let (spent, most) = (
-        ledger.days.entry(today).or_default(),
-        ((instructions.len() + input.len()) as u64 / 2, u64::from(MOST_TOKENS)),
-    );
-    if spent.usd + price(most) > client.endpoint.daily_cap_usd {
-        return Err(Error::new(format!("The LLM's daily cap of ${:.2} is reached", client.endpoint.daily_cap_usd))
-            .hint("Wait for tomorrow, or raise `chat.daily_cap_usd`."));
-    }
+    let answer = ask_within_cap(scope, client, instructions, input)?;
     stop_if_rules_changed(scope)?;
-    let completion = client.complete(instructions, input, MOST_TOKENS)?;
-    let tokens = completion.tokens.unwrap_or(most);
-    *spent = Spent {
-        usd: spent.usd + price(tokens),
-        requests: spent.requests + 1,
-        tokens: spent.tokens + tokens.0 + tokens.1,
-    };
-    state::write(home, &ledger_path, &ledger, Durability::Synced)?;
-    // Of an answer that was cut off, only the whole lines are kept.
-    let text = if completion.was_cut_off {
-        completion.text.rsplit_once('\n').unwrap_or_default().0.to_owned()
-    } else {
-        completion.text
-    };
-    stop_if_rules_changed(scope)?;
-    let written = Generated { input: digest, written: now, text: keep(text), sessions: Some(subject.sessions) };
+    let written = Generated { input: digest, written: now, text: keep(answer), sessions: Some(subject.sessions) };
     generated::write(home, &path, &scope.redactor.clean(written))?;
     // New rules that came just now may have cleaned the folder before this file was in it.
     if let Err(changed) = stop_if_rules_changed(scope) {
@@ -126,6 +158,42 @@ pub(crate) fn write(
         return Err(changed);
     }
     Ok(true)
+}
+
+/// Sends one request unless it could pass the day's cap, and enters what it cost in the ledger.
+fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &str) -> Result<String> {
+    let prices = Prices::load(&price_files(scope.project))?;
+    let mut ledger = state::read::<Ledger>(&ledger_path(scope))?;
+    let spent = ledger.days.entry(today(scope)).or_default();
+    let at_most = Tokens {
+        input: (instructions.len() + input.len()) as u64 / BYTES_PER_TOKEN,
+        output: MOST_TOKENS.into(),
+        ..Tokens::default()
+    };
+    let cap = client.endpoint.daily_cap_usd;
+    if spent.usd + price(&prices, client, at_most) > cap {
+        return Err(Error::new(format!("The LLM's daily cap of ${cap:.2} is reached"))
+            .hint("Wait for tomorrow, or raise `chat.daily_cap_usd`."));
+    }
+    stop_if_rules_changed(scope)?;
+    let completion = client.complete(instructions, input, MOST_TOKENS)?;
+
+    let used = completion.tokens.map_or(at_most, |(input, output)| Tokens { input, output, ..Tokens::default() });
+    spent.usd += price(&prices, client, used);
+    spent.requests += 1;
+    spent.tokens += used.input + used.output;
+    state::write(&scope.project.env.sidecar, &ledger_path(scope), &ledger, Durability::Synced)?;
+
+    if completion.was_cut_off {
+        let (whole_lines, _) = completion.text.rsplit_once('\n').unwrap_or_default();
+        return Ok(whole_lines.to_owned());
+    }
+    Ok(completion.text)
+}
+
+fn price(prices: &Prices, client: &Client, tokens: Tokens) -> f64 {
+    let listed = prices.cost(&Usage { model: client.endpoint.model.clone(), tokens, ..Usage::default() });
+    listed.unwrap_or(if client.is_local() { 0.0 } else { (tokens.input + tokens.output) as f64 * ASSUMED_PRICE })
 }
 
 fn stop_if_rules_changed(scope: &Scope) -> Result<()> {
@@ -139,9 +207,10 @@ fn stop_if_rules_changed(scope: &Scope) -> Result<()> {
 pub(crate) fn finding(line: &str) -> Option<(Finding, &str, &str)> {
     let (label, rest) = line.trim_start_matches(['-', '*', '`', ' ']).split_once(':')?;
     let (statement, quote) = rest.rsplit_once('|')?;
-    let kind = [("decision", Finding::Decision), ("learning", Finding::Learning)]
-        .into_iter()
-        .find(|(name, _)| label.trim_matches('*').eq_ignore_ascii_case(name))?
-        .1;
+    let kind = match label.trim_matches('*').to_ascii_lowercase().as_str() {
+        "decision" => Finding::Decision,
+        "learning" => Finding::Learning,
+        _ => return None,
+    };
     Some((kind, statement.trim_matches(['*', ' ']), quote.trim_matches([' ', '"', '`', '“', '”'])))
 }

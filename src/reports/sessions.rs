@@ -1,5 +1,6 @@
 //! `sessions`, `episodes` and `show`. A saved entry and its transcript are one session.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use serde::Serialize;
@@ -8,9 +9,11 @@ use crate::document::Session;
 use crate::error::{Error, Result};
 use crate::identity::Place;
 use crate::memory::episode::Episode;
+use crate::memory::load::Model;
 use crate::memory::locations::Places;
 use crate::plan::view::{SessionSet, sort_newest_first};
-use crate::reports::{coverage, llm};
+use crate::reports::damage;
+use crate::reports::llm::{self, Topic};
 use crate::search::scope::{Filter, Scope};
 use crate::store::archive::Archived;
 use crate::store::{archive, catalog};
@@ -18,6 +21,12 @@ use crate::text::excerpt;
 use crate::text::time::{self, Time};
 use crate::transcript::extract::Finding;
 use crate::transcript::{self, Body};
+use crate::workspace::Snapshot;
+
+/// A shorter id is a session's number, and too short to stand for the start of a transcript's id.
+const SHORTEST_PREFIX: usize = 4;
+/// A session without a title goes by this much of its summary.
+const LONGEST_TITLE: usize = 100;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Row {
@@ -52,11 +61,39 @@ pub struct EpisodeRow {
     pub narrative: Option<String>,
 }
 
+/// Who or what a turn of a conversation comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    User,
+    Assistant,
+    Subagent,
+    /// A call of a tool.
+    Tool,
+    /// The failure of one.
+    Error,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::User => "user",
+            Role::Assistant => "assistant",
+            Role::Subagent => "subagent",
+            Role::Tool => "tool",
+            Role::Error => "error",
+        }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Turn {
     /// Of the message, or of the one before a call.
     pub number: u32,
-    /// `user`, `assistant`, `subagent`, `tool` or `error`.
+    #[serde(rename = "role")]
+    pub speaker: Role,
+    /// The name of `speaker`.
+    #[serde(skip)]
     pub role: &'static str,
     pub time: Option<Time>,
     pub text: String,
@@ -74,31 +111,38 @@ pub struct Summary {
     pub generated: Option<String>,
 }
 
+/// One session in full.
 pub struct Shown {
     pub row: Row,
+    /// With its `path:line`.
     pub entry: Option<(Session, String)>,
     pub episode: Option<Episode>,
     pub transcript: Option<catalog::Session>,
+    /// The command that continues it in its agent.
     pub resume: Option<String>,
 }
 
 /// Each saved session in scope once, newest first.
 pub fn saved(scope: &Scope) -> Result<Vec<Session>> {
-    let brains = scope.brains()?;
-    let (mut seen, mut sessions) = (SessionSet::default(), Vec::new());
-    for (_, model) in brains {
-        let own: Vec<&Session> = model.sessions.iter().filter(|session| !seen.contains(session)).collect();
-        own.iter().for_each(|session| _ = seen.insert(session));
-        sessions.extend(own.into_iter().cloned());
+    let mut seen = SessionSet::default();
+    let mut sessions = Vec::new();
+    for (_, model) in scope.brains()? {
+        // Only an earlier brain's copy is a repeat. Sessions of one brain that look alike all count.
+        let new: Vec<&Session> = model.sessions.iter().filter(|session| !seen.contains(session)).collect();
+        for session in new {
+            seen.insert(session);
+            sessions.push(session.clone());
+        }
     }
     sort_newest_first(&mut sessions, |session| session);
     Ok(sessions)
 }
 
+/// The entry's labels come before the transcript's, and the transcript's times before the entry's.
 pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::Session>) -> Row {
     let details = saved.map(|saved| saved.details.clone()).unwrap_or_default();
     let title = saved
-        .map(|saved| details.title.clone().unwrap_or_else(|| excerpt(&saved.summary, 100)))
+        .map(|saved| details.title.clone().unwrap_or_else(|| excerpt(&saved.summary, LONGEST_TITLE)))
         .filter(|title| !title.is_empty());
     Row {
         id: transcript.map_or_else(|| saved.map(Session::name).unwrap_or_default(), |transcript| transcript.id.clone()),
@@ -126,7 +170,9 @@ pub fn paired(
     filter: &Filter,
     limit: usize,
 ) -> Result<Vec<(Option<Session>, Option<catalog::Session>)>> {
-    let (sieve, mut taken, mut pairs) = (scope.sieve(filter)?, HashSet::new(), Vec::new());
+    let sieve = scope.sieve(filter)?;
+    let mut taken = HashSet::new();
+    let mut pairs = Vec::new();
     for session in saved(scope)? {
         let transcript = scope.linked(&session)?.filter(|transcript| taken.insert(transcript.key));
         if filter.accepts_saved(&session) || transcript.as_ref().is_some_and(|own| sieve.passes(own)) {
@@ -135,10 +181,9 @@ pub fn paired(
     }
     let unsaved = sieve.newest(limit, |transcript| !taken.contains(&transcript.key))?;
     pairs.extend(unsaved.into_iter().map(|transcript| (None, Some(transcript))));
-    pairs.sort_by_cached_key(|(saved, transcript)| {
-        std::cmp::Reverse(
-            transcript.as_ref().map(|own| own.ended).or_else(|| Some(saved.as_ref()?.time()?.timestamp_millis())),
-        )
+    pairs.sort_by_cached_key(|(saved, transcript)| match transcript {
+        Some(transcript) => Reverse(Some(transcript.ended)),
+        None => Reverse(saved.as_ref().and_then(Session::time).map(|time| time.timestamp_millis())),
     });
     pairs.truncate(limit);
     Ok(pairs)
@@ -153,23 +198,21 @@ pub fn sessions(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Row>
 
 pub fn episodes(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<EpisodeRow>> {
     let saved = saved(scope)?;
-    let episodes = Episode::all(&saved.iter().collect::<Vec<_>>())
-        .into_iter()
-        .filter(|(session, _)| filter.accepts_saved(session))
-        .take(limit);
-    let row = |(session, episode): (&Session, Episode)| {
+    let episodes = Episode::all(&saved.iter().collect::<Vec<_>>());
+    let mut rows = Vec::new();
+    for (session, episode) in episodes.into_iter().filter(|(session, _)| filter.accepts_saved(session)).take(limit) {
         let transcript = scope.linked(session)?;
         let Row { task, agent, cost_usd, .. } = row(scope, Some(session), transcript.as_ref());
-        Ok(EpisodeRow {
-            narrative: llm::generated(scope, "episode", &episode.summary),
+        rows.push(EpisodeRow {
+            narrative: llm::written(scope, Topic::Episode, &episode.summary),
             episode,
             task,
             agent,
             transcript: transcript.map(|transcript| transcript.id),
             cost_usd,
-        })
-    };
-    episodes.map(row).collect()
+        });
+    }
+    Ok(rows)
 }
 
 /// The transcript whose id is or starts with `id`, in any project.
@@ -178,7 +221,7 @@ pub fn transcript(scope: &Scope, id: &str) -> Result<Option<catalog::Session>> {
         return Ok(Some(session));
     }
     match &scope.index.catalog.sessions_with_prefix(id)?[..] {
-        [only] if id.len() >= 4 => Ok(Some(only.clone())),
+        [only] if id.len() >= SHORTEST_PREFIX => Ok(Some(only.clone())),
         all if all.len() > 1 => {
             let listed: String =
                 all.iter().map(|session| format!("\n  {}  {}", session.id, excerpt(&session.title, 60))).collect();
@@ -188,64 +231,77 @@ pub fn transcript(scope: &Scope, id: &str) -> Result<Option<catalog::Session>> {
     }
 }
 
+/// A saved session with the brain that it stands in.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    snapshot: &'a Snapshot,
+    model: &'a Model,
+    session: &'a Session,
+}
+
+impl Entry<'_> {
+    fn is_called(&self, id: &str) -> bool {
+        let session = self.session;
+        let is_its_number = id.len() < SHORTEST_PREFIX && session.number.is_some_and(|number| number.to_string() == id);
+        is_its_number || session.name() == id || session.stamp.id.as_deref() == Some(id)
+    }
+
+    fn path_and_line(&self, scope: &Scope) -> String {
+        let (path, line) = Places::of(self.snapshot, true).session(self.session);
+        format!("{}:{line}", scope.project.workspace.shown(path))
+    }
+
+    /// An episode may continue earlier ones, so all of the brain's are made to find it.
+    fn episode(&self) -> Option<Episode> {
+        let all = Episode::all(&self.model.sessions.iter().collect::<Vec<_>>());
+        let (_, episode) = all.into_iter().find(|(session, _)| std::ptr::eq(*session, self.session))?;
+        Some(episode)
+    }
+}
+
 /// The session that `id` names: a SID, a session's number, or a transcript's id or the start of one.
 pub fn find(scope: &Scope, id: &str) -> Result<Shown> {
-    let brains = scope.brains()?;
-    let all = || {
-        brains.iter().flat_map(|(snapshot, model)| model.sessions.iter().map(move |session| (snapshot, model, session)))
-    };
-    let is_named = |session: &Session| {
-        session.name() == id
-            || session.stamp.id.as_deref() == Some(id)
-            || (id.len() < 4 && session.number.is_some_and(|number| number.to_string() == id))
-    };
-    let (saved, transcript) = match all().find(|(.., session)| is_named(session)) {
-        Some(found) => (Some(found), scope.linked(found.2)?),
-        None => {
-            let missing = || {
-                Error::new(format!("There is no session `{id}`"))
-                    .hint("`brain sessions` lists them; add --all for other projects.")
-            };
-            let Some(transcript) = transcript(scope, id)? else {
-                let is_wanted = |own: &str| own == id || (id.len() >= 4 && own.starts_with(id));
-                return Err(coverage::lost_to_damage(scope, is_wanted)?
-                    .or(scope.hidden_brain())
-                    .unwrap_or_else(missing));
-            };
-            let mut saved = None;
-            for found in all() {
-                if scope.linked(found.2)?.is_some_and(|own| own.key == transcript.key) {
-                    saved = Some(found);
-                    break;
-                }
-            }
-            (saved, Some(transcript))
-        }
-    };
-    if let (Some((.., session)), None) = (saved, &transcript)
-        && let Some(lost) = coverage::lost_to_damage(scope, |id| session.stamp.transcript.as_deref() == Some(id))?
-    {
-        scope.note(format!("{lost}."));
+    let mut entries = Vec::new();
+    for (snapshot, model) in scope.brains()? {
+        entries.extend(model.sessions.iter().map(|session| Entry { snapshot, model, session }));
     }
-    let entry = saved.map(|(snapshot, _, session)| {
-        let (path, line) = Places::of(snapshot, true).session(session);
-        (session.clone(), format!("{}:{line}", scope.project.workspace.shown(path)))
-    });
-    let episode = saved.and_then(|(_, model, session)| {
-        Episode::all(&model.sessions.iter().collect::<Vec<_>>())
-            .into_iter()
-            .find(|(own, _)| std::ptr::eq(*own, session))
-    });
-    Ok(Shown {
-        row: row(scope, saved.map(|found| found.2), transcript.as_ref()),
-        resume: transcript
-            .as_ref()
-            .filter(|transcript| !transcript.is_pulled)
-            .and_then(|transcript| transcript::resume_command(&transcript.agent, &transcript.id)),
-        episode: episode.map(|(_, episode)| episode),
-        entry,
+    if let Some(entry) = entries.iter().find(|entry| entry.is_called(id)) {
+        let transcript = scope.linked(entry.session)?;
+        if transcript.is_none()
+            && let Some(named) = &entry.session.stamp.transcript
+            && let Some(lost) = damage::lost_to_damage(scope, |own| own == named)?
+        {
+            scope.note(format!("{lost}."));
+        }
+        return Ok(shown(scope, Some(*entry), transcript));
+    }
+    let Some(transcript) = transcript(scope, id)? else { return Err(why_not_found(scope, id)?) };
+    for entry in entries {
+        if scope.linked(entry.session)?.is_some_and(|own| own.key == transcript.key) {
+            return Ok(shown(scope, Some(entry), Some(transcript)));
+        }
+    }
+    Ok(shown(scope, None, Some(transcript)))
+}
+
+fn why_not_found(scope: &Scope, id: &str) -> Result<Error> {
+    let is_wanted = |own: &str| own == id || (id.len() >= SHORTEST_PREFIX && own.starts_with(id));
+    let out_of_reach = damage::lost_to_damage(scope, is_wanted)?.or_else(|| scope.hidden_brain());
+    Ok(out_of_reach.unwrap_or_else(|| {
+        Error::new(format!("There is no session `{id}`"))
+            .hint("`brain sessions` lists them; add --all for other projects.")
+    }))
+}
+
+fn shown(scope: &Scope, entry: Option<Entry>, transcript: Option<catalog::Session>) -> Shown {
+    let on_this_machine = transcript.as_ref().filter(|transcript| !transcript.is_pulled);
+    Shown {
+        row: row(scope, entry.map(|entry| entry.session), transcript.as_ref()),
+        entry: entry.map(|entry| (entry.session.clone(), entry.path_and_line(scope))),
+        episode: entry.and_then(|entry| entry.episode()),
+        resume: on_this_machine.and_then(|own| transcript::resume_command(&own.agent, &own.id)),
         transcript,
-    })
+    }
 }
 
 /// Passes each turn of an archived conversation to `visit`.
@@ -259,25 +315,26 @@ pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Res
         });
     };
     archived.each(|event, number| {
-        let (role, text) = match event.body {
-            Body::Prompt(text) => ("user", text),
-            Body::Reply(text) => (if event.by_subagent { "subagent" } else { "assistant" }, text),
-            Body::Call(call) => (
-                "tool",
-                [call.name, call.input]
-                    .into_iter()
-                    .chain(call.files.iter().map(|(path, _)| place.relative(path)))
-                    .filter(|part| !part.is_empty())
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            ),
-            Body::Failure { text, .. } => ("error", text),
-            Body::Place(own) => return place = own,
+        let (speaker, text) = match event.body {
+            Body::Prompt(text) => (Role::User, text),
+            Body::Reply(text) if event.by_subagent => (Role::Subagent, text),
+            Body::Reply(text) => (Role::Assistant, text),
+            Body::Call(call) => {
+                let mut parts = vec![call.name, call.input];
+                parts.extend(call.files.iter().map(|(path, _)| place.relative(path)));
+                parts.retain(|part| !part.is_empty());
+                (Role::Tool, parts.join(" "))
+            }
+            Body::Failure { text, .. } => (Role::Error, text),
+            Body::Place(own) => {
+                place = own;
+                return;
+            }
             _ => return,
         };
-        visit(Turn { number, role, time: time::from_millis(event.time), text });
+        visit(Turn { number, speaker, role: speaker.name(), time: time::from_millis(event.time), text });
     })?;
-    coverage::heed_damage(scope, key, &archived)
+    damage::heed_damage(scope, key, &archived)
 }
 
 pub fn summary(scope: &Scope, key: u64) -> Result<Summary> {
@@ -285,35 +342,27 @@ pub fn summary(scope: &Scope, key: u64) -> Result<Summary> {
     let quotes = |finding: Finding| {
         notes.quotes.iter().filter(|quote| quote.finding == finding).map(|quote| quote.text.clone()).collect::<Vec<_>>()
     };
-    let unfixed = notes
-        .failures
-        .iter()
-        .rev()
-        .take(1)
-        .filter(|failure| !failure.fixed && !failure.command.is_empty())
-        .map(|failure| format!("`{}` failed: {}", failure.command, failure.line));
+    let mut open = quotes(Finding::Open);
+    if let Some(last) = notes.failures.last().filter(|last| !last.fixed && !last.command.is_empty()) {
+        open.push(format!("`{}` failed: {}", last.command, last.line));
+    }
+    let session = scope.index.catalog.session(key)?;
     Ok(Summary {
         decided: quotes(Finding::Decision),
         changed: scope.index.catalog.changed_files(key)?,
-        open: quotes(Finding::Open).into_iter().chain(unfixed).collect(),
+        open,
         discussed: notes.discussed,
         outcome: notes.outcome,
-        generated: scope.index.catalog.session(key)?.and_then(|session| llm::generated(scope, "summary", &session.id)),
+        generated: session.and_then(|session| llm::written(scope, Topic::Summary, &session.id)),
     })
 }
 
 /// The session that this command runs in, as its agent says, else the project's latest.
 pub fn current(scope: &Scope) -> Result<Option<catalog::Session>> {
-    match scope
-        .project
-        .env
-        .agent_session
-        .as_ref()
-        .map(|(_, id)| scope.index.catalog.session(archive::session_key(id)))
-        .transpose()?
-        .flatten()
+    if let Some((_, id)) = &scope.project.env.agent_session
+        && let Some(session) = scope.index.catalog.session(archive::session_key(id))?
     {
-        None => Ok(scope.sieve(&Filter::default())?.newest(1, |session| !session.is_pulled)?.pop()),
-        named => Ok(named),
+        return Ok(Some(session));
     }
+    Ok(scope.sieve(&Filter::default())?.newest(1, |session| !session.is_pulled)?.pop())
 }

@@ -1,19 +1,16 @@
-//! Chooses between keywords and meaning, and embeds the query.
+//! Where a search starts: chooses between keywords and meaning, and embeds the query.
 
 use std::cell::Cell;
 
-use super::find::{Hit, Meaning};
+use super::hit::Hit;
 use super::request::Request;
 use super::scope::Scope;
-use super::score;
+use super::{find, score};
 use crate::error::{Error, Result};
-use crate::models::embed;
-use crate::models::embed::Embedder;
+use crate::models::embed::{self, Embedder};
 use crate::models::endpoint::Client;
-use crate::project::Project;
-use crate::search::find;
-use crate::store::vectors::Vectors;
-use crate::upkeep;
+use crate::project::{Project, background};
+use crate::store::vectors::{ByKey, Vectors};
 use crate::workspace::Settings;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,66 +20,108 @@ pub enum Mode {
     Hybrid,
 }
 
-pub const HOW_TO_GET_IT: &str = "`brain model install` adds search by meaning (a 91 MB download).";
+impl Mode {
+    pub const ALL: [Mode; 3] = [Mode::Keyword, Mode::Semantic, Mode::Hybrid];
 
-impl Project {
-    /// The name of the model that is there to embed with, if any.
-    pub fn model(&self, settings: &Settings) -> Option<String> {
-        embed::identity(&self.env.sidecar.models(), settings.embeddings.as_ref())
-    }
-
-    /// A `patient` one retries and waits for an endpoint to load its model; a query's does neither.
-    pub fn embedder(&self, settings: &Settings, patient: bool) -> Result<Embedder> {
-        match &settings.embeddings {
-            Some(endpoint) => {
-                Client::new(endpoint, self.redactor()?, patient).map(|client| Embedder::Remote(client.into()))
-            }
-            None => Embedder::local(&self.env.sidecar.models()),
+    pub fn name(self) -> &'static str {
+        match self {
+            Mode::Keyword => "keyword",
+            Mode::Semantic => "semantic",
+            Mode::Hybrid => "hybrid",
         }
     }
 }
 
+/// How long an endpoint is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    /// Someone waits for the answer, so there is one quick try.
+    Query,
+    /// There are retries, and time for the endpoint to load its model.
+    Background,
+}
+
+pub const HOW_TO_GET_IT: &str = "`brain model install` adds search by meaning (a 91 MB download).";
+
+/// The name of the model that is there to embed with, if any.
+pub fn model_name(project: &Project, settings: &Settings) -> Option<String> {
+    embed::identity(&project.env.sidecar.models(), settings.embeddings.as_ref())
+}
+
 pub fn has_model(scope: &Scope) -> bool {
-    scope.project.model(&scope.settings).is_some()
+    model_name(scope.project, &scope.settings).is_some()
+}
+
+pub fn embedder(project: &Project, settings: &Settings, patience: Patience) -> Result<Embedder> {
+    let Some(endpoint) = &settings.embeddings else { return Embedder::local(&project.env.sidecar.models()) };
+    let client = Client::new(endpoint, project.redactor()?, patience == Patience::Background)?;
+    Ok(Embedder::Remote(client.into()))
+}
+
+impl Project {
+    pub fn model(&self, settings: &Settings) -> Option<String> {
+        model_name(self, settings)
+    }
+
+    pub fn embedder(&self, settings: &Settings, patient: bool) -> Result<Embedder> {
+        embedder(self, settings, if patient { Patience::Background } else { Patience::Query })
+    }
+}
+
+/// A query's closeness to every embedded passage.
+pub(super) struct Meaning {
+    cosines: ByKey<f32>,
+    /// Below this cosine, closeness alone is chance.
+    pub chance_level: f32,
+    pub embedder: Embedder,
+    met_unembedded: Cell<bool>,
+}
+
+impl Meaning {
+    fn of(scope: &Scope, model: &str, query: &str) -> Result<Self> {
+        let embedder = embedder(scope.project, &scope.settings, Patience::Query)?;
+        let vector = embedder.embed(&[query.to_owned()])?.remove(0);
+        let cosines = Vectors::open(&scope.project.env.sidecar, model).cosines(&vector);
+        let chance_level = score::chance_level(cosines.values().copied());
+        Ok(Self { cosines, chance_level, embedder, met_unembedded: Cell::new(false) })
+    }
+
+    /// For the passage with this meaning key. One with the key 0 is never embedded.
+    pub fn cosine(&self, key: u64) -> Option<f32> {
+        let cosine = self.cosines.get(&key).copied();
+        if cosine.is_none() && key != 0 {
+            self.met_unembedded.set(true);
+        }
+        cosine
+    }
 }
 
 /// Searches in `mode`; by default hybrid where there is a model and it answers, else by keyword.
 pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result<Vec<Hit>> {
-    let model = scope.project.model(&scope.settings);
-    if mode == Some(Mode::Semantic) && model.is_none() {
-        return Err(Error::new("Search by meaning needs a model").hint(HOW_TO_GET_IT));
-    }
-    let Some(model) = model.filter(|_| mode != Some(Mode::Keyword) && request.query.contains(char::is_alphanumeric))
-    else {
-        return find::search(scope, request, None);
+    let only_meaning = mode == Some(Mode::Semantic);
+    let by_keyword = || find::search(scope, request, None);
+    let model = match model_name(scope.project, &scope.settings) {
+        Some(model) => model,
+        None if only_meaning => return Err(Error::new("Search by meaning needs a model").hint(HOW_TO_GET_IT)),
+        None => return by_keyword(),
     };
-    let query = request.query.to_owned();
-    let (embedder, vector) = match scope
-        .project
-        .embedder(&scope.settings, false)
-        .and_then(|embedder| Ok((embedder.embed(&[query])?.remove(0), embedder)))
-    {
-        Ok((vector, embedder)) => (embedder, vector),
-        Err(error) if mode == Some(Mode::Semantic) => return Err(error),
+    if mode == Some(Mode::Keyword) || !request.query.contains(char::is_alphanumeric) {
+        return by_keyword();
+    }
+    let meaning = match Meaning::of(scope, &model, request.query) {
+        Ok(meaning) => meaning,
+        Err(error) if only_meaning => return Err(error),
         Err(error) => {
             scope.note(format!("Searched by keyword only: {error}"));
-            return find::search(scope, request, None);
+            return by_keyword();
         }
     };
-    let cosines = Vectors::open(&scope.project.env.sidecar, &model).cosines(&vector);
-    let meaning = Meaning {
-        floor: score::chance_level(cosines.values().copied()),
-        cosines,
-        embedder: &embedder,
-        met_unembedded: Cell::new(false),
-    };
-    let hits =
-        find::search(scope, &Request { ignores_words: mode == Some(Mode::Semantic), ..*request }, Some(&meaning))?;
+    let hits = find::search(scope, &Request { ignores_words: only_meaning, ..*request }, Some(&meaning))?;
     if meaning.met_unembedded.get() {
-        scope.note(upkeep::start(scope.project).map_or_else(
-            |error| format!("Some passages are found only by keyword, as embedding stopped: {error}"),
-            |()| "Some passages are still being embedded, and are found by keyword meanwhile.".into(),
-        ));
+        match background::start(scope.project) {
+            Ok(()) => scope.note("Some passages are still being embedded, and are found by keyword meanwhile."),
+            Err(error) => scope.note(format!("Some passages are found only by keyword, as embedding stopped: {error}")),
+        }
     }
     Ok(hits)
 }

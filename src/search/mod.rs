@@ -1,6 +1,20 @@
-//! What searching means, apart from where the index is kept: tokens, queries, passages and scores. No I/O.
+//! Search over the brain and the transcripts, in the order that a query passes through it:
+//!
+//! | Step | Where |
+//! |---|---|
+//! | Open the index for a project, and say what is in it | [`scope`], [`index`] |
+//! | Cut Markdown and conversations into passages, and those into terms | [`passages`], [`passage`], [`tokens`] |
+//! | Choose keywords, meaning or both. Front ends start here | [`request`], [`meaning`] |
+//! | Run one search | [`find`] |
+//! | Read the query, and mend its spelling | [`query`], `dates`, `spelling` |
+//! | Gather what is known of each passage | [`rank`] |
+//! | Turn that into a number. Every ranking signal and weight is here | [`score`] |
+//! | Look in tool output, which is not indexed | [`raw`], [`needle`] |
+//! | Show a result | [`hit`], [`snippet`] |
 
+mod dates;
 pub mod find;
+pub mod hit;
 pub mod index;
 pub mod meaning;
 pub mod needle;
@@ -9,10 +23,12 @@ pub mod passages;
 pub mod query;
 pub mod rank;
 pub mod raw;
-pub mod related;
 pub mod request;
 pub mod scope;
 pub mod score;
 pub mod snippet;
+mod spelling;
 pub mod tokens;
 mod words;
+
+pub use crate::reports::related;

@@ -6,7 +6,10 @@ use regex::bytes::{Match, Regex, RegexBuilder};
 
 use super::tokens::stem;
 
+/// This much of a word is enough to rule out nearly every file.
 const LONGEST: usize = 32;
+/// The end of each chunk is searched again with the next, so that a word across their border is found.
+const OVERLAP: usize = 512;
 
 /// The longest plain piece of a word, in any case, as it is or as JSON escapes it.
 #[derive(Clone)]
@@ -18,18 +21,12 @@ pub struct Needle {
 
 impl Needle {
     pub fn of(word: &str) -> Option<Self> {
-        let piece = word.split(|c: char| !c.is_alphanumeric()).max_by_key(|piece| piece.len())?;
-        let spelled = |c: char| match c.is_ascii() {
-            true => c.to_string(),
-            false => format!(
-                "(?:{c}|{})",
-                c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect::<String>()
-            ),
-        };
-        let mut pattern = RegexBuilder::new(&piece.chars().take(LONGEST).map(spelled).collect::<String>());
-        let pattern = pattern.case_insensitive(true).unicode(!piece.is_ascii()).build().ok()?;
+        let pieces = word.split(|character: char| !character.is_alphanumeric());
+        let piece = pieces.max_by_key(|piece| piece.len()).filter(|piece| !piece.is_empty())?;
+        let pattern: String = piece.chars().take(LONGEST).map(pattern_for).collect();
+        let pattern = RegexBuilder::new(&pattern).case_insensitive(true).unicode(!piece.is_ascii()).build().ok()?;
         let term = (piece.is_ascii() && piece.len() <= LONGEST).then(|| stem(piece));
-        (!piece.is_empty()).then_some(Self { pattern, term })
+        Some(Self { pattern, term })
     }
 
     /// Whether `bytes` may have the word as a word, and not only inside another.
@@ -44,16 +41,27 @@ impl Needle {
             if self.occurs(&buffer[..end]) {
                 return true;
             }
-            kept = end.min(512);
+            kept = end.min(OVERLAP);
             buffer.copy_within(end - kept..end, 0);
         }
         false
     }
 }
 
+/// A pattern for a letter or digit as it is, or as JSON escapes it.
+fn pattern_for(character: char) -> String {
+    if character.is_ascii() {
+        return character.to_string();
+    }
+    let escaped: String = character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
+    format!("(?:{character}|{escaped})")
+}
+
+/// Whether `found` starts a word, and that word has the stem `term`.
 fn is_word(bytes: &[u8], found: Match, term: &str) -> bool {
     let continues = |byte: &&u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
     let starts = match &bytes[..found.start()] {
+        // An escape such as `\n` or `\u201c` ends in a letter or digit that is none.
         [.., b'\\', _] | [.., b'\\', b'u', _, _, _, _] | [] => true,
         // A colour code such as `[31m` runs into the word after it.
         [.., b'[' | b'0'..=b'9', b'm'] => true,

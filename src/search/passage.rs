@@ -56,50 +56,60 @@ impl Kind {
             Raw,
         ]
     };
+    pub const TRANSCRIPT: Kinds = Kind::Conversation.bit() | Kind::Activity.bit() | Kind::Raw.bit();
+    /// What a search without `--type` covers.
     pub const USUAL: Kinds = !(Kind::SessionItems.bit() | Kind::Episode.bit());
 
     pub const fn bit(self) -> Kinds {
         1 << self as u16
     }
 
-    /// Its `type` in results.
-    pub fn name(self) -> &'static str {
-        [
-            "decision",
-            "pattern",
-            "gotcha",
-            "discovery",
-            "next-step",
-            "key-file",
-            "state",
-            "session",
-            "session",
-            "episode",
-            "section",
-            "source",
-            "transcript",
-            "transcript",
-            "transcript",
-        ][self as usize]
+    pub const fn is_in(self, kinds: Kinds) -> bool {
+        kinds & self.bit() != 0
     }
 
-    /// The kinds that a `--type` stands for.
+    /// Its `type` in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Decision => "decision",
+            Kind::Pattern => "pattern",
+            Kind::Gotcha => "gotcha",
+            Kind::Discovery => "discovery",
+            Kind::Step => "next-step",
+            Kind::KeyFile => "key-file",
+            Kind::State => "state",
+            Kind::Session | Kind::SessionItems => "session",
+            Kind::Episode => "episode",
+            Kind::Section => "section",
+            Kind::Source => "source",
+            Kind::Conversation | Kind::Activity | Kind::Raw => "transcript",
+        }
+    }
+
+    /// The kinds that a `--type` stands for, in the singular or the plural.
     pub fn named(name: &str) -> Option<Kinds> {
         let name = name.trim().to_lowercase().replace(['_', ' '], "-").replace("ies", "y");
-        let of = |names: &[&str]| {
-            Kind::ALL.into_iter().filter(|kind| names.contains(&kind.name())).fold(0, |set, kind| set | kind.bit())
-        };
-        Some(match name.trim_end_matches('s') {
-            "learning" => of(&["gotcha", "discovery", "pattern"]),
+        let kinds = match name.trim_end_matches('s') {
+            "learning" => Kind::Gotcha.bit() | Kind::Discovery.bit() | Kind::Pattern.bit(),
             "step" => Kind::Step.bit(),
             "file" => Kind::KeyFile.bit(),
-            name => of(&[name]),
-        })
-        .filter(|set| *set != 0)
+            singular => Kind::ALL.into_iter().filter(|kind| kind.name() == singular).map(Kind::bit).sum(),
+        };
+        (kinds != 0).then_some(kinds)
+    }
+
+    /// Whether it is one entry of a list in the brain.
+    pub fn is_item(self) -> bool {
+        matches!(self, Kind::Decision | Kind::Pattern | Kind::Gotcha | Kind::Discovery | Kind::Step | Kind::KeyFile)
+    }
+
+    /// Whether a hit shows all of its text, and not only the part that matches.
+    pub fn is_shown_whole(self) -> bool {
+        self.is_item() || self == Kind::State
     }
 
     pub fn is_transcript(self) -> bool {
-        matches!(self, Kind::Conversation | Kind::Activity | Kind::Raw)
+        self.is_in(Kind::TRANSCRIPT)
     }
 }
 
@@ -117,6 +127,7 @@ pub struct Passage {
     /// A SID or a transcript's id.
     pub session: Option<String>,
     pub date: Option<String>,
+    /// Its file and line, if it is from Markdown.
     pub place: Option<(String, u32)>,
     /// The offset in `text` at which each message starts, with its number.
     pub messages: Vec<(u32, u32)>,
@@ -163,11 +174,19 @@ impl Redact for Passage {
 impl Passage {
     /// The words that it is found by.
     pub fn indexed(&self) -> String {
-        match (self.alias.is_empty(), self.detail.is_empty()) {
-            (false, _) => self.alias.clone(),
-            (true, true) => self.text.clone(),
-            (true, false) => format!("{} — {}", self.text, self.detail),
+        if !self.alias.is_empty() {
+            self.alias.clone()
+        } else if self.detail.is_empty() {
+            self.text.clone()
+        } else {
+            format!("{} — {}", self.text, self.detail)
         }
+    }
+
+    /// The number of the message that has the byte at `offset` of `text`.
+    pub fn message_at(&self, offset: usize) -> Option<u32> {
+        let (_, number) = self.messages.iter().rfind(|(start, _)| *start as usize <= offset)?;
+        Some((*number).max(1))
     }
 
     /// What its vector is filed under; 0 for what is not embedded.
@@ -184,8 +203,10 @@ const ENOUGH: usize = 350;
 pub struct Packer {
     group: u64,
     id: String,
+    /// The two passages that are being filled.
     talk: Passage,
     activity: Passage,
+    /// A command or path is indexed once a session.
     seen_inputs: std::collections::HashSet<u64>,
     pub done: Vec<Passage>,
 }
@@ -210,19 +231,17 @@ impl Packer {
     pub fn add(&mut self, event: &Event, message: u32, relative: impl Fn(&str) -> String) {
         match &event.body {
             Body::Prompt(text) | Body::Reply(text) => {
-                pieces(text, 2 * ENOUGH).for_each(|piece| self.push(Kind::Conversation, piece, message, event.time))
+                for piece in pieces(text, 2 * ENOUGH) {
+                    self.push(Kind::Conversation, piece, message, event.time);
+                }
             }
-            Body::Title { text, .. } => self.push(Kind::Activity, text, message, event.time),
-            Body::Failure { text, .. } => self.push(Kind::Activity, text, message, event.time),
+            Body::Title { text, .. } | Body::Failure { text, .. } => {
+                self.push(Kind::Activity, text, message, event.time)
+            }
             Body::Call(call) => {
-                for text in call
-                    .files
-                    .iter()
-                    .map(|(path, _)| relative(path))
-                    .chain([call.input.clone()])
-                    .filter(|text| !text.is_empty())
-                {
-                    if self.seen_inputs.insert(hash(&text)) {
+                let paths = call.files.iter().map(|(path, _)| relative(path));
+                for text in paths.chain([call.input.clone()]) {
+                    if !text.is_empty() && self.seen_inputs.insert(hash(&text)) {
                         self.push(Kind::Activity, &text, message, event.time);
                     }
                 }
@@ -248,11 +267,9 @@ impl Packer {
     fn close(&mut self, kind: Kind) {
         let open = if kind == Kind::Activity { &mut self.activity } else { &mut self.talk };
         let passage = std::mem::replace(open, Passage { kind, ..Passage::default() });
-        self.done.extend((!passage.text.is_empty()).then(|| Passage {
-            group: self.group,
-            session: Some(self.id.clone()),
-            ..passage
-        }));
+        if !passage.text.is_empty() {
+            self.done.push(Passage { group: self.group, session: Some(self.id.clone()), ..passage });
+        }
     }
 
     pub fn finish(&mut self) {
@@ -265,11 +282,31 @@ impl Packer {
 pub fn pieces(mut text: &str, most: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let head = &text[..text.floor_char_boundary(most)];
-        let cut = ["\n", ". ", "。", " "]
-            .iter()
-            .find_map(|end| head.rfind(end).filter(|at| *at > most / 3).map(|at| at + end.len()));
-        let (piece, rest) = text.split_at(cut.filter(|_| head.len() < text.len()).unwrap_or(head.len()));
+        // A break in the first third would leave too small a piece.
+        let after_last = |ending: &str| head.rfind(ending).filter(|at| *at > most / 3).map(|at| at + ending.len());
+        let cut =
+            if head.len() < text.len() { ["\n", ". ", "。", " "].into_iter().find_map(after_last) } else { None };
+        let (piece, rest) = text.split_at(cut.unwrap_or(head.len()));
         text = rest.trim_start();
         (!piece.is_empty()).then(|| piece.trim_end())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_is_named_in_any_number_and_case() {
+        assert_eq!(Kind::named("Discoveries"), Some(Kind::Discovery.bit()));
+        assert_eq!(Kind::named("next steps"), Some(Kind::Step.bit()));
+        assert_eq!(Kind::named("transcript"), Some(Kind::TRANSCRIPT));
+        assert_eq!(Kind::named("rumour"), None);
+    }
+
+    #[test]
+    fn long_text_is_cut_between_sentences() {
+        let cut: Vec<&str> = pieces("The first one. The second one. End", 20).collect();
+        assert_eq!(cut, ["The first one.", "The second one. End"]);
+    }
 }

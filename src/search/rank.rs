@@ -1,232 +1,246 @@
-//! Scores every passage in scope against a query, and keeps the best of each group.
+//! Gathers the evidence on every passage in scope, has it scored, and keeps the best passage of each group.
 //!
 //! Statistics count only live passages in scope, so an index that was updated and one that was
 //! rebuilt give the same scores.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
 use tantivy::DocId;
 
 use super::index::keywords::{Address, Keywords, Segment};
+use super::meaning::Meaning;
 use super::passage::{Kind, Kinds};
-use super::query::Query;
-use super::score;
-use super::score::Evidence;
-use super::tokens::stem;
+use super::query::{ClauseSet, Query};
+use super::score::{self, Evidence};
 use crate::error::Result;
+use crate::transcript::Millis;
 
-type FastSet = HashSet<u64, foldhash::fast::RandomState>;
-
-pub type Similarity<'a> = (&'a dyn Fn(u64) -> Option<f32>, f32);
-
+/// Which passages a search may find.
 pub struct Eligible {
-    /// The places and working trees that are searched, and how many passages they have.
-    pub scopes: FastSet,
+    /// The places and working trees that are searched.
+    pub scopes: HashSet<u64>,
+    /// How many passages those have.
     pub passages: u64,
     pub kinds: Kinds,
-    pub period: Range<i64>,
+    pub period: Range<Millis>,
     /// Where a filter leaves only some transcripts, their keys.
-    pub transcripts: Option<FastSet>,
+    pub transcripts: Option<HashSet<u64>>,
     /// Each passage is a hit of its own.
     pub ungrouped: bool,
 }
 
+impl Eligible {
+    /// A test of whether a passage of `segment` is live and in one of the scopes.
+    fn scope_test<'a>(&'a self, segment: &'a Segment) -> impl Fn(DocId) -> bool + 'a {
+        let scopes = &segment.scope.values;
+        let has_one_scope = scopes.min_value() == scopes.max_value();
+        let answer_for_all = has_one_scope.then(|| self.scopes.contains(&scopes.min_value()));
+        move |doc| {
+            !segment.reader.is_deleted(doc)
+                && answer_for_all.unwrap_or_else(|| self.scopes.contains(&scopes.get_val(doc)))
+        }
+    }
+
+    /// A passage without a time, which is stored as 0, is in no period.
+    fn accepts_time(&self, time: u64) -> bool {
+        self.period.contains(&time.cast_signed()) && (time > 0 || self.period == (Millis::MIN..Millis::MAX))
+    }
+
+    fn accepts_transcript_of(&self, segment: &Segment, doc: DocId) -> bool {
+        self.transcripts.as_ref().is_none_or(|keys| keys.contains(&segment.source.values.get_val(doc)))
+    }
+}
+
+/// The passages in scope that have some terms in a row.
+pub(super) struct Occurrences {
+    /// For each segment, its passages that have them, with how often.
+    by_segment: Vec<Vec<(DocId, u32)>>,
+}
+
+impl Occurrences {
+    pub fn of_terms(keywords: &Keywords, terms: &[String], eligible: &Eligible) -> Result<Self> {
+        let in_segment = |segment: &Segment| segment.occurrences(terms, eligible.scope_test(segment));
+        Ok(Self { by_segment: keywords.segments.iter().map(in_segment).collect::<Result<_>>()? })
+    }
+
+    /// One for each clause, in order.
+    pub fn of_clauses(keywords: &Keywords, query: &Query, eligible: &Eligible) -> Result<Vec<Self>> {
+        query.clauses.iter().map(|clause| Self::of_terms(keywords, &clause.terms, eligible)).collect()
+    }
+
+    pub fn passages(&self) -> usize {
+        self.by_segment.iter().map(Vec::len).sum()
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
-pub struct Candidate {
+pub(super) struct Candidate {
     pub score: f32,
     pub address: Address,
     pub evidence: Evidence,
     pub retired: bool,
-    /// Breaks ties the same way whatever the layout of the index.
-    order: (u64, u64, u64),
+    identity: Identity,
 }
 
-/// For each clause of a query, where it occurs in each segment.
-pub struct Occurrences(Vec<Vec<Vec<(DocId, u32)>>>);
-
-impl Occurrences {
-    pub fn count(&self, clause: usize) -> usize {
-        self.0[clause].iter().map(Vec::len).sum()
-    }
-}
-
-impl Segment {
-    fn in_scope<'a>(&'a self, eligible: &'a Eligible) -> impl Fn(DocId) -> bool + 'a {
-        let values = &self.scope.values;
-        let uniform = (values.min_value() == values.max_value()).then(|| eligible.scopes.contains(&values.min_value()));
-        move |doc| {
-            !self.reader.is_deleted(doc) && uniform.unwrap_or_else(|| eligible.scopes.contains(&values.get_val(doc)))
-        }
-    }
-}
-
-impl Keywords {
-    fn find(&self, terms: &[String], eligible: &Eligible) -> Result<Vec<Vec<(DocId, u32)>>> {
-        self.segments.iter().map(|segment| segment.occurrences(terms, segment.in_scope(eligible))).collect()
-    }
-
-    pub fn occurrences(&self, query: &Query, eligible: &Eligible) -> Result<Occurrences> {
-        query.clauses.iter().map(|clause| self.find(&clause.terms, eligible)).collect::<Result<_>>().map(Occurrences)
-    }
-
-    /// The commonest indexed term that is one slip of the fingers from `word`, or two from a long one.
-    pub fn correction(&self, word: &str, eligible: &Eligible) -> Result<Option<String>> {
-        let word = crate::text::normalize::fold(word);
-        if word.len() < 5 || word.len() > 30 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-            return Ok(None);
-        }
-        let mut near = HashSet::new();
-        for at in 0..=word.len() {
-            let (head, tail) = word.split_at(at);
-            let after = tail.get(1..).unwrap_or_default();
-            near.extend(
-                ('a'..='z').flat_map(|letter| [format!("{head}{letter}{tail}"), format!("{head}{letter}{after}")]),
-            );
-            near.extend([
-                format!("{head}{after}"),
-                format!(
-                    "{head}{}{}{}",
-                    after.get(..1).unwrap_or_default(),
-                    tail.get(..1).unwrap_or_default(),
-                    tail.get(2..).unwrap_or_default()
-                ),
-            ]);
-        }
-        let commonest = |terms: HashSet<String>| -> Result<Option<String>> {
-            let count = |term: String| {
-                Ok((self.find(std::slice::from_ref(&term), eligible)?.iter().map(Vec::len).sum::<usize>(), term))
-            };
-            Ok(terms
-                .into_iter()
-                .map(count)
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .filter(|(count, _)| *count > 0)
-                .max()
-                .map(|(_, term)| term))
-        };
-        match commonest(near.iter().map(|word| stem(word)).collect())? {
-            None if word.len() >= 9 => {
-                let own = stem(&word);
-                commonest(
-                    self.terms_from(&word[..2])?
-                        .into_iter()
-                        .filter(|term| {
-                            term.len() >= 7
-                                && term.bytes().all(|b| b.is_ascii_lowercase())
-                                && strsim::osa_distance(term, &own) <= 2
-                        })
-                        .collect(),
-                )
-            }
-            found => Ok(found),
-        }
-    }
-
-    /// Best first, with retired passages last. `similarity` gives the query's cosine with a passage's vector,
-    /// and the least that counts without a word in common.
-    pub fn rank(
-        &self,
-        query: &Query,
-        occurrences: &Occurrences,
-        eligible: &Eligible,
-        similarity: Option<Similarity>,
-    ) -> Vec<Candidate> {
-        // A word that nothing has would only shrink every score alike, so it counts as the rarest that could occur.
-        let weight = |(index, clause): (usize, &super::query::Clause)| {
-            clause.weight * score::idf(eligible.passages, occurrences.count(index).max(1))
-        };
-        let weights: Vec<f32> = query.clauses.iter().enumerate().map(weight).collect();
-        let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        let share = |mask: u64| {
-            weights
-                .iter()
-                .enumerate()
-                .filter(|(index, _)| mask >> index & 1 == 1)
-                .map(|(_, weight)| weight / total)
-                .sum::<f32>()
-        };
-        let required = query
-            .clauses
-            .iter()
-            .enumerate()
-            .filter(|(_, clause)| clause.required)
-            .fold(0u64, |mask, (index, _)| mask | 1 << index);
-
-        let mut groups: HashMap<u64, (Candidate, f32, u64), foldhash::fast::RandomState> = HashMap::default();
-        for (number, segment) in self.segments.iter().enumerate() {
-            let mut matches = vec![(0f32, 0u64); segment.reader.max_doc() as usize];
-            let mut docs = Vec::new();
-            for (index, clause) in occurrences.0.iter().enumerate() {
-                for &(doc, count) in &clause[number] {
-                    let (sum, mask) = &mut matches[doc as usize];
-                    docs.extend((*mask == 0).then_some(doc));
-                    (*sum, *mask) = (
-                        *sum + weights[index] * score::saturation(count, segment.lengths.fieldnorm(doc)),
-                        *mask | 1 << index,
-                    );
-                }
-            }
-            if similarity.is_some() {
-                docs = (0..segment.reader.max_doc()).filter(|doc| segment.in_scope(eligible)(*doc)).collect();
-            }
-            for doc in docs {
-                let ((sum, mask), (kind, retired, is_alias)) = (matches[doc as usize], segment.flags(doc));
-                let time = segment.time.values.get_val(doc);
-                let filtered_out = kind.is_transcript()
-                    && eligible
-                        .transcripts
-                        .as_ref()
-                        .is_some_and(|keys| !keys.contains(&segment.source.values.get_val(doc)));
-                let in_period = eligible.period.contains(&time.cast_signed())
-                    && (time > 0 || eligible.period == (i64::MIN..i64::MAX));
-                if mask & required != required || eligible.kinds & kind.bit() == 0 || filtered_out || !in_period {
-                    continue;
-                }
-                let meaning_key = segment.meaning.values.get_val(doc);
-                let meaning = similarity.and_then(|(cosine, _)| cosine(meaning_key));
-                if mask == 0 && meaning.zip(similarity).is_none_or(|(cosine, (_, floor))| cosine < floor) {
-                    continue;
-                }
-                let in_period = query.period.as_ref().is_some_and(|period| period.contains(&time.cast_signed()));
-                let evidence =
-                    Evidence { keywords: sum / total, coverage: share(mask), meaning, kind, is_alias, in_period };
-                let group = segment.group.values.get_val(doc);
-                let new = Candidate {
-                    score: evidence.score(similarity.is_some()),
-                    address: (number, doc),
-                    evidence,
-                    retired,
-                    order: (time, group, meaning_key),
-                };
-                let group = if eligible.ungrouped { (number as u64) << 32 | u64::from(doc) } else { group };
-                let (best, second, covered) = groups.entry(group).or_insert((Candidate { score: 0.0, ..new }, 0.0, 0));
-                let loser = if new.beats(best) { std::mem::replace(best, new) } else { new };
-                // An item that stands in two places is no better an answer for it.
-                *second = if loser.evidence.kind == Kind::Conversation { second.max(loser.score) } else { *second };
-                *covered |= mask;
-            }
-        }
-        let scored = |(best, second, covered): (Candidate, f32, u64)| Candidate {
-            score: score::of_group(best.score, second, share(covered)),
-            ..best
-        };
-        let mut candidates: Vec<Candidate> = groups.into_values().map(scored).collect();
-        sort(&mut candidates);
-        candidates
-    }
+/// Breaks ties the same way whatever the layout of the index, and in favour of the newer passage.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Identity {
+    time: u64,
+    group: u64,
+    meaning_key: u64,
 }
 
 impl Candidate {
     fn beats(&self, other: &Candidate) -> bool {
-        (self.score, std::cmp::Reverse(self.evidence.kind as u8), self.order)
-            >= (other.score, std::cmp::Reverse(other.evidence.kind as u8), other.order)
+        let merit = |own: &Candidate| (own.score, Reverse(own.evidence.kind as u8), own.identity);
+        merit(self) >= merit(other)
     }
 }
 
-pub fn sort(candidates: &mut [Candidate]) {
-    candidates.sort_unstable_by(|a, b| {
-        a.retired.cmp(&b.retired).then(b.score.total_cmp(&a.score)).then(b.order.cmp(&a.order))
+/// Best first, with retired passages last.
+pub(super) fn sort(candidates: &mut [Candidate]) {
+    candidates.sort_unstable_by(|left, right| {
+        let live_first = left.retired.cmp(&right.retired);
+        live_first.then(right.score.total_cmp(&left.score)).then(right.identity.cmp(&left.identity))
     });
+}
+
+/// What the words of a query found in one passage.
+#[derive(Clone, Copy, Default)]
+struct WordsFound {
+    bm25: f32,
+    clauses: ClauseSet,
+}
+
+/// The passages of one item or session, which together make one hit.
+struct Group {
+    best: Candidate,
+    second_score: f32,
+    /// The clauses that any of them matches.
+    clauses: ClauseSet,
+}
+
+impl Group {
+    fn add(&mut self, new: Candidate, clauses: ClauseSet) {
+        let loser = if new.beats(&self.best) { std::mem::replace(&mut self.best, new) } else { new };
+        // An item that stands in two places is no better an answer for it.
+        if loser.evidence.kind == Kind::Conversation {
+            self.second_score = self.second_score.max(loser.score);
+        }
+        self.clauses |= clauses;
+    }
+}
+
+/// One query, ready to be run over the index.
+pub(super) struct Ranking<'a> {
+    query: &'a Query,
+    occurrences: &'a [Occurrences],
+    eligible: &'a Eligible,
+    meaning: Option<&'a Meaning>,
+    /// Of each clause.
+    weights: Vec<f32>,
+    total_weight: f32,
+    required: ClauseSet,
+}
+
+impl<'a> Ranking<'a> {
+    pub fn new(
+        query: &'a Query,
+        occurrences: &'a [Occurrences],
+        eligible: &'a Eligible,
+        meaning: Option<&'a Meaning>,
+    ) -> Self {
+        let mut weights = Vec::with_capacity(query.clauses.len());
+        let mut required = 0;
+        for (index, clause) in query.clauses.iter().enumerate() {
+            // A word that nothing has counts as the rarest that could occur.
+            let holding = occurrences[index].passages().max(1);
+            weights.push(clause.weight * score::idf(eligible.passages, holding));
+            if clause.required {
+                required |= 1 << index;
+            }
+        }
+        let total_weight = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        Self { query, occurrences, eligible, meaning, weights, total_weight, required }
+    }
+
+    /// The best passage of each group, sorted.
+    pub fn candidates(&self, keywords: &Keywords) -> Vec<Candidate> {
+        let mut groups = HashMap::default();
+        for (number, segment) in keywords.segments.iter().enumerate() {
+            self.rank_segment(number, segment, &mut groups);
+        }
+        let with_group_score = |group: Group| Candidate {
+            score: score::of_group(group.best.score, group.second_score, self.share_of_query(group.clauses)),
+            ..group.best
+        };
+        let mut candidates: Vec<Candidate> = groups.into_values().map(with_group_score).collect();
+        sort(&mut candidates);
+        candidates
+    }
+
+    /// Adds up BM25 clause by clause, then scores each passage that has a word. With meaning, it scores them all.
+    fn rank_segment(&self, number: usize, segment: &Segment, groups: &mut HashMap<u64, Group>) {
+        let mut found = vec![WordsFound::default(); segment.reader.max_doc() as usize];
+        let mut to_score = Vec::new();
+        for (clause, occurrences) in self.occurrences.iter().enumerate() {
+            for &(doc, count) in &occurrences.by_segment[number] {
+                let words = &mut found[doc as usize];
+                if words.clauses == 0 {
+                    to_score.push(doc);
+                }
+                words.bm25 += self.weights[clause] * score::saturation(count, segment.lengths.fieldnorm(doc));
+                words.clauses |= 1 << clause;
+            }
+        }
+        if self.meaning.is_some() {
+            let is_in_scope = self.eligible.scope_test(segment);
+            to_score = (0..segment.reader.max_doc()).filter(|doc| is_in_scope(*doc)).collect();
+        }
+        for doc in to_score {
+            let words = found[doc as usize];
+            let Some(candidate) = self.candidate(segment, (number, doc), words) else { continue };
+            let key =
+                if self.eligible.ungrouped { (number as u64) << 32 | u64::from(doc) } else { candidate.identity.group };
+            let empty = Group { best: Candidate { score: 0.0, ..candidate }, second_score: 0.0, clauses: 0 };
+            groups.entry(key).or_insert(empty).add(candidate, words.clauses);
+        }
+    }
+
+    /// Gathers the evidence on one passage. `None` if it is filtered out, or matches by neither words nor meaning.
+    fn candidate(&self, segment: &Segment, address: Address, words: WordsFound) -> Option<Candidate> {
+        let (_, doc) = address;
+        let (kind, retired, is_alias) = segment.flags(doc);
+        let time = segment.time.values.get_val(doc);
+        let is_eligible = words.clauses & self.required == self.required
+            && kind.is_in(self.eligible.kinds)
+            && self.eligible.accepts_time(time)
+            && (!kind.is_transcript() || self.eligible.accepts_transcript_of(segment, doc));
+        if !is_eligible {
+            return None;
+        }
+        let meaning_key = segment.meaning.values.get_val(doc);
+        let cosine = self.meaning.and_then(|meaning| meaning.cosine(meaning_key));
+        if words.clauses == 0 && cosine? < self.meaning?.chance_level {
+            return None;
+        }
+        let evidence = Evidence {
+            keywords: words.bm25 / self.total_weight,
+            coverage: self.share_of_query(words.clauses),
+            meaning: cosine,
+            kind,
+            is_alias,
+            in_named_period: self.query.period.as_ref().is_some_and(|period| period.contains(&time.cast_signed())),
+        };
+        let identity = Identity { time, group: segment.group.values.get_val(doc), meaning_key };
+        Some(Candidate { score: evidence.score(self.meaning.is_some()), address, evidence, retired, identity })
+    }
+
+    /// The share of the query's weight that `clauses` have.
+    fn share_of_query(&self, clauses: ClauseSet) -> f32 {
+        let matched = self.weights.iter().enumerate().filter(|(index, _)| clauses >> index & 1 == 1);
+        matched.map(|(_, weight)| weight / self.total_weight).sum()
+    }
 }

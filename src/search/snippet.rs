@@ -2,7 +2,20 @@
 
 use std::ops::Range;
 
+use super::query::{ClauseSet, Match};
+
+/// In bytes: about three lines of a terminal.
 const LENGTH: usize = 260;
+/// How much comes before the first match.
+const LEAD_IN: usize = LENGTH / 4;
+/// Matches that end within this many bytes of the first are sure to be shown with it.
+const REACH: usize = LENGTH * 2 / 3;
+/// A snippet runs on by less than this to finish a word.
+const LONGEST_WORD: usize = 40;
+/// Tool output may match without end, so only this many matches are tried as the first.
+const MOST_STARTS: usize = 2000;
+/// Two words stand together with up to this many bytes between them, which leaves room for "of the".
+const LONGEST_GAP: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Snippet {
@@ -13,48 +26,91 @@ pub struct Snippet {
 }
 
 /// The stretch of `text` with the most different clauses among `matches`, or all of it if `whole`.
-pub fn around(text: &str, matches: &[(Range<usize>, usize)], whole: bool) -> Snippet {
-    let variety = |from: usize| {
-        let near = matches[from..].iter().take_while(|(span, _)| span.end <= matches[from].0.start + LENGTH * 2 / 3);
-        near.fold(0u64, |clauses, (_, clause)| clauses | 1 << clause).count_ones()
-    };
-    let at =
-        (0..matches.len().min(2000)).rev().max_by_key(|from| variety(*from)).map_or(0, |from| matches[from].0.start);
-    let mut window = 0..text.len();
-    if !whole && text.len() > LENGTH {
-        let start = text.floor_char_boundary(at.saturating_sub(LENGTH / 4).min(text.len() - LENGTH));
-        let opening =
-            text[start..at.max(start)].find('\n').or(text[start..at.max(start)].find(' ')).filter(|_| start > 0);
-        window.start = opening.map_or(start, |gap| start + gap + 1);
-        let end = text.ceil_char_boundary(window.start + LENGTH);
-        window.end = text[end..].find(char::is_whitespace).filter(|gap| *gap < 40).map_or(end, |gap| end + gap);
-    }
-    let lead = if window.start > 0 && !text[..window.start].ends_with('\n') { "…" } else { "" };
+pub fn around(text: &str, matches: &[Match], whole: bool) -> Snippet {
+    let at = richest_start(matches);
+    let window = if whole || text.len() <= LENGTH { 0..text.len() } else { window_around(text, at) };
+    let opening = if window.start > 0 && !text[..window.start].ends_with('\n') { "…" } else { "" };
+    let ending = if window.end < text.len() { "…" } else { "" };
+
+    let in_snippet = |offset: usize| offset - window.start + opening.len();
     let mut highlights: Vec<Range<usize>> = Vec::new();
-    for (span, _) in matches.iter().filter(|(span, _)| span.start >= window.start && span.end <= window.end) {
-        let span = span.start - window.start + lead.len()..span.end - window.start + lead.len();
+    for Match { span, .. } in matches {
+        if span.start < window.start || span.end > window.end {
+            continue;
+        }
+        let span = in_snippet(span.start)..in_snippet(span.end);
         match highlights.last_mut() {
             Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
             _ => highlights.push(span),
         }
     }
-    Snippet {
-        text: format!("{lead}{}{}", &text[window.clone()], if window.end < text.len() { "…" } else { "" }),
-        highlights,
-        at,
-    }
+    Snippet { text: format!("{opening}{}{ending}", &text[window]), highlights, at }
 }
 
-/// The share of the query's neighbouring words, given as clause indexes, that also stand close in `matches`.
-pub fn proximity(words: &[usize], matches: &[(Range<usize>, usize)]) -> f32 {
-    let close = |pair: &&[usize]| {
-        let mut firsts = matches.iter().enumerate().filter(|(_, (_, clause))| *clause == pair[0]);
-        firsts.any(|(at, (span, _))| {
-            matches[at + 1..]
-                .iter()
-                .take_while(|(next, _)| next.start <= span.end + 8)
-                .any(|(_, clause)| *clause == pair[1])
-        })
+/// The offset of the earliest match that has the most different clauses within reach.
+fn richest_start(matches: &[Match]) -> usize {
+    let variety = |first: &usize| {
+        let limit = matches[*first].span.start + REACH;
+        let mut clauses: ClauseSet = 0;
+        for near in matches[*first..].iter().take_while(|near| near.span.end <= limit) {
+            clauses |= 1 << near.clause;
+        }
+        clauses.count_ones()
     };
-    words.windows(2).filter(close).count() as f32 / words.len().saturating_sub(1).max(1) as f32
+    // Of equals, `max_by_key` takes the last.
+    let richest = (0..matches.len().min(MOST_STARTS)).rev().max_by_key(variety);
+    richest.map_or(0, |first| matches[first].span.start)
+}
+
+/// About [`LENGTH`] bytes of a longer text, from the start of a line or word shortly before `at` to the end of a word.
+fn window_around(text: &str, at: usize) -> Range<usize> {
+    let mut start = text.floor_char_boundary(at.saturating_sub(LEAD_IN).min(text.len() - LENGTH));
+    let lead_in = &text[start..at.max(start)];
+    if start > 0
+        && let Some(gap) = lead_in.find('\n').or(lead_in.find(' '))
+    {
+        start += gap + 1;
+    }
+    let end = text.ceil_char_boundary(start + LENGTH);
+    let rest_of_word = text[end..].find(char::is_whitespace).filter(|length| *length < LONGEST_WORD);
+    start..end + rest_of_word.unwrap_or(0)
+}
+
+/// The share of the query's neighbouring words, given as clause indexes, that also stand together in `matches`.
+pub fn proximity(words: &[usize], matches: &[Match]) -> f32 {
+    let together = words.windows(2).filter(|pair| stand_together(pair[0], pair[1], matches)).count();
+    together as f32 / words.len().saturating_sub(1).max(1) as f32
+}
+
+fn stand_together(first_clause: usize, second_clause: usize, matches: &[Match]) -> bool {
+    matches.iter().enumerate().filter(|(_, first)| first.clause == first_clause).any(|(at, first)| {
+        let mut near = matches[at + 1..].iter().take_while(|next| next.span.start <= first.span.end + LONGEST_GAP);
+        near.any(|next| next.clause == second_clause)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::query::Query;
+    use crate::search::tokens::Tokenizer;
+
+    fn matches(query: &str, text: &str) -> Vec<Match> {
+        Query::parse(query).matches(text, &mut Tokenizer::default())
+    }
+
+    #[test]
+    fn the_stretch_with_most_of_the_query_is_shown() {
+        let filler = "blé ".repeat(100);
+        let text = format!("cookie {filler}Safari drops the cookie {filler}");
+        let snippet = around(&text, &matches("safari cookie", &text), false);
+        let highlighted: Vec<&str> = snippet.highlights.iter().map(|span| &snippet.text[span.clone()]).collect();
+        assert_eq!(highlighted, ["Safari", "cookie"]);
+        assert!(snippet.text.starts_with("…blé ") && snippet.text.ends_with(" blé…"), "{}", snippet.text);
+    }
+
+    #[test]
+    fn only_words_in_the_order_of_the_query_stand_together() {
+        assert_eq!(proximity(&[0, 1, 2], &matches("pool size limit", "the limit on pool size")), 0.5);
+    }
 }

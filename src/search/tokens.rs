@@ -7,6 +7,10 @@ use crate::text::normalize::fold;
 
 /// Longer runs are data, not words.
 const LONGEST: usize = 80;
+/// The memory of stems is emptied at this size, so that it does not grow with the corpus.
+const MOST_STEMS: usize = 100_000;
+/// What joins words into an identifier. A longer joint comes before one that it starts with.
+const JOINTS: [&str; 6] = ["::", "__", "_", ".", "-", "/"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Token {
@@ -18,15 +22,25 @@ pub struct Token {
 }
 
 /// Scripts written without spaces, whose characters are each a token.
-pub fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{0e00}'..='\u{0e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{2ffff}')
+pub fn is_unspaced(character: char) -> bool {
+    matches!(
+        character,
+        '\u{0e00}'..='\u{0e7f}' // Thai
+            | '\u{3040}'..='\u{30ff}' // Hiragana and katakana
+            | '\u{3400}'..='\u{9fff}' // Han
+            | '\u{ac00}'..='\u{d7af}' // Hangul
+            | '\u{f900}'..='\u{faff}' // Han, compatibility forms
+            | '\u{ff66}'..='\u{ff9f}' // Half-width katakana
+            | '\u{20000}'..='\u{2ffff}' // Han, rare
+    )
 }
 
-fn is_word(c: char) -> bool {
-    c.is_ascii_alphanumeric()
-        || (!c.is_ascii()
-            && !is_unspaced(c)
-            && (c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)))
+fn is_word(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_ascii_alphanumeric();
+    }
+    !is_unspaced(character)
+        && (character.is_alphanumeric() || unicode_normalization::char::is_combining_mark(character))
 }
 
 /// Remembers stems, as most words come again and again.
@@ -37,10 +51,10 @@ pub struct Tokenizer {
 
 pub fn stem(word: &str) -> String {
     let folded = fold(word);
-    match folded.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        true => frostem::Stemmer::new(frostem::Algorithm::English).stem(super::words::base_form(&folded)).into_owned(),
-        false => folded,
+    if !folded.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return folded;
     }
+    frostem::Stemmer::new(frostem::Algorithm::English).stem(super::words::base_form(&folded)).into_owned()
 }
 
 impl Tokenizer {
@@ -53,55 +67,43 @@ impl Tokenizer {
     }
 
     /// Calls `emit` with each token's term, span, position and whether it is a whole identifier.
+    ///
+    /// An identifier comes first as a whole, unstemmed, and then part by part. Only the parts take up positions,
+    /// so the phrase "refresh token" matches `refreshToken`.
     pub fn each(&mut self, text: &str, mut emit: impl FnMut(&str, Range<usize>, usize, bool)) {
-        if self.stems.len() > 100_000 {
+        if self.stems.len() > MOST_STEMS {
             self.stems.clear();
         }
-        let (mut at, mut position) = (0, 0);
+        let mut at = 0;
+        let mut position = 0;
         let mut parts: Vec<Range<usize>> = Vec::new();
-        while let Some(c) = text[at..].chars().next() {
-            if !is_word(c) {
-                if is_unspaced(c) {
-                    emit(&fold(&text[at..at + c.len_utf8()]), at..at + c.len_utf8(), position, false);
+        while let Some(character) = text[at..].chars().next() {
+            if !is_word(character) {
+                let span = at..at + character.len_utf8();
+                at = span.end;
+                if is_unspaced(character) {
+                    emit(&fold(&text[span.clone()]), span, position, false);
                     position += 1;
                 }
-                at += c.len_utf8();
                 continue;
             }
-            let start = if text[..at].ends_with("--") && !text[..at - 2].ends_with(|c| is_word(c) || c == '-') {
-                at - 2
-            } else {
-                at
-            };
             parts.clear();
-            at = read_identifier(text, at, &mut parts);
-            if (parts.len() > 1 || start < parts[0].start) && at - start <= LONGEST {
-                emit(&fold(&text[start..at]), start..at, position, true);
+            let whole = start_with_dashes(text, at)..read_identifier(text, at, &mut parts);
+            at = whole.end;
+            if whole != parts[0] && whole.len() <= LONGEST {
+                emit(&fold(&text[whole.clone()]), whole.clone(), position, true);
             }
             for (index, part) in parts.iter().enumerate() {
                 // `refreshToken` is also a whole inside `auth.refreshToken`.
-                let opens_run = index == 0 || parts[index - 1].end < part.start;
-                let run_end = || {
-                    parts[index..]
-                        .windows(2)
-                        .take_while(|pair| pair[0].end == pair[1].start)
-                        .last()
-                        .map(|pair| pair[1].end)
-                };
-                if let Some(end) = opens_run
-                    .then(run_end)
-                    .flatten()
-                    .filter(|end| (part.start, *end) != (start, at) && end - part.start <= LONGEST)
-                {
-                    emit(&fold(&text[part.start..end]), part.start..end, position, true);
+                if let Some(run) = camel_case_run(&parts, index).filter(|run| *run != whole && run.len() <= LONGEST) {
+                    emit(&fold(&text[run.clone()]), run, position, true);
                 }
                 let word = &text[part.clone()];
-                match self.stems.get(word) {
-                    Some(term) => emit(term, part.clone(), position, false),
-                    None if word.len() <= LONGEST => {
-                        emit(self.stems.entry(word.into()).or_insert(stem(word).into()), part.clone(), position, false)
-                    }
-                    None => {}
+                if let Some(term) = self.stems.get(word) {
+                    emit(term, part.clone(), position, false);
+                } else if word.len() <= LONGEST {
+                    let term = self.stems.entry(word.into()).or_insert(stem(word).into());
+                    emit(term, part.clone(), position, false);
                 }
                 position += 1;
             }
@@ -109,38 +111,64 @@ impl Tokenizer {
     }
 }
 
-/// Reads words joined by `_`, `::`, `.`, `-` or `/` from `at`, splitting at changes of case too. Returns the end.
+/// Where the word at `at` starts, counting the dashes of a flag such as `--force`.
+fn start_with_dashes(text: &str, at: usize) -> usize {
+    match text[..at].strip_suffix("--") {
+        Some(before) if !before.ends_with(|last| is_word(last) || last == '-') => before.len(),
+        _ => at,
+    }
+}
+
+/// The span of two or more parts with nothing between them, if the part at `index` is the first of such a run.
+fn camel_case_run(parts: &[Range<usize>], index: usize) -> Option<Range<usize>> {
+    if index > 0 && parts[index - 1].end == parts[index].start {
+        return None;
+    }
+    let last_pair = parts[index..].windows(2).take_while(|pair| pair[0].end == pair[1].start).last()?;
+    Some(parts[index].start..last_pair[1].end)
+}
+
+/// Reads words with [`JOINTS`] between them from `at`, and adds their parts to `parts`. Returns the end.
 fn read_identifier(text: &str, mut at: usize, parts: &mut Vec<Range<usize>>) -> usize {
     loop {
-        let (mut start, mut previous) = (at, ' ');
-        let mut chars = text[at..].chars().peekable();
-        while let Some(c) = chars.next().filter(|c| is_word(*c)) {
-            // `XMLParser` splits before its last capital, but `URLs` is one word.
-            let mut ends_acronym = || {
-                previous.is_uppercase()
-                    && chars.peek().is_some_and(|next| next.is_lowercase())
-                    && text[at + c.len_utf8()..].chars().nth(1).is_some_and(char::is_lowercase)
-            };
-            if c.is_uppercase() && (previous.is_lowercase() || (ends_acronym() && at - start > 1)) {
-                parts.push(start..at);
-                start = at;
-            }
-            (at, previous) = (at + c.len_utf8(), c);
-        }
-        let rest = &text[at..];
-        let sign = ["++", "#"].into_iter().find(|sign| {
-            rest.strip_prefix(sign).is_some_and(|after| at - start <= 2 && !after.starts_with(char::is_alphabetic))
-        });
-        at += sign.map_or(0, str::len);
-        parts.push(start..at);
-        match ["::", "__", "_", ".", "-", "/"]
-            .into_iter()
-            .find(|joint| text[at..].strip_prefix(joint).is_some_and(|after| after.starts_with(is_word)))
-        {
+        at = read_word(text, at, parts);
+        let leads_to_word = |joint: &&str| text[at..].strip_prefix(joint).is_some_and(|rest| rest.starts_with(is_word));
+        match JOINTS.into_iter().find(leads_to_word) {
             Some(joint) => at += joint.len(),
             None => return at,
         }
     }
+}
+
+/// Reads letters and digits from `at`, and adds them to `parts`, split at changes of case. Returns the end.
+fn read_word(text: &str, mut at: usize, parts: &mut Vec<Range<usize>>) -> usize {
+    let mut start = at;
+    let mut previous = ' ';
+    for character in text[at..].chars().take_while(|character| is_word(*character)) {
+        let end = at + character.len_utf8();
+        // `XMLParser` splits before its last capital, but `URLs` is one word.
+        let follows_acronym = || previous.is_uppercase() && at - start > 1 && starts_with_two_small(&text[end..]);
+        if character.is_uppercase() && (previous.is_lowercase() || follows_acronym()) {
+            parts.push(start..at);
+            start = at;
+        }
+        at = end;
+        previous = character;
+    }
+    // The sign in `C++` or `F#` is a part of the name.
+    if at - start <= 2 {
+        let rest = &text[at..];
+        let after_sign = rest.strip_prefix("++").or(rest.strip_prefix('#'));
+        if let Some(after) = after_sign.filter(|after| !after.starts_with(char::is_alphabetic)) {
+            at = text.len() - after.len();
+        }
+    }
+    parts.push(start..at);
+    at
+}
+
+fn starts_with_two_small(text: &str) -> bool {
+    text.chars().take(2).filter(|letter| letter.is_lowercase()).count() == 2
 }
 
 #[cfg(test)]

@@ -1,38 +1,55 @@
 //! Gives passages their vectors, in the background.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use crate::error::Result;
+use crate::search::meaning::{self, Patience};
 use crate::search::scope::Scope;
 use crate::store::vectors::Vectors;
+
+/// After this long the work goes back to the index, which lets newer text in first.
+const ONE_ROUND: Duration = Duration::from_secs(60);
+/// Vectors of deleted text are dropped once they outnumber the live ones by this many, as that rewrites the file.
+const MOST_SURPLUS: usize = 10_000;
 
 /// Embeds what has no vector yet: brain items first, then the newest. Each batch is kept at once,
 /// so it resumes where it stopped. The caller holds the background lock. Returns how many it did.
 pub fn embed_missing(scope: &Scope, progress: &dyn Fn(&'static str, u64, u64)) -> Result<usize> {
-    let (home, keywords) = (&scope.project.env.sidecar, scope.index.keywords()?);
-    let Some(model) = scope.project.model(&scope.settings) else { return Ok(0) };
+    let home = &scope.project.env.sidecar;
+    let keywords = scope.index.keywords()?;
+    let Some(model) = meaning::model_name(scope.project, &scope.settings) else { return Ok(0) };
     home.create(&home.vectors())?;
     let mut wanted: Vec<_> = keywords.meanings().collect();
     let live: HashSet<u64> = wanted.iter().map(|(key, ..)| *key).collect();
-    if Vectors::open(home, &model).keys().len() > 2 * live.len() + 10_000 {
+    if Vectors::open(home, &model).keys().len() > 2 * live.len() + MOST_SURPLUS {
         Vectors::retain(home, &live)?;
     }
     let mut vectors = Vectors::open(home, &model);
     let mut known = vectors.keys();
     wanted.retain(|(key, ..)| known.insert(*key));
-    wanted.sort_by_key(|(_, kind, time, _)| (kind.is_transcript(), std::cmp::Reverse(*time)));
+    wanted.sort_by_key(|(_, kind, time, _)| (kind.is_transcript(), Reverse(*time)));
     if wanted.is_empty() {
         return Ok(0);
     }
-    let (embedder, started, mut done) = (scope.project.embedder(&scope.settings, true)?, std::time::Instant::now(), 0);
+
+    let embedder = meaning::embedder(scope.project, &scope.settings, Patience::Background)?;
+    let started = Instant::now();
+    let mut done = 0;
     for batch in wanted.chunks(embedder.batch_size()) {
-        // Going back to the index now and then lets newer text in, and stops at what was forgotten meanwhile.
-        if started.elapsed().as_secs() >= 60 || scope.rules_have_changed() {
+        // What was forgotten meanwhile must not be sent.
+        if started.elapsed() >= ONE_ROUND || scope.rules_have_changed() {
             break;
         }
-        let texts =
-            batch.iter().map(|(.., address)| Ok(keywords.passage(*address)?.indexed())).collect::<Result<Vec<_>>>()?;
-        vectors.append(&batch.iter().map(|(key, ..)| *key).zip(embedder.embed(&texts)?).collect::<Vec<_>>())?;
+        let mut keys = Vec::new();
+        let mut texts = Vec::new();
+        for (key, _, _, address) in batch {
+            keys.push(*key);
+            texts.push(keywords.passage(*address)?.indexed());
+        }
+        let embedded: Vec<_> = keys.into_iter().zip(embedder.embed(&texts)?).collect();
+        vectors.append(&embedded)?;
         done += batch.len();
         progress("Embedding", (live.len() - wanted.len() + done) as u64, live.len() as u64);
     }

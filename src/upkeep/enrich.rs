@@ -2,80 +2,122 @@
 
 use crate::error::Result;
 use crate::models::endpoint::Client;
-use crate::reports::llm::{Subject, finding};
+use crate::reports::llm::{Subject, Topic, finding};
+use crate::reports::sessions::Role;
 use crate::reports::{errors, llm, sessions};
 use crate::search::scope::{Filter, Scope};
 use crate::store::archive::session_key;
+use crate::store::catalog;
 use crate::text::{excerpt, normalize};
 use crate::transcript::Millis;
 
+/// Older sessions are seldom looked at, and are not worth paying for.
 const RECENT: Millis = 7 * 86_400_000;
+const MOST_ERRORS: usize = 10;
+const MOST_EPISODES: usize = 20;
+
+/// The bytes of a conversation that a small model can read, and how much of one message or call goes into them.
 const MOST_INPUT: usize = 10_000;
+const LONGEST_MESSAGE: usize = 800;
+const LONGEST_CALL: usize = 100;
+/// A shorter quote would be found in any session.
+const SHORTEST_QUOTE: usize = 10;
 
-const SUMMARY: &str = "Summarize this coding session in four short lines that start with Discussed:, Decided:, Changed: and Open:. Use only what it says.";
-const FINDINGS: &str = "List the lasting decisions and the non-obvious learnings in this coding session, at most five. Write one a line, as \
-    `Decision: <one sentence> | <a short exact quote>` or `Learning: <one sentence> | <a short exact quote>`. If there are none, write None.";
-const ERROR: &str = "In at most two sentences, give the likely cause of this recurring error and what fixed it. Use only what is given.";
-const NARRATIVE: &str = "Retell this record of a coding session as one short paragraph in the past tense. Add no fact.";
+/// Writes about the last week's sessions and errors, and the newest episodes. Returns how many texts it wrote.
+pub fn enrich(scope: &Scope) -> Result<usize> {
+    let Some(endpoint) = &scope.settings.chat else { return Ok(0) };
+    let client = Client::new(endpoint, scope.redactor.clone(), true)?;
+    let now = scope.project.env.now().timestamp_millis();
+    let recent = Filter { period: now - RECENT..Millis::MAX, ..Filter::default() };
+    let mut written = 0;
+    for session in scope.transcripts(&recent)? {
+        written += describe_session(scope, &client, &session)?;
+    }
+    written += explain_errors(scope, &client, &recent)?;
+    written += retell_episodes(scope, &client)?;
+    Ok(written)
+}
 
-/// A conversation's start and end, within what a small model can read.
+/// A summary if the session is long, and findings if the offline rules found any.
+fn describe_session(scope: &Scope, client: &Client, session: &catalog::Session) -> Result<usize> {
+    let is_long = session.messages >= scope.settings.summarize_after;
+    let has_findings = !scope.index.catalog.notes(session.key)?.quotes.is_empty();
+    if !is_long && !has_findings {
+        return Ok(0);
+    }
+    let dialogue = dialogue(scope, session.key)?;
+    let about = |topic| Subject { topic, name: &session.id, sessions: vec![session.key] };
+    let mut written = 0;
+    if is_long && llm::write(scope, client, about(Topic::Summary), &dialogue, |text| text)? {
+        written += 1;
+    }
+    let keep = |answer: String| grounded_findings(&answer, &dialogue);
+    if has_findings && llm::write(scope, client, about(Topic::Findings), &dialogue, keep)? {
+        written += 1;
+    }
+    Ok(written)
+}
+
+/// The lines of `answer` whose quotes the session really has.
+fn grounded_findings(answer: &str, dialogue: &str) -> String {
+    let said = normalize::key(dialogue);
+    let is_grounded = |line: &&str| {
+        finding(line)
+            .is_some_and(|(_, _, quote)| quote.len() >= SHORTEST_QUOTE && said.contains(&normalize::key(quote)))
+    };
+    answer.lines().filter(is_grounded).collect::<Vec<_>>().join("\n")
+}
+
+/// A conversation's start, which gets a third of [`MOST_INPUT`], and its end, which gets the rest.
 fn dialogue(scope: &Scope, key: u64) -> Result<String> {
-    let (mut head, mut tail) = (String::new(), String::new());
+    let mut head = String::new();
+    let mut tail = String::new();
     sessions::conversation(scope, key, |turn| {
+        let longest = if matches!(turn.speaker, Role::Tool | Role::Error) { LONGEST_CALL } else { LONGEST_MESSAGE };
         let part = if head.len() < MOST_INPUT / 3 { &mut head } else { &mut tail };
-        part.push_str(&format!(
-            "{}: {}\n",
-            turn.role,
-            excerpt(&turn.text, if matches!(turn.role, "tool" | "error") { 100 } else { 800 })
-        ));
-        tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(2 * MOST_INPUT / 3)));
+        part.push_str(&format!("{}: {}\n", turn.speaker.name(), excerpt(&turn.text, longest)));
+        let surplus = tail.len().saturating_sub(2 * MOST_INPUT / 3);
+        tail.drain(..tail.ceil_char_boundary(surplus));
     })?;
     Ok(head + &tail)
 }
 
-/// The periodic and the event-driven tiers, for the last week's sessions, newest first. Returns how many texts it wrote.
-pub fn enrich(scope: &Scope) -> Result<usize> {
-    let Some(client) =
-        scope.settings.chat.as_ref().map(|endpoint| Client::new(endpoint, scope.redactor.clone(), true)).transpose()?
-    else {
-        return Ok(0);
-    };
-    let recent =
-        Filter { period: scope.project.env.now().timestamp_millis() - RECENT..Millis::MAX, ..Filter::default() };
+fn explain_errors(scope: &Scope, client: &Client, recent: &Filter) -> Result<usize> {
     let mut written = 0;
-    for session in scope.transcripts(&recent)? {
-        let (is_long, has_cue) = (
-            session.messages >= scope.settings.summarize_after,
-            !scope.index.catalog.notes(session.key)?.quotes.is_empty(),
-        );
-        let dialogue = if is_long || has_cue { dialogue(scope, session.key)? } else { continue };
-        let about = |kind| Subject { kind, name: &session.id, sessions: vec![session.key] };
-        written +=
-            usize::from(is_long && llm::write(scope, &client, about("summary"), SUMMARY, &dialogue, |text| text)?);
-        // A finding counts only with words that the session really has.
-        let said = normalize::key(&dialogue);
-        let is_grounded = |line: &&str| {
-            finding(line).is_some_and(|(_, _, quote)| quote.len() >= 10 && said.contains(&normalize::key(quote)))
-        };
-        written += usize::from(
-            has_cue
-                && llm::write(scope, &client, about("findings"), FINDINGS, &dialogue, |text| {
-                    text.lines().filter(is_grounded).collect::<Vec<_>>().join("\n")
-                })?,
-        );
-    }
-    for group in errors::errors(scope, &recent)?.iter().filter(|group| group.count > 1).take(10) {
-        let fix = group.fix.as_ref().map_or("not yet".into(), |fix| fix.steps.join("; "));
-        let input = format!("Command: {}\nError: {}\nIt next succeeded after: {fix}", group.command, group.example);
-        let told_of = [&group.session].into_iter().chain(group.fix.as_ref().map(|fix| &fix.session));
-        let subject =
-            Subject { kind: "error", name: &group.signature, sessions: told_of.map(|id| session_key(id)).collect() };
-        written += usize::from(llm::write(scope, &client, subject, ERROR, &input, |text| text)?);
-    }
-    for row in sessions::episodes(scope, &Filter::default(), 20)? {
-        let input = format!("{}\n{}\nNext: {}", row.episode.title, row.episode.summary, row.episode.lessons.join("; "));
-        let subject = Subject { kind: "episode", name: &row.episode.summary, sessions: Vec::new() };
-        written += usize::from(llm::write(scope, &client, subject, NARRATIVE, &input, |text| text)?);
+    for group in errors::errors(scope, recent)?.iter().filter(|group| group.recurs()).take(MOST_ERRORS) {
+        let steps = group.fix.as_ref().map_or("not yet".into(), |fix| fix.steps.join("; "));
+        let input = format!("Command: {}\nError: {}\nIt next succeeded after: {steps}", group.command, group.example);
+        let mut sessions = vec![session_key(&group.session)];
+        sessions.extend(group.fix.as_ref().map(|fix| session_key(&fix.session)));
+        let subject = Subject { topic: Topic::Error, name: &group.signature, sessions };
+        if llm::write(scope, client, subject, &input, |text| text)? {
+            written += 1;
+        }
     }
     Ok(written)
+}
+
+fn retell_episodes(scope: &Scope, client: &Client) -> Result<usize> {
+    let mut written = 0;
+    for row in sessions::episodes(scope, &Filter::default(), MOST_EPISODES)? {
+        let episode = row.episode;
+        let input = format!("{}\n{}\nNext: {}", episode.title, episode.summary, episode.lessons.join("; "));
+        let subject = Subject { topic: Topic::Episode, name: &episode.summary, sessions: Vec::new() };
+        if llm::write(scope, client, subject, &input, |text| text)? {
+            written += 1;
+        }
+    }
+    Ok(written)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finding_is_kept_only_with_words_that_were_said() {
+        let grounded = "Decision: Use Postgres | let us go with Postgres";
+        let answer = format!("{grounded}\nLearning: Redis is slow | Redis was too slow\nDecision: Go | let us");
+        assert_eq!(grounded_findings(&answer, "user: Let us go with Postgres then"), grounded);
+    }
 }

@@ -1,5 +1,6 @@
 //! Follows the agents' transcripts and the brain, and keeps the index current as they change.
 
+use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use notify::{RecursiveMode, Watcher as _};
 
 use crate::error::Result;
 use crate::project::Project;
+use crate::search::scope::inputs::transcript_roots;
 
 /// Notifications can be missed, so the files are looked at this often anyway.
 const RESCAN: Duration = Duration::from_secs(30);
@@ -19,15 +21,14 @@ pub struct Watcher {
     notifier: Option<notify::RecommendedWatcher>,
     changes: Receiver<()>,
     /// The folders that are not watched yet, as they do not exist.
-    awaited: Vec<std::path::PathBuf>,
+    awaited: Vec<PathBuf>,
     polls: bool,
 }
 
 impl Watcher {
     pub fn new(project: &Project) -> Result<Self> {
-        let roots = project.transcript_roots(&project.settings(None)?);
-        let below =
-            |roots: &[std::path::PathBuf], name: &str| roots.iter().map(|root| root.join(name)).collect::<Vec<_>>();
+        let roots = transcript_roots(project, &project.settings(None)?);
+        let below = |roots: &[PathBuf], name: &str| roots.iter().map(|root| root.join(name)).collect::<Vec<_>>();
         let awaited = [
             below(&roots.claude, "projects"),
             below(&roots.codex, "sessions"),
@@ -50,6 +51,7 @@ impl Watcher {
         Ok(watcher)
     }
 
+    /// Returns whether any of the awaited folders has appeared.
     fn watch_new_folders(&mut self) -> bool {
         let appeared: Vec<_> = self.awaited.extract_if(.., |folder| folder.is_dir()).collect();
         self.polls |= appeared.iter().any(|folder| {
@@ -69,6 +71,6 @@ impl Watcher {
             }
         }
         std::thread::sleep(SETTLE);
-        self.changes.try_iter().for_each(drop);
+        while self.changes.try_recv().is_ok() {}
     }
 }

@@ -191,7 +191,8 @@ pub struct Compact {
 
 #[derive(Args)]
 pub struct Redact {
-    /// The text, in any letter case from eight characters on; `-` reads it from standard input, which keeps it out of the shell's history
+    /// The text, in any letter case from eight characters on; `-` reads it from standard input, which keeps it
+    /// out of the shell's history
     pub text: String,
     #[command(flatten)]
     pub consent: Consent,

@@ -33,9 +33,12 @@ pub struct Cli {
 #[command(defer = true)]
 pub enum Command {
     /// Record a session in the brain, creating it if needed
-    #[command(
-        after_help = "Examples:\n  brain save\n  brain save -m \"Fixed the login loop\" --gotcha \"Safari drops third-party cookies\" --yes\n  brain save --from session.yaml --dry-run"
-    )]
+    #[command(after_help = concat!(
+        "Examples:\n",
+        "  brain save\n",
+        "  brain save -m \"Fixed the login loop\" --gotcha \"Safari drops third-party cookies\" --yes\n",
+        "  brain save --from session.yaml --dry-run",
+    ))]
     Save(Box<Save>),
     /// Print the briefing for the next session
     #[command(after_help = "Examples:\n  brain load\n  brain load --budget 4000")]
@@ -73,9 +76,12 @@ pub enum Command {
     /// Three-way merge by structure; git calls this
     MergeDriver(MergeDriver),
     /// Search the brain and the agents' transcripts
-    #[command(
-        after_help = "Examples:\n  brain search token refresh\n  brain search '\"same domain\"' --type decision\n  brain search ECONNRESET --raw --since 7d"
-    )]
+    #[command(after_help = concat!(
+        "Examples:\n",
+        "  brain search token refresh\n",
+        "  brain search '\"same domain\"' --type decision\n",
+        "  brain search ECONNRESET --raw --since 7d",
+    ))]
     Search(Search),
     /// List saved sessions and transcripts, newest first
     #[command(after_help = "Examples:\n  brain sessions --yesterday\n  brain sessions --file src/auth.rs")]
@@ -141,9 +147,11 @@ pub enum Command {
     #[command(after_help = "Example:\n  brain context --task SHOP-7")]
     Context(Context),
     /// Add to this session's draft, which the next save starts from
-    #[command(
-        after_help = "Examples:\n  brain note The flaky test needs port 8080\n  brain note --gotcha \"Safari drops third-party cookies\""
-    )]
+    #[command(after_help = concat!(
+        "Examples:\n",
+        "  brain note The flaky test needs port 8080\n",
+        "  brain note --gotcha \"Safari drops third-party cookies\"",
+    ))]
     Note(Box<Note>),
     /// Go through the significant sessions that ended unsaved
     #[command(after_help = "Examples:\n  brain review\n  brain review --branch fix-login --together")]

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use chrono::{Datelike, Days, Months};
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::error::Result;
 use crate::project::Project;
-use crate::reports::cost;
+use crate::reports::cost::Grouping;
+use crate::search::meaning::Mode;
 use crate::search::passage::{Kind, Kinds};
 use crate::search::scope::{FileFilter, Filter};
 use crate::text::time;
@@ -65,17 +67,17 @@ impl Filters {
         }
         if self.today || self.yesterday || self.week || self.month {
             let today = time::local_day(project.env.now().timestamp_millis());
-            let back = |days: u32| today - Days::new(days.into());
-            let (first, after_last) = match (self.yesterday, self.week, self.month) {
-                (true, ..) => (back(1), today),
-                (_, true, _) => (
-                    back(today.weekday().num_days_from_monday()),
-                    back(today.weekday().num_days_from_monday()) + Days::new(7),
-                ),
-                (.., true) => (back(today.day0()), back(today.day0()) + Months::new(1)),
-                _ => (today, today + Days::new(1)),
-            };
-            filter.keep_days(first, after_last);
+            if self.yesterday {
+                filter.keep_days(today - Days::new(1), today);
+            } else if self.week {
+                let monday = today - Days::new(today.weekday().num_days_from_monday().into());
+                filter.keep_days(monday, monday + Days::new(7));
+            } else if self.month {
+                let first = today - Days::new(today.day0().into());
+                filter.keep_days(first, first + Months::new(1));
+            } else {
+                filter.keep_days(today, today + Days::new(1));
+            }
         }
         Ok(filter)
     }
@@ -110,7 +112,17 @@ pub struct Knowledge {
     pub listing: Listing,
 }
 
-const TYPES: &str = "decision, pattern, gotcha, discovery, learning, next-step, key-file, state, session, episode, section, source, transcript";
+const TYPES: &str = "decision, pattern, gotcha, discovery, learning, next-step, key-file, \
+    state, session, episode, section, source, transcript";
+
+/// Takes one of `values` by its name, and lists the names in the help.
+fn one_of<T, const COUNT: usize>(values: [T; COUNT], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + std::marker::Sync + 'static,
+{
+    PossibleValuesParser::new(values.map(name))
+        .map(move |typed| values.into_iter().find(|value| name(*value) == typed).expect("clap has checked the name"))
+}
 
 fn kinds(name: &str) -> Result<Kinds, String> {
     Kind::named(name).ok_or_else(|| format!("use one of: {TYPES}"))
@@ -121,11 +133,12 @@ pub struct Search {
     /// Words, identifiers or "quoted phrases"; nothing is an operator
     #[arg(required = true, value_name = "QUERY")]
     pub query: Vec<String>,
-    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = kinds, help = format!("Only these: {TYPES}"))]
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = kinds)]
+    #[arg(help = format!("Only these: {TYPES}"))]
     pub kinds: Vec<Kinds>,
     /// How to match [default: hybrid once there is a model, else keyword]
-    #[arg(long, value_parser = ["keyword", "semantic", "hybrid"])]
-    pub mode: Option<String>,
+    #[arg(long, value_parser = one_of(Mode::ALL, Mode::name))]
+    pub mode: Option<Mode>,
     /// Also scan tool output in the agents' own files
     #[arg(long)]
     pub raw: bool,
@@ -151,8 +164,8 @@ pub struct Show {
 #[derive(Args)]
 pub struct Cost {
     /// Break the total down
-    #[arg(long, value_parser = cost::GROUPINGS)]
-    pub by: Option<String>,
+    #[arg(long, value_parser = one_of(Grouping::ALL, Grouping::name))]
+    pub by: Option<Grouping>,
     /// Count the sessions that teammates shared too
     #[arg(long)]
     pub team: bool,

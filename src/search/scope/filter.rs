@@ -43,11 +43,10 @@ impl FileFilter {
         let here = workspace.absolute(Path::new(typed));
         let from_here =
             here.exists() || Path::new(typed).is_absolute() || typed.starts_with("./") || typed.starts_with("../");
-        let path = if from_here { workspace.relative(&here) } else { typed.replace('\\', "/") }
-            .trim_end_matches('/')
-            .to_owned();
-        let glob =
-            paths::is_glob(&path).then(|| globset::Glob::new(&path).ok()).flatten().map(|glob| glob.compile_matcher());
+        let path = if from_here { workspace.relative(&here) } else { typed.replace('\\', "/") };
+        let path = path.trim_end_matches('/').to_owned();
+        let glob = if paths::is_glob(&path) { globset::Glob::new(&path).ok() } else { None };
+        let glob = glob.map(|glob| glob.compile_matcher());
         let may_be_folder =
             typed.ends_with('/') || here.is_dir() || (!here.is_file() && Path::new(&path).extension().is_none());
         Self { path, glob, may_be_folder }
@@ -58,10 +57,12 @@ impl FileFilter {
         self.path.rsplit('/').next().filter(|_| self.glob.is_none() && !self.may_be_folder)
     }
 
+    /// Whether a path that a session recorded is the file, is in the folder, or fits the glob.
     pub fn matches(&self, path: &str) -> bool {
         let is_tail = |whole: &str, tail: &str| {
             whole.strip_suffix(tail).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
         };
+        // An entry may name a folder in place of the many files that were changed in it.
         let summed_up = path.ends_with('/') && is_inside(&self.path, path);
         self.path.is_empty()
             || is_tail(path, &self.path)
@@ -78,36 +79,48 @@ pub fn days(first: NaiveDate, after_last: NaiveDate) -> Range<Millis> {
     start(first)..start(after_last)
 }
 
-/// The stretch of time that a user's words name: a whole day, or a moment such as `3h` ago.
+/// The stretch of time that a user's words name: a whole day or month, or a moment such as `3h` ago.
 fn stretch(text: &str, now: Time) -> Result<Range<Millis>> {
-    let (text, today) = (text.trim().to_lowercase(), time::local_day(now.timestamp_millis()));
-    let one_day = |day: NaiveDate| days(day, day + Days::new(1));
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
-    let ago = number.parse::<u16>().ok().and_then(|number| {
-        match unit.trim().trim_end_matches(" ago").trim_end_matches('s') {
-            "m" | "min" | "minute" => Some(now - chrono::Duration::minutes(number.into())),
-            "h" | "hour" => Some(now - chrono::Duration::hours(number.into())),
-            "d" | "day" => now.checked_sub_days(Days::new(number.into())),
-            "w" | "week" => now.checked_sub_days(Days::new(7 * u64::from(number))),
-            "mo" | "month" => now.checked_sub_months(Months::new(number.into())),
-            _ => None,
-        }
-    });
-    let moment = match (
-        text.as_str(),
-        time::leading_date(&text),
-        NaiveDate::parse_from_str(&format!("{text}-01"), "%Y-%m-%d"),
-    ) {
-        ("today", ..) => return Ok(one_day(today)),
-        ("yesterday", ..) => return Ok(one_day(today - Days::new(1))),
-        (_, Some((day, "")), _) => return Ok(one_day(day)),
-        (_, None, Ok(month)) if text.len() == 7 => return Ok(days(month, month + Months::new(1))),
-        _ => ago.map_or_else(|| time::parse(&text.to_uppercase()), Ok),
+    let text = text.trim().to_lowercase();
+    if let Some(whole_days) = day_or_month(&text, time::local_day(now.timestamp_millis())) {
+        return Ok(whole_days);
+    }
+    let moment = match moment_ago(&text, now) {
+        Some(moment) => moment,
+        None => time::parse(&text.to_uppercase()).map_err(|error| {
+            Error::usage(error.message.replace(&text.to_uppercase(), &text))
+                .hint("Give a date such as 2026-01-30, a time, `today`, `yesterday`, or an age such as 3h, 7d or 2w.")
+        })?,
     };
-    let hint = "Give a date such as 2026-01-30, a time, `today`, `yesterday`, or an age such as 3h, 7d or 2w.";
-    moment
-        .map(|moment| moment.timestamp_millis()..moment.timestamp_millis() + 1)
-        .map_err(|error| Error::usage(error.message.replace(&text.to_uppercase(), &text)).hint(hint))
+    Ok(moment.timestamp_millis()..moment.timestamp_millis() + 1)
+}
+
+fn day_or_month(text: &str, today: NaiveDate) -> Option<Range<Millis>> {
+    let day = match (text, time::leading_date(text)) {
+        ("today", _) => today,
+        ("yesterday", _) => today - Days::new(1),
+        (_, Some((day, ""))) => day,
+        (_, None) if text.len() == "2026-01".len() => {
+            let first = NaiveDate::parse_from_str(&format!("{text}-01"), "%Y-%m-%d").ok()?;
+            return Some(days(first, first + Months::new(1)));
+        }
+        _ => return None,
+    };
+    Some(days(day, day + Days::new(1)))
+}
+
+/// Reads an age such as `3h` or `2 weeks ago`.
+fn moment_ago(text: &str, now: Time) -> Option<Time> {
+    let (number, unit) = text.split_at(text.find(|character: char| !character.is_ascii_digit())?);
+    let number: u16 = number.parse().ok()?;
+    match unit.trim().trim_end_matches(" ago").trim_end_matches('s') {
+        "m" | "min" | "minute" => Some(now - chrono::Duration::minutes(number.into())),
+        "h" | "hour" => Some(now - chrono::Duration::hours(number.into())),
+        "d" | "day" => now.checked_sub_days(Days::new(number.into())),
+        "w" | "week" => now.checked_sub_days(Days::new(7 * u64::from(number))),
+        "mo" | "month" => now.checked_sub_months(Months::new(number.into())),
+        _ => None,
+    }
 }
 
 impl Filter {
@@ -172,5 +185,20 @@ pub fn facets_of(session: &Session) -> Facets {
         agent: details.agent,
         branches: Vec::from_iter(details.branch),
         files: session.files.iter().map(|file| file.text.clone()).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_name_a_day_a_month_or_a_moment() {
+        let now = time::parse("2026-03-15T12:00:00Z").unwrap();
+        let date = |month, day| NaiveDate::from_ymd_opt(2026, month, day).unwrap();
+        assert_eq!(stretch("2026-01-30", now).unwrap(), days(date(1, 30), date(1, 31)));
+        assert_eq!(stretch("2026-02", now).unwrap(), days(date(2, 1), date(3, 1)));
+        assert_eq!(stretch("3 Hours ago", now).unwrap().start, now.timestamp_millis() - 3 * 3_600_000);
+        assert!(stretch("soon", now).is_err());
     }
 }

@@ -47,10 +47,11 @@ impl Sieve<'_> {
 
 impl Scope<'_> {
     pub fn sieve<'a>(&'a self, filter: &'a Filter) -> Result<Sieve<'a>> {
-        let touching = filter.file.as_ref();
-        let touching =
-            touching.map(|file| self.index.catalog.sessions_touching(file.name(), |path| file.matches(path)));
-        Ok(Sieve { scope: self, filter, touching: touching.transpose()? })
+        let touching = match &filter.file {
+            Some(file) => Some(self.index.catalog.sessions_touching(file.name(), |path| file.matches(path))?),
+            None => None,
+        };
+        Ok(Sieve { scope: self, filter, touching })
     }
 
     /// The transcripts in scope that pass `filter`, newest first.
@@ -69,11 +70,12 @@ impl Scope<'_> {
             return self.transcript_named(id);
         }
         let Some(ended) = saved.stamp.ended.map(|time| time.timestamp_millis()) else { return Ok(None) };
-        let (agent, branch) = (saved.details.agent.clone(), saved.details.branch.as_ref());
+        let agent = saved.details.agent.clone();
+        let branch = saved.details.branch.as_ref();
         let then = Filter { period: ended + 1 - SAVED_WITHIN..ended + 1, agent, ..Filter::default() };
         let fits =
             |own: &catalog::Session| branch.is_none_or(|name| own.branches.is_empty() || own.branches.contains(name));
         let mut running = self.sieve(&then)?.newest(2, fits)?;
-        Ok(running.pop().filter(|_| running.is_empty()))
+        Ok(if running.len() == 1 { running.pop() } else { None })
     }
 }

@@ -1,0 +1,118 @@
+//! The files that the index is made from: Markdown, transcripts and prices.
+
+use std::cell::{LazyCell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::Scope;
+use crate::agents::discover::{self, Roots};
+use crate::agents::reader::Cursor;
+use crate::error::Result;
+use crate::files::stamp::Digest;
+use crate::privacy::Redactor;
+use crate::project::Project;
+use crate::search::index::Documents;
+use crate::search::passages;
+use crate::store::catalog::{ReadFile, path_key};
+use crate::store::state;
+use crate::text::hash;
+use crate::workspace::{Settings, Snapshot, sources};
+
+/// The prices that were downloaded, and then the user's own, which override them.
+pub fn price_files(project: &Project) -> [PathBuf; 2] {
+    [project.env.sidecar.state().join("prices.json"), project.env.user_settings.with_file_name("prices.json")]
+}
+
+/// Where to look for transcripts: nowhere, if the user has turned that off.
+pub fn transcript_roots(project: &Project, settings: &Settings) -> Roots {
+    if settings.privacy.enabled {
+        Roots { generic: settings.import_from.clone(), ..project.env.agents.clone() }
+    } else {
+        Roots::default()
+    }
+}
+
+/// A transcript file whose session is kept.
+pub struct TranscriptFile {
+    pub path: PathBuf,
+    pub session: u64,
+    pub cursor: Cursor,
+}
+
+/// The transcript files that have been imported, of every project.
+pub fn transcript_files(scope: &Scope) -> Result<Vec<TranscriptFile>> {
+    // A path that holds something private is not stored, so such a file is looked for again.
+    let on_disk = LazyCell::new(|| {
+        let found = discover::scan(&transcript_roots(scope.project, &scope.settings));
+        found.into_iter().map(|file| (path_key(&file.path), file.path)).collect::<HashMap<u64, PathBuf>>()
+    });
+    let mut files = Vec::new();
+    for ReadFile { key, path, session, cursor } in scope.index.catalog.read_files()? {
+        if !cursor.is_left_out
+            && let Some(path) = path.or_else(|| on_disk.get(&key).cloned())
+        {
+            files.push(TranscriptFile { path, session, cursor });
+        }
+    }
+    Ok(files)
+}
+
+/// The Markdown of `project`, and of those `others` that can be read.
+pub(super) fn markdown<'a>(
+    project: &'a Project,
+    settings: &Settings,
+    others: &'a [Project],
+    redactor: &'a Redactor,
+    notes: &'a RefCell<Vec<String>>,
+) -> Result<Vec<Documents<'a>>> {
+    let mut all = vec![markdown_of(project, settings, redactor, notes)?];
+    for other in others {
+        if let Ok(settings) = other.settings(other.workspace.brains.first())
+            && let Ok(documents) = markdown_of(other, &settings, redactor, notes)
+        {
+            all.push(documents);
+        }
+    }
+    Ok(all)
+}
+
+/// A project's Markdown as the index takes it: a digest now, and passages if that has changed.
+fn markdown_of<'a>(
+    project: &'a Project,
+    settings: &Settings,
+    redactor: &'a Redactor,
+    notes: &'a RefCell<Vec<String>>,
+) -> Result<Documents<'a>> {
+    let workspace = &project.workspace;
+    let brains = project.brains()?;
+    let source_paths = sources::paths(workspace, settings);
+
+    let mut paths = Vec::new();
+    for brain in &brains {
+        paths.push(brain.path.clone());
+        paths.extend(Snapshot::pending_paths(brain));
+        paths.extend(Snapshot::compacted_paths(brain));
+    }
+    let digest = Digest::of(paths.iter().chain(&source_paths));
+    let named_brain = project.wanted.as_ref().map(|_| &brains[0].path);
+    let key = hash(format!("markdown {} {named_brain:?}", workspace.base().display()));
+    if !brains.is_empty() {
+        state::register_project(&project.env.sidecar, workspace.base());
+    }
+
+    let read = move || {
+        let name = project.identity().here.name();
+        let mut all = Vec::new();
+        for brain in &brains {
+            match Snapshot::read(brain) {
+                Ok(snapshot) => all.extend(passages::of_brain(&snapshot.for_reading(redactor), &name)),
+                Err(error) => notes.borrow_mut().push(format!("Not searched: {error}")),
+            }
+        }
+        for file in source_paths.iter().filter_map(|path| sources::read(path, redactor)) {
+            all.extend(passages::of_source(&file, &workspace.relative(&file.path), &name));
+        }
+        all
+    };
+    Ok(Documents { key, digest, read: Box::new(read) })
+}

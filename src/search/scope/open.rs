@@ -1,0 +1,168 @@
+//! Opens a [`Scope`], and runs a query on it until the index holds still.
+
+use std::cell::{OnceCell, RefCell};
+
+use super::Scope;
+use super::inputs::{self, price_files, transcript_roots};
+use crate::agents::discover::{Found, Roots};
+use crate::error::Result;
+use crate::files::stamp::Digest;
+use crate::project::Project;
+use crate::search::index::{self, Freshness, Index, Inputs, Listing};
+use crate::store::state;
+use crate::workspace::Settings;
+
+/// A query that meets this many rebuilds in a row gives up.
+const MOST_TRIES: usize = 20;
+
+/// How to open the index.
+pub struct Opening<'a> {
+    /// Every project, not only this one.
+    pub all: bool,
+    pub freshness: Freshness,
+    /// Whether the query searches. The Markdown and the keywords are indexed only for one that does.
+    pub searches: bool,
+    /// Transcripts to import that lie outside the agents' folders.
+    pub extra: &'a [Found],
+    /// Is told the stage of the work, how much of it is done, and how much there is.
+    pub progress: &'a dyn Fn(&'static str, u64, u64),
+}
+
+impl Default for Opening<'_> {
+    fn default() -> Self {
+        Self { all: false, freshness: Freshness::Current, searches: true, extra: &[], progress: &|_, _, _| {} }
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// Runs `query` on a current index, and again on a rebuilt one if the first proves damaged.
+    /// Returns its answer with what the user should be told.
+    pub fn run<T>(
+        project: &'a Project,
+        mut opening: Opening,
+        mut query: impl FnMut(&Scope) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
+        let mut notes = Vec::new();
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            let Some(scope) = Self::try_open(project, &opening)? else {
+                if opening.freshness == Freshness::AsItIs {
+                    // There is none to take as it is.
+                    opening.freshness = Freshness::Current;
+                }
+                continue;
+            };
+            // Commands that look after the index do not answer from the brain.
+            if opening.freshness != Freshness::Thorough {
+                scope.note_hidden_brain();
+            }
+            let may_rebuild = !matches!(opening.freshness, Freshness::AsItIs | Freshness::Rebuilt);
+            match query(&scope) {
+                Ok(answer) => {
+                    notes.extend(scope.notes.into_inner());
+                    return Ok((answer, notes));
+                }
+                Err(_) if scope.index.was_replaced() && tries < MOST_TRIES => {}
+                Err(error) if error.is_damage && may_rebuild => {
+                    notes.push(index::DAMAGED.to_owned());
+                    opening.freshness = Freshness::Rebuilt;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// `None` when the index is taken as it is and there is none, or the privacy rules changed on the way.
+    /// Each call reads the settings and the rules afresh, so the caller has only to call again.
+    pub fn try_open(project: &'a Project, opening: &Opening) -> Result<Option<Self>> {
+        let settings = project.settings(project.brains()?.first())?;
+        let roots = transcript_roots(project, &settings);
+        let listing = start_listing(&roots, opening.freshness);
+        // This is read before the rules are, so that a change between the two is noticed.
+        let forgotten_at_opening = forgotten_digest(project);
+        let redactor = project.redactor()?;
+        let identity = project.identity();
+        let others = if opening.all { other_projects(project) } else { Vec::new() };
+        let notes = RefCell::new(settings.warnings.clone());
+
+        let documents = if opening.searches {
+            inputs::markdown(project, &settings, &others, &redactor, &notes)?
+        } else {
+            Vec::new()
+        };
+        let inputs = Inputs {
+            home: &project.env.sidecar,
+            roots: &roots,
+            settings: &settings,
+            redactor: &redactor,
+            price_files: &price_files(project),
+            now: project.env.now().timestamp_millis(),
+            documents: &documents,
+            extra: opening.extra,
+            rules_have_changed: &|| rules_have_changed(project, &settings, forgotten_at_opening),
+            progress: opening.progress,
+        };
+        let Some(mut index) = Index::open(&inputs, opening.freshness, listing)? else { return Ok(None) };
+        let markdown = documents.into_iter().map(|documents| documents.key).collect();
+        notes.borrow_mut().append(&mut index.notes);
+
+        let visited = index.catalog.places()?;
+        let in_scope = if opening.all { visited.keys().copied().collect() } else { identity.select(&visited) };
+        let places = in_scope.into_iter().map(|key| (key, visited[&key].place.clone())).collect();
+        Ok(Some(Self {
+            project,
+            settings,
+            index,
+            places,
+            visited,
+            redactor,
+            forgotten_at_opening,
+            project_names: OnceCell::new(),
+            markdown,
+            others,
+            brains: OnceCell::new(),
+            notes,
+        }))
+    }
+
+    fn note_hidden_brain(&self) {
+        if let Some(hidden) = self.hidden_brain() {
+            let advice = hidden.hint.as_deref().unwrap_or_default();
+            self.note(format!("{hidden}, so this answer lacks what it says. {advice}"));
+        }
+    }
+}
+
+/// Looking at every transcript is the slowest part of a query, so it starts first, on another thread.
+/// The function that is returned waits for it.
+fn start_listing(roots: &Roots, freshness: Freshness) -> impl FnOnce() -> Listing {
+    let lister = (freshness == Freshness::Current).then(|| {
+        let roots = roots.clone();
+        crate::parallel::beside(move || Listing::of(&roots, &[]))
+    });
+    move || lister.and_then(|lister| lister.join().ok()).unwrap_or_else(|| Listing::of(roots, &[]))
+}
+
+/// The other projects that the sidecar knows of, and that are still where they were.
+fn other_projects(project: &Project) -> Vec<Project> {
+    let mut others = Vec::new();
+    for folder in state::known_projects(&project.env.sidecar) {
+        if folder != project.workspace.base()
+            && let Ok(other) = Project::open(project.env.clone(), &folder, None)
+            && other.workspace.base() == folder
+        {
+            others.push(other);
+        }
+    }
+    others
+}
+
+pub(super) fn rules_have_changed(project: &Project, settings_before: &Settings, forgotten_before: u64) -> bool {
+    let Ok(settings) = project.settings(None) else { return true };
+    forgotten_digest(project) != forgotten_before || settings.privacy != settings_before.privacy
+}
+
+fn forgotten_digest(project: &Project) -> u64 {
+    Digest::of([state::Forgotten::path(&project.env.sidecar)]).current
+}
