@@ -48,8 +48,9 @@ fn share(part: usize, whole: usize) -> String {
     format!("{part} of {whole} ({:.1}%)", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-/// A row has `text`, and `secret` for the credential in it, which counts as caught when no six characters of it are left.
-/// The sign `¦` keeps hosts' push protection from taking a made-up key for a real one, and is no part of the text.
+/// A row has `text`, and `secret` for the credential in it, which counts as caught when no six characters of it are
+/// left. The sign `¦` keeps hosts' push protection from taking a made-up key for a real one, and is no part of the
+/// text.
 fn secrets(file: &Path) {
     const TELLING_LENGTH: usize = 6;
     let redactor = brain::privacy::Redactor::new(&[], Vec::new()).unwrap();
@@ -156,9 +157,11 @@ fn brains(folder: &Path) {
 }
 
 fn truth(folder: &Path) {
-    let (truth, mut shop) = (read_json(&folder.join("truth.json")), Sandbox::new());
+    let truth = read_json(&folder.join("truth.json"));
+    let mut shop = Sandbox::new();
     shop.variables.push(("CLAUDE_CONFIG_DIR", folder.into()));
-    let (cost, stats) = (shop.json(&["cost", "--all"]), shop.json(&["stats", "--all"]));
+    let cost = shop.json(&["cost", "--all"]);
+    let stats = shop.json(&["stats", "--all"]);
     let kinds = [
         ("input", "input_tokens"),
         ("output", "output_tokens"),
@@ -188,56 +191,62 @@ fn truth(folder: &Path) {
 
 /// Each conversation is a project and each of its sessions a transcript, imported and searched as any other.
 fn locomo(file: &Path, model: Option<PathBuf>) {
+    /// The conversations hold no answer to these questions.
+    const UNANSWERABLE: u64 = 5;
+    // For each question of a category, where the first session with evidence came among the top five.
     let mut ranks: BTreeMap<u64, Vec<Option<usize>>> = BTreeMap::new();
     for sample in read_json(file).as_array().unwrap() {
-        let (shop, conversation) = (Sandbox::new(), &sample["conversation"]);
-        for (name, turns) in
-            conversation.as_object().unwrap().iter().filter_map(|(name, turns)| Some((name, turns.as_array()?)))
-        {
-            let time = chrono::NaiveDateTime::parse_from_str(
-                conversation[format!("{name}_date_time")].as_str().unwrap(),
-                "%I:%M %p on %d %B, %Y",
-            )
-            .unwrap();
-            let header = json!({"type": "session", "id": name.replace("session_", "D"), "cwd": shop.dir, "time": time.and_utc()});
-            let message = |turn: &Value| {
-                let role = if turn["speaker"] == conversation["speaker_a"] { "user" } else { "assistant" };
-                let picture = turn["blip_caption"].as_str().map(|caption| format!(" [{caption}]")).unwrap_or_default();
-                json!({"type": "message", "role": role, "text": format!("{}: {}{picture}", turn["speaker"].as_str().unwrap(), turn["text"].as_str().unwrap())})
-            };
-            shop.write(
-                &format!("../chats/{name}.jsonl"),
-                transcripts::jsonl(&[vec![header], turns.iter().map(message).collect()].concat()),
-            );
-        }
-        shop.configure(&format!("import_from: {}", json!(shop.root.join("chats"))));
+        let shop = Sandbox::new();
+        write_transcripts(&shop, &sample["conversation"]);
         if let Some(model) = &model {
             shop.brain(&["model", "install", "--from", model.to_str().unwrap()]).exits(0);
             shop.brain(&["index", "--embed"]).exits(0);
         }
-        for question in sample["qa"].as_array().unwrap().iter().filter(|question| question["category"] != 5) {
+        for question in sample["qa"].as_array().unwrap() {
+            let category = question["category"].as_u64().unwrap();
+            // Evidence is a list of turns, each written as `SESSION:TURN`.
             let evidence = question["evidence"].to_string();
-            if evidence.contains(':') {
-                let sessions = column(&shop.hits(&["--limit", "5", question["question"].as_str().unwrap()]), "session");
-                ranks
-                    .entry(question["category"].as_u64().unwrap())
-                    .or_default()
-                    .push(sessions.iter().position(|session| evidence.contains(&format!("{session}:"))));
+            if category == UNANSWERABLE || !evidence.contains(':') {
+                continue;
             }
+            let sessions = column(&shop.hits(&["--limit", "5", question["question"].as_str().unwrap()]), "session");
+            let rank = sessions.iter().position(|session| evidence.contains(&format!("{session}:")));
+            ranks.entry(category).or_default().push(rank);
         }
     }
-    let all: Vec<Option<usize>> = ranks.values().flatten().copied().collect();
-    for (name, ranks) in
-        ranks.iter().map(|(category, ranks)| (format!("Category {category}"), ranks)).chain([("All".to_owned(), &all)])
-    {
-        let (first, top_five) = (ranks.iter().filter(|rank| **rank == Some(0)).count(), ranks.iter().flatten().count());
-        println!("{name}: first {}, in the top five {}", share(first, ranks.len()), share(top_five, ranks.len()));
+    for (category, ranks) in &ranks {
+        print_ranks(&format!("Category {category}"), ranks);
     }
+    print_ranks("All", &ranks.into_values().flatten().collect::<Vec<_>>());
+}
+
+/// Writes a LoCoMo conversation's sessions in the generic format, and has `shop` import them.
+fn write_transcripts(shop: &Sandbox, conversation: &Value) {
+    for (name, turns) in conversation.as_object().unwrap() {
+        let Some(turns) = turns.as_array() else { continue };
+        let time = conversation[format!("{name}_date_time")].as_str().unwrap();
+        let time = chrono::NaiveDateTime::parse_from_str(time, "%I:%M %p on %d %B, %Y").unwrap().and_utc();
+        let id = name.replace("session_", "D");
+        let mut records = vec![json!({"type": "session", "id": id, "cwd": shop.dir, "time": time})];
+        for turn in turns {
+            let role = if turn["speaker"] == conversation["speaker_a"] { "user" } else { "assistant" };
+            let picture = turn["blip_caption"].as_str().map(|caption| format!(" [{caption}]")).unwrap_or_default();
+            let text = format!("{}: {}{picture}", turn["speaker"].as_str().unwrap(), turn["text"].as_str().unwrap());
+            records.push(json!({"type": "message", "role": role, "text": text}));
+        }
+        shop.write(&format!("../chats/{name}.jsonl"), transcripts::jsonl(&records));
+    }
+    shop.configure(&format!("import_from: {}", json!(shop.root.join("chats"))));
+}
+
+fn print_ranks(name: &str, ranks: &[Option<usize>]) {
+    let first = ranks.iter().filter(|rank| **rank == Some(0)).count();
+    let top_five = ranks.iter().flatten().count();
+    println!("{name}: first {}, in the top five {}", share(first, ranks.len()), share(top_five, ranks.len()));
 }
 
 fn merges(runs: u64) {
     let simulation::Tally { merges, conflicts, failed } = simulation::run_all((0..runs).collect());
-    println!(
-        "{runs} runs, {merges} merges and rebases, {conflicts} conflicts between two hand edits. Seeds that failed: {failed:?}"
-    );
+    println!("{runs} runs, {merges} merges and rebases, {conflicts} conflicts between two hand edits.");
+    println!("Seeds that failed: {failed:?}");
 }

@@ -10,7 +10,8 @@ pub fn row(name: &str, target_ms: Option<f64>, run: impl FnMut(usize) -> Option<
 }
 
 pub fn prepared_row(name: &str, target_ms: Option<f64>, prepare: impl Fn(), mut run: impl FnMut(usize) -> Option<u64>) {
-    let (mut times, mut peak) = (Vec::<f64>::new(), None);
+    let mut times = Vec::<f64>::new();
+    let mut peak = None;
     while times.len() < 15 && times.iter().sum::<f64>() < 2000.0 {
         prepare();
         let started = Instant::now();
@@ -36,7 +37,8 @@ pub fn process(command: &mut Command, input: &str) -> Option<u64> {
     {
         // SAFETY: both are plain data that the call fills in, and the child is ours.
         let (status, usage) = unsafe {
-            let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+            let mut status = 0;
+            let mut usage = std::mem::zeroed::<libc::rusage>();
             libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage);
             (status, usage)
         };

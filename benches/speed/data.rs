@@ -7,7 +7,13 @@ use serde_json::json;
 use crate::sandbox::{Run, Sandbox};
 use crate::transcripts::Claude;
 
-pub struct Words(fastrand::Rng, Vec<String>);
+const VOCABULARY: usize = 20_000;
+
+pub struct Words {
+    rng: fastrand::Rng,
+    /// Made-up words, the commonest first.
+    vocabulary: Vec<String>,
+}
 
 impl Words {
     pub fn new(seed: u64) -> Self {
@@ -15,21 +21,23 @@ impl Words {
         let syllable = |rng: &mut fastrand::Rng| {
             [rng.choice(*b"bdfgklmnprstvz"), rng.choice(*b"aeiou")].map(|letter| char::from(letter.unwrap()))
         };
-        let words = (0..20_000).map(|_| (0..rng.usize(2..5)).flat_map(|_| syllable(&mut rng)).collect()).collect();
-        Self(rng, words)
+        let vocabulary =
+            (0..VOCABULARY).map(|_| (0..rng.usize(2..5)).flat_map(|_| syllable(&mut rng)).collect()).collect();
+        Self { rng, vocabulary }
     }
 
     /// The word of this rank; a word's frequency falls with its rank, as in prose.
     pub fn ranked(&self, rank: usize) -> &str {
-        &self.1[rank]
+        &self.vocabulary[rank]
     }
 
     pub fn text(&mut self, words: usize) -> String {
-        (0..words).map(|_| self.1[20_000f64.powf(self.0.f64()) as usize - 1].as_str()).collect::<Vec<_>>().join(" ")
+        let ranks: Vec<usize> = (0..words).map(|_| (VOCABULARY as f64).powf(self.rng.f64()) as usize - 1).collect();
+        ranks.into_iter().map(|rank| self.ranked(rank)).collect::<Vec<_>>().join(" ")
     }
 
     fn path(&mut self) -> String {
-        format!("src/{}/{}.rs", self.1[self.0.usize(..12)], self.1[self.0.usize(..40)])
+        format!("src/{}/{}.rs", self.vocabulary[self.rng.usize(..12)], self.vocabulary[self.rng.usize(..40)])
     }
 
     /// Sessions of 50 messages and about 450 kB, ten a day up to now. Most of the bytes are tool output.
@@ -43,7 +51,7 @@ impl Words {
                 session.user(self.text(20)).tool(
                     "Read",
                     json!({"file_path": shop.dir.join(self.path())}),
-                    Ok(self.0.choice(&outputs).unwrap()),
+                    Ok(self.rng.choice(&outputs).unwrap()),
                 );
                 match turn % 8 {
                     3 => session.run("cargo test", Err(&format!("error: {}", self.text(1)))),
@@ -60,7 +68,14 @@ impl Words {
         let texts: Vec<String> = (0..items).map(|_| format!("{} in {}", self.text(9), self.path())).collect();
         for (day, ten) in (0..).zip(texts.chunks(10)) {
             let ended = chrono::Utc::now() - chrono::Duration::days(items as i64 / 10 - day);
-            let record = json!({"summary": self.text(25), "decisions": ten[..4], "patterns": ten[4..7], "gotchas": ten[7..], "files": [self.path()], "ended": ended});
+            let record = json!({
+                "summary": self.text(25),
+                "decisions": ten[..4],
+                "patterns": ten[4..7],
+                "gotchas": ten[7..],
+                "files": [self.path()],
+                "ended": ended,
+            });
             shop.save(&record.to_string());
         }
         texts
@@ -69,10 +84,12 @@ impl Words {
     pub fn commits(&mut self, shop: &Sandbox, commits: usize) {
         let mut stream = String::new();
         for number in 0..commits {
-            let (time, path) = (1_700_000_000 + 600 * number, self.path());
+            let time = 1_700_000_000 + 600 * number;
+            let path = self.path();
             let _ = write!(
                 stream,
-                "commit refs/heads/main\ncommitter Test <test@example.com> {time} +0000\ndata 4\nWork\nM 100644 inline {path}\ndata 8\n{number:07}\n\n"
+                "commit refs/heads/main\ncommitter Test <test@example.com> {time} +0000\ndata 4\nWork\n\
+                 M 100644 inline {path}\ndata 8\n{number:07}\n\n"
             );
         }
         import(shop, &stream);
@@ -83,7 +100,7 @@ impl Words {
         let mut stream =
             "commit refs/heads/main\ncommitter Test <test@example.com> 1700000000 +0000\ndata 4\nWork\n".to_owned();
         for number in 0..files {
-            let path = format!("src/{}/{}/{number}.rs", self.1[number / 3000], number / 100);
+            let path = format!("src/{}/{}/{number}.rs", self.vocabulary[number / 3000], number / 100);
             let _ = write!(stream, "M 100644 inline {path}\ndata 8\n{number:07}\n\n");
         }
         import(shop, &stream);

@@ -73,7 +73,9 @@ impl Bench {
     }
 
     fn brain(&self, lines: &[(&str, u32)]) {
-        lines.iter().for_each(|(line, target)| self.time(PROGRAM, line, *target, ""));
+        for (line, target) in lines {
+            self.time(PROGRAM, line, *target, "");
+        }
     }
 
     /// Times a command that changes what it works on, with `restore` run untimed before each run.
@@ -99,9 +101,11 @@ impl Bench {
 
     fn document(&mut self, items: usize) {
         self.words.commits(&self.shop, 10_000);
-        let (texts, shop) = (self.words.brain(&self.shop, items), &self.shop);
+        let texts = self.words.brain(&self.shop, items);
+        let shop = &self.shop;
         shop.commit("Brain");
-        let (word, path) = (self.words.ranked(300), texts[0].rsplit(' ').next().unwrap());
+        let word = self.words.ranked(300);
+        let path = texts[0].rsplit(' ').next().unwrap();
         shop.json(&["search", word]);
         self.brain(&[
             ("--version", 0),
@@ -115,7 +119,9 @@ impl Bench {
         let base = shop.read(BRAIN);
         for side in ["ours", "theirs"] {
             shop.save_with(&format!("summary: {side}\ngotchas: [Only {side}]"), &["--no-compact"]);
-            (0..15).for_each(|run| shop.write(&format!("../{side}{run}"), shop.read(BRAIN)));
+            for run in 0..15 {
+                shop.write(&format!("../{side}{run}"), shop.read(BRAIN));
+            }
             shop.write(BRAIN, &base);
         }
         shop.write("../base", base);
@@ -125,15 +131,14 @@ impl Bench {
         ]);
         self.edits();
         if self.has("mulch") {
-            ["init", "add db"].iter().for_each(|line| {
-                _ = clock::process(&mut shop.command("mulch", &line.split(' ').collect::<Vec<_>>()), "")
-            });
+            clock::process(&mut shop.command("mulch", &["init"]), "");
+            clock::process(&mut shop.command("mulch", &["add", "db"]), "");
             let records: Value =
                 texts.iter().map(|text| json!({"type": "decision", "title": text, "rationale": "Because"})).collect();
             clock::process(&mut shop.command("mulch", &["record", "db", "--stdin"]), &records.to_string());
-            ["prime db", &format!("search {word}"), "record db --type decision --title Choice{} --rationale R"]
-                .iter()
-                .for_each(|line| self.time("mulch", line, 0, ""));
+            self.time("mulch", "prime db", 0, "");
+            self.time("mulch", &format!("search {word}"), 0, "");
+            self.time("mulch", "record db --type decision --title Choice{} --rationale R", 0, "");
         }
     }
 
@@ -141,7 +146,10 @@ impl Bench {
         let shop = &self.shop;
         shop.save_days(1..=12);
         shop.commit("Saves");
-        let reset = || [&["reset", "-q", "--hard"][..], &["clean", "-qfd"]].iter().for_each(|args| _ = shop.git(args));
+        let reset = || {
+            shop.git(&["reset", "-q", "--hard"]);
+            shop.git(&["clean", "-qfd"]);
+        };
         self.restored("retire Choice0 --yes", reset);
         self.restored("compact --yes", reset);
         self.restored("undo --yes", || _ = shop.save_with(&format!("summary: Undone {}", fastrand::u64(..)), &[]));
@@ -154,7 +162,9 @@ impl Bench {
         });
         reset();
         shop.write(".agents/project-brain/config.yaml", "team_mode: true\n");
-        (1..=10).for_each(|number| _ = shop.save(&format!("summary: Pending {number}\ngotchas: [Trap{number}]")));
+        for number in 1..=10 {
+            shop.save(&format!("summary: Pending {number}\ngotchas: [Trap{number}]"));
+        }
         shop.commit("Pending");
         self.restored("fold", reset);
         self.brain(&[("setup claude --dry-run", 0), ("completions bash", 0), ("manual", 0)]);
@@ -170,15 +180,17 @@ impl Bench {
         self.brain(&[("save -m Work{} --yes", 0), ("load", 0), ("load --budget 4000", 0), ("check", 0)]);
         self.brain(&[("why src/changed.rs", 0), ("diff", 0), (&format!("search {}", self.words.ranked(300)), 0)]);
         let input = json!({"session_id": "run-{}", "tool_name": "Edit", "tool_input": {"file_path": "src/changed.rs"}});
-        ["hook tool", "hook start"].iter().for_each(|line| self.time(PROGRAM, line, 0, &input.to_string()));
+        for line in ["hook tool", "hook start"] {
+            self.time(PROGRAM, line, 0, &input.to_string());
+        }
     }
 
     fn history(&mut self, sessions: usize) {
         self.shop.git(&["checkout", "-q", "-b", "PAY-3-work"]);
         let path = self.words.brain(&self.shop, 200)[0].rsplit(' ').next().unwrap().to_owned();
         self.words.transcripts(&self.shop, sessions);
-        let (rare, common) =
-            (self.words.ranked(15_000).to_owned(), [5, 9, 14].map(|rank| self.words.ranked(rank)).join(" "));
+        let rare = self.words.ranked(15_000).to_owned();
+        let common = [5, 9, 14].map(|rank| self.words.ranked(rank)).join(" ");
         // Files that were written a moment ago are looked at again by every query.
         std::thread::sleep(std::time::Duration::from_secs(3));
         self.once("first cost", PROGRAM, "cost", 0);
@@ -266,9 +278,10 @@ impl Bench {
         let input =
             json!({"session_id": "run-{}", "prompt": common, "tool_name": "Read", "tool_input": {"file_path": path}})
                 .to_string();
-        [("hook tool", 5), ("hook prompt", 50), ("hook start", 15), ("hook compact", 0), ("hook end", 0)]
-            .into_iter()
-            .for_each(|(line, target)| self.time(PROGRAM, line, target, &input));
+        let hooks = [("hook tool", 5), ("hook prompt", 50), ("hook start", 15), ("hook compact", 0), ("hook end", 0)];
+        for (line, target) in hooks {
+            self.time(PROGRAM, line, target, &input);
+        }
         self.once("forget", PROGRAM, "forget session-00004 --yes", 0);
         self.once("redact", PROGRAM, &format!("redact {rare} --yes"), 0);
     }
@@ -277,22 +290,18 @@ impl Bench {
         let mut server = browser::Running(
             self.shop.command(PROGRAM, &["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap(),
         );
-        let (mut input, mut output) =
-            (server.0.stdin.take().unwrap(), BufReader::new(server.0.stdout.take().unwrap()).lines());
+        let browser::Running(process) = &mut server;
+        let mut input = process.stdin.take().unwrap();
+        let mut output = BufReader::new(process.stdout.take().unwrap()).lines();
         let mut send = |method: &str, params: Value| {
-            input
-                .write_all(
-                    format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).as_bytes(),
-                )
-                .unwrap();
+            let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+            input.write_all(format!("{request}\n").as_bytes()).unwrap();
             let answer = output.next().unwrap().unwrap();
             assert!(answer.contains("\"result\"") && !answer.contains("\"isError\":true"), "{answer}");
             serde_json::from_str::<Value>(&answer).unwrap()
         };
-        send(
-            "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}),
-        );
+        let client = json!({"name": "bench", "version": "1"});
+        send("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
         let calls = [
             ("search_sessions", json!({"query": word}), 10),
             ("get_briefing", json!({}), 0),
