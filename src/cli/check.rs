@@ -6,13 +6,13 @@ use super::args::{self, Consent};
 use super::confirm::{self, Status};
 use super::ui::{BOLD, RED, Ui, YELLOW};
 use crate::error::{Error, Result};
-use crate::git;
 use crate::memory::check;
 use crate::memory::check::{Problem, Severity};
 use crate::plan::Answers;
 use crate::project::Project;
 use crate::text::count;
 use crate::workspace::{BrainFile, Snapshot, sparse};
+use crate::{git, save};
 
 pub fn run(ui: &mut Ui, project: &Project, args: args::Check) -> Result<()> {
     let brains = project.brains()?;
@@ -58,7 +58,7 @@ fn check_working_tree(
 }
 
 fn fix(ui: &mut Ui, project: &Project, brain: &BrainFile, consent: Consent) {
-    let planner = |snapshot: &Snapshot, _: &Answers| check::fix(project, snapshot);
+    let planner = |snapshot: &Snapshot, _: &Answers| save::fix::plan(project, snapshot);
     let consent = Consent { yes: true, ..consent };
     match confirm::gate(ui, brain, &planner, &mut Answers::default(), consent, &mut |_, _| Ok(true)) {
         Ok((Status::Saved | Status::Preview, plan)) if !ui.json => ui.diff(&plan.diff(project)),
@@ -71,10 +71,10 @@ fn fix(ui: &mut Ui, project: &Project, brain: &BrainFile, consent: Consent) {
 fn report(ui: &mut Ui, project: &Project, problems: &[Problem], args: &args::Check) -> Result<()> {
     let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
     let tally = format!("{}, {}", count(errors, "error"), count(problems.len() - errors, "warning"));
-    let annotate = args.format.as_ref().map_or_else(
-        || std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true"),
-        |format| format == "github",
-    );
+    let annotate = match &args.format {
+        Some(format) => format == "github",
+        None => std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true"),
+    };
     if ui.json {
         ui.print_json(&json!({"problems": problems}));
     } else {
@@ -102,10 +102,8 @@ fn level(problem: &Problem) -> &'static str {
 }
 
 fn print(ui: &mut Ui, project: &Project, problem: &Problem) {
-    ui.styled(
-        BOLD,
-        &format!("{}:{}: ", project.workspace.shown(&project.workspace.root.join(&problem.path)), problem.line),
-    );
+    let path = project.workspace.shown(&project.workspace.root.join(&problem.path));
+    ui.styled(BOLD, &format!("{path}:{}: ", problem.line));
     ui.styled(if problem.severity == Severity::Error { RED } else { YELLOW }, level(problem));
     let copy = if problem.staged { " in the staged text" } else { "" };
     ui.line(&format!("{copy}: {} [{}]", problem.message, problem.kind));

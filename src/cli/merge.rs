@@ -8,16 +8,23 @@ use super::ui::{GREEN, RED, Ui};
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::merging::{driver, resolve};
-use crate::plan::{Answers, Kind};
+use crate::plan::{Answers, Kind, Question};
 use crate::project::Project;
 use crate::text::count;
 use crate::workspace::{BrainFile, Snapshot};
 
+/// Git's own length of a conflict marker, and a bound for a mistyped one.
+const USUAL_MARKER_SIZE: usize = 7;
+const LARGEST_MARKER_SIZE: usize = 200;
+
 pub fn driver(ui: &mut Ui, project: &Project, args: args::MergeDriver) -> Result<()> {
-    let marker_size = args.rest.iter().find_map(|arg| arg.parse().ok()).unwrap_or(7).min(200);
+    let marker_size =
+        args.rest.iter().find_map(|arg| arg.parse().ok()).unwrap_or(USUAL_MARKER_SIZE).min(LARGEST_MARKER_SIZE);
     let path = args.rest.iter().find(|arg| arg.parse::<usize>().is_err()).map(String::as_str);
     let merged = driver::drive(project, [&args.base, &args.ours, &args.theirs], marker_size, path)?;
-    merged.notes.iter().for_each(|note| ui.note(&format!("brain: {note}")));
+    for note in &merged.notes {
+        ui.note(&format!("brain: {note}"));
+    }
     if ui.json {
         ui.print_json(&json!({"conflicts": merged.conflicts, "notes": merged.notes}));
     }
@@ -37,7 +44,8 @@ pub fn resolve(ui: &mut Ui, project: &Project, args: args::Resolve) -> Result<()
     if let Some(side) = args.on_conflict {
         answers.always(Kind::Conflict, side);
     }
-    let (mut reports, mut remaining) = (Vec::new(), 0);
+    let mut reports = Vec::new();
+    let mut remaining = 0;
     for brain in project.brains()? {
         reports.extend(resolve_one(ui, project, &brain, &mut answers, args.consent, &mut remaining)?);
     }
@@ -65,34 +73,23 @@ fn resolve_one(
     let planner = |snapshot: &Snapshot, answers: &Answers| resolve::resolve(project, snapshot, answers);
     if consent.asks(ui) {
         for question in planner(&Snapshot::read(brain)?, answers)?.open_questions() {
-            if project.workspace.git().is_some_and(Git::is_rebasing) {
-                ui.note("In a rebase, ours is the branch that you rebase onto, and theirs is your own commit.");
-            }
-            for (style, side, text) in [(GREEN, "ours", &question.old), (RED, "theirs", &question.new)] {
-                ui.styled_line(
-                    style,
-                    &format!(
-                        "{side:>6}: {}",
-                        text.as_deref()
-                            .filter(|text| !text.is_empty())
-                            .unwrap_or("(deleted)")
-                            .replace('\n', "\n        ")
-                    ),
-                );
-            }
+            print_sides(ui, project, question);
             answers.give(question, confirm::ask(ui, question)?);
         }
     }
     let (status, plan) =
         confirm::gate(ui, brain, &planner, answers, Consent { yes: true, ..consent }, &mut |_, _| Ok(true))?;
-    let (report, path) = (&plan.report, project.workspace.shown(&brain.path));
+    let report = &plan.report;
+    let path = project.workspace.shown(&brain.path);
     *remaining += report.remaining;
     let done = report.was_conflicted && report.remaining == 0 && !consent.dry_run;
     if done && report.unmerged {
         resolve::stage(project, brain)?;
     }
     if !ui.json {
-        report.decided.iter().for_each(|note| ui.line(note));
+        for note in &report.decided {
+            ui.line(note);
+        }
         match status {
             Status::Preview => ui.diff(&plan.diff(project)),
             _ if done && project.workspace.is_used_by_jj() => {
@@ -105,5 +102,23 @@ fn resolve_one(
             _ => {}
         }
     }
-    Ok(report.was_conflicted.then(|| json!({"path": brain.path, "status": status, "notes": report.decided, "questions": plan.notes.questions, "diff": plan.diff(project)})))
+    Ok(report.was_conflicted.then(|| {
+        json!({
+            "path": brain.path,
+            "status": status,
+            "notes": report.decided,
+            "questions": plan.notes.questions,
+            "diff": plan.diff(project),
+        })
+    }))
+}
+
+fn print_sides(ui: &mut Ui, project: &Project, clash: &Question) {
+    if project.workspace.git().is_some_and(Git::is_rebasing) {
+        ui.note("In a rebase, ours is the branch that you rebase onto, and theirs is your own commit.");
+    }
+    for (style, side, text) in [(GREEN, "ours", &clash.old), (RED, "theirs", &clash.new)] {
+        let text = text.as_deref().filter(|text| !text.is_empty()).unwrap_or("(deleted)");
+        ui.styled_line(style, &format!("{side:>6}: {}", text.replace('\n', "\n        ")));
+    }
 }

@@ -8,8 +8,15 @@ use crate::memory::why::Finding;
 use crate::project::Project;
 use crate::text::excerpt;
 
+/// In characters. `--json` has the whole texts.
+const TEXT_LENGTH: usize = 400;
+const COMMIT_SUBJECT_LENGTH: usize = 60;
+/// As wide as the column that names a finding's kind.
+const INDENT: &str = "         ";
+
 pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {
     let why = why::why(project, &args.subject.join(" "), args.limit)?;
+    ui.warn_all(&why.warnings);
     if ui.json {
         ui.print_json(&why);
         return Ok(());
@@ -22,7 +29,9 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {
     if findings.is_empty() {
         ui.line("The brain says nothing about that. `brain search` looks more widely.");
     }
-    findings.into_iter().for_each(|finding| print(ui, project, finding));
+    for finding in findings {
+        print(ui, project, finding);
+    }
     if why.more > 0 {
         ui.line(&format!("{} more; --limit 0 shows all.", why.more));
     }
@@ -34,28 +43,32 @@ fn print(ui: &mut Ui, project: &Project, finding: &Finding) {
     if finding.retired {
         ui.styled(YELLOW, "[retired] ");
     }
-    ui.line(&excerpt(&finding.text, 400));
+    ui.line(&excerpt(&finding.text, TEXT_LENGTH));
     if finding.indirect {
-        ui.styled_line(DIM, "         from a session that changed it");
+        ui.styled_line(DIM, &format!("{INDENT}from a session that changed it"));
     }
-    let reason = if finding.kind == "key file" { "role" } else { "because" };
-    let lines = finding
-        .detail
-        .iter()
-        .map(|text| (reason, text))
-        .chain(finding.replaced_by.iter().map(|text| ("replaced by", text)));
-    for (label, text) in lines.chain(finding.replaced.iter().map(|text| ("replaced", text))) {
-        ui.line(&format!("         {label}: {}", excerpt(text, 400)));
+    let mut print_detail =
+        |label: &str, text: &str| ui.line(&format!("{INDENT}{label}: {}", excerpt(text, TEXT_LENGTH)));
+    if let Some(detail) = &finding.detail {
+        print_detail(if finding.kind == "key file" { "role" } else { "because" }, detail);
     }
-    let place = format!("{}:{}", project.workspace.shown(&project.workspace.root.join(&finding.path)), finding.line);
-    let commit = finding
-        .commit
-        .as_ref()
-        .map(|commit| format!("{} by {}: {}", commit.short_id(), commit.author, excerpt(&commit.subject, 60)));
-    let facts: Vec<String> =
-        [finding.session.clone().or(finding.date.map(|date| date.to_string())), Some(place), commit]
-            .into_iter()
-            .flatten()
-            .collect();
-    ui.styled_line(DIM, &format!("         {}\n", facts.join(" · ")));
+    if let Some(newer) = &finding.replaced_by {
+        print_detail("replaced by", newer);
+    }
+    for older in &finding.replaced {
+        print_detail("replaced", older);
+    }
+    ui.styled_line(DIM, &format!("{INDENT}{}\n", whereabouts(project, finding)));
+}
+
+/// Its session or date, its line, and its commit.
+fn whereabouts(project: &Project, finding: &Finding) -> String {
+    let mut parts = Vec::from_iter(finding.session.clone().or(finding.date.map(|date| date.to_string())));
+    let path = project.workspace.shown(&project.workspace.root.join(&finding.path));
+    parts.push(format!("{path}:{}", finding.line));
+    if let Some(commit) = &finding.commit {
+        let subject = excerpt(&commit.subject, COMMIT_SUBJECT_LENGTH);
+        parts.push(format!("{} by {}: {subject}", commit.short_id(), commit.author));
+    }
+    parts.join(" · ")
 }

@@ -2,17 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::load::Model;
 use super::redactions::Redactions;
+use super::{Brain, Compacted};
 use crate::document::{Fact, Part, Retirement};
 use crate::error::{Error, Result};
 use crate::git::{Git, ObjectId};
 use crate::plan::view::SessionSet;
 use crate::project::Project;
 use crate::text::normalize::key;
-use crate::workspace::{BrainFile, Snapshot, sparse};
+use crate::workspace::{BrainFile, sparse};
+
+pub struct BrainDiff {
+    pub brain: BrainFile,
+    pub diff: Diff,
+}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Diff {
@@ -43,18 +49,23 @@ pub struct SessionChange {
 /// An item with its rationale, context, role or value before and after. `None` is a side that lacks the item.
 #[derive(Debug, Serialize)]
 pub struct ItemChange {
-    pub kind: &'static str,
+    #[serde(rename = "kind", serialize_with = "as_noun")]
+    pub part: Part,
     pub text: String,
     pub old: Option<String>,
     pub new: Option<String>,
 }
 
+fn as_noun<S: Serializer>(part: &Part, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.serialize_str(part.noun())
+}
+
 /// The brain at `commit`, or in the working tree.
-fn snapshot_at(project: &Project, brain: &BrainFile, commit: Option<ObjectId>) -> Result<Snapshot> {
-    project.readable(match commit {
-        Some(commit) => project.git()?.snapshot_at(&project.workspace, brain, commit)?,
-        None => Snapshot::read(brain)?,
-    })
+fn version(project: &Project, brain: &BrainFile, commit: Option<ObjectId>) -> Result<Brain> {
+    match commit {
+        Some(commit) => Brain::read_at(project, brain, commit),
+        None => Brain::read(project, brain, Compacted::All),
+    }
 }
 
 /// Two versions of a brain and the one that both come from, none with a text that either has redacted since.
@@ -73,17 +84,18 @@ impl Versions {
         old: ObjectId,
         new: Option<ObjectId>,
     ) -> Result<Self> {
-        let common = snapshot_at(project, brain, Some(common))?;
-        let old = snapshot_at(project, brain, Some(old))?;
-        let new = snapshot_at(project, brain, new)?;
-        let whole = |snapshot: &Snapshot| Model::of(snapshot, |_| true);
-        let versions = Self { common: whole(&common), old: whole(&old), new: whole(&new) };
+        let common = Brain::read_at(project, brain, common)?;
+        let old = Brain::read_at(project, brain, old)?;
+        let new = version(project, brain, new)?;
         let mut redactions = Redactions::default();
-        redactions.learn(&versions.common, &versions.old);
-        redactions.learn(&versions.common, &versions.new);
-        redactions.learn(&versions.old, &versions.new);
-        let Some(redactor) = redactions.redactor()? else { return Ok(versions) };
-        let masked = |snapshot: Snapshot| whole(&snapshot.for_reading(&redactor));
+        redactions.learn(&common.model, &old.model);
+        redactions.learn(&common.model, &new.model);
+        redactions.learn(&old.model, &new.model);
+        let redactor = redactions.redactor()?;
+        let masked = |brain: Brain| match &redactor {
+            Some(redactor) => Brain::of(brain.files, redactor, Compacted::All).model,
+            None => brain.model,
+        };
         Ok(Self { common: masked(common), old: masked(old), new: masked(new) })
     }
 }
@@ -118,7 +130,7 @@ impl Ends {
 }
 
 /// Each brain's changes. `from` may be a range; `to` defaults to the working tree.
-pub fn between(project: &Project, from: Option<&str>, to: Option<&str>) -> Result<Vec<(BrainFile, Diff)>> {
+pub fn between(project: &Project, from: Option<&str>, to: Option<&str>) -> Result<Vec<BrainDiff>> {
     let git = project.git()?;
     git.allow_fetching();
     let Ends { old, new } = Ends::named(git, from, to)?;
@@ -140,9 +152,9 @@ pub fn between(project: &Project, from: Option<&str>, to: Option<&str>) -> Resul
                 let versions = Versions::read(project, &brain, fork(git, old, new).unwrap_or(old), old, new)?;
                 Diff::of(&versions.old, &versions.new)
             }
-            None => Diff::of(&Model::default(), &Model::of(&snapshot_at(project, &brain, new)?, |_| true)),
+            None => Diff::of(&Model::default(), &version(project, &brain, new)?.model),
         };
-        diffs.push((brain, diff));
+        diffs.push(BrainDiff { brain, diff });
     }
     Ok(diffs)
 }
@@ -155,61 +167,84 @@ fn fork(git: &Git, old: ObjectId, new: Option<ObjectId>) -> Option<ObjectId> {
 
 impl Diff {
     pub fn of(old: &Model, new: &Model) -> Self {
-        let mut diff = Diff { sessions: only_in(new, old), removed_sessions: only_in(old, new), ..Diff::default() };
-        let earlier: HashSet<_> = old.retired.iter().map(|retirement| (&retirement.text, retirement.date)).collect();
-        diff.retired = new
-            .retired
-            .iter()
-            .filter(|retirement| !earlier.contains(&(&retirement.text, retirement.date)))
-            .cloned()
-            .collect();
-        let mut accounted: HashSet<String> = new.retired.iter().map(|retirement| key(&retirement.text)).collect();
-        accounted.extend(new.live().map(|(_, fact)| key(&fact.text)));
+        let steps = changes(Part::Steps, &old.next_steps, &new.next_steps);
+        let (steps_added, steps_dropped) = steps.into_iter().partition(|step| step.new.is_some());
+        let mut diff = Diff {
+            sessions: sessions_only_in(new, old),
+            removed_sessions: sessions_only_in(old, new),
+            retired: newly_retired(old, new),
+            fields: changed_fields(old, new),
+            steps_added,
+            steps_dropped,
+            key_files: changes(Part::KeyFiles, &old.key_files, &new.key_files),
+            sections: edited_sections(old, new),
+            ..Diff::default()
+        };
+        diff.add_items(old, new);
+        diff
+    }
+
+    fn add_items(&mut self, old: &Model, new: &Model) {
+        // An item that left its section is not lost if it was retired, or moved to another.
+        let mut still_there: HashSet<String> = new.retired.iter().map(|retirement| key(&retirement.text)).collect();
+        still_there.extend(new.live().map(|(_, fact)| key(&fact.text)));
         for (index, part) in Part::KNOWLEDGE.into_iter().enumerate() {
             for change in changes(part, &old.knowledge[index], &new.knowledge[index]) {
-                match (&change.old, &change.new) {
-                    (None, _) => diff.added.push(change),
-                    (_, Some(_)) => diff.changed.push(change),
-                    (_, None) if accounted.contains(&key(&change.text)) => {}
-                    (_, None) => diff.removed.push(change),
+                if change.old.is_none() {
+                    self.added.push(change);
+                } else if change.new.is_some() {
+                    self.changed.push(change);
+                } else if !still_there.contains(&key(&change.text)) {
+                    self.removed.push(change);
                 }
             }
         }
-        diff.fields = changes(Part::Identity, &old.identity, &new.identity);
-        diff.fields.extend(changes(Part::State, &old.state, &new.state));
-        diff.fields
-            .retain(|field| field.old.as_deref().unwrap_or_default() != field.new.as_deref().unwrap_or_default());
-        (diff.steps_added, diff.steps_dropped) =
-            changes(Part::Steps, &old.next_steps, &new.next_steps).into_iter().partition(|step| step.new.is_some());
-        diff.key_files = changes(Part::KeyFiles, &old.key_files, &new.key_files);
-        let differing = |a: &Model, b: &Model| {
-            a.other_sections
-                .iter()
-                .filter(|section| !b.other_sections.contains(section))
-                .map(|(title, _)| title.clone())
-                .collect::<Vec<_>>()
-        };
-        let mut seen = HashSet::new();
-        diff.sections = [differing(new, old), differing(old, new)]
-            .concat()
-            .into_iter()
-            .filter(|title| old.format == new.format && seen.insert(title.clone()))
-            .collect();
-        diff
     }
 }
 
-fn only_in(model: &Model, other: &Model) -> Vec<SessionChange> {
+fn sessions_only_in(model: &Model, other: &Model) -> Vec<SessionChange> {
     let mut known = SessionSet::default();
-    other.sessions.iter().for_each(|session| _ = known.insert(session));
+    for session in &other.sessions {
+        known.insert(session);
+    }
     let own = model.sessions.iter().filter(|session| !known.contains(session));
     own.map(|session| SessionChange { sid: session.name(), date: session.date, summary: session.summary.clone() })
         .collect()
 }
 
+fn newly_retired(old: &Model, new: &Model) -> Vec<Retirement> {
+    let earlier: HashSet<_> = old.retired.iter().map(|retirement| (&retirement.text, retirement.date)).collect();
+    new.retired.iter().filter(|retirement| !earlier.contains(&(&retirement.text, retirement.date))).cloned().collect()
+}
+
+fn changed_fields(old: &Model, new: &Model) -> Vec<ItemChange> {
+    let mut fields = changes(Part::Identity, &old.identity, &new.identity);
+    fields.extend(changes(Part::State, &old.state, &new.state));
+    // A blank field says the same as none.
+    fields.retain(|field| field.old.as_deref().unwrap_or_default() != field.new.as_deref().unwrap_or_default());
+    fields
+}
+
+fn edited_sections(old: &Model, new: &Model) -> Vec<String> {
+    // A migration rearranges them all.
+    if old.format != new.format {
+        return Vec::new();
+    }
+    let written = new.other_sections.iter().filter(|section| !old.other_sections.contains(section));
+    let replaced = old.other_sections.iter().filter(|section| !new.other_sections.contains(section));
+    let mut titles = Vec::new();
+    for section in written.chain(replaced) {
+        if !titles.contains(&section.title) {
+            titles.push(section.title.clone());
+        }
+    }
+    titles
+}
+
+/// The facts that are new or have another detail, then those that went.
 fn changes(part: Part, old: &[Fact], new: &[Fact]) -> Vec<ItemChange> {
     let detail = |fact: &Fact| if fact.removed { "(removed)".to_owned() } else { fact.detail.clone() };
-    let change = |fact: &Fact, old, new| ItemChange { kind: part.noun(), text: fact.text.clone(), old, new };
+    let change = |fact: &Fact, old, new| ItemChange { part, text: fact.text.clone(), old, new };
     let before: HashMap<String, String> = old.iter().map(|fact| (fact.key(part), detail(fact))).collect();
     let after: HashSet<String> = new.iter().map(|fact| fact.key(part)).collect();
     let present = new.iter().map(|fact| change(fact, before.get(&fact.key(part)).cloned(), Some(detail(fact))));

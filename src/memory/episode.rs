@@ -10,6 +10,13 @@ use serde::Serialize;
 use crate::document::Session;
 use crate::text::{count, normalize};
 
+/// In minutes: long enough to be real work, to be a struggle, and to be stuck if nothing came of it.
+const SUBSTANTIAL: u32 = 15;
+const STRUGGLING: u32 = 45;
+const STUCK: u32 = 90;
+/// Touching this many open issues in one session suggests going round in circles.
+const MANY_ISSUES: usize = 3;
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Episode {
     pub sid: String,
@@ -44,9 +51,11 @@ impl Link {
 /// What the rules look at.
 struct Work<'a> {
     session: &'a Session,
+    /// The titles of its issues, by their status.
     opened: Vec<&'a str>,
     updated: Vec<&'a str>,
     resolved: Vec<&'a str>,
+    /// How many different discoveries and gotchas it has.
     edges: usize,
     mood: &'a str,
 }
@@ -86,19 +95,17 @@ impl Episode {
 
     /// The episodes of `sessions`, which are newest first, each linked to the one it continues.
     pub fn all<'a>(sessions: &[&'a Session]) -> Vec<(&'a Session, Episode)> {
+        // By thread, the index of its latest episode so far.
         let mut latest: HashMap<String, usize> = HashMap::new();
         let mut episodes: Vec<(&Session, Episode)> = Vec::new();
         for &session in sessions.iter().rev() {
             let Some(mut episode) = Episode::of(session) else { continue };
-            let earlier = threads(session)
-                .filter_map(|thread| latest.insert(thread, episodes.len()))
-                .filter(|at| *at < episodes.len())
-                .max();
-            episode.continued_from = earlier.map(|at| &episodes[at].1).map(|old| Link {
-                sid: old.sid.clone(),
-                date: old.date,
-                title: old.title.clone(),
-            });
+            if let Some(&index) = threads(session).filter_map(|thread| latest.get(&thread)).max() {
+                let (_, earlier) = &episodes[index];
+                episode.continued_from =
+                    Some(Link { sid: earlier.sid.clone(), date: earlier.date, title: earlier.title.clone() });
+            }
+            latest.extend(threads(session).map(|thread| (thread, episodes.len())));
             episodes.push((session, episode));
         }
         episodes.reverse();
@@ -123,11 +130,14 @@ impl Work<'_> {
         let artifacts = !self.session.decisions.is_empty() || !self.resolved.is_empty() || self.edges > 0;
         let rules = [
             ("artifacts", artifacts),
-            ("substance", self.lasted(15) && (!self.opened.is_empty() || !self.updated.is_empty() || artifacts)),
+            (
+                "substance",
+                self.lasted(SUBSTANTIAL) && (!self.opened.is_empty() || !self.updated.is_empty() || artifacts),
+            ),
             (
                 "struggle",
-                self.updated.len() >= 3
-                    || self.lasted(45)
+                self.updated.len() >= MANY_ISSUES
+                    || self.lasted(STRUGGLING)
                     || ["frustrated", "stuck", "breakthrough"].contains(&self.mood),
             ),
             ("declared", self.session.summary.to_lowercase().contains("significant")),
@@ -163,60 +173,79 @@ impl Work<'_> {
         }
     }
 
+    /// Its length, its focus, its outcome, its own summary and its mood, as far as each is known.
     fn summary(&self) -> String {
-        let mut parts = Vec::from_iter(self.session.details.minutes.map(|minutes| match minutes {
-            ..20 => "Quick session.".into(),
-            20..60 => format!("Worked for about {minutes} minutes."),
-            60..120 => "Long session (1+ hour).".into(),
-            _ => format!("Long session ({}+ hours).", minutes / 60),
-        }));
+        let sentences = [self.length(), self.focus(), self.outcome(), self.session.summary.clone(), self.ending()];
+        let known: Vec<String> = sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect();
+        known.join(" ")
+    }
+
+    fn length(&self) -> String {
+        match self.session.details.minutes {
+            None => String::new(),
+            Some(..20) => "Quick session.".into(),
+            Some(minutes @ 20..60) => format!("Worked for about {minutes} minutes."),
+            Some(60..120) => "Long session (1+ hour).".into(),
+            Some(minutes) => format!("Long session ({}+ hours).", minutes / 60),
+        }
+    }
+
+    fn focus(&self) -> String {
         match self.updated[..] {
-            [] => {}
-            [issue] => parts.push(format!("Focused on {issue}.")),
-            _ => parts.push(format!("Worked on {}.", self.updated.join(", "))),
+            [] => String::new(),
+            [issue] => format!("Focused on {issue}."),
+            _ => format!("Worked on {}.", self.updated.join(", ")),
+        }
+    }
+
+    fn outcome(&self) -> String {
+        let mut outcomes = Vec::new();
+        if !self.resolved.is_empty() {
+            outcomes.push(format!("resolved {}", self.resolved.join(", ")));
         }
         let decided: Vec<String> = self.session.decisions.iter().map(|decision| mid_sentence(&decision.text)).collect();
-        let outcomes = [
-            (!self.resolved.is_empty()).then(|| format!("resolved {}", self.resolved.join(", "))),
-            decided.first().map(|first| {
-                format!("decided{} {}", if is_statement(first) { ":" } else { " to" }, decided.join(", "))
-            }),
-            (self.edges > 0).then(|| format!("discovered {}", count(self.edges, "gotcha"))),
-        ];
-        let outcomes: Vec<String> = outcomes.into_iter().flatten().collect();
-        if !outcomes.is_empty() {
-            parts.push(format!("Outcome: {}.", outcomes.join(", ")));
-        } else if !self.updated.is_empty() {
-            parts.push("No resolution yet.".into());
+        if let Some(first) = decided.first() {
+            outcomes.push(format!("decided{} {}", if is_statement(first) { ":" } else { " to" }, decided.join(", ")));
         }
-        parts.push(self.session.summary.clone());
-        parts.push(
-            match self.mood {
-                "frustrated" => "Ended frustrated.",
-                "stuck" => "Still stuck.",
-                "breakthrough" => "Breakthrough moment.",
-                "accomplished" => "Good progress.",
-                "exploratory" => "Exploratory session.",
-                "tired" => "Pushed through tired.",
-                _ => "",
-            }
-            .into(),
-        );
-        parts.retain(|part| !part.is_empty());
-        parts.join(" ")
+        if self.edges > 0 {
+            outcomes.push(format!("discovered {}", count(self.edges, "gotcha")));
+        }
+        if !outcomes.is_empty() {
+            format!("Outcome: {}.", outcomes.join(", "))
+        } else if !self.updated.is_empty() {
+            "No resolution yet.".into()
+        } else {
+            String::new()
+        }
+    }
+
+    fn ending(&self) -> String {
+        let sentence = match self.mood {
+            "frustrated" => "Ended frustrated.",
+            "stuck" => "Still stuck.",
+            "breakthrough" => "Breakthrough moment.",
+            "accomplished" => "Good progress.",
+            "exploratory" => "Exploratory session.",
+            "tired" => "Pushed through tired.",
+            _ => "",
+        };
+        sentence.into()
     }
 
     fn inferred_mood(&self) -> Option<&'static str> {
         match (self.resolved.is_empty(), self.session.decisions.is_empty()) {
             (false, _) => Some("accomplished"),
-            (true, true) if self.updated.len() >= 3 || (!self.updated.is_empty() && self.lasted(90)) => Some("stuck"),
+            (true, true) if self.updated.len() >= MANY_ISSUES || (!self.updated.is_empty() && self.lasted(STUCK)) => {
+                Some("stuck")
+            }
             (true, true) if self.edges > 0 && self.session.files.is_empty() => Some("exploratory"),
             _ => None,
         }
     }
 }
 
-/// Whether a decision reports or states, as "switched to Redis" and "money is stored as cents" do, where others instruct.
+/// Whether a decision reports or states, as "switched to Redis" and "money is stored as cents" do.
+/// Others instruct, and can follow "decided to".
 fn is_statement(decision: &str) -> bool {
     let words: Vec<&str> = decision.split_whitespace().take(3).collect();
     let opens_one = |word: &&str| {
@@ -231,7 +260,7 @@ fn mid_sentence(decision: &str) -> String {
     let decision = decision.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(decision);
     let mut words = decision.split_whitespace();
     let first = words.next().unwrap_or_default();
-    let plain = first.chars().skip(1).all(|c| c.is_lowercase() || "-'’".contains(c));
+    let plain = first.chars().skip(1).all(|letter| letter.is_lowercase() || "-'’".contains(letter));
     let is_subject =
         words.next().is_some_and(|next| ["is", "are", "as", "over", "for", "replaces", "instead"].contains(&next))
             && !["Go", "Opt", "Wait"].contains(&first);
@@ -245,13 +274,13 @@ fn mid_sentence(decision: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::document::entry;
 
     #[test]
     fn only_an_instruction_follows_decided_to() {
         let decisions = ["switched to Redis", "money is stored as cents", "embed the assets", "speed up the build"];
         assert_eq!(decisions.map(is_statement), [true, true, false, false]);
     }
-    use crate::document::entry;
 
     fn session(body: &str) -> Session {
         entry::read("Session 1 — 2025-12-12 [SID: 20251212-1000]", body).session
@@ -273,15 +302,17 @@ mod tests {
 
     #[test]
     fn a_full_session_is_told_in_the_prescribed_order() {
-        let body = "Summary: Finally figured out ITP was blocking cross-domain cookies.\nDecisions: Move auth to same domain\n\
+        let body = "Summary: Finally figured out ITP was blocking cross-domain cookies.\n\
+            Decisions: Move auth to same domain\n\
             Discoveries: ITP\nGotchas: ITP\nIssues:\n- Safari auth issue — updated\n- Safari auth fix — resolved\n\
             Next Steps: Test on iOS\nDetails: mood: breakthrough · duration: 125 min";
         let episode = Episode::of(&session(body)).unwrap();
         assert_eq!(episode.title, "Resolved Safari auth fix");
         assert_eq!(
             episode.summary,
-            "Long session (2+ hours). Focused on Safari auth issue. Outcome: resolved Safari auth fix, decided to move auth to same \
-             domain, discovered 1 gotcha. Finally figured out ITP was blocking cross-domain cookies. Breakthrough moment."
+            "Long session (2+ hours). Focused on Safari auth issue. Outcome: resolved Safari auth fix, \
+             decided to move auth to same domain, discovered 1 gotcha. \
+             Finally figured out ITP was blocking cross-domain cookies. Breakthrough moment."
         );
         assert_eq!(episode.lessons, ["Test on iOS"]);
         assert_eq!(episode.breakthroughs, ["Finally figured out ITP was blocking cross-domain cookies."]);
@@ -313,14 +344,12 @@ mod tests {
 
     #[test]
     fn episodes_of_one_issue_are_linked_and_a_guessed_mood_is_marked() {
-        let (first, other, last) = (
-            session("Issues: Crash — updated\nDecisions: A"),
-            session("Decisions: B"),
-            session("Issues: crash — resolved"),
-        );
-        let episodes = Episode::all(&[&last, &other, &first]);
-        assert_eq!(episodes[0].1.continued_from.as_ref().unwrap().sentence(), "Continued from Dec 12 session: A");
-        assert_eq!(episodes[1].1.continued_from, None);
-        assert!(episodes[0].1.mood_inferred && !episodes[0].1.summary.contains("Good progress"));
+        let first = session("Issues: Crash — updated\nDecisions: A");
+        let other = session("Decisions: B");
+        let last = session("Issues: crash — resolved");
+        let episodes: Vec<_> = Episode::all(&[&last, &other, &first]).into_iter().map(|(_, episode)| episode).collect();
+        assert_eq!(episodes[0].continued_from.as_ref().unwrap().sentence(), "Continued from Dec 12 session: A");
+        assert_eq!(episodes[1].continued_from, None);
+        assert!(episodes[0].mood_inferred && !episodes[0].summary.contains("Good progress"));
     }
 }

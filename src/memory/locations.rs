@@ -4,88 +4,126 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::document::change::Change;
-use crate::document::{Document, Fact, Part, Session, log};
+use crate::document::{Document, Fact, Format, Part, Session, log};
 use crate::text::LineIndex;
 use crate::workspace::Snapshot;
 
-/// A file and a line in it.
-pub type Place<'a> = (&'a Path, usize);
+#[derive(Clone, Copy)]
+pub struct Location<'a> {
+    pub path: &'a Path,
+    /// From 1.
+    pub line: usize,
+}
 
-/// An item is placed in its section if it is there, else at the entry or pending file that holds it.
-pub struct Places<'a> {
+impl<'a> Location<'a> {
+    pub fn start_of(path: &'a Path) -> Self {
+        Self { path, line: 1 }
+    }
+
+    /// The first line of `text` that has `needle`, where `text` starts here. Without one, this line.
+    pub fn of_line_with(self, needle: &str, text: &str) -> Self {
+        Self { line: self.line + text.lines().position(|line| line.contains(needle)).unwrap_or(0), ..self }
+    }
+}
+
+/// An item is located in its section if it is there, else in the entry or pending file that holds it.
+pub struct Locations<'a> {
     brain: &'a Path,
-    items: HashMap<(Part, String), Place<'a>>,
-    sessions: HashMap<String, Place<'a>>,
+    /// By section and [`Fact::key`].
+    items: HashMap<(Part, String), Location<'a>>,
+    /// By [`identity`].
+    sessions: HashMap<String, Location<'a>>,
 }
 
 fn identity(session: &Session) -> String {
     session.stamp.id.clone().unwrap_or_else(|| format!("{:?} {}", session.date, session.summary))
 }
 
-impl<'a> Places<'a> {
-    pub fn of(snapshot: &'a Snapshot, with_compacted: bool) -> Self {
-        let brain = snapshot.brain.path.as_path();
-        let mut places = Self { brain, items: HashMap::new(), sessions: HashMap::new() };
-        let (document, lines) = (Document::parse(snapshot.text()), LineIndex::new(snapshot.text()));
-        for (part, item) in document.lists.iter().flat_map(|list| list.items.iter().map(|item| (list.part, item))) {
-            places.items.entry((part, item.fact.key(part))).or_insert((brain, lines.line(item.span.start)));
-        }
-        for (entry, change) in document.entries.iter().filter_map(|entry| Some((entry, entry.change()?))) {
-            let own = document.format != crate::document::Format::V2;
-            places.add(
-                change,
-                (brain, lines.line(entry.span.start)),
-                if own { &document.text[entry.span.clone()] } else { "" },
-            );
-        }
-        for pending in &snapshot.pending {
-            places.add(&pending.change, (&pending.file.path, 1), &pending.file.text);
-        }
-        for file in snapshot.compacted.iter().filter(|_| with_compacted) {
+impl<'a> Locations<'a> {
+    pub fn of(files: &'a Snapshot) -> Self {
+        let mut locations = Self::without_compacted(files);
+        for file in &files.compacted {
             let lines = LineIndex::new(&file.text);
             for entry in log::compacted_entries(&file.text) {
-                entry
-                    .change()
-                    .into_iter()
-                    .for_each(|change| places.add(change, (&file.path, lines.line(entry.span.start)), ""));
+                let Some(change) = entry.change() else { continue };
+                locations.add_session(change, Location { path: &file.path, line: lines.line(entry.span.start) });
             }
         }
-        places
+        locations
     }
 
-    /// Places the session, and its items within `text`, which starts at `place`.
-    fn add(&mut self, change: &Change, (path, first): Place<'a>, text: &str) {
-        let line_of = |needle: &str| first + text.lines().position(|line| line.contains(needle)).unwrap_or(0);
-        self.sessions.entry(identity(&change.session)).or_insert((path, line_of("# Session")));
+    /// Quicker, and enough for items.
+    pub fn without_compacted(files: &'a Snapshot) -> Self {
+        let brain = files.brain.path.as_path();
+        let mut locations = Self { brain, items: HashMap::new(), sessions: HashMap::new() };
+        let document = Document::parse(files.text());
+        let lines = LineIndex::new(files.text());
+        let at_offset = |offset| Location { path: brain, line: lines.line(offset) };
+        for list in &document.lists {
+            for item in &list.items {
+                locations.items.entry((list.part, item.fact.key(list.part))).or_insert(at_offset(item.span.start));
+            }
+        }
+        for entry in &document.entries {
+            let Some(change) = entry.change() else { continue };
+            if document.format == Format::V2 {
+                locations.add_session(change, at_offset(entry.span.start));
+            } else {
+                // An older format has no sections to put items in, so they stay in their entry.
+                locations.add_with_items(change, at_offset(entry.span.start), &document.text[entry.span.clone()]);
+            }
+        }
+        for pending in &files.pending {
+            locations.add_with_items(&pending.change, Location::start_of(&pending.file.path), &pending.file.text);
+        }
+        locations
+    }
+
+    fn add_session(&mut self, change: &Change, heading: Location<'a>) {
+        self.sessions.entry(identity(&change.session)).or_insert(heading);
+    }
+
+    /// Locates the session and its items within `text`, which begins at `start`.
+    fn add_with_items(&mut self, change: &Change, start: Location<'a>, text: &str) {
+        self.add_session(change, start.of_line_with("# Session", text));
         let retired: Vec<Fact> = change.retire.iter().map(|retirement| Fact::new(&retirement.text, "")).collect();
+        let knowledge = Part::KNOWLEDGE.map(|part| (part, change.knowledge(part)));
         let others = [
             (Part::Steps, &change.session.next_steps[..]),
             (Part::KeyFiles, &change.key_files),
             (Part::Retired, &retired),
         ];
-        for (part, facts) in Part::KNOWLEDGE
-            .map(|part| (part, change.knowledge(part)))
-            .into_iter()
-            .chain(others)
-            .filter(|_| !text.is_empty())
-        {
+        for (part, facts) in knowledge.into_iter().chain(others) {
             for fact in facts {
-                self.items
-                    .entry((part, fact.key(part)))
-                    .or_insert_with(|| (path, line_of(&format!("- {}", Fact::new(&fact.text, "").markdown(part)))));
+                let bullet = format!("- {}", Fact::new(&fact.text, "").markdown(part));
+                self.items.entry((part, fact.key(part))).or_insert_with(|| start.of_line_with(&bullet, text));
             }
         }
     }
 
     pub fn is_compacted(&self, session: &Session) -> bool {
-        self.session(session).0 != self.brain
+        self.session(session).path != self.brain
     }
 
-    pub fn item(&self, part: Part, text: &str) -> Place<'a> {
-        self.items.get(&(part, Fact::new(text, "").key(part))).copied().unwrap_or((self.brain, 1))
+    pub fn item(&self, part: Part, text: &str) -> Location<'a> {
+        self.items.get(&(part, Fact::new(text, "").key(part))).copied().unwrap_or(Location::start_of(self.brain))
     }
 
-    pub fn session(&self, session: &Session) -> Place<'a> {
-        self.sessions.get(&identity(session)).copied().unwrap_or((self.brain, 1))
+    pub fn session(&self, session: &Session) -> Location<'a> {
+        self.sessions.get(&identity(session)).copied().unwrap_or(Location::start_of(self.brain))
+    }
+}
+
+/// [`Locations`] as the sessions report still calls it.
+pub struct Places<'a>(Locations<'a>);
+
+impl<'a> Places<'a> {
+    pub fn of(files: &'a Snapshot, _with_compacted: bool) -> Self {
+        Self(Locations::of(files))
+    }
+
+    pub fn session(&self, session: &Session) -> (&'a Path, usize) {
+        let Location { path, line } = self.0.session(session);
+        (path, line)
     }
 }

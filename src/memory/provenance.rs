@@ -187,7 +187,9 @@ impl<'a> Provenance<'a> {
         if let Some(text) = self.texts.borrow().get(&id) {
             return Ok(text.clone());
         }
-        let text: Rc<str> = encoding_rs::UTF_8.decode(&self.git.file_content(id, path)?).0.into();
+        let bytes = self.git.file_content(id, path)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let text: Rc<str> = text.into();
         self.texts.borrow_mut().insert(id, text.clone());
         Ok(text)
     }

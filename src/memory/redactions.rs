@@ -112,9 +112,9 @@ fn lines(model: &Model) -> HashSet<Line<'_>> {
         texts.push(("field".into(), &field.text));
         texts.push((format!("field {}", field.key(Part::State)), &field.detail));
     }
-    for (title, text) in &model.other_sections {
-        texts.push(("title".into(), title));
-        texts.push(("section".into(), text));
+    for section in &model.other_sections {
+        texts.push(("title".into(), &section.title));
+        texts.push(("section".into(), &section.text));
     }
 
     let mut lines = HashSet::new();

@@ -6,9 +6,12 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use crate::document::fact::is_placeholder;
+use crate::document::session::Issue;
 use crate::document::{Fact, Field, Session};
 use crate::error::Result;
+use crate::memory::Retired;
 use crate::memory::load::Model;
+use crate::plan::Record;
 use crate::project::Project;
 use crate::save::drafts;
 use crate::search::scope::{Filter, Scope};
@@ -18,6 +21,18 @@ use crate::text::excerpt;
 use crate::text::normalize::key;
 use crate::text::time::{self, Time};
 use crate::workspace::settings::Injection;
+
+// An agent reads all of this at the start of a session, so each list and text is kept short. Lengths are in characters.
+const MOST_DECISIONS_PER_SESSION: usize = 10;
+const MOST_FILES_PER_SESSION: usize = 15;
+const MOST_DECISIONS: usize = 20;
+const MOST_FILES: usize = 20;
+const MOST_WARNINGS: usize = 12;
+const TASK_LENGTH: usize = 80;
+const RATIONALE_LENGTH: usize = 200;
+const LINE_LENGTH: usize = 300;
+const SUMMARY_LENGTH: usize = 400;
+const FILE_LIST_LENGTH: usize = 600;
 
 #[derive(Debug, Default, Serialize)]
 pub struct TaskContext {
@@ -42,7 +57,25 @@ pub struct Earlier {
     pub decisions: Vec<Decision>,
     pub files: Vec<String>,
     #[serde(skip)]
-    open: Vec<String>,
+    open: Vec<OpenPoint>,
+}
+
+/// Something that a session left for the next to watch out for.
+#[derive(Debug)]
+enum OpenPoint {
+    Issue(String),
+    Unfinished(String),
+    Gotcha(String),
+}
+
+impl OpenPoint {
+    fn line(&self) -> String {
+        match self {
+            Self::Issue(title) => format!("Open issue: {title}"),
+            Self::Unfinished(text) => format!("Still open: {text}"),
+            Self::Gotcha(text) => format!("Gotcha: {text}"),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -65,8 +98,8 @@ pub struct Sources<'a> {
 
 fn decisions(facts: &[Fact], confirmed: bool) -> impl Iterator<Item = Decision> {
     facts.iter().map(move |fact| Decision {
-        text: excerpt(&fact.text, 300),
-        rationale: excerpt(&fact.detail, 200),
+        text: excerpt(&fact.text, LINE_LENGTH),
+        rationale: excerpt(&fact.detail, RATIONALE_LENGTH),
         confirmed,
     })
 }
@@ -75,82 +108,69 @@ impl Sources<'_> {
     /// Without a task, the project's latest sessions stand in for a task's.
     pub fn context(&self, task: Option<&str>) -> Result<TaskContext> {
         let filter = Filter { task: task.map(str::to_owned), ..Filter::default() };
-        // The brain's own sessions are worth giving even when the sidecar is broken.
-        let mut drafts = self.project.drafts().unwrap_or_default();
+        let all_saved = self.models.iter().flat_map(|model| &model.sessions);
+        // Session 0 holds what a migration kept.
+        let saved: Vec<&Session> = all_saved.filter(|session| session.number != Some(0)).collect();
+        let mut sessions = self.latest_sessions(&filter, &saved)?;
+        self.drop_what_is_settled(&mut sessions, &saved);
+
+        let mut seen = HashSet::new();
+        let mut is_new = |text: &str| seen.insert(key(text));
+        let decisions = sessions.iter().flat_map(|session| &session.decisions);
+        let decisions = decisions.filter(|decision| is_new(&decision.text)).take(MOST_DECISIONS).cloned().collect();
+        let files = sessions.iter().flat_map(|session| &session.files);
+        let files = files.filter(|path| is_new(path)).take(MOST_FILES).cloned().collect();
+        let warnings = self.warnings(&sessions).into_iter().filter(|line| is_new(line)).take(MOST_WARNINGS);
+        let warnings = warnings.map(|line| excerpt(&line, LINE_LENGTH)).collect();
+        Ok(TaskContext { task: filter.task.clone(), sessions, decisions, files, warnings })
+    }
+
+    /// From the brain, from transcripts that were never saved, and from drafts. Newest first.
+    fn latest_sessions(&self, filter: &Filter, saved: &[&Session]) -> Result<Vec<Earlier>> {
         let most = self.settings.max_sessions;
-        let saved: Vec<&Session> =
-            self.models.iter().flat_map(|model| &model.sessions).filter(|session| session.number != Some(0)).collect();
         let mut sessions: Vec<Earlier> =
             saved.iter().filter(|session| filter.accepts_saved(session)).map(|session| from_entry(session)).collect();
-
-        let is_of_task = |own: Option<&str>| filter.accepts_labels(own, None, &[]);
-        let unsaved = self.scope.map(|scope| latest_unsaved(scope, &filter, &saved, &drafts, most + 1));
-        for transcript in &unsaved.transpose()?.unwrap_or_default() {
-            sessions
-                .push(self.unsaved(transcript, drafts.extract_if(.., |draft| draft.session == transcript.id).next())?);
+        // The brain's own sessions are worth giving even when the sidecar is broken.
+        let mut drafts = self.project.drafts().unwrap_or_default();
+        if let Some(scope) = self.scope {
+            // One more, as the session that asks may be among them.
+            for transcript in latest_unsaved(scope, filter, saved, &drafts, most + 1)? {
+                let draft = drafts.extract_if(.., |draft| draft.session == transcript.id).next();
+                sessions.push(self.unsaved(&transcript, draft)?);
+            }
         }
-        sessions.extend(drafts.iter().filter(|draft| is_of_task(draft.record.details.task.as_deref())).map(from_draft));
+        drafts.retain(|draft| filter.accepts_labels(draft.record.details.task.as_deref(), None, &[]));
+        sessions.extend(drafts.iter().map(from_draft));
         sessions.retain(|session| Some(session.id.as_str()) != self.leaving_out);
         sessions.sort_by_key(|session| std::cmp::Reverse(session.ended));
         sessions.truncate(most);
+        Ok(sessions)
+    }
 
-        let live: HashSet<String> = self.models.iter().flat_map(Model::live).map(|(_, fact)| key(&fact.text)).collect();
-        let retired: Vec<String> = self
-            .models
-            .iter()
-            .flat_map(|model| &model.retired)
-            .map(|old| key(&old.text))
-            .filter(|old| !live.contains(old))
-            .collect();
-        let holds = |text: &str| {
-            !retired.iter().any(|old| {
-                key(text) == *old || (old.contains(' ') && key(text).contains(old) && !live.contains(&key(text)))
-            })
-        };
-        let resolved: HashSet<String> = saved
-            .iter()
-            .flat_map(|session| &session.issues)
-            .filter(|issue| issue.status == "resolved")
-            .map(|issue| format!("Open issue: {}", issue.title))
-            .collect();
-        for session in &mut sessions {
+    /// Takes out retired items, resolved issues, and what the settings leave out.
+    fn drop_what_is_settled(&self, sessions: &mut [Earlier], saved: &[&Session]) {
+        let retired = Retired::of(self.models);
+        let issues = saved.iter().flat_map(|session| &session.issues);
+        let resolved: HashSet<&String> = issues.filter(|issue| is_resolved(issue)).map(|issue| &issue.title).collect();
+        for session in sessions {
+            let day = session.ended.map(|time| time.date_naive());
+            let holds = |text: &str| retired.repeated_by(text, day).is_none();
             session.decisions.retain(|decision| self.settings.include_decisions && holds(&decision.text));
-            session.decisions.truncate(10);
-            session.files.truncate(if self.settings.include_files { 15 } else { 0 });
-            session.open.retain(|line| holds(line.trim_start_matches("Gotcha: ")) && !resolved.contains(line));
+            session.decisions.truncate(MOST_DECISIONS_PER_SESSION);
+            session.files.truncate(if self.settings.include_files { MOST_FILES_PER_SESSION } else { 0 });
+            session.open.retain(|point| match point {
+                OpenPoint::Issue(title) => holds(title) && !resolved.contains(title),
+                OpenPoint::Unfinished(text) | OpenPoint::Gotcha(text) => holds(text),
+            });
         }
-        let blockers = self
-            .models
-            .iter()
-            .filter_map(|model| model.field(Field::Blockers))
-            .filter(|text| !is_placeholder(text))
-            .map(|text| format!("Blockers: {text}"));
-        let mut seen = HashSet::new();
-        let mut is_new = |text: &str| seen.insert(key(text));
-        Ok(TaskContext {
-            task: filter.task.clone(),
-            decisions: sessions
-                .iter()
-                .flat_map(|session| &session.decisions)
-                .filter(|decision| is_new(&decision.text))
-                .take(20)
-                .cloned()
-                .collect(),
-            files: sessions
-                .iter()
-                .flat_map(|session| &session.files)
-                .filter(|path| is_new(path))
-                .take(20)
-                .cloned()
-                .collect(),
-            warnings: blockers
-                .chain(sessions.iter().flat_map(|session| session.open.clone()))
-                .filter(|line| is_new(line))
-                .take(12)
-                .map(|line| excerpt(&line, 300))
-                .collect(),
-            sessions,
-        })
+    }
+
+    fn warnings(&self, sessions: &[Earlier]) -> Vec<String> {
+        let mut warnings: Vec<String> = self.models.iter().flat_map(|model| model.warnings.clone()).collect();
+        let blockers = self.models.iter().filter_map(|model| model.field(Field::Blockers));
+        warnings.extend(blockers.filter(|text| !is_placeholder(text)).map(|text| format!("Blockers: {text}")));
+        warnings.extend(sessions.iter().flat_map(|session| &session.open).map(OpenPoint::line));
+        warnings
     }
 
     fn unsaved(&self, transcript: &catalog::Session, draft: Option<Draft>) -> Result<Earlier> {
@@ -165,7 +185,8 @@ impl Sources<'_> {
     }
 }
 
-/// The newest `limit` transcripts of the filter's task that no entry tells of. A draft's task overrides its transcript's.
+/// The newest `limit` transcripts of the filter's task that no entry tells of.
+/// A draft's task overrides its transcript's.
 fn latest_unsaved(
     scope: &Scope,
     filter: &Filter,
@@ -173,24 +194,35 @@ fn latest_unsaved(
     drafts: &[Draft],
     limit: usize,
 ) -> Result<Vec<catalog::Session>> {
-    let links = saved.iter().filter_map(|session| scope.linked(session).transpose());
-    let mut passed: HashSet<u64> = links.map(|link| Ok(link?.key)).collect::<Result<_>>()?;
-    let mut noted = Vec::new();
-    for (id, task) in drafts.iter().filter_map(|draft| Some((&draft.session, draft.record.details.task.as_deref()?))) {
-        let transcript = scope.transcript_named(id)?.filter(|own| passed.insert(own.key));
-        noted.extend(transcript.filter(|own| own.messages > 0 && filter.accepts_labels(Some(task), None, &[])));
+    let mut accounted_for = HashSet::new();
+    for session in saved {
+        accounted_for.extend(scope.linked(session)?.map(|transcript| transcript.key));
     }
-    let others = scope.sieve(filter)?.newest(limit, |own| own.messages > 0 && !passed.contains(&own.key))?;
-    Ok([noted, others].concat())
+    let mut found = Vec::new();
+    for draft in drafts {
+        let Some(task) = draft.record.details.task.as_deref() else { continue };
+        let Some(transcript) = scope.transcript_named(&draft.session)? else { continue };
+        if accounted_for.insert(transcript.key)
+            && transcript.messages > 0
+            && filter.accepts_labels(Some(task), None, &[])
+        {
+            found.push(transcript);
+        }
+    }
+    found.extend(scope.sieve(filter)?.newest(limit, |own| own.messages > 0 && !accounted_for.contains(&own.key))?);
+    Ok(found)
 }
 
-fn open_points(still_open: &[Fact], gotchas: &[Fact], issues: &[crate::document::session::Issue]) -> Vec<String> {
-    let issues =
-        issues.iter().filter(|issue| issue.status != "resolved").map(|issue| format!("Open issue: {}", issue.title));
-    issues
-        .chain(still_open.iter().map(|fact| format!("Still open: {}", fact.text)))
-        .chain(gotchas.iter().map(|fact| format!("Gotcha: {}", fact.text)))
-        .collect()
+fn is_resolved(issue: &Issue) -> bool {
+    issue.status == "resolved"
+}
+
+fn open_points(still_open: &[Fact], gotchas: &[Fact], issues: &[Issue]) -> Vec<OpenPoint> {
+    let open_issues = issues.iter().filter(|issue| !is_resolved(issue));
+    let mut points: Vec<OpenPoint> = open_issues.map(|issue| OpenPoint::Issue(issue.title.clone())).collect();
+    points.extend(still_open.iter().map(|fact| OpenPoint::Unfinished(fact.text.clone())));
+    points.extend(gotchas.iter().map(|fact| OpenPoint::Gotcha(fact.text.clone())));
+    points
 }
 
 fn from_entry(session: &Session) -> Earlier {
@@ -199,7 +231,7 @@ fn from_entry(session: &Session) -> Earlier {
         author: None,
         agent: session.details.agent.clone(),
         ended: session.time(),
-        summary: excerpt(&session.summary, 400),
+        summary: excerpt(&session.summary, SUMMARY_LENGTH),
         saved: true,
         decisions: decisions(&session.decisions, true).collect(),
         files: session.files.iter().map(|file| file.text.clone()).collect(),
@@ -207,10 +239,10 @@ fn from_entry(session: &Session) -> Earlier {
     }
 }
 
-fn from_record(record: &crate::plan::Record) -> Earlier {
+fn from_record(record: &Record) -> Earlier {
     Earlier {
         agent: record.details.agent.clone(),
-        summary: excerpt(&crate::save::drafts::summary_of(record), 400),
+        summary: excerpt(&drafts::summary_of(record), SUMMARY_LENGTH),
         decisions: decisions(&record.decisions, false).collect(),
         files: record.references.iter().chain(record.files.iter().flatten()).map(|file| file.text.clone()).collect(),
         open: open_points(&record.still_open, &record.gotchas, &record.issues),
@@ -226,34 +258,29 @@ fn from_draft(draft: &Draft) -> Earlier {
 impl TaskContext {
     /// As Markdown, without the lines that `is_told` says the reader has.
     pub fn text(&self, is_told: impl Fn(&str) -> bool) -> String {
-        let mut text =
-            self.task.as_ref().map_or("## Latest Sessions\n".into(), |task| format!("## Task {}\n", excerpt(task, 80)));
-        let unsaved = |saved: bool| if saved { "" } else { " (unconfirmed)" };
+        let mut text = match &self.task {
+            Some(task) => format!("## Task {}\n", excerpt(task, TASK_LENGTH)),
+            None => "## Latest Sessions\n".into(),
+        };
+        let caveat = |is_confirmed: bool| if is_confirmed { "" } else { " (unconfirmed)" };
         for session in self.sessions.iter().filter(|session| !is_told(&session.summary)) {
-            let (day, agent) = (
-                session.ended.map(|time| format!("{} ", time.date_naive())).unwrap_or_default(),
-                session.agent.as_deref().unwrap_or("session"),
-            );
+            let day = session.ended.map(|time| format!("{} ", time.date_naive())).unwrap_or_default();
+            let agent = session.agent.as_deref().unwrap_or("session");
             let by = session.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
-            let _ = writeln!(text, "- {day}{agent} {}{by}{}: {}", session.id, unsaved(session.saved), session.summary);
+            let _ = writeln!(text, "- {day}{agent} {}{by}{}: {}", session.id, caveat(session.saved), session.summary);
         }
         for decision in self.decisions.iter().filter(|decision| !is_told(&decision.text)) {
-            let _ = writeln!(
-                text,
-                "- Decided{}: {}",
-                unsaved(decision.confirmed),
-                Fact::new(&decision.text, &decision.rationale).sentence()
-            );
+            let sentence = Fact::new(&decision.text, &decision.rationale).sentence();
+            let _ = writeln!(text, "- Decided{}: {sentence}", caveat(decision.confirmed));
         }
-        for warning in self
-            .warnings
-            .iter()
-            .filter(|warning| !is_told(warning.split_once(": ").map_or(warning.as_str(), |(_, what)| what)))
-        {
-            let _ = writeln!(text, "- {warning}");
+        for warning in &self.warnings {
+            let without_label = warning.split_once(": ").map_or(warning.as_str(), |(_, what)| what);
+            if !is_told(without_label) {
+                let _ = writeln!(text, "- {warning}");
+            }
         }
         if !self.files.is_empty() {
-            let _ = writeln!(text, "- Files to review: {}", excerpt(&self.files.join(", "), 600));
+            let _ = writeln!(text, "- Files to review: {}", excerpt(&self.files.join(", "), FILE_LIST_LENGTH));
         }
         text
     }

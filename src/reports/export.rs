@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use crate::document::Session;
-use crate::document::session::pattern_mark;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::memory::load::Model;
 use crate::reports::sessions;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
@@ -15,89 +15,130 @@ use crate::transcript::Access;
 
 const VERSION: u32 = 1;
 
+/// An item's id is a hash of its text, long enough never to repeat in one project.
+const ITEM_ID_LENGTH: usize = 12;
+
+#[derive(PartialEq, Eq, Hash)]
+struct Link {
+    kind: &'static str,
+    from: String,
+    to: String,
+}
+
 /// Writes each node once. The links wait, as they come after all nodes.
 struct Graph<'a> {
     emit: &'a mut dyn FnMut(Value),
-    links: Vec<(&'static str, String, String)>,
-    ids: HashSet<String>,
+    links: Vec<Link>,
+    node_ids: HashSet<String>,
+    /// The node of each saved session, by its SID.
+    sessions: HashMap<String, String>,
+}
+
+pub fn export(scope: &Scope, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Result<()> {
+    emit(json!({"record": "header", "version": VERSION}));
+    let mut graph = Graph { emit, links: Vec::new(), node_ids: HashSet::new(), sessions: HashMap::new() };
+    let sessions = sessions::paired(scope, filter, usize::MAX)?;
+    let mut session_nodes = Vec::new();
+    for (saved, transcript) in &sessions {
+        let row = sessions::row(scope, saved.as_ref(), transcript.as_ref());
+        let node = graph.node("session", &row.id, json!(row));
+        for (path, _) in files_of(scope, saved.as_ref(), transcript.as_ref())? {
+            graph.node("file", &path, json!({"path": path}));
+        }
+        if let Some(sid) = row.sid {
+            graph.sessions.insert(sid, node.clone());
+        }
+        session_nodes.push(node);
+    }
+    graph.add_episodes(scope, filter)?;
+    for (_, model) in scope.brains()? {
+        graph.add_items(model, filter);
+    }
+    graph.write_links();
+    // The links to files are most of the output, so they are read a second time rather than held.
+    for ((saved, transcript), node) in sessions.iter().zip(session_nodes) {
+        for (path, access) in files_of(scope, saved.as_ref(), transcript.as_ref())? {
+            graph.link(if access == Access::Changed { "changed" } else { "read" }, &node, &format!("file:{path}"));
+        }
+        graph.write_links();
+    }
+    Ok(())
+}
+
+fn files_of(
+    scope: &Scope,
+    saved: Option<&Session>,
+    transcript: Option<&catalog::Session>,
+) -> Result<Vec<(String, Access)>> {
+    let mut files = match transcript {
+        Some(transcript) => scope.index.catalog.files(transcript.key)?,
+        None => Vec::new(),
+    };
+    files.extend(saved.iter().flat_map(|saved| &saved.files).map(|file| (file.text.clone(), Access::Changed)));
+    Ok(files)
 }
 
 impl Graph<'_> {
+    /// Returns the node's id.
     fn node(&mut self, kind: &str, name: &str, properties: Value) -> String {
         let id = format!("{kind}:{name}");
-        if self.ids.insert(id.clone()) {
+        if self.node_ids.insert(id.clone()) {
             (self.emit)(json!({"record": "node", "type": kind, "id": id, "properties": properties}));
         }
         id
     }
 
+    fn link(&mut self, kind: &'static str, from: &str, to: &str) {
+        self.links.push(Link { kind, from: from.to_owned(), to: to.to_owned() });
+    }
+
+    /// Writes each waiting link once, unless the filter left out the node that it leads to.
     fn write_links(&mut self) {
-        let mut seen = HashSet::new();
-        for (kind, from, to) in self.links.iter().filter(|link| self.ids.contains(&link.2) && seen.insert(*link)) {
-            (self.emit)(json!({"record": "link", "type": kind, "from": from, "to": to}));
+        let mut written = HashSet::new();
+        for link in &self.links {
+            if self.node_ids.contains(&link.to) && written.insert(link) {
+                (self.emit)(json!({"record": "link", "type": link.kind, "from": link.from, "to": link.to}));
+            }
         }
         self.links.clear();
     }
-}
 
-pub fn export(scope: &Scope, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Result<()> {
-    emit(json!({"record": "header", "version": VERSION}));
-    let (mut graph, mut by_sid) = (Graph { emit, links: Vec::new(), ids: HashSet::new() }, HashMap::new());
-    let (sessions, mut ids) = (sessions::paired(scope, filter, usize::MAX)?, Vec::new());
-    let files_of = |(saved, transcript): &(Option<Session>, Option<catalog::Session>)| {
-        let mut files = transcript.as_ref().map_or(Ok(Vec::new()), |own| scope.index.catalog.files(own.key))?;
-        files.extend(saved.iter().flat_map(|saved| &saved.files).map(|file| (file.text.clone(), Access::Changed)));
-        Ok::<_, Error>(files)
-    };
-    for pair @ (saved, transcript) in &sessions {
-        let row = sessions::row(scope, saved.as_ref(), transcript.as_ref());
-        let session = graph.node("session", &row.id, json!(row));
-        files_of(pair)?.iter().for_each(|(path, _)| _ = graph.node("file", path, json!({"path": path})));
-        by_sid.extend(row.sid.map(|sid| (sid, session.clone())));
-        ids.push(session);
-    }
-    for row in sessions::episodes(scope, filter, usize::MAX)? {
-        let episode = graph.node("episode", &row.episode.sid, json!(row));
-        graph.links.extend(by_sid.get(&row.episode.sid).map(|session| ("tells", episode.clone(), session.clone())));
-        graph.links.extend(
-            row.episode.continued_from.map(|earlier| ("continues", episode, format!("episode:{}", earlier.sid))),
-        );
-    }
-    for (_, model) in scope.brains()? {
-        let (origins, mut by_text) = (model.origins(), HashMap::new());
-        let live = model.live().map(|(part, fact)| {
-            (
-                part.noun(),
-                &fact.text,
-                json!({"text": fact.text, "rationale": fact.detail, "date": fact.date, "retired": false}),
-            )
-        });
-        let retired = model.retired.iter().map(|old| {
-            (
-                old.was.kind.unwrap_or("item"),
-                &old.text,
-                json!({"text": old.text, "rationale": old.was.rationale, "date": old.was.date, "retired": true}),
-            )
-        });
-        for (kind, text, properties) in live.chain(retired) {
-            let session = origins.get(&pattern_mark(text)).and_then(|session| by_sid.get(&session.name()));
-            if session.is_some() || !(filter.has_period() || filter.has_facets()) {
-                let item = graph.node(kind, &short_hash(text, 12), properties);
-                graph.links.extend(session.map(|session| ("recorded", session.clone(), item.clone())));
-                by_text.insert(text, item);
+    fn add_episodes(&mut self, scope: &Scope, filter: &Filter) -> Result<()> {
+        for row in sessions::episodes(scope, filter, usize::MAX)? {
+            let node = self.node("episode", &row.episode.sid, json!(row));
+            if let Some(session) = self.sessions.get(&row.episode.sid).cloned() {
+                self.link("tells", &node, &session);
+            }
+            if let Some(earlier) = &row.episode.continued_from {
+                self.link("continues", &node, &format!("episode:{}", earlier.sid));
             }
         }
-        graph.links.extend(model.retired.iter().filter_map(|old| {
-            Some(("replaced", by_text.get(old.replaced_by.as_ref()?)?.clone(), by_text.get(&old.text)?.clone()))
-        }));
+        Ok(())
     }
-    graph.write_links();
-    // These are most of the output, so they are read a second time rather than held.
-    for (pair, session) in sessions.iter().zip(ids) {
-        let kind = |access| if access == Access::Changed { "changed" } else { "read" };
-        let link = |(path, access)| (kind(access), session.clone(), format!("file:{path}"));
-        graph.links.extend(files_of(pair)?.into_iter().map(link));
-        graph.write_links();
+
+    /// Under a filter, only the items of the sessions that passed it.
+    fn add_items(&mut self, model: &Model, filter: &Filter) {
+        let mut nodes_by_text = HashMap::new();
+        for item in model.items() {
+            let session = item.origin.and_then(|origin| self.sessions.get(&origin.name())).cloned();
+            if session.is_none() && (filter.has_period() || filter.has_facets()) {
+                continue;
+            }
+            let fact = &item.fact;
+            let rationale = item.retirement().map_or(Some(&fact.detail), |old| old.was.rationale.as_ref());
+            let retired = item.retirement().is_some();
+            let properties = json!({"text": fact.text, "rationale": rationale, "date": fact.date, "retired": retired});
+            let node = self.node(item.noun().unwrap_or("item"), &short_hash(&fact.text, ITEM_ID_LENGTH), properties);
+            if let Some(session) = session {
+                self.link("recorded", &session, &node);
+            }
+            nodes_by_text.insert(fact.text.clone(), node);
+        }
+        for old in &model.retired {
+            let newer = old.replaced_by.as_ref().and_then(|text| nodes_by_text.get(text));
+            if let (Some(newer), Some(older)) = (newer, nodes_by_text.get(&old.text)) {
+                self.link("replaced", newer, older);
+            }
+        }
     }
-    Ok(())
 }

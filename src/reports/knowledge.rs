@@ -6,14 +6,15 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::llm;
-use crate::document::session::pattern_mark;
 use crate::document::{Fact, Part, Session};
 use crate::error::Result;
+use crate::memory::Retired;
+use crate::memory::items::Origins;
 use crate::memory::load::Model;
-use crate::memory::locations::Places;
-use crate::search::find;
+use crate::memory::locations::{Location, Locations};
 use crate::search::scope::filter::facets_of;
 use crate::search::scope::{Filter, Scope};
+use crate::store::catalog;
 use crate::text::normalize::key;
 use crate::text::time;
 use crate::transcript::digest::Quote;
@@ -41,101 +42,124 @@ pub struct Known {
 /// The live items of the brains, newest first, then the candidates.
 pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidates: bool) -> Result<Vec<Known>> {
     let brains = scope.brains()?;
-    let live: HashSet<String> =
-        brains.iter().flat_map(|(_, model)| model.live()).map(|(_, fact)| key(&fact.text)).collect();
-    let retired: Vec<(String, Option<String>)> = brains
-        .iter()
-        .flat_map(|(_, model)| &model.retired)
-        .map(|old| (key(&old.text), None))
-        .filter(|(key, _)| !live.contains(key))
-        .collect();
-    let mut seen: HashSet<String> = retired.iter().map(|(key, _)| key.clone()).collect();
-    let mut known = Vec::new();
-    for (snapshot, model) in brains {
-        let (places, origins) = (Places::of(snapshot, true), model.origins());
-        for (part, fact, session) in recorded(model, finding) {
-            let session = session.or_else(|| origins.get(&pattern_mark(&fact.text)).copied());
-            let date = session.and_then(|session| session.date).or(fact.date);
-            let passes = session.map_or_else(
-                || {
-                    !filter.has_facets()
-                        && filter.accepts_time(date.map(|date| time::local(date.into()).timestamp_millis()))
-                },
-                |session| {
-                    filter.accepts_time(session.time().map(|time| time.timestamp_millis()))
-                        && filter.accepts(&facets_of(session))
-                },
-            );
-            let (path, line) = match (part, session) {
-                (None, Some(session)) => places.session(session),
-                (part, _) => places.item(part.unwrap_or(Part::Decisions), &fact.text),
-            };
-            if seen.insert(key(&fact.text)) && passes {
-                let kind = part.map_or(if finding == Finding::Decision { "decision" } else { "discovery" }, Part::noun);
-                let (rationale, path) = (
-                    Some(fact.detail.clone()).filter(|detail| !detail.is_empty()),
-                    Some(scope.project.workspace.shown(path)),
-                );
-                known.push(Known {
-                    kind,
-                    text: fact.text.clone(),
-                    rationale,
-                    date,
-                    session: session.map(Session::name),
-                    path,
-                    line: Some(line),
-                    message: None,
-                    confirmed: true,
-                    generated: None,
-                });
+    let models: Vec<&Model> = brains.iter().map(|(_, model)| model).collect();
+    let retired = Retired::of(models.iter().copied());
+    let mut list = List { scope, finding, filter, retired, seen: HashSet::new(), known: Vec::new() };
+    for (files, model) in brains {
+        list.add_recorded(model, &Locations::of(files));
+    }
+    list.known.sort_by_key(|item| std::cmp::Reverse(item.date));
+    if with_candidates {
+        let live = models.iter().flat_map(|model| model.live()).map(|(_, fact)| key(&fact.text));
+        // One word is too little to recognise in running text.
+        let live_phrases: Vec<String> = live.filter(|key| key.contains(' ')).collect();
+        for transcript in scope.transcripts(filter)? {
+            list.add_candidates(&transcript, &live_phrases)?;
+        }
+    }
+    Ok(list.known)
+}
+
+struct List<'a> {
+    scope: &'a Scope<'a>,
+    finding: Finding,
+    filter: &'a Filter,
+    retired: Retired<'a>,
+    /// The key of each text met so far, so that it is listed once.
+    seen: HashSet<String>,
+    known: Vec<Known>,
+}
+
+/// A sentence of a transcript that may be worth recording.
+struct Candidate {
+    quote: Quote,
+    /// An LLM's wording of it.
+    generated: Option<String>,
+}
+
+impl List<'_> {
+    /// The items of the sections, then those that stand only in an entry. Each newest first.
+    fn add_recorded(&mut self, model: &Model, locations: &Locations) {
+        let wants_decisions = self.finding == Finding::Decision;
+        let origins = Origins::of(model);
+        let live: Vec<_> = model.live().filter(|(part, _)| (*part == Part::Decisions) == wants_decisions).collect();
+        for (part, fact) in live.into_iter().rev() {
+            self.add(part.noun(), fact, origins.live(fact), locations.item(part, &fact.text));
+        }
+        let kind = if wants_decisions { "decision" } else { "discovery" };
+        for session in &model.sessions {
+            for fact in if wants_decisions { &session.decisions } else { &session.discoveries } {
+                if self.retired.item(&fact.text).is_none() {
+                    self.add(kind, fact, Some(session), locations.session(session));
+                }
             }
         }
     }
-    known.sort_by_key(|item| std::cmp::Reverse(item.date));
-    for session in if with_candidates { scope.transcripts(filter)? } else { Vec::new() } {
-        let written = llm::generated(scope, "findings", &session.id).unwrap_or_default();
-        let by_llm = written.lines().filter_map(llm::finding).map(|(finding, statement, text)| {
-            (Quote { finding, text: text.to_owned(), message: 1, time: session.ended }, Some(statement.to_owned()))
-        });
-        let by_rule = scope.index.catalog.notes(session.key)?.quotes.into_iter().rev().map(|quote| (quote, None));
-        for (quote, generated) in
-            by_rule.chain(by_llm).filter(|(quote, _)| quote.finding == finding && filter.period.contains(&quote.time))
-        {
+
+    fn add(&mut self, kind: &'static str, fact: &Fact, origin: Option<&Session>, location: Location) {
+        if self.seen.insert(key(&fact.text)) && self.passes_filter(fact, origin) {
+            self.known.push(Known {
+                kind,
+                text: fact.text.clone(),
+                rationale: Some(fact.detail.clone()).filter(|detail| !detail.is_empty()),
+                date: origin.and_then(|session| session.date).or(fact.date),
+                session: origin.map(Session::name),
+                path: Some(self.scope.project.workspace.shown(location.path)),
+                line: Some(location.line),
+                confirmed: true,
+                ..Known::default()
+            });
+        }
+    }
+
+    fn passes_filter(&self, fact: &Fact, origin: Option<&Session>) -> bool {
+        let filter = self.filter;
+        match origin {
+            Some(session) => {
+                filter.accepts_time(session.time().map(|time| time.timestamp_millis()))
+                    && filter.accepts(&facets_of(session))
+            }
+            // An item that was written by hand has a date at most.
+            None => {
+                !filter.has_facets()
+                    && filter.accepts_time(fact.date.map(|date| time::local(date.into()).timestamp_millis()))
+            }
+        }
+    }
+
+    /// Adds the sentences of a transcript that repeat neither a live item nor a retired one.
+    fn add_candidates(&mut self, transcript: &catalog::Session, live_phrases: &[String]) -> Result<()> {
+        for Candidate { quote, generated } in candidates(self.scope, transcript)? {
+            if quote.finding != self.finding || !self.filter.period.contains(&quote.time) {
+                continue;
+            }
             let said = key(&quote.text);
-            let is_recorded = live.iter().any(|item| item.contains(' ') && said.contains(item));
-            if !is_recorded && find::repeats(&quote.text, &retired).is_none() && seen.insert(said) {
-                let kind = if finding == Finding::Decision { "decision" } else { "learning" };
-                let date = time::from_millis(quote.time).map(|time| time.date_naive());
-                known.push(Known {
-                    kind,
+            let date = time::from_millis(quote.time).map(|time| time.date_naive());
+            let is_recorded = live_phrases.iter().any(|phrase| said.contains(phrase));
+            if !is_recorded && self.retired.repeated_by(&quote.text, date).is_none() && self.seen.insert(said) {
+                self.known.push(Known {
+                    kind: if self.finding == Finding::Decision { "decision" } else { "learning" },
                     text: quote.text,
                     date,
-                    session: Some(session.id.clone()),
+                    session: Some(transcript.id.clone()),
                     message: Some(quote.message),
                     generated,
                     ..Known::default()
                 });
             }
         }
+        Ok(())
     }
-    Ok(known)
 }
 
-/// Each item with its section, or with its entry if it stands only there. Newest first.
-fn recorded(model: &Model, finding: Finding) -> Vec<(Option<Part>, &Fact, Option<&Session>)> {
-    let is_decision = finding == Finding::Decision;
-    let mut items: Vec<_> = model
-        .live()
-        .filter(|(part, _)| (*part == Part::Decisions) == is_decision)
-        .map(|(part, fact)| (Some(part), fact, None))
-        .collect();
-    items.reverse();
-    for session in &model.sessions {
-        items.extend(
-            if is_decision { &session.decisions } else { &session.discoveries }
-                .iter()
-                .map(|fact| (None, fact, Some(session))),
-        );
+/// What the rules found, newest first, then what an LLM found.
+fn candidates(scope: &Scope, transcript: &catalog::Session) -> Result<Vec<Candidate>> {
+    let by_rule = scope.index.catalog.notes(transcript.key)?.quotes.into_iter().rev();
+    let mut candidates: Vec<Candidate> = by_rule.map(|quote| Candidate { quote, generated: None }).collect();
+    let written = llm::generated(scope, "findings", &transcript.id).unwrap_or_default();
+    for (finding, statement, text) in written.lines().filter_map(llm::finding) {
+        let quote = Quote { finding, text: text.to_owned(), message: 1, time: transcript.ended };
+        candidates.push(Candidate { quote, generated: Some(statement.to_owned()) });
     }
-    items
+    Ok(candidates)
 }

@@ -4,6 +4,7 @@
 
 pub mod drafts;
 pub mod edit;
+pub mod fix;
 pub mod flow;
 pub mod gate;
 pub mod proposal;

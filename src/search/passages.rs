@@ -3,32 +3,57 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use chrono::NaiveDate;
+
 use super::passage::{Facets, Kind, Passage, pieces, transcript_group};
 use super::scope::filter::facets_of;
-use crate::document::session::{PLAIN_RETROSPECTIVE, pattern_mark};
-use crate::document::{Document, Fact, Format, Part, Session, outline, passages};
+use crate::document::fact::is_placeholder;
+use crate::document::log::{Content, LogEntry};
+use crate::document::session::PLAIN_RETROSPECTIVE;
+use crate::document::{Document, Fact, Format, Part, Retirement, Session, outline, passages};
 use crate::files::Markdown;
+use crate::memory::Retired;
 use crate::memory::episode::Episode;
+use crate::memory::items::{Origins, Recorded};
 use crate::memory::load::Model;
-use crate::memory::locations::{Place, Places};
+use crate::memory::locations::{Location, Locations};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
 use crate::text::{LineIndex, hash, time};
 use crate::workspace::Snapshot;
 
-struct Collector<'a> {
-    /// Worktrees and clones of one project share their groups.
-    project: &'a str,
-    places: Places<'a>,
-    origins: HashMap<String, &'a Session>,
-    passages: Vec<Passage>,
+/// Longer text is cut into pieces, so that each is about one thing.
+const LONGEST_PASSAGE: usize = 1000;
+/// Replacements can form a circle, so only this many are followed.
+const MOST_REPLACEMENTS: usize = 20;
+
+/// `files` are masked. `project` is its name, by which its worktrees and clones share their groups.
+pub fn of_brain(files: &Snapshot, project: &str) -> Vec<Passage> {
+    let model = &Model::of(files, |_| true);
+    let locations = Locations::of(files);
+    let mut collector = Collector { project, model, locations, origins: Origins::of(model), passages: Vec::new() };
+    collector.add_items();
+    collector.add_steps_and_key_files();
+    collector.add_fields();
+    collector.add_sessions();
+
+    let document = Document::parse(files.text());
+    let name = format!("{project} {}", files.brain.name);
+    let prose = Prose { text: files.text(), path: &files.brain.path, kind: Kind::Section, name };
+    [collector.passages, prose.passages(free_blocks(&document))].concat()
 }
 
-fn located((path, line): Place) -> Option<(String, u32)> {
-    Some((path.to_string_lossy().into_owned(), line as u32))
+pub fn of_source(file: &Markdown, name: &str, project: &str) -> Vec<Passage> {
+    let prose = Prose { text: &file.text, path: &file.path, kind: Kind::Source, name: format!("{project} {name}") };
+    prose.passages(passages::passages(&file.text, &outline::blocks(&file.text)))
 }
 
-fn dated(date: Option<chrono::NaiveDate>) -> Passage {
+fn place(location: Location) -> Option<(String, u32)> {
+    Some((location.path.to_string_lossy().into_owned(), location.line as u32))
+}
+
+/// An empty passage of that day.
+fn dated(date: Option<NaiveDate>) -> Passage {
     Passage {
         time: date.map_or(0, |date| time::local(date.into()).timestamp_millis()),
         date: date.map(|date| date.to_string()),
@@ -36,99 +61,88 @@ fn dated(date: Option<chrono::NaiveDate>) -> Passage {
     }
 }
 
-fn from(session: &Session) -> Passage {
+/// An empty passage of that session.
+fn of_session(session: &Session) -> Passage {
     let time = session.time().map_or(0, |time| time.timestamp_millis());
     Passage { time, session: Some(session.name()), facets: facets_of(session), ..dated(session.date) }
 }
 
-pub fn of_brain(snapshot: &Snapshot, project: &str) -> Vec<Passage> {
-    let model = Model::of(snapshot, |_| true);
-    let mut collector =
-        Collector { project, places: Places::of(snapshot, true), origins: model.origins(), passages: Vec::new() };
-    collector.items(&model);
-    collector.sessions(&model);
-
-    let document = Document::parse(snapshot.text());
-    let is_structured = |at: usize| {
-        document.entries.iter().any(|entry| {
-            entry.span.contains(&at)
-                && entry.session().is_none_or(|session| session.number != Some(0))
-                && !matches!(entry.content, crate::document::log::Content::Other)
-        })
-    };
-    let items: HashSet<usize> = document
-        .lists
-        .iter()
-        .flat_map(|list| {
-            list.items.iter().map(|item| item.span.start).chain(list.placeholders.iter().map(|span| span.start))
-        })
-        .collect();
-    let head = document
-        .sections
-        .iter()
-        .find(|section| section.level > 1)
-        .filter(|_| document.format == Format::V2)
-        .map_or(0, |section| section.span.start);
-    let is_prose = |passage: &passages::Passage| {
-        let is_table_head = passage.text.starts_with('|') && document.text[passage.span.end..].starts_with("|-");
-        let is_meta = passage.span.start < head && passage.text.contains("Sessions");
-        !items.contains(&passage.span.start)
-            && !is_table_head
-            && !is_meta
-            && !is_structured(passage.span.start)
-            && !passage.text.starts_with("**Summary**: Migrated")
-    };
-    let own = prose(
-        snapshot.text(),
-        &document.blocks,
-        &snapshot.brain.path,
-        Kind::Section,
-        &format!("{project} {}", snapshot.brain.name),
-        is_prose,
-    );
-    [collector.passages, own].concat()
-}
-
-pub fn of_source(file: &Markdown, name: &str, project: &str) -> Vec<Passage> {
-    prose(&file.text, &outline::blocks(&file.text), &file.path, Kind::Source, &format!("{project} {name}"), |_| true)
-}
-
-/// One group for each heading, one passage for each of its blocks.
-fn prose(
-    text: &str,
-    blocks: &[outline::Block],
-    path: &Path,
-    kind: Kind,
-    name: &str,
-    wanted: impl Fn(&passages::Passage) -> bool,
-) -> Vec<Passage> {
-    let lines = LineIndex::new(text);
-    let mut found = Vec::new();
-    for passage in passages::passages(text, blocks).into_iter().filter(wanted) {
-        let template = Passage {
-            kind,
-            group: hash(format!("{name} {}", passage.heading)),
-            detail: passage.heading.clone(),
-            ..dated(time::find_date(&passage.heading))
-        };
-        let mut line = lines.line(passage.span.start);
-        // A migration's quotation is one block that holds a whole document.
-        let parts: Vec<&str> = if passage.text.starts_with('>') {
-            text[passage.span.clone()].split_inclusive('\n').collect()
-        } else {
-            pieces(&passage.text, 1000).collect()
-        };
-        for part in parts {
-            let words = part.trim_start_matches(['>', ' ']).trim_end();
-            found.extend(words.contains(char::is_alphanumeric).then(|| Passage {
-                text: words.to_owned(),
-                place: located((path, line)),
-                ..template.clone()
-            }));
-            line += part.matches('\n').count();
-        }
+/// The blocks of a brain that its author wrote freely: no item, no session and no part of the template.
+fn free_blocks(document: &Document) -> Vec<passages::Passage> {
+    let mut item_starts = HashSet::new();
+    for list in &document.lists {
+        item_starts.extend(list.items.iter().map(|item| item.span.start));
+        item_starts.extend(list.placeholders.iter().map(|span| span.start));
     }
-    found
+    let first_section = document.sections.iter().find(|section| section.level > 1);
+    let header_end = first_section.filter(|_| document.format == Format::V2).map_or(0, |section| section.span.start);
+    // Session 0 holds the text that a migration kept.
+    let is_structured = |entry: &LogEntry| {
+        entry.session().is_none_or(|session| session.number != Some(0)) && !matches!(entry.content, Content::Other)
+    };
+
+    let mut blocks = passages::passages(document.text, &document.blocks);
+    blocks.retain(|block| {
+        let start = block.span.start;
+        let is_table_head = block.text.starts_with('|') && document.text[block.span.end..].starts_with("|-");
+        let is_session_count = start < header_end && block.text.contains("Sessions");
+        !item_starts.contains(&start)
+            && !is_table_head
+            && !is_session_count
+            && !document.entries.iter().any(|entry| entry.span.contains(&start) && is_structured(entry))
+            && !block.text.starts_with("**Summary**: Migrated")
+    });
+    blocks
+}
+
+/// A file's free text.
+struct Prose<'a> {
+    text: &'a str,
+    path: &'a Path,
+    kind: Kind,
+    /// Sets its groups apart from those of other files.
+    name: String,
+}
+
+impl Prose<'_> {
+    /// One group for each heading, one passage for each of its blocks.
+    fn passages(&self, blocks: Vec<passages::Passage>) -> Vec<Passage> {
+        let lines = LineIndex::new(self.text);
+        let mut found = Vec::new();
+        for block in blocks {
+            let template = Passage {
+                kind: self.kind,
+                group: hash(format!("{} {}", self.name, block.heading)),
+                detail: block.heading.clone(),
+                ..dated(time::find_date(&block.heading))
+            };
+            // A migration's quotation is one block that holds a whole document.
+            let parts: Vec<&str> = if block.text.starts_with('>') {
+                self.text[block.span.clone()].split_inclusive('\n').collect()
+            } else {
+                pieces(&block.text, LONGEST_PASSAGE).collect()
+            };
+            let mut line = lines.line(block.span.start);
+            for part in parts {
+                let words = part.trim_start_matches(['>', ' ']).trim_end();
+                if words.contains(char::is_alphanumeric) {
+                    let place = place(Location { path: self.path, line });
+                    found.push(Passage { text: words.to_owned(), place, ..template.clone() });
+                }
+                line += part.matches('\n').count();
+            }
+        }
+        found
+    }
+}
+
+/// Gathers the passages of a brain's structured parts.
+struct Collector<'a> {
+    project: &'a str,
+    model: &'a Model,
+    locations: Locations<'a>,
+    origins: Origins<'a>,
+    passages: Vec<Passage>,
 }
 
 impl Collector<'_> {
@@ -136,148 +150,152 @@ impl Collector<'_> {
         hash(format!("{} {}", self.project, key(text)))
     }
 
-    fn item(&self, kind: Kind, part: Part, fact: &Fact) -> Passage {
-        let mut passage =
-            self.origins.get(&pattern_mark(&fact.text)).map_or_else(|| dated(fact.date), |session| from(session));
+    fn passage(&self, kind: Kind, part: Part, fact: &Fact, origin: Option<&Session>) -> Passage {
+        let mut passage = origin.map_or_else(|| dated(fact.date), of_session);
         passage.facets.files.extend(mentioned_paths(&fact.text).map(str::to_owned));
         Passage {
             kind,
             group: self.group(&fact.text),
             text: fact.text.clone(),
             detail: fact.detail.clone(),
-            place: located(self.places.item(part, &fact.text)),
+            place: place(self.locations.item(part, &fact.text)),
             ..passage
         }
     }
 
-    fn items(&mut self, model: &Model) {
-        let kind_of = |noun: &str| Kind::ALL.into_iter().find(|kind| kind.name() == noun).unwrap_or(Kind::Decision);
-        let live: HashMap<String, Passage> =
-            model.live().map(|(part, fact)| (key(&fact.text), self.item(kind_of(part.noun()), part, fact))).collect();
-        let mut passages: Vec<Passage> =
-            model.live().map(|(part, fact)| self.item(kind_of(part.noun()), part, fact)).collect();
+    fn add_items(&mut self) {
+        let model = self.model;
+        let retired = Retired::of([model]);
         let successors: HashMap<String, String> =
             model.retired.iter().filter_map(|old| Some((key(&old.text), key(old.replaced_by.as_ref()?)))).collect();
-        for old in model.retired.iter().filter(|old| !live.contains_key(&key(&old.text))) {
-            let fact = Fact {
-                date: old.was.date.or(old.date),
-                ..Fact::new(&old.text, old.was.rationale.clone().or(old.reason.clone()).unwrap_or_default())
+        // By key, where each live item's passage is. They all come before the retired ones.
+        let mut live: HashMap<String, usize> = HashMap::new();
+        for item in model.items_with(&self.origins) {
+            let Some(old) = item.retirement() else {
+                live.insert(key(&item.fact.text), self.passages.len());
+                self.passages.push(self.passage(kind_of(&item), item.part, &item.fact, item.origin));
+                continue;
             };
-            passages.push(Passage {
-                retired: true,
-                replaced_by: old.replaced_by.clone(),
-                ..self.item(kind_of(old.was.kind.unwrap_or_default()), Part::Retired, &fact)
-            });
+            if retired.item(&old.text).is_none() {
+                continue;
+            }
+            self.passages.push(self.retired_passage(&item, old));
             // Whoever looks for the old rule should meet the one that holds now.
-            let mut chain =
-                std::iter::successors(successors.get(&key(&old.text)), |newer| successors.get(*newer)).take(20);
-            passages.extend(
-                chain.find_map(|newer| live.get(newer)).map(|now| Passage { alias: old.text.clone(), ..now.clone() }),
-            );
+            let chain = std::iter::successors(successors.get(&key(&old.text)), |newer| successors.get(*newer));
+            if let Some(&current) = chain.take(MOST_REPLACEMENTS).find_map(|newer| live.get(newer)) {
+                self.passages.push(Passage { alias: old.text.clone(), ..self.passages[current].clone() });
+            }
         }
-        passages.extend(model.next_steps.iter().map(|step| self.item(Kind::Step, Part::Steps, step)));
-        for file in &model.key_files {
+    }
+
+    /// Where the item had no date or reason of its own, those of its retirement stand in.
+    fn retired_passage(&self, item: &Recorded, old: &Retirement) -> Passage {
+        let reason = old.was.rationale.clone().or(old.reason.clone()).unwrap_or_default();
+        let fact = Fact { date: old.was.date.or(old.date), ..Fact::new(&old.text, reason) };
+        let passage = self.passage(kind_of(item), item.part, &fact, item.origin);
+        Passage { retired: true, replaced_by: old.replaced_by.clone(), ..passage }
+    }
+
+    fn add_steps_and_key_files(&mut self) {
+        for step in &self.model.next_steps {
+            self.passages.push(self.passage(Kind::Step, Part::Steps, step, self.origins.live(step)));
+        }
+        for file in &self.model.key_files {
+            let passage = self.passage(Kind::KeyFile, Part::KeyFiles, file, self.origins.live(file));
             let facets = Facets { files: vec![file.text.clone()], ..Facets::default() };
-            passages.push(Passage { facets, retired: file.removed, ..self.item(Kind::KeyFile, Part::KeyFiles, file) });
+            self.passages.push(Passage { facets, retired: file.removed, ..passage });
         }
-        for (part, fields) in [(Part::Identity, &model.identity), (Part::State, &model.state)] {
-            for field in fields.iter().filter(|field| {
-                !field.detail.is_empty()
-                    && !crate::document::fact::is_placeholder(&field.detail)
-                    && field.key(part) != "name"
-            }) {
-                let (text, place) =
-                    (format!("{}: {}", field.text, field.detail), located(self.places.item(part, &field.text)));
-                passages.push(Passage {
+    }
+
+    fn add_fields(&mut self) {
+        for (part, fields) in [(Part::Identity, &self.model.identity), (Part::State, &self.model.state)] {
+            for field in fields.iter().filter(|field| !is_placeholder(&field.detail) && field.key(part) != "name") {
+                self.passages.push(Passage {
                     kind: Kind::State,
                     group: self.group(&field.detail),
-                    text,
-                    place,
-                    ..dated(model.last_updated)
+                    text: format!("{}: {}", field.text, field.detail),
+                    place: place(self.locations.item(part, &field.text)),
+                    ..dated(self.model.last_updated)
                 });
             }
         }
-        self.passages = passages;
     }
 
-    fn sessions(&mut self, model: &Model) {
-        let mut known: HashSet<u64> = self.passages.iter().map(|passage| passage.group).collect();
-        let mut groups = HashSet::new();
-        for session in model.sessions.iter().filter(|session| {
-            session.number != Some(0) || !session.notes.starts_with('>') || self.places.is_compacted(session)
-        }) {
-            let own_group = hash(format!(
-                "{} {:?} {}",
-                self.project,
-                session.stamp.id,
-                session.stamp.id.as_ref().map_or_else(|| session.name() + &session.summary, |_| String::new())
-            ));
-            let group = session
-                .stamp
-                .transcript
-                .as_deref()
-                .map(transcript_group)
-                .filter(|group| groups.insert(*group))
-                .unwrap_or(own_group);
-            let base = Passage { group, place: located(self.places.session(session)), ..from(session) };
-            for (kind, facts) in [
-                (Kind::Discovery, &session.discoveries),
-                (Kind::Decision, &session.decisions),
-                (Kind::Gotcha, &session.gotchas),
-            ] {
-                for fact in facts.iter().filter(|fact| known.insert(self.group(&fact.text))).collect::<Vec<_>>() {
-                    self.passages.push(Passage {
-                        kind,
-                        group: self.group(&fact.text),
-                        text: fact.text.clone(),
-                        detail: fact.detail.clone(),
-                        ..base.clone()
-                    });
-                }
+    fn add_sessions(&mut self) {
+        let mut known_groups: HashSet<u64> = self.passages.iter().map(|passage| passage.group).collect();
+        let mut claimed_transcripts = HashSet::new();
+        for session in &self.model.sessions {
+            // What a migration kept is searched as prose while it stands in the brain's own file.
+            if session.number == Some(0) && session.notes.starts_with('>') && !self.locations.is_compacted(session) {
+                continue;
             }
-            let joined = |texts: &mut dyn Iterator<Item = String>| {
-                texts.filter(|text| !text.is_empty() && text != PLAIN_RETROSPECTIVE).collect::<Vec<_>>().join("\n")
+            // An entry and its transcript are one hit. If several entries link one, the newest has it.
+            let group = match session.stamp.transcript.as_deref().map(transcript_group) {
+                Some(group) if claimed_transcripts.insert(group) => group,
+                _ => self.own_group(session),
             };
-            let done_steps = session.next_steps.iter().filter(|step| !known.contains(&self.group(&step.text)));
-            let lists = session
-                .progress
-                .iter()
-                .chain(&session.still_open)
-                .chain(done_steps)
-                .chain(&session.files)
-                .map(Fact::sentence);
-            let labels = session
-                .issues
-                .iter()
-                .flat_map(|issue| [Some(&issue.title), issue.id.as_ref()])
-                .chain([session.details.title.as_ref(), session.details.task.as_ref()])
-                .flatten()
-                .cloned();
-            let own = joined(
-                &mut [session.summary.clone(), session.retrospective.clone()]
-                    .into_iter()
-                    .chain(labels)
-                    .chain(lists)
-                    .chain([session.notes.clone()]),
-            );
-            let items = joined(
-                &mut [&session.decisions, &session.discoveries, &session.gotchas, &session.next_steps]
-                    .into_iter()
-                    .flatten()
-                    .map(Fact::sentence),
-            );
+            let template = Passage { group, place: place(self.locations.session(session)), ..of_session(session) };
+            self.add_facts_only_in(session, &template, &mut known_groups);
+            let story = self.story(session, &known_groups);
+            let facts = [&session.decisions, &session.discoveries, &session.gotchas, &session.next_steps];
+            let items = joined(facts.into_iter().flatten().map(Fact::sentence));
             let episode = Episode::of(session)
-                .map(|episode| {
-                    joined(&mut [format!("{}: {}", episode.title, episode.summary), items.clone()].into_iter())
-                })
+                .map(|episode| joined([format!("{}: {}", episode.title, episode.summary), items.clone()]))
                 .unwrap_or_default();
-            for (kind, text) in [(Kind::Session, own), (Kind::SessionItems, items), (Kind::Episode, episode)] {
-                self.passages.extend(pieces(&text, 1000).map(|piece| Passage {
-                    kind,
-                    text: piece.to_owned(),
-                    ..base.clone()
-                }));
+            for (kind, text) in [(Kind::Session, story), (Kind::SessionItems, items), (Kind::Episode, episode)] {
+                for piece in pieces(&text, LONGEST_PASSAGE) {
+                    self.passages.push(Passage { kind, text: piece.to_owned(), ..template.clone() });
+                }
             }
         }
     }
+
+    fn own_group(&self, session: &Session) -> u64 {
+        let id = &session.stamp.id;
+        let without_id = if id.is_some() { String::new() } else { session.name() + &session.summary };
+        hash(format!("{} {id:?} {without_id}", self.project))
+    }
+
+    /// Adds the facts of an entry that no section or newer entry has.
+    fn add_facts_only_in(&mut self, session: &Session, template: &Passage, known_groups: &mut HashSet<u64>) {
+        for (kind, facts) in [
+            (Kind::Discovery, &session.discoveries),
+            (Kind::Decision, &session.decisions),
+            (Kind::Gotcha, &session.gotchas),
+        ] {
+            for fact in facts {
+                let group = self.group(&fact.text);
+                if known_groups.insert(group) {
+                    let text = fact.text.clone();
+                    self.passages.push(Passage { kind, group, text, detail: fact.detail.clone(), ..template.clone() });
+                }
+            }
+        }
+    }
+
+    /// All that an entry says apart from its items, and from the steps that are still open.
+    fn story(&self, session: &Session, known_groups: &HashSet<u64>) -> String {
+        let mut lines = vec![session.summary.clone(), session.retrospective.clone()];
+        for issue in &session.issues {
+            lines.push(issue.title.clone());
+            lines.extend(issue.id.clone());
+        }
+        lines.extend(session.details.title.clone());
+        lines.extend(session.details.task.clone());
+        let done_steps = session.next_steps.iter().filter(|step| !known_groups.contains(&self.group(&step.text)));
+        let listed = session.progress.iter().chain(&session.still_open).chain(done_steps).chain(&session.files);
+        lines.extend(listed.map(Fact::sentence));
+        lines.push(session.notes.clone());
+        joined(lines)
+    }
+}
+
+fn kind_of(item: &Recorded) -> Kind {
+    Kind::ALL.into_iter().find(|kind| Some(kind.name()) == item.noun()).unwrap_or(Kind::Decision)
+}
+
+/// The texts that say something, a line each.
+fn joined(texts: impl IntoIterator<Item = String>) -> String {
+    let telling: Vec<_> = texts.into_iter().filter(|text| !text.is_empty() && text != PLAIN_RETROSPECTIVE).collect();
+    telling.join("\n")
 }

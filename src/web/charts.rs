@@ -9,10 +9,17 @@ use crate::reports::{cost, daily};
 use crate::search::scope::{Filter, Scope};
 use crate::text::dollars;
 
-const BARS: usize = 8;
-const DAYS: usize = 366;
+/// What fits a card.
+const MOST_BARS: usize = 8;
+/// The daily chart shows a week at least, so that one day is no wall, and a year at most.
+const FEWEST_DAYS: usize = 7;
+const MOST_DAYS: usize = 366;
 
-type Series = Vec<(String, f64)>;
+/// One bar or column.
+struct Point {
+    label: String,
+    value: f64,
+}
 
 fn money(usd: f64) -> String {
     dollars(Some(usd))
@@ -26,76 +33,113 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
     let filter = Filter { only_own: true, ..params.filter(scope.project, Some("30d"))? };
     let sessions = scope.transcripts(&filter)?;
     let stats = cost::stats_of(scope, &sessions, &filter, true)?;
-    let cost = |by| {
-        Ok::<Series, crate::error::Error>(
-            cost::cost_of(scope, &sessions, &filter, Some(by))?
-                .groups
-                .into_iter()
-                .map(|group| (group.key, group.line.usd.unwrap_or(0.0)))
-                .collect(),
-        )
+    let cost_by = |grouping| -> Result<Vec<Point>> {
+        let groups = cost::cost_of(scope, &sessions, &filter, Some(grouping))?.groups;
+        Ok(groups.into_iter().map(|group| Point { label: group.key, value: group.line.usd.unwrap_or(0.0) }).collect())
     };
-    let busiest = daily::busiest_hours(scope, &sessions, &filter.period)?;
-    let hours = (0..24)
-        .map(|hour| {
-            (
-                format!("{hour}:00"),
-                busiest.iter().find(|own| own.hour == hour).map_or(0.0, |own| own.active_minutes as f64),
-            )
-        })
-        .collect();
-    let hit_rate = stats.cache_hit_rate.map_or("–".into(), |rate| format!("{:.0}%", 100.0 * rate));
+    let mut hours: Vec<Point> = (0..24).map(|hour| Point { label: format!("{hour}:00"), value: 0.0 }).collect();
+    for busy in daily::busiest_hours(scope, &sessions, &filter.period)? {
+        hours[busy.hour as usize].value = busy.active_minutes as f64;
+    }
+    let figures = [
+        ("Cost", money(stats.total_usd)),
+        ("Sessions", stats.sessions.to_string()),
+        ("Messages", stats.messages.to_string()),
+        ("Cache hit rate", stats.cache_hit_rate.map_or("–".into(), |rate| format!("{:.0}%", 100.0 * rate))),
+    ];
+    let tools = stats.tools.into_iter().map(|(label, calls)| Point { label, value: calls as f64 });
+    let files = stats.files.into_iter().map(|(label, used)| Point { label, value: used.sessions as f64 });
     Ok(html! {
         h1 { "Charts" }
         form { (layout::filters(params, "30d")) }
-        div #results { @if sessions.is_empty() { (empty("No sessions of yours in this period", "Choose a longer one.")) } @else {
-            (tiles(&[("Cost", money(stats.total_usd)), ("Sessions", stats.sessions.to_string()), ("Messages", stats.messages.to_string()), ("Cache hit rate", hit_rate)]))
-            div.grid {
-                (columns("Cost by day", &every_day(&cost("day")?), money))
-                (columns("Busiest hours, in active minutes", &hours, whole))
-                @for by in ["model", "branch", "task"] { (bars(&format!("Cost by {by}"), cost(by)?, money)) }
-                (bars("Calls by tool", stats.tools.into_iter().map(|(name, calls)| (name, calls as f64)).collect(), whole))
-                (bars("Most touched files, in sessions", stats.files.into_iter().map(|(path, used)| (path, used.sessions as f64)).collect(), whole))
+        div #results {
+            @if sessions.is_empty() {
+                (empty("No sessions of yours in this period", "Choose a longer one."))
+            } @else {
+                (tiles(&figures))
+                div.grid {
+                    (columns("Cost by day", &every_day(&cost_by("day")?), money))
+                    (columns("Busiest hours, in active minutes", &hours, whole))
+                    @for grouping in ["model", "branch", "task"] {
+                        (bars(&format!("Cost by {grouping}"), cost_by(grouping)?, money))
+                    }
+                    (bars("Calls by tool", tools.collect(), whole))
+                    (bars("Most touched files, in sessions", files.collect(), whole))
+                }
             }
-        } }
+        }
     })
 }
 
-/// From a week to a year of `series`, with the idle days filled in.
-fn every_day(series: &Series) -> Series {
-    let last = series.last().and_then(|(day, _)| day.parse::<chrono::NaiveDate>().ok());
-    let days = std::iter::successors(last, chrono::NaiveDate::pred_opt).map(|day| day.to_string()).take(DAYS);
-    let days = days.enumerate().take_while(|(age, day)| *age < 7 || *day >= series[0].0).map(|(_, day)| day);
-    let value = |day: &String| series.binary_search_by(|(own, _)| own.cmp(day)).map_or(0.0, |at| series[at].1);
-    let mut days: Series = days.map(|day| (day.clone(), value(&day))).collect();
+/// `busy_days`, which are labelled with their dates and in order, with the idle days filled in.
+fn every_day(busy_days: &[Point]) -> Vec<Point> {
+    let last = busy_days.last().and_then(|day| day.label.parse::<chrono::NaiveDate>().ok());
+    let mut days = Vec::new();
+    for day in std::iter::successors(last, chrono::NaiveDate::pred_opt).take(MOST_DAYS) {
+        let label = day.to_string();
+        if days.len() >= FEWEST_DAYS && label < busy_days[0].label {
+            break;
+        }
+        let value = busy_days.binary_search_by(|busy| busy.label.cmp(&label)).map_or(0.0, |at| busy_days[at].value);
+        days.push(Point { label, value });
+    }
     days.reverse();
     days
 }
 
-fn peak(series: &Series) -> f64 {
-    series.iter().map(|(_, value)| *value).fold(f64::MIN_POSITIVE, f64::max)
+/// Above zero, so that it can be divided by.
+fn peak(points: &[Point]) -> f64 {
+    points.iter().map(|point| point.value).fold(f64::MIN_POSITIVE, f64::max)
 }
 
-fn columns(title: &str, series: &Series, figure: fn(f64) -> String) -> Markup {
-    let peak = peak(series);
-    html! { section.card { h2 { (title) }
-        svg.columns viewBox={ "0 0 " (series.len()) " 100" } preserveAspectRatio="none" role="group" aria-label=(title) {
-            @for (at, (label, value)) in series.iter().enumerate().filter(|(_, (_, value))| *value > 0.0) {
-                rect role="img" x=(at as f64 + 0.1) width="0.8" y=(format!("{:.1}", 100.0 - 100.0 * value / peak)) height="100" { title { (label) ": " (figure(*value)) } }
+/// Each column has a slot that is 1 wide and 100 high, and hangs out of the picture at the bottom.
+fn columns(title: &str, points: &[Point], figure: fn(f64) -> String) -> Markup {
+    let peak = peak(points);
+    let top = |point: &Point| format!("{:.1}", 100.0 - 100.0 * point.value / peak);
+    html! { section.card {
+        h2 { (title) }
+        svg.columns viewBox={ "0 0 " (points.len()) " 100" } preserveAspectRatio="none" role="group"
+            aria-label=(title) {
+            @for (slot, point) in points.iter().enumerate().filter(|(_, point)| point.value > 0.0) {
+                rect role="img" x=(slot as f64 + 0.1) width="0.8" y=(top(point)) height="100" {
+                    title { (point.label) ": " (figure(point.value)) }
+                }
             }
         }
-        p.axis { span { (series.first().map_or("", |first| &first.0)) } span { "peak " (figure(peak)) } span { (series.last().map_or("", |last| &last.0)) } }
+        p.axis {
+            span { (points.first().map_or("", |first| &first.label)) }
+            span { "peak " (figure(peak)) }
+            span { (points.last().map_or("", |last| &last.label)) }
+        }
     } }
 }
 
-fn bars(title: &str, mut series: Series, figure: fn(f64) -> String) -> Markup {
-    series.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let peak = peak(&series);
-    html! { section.card { h2 { (title) }
-        table.bars { @for (label, value) in series.iter().take(BARS) { tr {
-            th scope="row" title=(label) { (label) }
-            td { svg aria-hidden="true" { rect width=(format!("{:.1}%", 100.0 * value / peak)) height="100%" rx="3" {} } }
-            td { (figure(*value)) }
-        } } }
+fn bars(title: &str, mut points: Vec<Point>, figure: fn(f64) -> String) -> Markup {
+    points.sort_by(|one, other| other.value.total_cmp(&one.value));
+    let peak = peak(&points);
+    let width = |point: &Point| format!("{:.1}%", 100.0 * point.value / peak);
+    html! { section.card {
+        h2 { (title) }
+        table.bars {
+            @for point in points.iter().take(MOST_BARS) {
+                tr {
+                    th scope="row" title=(point.label) { (point.label) }
+                    td { svg aria-hidden="true" { rect width=(width(point)) height="100%" rx="3" {} } }
+                    td { (figure(point.value)) }
+                }
+            }
+        }
     } }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn idle_days_are_filled_in_back_to_a_week() {
+        let busy = ["2026-01-08", "2026-01-10"].map(|day| Point { label: day.into(), value: 1.0 });
+        let values: Vec<f64> = every_day(&busy).iter().map(|day| day.value).collect();
+        assert_eq!(values, [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0]);
+    }
 }

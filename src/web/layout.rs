@@ -10,6 +10,11 @@ use crate::text::{count, dollars, excerpt};
 const PAGES: [(&str, &str); 5] =
     [("", "Now"), ("brain", "Brain"), ("timeline", "Timeline"), ("search", "Search"), ("charts", "Charts")];
 
+/// The pages that refresh themselves while they are open.
+const LIVE_PAGES: [&str; 3] = ["", "timeline", "session"];
+/// In characters: what fits a row of a list.
+pub const TITLE_LENGTH: usize = 140;
+
 pub fn page(project: &str, current: &str, content: Markup) -> Markup {
     let title = PAGES.iter().find(|(path, _)| *path == current).map_or("Session", |(_, title)| title);
     html! {
@@ -27,32 +32,48 @@ pub fn page(project: &str, current: &str, content: Markup) -> Markup {
                 header {
                     a.brand href="./" { img src="icon.svg" alt="" width="22" height="22"; "brain" span { (project) } }
                     nav aria-label="Pages" {
-                        @for (path, title) in PAGES { a href={ "./" (path) } aria-current=[(path == current).then_some("page")] { (title) } }
+                        @for (path, title) in PAGES {
+                            a href={ "./" (path) } aria-current=[(path == current).then_some("page")] { (title) }
+                        }
                     }
                     span #status role="status" {}
                 }
-                main data-live[["", "timeline", "session"].contains(&current)] { (content) }
+                main data-live[LIVE_PAGES.contains(&current)] { (content) }
             }
         }
     }
 }
 
+/// Stands where there is nothing to show. In `next`, backticks mark code.
 pub fn empty(what: &str, next: &str) -> Markup {
-    html! { div.empty { strong { (what) } p { @for (at, part) in next.split('`').enumerate() { @if at % 2 == 1 { code { (part) } } @else { (part) } } } } }
+    html! { div.empty { strong { (what) } p { (with_code(next)) } } }
+}
+
+pub fn warnings(warnings: &[String]) -> Markup {
+    html! { @for warning in warnings { p.warn role="alert" { strong { "Warning: " } (with_code(warning)) } } }
+}
+
+fn with_code(text: &str) -> Markup {
+    html! {
+        @for (index, part) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
 }
 
 pub fn session_link(id: &str, message: Option<u32>) -> String {
-    let encoded: String = id
-        .bytes()
-        .map(|byte| {
-            if byte.is_ascii_alphanumeric() || byte == b'-' {
-                char::from(byte).to_string()
-            } else {
-                format!("%{byte:02X}")
-            }
-        })
-        .collect();
-    format!("session?id={encoded}{}", message.map(|number| format!("&at={number}#m{number}")).unwrap_or_default())
+    let mut link = "session?id=".to_owned();
+    for byte in id.bytes() {
+        if byte.is_ascii_alphanumeric() || byte == b'-' {
+            link.push(char::from(byte));
+        } else {
+            link += &format!("%{byte:02X}");
+        }
+    }
+    if let Some(number) = message {
+        link += &format!("&at={number}#m{number}");
+    }
+    link
 }
 
 pub fn when(time: Option<Time>, format: &str) -> String {
@@ -70,7 +91,11 @@ pub fn facts(row: &Row) -> Markup {
 }
 
 pub fn session(row: &Row) -> Markup {
-    html! { a.title href=(session_link(&row.id, None)) { (if row.title.is_empty() { row.id.clone() } else { excerpt(&row.title, 140) }) } (facts(row)) }
+    let title = if row.title.is_empty() { row.id.clone() } else { excerpt(&row.title, TITLE_LENGTH) };
+    html! {
+        a.title href=(session_link(&row.id, None)) { (title) }
+        (facts(row))
+    }
 }
 
 pub fn tiles(figures: &[(&str, String)]) -> Markup {
@@ -79,7 +104,12 @@ pub fn tiles(figures: &[(&str, String)]) -> Markup {
 
 pub fn select(params: &Params, name: &str, label: &str, default: &str, options: &[(&str, &str)]) -> Markup {
     let chosen = params.get(name).unwrap_or(default);
-    html! { label { (label) select name=(name) { @for (value, text) in options { option value=(value) selected[*value == chosen] { (text) } } } } }
+    html! { label {
+        (label)
+        select name=(name) {
+            @for (value, text) in options { option value=(value) selected[*value == chosen] { (text) } }
+        }
+    } }
 }
 
 /// The fields that [`Params::filter`] reads.

@@ -32,10 +32,21 @@ use crate::text::{hex, sha256};
 const USUAL_PORT: u16 = 7377;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-const ASSETS: [(&str, &str, &str); 3] = [
-    ("style.css", "text/css", include_str!("assets/style.css")),
-    ("live.js", "text/javascript", include_str!("assets/live.js")),
-    ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
+/// 128 random bits cannot be guessed.
+const TOKEN_BYTES: usize = 16;
+/// One person's tabs need no more, and each page in the making holds an open index.
+const MOST_PAGES_AT_ONCE: usize = 4;
+
+struct Asset {
+    name: &'static str,
+    media_type: &'static str,
+    content: &'static str,
+}
+
+const ASSETS: [Asset; 3] = [
+    Asset { name: "style.css", media_type: "text/css", content: include_str!("assets/style.css") },
+    Asset { name: "live.js", media_type: "text/javascript", content: include_str!("assets/live.js") },
+    Asset { name: "icon.svg", media_type: "image/svg+xml", content: include_str!("assets/icon.svg") },
 ];
 
 /// Kept between runs, so that bookmarks work.
@@ -60,21 +71,20 @@ pub struct Dashboard {
 }
 
 /// The parameters of an address.
-struct Params(HashMap<String, String>);
+struct Params {
+    values: HashMap<String, String>,
+}
 
 impl Params {
     fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.values.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
     fn filter(&self, project: &Project, default_since: Option<&str>) -> Result<Filter> {
         let own = |name| self.get(name).map(str::to_owned);
         let mut filter = Filter { task: own("task"), agent: own("agent"), branch: own("branch"), ..Filter::default() };
-        filter.keep_between(
-            self.get("since").or(default_since).filter(|since| *since != "ever"),
-            None,
-            project.env.now(),
-        )?;
+        let since = self.get("since").or(default_since).filter(|since| *since != "ever");
+        filter.keep_between(since, None, project.env.now())?;
         Ok(filter)
     }
 }
@@ -83,25 +93,31 @@ fn failed(cause: impl std::fmt::Display) -> Error {
     Error::new(format!("The dashboard cannot run: {cause}")).hint("Choose another port with --port.")
 }
 
+/// The token of earlier runs, or a new one.
+fn token(env: &Env) -> Result<String> {
+    let path = env.sidecar.state().join("dashboard.json");
+    let mut access: Access = state::read(&path)?;
+    if access.token.len() < 2 * TOKEN_BYTES {
+        let mut bytes = [0; TOKEN_BYTES];
+        getrandom::fill(&mut bytes).map_err(failed)?;
+        access.token = hex(&bytes);
+        state::write(&env.sidecar, &path, &access, Durability::Cached)?;
+    }
+    Ok(access.token)
+}
+
 impl Dashboard {
     pub fn bind(project: &Project, port: Option<u16>, all: bool) -> Result<Self> {
-        let (home, bind) = (&project.env.sidecar, |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)));
+        let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        // Port 0 lets the system choose a free one.
         let listener = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind).map_err(failed)?;
-        let path = home.state().join("dashboard.json");
-        let mut access: Access = state::read(&path)?;
-        if access.token.len() < 32 {
-            let mut bytes = [0; 16];
-            getrandom::fill(&mut bytes).map_err(failed)?;
-            access.token = hex(&bytes);
-            state::write(home, &path, &access, Durability::Cached)?;
-        }
         let port = listener.local_addr().map_err(failed)?.port();
         let site = Site {
             env: project.env.clone(),
             folder: project.workspace.cwd.clone(),
             brain: project.wanted.clone(),
             all,
-            token: access.token,
+            token: token(&project.env)?,
             port,
         };
         Ok(Self { site: Arc::new(site), listener })
@@ -125,7 +141,7 @@ impl Dashboard {
         };
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
-            .max_blocking_threads(4)
+            .max_blocking_threads(MOST_PAGES_AT_ONCE)
             .build()
             .map_err(failed)?;
         listener.set_nonblocking(true).map_err(failed)?;
@@ -138,33 +154,34 @@ impl Dashboard {
 }
 
 impl Site {
-    fn respond(&self, method: &Method, uri: &Uri, headers: &HeaderMap) -> Response {
-        let is_ours = |name: &&str| headers.get("host").is_some_and(|host| *host == format!("{name}:{}", self.port));
+    /// The rest of the path, if the request has our token and names this machine.
+    /// Another site that points its own name at this machine fails the second test.
+    fn admitted<'a>(&self, uri: &'a Uri, headers: &HeaderMap) -> Option<&'a str> {
+        let host = headers.get("host")?;
+        let is_local = ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port));
+        let (token, page) = uri.path().trim_start_matches('/').split_once('/')?;
         // Hashes are compared, so the time that it takes says nothing of the token.
-        let page = uri
-            .path()
-            .trim_start_matches('/')
-            .split_once('/')
-            .filter(|(token, _)| sha256(token) == sha256(&self.token));
-        let Some((_, page)) = page.filter(|_| ["127.0.0.1", "localhost"].iter().any(is_ours)) else {
+        (is_local && sha256(token) == sha256(&self.token)).then_some(page)
+    }
+
+    fn respond(&self, method: &Method, uri: &Uri, headers: &HeaderMap) -> Response {
+        let Some(page) = self.admitted(uri, headers) else {
             return (StatusCode::FORBIDDEN, "Open the address that `brain serve` printed.").into_response();
         };
         if method != Method::GET && method != Method::HEAD {
             return (StatusCode::METHOD_NOT_ALLOWED, "The dashboard is read-only.").into_response();
         }
-        if let Some((_, kind, content)) = ASSETS.into_iter().find(|(name, ..)| *name == page) {
-            return ([("content-type", kind)], content).into_response();
+        if let Some(asset) = ASSETS.iter().find(|asset| asset.name == page) {
+            return ([("content-type", asset.media_type)], asset.content).into_response();
         }
-        let params = Params(Query::try_from_uri(uri).map(|Query(params)| params).unwrap_or_default());
-        let (status, content) = self.page(page, &params).map_or_else(
-            |error| {
-                (
-                    StatusCode::NOT_FOUND,
-                    layout::empty(&secrets::redact(&error.message), error.hint.as_deref().unwrap_or_default()),
-                )
-            },
-            |content| (StatusCode::OK, content),
-        );
+        let params = Params { values: Query::try_from_uri(uri).map(|Query(values)| values).unwrap_or_default() };
+        let (status, content) = match self.page(page, &params) {
+            Ok(content) => (StatusCode::OK, content),
+            Err(error) => {
+                let hint = error.hint.as_deref().unwrap_or_default();
+                (StatusCode::NOT_FOUND, layout::empty(&secrets::redact(&error.message), hint))
+            }
+        };
         let name = if self.all { "All projects" } else { crate::files::file_name(&self.folder) };
         (status, axum::response::Html(layout::page(name, page, content).into_string())).into_response()
     }
@@ -182,6 +199,8 @@ impl Site {
         let project = Project::open(self.env.clone(), &self.folder, self.brain.clone())?;
         let opening = Opening { all: self.all, searches: page == "search", ..Opening::default() };
         let (content, notes) = Scope::run(&project, opening, |scope| render(scope, params))?;
-        Ok(html! { (content) @for note in notes { p.note { (note) } } })
+        // The brain's own page puts each warning beside its brain.
+        let warnings = if page == "brain" { Vec::new() } else { project.brain_warnings() };
+        Ok(html! { (layout::warnings(&warnings)) (content) @for note in notes { p.note { (note) } } })
     }
 }

@@ -3,75 +3,121 @@
 use maud::{Markup, html};
 
 use super::Params;
-use super::layout::{self, empty, session_link, tiles};
+use super::layout::{self, TITLE_LENGTH, empty, session_link, tiles};
 use crate::error::Result;
 use crate::reports::knowledge::Known;
 use crate::reports::{cost, knowledge};
-use crate::save::review;
+use crate::save::review::{self, Unsaved};
 use crate::search::scope::{Filter, Scope};
 use crate::text::{count, dollars, excerpt};
 use crate::transcript::extract::Finding;
 
-const LISTED: usize = 6;
+// The page is taken in at a glance, so its lists and texts are short. Lengths are in characters.
+const MOST_ROWS: usize = 6;
+const MOST_CANDIDATES: usize = 3;
+const MOST_FILES: usize = 8;
+const ITEM_LENGTH: usize = 240;
+const RATIONALE_LENGTH: usize = 120;
+
+const WHEN_SESSIONS_APPEAR: &str = "A session appears here as soon as it writes its first message.";
+const HOW_TO_REVIEW: &str = "`brain review` lists significant sessions of any age that ended unsaved.";
 
 pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
     let since = |age| params.filter(scope.project, Some(age));
     let spent = |age| cost::cost(scope, &Filter { only_own: true, ..since(age)? }, None);
-    let (today, week) = (spent("today")?, spent("7d")?);
-    let mut running = cost::running(scope)?;
-    running.reverse();
-    let mut inbox = review::unsaved(scope, &since("14d")?, &[])?;
-    inbox.reverse();
-    // Candidates are read from recent transcripts only; the brain's own items are listed whatever their age.
-    let known = |finding| {
-        let mut items = knowledge::knowledge(scope, finding, &Filter::default(), false)?;
-        items.truncate(LISTED);
-        items.extend(
-            knowledge::knowledge(scope, finding, &since("7d")?, true)?
-                .into_iter()
-                .filter(|item| !item.confirmed)
-                .take(3),
-        );
-        Ok::<_, crate::error::Error>(items)
-    };
+    let today = spent("today")?;
+    let week = spent("7d")?;
+    let running = running_sessions(scope)?;
+    let inbox = review::unsaved(scope, &since("14d")?, &[])?;
+    let decisions = recent(scope, Finding::Decision, &since("7d")?)?;
+    let learnings = recent(scope, Finding::Learning, &since("7d")?)?;
     Ok(html! {
         h1 { "Now" }
-        (tiles(&[("Running", running.len().to_string()), ("Spent today", dollars(Some(today.total_usd))), ("Spent in 7 days", dollars(Some(week.total_usd))), ("Sessions in 7 days", week.sessions.to_string())]))
+        (tiles(&[
+            ("Running", running.len().to_string()),
+            ("Spent today", dollars(Some(today.total_usd))),
+            ("Spent in 7 days", dollars(Some(week.total_usd))),
+            ("Sessions in 7 days", week.sessions.to_string()),
+        ]))
         div.grid {
-            section.card { h2 { "Running sessions" }
-                @if running.is_empty() { (empty("No agent is at work", "A session appears here as soon as it writes its first message.")) }
-                ul.rows { @for current in &running { li.running {
-                    (layout::session(&current.row))
-                    p.facts {
-                        @if current.errors > 0 { span.tag.bad { (count(current.errors, "error")) } }
-                        @for path in current.changed.iter().take(8) { code { (path) } }
-                    }
-                } } }
+            section.card {
+                h2 { "Running sessions" }
+                @if running.is_empty() { (empty("No agent is at work", WHEN_SESSIONS_APPEAR)) }
+                ul.rows { @for row in &running { (row) } }
             }
-            section.card { h2 { "Awaiting review" }
-                @if inbox.is_empty() { (empty("Nothing from the last two weeks", "`brain review` lists significant sessions of any age that ended unsaved.")) }
-                ul.rows { @for unsaved in inbox.iter().take(LISTED) { li {
-                    a href=[unsaved.record.transcript.as_ref().map(|id| session_link(id, None))] { (excerpt(&unsaved.record.summary, 140)) }
-                    p.facts { span { (layout::when(unsaved.record.ended, "%b %-d, %H:%M")) } span { (unsaved.record.details.branch.as_deref().unwrap_or_default()) } }
-                } } }
-                @if !inbox.is_empty() { p.note { (count(inbox.len(), "session")) " from the last two weeks. Go through them with " code { "brain review" } "." } }
-            }
-            (items("Recent decisions", &known(Finding::Decision)?, "`brain save --decision TEXT` records one."))
-            (items("Recent learnings", &known(Finding::Learning)?, "`brain save --gotcha TEXT` records one."))
+            (awaiting_review(&inbox))
+            (items("Recent decisions", &decisions, "`brain save --decision TEXT` records one."))
+            (items("Recent learnings", &learnings, "`brain save --gotcha TEXT` records one."))
         }
     })
 }
 
-fn items(title: &str, items: &[Known], how: &str) -> Markup {
-    html! { section.card { h2 { (title) }
-        @if items.is_empty() { (empty("None yet", how)) }
-        ul.rows { @for item in items { li {
-            a href=[item.session.as_ref().map(|id| session_link(id, item.message))] { (excerpt(&item.text, 240)) }
+/// A row for each, newest first.
+fn running_sessions(scope: &Scope) -> Result<Vec<Markup>> {
+    let mut rows = Vec::new();
+    for current in cost::running(scope)?.iter().rev() {
+        rows.push(html! { li.running {
+            (layout::session(&current.row))
             p.facts {
-                @if item.confirmed { span.tag { (item.kind) } } @else { span.tag.warn { "unconfirmed" } }
-                @if let Some(date) = item.date { span { (date) } }
-                @if let Some(why) = &item.rationale { span { (excerpt(why, 120)) } }
+                @if current.errors > 0 { span.tag.bad { (count(current.errors, "error")) } }
+                @for path in current.changed.iter().take(MOST_FILES) { code { (path) } }
             }
-        } } }
+        } });
+    }
+    Ok(rows)
+}
+
+/// `inbox` is oldest first.
+fn awaiting_review(inbox: &[Unsaved]) -> Markup {
+    html! { section.card {
+        h2 { "Awaiting review" }
+        @if inbox.is_empty() { (empty("Nothing from the last two weeks", HOW_TO_REVIEW)) }
+        ul.rows {
+            @for record in inbox.iter().rev().take(MOST_ROWS).map(|unsaved| &unsaved.record) {
+                li {
+                    a href=[record.transcript.as_ref().map(|id| session_link(id, None))] {
+                        (excerpt(&record.summary, TITLE_LENGTH))
+                    }
+                    p.facts {
+                        span { (layout::when(record.ended, "%b %-d, %H:%M")) }
+                        span { (record.details.branch.as_deref().unwrap_or_default()) }
+                    }
+                }
+            }
+        }
+        @if !inbox.is_empty() {
+            p.note {
+                (count(inbox.len(), "session"))
+                " from the last two weeks. Go through them with " code { "brain review" } "."
+            }
+        }
+    } }
+}
+
+/// The brain's newest items whatever their age, then a few candidates from the transcripts that pass `lately`.
+fn recent(scope: &Scope, finding: Finding, lately: &Filter) -> Result<Vec<Known>> {
+    let mut items = knowledge::knowledge(scope, finding, &Filter::default(), false)?;
+    items.truncate(MOST_ROWS);
+    let with_candidates = knowledge::knowledge(scope, finding, lately, true)?;
+    items.extend(with_candidates.into_iter().filter(|item| !item.confirmed).take(MOST_CANDIDATES));
+    Ok(items)
+}
+
+fn items(title: &str, items: &[Known], how_to_add: &str) -> Markup {
+    html! { section.card {
+        h2 { (title) }
+        @if items.is_empty() { (empty("None yet", how_to_add)) }
+        ul.rows { @for known in items { (item(known)) } }
+    } }
+}
+
+fn item(item: &Known) -> Markup {
+    html! { li {
+        a href=[item.session.as_ref().map(|id| session_link(id, item.message))] { (excerpt(&item.text, ITEM_LENGTH)) }
+        p.facts {
+            @if item.confirmed { span.tag { (item.kind) } } @else { span.tag.warn { "unconfirmed" } }
+            @if let Some(date) = item.date { span { (date) } }
+            @if let Some(why) = &item.rationale { span { (excerpt(why, RATIONALE_LENGTH)) } }
+        }
     } }
 }

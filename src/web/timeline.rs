@@ -6,15 +6,22 @@ use maud::{Markup, html};
 
 use super::Params;
 use super::layout::{self, empty, session_link, when};
+use crate::document::Session;
 use crate::error::Result;
 use crate::memory::episode::Episode;
 use crate::reports::sessions;
-use crate::reports::sessions::Turn;
+use crate::reports::sessions::{Row, Turn};
 use crate::search::scope::Scope;
 use crate::text::excerpt;
 
+/// How many are shown at a time, so that a long history still opens at once.
 const SESSIONS: usize = 100;
 const MESSAGES: u32 = 200;
+/// In characters: two lines each.
+const HEADING_LENGTH: usize = 160;
+const CALL_LENGTH: usize = 220;
+
+const HOW_TO_LINK: &str = "A save made inside an agent links its transcript.";
 
 pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
     let filter = params.filter(scope.project, None)?;
@@ -24,65 +31,107 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
         .into_iter()
         .map(|row| (row.episode.sid.clone(), row.episode))
         .collect();
+    let same_day = |one: &Row, next: &Row| when(one.ended, "%F") == when(next.ended, "%F");
     Ok(html! {
         h1 { "Timeline" }
         form #filters { (layout::filters(params, "ever")) }
         div #results {
-            @if rows.is_empty() { (empty("No sessions match", "Widen the filters, or work with an agent in this project.")) }
-            @for day in rows[..rows.len().min(shown)].chunk_by(|a, b| when(a.ended, "%F") == when(b.ended, "%F")) { section.day {
-                h2 { (when(day[0].ended, "%a, %b %-d, %Y")) }
-                ul.rows.card { @for row in day { li {
-                    (layout::session(row))
-                    @if let Some(own) = row.sid.as_ref().and_then(|sid| episodes.get(sid)) { (episode(own)) }
-                } } }
-            } }
-            @if rows.len() > shown { button form="filters" name="shown" value=(shown + SESSIONS) { "Show older sessions" } }
+            @if rows.is_empty() {
+                (empty("No sessions match", "Widen the filters, or work with an agent in this project."))
+            }
+            @for of_one_day in rows[..rows.len().min(shown)].chunk_by(same_day) { (day(of_one_day, &episodes)) }
+            @if rows.len() > shown {
+                button form="filters" name="shown" value=(shown + SESSIONS) { "Show older sessions" }
+            }
         }
     })
+}
+
+fn day(rows: &[Row], episodes: &HashMap<String, Episode>) -> Markup {
+    html! { section.day {
+        h2 { (when(rows[0].ended, "%a, %b %-d, %Y")) }
+        ul.rows.card {
+            @for row in rows {
+                li {
+                    (layout::session(row))
+                    @if let Some(own) = row.sid.as_ref().and_then(|sid| episodes.get(sid)) { (episode(own)) }
+                }
+            }
+        }
+    } }
 }
 
 fn episode(episode: &Episode) -> Markup {
     html! { div.episode {
         p { span.tag { "episode" } " " (episode.summary) }
         @for lesson in &episode.lessons { p { strong { "Lesson: " } (lesson) } }
-        @if let Some(earlier) = &episode.continued_from { a href=(session_link(&earlier.sid, None)) { (earlier.sentence()) } }
+        @if let Some(earlier) = &episode.continued_from {
+            a href=(session_link(&earlier.sid, None)) { (earlier.sentence()) }
+        }
     } }
 }
 
 pub fn session(scope: &Scope, params: &Params) -> Result<Markup> {
     let shown = sessions::find(scope, params.get("id").unwrap_or_default())?;
-    let first = params.get("at").and_then(|number| number.parse::<u32>().ok()).unwrap_or(0) / MESSAGES * MESSAGES;
-    let (mut turns, mut has_more) = (Vec::new(), false);
+    let wanted_message: u32 = params.get("at").and_then(|number| number.parse().ok()).unwrap_or(0);
+    let first = wanted_message - wanted_message % MESSAGES;
+    let mut turns = Vec::new();
+    let mut has_more = false;
     if let Some(transcript) = &shown.transcript {
         sessions::conversation(scope, transcript.key, |turn| match turn.number.checked_sub(first) {
+            None => {}
             Some(..MESSAGES) => turns.push(turn),
-            later => has_more |= later.is_some(),
+            Some(_) => has_more = true,
         })?;
     }
-    let is_call = |turn: &Turn| ["tool", "error"].contains(&turn.role);
+    let link_to = |message| session_link(&shown.row.id, Some(message));
     Ok(html! {
-        h1 { (excerpt(&shown.row.title, 160)) }
+        h1 { (excerpt(&shown.row.title, HEADING_LENGTH)) }
         (layout::facts(&shown.row))
         @if let Some(command) = &shown.resume { p.note { "Continue it with " code { (command) } } }
-        @if let Some((entry, place)) = &shown.entry { section.card {
-            h2 { "Saved in " (place) }
-            p { (entry.summary) }
-            ul { @for (label, facts) in [("Decided", &entry.decisions), ("Discovered", &entry.discoveries), ("Gotcha", &entry.gotchas), ("Changed", &entry.files)] {
+        @if let Some((entry, place)) = &shown.entry { (saved_entry(entry, place)) }
+        @if shown.transcript.is_none() { (empty("No conversation is linked to this entry", HOW_TO_LINK)) }
+        @if first > 0 { p { a href=(link_to(first - 1)) { "Earlier messages" } } }
+        (conversation(&turns))
+        @if has_more { p { a href=(link_to(first + MESSAGES)) { "Later messages" } } }
+    })
+}
+
+fn saved_entry(entry: &Session, place: &str) -> Markup {
+    let lists = [
+        ("Decided", &entry.decisions),
+        ("Discovered", &entry.discoveries),
+        ("Gotcha", &entry.gotchas),
+        ("Changed", &entry.files),
+    ];
+    html! { section.card {
+        h2 { "Saved in " (place) }
+        p { (entry.summary) }
+        ul {
+            @for (label, facts) in lists {
                 @for fact in facts { li { strong { (label) ": " } (fact.sentence()) } }
-            } }
-        } }
-        @if shown.transcript.is_none() { (empty("No conversation is linked to this entry", "A save made inside an agent links its transcript.")) }
-        @if first > 0 { p { a href=(session_link(&shown.row.id, Some(first - 1))) { "Earlier messages" } } }
-        @for run in turns.chunk_by(|a, b| is_call(a) && is_call(b)) {
-            @if is_call(&run[0]) {
-                ul.calls { @for turn in run { li class=(turn.role) { (excerpt(&turn.text, 220)) } } }
-            } @else {
-                article id={ "m" (run[0].number) } class={ "turn " (run[0].role) } {
-                    p.facts { strong { (run[0].role) } span { (when(run[0].time, "%H:%M")) } }
-                    div.text { (run[0].text) }
-                }
             }
         }
-        @if has_more { p { a href=(session_link(&shown.row.id, Some(first + MESSAGES))) { "Later messages" } } }
-    })
+    } }
+}
+
+/// Each message by itself, and each run of tool calls as one list.
+fn conversation(turns: &[Turn]) -> Markup {
+    let is_call = |turn: &Turn| ["tool", "error"].contains(&turn.role);
+    html! {
+        @for run in turns.chunk_by(|one, next| is_call(one) && is_call(next)) {
+            @if is_call(&run[0]) {
+                ul.calls { @for turn in run { li class=(turn.role) { (excerpt(&turn.text, CALL_LENGTH)) } } }
+            } @else {
+                (message(&run[0]))
+            }
+        }
+    }
+}
+
+fn message(turn: &Turn) -> Markup {
+    html! { article id={ "m" (turn.number) } class={ "turn " (turn.role) } {
+        p.facts { strong { (turn.role) } span { (when(turn.time, "%H:%M")) } }
+        div.text { (turn.text) }
+    } }
 }

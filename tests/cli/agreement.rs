@@ -156,3 +156,72 @@ fn on_masking_a_secret_that_was_written_by_hand() {
     all_say(&answers, "the catalogue with [redacted]");
     none_says(&answers, TOKEN);
 }
+
+#[test]
+fn that_a_denial_of_a_retired_item_is_live() {
+    let shop = Sandbox::new();
+    shop.save("summary: First\nended: 2026-01-01T09:00:00Z\ntask: T-1\ndecisions: Use Redis");
+    shop.save(
+        "summary: We will never use Redis again\nended: 2026-01-02T09:00:00Z\ntask: T-1\nretire: Use Redis\n\
+         decisions: Never use Redis again\nstill_open: Tell the team to never use Redis",
+    );
+    let context = shop.json(&["context", "--task", "T-1"]);
+    assert_eq!(column(&context["decisions"], "text"), ["Never use Redis again"]);
+    assert_eq!(context["warnings"], json!(["Still open: Tell the team to never use Redis"]));
+    assert_eq!(column(&shop.json(&["decisions"])["decisions"], "text"), ["Never use Redis again"]);
+    all_say(&views(&shop), "Never use Redis again");
+}
+
+/// On a branch of the task SHOP-9, whose only session has been compacted.
+fn shop_with_a_compacted_task() -> Sandbox {
+    let shop = Sandbox::new();
+    shop.save("summary: Tuned the kiln\nended: 2025-12-01T09:00:00Z\ntask: SHOP-9");
+    shop.save_days(1..=11);
+    shop.json(&["compact", "--yes"]);
+    shop.commit("Save");
+    shop.git(&["switch", "-q", "-c", "SHOP-9-kiln"]);
+    shop
+}
+
+#[test]
+fn on_a_compacted_session_of_the_task() {
+    let shop = shop_with_a_compacted_task();
+    let mut answers = briefings(&shop);
+    answers.retain(|answer| answer.from != "get_briefing");
+    answers.push(Answer { from: "load --task", text: shop.brain(&["load", "--task", "shop-9"]).exits(0).out });
+    all_say(&answers, "## Last Session on main — 2025-12-01\nTuned the kiln");
+}
+
+#[test]
+fn on_warning_of_conflict_markers_and_an_unreadable_pending_file() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\npatterns: Use yarn");
+    shop.edit("- Use yarn\n", "<<<<<<< ours\n- Use yarn\n=======\n- Use pnpm\n>>>>>>> theirs\n");
+    shop.write(".agents/project-brain/pending/broken.md", b"\xff\xfe\xfd");
+    let mut answers = vec![
+        Answer { from: "load", text: shop.brain(&["load"]).exits(0).err },
+        Answer { from: "the brain's page", text: page(&shop, "brain") },
+        Answer { from: "why", text: tool_text(&shop, "why", json!({"subject": "yarn"})) },
+        Answer { from: "the front page", text: page(&shop, "") },
+        Answer { from: "get_session_history", text: tool_text(&shop, "get_session_history", json!({})) },
+    ];
+    answers.extend(briefings(&shop).into_iter().filter(|answer| answer.from == "the start hook"));
+    all_say(&answers, "has conflict markers");
+    all_say(&answers, "pending/broken.md is left out");
+}
+
+#[test]
+fn on_the_date_and_session_of_a_reinstated_decision() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\nended: 2026-01-01T09:00:00Z\ndecisions: {text: Use Redis, rationale: Fast}");
+    shop.save("summary: Two\nended: 2026-01-02T09:00:00Z\nretire: Use Redis");
+    shop.save("summary: Three\nended: 2026-01-03T09:00:00Z\ndecisions: {text: Use Redis, rationale: Cheap}");
+    let brain_page = page(&shop, "brain");
+    let link = |day| format!("<a href=\"session?id=202601{day}-0900\">recorded 2026-01-{day}</a>");
+    assert!(brain_page.contains(&format!("decision</span>{}", link("03"))), "{brain_page}");
+    assert!(brain_page.contains(&format!("retired</span>{}", link("01"))), "{brain_page}");
+    assert!(page(&shop, "").contains("<a href=\"session?id=20260103-0900\">Use Redis</a>"));
+    assert_eq!(column(&shop.json(&["decisions"])["decisions"], "date"), ["2026-01-03"]);
+    assert_eq!(shop.json(&["why", "redis"])["items"][0]["session"], "20260103-0900");
+    assert_eq!(shop.hits(&["redis", "--type", "decision"])[0]["session"], "20260103-0900");
+}

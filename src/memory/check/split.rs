@@ -1,21 +1,38 @@
 //! Tells one project's brain that was started under two names from brains that are apart on purpose.
 
+use super::{Report, Subject};
 use crate::document::Field;
 use crate::error::Result;
-use crate::memory::load::Model;
+use crate::memory::locations::Location;
 use crate::memory::provenance::Provenance;
+use crate::memory::{Brain, Compacted};
 use crate::project::Project;
 use crate::text::normalize::key;
 use crate::workspace::BrainFile;
 
-/// A brain of the same folder that looks like the same project's. Of each pair, only the later name is told.
-pub fn other_half<'a>(project: &'a Project, brain: &BrainFile, model: &Model) -> Option<&'a BrainFile> {
-    let mut neighbours = project.workspace.brains.iter().filter(|other| other.dir() == brain.dir());
-    neighbours.find(|other| other.name < brain.name && is_same_project(project, brain, model, other).unwrap_or(false))
+/// Of each pair, only the brain with the later name is reported.
+pub fn one_project_in_two_brains(subject: &Subject, report: &mut Report) -> Result<()> {
+    let own = subject.file;
+    let brains = subject.project.workspace.brains.iter();
+    let mut neighbours = brains.filter(|other| other.dir() == own.dir() && other.name < own.name);
+    // A neighbour that cannot be read is reported by its own check.
+    if let Some(other) = neighbours.find(|other| is_same_project(subject, other).unwrap_or(false)) {
+        let message = format!(
+            "This brain and {other} look like one project's; `brain fold --brain {other} --join {name}` makes one \
+             of the two. If they are apart on purpose, give each its own Purpose",
+            other = other.name,
+            name = own.name
+        );
+        report.warn("split-brain", Location::start_of(&own.path), message);
+    }
+    Ok(())
 }
 
-fn is_same_project(project: &Project, brain: &BrainFile, model: &Model, other: &BrainFile) -> Result<bool> {
-    let other_model = Model::of(&project.read_brain(other)?, |_| false);
+/// Stated purposes settle it. Without them, the names or the way in which the two began do.
+fn is_same_project(subject: &Subject, other: &BrainFile) -> Result<bool> {
+    let Subject { project, file: brain, .. } = *subject;
+    let model = &subject.brain.model;
+    let other_model = Brain::read(project, other, Compacted::None)?.model;
     if let (Some(purpose), Some(other_purpose)) = (model.field(Field::Purpose), other_model.field(Field::Purpose)) {
         return Ok(key(purpose) == key(other_purpose));
     }

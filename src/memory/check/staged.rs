@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Checker, Problem, Severity};
+use super::{Problem, Report, Severity, apply_rules, text};
 use crate::error::Result;
 use crate::git::uncommitted::StagedFile;
 use crate::git::{Git, uncommitted};
@@ -17,7 +17,7 @@ use crate::{files, git};
 pub fn check(project: &Project) -> Result<Vec<Problem>> {
     let git = project.git()?;
     let files = staged_files(project, git)?;
-    let mut problems = faults_of_text(project, git, &files)?;
+    let mut report = check_texts(project, git, &files)?;
     let mut listing = Listing::new();
     for file in files {
         // An empty file was only announced, with `git add --intent-to-add`.
@@ -26,12 +26,11 @@ pub fn check(project: &Project) -> Result<Vec<Problem>> {
         }
     }
     for brain in staged_brains(project, &listing)? {
-        let mut checker = Checker::new(project, &brain)?;
         let is_staged = |path: &Path| listing.contains_key(&project.workspace.relative(path));
-        checker.brain(git.snapshot_of(&project.workspace, &brain, &listing), &is_staged, None)?;
-        problems.extend(checker.problems);
+        let files = git.snapshot_of(&project.workspace, &brain, &listing);
+        apply_rules(project, &brain, files, &is_staged, None, &mut report)?;
     }
-    Ok(marked_as_staged(problems))
+    Ok(marked_as_staged(report))
 }
 
 /// What the next commit would take although the working tree, which has the problems `known`, does not show it.
@@ -39,24 +38,29 @@ pub fn check(project: &Project) -> Result<Vec<Problem>> {
 pub fn overlooked(project: &Project, known: &[Problem]) -> Result<Vec<Problem>> {
     let Some(git) = project.workspace.git() else { return Ok(Vec::new()) };
     let mut problems = if git::is_in_commit_hook() { check(project)? } else { new_secrets(project, git)? };
-    let known: HashSet<_> = known.iter().map(Problem::identity).collect();
-    problems.retain(|problem| problem.severity == Severity::Error && !known.contains(&problem.identity()));
+    let known: HashSet<_> = known.iter().map(identity).collect();
+    problems.retain(|problem| problem.severity == Severity::Error && !known.contains(&identity(problem)));
     Ok(problems)
+}
+
+/// Equal for one problem in the working tree and in the staged copy.
+fn identity(problem: &Problem) -> String {
+    format!("{} {}:{}", problem.kind, problem.path, problem.line)
 }
 
 fn new_secrets(project: &Project, git: &Git) -> Result<Vec<Problem>> {
     let mut changed = staged_files(project, git)?;
     changed.retain(|file| file.is_changed);
-    let mut problems = faults_of_text(project, git, &changed)?;
-    problems.retain(|problem| problem.kind == "secret");
-    Ok(marked_as_staged(problems))
+    let mut problems = marked_as_staged(check_texts(project, git, &changed)?);
+    problems.retain(|problem| problem.kind == text::SECRET);
+    Ok(problems)
 }
 
-fn marked_as_staged(mut problems: Vec<Problem>) -> Vec<Problem> {
+fn marked_as_staged(report: Report) -> Vec<Problem> {
+    let mut problems = report.into_sorted();
     for problem in &mut problems {
         problem.staged = true;
     }
-    super::sort(&mut problems);
     problems
 }
 
@@ -106,14 +110,12 @@ fn staged_brains(project: &Project, listing: &Listing) -> Result<Vec<BrainFile>>
 }
 
 /// Secrets and conflict markers. Each file is read by itself, so a broken or orphaned one is covered too.
-fn faults_of_text(project: &Project, git: &Git, files: &[StagedFile]) -> Result<Vec<Problem>> {
-    let root = &project.workspace.root;
-    let Some(first) = files.first() else { return Ok(Vec::new()) };
-    // Text is checked alike whichever brain it belongs to, so one checker serves for all.
-    let any_brain = BrainFile::at(root.join(&first.path));
-    let mut checker = Checker::new(project, &any_brain)?;
+fn check_texts<'a>(project: &'a Project, git: &Git, files: &[StagedFile]) -> Result<Report<'a>> {
+    let mut report = Report::new(project)?;
     for file in files {
-        checker.text(&root.join(&file.path), &encoding_rs::UTF_8.decode(&git.file_content(file.id, &file.path)?).0);
+        let bytes = git.file_content(file.id, &file.path)?;
+        let (content, ..) = encoding_rs::UTF_8.decode(&bytes);
+        text::check(&project.workspace.root.join(&file.path), &content, &mut report);
     }
-    Ok(checker.problems)
+    Ok(report)
 }

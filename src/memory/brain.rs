@@ -1,0 +1,89 @@
+//! The one way to read a brain, so that every front end says the same about it.
+
+use std::borrow::Cow;
+
+use super::load::Model;
+use crate::error::Result;
+use crate::git::ObjectId;
+use crate::privacy::Redactor;
+use crate::project::Project;
+use crate::workspace::{BrainFile, Snapshot};
+
+/// A brain as it may be shown: pending sessions applied, secrets masked, and warnings attached.
+pub struct Brain {
+    /// Its files, masked, with every line where it was.
+    pub files: Snapshot,
+    /// What they say.
+    pub model: Model,
+}
+
+/// Which compacted sessions to read. They are most of an old brain, and few readers need them.
+#[derive(Clone, Copy)]
+pub enum Compacted<'a> {
+    None,
+    /// Those in a file that mentions this task, in any letter case.
+    OfTask(&'a str),
+    All,
+}
+
+impl Compacted<'_> {
+    fn includes(self, file_text: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::OfTask(task) => file_text.to_lowercase().contains(&task.to_lowercase()),
+            Self::All => true,
+        }
+    }
+}
+
+impl Brain {
+    /// The brain in the working tree.
+    pub fn read(project: &Project, file: &BrainFile, compacted: Compacted) -> Result<Self> {
+        Ok(Self::of(Snapshot::read(file)?, &project.rules()?.redactor, compacted))
+    }
+
+    /// The brain as `commit` has it, with all its sessions.
+    pub fn read_at(project: &Project, file: &BrainFile, commit: ObjectId) -> Result<Self> {
+        let files = project.git()?.snapshot_at(&project.workspace, file, commit)?;
+        Ok(Self::of(files, &project.rules()?.redactor, Compacted::All))
+    }
+
+    /// The brain that `files` hold, as they were read from the disk or from git.
+    pub fn of(files: Snapshot, redactor: &Redactor, compacted: Compacted) -> Self {
+        // Masking takes the conflict markers out, so the warnings come first.
+        let warnings = masked_warnings(&files, redactor);
+        let files = files.for_reading(redactor);
+        let model = Model { warnings, ..Model::of(&files, |text| compacted.includes(text)) };
+        Self { files, model }
+    }
+
+    /// The warnings alone, for a reader who gets the brain's content from the index.
+    pub fn warnings_of(project: &Project, file: &BrainFile) -> Result<Vec<String>> {
+        Ok(masked_warnings(&Snapshot::read(file)?, &project.rules()?.redactor))
+    }
+
+    /// The whole brain as Markdown, under its warnings.
+    pub fn markdown(&self) -> Cow<'_, str> {
+        let text = self.files.with_pending();
+        if self.model.warnings.is_empty() { text } else { (self.model.warning_paragraph() + &text).into() }
+    }
+}
+
+fn masked_warnings(files: &Snapshot, redactor: &Redactor) -> Vec<String> {
+    files.warnings().iter().map(|warning| redactor.redacted(warning).into_owned()).collect()
+}
+
+impl Project {
+    /// The warnings of all brains here that can be read.
+    pub fn brain_warnings(&self) -> Vec<String> {
+        let files = self.brains().unwrap_or_default();
+        files.iter().flat_map(|file| Brain::warnings_of(self, file).unwrap_or_default()).collect()
+    }
+
+    /// What the brains here say, with the compacted sessions of `task`. One that cannot be read is left out.
+    pub fn models_for(&self, task: Option<&str>) -> Vec<Model> {
+        let compacted = task.map_or(Compacted::None, Compacted::OfTask);
+        let files = self.brains().unwrap_or_default();
+        files.iter().filter_map(|file| Brain::read(self, file, compacted).ok()).map(|brain| brain.model).collect()
+    }
+}

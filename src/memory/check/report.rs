@@ -1,0 +1,76 @@
+//! The problems that the rules find.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::memory::locations::Location;
+use crate::privacy::Redactor;
+use crate::project::Project;
+use crate::text::excerpt;
+
+/// Enough to find an item by, on one line of a terminal or two.
+const QUOTED_CHARACTERS: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    /// As the manual's table names it.
+    pub kind: &'static str,
+    pub severity: Severity,
+    /// From the repository's root.
+    pub path: String,
+    pub line: usize,
+    pub message: String,
+    /// It is in the text that git has staged, which `line` counts in.
+    pub staged: bool,
+}
+
+/// Collects problems, and masks their messages.
+pub struct Report<'a> {
+    project: &'a Project,
+    pub redactor: Arc<Redactor>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(project: &'a Project) -> Result<Self> {
+        Ok(Self { project, redactor: project.rules()?.redactor, problems: Vec::new() })
+    }
+
+    pub fn error(&mut self, kind: &'static str, location: Location, message: impl AsRef<str>) {
+        self.add(Severity::Error, kind, location, message.as_ref());
+    }
+
+    pub fn warn(&mut self, kind: &'static str, location: Location, message: impl AsRef<str>) {
+        self.add(Severity::Warning, kind, location, message.as_ref());
+    }
+
+    fn add(&mut self, severity: Severity, kind: &'static str, location: Location, message: &str) {
+        self.problems.push(Problem {
+            kind,
+            severity,
+            path: self.project.workspace.relative(location.path),
+            line: location.line,
+            message: self.redactor.redacted(message).into_owned(),
+            staged: false,
+        });
+    }
+
+    /// Errors first, then by file and line.
+    pub fn into_sorted(mut self) -> Vec<Problem> {
+        self.problems.sort_by_cached_key(|problem| (problem.severity, problem.path.clone(), problem.line));
+        self.problems
+    }
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", excerpt(text, QUOTED_CHARACTERS))
+}

@@ -1,0 +1,177 @@
+//! The one rule for "is this retired?", asked of an item, of running text, or of a session.
+
+use std::collections::{HashMap, HashSet};
+
+use chrono::NaiveDate;
+
+use super::load::Model;
+use crate::compare::{self, Statement, Verdict};
+use crate::document::session::pattern_mark;
+use crate::document::{Retirement, Session};
+use crate::text::excerpt;
+use crate::text::normalize::key;
+
+/// How far before a phrase a denial of it may start, as in "no longer" or "do not ever".
+const MOST_DENYING_WORDS: usize = 4;
+/// Enough to recognise an item by, in a label that goes before other text.
+const LABEL_CHARACTERS: usize = 100;
+
+/// The items of some brains that were retired and are live in none of them.
+#[derive(Default)]
+pub struct Retired<'a> {
+    models: Vec<&'a Model>,
+    /// The keys of the live items. Empty if nothing was ever retired, as nothing then needs them.
+    live: HashSet<String>,
+    /// In the brains' order.
+    gone: Vec<Gone<'a>>,
+    by_key: HashMap<String, &'a Retirement>,
+}
+
+struct Gone<'a> {
+    key: String,
+    retirement: &'a Retirement,
+}
+
+impl<'a> Retired<'a> {
+    pub fn of(models: impl IntoIterator<Item = &'a Model>) -> Self {
+        let models: Vec<&Model> = models.into_iter().collect();
+        if models.iter().all(|model| model.retired.is_empty()) {
+            return Self::default();
+        }
+        let live = models.iter().flat_map(|model| model.live()).map(|(_, fact)| key(&fact.text)).collect();
+        let mut retired = Self { live, ..Self::default() };
+        for retirement in models.iter().flat_map(|model| &model.retired) {
+            let key = key(&retirement.text);
+            if !retired.live.contains(&key) {
+                retired.by_key.insert(key.clone(), retirement);
+                retired.gone.push(Gone { key, retirement });
+            }
+        }
+        Self { models, ..retired }
+    }
+
+    /// The retirement of the item that has exactly this text, apart from case and markup.
+    pub fn item(&self, text: &str) -> Option<&'a Retirement> {
+        if self.gone.is_empty() { None } else { self.by_key.get(&key(text)).copied() }
+    }
+
+    /// The retired item that `text`, said on the day `said_on`, is or repeats.
+    ///
+    /// Longer text repeats an item if it has its words in a row, unless it denies them ("never use Redis again"),
+    /// names the replacement too, is a live item itself, or was said after the retirement and so is news.
+    pub fn repeated_by(&self, text: &str, said_on: Option<NaiveDate>) -> Option<&'a Retirement> {
+        if self.gone.is_empty() {
+            return None;
+        }
+        let text = key(text);
+        if self.live.contains(&text) {
+            return None;
+        }
+        let repeated = || self.gone.iter().find(|gone| gone.is_repeated_by(&text, said_on));
+        self.by_key.get(&text).copied().or_else(|| Some(repeated()?.retirement))
+    }
+
+    /// What to say beside words of the session with this name or transcript id, if it recorded an item that was
+    /// retired since. Its summary may state that item in other words, which no comparison of texts would find.
+    pub fn label_for_session(&self, name: &str) -> Option<String> {
+        let is_named = |session: &&Session| session.name() == name || session.stamp.transcript.as_deref() == Some(name);
+        let sessions = self.models.iter().flat_map(|model| &model.sessions).filter(is_named);
+        let marks: HashSet<String> = sessions.flat_map(Session::recorded_marks).collect();
+        let recorded = self.gone.iter().filter(|gone| marks.contains(&pattern_mark(&gone.retirement.text)));
+        let quoted: Vec<String> =
+            recorded.map(|gone| format!("\"{}\"", excerpt(&gone.retirement.text, LABEL_CHARACTERS))).collect();
+        (!quoted.is_empty()).then(|| format!("since retired: {}", quoted.join(", ")))
+    }
+}
+
+impl Gone<'_> {
+    /// `text` is a [`key`].
+    fn is_repeated_by(&self, text: &str, said_on: Option<NaiveDate>) -> bool {
+        // One word is too little to recognise in running text.
+        let is_distinct = self.key.contains(' ');
+        let is_later = said_on.zip(self.retirement.date).is_some_and(|(said, retired)| said > retired);
+        let names_replacement =
+            || self.retirement.replaced_by.as_ref().is_some_and(|new| occurrences(text, &key(new)).next().is_some());
+        is_distinct
+            && !is_later
+            && occurrences(text, &self.key).any(|start| !is_denied(&text[..start], &self.key))
+            && !names_replacement()
+    }
+}
+
+/// Where `phrase` stands in `text` as whole words.
+fn occurrences<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = usize> + 'a {
+    text.match_indices(phrase).map(|(start, _)| start).filter(move |start| {
+        !text[..*start].ends_with(char::is_alphanumeric)
+            && !text[start + phrase.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
+/// Whether the last few words of the clause `before` turn `phrase` into its opposite.
+fn is_denied(before: &str, phrase: &str) -> bool {
+    let clause = before.rsplit(['.', ',', ';', ':', '!', '?']).next().unwrap_or_default();
+    let item = Statement::new(phrase);
+    let mut longer = phrase.to_owned();
+    for word in clause.split_whitespace().rev().take(MOST_DENYING_WORDS) {
+        longer = format!("{word} {longer}");
+        if compare::judge(&item, &Statement::new(&longer)) == Verdict::Contradicts {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Fact;
+
+    fn day(day: u32) -> Option<NaiveDate> {
+        NaiveDate::from_ymd_opt(2026, 1, day)
+    }
+
+    /// "Use Redis" gave way to "Use Valkey" on the 10th.
+    fn model() -> Model {
+        let replaced_by = Some("Use Valkey".into());
+        let retirement = Retirement { text: "Use Redis".into(), date: day(10), replaced_by, ..Retirement::default() };
+        let session =
+            Session { sid: Some("first".into()), decisions: vec![Fact::new("Use Redis", "")], ..Session::default() };
+        Model { retired: vec![retirement], sessions: vec![session], ..Model::default() }
+    }
+
+    #[test]
+    fn text_repeats_an_item_only_with_its_stance() {
+        let model = model();
+        let retired = Retired::of([&model]);
+        for text in ["use `Redis`.", "We will use Redis here", "Not sure. Use Redis for now"] {
+            assert!(retired.repeated_by(text, day(5)).is_some(), "{text}");
+        }
+        let others = [
+            "Never use Redis again",
+            "We agreed that we do not use Redis",
+            "Don't use Redis",
+            "We no longer use Redis",
+            "Use Redisson",
+            "We use Redis today, and use Valkey next",
+        ];
+        for text in others {
+            assert!(retired.repeated_by(text, day(5)).is_none(), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_is_said_after_the_retirement_is_news() {
+        let model = model();
+        assert!(Retired::of([&model]).repeated_by("Use Redis for rate limits", day(11)).is_none());
+    }
+
+    #[test]
+    fn an_item_that_is_live_again_is_not_retired() {
+        let mut model = model();
+        assert_eq!(Retired::of([&model]).label_for_session("first").unwrap(), "since retired: \"Use Redis\"");
+        model.knowledge[0].push(Fact::new("Use Redis", ""));
+        let retired = Retired::of([&model]);
+        assert!(retired.item("Use Redis").is_none());
+        assert!(retired.label_for_session("first").is_none());
+    }
+}

@@ -1,0 +1,229 @@
+//! What one brain has to say about a subject, and the commits that brought it.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use super::{Finding, Subject, Why};
+use crate::document::{Document, Part, Session};
+use crate::error::Result;
+use crate::memory::Brain;
+use crate::memory::items::{Origins, Recorded, Status};
+use crate::memory::locations::{Location, Locations};
+use crate::memory::provenance::Provenance;
+use crate::memory::redactions::Redactions;
+use crate::privacy::secrets::REDACTED;
+use crate::privacy::written_forms;
+use crate::project::Project;
+use crate::text::normalize::key;
+use crate::text::{escape, excerpt};
+use crate::workspace::past::CommitInfo;
+
+/// An editor may have wrapped a text that is longer than this. Its first few words are then still on one line.
+const LONGEST_UNWRAPPED: usize = 60;
+const OPENING_WORDS: usize = 3;
+
+/// How an item bears on the subject, in the order of the answer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Bearing {
+    /// It is the subject's row among the key files.
+    Role,
+    /// It names the subject, or replaced an item that did.
+    Names,
+    /// It came from a session that changed the subject.
+    Indirect,
+}
+
+/// An item that belongs in the answer.
+struct Relevant<'a> {
+    bearing: Bearing,
+    item: Recorded<'a>,
+}
+
+pub struct Inquiry<'a, 'git> {
+    project: &'a Project,
+    brain: &'a Brain,
+    /// Whether anything in the brain is redacted.
+    has_marks: bool,
+    locations: Locations<'a>,
+    subject: &'a Subject,
+    history: Option<&'a Provenance<'git>>,
+}
+
+impl<'a, 'git> Inquiry<'a, 'git> {
+    pub fn new(
+        project: &'a Project,
+        brain: &'a Brain,
+        subject: &'a Subject,
+        history: Option<&'a Provenance<'git>>,
+    ) -> Self {
+        let has_marks = brain.files.files().any(|file| file.text.contains(REDACTED));
+        Self { project, brain, has_marks, locations: Locations::of(&brain.files), subject, history }
+    }
+
+    pub fn add_to(&self, why: &mut Why, limit: usize) -> Result<()> {
+        let items = self.relevant_items();
+        let origins: Vec<&Session> = items.iter().take(limit).filter_map(|relevant| relevant.item.origin).collect();
+        let is_relevant = |session: &&Session| {
+            let mut texts = std::iter::once(&session.summary).chain(session.discoveries.iter().map(|fact| &fact.text));
+            self.was_changed_by(session)
+                || texts.any(|text| self.subject.is_named_in(text))
+                || origins.iter().any(|origin| std::ptr::eq(*origin, *session))
+        };
+        let sessions: Vec<&Session> = self.brain.model.sessions.iter().filter(is_relevant).collect();
+        why.more += items.len().saturating_sub(limit) + sessions.len().saturating_sub(limit);
+        for item in items.iter().take(limit) {
+            why.items.push(self.item_finding(item)?);
+        }
+        for session in sessions.into_iter().take(limit) {
+            why.sessions.push(self.session_finding(session)?);
+        }
+        Ok(())
+    }
+
+    fn was_changed_by(&self, session: &Session) -> bool {
+        session.files.iter().any(|file| self.subject.covers(&file.text))
+    }
+
+    /// Live items before retired ones, then by their bearing, then newest first.
+    fn relevant_items(&self) -> Vec<Relevant<'a>> {
+        let model = &self.brain.model;
+        let origins = Origins::of(model);
+        let named_and_retired = model.retired.iter().filter(|old| self.subject.is_named_in(&old.text));
+        let successors: HashSet<String> =
+            named_and_retired.filter_map(|old| old.replaced_by.as_deref().map(key)).collect();
+
+        let mut relevant = Vec::new();
+        for file in model.key_files.iter().filter(|file| self.subject.covers(&file.text)) {
+            let fact = std::borrow::Cow::Borrowed(file);
+            let item = Recorded { part: Part::KeyFiles, fact, status: Status::Live, origin: origins.live(file) };
+            relevant.push(Relevant { bearing: Bearing::Role, item });
+        }
+        for item in model.items_with(&origins) {
+            let is_successor = item.retirement().is_none() && successors.contains(&key(&item.fact.text));
+            if is_successor || self.subject.is_named_in(&item.fact.sentence()) {
+                relevant.push(Relevant { bearing: Bearing::Names, item });
+            } else if item.origin.is_some_and(|session| self.was_changed_by(session)) {
+                relevant.push(Relevant { bearing: Bearing::Indirect, item });
+            }
+        }
+        relevant.sort_by_cached_key(|Relevant { bearing, item }| {
+            (item.retirement().is_some(), *bearing, Reverse(item.origin.and_then(Session::time)))
+        });
+        relevant
+    }
+
+    fn item_finding(&self, Relevant { bearing, item }: &Relevant) -> Result<Finding> {
+        let fact = &item.fact;
+        let written = if item.part == Part::KeyFiles { escape::code(&fact.text) } else { fact.text.clone() };
+        let forms = written_forms(&written);
+        let holds_item = |version: &str| {
+            forms.iter().any(|form| stands_as_item(version, form)) || holds_wrapped(version, &fact.text)
+        };
+        Ok(Finding {
+            indirect: *bearing == Bearing::Indirect,
+            kind: item.noun().unwrap_or(item.part.noun()),
+            text: fact.text.clone(),
+            detail: Some(fact.detail.clone()).filter(|detail| !detail.is_empty()),
+            date: fact.date.or(item.origin.and_then(|session| session.date)),
+            session: item.origin.map(Session::name),
+            retired: item.retirement().is_some(),
+            replaced_by: item.retirement().and_then(|old| old.replaced_by.clone()),
+            replaced: self.predecessors(&fact.text),
+            commit: self.first_commit(holds_item, false)?,
+            ..self.finding_at(self.locations.item(item.part, &fact.text))
+        })
+    }
+
+    /// The items that `text` replaced, then those that they replaced, and so on.
+    fn predecessors(&self, text: &str) -> Vec<String> {
+        let mut found: Vec<String> = Vec::new();
+        let mut newer = key(text);
+        for followed in 0.. {
+            for old in &self.brain.model.retired {
+                let gave_way = old.replaced_by.as_deref().is_some_and(|replacement| key(replacement) == newer);
+                if gave_way && !found.contains(&old.text) {
+                    found.push(old.text.clone());
+                }
+            }
+            let Some(next) = found.get(followed) else { break };
+            newer = key(next);
+        }
+        found
+    }
+
+    fn session_finding(&self, session: &Session) -> Result<Finding> {
+        let needles = match &session.stamp.id {
+            Some(id) => vec![format!("id={id}")],
+            None => written_forms(&excerpt(&session.summary, LONGEST_UNWRAPPED).replace('…', "")),
+        };
+        let holds_session = |version: &str| needles.iter().any(|needle| !needle.is_empty() && version.contains(needle));
+        Ok(Finding {
+            kind: "session",
+            text: session.summary.clone(),
+            date: session.date,
+            session: Some(session.name()),
+            commit: self.first_commit(holds_session, true)?,
+            ..self.finding_at(self.locations.session(session))
+        })
+    }
+
+    fn finding_at(&self, Location { path, line }: Location) -> Finding {
+        Finding { path: self.project.workspace.relative(path), line, ..Finding::default() }
+    }
+
+    fn first_commit(&self, holds: impl Fn(&str) -> bool, may_be_compacted: bool) -> Result<Option<CommitInfo>> {
+        let Some(history) = self.history else { return Ok(None) };
+        let mut commit = history.of_text(&self.project.workspace, &self.brain.files.brain, holds, may_be_compacted)?;
+        if let Some(commit) = commit.as_mut().filter(|_| self.has_marks) {
+            // A partial clone that is offline may lack those versions. The rest of the answer still stands.
+            if self.hide_redacted_texts(commit).is_err() {
+                commit.subject = REDACTED.into();
+            }
+        }
+        Ok(commit)
+    }
+
+    /// A commit's subject may name what it added to the brain, or redacted from it.
+    fn hide_redacted_texts(&self, info: &mut CommitInfo) -> Result<()> {
+        let git = self.project.git()?;
+        let commit = git.commit(git.resolve(&info.id)?)?;
+        let mut redactions = Redactions::default();
+        for id in [Some(commit.id), commit.first_parent()].into_iter().flatten() {
+            redactions.learn(&Brain::read_at(self.project, &self.brain.files.brain, id)?.model, &self.brain.model);
+        }
+        if let Some(redactor) = redactions.redactor()? {
+            redactor.apply(&mut info.subject);
+        }
+        Ok(())
+    }
+}
+
+/// Whether `form` is a whole item or cell of `text`, not the start of a longer one.
+fn stands_as_item(text: &str, form: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), form).any(|start| {
+        let before = text[..start].trim_end_matches([' ', '~']);
+        let after = text[start + form.len()..].trim_start_matches([' ', '~']);
+        before.ends_with(['-', '*', '+', '|', ':', '.', ')'])
+            && (after.is_empty() || after.starts_with(['\n', '\r', '|', '—', '<', '(', ':']))
+    })
+}
+
+/// An item that was wrapped by hand is found only by reading the version as a brain, which is slow.
+fn holds_wrapped(version: &str, item_text: &str) -> bool {
+    let opening: Vec<&str> = item_text.split_whitespace().take(OPENING_WORDS).collect();
+    item_text.len() > LONGEST_UNWRAPPED
+        && version.contains(&opening.join(" "))
+        && Document::parse(version).knowledge().any(|(_, item)| item.fact.text == item_text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_item_is_told_from_the_start_of_a_longer_one() {
+        assert!(stands_as_item("- Use Redis\n", "Use Redis"));
+        assert!(stands_as_item("| 1 | Use Redis | Fast |\n", "Use Redis"));
+        assert!(!stands_as_item("- Use Redis for queues\n", "Use Redis"));
+    }
+}

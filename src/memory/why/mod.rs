@@ -1,0 +1,102 @@
+//! `why`: the items, sessions and commits behind a file or a piece of text.
+
+mod inquiry;
+mod subject;
+
+use serde::Serialize;
+
+use self::inquiry::Inquiry;
+use self::subject::Subject;
+use super::provenance::Provenance;
+use super::{Brain, Compacted};
+use crate::document::{outline, passages};
+use crate::error::Result;
+use crate::privacy::Redactor;
+use crate::project::Project;
+use crate::text::line_of;
+use crate::workspace::past::CommitInfo;
+use crate::workspace::{Settings, Workspace, sources, sparse};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Why {
+    /// For a path: its name now, then its earlier names.
+    pub paths: Vec<String>,
+    pub items: Vec<Finding>,
+    pub sessions: Vec<Finding>,
+    /// Passages of the `sources` files.
+    pub sources: Vec<Finding>,
+    /// How many findings the limit left out.
+    pub more: usize,
+    /// What is wrong with the brains that this was read from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Finding {
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    pub text: String,
+    /// The rationale or role.
+    pub detail: Option<String>,
+    pub date: Option<chrono::NaiveDate>,
+    pub session: Option<String>,
+    pub path: String,
+    pub line: usize,
+    pub retired: bool,
+    /// It does not name the subject, and only came from a session that changed it.
+    pub indirect: bool,
+    pub replaced_by: Option<String>,
+    /// What it took the place of, newest first.
+    pub replaced: Vec<String>,
+    /// `None` until it is committed.
+    pub commit: Option<CommitInfo>,
+}
+
+/// `typed` is a path or some words. `limit` is for each brain's items and for its sessions; 0 is none.
+pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
+    let workspace = &project.workspace;
+    sparse::ensure_checked_out(workspace, None)?;
+    let files = project.brains()?;
+    let brains = files.iter().map(|file| Brain::read(project, file, Compacted::All)).collect::<Result<Vec<_>>>()?;
+    let provenance = workspace.git().inspect(|git| git.allow_fetching()).map(Provenance::new);
+    let subject = Subject::read(workspace, typed, &brains, provenance.as_ref())?;
+
+    let mut why = Why::default();
+    let limit = if limit == 0 { usize::MAX } else { limit };
+    for brain in &brains {
+        why.warnings.extend(brain.model.warnings.clone());
+        Inquiry::new(project, brain, &subject, provenance.as_ref()).add_to(&mut why, limit)?;
+    }
+    let redactor = project.rules()?.redactor;
+    for commit in why.items.iter_mut().chain(&mut why.sessions).filter_map(|finding| finding.commit.as_mut()) {
+        redactor.apply(&mut commit.subject);
+    }
+    why.sources = in_sources(workspace, &project.settings(files.first())?, &redactor, &subject);
+    if brains.is_empty() && why.sources.is_empty() {
+        return Err(project.no_brain());
+    }
+    if let Subject::Paths(paths) = subject {
+        why.paths = paths;
+    }
+    Ok(why)
+}
+
+fn in_sources(workspace: &Workspace, settings: &Settings, redactor: &Redactor, subject: &Subject) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for path in sources::paths(workspace, settings) {
+        let Some(file) = sources::read(&path, redactor) else { continue };
+        for passage in passages::passages(&file.text, &outline::blocks(&file.text)) {
+            if subject.is_named_in(&passage.text) {
+                findings.push(Finding {
+                    kind: "source",
+                    path: workspace.relative(&file.path),
+                    line: line_of(&file.text, passage.span.start),
+                    text: passage.text,
+                    ..Finding::default()
+                });
+            }
+        }
+    }
+    findings
+}

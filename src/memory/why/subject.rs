@@ -1,0 +1,81 @@
+//! What `why` was asked about: a file under all its names, or some words.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::memory::Brain;
+use crate::memory::provenance::Provenance;
+use crate::plan::PathState;
+use crate::text::mentions::{is_inside, names_file};
+use crate::text::normalize::fold;
+use crate::workspace::{Workspace, paths};
+
+pub enum Subject {
+    /// Its name now, then its earlier names.
+    Paths(Vec<String>),
+    Words(Vec<String>),
+}
+
+impl Subject {
+    pub fn read(workspace: &Workspace, typed: &str, brains: &[Brain], history: Option<&Provenance>) -> Result<Self> {
+        let Some(path) = as_path(workspace, typed, brains) else {
+            let bare = |word: &str| word.trim_matches(['`', '"', '.', ',', '?', '*']).to_owned();
+            return Ok(Self::Words(fold(typed).split_whitespace().map(bare).collect()));
+        };
+        let current = match paths::state(workspace, &path, true) {
+            Some(PathState::Renamed(now)) => now,
+            _ => path.clone(),
+        };
+        let mut names = vec![current.clone()];
+        if let Some(history) = history {
+            names.extend(history.earlier_names(&current)?);
+        }
+        if !names.contains(&path) {
+            names.push(path);
+        }
+        Ok(Self::Paths(names))
+    }
+
+    pub fn is_named_in(&self, text: &str) -> bool {
+        match self {
+            Self::Paths(paths) => paths.iter().any(|path| names_file(text, path)),
+            Self::Words(words) => {
+                let text = fold(text);
+                words.iter().all(|word| starts_a_word(&text, word))
+            }
+        }
+    }
+
+    /// Whether a file, folder or glob that the brain lists is the subject, holds it or lies in it.
+    pub fn covers(&self, listed: &str) -> bool {
+        let Self::Paths(paths) = self else { return false };
+        let glob_matches = |path| globset::Glob::new(listed).is_ok_and(|glob| glob.compile_matcher().is_match(path));
+        paths.iter().any(|path| {
+            path == listed.trim_end_matches('/')
+                || is_inside(listed, path)
+                || is_inside(path, listed)
+                || (paths::is_glob(listed) && glob_matches(path))
+        })
+    }
+}
+
+/// `typed` from the repository's root, if it exists, a brain lists it, or it looks like a path.
+fn as_path(workspace: &Workspace, typed: &str, brains: &[Brain]) -> Option<String> {
+    let from_here = workspace.relative(&workspace.absolute(Path::new(typed)));
+    for path in [from_here.as_str(), typed.trim_end_matches('/')] {
+        let exists = || paths::is_present(&workspace.boundary(), &workspace.root.join(path));
+        if !path.is_empty() && (exists() || brains.iter().any(|brain| lists(brain, path))) {
+            return Some(path.to_owned());
+        }
+    }
+    (typed.contains('/') && !typed.contains(' ')).then(|| typed.to_owned())
+}
+
+fn lists(brain: &Brain, path: &str) -> bool {
+    let changed = brain.model.sessions.iter().flat_map(|session| &session.files);
+    changed.chain(&brain.model.key_files).any(|file| file.text == path)
+}
+
+fn starts_a_word(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(start, _)| !text[..start].ends_with(|last: char| last.is_ascii_alphanumeric()))
+}
