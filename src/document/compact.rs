@@ -14,6 +14,11 @@ pub const FOLDER: &str = "archive";
 /// What the heading above the links to compacted files says.
 pub const OLDER: &str = "Older Sessions";
 const MARKER: &str = "<!-- brain-archive: v1 -->";
+/// How much the line that links to a compacted file says of each session, and of all together.
+const TOPIC_LENGTH: usize = 60;
+const TOPICS_LENGTH: usize = 400;
+/// Two branches may compact the same range of numbers, so a file's name ends in this much of a hash.
+const HASH_LENGTH: usize = 4;
 
 pub struct Compaction {
     pub moved: usize,
@@ -33,60 +38,64 @@ pub fn is_linked(text: &str, file_name: &str) -> bool {
     file_name.contains("-sessions-") && text.contains(&format!("]({FOLDER}/{})", link(file_name)))
 }
 
+/// An entry that leaves the log.
+struct Moved<'a> {
+    entry: &'a LogEntry,
+    session: &'a Session,
+}
+
 /// Keeps the newest [`KEPT`] entries. `None` when there are no more than that.
 pub fn compact(document: &Document, name: &str) -> Option<Compaction> {
     let text = document.text;
-    let mut moved: Vec<(&LogEntry, &Session)> =
-        document.entries.iter().filter_map(|entry| Some((entry, entry.session()?))).collect();
-    moved.sort_by_cached_key(|(_, session)| Reverse((session.number != Some(0), session.time())));
-    let moved = moved.get(KEPT..).filter(|moved| !moved.is_empty())?;
+    let mut newest_first: Vec<Moved> =
+        document.entries.iter().filter_map(|entry| Some(Moved { entry, session: entry.session()? })).collect();
+    newest_first.sort_by_cached_key(|old| Reverse((!old.session.is_migration(), old.session.time())));
+    let moved = newest_first.get(KEPT..).filter(|moved| !moved.is_empty())?;
 
-    let numbers = || moved.iter().filter_map(|(_, session)| session.number);
-    let (first, last) = (numbers().min().unwrap_or(1), numbers().max().unwrap_or(moved.len() as u32));
-    let entries: String = moved
-        .iter()
-        .map(|(entry, _)| format!("\n{}\n", text[entry.span.clone()].trim_end_matches(['\r', '\n'])))
-        .collect();
-    let file = format!("{MARKER}\n# {} — Sessions {first}-{last}\n{entries}", encode(name));
+    let numbers = || moved.iter().filter_map(|old| old.session.number);
+    let first = numbers().min().unwrap_or(1);
+    let last = numbers().max().unwrap_or(moved.len() as u32);
+    let mut file = format!("{MARKER}\n# {} — Sessions {first}-{last}\n", encode(name));
+    for old in moved {
+        file += &format!("\n{}\n", text[old.entry.span.clone()].trim_end_matches(['\r', '\n']));
+    }
     let file = splice::with_line_ending(&file, splice::line_ending(text));
-    let file_name = format!("{name}-sessions-{first}-{last}-{}.md", short_hash(&file, 4));
+    let file_name = format!("{name}-sessions-{first}-{last}-{}.md", short_hash(&file, HASH_LENGTH));
 
-    let dates = || moved.iter().filter_map(|(_, session)| session.date);
-    let period = dates().min().zip(dates().max()).map(|(from, to)| format!(", {from} to {to}")).unwrap_or_default();
-    let topics =
-        moved.iter().rev().map(|(_, session)| excerpt(session.details.title.as_ref().unwrap_or(&session.summary), 60));
-    let topics: Vec<String> =
-        topics.map(|topic| topic.trim_end_matches('.').to_owned()).filter(|topic| !topic.is_empty()).collect();
-    let link = link(&file_name);
-    let line = format!(
-        "- [Sessions {first}-{last}]({FOLDER}/{link}){period}: {}\n",
-        encode(&excerpt(&topics.join("; "), 400))
-    );
-
-    let mut splices: Vec<Splice> = moved.iter().map(|(entry, _)| entry.removal(text)).collect();
+    let line =
+        format!("- [Sessions {first}-{last}]({FOLDER}/{}){}: {}\n", link(&file_name), period(moved), topics(moved));
+    let mut splices: Vec<Splice> = moved.iter().map(|old| old.entry.removal(text)).collect();
     let heading = older_heading(last.max(document.older_through()));
-    match document.entries.iter().find(|entry| entry.older_through().is_some()) {
-        Some(older) => {
-            let gap = if text[older.span.clone()].lines().next_back().is_some_and(|line| line.starts_with("- ")) {
-                ""
-            } else {
-                "\n"
-            };
-            splices.extend([
-                Splice::replace(older.heading.clone(), heading),
-                Splice::insert(older.span.end, format!("{gap}{line}")),
-            ]);
-        }
-        None => {
-            let foot = document.section(Part::Log)?.end;
-            let block = format!("{heading}\n{line}");
-            match splices.iter_mut().find(|removal| removal.at.contains(&(foot - 1))) {
-                Some(last) => *last = Splice::replace(last.at.start..foot, block),
-                None => splices.push(Splice::block(text, foot, &block)),
-            }
+    if let Some(older) = document.older_block() {
+        let ends_in_list = text[older.span.clone()].lines().next_back().is_some_and(|line| line.starts_with("- "));
+        splices.push(Splice::replace(older.heading.clone(), heading));
+        splices.push(Splice::insert(older.span.end, if ends_in_list { line } else { format!("\n{line}") }));
+    } else {
+        let foot = document.section(Part::Log)?.end;
+        let block = format!("{heading}\n{line}");
+        // The block takes the place of the log's last entry, if that is one of those that go.
+        match splices.iter_mut().find(|removal| removal.at.contains(&(foot - 1))) {
+            Some(removal) => *removal = Splice::replace(removal.at.start..foot, block),
+            None => splices.push(Splice::block(text, foot, &block)),
         }
     }
     Some(Compaction { moved: moved.len(), file_name, file, brain: splice::apply(text, splices) })
+}
+
+fn period(moved: &[Moved]) -> String {
+    let dates = || moved.iter().filter_map(|old| old.session.date);
+    dates().min().zip(dates().max()).map(|(from, to)| format!(", {from} to {to}")).unwrap_or_default()
+}
+
+/// What the sessions were about, oldest first.
+fn topics(moved: &[Moved]) -> String {
+    let mut topics = Vec::new();
+    for Moved { session, .. } in moved.iter().rev() {
+        let topic = excerpt(session.details.title.as_ref().unwrap_or(&session.summary), TOPIC_LENGTH);
+        topics.push(topic.trim_end_matches('.').to_owned());
+    }
+    topics.retain(|topic| !topic.is_empty());
+    encode(&excerpt(&topics.join("; "), TOPICS_LENGTH))
 }
 
 /// A compacted file's name as it stands in the brain's link to it.

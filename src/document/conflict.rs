@@ -1,8 +1,16 @@
 //! Git's conflict markers: finding them, and reading the sides back.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::text::lines_at;
+use super::conflict_jj;
+use super::splice::{self, Splice};
+use crate::text::{BOM, lines_at};
+
+/// Markers are longer where the file has lines that look like them.
+pub(super) const SHORTEST_MARKER: usize = 7;
+/// From this likeness on, from 0 to 1, two lines in conflict are taken for two edits of one.
+const ALIKE: f64 = 0.6;
 
 /// One conflict, as places in the marked text.
 #[derive(Debug, Clone)]
@@ -15,8 +23,21 @@ pub struct Conflict {
 }
 
 fn is_marker(line: &str, mark: char) -> bool {
-    let rest = line.trim_start_matches(crate::text::BOM).trim_start_matches(mark);
-    line.len() - rest.len() >= 7 && (rest.trim().is_empty() || (mark != '=' && rest.starts_with(' ')))
+    let rest = line.trim_start_matches(BOM).trim_start_matches(mark);
+    let may_have_label = mark != '=';
+    line.len() - rest.len() >= SHORTEST_MARKER && (rest.trim().is_empty() || (may_have_label && rest.starts_with(' ')))
+}
+
+pub(super) fn is_fence(line: &str) -> bool {
+    line.starts_with("```") || line.starts_with("~~~")
+}
+
+/// The part of a conflict that is being read.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Ours,
+    Base,
+    Theirs,
 }
 
 /// Every complete conflict, except those that a closed code fence holds as an example.
@@ -25,85 +46,123 @@ pub fn find(text: &str) -> Vec<Conflict> {
     if !text.contains("<<<<<<<") {
         return conflicts;
     }
-    let mut marks: Vec<Range<usize>> = Vec::new();
+    let mut reading = None;
+    // The marker lines of the open conflict.
+    let mut markers: Vec<Range<usize>> = Vec::new();
+    // The conflicts since a fence opened. They are dropped if it closes.
     let mut fenced: Option<Vec<Conflict>> = None;
     for (at, line) in lines_at(text, 0..text.len()) {
-        let span = at..at + line.len();
-        let last = marks.last().map(|mark| text[mark.clone()].trim_start_matches(crate::text::BOM).as_bytes()[0]);
-        match last {
-            _ if is_marker(line, '<') => marks = vec![span],
-            Some(b'<') if is_marker(line, '|') => marks.push(span),
-            Some(b'<' | b'|') if is_marker(line, '=') => marks.push(span),
-            Some(b'=') if is_marker(line, '>') => {
-                let between = |index: usize| marks[index].end..marks.get(index + 1).unwrap_or(&span).start;
-                let base = (marks.len() == 3).then(|| between(1));
-                let conflict = Conflict {
-                    span: marks[0].start..span.end,
-                    ours: between(0),
-                    base,
-                    theirs: between(marks.len() - 1),
-                };
-                fenced.as_mut().unwrap_or(&mut conflicts).push(conflict);
-                marks.clear();
+        reading = match reading {
+            _ if is_marker(line, '<') => {
+                markers.clear();
+                Some(Reading::Ours)
             }
-            None if line.starts_with("```") || line.starts_with("~~~") => fenced = fenced.is_none().then(Vec::new),
-            _ => {}
+            Some(Reading::Ours) if is_marker(line, '|') => Some(Reading::Base),
+            Some(Reading::Ours | Reading::Base) if is_marker(line, '=') => Some(Reading::Theirs),
+            Some(Reading::Theirs) if is_marker(line, '>') => None,
+            None if is_fence(line) => {
+                fenced = fenced.is_none().then(Vec::new);
+                continue;
+            }
+            _ => continue,
+        };
+        markers.push(at..at + line.len());
+        if reading.is_none() {
+            fenced.as_mut().unwrap_or(&mut conflicts).push(Conflict::between(&markers));
         }
     }
     conflicts.extend(fenced.into_iter().flatten());
     conflicts
 }
 
+impl Conflict {
+    /// `markers` are its three marker lines, or four with a base.
+    fn between(markers: &[Range<usize>]) -> Self {
+        let after = |index: usize| markers[index].end..markers[index + 1].start;
+        let last = markers.len() - 1;
+        let has_base = markers.len() == 4;
+        Self {
+            span: markers[0].start..markers[last].end,
+            ours: after(0),
+            base: has_base.then(|| after(1)),
+            theirs: after(last - 1),
+        }
+    }
+}
+
 /// Where each conflict starts, and each marker that a half-finished resolution left behind.
 pub fn marker_lines(text: &str) -> Vec<usize> {
     let conflicts = find(text);
-    let mut fenced = false;
-    let strays = lines_at(text, 0..text.len()).filter(|(at, line)| {
-        fenced ^= line.starts_with("```") || line.starts_with("~~~");
+    let mut places = Vec::new();
+    let mut is_fenced = false;
+    for (at, line) in lines_at(text, 0..text.len()) {
+        is_fenced ^= is_fence(line);
+        // A longer run of `>` is more likely a deep quotation.
         let is_side_marker = is_marker(line, '<') || (is_marker(line, '>') && !line.starts_with(">>>>>>>>"));
-        !fenced && is_side_marker && !conflicts.iter().any(|conflict| conflict.span.contains(at))
-    });
-    strays.map(|(at, _)| at).chain(conflicts.iter().map(|conflict| conflict.span.start)).collect()
+        if !is_fenced && is_side_marker && !conflicts.iter().any(|conflict| conflict.span.contains(&at)) {
+            places.push(at);
+        }
+    }
+    places.extend(conflicts.iter().map(|conflict| conflict.span.start));
+    places
 }
 
 /// The text with each conflict replaced by the lines that `pick` gives.
 pub fn choose(text: &str, conflicts: &[Conflict], mut pick: impl FnMut(&Conflict) -> String) -> String {
-    let splices =
-        conflicts.iter().map(|conflict| super::splice::Splice::replace(conflict.span.clone(), pick(conflict)));
-    super::splice::apply(text, splices.collect())
+    let splices = conflicts.iter().map(|conflict| Splice::replace(conflict.span.clone(), pick(conflict)));
+    splice::apply(text, splices.collect())
 }
 
 /// The text with both sides of each conflict and no markers, every line where it was.
-pub fn both_sides(text: &str) -> std::borrow::Cow<'_, str> {
+pub fn both_sides(text: &str) -> Cow<'_, str> {
     let conflicts = find(text);
     if conflicts.is_empty() {
-        return super::conflict_jj::all_sides(text);
+        return conflict_jj::all_sides(text);
     }
-    let blank = |span: Range<usize>| "\n".repeat(text[span].lines().count());
+    let blanked = |span: Range<usize>| "\n".repeat(text[span].lines().count());
     let united = |Conflict { span, ours, theirs, .. }: &Conflict| {
-        [
-            blank(span.start..ours.start),
-            text[ours.clone()].into(),
-            blank(ours.end..theirs.start),
-            text[theirs.clone()].into(),
-            blank(theirs.end..span.end),
-        ]
-        .concat()
+        blanked(span.start..ours.start)
+            + &text[ours.clone()]
+            + &blanked(ours.end..theirs.start)
+            + &text[theirs.clone()]
+            + &blanked(theirs.end..span.end)
     };
     choose(text, &conflicts, united).into()
 }
 
-/// The text from which both sides came, as well as markers can tell. Where they give no base, two like lines
-/// are taken for two edits of one, made of the words that they share.
+/// The text from which both sides came, as well as markers can tell.
 pub fn ancestor(text: &str, conflicts: &[Conflict]) -> String {
-    let guess = |conflict: &Conflict| {
-        let (ours, theirs) = (&text[conflict.ours.clone()], &text[conflict.theirs.clone()]);
-        let alike = ours.lines().count() == 1
-            && theirs.lines().count() == 1
-            && !ours.starts_with(['#', '>'])
-            && strsim::sorensen_dice(ours, theirs) > 0.6;
-        let shared = ours.split_whitespace().filter(|word| theirs.split_whitespace().any(|other| other == *word));
-        if alike { shared.collect::<Vec<_>>().join(" ") + "\n" } else { String::new() }
-    };
-    choose(text, conflicts, |conflict| conflict.base.clone().map_or_else(|| guess(conflict), |base| text[base].into()))
+    choose(text, conflicts, |conflict| match &conflict.base {
+        Some(base) => text[base.clone()].to_owned(),
+        None => guessed_base(&text[conflict.ours.clone()], &text[conflict.theirs.clone()]),
+    })
+}
+
+/// Two like lines are taken for two edits of one, made of the words that they share. Anything else was added.
+fn guessed_base(ours: &str, theirs: &str) -> String {
+    let are_single_lines = ours.lines().count() == 1 && theirs.lines().count() == 1;
+    if !are_single_lines || ours.starts_with(['#', '>']) || strsim::sorensen_dice(ours, theirs) <= ALIKE {
+        return String::new();
+    }
+    let shared = ours.split_whitespace().filter(|word| theirs.split_whitespace().any(|other| other == *word));
+    shared.collect::<Vec<_>>().join(" ") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MARKED: &str = "a\n<<<<<<< ours\nb\n||||||| base\nc\n=======\nd\n>>>>>>> theirs\ne\n";
+
+    #[test]
+    fn the_sides_and_the_base_are_read_back() {
+        assert_eq!(ancestor(MARKED, &find(MARKED)), "a\nc\ne\n");
+        assert_eq!(both_sides(MARKED), "a\n\nb\n\n\n\nd\n\ne\n");
+    }
+
+    #[test]
+    fn only_a_closed_fence_makes_a_conflict_an_example() {
+        assert!(find(&format!("```\n{MARKED}```\n")).is_empty());
+        assert_eq!(find(&format!("```\n{MARKED}")).len(), 1);
+    }
 }

@@ -6,11 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::conflict::{SHORTEST_MARKER, is_fence};
 use super::splice::{self, Splice};
 use crate::text::{BOM, lines_at};
-
-/// Markers are longer where the file has lines that look like them.
-const SHORTEST_MARKER: usize = 7;
 
 /// The versions of a text that are in conflict. `bases[n]` is what `sides[n + 1]` changed.
 #[derive(Debug, Default, PartialEq)]
@@ -113,7 +111,7 @@ fn find(text: &str) -> Vec<Conflict> {
         if at < read_up_to {
             continue;
         }
-        if line.starts_with("```") || line.starts_with("~~~") {
+        if is_fence(line) {
             fenced = fenced.is_none().then(Vec::new);
         } else if let Some(('<', length)) = marker(line)
             && let Some(conflict) = read(text, at, length)

@@ -129,6 +129,11 @@ pub fn has_detail(part: Part) -> bool {
     !matches!(part, Part::Patterns | Part::Gotchas)
 }
 
+/// The words of a cell or a field's value. A lone dash stands for none.
+pub fn read_value(raw: &str) -> String {
+    if is_blank(raw) { String::new() } else { escape::decode(raw) }
+}
+
 /// Nothing, or only a dash.
 pub fn is_blank(raw: &str) -> bool {
     matches!(raw.trim(), "" | "-" | "—" | "–")

@@ -3,41 +3,12 @@
 use std::ops::Range;
 
 use super::fact::{self, Fact};
+use super::list_line::{Form, ListLine};
 use super::outline::{self, Block, Kind};
+use super::table::{self, Column, Table};
 use super::{Field, Marks, Part, Retirement, Section, marks};
 use crate::text::escape::{self, DASH};
 use crate::text::{lines_at, normalize, time, trim_span};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Column {
-    Number,
-    Text,
-    Date,
-    Detail,
-    Other,
-}
-
-/// How an item is written.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Form {
-    /// A list item, with its indentation and its bullet or number.
-    Bullet(String),
-    Row(Vec<Column>),
-    /// A field: what comes before and after its name, such as `- **` and `**:`.
-    Labelled(String, String),
-}
-
-/// A bullet, table row or labelled line: what it says, how it is written and where it stands.
-#[derive(Debug, Clone)]
-pub struct ListLine {
-    pub fact: Fact,
-    pub form: Form,
-    /// Its whole lines.
-    pub span: Range<usize>,
-    pub(super) text_span: Range<usize>,
-    pub(super) detail_span: Option<Range<usize>>,
-    pub(super) number_span: Option<Range<usize>>,
-}
 
 #[derive(Debug)]
 pub struct List {
@@ -49,8 +20,9 @@ pub struct List {
     pub placeholders: Vec<Range<usize>>,
     /// Paragraphs, comments and sub-headings among the items.
     pub prose: Vec<Range<usize>>,
-    /// The columns of the last table, and the end of its header.
-    pub(super) table: Option<(Vec<Column>, usize)>,
+    /// Its last table.
+    pub(super) table: Option<Table>,
+    /// The end of its section's last block.
     pub(super) end: usize,
 }
 
@@ -68,14 +40,13 @@ impl List {
         let mut blocks = blocks.iter().peekable();
         while let Some(block) = blocks.next() {
             let span = block.span.clone();
-            let is_delimiter = |next: &&Block| {
-                next.kind == Kind::Row
-                    && text[next.span.clone()].trim().bytes().all(|b| b"|-: ".contains(&b))
-                    && text[next.span.clone()].contains('-')
-            };
+            let is_delimiter = |next: &&Block| next.kind == Kind::Row && table::is_delimiter(&text[next.span.clone()]);
             match block.kind {
                 Kind::Row => match blocks.next_if(is_delimiter) {
-                    Some(delimiter) => list.table = Some((columns(text, part, span), delimiter.span.end)),
+                    Some(delimiter) => {
+                        list.table =
+                            Some(Table { columns: table::columns(text, part, span), header_end: delimiter.span.end })
+                    }
                     None => list.read_row(text, span),
                 },
                 Kind::Item if part.has_fields() => list.read_field(text, span, true),
@@ -99,185 +70,164 @@ impl List {
             return self.placeholders.push(span);
         }
         let marker = &text[span.start..body_start];
-        let digits = marker
-            .find(|c: char| c.is_ascii_digit())
-            .map(|at| span.start + at..span.start + marker.trim_end().len() - 1);
-        let (fact, text_span, detail_span) = read_body(text, self.part, body, fact::has_detail(self.part), false);
+        let first_digit = marker.find(|c: char| c.is_ascii_digit());
+        let number_span = first_digit.map(|at| span.start + at..span.start + marker.trim_end().len() - ".".len());
+        let written = &text[body.clone()];
+        let Body { fact, text_span, detail_span } =
+            read_body(self.part, written, written, body, fact::has_detail(self.part));
         self.items.push(ListLine {
             fact,
             form: Form::Bullet(marker.to_owned()),
             span,
             text_span,
             detail_span,
-            number_span: digits,
+            number_span,
         });
     }
 
     fn read_row(&mut self, text: &str, span: Range<usize>) {
-        let Some((columns, _)) = &self.table else { return self.prose.push(span) };
-        let cells = cells(text, span.clone());
-        let cell = |column| {
-            columns
-                .iter()
-                .position(|c| *c == column)
-                .and_then(|at| cells.get(at))
-                .map(|cell| trim_span(text, cell.clone()))
-        };
-        let Some(text_cell) = cell(Column::Text) else { return self.prose.push(span) };
-        if fact::is_placeholder(&text[text_cell.clone()]) {
-            let empty = cells.iter().all(|cell| fact::is_placeholder(&text[cell.clone()]));
-            return if empty { self.placeholders.push(span) } else { self.prose.push(span) };
+        let Some(Table { columns, .. }) = &self.table else { return self.prose.push(span) };
+        let cells = table::cells(text, span.clone());
+        let cell = |wanted: Column| cells.get(columns.iter().position(|column| *column == wanted)?).cloned();
+        let trimmed = |wanted: Column| cell(wanted).map(|cell| trim_span(text, cell));
+        let Some(text_cell) = trimmed(Column::Text) else { return self.prose.push(span) };
+        let written = &text[text_cell.clone()];
+        if fact::is_placeholder(written) {
+            let is_empty = cells.iter().all(|cell| fact::is_placeholder(&text[cell.clone()]));
+            return if is_empty { self.placeholders.push(span) } else { self.prose.push(span) };
         }
-        let joined = fact::has_detail(self.part) && !columns.contains(&Column::Detail);
-        let (mut fact, text_span, mut detail_span) = read_body(text, self.part, text_cell, joined, true);
-        if let Some(at) = columns.iter().position(|column| *column == Column::Detail).filter(|at| *at < cells.len()) {
-            let raw = escape::uncell(text[cells[at].clone()].trim());
-            fact.detail = if self.part == Part::Retired { marks::stripped(&raw) } else { read_value(&raw) };
-            detail_span = Some(cells[at].clone());
+
+        let has_detail_inside = fact::has_detail(self.part) && !columns.contains(&Column::Detail);
+        let Body { mut fact, text_span, mut detail_span } =
+            read_body(self.part, written, &escape::uncell(written), text_cell, has_detail_inside);
+        if let Some(cell) = cell(Column::Detail) {
+            let raw = escape::uncell(text[cell.clone()].trim());
+            fact.detail = if self.part == Part::Retired { marks::stripped(&raw) } else { fact::read_value(&raw) };
+            detail_span = Some(cell);
         }
-        let number_span = cell(Column::Number).and_then(|cell| {
-            let start = cell.start + text[cell].find(|c: char| c.is_ascii_digit())?;
-            Some(start..start + text[start..].bytes().take_while(u8::is_ascii_digit).count())
-        });
         if !self.part.has_fields() && text[span.clone()].contains("<!--") {
             // A mark may stand in any cell.
             fact.marks = Marks::read(&escape::uncell(&text[span.clone()]));
         }
+        let number_span = trimmed(Column::Number).and_then(|cell| first_number(text, cell));
         fact.number = number_span.clone().and_then(|digits| text[digits].parse().ok());
-        fact.date = cell(Column::Date).and_then(|cell| time::find_date(&text[cell]));
+        fact.date = trimmed(Column::Date).and_then(|cell| time::find_date(&text[cell]));
         self.items.push(ListLine { fact, form: Form::Row(columns.clone()), span, text_span, detail_span, number_span });
     }
 
-    /// A labelled line starts a field. Any other line that `continues` extends the value above it.
-    fn read_field(&mut self, text: &str, span: Range<usize>, continues: bool) {
+    /// A labelled line starts a field. Any other line that `may_continue` extends the value above it.
+    fn read_field(&mut self, text: &str, span: Range<usize>, may_continue: bool) {
         let start = span.start + outline::marker_length(&text[span.clone()]).unwrap_or(0);
         let end = trim_span(text, span.clone()).end;
-        let label =
-            outline::label(&text[start..span.end]).filter(|label| label.bold || Field::named(label.name).is_some());
-        if let Some(label) = label {
-            let name = start + if label.bold { 2 } else { 0 };
-            let text_span = name..name + label.name.len();
-            let value = start + label.end..end.max(start + label.end);
-            let form = Form::Labelled(text[span.start..name].to_owned(), text[text_span.end..value.start].to_owned());
-            let fact = Fact::new(label.name.trim(), read_value(&text[value.clone()]));
-            return self.items.push(ListLine {
-                fact,
-                form,
-                span,
-                text_span,
-                detail_span: Some(value),
-                number_span: None,
-            });
-        }
-        match self.items.last_mut() {
-            Some(ListLine { fact, form: Form::Labelled(..), span: above, detail_span: Some(value), .. })
-                if continues
-                    && (above.end == span.start
-                        || (fact.detail.is_empty() && text[above.end..span.start].trim().is_empty())) =>
-            {
-                let line = escape::decode(&text[start..end.max(start)]);
-                let joint = if fact.detail.is_empty() {
-                    ""
-                } else if start > span.start {
-                    "; "
-                } else {
-                    " "
-                };
-                fact.detail.extend([joint, &line]);
-                (above.end, value.end) = (span.end, end);
+        let label = outline::label(&text[start..span.end]);
+        let Some(label) = label.filter(|label| label.bold || Field::named(label.name).is_some()) else {
+            if !(may_continue && self.continue_field(text, &span, start..end)) {
+                self.prose.push(span);
             }
-            _ => self.prose.push(span),
+            return;
+        };
+        let name_start = if label.bold { start + "**".len() } else { start };
+        let text_span = name_start..name_start + label.name.len();
+        let value = start + label.end..end.max(start + label.end);
+        let form = Form::Labelled {
+            before: text[span.start..name_start].to_owned(),
+            after: text[text_span.end..value.start].to_owned(),
+        };
+        let fact = Fact::new(label.name.trim(), fact::read_value(&text[value.clone()]));
+        self.items.push(ListLine { fact, form, span, text_span, detail_span: Some(value), number_span: None });
+    }
+
+    /// Adds the `words` of `line` to the field straight above it, or to one without a value past blank lines.
+    /// Returns whether there is such a field.
+    fn continue_field(&mut self, text: &str, line: &Range<usize>, words: Range<usize>) -> bool {
+        let Some(ListLine { fact, form: Form::Labelled { .. }, span, detail_span: Some(value), .. }) =
+            self.items.last_mut()
+        else {
+            return false;
+        };
+        let between = &text[span.end..line.start];
+        if !(between.is_empty() || (fact.detail.is_empty() && between.trim().is_empty())) {
+            return false;
         }
+        if !fact.detail.is_empty() {
+            let is_bullet = words.start > line.start;
+            fact.detail += if is_bullet { "; " } else { " " };
+        }
+        fact.detail += &escape::decode(&text[words.start..words.end.max(words.start)]);
+        span.end = line.end;
+        value.end = words.end;
+        true
     }
 }
 
-fn read_value(raw: &str) -> String {
-    if fact::is_blank(raw) { String::new() } else { escape::decode(raw) }
+fn first_number(text: &str, cell: Range<usize>) -> Option<Range<usize>> {
+    let start = cell.start + text[cell].find(|c: char| c.is_ascii_digit())?;
+    Some(start..start + text[start..].bytes().take_while(u8::is_ascii_digit).count())
 }
 
-/// Reads `text — detail` and says where each half stands.
-fn read_body(
-    text: &str,
-    part: Part,
-    body: Range<usize>,
-    joined: bool,
-    in_cell: bool,
-) -> (Fact, Range<usize>, Option<Range<usize>>) {
-    let written = &text[body.clone()];
-    let raw = if in_cell { escape::uncell(written) } else { written.to_owned() };
-    let dash = escape::separators(written, DASH).next().filter(|_| joined);
-    let text_span = body.start..dash.map_or(body.end, |at| body.start + at);
-    let detail_span = dash.map(|at| body.start + at + DASH.len() - 1..body.end);
+/// What a bullet or a row's text cell says, and where its two halves stand.
+struct Body {
+    fact: Fact,
+    text_span: Range<usize>,
+    /// With the space that follows the dash.
+    detail_span: Option<Range<usize>>,
+}
+
+/// Reads the text `written` at `span`. `raw` is the same without the escapes of a table cell.
+fn read_body(part: Part, written: &str, raw: &str, span: Range<usize>, with_detail: bool) -> Body {
+    let dash = escape::separators(written, DASH).next().filter(|_| with_detail).map(|at| span.start + at);
+    let text_span = span.start..dash.unwrap_or(span.end);
+    let detail_span = dash.map(|at| at + DASH.trim_end().len()..span.end);
     match part {
-        Part::Retired => (Retirement::read(&raw), body, None),
+        Part::Retired => Body { fact: Retirement::read(raw), text_span: span, detail_span: None },
         Part::KeyFiles => {
-            let (fact, path) = read_path(&raw, joined);
-            let path =
-                if raw.len() == written.len() { body.start + path.start..body.start + path.end } else { text_span };
-            let after_colon = (joined && dash.is_none() && !fact.detail.is_empty()).then(|| path.end + 1..body.end);
-            (fact, path, detail_span.or(after_colon))
+            let PathLine { fact, path_span } = read_path(raw, with_detail);
+            // Places in `raw` hold for the text only if no escape was taken out.
+            let text_span = if raw.len() == written.len() {
+                span.start + path_span.start..span.start + path_span.end
+            } else {
+                text_span
+            };
+            let after_colon = (with_detail && !fact.detail.is_empty()).then(|| text_span.end + 1..span.end);
+            Body { fact, text_span, detail_span: detail_span.or(after_colon) }
         }
-        Part::Identity | Part::State => (Fact::new(raw.trim_matches(['*', '_', ':']), ""), text_span, None),
-        _ => (Fact::read(&raw, joined), text_span, detail_span),
+        Part::Identity | Part::State => {
+            Body { fact: Fact::new(raw.trim_matches(['*', '_', ':']), ""), text_span, detail_span: None }
+        }
+        _ => Body { fact: Fact::read(raw, with_detail), text_span, detail_span },
     }
 }
 
-/// Reads `` `path` — note `` and its looser forms, with the place of the path and any removal mark.
-pub fn read_path(raw: &str, joined: bool) -> (Fact, Range<usize>) {
-    let mut fact = Fact::read(raw, joined);
-    let head = &raw[..escape::separators(raw, DASH).next().filter(|_| joined).unwrap_or(raw.len())];
-    let mut place = escape::code_spans(head).next().map_or(0..head.len(), |(span, _)| span);
-    if head.starts_with("~~") {
-        fact.removed = true;
-        place = 0..head.rfind("(removed)").map_or(head.len(), |at| at + "(removed)".len());
-    }
-    if let Some(role) = head[place.end..].strip_prefix(':').filter(|_| joined && fact.detail.is_empty()) {
+pub struct PathLine {
+    pub fact: Fact,
+    /// The path, with any strike-through and `(removed)`.
+    path_span: Range<usize>,
+}
+
+/// Reads `` `path` — note `` and its looser forms: a colon for the dash, and a path that is bare, bold or a link.
+pub fn read_path(raw: &str, with_detail: bool) -> PathLine {
+    const REMOVED: &str = "(removed)";
+    let mut fact = Fact::read(raw, with_detail);
+    let dash = escape::separators(raw, DASH).next().filter(|_| with_detail);
+    let head = &raw[..dash.unwrap_or(raw.len())];
+    fact.removed = head.starts_with("~~");
+    let path_span = if fact.removed {
+        0..head.rfind(REMOVED).map_or(head.len(), |at| at + REMOVED.len())
+    } else {
+        escape::code_spans(head).next().map_or(0..head.len(), |(span, _)| span)
+    };
+    if with_detail
+        && fact.detail.is_empty()
+        && let Some(role) = head[path_span.end..].strip_prefix(':')
+    {
         fact.detail = escape::decode(role);
     }
-    let code = escape::code_spans(&fact.text).next().map(|(_, path)| path.to_owned());
-    fact.text = code.unwrap_or_else(|| {
-        let plain = normalize::without_links(fact.text.trim_end_matches("(removed)").trim());
-        let plain =
-            plain.trim_matches('~').strip_prefix("**").and_then(|rest| rest.strip_suffix("**")).unwrap_or(&plain);
-        if fact.removed { plain.trim_matches('~') } else { plain }.to_owned()
+    let in_code = escape::code_spans(&fact.text).next().map(|(_, path)| path.to_owned());
+    fact.text = in_code.unwrap_or_else(|| {
+        let plain = normalize::without_links(fact.text.trim_end_matches(REMOVED).trim());
+        let in_bold = plain.trim_matches('~').strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+        let path = in_bold.unwrap_or(&plain);
+        if fact.removed { path.trim_matches('~') } else { path }.to_owned()
     });
-    (fact, place)
-}
-
-/// The cells of a table line, between their pipes.
-pub(super) fn cells(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
-    let line = trim_span(text, line);
-    let source = &text.as_bytes()[line.clone()];
-    let pipes = memchr::memchr_iter(b'|', source).filter(|&at| at == 0 || source[at - 1] != b'\\');
-    let mut start = 0;
-    let mut cells = Vec::new();
-    for at in pipes.chain([source.len()]) {
-        if at > 0 && start < source.len() {
-            cells.push(line.start + start..line.start + at);
-        }
-        start = at + 1;
-    }
-    cells
-}
-
-fn columns(text: &str, part: Part, header: Range<usize>) -> Vec<Column> {
-    let name = |cell: Range<usize>| match normalize::label(&text[cell.clone()]).as_str() {
-        _ if part.has_fields() => Column::Other,
-        "" if text[cell].contains('#') => Column::Number,
-        "no" | "n" | "id" | "number" | "adr" => Column::Number,
-        "date" | "fecha" | "when" | "decided" => Column::Date,
-        "rationale" | "reason" | "why" | "role" | "purpose" | "razon" | "motivo" | "justificacion" => Column::Detail,
-        "decision" | "file" | "path" | "pattern" | "gotcha" | "step" | "task" => Column::Text,
-        _ => Column::Other,
-    };
-    let mut columns: Vec<Column> = cells(text, header).into_iter().map(name).collect();
-    for wanted in [Column::Text, Column::Detail] {
-        let free = columns.iter().position(|column| *column == Column::Other);
-        // A decision table's unknown column, such as Status, is not its rationale.
-        let by_position = wanted == Column::Text || part.has_fields() || part == Part::KeyFiles;
-        if let Some(free) = free.filter(|_| by_position && !columns.contains(&wanted)) {
-            columns[free] = wanted;
-        }
-    }
-    columns
+    PathLine { fact, path_span }
 }

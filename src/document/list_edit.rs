@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::fact::{self, Fact, NO_STEPS};
-use super::list::{Column, Form, List, ListLine};
+use super::Part;
+use super::fact::{Fact, NO_STEPS};
+use super::list::List;
+use super::list_line::{Form, ListLine, renumbered};
 use super::splice::{self, Splice};
-use super::{Marks, Part, marks};
-use crate::text::escape::{self, DASH};
+use super::table::{self, Column};
 
 /// Collects edits by item index and turns them into splices.
 pub struct ListEdit<'a> {
@@ -60,6 +61,7 @@ impl<'a> ListEdit<'a> {
         self.additions.entry(before).or_default().push(Addition::Lines(lines));
     }
 
+    /// Has the additions before the item at `index` stand straight above it, below any prose.
     pub fn hug(&mut self, index: usize) {
         self.hugged.push(index);
     }
@@ -68,105 +70,105 @@ impl<'a> ListEdit<'a> {
         self.insert(self.list.items.len(), fact);
     }
 
+    /// Goes down the list, and at each item writes the additions before it and then deals with the item itself.
     pub fn splices(self) -> Vec<Splice> {
-        let (text, list) = (self.text, self.list);
+        let list = self.list;
         if self.fates.is_empty() && self.additions.is_empty() {
             return Vec::new();
         }
-        if list.items.is_empty() {
-            return self.first_items();
-        }
-        let mut splices = Vec::new();
+        let Some(last) = list.items.last() else { return self.first_items() };
+        let is_loose = list.is_loose(self.text);
         // Steps are counted afresh; in other numbered lists a number names its item.
-        let mut position = if list.part == Part::Steps { 0 } else { list.highest_number(text) };
-        let loose = list.is_loose(text);
-        for index in 0..=list.items.len() {
-            let above = index == 0 || self.hugged.contains(&index);
-            let neighbour = &list.items[index - usize::from(!above)];
-            for addition in self.additions.get(&index).into_iter().flatten() {
-                position = position.saturating_add(1);
-                let line = list.written(addition, &neighbour.form, position);
-                let gap = if loose { "\n" } else { "" };
-                splices.push(match above {
-                    true => Splice::insert(neighbour.span.start, line + gap),
-                    false => Splice::insert(neighbour.span.end, format!("{gap}{line}")),
-                });
-            }
-            let Some(item) = list.items.get(index) else { break };
+        let is_steps = list.part == Part::Steps;
+        let mut position = if is_steps { 0 } else { list.highest_number(self.text) };
+        let mut splices = Vec::new();
+        for (index, line) in list.items.iter().enumerate() {
+            splices.extend(self.additions_before(index, &mut position, is_loose));
             let fate = self.fates.get(&index);
-            if list.part == Part::Steps && !matches!(fate, Some(Fate::Removed)) {
+            if matches!(fate, Some(Fate::Removed)) {
+                splices.push(Splice::delete(self.with_gap(index, is_loose)));
+                continue;
+            }
+            if is_steps {
                 position += 1;
             }
-            match fate {
-                Some(Fate::Removed) => splices.push(Splice::delete(self.with_gap(index, loose))),
-                Some(Fate::Rewritten(lines)) if list.part == Part::Steps => {
-                    splices.push(Splice::replace(item.span.clone(), renumbered(lines, position)))
-                }
-                Some(Fate::Rewritten(lines)) => splices.push(Splice::replace(item.span.clone(), lines)),
-                Some(Fate::Amended(fact)) => splices.extend(item.amended(text, list.part, fact)),
-                None => {}
-            }
-            if let (Part::Steps, Some(digits), None | Some(Fate::Amended(_))) = (list.part, &item.number_span, fate) {
-                splices.push(Splice::replace(digits.clone(), position.to_string()));
-            }
+            splices.extend(self.changes_to(line, fate, is_steps.then_some(position)));
         }
-        if position == 0 && list.part == Part::Steps && list.table.is_none() && list.placeholders.is_empty() {
-            splices.push(Splice::insert(list.items[list.items.len() - 1].span.end, format!("{NO_STEPS}\n")));
+        splices.extend(self.additions_before(list.items.len(), &mut position, is_loose));
+        let no_step_is_left = is_steps && position == 0;
+        if no_step_is_left && list.table.is_none() && list.placeholders.is_empty() {
+            splices.push(Splice::insert(last.span.end, format!("{NO_STEPS}\n")));
+        }
+        splices
+    }
+
+    /// Each addition takes the form of the item that it stands next to, and moves `position` on by one.
+    fn additions_before(&self, index: usize, position: &mut u32, is_loose: bool) -> Vec<Splice> {
+        let goes_above = index == 0 || self.hugged.contains(&index);
+        let neighbour = &self.list.items[if goes_above { index } else { index - 1 }];
+        let gap = if is_loose { "\n" } else { "" };
+        let mut splices = Vec::new();
+        for addition in self.additions.get(&index).into_iter().flatten() {
+            *position = position.saturating_add(1);
+            let line = self.list.written(addition, &neighbour.form, *position);
+            splices.push(if goes_above {
+                Splice::insert(neighbour.span.start, line + gap)
+            } else {
+                Splice::insert(neighbour.span.end, format!("{gap}{line}"))
+            });
+        }
+        splices
+    }
+
+    /// For a line that stays. `number` is its new number, if the list is counted afresh.
+    fn changes_to(&self, line: &ListLine, fate: Option<&Fate>, number: Option<u32>) -> Vec<Splice> {
+        let mut splices = match fate {
+            Some(Fate::Rewritten(lines)) => {
+                let lines = number.map_or_else(|| lines.clone(), |number| renumbered(lines, number));
+                return vec![Splice::replace(line.span.clone(), lines)];
+            }
+            Some(Fate::Amended(fact)) => line.amended(self.text, self.list.part, fact),
+            Some(Fate::Removed) | None => Vec::new(),
+        };
+        if let (Some(digits), Some(number)) = (&line.number_span, number) {
+            splices.push(Splice::replace(digits.clone(), number.to_string()));
         }
         splices
     }
 
     /// An item with the blank line that would be left doubled without it.
-    fn with_gap(&self, index: usize, loose: bool) -> Range<usize> {
-        let span = self.list.items[index].span.clone();
-        let last = index + 1 == self.list.items.len();
-        let all_go = || {
-            self.additions.is_empty()
-                && self.fates.values().filter(|fate| matches!(fate, Fate::Removed)).count() == self.list.items.len()
-        };
-        let lead = self.list.items[0].span.start;
-        let doubled = if last {
-            self.list.part != Part::Steps && splice::follows_blank(self.text, lead) && all_go()
+    fn with_gap(&self, index: usize, is_loose: bool) -> Range<usize> {
+        let items = &self.list.items;
+        let span = items[index].span.clone();
+        let would_double = if index + 1 == items.len() {
+            // The blank lines above and below the list meet if it is emptied. Steps get a placeholder instead.
+            let removed = self.fates.values().filter(|fate| matches!(fate, Fate::Removed)).count();
+            let is_emptied = self.additions.is_empty() && removed == items.len();
+            is_emptied && self.list.part != Part::Steps && splice::follows_blank(self.text, items[0].span.start)
         } else {
-            loose && !self.additions.contains_key(&(index + 1))
+            is_loose && !self.additions.contains_key(&(index + 1))
         };
-        if doubled { span.start..splice::after_blanks(self.text, span.end) } else { span }
+        if would_double { span.start..splice::after_blanks(self.text, span.end) } else { span }
     }
 
+    /// Fills an empty list: under its table's header, else in the place of its placeholder, else at its end.
     fn first_items(&self) -> Vec<Splice> {
-        let (text, list) = (self.text, self.list);
-        let form = list.form(text);
-        let additions = self.additions.values().flatten().zip(1..);
-        let mut lines: String = additions.map(|(addition, position)| list.written(addition, &form, position)).collect();
-        let mut splices: Vec<Splice> = list.placeholders.iter().cloned().map(Splice::delete).collect();
-        if let (None, Form::Row(_)) = (&list.table, &form) {
-            lines.insert_str(0, table_header(list.part));
+        let list = self.list;
+        let form = list.form(self.text);
+        let mut lines = String::new();
+        if list.table.is_none() && matches!(form, Form::Row(_)) {
+            lines += table::header(list.part);
         }
+        for (addition, position) in self.additions.values().flatten().zip(1..) {
+            lines += &list.written(addition, &form, position);
+        }
+        let mut splices: Vec<Splice> = list.placeholders.iter().cloned().map(Splice::delete).collect();
         match (&list.table, splices.first_mut()) {
-            (Some((_, header_end)), _) => splices.push(Splice::insert(*header_end, lines)),
+            (Some(table), _) => splices.push(Splice::insert(table.header_end, lines)),
             (None, Some(placeholder)) => placeholder.with = lines,
-            (None, None) => splices.push(Splice::block(text, list.end, &lines)),
+            (None, None) => splices.push(Splice::block(self.text, list.end, &lines)),
         }
         splices
-    }
-}
-
-fn table_header(part: Part) -> &'static str {
-    match part {
-        Part::Decisions => "| # | Decision | Date | Rationale |\n|---|----------|------|-----------|\n",
-        Part::KeyFiles => "| File | Role |\n|------|------|\n",
-        _ => "| Field | Value |\n|-------|-------|\n",
-    }
-}
-
-/// `lines` with the number of a numbered item set to `number`.
-fn renumbered(lines: &str, number: u32) -> String {
-    let body = lines.trim_start_matches(' ');
-    let rest = body.trim_start_matches(|c: char| c.is_ascii_digit());
-    if rest.len() == body.len() {
-        lines.to_owned()
-    } else {
-        format!("{}{number}{rest}", &lines[..lines.len() - body.len()])
     }
 }
 
@@ -176,7 +178,7 @@ impl List {
         let bulleted = || self.placeholders.first().is_some_and(|span| text[span.clone()].starts_with("- "));
         match (self.items.last(), &self.table, self.part) {
             (Some(item), _, _) => item.form.clone(),
-            (_, Some((columns, _)), _) => Form::Row(columns.clone()),
+            (_, Some(table), _) => Form::Row(table.columns.clone()),
             (_, _, Part::Steps) => Form::Bullet("1. ".into()),
             (_, _, Part::Patterns | Part::Gotchas | Part::Retired) => Form::Bullet("- ".into()),
             (_, _, Part::Decisions | Part::KeyFiles) if bulleted() => Form::Bullet("- ".into()),
@@ -200,135 +202,7 @@ impl List {
     fn written(&self, addition: &Addition, form: &Form, position: u32) -> String {
         match addition {
             Addition::Lines(lines) => renumbered(lines, position),
-            Addition::Fact(fact) => line(self.part, fact, form, position),
+            Addition::Fact(fact) => form.write(self.part, fact, position),
         }
-    }
-}
-
-/// `fact` as one line in `form`.
-pub(super) fn line(part: Part, fact: &Fact, form: &Form, position: u32) -> String {
-    match form {
-        Form::Labelled(before, after) => {
-            format!("{}{}{after} {}\n", renumbered(before, position), fact.text, fact.markdown_detail(part))
-        }
-        Form::Bullet(marker) => format!("{}{}\n", renumbered(marker, position), fact.markdown(part)),
-        Form::Row(columns) => {
-            let cell = |column: &Column| match column {
-                Column::Number => fact.number.unwrap_or(position).to_string(),
-                Column::Text if columns.contains(&Column::Detail) => fact.markdown_text(part, false),
-                Column::Text => fact.markdown(part),
-                Column::Date => fact.date.map(|date| date.to_string()).unwrap_or_default(),
-                Column::Detail => fact.markdown_detail(part),
-                Column::Other => String::new(),
-            };
-            let cells = columns
-                .iter()
-                .map(cell)
-                .map(|cell| if cell.is_empty() { " |".into() } else { format!(" {} |", escape::cell(&cell)) });
-            format!("|{}\n", cells.collect::<String>())
-        }
-    }
-}
-
-impl ListLine {
-    /// The splices that make this line say `new`.
-    ///
-    /// The text and the detail are each replaced only if they change. A mark outside what is replaced stays where
-    /// it is. One in a replaced detail follows the new detail, and any other follows the text.
-    fn amended(&self, source: &str, part: Part, new: &Fact) -> Vec<Splice> {
-        let old = &self.fact;
-        let has_detail_column = matches!(&self.form, Form::Row(columns) if columns.contains(&Column::Detail));
-        let text_changes = old.text != new.text || old.removed != new.removed || (old.pinned && !new.pinned);
-        let detail_changes = old.detail != new.detail;
-        if detail_changes && has_detail_column && self.detail_span.is_none() {
-            // The row is too short to have the cell.
-            return vec![Splice::replace(self.span.clone(), line(part, new, &self.form, 0))];
-        }
-        if part == Part::Retired && !has_detail_column && (text_changes || detail_changes) {
-            // A retired item's text and notes share one span.
-            return vec![Splice::replace(self.text_span.clone(), self.fitted(new.markdown(part)))];
-        }
-
-        let mut splices = Vec::new();
-        let mut staying = Vec::new();
-        let mut displaced = Vec::new();
-        let written = if part.has_fields() { Vec::new() } else { marks::find(&source[self.span.clone()]) };
-        for found in written {
-            let span = self.span.start + found.span.start..self.span.start + found.span.end;
-            let lies_in = |outer: &Range<usize>| outer.contains(&(span.end - 1));
-            let mark = if self.is_row() { escape::uncell(&found.mark) } else { found.mark };
-            let is_wanted = new.marks.contains(&mark);
-            if text_changes && lies_in(&self.text_span) {
-                continue;
-            }
-            if detail_changes && self.detail_span.as_ref().is_some_and(lies_in) {
-                displaced.extend(is_wanted.then_some(mark));
-            } else if is_wanted {
-                staying.push(mark);
-            } else {
-                splices.push(Splice::delete(span));
-            }
-        }
-        let after_detail = Marks::from_iter(displaced);
-        let after_text = new.marks.without(&Marks::from_iter(staying)).without(&after_detail);
-
-        if text_changes {
-            let detail_follows = fact::has_detail(part) && !has_detail_column;
-            let text = Fact { marks: after_text, ..new.clone() }.markdown_text(part, detail_follows);
-            splices.push(Splice::replace(self.text_span.clone(), self.fitted(text)));
-        } else {
-            let pin = if new.pinned && !old.pinned { marks::comment(marks::PINNED) } else { String::new() };
-            let comments = pin + &after_text.markdown();
-            if !comments.is_empty() {
-                splices.push(Splice::insert(self.comments_place(source, part), self.fitted(comments)));
-            }
-        }
-        if detail_changes {
-            let detail = self.fitted(new.markdown_detail(part) + &after_detail.markdown());
-            splices.push(match self.detail_span.clone() {
-                Some(cell) if has_detail_column => Splice::replace(cell, format!(" {detail} ")),
-                Some(span) => Splice::replace(span, format!(" {detail}")),
-                None => Splice::insert(self.text_span.end, format!("{DASH}{detail}")),
-            });
-        }
-        splices
-    }
-
-    /// Where a comment can be added: after the text, unless that would part a path from the colon before its role.
-    fn comments_place(&self, source: &str, part: Part) -> usize {
-        match &self.detail_span {
-            Some(role) if part == Part::KeyFiles && source[self.text_span.end..].starts_with(':') && !self.is_row() => {
-                role.end
-            }
-            _ => self.text_span.end,
-        }
-    }
-
-    fn is_row(&self) -> bool {
-        matches!(self.form, Form::Row(_))
-    }
-
-    /// `markdown` made safe for this line's form.
-    fn fitted(&self, markdown: String) -> String {
-        if self.is_row() { escape::cell(&markdown) } else { markdown }
-    }
-
-    /// Its lines as written, ending in a line break, with `number` in a table's number column.
-    pub fn lines(&self, text: &str, number: Option<u32>) -> String {
-        let span = self.span.clone();
-        let lines = match (&self.form, self.number_span.clone(), number) {
-            (Form::Row(_), Some(digits), Some(number)) => {
-                format!("{}{number}{}", &text[span.start..digits.start], &text[digits.end..span.end])
-            }
-            _ => text[span].to_owned(),
-        };
-        format!("{}\n", lines.trim_end_matches(['\r', '\n']))
-    }
-
-    /// What it says as written, whatever its bullet, number or spacing.
-    pub fn content(&self, text: &str) -> String {
-        let lines = self.lines(text, Some(0));
-        let body = &lines[super::outline::marker_length(&lines).unwrap_or(0)..];
-        body.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 }

@@ -61,29 +61,31 @@ impl LogEntry {
 pub fn entries(text: &str, blocks: &[Block], level: u8) -> Vec<LogEntry> {
     let opens = |block: &Block| matches!(block.kind, Kind::Heading(depth) if depth <= level + 1);
     let groups = blocks.chunk_by(|_, next| !opens(next)).filter(|group| opens(&group[0]));
-    let read = |group: &[Block]| {
-        let heading = group[0].span.clone();
-        let end = group.iter().rfind(|block| block.kind != Kind::Rule).map_or(heading.end, |block| block.span.end);
-        let title = outline::title(text, &group[0]);
-        let label = normalize::label(title);
-        let content = if label.starts_with("older sessions") {
-            Content::Older(
-                title.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).nth(1).unwrap_or(0),
-            )
-        } else if label.starts_with("session") || label.starts_with("sesion") || time::find_date(title).is_some() {
-            Content::Session(Box::new(entry::read(title, &text[heading.end..end])))
-        } else {
-            Content::Other
-        };
-        LogEntry { span: heading.start..end, heading, content }
+    groups.map(|group| read_entry(text, group)).collect()
+}
+
+/// `blocks` are a heading and what stands under it.
+fn read_entry(text: &str, blocks: &[Block]) -> LogEntry {
+    let heading = blocks[0].span.clone();
+    let end = blocks.iter().rfind(|block| block.kind != Kind::Rule).map_or(heading.end, |block| block.span.end);
+    let title = outline::title(text, &blocks[0]);
+    let label = normalize::label(title);
+    let content = if label.starts_with("older sessions") {
+        let mut numbers = title.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+        Content::Older(numbers.nth(1).unwrap_or(0))
+    } else if label.starts_with("session") || label.starts_with("sesion") || time::find_date(title).is_some() {
+        Content::Session(Box::new(entry::read(title, &text[heading.end..end])))
+    } else {
+        Content::Other
     };
-    groups.map(read).collect()
+    LogEntry { span: heading.start..end, heading, content }
 }
 
 /// The entries of a file of compacted entries.
 pub fn compacted_entries(text: &str) -> Vec<LogEntry> {
     let mut entries = entries(text, &outline::blocks(text), 2);
-    entries.retain(|entry| entry.session().is_some_and(|_| text[entry.heading.clone()].trim_start().starts_with("##")));
+    // The file's title speaks of sessions too, but has only one `#`.
+    entries.retain(|entry| entry.session().is_some() && text[entry.heading.clone()].trim_start().starts_with("##"));
     entries
 }
 
@@ -97,7 +99,7 @@ pub fn insertions(document: &Document, mut entries: Vec<(&Session, String)>) -> 
     for (session, lines) in entries {
         let stays_above = |entry: &&LogEntry| match &entry.content {
             Content::Session(old) => {
-                old.session.number != Some(0) && session.time().is_some() && old.session.time() > session.time()
+                !old.session.is_migration() && session.time().is_some() && old.session.time() > session.time()
             }
             Content::Older(_) => false,
             Content::Other => true,

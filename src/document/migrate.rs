@@ -1,5 +1,7 @@
 //! Turns a v1.0 or free-form document into v2.0, keeping the whole original as Session 0.
 
+use std::collections::HashSet;
+
 use chrono::NaiveDate;
 
 use super::change::Change;
@@ -7,9 +9,9 @@ use super::outline::{self, Kind};
 use super::section::Topic;
 use super::splice::{self, Splice};
 use super::update::{self, Mode};
-use super::{Document, Fact, Field, Part, Session, entry, scaffold};
+use super::{Document, Fact, Field, Format, LogEntry, Part, Session, entry, scaffold};
 use crate::text::escape::decode;
-use crate::text::excerpt;
+use crate::text::{BOM, excerpt};
 
 /// The longest value that is copied into a field; Session 0 has the rest.
 const FIELD_LIMIT: usize = 300;
@@ -24,70 +26,85 @@ pub fn fields(document: &Document) -> Vec<(Field, String)> {
             Some(Topic::Blockers) => Field::Blockers,
             _ => continue,
         };
-        let inner = document.sections[index + 1..].iter().take_while(|inner| inner.level > section.level);
-        let blocks = std::iter::once(section).chain(inner).flat_map(|section| &document.blocks[section.blocks.clone()]);
-        let mut words = Vec::new();
-        for block in blocks.filter(|block| matches!(block.kind, Kind::Paragraph | Kind::Item)) {
-            for line in document.text[block.span.clone()].lines() {
-                let line = &line[outline::marker_length(line).unwrap_or(0)..];
-                match outline::label(line).and_then(|label| Some((Field::named(label.name)?, label.end))) {
-                    Some((field, end)) => found.push((field, decode(&line[end..]))),
-                    None => words.push(decode(line)),
-                }
-            }
-            if let Some(last) = words.last_mut().filter(|last| last.ends_with(char::is_alphanumeric)) {
-                last.push(';');
-            }
-        }
-        found.push((main, words.join(" ").trim_end_matches(';').to_owned()));
+        found.extend(fields_in_section(document, index, main));
     }
     found.retain(|(_, value)| !value.is_empty());
+    // The first value of each field counts.
     found.sort_by_key(|(field, _)| *field);
     found.dedup_by_key(|(field, _)| *field);
     found.into_iter().map(|(field, value)| (field, excerpt(&value, FIELD_LIMIT))).collect()
 }
 
-/// Steps that are not ticked off.
-pub fn open_steps(document: &Document) -> Vec<Fact> {
-    let open = document
-        .facts(Part::Steps)
-        .filter(|fact| !["[x]", "[X]", "✅", "~~"].iter().any(|done| fact.text.starts_with(done)));
-    open.map(|fact| Fact::new(fact.text.trim_start_matches("[ ] "), &fact.detail)).collect()
+/// The labelled lines of a section and its sub-sections, and then all their other words as the value of `main`.
+fn fields_in_section(document: &Document, index: usize, main: Field) -> Vec<(Field, String)> {
+    let section = &document.sections[index];
+    let inner = document.sections[index + 1..].iter().take_while(|inner| inner.level > section.level);
+    let blocks = std::iter::once(section).chain(inner).flat_map(|section| &document.blocks[section.blocks.clone()]);
+    let mut found = Vec::new();
+    let mut words = Vec::new();
+    for block in blocks.filter(|block| matches!(block.kind, Kind::Paragraph | Kind::Item)) {
+        for line in document.text[block.span.clone()].lines() {
+            let line = &line[outline::marker_length(line).unwrap_or(0)..];
+            if let Some(label) = outline::label(line)
+                && let Some(field) = Field::named(label.name)
+            {
+                found.push((field, decode(&line[label.end..])));
+            } else {
+                words.push(decode(line));
+            }
+        }
+        // On one line, bullets need something between them.
+        if let Some(last) = words.last_mut().filter(|last| last.ends_with(char::is_alphanumeric)) {
+            last.push(';');
+        }
+    }
+    found.push((main, words.join(" ").trim_end_matches(';').to_owned()));
+    found
 }
 
+/// Steps that are not ticked off.
+pub fn open_steps(document: &Document) -> Vec<Fact> {
+    let is_done = |step: &Fact| ["[x]", "[X]", "✅", "~~"].iter().any(|tick| step.text.starts_with(tick));
+    let open = document.facts(Part::Steps).filter(|step| !is_done(step));
+    open.map(|step| Fact::new(step.text.trim_start_matches("[ ] "), &step.detail)).collect()
+}
+
+/// Fills an empty brain from the document, and puts it under the document's own front matter and line endings.
 pub fn migrate(document: &Document, name: &str, date: NaiveDate) -> String {
-    let (front, original) = document.text.split_at(outline::body_start(document.text));
-    let mut next_steps = open_steps(document);
-    let mut seen = std::collections::HashSet::new();
-    next_steps.retain(|fact| seen.insert(fact.key(Part::Steps)));
-    let carried =
-        Change { fields: fields(document), session: Session { next_steps, ..Session::default() }, ..Change::default() };
-    let mut text = update::apply(&Document::parse(&scaffold::empty_brain(name, date)), &carried, &[], Mode::Save);
+    let saved = |text: &str, change: &Change| update::apply(&Document::parse(text), change, &[], Mode::Save);
+    let mut text = saved(&scaffold::empty_brain(name, date), &carried_over(document));
 
     // Sessions that were saved while migration was declined become entries, and their items join the sections.
-    let own = document
-        .entries
-        .iter()
-        .rev()
-        .filter_map(|entry| entry.change())
-        .filter(|change| change.session.stamp.id.is_some());
-    for change in own {
-        text = update::apply(&Document::parse(&text), change, &[], Mode::Save);
+    let oldest_first = document.entries.iter().rev().filter_map(LogEntry::change);
+    for change in oldest_first.filter(|change| change.session.stamp.id.is_some()) {
+        text = saved(&text, change);
     }
 
-    let quoted: String = original
-        .lines()
-        .flat_map(|line| line.split('\r'))
-        .map(|line| if line.is_empty() { ">\n".into() } else { format!("> {line}\n") })
-        .collect();
-    let heading = entry::heading(&Session { number: Some(0), date: Some(date), ..Session::default() });
-    let zero = format!(
-        "{heading}\n**Summary**: Migrated from a {} document, which is quoted here in full.\n\n{quoted}",
-        document.format.name()
-    );
+    let (front_matter, original) = document.text.split_at(outline::body_start(document.text));
     let foot = Document::parse(&text).section(Part::Log).map_or(text.len(), |log| log.end);
-    let text = splice::apply(&text, vec![Splice::block(&text, foot, &zero)]);
+    let text = splice::apply(&text, vec![Splice::block(&text, foot, &session_zero(original, document.format, date))]);
+
     let ending = splice::line_ending(document.text);
-    let unfinished = !front.trim_start_matches(crate::text::BOM).is_empty() && !front.ends_with('\n');
-    format!("{front}{}{}", if unfinished { ending } else { "" }, splice::with_line_ending(&text, ending))
+    let is_unfinished = !front_matter.trim_start_matches(BOM).is_empty() && !front_matter.ends_with('\n');
+    format!("{front_matter}{}{}", if is_unfinished { ending } else { "" }, splice::with_line_ending(&text, ending))
+}
+
+/// The fields and open steps, as a change without an entry.
+fn carried_over(document: &Document) -> Change {
+    let mut next_steps = open_steps(document);
+    let mut seen = HashSet::new();
+    next_steps.retain(|step| seen.insert(step.key(Part::Steps)));
+    Change { fields: fields(document), session: Session { next_steps, ..Session::default() }, ..Change::default() }
+}
+
+fn session_zero(original: &str, format: Format, date: NaiveDate) -> String {
+    let mut entry = entry::heading(&Session { number: Some(0), date: Some(date), ..Session::default() });
+    entry += &format!("\n**Summary**: Migrated from a {} document, which is quoted here in full.\n\n", format.name());
+    // Markdown takes a lone carriage return for a line ending too.
+    for line in original.lines().flat_map(|line| line.split('\r')) {
+        entry += if line.is_empty() { ">" } else { "> " };
+        entry += line;
+        entry += "\n";
+    }
+    entry
 }

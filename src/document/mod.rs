@@ -15,9 +15,11 @@ pub mod key_file;
 pub mod lint;
 pub mod list;
 mod list_edit;
+mod list_line;
 pub mod log;
 mod marks;
 pub mod merge;
+mod meta;
 pub mod migrate;
 pub mod outline;
 pub mod passages;
@@ -27,26 +29,24 @@ pub mod scaffold;
 pub mod section;
 pub mod session;
 pub mod splice;
+mod table;
 pub mod update;
-
-use std::ops::Range;
 
 use chrono::NaiveDate;
 pub use fact::Fact;
 pub use field::Field;
 pub use item::{Item, ItemKind};
 pub use key_file::{KeyFile, Rename};
-pub use list::{List, ListLine};
+pub use list::List;
 pub use list_edit::ListEdit;
+pub use list_line::ListLine;
 pub use log::LogEntry;
 pub use marks::Marks;
+pub use meta::Meta;
 use outline::Block;
 pub use retirement::Retirement;
 pub use section::{Format, Part, Section};
 pub use session::Session;
-use splice::Splice;
-
-use crate::text::{lines_at, time};
 
 /// The largest brain that is read.
 pub const MAX_BYTES: u64 = 64 << 20;
@@ -61,13 +61,6 @@ pub struct Document<'a> {
     /// In the order of the file.
     pub entries: Vec<LogEntry>,
     pub meta: Meta,
-}
-
-/// The date and session count under the title.
-#[derive(Debug, Default)]
-pub struct Meta {
-    pub updated: Option<(Range<usize>, NaiveDate)>,
-    pub count: Option<(Range<usize>, u32)>,
 }
 
 impl<'a> Document<'a> {
@@ -140,13 +133,29 @@ impl<'a> Document<'a> {
         self.entries.iter().filter_map(LogEntry::older_through).max().unwrap_or(0)
     }
 
+    /// The `Older Sessions` block, which links to the compacted files.
+    pub fn older_block(&self) -> Option<&LogEntry> {
+        self.entries.iter().find(|entry| entry.older_through().is_some())
+    }
+
+    /// The lines of that block that are not blank.
+    pub fn older_lines(&self) -> impl Iterator<Item = &str> {
+        let blocks = self.entries.iter().filter(|entry| entry.older_through().is_some());
+        let lines = blocks.flat_map(|older| self.text[older.heading.end..older.span.end].lines());
+        lines.filter(|line| !line.trim().is_empty())
+    }
+
+    /// How many sessions the log itself holds.
+    pub fn listed_sessions(&self) -> u32 {
+        self.sessions().filter(|session| !session.is_migration()).count() as u32
+    }
+
     /// The stated count, unless the log shows that it is too low.
     pub fn session_count(&self) -> u32 {
-        let listed = self.sessions().filter(|session| session.number != Some(0)).count() as u32;
-        self.meta
-            .count
-            .as_ref()
-            .map_or_else(|| listed.saturating_add(self.older_through()), |(_, stated)| listed.max(*stated))
+        match &self.meta.count {
+            Some(stated) => self.listed_sessions().max(stated.value),
+            None => self.listed_sessions().saturating_add(self.older_through()),
+        }
     }
 
     pub fn next_number(&self) -> u32 {
@@ -155,48 +164,13 @@ impl<'a> Document<'a> {
     }
 
     pub fn last_updated(&self) -> Option<NaiveDate> {
-        self.sessions()
-            .filter_map(|session| session.date)
-            .chain(self.meta.updated.as_ref().map(|(_, date)| *date))
-            .max()
+        let stated = self.meta.updated.as_ref().map(|stated| stated.value);
+        self.sessions().filter_map(|session| session.date).chain(stated).max()
     }
 
     /// Decision numbers are never reused, even after a retirement.
     pub fn next_decision_number(&self) -> u32 {
         let retired = self.retirements().filter_map(|retirement| retirement.was.number);
         self.facts(Part::Decisions).filter_map(|fact| fact.number).chain(retired).max().unwrap_or(0).saturating_add(1)
-    }
-}
-
-impl Meta {
-    fn parse(text: &str, head: Range<usize>) -> Self {
-        let mut meta = Self::default();
-        for (at, line) in lines_at(text, head).take(40) {
-            let lower = line.to_ascii_lowercase();
-            let value_after = |label: &str| {
-                let rest = lower.split_once(label)?.1;
-                let value = rest.trim_start_matches([':', '*', '_', ' ']);
-                rest[..rest.len() - value.len()].contains(':').then_some(at + line.len() - value.len())
-            };
-            if meta.updated.is_none()
-                && let Some(start) = value_after("last updated")
-                && let Some((date, rest)) = time::leading_date(&text[start..at + line.len()])
-            {
-                meta.updated = Some((start..at + line.len() - rest.len(), date));
-            }
-            if let (None, Some(start)) = (&meta.count, value_after("sessions")) {
-                let span = start..start + text[start..].bytes().take_while(u8::is_ascii_digit).count();
-                meta.count = text[span.clone()].parse().ok().map(|count| (span, count));
-            }
-        }
-        meta
-    }
-
-    /// Splices that state `count` and move the date forward to `date`.
-    pub fn update(&self, date: Option<NaiveDate>, count: u32) -> Vec<Splice> {
-        let date = self.updated.as_ref().zip(date).filter(|((_, old), new)| new > old);
-        let date = date.map(|((span, _), new)| Splice::replace(span.clone(), new.to_string()));
-        let count = self.count.as_ref().map(|(span, _)| Splice::replace(span.clone(), count.to_string()));
-        date.into_iter().chain(count).collect()
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+use super::splice;
 use crate::text::{BOM, lines_at};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,8 +31,9 @@ pub struct Block {
 /// Where the Markdown starts: after any byte-order mark and front matter.
 pub fn body_start(text: &str) -> usize {
     let start = if text.starts_with(BOM) { BOM.len_utf8() } else { 0 };
-    let mut lines = lines_at(text, start..text.len()).peekable();
+    let mut lines = lines_at(text, start..text.len());
     let Some(fence @ ("---" | "+++")) = lines.next().map(|(_, line)| line.trim_end()) else { return start };
+    // Without a line such as `key: value`, the two fences are only horizontal rules.
     let mut has_setting = false;
     for (at, line) in lines {
         if line.trim_end() == fence {
@@ -43,6 +45,7 @@ pub fn body_start(text: &str) -> usize {
     start
 }
 
+/// Takes the outermost blocks that the Markdown parser reports. A list is no block, so its items are outermost.
 pub fn blocks(text: &str) -> Vec<Block> {
     let start = body_start(text);
     let mut outline = Outline { text, blocks: Vec::new(), end: start };
@@ -69,6 +72,7 @@ pub fn blocks(text: &str) -> Vec<Block> {
 struct Outline<'a> {
     text: &'a str,
     blocks: Vec<Block>,
+    /// Where the last block ends.
     end: usize,
 }
 
@@ -113,16 +117,18 @@ impl Outline<'_> {
         }
     }
 
+    /// The lines that hold the words in `span`, as far as no earlier block has them. `None` if there are no words.
     fn whole_lines(&self, span: Range<usize>) -> Option<Range<usize>> {
         let source = self.text.get(span.start.max(self.end)..span.end)?;
         let blank = [' ', '\t', '\r', '\n'];
-        let first = span.end - source.trim_start_matches(blank).len();
-        let last = span.end - source.len() + source.trim_end_matches(blank).len();
-        let start = self.text[self.end..first].rfind('\n').map_or(self.end, |at| self.end + at + 1);
-        (first < last).then(|| start..self.text[last..].find('\n').map_or(self.text.len(), |at| last + at + 1))
+        let words_start = span.end - source.trim_start_matches(blank).len();
+        let words_end = span.end - source.len() + source.trim_end_matches(blank).len();
+        let start = self.text[self.end..words_start].rfind('\n').map_or(self.end, |at| self.end + at + 1);
+        (words_start < words_end).then(|| start..splice::line_end(self.text, words_end))
     }
 }
 
+/// Whether an underlined heading has several lines, or the punctuation of a sentence.
 fn reads_as_prose(setext: &str) -> bool {
     let title = setext.lines().next().unwrap_or_default().trim_end();
     setext.trim_end().lines().count() > 2 || title.contains([':', '(']) || title.ends_with('.')
@@ -142,23 +148,17 @@ pub fn closer(text: &str, blocks: &[Block]) -> Option<String> {
     }
     let mark = source.chars().next().filter(|c| last.kind == Kind::Code && "`~".contains(*c))?;
     let fence = &source[..source.len() - source.trim_start_matches(mark).len()];
-    let closed = source
-        .lines()
-        .skip(1)
-        .last()
-        .is_some_and(|line| line.trim().starts_with(fence) && line.trim().chars().all(|c| c == mark));
-    (fence.len() >= 3 && !closed).then(|| format!("{fence}\n"))
+    let closes = |line: &str| line.starts_with(fence) && line.chars().all(|own| own == mark);
+    let is_closed = source.lines().skip(1).last().is_some_and(|line| closes(line.trim()));
+    (fence.len() >= "```".len() && !is_closed).then(|| format!("{fence}\n"))
 }
 
 /// The length of the indentation, bullet or number, and spaces that open a list item.
 pub fn marker_length(line: &str) -> Option<usize> {
     let body = line.trim_start_matches([' ', '\t']);
     let after_digits = body.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = after_digits.strip_prefix(if after_digits.len() < body.len() {
-        &['.', ')'][..]
-    } else {
-        &['-', '*', '+'][..]
-    })?;
+    let is_numbered = after_digits.len() < body.len();
+    let rest = if is_numbered { after_digits.strip_prefix(['.', ')'])? } else { body.strip_prefix(['-', '*', '+'])? };
     rest.chars().next().is_none_or(char::is_whitespace).then(|| line.len() - rest.trim_start_matches([' ', '\t']).len())
 }
 
@@ -170,20 +170,37 @@ pub struct Label<'a> {
     pub end: usize,
 }
 
+/// Without bold, more bytes than this before a colon are a sentence.
+const LONGEST_PLAIN_LABEL: usize = 30;
+
 pub fn label(line: &str) -> Option<Label<'_>> {
     let line = line.lines().next()?;
-    let Some(mark) = ["**", "__"].into_iter().find(|mark| line.starts_with(mark)) else {
-        let (name, _) = line.split_once(':').filter(|(name, _)| name.len() <= 30)?;
+    let Some(bold) = ["**", "__"].into_iter().find(|bold| line.starts_with(bold)) else {
+        let (name, _) = line.split_once(':').filter(|(name, _)| name.len() <= LONGEST_PLAIN_LABEL)?;
         return Some(Label { name, bold: false, end: name.len() + 1 });
     };
-    let (name, rest) = line[2..].split_once(mark)?;
-    let after = line.len() - rest.len();
-    match name.strip_suffix(':') {
-        Some(name) => Some(Label { name, bold: true, end: after }),
-        None => (rest.starts_with(':') || rest.trim().is_empty()).then(|| Label {
-            name,
-            bold: true,
-            end: after + usize::from(rest.starts_with(':')),
-        }),
+    let (name, rest) = line[bold.len()..].split_once(bold)?;
+    let after_bold = line.len() - rest.len();
+    if let Some(name) = name.strip_suffix(':') {
+        Some(Label { name, bold: true, end: after_bold })
+    } else if rest.starts_with(':') {
+        Some(Label { name, bold: true, end: after_bold + 1 })
+    } else {
+        // Bold words alone on their line label what follows.
+        rest.trim().is_empty().then_some(Label { name, bold: true, end: after_bold })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_is_read_in_each_style() {
+        for line in ["**Phase**: Beta", "**Phase:** Beta", "__Phase__: Beta", "Phase: Beta"] {
+            let label = label(line).unwrap();
+            assert_eq!((label.name, &line[label.end..]), ("Phase", " Beta"));
+        }
+        assert!(label("**Bold** words: more").is_none());
     }
 }

@@ -16,43 +16,57 @@ pub struct Passage {
 }
 
 pub fn passages(text: &str, blocks: &[Block]) -> Vec<Passage> {
-    let labels = || {
-        blocks
-            .iter()
-            .filter(|block| matches!(block.kind, Kind::Heading(_)))
-            .map(|block| label(outline::title(text, block)))
-    };
     // A decision record also lists what it decided against, and may itself have been superseded.
-    let is_record = labels().any(|label| label == "decision" || label == "decision outcome");
-    let status = text.to_lowercase();
-    let status =
-        status.split_once("status").map_or("", |(_, rest)| rest.trim_start_matches(|c: char| !c.is_alphabetic()));
-    let withdrawn = is_record && ["superseded", "deprecated", "rejected"].iter().any(|word| status.starts_with(word));
+    let mut headings = blocks.iter().filter(|block| matches!(block.kind, Kind::Heading(_)));
+    let is_record = headings.any(|block| introduces_decision(outline::title(text, block)));
+    let is_withdrawn = is_record && has_withdrawn_status(text);
     let mut heading = "";
     let mut passages = Vec::new();
     for block in blocks {
         let source = &text[block.span.clone()];
-        match block.kind {
-            Kind::Heading(_) => heading = outline::title(text, block),
-            Kind::Rule => {}
-            kind => {
-                let words = if kind == Kind::Code {
-                    source.trim().to_owned()
-                } else {
-                    escape::decode(&source[outline::marker_length(source).unwrap_or(0)..])
-                };
-                let decides = !is_record || matches!(label(heading).as_str(), "decision" | "decision outcome");
-                let is_claim = decides && !withdrawn && matches!(kind, Kind::Item | Kind::Paragraph);
-                if words.contains(char::is_alphanumeric) {
-                    passages.push(Passage {
-                        heading: heading.to_owned(),
-                        span: block.span.clone(),
-                        text: words,
-                        is_claim,
-                    });
-                }
+        let words = match block.kind {
+            Kind::Heading(_) => {
+                heading = outline::title(text, block);
+                continue;
             }
+            Kind::Rule => continue,
+            Kind::Code => source.trim().to_owned(),
+            _ => escape::decode(&source[outline::marker_length(source).unwrap_or(0)..]),
+        };
+        if words.contains(char::is_alphanumeric) {
+            let holds = !is_record || (!is_withdrawn && introduces_decision(heading));
+            let is_claim = holds && matches!(block.kind, Kind::Item | Kind::Paragraph);
+            passages.push(Passage { heading: heading.to_owned(), span: block.span.clone(), text: words, is_claim });
         }
     }
     passages
+}
+
+fn introduces_decision(heading: &str) -> bool {
+    matches!(label(heading).as_str(), "decision" | "decision outcome")
+}
+
+/// Goes by the word that follows the first "status".
+fn has_withdrawn_status(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let Some((_, rest)) = text.split_once("status") else { return false };
+    let status = rest.trim_start_matches(|c: char| !c.is_alphabetic());
+    ["superseded", "deprecated", "rejected"].iter().any(|word| status.starts_with(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn claims(text: &str) -> Vec<String> {
+        let passages = passages(text, &outline::blocks(text));
+        passages.into_iter().filter(|passage| passage.is_claim).map(|passage| passage.text).collect()
+    }
+
+    #[test]
+    fn a_decision_record_claims_only_its_decision_and_only_while_it_holds() {
+        let record = "Status: Accepted\n\n## Options\n- Use A\n\n## Decision\nUse B\n";
+        assert_eq!(claims(record), ["Use B"]);
+        assert!(claims(&record.replace("Accepted", "Superseded")).is_empty());
+    }
 }

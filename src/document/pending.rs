@@ -3,9 +3,12 @@
 use super::change::Change;
 use super::{Session, entry, outline};
 use crate::error::{Error, Result};
+use crate::text::escape;
 
 const PENDING_MARKER: &str = "<!-- brain-pending: v";
 const PENDING_VERSION: u32 = 1;
+/// How many lines from the top the marker may stand.
+const MARKER_LINES: usize = 5;
 
 impl Change {
     pub fn to_pending(&self) -> String {
@@ -14,33 +17,45 @@ impl Change {
     }
 
     pub fn from_pending(text: &str) -> Result<Self> {
-        let version = text
-            .lines()
-            .take(5)
-            .find_map(|line| line.split_once(PENDING_MARKER)?.1.split(' ').next()?.parse::<u32>().ok());
-        if let Some(version) = version.filter(|version| *version > PENDING_VERSION) {
-            return Err(Error::new(format!("it is in pending format v{version}, which this version cannot read"))
-                .hint("Upgrade brain."));
-        }
+        check_version(text)?;
         let hint = "Start from the template that `brain fold --template` prints.";
         let blocks = outline::blocks(text);
-        let mut headings = blocks.iter().filter(|block| matches!(block.kind, outline::Kind::Heading(_)));
-        let heading = headings.next().ok_or_else(|| Error::new("it has no `### Session — DATE` heading").hint(hint))?;
+        let heading = blocks.iter().find(|block| matches!(block.kind, outline::Kind::Heading(_)));
+        let heading = heading.ok_or_else(|| Error::new("it has no `### Session — DATE` heading").hint(hint))?;
         let mut change = entry::read(outline::title(text, heading), &text[heading.span.end..]);
         // Whatever stands above the heading is kept with the entry, as is other unlabelled text.
-        let above = crate::text::escape::decode(&text[outline::body_start(text)..heading.span.start]);
+        let above = escape::decode(&text[outline::body_start(text)..heading.span.start]);
         change.session.notes = format!("{}\n{}", above.trim(), change.session.notes).trim().to_owned();
         if change.session.date.is_none() {
             return Err(Error::new("its heading has no date, or one whose day and month could be read either way")
                 .hint("Write it as `### Session — 2026-01-30`."));
         }
-        let only_retires = Change { brain: change.brain.clone(), retire: change.retire.clone(), ..Change::default() };
-        let bare = Session { sid: None, date: None, stamp: Default::default(), ..change.session.clone() };
-        if !change.has_entry()
-            && (change.retire.is_empty() || (Change { session: bare, ..change.clone() }) != only_retires)
-        {
+        if !change.has_entry() && !change.only_retires() {
             return Err(Error::new("it has no `**Summary**:` line").hint(hint));
         }
         Ok(change)
+    }
+
+    /// Whether it retires something, and says nothing else but when and for which brain.
+    fn only_retires(&self) -> bool {
+        let Session { sid, date, stamp, .. } = self.session.clone();
+        let session = Session { sid, date, stamp, ..Session::default() };
+        let bare = Change { brain: self.brain.clone(), session, retire: self.retire.clone(), ..Change::default() };
+        !self.retire.is_empty() && *self == bare
+    }
+}
+
+/// A hand-written file need not state its version.
+fn check_version(text: &str) -> Result<()> {
+    let stated_in = |line: &str| {
+        let (_, rest) = line.split_once(PENDING_MARKER)?;
+        rest.split(' ').next()?.parse::<u32>().ok()
+    };
+    match text.lines().take(MARKER_LINES).find_map(stated_in) {
+        Some(version) if version > PENDING_VERSION => {
+            Err(Error::new(format!("it is in pending format v{version}, which this version cannot read"))
+                .hint("Upgrade brain."))
+        }
+        _ => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 
 use super::section::APPENDED_LOG;
 use super::splice::{self, Splice};
-use super::{Document, Format, Part, outline};
+use super::{Document, Format, Part, Section, outline};
 use crate::text::escape;
 
 const TEMPLATE: &str = include_str!("../../templates/BRAIN-DOCUMENT.md");
@@ -26,28 +26,39 @@ pub fn with_sections(document: &Document, parts: &[Part]) -> Option<String> {
 }
 
 fn new_section(document: &Document, part: Part) -> Vec<Splice> {
-    let (text, sections) = (document.text, &document.sections);
+    let text = document.text;
+    let Splice { at, with: lines } = placed_heading(document, part);
+    let mut splices = Vec::new();
+    if text[at.start..].trim().is_empty()
+        && let Some(closer) = outline::closer(text, &document.blocks)
+    {
+        splices.push(Splice::insert(at.start, closer));
+    }
+    splices.push(Splice::block(text, at.start, &lines));
+    splices
+}
+
+/// The heading of `part` at its place, with a rule where the document has rules between its sections.
+fn placed_heading(document: &Document, part: Part) -> Splice {
+    let text = document.text;
+    let sections = &document.sections;
     let heading = format!("{} {}\n", if part.is_nested() { "###" } else { "##" }, part.title());
-    let ruled =
-        sections.iter().any(|section| section.part.is_some() && text[section.end..section.span.end].contains("---"));
-    let rule = if ruled { "---\n\n" } else { "" };
-    let (at, lines) = if document.format != Format::V2 {
-        (text.len(), format!("{heading}\n{APPENDED_LOG}\n"))
-    } else if part.is_nested() {
+    if document.format != Format::V2 {
+        return Splice::insert(text.len(), format!("{heading}\n{APPENDED_LOG}\n"));
+    }
+    if part.is_nested() {
         let context = sections.iter().position(|section| section.part == Some(Part::Context)).unwrap_or(0);
-        let inside = sections[context + 1..]
-            .iter()
-            .take_while(|section| section.level > 2 && section.part.is_none_or(|other| other < part));
-        (inside.last().unwrap_or(&sections[context]).end, heading)
-    } else {
-        match sections.iter().find(|section| section.level == 2 && section.part > Some(part)) {
-            Some(next) => (next.span.start, format!("{heading}\n{rule}")),
-            None if text.trim_end().ends_with("\n---") => (text.len(), heading),
-            None => (text.len(), format!("{rule}{heading}")),
+        let comes_earlier = |section: &&Section| !section.is_main() && section.part.is_none_or(|other| other < part);
+        let above = sections[context + 1..].iter().take_while(comes_earlier).last().unwrap_or(&sections[context]);
+        return Splice::insert(above.end, heading);
+    }
+    let has_rules = sections.iter().any(|section| section.part.is_some() && section.ends_with_rule(text));
+    match sections.iter().find(|section| section.is_main() && section.part > Some(part)) {
+        Some(next) if has_rules => Splice::insert(next.span.start, format!("{heading}\n---\n")),
+        Some(next) => Splice::insert(next.span.start, heading),
+        None if has_rules && !text.trim_end().ends_with("\n---") => {
+            Splice::insert(text.len(), format!("---\n\n{heading}"))
         }
-    };
-    let at_end = text[at..].trim().is_empty();
-    let closer = outline::closer(text, &document.blocks).filter(|_| at_end);
-    let lines = if lines.ends_with("\n\n") { &lines[..lines.len() - 1] } else { &lines };
-    closer.map(|closer| Splice::insert(at, closer)).into_iter().chain([Splice::block(text, at, lines)]).collect()
+        None => Splice::insert(text.len(), heading),
+    }
 }

@@ -148,80 +148,105 @@ pub struct Section {
     pub end: usize,
 }
 
-fn headings<'a>(text: &'a str, blocks: &'a [Block]) -> impl Iterator<Item = (u8, String)> {
-    blocks.iter().filter_map(|block| match block.kind {
-        Kind::Heading(level) => Some((level, label(outline::title(text, block)))),
-        _ => None,
-    })
+impl Section {
+    /// Whether it has a `#` or `##` heading, or none.
+    pub fn is_main(&self) -> bool {
+        self.level <= MAIN_LEVEL
+    }
+
+    /// Whether a horizontal rule parts it from the next section.
+    pub fn ends_with_rule(&self, text: &str) -> bool {
+        text[self.end..self.span.end].contains("---")
+    }
+
+    /// A section that so far has only its heading. Its blocks will start at `first_block`.
+    fn opened(part: Option<Part>, label: String, level: u8, heading: Range<usize>, first_block: usize) -> Self {
+        Self { part, label, level, span: heading.clone(), blocks: first_block..first_block, end: heading.end, heading }
+    }
 }
+
+/// The level of the template's `##` headings.
+const MAIN_LEVEL: u8 = 2;
+/// How many lines from the top the format's marker may stand, blank ones aside.
+const MARKER_LINES: usize = 5;
+/// How many of a format's headings show a document without a marker to be in it. Any notes may have fewer.
+const LEAST_V2_HEADINGS: usize = 3;
+const LEAST_V1_HEADINGS: usize = 2;
 
 pub fn format(text: &str, blocks: &[Block]) -> Format {
-    let marked = text[outline::body_start(text)..].lines().filter(|line| !line.trim().is_empty()).take(5).any(|line| {
-        let line = line.trim().to_ascii_lowercase().replace(' ', "");
-        line.starts_with("<!--brain-format:v2")
-    });
-    if marked {
+    if has_v2_marker(text) {
         return Format::V2;
     }
-    let appended = text.lines().any(|line| line.trim_end() == APPENDED_LOG);
-    let parts = headings(text, blocks).filter(|(level, _)| *level == 2).filter_map(|(_, label)| Part::in_v2(&label));
-    let parts: HashSet<Part> = parts.filter(|part| !(part.is_nested() || (appended && *part == Part::Log))).collect();
-    if parts.len() >= 3 {
-        return Format::V2;
+    // A log that a save added to an older document says nothing of the document's own format.
+    let log_was_appended = text.lines().any(|line| line.trim_end() == APPENDED_LOG);
+    let counts = |part: &Part| !(part.is_nested() || (log_was_appended && *part == Part::Log));
+    let mut v2_parts = HashSet::new();
+    let mut v1_headings = HashSet::new();
+    for block in blocks {
+        let Kind::Heading(level) = block.kind else { continue };
+        let label = label(outline::title(text, block));
+        if level == MAIN_LEVEL {
+            v2_parts.extend(Part::in_v2(&label).filter(counts));
+        }
+        if Topic::named(&label).is_some() {
+            v1_headings.insert(label);
+        }
     }
-    let topics: HashSet<String> =
-        headings(text, blocks).map(|(_, label)| label).filter(|label| Topic::named(label).is_some()).collect();
-    if topics.len() >= 2 { Format::V1 } else { Format::FreeForm }
+    if v2_parts.len() >= LEAST_V2_HEADINGS {
+        Format::V2
+    } else if v1_headings.len() >= LEAST_V1_HEADINGS {
+        Format::V1
+    } else {
+        Format::FreeForm
+    }
 }
 
+fn has_v2_marker(text: &str) -> bool {
+    let lines = text[outline::body_start(text)..].lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.take(MARKER_LINES).any(|line| line.to_ascii_lowercase().replace(' ', "").starts_with("<!--brain-format:v2"))
+}
+
+/// Every heading opens a section, except a deeper one inside a known section: that is an entry of the log, or a
+/// sub-heading among the items of a list.
 pub fn sections(text: &str, blocks: &[Block], format: Format) -> Vec<Section> {
     let start = outline::body_start(text);
-    let mut sections = vec![Section {
-        part: None,
-        label: String::new(),
-        level: 0,
-        heading: start..start,
-        span: 0..0,
-        blocks: 0..0,
-        end: start,
-    }];
+    let mut sections = Vec::new();
+    let mut current = Section { span: 0..0, ..Section::opened(None, String::new(), 0, start..start, 0) };
     let mut in_context = false;
     for (index, block) in blocks.iter().enumerate() {
-        let current = sections.last_mut().expect("there is always the opening section");
         let holds_headings = current.part.is_some_and(|part| part != Part::Context);
         match block.kind {
             Kind::Heading(level) if level <= current.level || !holds_headings => {
                 let label = label(outline::title(text, block));
-                let part = match (format, Part::in_v2(&label)) {
-                    (Format::V2, part) => {
-                        part.filter(|part| level == 2 || (level == 3 && in_context && part.is_nested()))
-                    }
-                    (_, Some(Part::Log)) if level == 2 => Some(Part::Log),
-                    _ => match Topic::named(&label) {
-                        Some(Topic::Steps) => Some(Part::Steps),
-                        Some(Topic::Decisions) => Some(Part::Decisions),
-                        _ => None,
-                    },
-                };
-                if level <= 2 {
+                let part = part_under(&label, level, format, in_context);
+                if level <= MAIN_LEVEL {
                     in_context = part == Some(Part::Context);
                 }
                 current.span.end = block.span.start;
-                let (heading, body) = (block.span.clone(), index + 1..index + 1);
-                sections.push(Section {
-                    part,
-                    label,
-                    level,
-                    span: heading.clone(),
-                    blocks: body,
-                    end: heading.end,
-                    heading,
-                });
+                sections.push(current);
+                current = Section::opened(part, label, level, block.span.clone(), index + 1);
             }
             Kind::Rule => {}
-            _ => (current.blocks.end, current.end) = (index + 1, block.span.end),
+            _ => {
+                current.blocks.end = index + 1;
+                current.end = block.span.end;
+            }
         }
     }
-    sections.last_mut().expect("there is always the opening section").span.end = text.len();
+    current.span.end = text.len();
+    sections.push(current);
     sections
+}
+
+/// The part that a heading opens. `in_context` says that it stands under Accumulated Context.
+fn part_under(label: &str, level: u8, format: Format, in_context: bool) -> Option<Part> {
+    let part = Part::in_v2(label);
+    if format == Format::V2 {
+        return part.filter(|part| level == MAIN_LEVEL || (level == MAIN_LEVEL + 1 && in_context && part.is_nested()));
+    }
+    match Topic::named(label) {
+        Some(Topic::Steps) => Some(Part::Steps),
+        Some(Topic::Decisions) => Some(Part::Decisions),
+        _ => part.filter(|part| *part == Part::Log && level == MAIN_LEVEL),
+    }
 }

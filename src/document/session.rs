@@ -12,6 +12,8 @@ use crate::text::{normalize, short_hash};
 pub const PLAIN_RETROSPECTIVE: &str = "Straightforward session.";
 pub const MOODS: [&str; 6] = ["frustrated", "stuck", "breakthrough", "accomplished", "exploratory", "tired"];
 pub const ISSUE_STATUSES: [&str; 3] = ["opened", "updated", "resolved"];
+/// A SID is the minute at which its session ended, unless the user gave another.
+pub const SID_FORMAT: &str = "%Y%m%d-%H%M";
 /// In [`Stamp::sets`], stands for the list of next steps.
 pub const SETS_STEPS: &str = "next_steps";
 
@@ -70,15 +72,23 @@ pub struct Issue {
     pub id: Option<String>,
 }
 
-/// Ties a pattern to its session without repeating its text in the entry.
+/// A short hash of an item's text. It ties a pattern to its session without repeating the text in the entry.
 pub fn pattern_mark(text: &str) -> String {
     short_hash(normalize::key(text), 6)
 }
 
 impl Session {
+    /// Whether it is Session 0, which quotes a document from before its migration and counts as no session.
+    pub fn is_migration(&self) -> bool {
+        self.number == Some(0)
+    }
+
     /// When it ended, as well as the entry tells: its comment, else its SID, else its date.
     pub fn time(&self) -> Option<Time> {
-        let from_sid = || NaiveDateTime::parse_from_str(self.sid.as_ref()?.get(..13)?, "%Y%m%d-%H%M").ok();
+        let from_sid = || {
+            let minute = self.sid.as_ref()?.get(.."20260130-1412".len())?;
+            NaiveDateTime::parse_from_str(minute, SID_FORMAT).ok()
+        };
         self.stamp.ended.or_else(|| from_sid().or(self.date.map(NaiveDateTime::from)).map(time::local))
     }
 
@@ -109,34 +119,34 @@ impl Session {
 
     /// What people call it: its SID, else its number or date.
     pub fn name(&self) -> String {
-        let number = || self.number.map(|number| format!("session-{number}"));
-        self.sid
-            .clone()
-            .or_else(number)
-            .or_else(|| self.date.map(|date| date.to_string()))
-            .unwrap_or_else(|| "session".into())
+        match (&self.sid, self.number, self.date) {
+            (Some(sid), _, _) => sid.clone(),
+            (None, Some(number), _) => format!("session-{number}"),
+            (None, None, Some(date)) => date.to_string(),
+            (None, None, None) => "session".to_owned(),
+        }
     }
 }
 
 /// A SID without the suffix that tells it from another of the same minute.
 pub fn base_sid(sid: &str) -> &str {
+    // Four digits would be the time of day.
+    let is_suffix = |end: &str| end.len() < "HHMM".len() && end.bytes().all(|byte| byte.is_ascii_digit());
     match sid.rsplit_once('-') {
-        Some((base, suffix))
-            if base.contains('-') && suffix.len() < 4 && suffix.bytes().all(|b| b.is_ascii_digit()) =>
-        {
-            base
-        }
+        Some((base, end)) if base.contains('-') && is_suffix(end) => base,
         _ => sid,
     }
 }
 
 /// `sid` if it is free, else with the first suffix that is.
 pub fn free_sid(sid: &str, taken: &HashSet<&str>) -> String {
-    let suffixed = (2..).map(|suffix| format!("{}-{suffix}", base_sid(sid)));
-    std::iter::once(sid.to_owned())
-        .chain(suffixed)
-        .find(|sid| !taken.contains(sid.as_str()))
-        .expect("the suffixes never run out")
+    let mut candidate = sid.to_owned();
+    let mut suffix = 1;
+    while taken.contains(candidate.as_str()) {
+        suffix += 1;
+        candidate = format!("{}-{suffix}", base_sid(sid));
+    }
+    candidate
 }
 
 impl Details {
@@ -150,5 +160,18 @@ impl Details {
             branch: self.branch.or(other.branch),
             minutes: self.minutes.or(other.minutes),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_taken_sid_gets_the_first_free_suffix() {
+        let taken = HashSet::from(["20260130-1412", "20260130-1412-2"]);
+        assert_eq!(free_sid("20260130-1412", &taken), "20260130-1412-3");
+        assert_eq!(free_sid("20260130-1412-2", &taken), "20260130-1412-3");
+        assert_eq!(free_sid("20260130-1413", &taken), "20260130-1413");
     }
 }

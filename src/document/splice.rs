@@ -37,6 +37,11 @@ pub fn follows_blank(text: &str, at: usize) -> bool {
     text[..at].lines().next_back().is_none_or(|line| line.trim().is_empty())
 }
 
+/// Past the ending of the line that `at` is in.
+pub fn line_end(text: &str, at: usize) -> usize {
+    text[at..].find('\n').map_or(text.len(), |length| at + length + 1)
+}
+
 /// The end of the blank lines that start at `at`.
 pub fn after_blanks(text: &str, at: usize) -> usize {
     at + text[at..].split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum::<usize>()
@@ -70,4 +75,20 @@ pub fn apply(text: &str, mut splices: Vec<Splice>) -> String {
         out.push_str(&with_line_ending(&splice.with, ending));
     }
     out + &text[at..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn new_lines_take_the_old_ending_and_start_on_their_own() {
+        assert_eq!(apply("a\r\nb", vec![Splice::insert(4, "c\n")]), "a\r\nb\r\nc\r\n");
+    }
+
+    #[test]
+    fn deletions_may_overlap_and_insertions_keep_their_order() {
+        let splices = vec![Splice::delete(2..4), Splice::delete(1..3), Splice::insert(0, "x"), Splice::insert(0, "y")];
+        assert_eq!(apply("abcde", splices), "xyae");
+    }
 }

@@ -6,9 +6,11 @@ mod key_files;
 mod knowledge;
 pub mod question;
 pub mod record;
+mod repeat;
 mod retire;
 pub mod save;
 pub mod scrub;
+mod steps;
 pub mod view;
 
 pub use key_files::{PathState, reconcile as reconcile_key_files};

@@ -103,19 +103,10 @@ impl Record {
 
     pub fn from_node(node: &Node) -> Result<Self> {
         let fields = node.fields(&KEYS)?;
-        let list = |name: &str| {
-            fields.get(name, |node| {
-                (*node != Node::Null).then(|| node.each(|item| read_fact(item, item_keys(name)))).transpose()
-            })
-        };
+        let list = |name: &str| fields.get(name, |node| read_list(node, item_keys(name)));
         let facts = |name: &str| list(name).map(Option::unwrap_or_default);
         let moment = |name: &str| fields.get(name, |node| node.text()?.map(|text| time::parse(&text)).transpose());
-        let (title, episode_title) = (fields.text("title")?, fields.text("episode_title")?);
-        if title.is_some() && episode_title.is_some() && title != episode_title {
-            return Err(
-                Error::new("`title` and `episode_title` differ").hint("They are one setting; keep one of them.")
-            );
-        }
+        let title = read_title(&fields)?;
         Ok(Self {
             summary: fields.text("summary")?.unwrap_or_default(),
             decisions: facts("decisions")?,
@@ -134,10 +125,8 @@ impl Record {
             progress: facts("progress")?,
             still_open: facts("still_open")?,
             details: Details {
-                title: title.or(episode_title),
-                mood: fields.get("mood", |node| {
-                    node.text()?.map(|mood| one_of("mood", &mood, &MOODS).map(str::to_owned)).transpose()
-                })?,
+                title,
+                mood: fields.get("mood", read_mood)?,
                 task: fields.text("task")?,
                 agent: fields.text("agent")?,
                 ..Details::default()
@@ -159,15 +148,6 @@ impl Record {
         };
         let some = |name: &str, facts: &[Fact]| if facts.is_empty() { Value::Null } else { list(name, facts) };
         let text = |text: &str| json!(Some(text).filter(|text| !text.is_empty()));
-        let fields = |part| {
-            let fields: Map<String, Value> = self
-                .fields
-                .iter()
-                .filter(|(field, _)| field.part() == part)
-                .map(|(field, value)| (field.key().into(), json!(value)))
-                .collect();
-            json!(Some(fields).filter(|fields| !fields.is_empty()))
-        };
         let mut record = json!({
             "summary": self.summary,
             "decisions": some("decisions", &self.decisions),
@@ -177,11 +157,11 @@ impl Record {
             "retire": some("retire", &self.retire),
             "files": self.files.as_ref().map(|facts| list("files", facts)),
             "references": some("references", &self.references),
-        "key_files": some("key_files", &self.key_files),
+            "key_files": some("key_files", &self.key_files),
             "next_steps": self.next_steps.as_ref().map(|facts| list("next_steps", facts)),
             "retrospective": text(&self.retrospective),
-            "identity": fields(Part::Identity),
-            "state": fields(Part::State),
+            "identity": self.fields_json(Part::Identity),
+            "state": self.fields_json(Part::State),
             "issues": Some(&self.issues).filter(|issues| !issues.is_empty()),
             "progress": some("progress", &self.progress),
             "still_open": some("still_open", &self.still_open),
@@ -200,6 +180,12 @@ impl Record {
         record
     }
 
+    fn fields_json(&self, part: Part) -> Value {
+        let own = self.fields.iter().filter(|(field, _)| field.part() == part);
+        let fields: Map<String, Value> = own.map(|(field, value)| (field.key().into(), json!(value))).collect();
+        if fields.is_empty() { Value::Null } else { Value::Object(fields) }
+    }
+
     pub fn field(&self, field: Field) -> Option<&str> {
         self.fields.iter().find(|(own, _)| *own == field).map(|(_, value)| value.as_str())
     }
@@ -211,16 +197,13 @@ impl Record {
 
     /// Adds the lists of `later` to these, and takes its single values where it has them.
     pub fn absorb(&mut self, later: Record) {
-        let extend = |list: &mut Option<Vec<Fact>>, more: Option<Vec<Fact>>| match (list.as_mut(), more) {
-            (Some(list), Some(more)) if !more.is_empty() => list.extend(more),
-            (_, more) => *list = more.or(list.take()),
-        };
-        extend(&mut self.files, later.files);
-        extend(&mut self.next_steps, later.next_steps);
-        for (text, newer) in [(&mut self.summary, later.summary), (&mut self.retrospective, later.retrospective)] {
-            if !newer.is_empty() {
-                *text = newer;
-            }
+        extend_or_clear(&mut self.files, later.files);
+        extend_or_clear(&mut self.next_steps, later.next_steps);
+        if !later.summary.is_empty() {
+            self.summary = later.summary;
+        }
+        if !later.retrospective.is_empty() {
+            self.retrospective = later.retrospective;
         }
         for (field, value) in later.fields {
             self.set_field(field, value);
@@ -236,8 +219,10 @@ impl Record {
         self.progress.extend(later.progress);
         self.still_open.extend(later.still_open);
         self.details = later.details.or(std::mem::take(&mut self.details));
-        (self.started, self.ended) = (later.started.or(self.started), later.ended.or(self.ended));
-        (self.sid, self.transcript) = (later.sid.or(self.sid.take()), later.transcript.or(self.transcript.take()));
+        self.started = later.started.or(self.started);
+        self.ended = later.ended.or(self.ended);
+        self.sid = later.sid.or(self.sid.take());
+        self.transcript = later.transcript.or(self.transcript.take());
     }
 
     /// Every piece of the user's text, with the name of its field.
@@ -283,17 +268,15 @@ impl Record {
             ("still_open", Some(still_open)),
         ];
         for (name, facts) in lists {
-            texts.extend(
-                facts.into_iter().flatten().flat_map(|fact| [(name, &mut fact.text), (name, &mut fact.detail)]),
-            );
+            for fact in facts.into_iter().flatten() {
+                texts.extend([(name, &mut fact.text), (name, &mut fact.detail)]);
+            }
         }
         texts.extend(fields.iter_mut().map(|(field, value)| (field.key(), value)));
-        texts.extend(
-            issues
-                .iter_mut()
-                .flat_map(|issue| std::iter::once(&mut issue.title).chain(&mut issue.id))
-                .map(|text| ("issues", text)),
-        );
+        for issue in issues {
+            texts.push(("issues", &mut issue.title));
+            texts.extend(issue.id.as_mut().map(|id| ("issues", id)));
+        }
         let Details { title, task, agent, branch, mood: _, minutes: _ } = details;
         let details = [("title", title), ("task", task), ("agent", agent), ("branch", branch)];
         texts.extend(details.into_iter().filter_map(|(name, text)| Some((name, text.as_mut()?))));
@@ -301,9 +284,21 @@ impl Record {
     }
 }
 
+/// A later list adds to an earlier one, unless it is given as empty, which clears it.
+fn extend_or_clear(list: &mut Option<Vec<Fact>>, later: Option<Vec<Fact>>) {
+    match later {
+        None => {}
+        Some(later) if later.is_empty() => *list = Some(Vec::new()),
+        Some(later) => list.get_or_insert_default().extend(later),
+    }
+}
+
+/// Room for any agent's session id, and short enough for a heading.
+const LONGEST_ID: usize = 100;
+
 /// Whether `id` can go into a heading or a comment as it is.
 pub fn is_plain_id(id: &str) -> bool {
-    id.len() <= 100 && !id.contains("--") && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c))
+    id.len() <= LONGEST_ID && !id.contains("--") && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c))
 }
 
 fn read_id(node: &Node) -> Result<Option<String>> {
@@ -316,6 +311,29 @@ fn read_id(node: &Node) -> Result<Option<String>> {
     }
 }
 
+fn read_title(record: &Fields) -> Result<Option<String>> {
+    match (record.text("title")?, record.text("episode_title")?) {
+        (Some(title), Some(episode_title)) if title != episode_title => {
+            Err(Error::new("`title` and `episode_title` differ").hint("They are one setting; keep one of them."))
+        }
+        (title, episode_title) => Ok(title.or(episode_title)),
+    }
+}
+
+fn read_mood(node: &Node) -> Result<Option<String>> {
+    let Some(mood) = node.text()? else { return Ok(None) };
+    Ok(Some(one_of("mood", &mood, &MOODS)?.to_owned()))
+}
+
+/// `None` if the list is not given, which is not the same as an empty one.
+fn read_list(node: &Node, keys: &[&'static str]) -> Result<Option<Vec<Fact>>> {
+    if *node == Node::Null {
+        return Ok(None);
+    }
+    node.each(|item| read_fact(item, keys)).map(Some)
+}
+
+/// An item is a plain text, or a map with the [`item_keys`] of its list.
 fn read_fact(node: &Node, keys: &[&'static str]) -> Result<Option<Fact>> {
     let Node::Map(_) = node else { return Ok(node.text()?.map(|text| Fact::new(text, ""))) };
     let fields = node.fields(keys)?;
@@ -330,13 +348,18 @@ fn read_fact(node: &Node, keys: &[&'static str]) -> Result<Option<Fact>> {
 }
 
 fn write_fact(fact: &Fact, keys: &[&'static str]) -> Value {
-    let detail = detail_key(keys).filter(|_| !fact.detail.is_empty()).map(|key| (key, json!(fact.detail)));
-    let extras: Vec<(&str, Value)> = detail.into_iter().chain(fact.pinned.then_some(("pinned", json!(true)))).collect();
-    if extras.is_empty() {
-        json!(fact.text)
-    } else {
-        std::iter::once((keys[0], json!(fact.text))).chain(extras).collect()
+    let detail_key = detail_key(keys).filter(|_| !fact.detail.is_empty());
+    if detail_key.is_none() && !fact.pinned {
+        return json!(fact.text);
     }
+    let mut item = json!({ keys[0]: fact.text });
+    if let Some(key) = detail_key {
+        item[key] = json!(fact.detail);
+    }
+    if fact.pinned {
+        item["pinned"] = json!(true);
+    }
+    item
 }
 
 fn read_issue(node: &Node) -> Result<Option<Issue>> {
@@ -348,6 +371,7 @@ fn read_issue(node: &Node) -> Result<Option<Issue>> {
     Ok(Some(Issue { title, status, id: fields.text("id")? }))
 }
 
+/// A value may be given as a list, which is joined into one line.
 fn read_fields(record: &Fields, name: &str, part: Part) -> Result<Vec<(Field, String)>> {
     record.get(name, |node| {
         let fields = node.fields(&Field::of(part).iter().map(|field| field.key()).collect::<Vec<_>>())?;

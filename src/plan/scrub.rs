@@ -15,31 +15,48 @@ pub fn allows_secret(place: &str, answers: &Answers, notes: &mut Notes) -> bool 
     notes.decide(answers, Question::new(Kind::Secret, prompt).about(None, Some(place))) == Answer::Allow
 }
 
+/// The secrets found in one record so far.
+#[derive(Default)]
+struct Secrets {
+    /// The answer for each, so that it is asked about once.
+    is_allowed: HashMap<String, bool>,
+    /// Those that are redacted and beyond doubt.
+    certain: Vec<String>,
+}
+
+impl Secrets {
+    /// Whether `hit` stays in `text`. Only a secret can, if the user allows it.
+    fn lets_stand(&mut self, hit: &Hit, text: &str, field: &str, answers: &Answers, notes: &mut Notes) -> bool {
+        let Rule::Secret { kind, is_doubtful } = hit.rule else {
+            notes.warn_once(format!("Redacted in {field}: {}.", hit.rule.describe()));
+            return false;
+        };
+        let secret = &text[hit.span.clone()];
+        let place = format!("#{}, {kind} in {field}", self.is_allowed.len() + 1);
+        let stays = *self.is_allowed.entry(secret.to_owned()).or_insert_with(|| allows_secret(&place, answers, notes));
+        if !stays && !is_doubtful && self.certain.len() < MOST_SPREAD {
+            self.certain.push(secret.to_owned());
+        }
+        stays
+    }
+}
+
 /// Redacts `record`, but for the secrets that the user allows, which it returns.
 pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes: &mut Notes) -> Vec<String> {
-    let mut is_allowed: HashMap<String, bool> = HashMap::new();
-    let mut certain: Vec<String> = Vec::new();
+    let mut secrets = Secrets::default();
     for (field, text) in record.texts_mut() {
-        let mut hits = redactor.find(text);
-        hits.retain(|hit| {
-            let Rule::Secret { kind, is_doubtful } = hit.rule else {
-                notes.warn_once(format!("Redacted in {field}: {}.", hit.rule.describe()));
-                return true;
-            };
-            let secret = &text[hit.span.clone()];
-            let place = format!("#{}, {kind} in {field}", is_allowed.len() + 1);
-            let stays = *is_allowed.entry(secret.to_owned()).or_insert_with(|| allows_secret(&place, answers, notes));
-            if !stays && !is_doubtful && certain.len() < MOST_SPREAD {
-                certain.push(secret.to_owned());
+        let mut hits = Vec::new();
+        for hit in redactor.find(text) {
+            if !secrets.lets_stand(&hit, text, field, answers, notes) {
+                hits.push(hit);
             }
-            !stays
-        });
+        }
         if !hits.is_empty() {
             *text = Hit::replace_all(text, &hits).into_owned();
         }
     }
     // A password that gave itself away in a URL may stand bare in another field.
-    for secret in &certain {
+    for secret in &secrets.certain {
         for (_, text) in record.texts_mut().into_iter().filter(|(_, text)| text.contains(secret)) {
             *text = text.replace(secret, REDACTED);
         }
@@ -49,7 +66,7 @@ pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes:
     if let Some(id) = &mut record.transcript {
         *id = redactor.storable_id(id);
     }
-    is_allowed.into_iter().filter(|(_, stays)| *stays).map(|(secret, _)| secret).collect()
+    secrets.is_allowed.into_iter().filter(|(_, stays)| *stays).map(|(secret, _)| secret).collect()
 }
 
 /// Rewrites this machine's paths in `record`. The text of an item to retire stays, as it has to match the brain's.

@@ -27,7 +27,10 @@ pub struct SessionSet<'a> {
 impl<'a> SessionSet<'a> {
     pub fn contains(&self, session: &Session) -> bool {
         session.stamp.id.as_deref().is_some_and(|id| self.ids.contains(id))
-            || self.by_summary.get(&Self::slot(session)).is_some_and(|all| all.iter().any(|other| other.is(session)))
+            || self
+                .by_summary
+                .get(&Self::summary_key(session))
+                .is_some_and(|all| all.iter().any(|other| other.is(session)))
     }
 
     /// Adds `session` unless it holds a copy of it.
@@ -35,12 +38,12 @@ impl<'a> SessionSet<'a> {
         let is_new = !self.contains(session);
         if is_new {
             self.ids.extend(session.stamp.id.as_deref());
-            self.by_summary.entry(Self::slot(session)).or_default().push(session);
+            self.by_summary.entry(Self::summary_key(session)).or_default().push(session);
         }
         is_new
     }
 
-    fn slot(session: &Session) -> String {
+    fn summary_key(session: &Session) -> String {
         crate::text::normalize::key(&session.summary)
     }
 }
@@ -58,10 +61,17 @@ impl<'a> View<'a> {
     /// Each session once, newest first.
     pub fn sessions(&self) -> Vec<&'a Session> {
         let mut seen = SessionSet::default();
+        let mut sessions = Vec::new();
         // Two entries of the log are two sessions, however alike.
-        let mut sessions: Vec<&Session> =
-            self.document.sessions().inspect(|session| _ = seen.insert(session)).collect();
-        sessions.extend(self.compacted.iter().filter(|session| seen.insert(session)));
+        for session in self.document.sessions() {
+            seen.insert(session);
+            sessions.push(session);
+        }
+        for session in self.compacted {
+            if seen.insert(session) {
+                sessions.push(session);
+            }
+        }
         sort_newest_first(&mut sessions, |session| session);
         sessions
     }
@@ -77,7 +87,7 @@ impl<'a> View<'a> {
 pub fn sort_newest_first<T>(items: &mut [T], session: impl Fn(&T) -> &Session) {
     items.sort_by_cached_key(|item| {
         let session = session(item);
-        Reverse((session.number != Some(0), session.time(), session.number))
+        Reverse((!session.is_migration(), session.time(), session.number))
     });
 }
 

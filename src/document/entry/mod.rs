@@ -34,7 +34,7 @@ enum Slot {
     Notes,
 }
 
-/// Each slot with the label that is written, then others that are read.
+/// In the order of [`Slot`]: each slot with the label that is written, then others that are read.
 const LABELS: [(Slot, &[&str]); 21] = [
     (Slot::Brain, &["Brain"]),
     (Slot::Summary, &["Summary", "Resumen"]),

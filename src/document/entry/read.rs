@@ -2,59 +2,19 @@
 
 use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
-use crate::document::fact::is_placeholder;
+use crate::document::fact::{is_placeholder, read_value};
 use crate::document::list::read_path;
 use crate::document::session::{Details, ISSUE_STATUSES, Issue, Session, Stamp};
 use crate::document::{Fact, Field, Rename, Retirement, outline};
 use crate::text::escape::{self, decode};
 use crate::text::time;
 
+/// Nothing is dropped: text that fits no slot becomes the session's notes.
 pub fn read(title: &str, body: &str) -> Change {
     let mut change = Change { session: read_heading(title), ..Change::default() };
     let mut notes = Vec::new();
-    for (slot, raw) in fields(body, &mut change.session.stamp) {
-        let session = &mut change.session;
-        let facts = |with_detail| items(&raw).into_iter().map(move |item| Fact::read(&item, with_detail));
-        let paths = || items(&raw).into_iter().map(|item| read_path(&item, true).0);
-        match slot {
-            Slot::Brain => change.brain = Some(decode(&raw).trim_matches('`').to_owned()),
-            Slot::Summary if session.summary.is_empty() => session.summary = decode(&raw),
-            Slot::Retrospective if session.retrospective.is_empty() => session.retrospective = decode(&raw),
-            Slot::Decisions => session.decisions.extend(facts(true)),
-            Slot::Discoveries => session.discoveries.extend(facts(false)),
-            Slot::Gotchas => session.gotchas.extend(facts(false)),
-            Slot::Progress => session.progress.extend(facts(false)),
-            Slot::StillOpen => session.still_open.extend(facts(false)),
-            Slot::Steps => session.next_steps.extend(facts(true)),
-            Slot::Issues => session.issues.extend(items(&raw).iter().map(|item| read_issue(item))),
-            Slot::Files => session.files.extend(read_files(&raw)),
-            Slot::Patterns => change.patterns.extend(facts(false)),
-            Slot::DroppedSteps => change.dropped_steps.extend(facts(true)),
-            Slot::Retire => {
-                change.retire.extend(items(&raw).iter().map(|item| Retirement::of(&Retirement::read(item))))
-            }
-            Slot::KeyFiles => change.key_files.extend(paths()),
-            Slot::DroppedKeyFiles => change.dropped_key_files.extend(paths().map(|file| file.text)),
-            Slot::RenamedKeyFiles => {
-                let rename = |line: Fact| Rename { from: line.text, to: line.detail.trim_matches('`').to_owned() };
-                change.renamed_key_files.extend(paths().map(rename));
-            }
-            Slot::State | Slot::Identity => {
-                for item in items(&raw) {
-                    match read_field(&item) {
-                        Some(field) => change.fields.push(field),
-                        None => notes.push(decode(&item)),
-                    }
-                }
-            }
-            Slot::Details => notes.extend(
-                escape::split(raw.trim(), DOT)
-                    .into_iter()
-                    .filter(|part| read_detail(part, &mut session.details).is_none())
-                    .map(decode),
-            ),
-            Slot::Summary | Slot::Retrospective | Slot::Notes => notes.push(decode(&raw)),
-        }
+    for Passage { slot, raw } in passages(body, &mut change.session.stamp) {
+        fill_slot(&mut change, slot, &raw, &mut notes);
     }
     let session = &mut change.session;
     session.notes = notes.join("\n").trim().to_owned();
@@ -62,9 +22,54 @@ pub fn read(title: &str, body: &str) -> Change {
     change
 }
 
+fn fill_slot(change: &mut Change, slot: Slot, raw: &str, notes: &mut Vec<String>) {
+    let session = &mut change.session;
+    let texts = || items(raw).into_iter().map(|item| Fact::read(&item, false));
+    let texts_with_details = || items(raw).into_iter().map(|item| Fact::read(&item, true));
+    let paths = || items(raw).into_iter().map(|item| read_path(&item, true).fact);
+    match slot {
+        Slot::Brain => change.brain = Some(decode(raw).trim_matches('`').to_owned()),
+        Slot::Summary if session.summary.is_empty() => session.summary = decode(raw),
+        Slot::Retrospective if session.retrospective.is_empty() => session.retrospective = decode(raw),
+        Slot::Summary | Slot::Retrospective | Slot::Notes => notes.push(decode(raw)),
+        Slot::Decisions => session.decisions.extend(texts_with_details()),
+        Slot::Discoveries => session.discoveries.extend(texts()),
+        Slot::Gotchas => session.gotchas.extend(texts()),
+        Slot::Progress => session.progress.extend(texts()),
+        Slot::StillOpen => session.still_open.extend(texts()),
+        Slot::Steps => session.next_steps.extend(texts_with_details()),
+        Slot::Issues => session.issues.extend(items(raw).iter().map(|item| read_issue(item))),
+        Slot::Files => session.files.extend(read_files(raw)),
+        Slot::Patterns => change.patterns.extend(texts()),
+        Slot::DroppedSteps => change.dropped_steps.extend(texts_with_details()),
+        Slot::Retire => change.retire.extend(items(raw).iter().map(|item| Retirement::of(&Retirement::read(item)))),
+        Slot::KeyFiles => change.key_files.extend(paths()),
+        Slot::DroppedKeyFiles => change.dropped_key_files.extend(paths().map(|file| file.text)),
+        Slot::RenamedKeyFiles => {
+            let rename = |line: Fact| Rename { from: line.text, to: line.detail.trim_matches('`').to_owned() };
+            change.renamed_key_files.extend(paths().map(rename));
+        }
+        Slot::State | Slot::Identity => {
+            for item in items(raw) {
+                match read_field(&item) {
+                    Some(field) => change.fields.push(field),
+                    None => notes.push(decode(&item)),
+                }
+            }
+        }
+        Slot::Details => {
+            for detail in escape::split(raw.trim(), DOT) {
+                if !read_detail(detail, &mut session.details) {
+                    notes.push(decode(detail));
+                }
+            }
+        }
+    }
+}
+
 fn read_heading(title: &str) -> Session {
     let (before, sid) = match title.to_ascii_lowercase().find("sid:") {
-        Some(at) => (&title[..at], title[at + 4..].split([']', ')']).next().map(str::trim)),
+        Some(at) => (&title[..at], title[at + "sid:".len()..].split([']', ')']).next().map(str::trim)),
         None => (title, None),
     };
     Session {
@@ -75,43 +80,75 @@ fn read_heading(title: &str) -> Session {
     }
 }
 
-/// Cuts a body into its fields. Text outside any known field comes as [`Slot::Notes`].
-fn fields(body: &str, stamp: &mut Stamp) -> Vec<(Slot, String)> {
-    let mut fields = vec![(Slot::Notes, String::new())];
-    // The first label decides whether labels are bullets; otherwise an item could pass for one.
-    let mut bulleted = None;
-    let mut fenced = false;
+/// The text under one label.
+struct Passage {
+    slot: Slot,
+    raw: String,
+}
+
+impl Passage {
+    fn notes(raw: &str) -> Self {
+        Self { slot: Slot::Notes, raw: raw.to_owned() }
+    }
+}
+
+/// Cuts a body at its labels, and reads its comment into `stamp`. Text under no known label is [`Slot::Notes`].
+fn passages(body: &str, stamp: &mut Stamp) -> Vec<Passage> {
+    let mut passages = Vec::new();
+    let mut current = Passage::notes("");
+    // The first known label decides whether labels are bullets; otherwise an item could pass for one.
+    let mut labels_are_bullets = None;
+    let mut is_fenced = false;
     for line in body.lines() {
-        if let Some(comment) = line.trim().strip_prefix("<!--").and_then(|rest| rest.strip_suffix("-->"))
-            && let Some(pairs) = comment.trim().strip_prefix(STAMP_PREFIX)
-        {
+        if let Some(pairs) = stamp_pairs(line) {
             read_stamp(pairs, stamp);
             continue;
         }
-        fenced ^= line.trim_start().starts_with("```");
-        let marker = outline::marker_length(line).filter(|_| !line.starts_with([' ', '\t']));
-        let text = &line[marker.unwrap_or(0)..];
-        let labelled = match text.strip_prefix('#') {
-            Some(title) => Some((Slot::named(title), text.len())),
-            None => outline::label(text)
-                .map(|label| (Slot::named(label.name), label))
-                .filter(|(slot, label)| label.bold || slot.is_some())
-                .map(|(slot, label)| (slot, label.end)),
-        };
-        let labelled = labelled
-            .filter(|_| !fenced && !line.starts_with([' ', '\t']) && (marker.is_none() || bulleted != Some(false)));
-        let current = fields.last_mut().expect("there is always a first field");
-        match labelled {
-            Some((slot, end)) => {
-                bulleted = bulleted.or(slot.map(|_| marker.is_some()));
-                fields.push(slot.map_or((Slot::Notes, text.to_owned()), |slot| (slot, text[end..].to_owned())));
+        is_fenced ^= line.trim_start().starts_with("```");
+        let bullet = outline::marker_length(line);
+        let is_indented = line.starts_with([' ', '\t']);
+        let may_be_label = !is_fenced && !is_indented && (bullet.is_none() || labels_are_bullets != Some(false));
+        let text = &line[bullet.unwrap_or(0)..];
+        let next = match may_be_label.then(|| read_label(text)).flatten() {
+            Some(Label::Known { slot, value }) => {
+                labels_are_bullets.get_or_insert(bullet.is_some());
+                Passage { slot, raw: value.to_owned() }
             }
-            None if line.starts_with('>') && current.0 != Slot::Notes => fields.push((Slot::Notes, line.to_owned())),
-            None if !fenced && matches!(line.trim_end(), "---" | "***") => {}
-            None => current.1.extend(["\n", line]),
-        }
+            Some(Label::Unknown) => Passage::notes(text),
+            None if line.starts_with('>') && current.slot != Slot::Notes => Passage::notes(line),
+            None if !is_fenced && matches!(line.trim_end(), "---" | "***") => continue,
+            None => {
+                current.raw.extend(["\n", line]);
+                continue;
+            }
+        };
+        passages.push(std::mem::replace(&mut current, next));
     }
-    fields
+    passages.push(current);
+    passages
+}
+
+enum Label<'a> {
+    /// With what follows it on its line.
+    Known { slot: Slot, value: &'a str },
+    /// A heading or bold label of the author's own.
+    Unknown,
+}
+
+fn read_label(text: &str) -> Option<Label<'_>> {
+    if let Some(title) = text.strip_prefix('#') {
+        return Some(Slot::named(title).map_or(Label::Unknown, |slot| Label::Known { slot, value: "" }));
+    }
+    let label = outline::label(text)?;
+    match Slot::named(label.name) {
+        Some(slot) => Some(Label::Known { slot, value: &text[label.end..] }),
+        None => label.bold.then_some(Label::Unknown),
+    }
+}
+
+/// The `key=value` pairs, if `line` is an entry's comment.
+fn stamp_pairs(line: &str) -> Option<&str> {
+    line.trim().strip_prefix("<!--")?.strip_suffix("-->")?.trim().strip_prefix(STAMP_PREFIX)
 }
 
 fn read_stamp(pairs: &str, stamp: &mut Stamp) {
@@ -153,15 +190,17 @@ fn items(raw: &str) -> Vec<String> {
 }
 
 fn read_files(raw: &str) -> Vec<Fact> {
-    let inline = raw.lines().next().is_some_and(|line| !line.trim().is_empty());
-    let items = items(raw);
-    let paths = items
-        .iter()
-        .enumerate()
-        .flat_map(|(index, item)| if inline && index == 0 { escape::split(item, ", ") } else { vec![item.as_str()] });
-    paths.map(|path| read_path(path, true).0).collect()
+    let has_inline_value = raw.lines().next().is_some_and(|line| !line.trim().is_empty());
+    let mut files = Vec::new();
+    for (index, item) in items(raw).iter().enumerate() {
+        // On the label's own line, commas part the paths.
+        let paths = if has_inline_value && index == 0 { escape::split(item, ", ") } else { vec![item.as_str()] };
+        files.extend(paths.into_iter().map(|path| read_path(path, true).fact));
+    }
+    files
 }
 
+/// Reads `title — status (id)`.
 fn read_issue(raw: &str) -> Issue {
     let Fact { text, detail, .. } = Fact::read(raw, true);
     let (word, id) = detail.split_once(" (").map_or((detail.as_str(), None), |(word, id)| (word, id.strip_suffix(')')));
@@ -173,24 +212,24 @@ fn read_issue(raw: &str) -> Issue {
 
 fn read_field(raw: &str) -> Option<(Field, String)> {
     let label = outline::label(raw)?;
-    let value = &raw[label.end..];
-    Some((
-        Field::named(label.name)?,
-        if crate::document::fact::is_blank(value) { String::new() } else { decode(value) },
-    ))
+    Some((Field::named(label.name)?, read_value(&raw[label.end..])))
 }
 
-fn read_detail(raw: &str, details: &mut Details) -> Option<()> {
-    let (name, value) = raw.split_once(':')?;
-    let value = Some(decode(value));
+/// Reads `name: value` into `details`, and returns whether it is one of them.
+fn read_detail(raw: &str, details: &mut Details) -> bool {
+    let Some((name, value)) = raw.split_once(':') else { return false };
+    let value = decode(value);
     match name.trim().to_ascii_lowercase().as_str() {
-        "title" => details.title = value,
-        "mood" => details.mood = value.map(|mood| mood.to_lowercase()),
-        "task" => details.task = value,
-        "agent" => details.agent = value,
-        "branch" => details.branch = value,
-        "duration" => details.minutes = Some(value?.strip_suffix("min")?.trim().parse().ok()?),
-        _ => return None,
+        "title" => details.title = Some(value),
+        "mood" => details.mood = Some(value.to_lowercase()),
+        "task" => details.task = Some(value),
+        "agent" => details.agent = Some(value),
+        "branch" => details.branch = Some(value),
+        "duration" => match value.strip_suffix("min").and_then(|minutes| minutes.trim().parse().ok()) {
+            Some(minutes) => details.minutes = Some(minutes),
+            None => return false,
+        },
+        _ => return false,
     }
-    Some(())
+    true
 }

@@ -7,7 +7,7 @@ use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::fact::Standing;
 use crate::document::session::{Details, Issue, Session, Stamp};
-use crate::document::{Fact, Part};
+use crate::document::{Fact, Field, Part, marks};
 use crate::text::escape::{self, encode, encode_guarding};
 use crate::text::time;
 
@@ -72,19 +72,9 @@ pub fn write(change: &Change, style: Style) -> String {
     entry.facts(Slot::Steps, &session.next_steps, Part::Steps);
     if full {
         entry.facts(Slot::DroppedSteps, &change.dropped_steps, Part::Steps);
-        for (slot, part) in [(Slot::State, Part::State), (Slot::Identity, Part::Identity)] {
-            let fields = change.fields.iter().filter(|(field, _)| field.part() == part);
-            entry.list(
-                slot,
-                fields
-                    .map(|(field, value)| format!("{}: {}", field.title(), Fact::new("", value).markdown_detail(part))),
-            );
-        }
-        entry.facts(Slot::KeyFiles, &change.key_files, Part::KeyFiles);
-        let dropped = change.dropped_key_files.iter().map(|path| Fact::new(path, ""));
-        entry.list(Slot::DroppedKeyFiles, dropped.map(|file| file.markdown(Part::KeyFiles)));
-        let renames = change.renamed_key_files.iter().map(|rename| Fact::new(&rename.from, escape::code(&rename.to)));
-        entry.list(Slot::RenamedKeyFiles, renames.map(|rename| rename.markdown(Part::KeyFiles)));
+        entry.fields(Slot::State, &change.fields, Part::State);
+        entry.fields(Slot::Identity, &change.fields, Part::Identity);
+        entry.key_files(change);
     }
     entry.text(Slot::Notes, &encode(&session.notes));
     entry.text(Slot::Details, &details(&session.details));
@@ -118,17 +108,31 @@ impl Writer {
         }
     }
 
+    /// Writes `facts` as the section `like` would. Pins, marks and standings are written only in the full style: they
+    /// are for the lines in the sections, to which a full entry has yet to be applied.
     fn facts(&mut self, slot: Slot, facts: &[Fact], like: Part) {
-        let full = self.style == Style::Full;
-        self.list(
-            slot,
-            facts.iter().map(|fact| match fact.standing {
-                _ if !full => Fact { pinned: false, ..fact.quoted() }.markdown(like),
-                Standing::New => fact.markdown(like),
-                Standing::Known => fact.markdown(like) + " <!-- known -->",
-                Standing::Revived => fact.markdown(like) + " <!-- revived -->",
-            }),
-        );
+        let is_full = self.style == Style::Full;
+        let line = |fact: &Fact| match fact.standing {
+            _ if !is_full => Fact { pinned: false, ..fact.quoted() }.markdown(like),
+            Standing::New => fact.markdown(like),
+            Standing::Known => fact.markdown(like) + &marks::comment(marks::KNOWN),
+            Standing::Revived => fact.markdown(like) + &marks::comment(marks::REVIVED),
+        };
+        self.list(slot, facts.iter().map(line));
+    }
+
+    fn fields(&mut self, slot: Slot, fields: &[(Field, String)], part: Part) {
+        let own = fields.iter().filter(|(field, _)| field.part() == part);
+        let value = |value: &String| Fact::new("", value).markdown_detail(part);
+        self.list(slot, own.map(|(field, text)| format!("{}: {}", field.title(), value(text))));
+    }
+
+    fn key_files(&mut self, change: &Change) {
+        let line = |path: &str, note: &str| Fact::new(path, note).markdown(Part::KeyFiles);
+        self.facts(Slot::KeyFiles, &change.key_files, Part::KeyFiles);
+        self.list(Slot::DroppedKeyFiles, change.dropped_key_files.iter().map(|path| line(path, "")));
+        let renames = change.renamed_key_files.iter().map(|rename| line(&rename.from, &escape::code(&rename.to)));
+        self.list(Slot::RenamedKeyFiles, renames);
     }
 }
 

@@ -1,63 +1,31 @@
-//! Pairs the pieces of a section with their counterparts on another side.
+//! Pairs the members of one sequence with their counterparts in another.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
+use std::hash::Hash;
 
-use crate::document::{Document, Fact, List, ListLine, Part, Retirement};
-use crate::text::normalize;
+use super::piece::Piece;
 
-/// An item, or a block of prose among the items.
-pub struct Piece<'a> {
-    pub key: String,
-    /// What it says as written, without bullet, number or spacing.
-    pub content: String,
-    pub span: Range<usize>,
-    /// The item and its index in the list.
-    pub item: Option<(usize, &'a ListLine)>,
-    pub source: &'a str,
-    /// It has left the list for Retired, and only stands here to be paired.
-    pub is_retired: bool,
-}
+/// For each index of one sequence, the index of its counterpart in another.
+pub type Pairs = Vec<Option<usize>>;
 
-impl<'a> Piece<'a> {
-    pub fn of(key: String, index: usize, item: &'a ListLine, source: &'a str) -> Self {
-        let (content, span) = (item.content(source), item.span.clone());
-        Self { key, content, span, item: Some((index, item)), source, is_retired: false }
-    }
-
-    pub fn fact(&self) -> Option<&Fact> {
-        self.item.map(|(_, item)| &item.fact)
-    }
-
-    pub fn lines(&self) -> String {
-        super::lines::ended(&self.source[self.span.clone()])
-    }
-}
-
-pub fn pieces<'a>(document: &Document<'a>, list: Option<&'a List>) -> Vec<Piece<'a>> {
-    let (source, Some(list)) = (document.text, list) else { return Vec::new() };
-    let key = |fact: &Fact| match list.part {
-        Part::Retired => {
-            let Retirement { text, replaced_by, reason, .. } = Retirement::of(fact);
-            format!("{}\n{replaced_by:?}{reason:?}", normalize::key(&text))
-        }
-        part => fact.key(part),
-    };
-    let items = list.items.iter().enumerate().map(|(index, item)| Piece::of(key(&item.fact), index, item, source));
-    let prose = list.prose.iter().map(|span| {
-        let content = source[span.clone()].split_whitespace().collect::<Vec<_>>().join(" ");
-        Piece { key: format!("\n{content}"), content, span: span.clone(), item: None, source, is_retired: false }
-    });
-    let mut pieces: Vec<Piece> = items.chain(prose).collect();
-    pieces.sort_by_key(|piece| piece.span.start);
-    pieces
-}
+/// From here on, two items anywhere in a list may be two wordings of one.
+const ALIKE: f64 = 0.65;
+/// Two decisions with different numbers have to be this alike to be one.
+const ALIKE_DESPITE_NUMBERS: f64 = 0.8;
+/// Past this many comparisons, as when a whole list was rewritten, only neighbours are compared.
+const MAX_COMPARISONS: usize = 10_000;
+/// How many new pieces in a row are tried as the edit of an old one. It keeps the time linear.
+const MAX_NEIGHBOURS: usize = 50;
+/// The [`edit_score`] of two decisions with one number, which beats any likeness of words.
+const SAME_NUMBER: u32 = 100;
+/// The [`edit_score`] that a piece needs where it is not the only one that could be the edit.
+const LEAST_EDIT_SCORE: u32 = 45;
 
 /// For each of `from`, the index in `to` that has the same key. Repeated keys pair in order.
-pub fn by_key<K: Eq + std::hash::Hash>(
+pub fn by_key<K: Eq + Hash>(
     from: impl Iterator<Item = K>,
     to: impl DoubleEndedIterator<Item = K> + ExactSizeIterator,
-) -> Vec<Option<usize>> {
+) -> Pairs {
     let mut places: HashMap<K, Vec<usize>> = HashMap::new();
     for (index, key) in to.enumerate().rev() {
         places.entry(key).or_default().push(index);
@@ -65,92 +33,158 @@ pub fn by_key<K: Eq + std::hash::Hash>(
     from.map(|key| places.get_mut(&key).and_then(Vec::pop)).collect()
 }
 
-/// For each index of the other list, the index that `pairs` maps to it.
-pub fn inverted(pairs: &[Option<usize>], length: usize) -> Vec<Option<usize>> {
+/// Adds to `pairs` what is unpaired on both sides and has the same key. A member of `to` without a key stays alone.
+pub fn rest_by_key<K: Eq + Hash>(pairs: &mut Pairs, from: &[K], to: &[Option<K>]) {
+    let left = unpaired(pairs);
+    let right = unpaired(&inverted(pairs, to.len()));
+    let found = by_key(left.iter().map(|at| Some(&from[*at])), right.iter().map(|at| to[*at].as_ref()));
+    for (at, found) in left.into_iter().zip(found) {
+        pairs[at] = found.map(|found| right[found]);
+    }
+}
+
+/// The same pairs as seen from the other sequence, which has `length` members.
+pub fn inverted(pairs: &[Option<usize>], length: usize) -> Pairs {
     let mut inverse = vec![None; length];
-    for (from, to) in pairs.iter().enumerate().filter_map(|(from, to)| Some((from, (*to)?))) {
-        inverse[to] = Some(from);
+    for (from, to) in pairs.iter().enumerate() {
+        if let Some(to) = to {
+            inverse[*to] = Some(from);
+        }
     }
     inverse
 }
 
-/// How alike two keys are, from 0 to 1. Words tell items apart, and letters see through a corrected spelling.
-fn likeness(a: &str, b: &str) -> f64 {
-    let [left, right] = [a, b].map(|key| key.split_whitespace().collect::<HashSet<_>>());
-    let words = 2.0 * left.intersection(&right).count() as f64 / (left.len() + right.len()).max(1) as f64;
-    f64::midpoint(words, strsim::sorensen_dice(a, b))
+fn unpaired(pairs: &[Option<usize>]) -> Vec<usize> {
+    (0..pairs.len()).filter(|at| pairs[*at].is_none()).collect()
 }
 
-/// From here on, two items anywhere in a list may be two wordings of one.
-const ALIKE: f64 = 0.65;
-/// Past this many comparisons, as when a whole list was rewritten, only neighbours are compared.
-const MAX_COMPARISONS: usize = 10_000;
+/// How alike two keys are, from 0 to 1. Words tell items apart, and letters see through a corrected spelling.
+fn likeness(one: &str, other: &str) -> f64 {
+    let [left, right] = [one, other].map(|key| key.split_whitespace().collect::<HashSet<_>>());
+    let by_words = 2.0 * left.intersection(&right).count() as f64 / (left.len() + right.len()).max(1) as f64;
+    f64::midpoint(by_words, strsim::sorensen_dice(one, other))
+}
 
 /// Adds to `pairs` the unpaired pieces that are alike and that `may_pair` allows, the most alike first.
-pub fn by_likeness(pairs: &mut [Option<usize>], from: &[Piece], to: &[Piece], may_pair: impl Fn(usize, usize) -> bool) {
-    let unpaired = |pairs: &[Option<usize>]| (0..pairs.len()).filter(|at| pairs[*at].is_none()).collect::<Vec<_>>();
+pub fn by_likeness(pairs: &mut Pairs, from: &[Piece], to: &[Piece], may_pair: impl Fn(usize, usize) -> bool) {
+    struct Candidate {
+        left: usize,
+        right: usize,
+        likeness: f64,
+    }
     let mut taken = inverted(pairs, to.len());
-    let (left, right) = (unpaired(pairs), unpaired(&taken));
-    if left.len() * right.len() > MAX_COMPARISONS {
+    let lefts = unpaired(pairs);
+    let rights = unpaired(&taken);
+    if lefts.len() * rights.len() > MAX_COMPARISONS {
         return;
     }
-    let candidates = left.iter().flat_map(|a| right.iter().map(move |b| (*a, *b))).filter(|(a, b)| may_pair(*a, *b));
-    let mut scored: Vec<_> = candidates.map(|(a, b)| (likeness(&from[a].key, &to[b].key), a, b)).collect();
-    scored.sort_by(|x, y| y.0.total_cmp(&x.0));
-    for (_, a, b) in scored.into_iter().take_while(|(likeness, ..)| *likeness >= ALIKE) {
-        if pairs[a].is_none() && taken[b].is_none() {
-            (pairs[a], taken[b]) = (Some(b), Some(a));
+    let mut candidates = Vec::new();
+    for &left in &lefts {
+        for &right in rights.iter().filter(|right| may_pair(left, **right)) {
+            candidates.push(Candidate { left, right, likeness: likeness(&from[left].key, &to[right].key) });
+        }
+    }
+    candidates.retain(|candidate| candidate.likeness >= ALIKE);
+    candidates.sort_by(|one, other| other.likeness.total_cmp(&one.likeness));
+    for Candidate { left, right, .. } in candidates {
+        if pairs[left].is_none() && taken[right].is_none() {
+            pairs[left] = Some(right);
+            taken[right] = Some(left);
         }
     }
 }
 
-/// Pairs by key. Then it takes a piece that vanished and one that appeared for an edit, where `may_be_edit`
-/// allows it and they are alike or stand in the same place.
-pub fn with_edits(base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &Piece) -> bool) -> Vec<Option<usize>> {
-    let may_be_edit = |old: &Piece, new: &Piece| old.item.is_some() == new.item.is_some() && may_be_edit(old, new);
+/// Pairs the pieces of the base with those of a side, edited ones included.
+///
+/// Pieces with one key pair first. Then a piece that vanished and one that appeared are taken for an edit, where
+/// `may_be_edit` allows it, on ever weaker evidence: they are alike; they stand in the same place; they are the
+/// only two left, and the new one is in Retired.
+pub fn with_edits(base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &Piece) -> bool) -> Pairs {
+    let may_be_edit = |old: &Piece, new: &Piece| old.is_prose() == new.is_prose() && may_be_edit(old, new);
     let mut pairs = by_key(base.iter().map(|piece| &piece.key), side.iter().map(|piece| &piece.key));
     by_likeness(&mut pairs, base, side, |old, new| {
-        may_be_edit(&base[old], &side[new]) && !numbered_apart(&base[old], &side[new])
+        may_be_edit(&base[old], &side[new]) && !are_numbered_apart(&base[old], &side[new])
     });
-    let mut taken = inverted(&pairs, side.len());
-    let mut from = 0;
-    for index in 0..base.len() {
-        if let Some(paired) = pairs[index] {
-            from = if side[paired].is_retired { from } else { paired + 1 };
-            continue;
-        }
-        let old = &base[index];
-        let gap = (from..side.len()).take_while(|at| taken[*at].is_none() && !side[*at].is_retired).take(50);
-        let candidates: Vec<usize> = gap.filter(|at| may_be_edit(old, &side[*at])).collect();
-        let likeness =
-            |at: &usize| match (old.fact().and_then(|fact| fact.number), side[*at].fact().and_then(|fact| fact.number))
-            {
-                (Some(ours), Some(theirs)) if ours == theirs => 100,
-                _ => (strsim::sorensen_dice(&old.key, &side[*at].key) * 99.0) as u32,
-            };
-        // In the middle of a list, one for one is an edit however much was reworded.
-        let alone = candidates.len() == 1 && pairs.get(index + 1).is_none_or(Option::is_some);
-        if let Some(best) =
-            candidates.into_iter().rev().max_by_key(likeness).filter(|best| alone || likeness(best) >= 45)
-        {
-            (pairs[index], taken[best], from) = (Some(best), Some(index), best + 1);
-        }
-    }
-    // Retired has no place to go by, but there too one for one is an edit.
-    let vanished: Vec<usize> = (0..base.len()).filter(|at| pairs[*at].is_none() && base[*at].item.is_some()).collect();
-    if let [old] = vanished[..] {
-        let mut retired = (0..side.len())
-            .filter(|at| side[*at].is_retired && taken[*at].is_none() && may_be_edit(&base[old], &side[*at]));
-        pairs[old] = retired.next().filter(|_| retired.next().is_none());
-    }
+    by_place(&mut pairs, base, side, may_be_edit);
+    last_with_retired(&mut pairs, base, side, may_be_edit);
     pairs
 }
 
+/// Walks down both lists. An unpaired old piece may pair with one of the unpaired new ones that follow the
+/// counterpart of the piece before it.
+fn by_place(pairs: &mut Pairs, base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &Piece) -> bool) {
+    let mut taken = inverted(pairs, side.len());
+    let mut gap_start = 0;
+    for (index, old) in base.iter().enumerate() {
+        if let Some(paired) = pairs[index] {
+            if !side[paired].is_retired {
+                gap_start = paired + 1;
+            }
+            continue;
+        }
+        let gap = (gap_start..side.len()).take_while(|at| taken[*at].is_none() && !side[*at].is_retired);
+        let candidates: Vec<usize> = gap.take(MAX_NEIGHBOURS).filter(|at| may_be_edit(old, &side[*at])).collect();
+        // Between pieces that are paired, one for one is an edit however much was reworded.
+        let is_one_for_one = candidates.len() == 1 && pairs.get(index + 1).is_none_or(Option::is_some);
+        // Reversed, so that the first of equals wins.
+        let Some(best) = candidates.into_iter().rev().max_by_key(|at| edit_score(old, &side[*at])) else { continue };
+        if is_one_for_one || edit_score(old, &side[best]) >= LEAST_EDIT_SCORE {
+            pairs[index] = Some(best);
+            taken[best] = Some(index);
+            gap_start = best + 1;
+        }
+    }
+}
+
+fn edit_score(old: &Piece, new: &Piece) -> u32 {
+    if old.number().is_some() && old.number() == new.number() {
+        return SAME_NUMBER;
+    }
+    (strsim::sorensen_dice(&old.key, &new.key) * f64::from(SAME_NUMBER - 1)) as u32
+}
+
+/// Retired has no place to go by, but there too one for one is an edit.
+fn last_with_retired(pairs: &mut Pairs, base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &Piece) -> bool) {
+    let mut vanished = unpaired(pairs);
+    vanished.retain(|at| !base[*at].is_prose());
+    let [old] = vanished[..] else { return };
+    let mut retired = unpaired(&inverted(pairs, side.len()));
+    retired.retain(|at| side[*at].is_retired && may_be_edit(&base[old], &side[*at]));
+    if let [new] = retired[..] {
+        pairs[old] = Some(new);
+    }
+}
+
 /// A merge may renumber a decision, so another number means another decision only where the words differ too.
-fn numbered_apart(old: &Piece, new: &Piece) -> bool {
-    let number = |piece: &Piece| piece.fact()?.number;
-    let only_adds = || old.key.split(' ').all(|word| new.key.split(' ').any(|kept| kept == word));
-    number(old).zip(number(new)).is_some_and(|(old, new)| old != new)
-        && !only_adds()
-        && likeness(&old.key, &new.key) < 0.8
+fn are_numbered_apart(old: &Piece, new: &Piece) -> bool {
+    let numbers_differ = old.number().zip(new.number()).is_some_and(|(old, new)| old != new);
+    let only_adds_words = || old.key.split(' ').all(|word| new.key.split(' ').any(|kept| kept == word));
+    numbers_differ && !only_adds_words() && likeness(&old.key, &new.key) < ALIKE_DESPITE_NUMBERS
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::merge::piece::pieces;
+    use crate::document::{Document, Part};
+
+    fn paired(base: &str, side: &str) -> Pairs {
+        let texts = [base, side].map(|list| format!("<!-- brain-format: v2.0 -->\n## Gotchas\n{list}"));
+        let documents = texts.each_ref().map(|text| Document::parse(text));
+        let [base, side] = documents.each_ref().map(|document| pieces(document, document.list(Part::Gotchas)));
+        with_edits(&base, &side, |_, _| true)
+    }
+
+    #[test]
+    fn repeated_keys_pair_in_order() {
+        assert_eq!(by_key(["a", "b", "a", "a"].iter(), ["a", "a"].iter()), [Some(0), None, Some(1), None]);
+    }
+
+    #[test]
+    fn a_rewording_is_found_by_its_words_or_its_place() {
+        let base = "- Clocks drift on the build hosts\n- Disks fill\n";
+        assert_eq!(paired(base, "- Disks fill\n- Clocks drift on all build hosts\n"), [Some(1), Some(0)]);
+        assert_eq!(paired(base, "- Use NTP\n- Disks fill\n"), [Some(0), Some(1)]);
+        assert_eq!(paired(base, "- Disks fill\n- Use NTP\n"), [None, Some(0)]);
+    }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::align::{self, Piece};
+use super::align::{self, Pairs};
+use super::piece::{self, Listed, Piece};
 use super::{Side, Sides, Trio};
 use crate::document::session::pattern_mark;
-use crate::document::{Document, List, Part, Retirement};
+use crate::document::{Document, ItemKind, List, Part, Retirement};
 use crate::text::normalize;
 
 pub struct Kin<'a> {
@@ -19,9 +20,9 @@ pub struct Kin<'a> {
 pub struct Version<'a> {
     pieces: Vec<Piece<'a>>,
     /// For each, its index in the base.
-    olds: Vec<Option<usize>>,
+    olds: Pairs,
     /// For each, its index on the other side.
-    pub twins: Vec<Option<usize>>,
+    pub twins: Pairs,
 }
 
 /// What a piece was, and what it is on the other side.
@@ -33,29 +34,25 @@ pub struct Lineage<'a> {
 }
 
 impl<'a> Kin<'a> {
-    pub fn of(trio: &Trio<'a>, part: Part, [base, ours, theirs]: [Option<&'a List>; 3]) -> Self {
-        let (base, sides) = (align::pieces(trio.base, base), trio.sides);
-        let version = |document, list, side| {
-            let mut pieces = align::pieces(document, list);
-            pieces.extend(retired_pieces(document, part, side));
-            let pairs = align::with_edits(&base, &pieces, |old, new| may_be_edit(part, side, old, new));
-            (Version { olds: align::inverted(&pairs, pieces.len()), twins: Vec::new(), pieces }, pairs)
-        };
-        let (mut ours, to_ours) = version(trio.ours, ours, &sides.ours);
-        let (mut theirs, _) = version(trio.theirs, theirs, &sides.theirs);
+    /// Each side is paired with the base. Then one of their pieces meets ours through the base; failing that by its
+    /// key; and failing that as a rewording of what a save gave to both.
+    pub fn of(trio: &Trio<'a>, base: Option<&'a List>, ours: &'a List, theirs: Option<&'a List>) -> Self {
+        let part = ours.part;
+        let sides = trio.sides;
+        let base = piece::pieces(trio.base, base);
+        let mut ours = Version::of(trio.ours, Some(ours), part, &sides.ours, &base);
+        let mut theirs = Version::of(trio.theirs, theirs, part, &sides.theirs, &base);
 
-        // Each of their pieces meets ours through the base, or by its key when the base lacks it.
-        let mut twins: Vec<Option<usize>> = theirs.olds.iter().map(|old| to_ours[(*old)?]).collect();
-        let paired = align::inverted(&twins, ours.pieces.len());
-        let added = align::by_key(
-            theirs.pieces.iter().zip(&twins).map(|(piece, twin)| twin.is_none().then_some(&piece.key).ok_or(1)),
-            ours.pieces.iter().zip(&paired).map(|(piece, twin)| twin.is_none().then_some(&piece.key).ok_or(0)),
-        );
-        twins.iter_mut().zip(added).for_each(|(twin, added)| *twin = twin.or(added));
-        if Part::KNOWLEDGE.contains(&part) && !sides.shared.is_empty() {
+        let base_to_ours = align::inverted(&ours.olds, base.len());
+        let mut twins: Pairs = theirs.olds.iter().map(|old| base_to_ours[(*old)?]).collect();
+        let their_keys: Vec<&String> = theirs.pieces.iter().map(|piece| &piece.key).collect();
+        let our_keys: Vec<Option<&String>> = ours.pieces.iter().map(|piece| Some(&piece.key)).collect();
+        align::rest_by_key(&mut twins, &their_keys, &our_keys);
+        if ItemKind::of(part).is_some() && !sides.shared.is_empty() {
             pair_shared_saves(trio, &mut twins, &ours, &theirs);
         }
-        (ours.twins, theirs.twins) = (align::inverted(&twins, ours.pieces.len()), twins);
+        ours.twins = align::inverted(&twins, ours.pieces.len());
+        theirs.twins = twins;
         Self { base, ours, theirs, sides }
     }
 
@@ -68,36 +65,53 @@ impl<'a> Kin<'a> {
     }
 
     fn lineage<'k>(&'k self, own: &'k Version, index: usize, other: &'k Version) -> Lineage<'k> {
-        let (piece, twin) = (&own.pieces[index], own.twins[index].map(|twin| &other.pieces[twin]));
-        let old = own.olds[index].map(|old| &self.base[old]);
-        let reworded = twin.filter(|twin| old.is_none() && !twin.is_retired && twin.key != piece.key);
-        let first = reworded.and_then(|twin| [piece, twin].into_iter().find(|piece| is_shared(self.sides, piece)));
-        Lineage { old: old.or(first), twin, is_inferred: first.is_some() }
+        let piece = &own.pieces[index];
+        let twin = own.twins[index].map(|twin| &other.pieces[twin]);
+        if let Some(old) = own.olds[index] {
+            return Lineage { old: Some(&self.base[old]), twin, is_inferred: false };
+        }
+        let reworded = twin.filter(|twin| !twin.is_retired && twin.key != piece.key);
+        let as_saved = reworded.and_then(|twin| [piece, twin].into_iter().find(|piece| is_shared(self.sides, piece)));
+        Lineage { old: as_saved, twin, is_inferred: as_saved.is_some() }
     }
 }
 
 impl<'a> Version<'a> {
+    fn of(document: &'a Document, list: Option<&'a List>, part: Part, side: &Side, base: &[Piece]) -> Self {
+        let mut pieces = piece::pieces(document, list);
+        pieces.extend(retired_pieces(document, part, side));
+        let from_base = align::with_edits(base, &pieces, |old, new| may_be_edit(part, side, old, new));
+        Self { olds: align::inverted(&from_base, pieces.len()), twins: Vec::new(), pieces }
+    }
+
     pub fn live(&self) -> &[Piece<'a>] {
         &self.pieces[..self.pieces.partition_point(|piece| !piece.is_retired)]
     }
 }
 
+/// The items that `side` retired from the list `part` since the base.
 fn retired_pieces<'a>(document: &'a Document, part: Part, side: &Side) -> Vec<Piece<'a>> {
-    if !Part::KNOWLEDGE.contains(&part) || side.retired.is_empty() {
-        return Vec::new();
+    let mut pieces = Vec::new();
+    if ItemKind::of(part).is_none() || side.retired.is_empty() {
+        return pieces;
     }
-    let items = document.items(Part::Retired).map(|item| (normalize::key(&item.fact.text), item));
-    items
-        .filter(|(key, _)| side.retired.contains(key))
-        .filter(|(_, item)| Retirement::of(&item.fact).was.kind.is_none_or(|kind| kind == part.noun()))
-        .map(|(key, item)| Piece { is_retired: true, ..Piece::of(key, 0, item, document.text) })
-        .collect()
+    for line in document.items(Part::Retired) {
+        let key = normalize::key(&line.fact.text);
+        if side.retired.contains(&key) && Retirement::of(&line.fact).was.kind.is_none_or(|kind| kind == part.noun()) {
+            // It is in no list that is being edited, so its index is never used.
+            let piece = Piece::of_line(key, Listed { index: 0, line }, document.text);
+            pieces.push(Piece { is_retired: true, ..piece });
+        }
+    }
+    pieces
 }
 
+/// Whether `new` can be `old` after a hand edit. What a save wrote is never an edit of something else.
 fn may_be_edit(part: Part, side: &Side, old: &Piece, new: &Piece) -> bool {
     let (Some(before), Some(after)) = (old.fact(), new.fact()) else { return true };
     match part {
         Part::Identity | Part::State => false,
+        // Another path with the same role is a rename.
         Part::KeyFiles => before.detail == after.detail && !before.detail.is_empty(),
         Part::Retired => normalize::key(&before.text) == normalize::key(&after.text) || before.detail == after.detail,
         Part::Steps => !side.hides_saves && !side.recorded(&after.text),
@@ -105,38 +119,51 @@ fn may_be_edit(part: Part, side: &Side, old: &Piece, new: &Piece) -> bool {
     }
 }
 
+/// Whether a save that both sides have wrote the piece, in these words.
 fn is_shared(sides: &Sides, piece: &Piece) -> bool {
     piece.fact().is_some_and(|fact| sides.shared.contains(&pattern_mark(&fact.text)))
 }
 
-/// A save that reached both sides past the base gave both its items. One that is now missing in its first
-/// words, on a side that has a like one in words that no save wrote, was reworded there.
-fn pair_shared_saves(trio: &Trio, twins: &mut [Option<usize>], ours: &Version, theirs: &Version) {
-    let sides = trio.sides;
-    let marks = |document: &Document| {
-        let facts = document.knowledge().map(|(_, item)| &item.fact).chain(document.facts(Part::Retired));
-        facts.map(|fact| pattern_mark(&fact.text)).collect::<HashSet<_>>()
-    };
-    let (our_marks, their_marks) = (marks(trio.ours), marks(trio.theirs));
-    let missing_on_both = sides.shared.iter().any(|mark| !our_marks.contains(mark) && !their_marks.contains(mark));
-    let wordings = |version: &Version, side: &Side, others: &HashSet<String>| {
-        let wording = |(piece, old): (&Piece, &Option<usize>)| match piece.fact().filter(|_| old.is_none())? {
-            fact if !side.recorded(&fact.text) => Some(Wording::ByHand),
-            fact => (is_shared(sides, piece) && !others.contains(&pattern_mark(&fact.text))).then_some(Wording::First),
-        };
-        version.pieces.iter().zip(&version.olds).map(wording).collect::<Vec<_>>()
-    };
-    let (own, other) = (wordings(ours, &sides.ours, &their_marks), wordings(theirs, &sides.theirs, &our_marks));
-    align::by_likeness(twins, &theirs.pieces, &ours.pieces, |from, to| match (other[from], own[to]) {
-        (Some(Wording::ByHand), Some(Wording::ByHand)) => missing_on_both,
-        (Some(from), Some(to)) => from != to,
-        _ => false,
-    });
-}
-
+/// How an item that the base lacks came by its words.
 #[derive(Clone, Copy, PartialEq)]
 enum Wording {
-    /// As a save that both sides have wrote it.
-    First,
+    /// A save that both sides have wrote them, and the other side no longer has them.
+    AsSaved,
+    /// No save wrote them.
     ByHand,
+}
+
+/// A save that reached both sides past the base gave both its items. One that is now missing in its first
+/// words, on a side that has a like one in words that no save wrote, was reworded there.
+fn pair_shared_saves(trio: &Trio, twins: &mut Pairs, ours: &Version, theirs: &Version) {
+    let sides = trio.sides;
+    let we_have = item_hashes(trio.ours);
+    let they_have = item_hashes(trio.theirs);
+    let is_missing_on_both = sides.shared.iter().any(|hash| !we_have.contains(hash) && !they_have.contains(hash));
+    let our_wordings = wordings(ours, &sides.ours, sides, &they_have);
+    let their_wordings = wordings(theirs, &sides.theirs, sides, &we_have);
+    let may_pair = |theirs: usize, ours: usize| match (their_wordings[theirs], our_wordings[ours]) {
+        (Some(Wording::ByHand), Some(Wording::ByHand)) => is_missing_on_both,
+        (Some(theirs), Some(ours)) => theirs != ours,
+        _ => false,
+    };
+    align::by_likeness(twins, &theirs.pieces, &ours.pieces, may_pair);
+}
+
+/// The [`pattern_mark`] of each item, live or retired.
+fn item_hashes(document: &Document) -> HashSet<String> {
+    let facts = document.knowledge().map(|(_, line)| &line.fact).chain(document.facts(Part::Retired));
+    facts.map(|fact| pattern_mark(&fact.text)).collect()
+}
+
+fn wordings(version: &Version, side: &Side, sides: &Sides, other_has: &HashSet<String>) -> Vec<Option<Wording>> {
+    let wording = |piece: &Piece| {
+        let text = &piece.fact()?.text;
+        if !side.recorded(text) {
+            return Some(Wording::ByHand);
+        }
+        (is_shared(sides, piece) && !other_has.contains(&pattern_mark(text))).then_some(Wording::AsSaved)
+    };
+    let pieces = version.pieces.iter().zip(&version.olds);
+    pieces.map(|(piece, old)| if old.is_none() { wording(piece) } else { None }).collect()
 }

@@ -1,45 +1,76 @@
-//! Merges one section of items, piece by piece.
+//! Merges one list, piece by piece.
+//!
+//! [`Kin`] says which of the base's, our and their pieces are the same. A piece that both sides list is reconciled
+//! in place. One that only a side lists was either added there or taken out by the other, and [`ListMerge::fate`]
+//! decides which. What only they list and is to stay goes in before the next piece that both sides have.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
-use super::align::Piece;
 use super::kin::{Kin, Lineage};
-use super::{Report, Side, Trio, lines, parts};
-use crate::document::list::{Column, Form};
+use super::piece::Piece;
+use super::values::Contested;
+use super::{Report, Side, Trio, lines};
+use crate::document::list_line::Form;
 use crate::document::splice::{self, Splice};
-use crate::document::{Fact, Field, Item, ItemKind, List, ListEdit, ListLine, Marks, Part, Retirement};
+use crate::document::table::Column;
+use crate::document::{Fact, Item, ItemKind, List, ListEdit, ListLine, Part, Retirement};
 use crate::text::excerpt;
+
+/// How much of an item a note quotes.
+const QUOTED: usize = 80;
 
 pub struct ListMerge<'a> {
     trio: &'a Trio<'a>,
+    /// Our list.
     list: &'a List,
     part: Part,
     edit: ListEdit<'a>,
+    /// The edits to the prose among the lines, which `edit` knows nothing of.
     prose: Vec<Splice>,
     report: &'a mut Report,
-    /// Rewordings of items that the other side retired, which join them in Retired.
-    late: &'a mut Vec<Retirement>,
     used_numbers: HashSet<u32>,
     next_number: u32,
 }
 
-/// Where one of their pieces goes: before our piece at this index.
-#[derive(Clone, Copy)]
-struct Place {
-    before: usize,
-    after_prose: bool,
+/// What becomes of a piece that only one side lists.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Stays,
+    Goes,
+    /// One side edited it by hand, and the other deleted it.
+    Conflict,
+}
+
+/// Their pieces from a new paragraph or sub-heading on, copied as they laid them out.
+struct CopiedBlock {
+    text: String,
+    /// Where the last of them ends in their text.
+    end: usize,
+}
+
+impl CopiedBlock {
+    fn push(&mut self, piece: &Piece, written: &str) {
+        // Blank lines and a table's header come along. Anything else in between is a piece that was left out.
+        let between = &piece.source[self.end..piece.span.start];
+        if between.trim().is_empty() || between.contains("-|") || between.contains("- |") {
+            self.text += between;
+        }
+        self.text += written;
+        self.end = piece.span.end;
+    }
 }
 
 /// Whether their rows have cells that our form has no place for.
-pub fn would_lose_cells(ours: &List, theirs: &List, text: &str) -> bool {
-    let form = ours.form(text);
-    theirs.items.iter().any(|item| matches!(&item.form, Form::Row(columns) if columns.contains(&Column::Other) && item.form != form && !ours.items.iter().any(|own| own.form == item.form)))
+pub fn would_lose_cells(ours: &List, theirs: &List, our_text: &str) -> bool {
+    let our_form = ours.form(our_text);
+    let has_own_column = |form: &Form| matches!(form, Form::Row(columns) if columns.contains(&Column::Other));
+    let we_have = |form: &Form| *form == our_form || ours.items.iter().any(|own| own.form == *form);
+    theirs.items.iter().any(|line| has_own_column(&line.form) && !we_have(&line.form))
 }
 
 impl<'a> ListMerge<'a> {
-    pub fn new(trio: &'a Trio<'a>, list: &'a List, report: &'a mut Report, late: &'a mut Vec<Retirement>) -> Self {
-        let used_numbers = list.items.iter().filter_map(|item| item.fact.number).collect();
-        let next_number = if list.part == Part::Decisions { trio.ours.next_decision_number() } else { 1 };
+    pub fn new(trio: &'a Trio<'a>, list: &'a List, report: &'a mut Report) -> Self {
         Self {
             trio,
             list,
@@ -47,77 +78,93 @@ impl<'a> ListMerge<'a> {
             edit: ListEdit::new(trio.ours.text, list),
             prose: Vec::new(),
             report,
-            late,
-            used_numbers,
-            next_number,
+            used_numbers: list.items.iter().filter_map(|line| line.fact.number).collect(),
+            next_number: if list.part == Part::Decisions { trio.ours.next_decision_number() } else { 1 },
         }
     }
 
     pub fn merge(mut self, base: Option<&List>, theirs: Option<&List>) -> Vec<Splice> {
-        let (trio, sides) = (self.trio, self.trio.sides);
-        let kin = Kin::of(trio, self.part, [base, Some(self.list), theirs]);
-        let (ours, theirs) = (kin.ours.live(), kin.theirs.live());
-        for (index, piece) in ours.iter().enumerate() {
-            let lineage = kin.of_ours(index);
-            match lineage.twin.filter(|twin| !twin.is_retired) {
-                Some(twin) => self.reconcile(&lineage, piece, twin),
-                None => match self.survival(&lineage, piece, &sides.theirs) {
-                    Some(true) => {}
-                    Some(false) => self.remove(piece),
-                    None => self.conflict(piece, ""),
-                },
-            }
-        }
-        let twins: Vec<Option<usize>> =
-            kin.theirs.twins[..theirs.len()].iter().map(|twin| twin.filter(|twin| *twin < ours.len())).collect();
-        let mut index = 0;
-        for run in twins.chunk_by(|a, b| a.is_none() && b.is_none()) {
-            let range = index..index + run.len();
-            index = range.end;
-            if run[0].is_none() {
-                let place = Place {
-                    before: twins.get(range.end).copied().flatten().unwrap_or(ours.len()),
-                    after_prose: range.start > 0 && theirs[range.start - 1].item.is_none(),
-                };
-                self.add(ours, place, range.map(|index| (&theirs[index], kin.of_theirs(index))));
-            }
-        }
+        let kin = Kin::of(self.trio, base, self.list, theirs);
+        self.go_through_ours(&kin);
+        self.go_through_theirs(&kin);
         if self.part == Part::Retired {
-            self.late.drain(..).for_each(|retirement| self.edit.append(retirement.fact()));
+            for retirement in self.report.late_retirements.drain(..) {
+                self.edit.append(retirement.fact());
+            }
         }
         [self.edit.splices(), self.prose].concat()
     }
 
-    fn is_retired(&self, piece: &Piece, side: &Side) -> bool {
-        Part::KNOWLEDGE.contains(&self.part) && side.retired.contains(&piece.key)
+    fn go_through_ours(&mut self, kin: &Kin) {
+        for (index, piece) in kin.ours.live().iter().enumerate() {
+            let lineage = kin.of_ours(index);
+            if let Some(twin) = lineage.twin.filter(|twin| !twin.is_retired) {
+                self.reconcile(&lineage, piece, twin);
+                continue;
+            }
+            match self.fate(&lineage, piece, &self.trio.sides.theirs) {
+                Fate::Stays => {}
+                Fate::Goes => self.remove(piece),
+                Fate::Conflict => self.conflict(piece, ""),
+            }
+        }
     }
 
-    /// Whether `kept` stays though the side `other` does not list it. `None` is a conflict.
-    fn survival(&mut self, lineage: &Lineage, kept: &Piece, other: &Side) -> Option<bool> {
+    /// Finds each run of their pieces that we do not list, and the piece of ours that follows it.
+    fn go_through_theirs(&mut self, kin: &Kin) {
+        let our_count = kin.ours.live().len();
+        let their_count = kin.theirs.live().len();
+        let mut run_start = 0;
+        for index in 0..their_count {
+            if let Some(twin) = kin.theirs.twins[index].filter(|twin| *twin < our_count) {
+                self.add_run(kin, run_start..index, twin);
+                run_start = index + 1;
+            }
+        }
+        self.add_run(kin, run_start..their_count, our_count);
+    }
+
+    /// Whether `side` retired the item since the base.
+    fn is_retired(&self, piece: &Piece, side: &Side) -> bool {
+        ItemKind::of(self.part).is_some() && side.retired.contains(&piece.key)
+    }
+
+    /// Decides on `kept`, which one side lists and the side `other` does not.
+    fn fate(&mut self, lineage: &Lineage, kept: &Piece, other: &Side) -> Fate {
         let old = lineage.old;
         if old.is_some_and(|old| old.content == kept.content) {
-            return Some(false);
+            return Fate::Goes;
         }
+        // A retirement beats an edit, but what the edit wrote follows the item to Retired.
         if let Some(retired) = lineage.twin.or(old.filter(|old| self.is_retired(old, other))) {
             self.send_marks_after(retired, old, kept);
             self.retire_rewording(retired, old, kept, other);
-            return Some(false);
+            return Fate::Goes;
         }
         if self.is_retired(kept, other) {
             self.send_marks_after(kept, old, kept);
-            return Some(false);
+            return Fate::Goes;
         }
-        let Some(old) = old else { return Some(true) };
-        let (before, after) = (old.fact()?, kept.fact()?);
-        let reworded = old.key != kept.key || (before.detail != after.detail && !before.detail.is_empty());
+        match old {
+            Some(old) => self.fate_of_edited(old, kept, other),
+            None => Fate::Stays,
+        }
+    }
+
+    /// One side changed `old` to `kept`, and the side `other` deleted it.
+    fn fate_of_edited(&self, old: &Piece, kept: &Piece, other: &Side) -> Fate {
+        let (Some(before), Some(after)) = (old.fact(), kept.fact()) else { return Fate::Conflict };
+        let is_reworded = old.key != kept.key || (before.detail != after.detail && !before.detail.is_empty());
         match self.part {
-            Part::Steps if old.key == kept.key => Some(false),
-            Part::KeyFiles => Some(!after.removed),
-            Part::Steps if other.saved() => Some(true),
-            Part::Identity | Part::State if self.trio.sides.ours.saved() || self.trio.sides.theirs.saved() => {
-                Some(true)
-            }
-            _ => (!reworded).then_some(true),
+            // The step was finished, whatever context it gained.
+            Part::Steps if old.key == kept.key => Fate::Goes,
+            Part::Steps if other.saved() => Fate::Stays,
+            Part::KeyFiles if after.removed => Fate::Goes,
+            Part::KeyFiles => Fate::Stays,
+            Part::Identity | Part::State if self.trio.sides.either_saved() => Fate::Stays,
+            _ if is_reworded => Fate::Conflict,
+            // It only gained a pin, a mark or a first reason.
+            _ => Fate::Stays,
         }
     }
 
@@ -135,18 +182,19 @@ impl<'a> ListMerge<'a> {
 
     /// Keeps, in Retired, what one side wrote in an item that the side `other` retired.
     fn retire_rewording(&mut self, retired: &Piece, old: Option<&Piece>, kept: &Piece, other: &Side) {
-        let (Some(retired), Some(after)) = (retired.fact(), kept.fact()) else { return };
         let Some(kind) = ItemKind::of(self.part) else { return };
-        let reworded = old.is_none_or(|old| old.key != kept.key) && !self.is_retired(kept, other);
-        if !reworded && old.and_then(Piece::fact).is_none_or(|before| before.detail == after.detail) {
+        let (Some(retired), Some(after)) = (retired.fact(), kept.fact()) else { return };
+        let has_new_text = old.is_none_or(|old| old.key != kept.key) && !self.is_retired(kept, other);
+        let has_new_reason = old.and_then(Piece::fact).is_some_and(|before| before.detail != after.detail);
+        if !has_new_text && !has_new_reason {
             return;
         }
         self.report.notes.push(format!(
             "\"{}\" was retired on one side and reworded on the other; both wordings are in Retired.",
-            excerpt(&retired.text, 80)
+            excerpt(&retired.text, QUOTED)
         ));
         let retirements = self.trio.ours.retirements().chain(self.trio.theirs.retirements());
-        self.late.push(Retirement {
+        self.report.late_retirements.push(Retirement {
             date: retirements.filter_map(|old| old.date).max(),
             reason: Some("reworded on one branch while another retired it".into()),
             marks: after.marks.clone(),
@@ -155,18 +203,19 @@ impl<'a> ListMerge<'a> {
     }
 
     fn remove(&mut self, piece: &Piece) {
-        match piece.item {
-            Some((index, _)) => self.edit.remove(index),
-            None if splice::follows_blank(piece.source, piece.span.start) => {
-                self.prose.push(Splice::delete(piece.span.start..splice::after_blanks(piece.source, piece.span.end)))
-            }
-            None => self.prose.push(Splice::delete(piece.span.clone())),
+        if let Some(listed) = piece.listed {
+            return self.edit.remove(listed.index);
         }
+        let mut span = piece.span.clone();
+        if splice::follows_blank(piece.source, span.start) {
+            span.end = splice::after_blanks(piece.source, span.end);
+        }
+        self.prose.push(Splice::delete(span));
     }
 
     fn rewrite(&mut self, piece: &Piece, lines: String) {
-        match piece.item {
-            Some((index, _)) => self.edit.rewrite(index, lines),
+        match piece.listed {
+            Some(listed) => self.edit.rewrite(listed.index, lines),
             None => self.prose.push(Splice::replace(piece.span.clone(), lines)),
         }
     }
@@ -176,159 +225,124 @@ impl<'a> ListMerge<'a> {
         self.rewrite(ours, marked);
     }
 
-    /// A piece that both sides have.
+    /// Merges a piece that both sides list.
     fn reconcile(&mut self, lineage: &Lineage, ours: &Piece, theirs: &Piece) {
         let old = lineage.old;
         if let Some(first) = old.and_then(Piece::fact).filter(|_| lineage.is_inferred) {
             self.report.notes.push(format!("Both sides saved \"{}\"; one side's rewording stands.", first.text));
         }
-        let unchanged = |piece: &Piece| old.is_some_and(|old| old.content == piece.content);
-        if ours.content == theirs.content || unchanged(theirs) {
+        let is_unchanged = |piece: &Piece| old.is_some_and(|old| old.content == piece.content);
+        if ours.content == theirs.content || is_unchanged(theirs) {
             return;
         }
-        let (Some((index, own)), Some((_, other))) = (ours.item, theirs.item) else {
-            let merged =
-                lines::prose(&old.map(Piece::lines).unwrap_or_default(), &ours.lines(), &theirs.lines(), self.report);
+        let (Some(own), Some(other)) = (ours.listed, theirs.listed) else {
+            let before = old.map(Piece::lines).unwrap_or_default();
+            let merged = lines::prose(&before, &ours.lines(), &theirs.lines(), self.report);
             return self.rewrite(ours, merged);
         };
-        let as_theirs = in_form(other, theirs.source, &own.form, own.fact.number);
-        let merged = if unchanged(ours) {
-            Some(other.fact.clone())
+
+        let our_fact = &own.line.fact;
+        let their_lines = in_form(other.line, theirs.source, &own.line.form, our_fact.number);
+        let merged = if is_unchanged(ours) {
+            if let Some(lines) = their_lines {
+                return self.edit.rewrite(own.index, lines);
+            }
+            Some(other.line.fact.clone())
         } else if old.is_none() && ours.key != theirs.key {
+            // Each side reworded, in its own way, what a save gave to both.
             None
         } else {
-            self.merged_fact(old.and_then(Piece::fact), &own.fact, &other.fact)
+            let old = old.and_then(Piece::fact);
+            let contested = Contested { part: self.part, old, ours: our_fact, theirs: &other.line.fact };
+            contested.merge(self.trio.sides, self.report)
         };
-        match (merged, as_theirs) {
-            (Some(_), Some(lines)) if unchanged(ours) => self.edit.rewrite(index, lines),
-            (Some(fact), _) => self.edit.amend(index, Fact { number: own.fact.number, date: own.fact.date, ..fact }),
-            (None, lines) => self.conflict(ours, &lines.unwrap_or_else(|| theirs.lines())),
+        match merged {
+            Some(fact) => self.edit.amend(own.index, Fact { number: our_fact.number, date: our_fact.date, ..fact }),
+            None => self.conflict(ours, &their_lines.unwrap_or_else(|| theirs.lines())),
         }
     }
 
-    fn merged_fact(&mut self, old: Option<&Fact>, ours: &Fact, theirs: &Fact) -> Option<Fact> {
-        let blank = Fact { text: theirs.text.clone(), ..Fact::default() };
-        let base = old.unwrap_or(&blank);
-        let sides = self.trio.sides;
-        let by_hand = old.is_some() && !sides.ours.saved() && !sides.theirs.saved();
-        let recorded = || [&sides.ours, &sides.theirs].iter().any(|side| side.hides_saves || side.recorded(&ours.text));
-        let detail = match three_way(&base.detail, &ours.detail, &theirs.detail) {
-            Some(detail) => detail.clone(),
-            None if self.part.has_fields() => {
-                self.later_value(&ours.text, old.map(|old| old.detail.as_str()), &ours.detail, &theirs.detail)?
-            }
-            None if self.part == Part::Retired => old.is_none().then(|| ours.detail.clone())?,
-            None if old.is_none() || (!by_hand && (self.part == Part::KeyFiles || recorded())) => {
-                parts::united(&ours.detail, &theirs.detail)
-            }
-            None => return None,
+    /// Adds their pieces in `run`, which we do not list, before our piece at the index `before`.
+    fn add_run(&mut self, kin: &Kin, run: Range<usize>, before: usize) {
+        if run.is_empty() {
+            return;
+        }
+        let ours = kin.ours.live();
+        let theirs = kin.theirs.live();
+        let next_line = ours[before..].iter().find_map(|piece| piece.listed);
+        let next_line = next_line.map_or(self.list.items.len(), |listed| listed.index);
+        let follows_prose = run.start > 0 && theirs[run.start - 1].is_prose();
+        if follows_prose && ours.get(before).is_some_and(|piece| !piece.is_prose()) {
+            self.edit.hug(next_line);
+        }
+        let form = match self.list.items.get(next_line.saturating_sub(1)) {
+            Some(neighbour) => neighbour.form.clone(),
+            None => self.list.form(self.trio.ours.text),
         };
-        Some(Fact {
-            text: if self.part.has_fields() { &ours.text } else { three_way(&base.text, &ours.text, &theirs.text)? }
-                .clone(),
-            detail,
-            pinned: *three_way(&base.pinned, &ours.pinned, &theirs.pinned)?,
-            marks: Marks::merged(&base.marks, &ours.marks, &theirs.marks),
-            removed: *three_way(&base.removed, &ours.removed, &theirs.removed)?,
-            ..ours.clone()
-        })
-    }
 
-    /// The value of a field that both sides replaced. `None` when their hand edits clash.
-    fn later_value(&mut self, name: &str, old: Option<&str>, ours: &str, theirs: &str) -> Option<String> {
-        let field = Field::named(name)?;
-        let times = [&self.trio.sides.ours, &self.trio.sides.theirs].map(|side| {
-            side.set_at(field.key()).or(side.saves.iter().map(|save| save.time()).min().filter(|_| old.is_none()))
-        });
-        if times == [None, None] {
-            // Merges unite blockers, so two sides can differ in them though neither saved nor edited.
-            return parts::merged(old.filter(|_| field == Field::Blockers)?, ours, theirs);
-        }
-        if field == Field::Blockers {
-            self.report.notes.push("Both sides changed Blockers; they are united.".into());
-            return Some(parts::united(ours, theirs));
-        }
-        // The values themselves break a tie, so that both directions of a merge agree.
-        let (kept, dropped) = if (times[1], theirs) > (times[0], ours) { (theirs, ours) } else { (ours, theirs) };
-        self.report.notes.push(format!(
-            "Both sides changed {}; the later save wins with \"{kept}\", over \"{dropped}\".",
-            field.title()
-        ));
-        Some(kept.to_owned())
-    }
-
-    /// Adds a run of their pieces that we do not list.
-    fn add<'p>(&mut self, ours: &[Piece], place: Place, run: impl Iterator<Item = (&'p Piece<'p>, Lineage<'p>)>) {
-        let next_item =
-            ours[place.before..].iter().find_map(|piece| piece.item).map_or(self.list.items.len(), |(index, _)| index);
-        if place.after_prose && ours.get(place.before).is_some_and(|piece| piece.item.is_some()) {
-            self.edit.hug(next_item);
-        }
-        let form = self
-            .list
-            .items
-            .get(next_item.saturating_sub(1))
-            .map_or_else(|| self.list.form(self.trio.ours.text), |item| item.form.clone());
-        // From their first new paragraph or sub-heading on, the run is copied as they laid it out.
-        let mut block: Option<(String, usize)> = None;
-        for (piece, lineage) in run {
-            let survival = self.survival(&lineage, piece, &self.trio.sides.ours);
-            if survival == Some(false) {
+        let mut block: Option<CopiedBlock> = None;
+        for index in run {
+            let piece = &theirs[index];
+            let fate = self.fate(&kin.of_theirs(index), piece, &self.trio.sides.ours);
+            if fate == Fate::Goes {
                 continue;
             }
             let number = piece.fact().and_then(|fact| self.number_for(fact));
-            let written = piece.item.map_or_else(|| piece.lines(), |(_, item)| item.lines(piece.source, number));
-            let written = if survival.is_none() { self.report.conflict("", &written) } else { written };
-            match (piece.item, &mut block) {
-                (_, Some((text, end))) => {
-                    let gap = &piece.source[*end..piece.span.start];
-                    let is_layout = gap.lines().filter(|line| !line.trim().is_empty()).count() == 0
-                        || gap.contains("-|")
-                        || gap.contains("- |");
-                    (*text, *end) = (format!("{text}{}{written}", if is_layout { gap } else { "" }), piece.span.end);
-                }
-                (None, None) => block = Some((written, piece.span.end)),
-                (Some(_), None) if survival.is_none() => self.edit.insert_lines(next_item, written),
-                (Some((_, item)), None) => match in_form(item, piece.source, &form, number) {
-                    Some(lines) => self.edit.insert_lines(next_item, lines),
-                    None => self.edit.insert(next_item, Fact { number, ..item.fact.clone() }),
+            let mut written = match piece.listed {
+                Some(listed) => listed.line.lines(piece.source, number),
+                None => piece.lines(),
+            };
+            if fate == Fate::Conflict {
+                written = self.report.conflict("", &written);
+            }
+            match (&mut block, piece.listed) {
+                (Some(block), _) => block.push(piece, &written),
+                (None, None) => block = Some(CopiedBlock { text: written, end: piece.span.end }),
+                (None, Some(_)) if fate == Fate::Conflict => self.edit.insert_lines(next_line, written),
+                (None, Some(listed)) => match in_form(listed.line, piece.source, &form, number) {
+                    Some(lines) => self.edit.insert_lines(next_line, lines),
+                    None => self.edit.insert(next_line, Fact { number, ..listed.line.fact.clone() }),
                 },
             }
         }
-        if let Some((text, _)) = block {
-            let heading_end = self.trio.ours.sections[self.list.section].heading.end;
-            let at = match place.before {
-                before if before == ours.len() => self.trio.ours.sections[self.list.section].end,
-                0 => heading_end,
-                before => ours[before - 1].span.end,
-            };
-            self.prose.push(Splice::block(self.trio.ours.text, at, &text));
+        if let Some(block) = block {
+            self.insert_block(ours, before, &block.text);
         }
     }
 
-    /// Their decision keeps its number unless we have used it.
-    fn number_for(&mut self, fact: &Fact) -> Option<u32> {
-        let returns = |number: &u32| {
-            self.trio.base.retirements().any(|old| old.was.number == Some(*number) && old.text == fact.text)
+    fn insert_block(&mut self, ours: &[Piece], before: usize, block: &str) {
+        let section = &self.trio.ours.sections[self.list.section];
+        let at = if before == ours.len() {
+            section.end
+        } else if before == 0 {
+            section.heading.end
+        } else {
+            ours[before - 1].span.end
         };
-        let own = fact.number.filter(|number| !self.used_numbers.contains(number) && returns(number));
+        self.prose.push(Splice::block(self.trio.ours.text, at, block));
+    }
+
+    /// Their decision takes our next number. One that they brought back under its old number keeps that.
+    fn number_for(&mut self, fact: &Fact) -> Option<u32> {
+        let had_it_before = |number: u32| {
+            self.trio.base.retirements().any(|old| old.was.number == Some(number) && old.text == fact.text)
+        };
+        let own = fact.number.filter(|number| !self.used_numbers.contains(number) && had_it_before(*number));
         let number = own.unwrap_or(self.next_number);
         self.next_number = self.next_number.max(number.saturating_add(1));
         (self.part == Part::Decisions).then_some(number)
     }
 }
 
-fn three_way<'a, T: PartialEq>(base: &T, ours: &'a T, theirs: &'a T) -> Option<&'a T> {
-    if theirs == base || theirs == ours { Some(ours) } else { (ours == base).then_some(theirs) }
-}
-
-/// The item's own lines, markup and comments included, if they can be written in `form`.
-fn in_form(item: &ListLine, source: &str, form: &Form, number: Option<u32>) -> Option<String> {
-    let lines = item.lines(source, number);
-    match (&item.form, form) {
+/// The line as its author wrote it, markup and comments included, if it can be put in `form`.
+fn in_form(line: &ListLine, source: &str, form: &Form, number: Option<u32>) -> Option<String> {
+    let lines = line.lines(source, number);
+    match (&line.form, form) {
         (Form::Bullet(own), Form::Bullet(wanted)) => {
+            // Under a wider bullet, the lines that follow have to move in too.
             let indent = " ".repeat(wanted.len().saturating_sub(own.len()));
-            Some(format!("{wanted}{}\n", lines[own.len()..].trim_end().replace('\n', &format!("\n{indent}"))))
+            let body = lines[own.len()..].trim_end().replace('\n', &format!("\n{indent}"));
+            Some(format!("{wanted}{body}\n"))
         }
         (own, wanted) => (own == wanted).then_some(lines),
     }

@@ -15,13 +15,17 @@ pub fn united(ours: &str, theirs: &str) -> String {
 /// Each side's additions and removals. `None` when they put different things in the place of one part.
 pub fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
     let [old, own, other] = [base, ours, theirs].map(|value| value.split(SEPARATOR).map(key).collect::<HashSet<_>>());
-    let has_its_own = |side: &HashSet<String>, rest: [&HashSet<String>; 2]| !side.is_subset(&(rest[0] | rest[1]));
-    let both_removed = has_its_own(&old, [&own, &other]);
-    let clash = both_removed && has_its_own(&own, [&old, &other]) && has_its_own(&other, [&old, &own]);
-    let removed = &old - &(&own & &other);
-    (!clash).then(|| joined(ours, theirs, removed).unwrap_or_else(|| "None".into()))
+    let both_removed_one = !old.is_subset(&(&own | &other));
+    let we_added_our_own = !own.is_subset(&(&old | &other));
+    let they_added_their_own = !other.is_subset(&(&old | &own));
+    if both_removed_one && we_added_our_own && they_added_their_own {
+        return None;
+    }
+    let removed_by_either = &old - &(&own & &other);
+    Some(joined(ours, theirs, removed_by_either).unwrap_or_else(|| "None".into()))
 }
 
+/// Each part once, without placeholders and those whose key is `left_out`. `None` if there is no such part.
 fn joined(ours: &str, theirs: &str, mut left_out: HashSet<String>) -> Option<String> {
     let parts = ours.split(SEPARATOR).chain(theirs.split(SEPARATOR));
     let kept: Vec<&str> = parts.filter(|part| !is_placeholder(part) && left_out.insert(key(part))).collect();

@@ -1,182 +1,273 @@
 //! Pairs the sections of the three versions and merges each by its kind.
 
+use std::ops::Range;
+
+use chrono::NaiveDate;
+
 use super::lists::{self, ListMerge};
 use super::{Report, Trio, align, lines, log};
 use crate::document::splice::{self, Splice};
-use crate::document::{Document, List, Part, Section, scaffold};
-use crate::text::normalize;
+use crate::document::{Document, Format, List, Part, Section, scaffold};
+use crate::text::{BOM, normalize};
 
+/// What makes two sections the same section.
 #[derive(PartialEq, Eq, Hash)]
 enum Key<'a> {
     Known(Part),
-    /// The text before any heading, and the title, whatever it says.
-    Head(u8),
+    /// The text before any heading.
+    Opening,
+    /// The first heading, if it is a `#`, whatever it says.
+    Title,
     Own(&'a str),
 }
 
 fn keys<'a>(document: &'a Document) -> impl DoubleEndedIterator<Item = Key<'a>> + ExactSizeIterator {
     document.sections.iter().enumerate().map(|(index, section)| match section.part {
         Some(part) => Key::Known(part),
-        None if index == usize::from(section.level) && index <= 1 => Key::Head(section.level),
+        None if index == 0 => Key::Opening,
+        None if index == 1 && section.level == 1 => Key::Title,
         None => Key::Own(&section.label),
     })
 }
 
 /// A section from its heading to its last block, with `\n` for line endings.
 fn content(document: &Document, section: &Section) -> String {
-    lines::ended(&document.text[section.heading.start..section.end].replace("\r\n", "\n"))
+    lines::normalised(&document.text[section.heading.start..section.end])
 }
 
 /// Our text with the standard sections that we lack and they filled, or `None` if there are none.
 pub fn with_their_parts(base: &Document, ours: &Document, theirs: &Document) -> Option<String> {
-    let changed = |section: &&Section| {
-        let old = section.part.and_then(|part| base.section(part));
-        old.is_none_or(|old| content(base, old) != content(theirs, section))
-    };
-    let parts: Vec<Part> = theirs.sections.iter().filter(changed).filter_map(|section| section.part).collect();
-    scaffold::with_sections(ours, &parts).filter(|_| ours.format == crate::document::Format::V2)
-}
-
-pub fn merge(trio: &Trio, count: u32, report: &mut Report) -> Vec<Splice> {
-    let Trio { base, ours, theirs, .. } = trio;
-    let (olds, twins) = (align::by_key(keys(ours), keys(base)), align::by_key(keys(ours), keys(theirs)));
-    let date = ours.last_updated().max(theirs.last_updated());
-    let count = count.max(
-        ours.sessions().filter(|session| session.number != Some(0)).count() as u32
-            * u32::from(theirs.session_count() >= base.session_count()),
-    );
-    // With one date and count written into all three, the lines that hold them merge like any others.
-    let version = |document: &Document, section: &Section| {
-        let span = if section.level == 0 { 0 } else { section.heading.start }..section.end;
-        let inside = document.meta.update(date, count).into_iter().filter(|splice| span.contains(&splice.at.start));
-        let splices = inside
-            .map(|splice| Splice::replace(splice.at.start - span.start..splice.at.end - span.start, splice.with))
-            .collect();
-        lines::ended(
-            &splice::apply(&document.text[span.clone()], splices)
-                .trim_start_matches(crate::text::BOM)
-                .replace("\r\n", "\n"),
-        )
-    };
-
-    let mut splices = Vec::new();
-    let mut late = Vec::new();
-    let mut order: Vec<usize> = (0..ours.sections.len()).collect();
-    order.sort_by_key(|index| ours.sections[*index].part == Some(Part::Retired));
-    for index in order {
-        let section = &ours.sections[index];
-        let (old, twin) = (olds[index].map(|at| &base.sections[at]), twins[index].map(|at| &theirs.sections[at]));
-        let (before, own, other) =
-            (old.map(|old| version(base, old)), version(ours, section), twin.map(|twin| version(theirs, twin)));
-        let start = if section.level == 0 {
-            ours.text.len() - ours.text.trim_start_matches(crate::text::BOM).len()
-        } else {
-            section.heading.start
-        };
-        let span = start..section.end;
-        let (own_list, their_list) = (list_of(ours, Some(index)), list_of(theirs, twins[index]));
-        let untouched = before.as_ref() == Some(&own) && (section.part != Some(Part::Retired) || late.is_empty());
-        let revives = their_list.is_some_and(|list| {
-            list.items.iter().any(|item| trio.sides.ours.retired.contains(&normalize::key(&item.fact.text)))
-        });
-
-        if untouched && other.is_none() {
-            let end = if section.level <= 2 { section.span.end } else { splice::after_blanks(ours.text, section.end) };
-            splices.push(Splice::delete(start..end));
-        } else if section.part == Some(Part::Log) {
-            splices.extend(log_opening(trio, [old, Some(section), twin], report));
-            splices.extend(log::merge(trio, report));
-        } else if let Some(list) = own_list.filter(|list| {
-            let takes_theirs = untouched && !revives && keeps_numbers(trio, list);
-            !takes_theirs && !their_list.is_some_and(|theirs| lists::would_lose_cells(list, theirs, ours.text))
-        }) {
-            let title = |text: &Option<String>| text.as_ref().and_then(|text| text.lines().next().map(str::to_owned));
-            if let Some(renamed) = title(&other)
-                .filter(|_| title(&before).as_deref() == own.lines().next() && title(&before) != title(&other))
-            {
-                splices.push(Splice::replace(section.heading.clone(), renamed + "\n"));
-            }
-            splices.extend(ListMerge::new(trio, list, report, &mut late).merge(list_of(base, olds[index]), their_list));
-        } else {
-            let merged = match (&before, other) {
-                (None, None) => own,
-                // Two first saves may have given the title different names; ours stands.
-                (None, Some(other)) => lines::prose(
-                    other.split_inclusive('\n').next().filter(|_| section.level > 0).unwrap_or_default(),
-                    &own,
-                    &other,
-                    report,
-                ),
-                (Some(before), other) => lines::prose(before, &own, &other.unwrap_or_default(), report),
-            };
-            if merged != lines::ended(&ours.text[span.clone()].replace("\r\n", "\n")) {
-                splices.push(Splice::replace(span, merged));
-            }
+    if ours.format != Format::V2 {
+        return None;
+    }
+    let mut changed = Vec::new();
+    for section in &theirs.sections {
+        if let Some(part) = section.part
+            && base.section(part).is_none_or(|old| content(base, old) != content(theirs, section))
+        {
+            changed.push(part);
         }
     }
-    splices.extend(their_own_sections(trio, &align::inverted(&twins, theirs.sections.len()), report));
+    scaffold::with_sections(ours, &changed)
+}
+
+/// The date and session count that the merged brain states.
+#[derive(Clone, Copy)]
+struct Totals {
+    date: Option<NaiveDate>,
+    count: u32,
+}
+
+/// A section in one of the three versions.
+struct Version<'a> {
+    section: &'a Section,
+    list: Option<&'a List>,
+    /// With the merged totals written into all three versions, the lines that hold them merge like any others.
+    text: String,
+}
+
+impl<'a> Version<'a> {
+    fn of(document: &'a Document, index: usize, totals: Totals) -> Self {
+        let section = &document.sections[index];
+        let span = own_span(document, section);
+        let mut splices = document.meta.update(totals.date, totals.count);
+        splices.retain(|splice| span.contains(&splice.at.start));
+        for splice in &mut splices {
+            splice.at = splice.at.start - span.start..splice.at.end - span.start;
+        }
+        let text = lines::normalised(splice::apply(&document.text[span], splices).trim_start_matches(BOM));
+        Self { section, list: document.lists.iter().find(|list| list.section == index), text }
+    }
+
+    fn first_line(&self) -> Option<&str> {
+        self.text.lines().next()
+    }
+}
+
+/// From a section's heading to its last block. The opening section has any front matter, but no byte-order mark.
+fn own_span(document: &Document, section: &Section) -> Range<usize> {
+    if section.level > 0 {
+        return section.heading.start..section.end;
+    }
+    let after_bom = document.text.len() - document.text.trim_start_matches(BOM).len();
+    after_bom.min(section.end)..section.end
+}
+
+/// One of our sections, with its versions in the base and on their side.
+struct SectionMerge<'a> {
+    trio: &'a Trio<'a>,
+    old: Option<Version<'a>>,
+    ours: Version<'a>,
+    theirs: Option<Version<'a>>,
+}
+
+/// `count` is the number of sessions that the two sides' counts add up to.
+pub fn merge(trio: &Trio, count: u32, report: &mut Report) -> Vec<Splice> {
+    let Trio { base, ours, theirs, .. } = *trio;
+    let in_base = align::by_key(keys(ours), keys(base));
+    let in_theirs = align::by_key(keys(ours), keys(theirs));
+    // Our log has their entries by now. It bounds the count, unless they took sessions out, which it still has.
+    let they_removed_sessions = theirs.session_count() < base.session_count();
+    let count = if they_removed_sessions { count } else { count.max(ours.listed_sessions()) };
+    let totals = Totals { date: ours.last_updated().max(theirs.last_updated()), count };
+
+    // Retired comes last, as merging the other lists can add to it.
+    let mut order: Vec<usize> = (0..ours.sections.len()).collect();
+    order.sort_by_key(|index| ours.sections[*index].part == Some(Part::Retired));
+    let mut splices = Vec::new();
+    for index in order {
+        let section = SectionMerge {
+            trio,
+            old: in_base[index].map(|at| Version::of(base, at, totals)),
+            ours: Version::of(ours, index, totals),
+            theirs: in_theirs[index].map(|at| Version::of(theirs, at, totals)),
+        };
+        splices.extend(section.merge(report));
+    }
+    splices.extend(their_own_sections(trio, &align::inverted(&in_theirs, theirs.sections.len()), report));
     splices
 }
 
-fn list_of<'a>(document: &'a Document, section: Option<usize>) -> Option<&'a List> {
-    document.lists.iter().find(|list| Some(list.section) == section)
-}
+impl SectionMerge<'_> {
+    fn merge(&self, report: &mut Report) -> Vec<Splice> {
+        let part = self.ours.section.part;
+        let gains_retirements = part == Some(Part::Retired) && !report.late_retirements.is_empty();
+        let we_left_it = self.old.as_ref().is_some_and(|old| old.text == self.ours.text) && !gains_retirements;
+        if we_left_it && self.theirs.is_none() {
+            return vec![self.removal()];
+        }
+        let mut splices = Vec::new();
+        if part == Some(Part::Log) {
+            splices.extend(self.merge_log_opening(report));
+            splices.extend(log::merge(self.trio, report));
+        } else if let Some(list) = self.ours.list.filter(|list| self.merges_by_item(list, we_left_it)) {
+            splices.extend(self.their_new_heading());
+            let old_list = self.old.as_ref().and_then(|old| old.list);
+            splices.extend(ListMerge::new(self.trio, list, report).merge(old_list, self.their_list()));
+        } else {
+            splices.extend(self.merge_by_line(report));
+        }
+        splices
+    }
 
-/// Whether their version of a section that we left alone can be taken whole without reusing a decision's number.
-fn keeps_numbers(trio: &Trio, ours: &List) -> bool {
-    ours.part != Part::Decisions || trio.ours.next_decision_number() == trio.base.next_decision_number()
-}
+    fn their_list(&self) -> Option<&List> {
+        self.theirs.as_ref()?.list
+    }
 
-/// Merges what stands between the log's heading and its first entry.
-fn log_opening(trio: &Trio, sections: [Option<&Section>; 3], report: &mut Report) -> Option<Splice> {
-    let span = |document: &Document, section: &Section| {
-        let first = document.entries.iter().map(|entry| entry.span.start).find(|start| section.span.contains(start));
+    fn removal(&self) -> Splice {
+        let section = self.ours.section;
+        // The rule that closes a main section goes with it. One after a sub-section belongs to its parent.
         let end =
-            section.heading.start + document.text[section.heading.start..first.unwrap_or(section.end)].trim_end().len();
-        section.heading.start..document.text[end..].find('\n').map_or(document.text.len(), |at| end + at + 1)
-    };
-    let documents = [trio.base, trio.ours, trio.theirs];
-    let [before, own, other] =
-        [0, 1, 2].map(|at| sections[at].map(|section| &documents[at].text[span(documents[at], section)]));
-    let merged = lines::prose(before.unwrap_or_default(), own?, other?, report);
-    merged
-        .lines()
-        .ne(own?.lines())
-        .then(|| Splice::replace(span(trio.ours, sections[1].expect("we have the log")), merged))
+            if section.is_main() { section.span.end } else { splice::after_blanks(self.trio.ours.text, section.end) };
+        Splice::delete(own_span(self.trio.ours, section).start..end)
+    }
+
+    /// A list that we left alone is merged by line, which takes theirs whole. That is not safe if theirs has an item
+    /// that we retired, or may reuse the number of a decision that we made and retired.
+    fn merges_by_item(&self, list: &List, we_left_it: bool) -> bool {
+        let Trio { base, ours, sides, .. } = *self.trio;
+        if self.their_list().is_some_and(|theirs| lists::would_lose_cells(list, theirs, ours.text)) {
+            return false;
+        }
+        let has_what_we_retired = |theirs: &List| {
+            theirs.items.iter().any(|line| sides.ours.retired.contains(&normalize::key(&line.fact.text)))
+        };
+        let we_used_numbers =
+            || list.part == Part::Decisions && ours.next_decision_number() != base.next_decision_number();
+        !we_left_it || self.their_list().is_some_and(has_what_we_retired) || we_used_numbers()
+    }
+
+    /// Their heading, if only they changed it.
+    fn their_new_heading(&self) -> Option<Splice> {
+        let before = self.old.as_ref()?.first_line()?;
+        let theirs = self.theirs.as_ref()?.first_line()?;
+        let takes_theirs = self.ours.first_line() == Some(before) && theirs != before;
+        takes_theirs.then(|| Splice::replace(self.ours.section.heading.clone(), format!("{theirs}\n")))
+    }
+
+    fn merge_by_line(&self, report: &mut Report) -> Option<Splice> {
+        let own = &self.ours.text;
+        let other = self.theirs.as_ref().map_or("", |theirs| &theirs.text);
+        let merged = match &self.old {
+            Some(old) => lines::prose(&old.text, own, other, report),
+            None if self.theirs.is_none() => own.clone(),
+            None => {
+                // Two first saves may have given the title different names. With theirs as the base, ours stands.
+                let their_heading = other.split_inclusive('\n').next().filter(|_| self.ours.section.level > 0);
+                lines::prose(their_heading.unwrap_or_default(), own, other, report)
+            }
+        };
+        let span = own_span(self.trio.ours, self.ours.section);
+        (merged != lines::normalised(&self.trio.ours.text[span.clone()])).then(|| Splice::replace(span, merged))
+    }
+
+    /// Merges what stands between the log's heading and its first entry.
+    fn merge_log_opening(&self, report: &mut Report) -> Option<Splice> {
+        let Trio { base, ours, theirs, .. } = *self.trio;
+        let span = log_opening(ours, self.ours.section);
+        let own = &ours.text[span.clone()];
+        let other = &theirs.text[log_opening(theirs, self.theirs.as_ref()?.section)];
+        let before = self.old.as_ref().map_or("", |old| &base.text[log_opening(base, old.section)]);
+        let merged = lines::prose(before, own, other, report);
+        merged.lines().ne(own.lines()).then(|| Splice::replace(span, merged))
+    }
+}
+
+/// From the log's heading to the end of the last line before its first entry that is not blank.
+fn log_opening(document: &Document, log: &Section) -> Range<usize> {
+    let start = log.heading.start;
+    let first_entry = document.entries.iter().map(|entry| entry.span.start).find(|at| log.span.contains(at));
+    let words_end = start + document.text[start..first_entry.unwrap_or(log.end)].trim_end().len();
+    start..splice::line_end(document.text, words_end)
+}
+
+/// Sections of theirs that go to one place in our text.
+struct Insertion {
+    at: usize,
+    text: String,
 }
 
 /// Adds the sections of their own that we lack, each after the section that it follows there.
-fn their_own_sections(trio: &Trio, twins: &[Option<usize>], report: &mut Report) -> Vec<Splice> {
-    let Trio { base, ours, theirs, .. } = trio;
-    let olds = align::by_key(keys(theirs), keys(base));
-    let mut blocks: Vec<(usize, String)> = Vec::new();
-    let (mut anchor, mut continues) = (0, false);
+fn their_own_sections(trio: &Trio, in_ours: &[Option<usize>], report: &mut Report) -> Vec<Splice> {
+    let Trio { base, ours, theirs, .. } = *trio;
+    let in_base = align::by_key(keys(theirs), keys(base));
+    let mut insertions: Vec<Insertion> = Vec::new();
+    // Our copy of their last section that we have, and whether one was added since.
+    let mut anchor = 0;
+    let mut follows_added = false;
     for (index, section) in theirs.sections.iter().enumerate() {
-        if let Some(twin) = twins[index] {
-            (anchor, continues) = (twin, false);
+        if let Some(twin) = in_ours[index] {
+            anchor = twin;
+            follows_added = false;
             continue;
         }
-        let own = content(theirs, section);
-        let text = match olds[index].map(|old| content(base, &base.sections[old])) {
-            Some(old) if old == own => continue,
-            Some(_) => report.conflict("", &own),
-            None => own,
-        };
-        let ruled = section.level <= 2 && theirs.text[section.end..section.span.end].contains("---");
-        let text = if ruled { text + "\n---\n" } else { text };
-        let next_peer = ours.sections[anchor + 1..]
-            .iter()
-            .find(|next| next.level <= section.level)
-            .map_or(ours.text.len(), |next| next.span.start);
-        match blocks.last_mut().filter(|_| continues && section.level > 2) {
-            Some((_, block)) => *block += &format!("\n{text}"),
-            None if section.level <= 2 => blocks.push((next_peer, text)),
-            None => blocks.push((ours.sections[anchor].end, text)),
+        let mut text = content(theirs, section);
+        if let Some(old) = in_base[index] {
+            // We deleted it. That stands, unless they edited it.
+            if content(base, &base.sections[old]) == text {
+                continue;
+            }
+            text = report.conflict("", &text);
         }
-        continues = true;
+        if section.is_main() && section.ends_with_rule(theirs.text) {
+            text += "\n---\n";
+        }
+        let at = match insertions.last() {
+            _ if section.is_main() => next_peer(ours, anchor, section.level),
+            Some(parent) if follows_added => parent.at,
+            _ => ours.sections[anchor].end,
+        };
+        match insertions.last_mut() {
+            Some(last) if last.at == at => last.text += &format!("\n{text}"),
+            _ => insertions.push(Insertion { at, text }),
+        }
+        follows_added = true;
     }
-    let joined = blocks
-        .chunk_by(|a, b| a.0 == b.0)
-        .map(|same| (same[0].0, same.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n")));
-    joined.map(|(at, text)| Splice::block(ours.text, at, &text)).collect()
+    insertions.iter().map(|insertion| Splice::block(ours.text, insertion.at, &insertion.text)).collect()
+}
+
+/// Where the first section after the one at `index` starts whose heading is of `level` or above.
+fn next_peer(document: &Document, index: usize, level: u8) -> usize {
+    let peer = document.sections[index + 1..].iter().find(|next| next.level <= level);
+    peer.map_or(document.text.len(), |peer| peer.span.start)
 }

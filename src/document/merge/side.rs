@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Compacted, align, log};
+use super::{Compacted, align, entry_pairs};
 use crate::document::session::pattern_mark;
 use crate::document::{Document, Part, Session};
 use crate::text::normalize::key;
@@ -13,23 +13,33 @@ pub struct Sides<'a> {
     pub theirs: Side<'a>,
     /// How many saves both sides have though the base lacks them, as after a rebase or squash.
     pub shared_saves: u32,
-    /// The marks of what those recorded.
+    /// The [`pattern_mark`] of each item that those recorded.
     pub shared: HashSet<String>,
 }
 
 impl<'a> Sides<'a> {
-    pub fn of([base, ours, theirs]: &'a [Document; 3], compacted: &'a [Compacted]) -> Self {
-        let [ours, theirs] = [ours, theirs].map(|side| Side::of(base, side, compacted));
-        let their_saves: HashSet<_> = theirs.saves.iter().map(|save| identity(save)).collect();
-        let shared = ours.saves.iter().filter(|save| their_saves.contains(&identity(save)));
-        let shared_saves = shared.clone().filter(|save| save.number != Some(0)).count() as u32;
-        Self { shared_saves, shared: shared.flat_map(|save| save.recorded_marks()).collect(), ours, theirs }
+    pub fn of(base: &Document, ours: &'a Document, theirs: &'a Document, compacted: &'a [Compacted]) -> Self {
+        let ours = Side::of(base, ours, compacted);
+        let theirs = Side::of(base, theirs, compacted);
+        let their_saves: HashSet<String> = theirs.saves.iter().map(|save| identity(save)).collect();
+        let mut shared_saves = 0;
+        let mut shared = HashSet::new();
+        for save in ours.saves.iter().filter(|save| their_saves.contains(&identity(save))) {
+            shared_saves += u32::from(!save.is_migration());
+            shared.extend(save.recorded_marks());
+        }
+        Self { ours, theirs, shared_saves, shared }
+    }
+
+    pub fn either_saved(&self) -> bool {
+        self.ours.saved() || self.theirs.saved()
     }
 }
 
 pub struct Side<'a> {
-    pub saves: Vec<&'a Session>,
-    /// The marks of the items and steps that those saves recorded.
+    /// The sessions that the base lacks.
+    saves: Vec<&'a Session>,
+    /// The [`pattern_mark`] of each item and step that those saves recorded.
     recorded: HashSet<String>,
     /// The keys of the items that it retired and did not bring back.
     pub retired: HashSet<String>,
@@ -38,35 +48,21 @@ pub struct Side<'a> {
     pub hides_saves: bool,
 }
 
+/// When a save ended. One whose time is not known counts as earlier than any other.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct SavedAt(Option<Time>);
+
 impl<'a> Side<'a> {
-    fn of(base: &Document, side: &'a Document, compacted: &'a [Compacted]) -> Self {
-        let known = align::inverted(&log::since_base(base, side), side.entries.len());
-        let entries = side.entries.iter().zip(known).filter(|(_, known)| known.is_none());
-        let mut saves: Vec<&Session> = entries.filter_map(|(entry, _)| entry.session()).collect();
-        if log::older_lines(side).ne(log::older_lines(base)) {
-            let mut seen: HashSet<_> =
-                base.sessions().chain(Compacted::linked(compacted, base)).map(identity).collect();
-            saves.extend(Compacted::linked(compacted, side));
-            saves.retain(|session| seen.insert(identity(session)));
+    fn of(base: &Document, side: &'a Document, files: &'a [Compacted]) -> Self {
+        let saves = saves_since(base, side, files);
+        let mut recorded = HashSet::new();
+        for save in &saves {
+            recorded.extend(save.recorded_marks());
+            recorded.extend(save.next_steps.iter().map(|step| pattern_mark(&step.text)));
         }
-        let has_compacted = log::older_lines(side).any(|line| !log::older_lines(base).any(|old| old == line));
-        let steps = saves.iter().flat_map(|save| &save.next_steps).map(|step| pattern_mark(&step.text));
-        let before: HashSet<_> = base.facts(Part::Retired).map(|fact| (&fact.text, &fact.detail)).collect();
-        let mut retired: HashSet<String> = side
-            .facts(Part::Retired)
-            .filter(|fact| !before.contains(&(&fact.text, &fact.detail)))
-            .map(|fact| key(&fact.text))
-            .collect();
-        if !retired.is_empty() {
-            side.knowledge().for_each(|(_, item)| _ = retired.remove(&key(&item.fact.text)));
-        }
-        Self {
-            recorded: saves.iter().flat_map(|save| save.recorded_marks()).chain(steps).collect(),
-            hides_saves: has_compacted && side.session_count() > base.session_count() + saves.len() as u32,
-            saves,
-            retired,
-            compacted: has_compacted,
-        }
+        let compacted = side.older_lines().any(|line| !base.older_lines().any(|old| old == line));
+        let hides_saves = compacted && side.session_count() > base.session_count().saturating_add(saves.len() as u32);
+        Self { saves, recorded, retired: retired_since(base, side), compacted, hides_saves }
     }
 
     pub fn saved(&self) -> bool {
@@ -78,11 +74,40 @@ impl<'a> Side<'a> {
         self.recorded.contains(&pattern_mark(text))
     }
 
-    /// When its last save that set `field` ended. The outer `None` means that no save did.
-    pub fn set_at(&self, field: &str) -> Option<Option<Time>> {
+    /// Its last save that set `field`, or may have.
+    pub fn last_save_setting(&self, field: &str) -> Option<SavedAt> {
         let times = self.saves.iter().filter(|save| save.sets(field)).map(|save| save.time());
-        times.max().or(self.hides_saves.then_some(None))
+        times.max().map(SavedAt).or(self.hides_saves.then_some(SavedAt(None)))
     }
+
+    pub fn first_save(&self) -> Option<SavedAt> {
+        self.saves.iter().map(|save| save.time()).min().map(SavedAt)
+    }
+}
+
+/// The sessions that `side` has and `base` lacks, in its log or in its compacted files.
+fn saves_since<'a>(base: &Document, side: &'a Document, files: &'a [Compacted]) -> Vec<&'a Session> {
+    let in_base = align::inverted(&entry_pairs::since_base(base, side), side.entries.len());
+    let new_entries = side.entries.iter().zip(in_base).filter(|(_, old)| old.is_none());
+    let mut saves: Vec<&Session> = new_entries.filter_map(|(entry, _)| entry.session()).collect();
+    if side.older_lines().ne(base.older_lines()) {
+        let mut seen: HashSet<String> = base.sessions().chain(Compacted::linked(files, base)).map(identity).collect();
+        saves.extend(Compacted::linked(files, side));
+        saves.retain(|session| seen.insert(identity(session)));
+    }
+    saves
+}
+
+fn retired_since(base: &Document, side: &Document) -> HashSet<String> {
+    let before: HashSet<_> = base.facts(Part::Retired).map(|fact| (&fact.text, &fact.detail)).collect();
+    let new_lines = side.facts(Part::Retired).filter(|fact| !before.contains(&(&fact.text, &fact.detail)));
+    let mut retired: HashSet<String> = new_lines.map(|fact| key(&fact.text)).collect();
+    if !retired.is_empty() {
+        for (_, live) in side.knowledge() {
+            retired.remove(&key(&live.fact.text));
+        }
+    }
+    retired
 }
 
 fn identity(session: &Session) -> String {

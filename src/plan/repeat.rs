@@ -1,0 +1,138 @@
+//! A session that is saved a second time: telling that it adds nothing, or revising its entry.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Record, View};
+use crate::document::change::Change;
+use crate::document::fact::Standing;
+use crate::document::key_file::path_key;
+use crate::document::session::{Details, Stamp, pattern_mark};
+use crate::document::{Fact, Format, KeyFile, Part, Session};
+use crate::text::time::Time;
+
+/// Running one command twice adds nothing, even when the minute, and so the SID, turns in between.
+const RERUN_MINUTES: i64 = 5;
+
+/// A save whose items and steps have been held against the brain.
+pub struct Save<'a, 'v> {
+    pub view: &'a View<'v>,
+    pub record: &'a Record,
+    pub change: &'a Change,
+    pub steps_differ: bool,
+    pub now: Time,
+}
+
+impl<'v> Save<'_, 'v> {
+    /// The session that this save would only repeat. `namesakes` are those with its SID, whatever their suffix.
+    pub fn already_made(&self, namesakes: &[&'v Session]) -> Option<&'v Session> {
+        let just_saved = self.view.document.sessions().filter(|old| self.may_be_rerun_of(old));
+        let mut candidates = namesakes.iter().copied().chain(just_saved);
+        candidates.find(|old| self.says_the_same(old) && (!self.changes_sections() || self.was_superseded(old)))
+    }
+
+    fn may_be_rerun_of(&self, old: &Session) -> bool {
+        let takes_the_clock = self.record.ended.is_none() && self.record.sid.is_none();
+        takes_the_clock && old.stamp.ended.is_some_and(|ended| (self.now - ended).num_minutes().abs() < RERUN_MINUTES)
+    }
+
+    /// Compares what the user gave. The branch, and files that git listed, may have changed since.
+    fn says_the_same(&self, old: &Session) -> bool {
+        let new = &self.change.session;
+        let same = |old: &[Fact], new: &[Fact]| old.iter().map(Fact::sentence).eq(new.iter().map(Fact::sentence));
+        let given = |session: &Session| Details { branch: None, minutes: None, ..session.details.clone() };
+        old.summary == new.summary
+            && old.retrospective == new.retrospective
+            && old.issues == new.issues
+            && given(old) == given(new)
+            && old.stamp.started == new.stamp.started
+            && same(&old.decisions, &new.decisions)
+            && same(&old.discoveries, &new.discoveries)
+            && same(&old.gotchas, &new.gotchas)
+            && same(&old.progress, &new.progress)
+            && same(&old.still_open, &new.still_open)
+            && same(&old.next_steps, &new.next_steps)
+            && (self.record.files.is_none() || same(&old.files, &new.files))
+    }
+
+    /// Whether it changes anything outside the log.
+    fn changes_sections(&self) -> bool {
+        self.steps_differ
+            || !self.change.fields.is_empty()
+            || !self.change.retire.is_empty()
+            || Part::KNOWLEDGE.into_iter().any(|part| self.adds_or_pins_items(part))
+            || self.adds_key_files()
+    }
+
+    fn adds_or_pins_items(&self, part: Part) -> bool {
+        let pins = |new: &Fact| {
+            new.pinned && self.view.document.facts(part).any(|old| !old.pinned && old.key(part) == new.key(part))
+        };
+        self.change.knowledge(part).iter().any(|new| new.standing != Standing::Known || pins(new))
+    }
+
+    fn adds_key_files(&self) -> bool {
+        let roles: HashMap<&str, &str> =
+            self.view.document.key_files().map(|old| (path_key(old.path), old.role)).collect();
+        self.change.key_files.iter().map(KeyFile::of).any(|new| match roles.get(path_key(new.path)) {
+            Some(role) => !new.role.is_empty() && new.role != *role,
+            None => true,
+        })
+    }
+
+    /// The brain differs from this record only because it has moved on since the record was saved as `old`.
+    fn was_superseded(&self, old: &Session) -> bool {
+        let document = self.view.document;
+        let had_the_patterns =
+            self.change.patterns.iter().all(|new| old.stamp.patterns.contains(&pattern_mark(&new.text)));
+        let is_last = old.number.is_some_and(|number| number.saturating_add(1) >= document.next_number());
+        had_the_patterns && (!is_last || document.format != Format::V2)
+    }
+}
+
+/// `new` under the identity of `old`, with whatever `old` said that the record does not replace.
+pub fn revised(old: &Session, new: Session, record: &Record) -> Session {
+    let keeps_retrospective = record.retrospective.is_empty() && !old.retrospective.is_empty();
+    let mut issues = old.issues.clone();
+    issues.retain(|issue| !new.issues.iter().any(|newer| newer.title == issue.title));
+    issues.extend(new.issues);
+    Session {
+        number: old.number,
+        stamp: revised_stamp(&old.stamp, new.stamp),
+        decisions: united(&old.decisions, new.decisions, Part::Decisions),
+        discoveries: united(&old.discoveries, new.discoveries, Part::Gotchas),
+        files: united(&old.files, new.files, Part::KeyFiles),
+        retrospective: if keeps_retrospective { old.retrospective.clone() } else { new.retrospective },
+        gotchas: united(&old.gotchas, new.gotchas, Part::Gotchas),
+        issues,
+        progress: united(&old.progress, new.progress, Part::Gotchas),
+        still_open: united(&old.still_open, new.still_open, Part::Gotchas),
+        next_steps: match record.next_steps {
+            Some(_) => new.next_steps,
+            None => united(&old.next_steps, Vec::new(), Part::Steps),
+        },
+        details: new.details.or(old.details.clone()),
+        notes: old.notes.clone(),
+        ..new
+    }
+}
+
+fn revised_stamp(old: &Stamp, new: Stamp) -> Stamp {
+    let mut sets = [old.sets.clone(), new.sets].concat();
+    sets.sort();
+    sets.dedup();
+    Stamp {
+        id: old.id.clone().or(new.id),
+        started: new.started.or(old.started),
+        transcript: new.transcript.or(old.transcript.clone()),
+        sets,
+        patterns: old.patterns.clone(),
+        ..new
+    }
+}
+
+/// The facts of `old` that `new` does not repeat, and then `new`. The old ones are not added to the brain again.
+fn united(old: &[Fact], new: Vec<Fact>, part: Part) -> Vec<Fact> {
+    let repeated: HashSet<String> = new.iter().map(|fact| fact.key(part)).collect();
+    let kept = old.iter().filter(|fact| !repeated.contains(&fact.key(part)));
+    kept.map(|fact| Fact { standing: Standing::Known, ..fact.clone() }).chain(new).collect()
+}
