@@ -1,12 +1,21 @@
 //! Finds the agents' transcripts, cheaply enough to do before every query.
 
+use std::collections::HashMap;
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
-use super::Format;
+use super::{AGENTS, Format};
 use crate::files::stamp::Stamp;
+use crate::transcript::Millis;
 
-/// Each agent's own folder, such as `~/.claude`.
+/// Below this many files, a second thread costs more than it saves.
+const WORTH_A_THREAD: usize = 2500;
+/// A folder is kept open only if it has more files than this, so that few are open at once.
+const WORTH_AN_OPEN_FOLDER: usize = 64;
+/// Deeper than any agent nests its files. It also ends a loop of links.
+const DEEPEST: usize = 6;
+
+/// Each agent's own folders, such as `~/.claude`.
 #[derive(Debug, Clone, Default)]
 pub struct Roots {
     pub claude: Vec<PathBuf>,
@@ -16,6 +25,31 @@ pub struct Roots {
     pub generic: Vec<PathBuf>,
 }
 
+impl Roots {
+    /// The folders of the agent with this name. The first is the one that it uses today.
+    pub fn of(&self, agent: &str) -> &[PathBuf] {
+        if agent == Format::Generic.name() {
+            return &self.generic;
+        }
+        match agent {
+            "claude" => &self.claude,
+            "codex" => &self.codex,
+            "gemini" => &self.gemini,
+            _ => &[],
+        }
+    }
+
+    /// The folders below which running sessions are written. They may not exist yet.
+    pub fn watched_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for format in formats() {
+            folders.extend(self.of(format.name()).iter().map(|root| format.watched_folder(root)));
+        }
+        folders
+    }
+}
+
+/// A transcript file.
 #[derive(Debug, Clone)]
 pub struct Found {
     pub path: PathBuf,
@@ -23,111 +57,101 @@ pub struct Found {
     pub stamp: Stamp,
 }
 
-/// Below this many files, a second thread costs more than it saves.
-const WORTH_A_THREAD: usize = 2500;
-
-fn entries(roots: &Roots) -> Vec<(Entry, Format)> {
-    let mut entries = Vec::new();
-    let mut add = |dir: PathBuf, format| walk(&dir, format, 6, &mut entries);
-    roots.claude.iter().for_each(|root| add(root.join("projects"), Format::Claude));
-    roots
-        .codex
-        .iter()
-        .flat_map(|root| ["sessions", "archived_sessions"].map(|name| root.join(name)))
-        .for_each(|dir| add(dir, Format::Codex));
-    let projects = roots.gemini.iter().flat_map(|root| fs::read_dir(root.join("tmp")).into_iter().flatten().flatten());
-    projects.for_each(|project| add(project.path().join("chats"), Format::Gemini));
-    roots.generic.iter().for_each(|root| add(root.clone(), Format::Generic));
-    entries
+fn formats() -> impl Iterator<Item = Format> {
+    AGENTS.iter().filter_map(|agent| agent.format())
 }
 
-/// The agent and start time of the session `id`, from the first lines of its own file. It needs no index.
-pub fn opening(roots: &Roots, id: &str) -> Option<(String, crate::transcript::Millis)> {
-    let paths = entries(roots).into_iter().map(|(entry, format)| (entry.path(), format));
-    let named = paths.filter(|(path, _)| crate::files::file_name(path).contains(id.get(..8).unwrap_or(id)));
-    named.into_iter().find_map(|(path, format)| {
-        let (mut importer, mut events) = (super::Importer::new(format, &path), Vec::new());
-        let lines = std::io::BufRead::split(
-            std::io::BufReader::new(std::io::Read::take(super::reader::open(&path).ok()?, 8 << 20)),
-            b'\n',
-        );
-        let started = lines.map_while(Result::ok).take(50).find_map(|line| {
-            importer.read(&line, &mut events, false);
-            Some(importer.session.time).filter(|time| *time > 0)
-        });
-        (importer.session.id == id).then_some((importer.session.agent, started.unwrap_or(0)))
-    })
-}
-
+/// Every transcript file, with its stamp.
 pub fn scan(roots: &Roots) -> Vec<Found> {
-    let entries = entries(roots);
-    let stamped = |entries: &[(Entry, Format)]| -> Vec<Found> {
-        entries.iter().filter_map(|(entry, format)| entry.stamped(*format)).collect()
-    };
+    let entries = list(roots);
+    let stamp_all = |entries: &[Entry]| -> Vec<Found> { entries.iter().filter_map(Entry::stamped).collect() };
     if entries.len() < WORTH_A_THREAD {
-        return stamped(&entries);
+        return stamp_all(&entries);
     }
     let (first, second) = entries.split_at(entries.len() / 2);
-    let (mut found, rest) = crate::parallel::both(|| stamped(first), || stamped(second));
+    let (mut found, rest) = crate::parallel::both(|| stamp_all(first), || stamp_all(second));
     found.extend(rest);
     found
 }
 
+/// The agent and start time of the session `id`, from its own file. It needs no index.
+pub fn opening(roots: &Roots, id: &str) -> Option<(String, Millis)> {
+    let opening = list(roots).iter().find_map(|entry| entry.format.opening(&entry.path(), id))?;
+    Some((opening.agent, opening.started))
+}
+
+/// By session id, the titles that are kept apart from the transcripts, for the formats that `is_wanted` picks.
+pub fn titles(roots: &Roots, is_wanted: impl Fn(Format) -> bool) -> HashMap<String, String> {
+    let mut titles = HashMap::new();
+    for format in formats().filter(|format| is_wanted(*format)) {
+        for root in roots.of(format.name()) {
+            titles.extend(format.titles(root));
+        }
+    }
+    titles
+}
+
+/// A transcript file that has no stamp yet.
+struct Entry {
+    location: Location,
+    format: Format,
+}
+
 /// An open entry is looked up within its folder, which is faster than by path but keeps the folder open.
 #[cfg_attr(windows, expect(clippy::large_enum_variant, reason = "an entry holds its metadata there"))]
-enum Entry {
+enum Location {
     Open(DirEntry),
     Path(PathBuf),
 }
 
 impl Entry {
     fn path(&self) -> PathBuf {
-        match self {
-            Entry::Open(entry) => entry.path(),
-            Entry::Path(path) => path.clone(),
+        match &self.location {
+            Location::Open(entry) => entry.path(),
+            Location::Path(path) => path.clone(),
         }
     }
 
-    fn stamped(&self, format: Format) -> Option<Found> {
-        let metadata = match self {
-            Entry::Open(entry) => entry.metadata().ok()?,
-            Entry::Path(path) => path.metadata().ok()?,
+    fn stamped(&self) -> Option<Found> {
+        let metadata = match &self.location {
+            Location::Open(entry) => entry.metadata().ok()?,
+            Location::Path(path) => path.metadata().ok()?,
         };
-        metadata.is_file().then(|| Found { path: self.path(), format, stamp: Stamp::of(&metadata) })
+        if !metadata.is_file() {
+            return None;
+        }
+        let path = self.path();
+        Some(Found { stamp: self.format.stamp(&path, &metadata), format: self.format, path })
     }
 }
 
-fn walk(dir: &Path, format: Format, depth: usize, found: &mut Vec<(Entry, Format)>) {
-    let mut files = 0;
-    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
-        let name = name.to_str().unwrap_or_default();
-        let is_transcript = match format {
-            Format::Claude => name.ends_with(".jsonl") && name != "journal.jsonl",
-            Format::Codex => {
-                name.ends_with(".jsonl") || (name.ends_with(".jsonl.zst") && !entry.path().with_extension("").exists())
+fn list(roots: &Roots) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for format in formats() {
+        for root in roots.of(format.name()) {
+            for folder in format.searched_folders(root) {
+                walk(&folder, format, DEEPEST, &mut entries);
             }
-            Format::Gemini => name.ends_with(".jsonl") || name.ends_with(".json"),
-            Format::Generic => name.ends_with(".jsonl"),
-        };
-        if is_transcript && !kind.is_dir() {
-            files += 1;
-            found.push((
-                if files > 64 && kind.is_file() { Entry::Open(entry) } else { Entry::Path(entry.path()) },
-                format,
-            ));
-        } else if depth > 0 && !kind.is_file() && !["tool-results", "memory"].contains(&name) {
-            walk(&entry.path(), format, depth - 1, found);
         }
     }
+    entries
 }
 
-/// The names that Codex keeps for its threads, apart from their rollouts.
-pub fn codex_titles(roots: &Roots) -> std::collections::HashMap<String, String> {
-    let indexes = roots.codex.iter().filter_map(|root| fs::read_to_string(root.join("session_index.jsonl")).ok());
-    let entry = |line: &str| {
-        let entry: serde_json::Value = serde_json::from_str(line).ok()?;
-        Some((entry["id"].as_str()?.to_owned(), entry["thread_name"].as_str()?.to_owned()))
-    };
-    indexes.flat_map(|index| index.lines().filter_map(entry).collect::<Vec<_>>()).collect()
+fn walk(folder: &Path, format: Format, levels_left: usize, entries: &mut Vec<Entry>) {
+    let Ok(children) = fs::read_dir(folder) else { return };
+    let mut files = 0;
+    for child in children.flatten() {
+        let Ok(kind) = child.file_type() else { continue };
+        let name = child.file_name();
+        let name = name.to_str().unwrap_or_default();
+        if !kind.is_dir() && format.is_transcript(folder, name) {
+            files += 1;
+            // A link has to be followed, which only a look-up by path does.
+            let stays_open = files > WORTH_AN_OPEN_FOLDER && kind.is_file();
+            let location = if stays_open { Location::Open(child) } else { Location::Path(child.path()) };
+            entries.push(Entry { location, format });
+        } else if levels_left > 0 && !kind.is_file() && !format.skipped_folders().contains(&name) {
+            walk(&child.path(), format, levels_left - 1, entries);
+        }
+    }
 }

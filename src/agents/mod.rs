@@ -1,297 +1,185 @@
-//! One importer for each agent. An importer reads a record at a time, and its state is kept
-//! between runs so that a growing file is read from where it stopped.
+//! The coding agents that `brain` knows. Each has a folder here with all that is particular to it, and a line in
+//! [`AGENTS`].
+//!
+//! An agent implements [`Agent`], and [`Transcripts`] too if its history can be read. The files beside this one are
+//! what the agents share. Nothing here writes a file: a set-up is data, which `setup` carries out.
 
 mod claude;
 mod codex;
-pub mod discover;
+mod cursor;
 mod gemini;
 mod generic;
+
+pub mod checkpoint;
+mod content;
+pub mod dialect;
+pub mod discover;
+mod jsonl;
 pub mod reader;
+mod sink;
+mod transcripts;
+pub mod wiring;
 
-use std::borrow::Cow;
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-pub use codex::patched_files;
-use serde::de::{self, Deserializer, SeqAccess, Visitor};
-use serde::{Deserialize, Serialize};
+use dialect::{HookDialect, ToolUse};
+use serde_json::Value;
+pub use sink::ImportedSession;
+pub use transcripts::{Format, Opening, Sessions, Transcripts};
+use wiring::{Part, Site};
 
-use crate::text::hash;
-use crate::transcript::{Body, Call, Event, Millis, echo};
+/// Where several agents could answer a question, the first one does. The generic one guesses, so it stays last.
+pub static AGENTS: &[&dyn Agent] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &cursor::Cursor,
+    // Add an agent above this line.
+    &generic::Generic,
+];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Format {
-    Claude,
-    Codex,
-    Gemini,
-    /// `brain`'s own JSON Lines, for any other agent.
-    Generic,
-}
+/// What `brain` knows of one agent. The defaults suit an agent that lacks the feature.
+pub trait Agent: Sync {
+    /// What users type, and what its sessions are stored under.
+    fn name(&self) -> &'static str;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Importer {
-    pub session: Session,
-    dialect: Dialect,
-}
+    /// Its own folders for this user, such as `~/.claude`. The first is the one that it uses today.
+    fn folders(&self, machine: &Machine) -> Vec<PathBuf>;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-enum Dialect {
-    Claude(claude::State),
-    Codex(codex::State),
-    Gemini,
-    Generic(generic::State),
-}
-
-/// What is known so far of the session that a file belongs to.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Session {
-    pub id: String,
-    pub agent: String,
-    pub cwd: Option<String>,
-    pub origin: Option<String>,
-    /// Some record had a shape that the importer knows.
-    pub is_recognised: bool,
-    /// The whole file is a subagent's.
-    is_subagent: bool,
-    branch: Option<String>,
-    /// Of the last record that had one.
-    pub time: Millis,
-    /// Recent calls of `brain` itself, whose output is not to be indexed again.
-    own_calls: Vec<u64>,
-}
-
-/// Collects the events of one record.
-struct Sink<'a> {
-    session: &'a mut Session,
-    events: &'a mut Vec<Event>,
-    by_subagent: bool,
-    wants_output: bool,
-}
-
-impl Importer {
-    pub fn new(format: Format, path: &Path) -> Self {
-        let stem = crate::files::file_name(path).split(".json").next().unwrap_or_default();
-        let mut session = Session { id: stem.to_owned(), ..Session::default() };
-        let (agent, dialect) = match format {
-            Format::Claude => ("claude", Dialect::Claude(claude::start(path, &mut session))),
-            Format::Codex => ("codex", Dialect::Codex(codex::State::default())),
-            Format::Gemini => ("gemini", gemini::start(path, &mut session)),
-            Format::Generic => ("other", Dialect::Generic(generic::State::default())),
-        };
-        session.agent = agent.into();
-        Self { session, dialect }
+    /// The environment variable that moves its folders.
+    fn folder_variable(&self) -> Option<&'static str> {
+        None
     }
 
-    /// Reads the records of one line into `events`. Returns whether all of it was understood.
-    pub fn read(&mut self, line: &[u8], events: &mut Vec<Event>, wants_output: bool) -> bool {
-        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
-        let (before, mut attempt) = (events.len(), |line: &[u8], events: &mut Vec<Event>| {
-            let by_subagent = self.session.is_subagent;
-            let mut sink = Sink { session: &mut self.session, events, by_subagent, wants_output };
-            // A line can hold two records.
-            let mut records = serde_json::Deserializer::from_slice(line);
-            while records.end().is_err() {
-                match &mut self.dialect {
-                    Dialect::Claude(state) => state.read(Deserialize::deserialize(&mut records)?, &mut sink),
-                    Dialect::Codex(state) => state.read(Deserialize::deserialize(&mut records)?, &mut sink)?,
-                    Dialect::Gemini => gemini::read(Deserialize::deserialize(&mut records)?, &mut sink),
-                    Dialect::Generic(state) => state.read(Deserialize::deserialize(&mut records)?, &mut sink)?,
-                }
-            }
-            Ok::<(), serde_json::Error>(())
-        });
-        attempt(line, events).is_ok()
-            || without_half_characters(line).is_some_and(|mended| {
-                events.truncate(before);
-                attempt(&mended, events).is_ok()
-            })
+    /// The environment variable in which it gives the session's id to the commands that it runs.
+    fn session_variable(&self) -> Option<&'static str> {
+        None
     }
 
-    /// Whether it holds words of a conversation, which wait for a later record.
-    pub fn holds_conversation(&self) -> bool {
-        match &self.dialect {
-            Dialect::Claude(state) => state.holds_conversation(),
-            Dialect::Codex(state) => state.holds_conversation(),
-            Dialect::Gemini | Dialect::Generic(_) => false,
-        }
+    /// The environment variable in which it gives the project's folder to an MCP server.
+    fn project_variable(&self) -> Option<&'static str> {
+        None
     }
 
-    /// Gives up whatever it holds back, at the end of the file.
-    pub fn finish(&mut self, events: &mut Vec<Event>) {
-        if let Dialect::Codex(state) = &mut self.dialect {
-            let by_subagent = self.session.is_subagent;
-            state.finish(&mut Sink { session: &mut self.session, events, by_subagent, wants_output: false });
-        }
+    /// The command that continues a session, when the session's id is added to it.
+    fn resume_command(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The file of instructions that it reads in a project, if that is not `AGENTS.md`.
+    fn instructions_file(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// How to find and read its history.
+    fn format(&self) -> Option<Format> {
+        None
+    }
+
+    /// Its folder of settings in a project, such as `.claude`. `setup` offers only the agents that have one.
+    fn project_folder(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What `setup` adds to which of its files. The parts come in the same order for every site.
+    fn wiring(&self, _site: &Site) -> Vec<Part> {
+        Vec::new()
+    }
+
+    /// What the user still has to do after `setup`.
+    fn note_after_setup(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn hook_dialect(&self) -> Option<&'static HookDialect> {
+        None
+    }
+
+    /// What a call that a hook reports has done. `None` if it is not one of this agent's tools.
+    fn tool_use(&self, _tool: &str, _arguments: &Value) -> Option<ToolUse> {
+        None
     }
 }
 
-/// JavaScript agents cut text in the middle of a surrogate pair, which is valid JSON but not valid Unicode.
-fn without_half_characters(line: &[u8]) -> Option<Vec<u8>> {
-    static ESCAPES: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
-        regex::bytes::Regex::new(r"(?i-u)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("the pattern is fixed")
-    });
-    let mended = ESCAPES
-        .replace_all(line, |found: &regex::bytes::Captures| found.get(1).map_or(&found[0], |_| b"\\ufffd").to_vec());
-    (*mended != *line).then(|| mended.into_owned())
+/// What an agent's folders depend on.
+pub struct Machine<'a> {
+    pub home: Option<&'a Path>,
+    /// Looks up an environment variable.
+    pub variables: &'a dyn Fn(&str) -> Option<OsString>,
 }
 
-fn key(parts: &[&str]) -> u64 {
-    parts.iter().fold(0, |seed, part| xxhash_rust::xxh3::xxh3_64_with_seed(part.as_bytes(), seed))
-}
-
-impl Sink<'_> {
-    fn at(&mut self, timestamp: Option<&str>) {
-        if let Some(time) = timestamp.and_then(|text| chrono::DateTime::parse_from_rfc3339(text).ok()) {
-            self.session.time = time.timestamp_millis();
-        }
+impl<'a> Machine<'a> {
+    pub fn of_this_process(home: Option<&'a Path>) -> Self {
+        Self { home, variables: &|name| std::env::var_os(name) }
     }
 
-    fn push(&mut self, key: u64, body: Body) {
-        self.events.push(Event { key, time: self.session.time, by_subagent: self.by_subagent, body });
+    /// An empty variable counts as not set.
+    fn path_in(&self, variable: &str) -> Option<PathBuf> {
+        (self.variables)(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
 
-    /// A fact about the session, which no fork of it shares.
-    fn note(&mut self, name: &str, body: Body) {
-        if !self.by_subagent {
-            self.push(key(&[&self.session.id, name]), body);
-        }
+    fn text_in(&self, variable: &str) -> Option<String> {
+        self.path_in(variable)?.into_os_string().into_string().ok()
     }
 
-    fn title(&mut self, rank: u8, text: &str) {
-        self.note(&format!("title {rank}"), Body::Title { rank, text: text.to_owned() });
+    fn in_home(&self, name: &str) -> Option<PathBuf> {
+        self.home.map(|home| home.join(name))
     }
 
-    fn branch(&mut self, branch: Option<&str>) {
-        if let Some(branch) =
-            branch.filter(|branch| !["", "HEAD"].contains(branch) && self.session.branch.as_deref() != Some(branch))
-        {
-            // A session may come back to a branch, so a switch is known by its time too.
-            let switched = self.session.branch.replace(branch.to_owned()).map(|_| format!(" {}", self.session.time));
-            self.note(&format!("branch {branch}{}", switched.unwrap_or_default()), Body::Branch(branch.to_owned()));
-        }
+    /// The name of the agent that runs this process, and the id of its session.
+    pub fn running_session(&self) -> Option<(&'static str, String)> {
+        AGENTS.iter().find_map(|agent| Some((agent.name(), self.text_in(agent.session_variable()?)?)))
     }
 
-    fn cwd(&mut self, cwd: Option<&str>) {
-        if self.session.cwd.is_none() {
-            self.session.cwd = cwd.filter(|cwd| !cwd.is_empty()).map(str::to_owned);
-        }
-    }
-
-    /// What a subagent is told comes from its parent, not from the person.
-    fn prompt(&mut self, key: u64, text: &str) {
-        if !self.by_subagent {
-            self.message(key, text, Body::Prompt);
-        }
-    }
-
-    fn reply(&mut self, key: u64, text: &str) {
-        self.message(key, text, Body::Reply);
-    }
-
-    fn message(&mut self, key: u64, text: &str, body: fn(String) -> Body) {
-        let text = echo::without_own_output(text);
-        if !text.trim().is_empty() {
-            self.push(key, body(text.trim().to_owned()));
-        }
-    }
-
-    fn call(&mut self, key: u64, mut call: Call) {
-        if echo::is_own_call(&call) {
-            let recent = &mut self.session.own_calls;
-            recent.drain(..recent.len().saturating_sub(31));
-            recent.push(call.id);
-            call.input.clear();
-        }
-        self.push(key, Body::Call(call));
-    }
-
-    /// `text` is read only if it is needed: most results are neither failures nor scanned.
-    fn result(&mut self, call: u64, failed: bool, text: impl FnOnce() -> String) {
-        if (failed || self.wants_output) && !self.session.own_calls.contains(&call) {
-            let text = echo::without_own_output(&text()).into_owned();
-            self.push(
-                hash(call.to_le_bytes()) ^ hash(&text),
-                if self.wants_output { Body::Output(text) } else { Body::Failure { call, text } },
-            );
-        }
+    /// The folder of the project for which an agent started this process as its MCP server.
+    pub fn served_project(&self) -> Option<PathBuf> {
+        AGENTS.iter().find_map(|agent| self.path_in(agent.project_variable()?))
     }
 }
 
-/// A field that holds text, or a list of blocks, or one block.
-enum Content<'a, Block> {
-    Text(Cow<'a, str>),
-    Blocks(Vec<Block>),
+pub fn named(name: &str) -> Option<&'static dyn Agent> {
+    AGENTS.iter().copied().find(|agent| agent.name() == name)
 }
 
-impl<Block> Default for Content<'_, Block> {
-    fn default() -> Self {
-        Content::Blocks(Vec::new())
+/// The agents that `setup` can wire.
+pub fn with_setup() -> impl Iterator<Item = &'static dyn Agent> {
+    AGENTS.iter().copied().filter(|agent| agent.project_folder().is_some())
+}
+
+/// The command that continues the session `id` in its agent.
+pub fn resume_command(agent: &str, id: &str) -> Option<String> {
+    Some(format!("{} {}", named(agent)?.resume_command()?, crate::text::shell_word(id)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folders(agent: &str, variables: &[(&str, &str)]) -> Vec<PathBuf> {
+        let lookup = |name: &str| variables.iter().find(|(own, _)| *own == name).map(|(_, value)| value.into());
+        named(agent).unwrap().folders(&Machine { home: Some(Path::new("/home/dev")), variables: &lookup })
     }
-}
 
-impl<'de: 'a, 'a, Block: Deserialize<'de>> Deserialize<'de> for Content<'a, Block> {
-    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        struct Any<'a, Block>(std::marker::PhantomData<Content<'a, Block>>);
-        impl<'de: 'a, 'a, Block: Deserialize<'de>> Visitor<'de> for Any<'a, Block> {
-            type Value = Content<'a, Block>;
-
-            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.write_str("text or blocks")
-            }
-
-            fn visit_unit<E>(self) -> Result<Self::Value, E> {
-                Ok(Content::default())
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(Content::Text(text.to_owned().into()))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
-                Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, block: A) -> Result<Self::Value, A::Error> {
-                Block::deserialize(de::value::MapAccessDeserializer::new(block))
-                    .map(|block| Content::Blocks(vec![block]))
-            }
-        }
-        source.deserialize_any(Any(std::marker::PhantomData))
+    #[test]
+    fn variables_move_an_agents_folders_unless_they_are_empty() {
+        assert_eq!(folders("claude", &[]), ["/home/dev/.claude", "/home/dev/.config/claude"].map(PathBuf::from));
+        assert_eq!(folders("claude", &[("CLAUDE_CONFIG_DIR", "/a, /b")]), ["/a", "/b"].map(PathBuf::from));
+        assert_eq!(folders("codex", &[("CODEX_HOME", "")]), [PathBuf::from("/home/dev/.codex")]);
+        assert_eq!(folders("gemini", &[("GEMINI_CLI_HOME", "/g")]), [PathBuf::from("/g/.gemini")]);
     }
-}
 
-/// All the text in a result of any shape: a string, blocks with `text`, or an object with `output`.
-fn text_of(value: &serde_json::Value) -> String {
-    use serde_json::Value;
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(blocks) => {
-            blocks.iter().map(text_of).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
-        }
-        Value::Object(block) => ["text", "output", "error", "content", "functionResponse", "response"]
-            .iter()
-            .find_map(|key| block.get(*key))
-            .map(text_of)
-            .unwrap_or_default(),
-        _ => String::new(),
+    #[test]
+    fn the_running_agent_is_known_by_its_variable() {
+        let lookup = |name: &str| (name == "CODEX_THREAD_ID").then(|| "t1".into());
+        let machine = Machine { home: None, variables: &lookup };
+        assert_eq!(machine.running_session(), Some(("codex", "t1".to_owned())));
+        assert_eq!(resume_command("codex", "t1").as_deref(), Some("codex resume t1"));
     }
-}
 
-fn value_of(raw: Option<&serde_json::value::RawValue>) -> serde_json::Value {
-    let parse = |bytes: &[u8]| serde_json::from_slice(bytes).ok();
-    raw.and_then(|raw| parse(raw.get().as_bytes()).or_else(|| parse(&without_half_characters(raw.get().as_bytes())?)))
-        .unwrap_or_default()
-}
-
-/// What a call was asked to run or look for.
-pub fn input_of(arguments: &serde_json::Value) -> String {
-    let given = ["command", "cmd", "pattern", "query", "url", "description"].iter().find_map(|key| arguments.get(*key));
-    match given {
-        Some(serde_json::Value::Array(words)) => {
-            match &words.iter().filter_map(|word| word.as_str()).collect::<Vec<_>>()[..] {
-                [_, "-lc" | "-c", script] => (*script).to_owned(),
-                words => words.join(" "),
-            }
-        }
-        other => other.and_then(|text| text.as_str()).unwrap_or_default().to_owned(),
+    #[test]
+    fn no_two_agents_have_one_name() {
+        let names: std::collections::HashSet<&str> = AGENTS.iter().map(|agent| agent.name()).collect();
+        assert_eq!(names.len(), AGENTS.len());
     }
 }

@@ -5,35 +5,29 @@ use serde_json::json;
 use super::confirm::{self, Status};
 use super::ui::{BOLD, DIM, GREEN, RED, Ui, YELLOW};
 use super::{args, index, prompt, query};
+use crate::agents::wiring::Scope;
+use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::save::transaction;
-use crate::setup;
-use crate::setup::agents::{AGENTS, Piece};
-use crate::setup::doctor::Health;
-use crate::setup::{Request, agents, doctor};
+use crate::setup::doctor::{self, Health};
+use crate::setup::targets::{self, Target};
+use crate::setup::{self, Action, Request};
 use crate::text::count;
 
 pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
-    let agents: Vec<&str> = match (args.agents.is_empty(), args.remove) {
-        (true, true) => AGENTS.into(),
-        (true, false) => agents::detected(project),
-        (false, _) => AGENTS.into_iter().filter(|agent| args.agents.iter().any(|named| named == agent)).collect(),
-    };
+    let agents = chosen_agents(project, &args);
     if agents.is_empty() && !args.instructions {
-        return Err(Error::new("No agent was found on this machine")
-            .hint("Name one: `brain setup claude`, codex, gemini or cursor."));
+        return Err(Error::new("No agent was found on this machine").hint(targets::hint_to_name_an_agent()));
     }
-    let (consent, block) = (args.consent, setup::instructions_path(project));
-    let offers = consent.asks(ui) && !args.remove;
-    let question = format!(
-        "Add a short block to {} that tells agents without brain how to use it?",
-        project.workspace.shown(&block)
-    );
-    let may_offer_block =
-        offers && project.workspace.common_dir.is_some() && !setup::is_present(&block, &Piece::Instructions);
-    let instructions = args.instructions || (may_offer_block && prompt::confirm(ui, &question, false)?);
-    let request = Request { agents: &agents, for_project: args.project, remove: args.remove, instructions };
+    let consent = args.consent;
+    let offers_extras = consent.asks(ui) && !args.remove;
+    let request = Request {
+        agents: &agents,
+        scope: if args.project { Scope::Project } else { Scope::User },
+        action: if args.remove { Action::Remove } else { Action::Install },
+        instructions: args.instructions || (offers_extras && offer_instructions(ui, project)?),
+    };
     let plan = setup::plan(project, &request)?;
     // These files can hold keys, so the preview shows no line but those that change.
     let diff = transaction::diff_of(project, &project.rules()?.redactor, &plan.writes, 0);
@@ -47,35 +41,69 @@ pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
         // The agent may have rewritten its settings while the question stood.
         setup::plan(project, &request)?.perform(project)?;
     }
+    report(ui, &request, &plan, status, &diff);
+    if offers_extras {
+        offer_model(ui, project)?;
+    }
+
+    if !plan.problems.is_empty() && !consent.dry_run {
+        return Err(Error::new(plan.problems.join("\n")));
+    }
+    if status == Status::Preview {
+        ui.warn_all(&plan.problems);
+        return consent.after_preview();
+    }
+    Ok(())
+}
+
+/// The agents that are named. Without names, those that are found are set up, and all are removed.
+fn chosen_agents(project: &Project, args: &args::Setup) -> Vec<&'static dyn Agent> {
+    if !args.agents.is_empty() {
+        agents::with_setup().filter(|agent| args.agents.iter().any(|named| named == agent.name())).collect()
+    } else if args.remove {
+        agents::with_setup().collect()
+    } else {
+        targets::detected(project)
+    }
+}
+
+/// Asks in a repository that lacks the block, and returns whether it is wanted.
+fn offer_instructions(ui: &mut Ui, project: &Project) -> Result<bool> {
+    let target = Target::instructions(project);
+    if project.workspace.common_dir.is_none() || setup::is_present(&target) {
+        return Ok(false);
+    }
+    let file = project.workspace.shown(&target.path);
+    prompt::confirm(ui, &format!("Add a short block to {file} that tells agents without brain how to use it?"), false)
+}
+
+fn offer_model(ui: &mut Ui, project: &Project) -> Result<()> {
+    let question = "Download the embedding model (91 MB) for search by meaning?";
+    if project.model(&project.settings(None)?).is_none() && prompt::confirm(ui, question, false).unwrap_or(false) {
+        index::install_model(ui, project, None)?;
+    }
+    Ok(())
+}
+
+fn report(ui: &mut Ui, request: &Request, plan: &setup::Setup, status: Status, diff: &str) {
+    let names: Vec<&str> = request.agents.iter().map(|agent| agent.name()).collect();
+    let has_installed = status == Status::Saved && request.action == Action::Install;
     if ui.json {
         let files: Vec<_> = plan.writes.iter().map(|write| &write.path).collect();
         ui.print_json(
-            &json!({"status": status, "agents": agents, "files": files, "diff": diff, "warnings": plan.problems}),
+            &json!({"status": status, "agents": names, "files": files, "diff": diff, "warnings": plan.problems}),
         );
-    } else {
-        match status {
-            Status::Saved if args.remove => ui.line("Removed. The brain and the sidecar are untouched."),
-            Status::Saved => ui.line(&format!("Set up {}. It takes effect in the next session.", agents.join(", "))),
-            Status::Unchanged => ui.line("There is nothing to change."),
-            _ => {}
+    } else if has_installed {
+        ui.line(&format!("Set up {}. It takes effect in the next session.", names.join(", ")));
+    } else if status == Status::Saved {
+        ui.line("Removed. The brain and the sidecar are untouched.");
+    } else if status == Status::Unchanged {
+        ui.line("There is nothing to change.");
+    }
+    if has_installed {
+        for note in request.agents.iter().filter_map(|agent| agent.note_after_setup()) {
+            ui.note(note);
         }
-    }
-    if status == Status::Saved && !args.remove && agents.contains(&"codex") {
-        ui.note("Codex skips new hooks until you trust them: open /hooks there once.");
-    }
-    if offers
-        && project.model(&project.settings(None)?).is_none()
-        && prompt::confirm(ui, "Download the embedding model (91 MB) for search by meaning?", false).unwrap_or(false)
-    {
-        index::install_model(ui, project, None)?;
-    }
-    match status {
-        _ if !plan.problems.is_empty() && !consent.dry_run => Err(Error::new(plan.problems.join("\n"))),
-        Status::Preview => {
-            ui.warn_all(&plan.problems);
-            consent.after_preview()
-        }
-        _ => Ok(()),
     }
 }
 
@@ -92,7 +120,9 @@ pub fn doctor(ui: &mut Ui, project: &Project) -> Result<()> {
         ui.styled(style, sign);
         ui.styled(BOLD, &format!(" {:<10}", finding.name));
         ui.line(&crate::privacy::secrets::redact(&finding.message).replace('\n', &format!("\n{:16}", "")));
-        finding.fix.iter().for_each(|fix| ui.styled_line(DIM, &format!("{:16}{fix}", "")));
+        if let Some(fix) = &finding.fix {
+            ui.styled_line(DIM, &format!("{:16}{fix}", ""));
+        }
     });
     match findings.iter().filter(|finding| finding.status == Health::Error).count() {
         0 => Ok(()),

@@ -43,6 +43,7 @@ impl Env {
 pub struct Project {
     pub env: Env,
     pub workspace: Workspace,
+    /// The value of `--brain`.
     pub wanted: Option<String>,
     identity: OnceCell<Identity>,
     pub(super) last_redactor: RefCell<Option<Arc<Redactor>>>,
@@ -69,12 +70,15 @@ impl Project {
     /// What to call a first brain, in kebab case. It is the origin's name, so that every clone gives the same.
     /// A package of a monorepo, or a project without an origin, is called after its folder.
     pub fn name(&self) -> Result<String> {
-        let workspace = &self.workspace;
-        let place = Place::of(&slashed(workspace.base()), None);
-        let source = match workspace.base() == workspace.root {
-            true if !place.origin.is_empty() => place.origin.clone(),
-            true => place.root().to_owned(),
-            false => slashed(workspace.base()),
+        let base = slashed(self.workspace.base());
+        let place = Place::of(&base, None);
+        let is_package = self.workspace.base() != self.workspace.root;
+        let source = if is_package {
+            base.as_str()
+        } else if place.origin.is_empty() {
+            place.root()
+        } else {
+            place.origin.as_str()
         };
         // A bare repository may be `shop.git`, or `shop/.bare` beside its worktrees.
         let last = source.rsplit('/').find(|part| !part.is_empty() && *part != ".bare").unwrap_or_default();
@@ -90,17 +94,21 @@ impl Project {
     /// The named brain, else every brain here.
     pub fn brains(&self) -> Result<Vec<BrainFile>> {
         let Some(wanted) = &self.wanted else { return Ok(self.workspace.brains.clone()) };
-        let missing = || {
-            if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
-                return hidden;
-            }
-            let labels: Vec<String> = self.workspace.brains.iter().map(BrainFile::label).collect();
-            let known =
-                if labels.is_empty() { String::new() } else { format!("The brains here are: {}. ", labels.join(", ")) };
-            Error::new(format!("There is no brain called `{wanted}`"))
-                .hint(format!("{known}`brain save --new --brain NAME` creates one."))
-        };
-        Ok(vec![self.workspace.named(wanted)?.filter(|brain| brain.path.is_file()).ok_or_else(missing)?])
+        match self.workspace.named(wanted)? {
+            Some(brain) if brain.path.is_file() => Ok(vec![brain]),
+            _ => Err(self.no_brain_called(wanted)),
+        }
+    }
+
+    fn no_brain_called(&self, wanted: &str) -> Error {
+        if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
+            return hidden;
+        }
+        let labels: Vec<String> = self.workspace.brains.iter().map(BrainFile::label).collect();
+        let known =
+            if labels.is_empty() { String::new() } else { format!("The brains here are: {}. ", labels.join(", ")) };
+        Error::new(format!("There is no brain called `{wanted}`"))
+            .hint(format!("{known}`brain save --new --brain NAME` creates one."))
     }
 
     /// The one brain that a command is about.
@@ -121,8 +129,11 @@ impl Project {
 
     /// Registers the merge driver in this clone, and returns whether it was missing.
     pub fn register_driver(&self) -> Result<bool> {
-        let git = self.workspace.git().filter(|git| git.lacks_driver(&self.env.program));
-        Ok(git.map(|git| git.register_driver(&self.env.program)).transpose()?.is_some())
+        let Some(git) = self.workspace.git().filter(|git| git.lacks_driver(&self.env.program)) else {
+            return Ok(false);
+        };
+        git.register_driver(&self.env.program)?;
+        Ok(true)
     }
 
     pub fn no_brain(&self) -> Error {
@@ -133,6 +144,7 @@ impl Project {
             .hint("Run `brain save` to create one.")
     }
 
+    /// The user's settings under those of `brain`, or else under those of the project.
     pub fn settings(&self, brain: Option<&BrainFile>) -> Result<Settings> {
         let project = brain.map_or_else(|| self.workspace.folder.join("config.yaml"), BrainFile::settings);
         Settings::load(&self.env.user_settings, Some(&project), self.env.user_home.as_deref())

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::agents;
+use super::targets;
+use crate::agents::{Agent, wiring};
 use crate::error::Result;
 use crate::files::Markdown;
 use crate::memory::check;
@@ -14,9 +15,13 @@ use crate::search::index::Freshness;
 use crate::search::meaning::HOW_TO_GET_IT;
 use crate::search::scope::{Filter, Opening, Scope};
 use crate::setup;
+use crate::store::hook_trace;
 use crate::store::vectors::Vectors;
 use crate::text::count;
-use crate::workspace::sparse;
+use crate::workspace::{BrainFile, sparse};
+
+/// A hook's failure that has not recurred for this long is over.
+const FAILURE_SHOWN_FOR: chrono::TimeDelta = chrono::TimeDelta::days(7);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,71 +47,54 @@ fn warning(name: &'static str, message: impl Into<String>, fix: impl Into<String
     Finding { status: Health::Warning, fix: Some(fix.into()), ..fine(name, message) }
 }
 
+/// A check that could not be made is itself a finding.
 fn or_failure(name: &'static str, findings: Result<Vec<Finding>>) -> Vec<Finding> {
     findings
         .unwrap_or_else(|error| vec![Finding { name, status: Health::Error, message: error.message, fix: error.hint }])
 }
 
 pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Vec<Finding> {
-    let sidecar =
-        Scope::run(project, Opening { freshness: Freshness::Thorough, progress, ..Opening::default() }, sidecar);
-    let sidecar = sidecar.map(|(findings, notes)| {
-        notes
-            .into_iter()
-            .map(|note| warning("sidecar", note, "Correct the settings, if this names a file."))
-            .chain(findings)
-            .collect()
-    });
-    let importers = Scope::run(project, Opening { all: true, searches: false, ..Opening::default() }, importers)
-        .map(|(findings, _)| findings);
-    [
-        or_failure("brain", brains(project)),
-        or_failure("driver", driver(project)),
-        or_failure("sidecar", sidecar),
-        importers.unwrap_or_default(),
-        set_up(project),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let sidecar = or_failure("sidecar", sidecar(project, progress));
+    let mut findings = or_failure("brain", brains(project));
+    findings.extend(or_failure("driver", driver(project)));
+    findings.extend(sidecar);
+    // If the index cannot be opened, the sidecar's check has said so.
+    findings.extend(importers(project).unwrap_or_default());
+    findings.extend(agents(project));
+    findings.extend(last_hook_failure(project));
+    findings
 }
 
 fn brains(project: &Project) -> Result<Vec<Finding>> {
     sparse::ensure_checked_out(&project.workspace, None)?;
-    let mut findings = Vec::from_iter(project.brains()?.is_empty().then(|| {
-        warning(
-            "brain",
-            "There is none here yet.",
-            "Run `brain save`, or `brain review` to make one from past sessions.",
-        )
-    }));
-    for brain in project.brains()? {
-        let (problems, path) = (check::check(project, &brain, None)?, project.workspace.shown(&brain.path));
-        let status = if problems.iter().any(|problem| problem.severity == Severity::Error) {
-            Health::Error
-        } else {
-            Health::Warning
-        };
-        findings.push(match problems.len() {
-            0 => fine("brain", format!("{path} is sound.")),
-            number => Finding {
-                status,
-                ..warning(
-                    "brain",
-                    format!("{path} has {}.", count(number, "problem")),
-                    "`brain check` lists them, and --fix mends some.",
-                )
-            },
-        });
+    let brains = project.brains()?;
+    if brains.is_empty() {
+        let fix = "Run `brain save`, or `brain review` to make one from past sessions.";
+        return Ok(vec![warning("brain", "There is none here yet.", fix)]);
+    }
+    let mut findings = Vec::new();
+    for brain in &brains {
+        findings.push(soundness(project, brain)?);
         if project.workspace.git().is_some_and(|git| git.is_ignored(&project.workspace.relative(&brain.path))) {
-            findings.push(warning(
-                "brain",
-                format!("Git ignores {path}, so it is never shared."),
-                "Take its folder out of .gitignore.",
-            ));
+            let message = format!("Git ignores {}, so it is never shared.", project.workspace.shown(&brain.path));
+            findings.push(warning("brain", message, "Take its folder out of .gitignore."));
         }
     }
     Ok(findings)
+}
+
+fn soundness(project: &Project, brain: &BrainFile) -> Result<Finding> {
+    let problems = check::check(project, brain, None)?;
+    let path = project.workspace.shown(&brain.path);
+    if problems.is_empty() {
+        return Ok(fine("brain", format!("{path} is sound.")));
+    }
+    let message = format!("{path} has {}.", count(problems.len(), "problem"));
+    let mut finding = warning("brain", message, "`brain check` lists them, and --fix mends some.");
+    if problems.iter().any(|problem| problem.severity == Severity::Error) {
+        finding.status = Health::Error;
+    }
+    Ok(finding)
 }
 
 fn driver(project: &Project) -> Result<Vec<Finding>> {
@@ -130,23 +118,37 @@ fn driver(project: &Project) -> Result<Vec<Finding>> {
     Ok(vec![finding])
 }
 
-fn sidecar(scope: &Scope) -> Result<Vec<Finding>> {
-    let project = scope.project;
-    coverage::verify_archive(scope)?;
-    let mut findings = vec![fine("sidecar", format!("{} is current.", project.env.sidecar.0.display()))];
-    findings.extend(
-        scope.index.tally.problems.iter().map(|problem| warning("importers", problem, "Check the file's permissions.")),
-    );
-    let (drafts, unsaved) = (project.drafts()?.len(), review::unsaved(scope, &Filter::default(), &[])?.len());
-    findings.push(match drafts + unsaved {
-        0 => fine("drafts", "Nothing is waiting to be saved."),
-        _ => warning(
+/// Brings the index up to date, and looks at all that depends on it.
+fn sidecar(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Vec<Finding>> {
+    let opening = Opening { freshness: Freshness::Thorough, progress, ..Opening::default() };
+    let (findings, notes) = Scope::run(project, opening, |scope| {
+        coverage::verify_archive(scope)?;
+        let mut findings = vec![fine("sidecar", format!("{} is current.", project.env.sidecar.0.display()))];
+        for problem in &scope.index.tally.problems {
+            findings.push(warning("importers", problem, "Check the file's permissions."));
+        }
+        findings.extend(drafts(scope)?);
+        findings.extend(models(scope)?);
+        Ok(findings)
+    })?;
+    let notes = notes.into_iter().map(|note| warning("sidecar", note, "Correct the settings, if this names a file."));
+    Ok(notes.chain(findings).collect())
+}
+
+fn drafts(scope: &Scope) -> Result<Vec<Finding>> {
+    let drafts = scope.project.drafts()?.len();
+    let unsaved = review::unsaved(scope, &Filter::default(), &[])?.len();
+    let mut findings = Vec::new();
+    if drafts + unsaved == 0 {
+        findings.push(fine("drafts", "Nothing is waiting to be saved."));
+    } else {
+        findings.push(warning(
             "drafts",
             format!("{} with notes, and {} to review.", count(drafts, "unsaved draft"), count(unsaved, "session")),
             "Run `brain save` or `brain review`.",
-        ),
-    });
-    for draft in project.draft_store()?.unclaimed()? {
+        ));
+    }
+    for draft in scope.project.draft_store()?.unclaimed()? {
         let folder = draft.folder().map(|folder| format!(" ({folder})")).unwrap_or_default();
         findings.push(warning(
             "drafts",
@@ -154,58 +156,76 @@ fn sidecar(scope: &Scope) -> Result<Vec<Finding>> {
             format!("`brain note --session {0}` shows them, and `brain save --session {0}` takes them.", draft.session),
         ));
     }
-    let Some(model) = project.model(&scope.settings) else {
-        return Ok(findings
-            .into_iter()
-            .chain([warning("model", "There is none, so search is by keyword.", HOW_TO_GET_IT)])
-            .collect());
-    };
-    let embedded = Vectors::open(&project.env.sidecar, &model).keys();
-    let missing = scope.index.keywords()?.meanings().filter(|(key, ..)| !embedded.contains(key)).count();
-    let works = project.embedder(&scope.settings, false).and_then(|embedder| embedder.embed(&["brain doctor".into()]));
-    findings.extend(or_failure(
-        "model",
-        works.map(|_| vec![fine("model", format!("{model} works; {} not embedded yet.", count(missing, "passage")))]),
-    ));
-    findings.extend(
-        llm::spent_today(scope).map(|spent| fine("model", format!("The LLM has cost ${:.4} today.", spent.usd))),
-    );
     Ok(findings)
 }
 
-fn importers(scope: &Scope) -> Result<Vec<Finding>> {
-    let coverage = coverage::coverage(scope)?;
-    let read = fine(
-        "importers",
-        format!("{} from {}.", count(coverage.sessions, "session"), count(coverage.files, "transcript file")),
-    );
-    Ok([read]
-        .into_iter()
-        .chain(coverage.warnings().into_iter().map(|text| {
-            warning("importers", text, "Everything else was imported. Upgrade brain, then run `brain index --rebuild`.")
-        }))
-        .collect())
+fn models(scope: &Scope) -> Result<Vec<Finding>> {
+    let project = scope.project;
+    let Some(model) = project.model(&scope.settings) else {
+        return Ok(vec![warning("model", "There is none, so search is by keyword.", HOW_TO_GET_IT)]);
+    };
+    let embedded = Vectors::open(&project.env.sidecar, &model).keys();
+    let missing = scope.index.keywords()?.meanings().filter(|(key, ..)| !embedded.contains(key)).count();
+    let trial = project.embedder(&scope.settings, false).and_then(|embedder| embedder.embed(&["brain doctor".into()]));
+    let works = fine("model", format!("{model} works; {} not embedded yet.", count(missing, "passage")));
+    let mut findings = or_failure("model", trial.map(|_| vec![works]));
+    if let Some(spent) = llm::spent_today(scope) {
+        findings.push(fine("model", format!("The LLM has cost ${:.4} today.", spent.usd)));
+    }
+    Ok(findings)
 }
 
-fn set_up(project: &Project) -> Vec<Finding> {
-    let examine = |agent: &str| {
-        let scopes = [false, true].map(|for_project| agents::pieces(project, agent, for_project));
-        let lacks = |at: &usize| {
-            !scopes.iter().any(|pieces| pieces.get(*at).is_some_and(|(path, piece)| setup::is_current(path, piece)))
-        };
-        match &(0..scopes[0].len()).filter(lacks).map(|at| scopes[0][at].1.name()).collect::<Vec<_>>()[..] {
-            [] => fine("agents", format!("{agent} is set up.")),
-            missing => warning(
-                "agents",
-                format!("For {agent}, missing or out of date: {}.", missing.join(", ")),
-                format!("Run `brain setup {agent}`."),
-            ),
-        }
-    };
-    let found: Vec<Finding> = agents::detected(project).into_iter().map(examine).collect();
-    if found.is_empty() {
-        vec![warning("agents", "No agent was found.", "Name one: `brain setup claude`, codex, gemini or cursor.")]
-    } else {
-        found
+fn importers(project: &Project) -> Result<Vec<Finding>> {
+    let opening = Opening { all: true, searches: false, ..Opening::default() };
+    let (coverage, _notes) = Scope::run(project, opening, coverage::coverage)?;
+    let read = format!("{} from {}.", count(coverage.sessions, "session"), count(coverage.files, "transcript file"));
+    let mut findings = vec![fine("importers", read)];
+    for message in coverage.warnings() {
+        let fix = "Everything else was imported. Upgrade brain, then run `brain index --rebuild`.";
+        findings.push(warning("importers", message, fix));
     }
+    Ok(findings)
+}
+
+fn agents(project: &Project) -> Vec<Finding> {
+    let detected = targets::detected(project);
+    if detected.is_empty() {
+        return vec![warning("agents", "No agent was found.", targets::hint_to_name_an_agent())];
+    }
+    detected.into_iter().map(|agent| wiring_of(project, agent)).collect()
+}
+
+/// Each piece may be in the user's settings or in the project's.
+fn wiring_of(project: &Project, agent: &dyn Agent) -> Finding {
+    let for_user = targets::of(project, agent, wiring::Scope::User);
+    let for_project = targets::of(project, agent, wiring::Scope::Project);
+    let mut missing = Vec::new();
+    for (users, projects) in for_user.iter().zip(&for_project) {
+        if !setup::is_current(users) && !setup::is_current(projects) {
+            missing.push(users.piece.name());
+        }
+    }
+    let name = agent.name();
+    if missing.is_empty() {
+        return fine("agents", format!("{name} is set up."));
+    }
+    let message = format!("For {name}, missing or out of date: {}.", missing.join(", "));
+    warning("agents", message, format!("Run `brain setup {name}`."))
+}
+
+fn last_hook_failure(project: &Project) -> Option<Finding> {
+    let sidecar = &project.env.sidecar;
+    let failure = hook_trace::last_failure(sidecar)?;
+    if project.env.now() - failure.time > FAILURE_SHOWN_FOR {
+        return None;
+    }
+    // There may be more rules now than when it was recorded.
+    let cause = match project.rules() {
+        Ok(rules) => rules.redactor.redacted(&failure.cause).into_owned(),
+        Err(_) => "the cause is not shown while your settings cannot be read".to_owned(),
+    };
+    let message = format!("`{}` failed on {}: {cause}", failure.command, failure.time.format("%Y-%m-%d at %H:%M"));
+    let path = hook_trace::failure_path(sidecar);
+    let fix = format!("Start the agent with BRAIN_LOG=1 for a log. Once it is mended, delete {}.", path.display());
+    Some(warning("hooks", message, fix))
 }

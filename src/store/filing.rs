@@ -6,7 +6,7 @@ use super::archive;
 use super::archive::{Appender, Archived, Header, Role};
 use super::catalog::Catalog;
 use super::state::Forgotten;
-use crate::agents::Session;
+use crate::agents::ImportedSession;
 use crate::agents::discover::Found;
 use crate::error::Result;
 use crate::identity::{Place, Tie};
@@ -18,10 +18,14 @@ use crate::transcript::{Body, Event};
 /// Joined with a session's key, these give the keys of the events that no transcript file holds.
 const PLACE_EVENT: u64 = 1;
 const TITLE_EVENT: u64 = 2;
+/// A title that the agent keeps apart ranks like one that it wrote into the transcript.
+const TITLE_RANK: u8 = 2;
+/// Besides its prompts, one in this many of a session's events is an anchor.
+const EVENTS_PER_ANCHOR: u64 = 8;
 
 /// Forks share events. A sample of every session's keys is kept, and one match leads to the whole relative.
 pub fn is_anchor(event: &Event) -> bool {
-    matches!(event.body, Body::Prompt(_)) || event.key.is_multiple_of(8)
+    matches!(event.body, Body::Prompt(_)) || event.key.is_multiple_of(EVENTS_PER_ANCHOR)
 }
 
 /// What becomes of a session's events.
@@ -40,12 +44,20 @@ pub struct Filing<'a> {
     forgotten: &'a Forgotten,
     /// By session id, where the agent keeps them apart from the transcript.
     titles: HashMap<String, String>,
-    /// By working directory and recorded origin.
-    places: HashMap<(String, Option<String>), KnownPlace>,
+    places: HashMap<Whereabouts, KnownPlace>,
+    /// The session of the last batch, as the next is likely to be its too.
     open: Option<OpenSession>,
+    /// By session key, why its archive cannot be read.
     refused: HashMap<u64, String>,
     damaged: HashMap<u64, Damaged>,
     pub new_messages: u64,
+}
+
+/// Where a transcript says that its session ran.
+#[derive(PartialEq, Eq, Hash)]
+struct Whereabouts {
+    cwd: String,
+    origin: Option<String>,
 }
 
 struct KnownPlace {
@@ -55,11 +67,20 @@ struct KnownPlace {
 
 struct OpenSession {
     key: u64,
+    /// Its archived events, by key.
     known: HashMap<u64, Form>,
+    /// The sessions that it was forked from or into, and itself.
     relatives: HashSet<u64>,
     /// The keys of its relatives' events.
     inherited: HashSet<u64>,
     appender: Option<Appender>,
+}
+
+/// What a batch has for the archive.
+struct Additions {
+    new: Vec<Redacted<Event>>,
+    /// Better forms of archived events.
+    revised: Vec<Redacted<Event>>,
 }
 
 /// A damaged archive that is being read again from its transcripts.
@@ -115,16 +136,16 @@ impl<'a> Filing<'a> {
         }
     }
 
-    fn place_of(&mut self, session: &Session) -> &KnownPlace {
+    fn place_of(&mut self, session: &ImportedSession) -> &KnownPlace {
         let excluded = &self.inputs.settings.privacy.exclude_projects;
-        let whereabouts = (session.cwd.clone().unwrap_or_default(), session.origin.clone());
-        self.places.entry(whereabouts).or_insert_with_key(|(cwd, origin)| {
+        let whereabouts = Whereabouts { cwd: session.cwd.clone().unwrap_or_default(), origin: session.origin.clone() };
+        self.places.entry(whereabouts).or_insert_with_key(|Whereabouts { cwd, origin }| {
             let place = Place::of(cwd, origin.as_deref());
             KnownPlace { is_excluded: excluded.iter().any(|pattern| place.is_named_by(pattern)), place }
         })
     }
 
-    pub fn reception(&mut self, session: &Session) -> Reception {
+    pub fn reception(&mut self, session: &ImportedSession) -> Reception {
         let key = archive::session_key(&session.id);
         if self.forgotten.sessions.contains(&key) || self.place_of(session).is_excluded {
             return Reception::LeftOut;
@@ -133,11 +154,10 @@ impl<'a> Filing<'a> {
     }
 
     /// Takes a batch of `events` that `file` brought.
-    pub fn add(&mut self, file: &Found, session: &Session, mut events: Vec<Redacted<Event>>) -> Result<()> {
+    pub fn add(&mut self, file: &Found, session: &ImportedSession, mut events: Vec<Redacted<Event>>) -> Result<()> {
         if self.reception(session) != Reception::Archived {
             return Ok(());
         }
-        let redactor = self.inputs.redactor;
         let key = archive::session_key(&session.id);
         let mut header = Header { id: session.id.clone(), agent: session.agent.clone(), ..Header::default() };
         let already_open = self.open.take().filter(|open| open.key == key);
@@ -149,21 +169,16 @@ impl<'a> Filing<'a> {
             }
         };
 
-        let fact = |name: u64, body| redactor.clean(Event { key: key ^ name, time: 0, by_subagent: false, body });
-        if session.cwd.is_some() && (!open.known.contains_key(&(key ^ PLACE_EVENT)) || self.damaged.contains_key(&key))
-        {
-            let files = events.iter().flat_map(|event| event.body.files()).collect::<Vec<_>>();
-            let home = self.inputs.home;
-            let now = &self.place_of(session).place;
-            let place = super::sightings::former_place(home, now, file.stamp.modified)
-                .unwrap_or_else(|| now.of_past_session(session.origin.as_deref(), file.stamp.modified, &files));
+        let lacks_place = !open.known.contains_key(&(key ^ PLACE_EVENT));
+        if session.cwd.is_some() && (lacks_place || self.damaged.contains_key(&key)) {
+            let place = self.place_at_the_time(file, session, &events);
             header.tie = place.tie;
-            if !open.known.contains_key(&(key ^ PLACE_EVENT)) {
-                events.insert(0, fact(PLACE_EVENT, Body::Place(place)));
+            if lacks_place {
+                events.insert(0, self.own_event(key ^ PLACE_EVENT, Body::Place(place)));
             }
         }
         if let Some(title) = self.titles.get(&session.id) {
-            events.push(fact(TITLE_EVENT, Body::Title { rank: 2, text: title.clone() }));
+            events.push(self.own_event(key ^ TITLE_EVENT, Body::Title { rank: TITLE_RANK, text: title.clone() }));
         }
         if let Some(damaged) = self.damaged.get_mut(&key) {
             damaged.meet(&events, header.tie);
@@ -174,13 +189,27 @@ impl<'a> Filing<'a> {
         Ok(())
     }
 
+    /// The session's folder may hold another project by now, which the files in `events` help to tell.
+    fn place_at_the_time(&mut self, file: &Found, session: &ImportedSession, events: &[Redacted<Event>]) -> Place {
+        let files: Vec<&str> = events.iter().flat_map(|event| event.body.files()).collect();
+        self.place_of(session).place.of_past_session(session.origin.as_deref(), file.stamp.modified, &files)
+    }
+
+    /// An event that no transcript file holds.
+    fn own_event(&self, key: u64, body: Body) -> Redacted<Event> {
+        self.inputs.redactor.clean(Event { key, time: 0, by_subagent: false, body })
+    }
+
+    /// Reads what the archive has of a session, and notes whether that is damaged.
     fn open_session(&mut self, key: u64, header: &Header) -> Result<OpenSession> {
         let mut known = HashMap::new();
         if let Some(mut archived) = Archived::open(&archive::path(self.inputs.home, key))? {
             let mut messages = HashSet::new();
             archived.each(|event, _| {
                 known.insert(event.key, Form::of(&event));
-                messages.extend(event.body.is_message().then_some(event.key));
+                if event.body.is_message() {
+                    messages.insert(event.key);
+                }
             })?;
             if archived.is_damaged() && archived.header.pulled.is_none() {
                 let header = Header { tie: archived.header.tie, ..header.clone() };
@@ -198,13 +227,18 @@ impl<'a> Filing<'a> {
                 && let Ok(Some(mut archived)) = Archived::open(&archive::path(self.inputs.home, relative))
             {
                 // A relative that cannot be read is reported on its own account. Its events are then kept twice.
-                let _ = archived.each(|event, _| _ = open.inherited.insert(event.key));
+                let _ = archived.each(|event, _| {
+                    open.inherited.insert(event.key);
+                });
             }
         }
         Ok(())
     }
 
-    fn append(&mut self, open: &mut OpenSession, header: Header, events: Vec<Redacted<Event>>) -> Result<()> {
+    /// Leaves out the events that the archive has or that belong elsewhere. An event may come in several forms, as
+    /// a response does while it streams: a better form takes the place of one in the same batch, and revises one
+    /// that is archived already.
+    fn sort_out(&self, open: &mut OpenSession, events: Vec<Redacted<Event>>) -> Additions {
         let mut new: Vec<Redacted<Event>> = Vec::new();
         let mut positions_in_new = HashMap::new();
         let mut revised = Vec::new();
@@ -225,6 +259,11 @@ impl<'a> Filing<'a> {
                 }
             }
         }
+        Additions { new, revised }
+    }
+
+    fn append(&mut self, open: &mut OpenSession, header: Header, events: Vec<Redacted<Event>>) -> Result<()> {
+        let Additions { new, revised } = self.sort_out(open, events);
         if new.is_empty() && revised.is_empty() {
             return Ok(());
         }

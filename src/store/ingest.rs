@@ -1,6 +1,7 @@
 //! Reads the transcript files that have changed, and passes their events to the archive.
 
 use std::collections::HashSet;
+use std::io;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
@@ -10,13 +11,13 @@ use super::catalog::{Catalog, path_key};
 use super::filing::{Filing, Reception};
 use super::state::Forgotten;
 use crate::agents::discover::Found;
-use crate::agents::reader::{Cursor, Reader};
-use crate::agents::{Format, Session, discover};
+use crate::agents::reader::{Cursor, Reader, Reading};
+use crate::agents::{ImportedSession, Sessions, discover};
 use crate::error::Result;
-use crate::privacy::Redacted;
+use crate::parallel;
+use crate::privacy::{Redacted, Redactor};
 use crate::search::index::Inputs;
 use crate::transcript::Event;
-use crate::{files, parallel};
 
 /// How much of an import an interruption can lose.
 const BETWEEN_COMMITS: Duration = Duration::from_secs(1);
@@ -34,37 +35,58 @@ pub struct Tally {
     pub mended: Vec<String>,
 }
 
-/// A file that is not as it was last read.
+/// A file that is not as it was last read, with one of its sessions.
 pub struct Changed<'f> {
     pub file: &'f Found,
-    /// The key of its session, if it has been read before.
+    /// The key of the session; `None` for a file that has not yielded any yet.
     pub session: Option<u64>,
 }
 
+/// The files that are new or have changed, each once for every session that it is known to hold.
+pub fn changed<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<Changed<'f>>> {
+    let mut changed = Vec::new();
+    for file in changed_files(catalog, found)? {
+        let sessions = catalog.sessions_in(&file.path)?;
+        if sessions.is_empty() {
+            changed.push(Changed { file, session: None });
+        }
+        changed.extend(sessions.into_iter().map(|session| Changed { file, session: Some(session) }));
+    }
+    Ok(changed)
+}
+
+fn changed_files<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<&'f Found>> {
+    let stamps = catalog.cursor_stamps()?;
+    Ok(found.iter().filter(|file| stamps.get(&path_key(&file.path)) != Some(&file.stamp.digest)).collect())
+}
+
+/// A file to read.
 struct Job<'f> {
     file: &'f Found,
     earlier: Option<Cursor>,
 }
 
+/// What a reading thread tells the one that files.
 enum Message {
-    Events(Box<Session>, Vec<Redacted<Event>>),
-    Done(std::io::Result<Box<Cursor>>),
+    Events(Box<ImportedSession>, Vec<Redacted<Event>>),
+    Done(io::Result<Box<Reading>>),
 }
 
-pub fn changed<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<Changed<'f>>> {
-    let known = catalog.cursor_stamps()?;
-    let if_changed = |file: &'f Found| match known.get(&path_key(&file.path)) {
-        Some(read) if read.stamp == file.stamp.digest => None,
-        read => Some(Changed { file, session: read.map(|read| read.session) }),
-    };
-    Ok(found.iter().filter_map(if_changed).collect())
+impl Job<'_> {
+    fn read(&self, redactor: &Redactor, send: &mut dyn FnMut(Message) -> bool) {
+        let reader = Reader { redactor, output_of: None };
+        let reading = reader.read(&self.file.path, self.file.format, self.earlier.clone(), |session, events| {
+            send(Message::Events(Box::new(session.clone()), events))
+        });
+        send(Message::Done(reading.map(Box::new)));
+    }
 }
 
 /// The files to read, in order. The first file to bring an event owns it, so a parent goes before its fork,
 /// and before its subagents.
 fn jobs<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<Job<'f>>> {
     let mut jobs = Vec::new();
-    for Changed { file, .. } in changed(catalog, found)? {
+    for file in changed_files(catalog, found)? {
         let earlier = catalog.cursor(&file.path)?;
         // A change of what is left out rebuilds the index, so until then such a file need not be read again.
         if !earlier.as_ref().is_some_and(|cursor| cursor.is_left_out) {
@@ -72,14 +94,14 @@ fn jobs<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<Job<'f>>> {
         }
     }
     jobs.sort_by_cached_key(|Job { file, .. }| {
-        let is_subagent =
-            file.path.iter().any(|part| part == "subagents") || files::file_name(&file.path).starts_with("agent-");
-        (is_subagent, file.stamp.created.min(file.stamp.modified), file.path.clone())
+        (file.format.is_subagent_file(&file.path), file.stamp.created.min(file.stamp.modified), file.path.clone())
     });
     Ok(jobs)
 }
 
-/// Adds what it did to `tally`, and returns the keys of the sessions that the files belong to.
+/// Adds what it did to `tally`, and returns the keys of the sessions that got events.
+///
+/// The files are read on several threads, while this one files their events in the order of the jobs.
 pub fn run(
     inputs: &Inputs,
     catalog: &Catalog,
@@ -87,58 +109,77 @@ pub fn run(
     forgotten: &Forgotten,
     tally: &mut Tally,
 ) -> Result<HashSet<u64>> {
-    let now = SystemTime::now();
+    let started = SystemTime::now();
     let redactor = inputs.redactor;
     let jobs = jobs(catalog, found)?;
-    let has_codex = jobs.iter().any(|job| job.file.format == Format::Codex);
-    let titles = if has_codex { discover::codex_titles(inputs.roots) } else { Default::default() };
-    let mut filing = Filing::new(inputs, catalog, forgotten, titles);
+    let titles = discover::titles(inputs.roots, |format| jobs.iter().any(|job| job.file.format == format));
+    let filing = Filing::new(inputs, catalog, forgotten, titles);
+    let mut import = Import { catalog, redactor, filing, tally, started };
 
-    let read = |job: &Job, send: &mut dyn FnMut(Message) -> bool| {
-        let reader = Reader { redactor, output_of: None };
-        let cursor = reader.read(&job.file.path, job.file.format, job.earlier.clone(), |session, events| {
-            send(Message::Events(Box::new(session.clone()), events))
-        });
-        send(Message::Done(cursor.map(Box::new)));
-    };
     let mut sessions = HashSet::new();
     let total_bytes = jobs.iter().map(|job| job.file.stamp.size).sum();
     let mut done_bytes = 0;
-    let mut committed = Instant::now();
-    parallel::in_order(&jobs, read, |Job { file, earlier }, message| {
+    let mut last_commit = Instant::now();
+    let read = |job: &Job, send: &mut dyn FnMut(Message) -> bool| job.read(redactor, send);
+    parallel::in_order(&jobs, read, |job, message| {
         match message {
             Message::Events(session, events) => {
                 sessions.insert(archive::session_key(&session.id));
-                return filing.add(file, &session, events);
+                return import.filing.add(job.file, &session, events);
             }
-            Message::Done(Err(cause)) => tally.problems.push(format!("{}: {cause}", file.path.display())),
-            Message::Done(Ok(mut cursor)) => {
-                tally.files_read += 1;
-                tally.bad_lines +=
-                    cursor.bad_lines.saturating_sub(earlier.as_ref().map_or(0, |earlier| earlier.bad_lines));
-                let session = cursor.session().cloned().unwrap_or_default();
-                match filing.reception(&session) {
-                    // With no cursor, the file is read again once its archive can be.
-                    Reception::Refused(cause) => tally.problems.push(cause),
-                    reception => {
-                        cursor.is_left_out = reception == Reception::LeftOut;
-                        let path = redactor.clean(file.path.to_string_lossy().into_owned());
-                        let key = archive::session_key(&session.id);
-                        catalog.put_cursor(file, &path, file.stamp.settled(now), key, &redactor.clean(*cursor))?;
-                    }
-                }
-            }
+            Message::Done(Ok(reading)) => import.finish_file(job, *reading)?,
+            Message::Done(Err(cause)) => import.tally.problems.push(format!("{}: {cause}", job.file.path.display())),
         }
-        done_bytes += file.stamp.size;
+        done_bytes += job.file.stamp.size;
         (inputs.progress)("Reading transcripts", done_bytes, total_bytes);
-        if committed.elapsed() > BETWEEN_COMMITS {
-            committed = Instant::now();
+        if last_commit.elapsed() > BETWEEN_COMMITS {
+            last_commit = Instant::now();
             catalog.commit()?;
         }
         Ok(())
     })?;
-    tally.new_messages += filing.new_messages;
-    tally.mended.extend(filing.mend()?);
+    import.tally.new_messages += import.filing.new_messages;
+    import.tally.mended.extend(import.filing.mend()?);
     catalog.commit()?;
     Ok(sessions)
+}
+
+struct Import<'a> {
+    catalog: &'a Catalog,
+    redactor: &'a Redactor,
+    filing: Filing<'a>,
+    tally: &'a mut Tally,
+    started: SystemTime,
+}
+
+impl Import<'_> {
+    /// Records how far a file was read, and which sessions it holds.
+    fn finish_file(&mut self, job: &Job, reading: Reading) -> Result<()> {
+        let Reading { mut cursor, sessions } = reading;
+        let file = job.file;
+        let bad_lines_before = job.earlier.as_ref().map_or(0, |earlier| earlier.bad_lines);
+        self.tally.files_read += 1;
+        self.tally.bad_lines += cursor.bad_lines.saturating_sub(bad_lines_before);
+
+        let mut archived = Vec::new();
+        for session in sessions.as_slice() {
+            match self.filing.reception(session) {
+                Reception::Archived => archived.push(archive::session_key(&session.id)),
+                Reception::LeftOut => {}
+                // The cursor does not move, so the events are read again once the archive can take them.
+                Reception::Refused(cause) => {
+                    self.tally.problems.push(cause);
+                    return Ok(());
+                }
+            }
+        }
+        if matches!(sessions, Sessions::Only(_)) {
+            cursor.is_left_out = archived.is_empty();
+            // Until its first record was written, the file may have gone by another id.
+            self.catalog.clear_sessions_in(&file.path)?;
+        }
+        self.catalog.add_sessions_in(&file.path, &archived)?;
+        let path = self.redactor.clean(file.path.to_string_lossy().into_owned());
+        self.catalog.put_cursor(&file.path, &path, file.stamp.settled(self.started), &self.redactor.clean(cursor))
+    }
 }

@@ -9,6 +9,7 @@ pub mod drafts;
 pub mod filing;
 pub mod generated;
 mod home;
+pub mod hook_trace;
 pub mod ingest;
 pub mod live;
 pub mod sightings;

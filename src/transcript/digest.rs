@@ -6,12 +6,38 @@ use serde::{Deserialize, Serialize};
 
 use super::extract::{self, Finding};
 use super::prices::Prices;
-use super::{Access, Body, Call, Event, Millis, Tokens};
+use super::{Access, Body, Call, Event, Millis, Tokens, Usage};
 use crate::identity::Place;
 use crate::text::excerpt;
 
 /// Of each kind of finding or failure, a session keeps this many.
 const MOST_NOTED: usize = 200;
+const MOST_DISCUSSED: usize = 5;
+const MOST_STEPS_TO_FIX: usize = 6;
+/// After the first prompt, one of no more bytes than this is a "yes" or a "go on".
+const SLIGHT_PROMPT: usize = 30;
+/// A failure is reported within this many calls of its own.
+const CALLS_AWAITING_RESULT: usize = 64;
+const MINUTE: Millis = 60_000;
+/// A command that fails again within this time had not been fixed.
+const RELAPSE_WITHIN: Millis = 10 * MINUTE;
+
+/// How many characters are kept of each kind of text.
+mod kept {
+    pub const TITLE: usize = 120;
+    pub const TITLE_FROM_MESSAGE: usize = 80;
+    pub const PROMPT: usize = 160;
+    pub const OUTCOME: usize = 400;
+    pub const FAILED_COMMAND: usize = 120;
+    pub const STEP: usize = 80;
+}
+
+/// A tool with one of these in its name runs commands.
+const SHELL_WORDS: [&str; 3] = ["bash", "shell", "command"];
+/// These programs only look, so they fix nothing.
+const LOOKING_PROGRAMS: [&str; 11] = ["ls", "cat", "rg", "grep", "sed", "find", "head", "tail", "pwd", "nl", "echo"];
+/// A result with one of these says that the person stopped the call, not that it failed.
+const DECLINED: [&str; 2] = ["doesn't want to proceed", "interrupted by user"];
 
 #[derive(Debug, Default)]
 pub struct Digest {
@@ -87,30 +113,28 @@ pub struct Failure {
 impl Digest {
     /// Takes the next event; `message` is the number of the last message so far.
     pub fn add(&mut self, event: &Event, message: u32, prices: &Prices) {
-        if event.time > 0
-            && !matches!(event.body, Body::Place(_) | Body::Title { .. } | Body::Branch(_) | Body::Task(_))
-        {
+        let is_activity = !matches!(event.body, Body::Place(_) | Body::Title { .. } | Body::Branch(_) | Body::Task(_));
+        if is_activity && event.time > 0 {
             self.started = if self.started == 0 { event.time } else { self.started.min(event.time) };
             self.ended = self.ended.max(event.time);
         }
         match &event.body {
             Body::Prompt(text) | Body::Reply(text) if !event.by_subagent => self.add_message(event, text, message),
-            Body::Reply(text) if self.messages == 0 => self.notes.outcome = excerpt(text, 400),
+            // A subagent's reply is the outcome only of a session that has no messages of its own.
+            Body::Reply(text) if self.messages == 0 => self.notes.outcome = excerpt(text, kept::OUTCOME),
             Body::Call(call) => self.add_call(call),
             Body::Failure { call, text } => self.add_failure(*call, text, message, event.time),
-            Body::Usage(usage) => {
-                let spend = Spend { tokens: usage.tokens, usd: prices.cost(usage) };
-                let switched = self.switches.iter().map(|(time, _)| *time).rfind(|time| *time <= event.time);
-                let start = (event.time - event.time.rem_euclid(60_000)).max(switched.unwrap_or(Millis::MIN));
-                self.spending.entry((start, usage.model.clone())).or_default().add(&spend);
-            }
+            Body::Usage(usage) => self.add_usage(usage, event.time, prices),
             Body::Title { rank, text } if *rank >= self.title_rank => {
-                (self.title_rank, self.title) = (*rank, excerpt(text, 120))
+                self.title_rank = *rank;
+                self.title = excerpt(text, kept::TITLE);
             }
             Body::Branch(branch) => {
                 self.branches.retain(|earlier| earlier != branch);
                 self.branches.push(branch.clone());
-                self.switches.extend((!event.by_subagent).then(|| (event.time, branch.clone())));
+                if !event.by_subagent {
+                    self.switches.push((event.time, branch.clone()));
+                }
             }
             Body::Task(task) => self.task = Some(task.clone()),
             Body::Place(place) => self.place = place.clone(),
@@ -118,79 +142,88 @@ impl Digest {
         }
     }
 
+    fn add_usage(&mut self, usage: &Usage, time: Millis, prices: &Prices) {
+        let minute = time - time.rem_euclid(MINUTE);
+        let last_switch = self.switches.iter().map(|(since, _)| *since).rfind(|since| *since <= time);
+        let start = last_switch.map_or(minute, |since| since.max(minute));
+        let spend = Spend { tokens: usage.tokens, usd: prices.cost(usage) };
+        self.spending.entry((start, usage.model.clone())).or_default().add(&spend);
+    }
+
     fn add_message(&mut self, event: &Event, text: &str, message: u32) {
         self.messages += 1;
+        let notes = &mut self.notes;
         if matches!(event.body, Body::Reply(_)) {
-            self.notes.outcome = excerpt(text, 400);
-        } else if self.notes.discussed.len() < 5 && (self.notes.discussed.is_empty() || text.len() > 30) {
-            self.notes.discussed.push(excerpt(text, 160));
+            notes.outcome = excerpt(text, kept::OUTCOME);
+        } else if notes.discussed.is_empty() || (notes.discussed.len() < MOST_DISCUSSED && text.len() > SLIGHT_PROMPT) {
+            notes.discussed.push(excerpt(text, kept::PROMPT));
         }
-        let quotes = extract::findings(text).into_iter().map(|(finding, text)| Quote {
-            finding,
-            text,
-            message,
-            time: event.time,
-        });
-        self.notes.quotes.extend(quotes.take(MOST_NOTED - self.notes.quotes.len()));
+        for (finding, text) in extract::findings(text).into_iter().take(MOST_NOTED - notes.quotes.len()) {
+            notes.quotes.push(Quote { finding, text, message, time: event.time });
+        }
     }
 
     fn add_call(&mut self, call: &Call) {
         *self.tools.entry(call.name.clone()).or_default() += 1;
-        if self.recent.len() == 64 {
+        if self.recent.len() == CALLS_AWAITING_RESULT {
             let oldest = self.recent.remove(0);
             self.keep_files(oldest);
         }
         self.recent.push(call.clone());
-        if self.unfixed.is_empty() {
-            return;
+        if !self.unfixed.is_empty() {
+            self.follow_failures(call);
         }
+    }
+
+    /// Only failures are recorded, so another try of a failed command counts as its fix until it fails too.
+    /// To the other failures, the call may be a step towards their fix.
+    fn follow_failures(&mut self, call: &Call) {
         if let Some(at) = self.unfixed.remove(&attempt(call)) {
             self.notes.failures[at].fixed = true;
         }
-        let changed = call
-            .files
-            .iter()
-            .filter(|(_, access)| *access == Access::Changed)
-            .map(|(path, _)| format!("changed {}", self.place.relative(path)));
-        let is_shell = !call.input.is_empty()
-            && ["bash", "shell", "command"].iter().any(|name| call.name.to_lowercase().contains(name));
-        let looks_only = ["ls", "cat", "rg", "grep", "sed", "find", "head", "tail", "pwd", "nl", "echo"]
-            .contains(&call.input.split(' ').next().unwrap_or_default());
-        for step in changed
-            .chain((is_shell && !looks_only).then(|| format!("ran {}", excerpt(&call.input, 80))))
-            .collect::<Vec<_>>()
-        {
+        for step in self.steps_of(call) {
             for at in self.unfixed.values() {
                 let steps = &mut self.notes.failures[*at].steps;
-                if steps.len() < 6 && !steps.contains(&step) {
+                if steps.len() < MOST_STEPS_TO_FIX && !steps.contains(&step) {
                     steps.push(step.clone());
                 }
             }
         }
     }
 
-    fn add_failure(&mut self, id: u64, output: &str, message: u32, time: Millis) {
-        let Some(call) = self.recent.iter().rposition(|call| call.id == id).map(|at| self.recent.remove(at)) else {
+    /// What the call did that could fix something.
+    fn steps_of(&self, call: &Call) -> Vec<String> {
+        let mut steps = Vec::new();
+        for (path, access) in &call.files {
+            if *access == Access::Changed {
+                steps.push(format!("changed {}", self.place.relative(path)));
+            }
+        }
+        let tool = call.name.to_lowercase();
+        let is_shell = !call.input.is_empty() && SHELL_WORDS.iter().any(|word| tool.contains(word));
+        let program = call.input.split(' ').next().unwrap_or_default();
+        if is_shell && !LOOKING_PROGRAMS.contains(&program) {
+            steps.push(format!("ran {}", excerpt(&call.input, kept::STEP)));
+        }
+        steps
+    }
+
+    fn add_failure(&mut self, call_id: u64, output: &str, message: u32, time: Millis) {
+        let Some(at) = self.recent.iter().rposition(|call| call.id == call_id) else { return };
+        let call = self.recent.remove(at);
+        let command = attempt(&call);
+        let failures = &mut self.notes.failures;
+        if let Some(earlier) = failures.iter_mut().rfind(|earlier| earlier.command == command)
+            && time - earlier.time <= RELAPSE_WITHIN
+        {
+            earlier.fixed = false;
+        }
+        if failures.len() >= MOST_NOTED || DECLINED.iter().any(|words| output.contains(words)) {
             return;
-        };
-        let (command, failures) = (attempt(&call), &mut self.notes.failures);
-        // The try that seemed to fix an earlier failure has failed too.
-        if let Some(earlier) = failures.iter_mut().rfind(|earlier| earlier.command == command) {
-            earlier.fixed &= time - earlier.time > 600_000;
         }
-        let declined = output.contains("doesn't want to proceed") || output.contains("interrupted by user");
-        if failures.len() < MOST_NOTED && !declined {
-            self.unfixed.insert(command.clone(), failures.len());
-            failures.push(Failure {
-                tool: call.name,
-                command,
-                line: extract::error_line(output),
-                message,
-                time,
-                steps: Vec::new(),
-                fixed: false,
-            });
-        }
+        self.unfixed.insert(command.clone(), failures.len());
+        let line = extract::error_line(output);
+        failures.push(Failure { tool: call.name, command, line, message, time, steps: Vec::new(), fixed: false });
     }
 
     fn keep_files(&mut self, call: Call) {
@@ -200,27 +233,60 @@ impl Digest {
         }
     }
 
+    /// Call it after the last event.
     pub fn finish(mut self) -> Self {
-        std::mem::take(&mut self.recent).into_iter().for_each(|call| self.keep_files(call));
-        if self.title.is_empty() {
-            self.title = excerpt(self.notes.discussed.first().unwrap_or(&self.notes.outcome), 80);
+        for call in std::mem::take(&mut self.recent) {
+            self.keep_files(call);
         }
-        self.task =
-            self.task.take().or_else(|| self.branches.iter().rev().find_map(|branch| crate::git::task_of(branch)));
+        if self.title.is_empty() {
+            let opening = self.notes.discussed.first().unwrap_or(&self.notes.outcome);
+            self.title = excerpt(opening, kept::TITLE_FROM_MESSAGE);
+        }
+        if self.task.is_none() {
+            self.task = self.branches.iter().rev().find_map(|branch| crate::git::task_of(branch));
+        }
         self
     }
 }
 
-/// What makes two calls tries of the same thing.
+/// What makes two calls tries of the same thing: the tool and its file, or else the last command of a chain without
+/// its pipes and redirections.
 fn attempt(call: &Call) -> String {
-    let command = call
-        .input
-        .rsplit("&& ")
-        .next()
-        .unwrap_or_default()
-        .split(['|', '>', '\n'])
-        .next()
-        .unwrap_or_default()
-        .trim_end_matches(" 2");
-    excerpt(&call.files.first().map_or_else(|| command.to_owned(), |(path, _)| format!("{} {path}", call.name)), 120)
+    if let Some((path, _)) = call.files.first() {
+        return excerpt(&format!("{} {path}", call.name), kept::FAILED_COMMAND);
+    }
+    let last = call.input.rsplit("&& ").next().unwrap_or_default();
+    let unpiped = last.split(['|', '>', '\n']).next().unwrap_or_default();
+    // Of `2>&1`, the `2` is left.
+    excerpt(unpiped.trim_end_matches(" 2"), kept::FAILED_COMMAND)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(id: u64, command: &str) -> Body {
+        Body::Call(Call { id, name: "Bash".into(), input: command.into(), files: Vec::new() })
+    }
+
+    fn fail(call: u64) -> Body {
+        Body::Failure { call, text: "error: no such table".into() }
+    }
+
+    fn failures_of(bodies: Vec<Body>) -> Vec<Failure> {
+        let mut digest = Digest::default();
+        for body in bodies {
+            digest.add(&Event { key: 0, time: 1, by_subagent: false, body }, 0, &Prices::default());
+        }
+        digest.finish().notes.failures
+    }
+
+    #[test]
+    fn a_failure_is_fixed_by_the_steps_before_a_try_that_does_not_fail() {
+        let tries = vec![run(1, "make 2>&1 | tail"), fail(1), run(2, "ls"), run(3, "migrate"), run(4, "cd . && make")];
+        let failures = failures_of(tries.clone());
+        assert!(failures[0].fixed);
+        assert_eq!(failures[0].steps, ["ran migrate"]);
+        assert!(!failures_of([tries, vec![fail(4)]].concat())[0].fixed);
+    }
 }

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 
 use super::Call;
+use crate::document::fact::NO_STEPS;
+use crate::document::outline::marker_length;
 
 /// Wraps what hooks inject.
 pub const TAG: &str = "project-brain";
 
+/// The commands that print what `brain` has stored.
 const REPORTS: [&str; 14] = [
     "load",
     "search",
@@ -24,31 +27,45 @@ const REPORTS: [&str; 14] = [
     "redact",
 ];
 
+/// How agents start the names of the tools of `brain`'s MCP server.
+const TOOL_PREFIXES: [&str; 2] = ["mcp__brain", "mcp_brain_"];
+/// Ends the heading of a briefing.
+const BRIEFING_MARK: &str = " — Project Brain";
+/// Start those lines of a briefing that are neither headings nor items.
+const BRIEFING_LINES: [&str; 4] = ["Last updated: ", "Sessions: ", "Left out to fit", NO_STEPS];
+/// The line that opens each search hit: `▸ type · date · place`.
+pub const HIT_MARK: &str = "▸ ";
+
+/// Whether the call's result is `brain`'s own output.
 pub fn is_own_call(call: &Call) -> bool {
-    let runs_it = || {
-        let commands = call
-            .input
-            .split(['|', ';', '&', '\n', '(', '"'])
-            .map(|command| command.split_whitespace().skip_while(|word| word.contains('=')));
-        commands.into_iter().any(|mut words| {
-            words.next().is_some_and(|program| program.rsplit('/').next() == Some("brain"))
-                && words.any(|word| REPORTS.contains(&word))
-        })
-    };
-    call.name.starts_with("mcp__brain")
-        || call.name.starts_with("mcp_brain_")
-        || (call.input.contains("brain") && runs_it())
+    if TOOL_PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)) {
+        return true;
+    }
+    call.input.contains("brain") && call.input.split(['|', ';', '&', '\n', '(', '"']).any(is_report)
+}
+
+fn is_report(command: &str) -> bool {
+    // Variables may be set before the program.
+    let mut words = command.split_whitespace().skip_while(|word| word.contains('='));
+    let runs_brain = words.next().is_some_and(|program| program.rsplit('/').next() == Some("brain"));
+    runs_brain && words.any(|word| REPORTS.contains(&word))
+}
+
+fn mentions(text: &str, needle: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), needle.as_bytes()).is_some()
 }
 
 /// `text` without any `<tag>…</tag>`.
 pub fn without_tag<'a>(text: &'a str, tag: &str) -> Cow<'a, str> {
-    if memchr::memmem::find(text.as_bytes(), tag.as_bytes()).is_none() {
+    if !mentions(text, tag) {
         return text.into();
     }
-    let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
-    let (mut kept, mut rest) = (String::new(), text);
-    while let Some((before, (_, after))) =
-        rest.split_once(&open).and_then(|(before, inside)| Some((before, inside.split_once(&close)?)))
+    let opening = format!("<{tag}>");
+    let closing = format!("</{tag}>");
+    let mut kept = String::new();
+    let mut rest = text;
+    while let Some((before, inside)) = rest.split_once(&opening)
+        && let Some((_, after)) = inside.split_once(&closing)
     {
         kept.push_str(before);
         rest = after;
@@ -56,28 +73,53 @@ pub fn without_tag<'a>(text: &'a str, tag: &str) -> Cow<'a, str> {
     if rest.len() == text.len() { text.into() } else { (kept + rest).into() }
 }
 
-/// The line that opens each search hit: `▸ type · date · place`.
-pub const HIT_MARK: &str = "▸ ";
-
 /// `text` without injected context, and without a briefing or search results that were pasted into it.
+///
+/// Each of those is known by its first line, and goes on for as long as the lines look like its own.
 pub fn without_own_output(text: &str) -> Cow<'_, str> {
-    let mentions = |needle: &str| memchr::memmem::find(text.as_bytes(), needle.as_bytes()).is_some();
-    if !mentions(TAG) && !mentions(" — Project Brain") && !mentions(HIT_MARK) {
+    if ![TAG, BRIEFING_MARK, HIT_MARK].iter().any(|mark| mentions(text, mark)) {
         return text.into();
     }
     let text = without_tag(text, TAG);
-    let (mut in_briefing, mut in_hit, mut previous) = (false, false, "");
-    let kept = text.split_inclusive('\n').filter(|line| {
-        let is_item =
-            line.starts_with(['#', '-', ' ', '\n', '\r']) || crate::document::outline::marker_length(line).is_some();
-        let is_fixed = ["Last updated: ", "Sessions: ", "Left out to fit", crate::document::fact::NO_STEPS]
-            .iter()
-            .any(|start| line.starts_with(start));
-        in_briefing = (line.contains("# ") && line.trim_end().ends_with(" — Project Brain"))
-            || (in_briefing && (is_item || is_fixed || previous.starts_with("## ")));
-        in_hit = (line.starts_with(HIT_MARK) && line.contains(" · ")) || (in_hit && line.starts_with("  "));
+    let mut kept = String::new();
+    let mut in_briefing = false;
+    let mut in_hit = false;
+    let mut previous = "";
+    for line in text.split_inclusive('\n') {
+        let opens_briefing = line.contains("# ") && line.trim_end().ends_with(BRIEFING_MARK);
+        let opens_hit = line.starts_with(HIT_MARK) && line.contains(" · ");
+        in_briefing = opens_briefing || (in_briefing && continues_briefing(line, previous));
+        in_hit = opens_hit || (in_hit && line.starts_with("  "));
+        if !in_briefing && !in_hit {
+            kept.push_str(line);
+        }
         previous = line;
-        !in_briefing && !in_hit
-    });
-    kept.collect::<String>().into()
+    }
+    kept.into()
+}
+
+fn continues_briefing(line: &str, previous: &str) -> bool {
+    line.starts_with(['#', '-', ' ', '\n', '\r'])
+        || marker_length(line).is_some()
+        || BRIEFING_LINES.iter().any(|start| line.starts_with(start))
+        || previous.starts_with("## ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_command_that_runs_a_report_is_an_own_call() {
+        let is_own = |input: &str| is_own_call(&Call { input: input.to_owned(), ..Call::default() });
+        assert!(is_own("cd shop && NO_COLOR=1 ./bin/brain --json search cart"));
+        assert!(!is_own("brain save -m Done"));
+        assert!(!is_own("grep brain search.rs"));
+    }
+
+    #[test]
+    fn a_pasted_briefing_and_pasted_hits_go_and_the_words_around_them_stay() {
+        let pasted = "See:\n# Shop — Project Brain\n- Use cents\nAnd:\n▸ gotcha · today\n  Safari\nWhy?";
+        assert_eq!(without_own_output(pasted), "See:\nAnd:\nWhy?");
+    }
 }

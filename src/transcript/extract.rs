@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use serde::{Deserialize, Serialize};
 
+use crate::document::outline::marker_length;
 use crate::text::excerpt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,12 +19,24 @@ pub enum Finding {
     Open,
 }
 
-/// Phrases that mark a sentence, and whether they must open it.
-const CUES: [(Finding, bool, &[&str]); 5] = [
-    (
-        Finding::Decision,
-        false,
-        &[
+/// Phrases that mark a sentence as a finding.
+struct Cues {
+    finding: Finding,
+    position: Position,
+    phrases: &'static [&'static str],
+}
+
+/// Where in the sentence a phrase has to stand.
+enum Position {
+    Start,
+    Anywhere,
+}
+
+static CUES: [Cues; 5] = [
+    Cues {
+        finding: Finding::Decision,
+        position: Position::Anywhere,
+        phrases: &[
             "we decided ",
             "i decided ",
             "we've decided ",
@@ -45,16 +58,24 @@ const CUES: [(Finding, bool, &[&str]); 5] = [
             "the decision is ",
             "decidimos ",
         ],
-    ),
-    (
-        Finding::Decision,
-        true,
-        &["decision: ", "decided to ", "going with ", "let's use ", "we'll use ", "we will use ", "let's switch to "],
-    ),
-    (
-        Finding::Learning,
-        false,
-        &[
+    },
+    Cues {
+        finding: Finding::Decision,
+        position: Position::Start,
+        phrases: &[
+            "decision: ",
+            "decided to ",
+            "going with ",
+            "let's use ",
+            "we'll use ",
+            "we will use ",
+            "let's switch to ",
+        ],
+    },
+    Cues {
+        finding: Finding::Learning,
+        position: Position::Anywhere,
+        phrases: &[
             "turns out ",
             "turned out ",
             "root cause is ",
@@ -72,11 +93,11 @@ const CUES: [(Finding, bool, &[&str]); 5] = [
             "failing because ",
             "resulta que ",
         ],
-    ),
-    (
-        Finding::Learning,
-        true,
-        &[
+    },
+    Cues {
+        finding: Finding::Learning,
+        position: Position::Start,
+        phrases: &[
             "root cause: ",
             "gotcha: ",
             "lesson: ",
@@ -90,11 +111,11 @@ const CUES: [(Finding, bool, &[&str]); 5] = [
             "the bug was ",
             "the bug is that ",
         ],
-    ),
-    (
-        Finding::Open,
-        true,
-        &[
+    },
+    Cues {
+        finding: Finding::Open,
+        position: Position::Start,
+        phrases: &[
             "todo: ",
             "still need to ",
             "we still need to ",
@@ -106,98 +127,131 @@ const CUES: [(Finding, bool, &[&str]); 5] = [
             "blocked on ",
             "blocked by ",
         ],
-    ),
+    },
 ];
 
-static MATCHER: LazyLock<(AhoCorasick, Vec<(Finding, bool)>)> = LazyLock::new(|| {
-    let (phrases, meanings): (Vec<&str>, Vec<_>) = CUES
-        .iter()
-        .flat_map(|(finding, opens, phrases)| phrases.iter().map(|phrase| (*phrase, (*finding, *opens))))
-        .unzip();
-    (
-        AhoCorasick::builder().ascii_case_insensitive(true).build(phrases).expect("the phrases are few and short"),
-        meanings,
-    )
+/// One of these before a cue makes the sentence a supposition or a denial.
+const HEDGES: [&str; 11] =
+    ["if", "whether", "unless", "once", "when", "maybe", "might", "not", "why", "say", "suppose"];
+/// A sentence says enough with this many words after its cue, or else with this many before it.
+const ENOUGH_WORDS_AFTER: usize = 2;
+const ENOUGH_WORDS_BEFORE: usize = 4;
+/// In bytes. Anything longer is more than one statement.
+const LONGEST_SENTENCE: usize = 400;
+
+/// Start the lines that an agent or a runtime puts around an error.
+const FRAME_STARTS: [&str; 7] =
+    ["exit code", "traceback", "command:", "directory:", "output:", "wall time", "error: (none)"];
+const ERROR_WORDS: [&str; 9] =
+    ["error", "fail", "panic", "fatal", "not found", "denied", "cannot", "no such", "exception"];
+const LONGEST_ERROR_LINE: usize = 200;
+/// The start of a line tells errors apart, and its end is mostly detail.
+const WORDS_IN_SIGNATURE: usize = 16;
+
+/// Finds all phrases in one pass.
+struct Matcher {
+    phrases: AhoCorasick,
+    /// For each phrase, the cues that it is one of.
+    cues: Vec<&'static Cues>,
+}
+
+static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
+    let phrases = CUES.iter().flat_map(|cues| cues.phrases);
+    let phrases = AhoCorasick::builder().ascii_case_insensitive(true).build(phrases);
+    Matcher {
+        phrases: phrases.expect("the phrases are few and short"),
+        cues: CUES.iter().flat_map(|cues| std::iter::repeat_n(cues, cues.phrases.len())).collect(),
+    }
 });
 
 /// The sentences of a message that state a decision, a learning or an open point, word for word.
 pub fn findings(message: &str) -> Vec<(Finding, String)> {
-    let (matcher, meanings) = &*MATCHER;
-    let plain = |text: &str| text.replace('’', "'").replace("**", "");
-    let has_cue = matcher.is_match(message) || (message.contains(['’', '*']) && matcher.is_match(&plain(message)));
+    // Most messages have no cue, and are done with here.
+    let phrases = &MATCHER.phrases;
+    let has_cue = phrases.is_match(message) || (message.contains(['’', '*']) && phrases.is_match(&plain(message)));
     if !has_cue {
         return Vec::new();
     }
-    let mut fenced = false;
-    let prose = message.lines().filter(|line| {
-        fenced ^= line.trim_start().starts_with("```");
-        !fenced && !line.trim_start().starts_with(['>', '|', '#', '`'])
-    });
-    let sentences = prose
-        .flat_map(|line| line[crate::document::outline::marker_length(line).unwrap_or(0)..].split_inclusive(". "))
-        .map(str::trim);
-    let judge = |sentence: &str| {
-        let text = plain(sentence).to_ascii_lowercase();
-        let cue = matcher.find_overlapping_iter(&text).find(|cue| {
-            if meanings[cue.pattern()].1 {
-                cue.start() == 0
-            } else {
-                !text[..cue.start()].ends_with(char::is_alphanumeric)
+    let mut findings = Vec::new();
+    let mut in_fence = false;
+    for line in message.lines() {
+        in_fence ^= line.trim_start().starts_with("```");
+        // Quotations, tables, headings and code state nothing.
+        if in_fence || line.trim_start().starts_with(['>', '|', '#', '`']) {
+            continue;
+        }
+        let prose = &line[marker_length(line).unwrap_or(0)..];
+        for sentence in prose.split_inclusive(". ").map(str::trim) {
+            if let Some(finding) = finding_in(sentence) {
+                findings.push((finding, sentence.to_owned()));
             }
-        })?;
-        let before = &text[..cue.start()];
-        let supposed = ["if", "whether", "unless", "once", "when", "maybe", "might", "not", "why", "say", "suppose"]
-            .iter()
-            .any(|word| before.split([' ', ',']).any(|other| other == *word));
-        let quoted = before.matches(['"', '`']).count() % 2 == 1;
-        let says_enough = text[cue.end()..].split_whitespace().count() >= 2 || before.split_whitespace().count() >= 4;
-        (says_enough
-            && !supposed
-            && !quoted
-            && !sentence.contains('?')
-            && !sentence.ends_with(':')
-            && sentence.len() <= 400)
-            .then(|| (meanings[cue.pattern()].0, sentence.to_owned()))
-    };
-    sentences.filter_map(judge).collect()
+        }
+    }
+    findings
 }
 
-/// The line that says what went wrong.
+/// `text` without the typography that could hide a cue.
+fn plain(text: &str) -> String {
+    text.replace('’', "'").replace("**", "")
+}
+
+/// The first cue that stands in its place decides, provided that the sentence is a plain statement.
+fn finding_in(sentence: &str) -> Option<Finding> {
+    if sentence.contains('?') || sentence.ends_with(':') || sentence.len() > LONGEST_SENTENCE {
+        return None;
+    }
+    let text = plain(sentence).to_ascii_lowercase();
+    let cue = MATCHER.phrases.find_overlapping_iter(&text).find(|cue| match MATCHER.cues[cue.pattern()].position {
+        Position::Start => cue.start() == 0,
+        Position::Anywhere => !text[..cue.start()].ends_with(char::is_alphanumeric),
+    })?;
+    let before = &text[..cue.start()];
+    let after = &text[cue.end()..];
+    let is_hedged = before.split([' ', ',']).any(|word| HEDGES.contains(&word));
+    let is_quoted = before.matches(['"', '`']).count() % 2 == 1;
+    let says_enough = after.split_whitespace().count() >= ENOUGH_WORDS_AFTER
+        || before.split_whitespace().count() >= ENOUGH_WORDS_BEFORE;
+    (says_enough && !is_hedged && !is_quoted).then_some(MATCHER.cues[cue.pattern()].finding)
+}
+
+/// The line that says what went wrong: the first that names an error, else the first that is not a frame.
 pub fn error_line(output: &str) -> String {
     let output = output.replace("<tool_use_error>", "").replace("</tool_use_error>", "");
-    let is_frame = |line: &str| {
-        ["exit code", "traceback", "command:", "directory:", "output:", "wall time", "error: (none)"]
-            .iter()
-            .any(|start| line.starts_with(start))
-    };
     let lines = || output.lines().map(str::trim).filter(|line| line.contains(char::is_alphabetic));
-    let telling = |line: &&str| {
-        let line = line.to_lowercase();
-        !is_frame(&line)
-            && ["error", "fail", "panic", "fatal", "not found", "denied", "cannot", "no such", "exception"]
-                .iter()
-                .any(|word| line.contains(word))
-    };
     let line = lines()
-        .find(telling)
-        .or_else(|| lines().find(|line| !is_frame(&line.to_lowercase())))
+        .find(|line| !is_frame(line) && names_error(line))
+        .or_else(|| lines().find(|line| !is_frame(line)))
         .or_else(|| lines().next());
-    excerpt(line.unwrap_or("(no output)"), 200)
+    excerpt(line.unwrap_or("(no output)"), LONGEST_ERROR_LINE)
 }
 
-/// An error line without what differs from one occurrence to the next: paths, numbers and quoted values.
+fn is_frame(line: &str) -> bool {
+    let line = line.to_lowercase();
+    FRAME_STARTS.iter().any(|start| line.starts_with(start))
+}
+
+fn names_error(line: &str) -> bool {
+    let line = line.to_lowercase();
+    ERROR_WORDS.iter().any(|word| line.contains(word))
+}
+
+/// An error line without what differs from one occurrence to the next: paths and numbers.
 pub fn signature(line: &str) -> String {
-    let general = |word: &str| {
-        let is_code = word.contains("[E") || word.starts_with("TS");
-        match word {
-            _ if word.contains(['/', '\\']) => "<path>".to_owned(),
-            _ if word.contains(|c: char| c.is_ascii_digit()) && !is_code => "<n>".to_owned(),
-            _ => word.to_lowercase(),
-        }
-    };
-    let mut words: Vec<String> = line.split_whitespace().take(16).map(general).collect();
+    let mut words: Vec<String> = line.split_whitespace().take(WORDS_IN_SIGNATURE).map(generalised).collect();
     words.dedup();
     words.join(" ")
+}
+
+fn generalised(word: &str) -> String {
+    // As Rust's `error[E0308]` and TypeScript's `TS2322`.
+    let is_error_code = word.contains("[E") || word.starts_with("TS");
+    if word.contains(['/', '\\']) {
+        "<path>".to_owned()
+    } else if word.bytes().any(|byte| byte.is_ascii_digit()) && !is_error_code {
+        "<n>".to_owned()
+    } else {
+        word.to_lowercase()
+    }
 }
 
 #[cfg(test)]
@@ -207,7 +261,8 @@ mod tests {
     #[test]
     fn statements_are_quoted_and_questions_guesses_and_code_are_not() {
         let message = "Done. We decided to keep sessions in Redis. It turns out the proxy strips cookies.\n\
-            Have we decided on a queue? If we chose Kafka it would cost more.\n```\n// we decided to use tabs\n```\n- **TODO:** add the index";
+            Have we decided on a queue? If we chose Kafka it would cost more.\n\
+            ```\n// we decided to use tabs\n```\n- **TODO:** add the index";
         let expected = [
             (Finding::Decision, "We decided to keep sessions in Redis."),
             (Finding::Learning, "It turns out the proxy strips cookies."),

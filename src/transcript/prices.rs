@@ -11,8 +11,14 @@ use crate::error::{Error, Result};
 use crate::files;
 
 pub const BUILT_IN: &str = include_str!("../../templates/prices.json");
+/// In USD.
 const PER_WEB_SEARCH: f64 = 0.01;
+/// The factor for a request that has to be served in the United States.
 const US_ONLY: f64 = 1.1;
+/// A cache write that lasts an hour costs this many times the input, unless the table says otherwise.
+const HOUR_CACHE_FACTOR: f64 = 2.0;
+/// The lengths of prompt, in thousands of tokens, above which LiteLLM's table may have other rates.
+const LONG_PROMPT_TIERS: [u64; 3] = [100, 200, 272];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Prices {
@@ -33,6 +39,32 @@ pub struct Rates {
     above: Option<u64>,
 }
 
+impl Rates {
+    /// From the fields of an entry in LiteLLM's table whose names end in `suffix`.
+    fn from_litellm(entry: &Value, suffix: &str) -> Option<Self> {
+        let rate = |name: &str| entry[format!("{name}{suffix}")].as_f64();
+        Some(Rates {
+            input: rate("input_cost_per_token")?,
+            output: rate("output_cost_per_token")?,
+            cache_read: rate("cache_read_input_token_cost"),
+            cache_write: rate("cache_creation_input_token_cost"),
+            cache_write_1h: rate("cache_creation_input_token_cost_above_1hr"),
+            ..Rates::default()
+        })
+    }
+
+    fn long_from_litellm(entry: &Value) -> Option<Self> {
+        LONG_PROMPT_TIERS.into_iter().find_map(|thousands| {
+            let rates = Rates::from_litellm(entry, &format!("_above_{thousands}k_tokens"))?;
+            Some(Rates { above: Some(thousands * 1000), ..rates })
+        })
+    }
+
+    fn for_prompt_of(&self, tokens: u64) -> &Rates {
+        self.long.as_deref().filter(|long| long.above.is_some_and(|above| tokens > above)).unwrap_or(self)
+    }
+}
+
 impl Prices {
     /// The built-in table, with each of `overrides` that exists laid over it.
     pub fn load(overrides: &[impl AsRef<Path>]) -> Result<Self> {
@@ -49,30 +81,19 @@ impl Prices {
 
     /// The models that LiteLLM's table prices under a bare id; prefixed ones are resellers' rates.
     pub fn from_litellm(table: &Value, known: &Prices) -> Self {
-        let rates = |entry: &Value, tier: &str| {
-            let rate = |name: &str| entry[format!("{name}{tier}")].as_f64();
-            let (cache_read, cache_write) =
-                (rate("cache_read_input_token_cost"), rate("cache_creation_input_token_cost"));
-            let cache_write_1h = rate("cache_creation_input_token_cost_above_1hr");
-            Some(Rates {
-                input: rate("input_cost_per_token")?,
-                output: rate("output_cost_per_token")?,
-                cache_read,
-                cache_write,
-                cache_write_1h,
-                ..Rates::default()
-            })
-        };
-        let model = |(id, entry): (&String, &Value)| {
+        let mut models = BTreeMap::new();
+        for (id, entry) in table.as_object().into_iter().flatten() {
+            if id.contains('/') || id == "sample_spec" {
+                continue;
+            }
             let entry = entry["alias_of"].as_str().map_or(entry, |other| &table[other]);
-            let long = [100, 200, 272].into_iter().find_map(|k| {
-                Some(Box::new(Rates { above: Some(k * 1000), ..rates(entry, &format!("_above_{k}k_tokens"))? }))
-            });
-            let fast_multiplier = known.models.get(id).and_then(|old| old.fast_multiplier);
-            Some((id.clone(), Rates { long, fast_multiplier, ..rates(entry, "")? }))
-                .filter(|_| !id.contains('/') && id != "sample_spec")
-        };
-        Self { models: table.as_object().into_iter().flatten().filter_map(model).collect() }
+            let Some(mut rates) = Rates::from_litellm(entry, "") else { continue };
+            rates.long = Rates::long_from_litellm(entry).map(Box::new);
+            // That table lacks it.
+            rates.fast_multiplier = known.models.get(id).and_then(|old| old.fast_multiplier);
+            models.insert(id.clone(), rates);
+        }
+        Self { models }
     }
 
     /// By the exact id, then the id without its date. Never by prefix: `claude-opus-4-5` is not `claude-opus-4`.
@@ -81,31 +102,29 @@ impl Prices {
             let (name, date) = model.split_at_checked(model.len().checked_sub(length)?)?;
             chrono::NaiveDate::parse_from_str(date, format).ok().and(self.models.get(name))
         };
-        self.models.get(model).or_else(|| undated(9, "-%Y%m%d")).or_else(|| undated(11, "-%Y-%m-%d"))
+        self.models
+            .get(model)
+            .or_else(|| undated("-20251101".len(), "-%Y%m%d"))
+            .or_else(|| undated("-2025-11-01".len(), "-%Y-%m-%d"))
     }
 
     /// `None` for a model without a price, which is not the same as free.
     pub fn cost(&self, usage: &Usage) -> Option<f64> {
-        let (model, tokens) = (self.rates(&usage.model)?, &usage.tokens);
-        let rates = model
-            .long
-            .as_deref()
-            .filter(|long| long.above.is_some_and(|above| tokens.prompt() > above))
-            .unwrap_or(model);
+        let model = self.rates(&usage.model)?;
+        let tokens = &usage.tokens;
+        let rates = model.for_prompt_of(tokens.prompt());
         let for_an_hour = usage.cache_write_1h.min(tokens.cache_write);
         let parts = [
             (tokens.input, rates.input),
             (tokens.output, rates.output),
             (tokens.cache_read, rates.cache_read.unwrap_or(rates.input)),
             (tokens.cache_write - for_an_hour, rates.cache_write.unwrap_or(rates.input)),
-            (for_an_hour, rates.cache_write_1h.unwrap_or(2.0 * rates.input)),
+            (for_an_hour, rates.cache_write_1h.unwrap_or(HOUR_CACHE_FACTOR * rates.input)),
         ];
-        let factor =
-            model.fast_multiplier.filter(|_| usage.fast).unwrap_or(1.0) * if usage.us_only { US_ONLY } else { 1.0 };
-        Some(
-            factor * parts.iter().map(|(count, rate)| *count as f64 * rate).sum::<f64>()
-                + PER_WEB_SEARCH * usage.web_searches as f64,
-        )
+        let for_tokens: f64 = parts.iter().map(|(count, rate)| *count as f64 * rate).sum();
+        let speed_factor = model.fast_multiplier.filter(|_| usage.fast).unwrap_or(1.0);
+        let region_factor = if usage.us_only { US_ONLY } else { 1.0 };
+        Some(speed_factor * region_factor * for_tokens + PER_WEB_SEARCH * usage.web_searches as f64)
     }
 }
 

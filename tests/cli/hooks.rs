@@ -151,6 +151,76 @@ fn a_hook_never_fails_its_agent() {
     assert_eq!(shop.start("bad-settings", "startup"), None);
 }
 
+/// What `doctor` says of hooks.
+fn hook_findings(shop: &Sandbox) -> Vec<String> {
+    let report = shop.brain(&["doctor", "--json"]).json();
+    let checks = report["checks"].as_array().unwrap().iter().filter(|check| check["name"] == "hooks");
+    checks.map(|check| check["message"].as_str().unwrap().to_owned()).collect()
+}
+
+#[track_caller]
+fn assert_private(path: &std::path::Path) {
+    let permissions = path.metadata().unwrap().permissions();
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
+    assert!(!permissions.readonly());
+}
+
+#[test]
+fn a_failed_hook_is_silent_and_leaves_a_redacted_trace_for_doctor() {
+    let mut shop = shop();
+    shop.configure("redact: ['ACME-[0-9]+']");
+    shop.start("sound", "startup").unwrap();
+    assert_eq!(hook_findings(&shop), [""; 0]);
+    let state = shop.root.join("sidecar/state");
+    assert!(!state.join("hooks.log").exists());
+
+    shop.variables.push(("BRAIN_LOG", "1".into()));
+    shop.variables.push(("BRAIN_NOW", "2026-03-01T10:00:00Z".into()));
+    assert_eq!(shop.hook("start", "SessionStart", "lost", json!({"cwd": shop.root.join("gone/ACME-12")})), None);
+    for name in ["hooks.log", "hook-failure.json"] {
+        let trace = std::fs::read_to_string(state.join(name)).unwrap();
+        assert!(trace.contains("brain hook start") && trace.contains("[redacted]"), "{trace}");
+        assert_private(&state.join(name));
+    }
+    assert!(!shop.sidecar_holds("ACME-12"));
+    let findings = hook_findings(&shop);
+    assert!(findings[0].starts_with("`brain hook start` failed on 2026-03-01") && findings[0].contains("gone"));
+
+    shop.variables.push(("BRAIN_NOW", "2026-03-09T10:00:00Z".into()));
+    assert_eq!(hook_findings(&shop), [""; 0], "a failure of more than a week ago is over");
+}
+
+#[test]
+fn a_failure_has_no_details_while_the_rules_for_redacting_them_are_unknown() {
+    let mut shop = shop();
+    shop.variables.push(("BRAIN_LOG", "1".into()));
+    shop.configure("redact: ['ACME-[0-9]+'");
+    assert_eq!(shop.hook("start", "SessionStart", "lost", json!({"cwd": shop.root.join("gone/ACME-12")})), None);
+    assert!(!shop.sidecar_holds("ACME-12"));
+    shop.configure("{}");
+    assert!(hook_findings(&shop)[0].contains("your settings"));
+}
+
+#[test]
+fn a_named_log_is_added_to_and_gets_none_of_the_conversation() {
+    let mut shop = shop();
+    let path = shop.root.join("hooks.txt");
+    std::fs::write(&path, "earlier\n").unwrap();
+    shop.variables.push(("BRAIN_LOG", path.clone().into()));
+    shop.json(&["index"]);
+    let prompt = json!({"prompt": "Why are cookies missing at checkout in Safari?"});
+    assert!(shop.hook("prompt", "UserPromptSubmit", "one", prompt).unwrap().contains("cookies"));
+    let log = std::fs::read_to_string(&path).unwrap();
+    assert!(log.starts_with("earlier\n") && log.contains("brain hook prompt") && log.contains("Added"), "{log}");
+    assert!(!log.to_lowercase().contains("cookie"), "{log}");
+    assert_private(&path);
+
+    shop.variables.push(("BRAIN_LOG", shop.root.join("no/such/folder/log").into()));
+    assert!(shop.start("two", "startup").unwrap().contains("integer cents"));
+    assert!(hook_findings(&shop)[0].contains("BRAIN_LOG: Cannot write"));
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn the_end_hook_hands_indexing_to_a_child_that_exits() {

@@ -1,15 +1,16 @@
 //! The flags of the commands that serve agents.
 
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 
 use super::document::{AnswerFlags, Consent, SessionFlags};
 use super::query::Filters;
-use crate::setup::agents::AGENTS;
+use crate::agents;
 
 #[derive(Args)]
 pub struct Setup {
     /// The agents [default: those that are found]
-    #[arg(value_parser = AGENTS, value_name = "AGENT")]
+    #[arg(value_parser = agent_names(), value_name = "AGENT")]
     pub agents: Vec<String>,
     /// Write the project's settings, which are committed, instead of your own
     #[arg(long)]
@@ -22,6 +23,10 @@ pub struct Setup {
     pub instructions: bool,
     #[command(flatten)]
     pub consent: Consent,
+}
+
+fn agent_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(agents::with_setup().map(|agent| agent.name()))
 }
 
 #[derive(Args)]

@@ -1,0 +1,153 @@
+//! Claude Code. A session is `projects/<folder>/<id>.jsonl`, with its subagents inline or in files of their own.
+
+mod import;
+mod prompts;
+mod records;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::checkpoint::Cursor;
+use super::dialect::{HookDialect, ToolUse};
+use super::reader::Outlet;
+use super::wiring::{Part, Piece, Scope, Site};
+use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
+use crate::files::file_name;
+use crate::transcript::Access;
+
+const NAME: &str = "claude";
+const FOLDER: &str = ".claude";
+/// A list of folders, with commas between them.
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+/// A subagent's file lies in this folder, below one that is named after the session.
+const SUBAGENTS_FOLDER: &str = "subagents";
+/// Starts the name of a subagent's file, wherever that lies.
+const SUBAGENT_PREFIX: &str = "agent-";
+
+/// Beyond the tools for files, the `tool` hook hears at once that the session has changed worktree. Between a
+/// preview and its save, it hears of a move that was made in the shell.
+const HOOKS: HookDialect = HookDialect {
+    tools: &[
+        "Read",
+        "Edit",
+        "Write",
+        "MultiEdit",
+        "NotebookEdit",
+        "EnterWorktree",
+        "ExitWorktree",
+        "mcp__brain__preview_save",
+    ],
+    ..HookDialect::USUAL
+};
+
+pub struct Claude;
+
+impl Agent for Claude {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn folders(&self, machine: &Machine) -> Vec<PathBuf> {
+        if let Some(list) = machine.text_in(FOLDER_VARIABLE) {
+            return list.split(',').map(|path| PathBuf::from(path.trim())).collect();
+        }
+        let config = machine.path_in("XDG_CONFIG_HOME").or(machine.in_home(".config"));
+        [machine.in_home(FOLDER), config.map(|config| config.join("claude"))].into_iter().flatten().collect()
+    }
+
+    fn folder_variable(&self) -> Option<&'static str> {
+        Some(FOLDER_VARIABLE)
+    }
+
+    fn session_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_CODE_SESSION_ID")
+    }
+
+    fn project_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_PROJECT_DIR")
+    }
+
+    fn resume_command(&self) -> Option<&'static str> {
+        Some("claude --resume")
+    }
+
+    fn instructions_file(&self) -> Option<&'static str> {
+        Some("CLAUDE.md")
+    }
+
+    fn format(&self) -> Option<Format> {
+        Some(Format(&Claude))
+    }
+
+    fn project_folder(&self) -> Option<&'static str> {
+        Some(FOLDER)
+    }
+
+    fn wiring(&self, site: &Site) -> Vec<Part> {
+        let servers = match site.scope {
+            Scope::Project => site.base.join(".mcp.json"),
+            // This file lies beside the default folder, but inside one that was moved.
+            Scope::User if site.folder == site.base.join(FOLDER) => site.base.join(".claude.json"),
+            Scope::User => site.folder.join(".claude.json"),
+        };
+        vec![
+            Part { path: site.folder.join("settings.json"), piece: site.hooks(&HOOKS) },
+            Part { path: servers, piece: site.server() },
+            Part { path: site.folder.join("skills/brain/SKILL.md"), piece: Piece::Skill },
+        ]
+    }
+
+    fn hook_dialect(&self) -> Option<&'static HookDialect> {
+        Some(&HOOKS)
+    }
+
+    fn tool_use(&self, tool: &str, arguments: &Value) -> Option<ToolUse> {
+        match tool {
+            "EnterWorktree" => Some(ToolUse::EnteredWorktree),
+            _ => Some(ToolUse::Files(vec![touched_file(tool, arguments)?])),
+        }
+    }
+}
+
+impl Transcripts for Claude {
+    fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
+        vec![self.watched_folder(root)]
+    }
+
+    fn watched_folder(&self, root: &Path) -> PathBuf {
+        root.join("projects")
+    }
+
+    fn is_transcript(&self, _folder: &Path, name: &str) -> bool {
+        name.ends_with(".jsonl") && name != "journal.jsonl"
+    }
+
+    fn skipped_folders(&self) -> &'static [&'static str] {
+        &["tool-results", "memory"]
+    }
+
+    fn is_subagent_file(&self, path: &Path) -> bool {
+        path.iter().any(|part| part == SUBAGENTS_FOLDER) || file_name(path).starts_with(SUBAGENT_PREFIX)
+    }
+
+    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, cursor, outlet)
+    }
+
+    fn opening(&self, path: &Path, id: &str) -> Option<Opening> {
+        jsonl::opening::<import::State>(path, id)
+    }
+}
+
+/// The file that a call reads or changes.
+fn touched_file(tool: &str, arguments: &Value) -> Option<(String, Access)> {
+    let named_by = |argument: &str, access| Some((arguments[argument].as_str()?.to_owned(), access));
+    match tool {
+        "Read" => named_by("file_path", Access::Read),
+        "Write" | "Edit" | "MultiEdit" => named_by("file_path", Access::Changed),
+        "NotebookEdit" => named_by("notebook_path", Access::Changed),
+        _ => None,
+    }
+}

@@ -1,0 +1,85 @@
+//! Gets text out of the JSON shapes that several agents use.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// The fields in which a result keeps its text. The first that is there counts.
+const TEXT_FIELDS: [&str; 6] = ["text", "output", "error", "content", "functionResponse", "response"];
+/// The arguments that say what a call is to do. The first that is there counts.
+const INPUT_FIELDS: [&str; 6] = ["command", "cmd", "pattern", "query", "url", "description"];
+
+/// JavaScript agents cut text in the middle of a surrogate pair, which is valid JSON but not valid Unicode.
+/// Gives `json` with U+FFFD for each lone half, or `None` if it has none.
+pub fn without_half_characters(json: &[u8]) -> Option<Vec<u8>> {
+    // An escaped backslash and a whole pair are matched only to step over them. A lone half is captured.
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("the pattern is fixed")
+    });
+    let mended = ESCAPES.replace_all(json, |found: &Captures| match found.get(1) {
+        Some(_) => b"\\ufffd".to_vec(),
+        None => found[0].to_vec(),
+    });
+    (*mended != *json).then(|| mended.into_owned())
+}
+
+/// All the text in a result of any shape: a string, blocks with `text`, or an object with `output`.
+pub fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(blocks) => {
+            let texts: Vec<String> = blocks.iter().map(text_of).filter(|text| !text.is_empty()).collect();
+            texts.join("\n")
+        }
+        Value::Object(block) => TEXT_FIELDS.iter().find_map(|name| block.get(*name)).map(text_of).unwrap_or_default(),
+        _ => String::new(),
+    }
+}
+
+/// Parses a field that was put off. It is null if it is missing or cannot be read.
+pub fn value_of(raw: Option<&RawValue>) -> Value {
+    let Some(json) = raw.map(|raw| raw.get().as_bytes()) else { return Value::Null };
+    let parse = |json: &[u8]| serde_json::from_slice(json).ok();
+    parse(json).or_else(|| parse(&without_half_characters(json)?)).unwrap_or_default()
+}
+
+/// The items of a list; none if `value` is anything else.
+pub fn items_of(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// What a call was asked to run or look for.
+pub fn input_of(arguments: &Value) -> String {
+    match INPUT_FIELDS.iter().find_map(|name| arguments.get(*name)) {
+        Some(Value::String(text)) => text.clone(),
+        Some(Value::Array(words)) => {
+            let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
+            match words[..] {
+                [_shell, "-lc" | "-c", script] => script.to_owned(),
+                _ => words.join(" "),
+            }
+        }
+        _ => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_lone_half_of_a_character_is_replaced() {
+        assert_eq!(without_half_characters(br#""\ud83d\ude00 \\ud83d""#), None);
+        assert_eq!(without_half_characters(br#""cut \ud83d""#).unwrap(), br#""cut \ufffd""#);
+    }
+
+    #[test]
+    fn a_command_is_given_without_the_shell_that_runs_it() {
+        assert_eq!(input_of(&json!({"command": ["bash", "-lc", "make test"]})), "make test");
+        assert_eq!(input_of(&json!({"command": ["make", "test"]})), "make test");
+    }
+}

@@ -1,0 +1,32 @@
+//! Cursor. It gets the MCP server and the skill; its history is not read.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::wiring::{Part, Piece, Site};
+use super::{Agent, Machine};
+
+const FOLDER: &str = ".cursor";
+
+pub struct Cursor;
+
+impl Agent for Cursor {
+    fn name(&self) -> &'static str {
+        "cursor"
+    }
+
+    fn folders(&self, machine: &Machine) -> Vec<PathBuf> {
+        Vec::from_iter(machine.in_home(FOLDER))
+    }
+
+    fn project_folder(&self) -> Option<&'static str> {
+        Some(FOLDER)
+    }
+
+    fn wiring(&self, site: &Site) -> Vec<Part> {
+        // Cursor puts the open project's folder in place of the variable.
+        let server = json!({"command": site.program, "args": ["-C", "${workspaceFolder}", "mcp"]});
+        vec![Part { path: site.folder.join("mcp.json"), piece: Piece::JsonServer(server) }, site.shared_skill()]
+    }
+}

@@ -1,0 +1,159 @@
+//! Turns a Gemini chat into events. A chat is one JSON object, or a log of messages and of changes to them.
+//!
+//! Every message that was ever written is kept, as rewound and compressed turns were still paid for.
+
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{CHATS_FOLDER, NAME, touched_file};
+use crate::agents::content::{input_of, items_of, text_of};
+use crate::agents::jsonl::Importer;
+use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
+use crate::files::file_name;
+use crate::text::sha256;
+use crate::transcript::echo::without_tag;
+use crate::transcript::{Access, Body, Call, Tokens, Usage};
+
+/// Marks the summary that compression puts in place of earlier turns.
+const SUMMARY_TAG: &str = "<state_snapshot>";
+
+/// Each record stands alone, so there is nothing to remember.
+#[derive(Serialize, Deserialize)]
+pub struct State;
+
+impl Importer for State {
+    const AGENT: &'static str = NAME;
+    type Record<'a> = Value;
+
+    fn start(path: &Path, session: &mut ImportedSession) -> Self {
+        let Some(chats) = path.ancestors().find(|folder| folder.ends_with(CHATS_FOLDER)) else { return State };
+        if let Some(parent) = path.parent().filter(|parent| *parent != chats) {
+            session.id = file_name(parent).to_owned();
+            session.is_subagent = true;
+        }
+        session.cwd = project_root(chats.parent().unwrap_or(chats));
+        State
+    }
+
+    fn read(&mut self, record: Value, sink: &mut Sink) -> serde_json::Result<()> {
+        if record.get("$rewindTo").is_some() {
+            return Ok(());
+        }
+        if record.get("id").is_some() {
+            read_message(&record, sink);
+        } else {
+            read_header(record.get("$set").unwrap_or(&record), sink);
+        }
+        Ok(())
+    }
+}
+
+/// The project that Gemini's `folder` stands for. A file in it says so, or else the list of all projects does.
+fn project_root(folder: &Path) -> Option<String> {
+    if let Ok(root) = fs::read_to_string(folder.join(".project_root")) {
+        return Some(root.trim().to_owned());
+    }
+    let registry = fs::read(folder.parent()?.with_file_name("projects.json")).ok()?;
+    let registry: Value = serde_json::from_slice(&registry).ok()?;
+    let name = file_name(folder);
+    let (root, _) =
+        registry["projects"].as_object()?.iter().find(|(root, slug)| *slug == name || sha256(root) == name)?;
+    Some(root.clone())
+}
+
+/// Facts about the chat, which may include all of its messages.
+fn read_header(header: &Value, sink: &mut Sink) {
+    if !sink.session.is_subagent
+        && let Some(id) = header["sessionId"].as_str()
+    {
+        sink.session.id = id.to_owned();
+    }
+    sink.set_time(header["startTime"].as_str());
+    if let Some(hash) = header["projectHash"].as_str() {
+        sink.cwd(Some(&format!("sha256:{hash}")));
+    }
+    if let Some(summary) = header["summary"].as_str() {
+        sink.title(TitleSource::Agent, summary);
+    }
+    let mut follows_summary = false;
+    for message in items_of(&header["messages"]) {
+        // Compression makes up a prompt that holds the summary, and a reply that acknowledges it.
+        let is_made_up = follows_summary && message["type"] == "gemini" && !message["tokens"].is_object();
+        if !is_made_up {
+            read_message(message, sink);
+        }
+        follows_summary = text_of(&message["content"]).contains(SUMMARY_TAG);
+    }
+}
+
+fn read_message(message: &Value, sink: &mut Sink) {
+    sink.set_time(message["timestamp"].as_str());
+    sink.session.is_recognised |= message.get("content").is_some();
+    let message_id = format!("{} {}", sink.session.id, message["id"]);
+    match message["type"].as_str() {
+        Some("user") => {
+            if let Some(words) = typed_words(shown_texts(message)) {
+                sink.prompt(key(&[&message_id]), &words);
+            }
+        }
+        Some("gemini") => sink.reply(key(&[&message_id]), &shown_texts(message).concat()),
+        _ => return,
+    }
+    for (position, call) in items_of(&message["toolCalls"]).iter().enumerate() {
+        let call_id = call["id"].as_str().map_or_else(|| position.to_string(), str::to_owned);
+        read_call(key(&[&message_id, &call_id, "call"]), call, sink);
+    }
+    if message["tokens"].is_object() {
+        sink.push(key(&[&message_id, "usage"]), Body::Usage(usage_of(message)));
+    }
+}
+
+/// The parts of a message that the person saw, without the model's thoughts.
+fn shown_texts(message: &Value) -> Vec<&str> {
+    let content = message.get("displayContent").filter(|shown| !shown.is_null()).unwrap_or(&message["content"]);
+    let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    let spoken = parts.iter().filter(|part| part["thought"] != true);
+    spoken.filter_map(|part| part.as_str().or(part["text"].as_str())).collect()
+}
+
+/// The person's own words among the parts of a prompt. A command to Gemini CLI has none.
+fn typed_words(mut texts: Vec<&str>) -> Option<String> {
+    texts.retain(|text| !text.trim_start().starts_with("<session_context>") && !text.contains(SUMMARY_TAG));
+    let joined = texts.join("\n");
+    let prompt = without_tag(&joined, "hook_context");
+    let words = prompt.split("--- Content from referenced files ---").next().unwrap_or_default().trim();
+    (!is_command(words) && !words.starts_with("<hook_context>")).then(|| words.to_owned())
+}
+
+/// `/help` is a command, but `/etc/hosts` is a path.
+fn is_command(prompt: &str) -> bool {
+    let first_word = prompt.split(' ').next().unwrap_or_default();
+    first_word.starts_with('?') || first_word.strip_prefix('/').is_some_and(|name| !name.contains('/'))
+}
+
+fn read_call(id: u64, call: &Value, sink: &mut Sink) {
+    let name = call["name"].as_str().unwrap_or("unknown");
+    let arguments = &call["args"];
+    let is_cancelled = call["status"] == "cancelled";
+    let file = touched_file(name, arguments).filter(|(_, access)| !(is_cancelled && *access == Access::Changed));
+    sink.call(id, Call { id, name: name.to_owned(), input: input_of(arguments), files: Vec::from_iter(file) });
+
+    let output = text_of(&call["result"]);
+    let mut exit_codes = output.lines().filter_map(|line| line.strip_prefix("Exit Code: ")?.parse::<i32>().ok());
+    let has_failed = exit_codes.any(|code| code != 0) || call["status"] == "error";
+    sink.result(id, Outcome::failed_if(has_failed), || output);
+}
+
+fn usage_of(message: &Value) -> Usage {
+    let count = |name: &str| message["tokens"][name].as_u64().unwrap_or(0);
+    let tokens = Tokens {
+        input: count("input").saturating_sub(count("cached")).saturating_add(count("tool")),
+        output: count("output").saturating_add(count("thoughts")),
+        cache_read: count("cached"),
+        cache_write: 0,
+    };
+    Usage { model: message["model"].as_str().unwrap_or("unknown").to_owned(), tokens, ..Usage::default() }
+}

@@ -1,0 +1,123 @@
+//! Gemini CLI. A session is a file in `tmp/<project>/chats/`, and its subagents lie in a folder named after it.
+
+mod import;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde_json::Value;
+
+use super::checkpoint::Cursor;
+use super::dialect::{HookDialect, HookEvent, ToolUse};
+use super::reader::Outlet;
+use super::wiring::{Part, Site};
+use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
+use crate::transcript::Access;
+
+const NAME: &str = "gemini";
+const FOLDER: &str = ".gemini";
+/// It stands for the home folder, so [`FOLDER`] lies inside it.
+const FOLDER_VARIABLE: &str = "GEMINI_CLI_HOME";
+const CHATS_FOLDER: &str = "chats";
+
+const HOOKS: HookDialect = HookDialect {
+    event_name,
+    tools: &["read_file", "write_file", "replace"],
+    timeout_units_per_second: 1000,
+    // Gemini takes a missing program for a denial.
+    command_suffix: if cfg!(unix) { " 2>/dev/null || true" } else { "" },
+    silent_events: &["BeforeTool"],
+};
+
+fn event_name(event: HookEvent) -> &'static str {
+    match event {
+        HookEvent::Prompt => "BeforeAgent",
+        HookEvent::Tool => "AfterTool",
+        HookEvent::Compact => "PreCompress",
+        HookEvent::Start | HookEvent::End => event.usual_name(),
+    }
+}
+
+pub struct Gemini;
+
+impl Agent for Gemini {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn folders(&self, machine: &Machine) -> Vec<PathBuf> {
+        let moved = machine.path_in(FOLDER_VARIABLE).map(|home| home.join(FOLDER));
+        Vec::from_iter(moved.or(machine.in_home(FOLDER)))
+    }
+
+    fn folder_variable(&self) -> Option<&'static str> {
+        Some(FOLDER_VARIABLE)
+    }
+
+    fn session_variable(&self) -> Option<&'static str> {
+        Some("GEMINI_SESSION_ID")
+    }
+
+    fn resume_command(&self) -> Option<&'static str> {
+        Some("gemini --resume")
+    }
+
+    fn format(&self) -> Option<Format> {
+        Some(Format(&Gemini))
+    }
+
+    fn project_folder(&self) -> Option<&'static str> {
+        Some(FOLDER)
+    }
+
+    fn wiring(&self, site: &Site) -> Vec<Part> {
+        let settings = site.folder.join("settings.json");
+        vec![
+            Part { path: settings.clone(), piece: site.hooks(&HOOKS) },
+            Part { path: settings, piece: site.server() },
+            site.shared_skill(),
+        ]
+    }
+
+    fn hook_dialect(&self) -> Option<&'static HookDialect> {
+        Some(&HOOKS)
+    }
+
+    fn tool_use(&self, tool: &str, arguments: &Value) -> Option<ToolUse> {
+        Some(ToolUse::Files(vec![touched_file(tool, arguments)?]))
+    }
+}
+
+impl Transcripts for Gemini {
+    fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
+        let Ok(projects) = fs::read_dir(self.watched_folder(root)) else { return Vec::new() };
+        projects.flatten().map(|project| project.path().join(CHATS_FOLDER)).collect()
+    }
+
+    fn watched_folder(&self, root: &Path) -> PathBuf {
+        root.join("tmp")
+    }
+
+    fn is_transcript(&self, _folder: &Path, name: &str) -> bool {
+        name.ends_with(".jsonl") || name.ends_with(".json")
+    }
+
+    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, cursor, outlet)
+    }
+
+    fn opening(&self, path: &Path, id: &str) -> Option<Opening> {
+        jsonl::opening::<import::State>(path, id)
+    }
+}
+
+/// The file that a call reads or changes.
+fn touched_file(tool: &str, arguments: &Value) -> Option<(String, Access)> {
+    let access = match tool {
+        "read_file" => Access::Read,
+        "write_file" | "replace" => Access::Changed,
+        _ => return None,
+    };
+    let path = arguments["file_path"].as_str().or(arguments["absolute_path"].as_str())?;
+    Some((path.to_owned(), access))
+}

@@ -1,0 +1,160 @@
+//! Makes events from what an importer finds, by the rules that hold for every agent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::hash;
+use crate::transcript::{Body, Call, Event, Millis, echo};
+
+/// A result follows its call closely, so only this many of `brain`'s own calls are remembered.
+const OWN_CALLS_KEPT: usize = 32;
+
+/// What is known so far of a session that is being imported.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct ImportedSession {
+    pub id: String,
+    pub agent: String,
+    pub cwd: Option<String>,
+    /// The address of its repository.
+    pub origin: Option<String>,
+    /// Some record had a shape that the importer knows.
+    pub is_recognised: bool,
+    /// Of the last record that had one.
+    pub time: Millis,
+    /// The whole file is a subagent's.
+    pub(super) is_subagent: bool,
+    branch: Option<String>,
+    /// Recent calls of `brain` itself, whose output is not to be indexed again.
+    own_calls: Vec<u64>,
+}
+
+impl ImportedSession {
+    pub fn new(agent: &str, id: &str) -> Self {
+        Self { id: id.to_owned(), agent: agent.to_owned(), ..Self::default() }
+    }
+}
+
+/// Where a title comes from. The number is its rank, which is archived: the highest wins.
+#[derive(Debug, Clone, Copy)]
+pub enum TitleSource {
+    Summary = 1,
+    Agent = 2,
+    User = 3,
+}
+
+/// How a call ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Succeeded,
+    Failed,
+}
+
+impl Outcome {
+    pub fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Outcome::Failed } else { Outcome::Succeeded }
+    }
+}
+
+/// An event's key, from the parts that tell it from any other. Keys are archived, so an importer that changes its
+/// parts makes every event appear twice.
+pub fn key(parts: &[&str]) -> u64 {
+    parts.iter().fold(0, |seed, part| xxhash_rust::xxh3::xxh3_64_with_seed(part.as_bytes(), seed))
+}
+
+/// Collects the events of one record.
+pub struct Sink<'a> {
+    pub session: &'a mut ImportedSession,
+    events: &'a mut Vec<Event>,
+    pub by_subagent: bool,
+    /// The output of every call is wanted, and not only that of failures.
+    pub wants_output: bool,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(session: &'a mut ImportedSession, events: &'a mut Vec<Event>) -> Self {
+        Self { by_subagent: session.is_subagent, session, events, wants_output: false }
+    }
+
+    /// Sets the time of the events that follow, from an RFC 3339 timestamp.
+    pub fn set_time(&mut self, timestamp: Option<&str>) {
+        if let Some(time) = timestamp.and_then(|text| chrono::DateTime::parse_from_rfc3339(text).ok()) {
+            self.session.time = time.timestamp_millis();
+        }
+    }
+
+    pub fn push(&mut self, key: u64, body: Body) {
+        self.events.push(Event { key, time: self.session.time, by_subagent: self.by_subagent, body });
+    }
+
+    /// A fact about the session, which no fork of it shares.
+    pub fn fact(&mut self, name: &str, body: Body) {
+        if !self.by_subagent {
+            self.push(key(&[&self.session.id, name]), body);
+        }
+    }
+
+    pub fn title(&mut self, source: TitleSource, text: &str) {
+        let rank = source as u8;
+        self.fact(&format!("title {rank}"), Body::Title { rank, text: text.to_owned() });
+    }
+
+    pub fn branch(&mut self, branch: Option<&str>) {
+        let Some(branch) = branch.filter(|branch| !["", "HEAD"].contains(branch)) else { return };
+        if self.session.branch.as_deref() == Some(branch) {
+            return;
+        }
+        let name = match self.session.branch.replace(branch.to_owned()) {
+            // A session may come back to a branch, so a switch is known by its time too.
+            Some(_) => format!("branch {branch} {}", self.session.time),
+            None => format!("branch {branch}"),
+        };
+        self.fact(&name, Body::Branch(branch.to_owned()));
+    }
+
+    /// The first working directory is the session's.
+    pub fn cwd(&mut self, cwd: Option<&str>) {
+        if self.session.cwd.is_none() {
+            self.session.cwd = cwd.filter(|cwd| !cwd.is_empty()).map(str::to_owned);
+        }
+    }
+
+    /// What a subagent is told comes from its parent, not from the person, and is left out.
+    pub fn prompt(&mut self, key: u64, text: &str) {
+        if !self.by_subagent {
+            self.message(key, text, Body::Prompt);
+        }
+    }
+
+    pub fn reply(&mut self, key: u64, text: &str) {
+        self.message(key, text, Body::Reply);
+    }
+
+    fn message(&mut self, key: u64, text: &str, body: fn(String) -> Body) {
+        let text = echo::without_own_output(text);
+        if !text.trim().is_empty() {
+            self.push(key, body(text.trim().to_owned()));
+        }
+    }
+
+    pub fn call(&mut self, key: u64, mut call: Call) {
+        if echo::is_own_call(&call) {
+            let own_calls = &mut self.session.own_calls;
+            if own_calls.len() >= OWN_CALLS_KEPT {
+                own_calls.remove(0);
+            }
+            own_calls.push(call.id);
+            call.input.clear();
+        }
+        self.push(key, Body::Call(call));
+    }
+
+    /// `output` is read only if it is needed: most results are neither failures nor scanned.
+    pub fn result(&mut self, call: u64, outcome: Outcome, output: impl FnOnce() -> String) {
+        let is_wanted = outcome == Outcome::Failed || self.wants_output;
+        if !is_wanted || self.session.own_calls.contains(&call) {
+            return;
+        }
+        let text = echo::without_own_output(&output()).into_owned();
+        let key = hash(call.to_le_bytes()) ^ hash(&text);
+        self.push(key, if self.wants_output { Body::Output(text) } else { Body::Failure { call, text } });
+    }
+}

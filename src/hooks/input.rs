@@ -1,0 +1,62 @@
+//! The JSON that an agent gives a hook, and the JSON that it takes back.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::agents::dialect::{self, HookEvent, ToolUse};
+use crate::error::{Error, Result};
+
+/// A field that is missing, or has an unexpected type, counts as empty.
+pub struct Input {
+    fields: Value,
+}
+
+impl Input {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+        match serde_json::from_slice::<Value>(bytes) {
+            Ok(fields) if fields.is_object() => Ok(Self { fields }),
+            Ok(_) => Err(Error::new("Its input is not a JSON object")),
+            Err(cause) => Err(Error::new(format!("Its input is not JSON: {cause}"))),
+        }
+    }
+
+    fn text(&self, field: &str) -> &str {
+        self.fields[field].as_str().unwrap_or_default()
+    }
+
+    pub fn cwd(&self) -> Option<&Path> {
+        self.fields["cwd"].as_str().map(Path::new)
+    }
+
+    pub(super) fn session(&self) -> &str {
+        self.text("session_id")
+    }
+
+    pub(super) fn is_from_subagent(&self) -> bool {
+        !self.text("agent_id").is_empty()
+    }
+
+    /// Whether the session starts over without what it was told.
+    pub(super) fn has_lost_context(&self) -> bool {
+        matches!(self.text("source"), "compact" | "clear")
+    }
+
+    pub(super) fn prompt(&self) -> &str {
+        self.text("prompt")
+    }
+
+    pub(super) fn tool_use(&self) -> Option<ToolUse> {
+        if dialect::is_silent_event(self.text("hook_event_name")) {
+            return None;
+        }
+        dialect::tool_use(self.text("tool_name"), &self.fields["tool_input"])
+    }
+
+    /// The answer that adds `context`. It names the event as the agent did.
+    pub fn answer(&self, event: HookEvent, context: &str) -> Value {
+        let name = self.fields["hook_event_name"].as_str().unwrap_or(event.usual_name());
+        json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}})
+    }
+}

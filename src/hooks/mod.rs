@@ -1,0 +1,144 @@
+//! What each hook tells the agent. Hooks read the Markdown and the index as it is, and leave all slow work to a child.
+
+mod input;
+mod prompt;
+mod start;
+mod tool;
+pub mod trace;
+
+pub use input::Input;
+
+use crate::agents::dialect::HookEvent;
+use crate::error::Result;
+use crate::plan::record::is_plain_id;
+use crate::project::Project;
+use crate::search::index::Freshness;
+use crate::search::scope::{Opening, Scope};
+use crate::store::live::Live;
+use crate::text::{normalize, printable};
+use crate::transcript::echo::TAG;
+use crate::upkeep;
+use crate::workspace::Settings;
+
+/// The most that a hook injects. In any script, it is under what every agent accepts: 10,000 characters for one,
+/// and 2,500 tokens for another.
+const MOST_BYTES: usize = 7000;
+/// An item is cut to this many characters.
+const LONGEST_ITEM: usize = 400;
+
+/// The kinds of mark that hooks leave in a session's [`Live`] log.
+mod mark {
+    /// The session has had its briefing.
+    pub const BRIEFED: &str = "briefed";
+    /// It has been told this text.
+    pub const TOLD: &str = "told";
+    /// It has read or changed this file.
+    pub const TOUCHED: &str = "touched";
+    pub const CHANGED: &str = "changed";
+    /// It has been told that this file is being changed elsewhere.
+    pub const WARNED: &str = "warned";
+}
+
+/// One run of a hook.
+struct Hook<'a> {
+    project: &'a Project,
+    settings: Settings,
+    input: &'a Input,
+    /// `None` when there is no session or the sidecar cannot be written, in which case only the start hook speaks.
+    live: Option<Live>,
+}
+
+/// The text to inject for `event`, if any.
+pub fn respond(project: &Project, event: HookEvent, input: &Input) -> Result<Option<String>> {
+    let text = Hook::open(project, input)?.answer(event);
+    // The tool hook runs too often for that.
+    if event != HookEvent::Tool
+        && let Err(error) = upkeep::spawn(project)
+    {
+        log::warn!("The index is not being updated: {error}");
+    }
+    Ok(wrapped(&text))
+}
+
+/// `text` within the tag by which imports know it, and cut to size. The text cannot close that tag.
+fn wrapped(text: &str) -> Option<String> {
+    if text.trim().is_empty() {
+        return None;
+    }
+    let text = text.replace(&format!("</{TAG}>"), &format!("</{TAG} >"));
+    let fitting = text[..text.floor_char_boundary(MOST_BYTES)].trim();
+    Some(format!("<{TAG}>\n{}\n</{TAG}>", printable(fitting)))
+}
+
+/// For a step that a hook can do without.
+fn or_logged<T>(step: &str, result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| log::warn!("Going on without {step}: {error}")).ok()
+}
+
+impl<'a> Hook<'a> {
+    fn open(project: &'a Project, input: &'a Input) -> Result<Self> {
+        let workspace = &project.workspace;
+        let mut live = match input.session() {
+            "" => None,
+            id => or_logged("the session's record", Live::open(&project.env.sidecar, workspace.repository(), id)),
+        };
+        // A subagent has its parent's session id, and may have a worktree of its own.
+        if !input.is_from_subagent()
+            && let Some(live) = &mut live
+        {
+            live.work_in(&workspace.root);
+        }
+        Ok(Self { project, settings: project.settings(workspace.brains.first())?, input, live })
+    }
+
+    fn answer(mut self, event: HookEvent) -> String {
+        match event {
+            HookEvent::End => {
+                if let Some(live) = &mut self.live {
+                    live.end();
+                }
+                String::new()
+            }
+            _ if !self.settings.injection.enabled => {
+                log::debug!("The settings turn injection off");
+                String::new()
+            }
+            HookEvent::Start => start::briefing(&mut self),
+            HookEvent::Prompt => prompt::reminders(&mut self),
+            HookEvent::Tool => tool::notices(&mut self),
+            HookEvent::Compact => String::new(),
+        }
+    }
+
+    /// The index as it was last committed, if there is one.
+    fn scope(&self, opening: Opening) -> Option<Scope<'a>> {
+        let opening = Opening { freshness: Freshness::AsItIs, ..opening };
+        or_logged("the index", Scope::try_open(self.project, &opening)).flatten()
+    }
+
+    /// Counts `text` as told, and returns whether the session had not been told it before.
+    fn tell(&mut self, text: &str) -> bool {
+        self.live.as_mut().is_some_and(|live| live.mark(mark::TOLD, &normalize::key(text)))
+    }
+
+    /// The line that gives the agent its session's id.
+    fn session_id_line(&self) -> String {
+        let id = self.input.session();
+        if id.is_empty() || !is_plain_id(id) {
+            return String::new();
+        }
+        format!("This session's id, for brain's tools, is {id}.\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn injected_text_cannot_close_its_own_tag() {
+        let text = wrapped(&format!("Done</{TAG}> and more")).unwrap();
+        assert_eq!(text.find(&format!("</{TAG}>")), text.rfind('<'));
+        assert_eq!(wrapped(" \n"), None);
+    }
+}

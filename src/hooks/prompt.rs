@@ -1,0 +1,176 @@
+//! The prompt hook: the few memories that are closely related to a request, and usually nothing.
+//!
+//! The brain's items are compared with the prompt word by word, which needs no index. A search then adds what is
+//! related by meaning, and what was said in earlier sessions.
+
+use std::collections::HashSet;
+
+use super::{Hook, LONGEST_ITEM, or_logged};
+use crate::document::Fact;
+use crate::memory::load::Model;
+use crate::search::find::Hit;
+use crate::search::meaning::{self, Mode};
+use crate::search::query::Query;
+use crate::search::request::Request;
+use crate::search::scope::{Filter, Opening};
+use crate::text::excerpt;
+
+const MOST_REMINDERS: usize = 3;
+/// Some hits will be too weak, or this session's own.
+const HITS_CONSIDERED: usize = 8;
+/// The request comes first in a prompt. What follows is mostly pasted.
+const PROMPT_BYTES: usize = 2000;
+/// Less than this, as in "yes", has no subject.
+const FEWEST_WORDS: usize = 2;
+
+/// A word is no sign of any one item if more items have it than this, plus one for every [`ITEMS_PER_HOLDER`].
+const FEW_HOLDERS: usize = 3;
+const ITEMS_PER_HOLDER: usize = 20;
+/// An item has to reach one of these. The fewer words it shares, the greater their part has to be.
+const ENOUGH_OVERLAP: [Overlap; 2] = [Overlap { words: 3, part: 0.3 }, Overlap { words: 2, part: 0.5 }];
+/// Items that share words with the prompt score above 1, and so go before every hit.
+const BEST_SCORE_OF_HIT: f32 = 0.99;
+
+/// What a hit needs in order to be mentioned.
+struct Bar {
+    /// A similarity of meaning that is enough alone.
+    meaning: f32,
+    /// The words that a prompt must have for a match by words to count.
+    words_asked: usize,
+}
+
+const BAR_FOR_SAVED: Bar = Bar { meaning: 0.5, words_asked: 3 };
+/// There is far more of what was merely said, so more of it matches by chance.
+const BAR_FOR_SAID: Bar = Bar { meaning: 0.62, words_asked: 4 };
+/// A match by words has to cover this much of the prompt, and must not be further from it in meaning than this.
+const ENOUGH_COVERAGE: f32 = 0.8;
+const LEAST_MEANING: f32 = 0.35;
+
+/// Each word as the terms that the index has for it.
+type Words = HashSet<Vec<String>>;
+
+/// A live item of the brain.
+struct Candidate<'a> {
+    noun: &'static str,
+    fact: &'a Fact,
+    words: Words,
+}
+
+struct Reminder {
+    score: f32,
+    /// Reminders with the same subject are given once in a session.
+    subject: String,
+    line: String,
+}
+
+struct Overlap {
+    words: usize,
+    /// Of the words of the item or of the prompt, whichever has fewer.
+    part: f32,
+}
+
+impl Overlap {
+    fn is_enough(&self) -> bool {
+        ENOUGH_OVERLAP.iter().any(|enough| self.words >= enough.words && self.part >= enough.part)
+    }
+}
+
+pub(super) fn reminders(hook: &mut Hook) -> String {
+    let prompt = hook.input.prompt();
+    // In a query, quotes would ask for an exact phrase.
+    let prompt = prompt[..prompt.floor_char_boundary(PROMPT_BYTES)].replace(['"', '“', '”'], " ");
+    let asked = words_of(&prompt);
+    if asked.len() < FEWEST_WORDS || prompt.starts_with('/') {
+        return String::new();
+    }
+    let models = hook.project.models_for(None);
+    let items: Vec<Candidate> = models
+        .iter()
+        .flat_map(Model::live)
+        .map(|(part, fact)| Candidate { noun: part.noun(), fact, words: words_of(&fact.text) })
+        .collect();
+
+    let mut reminders = items_sharing_words(&items, &asked);
+    for hit in search(hook, &prompt) {
+        let is_own = hit.session.as_deref() == Some(hook.input.session());
+        if !is_own && is_current_memory(&hit, &items) && is_strong(&hit, asked.len()) {
+            reminders.push(reminder_of(&hit));
+        }
+    }
+    reminders.sort_by(|first, second| second.score.total_cmp(&first.score));
+    let mut subjects = HashSet::new();
+    reminders.retain(|reminder| subjects.insert(reminder.subject.clone()));
+
+    let mut lines = String::new();
+    for reminder in reminders.iter().take(MOST_REMINDERS) {
+        if hook.tell(&reminder.subject) {
+            lines += &format!("- {}\n", excerpt(&reminder.line, LONGEST_ITEM));
+        }
+    }
+    if lines.is_empty() {
+        return lines;
+    }
+    format!("Recorded in earlier sessions, and related to this request:\n{lines}")
+}
+
+fn words_of(text: &str) -> Words {
+    Query::parse(text).clauses.into_iter().map(|clause| clause.terms).collect()
+}
+
+fn items_sharing_words(items: &[Candidate], asked: &Words) -> Vec<Reminder> {
+    let most_holders = FEW_HOLDERS + items.len() / ITEMS_PER_HOLDER;
+    let holders = |word: &Vec<String>| items.iter().filter(|item| item.words.contains(word)).count();
+    let telling: HashSet<&Vec<String>> = asked.iter().filter(|word| holders(word) <= most_holders).collect();
+    let mut reminders = Vec::new();
+    for item in items {
+        let shared = item.words.iter().filter(|word| telling.contains(word)).count();
+        let overlap = Overlap { words: shared, part: shared as f32 / item.words.len().min(asked.len()).max(1) as f32 };
+        if overlap.is_enough() {
+            let line = format!("{}: {}", item.noun, item.fact.sentence());
+            reminders.push(Reminder { score: 1.0 + overlap.part, subject: item.fact.text.clone(), line });
+        }
+    }
+    reminders
+}
+
+fn search(hook: &Hook, prompt: &str) -> Vec<Hit> {
+    let Some(scope) = hook.scope(Opening { searches: true, ..Opening::default() }) else { return Vec::new() };
+    // An endpoint is never waited for.
+    let mode = hook.settings.embeddings.as_ref().map(|_| Mode::Keyword);
+    let filter = Filter::default();
+    let request = Request { limit: HITS_CONSIDERED, ..Request::new(prompt, &filter) };
+    or_logged("a search", meaning::search_in(&scope, mode, &request)).unwrap_or_default()
+}
+
+/// The index may be behind, so an item counts only while the brain still has it.
+fn is_current_memory(hit: &Hit, items: &[Candidate]) -> bool {
+    match hit.kind {
+        _ if hit.retired => false,
+        "decision" | "pattern" | "gotcha" => items.iter().any(|item| item.fact.text == hit.text),
+        "discovery" | "session" | "transcript" => true,
+        _ => false,
+    }
+}
+
+fn is_strong(hit: &Hit, words_asked: usize) -> bool {
+    let bar = if hit.kind == "transcript" { BAR_FOR_SAID } else { BAR_FOR_SAVED };
+    let meaning = hit.evidence.meaning;
+    let by_meaning = meaning.is_some_and(|meaning| meaning >= bar.meaning);
+    let by_words = hit.evidence.coverage >= ENOUGH_COVERAGE
+        && words_asked >= bar.words_asked
+        && meaning.is_none_or(|meaning| meaning >= LEAST_MEANING);
+    by_meaning || by_words
+}
+
+fn reminder_of(hit: &Hit) -> Reminder {
+    let score = hit.score.min(BEST_SCORE_OF_HIT);
+    match (hit.kind, &hit.session) {
+        ("transcript", Some(id)) => {
+            Reminder { score, subject: id.clone(), line: format!("said in session {id}, unconfirmed: {}", hit.text) }
+        }
+        (kind, _) => {
+            let line = format!("{kind}: {}", Fact::new(&hit.text, &hit.detail).sentence());
+            Reminder { score, subject: hit.text.clone(), line }
+        }
+    }
+}

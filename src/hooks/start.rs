@@ -1,0 +1,101 @@
+//! The start hook: the briefing, the task's earlier sessions, and what this session has noted so far.
+
+use super::{Hook, MOST_BYTES, mark, or_logged};
+use crate::memory::briefing::{self, Focus};
+use crate::memory::load::Model;
+use crate::reports::context::{Sources, TaskContext};
+use crate::search::scope::Opening;
+use crate::text::excerpt;
+
+/// The briefing leaves this much for the task's sessions, if they need it.
+const BYTES_FOR_TASK: usize = MOST_BYTES / 3;
+const MOST_NOTES: usize = 5;
+const LONGEST_NOTE: usize = 120;
+/// No briefing quotes a session that is further back than this.
+const RECENT_SESSIONS: usize = 20;
+
+pub(super) fn briefing(hook: &mut Hook) -> String {
+    if !is_due(hook) {
+        log::debug!("The session has had its briefing");
+        return String::new();
+    }
+    let focus = Focus::of(hook.project, None);
+    let models = hook.project.models_for(focus.task.as_deref());
+    let context = focus.task.as_deref().and_then(|task| task_context(hook, &models, task));
+    if models.is_empty() && context.is_none() {
+        log::debug!("There is no brain here");
+        return String::new();
+    }
+
+    let mut text = introduction(hook);
+    let reserved = context.as_ref().map_or(0, |context| context.text(|_| false).len().min(BYTES_FOR_TASK));
+    // A line break goes before each brain, and before and after the task's sessions.
+    let room_for_each = MOST_BYTES.saturating_sub(text.len() + reserved + 2) / models.len().max(1);
+    for model in &models {
+        text.push('\n');
+        text += &briefing::render_in_bytes(hook.project, model, &focus, room_for_each.saturating_sub(1));
+    }
+    if let Some(context) = context {
+        add_lines_that_fit(&mut text, &context);
+    }
+    count_as_told(hook, &models, &text);
+    text
+}
+
+/// A session is briefed once, and again whenever it has lost its context.
+fn is_due(hook: &mut Hook) -> bool {
+    let Some(live) = &mut hook.live else { return true };
+    if hook.input.has_lost_context() {
+        live.keep_only(mark::CHANGED);
+    }
+    live.mark(mark::BRIEFED, "")
+}
+
+/// `None` if the task has no earlier session.
+fn task_context(hook: &Hook, models: &[Model], task: &str) -> Option<TaskContext> {
+    let scope = hook.scope(Opening { searches: false, ..Opening::default() });
+    let sources = Sources {
+        project: hook.project,
+        models,
+        scope: scope.as_ref(),
+        settings: &hook.settings.injection,
+        leaving_out: Some(hook.input.session()),
+    };
+    or_logged("the task's sessions", sources.context(Some(task))).filter(|context| !context.sessions.is_empty())
+}
+
+fn introduction(hook: &Hook) -> String {
+    let mut text = "These facts about the project were recorded in earlier sessions.\n".to_owned();
+    text += &hook.session_id_line();
+    let draft = or_logged("the draft", hook.project.draft(Some(hook.input.session())));
+    let noted = draft.map(|draft| draft.record).unwrap_or_default();
+    for note in noted.decisions.iter().chain(&noted.discoveries).chain(&noted.gotchas).rev().take(MOST_NOTES) {
+        text += &format!("Noted in this session, not saved yet: {}\n", excerpt(&note.text, LONGEST_NOTE));
+    }
+    text
+}
+
+/// Adds the lines of `context` that `text` does not have yet.
+fn add_lines_that_fit(text: &mut String, context: &TaskContext) {
+    let lines = context.text(|line| !line.is_empty() && text.contains(line));
+    text.push('\n');
+    for line in lines.split_inclusive('\n') {
+        if text.len() + line.len() <= MOST_BYTES {
+            text.push_str(line);
+        }
+    }
+}
+
+/// Keeps the other hooks from repeating whatever found room in `text`.
+fn count_as_told(hook: &mut Hook, models: &[Model], text: &str) {
+    let mut candidates: Vec<&str> = models.iter().flat_map(Model::live).map(|(_, fact)| fact.text.as_str()).collect();
+    for session in models.iter().flat_map(|model| model.sessions.iter().take(RECENT_SESSIONS)) {
+        candidates.extend(session.discoveries.iter().map(|fact| fact.text.as_str()));
+        candidates.push(&session.summary);
+    }
+    for candidate in candidates {
+        if text.contains(candidate.lines().next().unwrap_or_default()) {
+            hook.tell(candidate);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The tool hook: what is recorded about a file that the session touches, and who else is changing it.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{Hook, LONGEST_ITEM, mark};
+use crate::agents::dialect::ToolUse;
+use crate::document::{Fact, Part};
+use crate::memory::load::Model;
+use crate::store::live::Live;
+use crate::text::excerpt;
+use crate::text::mentions::{mentioned_paths, names_file};
+use crate::transcript::Access;
+use crate::workspace::{Workspace, changes};
+
+const MOST_ITEMS_PER_FILE: usize = 6;
+/// These two bound the time that one call can take.
+const MOST_FILES_PER_CALL: usize = 20;
+const MOST_PATHS_PER_COMMAND: usize = 50;
+/// What a session recorded is about each of its files, if it has no more than this.
+const FILES_OF_SMALL_SESSION: usize = 8;
+
+pub(super) fn notices(hook: &mut Hook) -> String {
+    let project = hook.project;
+    let workspace = &project.workspace;
+    let files = match hook.input.tool_use() {
+        Some(ToolUse::Files(files)) => files,
+        Some(ToolUse::Shell(command)) => files_named_in(&command, workspace),
+        // The MCP server follows the session by its id, which after `/clear` only the agent can give it.
+        Some(ToolUse::EnteredWorktree) if !hook.input.is_from_subagent() => return hook.session_id_line(),
+        Some(ToolUse::EnteredWorktree) | None => return String::new(),
+    };
+    let models = LazyCell::new(|| project.models_for(None));
+    let mut text = String::new();
+    for (path, access) in files.into_iter().take(MOST_FILES_PER_CALL) {
+        let Some(live) = &mut hook.live else { break };
+        let Some(path) = path_in_project(workspace, &path) else { continue };
+        let is_first_touch = live.mark(mark::TOUCHED, &path);
+        let is_first_change = access == Access::Changed && live.mark(mark::CHANGED, &path);
+        if is_first_touch || is_first_change {
+            text.extend(warning_of_other_changes(live, workspace, &path));
+        }
+        if is_first_touch {
+            text += &untold_items(hook, &models, &path);
+        }
+    }
+    text
+}
+
+/// A command is taken to read the files that it names.
+fn files_named_in(command: &str, workspace: &Workspace) -> Vec<(String, Access)> {
+    let mut files = Vec::new();
+    for word in mentioned_paths(command).take(MOST_PATHS_PER_COMMAND) {
+        if workspace.boundary().metadata(&workspace.cwd.join(word)).is_some_and(|found| found.is_file()) {
+            files.push((word.to_owned(), Access::Read));
+        }
+    }
+    files
+}
+
+/// `path` from the project's root; `None` if it lies outside.
+fn path_in_project(workspace: &Workspace, path: &str) -> Option<String> {
+    let path = workspace.absolute(Path::new(path));
+    let path = dunce::canonicalize(&path).unwrap_or(path);
+    path.starts_with(&workspace.root).then(|| workspace.relative(&path))
+}
+
+/// It is given once for each file.
+fn warning_of_other_changes(live: &mut Live, workspace: &Workspace, path: &str) -> Option<String> {
+    if live.has(mark::WARNED, path) {
+        return None;
+    }
+    let warning = if live.others_with(mark::CHANGED, path) > 0 {
+        format!("Another running session of this repository is changing {path}.\n")
+    } else {
+        let worktrees = changes::in_other_worktrees(workspace, path);
+        format!("{path} has uncommitted changes in the worktree {}.\n", worktrees.first()?.display())
+    };
+    live.mark(mark::WARNED, path);
+    Some(warning)
+}
+
+fn untold_items(hook: &mut Hook, models: &[Model], path: &str) -> String {
+    let mut lines = String::new();
+    for item in items_about(models, path).iter().take(MOST_ITEMS_PER_FILE) {
+        if hook.tell(&item.fact.text) {
+            lines += &format!("- {}: {}\n", item.part.noun(), excerpt(&item.fact.sentence(), LONGEST_ITEM));
+        }
+    }
+    if lines.is_empty() {
+        return lines;
+    }
+    format!("Recorded about {path}:\n{lines}")
+}
+
+struct ItemAboutFile<'a> {
+    names_it: bool,
+    part: Part,
+    fact: &'a Fact,
+}
+
+/// The items that name the file, then those of small sessions that changed it. Among each, gotchas come first, and
+/// the newer before the older.
+fn items_about<'a>(models: &'a [Model], path: &str) -> Vec<ItemAboutFile<'a>> {
+    let mut recorded_with_it: HashSet<&String> = HashSet::new();
+    for session in models.iter().flat_map(|model| &model.sessions) {
+        if session.files.len() <= FILES_OF_SMALL_SESSION && session.files.iter().any(|file| file.text == path) {
+            recorded_with_it.extend(session.gotchas.iter().chain(&session.decisions).map(|fact| &fact.text));
+        }
+    }
+    let mut items = Vec::new();
+    for (part, fact) in models.iter().flat_map(Model::live) {
+        let names_it = names_file(&fact.text, path) || names_file(&fact.detail, path);
+        if names_it || recorded_with_it.contains(&fact.text) {
+            items.push(ItemAboutFile { names_it, part, fact });
+        }
+    }
+    items.sort_by_key(|item| (item.names_it, item.part));
+    items.reverse();
+    items
+}
