@@ -73,7 +73,7 @@ mod tests {
 
     fn after_redaction(checkpoint: &Value) -> Option<Value> {
         let redactor = Redactor::new(&["ACME-[0-9]+".to_owned()], Vec::new()).unwrap();
-        let mut cursor = Cursor::at_start(Format::Generic);
+        let mut cursor = Cursor::at_start(Format::GENERIC);
         cursor.set_checkpoint(checkpoint);
         redactor.clean(cursor).into_inner().take_checkpoint()
     }

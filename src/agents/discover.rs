@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
-use super::{AGENTS, Format};
+use super::{AGENTS, Format, Machine};
 use crate::files::stamp::Stamp;
 use crate::transcript::Millis;
 
@@ -18,25 +18,28 @@ const DEEPEST: usize = 6;
 /// Each agent's own folders, such as `~/.claude`.
 #[derive(Debug, Clone, Default)]
 pub struct Roots {
-    pub claude: Vec<PathBuf>,
-    pub codex: Vec<PathBuf>,
-    pub gemini: Vec<PathBuf>,
+    /// By the agent's name.
+    pub by_agent: HashMap<&'static str, Vec<PathBuf>>,
     /// Folders of transcripts in `brain`'s own form.
     pub generic: Vec<PathBuf>,
 }
 
 impl Roots {
+    pub fn on(machine: &Machine) -> Self {
+        let mut roots = Self::default();
+        for agent in AGENTS {
+            let folders = agent.folders(machine).into_iter().filter_map(|folder| std::path::absolute(folder).ok());
+            roots.by_agent.insert(agent.name(), folders.collect());
+        }
+        roots
+    }
+
     /// The folders of the agent with this name. The first is the one that it uses today.
     pub fn of(&self, agent: &str) -> &[PathBuf] {
-        if agent == Format::Generic.name() {
+        if agent == Format::GENERIC.name() {
             return &self.generic;
         }
-        match agent {
-            "claude" => &self.claude,
-            "codex" => &self.codex,
-            "gemini" => &self.gemini,
-            _ => &[],
-        }
+        self.by_agent.get(agent).map_or(&[], Vec::as_slice)
     }
 
     /// The folders below which running sessions are written. They may not exist yet.

@@ -89,8 +89,7 @@ pub struct Format(pub(super) &'static dyn Transcripts);
 
 impl Format {
     /// `brain`'s own JSON Lines, for any other agent.
-    #[expect(non_upper_case_globals, reason = "it reads as a variant where it is used")]
-    pub const Generic: Format = Format(&generic::Generic);
+    pub const GENERIC: Format = Format(&generic::Generic);
 }
 
 impl Deref for Format {

@@ -16,7 +16,6 @@ use crate::identity::Identity;
 use crate::models::embed::model;
 use crate::models::embed::model::Origin;
 use crate::project::{Project, background};
-use crate::reports;
 use crate::reports::coverage::{Coverage, coverage};
 use crate::reports::sessions::Row;
 use crate::search::index::{Freshness, Tally};
@@ -24,7 +23,7 @@ use crate::search::meaning::{self, HOW_TO_GET_IT};
 use crate::search::scope::{Filter, Opening, Scope};
 use crate::store::catalog;
 use crate::text::count;
-use crate::upkeep;
+use crate::{reports, upkeep};
 
 /// `forget` lists this many of the sessions that it asks about.
 const MOST_LISTED: usize = 20;
@@ -36,7 +35,7 @@ pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
     let mut extra = Vec::new();
     for typed in &args.import {
         let path = project.workspace.absolute(typed);
-        extra.push(Found { stamp: Stamp::of(&path.metadata().cannot("read", &path)?), format: Format::Generic, path });
+        extra.push(Found { stamp: Stamp::of(&path.metadata().cannot("read", &path)?), format: Format::GENERIC, path });
     }
     let freshness = if args.rebuild { Freshness::Rebuilt } else { Freshness::Thorough };
     let opening = Opening { all: true, freshness, extra: &extra, ..Opening::default() };
@@ -152,7 +151,7 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
 }
 
 /// The transcripts that the ids name, else those that pass the filter and are of the named project.
-fn chosen(scope: &Scope, args: &args::Forget, filter: &Filter) -> Result<Vec<catalog::Session>> {
+fn chosen(scope: &Scope, args: &args::Forget, filter: &Filter) -> Result<Vec<catalog::IndexedSession>> {
     let no_transcript = |id: &str| {
         Error::new(format!("Session {id} has no transcript"))
             .hint("To take text out of the brain, edit it or use `brain redact`.")

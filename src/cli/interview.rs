@@ -7,6 +7,7 @@ use crate::document::session::MOODS;
 use crate::document::{Fact, Field};
 use crate::error::Result;
 use crate::memory::load::Model;
+use crate::memory::{Brain, Compacted};
 use crate::plan::Record;
 use crate::project::Project;
 use crate::store::drafts::{Draft, TYPED};
@@ -181,7 +182,7 @@ impl<'a> Interview<'a> {
         if snapshot.file.is_some() {
             // A brain that cannot be written is refused before anything is typed.
             snapshot.writable_text()?;
-            earlier = Model::of(&project.readable(snapshot)?, |_| false);
+            earlier = Brain::of(snapshot, &project.rules()?.redactor, Compacted::None).model;
         }
         Ok(Self { ui, typed: project.draft(Some(TYPED)).ok(), record, earlier })
     }

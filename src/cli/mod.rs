@@ -35,6 +35,7 @@ use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use ui::Ui;
 
+use crate::agents::Machine;
 use crate::agents::discover::Roots;
 use crate::error::{Error, Result};
 use crate::project::{Env, Project};
@@ -106,7 +107,7 @@ fn with_summary_tip(mut error: clap::Error) -> clap::Error {
 }
 
 fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
-    let agents_folder = variable("CLAUDE_PROJECT_DIR").filter(|_| matches!(cli.command, Command::Mcp));
+    let agents_folder = Machine::of_this_process(None).served_project().filter(|_| matches!(cli.command, Command::Mcp));
     let folder = cli.directory.or(agents_folder).unwrap_or_else(|| ".".into());
     let mut project = Project::open(environment()?, &folder, cli.brain)?;
     let project = &mut project;
@@ -190,36 +191,16 @@ fn environment() -> Result<Env> {
     let fixed_time =
         variable("BRAIN_NOW").map(|now| time::parse(&now.to_string_lossy()).map_err(|error| error.within("BRAIN_NOW")));
     let user_home = folders.home.clone().map(|home| dunce::canonicalize(&home).unwrap_or(home));
-    let sessions =
-        [("claude", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID"), ("gemini", "GEMINI_SESSION_ID")];
+    let machine = Machine::of_this_process(user_home.as_deref());
+    let agents = Roots::on(&machine);
+    let agent_session = machine.running_session();
     Ok(Env {
-        agents: agent_roots(user_home.as_deref()),
-        agent_session: sessions
-            .into_iter()
-            .find_map(|(agent, name)| Some((agent, variable(name)?.to_str()?.to_owned()))),
+        agents,
+        agent_session,
         fixed_time: fixed_time.transpose()?,
         user_home,
         user_settings: folders.settings(exists).unwrap_or_else(|| sidecar.join("config.yaml")),
         sidecar: Home(sidecar),
         program: std::env::current_exe().unwrap_or_else(|_| "brain".into()),
     })
-}
-
-/// Where each agent keeps its files. The first of each is the one that it uses today.
-fn agent_roots(home: Option<&Path>) -> Roots {
-    let in_home = |name: &str| home.map(|home| home.join(name));
-    let claude = match std::env::var("CLAUDE_CONFIG_DIR").ok().filter(|value| !value.is_empty()) {
-        Some(list) => list.split(',').map(|path| PathBuf::from(path.trim())).collect(),
-        None => {
-            [in_home(".claude"), variable("XDG_CONFIG_HOME").or(in_home(".config")).map(|config| config.join("claude"))]
-                .into_iter()
-                .flatten()
-                .collect()
-        }
-    };
-    let codex = Vec::from_iter(variable("CODEX_HOME").or(in_home(".codex")));
-    let gemini = Vec::from_iter(variable("GEMINI_CLI_HOME").map(|home| home.join(".gemini")).or(in_home(".gemini")));
-    let [claude, codex, gemini] = [claude, codex, gemini]
-        .map(|roots: Vec<PathBuf>| roots.iter().filter_map(|root| std::path::absolute(root).ok()).collect());
-    Roots { claude, codex, gemini, generic: Vec::new() }
 }

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::args;
 use super::ui::Ui;
-use super::{interview, preview, prompt};
+use super::{args, interview, preview, prompt};
 use crate::document::Session;
 use crate::error::{Error, IoContext, Result};
 use crate::memory::episode::Episode;

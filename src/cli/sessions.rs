@@ -9,7 +9,7 @@ use crate::document::change::Change;
 use crate::document::{Session, entry};
 use crate::error::Result;
 use crate::memory::episode::Episode;
-use crate::memory::load;
+use crate::memory::json::session_json;
 use crate::project::Project;
 use crate::reports::knowledge::Known;
 use crate::reports::sessions::{Role, Row, Shown, Summary, Turn};
@@ -119,7 +119,7 @@ pub fn show(ui: &mut Ui, project: &Project, args: args::Show) -> Result<()> {
         query::filtered(ui, project, &Filters::default(), |scope, _| read_page(scope, id, is_wanted))?;
     if ui.json {
         let mut json = json!(shown.row);
-        json["entry"] = json!(shown.entry.as_ref().map(|(session, _)| load::session_json(session)));
+        json["entry"] = json!(shown.entry.as_ref().map(|(session, _)| session_json(session)));
         json["episode"] = json!(shown.episode);
         json["summary"] = json!(summary);
         json["resume"] = json!(shown.resume);

@@ -10,6 +10,7 @@ use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::save::transaction;
+use crate::search::meaning;
 use crate::setup::doctor::{self, Health};
 use crate::setup::targets::{self, Target};
 use crate::setup::{self, Action, Request};
@@ -79,7 +80,9 @@ fn offer_instructions(ui: &mut Ui, project: &Project) -> Result<bool> {
 
 fn offer_model(ui: &mut Ui, project: &Project) -> Result<()> {
     let question = "Download the embedding model (91 MB) for search by meaning?";
-    if project.model(&project.settings(None)?).is_none() && prompt::confirm(ui, question, false).unwrap_or(false) {
+    if meaning::model_name(project, &project.settings(None)?).is_none()
+        && prompt::confirm(ui, question, false).unwrap_or(false)
+    {
         index::install_model(ui, project, None)?;
     }
     Ok(())

@@ -48,9 +48,6 @@ pub use retirement::Retirement;
 pub use section::{Format, Part, Section};
 pub use session::Session;
 
-/// The largest brain that is read.
-pub const MAX_BYTES: u64 = 64 << 20;
-
 pub struct Document<'a> {
     pub text: &'a str,
     pub format: Format,

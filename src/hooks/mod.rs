@@ -11,13 +11,12 @@ pub use input::Input;
 use crate::agents::dialect::HookEvent;
 use crate::error::Result;
 use crate::plan::record::is_plain_id;
-use crate::project::Project;
+use crate::project::{Project, background};
 use crate::search::index::Freshness;
 use crate::search::scope::{Opening, Scope};
 use crate::store::live::Live;
 use crate::text::{normalize, printable};
 use crate::transcript::echo::TAG;
-use crate::upkeep;
 use crate::workspace::Settings;
 
 /// The most that a hook injects. In any script, it is under what every agent accepts: 10,000 characters for one,
@@ -53,7 +52,7 @@ pub fn respond(project: &Project, event: HookEvent, input: &Input) -> Result<Opt
     let text = Hook::open(project, input)?.answer(event);
     // The tool hook runs too often for that.
     if event != HookEvent::Tool
-        && let Err(error) = upkeep::spawn(project)
+        && let Err(error) = background::spawn(project)
     {
         log::warn!("The index is not being updated: {error}");
     }

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use super::{Hook, LONGEST_ITEM, or_logged};
 use crate::document::Fact;
+use crate::memory::Retired;
 use crate::memory::load::Model;
 use crate::search::find::Hit;
 use crate::search::meaning::{self, Mode};
@@ -91,10 +92,11 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
         .collect();
 
     let mut reminders = items_sharing_words(&items, &asked);
+    let retired = Retired::of(&models);
     for hit in search(hook, &prompt) {
         let is_own = hit.session.as_deref() == Some(hook.input.session());
         if !is_own && is_current_memory(&hit, &items) && is_strong(&hit, asked.len()) {
-            reminders.push(reminder_of(&hit));
+            reminders.push(reminder_of(&hit, &retired));
         }
     }
     reminders.sort_by(|first, second| second.score.total_cmp(&first.score));
@@ -162,14 +164,20 @@ fn is_strong(hit: &Hit, words_asked: usize) -> bool {
     by_meaning || by_words
 }
 
-fn reminder_of(hit: &Hit) -> Reminder {
+fn reminder_of(hit: &Hit, retired: &Retired) -> Reminder {
+    // A live item holds whatever became of the other items of its session.
+    let session = hit.session.as_deref().filter(|_| ["discovery", "session", "transcript"].contains(&hit.kind));
+    let label = session.and_then(|name| retired.label_for_session(name));
+    let label = label.map(|label| format!(" ({label})")).unwrap_or_default();
     let score = hit.score.min(BEST_SCORE_OF_HIT);
     match (hit.kind, &hit.session) {
-        ("transcript", Some(id)) => {
-            Reminder { score, subject: id.clone(), line: format!("said in session {id}, unconfirmed: {}", hit.text) }
-        }
+        ("transcript", Some(id)) => Reminder {
+            score,
+            subject: id.clone(),
+            line: format!("said in session {id}, unconfirmed{label}: {}", hit.text),
+        },
         (kind, _) => {
-            let line = format!("{kind}: {}", Fact::new(&hit.text, &hit.detail).sentence());
+            let line = format!("{kind}{label}: {}", Fact::new(&hit.text, &hit.detail).sentence());
             Reminder { score, subject: hit.text.clone(), line }
         }
     }

@@ -23,6 +23,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use session::{AgentSession, Caller};
 
 use crate::error::{Error, Result};
+use crate::memory::{Brain, Compacted};
 use crate::project::Project;
 use crate::workspace::BrainFile;
 
@@ -92,8 +93,7 @@ impl Server {
         let project = self.project()?;
         let brain = project.brains()?.into_iter().find(|brain| uri(brain) == wanted);
         let brain = brain.ok_or_else(|| Error::new("There is no such brain").hint("List the resources."))?;
-        let snapshot = project.read_brain(&brain)?;
-        Ok(snapshot.with_pending().into_owned())
+        Ok(Brain::read(&project, &brain, Compacted::None)?.markdown().into_owned())
     }
 }
 

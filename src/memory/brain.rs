@@ -58,7 +58,7 @@ impl Brain {
     }
 
     /// The warnings alone, for a reader who gets the brain's content from the index.
-    pub fn warnings_of(project: &Project, file: &BrainFile) -> Result<Vec<String>> {
+    fn warnings_of(project: &Project, file: &BrainFile) -> Result<Vec<String>> {
         Ok(masked_warnings(&Snapshot::read(file)?, &project.rules()?.redactor))
     }
 

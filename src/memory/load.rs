@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-pub use super::json::session_json;
 use crate::document::{Document, Fact, Field, Format, Part, Retirement, Section, Session, migrate, outline};
 use crate::plan::View;
 use crate::workspace::Snapshot;
@@ -40,7 +39,7 @@ pub struct OwnSection {
 impl Model {
     /// A step of [`Brain::of`](super::Brain::of), which is what readers call. `snapshot` is masked already.
     /// Compacted sessions are listed from the files whose text `wanted` accepts.
-    pub fn of(snapshot: &Snapshot, wanted: impl Fn(&str) -> bool) -> Self {
+    pub(super) fn of(snapshot: &Snapshot, wanted: impl Fn(&str) -> bool) -> Self {
         // A pending session may have been folded and compacted meanwhile, and must not count twice.
         let compacted = snapshot.compacted_sessions(|file| !snapshot.pending.is_empty() || wanted(file));
         let text = snapshot.overlaid(snapshot.text(), &compacted);

@@ -113,17 +113,3 @@ impl<'a> Locations<'a> {
         self.sessions.get(&identity(session)).copied().unwrap_or(Location::start_of(self.brain))
     }
 }
-
-/// [`Locations`] as the sessions report still calls it.
-pub struct Places<'a>(Locations<'a>);
-
-impl<'a> Places<'a> {
-    pub fn of(files: &'a Snapshot, _with_compacted: bool) -> Self {
-        Self(Locations::of(files))
-    }
-
-    pub fn session(&self, session: &Session) -> (&'a Path, usize) {
-        let Location { path, line } = self.0.session(session);
-        (path, line)
-    }
-}

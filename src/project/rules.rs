@@ -11,7 +11,7 @@ use crate::identity::usual_spelling;
 use crate::privacy::{Disk, Folders, Redactor, Screen};
 use crate::store::cleaning;
 use crate::store::state::Forgotten;
-use crate::workspace::{BrainFile, Settings, Snapshot};
+use crate::workspace::Settings;
 
 /// The rules as they were at one moment.
 pub struct Rules {
@@ -49,7 +49,7 @@ impl Project {
     pub fn clean_sidecar_if_outdated(&self) {
         if self.redactor().is_ok_and(|redactor| cleaning::was_by_other_rules(&self.env.sidecar, &redactor)) {
             // The next query does it otherwise.
-            let _ = crate::upkeep::spawn(self);
+            let _ = super::background::spawn(self);
         }
     }
 
@@ -87,15 +87,6 @@ impl Project {
             roots.extend(git::worktrees::roots(common_dir));
         }
         roots
-    }
-
-    /// A brain's files as they may be shown.
-    pub fn read_brain(&self, brain: &BrainFile) -> Result<Snapshot> {
-        self.readable(Snapshot::read(brain)?)
-    }
-
-    pub fn readable(&self, snapshot: Snapshot) -> Result<Snapshot> {
-        Ok(snapshot.for_reading(&self.rules()?.redactor))
     }
 }
 

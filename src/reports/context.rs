@@ -173,7 +173,7 @@ impl Sources<'_> {
         warnings
     }
 
-    fn unsaved(&self, transcript: &catalog::Session, draft: Option<Draft>) -> Result<Earlier> {
+    fn unsaved(&self, transcript: &catalog::IndexedSession, draft: Option<Draft>) -> Result<Earlier> {
         let mut record = self.scope.map(|scope| drafts::proposal(scope, transcript)).transpose()?.unwrap_or_default();
         record.absorb(draft.map(|draft| draft.record).unwrap_or_default());
         Ok(Earlier {
@@ -193,7 +193,7 @@ fn latest_unsaved(
     saved: &[&Session],
     drafts: &[Draft],
     limit: usize,
-) -> Result<Vec<catalog::Session>> {
+) -> Result<Vec<catalog::IndexedSession>> {
     let mut accounted_for = HashSet::new();
     for session in saved {
         accounted_for.extend(scope.linked(session)?.map(|transcript| transcript.key));

@@ -52,7 +52,7 @@ impl Grouping {
     }
 
     /// Whether the parts of one session fall into different groups.
-    fn cuts_through(self, session: &catalog::Session) -> bool {
+    fn cuts_through(self, session: &catalog::IndexedSession) -> bool {
         match self {
             Self::Day => local_day(session.started) != local_day(session.ended),
             Self::Branch => !session.switches.is_empty(),
@@ -133,7 +133,7 @@ pub fn cost(scope: &Scope, filter: &Filter, by: Option<Grouping>) -> Result<Cost
     of_sessions(scope, &scope.transcripts(filter)?, filter, by)
 }
 
-pub fn cost_of(scope: &Scope, sessions: &[catalog::Session], filter: &Filter, by: Option<&str>) -> Result<Cost> {
+pub fn cost_of(scope: &Scope, sessions: &[catalog::IndexedSession], filter: &Filter, by: Option<&str>) -> Result<Cost> {
     of_sessions(scope, sessions, filter, Grouping::ALL.into_iter().find(|own| Some(own.name()) == by))
 }
 
@@ -143,7 +143,7 @@ pub fn cost_of(scope: &Scope, sessions: &[catalog::Session], filter: &Filter, by
 /// through the session. Only then are its minutes read.
 pub fn of_sessions(
     scope: &Scope,
-    sessions: &[catalog::Session],
+    sessions: &[catalog::IndexedSession],
     filter: &Filter,
     by: Option<Grouping>,
 ) -> Result<Cost> {
@@ -189,7 +189,7 @@ struct Sums<'a> {
 }
 
 impl Sums<'_> {
-    fn add(&mut self, session: &catalog::Session, time: Millis, model: &str, spend: &Spend) {
+    fn add(&mut self, session: &catalog::IndexedSession, time: Millis, model: &str, spend: &Spend) {
         if let Some(sum) = self.models.get_mut(model) {
             sum.add(spend);
         } else {
@@ -233,7 +233,12 @@ pub fn stats(scope: &Scope, filter: &Filter, with_files: bool) -> Result<Stats> 
     Ok(Stats { current: sessions::current(scope)?.map(|session| live(scope, &session)).transpose()?, ..stats })
 }
 
-pub fn stats_of(scope: &Scope, sessions: &[catalog::Session], filter: &Filter, with_files: bool) -> Result<Stats> {
+pub fn stats_of(
+    scope: &Scope,
+    sessions: &[catalog::IndexedSession],
+    filter: &Filter,
+    with_files: bool,
+) -> Result<Stats> {
     let catalog = &scope.index.catalog;
     let cost = of_sessions(scope, sessions, filter, None)?;
     let mut stats = Stats { sessions: sessions.len(), total_usd: cost.total_usd, ..Stats::default() };
@@ -269,7 +274,7 @@ pub fn running(scope: &Scope) -> Result<Vec<Current>> {
 }
 
 /// A session's running figures.
-pub fn live(scope: &Scope, session: &catalog::Session) -> Result<Current> {
+pub fn live(scope: &Scope, session: &catalog::IndexedSession) -> Result<Current> {
     let mut tokens = Tokens::default();
     for (_, spend) in &session.spending {
         tokens.add(&spend.tokens);

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use super::damage::verify_archive;
 use crate::error::Result;
 use crate::search::scope::inputs::{TranscriptFile, transcript_files};
 use crate::search::scope::{Filter, Scope};
 use crate::store::archive;
 use crate::text::count;
-
-pub use super::damage::verify_archive;
 
 /// A session that was opened and closed at once has fewer lines, of known kinds, though none is kept.
 const LINES_OF_A_REAL_SESSION: u64 = 20;

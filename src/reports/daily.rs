@@ -82,7 +82,7 @@ pub fn daily(scope: &Scope, date: NaiveDate, filter: &Filter) -> Result<Daily> {
     Ok(daily)
 }
 
-pub fn busiest_hours(scope: &Scope, sessions: &[catalog::Session], period: &Range<Millis>) -> Result<Vec<Hour>> {
+pub fn busiest_hours(scope: &Scope, sessions: &[catalog::IndexedSession], period: &Range<Millis>) -> Result<Vec<Hour>> {
     let mut minutes_by_hour: BTreeMap<u32, usize> = BTreeMap::new();
     for session in sessions {
         let minutes = scope.index.catalog.minutes(session.key)?;
@@ -104,14 +104,14 @@ pub fn busiest_hours(scope: &Scope, sessions: &[catalog::Session], period: &Rang
 
 /// What one session set out to do, and what it changed.
 struct Work<'a> {
-    session: &'a catalog::Session,
+    session: &'a catalog::IndexedSession,
     changed: Vec<String>,
     request: String,
     request_words: HashSet<Vec<String>>,
 }
 
 impl<'a> Work<'a> {
-    fn of(scope: &Scope, session: &'a catalog::Session) -> Result<Self> {
+    fn of(scope: &Scope, session: &'a catalog::IndexedSession) -> Result<Self> {
         let changed = scope.index.catalog.changed_files(session.key)?;
         let request = scope.index.catalog.notes(session.key)?.discussed.into_iter().next().unwrap_or_default();
         let request_words = Query::parse(&request).primary().map(|clause| clause.terms.clone()).collect();
@@ -137,7 +137,7 @@ impl<'a> Work<'a> {
     }
 }
 
-fn overlaps(scope: &Scope, newest_first: &[catalog::Session]) -> Result<Vec<Overlap>> {
+fn overlaps(scope: &Scope, newest_first: &[catalog::IndexedSession]) -> Result<Vec<Overlap>> {
     let compared = newest_first.iter().take(MOST_COMPARED);
     let works = compared.map(|session| Work::of(scope, session)).collect::<Result<Vec<_>>>()?;
     let mut overlaps = Vec::new();

@@ -51,8 +51,8 @@ pub fn export(scope: &Scope, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Re
         session_nodes.push(node);
     }
     graph.add_episodes(scope, filter)?;
-    for (_, model) in scope.brains()? {
-        graph.add_items(model, filter);
+    for brain in scope.brains()? {
+        graph.add_items(&brain.model, filter);
     }
     graph.write_links();
     // The links to files are most of the output, so they are read a second time rather than held.
@@ -68,7 +68,7 @@ pub fn export(scope: &Scope, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Re
 fn files_of(
     scope: &Scope,
     saved: Option<&Session>,
-    transcript: Option<&catalog::Session>,
+    transcript: Option<&catalog::IndexedSession>,
 ) -> Result<Vec<(String, Access)>> {
     let mut files = match transcript {
         Some(transcript) => scope.index.catalog.files(transcript.key)?,

@@ -42,11 +42,11 @@ pub struct Known {
 /// The live items of the brains, newest first, then the candidates.
 pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidates: bool) -> Result<Vec<Known>> {
     let brains = scope.brains()?;
-    let models: Vec<&Model> = brains.iter().map(|(_, model)| model).collect();
+    let models: Vec<&Model> = brains.iter().map(|brain| &brain.model).collect();
     let retired = Retired::of(models.iter().copied());
     let mut list = List { scope, finding, filter, retired, seen: HashSet::new(), known: Vec::new() };
-    for (files, model) in brains {
-        list.add_recorded(model, &Locations::of(files));
+    for brain in brains {
+        list.add_recorded(&brain.model, &Locations::of(&brain.files));
     }
     list.known.sort_by_key(|item| std::cmp::Reverse(item.date));
     if with_candidates {
@@ -128,7 +128,7 @@ impl List<'_> {
     }
 
     /// Adds the sentences of a transcript that repeat neither a live item nor a retired one.
-    fn add_candidates(&mut self, transcript: &catalog::Session, live_phrases: &[String]) -> Result<()> {
+    fn add_candidates(&mut self, transcript: &catalog::IndexedSession, live_phrases: &[String]) -> Result<()> {
         for Candidate { quote, generated } in candidates(self.scope, transcript)? {
             if quote.finding != self.finding || !self.filter.period.contains(&quote.time) {
                 continue;
@@ -153,10 +153,10 @@ impl List<'_> {
 }
 
 /// What the rules found, newest first, then what an LLM found.
-fn candidates(scope: &Scope, transcript: &catalog::Session) -> Result<Vec<Candidate>> {
+fn candidates(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<Vec<Candidate>> {
     let by_rule = scope.index.catalog.notes(transcript.key)?.quotes.into_iter().rev();
     let mut candidates: Vec<Candidate> = by_rule.map(|quote| Candidate { quote, generated: None }).collect();
-    let written = llm::generated(scope, "findings", &transcript.id).unwrap_or_default();
+    let written = llm::written(scope, llm::Topic::Findings, &transcript.id).unwrap_or_default();
     for (finding, statement, text) in written.lines().filter_map(llm::finding) {
         let quote = Quote { finding, text: text.to_owned(), message: 1, time: transcript.ended };
         candidates.push(Candidate { quote, generated: Some(statement.to_owned()) });

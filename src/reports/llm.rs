@@ -105,12 +105,8 @@ pub struct Spent {
 
 /// What the LLM wrote on `topic` about the subject called `name`, if it has.
 pub fn written(scope: &Scope, topic: Topic, name: &str) -> Option<String> {
-    generated(scope, topic.file_prefix(), name)
-}
-
-pub fn generated(scope: &Scope, file_prefix: &str, name: &str) -> Option<String> {
     scope.settings.chat.as_ref()?;
-    let stored = generated::read(&generated::path(&scope.project.env.sidecar, file_prefix, name))?;
+    let stored = generated::read(&generated::path(&scope.project.env.sidecar, topic.file_prefix(), name))?;
     Some(stored.text).filter(|text| !text.is_empty())
 }
 

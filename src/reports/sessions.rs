@@ -8,9 +8,10 @@ use serde::Serialize;
 use crate::document::Session;
 use crate::error::{Error, Result};
 use crate::identity::Place;
+use crate::memory::Brain;
 use crate::memory::episode::Episode;
 use crate::memory::load::Model;
-use crate::memory::locations::Places;
+use crate::memory::locations::{Location, Locations};
 use crate::plan::view::{SessionSet, sort_newest_first};
 use crate::reports::damage;
 use crate::reports::llm::{self, Topic};
@@ -19,8 +20,8 @@ use crate::store::archive::Archived;
 use crate::store::{archive, catalog};
 use crate::text::excerpt;
 use crate::text::time::{self, Time};
+use crate::transcript::Body;
 use crate::transcript::extract::Finding;
-use crate::transcript::{self, Body};
 use crate::workspace::Snapshot;
 
 /// A shorter id is a session's number, and too short to stand for the start of a transcript's id.
@@ -117,7 +118,7 @@ pub struct Shown {
     /// With its `path:line`.
     pub entry: Option<(Session, String)>,
     pub episode: Option<Episode>,
-    pub transcript: Option<catalog::Session>,
+    pub transcript: Option<catalog::IndexedSession>,
     /// The command that continues it in its agent.
     pub resume: Option<String>,
 }
@@ -126,7 +127,7 @@ pub struct Shown {
 pub fn saved(scope: &Scope) -> Result<Vec<Session>> {
     let mut seen = SessionSet::default();
     let mut sessions = Vec::new();
-    for (_, model) in scope.brains()? {
+    for Brain { model, .. } in scope.brains()? {
         // Only an earlier brain's copy is a repeat. Sessions of one brain that look alike all count.
         let new: Vec<&Session> = model.sessions.iter().filter(|session| !seen.contains(session)).collect();
         for session in new {
@@ -139,7 +140,7 @@ pub fn saved(scope: &Scope) -> Result<Vec<Session>> {
 }
 
 /// The entry's labels come before the transcript's, and the transcript's times before the entry's.
-pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::Session>) -> Row {
+pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::IndexedSession>) -> Row {
     let details = saved.map(|saved| saved.details.clone()).unwrap_or_default();
     let title = saved
         .map(|saved| details.title.clone().unwrap_or_else(|| excerpt(&saved.summary, LONGEST_TITLE)))
@@ -156,7 +157,7 @@ pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::
         ended: transcript.and_then(|transcript| time::from_millis(transcript.ended)).or_else(|| saved?.time()),
         title: title.or(transcript.map(|transcript| transcript.title.clone())).unwrap_or_default(),
         messages: transcript.map_or(0, |transcript| transcript.messages),
-        cost_usd: transcript.and_then(catalog::Session::cost),
+        cost_usd: transcript.and_then(catalog::IndexedSession::cost),
         project: transcript.and_then(|transcript| scope.project_name(transcript.place)).map(str::to_owned),
         author: transcript.and_then(|transcript| transcript.author.clone()),
         saved: saved.is_some(),
@@ -169,7 +170,7 @@ pub fn paired(
     scope: &Scope,
     filter: &Filter,
     limit: usize,
-) -> Result<Vec<(Option<Session>, Option<catalog::Session>)>> {
+) -> Result<Vec<(Option<Session>, Option<catalog::IndexedSession>)>> {
     let sieve = scope.sieve(filter)?;
     let mut taken = HashSet::new();
     let mut pairs = Vec::new();
@@ -216,7 +217,7 @@ pub fn episodes(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Epis
 }
 
 /// The transcript whose id is or starts with `id`, in any project.
-pub fn transcript(scope: &Scope, id: &str) -> Result<Option<catalog::Session>> {
+pub fn transcript(scope: &Scope, id: &str) -> Result<Option<catalog::IndexedSession>> {
     if let Some(session) = scope.index.catalog.session(archive::session_key(id))? {
         return Ok(Some(session));
     }
@@ -247,7 +248,7 @@ impl Entry<'_> {
     }
 
     fn path_and_line(&self, scope: &Scope) -> String {
-        let (path, line) = Places::of(self.snapshot, true).session(self.session);
+        let Location { path, line } = Locations::of(self.snapshot).session(self.session);
         format!("{}:{line}", scope.project.workspace.shown(path))
     }
 
@@ -262,7 +263,7 @@ impl Entry<'_> {
 /// The session that `id` names: a SID, a session's number, or a transcript's id or the start of one.
 pub fn find(scope: &Scope, id: &str) -> Result<Shown> {
     let mut entries = Vec::new();
-    for (snapshot, model) in scope.brains()? {
+    for Brain { files: snapshot, model } in scope.brains()? {
         entries.extend(model.sessions.iter().map(|session| Entry { snapshot, model, session }));
     }
     if let Some(entry) = entries.iter().find(|entry| entry.is_called(id)) {
@@ -293,13 +294,13 @@ fn why_not_found(scope: &Scope, id: &str) -> Result<Error> {
     }))
 }
 
-fn shown(scope: &Scope, entry: Option<Entry>, transcript: Option<catalog::Session>) -> Shown {
+fn shown(scope: &Scope, entry: Option<Entry>, transcript: Option<catalog::IndexedSession>) -> Shown {
     let on_this_machine = transcript.as_ref().filter(|transcript| !transcript.is_pulled);
     Shown {
         row: row(scope, entry.map(|entry| entry.session), transcript.as_ref()),
         entry: entry.map(|entry| (entry.session.clone(), entry.path_and_line(scope))),
         episode: entry.and_then(|entry| entry.episode()),
-        resume: on_this_machine.and_then(|own| transcript::resume_command(&own.agent, &own.id)),
+        resume: on_this_machine.and_then(|own| crate::agents::resume_command(&own.agent, &own.id)),
         transcript,
     }
 }
@@ -358,7 +359,7 @@ pub fn summary(scope: &Scope, key: u64) -> Result<Summary> {
 }
 
 /// The session that this command runs in, as its agent says, else the project's latest.
-pub fn current(scope: &Scope) -> Result<Option<catalog::Session>> {
+pub fn current(scope: &Scope) -> Result<Option<catalog::IndexedSession>> {
     if let Some((_, id)) = &scope.project.env.agent_session
         && let Some(session) = scope.index.catalog.session(archive::session_key(id))?
     {

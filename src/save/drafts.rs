@@ -1,7 +1,8 @@
 //! A session's draft: adding to it, finding the one for a save, emptying it, and giving it back after an undo.
 
+use super::proposal::summary_from_transcript;
 pub use super::proposal::{proposal, summary_of};
-use super::{proposal::summary_from_transcript, review};
+use super::review;
 use crate::error::{Error, Result};
 use crate::memory::briefing::Focus;
 use crate::plan::record::is_plain_id;

@@ -22,7 +22,7 @@ const SUMMARY_SENTENCES: usize = 2;
 const LONGEST_SENTENCE: usize = 240;
 
 /// The record of a transcript.
-pub fn proposal(scope: &Scope, transcript: &catalog::Session) -> Result<Record> {
+pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<Record> {
     let catalog = &scope.index.catalog;
     let notes = catalog.notes(transcript.key)?;
     let quotes = |finding: Finding| {

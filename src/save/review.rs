@@ -95,7 +95,7 @@ impl Selection<'_, '_> {
             || Live::has_ended(&project.env.sidecar, project.workspace.repository(), id)
     }
 
-    fn offer_transcript(&self, transcript: catalog::Session, drafts: Vec<Draft>) -> Result<Option<Unsaved>> {
+    fn offer_transcript(&self, transcript: catalog::IndexedSession, drafts: Vec<Draft>) -> Result<Option<Unsaved>> {
         // Naming a session, or making notes in it, says that it matters.
         let is_wanted = !self.named.is_empty() || !drafts.is_empty();
         let was_reviewed = self.reviewed.contains(&transcript.key);

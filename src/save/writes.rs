@@ -1,8 +1,8 @@
 //! Turning new text into writes of a brain's files, for saves and edits alike.
 
+use crate::document::Document;
 use crate::document::change::Change;
 use crate::document::compact::Compaction;
-use crate::document::{self, Document};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::plan::view::SessionSet;
@@ -44,7 +44,7 @@ pub(super) fn verified<'text, 'change>(
     brain: &BrainFile,
     changes: impl IntoIterator<Item = &'change Change>,
 ) -> Result<Document<'text>> {
-    if text.len() as u64 > document::MAX_BYTES {
+    if text.len() as u64 > files::MAX_BYTES {
         return Err(Error::new("The brain would grow past the limit of 64 MB")
             .hint("Run `brain compact`, or start a second brain with --new."));
     }

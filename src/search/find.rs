@@ -16,7 +16,6 @@ use super::tokens::Tokenizer;
 use super::{rank, raw, score, snippet, spelling};
 use crate::error::Result;
 use crate::store::archive::session_key;
-use crate::text::normalize::key;
 
 /// This many of the best candidates are read, to see how close together the query's words stand.
 const REREAD: usize = 24;
@@ -199,29 +198,4 @@ fn in_final_order(mut hits: Vec<Hit>, limit: usize) -> Vec<Hit> {
         hits[at].score = hits[at].score.min(hits[at - 1].score);
     }
     hits
-}
-
-/// The key of each retired item that is distinct enough to recognise in running text, with its replacement.
-pub(crate) fn retired(scope: &Scope) -> Result<Vec<(String, Option<String>)>> {
-    let sources = scope.markdown.iter().map(|key| scope.index.catalog.source(*key)).collect::<Result<Vec<_>>>()?;
-    Ok(sources
-        .into_iter()
-        .flat_map(|source| source.retired)
-        .map(|(text, replacement)| (key(&text), replacement))
-        .filter(|(key, _)| key.contains(' '))
-        .collect())
-}
-
-/// The replacement, if any, of the retired item that `text` repeats without also naming that replacement.
-pub(crate) fn repeats<'a>(text: &str, retired: &'a [(String, Option<String>)]) -> Option<&'a Option<String>> {
-    let text = if retired.is_empty() { String::new() } else { key(text) };
-    let says = |item: &str| {
-        text.match_indices(item).any(|(at, _)| {
-            !text[at + item.len()..].starts_with(char::is_alphanumeric) && !text[..at].ends_with(char::is_alphanumeric)
-        })
-    };
-    retired
-        .iter()
-        .find(|(old, new)| says(old) && !new.as_ref().is_some_and(|new| says(&key(new))))
-        .map(|(_, replacement)| replacement)
 }

@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::find::{self, repeats};
 use super::passage::{Kind, Passage};
 use super::query::Query;
 use super::scope::Scope;
 use super::score::Evidence;
 use super::snippet;
 use super::tokens::Tokenizer;
+use crate::document::Retirement;
 use crate::error::Result;
+use crate::memory::Retired;
 use crate::store::archive::session_key;
+use crate::text::normalize::key;
 use crate::text::time;
 
 #[derive(Debug, Clone, Serialize)]
@@ -60,12 +62,32 @@ pub(super) struct HitMaker<'a> {
     scope: &'a Scope<'a>,
     query: &'a Query,
     tokenizer: Tokenizer,
-    retired: Vec<(String, Option<String>)>,
+    /// The keys of the retired items, from the index. Reading the brains waits until a hit has one of them.
+    retired_keys: Vec<String>,
+    retired: Option<Retired<'a>>,
 }
 
 impl<'a> HitMaker<'a> {
     pub fn new(scope: &'a Scope<'a>, query: &'a Query, tokenizer: Tokenizer) -> Result<Self> {
-        Ok(Self { scope, query, tokenizer, retired: find::retired(scope)? })
+        let mut retired_keys = Vec::new();
+        for source in &scope.markdown {
+            retired_keys.extend(scope.index.catalog.source(*source)?.retired.iter().map(|(text, _)| key(text)));
+        }
+        Ok(Self { scope, query, tokenizer, retired_keys, retired: None })
+    }
+
+    /// The retired item that `text` repeats. `said_at` is in milliseconds, and 0 if unknown.
+    fn repeated_by(&mut self, text: &str, said_at: i64) -> Result<Option<&'a Retirement>> {
+        let text_key = key(text);
+        if !self.retired_keys.iter().any(|retired| text_key.contains(retired)) {
+            return Ok(None);
+        }
+        let scope = self.scope;
+        let retired = match &self.retired {
+            Some(retired) => retired,
+            None => self.retired.insert(Retired::of(scope.brains()?.iter().map(|brain| &brain.model))),
+        };
+        Ok(retired.repeated_by(text, (said_at > 0).then(|| time::local_day(said_at))))
     }
 
     pub fn hit(&mut self, passage: Passage, score: f32, evidence: Evidence) -> Result<Hit> {
@@ -76,7 +98,7 @@ impl<'a> HitMaker<'a> {
             _ => None,
         };
         let is_narrative = passage.kind.is_transcript() || passage.kind == Kind::Session;
-        let repeated = if is_narrative { repeats(&snippet.text, &self.retired) } else { None };
+        let repeated = if is_narrative { self.repeated_by(&snippet.text, passage.time)? } else { None };
         let message = passage.message_at(snippet.at);
         let (path, line) = passage.place.unzip();
         Ok(Hit {
@@ -86,7 +108,7 @@ impl<'a> HitMaker<'a> {
             path: path.map(|path| self.scope.project.workspace.shown(path.as_ref())),
             line,
             retired: passage.retired || repeated.is_some(),
-            replaced_by: passage.replaced_by.or(repeated.cloned().flatten()),
+            replaced_by: passage.replaced_by.or(repeated.and_then(|old| old.replaced_by.clone())),
             detail: passage.detail,
             message,
             agent: transcript.as_ref().map(|session| session.agent.clone()).or(passage.facets.agent),

@@ -58,16 +58,6 @@ pub fn embedder(project: &Project, settings: &Settings, patience: Patience) -> R
     Ok(Embedder::Remote(client.into()))
 }
 
-impl Project {
-    pub fn model(&self, settings: &Settings) -> Option<String> {
-        model_name(self, settings)
-    }
-
-    pub fn embedder(&self, settings: &Settings, patient: bool) -> Result<Embedder> {
-        embedder(self, settings, if patient { Patience::Background } else { Patience::Query })
-    }
-}
-
 /// A query's closeness to every embedded passage.
 pub(super) struct Meaning {
     cosines: ByKey<f32>,

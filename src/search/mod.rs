@@ -30,5 +30,3 @@ pub mod snippet;
 mod spelling;
 pub mod tokens;
 mod words;
-
-pub use crate::reports::related;

@@ -12,24 +12,22 @@ use crate::document::log::{Content, LogEntry};
 use crate::document::session::PLAIN_RETROSPECTIVE;
 use crate::document::{Document, Fact, Format, Part, Retirement, Session, outline, passages};
 use crate::files::Markdown;
-use crate::memory::Retired;
 use crate::memory::episode::Episode;
 use crate::memory::items::{Origins, Recorded};
 use crate::memory::load::Model;
 use crate::memory::locations::{Location, Locations};
+use crate::memory::{Brain, Retired};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
 use crate::text::{LineIndex, hash, time};
-use crate::workspace::Snapshot;
 
 /// Longer text is cut into pieces, so that each is about one thing.
 const LONGEST_PASSAGE: usize = 1000;
 /// Replacements can form a circle, so only this many are followed.
 const MOST_REPLACEMENTS: usize = 20;
 
-/// `files` are masked. `project` is its name, by which its worktrees and clones share their groups.
-pub fn of_brain(files: &Snapshot, project: &str) -> Vec<Passage> {
-    let model = &Model::of(files, |_| true);
+/// `project` is the project's name, by which its worktrees and clones share their groups.
+pub fn of_brain(Brain { files, model }: &Brain, project: &str) -> Vec<Passage> {
     let locations = Locations::of(files);
     let mut collector = Collector { project, model, locations, origins: Origins::of(model), passages: Vec::new() };
     collector.add_items();

@@ -78,7 +78,7 @@ pub fn scan(scope: &Scope, query: &Query, word: &str, request: &Request) -> Resu
 }
 
 /// The files of `sessions` in their order, or only those of the session called `within`.
-fn files_of(scope: &Scope, sessions: &[catalog::Session], within: Option<&str>) -> Result<Vec<File>> {
+fn files_of(scope: &Scope, sessions: &[catalog::IndexedSession], within: Option<&str>) -> Result<Vec<File>> {
     let indexes: HashMap<u64, usize> = sessions.iter().enumerate().map(|(at, session)| (session.key, at)).collect();
     let mut files = Vec::new();
     for file in transcript_files(scope)? {

@@ -12,7 +12,7 @@ use crate::project::Project;
 use crate::reports::{coverage, llm};
 use crate::save::review;
 use crate::search::index::Freshness;
-use crate::search::meaning::HOW_TO_GET_IT;
+use crate::search::meaning::{self, HOW_TO_GET_IT, Patience};
 use crate::search::scope::{Filter, Opening, Scope};
 use crate::setup;
 use crate::store::hook_trace;
@@ -131,8 +131,14 @@ fn sidecar(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Resu
         findings.extend(models(scope)?);
         Ok(findings)
     })?;
-    let notes = notes.into_iter().map(|note| warning("sidecar", note, "Correct the settings, if this names a file."));
-    Ok(notes.chain(findings).collect())
+    let of_settings = project.settings(project.brains()?.first())?.warnings;
+    let mut all = Vec::new();
+    for note in notes {
+        let fix = if of_settings.contains(&note) { "Correct the settings." } else { "Run `brain doctor` again." };
+        all.push(warning("sidecar", note, fix));
+    }
+    all.extend(findings);
+    Ok(all)
 }
 
 fn drafts(scope: &Scope) -> Result<Vec<Finding>> {
@@ -161,12 +167,13 @@ fn drafts(scope: &Scope) -> Result<Vec<Finding>> {
 
 fn models(scope: &Scope) -> Result<Vec<Finding>> {
     let project = scope.project;
-    let Some(model) = project.model(&scope.settings) else {
+    let Some(model) = meaning::model_name(project, &scope.settings) else {
         return Ok(vec![warning("model", "There is none, so search is by keyword.", HOW_TO_GET_IT)]);
     };
     let embedded = Vectors::open(&project.env.sidecar, &model).keys();
     let missing = scope.index.keywords()?.meanings().filter(|(key, ..)| !embedded.contains(key)).count();
-    let trial = project.embedder(&scope.settings, false).and_then(|embedder| embedder.embed(&["brain doctor".into()]));
+    let trial = meaning::embedder(project, &scope.settings, Patience::Query)
+        .and_then(|embedder| embedder.embed(&["brain doctor".into()]));
     let works = fine("model", format!("{model} works; {} not embedded yet.", count(missing, "passage")));
     let mut findings = or_failure("model", trial.map(|_| vec![works]));
     if let Some(spent) = llm::spent_today(scope) {
@@ -180,9 +187,12 @@ fn importers(project: &Project) -> Result<Vec<Finding>> {
     let (coverage, _notes) = Scope::run(project, opening, coverage::coverage)?;
     let read = format!("{} from {}.", count(coverage.sessions, "session"), count(coverage.files, "transcript file"));
     let mut findings = vec![fine("importers", read)];
-    for message in coverage.warnings() {
+    for message in coverage.import_warnings() {
         let fix = "Everything else was imported. Upgrade brain, then run `brain index --rebuild`.";
         findings.push(warning("importers", message, fix));
+    }
+    if let Some(message) = coverage.damage_warning() {
+        findings.push(warning("sidecar", message, "Restore it, or run `brain forget ID` to give the session up."));
     }
     Ok(findings)
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::agents::wiring::{Part, Piece, Scope, Site};
-use crate::agents::{self, AGENTS, Agent, Machine};
+use crate::agents::{self, AGENTS, Agent};
 use crate::error::Result;
 use crate::files::{confine, slashed};
 use crate::project::Project;
@@ -44,8 +44,7 @@ impl Target {
 
 /// The folder in which the agent keeps this user's settings.
 fn user_folder(project: &Project, agent: &dyn Agent) -> Option<PathBuf> {
-    let known = project.env.agents.of(agent.name()).first().cloned();
-    known.or_else(|| agent.folders(&Machine::of_this_process(project.env.user_home.as_deref())).into_iter().next())
+    project.env.agents.of(agent.name()).first().cloned()
 }
 
 fn project_folder(project: &Project, agent: &dyn Agent) -> Option<PathBuf> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::archive::{self, Archived};
-use super::{Home, drafts, generated, sightings, state};
+use super::{Home, drafts, generated, hook_trace, sightings, state};
 use crate::error::{Error, IoContext, Result};
 use crate::files::Durability;
 use crate::files::stamp::Stamp;
@@ -81,6 +81,7 @@ pub(super) fn record_rules_if_empty(home: &Home, redactor: &Redactor) -> Result<
         return Ok(());
     }
     sightings::redact_all(home, redactor)?;
+    hook_trace::redact_all(home, redactor)?;
     let applied = Applied { rules: redactor.fingerprint(), failed: Vec::new() };
     state::write(home, &record_path(home), &applied, Durability::Cached)
 }
@@ -97,6 +98,7 @@ pub fn run(home: &Home, redactor: &Redactor) -> Result<Vec<Error>> {
         None => {
             remove_leftovers(home)?;
             sightings::redact_all(home, redactor)?;
+            hook_trace::redact_all(home, redactor)?;
             files_with_text(home)
         }
     };

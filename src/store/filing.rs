@@ -16,7 +16,7 @@ use crate::text::hash;
 use crate::transcript::{Body, Event};
 
 /// Joined with a session's key, these give the keys of the events that no transcript file holds.
-const PLACE_EVENT: u64 = 1;
+pub const PLACE_EVENT: u64 = 1;
 const TITLE_EVENT: u64 = 2;
 /// A title that the agent keeps apart ranks like one that it wrote into the transcript.
 const TITLE_RANK: u8 = 2;

@@ -19,7 +19,7 @@ use crate::store::{archive, catalog};
 
 /// A session of this project that this machine has.
 pub struct Local {
-    pub session: catalog::Session,
+    pub session: catalog::IndexedSession,
     place: Place,
     /// Changes whenever its archive file does.
     pub stamp: u64,

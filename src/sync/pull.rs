@@ -12,12 +12,12 @@ use crate::privacy::{Redacted, Redactor};
 use crate::search::index::{Freshness, WriteLock};
 use crate::search::scope::{Opening, Scope};
 use crate::store::archive::{Archived, Header, Pulled, Unreadable, session_key};
-use crate::store::{archive, catalog, generated};
+use crate::store::{archive, catalog, filing, generated};
 use crate::transcript::{Body, Event};
 
 impl Sync<'_> {
     /// Whether a session is a pulled copy. Damage may have taken the header that says so.
-    pub(super) fn is_copy(&self, session: &catalog::Session) -> bool {
+    pub(super) fn is_copy(&self, session: &catalog::IndexedSession) -> bool {
         session.is_pulled || (session.is_damaged && self.memory.has_only_pulled(session.key))
     }
 
@@ -122,7 +122,7 @@ impl Sync<'_> {
     fn for_this_machine(&self, key: u64, mut events: Vec<Event>, redactor: &Redactor) -> Vec<Redacted<Event>> {
         events.retain(|event| !matches!(event.body, Body::Place(_) | Body::Output(_)));
         let place = Body::Place(Place { origin: self.origin.clone(), ..Place::default() });
-        events.insert(0, Event { key: key ^ 1, time: 0, by_subagent: false, body: place });
+        events.insert(0, Event { key: key ^ filing::PLACE_EVENT, time: 0, by_subagent: false, body: place });
         events.into_iter().map(|event| redactor.clean(event)).collect()
     }
 }

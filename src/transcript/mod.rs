@@ -154,14 +154,3 @@ impl Redact for Event {
         }
     }
 }
-
-/// The command that continues a session in its agent.
-pub fn resume_command(agent: &str, id: &str) -> Option<String> {
-    let command = match agent {
-        "claude" => "claude --resume",
-        "codex" => "codex resume",
-        "gemini" => "gemini --resume",
-        _ => return None,
-    };
-    Some(format!("{command} {}", crate::text::shell_word(id)))
-}

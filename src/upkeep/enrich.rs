@@ -39,7 +39,7 @@ pub fn enrich(scope: &Scope) -> Result<usize> {
 }
 
 /// A summary if the session is long, and findings if the offline rules found any.
-fn describe_session(scope: &Scope, client: &Client, session: &catalog::Session) -> Result<usize> {
+fn describe_session(scope: &Scope, client: &Client, session: &catalog::IndexedSession) -> Result<usize> {
     let is_long = session.messages >= scope.settings.summarize_after;
     let has_findings = !scope.index.catalog.notes(session.key)?.quotes.is_empty();
     if !is_long && !has_findings {

@@ -7,7 +7,6 @@ pub mod watch;
 use crate::error::Result;
 use crate::files;
 use crate::project::Project;
-pub use crate::project::background::spawn;
 use crate::project::background::{failure_note, lock_path};
 use crate::search::index::{Freshness, WriteLock};
 use crate::search::scope::{Opening, Scope};

@@ -28,15 +28,8 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(project: &Project) -> Result<Self> {
         let roots = transcript_roots(project, &project.settings(None)?);
-        let below = |roots: &[PathBuf], name: &str| roots.iter().map(|root| root.join(name)).collect::<Vec<_>>();
-        let awaited = [
-            below(&roots.claude, "projects"),
-            below(&roots.codex, "sessions"),
-            below(&roots.gemini, "tmp"),
-            roots.generic.clone(),
-            Vec::from_iter(project.workspace.boundary().resolve(&project.workspace.folder).ok()),
-        ]
-        .concat();
+        let mut awaited = roots.watched_folders();
+        awaited.extend(project.workspace.boundary().resolve(&project.workspace.folder).ok());
         let (sender, changes) = channel();
         // The index's own reading must not wake it.
         let wake = move |event: notify::Result<notify::Event>| {

@@ -9,7 +9,6 @@ use super::Params;
 use super::layout::{self, empty, session_link};
 use crate::document::{Retirement, Session};
 use crate::error::Result;
-use crate::memory::Brain;
 use crate::memory::items::{Recorded, Status};
 use crate::memory::load::Model;
 use crate::search::scope::Scope;
@@ -24,11 +23,11 @@ pub fn page(scope: &Scope, _: &Params) -> Result<Markup> {
             h1 { "Brain" }
             (empty("This project has no brain yet", HOW_TO_START))
         }
-        @for (files, model) in brains {
-            (layout::warnings(&Brain::warnings_of(scope.project, &files.brain)?))
+        @for brain in brains {
+            (layout::warnings(&brain.model.warnings))
             div.split {
-                article.card.document { (markdown(&files.with_pending())) }
-                aside.card { h2 { "History of each item" } (histories(model)) }
+                article.card.document { (markdown(&brain.files.with_pending())) }
+                aside.card { h2 { "History of each item" } (histories(&brain.model)) }
             }
         }
     })

@@ -170,6 +170,7 @@ fn that_a_denial_of_a_retired_item_is_live() {
     assert_eq!(context["warnings"], json!(["Still open: Tell the team to never use Redis"]));
     assert_eq!(column(&shop.json(&["decisions"])["decisions"], "text"), ["Never use Redis again"]);
     all_say(&views(&shop), "Never use Redis again");
+    assert_eq!(column(&shop.hits(&["never again", "--type", "session"]), "retired"), ["false"]);
 }
 
 /// On a branch of the task SHOP-9, whose only session has been compacted.
@@ -187,7 +188,6 @@ fn shop_with_a_compacted_task() -> Sandbox {
 fn on_a_compacted_session_of_the_task() {
     let shop = shop_with_a_compacted_task();
     let mut answers = briefings(&shop);
-    answers.retain(|answer| answer.from != "get_briefing");
     answers.push(Answer { from: "load --task", text: shop.brain(&["load", "--task", "shop-9"]).exits(0).out });
     all_say(&answers, "## Last Session on main — 2025-12-01\nTuned the kiln");
 }
@@ -205,7 +205,9 @@ fn on_warning_of_conflict_markers_and_an_unreadable_pending_file() {
         Answer { from: "the front page", text: page(&shop, "") },
         Answer { from: "get_session_history", text: tool_text(&shop, "get_session_history", json!({})) },
     ];
-    answers.extend(briefings(&shop).into_iter().filter(|answer| answer.from == "the start hook"));
+    answers.push(Answer { from: "search", text: tool_text(&shop, "search_sessions", json!({"query": "yarn"})) });
+    // The command line has its warnings on the other stream.
+    answers.extend(views(&shop).into_iter().filter(|answer| !answer.from.starts_with("load")));
     all_say(&answers, "has conflict markers");
     all_say(&answers, "pending/broken.md is left out");
 }
@@ -224,4 +226,14 @@ fn on_the_date_and_session_of_a_reinstated_decision() {
     assert_eq!(column(&shop.json(&["decisions"])["decisions"], "date"), ["2026-01-03"]);
     assert_eq!(shop.json(&["why", "redis"])["items"][0]["session"], "20260103-0900");
     assert_eq!(shop.hits(&["redis", "--type", "decision"])[0]["session"], "20260103-0900");
+}
+
+#[test]
+fn that_the_session_of_a_retired_value_is_no_longer_fact() {
+    let shop = Sandbox::new();
+    shop.save("summary: Raised the gateway upload limit to thirty\nended: 2026-01-01\ndecisions: Limit is 30 MB");
+    shop.save("summary: Second thoughts\nended: 2026-01-02\nretire: Limit is 30 MB");
+    shop.json(&["index"]);
+    let told = shop.hook("prompt", "UserPromptSubmit", "new", json!({"prompt": "gateway upload limit"})).unwrap();
+    assert!(told.contains("session (since retired: \"Limit is 30 MB\"): Raised the gateway"), "{told}");
 }

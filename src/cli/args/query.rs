@@ -268,7 +268,7 @@ pub enum Model {
 
 #[derive(Args)]
 pub struct Sync {
-    /// Withdraw all of an author's sessions of this project, for everyone; for the database's owner
+    /// Withdraw all of an author's sessions of this project, for everyone; for that author or the database's owner
     #[arg(long, value_name = "EMAIL")]
     pub withdraw_author: Option<String>,
     /// Withdraw a session for everyone, even one that this machine no longer has

@@ -11,7 +11,6 @@ use crate::mcp::Server;
 use crate::mcp::reply::{self, MOST_BYTES};
 use crate::mcp::session::Caller;
 use crate::memory::briefing::{self, Focus};
-use crate::memory::load::Model;
 use crate::memory::why;
 use crate::reports::context::Sources;
 use crate::search::scope::{Opening, Scope};
@@ -61,9 +60,8 @@ impl Server {
         {
             return Err(refusal);
         }
-        let model = Model::of(&project.read_brain(&project.brain()?)?, |_| false);
         let budget = args.budget.unwrap_or(USUAL_BUDGET).min(MOST_BYTES);
-        Ok(briefing::render_in_bytes(&project, &model, &Focus::of(&project, None), budget))
+        briefing::for_agent(&project, budget)
     }
 
     /// Earlier sessions of a task by any agent, each with its decisions and files, and what blocks the task.

@@ -10,11 +10,11 @@ use crate::error::Result;
 use crate::mcp::session::Caller;
 use crate::mcp::{Server, reply};
 use crate::project::Project;
-use crate::reports::sessions;
+use crate::reports::{related, sessions};
 use crate::search::find::Hit;
 use crate::search::request::{Request, Scan};
 use crate::search::scope::{Filter, Opening, Scope};
-use crate::search::{meaning, passage, related};
+use crate::search::{meaning, passage};
 
 /// Enough to hold the answer, and few enough to cost the agent little context.
 const USUAL_HITS: usize = 8;
@@ -105,7 +105,8 @@ fn request<'a>(query: &'a str, filter: &'a Filter, limit: Option<usize>) -> Requ
 
 /// Runs `search`. Hits in transcripts are labelled, as nobody confirmed what was said there.
 fn reply_with_hits(project: &Project, search: impl FnMut(&Scope) -> Result<Vec<Hit>>) -> Result<String> {
-    let (hits, notes) = Scope::run(project, Opening::default(), search)?;
+    let (hits, mut notes) = Scope::run(project, Opening::default(), search)?;
+    notes.extend(project.brain_warnings());
     let mut labelled = Vec::new();
     for hit in hits {
         let mut json = json!(hit);

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use Matcher::{Call, Command, Context, Infix, Key, Name, Nearby, Prefix, Several, Url};
+
 use super::commands::Place::{self, After, AfterUser, Joined, OracleLogin, Word};
 use super::{commands, headers, keys, logins, nearby, prose, tables};
-use Matcher::{Call, Command, Context, Infix, Key, Name, Nearby, Prefix, Several, Url};
 
 pub struct Rule {
     /// What messages call the hit.

@@ -9,6 +9,7 @@ use crate::agents::discover::{self, Roots};
 use crate::agents::reader::Cursor;
 use crate::error::Result;
 use crate::files::stamp::Digest;
+use crate::memory::{Brain, Compacted};
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::search::index::Documents;
@@ -105,7 +106,7 @@ fn markdown_of<'a>(
         let mut all = Vec::new();
         for brain in &brains {
             match Snapshot::read(brain) {
-                Ok(snapshot) => all.extend(passages::of_brain(&snapshot.for_reading(redactor), &name)),
+                Ok(snapshot) => all.extend(passages::of_brain(&Brain::of(snapshot, redactor, Compacted::All), &name)),
                 Err(error) => notes.borrow_mut().push(format!("Not searched: {error}")),
             }
         }

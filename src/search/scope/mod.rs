@@ -15,7 +15,7 @@ pub use open::Opening;
 use super::index::Index;
 use crate::error::{Error, Result};
 use crate::identity::{self, Identity, Place, Tie, Visited};
-use crate::memory::load::Model;
+use crate::memory::{Brain, Compacted};
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::workspace::{BrainFile, Settings, Snapshot, sparse};
@@ -36,7 +36,7 @@ pub struct Scope<'a> {
     pub(crate) markdown: Vec<u64>,
     /// With `--all`, the other known projects.
     others: Vec<Project>,
-    brains: OnceCell<Vec<(Snapshot, Model)>>,
+    brains: OnceCell<Vec<Brain>>,
     /// What the user should be told beside the answer.
     pub notes: RefCell<Vec<String>>,
 }
@@ -97,20 +97,16 @@ impl Scope<'_> {
         }
     }
 
-    /// Each brain in scope with its files.
-    pub fn brains(&self) -> Result<&[(Snapshot, Model)]> {
+    /// Each brain in scope.
+    pub fn brains(&self) -> Result<&[Brain]> {
         if let Some(brains) = self.brains.get() {
             return Ok(brains);
         }
         let mut brains = self.project.brains()?;
         brains.extend(self.others.iter().flat_map(|other| other.workspace.brains.clone()));
         let read = |brain: &BrainFile| {
-            let snapshot = Snapshot::read(brain)
-                .inspect_err(|error| self.note(format!("Left out: {error}")))
-                .ok()?
-                .for_reading(&self.redactor);
-            let model = Model::of(&snapshot, |_| true);
-            Some((snapshot, model))
+            let files = Snapshot::read(brain).inspect_err(|error| self.note(format!("Left out: {error}"))).ok()?;
+            Some(Brain::of(files, &self.redactor, Compacted::All))
         };
         Ok(self.brains.get_or_init(|| brains.iter().filter_map(read).collect()))
     }

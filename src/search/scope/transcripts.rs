@@ -25,7 +25,7 @@ impl Sieve<'_> {
         self.scope.places.contains_key(&place) && self.touching.as_ref().is_none_or(|keys| keys.contains(&key))
     }
 
-    pub fn passes(&self, transcript: &catalog::Session) -> bool {
+    pub fn passes(&self, transcript: &catalog::IndexedSession) -> bool {
         let filter = self.filter;
         self.may_pass(transcript.key, transcript.place)
             && (transcript.ended >= filter.period.start && transcript.started < filter.period.end)
@@ -34,7 +34,11 @@ impl Sieve<'_> {
     }
 
     /// The newest `limit` transcripts that pass and that `keep` accepts. Older ones are not read.
-    pub fn newest(&self, limit: usize, keep: impl Fn(&catalog::Session) -> bool) -> Result<Vec<catalog::Session>> {
+    pub fn newest(
+        &self,
+        limit: usize,
+        keep: impl Fn(&catalog::IndexedSession) -> bool,
+    ) -> Result<Vec<catalog::IndexedSession>> {
         let selection = Selection {
             period: self.filter.period.clone(),
             task: self.filter.task.as_deref(),
@@ -55,17 +59,17 @@ impl Scope<'_> {
     }
 
     /// The transcripts in scope that pass `filter`, newest first.
-    pub fn transcripts(&self, filter: &Filter) -> Result<Vec<catalog::Session>> {
+    pub fn transcripts(&self, filter: &Filter) -> Result<Vec<catalog::IndexedSession>> {
         self.sieve(filter)?.newest(usize::MAX, |_| true)
     }
 
     /// The transcript in scope that has this id.
-    pub fn transcript_named(&self, id: &str) -> Result<Option<catalog::Session>> {
+    pub fn transcript_named(&self, id: &str) -> Result<Option<catalog::IndexedSession>> {
         Ok(self.index.catalog.session(session_key(id))?.filter(|own| self.places.contains_key(&own.place)))
     }
 
     /// The transcript that `saved` came from: the one it names, else the only one that was running then.
-    pub fn linked(&self, saved: &Session) -> Result<Option<catalog::Session>> {
+    pub fn linked(&self, saved: &Session) -> Result<Option<catalog::IndexedSession>> {
         if let Some(id) = &saved.stamp.transcript {
             return self.transcript_named(id);
         }
@@ -73,8 +77,9 @@ impl Scope<'_> {
         let agent = saved.details.agent.clone();
         let branch = saved.details.branch.as_ref();
         let then = Filter { period: ended + 1 - SAVED_WITHIN..ended + 1, agent, ..Filter::default() };
-        let fits =
-            |own: &catalog::Session| branch.is_none_or(|name| own.branches.is_empty() || own.branches.contains(name));
+        let fits = |own: &catalog::IndexedSession| {
+            branch.is_none_or(|name| own.branches.is_empty() || own.branches.contains(name))
+        };
         let mut running = self.sieve(&then)?.newest(2, fits)?;
         Ok(if running.len() == 1 { running.pop() } else { None })
     }

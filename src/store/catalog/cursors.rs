@@ -114,7 +114,7 @@ mod tests {
         let catalog = Catalog::open(&home, true).unwrap();
         let redactor = Redactor::new(&[], Vec::new()).unwrap();
         let path = Path::new("/agent/history.db");
-        let mut cursor = Cursor::at_start(Format::Generic);
+        let mut cursor = Cursor::at_start(Format::GENERIC);
         cursor.set_checkpoint(&[40, 2]);
 
         catalog.put_cursor(path, &redactor.clean(path.display().to_string()), 1, &redactor.clean(cursor)).unwrap();
