@@ -5,6 +5,7 @@
 pub mod archive;
 pub mod catalog;
 pub mod cleaning;
+mod damage;
 pub mod drafts;
 pub mod filing;
 pub mod generated;
@@ -16,4 +17,5 @@ pub mod sightings;
 pub mod state;
 pub mod vectors;
 
+pub(crate) use damage::damage;
 pub use home::Home;

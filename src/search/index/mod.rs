@@ -30,7 +30,7 @@ use crate::privacy::Redactor;
 use crate::store::catalog::Catalog;
 pub use crate::store::ingest::Tally;
 use crate::store::state::Forgotten;
-use crate::store::{Home, cleaning};
+use crate::store::{Home, cleaning, damage};
 use crate::text::hash;
 use crate::transcript::{Millis, prices};
 use crate::workspace::Settings;
@@ -255,21 +255,6 @@ impl Index {
 }
 
 pub const DAMAGED: &str = "The index was damaged, so it was rebuilt.";
-
-/// A failure that deleting the index may cure.
-fn damage(cause: impl std::fmt::Display) -> Error {
-    Error {
-        is_damage: true,
-        ..Error::new(format!("The index cannot be used: {cause}"))
-            .hint("Check the disk's free space, then run `brain index --rebuild`.")
-    }
-}
-
-impl From<rusqlite::Error> for Error {
-    fn from(cause: rusqlite::Error) -> Self {
-        damage(cause)
-    }
-}
 
 impl From<tantivy::TantivyError> for Error {
     fn from(cause: tantivy::TantivyError) -> Self {

@@ -6,12 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::derive::{Cursors, Deriver, KeywordTiming, Writers};
 use super::keywords::Keywords;
 use super::seal::{Seal, own_files};
-use super::{DAMAGED, Freshness, Index, Inputs, Listing, Tally, WriteLock, damage};
+use super::{DAMAGED, Freshness, Index, Inputs, Listing, Tally, WriteLock};
 use crate::error::Result;
 use crate::store::catalog::Catalog;
 use crate::store::state::Forgotten;
 use crate::store::vectors::Vectors;
-use crate::store::{catalog, cleaning, ingest};
+use crate::store::{catalog, cleaning, damage, ingest};
 use crate::text::count;
 
 /// The first import may come upon a damaged archive. The second reads that session's transcripts from their start,

@@ -10,13 +10,13 @@ use std::time::Duration;
 
 pub use cursors::{ReadFile, path_key};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
+use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use sessions::{IndexedSession, Selection};
 pub use sources::Source;
 
-use super::Home;
+use super::{Home, damage};
 use crate::error::Result;
 
 const SCHEMA: &str = include_str!("schema.sql");
@@ -50,34 +50,39 @@ impl Catalog {
     pub fn open(home: &Home, to_write: bool) -> Result<Self> {
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, to_write);
-        let connection = Connection::open_with_flags(path(home), flags)?;
+        let connection = Connection::open_with_flags(path(home), flags).map_err(damage)?;
         // A reader that closed last would otherwise write to the file, and break its seal.
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        if to_write {
-            connection.execute_batch(&format!(
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map_err(damage)?;
+        let start = if to_write {
+            &format!(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000; BEGIN; {SCHEMA}"
-            ))?;
+            )
         } else {
             // One snapshot for the whole query, which also spares each statement its own lock. The first read opens
             // all of its files.
-            connection.execute_batch("BEGIN; PRAGMA schema_version")?;
-        }
+            "BEGIN; PRAGMA schema_version"
+        };
+        connection.execute_batch(start).map_err(damage)?;
         Ok(Self { connection })
     }
 
     pub(crate) fn commit(&self) -> Result<()> {
-        Ok(self.connection.execute_batch("COMMIT; BEGIN")?)
+        self.connection.execute_batch("COMMIT; BEGIN").map_err(damage)
     }
 
     pub(crate) fn close(self) -> Result<()> {
-        self.connection.execute_batch("COMMIT")?;
+        self.connection.execute_batch("COMMIT").map_err(damage)?;
         // A reader in the middle of a query makes this do less, which is harmless.
-        self.connection.busy_timeout(WAIT_FOR_READERS)?;
-        Ok(self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+        self.connection.busy_timeout(WAIT_FOR_READERS).map_err(damage)?;
+        self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).map_err(damage)
+    }
+
+    fn prepare(&self, sql: &str) -> Result<CachedStatement<'_>> {
+        self.connection.prepare_cached(sql).map_err(damage)
     }
 
     fn run(&self, sql: &str, values: impl rusqlite::Params) -> Result<()> {
-        Ok(self.connection.prepare_cached(sql)?.execute(values).map(drop)?)
+        self.prepare(sql)?.execute(values).map(drop).map_err(damage)
     }
 
     /// Every row of a query.
@@ -87,11 +92,11 @@ impl Catalog {
         values: impl rusqlite::Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<C> {
-        Ok(self.connection.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<C>>()?)
+        self.prepare(sql)?.query_map(values, read).and_then(Iterator::collect).map_err(damage)
     }
 
     /// The row of a query whose one parameter is `key`.
     fn one<T>(&self, sql: &str, key: u64, read: impl FnOnce(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_row([key.cast_signed()], read).optional()?)
+        self.prepare(sql)?.query_row([key.cast_signed()], read).optional().map_err(damage)
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Catalog, packed, unpacked, unsigned};
 use crate::error::Result;
 use crate::store::archive::Header;
+use crate::store::damage;
 use crate::transcript::digest::{Digest, Notes, Spend};
 use crate::transcript::{Access, Millis};
 
@@ -117,11 +118,17 @@ impl Catalog {
     }
 
     pub(crate) fn oldest_end(&self) -> Result<Option<Millis>> {
-        Ok(self.connection.query_row("SELECT min(ended) FROM sessions WHERE ended > 0", [], |row| row.get(0))?)
+        self.connection
+            .query_row("SELECT min(ended) FROM sessions WHERE ended > 0", [], |row| row.get(0))
+            .map_err(damage)
     }
 
     /// The newest `limit` sessions that `selection` wants, newest first.
     pub fn sessions(&self, selection: &Selection, limit: usize) -> Result<Vec<IndexedSession>> {
+        self.read_sessions(selection, limit).map_err(damage)
+    }
+
+    fn read_sessions(&self, selection: &Selection, limit: usize) -> rusqlite::Result<Vec<IndexedSession>> {
         let Selection { period, task, may_want, wants } = selection;
         // The longest session bounds how late one can end that started within the period.
         let running = "ended >= ?1 AND started < ?2

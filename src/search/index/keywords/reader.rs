@@ -11,9 +11,8 @@ use tantivy::{DocId, DocSet, SegmentReader, TERMINATED, TantivyDocument, Term};
 
 use super::schema::{Flags, STORED, TEXT};
 use crate::error::Result;
-use crate::search::index::damage;
 use crate::search::passage::{Kind, Passage};
-use crate::store::Home;
+use crate::store::{Home, damage};
 
 /// A query reads few stored passages, and seldom two from one block.
 const CACHED_BLOCKS: usize = 2;

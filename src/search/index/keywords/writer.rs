@@ -11,10 +11,9 @@ use tantivy::{Document, IndexSettings, IndexWriter, TantivyDocument, Term};
 use super::analyzer::Analyzer;
 use super::schema::{self, Flags};
 use crate::error::Result;
-use crate::search::index::damage;
 use crate::search::index::unsynced::Unsynced;
 use crate::search::passage::Passage;
-use crate::store::Home;
+use crate::store::{Home, damage};
 
 /// Tantivy would queue hundreds of thousands of passages, so they are counted and the next ones wait.
 const MOST_QUEUED: usize = 1000;
