@@ -133,10 +133,6 @@ pub fn cost(scope: &Scope, filter: &Filter, by: Option<Grouping>) -> Result<Cost
     of_sessions(scope, &scope.transcripts(filter)?, filter, by)
 }
 
-pub fn cost_of(scope: &Scope, sessions: &[catalog::IndexedSession], filter: &Filter, by: Option<&str>) -> Result<Cost> {
-    of_sessions(scope, sessions, filter, Grouping::ALL.into_iter().find(|own| Some(own.name()) == by))
-}
-
 /// What `sessions` spent within the filter's period.
 ///
 /// The catalog has each session's total, which is enough unless the period, a midnight or a switch of branch cuts

@@ -88,7 +88,8 @@ impl Sync<'_> {
         let redactor = self.project.redactor()?;
         let key = session_key(&id);
         let path = archive::path(home, key);
-        let old = Archived::open(&path)?;
+        // A file that was emptied has nothing to lose.
+        let old = Archived::open(&path)?.filter(|old| old.stamp.size > 0);
         // What this machine recorded itself is never replaced, whichever project it is in.
         if old.as_ref().is_some_and(|old| !self.is_archived_copy(key, old)) {
             return Ok(());

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, tiles};
 use crate::error::Result;
+use crate::reports::cost::Grouping;
 use crate::reports::{cost, daily};
 use crate::search::scope::{Filter, Scope};
 use crate::text::dollars;
@@ -34,7 +35,7 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
     let sessions = scope.transcripts(&filter)?;
     let stats = cost::stats_of(scope, &sessions, &filter, true)?;
     let cost_by = |grouping| -> Result<Vec<Point>> {
-        let groups = cost::cost_of(scope, &sessions, &filter, Some(grouping))?.groups;
+        let groups = cost::of_sessions(scope, &sessions, &filter, Some(grouping))?.groups;
         Ok(groups.into_iter().map(|group| Point { label: group.key, value: group.line.usd.unwrap_or(0.0) }).collect())
     };
     let mut hours: Vec<Point> = (0..24).map(|hour| Point { label: format!("{hour}:00"), value: 0.0 }).collect();
@@ -58,10 +59,10 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
             } @else {
                 (tiles(&figures))
                 div.grid {
-                    (columns("Cost by day", &every_day(&cost_by("day")?), money))
+                    (columns("Cost by day", &every_day(&cost_by(Grouping::Day)?), money))
                     (columns("Busiest hours, in active minutes", &hours, whole))
-                    @for grouping in ["model", "branch", "task"] {
-                        (bars(&format!("Cost by {grouping}"), cost_by(grouping)?, money))
+                    @for grouping in [Grouping::Model, Grouping::Branch, Grouping::Task] {
+                        (bars(&format!("Cost by {}", grouping.name()), cost_by(grouping)?, money))
                     }
                     (bars("Calls by tool", tools.collect(), whole))
                     (bars("Most touched files, in sessions", files.collect(), whole))
