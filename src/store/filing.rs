@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::archive;
 use super::archive::{Appender, Archived, Header, Role};
 use super::catalog::Catalog;
 use super::state::Forgotten;
+use super::{archive, sightings};
 use crate::agents::ImportedSession;
 use crate::agents::discover::Found;
 use crate::error::Result;
@@ -189,10 +189,14 @@ impl<'a> Filing<'a> {
         Ok(())
     }
 
-    /// The session's folder may hold another project by now, which the files in `events` help to tell.
+    /// The session's folder may hold another project by now. Unless `brain` saw which clone stood there, the files in
+    /// `events` help to tell.
     fn place_at_the_time(&mut self, file: &Found, session: &ImportedSession, events: &[Redacted<Event>]) -> Place {
         let files: Vec<&str> = events.iter().flat_map(|event| event.body.files()).collect();
-        self.place_of(session).place.of_past_session(session.origin.as_deref(), file.stamp.modified, &files)
+        let home = self.inputs.home;
+        let now = &self.place_of(session).place;
+        sightings::former_place(home, now, file.stamp.modified)
+            .unwrap_or_else(|| now.of_past_session(session.origin.as_deref(), file.stamp.modified, &files))
     }
 
     /// An event that no transcript file holds.
