@@ -7,7 +7,7 @@ use crate::document::merge::{Merged, Options};
 use crate::document::{conflict, conflict_jj, splice};
 use crate::error::Result;
 use crate::git::{self, Git};
-use crate::plan::{Answers, Kind, Notes, Question};
+use crate::plan::{Answer, Answers, Kind, Notes, Question};
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::save::edit;
@@ -95,10 +95,10 @@ fn settle_clashes(merged: Merged, redactor: &Redactor, answers: &Answers, notes:
         let shown = |side: &str| redactor.redacted(side.trim_end()).into_owned();
         let question = Question::new(Kind::Conflict, "Two hand edits clash. Which should stay?")
             .about(Some(&shown(ours)), Some(&shown(theirs)));
-        match notes.ask(answers, question) {
-            "ours" => ours.to_owned(),
-            "theirs" => theirs.to_owned(),
-            "both" => [ours, theirs].concat(),
+        match notes.decide(answers, question) {
+            Answer::Ours => ours.to_owned(),
+            Answer::Theirs => theirs.to_owned(),
+            Answer::Both => [ours, theirs].concat(),
             _ => {
                 conflicts += 1;
                 merged.text[conflict.span.clone()].to_owned()

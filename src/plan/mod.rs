@@ -37,12 +37,6 @@ impl Notes {
         answer
     }
 
-    /// As [`Self::decide`], with the answer as flags and JSON spell it.
-    pub fn ask(&mut self, answers: &Answers, question: Question) -> &str {
-        self.questions.push(answers.settle(question));
-        &self.questions[self.questions.len() - 1].answer
-    }
-
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
     }

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::git::{self, Git};
 use crate::plan::record::is_plain_id;
 use crate::plan::save::{self, Disposition, Surroundings};
-use crate::plan::{Answers, Kind, Notes, Question, Record, View, scrub};
+use crate::plan::{Answer, Answers, Kind, Notes, Question, Record, View, scrub};
 use crate::privacy::Screen;
 use crate::project::Project;
 use crate::store::state;
@@ -313,8 +313,9 @@ impl<'a> Save<'a> {
         let is_safe = self.project.workspace.git().is_none_or(Git::on_default_branch);
         let oldest = entries - compact::KEPT;
         let prompt = format!("The log has {entries} entries. Move the oldest {oldest} to {}/?", compact::FOLDER);
-        let question = Question::new(Kind::Compaction, prompt).defaulting_to(if is_safe { "compact" } else { "keep" });
-        if notes.ask(answers, question) == "compact" { compact::compact(document, &brain.name) } else { None }
+        let question =
+            Question::new(Kind::Compaction, prompt).defaulting_to(if is_safe { Answer::Compact } else { Answer::Keep });
+        if notes.decide(answers, question) == Answer::Compact { compact::compact(document, &brain.name) } else { None }
     }
 
     /// Whether the brain is in a clone that lacks the merge driver.
@@ -382,7 +383,9 @@ fn offer_migration(
     }
     let format = document.format.name();
     let prompt = format!("{}.md is a {format} document. Migrate it to v2.0?", brain.name);
-    if notes.ask(answers, Question::new(Kind::Migration, prompt).about(Some(format), Some("v2.0"))) == "migrate" {
+    if notes.decide(answers, Question::new(Kind::Migration, prompt).about(Some(format), Some("v2.0")))
+        == Answer::Migrate
+    {
         return Some(migrate::migrate(document, &brain.name, date));
     }
     notes.warn(format!(
