@@ -7,8 +7,8 @@ use std::collections::HashSet;
 
 use super::{Hook, LONGEST_ITEM, or_logged};
 use crate::document::Fact;
-use crate::memory::Retired;
 use crate::memory::load::Model;
+use crate::memory::{Compacted, Retired};
 use crate::search::find::Hit;
 use crate::search::meaning::{self, Mode};
 use crate::search::query::Query;
@@ -92,13 +92,16 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
         .collect();
 
     let mut reminders = items_sharing_words(&items, &asked);
-    let retired = Retired::of(&models);
-    for hit in search(hook, &prompt) {
+    let mut hits = search(hook, &prompt);
+    hits.retain(|hit| {
         let is_own = hit.session.as_deref() == Some(hook.input.session());
-        if !is_own && is_current_memory(&hit, &items) && is_strong(&hit, asked.len()) {
-            reminders.push(reminder_of(&hit, &retired));
-        }
-    }
+        !is_own && is_current_memory(hit, &items) && is_strong(hit, asked.len())
+    });
+    // A hit may be of a compacted session. Those are read only when one may need a label.
+    let may_need_labels = !hits.is_empty() && models.iter().any(|model| !model.retired.is_empty());
+    let whole = if may_need_labels { hook.project.models_with(Compacted::All) } else { Vec::new() };
+    let retired = Retired::of(&whole);
+    reminders.extend(hits.iter().map(|hit| reminder_of(hit, &retired)));
     reminders.sort_by(|first, second| second.score.total_cmp(&first.score));
     let mut subjects = HashSet::new();
     reminders.retain(|reminder| subjects.insert(reminder.subject.clone()));

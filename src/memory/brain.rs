@@ -82,7 +82,10 @@ impl Project {
 
     /// What the brains here say, with the compacted sessions of `task`. One that cannot be read is left out.
     pub fn models_for(&self, task: Option<&str>) -> Vec<Model> {
-        let compacted = task.map_or(Compacted::None, Compacted::OfTask);
+        self.models_with(task.map_or(Compacted::None, Compacted::OfTask))
+    }
+
+    pub fn models_with(&self, compacted: Compacted) -> Vec<Model> {
         let files = self.brains().unwrap_or_default();
         files.iter().filter_map(|file| Brain::read(self, file, compacted).ok()).map(|brain| brain.model).collect()
     }

@@ -58,13 +58,23 @@ impl Project {
     pub fn identity(&self) -> &Identity {
         self.identity.get_or_init(|| {
             let identity = Identity::of(self.workspace.base());
-            let home = &self.env.sidecar;
-            if sightings::is_new(home, &identity.here) {
+            if sightings::is_new(&self.env.sidecar, &identity.here) {
                 // A save works without the sidecar.
-                let _ = self.redactor().and_then(|redactor| sightings::record(home, &identity.here, &redactor));
+                let _ = self.record_sighting(&identity.here);
             }
             identity
         })
+    }
+
+    fn record_sighting(&self, here: &Place) -> Result<()> {
+        let privacy = self.settings(None)?.privacy;
+        if !privacy.enabled {
+            return Ok(());
+        }
+        // An excluded clone must still be recognised, so that a session of it is not imported after a rename.
+        let is_excluded = privacy.exclude_projects.iter().any(|pattern| here.is_named_by(pattern));
+        let place = if is_excluded { sightings::without_names(here) } else { here.clone() };
+        sightings::record(&self.env.sidecar, Path::new(&here.worktree), &place, &*self.redactor()?)
     }
 
     /// What to call a first brain, in kebab case. It is the origin's name, so that every clone gives the same.

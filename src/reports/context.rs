@@ -28,6 +28,7 @@ const MOST_FILES_PER_SESSION: usize = 15;
 const MOST_DECISIONS: usize = 20;
 const MOST_FILES: usize = 20;
 const MOST_WARNINGS: usize = 12;
+const MOST_BRAIN_WARNINGS: usize = 3;
 const TASK_LENGTH: usize = 80;
 const RATIONALE_LENGTH: usize = 200;
 const LINE_LENGTH: usize = 300;
@@ -121,7 +122,9 @@ impl Sources<'_> {
         let files = sessions.iter().flat_map(|session| &session.files);
         let files = files.filter(|path| is_new(path)).take(MOST_FILES).cloned().collect();
         let warnings = self.warnings(&sessions).into_iter().filter(|line| is_new(line)).take(MOST_WARNINGS);
-        let warnings = warnings.map(|line| excerpt(&line, LINE_LENGTH)).collect();
+        // The brain's own warnings have a limit of their own, so that they never push out a blocker.
+        let of_brains = self.models.iter().flat_map(|model| model.warnings.iter().take(MOST_BRAIN_WARNINGS).cloned());
+        let warnings = of_brains.chain(warnings).map(|line| excerpt(&line, LINE_LENGTH)).collect();
         Ok(TaskContext { task: filter.task.clone(), sessions, decisions, files, warnings })
     }
 
@@ -166,7 +169,7 @@ impl Sources<'_> {
     }
 
     fn warnings(&self, sessions: &[Earlier]) -> Vec<String> {
-        let mut warnings: Vec<String> = self.models.iter().flat_map(|model| model.warnings.clone()).collect();
+        let mut warnings = Vec::new();
         let blockers = self.models.iter().filter_map(|model| model.field(Field::Blockers));
         warnings.extend(blockers.filter(|text| !is_placeholder(text)).map(|text| format!("Blockers: {text}")));
         warnings.extend(sessions.iter().flat_map(|session| &session.open).map(OpenPoint::line));

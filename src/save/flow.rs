@@ -163,7 +163,11 @@ impl SaveFlow {
             let _ = project.draft(Some(TYPED)).and_then(|typed| typed.discard());
         }
         if let Err(error) = self.empty_source(project, &ending.plan.brain) {
-            ending.late_warnings.push(format!("The session is saved, but its draft stays: {error}"));
+            let what_stays = match self.source {
+                Source::Drafts(_) => "its draft stays",
+                Source::Inbox(_) => "its draft stays, or `brain review` will offer it again",
+            };
+            ending.late_warnings.push(format!("The session is saved, but {what_stays}: {error}"));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Which clones `brain` has seen in each folder. A session may be imported only after its folder was renamed or
 //! given to another repository, and this still tells whose it was.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -59,15 +60,26 @@ pub fn is_new(home: &Home, here: &Place) -> bool {
     matches!(here.tie, Tie::Clone(_)) && !state::read(&path(home, Path::new(&here.worktree))).is_ok_and(is_latest)
 }
 
-/// Notes that the clone at `here` stands there. No lock is taken: the next command makes good a lost write.
-pub fn record(home: &Home, here: &Place, redactor: &Redactor) -> Result<()> {
-    let worktree = Path::new(&here.worktree);
+/// `place` with a stand-in for every name in it, which compares as the name does.
+pub fn without_names(place: &Place) -> Place {
+    let everything = Redactor::new(&[".".to_owned()], Vec::new()).expect("the pattern is valid");
+    everything.clean(place.clone()).into_inner()
+}
+
+fn lock(home: &Home) -> Result<File> {
+    home.create(&home.state())?;
+    files::lock(&home.state().join("sightings.lock"))
+}
+
+/// Notes that the clone of `here` stands in `worktree`.
+pub fn record(home: &Home, worktree: &Path, here: &Place, redactor: &Redactor) -> Result<()> {
+    let _lock = lock(home)?;
     let path = path(home, worktree);
     let mut known: Sightings = state::read(&path)?;
     let since = made(&worktree.join(".git")).unwrap_or_else(SystemTime::now);
     known.clones.retain(|earlier| earlier.tie != here.tie);
     known.clones.push(Sighting { place: here.clone(), tie: here.tie, since });
-    state::write(home, &path, &redactor.clean(known), Durability::Cached)
+    state::write(home, &path, &redactor.clean(known), Durability::Synced)
 }
 
 /// The place of a session that was last `written` then, if the clone that stood around it has since gone or made
@@ -91,9 +103,10 @@ pub fn former_place(home: &Home, now: &Place, written: SystemTime) -> Option<Pla
 
 /// Applies new rules. A file that cannot be read cannot be cleaned, and goes.
 pub(super) fn redact_all(home: &Home, redactor: &Redactor) -> Result<()> {
+    let _lock = lock(home)?;
     for path in files::list(&folder(home)) {
         match state::read::<Sightings>(&path) {
-            Ok(known) => state::write(home, &path, &redactor.clean(known), Durability::Cached)?,
+            Ok(known) => state::write(home, &path, &redactor.clean(known), Durability::Synced)?,
             Err(_) => files::remove_if_present(&path).cannot("delete", &path)?,
         }
     }

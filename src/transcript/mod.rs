@@ -1,6 +1,6 @@
 //! Agents' transcripts in one form: a stream of events, already redacted.
 //!
-//! Each agent's wire format stays inside its module of [`import`].
+//! Each agent's wire format stays inside its folder of [`crate::agents`].
 
 pub mod digest;
 pub mod echo;

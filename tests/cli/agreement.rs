@@ -213,6 +213,16 @@ fn on_warning_of_conflict_markers_and_an_unreadable_pending_file() {
 }
 
 #[test]
+fn many_unreadable_pending_files_do_not_push_a_blocker_out_of_the_context() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\nstate: {blockers: Waiting for gateway keys}");
+    for number in 0..13 {
+        shop.write(&format!(".agents/project-brain/pending/broken-{number}.md"), b"\xff\xfe\xfd");
+    }
+    shop.brain(&["context", "--json"]).says("Waiting for gateway keys").says("pending/broken-");
+}
+
+#[test]
 fn on_the_date_and_session_of_a_reinstated_decision() {
     let shop = Sandbox::new();
     shop.save("summary: One\nended: 2026-01-01T09:00:00Z\ndecisions: {text: Use Redis, rationale: Fast}");
@@ -236,4 +246,10 @@ fn that_the_session_of_a_retired_value_is_no_longer_fact() {
     shop.json(&["index"]);
     let told = shop.hook("prompt", "UserPromptSubmit", "new", json!({"prompt": "gateway upload limit"})).unwrap();
     assert!(told.contains("session (since retired: \"Limit is 30 MB\"): Raised the gateway"), "{told}");
+
+    shop.save_days(3..=14);
+    shop.json(&["compact", "--yes"]);
+    shop.json(&["index"]);
+    let told = shop.hook("prompt", "UserPromptSubmit", "newer", json!({"prompt": "gateway upload limit"})).unwrap();
+    assert!(told.contains("(since retired: \"Limit is 30 MB\"): Raised the gateway"), "{told}");
 }

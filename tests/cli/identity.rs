@@ -86,6 +86,18 @@ fn a_session_that_was_never_indexed_stays_with_its_clone_when_the_next_has_the_s
 }
 
 #[test]
+fn an_excluded_clone_is_remembered_without_its_names_and_stays_excluded_after_a_rename() {
+    let client = repository(&Sandbox::plain(), "work", Some("https://example.com/bigbank/one"));
+    client.configure("exclude_projects: [example.com/bigbank]");
+    client.json(&["sessions"]);
+    chat(&client, "confidential");
+    let renamed = moved(&client, "work-old");
+    renamed.json(&["index"]);
+    assert!(projects(&renamed).is_empty());
+    assert!(!renamed.sidecar_holds("bigbank") && !renamed.sidecar_holds("About confidential"));
+}
+
+#[test]
 fn a_session_that_is_first_seen_after_the_rename_has_its_clones_origin() {
     let first = repository(&Sandbox::plain(), "work", Some("https://example.com/client/one"));
     first.save("summary: One");

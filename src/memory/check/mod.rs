@@ -19,6 +19,7 @@ use self::report::Report;
 pub use self::report::{Problem, Severity};
 use super::locations::{Location, Locations};
 use super::{Brain, Compacted};
+use crate::document::Session;
 use crate::error::Result;
 use crate::files::Markdown;
 use crate::project::Project;
@@ -50,6 +51,7 @@ struct Subject<'a> {
     brain: &'a Brain,
     /// The brain's own file before masking, conflict markers included.
     text_as_written: &'a str,
+    compacted_as_written: Vec<Session>,
     locations: Locations<'a>,
     settings: &'a Settings,
     /// Whether this copy has a file.
@@ -95,12 +97,14 @@ fn apply_rules(
         }
     };
     let text_as_written = files.text().to_owned();
+    let compacted_as_written = files.compacted_sessions(|_| true);
     let brain = Brain::of(files, &report.redactor, if base.is_some() { Compacted::All } else { Compacted::None });
     let subject = Subject {
         project,
         file,
         brain: &brain,
         text_as_written: &text_as_written,
+        compacted_as_written,
         locations: Locations::without_compacted(&brain.files),
         settings: &settings,
         has_file,

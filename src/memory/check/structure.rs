@@ -13,7 +13,7 @@ pub fn faults(subject: &Subject, report: &mut Report) -> Result<()> {
     if !conflict::marker_lines(text).is_empty() {
         return Ok(());
     }
-    for fault in lint::faults(&Document::parse(text), &subject.brain.files.compacted_sessions(|_| true)) {
+    for fault in lint::faults(&Document::parse(text), &subject.compacted_as_written) {
         let location = Location { path: &subject.file.path, line: line_of(text, fault.at) };
         if fault.kind == "session-count" {
             report.warn(fault.kind, location, fault.message);
