@@ -22,7 +22,13 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> {
     let redaction = Redaction::new(project, &text)?;
     let files = redaction.files()?;
     if !ui.json {
-        ui.line(if files.is_empty() { "None of brain's files holds that text." } else { "The text is in:" });
+        ui.line(if !files.is_empty() {
+            "The text is in:"
+        } else if redaction.kept_in_structure()?.is_empty() {
+            "None of brain's files holds that text."
+        } else {
+            "The text stands nowhere that it could be replaced."
+        });
         print_paths(ui, project, &files);
     }
     let consent = args.consent;

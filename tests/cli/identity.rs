@@ -93,7 +93,7 @@ fn an_excluded_clone_is_remembered_without_its_names_and_stays_excluded_after_a_
     chat(&client, "confidential");
     let renamed = moved(&client, "work-old");
     renamed.json(&["index"]);
-    assert!(projects(&renamed).is_empty());
+    assert_eq!(renamed.json(&["sessions", "--all"])["sessions"], json!([]));
     assert!(!renamed.sidecar_holds("bigbank") && !renamed.sidecar_holds("About confidential"));
 }
 

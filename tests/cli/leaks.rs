@@ -360,7 +360,7 @@ fn nothing_holds(kind: Marker) {
     assert!(in_database.contains("Please fix marmalade"));
     assert_clean("The database", &in_database);
 
-    // These take no text of the user's, or only delete it.
+    // These take no text of the user's, or only delete it. `watch` never ends, and stores only through `index`.
     let without_text = ["watch", "setup", "model", "forget", "redact", "completions", "manual"];
     let help = shop.brain(&["--help"]).out;
     let commands =
