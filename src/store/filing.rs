@@ -49,6 +49,8 @@ pub struct Filing<'a> {
     open: Option<OpenSession>,
     /// By session key, why its archive cannot be read.
     refused: HashMap<u64, String>,
+    /// Sessions of an excluded clone that has left the folder where they ran.
+    excluded_by_sighting: HashSet<u64>,
     damaged: HashMap<u64, Damaged>,
     pub new_messages: u64,
 }
@@ -131,6 +133,7 @@ impl<'a> Filing<'a> {
             places: HashMap::new(),
             open: None,
             refused: HashMap::new(),
+            excluded_by_sighting: HashSet::new(),
             damaged: HashMap::new(),
             new_messages: 0,
         }
@@ -147,7 +150,8 @@ impl<'a> Filing<'a> {
 
     pub fn reception(&mut self, session: &ImportedSession) -> Reception {
         let key = archive::session_key(&session.id);
-        if self.forgotten.sessions.contains(&key) || self.place_of(session).is_excluded {
+        let is_excluded = self.excluded_by_sighting.contains(&key) || self.place_of(session).is_excluded;
+        if is_excluded || self.forgotten.sessions.contains(&key) {
             return Reception::LeftOut;
         }
         self.refused.get(&key).map_or(Reception::Archived, |cause| Reception::Refused(cause.clone()))
@@ -172,6 +176,10 @@ impl<'a> Filing<'a> {
         let lacks_place = !open.known.contains_key(&(key ^ PLACE_EVENT));
         if session.cwd.is_some() && (lacks_place || self.damaged.contains_key(&key)) {
             let place = self.place_at_the_time(file, session, &events);
+            if self.inputs.settings.privacy.exclude_projects.iter().any(|pattern| place.is_named_by(pattern)) {
+                self.excluded_by_sighting.insert(key);
+                return Ok(());
+            }
             header.tie = place.tie;
             if lacks_place {
                 events.insert(0, self.own_event(key ^ PLACE_EVENT, Body::Place(place)));
