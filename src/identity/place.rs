@@ -184,6 +184,11 @@ impl Place {
         }
     }
 
+    /// Whether one of `patterns`, such as those of `exclude_projects`, names it.
+    pub fn is_named_by_any(&self, patterns: &[String]) -> bool {
+        patterns.iter().any(|pattern| self.is_named_by(pattern))
+    }
+
     /// Whether `pattern` from the settings names it: as a folder or origin that it lies in, as a glob for one,
     /// or as the bare name of its folder.
     pub fn is_named_by(&self, pattern: &str) -> bool {

@@ -72,7 +72,7 @@ impl Project {
             return Ok(());
         }
         // An excluded clone must still be recognised, so that a session of it is not imported after a rename.
-        let is_excluded = privacy.exclude_projects.iter().any(|pattern| here.is_named_by(pattern));
+        let is_excluded = here.is_named_by_any(&privacy.exclude_projects);
         let place = if is_excluded { sightings::without_names(here) } else { here.clone() };
         sightings::record(&self.env.sidecar, Path::new(&here.worktree), &place, &*self.redactor()?)
     }

@@ -144,7 +144,7 @@ impl<'a> Filing<'a> {
         let whereabouts = Whereabouts { cwd: session.cwd.clone().unwrap_or_default(), origin: session.origin.clone() };
         self.places.entry(whereabouts).or_insert_with_key(|Whereabouts { cwd, origin }| {
             let place = Place::of(cwd, origin.as_deref());
-            KnownPlace { is_excluded: excluded.iter().any(|pattern| place.is_named_by(pattern)), place }
+            KnownPlace { is_excluded: place.is_named_by_any(excluded), place }
         })
     }
 
@@ -176,7 +176,7 @@ impl<'a> Filing<'a> {
         let lacks_place = !open.known.contains_key(&(key ^ PLACE_EVENT));
         if session.cwd.is_some() && (lacks_place || self.damaged.contains_key(&key)) {
             let place = self.place_at_the_time(file, session, &events);
-            if self.inputs.settings.privacy.exclude_projects.iter().any(|pattern| place.is_named_by(pattern)) {
+            if place.is_named_by_any(&self.inputs.settings.privacy.exclude_projects) {
                 self.excluded_by_sighting.insert(key);
                 return Ok(());
             }

@@ -169,7 +169,7 @@ impl<'a> Sync<'a> {
 /// Why this project's sessions cannot be shared, if they cannot.
 fn obstacle(project: &Project, origin: &str, author: &str) -> Result<Option<Error>> {
     let privacy = project.settings(None)?.privacy;
-    let is_excluded = privacy.exclude_projects.iter().any(|pattern| project.identity().here.is_named_by(pattern));
+    let is_excluded = project.identity().here.is_named_by_any(&privacy.exclude_projects);
     let error = if origin.is_empty() {
         Error::new("This repository has no origin, by which teammates' clones are matched")
             .hint("Add one with `git remote add origin URL`.")

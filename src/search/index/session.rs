@@ -112,7 +112,7 @@ impl SessionReader<'_> {
     }
 
     fn is_excluded(&self, place: &Place) -> bool {
-        self.privacy.exclude_projects.iter().any(|pattern| place.is_named_by(pattern))
+        place.is_named_by_any(&self.privacy.exclude_projects)
     }
 
     /// Opens a session after applying `retention_days` and `max_messages_stored`, which are off by default.
