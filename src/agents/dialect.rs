@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::AGENTS;
-use crate::transcript::Access;
+use crate::transcript::FileUse;
 
 /// The moments at which an agent runs `brain hook`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl HookDialect {
 /// What a call of a tool has done, as far as hooks care.
 #[derive(Debug, PartialEq)]
 pub enum ToolUse {
-    Files(Vec<(String, Access)>),
+    Files(Vec<FileUse>),
     /// It ran this command, which may have read the files that it names.
     Shell(String),
     EnteredWorktree,
@@ -94,10 +94,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::transcript::Access;
 
     #[test]
     fn each_agents_tools_are_understood_and_others_are_guessed_at() {
-        let touches = |access| Some(ToolUse::Files(vec![("a.rs".to_owned(), access)]));
+        let touches = |access| Some(ToolUse::Files(vec![FileUse { path: "a.rs".to_owned(), access }]));
         assert_eq!(tool_use("NotebookEdit", &json!({"notebook_path": "a.rs"})), touches(Access::Changed));
         assert_eq!(tool_use("read_file", &json!({"absolute_path": "a.rs"})), touches(Access::Read));
         assert_eq!(tool_use("apply_patch", &json!({"command": "*** Add File: a.rs"})), touches(Access::Changed));

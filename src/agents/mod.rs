@@ -14,6 +14,8 @@ pub mod checkpoint;
 mod content;
 pub mod dialect;
 pub mod discover;
+#[cfg(test)]
+pub(crate) mod in_database;
 mod jsonl;
 pub mod reader;
 mod sink;

@@ -82,62 +82,10 @@ impl Outlet<'_> {
 
 #[cfg(test)]
 mod tests {
-    use std::path::PathBuf;
-
     use rusqlite::Connection;
 
     use super::*;
-    use crate::agents::sink::Sink;
-    use crate::agents::{Agent, Machine, Opening, Transcripts};
-
-    /// An agent that keeps every session in one database. Its checkpoint is the number of a row.
-    struct InDatabase;
-
-    impl Agent for InDatabase {
-        fn name(&self) -> &'static str {
-            "in-database"
-        }
-
-        fn folders(&self, _: &Machine) -> Vec<PathBuf> {
-            Vec::new()
-        }
-    }
-
-    impl Transcripts for InDatabase {
-        fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
-            vec![root.to_owned()]
-        }
-
-        fn watched_folder(&self, root: &Path) -> PathBuf {
-            root.to_owned()
-        }
-
-        fn is_transcript(&self, _: &Path, name: &str) -> bool {
-            name == "history.db"
-        }
-
-        fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
-            let mut last_row: i64 = cursor.take_checkpoint().unwrap_or(0);
-            let database = Connection::open(path).unwrap();
-            let mut query = database.prepare("SELECT rowid, session, text FROM prompts WHERE rowid > ?").unwrap();
-            let mut rows = query.query([last_row]).unwrap();
-            let mut sessions = Vec::new();
-            while let Some(row) = rows.next().unwrap() {
-                last_row = row.get_unwrap(0);
-                let mut session = ImportedSession::new(self.name(), &row.get_unwrap::<_, String>(1));
-                let mut events = Vec::new();
-                Sink::new(&mut session, &mut events).prompt(last_row as u64, &row.get_unwrap::<_, String>(2));
-                outlet.send(&session, &mut events);
-                sessions.push(session);
-            }
-            cursor.set_checkpoint(&last_row);
-            Ok(Sessions::Several(sessions))
-        }
-
-        fn opening(&self, _: &Path, _: &str) -> Option<Opening> {
-            None
-        }
-    }
+    use crate::agents::in_database;
 
     #[test]
     fn a_database_yields_several_redacted_sessions_and_is_resumed_by_its_own_checkpoint() {
@@ -148,7 +96,7 @@ mod tests {
         let mut prompts = Vec::new();
         let mut read = |earlier| {
             let reader = Reader { redactor: &redactor, output_of: None };
-            let reading = reader.read(&path, Format(&InDatabase), earlier, |session, events| {
+            let reading = reader.read(&path, in_database::FORMAT, earlier, |session, events| {
                 prompts.push(format!("{} {:?}", session.id, events[0].body));
                 true
             });

@@ -18,10 +18,11 @@ use crate::models::embed::model::Origin;
 use crate::project::{Project, background};
 use crate::reports::coverage::{Coverage, coverage};
 use crate::reports::sessions::Row;
-use crate::search::index::{Freshness, Tally};
+use crate::search::index::Freshness;
 use crate::search::meaning::{self, HOW_TO_GET_IT};
-use crate::search::scope::{Filter, Opening, Scope};
+use crate::search::scope::{Filter, Scope, ScopeOptions};
 use crate::store::catalog;
+use crate::store::ingest::Tally;
 use crate::text::count;
 use crate::{reports, upkeep};
 
@@ -38,9 +39,12 @@ pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
         extra.push(Found { stamp: Stamp::of(&path.metadata().cannot("read", &path)?), format: Format::GENERIC, path });
     }
     let freshness = if args.rebuild { Freshness::Rebuilt } else { Freshness::Thorough };
-    let opening = Opening { all: true, freshness, extra: &extra, ..Opening::default() };
-    let (report, tally) =
-        query::opened(ui, project, opening, |scope| Ok((coverage(scope)?, scope.index.tally.clone())))?;
+    let options = ScopeOptions { all: true, freshness, extra: &extra, ..ScopeOptions::default() };
+    let mut tally = Tally::default();
+    let report = query::opened(ui, project, options, |scope| {
+        tally = scope.index.tally.clone();
+        coverage(scope)
+    })?;
     ui.warn_all(&tally.problems);
     let done = slow_work(ui, project, &args)?;
     if ui.json {
@@ -113,15 +117,17 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
         return Err(Error::usage("Nothing was named to forget")
             .hint("Give session ids, --project, or filters such as --until 2026-01-31."));
     }
-    let opening = Opening {
+    let options = ScopeOptions {
         all: args.filters.all || args.project.is_some(),
         freshness: Freshness::Thorough,
         searches: false,
-        ..Opening::default()
+        ..ScopeOptions::default()
     };
-    let (keys, rows): (Vec<u64>, Vec<Row>) = query::opened(ui, project, opening, |scope| {
+    let mut keys = Vec::new();
+    let rows: Vec<Row> = query::opened(ui, project, options, |scope| {
         let chosen = chosen(scope, &args, &filter)?;
-        Ok(chosen.iter().map(|session| (session.key, reports::sessions::row(scope, None, Some(session)))).unzip())
+        keys = chosen.iter().map(|session| session.key).collect();
+        Ok(chosen.iter().map(|session| reports::sessions::row(scope, None, Some(session))).collect())
     })?;
     if !ui.json {
         ui.list(

@@ -16,7 +16,7 @@ use crate::reports::daily::Overlap;
 use crate::reports::errors::ErrorGroup;
 use crate::reports::{daily, errors};
 use crate::search::meaning;
-use crate::search::scope::{Filter, Opening};
+use crate::search::scope::{Filter, ScopeOptions};
 use crate::text::{count, dollars, excerpt, time};
 use crate::transcript::Millis;
 use crate::upkeep::watch::Watcher;
@@ -57,8 +57,8 @@ pub fn daily(ui: &mut Ui, project: &Project, args: Daily) -> Result<()> {
             .hint("Give a date, or use `brain cost --week` and `brain sessions --week`."));
     }
     let date = day_of(&filter, now.timestamp_millis());
-    let opening = Opening { all: args.filters.all, searches: false, ..Opening::default() };
-    let daily = query::opened(ui, project, opening, |scope| daily::daily(scope, date, &filter))?;
+    let options = ScopeOptions { all: args.filters.all, searches: false, ..ScopeOptions::default() };
+    let daily = query::opened(ui, project, options, |scope| daily::daily(scope, date, &filter))?;
     if ui.json {
         ui.print_json(&daily);
     } else {
@@ -125,18 +125,21 @@ pub fn watch(ui: &mut Ui, project: &Project, args: Watch) -> Result<()> {
         // A brain may have been made or moved since the last round.
         let project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.clone())?;
         let mut is_behind = false;
-        let running = query::opened(ui, &project, Opening { all: args.all, ..Opening::default() }, |scope| {
-            is_behind = scope.index.is_behind;
-            // Notes would be repeated between the lines of every round.
-            if is_behind || !last_lines.is_empty() {
-                scope.notes.borrow_mut().clear();
+        let round =
+            query::with_progress(&project, ScopeOptions { all: args.all, ..ScopeOptions::default() }, |scope| {
+                is_behind = scope.index.is_behind;
+                if scope.index.tally.new_messages > 0 && (meaning::has_model(scope) || scope.settings.chat.is_some()) {
+                    let _ = background::start(&project);
+                }
+                crate::reports::cost::running(scope)
+            })?;
+        // Later on, the notes would be repeated between the lines of every round.
+        if !is_behind && last_lines.is_empty() {
+            for note in &round.notes {
+                ui.note(note);
             }
-            if scope.index.tally.new_messages > 0 && (meaning::has_model(scope) || scope.settings.chat.is_some()) {
-                let _ = background::start(&project);
-            }
-            crate::reports::cost::running(scope)
-        })?;
-        for current in running {
+        }
+        for current in round.answer {
             let line = cost::live_line(&current);
             if last_lines.get(&current.row.id) != Some(&line) {
                 print_running(ui, &project, &current, &line);

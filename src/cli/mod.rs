@@ -200,7 +200,7 @@ fn environment() -> Result<Env> {
         fixed_time: fixed_time.transpose()?,
         user_home,
         user_settings: folders.settings(exists).unwrap_or_else(|| sidecar.join("config.yaml")),
-        sidecar: Home(sidecar),
+        sidecar: Home::at(sidecar),
         program: std::env::current_exe().unwrap_or_else(|_| "brain".into()),
     })
 }

@@ -10,7 +10,7 @@ use super::args::Filters;
 use super::ui::Ui;
 use crate::error::Result;
 use crate::project::Project;
-use crate::search::scope::{Filter, Opening, Scope};
+use crate::search::scope::{Answered, Filter, Scope, ScopeOptions};
 
 /// Work that ends sooner needs no bar.
 const BAR_AFTER: Duration = Duration::from_millis(200);
@@ -44,25 +44,34 @@ impl Drop for Progress {
     }
 }
 
-/// Runs `query`, and prints the notes that come with its answer.
+/// Runs `query`, and leaves the notes and warnings to the caller.
+pub fn with_progress<T>(
+    project: &Project,
+    options: ScopeOptions,
+    query: impl FnMut(&Scope) -> Result<T>,
+) -> Result<Answered<T>> {
+    let bar = Progress::new();
+    let progress = |stage, done, total| bar.show(stage, done, total);
+    Scope::run(project, ScopeOptions { progress: &progress, ..options }, query)
+}
+
+/// Prints the notes and warnings that came with an answer, and returns the answer.
+pub fn print_comments<T>(ui: &mut Ui, answered: Answered<T>) -> T {
+    ui.warn_all(&answered.warnings);
+    for note in &answered.notes {
+        ui.note(note);
+    }
+    answered.answer
+}
+
+/// Runs `query`, and prints the notes and warnings that come with its answer.
 pub fn opened<T>(
     ui: &mut Ui,
     project: &Project,
-    opening: Opening,
+    options: ScopeOptions,
     query: impl FnMut(&Scope) -> Result<T>,
 ) -> Result<T> {
-    let progress = Progress::new();
-    let outcome = Scope::run(
-        project,
-        Opening { progress: &|stage, done, total| progress.show(stage, done, total), ..opening },
-        query,
-    );
-    drop(progress);
-    let (answer, notes) = outcome?;
-    for note in &notes {
-        ui.note(note);
-    }
-    Ok(answer)
+    Ok(print_comments(ui, with_progress(project, options, query)?))
 }
 
 /// For a listing, which reads the Markdown itself and so does not need it indexed.
@@ -73,7 +82,7 @@ pub fn filtered<T>(
     mut query: impl FnMut(&Scope, &Filter) -> Result<T>,
 ) -> Result<T> {
     let filter = filters.filter(project)?;
-    opened(ui, project, Opening { all: filters.all, searches: false, ..Opening::default() }, |scope| {
+    opened(ui, project, ScopeOptions { all: filters.all, searches: false, ..ScopeOptions::default() }, |scope| {
         query(scope, &filter)
     })
 }

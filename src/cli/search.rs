@@ -10,11 +10,12 @@ use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
 use crate::project::Project;
 use crate::reports::related;
+use crate::search::find;
 use crate::search::hit::Hit;
 use crate::search::meaning::{self, HOW_TO_GET_IT, Mode};
 use crate::search::passage::Kind;
 use crate::search::request::{Request, Scan};
-use crate::search::scope::{Filter, Opening};
+use crate::search::scope::{Filter, ScopeOptions};
 use crate::text::excerpt;
 use crate::transcript::echo::HIT_MARK;
 
@@ -28,10 +29,11 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Search) -> Result<()> {
         ..Request::new(&query, &filter)
     };
     let mut has_model = false;
-    let hits = query::opened(ui, project, Opening { all: args.filters.all, ..Opening::default() }, |scope| {
-        has_model = meaning::has_model(scope);
-        scope.unless_hidden(meaning::search_in(scope, args.mode, &request)?)
-    })?;
+    let hits =
+        query::opened(ui, project, ScopeOptions { all: args.filters.all, ..ScopeOptions::default() }, |scope| {
+            has_model = meaning::has_model(scope);
+            scope.unless_hidden(find::search_in(scope, args.mode, &request)?)
+        })?;
     if args.filters.all {
         print(ui, &hits, "Nothing matches that.");
     } else {
@@ -48,16 +50,18 @@ pub fn recall(ui: &mut Ui, project: &Project, args: args::Recall) -> Result<()> 
     let query = args.query.join(" ");
     let filter = Filter::default();
     let request = Request { limit: at_most(args.limit), scan: Scan::ForUnknownWords, ..Request::new(&query, &filter) };
-    let hits = query::opened(ui, project, Opening::default(), |scope| related::recall(scope, &args.session, &request))?;
+    let hits =
+        query::opened(ui, project, ScopeOptions::default(), |scope| related::recall(scope, &args.session, &request))?;
     print(ui, &hits, "Nothing in that session matches that.");
     Ok(())
 }
 
 pub fn similar(ui: &mut Ui, project: &Project, args: args::Similar) -> Result<()> {
     let filter = args.filters.filter(project)?;
-    let hits = query::opened(ui, project, Opening { all: args.filters.all, ..Opening::default() }, |scope| {
-        scope.unless_hidden(related::similar(scope, args.id.as_deref(), &filter, at_most(args.limit))?)
-    })?;
+    let hits =
+        query::opened(ui, project, ScopeOptions { all: args.filters.all, ..ScopeOptions::default() }, |scope| {
+            scope.unless_hidden(related::similar(scope, args.id.as_deref(), &filter, at_most(args.limit))?)
+        })?;
     print(ui, &hits, "No other session is like that one.");
     Ok(())
 }
@@ -77,7 +81,7 @@ fn print(ui: &mut Ui, hits: &[Hit], when_empty: &str) {
 }
 
 fn print_heading(ui: &mut Ui, hit: &Hit) {
-    let label = if hit.raw { "tool output" } else { hit.evidence.kind.name() };
+    let label = if hit.raw { "tool output" } else { hit.kind.name() };
     ui.styled(CYAN, &format!("{HIT_MARK}{label}"));
     if hit.retired {
         ui.styled(YELLOW, " [retired]");

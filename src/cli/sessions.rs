@@ -12,7 +12,7 @@ use crate::memory::episode::Episode;
 use crate::memory::json::session_json;
 use crate::project::Project;
 use crate::reports::knowledge::Known;
-use crate::reports::sessions::{Role, Row, Shown, Summary, Turn};
+use crate::reports::sessions::{Role, Row, SavedEntry, Shown, Summary, Turn};
 use crate::reports::{knowledge, sessions};
 use crate::search::scope::Scope;
 use crate::text::{count, dollars, escape, excerpt};
@@ -112,14 +112,14 @@ struct Page {
 }
 
 pub fn show(ui: &mut Ui, project: &Project, args: args::Show) -> Result<()> {
-    let (id, message) = split_off_message(&args.id);
+    let Target { id, message } = Target::parse(&args.id);
     let focus = args.message.or(message);
     let is_wanted = |turn: &Turn| focus.is_none_or(|focus| turn.number.abs_diff(focus) <= args.context);
     let Page { shown, summary, turns } =
         query::filtered(ui, project, &Filters::default(), |scope, _| read_page(scope, id, is_wanted))?;
     if ui.json {
         let mut json = json!(shown.row);
-        json["entry"] = json!(shown.entry.as_ref().map(|(session, _)| session_json(session)));
+        json["entry"] = json!(shown.entry.as_ref().map(|entry| session_json(&entry.session)));
         json["episode"] = json!(shown.episode);
         json["summary"] = json!(summary);
         json["resume"] = json!(shown.resume);
@@ -143,14 +143,22 @@ pub fn show(ui: &mut Ui, project: &Project, args: args::Show) -> Result<()> {
     Ok(())
 }
 
-/// Reads `ID` or `ID:N`.
-fn split_off_message(typed: &str) -> (&str, Option<u32>) {
-    if let Some((id, number)) = typed.rsplit_once(':')
-        && let Ok(number) = number.parse()
-    {
-        return (id, Some(number));
+/// What `show` was asked to open.
+struct Target<'a> {
+    id: &'a str,
+    message: Option<u32>,
+}
+
+impl<'a> Target<'a> {
+    /// Reads `ID` or `ID:N`.
+    fn parse(typed: &'a str) -> Self {
+        if let Some((id, number)) = typed.rsplit_once(':')
+            && let Ok(number) = number.parse()
+        {
+            return Self { id, message: Some(number) };
+        }
+        Self { id: typed, message: None }
     }
-    (typed, None)
 }
 
 fn read_page(scope: &Scope, id: &str, is_wanted: impl Fn(&Turn) -> bool) -> Result<Page> {
@@ -181,10 +189,10 @@ fn print_heading(ui: &mut Ui, row: &Row) {
 
 /// The saved entry as the brain would have it, without its heading, its stamp and the stars around its labels.
 fn print_entry(ui: &mut Ui, shown: &Shown) {
-    let Some((session, place)) = &shown.entry else { return };
+    let Some(SavedEntry { session, location }) = &shown.entry else { return };
     let session = Session { stamp: Default::default(), ..session.clone() };
     let markdown = entry::write(&Change { session, ..Change::default() }, entry::Style::Paragraphs);
-    ui.styled_line(DIM, &format!("Saved at {place}\n"));
+    ui.styled_line(DIM, &format!("Saved at {location}\n"));
     for line in markdown.lines().skip(2) {
         let stars = if line.starts_with("**") { 2 } else { 0 };
         ui.line(&escape::decode(line).replacen("**", "", stars));
@@ -212,7 +220,7 @@ fn print_summary(ui: &mut Ui, summary: &Summary) {
 }
 
 fn print_turn(ui: &mut Ui, turn: &Turn, focus: Option<u32>) {
-    match turn.speaker {
+    match turn.role {
         Role::Tool => ui.styled_line(DIM, &format!("  → {}", excerpt(&turn.text, 160))),
         Role::Error => ui.styled_line(RED, &format!("  ✗ {}", extract::error_line(&turn.text))),
         role => {

@@ -5,7 +5,7 @@ use crate::files::Durability;
 use crate::privacy::Banned;
 use crate::project::Project;
 use crate::search::index::{Freshness, WriteLock};
-use crate::search::scope::{Opening, Scope};
+use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::archive::Archived;
 use crate::store::state::Forgotten;
 use crate::store::{archive, cleaning, state};
@@ -51,8 +51,8 @@ fn amend(project: &Project, change: impl FnOnce(&mut Forgotten) -> Result<()>) -
 
 /// Takes what is forgotten out of the sidecar. Returns the problems met on the way.
 pub fn catch_up(project: &Project) -> Result<Vec<String>> {
-    let opening = Opening { freshness: Freshness::Thorough, ..Opening::default() };
-    Ok(Scope::run(project, opening, |scope| Ok(scope.index.tally.problems.clone()))?.0)
+    let opening = ScopeOptions { freshness: Freshness::Thorough, ..ScopeOptions::default() };
+    Ok(Scope::run(project, opening, |scope| Ok(scope.index.tally.problems.clone()))?.answer)
 }
 
 /// Whether any archived session holds what `holds` looks for.

@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::plan::record::is_plain_id;
 use crate::project::{Project, background};
 use crate::search::index::Freshness;
-use crate::search::scope::{Opening, Scope};
-use crate::store::live::Live;
+use crate::search::scope::{Scope, ScopeOptions};
+use crate::store::live::{Live, Mark};
 use crate::text::{normalize, printable};
 use crate::transcript::echo::TAG;
 use crate::workspace::Settings;
@@ -24,19 +24,6 @@ use crate::workspace::Settings;
 const MOST_BYTES: usize = 7000;
 /// An item is cut to this many characters.
 const LONGEST_ITEM: usize = 400;
-
-/// The kinds of mark that hooks leave in a session's [`Live`] log.
-mod mark {
-    /// The session has had its briefing.
-    pub const BRIEFED: &str = "briefed";
-    /// It has been told this text.
-    pub const TOLD: &str = "told";
-    /// It has read or changed this file.
-    pub const TOUCHED: &str = "touched";
-    pub const CHANGED: &str = "changed";
-    /// It has been told that this file is being changed elsewhere.
-    pub const WARNED: &str = "warned";
-}
 
 /// One run of a hook.
 struct Hook<'a> {
@@ -110,14 +97,14 @@ impl<'a> Hook<'a> {
     }
 
     /// The index as it was last committed, if there is one.
-    fn scope(&self, opening: Opening) -> Option<Scope<'a>> {
-        let opening = Opening { freshness: Freshness::AsItIs, ..opening };
+    fn scope(&self, opening: ScopeOptions) -> Option<Scope<'a>> {
+        let opening = ScopeOptions { freshness: Freshness::AsItIs, ..opening };
         or_logged("the index", Scope::try_open(self.project, &opening)).flatten()
     }
 
     /// Counts `text` as told, and returns whether the session had not been told it before.
     fn tell(&mut self, text: &str) -> bool {
-        self.live.as_mut().is_some_and(|live| live.mark(mark::TOLD, &normalize::key(text)))
+        self.live.as_mut().is_some_and(|live| live.mark(Mark::Told, &normalize::key(text)))
     }
 
     /// The line that gives the agent its session's id.

@@ -9,11 +9,13 @@ use super::{Hook, LONGEST_ITEM, or_logged};
 use crate::document::Fact;
 use crate::memory::load::Model;
 use crate::memory::{Compacted, Retired};
-use crate::search::find::Hit;
-use crate::search::meaning::{self, Mode};
+use crate::search::find;
+use crate::search::hit::Hit;
+use crate::search::meaning::Mode;
+use crate::search::passage::Kind;
 use crate::search::query::Query;
 use crate::search::request::Request;
-use crate::search::scope::{Filter, Opening};
+use crate::search::scope::{Filter, ScopeOptions};
 use crate::text::excerpt;
 
 const MOST_REMINDERS: usize = 3;
@@ -139,26 +141,26 @@ fn items_sharing_words(items: &[Candidate], asked: &Words) -> Vec<Reminder> {
 }
 
 fn search(hook: &Hook, prompt: &str) -> Vec<Hit> {
-    let Some(scope) = hook.scope(Opening { searches: true, ..Opening::default() }) else { return Vec::new() };
+    let Some(scope) = hook.scope(ScopeOptions { searches: true, ..ScopeOptions::default() }) else { return Vec::new() };
     // An endpoint is never waited for.
     let mode = hook.settings.embeddings.as_ref().map(|_| Mode::Keyword);
     let filter = Filter::default();
     let request = Request { limit: HITS_CONSIDERED, ..Request::new(prompt, &filter) };
-    or_logged("a search", meaning::search_in(&scope, mode, &request)).unwrap_or_default()
+    or_logged("a search", find::search_in(&scope, mode, &request)).unwrap_or_default()
 }
 
 /// The index may be behind, so an item counts only while the brain still has it.
 fn is_current_memory(hit: &Hit, items: &[Candidate]) -> bool {
     match hit.kind {
         _ if hit.retired => false,
-        "decision" | "pattern" | "gotcha" => items.iter().any(|item| item.fact.text == hit.text),
-        "discovery" | "session" | "transcript" => true,
-        _ => false,
+        Kind::Decision | Kind::Pattern | Kind::Gotcha => items.iter().any(|item| item.fact.text == hit.text),
+        Kind::Discovery | Kind::Session => true,
+        other => other.is_transcript(),
     }
 }
 
 fn is_strong(hit: &Hit, words_asked: usize) -> bool {
-    let bar = if hit.kind == "transcript" { BAR_FOR_SAID } else { BAR_FOR_SAVED };
+    let bar = if hit.kind.is_transcript() { BAR_FOR_SAID } else { BAR_FOR_SAVED };
     let meaning = hit.evidence.meaning;
     let by_meaning = meaning.is_some_and(|meaning| meaning >= bar.meaning);
     let by_words = hit.evidence.coverage >= ENOUGH_COVERAGE
@@ -169,17 +171,19 @@ fn is_strong(hit: &Hit, words_asked: usize) -> bool {
 
 fn reminder_of(hit: &Hit, retired: &Retired) -> Reminder {
     // A live item holds whatever became of the other items of its session.
-    let session = hit.session.as_deref().filter(|_| ["discovery", "session", "transcript"].contains(&hit.kind));
+    let is_history = matches!(hit.kind, Kind::Discovery | Kind::Session) || hit.kind.is_transcript();
+    let session = hit.session.as_deref().filter(|_| is_history);
     let label = session.and_then(|name| retired.label_for_session(name));
     let label = label.map(|label| format!(" ({label})")).unwrap_or_default();
     let score = hit.score.min(BEST_SCORE_OF_HIT);
-    match (hit.kind, &hit.session) {
-        ("transcript", Some(id)) => Reminder {
+    match &hit.session {
+        Some(id) if hit.kind.is_transcript() => Reminder {
             score,
             subject: id.clone(),
             line: format!("said in session {id}, unconfirmed{label}: {}", hit.text),
         },
-        (kind, _) => {
+        _ => {
+            let kind = hit.kind.name();
             let line = format!("{kind}{label}: {}", Fact::new(&hit.text, &hit.detail).sentence());
             Reminder { score, subject: hit.text.clone(), line }
         }

@@ -1,10 +1,11 @@
 //! The start hook: the briefing, the task's earlier sessions, and what this session has noted so far.
 
-use super::{Hook, MOST_BYTES, mark, or_logged};
+use super::{Hook, MOST_BYTES, or_logged};
 use crate::memory::briefing::{self, Focus};
 use crate::memory::load::Model;
 use crate::reports::context::{Sources, TaskContext};
-use crate::search::scope::Opening;
+use crate::search::scope::ScopeOptions;
+use crate::store::live::Mark;
 use crate::text::excerpt;
 
 /// The briefing leaves this much for the task's sessions, if they need it.
@@ -46,14 +47,14 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
 fn is_due(hook: &mut Hook) -> bool {
     let Some(live) = &mut hook.live else { return true };
     if hook.input.has_lost_context() {
-        live.keep_only(mark::CHANGED);
+        live.keep_only(Mark::Changed);
     }
-    live.mark(mark::BRIEFED, "")
+    live.mark(Mark::Briefed, "")
 }
 
 /// `None` if the task has no earlier session.
 fn task_context(hook: &Hook, models: &[Model], task: &str) -> Option<TaskContext> {
-    let scope = hook.scope(Opening { searches: false, ..Opening::default() });
+    let scope = hook.scope(ScopeOptions { searches: false, ..ScopeOptions::default() });
     let sources = Sources {
         project: hook.project,
         models,

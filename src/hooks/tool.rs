@@ -4,14 +4,14 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Hook, LONGEST_ITEM, mark};
+use super::{Hook, LONGEST_ITEM};
 use crate::agents::dialect::ToolUse;
 use crate::document::{Fact, Part};
 use crate::memory::load::Model;
-use crate::store::live::Live;
+use crate::store::live::{Live, Mark};
 use crate::text::excerpt;
 use crate::text::mentions::{mentioned_paths, names_file};
-use crate::transcript::Access;
+use crate::transcript::{Access, FileUse};
 use crate::workspace::{Workspace, changes};
 
 const MOST_ITEMS_PER_FILE: usize = 6;
@@ -33,11 +33,11 @@ pub(super) fn notices(hook: &mut Hook) -> String {
     };
     let models = LazyCell::new(|| project.models_for(None));
     let mut text = String::new();
-    for (path, access) in files.into_iter().take(MOST_FILES_PER_CALL) {
+    for FileUse { path, access } in files.into_iter().take(MOST_FILES_PER_CALL) {
         let Some(live) = &mut hook.live else { break };
         let Some(path) = path_in_project(workspace, &path) else { continue };
-        let is_first_touch = live.mark(mark::TOUCHED, &path);
-        let is_first_change = access == Access::Changed && live.mark(mark::CHANGED, &path);
+        let is_first_touch = live.mark(Mark::Touched, &path);
+        let is_first_change = access == Access::Changed && live.mark(Mark::Changed, &path);
         if is_first_touch || is_first_change {
             text.extend(warning_of_other_changes(live, workspace, &path));
         }
@@ -49,11 +49,11 @@ pub(super) fn notices(hook: &mut Hook) -> String {
 }
 
 /// A command is taken to read the files that it names.
-fn files_named_in(command: &str, workspace: &Workspace) -> Vec<(String, Access)> {
+fn files_named_in(command: &str, workspace: &Workspace) -> Vec<FileUse> {
     let mut files = Vec::new();
     for word in mentioned_paths(command).take(MOST_PATHS_PER_COMMAND) {
         if workspace.boundary().metadata(&workspace.cwd.join(word)).is_some_and(|found| found.is_file()) {
-            files.push((word.to_owned(), Access::Read));
+            files.push(FileUse::read(word));
         }
     }
     files
@@ -68,16 +68,16 @@ fn path_in_project(workspace: &Workspace, path: &str) -> Option<String> {
 
 /// It is given once for each file.
 fn warning_of_other_changes(live: &mut Live, workspace: &Workspace, path: &str) -> Option<String> {
-    if live.has(mark::WARNED, path) {
+    if live.has(Mark::Warned, path) {
         return None;
     }
-    let warning = if live.others_with(mark::CHANGED, path) > 0 {
+    let warning = if live.others_with(Mark::Changed, path) > 0 {
         format!("Another running session of this repository is changing {path}.\n")
     } else {
         let worktrees = changes::in_other_worktrees(workspace, path);
         format!("{path} has uncommitted changes in the worktree {}.\n", worktrees.first()?.display())
     };
-    live.mark(mark::WARNED, path);
+    live.mark(Mark::Warned, path);
     Some(warning)
 }
 

@@ -57,11 +57,6 @@ impl Brain {
         Self { files, model }
     }
 
-    /// The warnings alone, for a reader who gets the brain's content from the index.
-    fn warnings_of(project: &Project, file: &BrainFile) -> Result<Vec<String>> {
-        Ok(masked_warnings(&Snapshot::read(file)?, &project.rules()?.redactor))
-    }
-
     /// The whole brain as Markdown, under its warnings.
     pub fn markdown(&self) -> Cow<'_, str> {
         let text = self.files.with_pending();
@@ -74,12 +69,6 @@ fn masked_warnings(files: &Snapshot, redactor: &Redactor) -> Vec<String> {
 }
 
 impl Project {
-    /// The warnings of all brains here that can be read.
-    pub fn brain_warnings(&self) -> Vec<String> {
-        let files = self.brains().unwrap_or_default();
-        files.iter().flat_map(|file| Brain::warnings_of(self, file).unwrap_or_default()).collect()
-    }
-
     /// What the brains here say, with the compacted sessions of `task`. One that cannot be read is left out.
     pub fn models_for(&self, task: Option<&str>) -> Vec<Model> {
         self.models_with(task.map_or(Compacted::None, Compacted::OfTask))

@@ -47,7 +47,7 @@ impl Project {
     /// For a command that does not open the index, which would do this itself: if the sidecar was last cleaned by
     /// other rules, as before an upgrade, has that done in the background.
     pub fn clean_sidecar_if_outdated(&self) {
-        if self.redactor().is_ok_and(|redactor| cleaning::was_by_other_rules(&self.env.sidecar, &redactor)) {
+        if self.redactor().is_ok_and(|redactor| cleaning::is_due(&self.env.sidecar, &redactor)) {
             // The next query does it otherwise.
             let _ = super::background::spawn(self);
         }

@@ -1,11 +1,10 @@
 //! How much of the agents' files the importers understood, and whether the archive is whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use super::damage::verify_archive;
 use crate::error::Result;
 use crate::search::scope::inputs::{TranscriptFile, transcript_files};
 use crate::search::scope::{Filter, Scope};
@@ -36,24 +35,33 @@ pub fn coverage(scope: &Scope) -> Result<Coverage> {
         coverage.sessions += 1;
         *coverage.agents.entry(session.agent).or_default() += 1;
     }
-    for TranscriptFile { path, cursor, .. } in transcript_files(scope)? {
-        let Ok(file) = path.metadata() else { continue };
-        coverage.files += 1;
-        coverage.bad_lines += cursor.bad_lines;
-        if cursor.bad_lines > 0 {
-            coverage.files_with_bad_lines.push(path.clone());
-        }
-        let is_understood = cursor.yielded > 0 || (cursor.is_recognised && cursor.lines < LINES_OF_A_REAL_SESSION);
-        if !is_understood && file.len() > 0 {
-            coverage.yielded_nothing.push(path);
-        }
-    }
+    coverage.count_files(transcript_files(scope)?);
     let damaged = scope.index.catalog.damaged()?.into_iter();
     coverage.damaged = damaged.map(|key| archive::path(&scope.project.env.sidecar, key)).collect();
     Ok(coverage)
 }
 
 impl Coverage {
+    /// A file that holds several sessions is in `files` once for each, and counts once.
+    fn count_files(&mut self, files: Vec<TranscriptFile>) {
+        let mut counted = HashSet::new();
+        for TranscriptFile { path, cursor, .. } in files {
+            if !counted.insert(path.clone()) {
+                continue;
+            }
+            let Ok(file) = path.metadata() else { continue };
+            self.files += 1;
+            self.bad_lines += cursor.bad_lines;
+            if cursor.bad_lines > 0 {
+                self.files_with_bad_lines.push(path.clone());
+            }
+            let is_understood = cursor.yielded > 0 || (cursor.is_recognised && cursor.lines < LINES_OF_A_REAL_SESSION);
+            if !is_understood && file.len() > 0 {
+                self.yielded_nothing.push(path);
+            }
+        }
+    }
+
     /// Every warning.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.import_warnings();
@@ -93,4 +101,24 @@ impl Coverage {
 
 fn listed(paths: &[PathBuf]) -> String {
     paths.iter().take(MOST_LISTED).map(|path| format!("\n  {}", path.display())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents::Format;
+    use crate::agents::reader::Cursor;
+
+    #[test]
+    fn a_file_of_several_sessions_counts_once() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut cursor = Cursor::at_start(Format::GENERIC);
+        cursor.bad_lines = 3;
+        let with_session = |session| TranscriptFile { path: file.path().to_owned(), session, cursor: cursor.clone() };
+        let mut coverage = Coverage::default();
+        coverage.count_files(vec![with_session(1), with_session(2)]);
+        assert_eq!(coverage.files, 1);
+        assert_eq!(coverage.bad_lines, 3);
+        assert_eq!(coverage.files_with_bad_lines, [file.path()]);
+    }
 }

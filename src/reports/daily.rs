@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::errors::ErrorGroup;
 use super::knowledge::Known;
-use super::llm::{Spent, Subject, Topic};
+use super::llm::{Spent, Subject};
 use super::sessions::Row;
 use crate::error::Result;
 use crate::models::endpoint::Client;
@@ -18,6 +18,7 @@ use crate::search::query::Query;
 use crate::search::scope::{Filter, Scope};
 use crate::store::archive::session_key;
 use crate::store::catalog;
+use crate::store::generated::Topic;
 use crate::text::time;
 use crate::transcript::Millis;
 use crate::transcript::extract::Finding;

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::reports::llm::{self, Topic};
+use crate::reports::llm;
 use crate::search::scope::{Filter, Scope};
+use crate::store::generated::Topic;
 use crate::text::time::{self, Time};
 use crate::transcript::digest::Failure;
 use crate::transcript::extract;

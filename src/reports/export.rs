@@ -2,25 +2,37 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::document::Session;
 use crate::error::Result;
 use crate::memory::load::Model;
-use crate::reports::sessions;
+use crate::reports::sessions::{self, Paired};
 use crate::search::scope::{Filter, Scope};
-use crate::store::catalog;
 use crate::text::short_hash;
-use crate::transcript::Access;
+use crate::transcript::{Access, FileUse};
 
 const VERSION: u32 = 1;
 
 /// An item's id is a hash of its text, long enough never to repeat in one project.
 const ITEM_ID_LENGTH: usize = 12;
 
+/// What the node that a link starts at did to the one that it leads to.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Relation {
+    Read,
+    Changed,
+    /// An episode tells of a session.
+    Tells,
+    Continues,
+    Recorded,
+    Replaced,
+}
+
 #[derive(PartialEq, Eq, Hash)]
 struct Link {
-    kind: &'static str,
+    kind: Relation,
     from: String,
     to: String,
 }
@@ -39,10 +51,10 @@ pub fn export(scope: &Scope, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Re
     let mut graph = Graph { emit, links: Vec::new(), node_ids: HashSet::new(), sessions: HashMap::new() };
     let sessions = sessions::paired(scope, filter, usize::MAX)?;
     let mut session_nodes = Vec::new();
-    for (saved, transcript) in &sessions {
-        let row = sessions::row(scope, saved.as_ref(), transcript.as_ref());
+    for session in &sessions {
+        let row = session.row(scope);
         let node = graph.node("session", &row.id, json!(row));
-        for (path, _) in files_of(scope, saved.as_ref(), transcript.as_ref())? {
+        for FileUse { path, .. } in files_of(scope, session)? {
             graph.node("file", &path, json!({"path": path}));
         }
         if let Some(sid) = row.sid {
@@ -56,25 +68,22 @@ pub fn export(scope: &Scope, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Re
     }
     graph.write_links();
     // The links to files are most of the output, so they are read a second time rather than held.
-    for ((saved, transcript), node) in sessions.iter().zip(session_nodes) {
-        for (path, access) in files_of(scope, saved.as_ref(), transcript.as_ref())? {
-            graph.link(if access == Access::Changed { "changed" } else { "read" }, &node, &format!("file:{path}"));
+    for (session, node) in sessions.iter().zip(session_nodes) {
+        for FileUse { path, access } in files_of(scope, session)? {
+            let relation = if access == Access::Changed { Relation::Changed } else { Relation::Read };
+            graph.link(relation, &node, &format!("file:{path}"));
         }
         graph.write_links();
     }
     Ok(())
 }
 
-fn files_of(
-    scope: &Scope,
-    saved: Option<&Session>,
-    transcript: Option<&catalog::IndexedSession>,
-) -> Result<Vec<(String, Access)>> {
-    let mut files = match transcript {
+fn files_of(scope: &Scope, session: &Paired) -> Result<Vec<FileUse>> {
+    let mut files = match &session.transcript {
         Some(transcript) => scope.index.catalog.files(transcript.key)?,
         None => Vec::new(),
     };
-    files.extend(saved.iter().flat_map(|saved| &saved.files).map(|file| (file.text.clone(), Access::Changed)));
+    files.extend(session.saved.iter().flat_map(|saved| &saved.files).map(|file| FileUse::changed(&file.text)));
     Ok(files)
 }
 
@@ -88,7 +97,7 @@ impl Graph<'_> {
         id
     }
 
-    fn link(&mut self, kind: &'static str, from: &str, to: &str) {
+    fn link(&mut self, kind: Relation, from: &str, to: &str) {
         self.links.push(Link { kind, from: from.to_owned(), to: to.to_owned() });
     }
 
@@ -107,10 +116,10 @@ impl Graph<'_> {
         for row in sessions::episodes(scope, filter, usize::MAX)? {
             let node = self.node("episode", &row.episode.sid, json!(row));
             if let Some(session) = self.sessions.get(&row.episode.sid).cloned() {
-                self.link("tells", &node, &session);
+                self.link(Relation::Tells, &node, &session);
             }
             if let Some(earlier) = &row.episode.continued_from {
-                self.link("continues", &node, &format!("episode:{}", earlier.sid));
+                self.link(Relation::Continues, &node, &format!("episode:{}", earlier.sid));
             }
         }
         Ok(())
@@ -130,14 +139,14 @@ impl Graph<'_> {
             let properties = json!({"text": fact.text, "rationale": rationale, "date": fact.date, "retired": retired});
             let node = self.node(item.noun().unwrap_or("item"), &short_hash(&fact.text, ITEM_ID_LENGTH), properties);
             if let Some(session) = session {
-                self.link("recorded", &session, &node);
+                self.link(Relation::Recorded, &session, &node);
             }
             nodes_by_text.insert(fact.text.clone(), node);
         }
         for old in &model.retired {
             let newer = old.replaced_by.as_ref().and_then(|text| nodes_by_text.get(text));
             if let (Some(newer), Some(older)) = (newer, nodes_by_text.get(&old.text)) {
-                self.link("replaced", newer, older);
+                self.link(Relation::Replaced, newer, older);
             }
         }
     }

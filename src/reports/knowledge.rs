@@ -15,6 +15,7 @@ use crate::memory::locations::{Location, Locations};
 use crate::search::scope::filter::facets_of;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
+use crate::store::generated::Topic;
 use crate::text::normalize::key;
 use crate::text::time;
 use crate::transcript::digest::Quote;
@@ -156,8 +157,9 @@ impl List<'_> {
 fn candidates(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<Vec<Candidate>> {
     let by_rule = scope.index.catalog.notes(transcript.key)?.quotes.into_iter().rev();
     let mut candidates: Vec<Candidate> = by_rule.map(|quote| Candidate { quote, generated: None }).collect();
-    let written = llm::written(scope, llm::Topic::Findings, &transcript.id).unwrap_or_default();
-    for (finding, statement, text) in written.lines().filter_map(llm::finding) {
+    let written = llm::written(scope, Topic::Findings, &transcript.id).unwrap_or_default();
+    for llm::StatedFinding { finding, statement, quote: text } in written.lines().filter_map(llm::StatedFinding::parse)
+    {
         let quote = Quote { finding, text: text.to_owned(), message: 1, time: transcript.ended };
         candidates.push(Candidate { quote, generated: Some(statement.to_owned()) });
     }

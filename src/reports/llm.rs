@@ -13,7 +13,7 @@ use crate::files::Durability;
 use crate::models::endpoint::Client;
 use crate::search::scope::Scope;
 use crate::search::scope::inputs::price_files;
-use crate::store::generated::Generated;
+use crate::store::generated::{Generated, Topic};
 use crate::store::{generated, state};
 use crate::text::{hash, time};
 use crate::transcript::extract::Finding;
@@ -30,55 +30,27 @@ const ASSUMED_PRICE: f64 = 30e-6;
 /// A low estimate, so that a request is thought to cost more than it will.
 const BYTES_PER_TOKEN: u64 = 2;
 
-/// What the LLM can be asked to write.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Topic {
-    /// Of a session, named by its id.
-    Summary,
-    /// A session's decisions and learnings.
-    Findings,
-    /// The cause of an error, named by its signature.
-    Error,
-    /// A retelling of an episode, named by its summary.
-    Episode,
-    /// A day's patterns.
-    Day,
-}
-
-impl Topic {
-    /// What the names of its stored files start with.
-    fn file_prefix(self) -> &'static str {
-        match self {
-            Topic::Summary => "summary",
-            Topic::Findings => "findings",
-            Topic::Error => "error",
-            Topic::Episode => "episode",
-            Topic::Day => "day",
-        }
-    }
-
-    fn instructions(self) -> &'static str {
-        match self {
-            Topic::Summary => {
-                "Summarize this coding session in four short lines that start with Discussed:, Decided:, Changed: \
+fn instructions(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Summary => {
+            "Summarize this coding session in four short lines that start with Discussed:, Decided:, Changed: \
                  and Open:. Use only what it says."
-            }
-            Topic::Findings => {
-                "List the lasting decisions and the non-obvious learnings in this coding session, at most five. \
+        }
+        Topic::Findings => {
+            "List the lasting decisions and the non-obvious learnings in this coding session, at most five. \
                  Write one a line, as `Decision: <one sentence> | <a short exact quote>` or \
                  `Learning: <one sentence> | <a short exact quote>`. If there are none, write None."
-            }
-            Topic::Error => {
-                "In at most two sentences, give the likely cause of this recurring error and what fixed it. \
+        }
+        Topic::Error => {
+            "In at most two sentences, give the likely cause of this recurring error and what fixed it. \
                  Use only what is given."
-            }
-            Topic::Episode => {
-                "Retell this record of a coding session as one short paragraph in the past tense. Add no fact."
-            }
-            Topic::Day => {
-                "From this digest of a day's coding sessions, name at most three patterns worth acting on, \
+        }
+        Topic::Episode => {
+            "Retell this record of a coding session as one short paragraph in the past tense. Add no fact."
+        }
+        Topic::Day => {
+            "From this digest of a day's coding sessions, name at most three patterns worth acting on, \
                  one a line. Use only what it says."
-            }
         }
     }
 }
@@ -106,7 +78,7 @@ pub struct Spent {
 /// What the LLM wrote on `topic` about the subject called `name`, if it has.
 pub fn written(scope: &Scope, topic: Topic, name: &str) -> Option<String> {
     scope.settings.chat.as_ref()?;
-    let stored = generated::read(&generated::path(&scope.project.env.sidecar, topic.file_prefix(), name))?;
+    let stored = generated::read(&generated::path(&scope.project.env.sidecar, topic, name))?;
     Some(stored.text).filter(|text| !text.is_empty())
 }
 
@@ -135,8 +107,8 @@ pub(crate) fn write(
 ) -> Result<bool> {
     let home = &scope.project.env.sidecar;
     let now = scope.project.env.now().timestamp_millis();
-    let instructions = subject.topic.instructions();
-    let path = generated::path(home, subject.topic.file_prefix(), subject.name);
+    let instructions = instructions(subject.topic);
+    let path = generated::path(home, subject.topic, subject.name);
     let digest = hash(format!("{} {instructions} {input}", client.endpoint.model));
     // One request at a time, so that two processes cannot both spend the last of the cap.
     let _lock = files::lock(&home.state().join("llm.lock"))?;
@@ -181,8 +153,8 @@ fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &st
     state::write(&scope.project.env.sidecar, &ledger_path(scope), &ledger, Durability::Synced)?;
 
     if completion.was_cut_off {
-        let (whole_lines, _) = completion.text.rsplit_once('\n').unwrap_or_default();
-        return Ok(whole_lines.to_owned());
+        let end_of_whole_lines = completion.text.rfind('\n').unwrap_or(0);
+        return Ok(completion.text[..end_of_whole_lines].to_owned());
     }
     Ok(completion.text)
 }
@@ -199,14 +171,29 @@ fn stop_if_rules_changed(scope: &Scope) -> Result<()> {
     Ok(())
 }
 
-/// Reads `Decision: statement | quote`.
-pub(crate) fn finding(line: &str) -> Option<(Finding, &str, &str)> {
-    let (label, rest) = line.trim_start_matches(['-', '*', '`', ' ']).split_once(':')?;
-    let (statement, quote) = rest.rsplit_once('|')?;
-    let kind = match label.trim_matches('*').to_ascii_lowercase().as_str() {
-        "decision" => Finding::Decision,
-        "learning" => Finding::Learning,
-        _ => return None,
-    };
-    Some((kind, statement.trim_matches(['*', ' ']), quote.trim_matches([' ', '"', '`', '“', '”'])))
+/// One line of what the LLM wrote on [`Topic::Findings`].
+pub(crate) struct StatedFinding<'a> {
+    pub finding: Finding,
+    /// In the LLM's words.
+    pub statement: &'a str,
+    /// The words of the session that it rests on.
+    pub quote: &'a str,
+}
+
+impl<'a> StatedFinding<'a> {
+    /// Reads `Decision: statement | quote`.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (label, rest) = line.trim_start_matches(['-', '*', '`', ' ']).split_once(':')?;
+        let (statement, quote) = rest.rsplit_once('|')?;
+        let finding = match label.trim_matches('*').to_ascii_lowercase().as_str() {
+            "decision" => Finding::Decision,
+            "learning" => Finding::Learning,
+            _ => return None,
+        };
+        Some(Self {
+            finding,
+            statement: statement.trim_matches(['*', ' ']),
+            quote: quote.trim_matches([' ', '"', '`', '“', '”']),
+        })
+    }
 }

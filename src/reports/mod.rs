@@ -4,7 +4,7 @@ pub mod context;
 pub mod cost;
 pub mod coverage;
 pub mod daily;
-mod damage;
+pub mod damage;
 pub mod errors;
 pub mod export;
 pub mod knowledge;

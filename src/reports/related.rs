@@ -2,8 +2,9 @@
 
 use super::sessions::{self, Shown};
 use crate::error::{Error, Result};
+use crate::reports::sessions::SavedEntry;
+use crate::search::find;
 use crate::search::hit::Hit;
-use crate::search::meaning;
 use crate::search::passage::Kind;
 use crate::search::query::QUOTATION_MARKS;
 use crate::search::request::Request;
@@ -23,11 +24,11 @@ pub fn recall(scope: &Scope, id: &str, request: &Request) -> Result<Vec<Hit>> {
     let mut hits = Vec::new();
     if shown.entry.is_some() {
         let kinds = Kind::USUAL & !Kind::TRANSCRIPT;
-        hits = meaning::search_in(scope, None, &Request { kinds, limit: ENTRY_CANDIDATES, ..*request })?;
+        hits = find::search_in(scope, None, &Request { kinds, limit: ENTRY_CANDIDATES, ..*request })?;
         hits.retain(|hit| hit.session == shown.row.sid);
     }
     if let Some(transcript) = &shown.transcript {
-        hits.extend(meaning::search_in(scope, None, &Request { within: Some(&transcript.id), ..*request })?);
+        hits.extend(find::search_in(scope, None, &Request { within: Some(&transcript.id), ..*request })?);
     }
     hits.truncate(request.limit);
     Ok(hits)
@@ -43,7 +44,7 @@ pub fn similar(scope: &Scope, id: Option<&str>, filter: &Filter, limit: usize) -
     let kinds = Kind::Conversation.bit() | Kind::Activity.bit() | Kind::Session.bit() | Kind::SessionItems.bit();
     // The session will find itself, so one more is asked for.
     let request = Request { kinds, limit: limit.saturating_add(1), ..Request::new(&query, filter) };
-    let mut hits = meaning::search_in(scope, None, &request)?;
+    let mut hits = find::search_in(scope, None, &request)?;
     let is_itself = |hit: &Hit| hit.session.as_ref() == Some(&shown.row.id) || hit.session == shown.row.sid;
     let is_close = |hit: &Hit| hit.evidence.coverage >= LEAST_COVERAGE || hit.evidence.meaning >= Some(LEAST_COSINE);
     hits.retain(|hit| !is_itself(hit) && is_close(hit));
@@ -66,7 +67,7 @@ fn latest_id(scope: &Scope) -> Result<String> {
 /// What a session was about, without the quotation marks that would make a phrase of it required.
 fn query_about(scope: &Scope, shown: &Shown) -> Result<String> {
     let mut lines = vec![shown.row.title.clone()];
-    if let Some((entry, _)) = &shown.entry {
+    if let Some(SavedEntry { session: entry, .. }) = &shown.entry {
         lines.push(entry.summary.clone());
         lines.extend(entry.decisions.iter().map(|decision| decision.text.clone()));
         lines.extend(entry.discoveries.iter().map(|discovery| discovery.text.clone()));

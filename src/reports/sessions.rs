@@ -13,15 +13,15 @@ use crate::memory::episode::Episode;
 use crate::memory::load::Model;
 use crate::memory::locations::{Location, Locations};
 use crate::plan::view::{SessionSet, sort_newest_first};
-use crate::reports::damage;
-use crate::reports::llm::{self, Topic};
+use crate::reports::{damage, llm};
 use crate::search::scope::{Filter, Scope};
 use crate::store::archive::Archived;
+use crate::store::generated::Topic;
 use crate::store::{archive, catalog};
 use crate::text::excerpt;
 use crate::text::time::{self, Time};
-use crate::transcript::Body;
 use crate::transcript::extract::Finding;
+use crate::transcript::{Body, Call, Millis};
 use crate::workspace::Snapshot;
 
 /// A shorter id is a session's number, and too short to stand for the start of a transcript's id.
@@ -76,6 +76,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether it is a tool's call or failure, and not a message.
+    pub fn is_tool(self) -> bool {
+        matches!(self, Role::Tool | Role::Error)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Role::User => "user",
@@ -91,11 +96,7 @@ impl Role {
 pub struct Turn {
     /// Of the message, or of the one before a call.
     pub number: u32,
-    #[serde(rename = "role")]
-    pub speaker: Role,
-    /// The name of `speaker`.
-    #[serde(skip)]
-    pub role: &'static str,
+    pub role: Role,
     pub time: Option<Time>,
     pub text: String,
 }
@@ -112,11 +113,36 @@ pub struct Summary {
     pub generated: Option<String>,
 }
 
+/// A session as a brain has it.
+pub struct SavedEntry {
+    pub session: Session,
+    /// As `path:line`.
+    pub location: String,
+}
+
+/// A saved session, a transcript, or the two that are one session.
+pub struct Paired {
+    pub saved: Option<Session>,
+    pub transcript: Option<catalog::IndexedSession>,
+}
+
+impl Paired {
+    pub fn row(&self, scope: &Scope) -> Row {
+        row(scope, self.saved.as_ref(), self.transcript.as_ref())
+    }
+
+    fn ended(&self) -> Option<Millis> {
+        match &self.transcript {
+            Some(transcript) => Some(transcript.ended),
+            None => Some(self.saved.as_ref()?.time()?.timestamp_millis()),
+        }
+    }
+}
+
 /// One session in full.
 pub struct Shown {
     pub row: Row,
-    /// With its `path:line`.
-    pub entry: Option<(Session, String)>,
+    pub entry: Option<SavedEntry>,
     pub episode: Option<Episode>,
     pub transcript: Option<catalog::IndexedSession>,
     /// The command that continues it in its agent.
@@ -166,35 +192,25 @@ pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::
 }
 
 /// The newest `limit` saved sessions and transcripts that pass `filter`, paired where they are one.
-pub fn paired(
-    scope: &Scope,
-    filter: &Filter,
-    limit: usize,
-) -> Result<Vec<(Option<Session>, Option<catalog::IndexedSession>)>> {
+pub fn paired(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Paired>> {
     let sieve = scope.sieve(filter)?;
     let mut taken = HashSet::new();
     let mut pairs = Vec::new();
     for session in saved(scope)? {
         let transcript = scope.linked(&session)?.filter(|transcript| taken.insert(transcript.key));
         if filter.accepts_saved(&session) || transcript.as_ref().is_some_and(|own| sieve.passes(own)) {
-            pairs.push((Some(session), transcript));
+            pairs.push(Paired { saved: Some(session), transcript });
         }
     }
     let unsaved = sieve.newest(limit, |transcript| !taken.contains(&transcript.key))?;
-    pairs.extend(unsaved.into_iter().map(|transcript| (None, Some(transcript))));
-    pairs.sort_by_cached_key(|(saved, transcript)| match transcript {
-        Some(transcript) => Reverse(Some(transcript.ended)),
-        None => Reverse(saved.as_ref().and_then(Session::time).map(|time| time.timestamp_millis())),
-    });
+    pairs.extend(unsaved.into_iter().map(|transcript| Paired { saved: None, transcript: Some(transcript) }));
+    pairs.sort_by_cached_key(|pair| Reverse(pair.ended()));
     pairs.truncate(limit);
     Ok(pairs)
 }
 
 pub fn sessions(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Row>> {
-    Ok(paired(scope, filter, limit)?
-        .iter()
-        .map(|(saved, transcript)| row(scope, saved.as_ref(), transcript.as_ref()))
-        .collect())
+    Ok(paired(scope, filter, limit)?.iter().map(|pair| pair.row(scope)).collect())
 }
 
 pub fn episodes(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<EpisodeRow>> {
@@ -298,7 +314,7 @@ fn shown(scope: &Scope, entry: Option<Entry>, transcript: Option<catalog::Indexe
     let on_this_machine = transcript.as_ref().filter(|transcript| !transcript.is_pulled);
     Shown {
         row: row(scope, entry.map(|entry| entry.session), transcript.as_ref()),
-        entry: entry.map(|entry| (entry.session.clone(), entry.path_and_line(scope))),
+        entry: entry.map(|entry| SavedEntry { session: entry.session.clone(), location: entry.path_and_line(scope) }),
         episode: entry.and_then(|entry| entry.episode()),
         resume: on_this_machine.and_then(|own| crate::agents::resume_command(&own.agent, &own.id)),
         transcript,
@@ -316,26 +332,26 @@ pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Res
         });
     };
     archived.each(|event, number| {
-        let (speaker, text) = match event.body {
-            Body::Prompt(text) => (Role::User, text),
-            Body::Reply(text) if event.by_subagent => (Role::Subagent, text),
-            Body::Reply(text) => (Role::Assistant, text),
-            Body::Call(call) => {
-                let mut parts = vec![call.name, call.input];
-                parts.extend(call.files.iter().map(|(path, _)| place.relative(path)));
-                parts.retain(|part| !part.is_empty());
-                (Role::Tool, parts.join(" "))
-            }
-            Body::Failure { text, .. } => (Role::Error, text),
-            Body::Place(own) => {
-                place = own;
-                return;
-            }
-            _ => return,
-        };
-        visit(Turn { number, speaker, role: speaker.name(), time: time::from_millis(event.time), text });
+        let mut turn = |role, text| visit(Turn { number, role, time: time::from_millis(event.time), text });
+        match event.body {
+            Body::Prompt(text) => turn(Role::User, text),
+            Body::Reply(text) if event.by_subagent => turn(Role::Subagent, text),
+            Body::Reply(text) => turn(Role::Assistant, text),
+            Body::Call(call) => turn(Role::Tool, call_as_text(call, &place)),
+            Body::Failure { text, .. } => turn(Role::Error, text),
+            Body::Place(own) => place = own,
+            _ => {}
+        }
     })?;
     damage::heed_damage(scope, key, &archived)
+}
+
+/// The tool's name, its input, and its files as seen from `place`.
+fn call_as_text(call: Call, place: &Place) -> String {
+    let mut parts = vec![call.name, call.input];
+    parts.extend(call.files.iter().map(|file| place.relative(&file.path)));
+    parts.retain(|part| !part.is_empty());
+    parts.join(" ")
 }
 
 pub fn summary(scope: &Scope, key: u64) -> Result<Summary> {

@@ -8,7 +8,7 @@ use crate::plan::{Notes, Record, scrub};
 use crate::privacy::Folders;
 use crate::project::Project;
 use crate::reports::sessions;
-use crate::search::scope::{Opening, Scope};
+use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::catalog;
 use crate::text::{excerpt, time};
 use crate::transcript::extract::Finding;
@@ -53,7 +53,7 @@ pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<R
 /// The summary that the transcript `id` proposes. `None` if it has none, or cannot be read.
 pub(super) fn summary_from_transcript(project: &Project, id: &str) -> Option<String> {
     let propose = |scope: &Scope| sessions::transcript(scope, id)?.map(|found| proposal(scope, &found)).transpose();
-    let (record, _notes) = Scope::run(project, Opening { searches: false, ..Opening::default() }, propose).ok()?;
+    let record = Scope::run(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, propose).ok()?.answer;
     Some(record?.summary).filter(|summary| !summary.is_empty())
 }
 

@@ -47,7 +47,7 @@ pub fn unsaved(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<U
     let selection = Selection { scope, filter, named, reviewed, now: project.env.now().timestamp_millis() };
     let mut drafts = drafts_of_project(scope)?;
     let mut inbox = Vec::new();
-    for (saved, transcript) in sessions::paired(scope, filter, usize::MAX)? {
+    for sessions::Paired { saved, transcript } in sessions::paired(scope, filter, usize::MAX)? {
         let Some(transcript) = transcript else { continue };
         if saved.is_none() && transcript.author.is_none() {
             let its_drafts = drafts.extract_if(.., |draft| draft.session == transcript.id).collect();

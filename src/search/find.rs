@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 
-pub use super::hit::Hit;
-use super::hit::HitMaker;
+use super::hit::{Hit, HitMaker};
 use super::index::keywords::Keywords;
-use super::meaning::Meaning;
+use super::meaning::{self, HOW_TO_GET_IT, Meaning, Mode};
 use super::passage::{Kind, Passage};
 use super::query::Query;
 use super::rank::{Candidate, Eligible, Occurrences, Ranking};
@@ -14,7 +13,8 @@ use super::scope::Scope;
 use super::score::Evidence;
 use super::tokens::Tokenizer;
 use super::{rank, raw, score, snippet, spelling};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::project::background;
 use crate::store::archive::session_key;
 
 /// This many of the best candidates are read, to see how close together the query's words stand.
@@ -28,7 +28,37 @@ const RAW_LEAD: f32 = 0.01;
 /// What such a passage is taken to score when there is none.
 const USUAL_PARTIAL_SCORE: f32 = 0.5;
 
-pub(super) fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result<Vec<Hit>> {
+/// Searches in `mode`; by default hybrid where there is a model and it answers, else by keyword.
+pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result<Vec<Hit>> {
+    let only_meaning = mode == Some(Mode::Semantic);
+    let by_keyword = || search(scope, request, None);
+    let model = match meaning::model_name(scope.project, &scope.settings) {
+        Some(model) => model,
+        None if only_meaning => return Err(Error::new("Search by meaning needs a model").hint(HOW_TO_GET_IT)),
+        None => return by_keyword(),
+    };
+    if mode == Some(Mode::Keyword) || !request.query.contains(char::is_alphanumeric) {
+        return by_keyword();
+    }
+    let meaning = match Meaning::of(scope, &model, request.query) {
+        Ok(meaning) => meaning,
+        Err(error) if only_meaning => return Err(error),
+        Err(error) => {
+            scope.note(format!("Searched by keyword only: {error}"));
+            return by_keyword();
+        }
+    };
+    let hits = search(scope, &Request { ignores_words: only_meaning, ..*request }, Some(&meaning))?;
+    if meaning.met_unembedded() {
+        match background::start(scope.project) {
+            Ok(()) => scope.note("Some passages are still being embedded, and are found by keyword meanwhile."),
+            Err(error) => scope.note(format!("Some passages are found only by keyword, as embedding stopped: {error}")),
+        }
+    }
+    Ok(hits)
+}
+
+fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result<Vec<Hit>> {
     let keywords = scope.index.keywords()?;
     let eligible = eligible(scope, request)?;
     let mut query = Query::parse(request.query);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::passage::{Kind, Passage};
 use super::query::Query;
@@ -19,9 +19,8 @@ use crate::text::time;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Hit {
-    /// The name of `evidence.kind`.
-    #[serde(rename = "type")]
-    pub kind: &'static str,
+    #[serde(rename = "type", serialize_with = "as_name")]
+    pub kind: Kind,
     /// A SID or a transcript's id.
     pub session: Option<String>,
     pub text: String,
@@ -57,6 +56,10 @@ pub struct Hit {
     pub evidence: Evidence,
 }
 
+fn as_name<S: Serializer>(kind: &Kind, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(kind.name())
+}
+
 /// Makes the hits of one query.
 pub(super) struct HitMaker<'a> {
     scope: &'a Scope<'a>,
@@ -71,7 +74,7 @@ impl<'a> HitMaker<'a> {
     pub fn new(scope: &'a Scope<'a>, query: &'a Query, tokenizer: Tokenizer) -> Result<Self> {
         let mut retired_keys = Vec::new();
         for source in &scope.markdown {
-            retired_keys.extend(scope.index.catalog.source(*source)?.retired.iter().map(|(text, _)| key(text)));
+            retired_keys.extend(scope.index.catalog.source(*source)?.retired.iter().map(|text| key(text)));
         }
         Ok(Self { scope, query, tokenizer, retired_keys, retired: None })
     }
@@ -100,13 +103,12 @@ impl<'a> HitMaker<'a> {
         let is_narrative = passage.kind.is_transcript() || passage.kind == Kind::Session;
         let repeated = if is_narrative { self.repeated_by(&snippet.text, passage.time)? } else { None };
         let message = passage.message_at(snippet.at);
-        let (path, line) = passage.place.unzip();
         Ok(Hit {
-            kind: passage.kind.name(),
+            kind: passage.kind,
             score: (score * 1e4).round() / 1e4,
             date: passage.date.or((passage.time > 0).then(|| time::local_day(passage.time).to_string())),
-            path: path.map(|path| self.scope.project.workspace.shown(path.as_ref())),
-            line,
+            path: passage.place.as_ref().map(|place| self.scope.project.workspace.shown(place.path.as_ref())),
+            line: passage.place.map(|place| place.line),
             retired: passage.retired || repeated.is_some(),
             replaced_by: passage.replaced_by.or(repeated.and_then(|old| old.replaced_by.clone())),
             detail: passage.detail,

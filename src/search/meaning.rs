@@ -1,15 +1,13 @@
-//! Where a search starts: chooses between keywords and meaning, and embeds the query.
+//! Search by meaning: which model there is, and how close a query is to each passage.
 
 use std::cell::Cell;
 
-use super::hit::Hit;
-use super::request::Request;
 use super::scope::Scope;
-use super::{find, score};
-use crate::error::{Error, Result};
+use super::score;
+use crate::error::Result;
 use crate::models::embed::{self, Embedder};
 use crate::models::endpoint::Client;
-use crate::project::{Project, background};
+use crate::project::Project;
 use crate::store::vectors::{ByKey, Vectors};
 use crate::workspace::Settings;
 
@@ -68,12 +66,17 @@ pub(super) struct Meaning {
 }
 
 impl Meaning {
-    fn of(scope: &Scope, model: &str, query: &str) -> Result<Self> {
+    pub fn of(scope: &Scope, model: &str, query: &str) -> Result<Self> {
         let embedder = embedder(scope.project, &scope.settings, Patience::Query)?;
         let vector = embedder.embed(&[query.to_owned()])?.remove(0);
         let cosines = Vectors::open(&scope.project.env.sidecar, model).cosines(&vector);
         let chance_level = score::chance_level(cosines.values().copied());
         Ok(Self { cosines, chance_level, embedder, met_unembedded: Cell::new(false) })
+    }
+
+    /// Whether [`Self::cosine`] was asked about a passage that has no vector yet.
+    pub fn met_unembedded(&self) -> bool {
+        self.met_unembedded.get()
     }
 
     /// For the passage with this meaning key. One with the key 0 is never embedded.
@@ -84,34 +87,4 @@ impl Meaning {
         }
         cosine
     }
-}
-
-/// Searches in `mode`; by default hybrid where there is a model and it answers, else by keyword.
-pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result<Vec<Hit>> {
-    let only_meaning = mode == Some(Mode::Semantic);
-    let by_keyword = || find::search(scope, request, None);
-    let model = match model_name(scope.project, &scope.settings) {
-        Some(model) => model,
-        None if only_meaning => return Err(Error::new("Search by meaning needs a model").hint(HOW_TO_GET_IT)),
-        None => return by_keyword(),
-    };
-    if mode == Some(Mode::Keyword) || !request.query.contains(char::is_alphanumeric) {
-        return by_keyword();
-    }
-    let meaning = match Meaning::of(scope, &model, request.query) {
-        Ok(meaning) => meaning,
-        Err(error) if only_meaning => return Err(error),
-        Err(error) => {
-            scope.note(format!("Searched by keyword only: {error}"));
-            return by_keyword();
-        }
-    };
-    let hits = find::search(scope, &Request { ignores_words: only_meaning, ..*request }, Some(&meaning))?;
-    if meaning.met_unembedded.get() {
-        match background::start(scope.project) {
-            Ok(()) => scope.note("Some passages are still being embedded, and are found by keyword meanwhile."),
-            Err(error) => scope.note(format!("Some passages are found only by keyword, as embedding stopped: {error}")),
-        }
-    }
-    Ok(hits)
 }

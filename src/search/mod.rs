@@ -4,8 +4,8 @@
 //! |---|---|
 //! | Open the index for a project, and say what is in it | [`scope`], [`index`] |
 //! | Cut Markdown and conversations into passages, and those into terms | [`passages`], [`passage`], [`tokens`] |
-//! | Choose keywords, meaning or both. Front ends start here | [`request`], [`meaning`] |
-//! | Run one search | [`find`] |
+//! | Run one search, by keywords, meaning or both. Front ends start here | [`request`], [`find`] |
+//! | Embed the query | [`meaning`] |
 //! | Read the query, and mend its spelling | [`query`], `dates`, `spelling` |
 //! | Gather what is known of each passage | [`rank`] |
 //! | Turn that into a number. Every ranking signal and weight is here | [`score`] |

@@ -128,13 +128,26 @@ pub struct Passage {
     pub session: Option<String>,
     pub date: Option<String>,
     /// Its file and line, if it is from Markdown.
-    pub place: Option<(String, u32)>,
-    /// The offset in `text` at which each message starts, with its number.
-    pub messages: Vec<(u32, u32)>,
+    pub place: Option<FileLine>,
+    /// Where each message starts in `text`, if it is from a conversation.
+    pub messages: Vec<MessageStart>,
     pub retired: bool,
     pub replaced_by: Option<String>,
     /// Of the saved session that it came from.
     pub facets: Facets,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileLine {
+    pub path: String,
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MessageStart {
+    /// In bytes.
+    offset: u32,
+    number: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -185,8 +198,8 @@ impl Passage {
 
     /// The number of the message that has the byte at `offset` of `text`.
     pub fn message_at(&self, offset: usize) -> Option<u32> {
-        let (_, number) = self.messages.iter().rfind(|(start, _)| *start as usize <= offset)?;
-        Some((*number).max(1))
+        let message = self.messages.iter().rfind(|start| start.offset as usize <= offset)?;
+        Some(message.number.max(1))
     }
 
     /// What its vector is filed under; 0 for what is not embedded.
@@ -239,7 +252,7 @@ impl Packer {
                 self.push(Kind::Activity, text, message, event.time)
             }
             Body::Call(call) => {
-                let paths = call.files.iter().map(|(path, _)| relative(path));
+                let paths = call.files.iter().map(|file| relative(&file.path));
                 for text in paths.chain([call.input.clone()]) {
                     if !text.is_empty() && self.seen_inputs.insert(hash(&text)) {
                         self.push(Kind::Activity, &text, message, event.time);
@@ -257,7 +270,7 @@ impl Packer {
         } else {
             open.text.push('\n');
         }
-        open.messages.push((open.text.len() as u32, message));
+        open.messages.push(MessageStart { offset: open.text.len() as u32, number: message });
         open.text.push_str(text);
         if open.text.len() >= ENOUGH {
             self.close(kind);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use chrono::NaiveDate;
 
-use super::passage::{Facets, Kind, Passage, pieces, transcript_group};
+use super::passage::{Facets, FileLine, Kind, Passage, pieces, transcript_group};
 use super::scope::filter::facets_of;
 use crate::document::fact::is_placeholder;
 use crate::document::log::{Content, LogEntry};
@@ -46,8 +46,8 @@ pub fn of_source(file: &Markdown, name: &str, project: &str) -> Vec<Passage> {
     prose.passages(passages::passages(&file.text, &outline::blocks(&file.text)))
 }
 
-fn place(location: Location) -> Option<(String, u32)> {
-    Some((location.path.to_string_lossy().into_owned(), location.line as u32))
+fn place(location: Location) -> Option<FileLine> {
+    Some(FileLine { path: location.path.to_string_lossy().into_owned(), line: location.line as u32 })
 }
 
 /// An empty passage of that day.

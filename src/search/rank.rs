@@ -9,7 +9,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use tantivy::DocId;
 
-use super::index::keywords::{Address, Keywords, Segment};
+use super::index::keywords::{Address, Flags, Keywords, Segment};
 use super::meaning::Meaning;
 use super::passage::{Kind, Kinds};
 use super::query::{ClauseSet, Query};
@@ -201,7 +201,7 @@ impl<'a> Ranking<'a> {
         }
         for doc in to_score {
             let words = found[doc as usize];
-            let Some(candidate) = self.candidate(segment, (number, doc), words) else { continue };
+            let Some(candidate) = self.candidate(segment, Address { segment: number, doc }, words) else { continue };
             let key =
                 if self.eligible.ungrouped { (number as u64) << 32 | u64::from(doc) } else { candidate.identity.group };
             let empty = Group { best: Candidate { score: 0.0, ..candidate }, second_score: 0.0, clauses: 0 };
@@ -211,8 +211,8 @@ impl<'a> Ranking<'a> {
 
     /// Gathers the evidence on one passage. `None` if it is filtered out, or matches by neither words nor meaning.
     fn candidate(&self, segment: &Segment, address: Address, words: WordsFound) -> Option<Candidate> {
-        let (_, doc) = address;
-        let (kind, retired, is_alias) = segment.flags(doc);
+        let doc = address.doc;
+        let Flags { kind, is_retired: retired, is_alias } = segment.flags(doc);
         let time = segment.time.values.get_val(doc);
         let is_eligible = words.clauses & self.required == self.required
             && kind.is_in(self.eligible.kinds)

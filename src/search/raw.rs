@@ -1,6 +1,7 @@
 //! Scans tool output in the agents' own files, by the index's rules: through the same importers and redaction.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -9,7 +10,7 @@ use super::passage::{Kind, Passage, transcript_group};
 use super::query::Query;
 use super::request::Request;
 use super::scope::Scope;
-use super::scope::inputs::transcript_files;
+use super::scope::inputs::{TranscriptFile, transcript_files};
 use super::snippet;
 use super::tokens::Tokenizer;
 use crate::agents::reader::Reader;
@@ -17,6 +18,7 @@ use crate::agents::{Format, reader};
 use crate::error::Result;
 use crate::parallel;
 use crate::privacy::Redactor;
+use crate::store::archive::session_key;
 use crate::store::catalog;
 use crate::store::state::Forgotten;
 use crate::transcript::{Body, Event, Millis};
@@ -27,15 +29,21 @@ const CHUNK: usize = 256 << 10;
 const FILES_PER_JOB: usize = 16;
 
 struct File {
-    /// The index of its session in the list of those that are scanned.
-    session: usize,
     path: PathBuf,
     format: Format,
+    /// By key, the sessions to scan in it. Each has its position in the list of all that are scanned, newest first.
+    /// The file may hold others too, such as one that was forgotten.
+    sessions: HashMap<u64, usize>,
+    /// The lowest of those positions.
+    newest_session: usize,
 }
 
-/// The first output in a file that matches.
+/// The first output of a session in a file that matches.
 struct Found {
+    /// The session's position.
     session: usize,
+    /// No file that is scanned later has a session before this position.
+    newest_in_file: usize,
     event: u64,
     passage: Passage,
 }
@@ -57,7 +65,7 @@ pub fn scan(scope: &Scope, query: &Query, word: &str, request: &Request) -> Resu
         period: &request.filter.period,
     };
 
-    let mut passages = Vec::new();
+    let mut kept: Vec<Found> = Vec::new();
     let mut seen_sessions = HashSet::new();
     // A resumed session repeats the events of the one before.
     let mut seen_events = HashSet::new();
@@ -67,28 +75,46 @@ pub fn scan(scope: &Scope, query: &Query, word: &str, request: &Request) -> Resu
         // Threads that share a regex contend for its scratch space, so each job has a copy.
         |files, send| scanner.scan_files(files, &needle.clone(), send),
         |_, found: Found| {
+            let newest_to_come = found.newest_in_file;
             if seen_events.insert(found.event) && seen_sessions.insert(found.session) {
-                let id = &sessions[found.session].id;
-                passages.push(Passage { group: transcript_group(id), session: Some(id.clone()), ..found.passage });
+                kept.push(found);
             }
-            if passages.len() < request.limit { Ok(()) } else { Err(()) }
+            // An old session from a file of several may yet have to make way for a newer one.
+            let settled = kept.iter().filter(|found| found.session <= newest_to_come);
+            if kept.len() >= request.limit && settled.count() >= request.limit { Err(()) } else { Ok(()) }
         },
     );
-    Ok(passages)
+    kept.sort_by_key(|found| found.session);
+    kept.truncate(request.limit);
+    let with_session = |found: Found| {
+        let id = &sessions[found.session].id;
+        Passage { group: transcript_group(id), session: Some(id.clone()), ..found.passage }
+    };
+    Ok(kept.into_iter().map(with_session).collect())
 }
 
-/// The files of `sessions` in their order, or only those of the session called `within`.
+/// The files of `sessions` in their order and each once, or only those of the session called `within`.
 fn files_of(scope: &Scope, sessions: &[catalog::IndexedSession], within: Option<&str>) -> Result<Vec<File>> {
-    let indexes: HashMap<u64, usize> = sessions.iter().enumerate().map(|(at, session)| (session.key, at)).collect();
-    let mut files = Vec::new();
-    for file in transcript_files(scope)? {
-        if let Some(&session) = indexes.get(&file.session)
-            && within.is_none_or(|id| sessions[session].id == id)
+    let positions: HashMap<u64, usize> = sessions.iter().enumerate().map(|(at, session)| (session.key, at)).collect();
+    let mut by_path = HashMap::new();
+    for TranscriptFile { path, session, cursor } in transcript_files(scope)? {
+        if let Some(&position) = positions.get(&session)
+            && within.is_none_or(|id| sessions[position].id == id)
         {
-            files.push(File { session, path: file.path, format: file.cursor.format });
+            let new = || File {
+                path: path.clone(),
+                format: cursor.format,
+                sessions: HashMap::new(),
+                newest_session: position,
+            };
+            let file = by_path.entry(path.clone()).or_insert_with(new);
+            file.sessions.insert(session, position);
+            file.newest_session = file.newest_session.min(position);
         }
     }
-    files.sort_by(|left, right| left.session.cmp(&right.session).then_with(|| left.path.cmp(&right.path)));
+    let mut files: Vec<File> = by_path.into_values().collect();
+    files
+        .sort_by(|left, right| left.newest_session.cmp(&right.newest_session).then_with(|| left.path.cmp(&right.path)));
     Ok(files)
 }
 
@@ -106,28 +132,36 @@ impl Scanner<'_> {
         let mut buffer = vec![0; CHUNK];
         for file in files {
             let has_word = reader::open(&file.path).is_ok_and(|opened| needle.occurs_in(opened, &mut buffer));
-            if has_word
-                && let Some(found) = self.first_in(file, needle)
-                && !send(found)
-            {
-                return;
+            if !has_word {
+                continue;
+            }
+            for found in self.matches_in(file, needle) {
+                if !send(found) {
+                    return;
+                }
             }
         }
     }
 
-    fn first_in(&self, file: &File, needle: &Needle) -> Option<Found> {
+    /// The first match of each session that is scanned in `file`, the newest session first.
+    fn matches_in(&self, file: &File, needle: &Needle) -> Vec<Found> {
         let mut tokenizer = Tokenizer::default();
-        let mut found = None;
+        let mut by_session = BTreeMap::new();
         let reader = Reader { redactor: self.redactor, output_of: Some(&|line| needle.occurs(line)) };
         // A file that cannot be read has no hits. The import reports it.
-        let _ = reader.read(&file.path, file.format, None, |_, events| {
-            found = events.iter().find_map(|event| {
-                let passage = self.passage_of(event, needle, &mut tokenizer)?;
-                Some(Found { session: file.session, event: event.key, passage })
-            });
-            found.is_none()
+        let _ = reader.read(&file.path, file.format, None, |imported, events| {
+            if let Some(&session) = file.sessions.get(&session_key(&imported.id))
+                && let Entry::Vacant(first_match) = by_session.entry(session)
+                && let Some(found) = events.iter().find_map(|event| {
+                    let passage = self.passage_of(event, needle, &mut tokenizer)?;
+                    Some(Found { session, newest_in_file: file.newest_session, event: event.key, passage })
+                })
+            {
+                first_match.insert(found);
+            }
+            by_session.len() < file.sessions.len()
         });
-        found
+        by_session.into_values().collect()
     }
 
     /// `None` unless `event` is tool output that may be shown and has every word of the query.
@@ -145,5 +179,35 @@ impl Scanner<'_> {
             text: snippet::around(text, &matches, false).text,
             ..Passage::default()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents::in_database;
+
+    #[test]
+    fn output_in_a_file_of_several_sessions_goes_to_its_own_session_or_to_none() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("history.db");
+        let rows = "CREATE TABLE prompts (session, text);
+            INSERT INTO prompts VALUES ('forgotten', 'quince hidden'), ('old', 'quince first'),
+                ('old', 'quince again'), ('other', 'pear'), ('new', 'quince last')";
+        rusqlite::Connection::open(&path).unwrap().execute_batch(rows).unwrap();
+        let scanned = ["new", "other", "old"];
+        let sessions = scanned.iter().enumerate().map(|(position, id)| (session_key(id), position)).collect();
+        let file = File { path, format: in_database::FORMAT, sessions, newest_session: 0 };
+        let scanner = Scanner {
+            query: &Query::parse("quince"),
+            redactor: &Redactor::new(&[], Vec::new()).unwrap(),
+            forgotten: &Forgotten::default(),
+            period: &(Millis::MIN..Millis::MAX),
+        };
+
+        let matches = scanner.matches_in(&file, &Needle::of("quince").unwrap());
+        let hits: Vec<String> =
+            matches.iter().map(|found| format!("{}: {}", scanned[found.session], found.passage.text)).collect();
+        assert_eq!(hits, ["new: quince last", "old: quince first"]);
     }
 }

@@ -9,11 +9,11 @@ use crate::files::Markdown;
 use crate::memory::check;
 use crate::memory::check::Severity;
 use crate::project::Project;
-use crate::reports::{coverage, llm};
+use crate::reports::{coverage, damage, llm};
 use crate::save::review;
 use crate::search::index::Freshness;
 use crate::search::meaning::{self, HOW_TO_GET_IT, Patience};
-use crate::search::scope::{Filter, Opening, Scope};
+use crate::search::scope::{Answered, Filter, Scope, ScopeOptions};
 use crate::setup;
 use crate::store::hook_trace;
 use crate::store::vectors::Vectors;
@@ -120,10 +120,10 @@ fn driver(project: &Project) -> Result<Vec<Finding>> {
 
 /// Brings the index up to date, and looks at all that depends on it.
 fn sidecar(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Vec<Finding>> {
-    let opening = Opening { freshness: Freshness::Thorough, progress, ..Opening::default() };
-    let (findings, notes) = Scope::run(project, opening, |scope| {
-        coverage::verify_archive(scope)?;
-        let mut findings = vec![fine("sidecar", format!("{} is current.", project.env.sidecar.0.display()))];
+    let opening = ScopeOptions { freshness: Freshness::Thorough, progress, ..ScopeOptions::default() };
+    let Answered { answer: findings, notes, .. } = Scope::run(project, opening, |scope| {
+        damage::verify_archive(scope)?;
+        let mut findings = vec![fine("sidecar", format!("{} is current.", project.env.sidecar.root().display()))];
         for problem in &scope.index.tally.problems {
             findings.push(warning("importers", problem, "Check the file's permissions."));
         }
@@ -171,7 +171,7 @@ fn models(scope: &Scope) -> Result<Vec<Finding>> {
         return Ok(vec![warning("model", "There is none, so search is by keyword.", HOW_TO_GET_IT)]);
     };
     let embedded = Vectors::open(&project.env.sidecar, &model).keys();
-    let missing = scope.index.keywords()?.meanings().filter(|(key, ..)| !embedded.contains(key)).count();
+    let missing = scope.index.keywords()?.embeddable().filter(|passage| !embedded.contains(&passage.key)).count();
     let trial = meaning::embedder(project, &scope.settings, Patience::Query)
         .and_then(|embedder| embedder.embed(&["brain doctor".into()]));
     let works = fine("model", format!("{model} works; {} not embedded yet.", count(missing, "passage")));
@@ -183,8 +183,8 @@ fn models(scope: &Scope) -> Result<Vec<Finding>> {
 }
 
 fn importers(project: &Project) -> Result<Vec<Finding>> {
-    let opening = Opening { all: true, searches: false, ..Opening::default() };
-    let (coverage, _notes) = Scope::run(project, opening, coverage::coverage)?;
+    let opening = ScopeOptions { all: true, searches: false, ..ScopeOptions::default() };
+    let coverage = Scope::run(project, opening, coverage::coverage)?.answer;
     let read = format!("{} from {}.", count(coverage.sessions, "session"), count(coverage.files, "transcript file"));
     let mut findings = vec![fine("importers", read)];
     for message in coverage.import_warnings() {

@@ -59,7 +59,7 @@ fn applied_by(home: &Home, redactor: &Redactor) -> Option<Applied> {
 }
 
 /// Whether the sidecar may hold text that `redactor` has not seen, and cleaning it now could help.
-pub fn was_by_other_rules(home: &Home, redactor: &Redactor) -> bool {
+pub fn is_due(home: &Home, redactor: &Redactor) -> bool {
     let Some(applied) = applied_by(home, redactor) else { return holds_text(home) };
     if applied.failed.is_empty() {
         return false;

@@ -5,14 +5,12 @@ use std::collections::{HashMap, HashSet};
 use super::archive::{Appender, Archived, Header, Role};
 use super::catalog::Catalog;
 use super::state::Forgotten;
-use super::{archive, sightings};
+use super::{Home, archive, sightings};
 use crate::agents::ImportedSession;
 use crate::agents::discover::Found;
 use crate::error::Result;
 use crate::identity::{Place, Tie};
-use crate::privacy::Redacted;
-use crate::search::index::Inputs;
-use crate::text::hash;
+use crate::privacy::{Redacted, Redactor};
 use crate::transcript::{Body, Event};
 
 /// Joined with a session's key, these give the keys of the events that no transcript file holds.
@@ -39,7 +37,9 @@ pub enum Reception {
 }
 
 pub struct Filing<'a> {
-    inputs: &'a Inputs<'a>,
+    home: &'a Home,
+    redactor: &'a Redactor,
+    excluded_projects: &'a [String],
     catalog: &'a Catalog,
     forgotten: &'a Forgotten,
     /// By session id, where the agent keeps them apart from the transcript.
@@ -79,7 +79,7 @@ struct OpenSession {
 }
 
 /// What a batch has for the archive.
-struct Additions {
+struct ToAppend {
     new: Vec<Redacted<Event>>,
     /// Better forms of archived events.
     revised: Vec<Redacted<Event>>,
@@ -95,7 +95,7 @@ struct Damaged {
     order: HashMap<u64, usize>,
 }
 
-/// One form of an event. Of two the heavier counts, and the later of equals.
+/// One version of an event. Of two versions the one with more weight counts, or the later one if they weigh the same.
 #[derive(Clone, Copy)]
 struct Form {
     content: u64,
@@ -110,7 +110,7 @@ impl Form {
             Body::Prompt(text) | Body::Reply(text) => text.len() as u64,
             _ => 0,
         };
-        Self { content: postcard::to_stdvec(&event.body).map_or(0, hash), weight }
+        Self { content: archive::content_hash(event), weight }
     }
 
     fn supersedes(self, old: Form) -> bool {
@@ -120,13 +120,17 @@ impl Form {
 
 impl<'a> Filing<'a> {
     pub fn new(
-        inputs: &'a Inputs,
+        home: &'a Home,
+        redactor: &'a Redactor,
+        excluded_projects: &'a [String],
         catalog: &'a Catalog,
         forgotten: &'a Forgotten,
         titles: HashMap<String, String>,
     ) -> Self {
         Self {
-            inputs,
+            home,
+            redactor,
+            excluded_projects,
             catalog,
             forgotten,
             titles,
@@ -140,7 +144,7 @@ impl<'a> Filing<'a> {
     }
 
     fn place_of(&mut self, session: &ImportedSession) -> &KnownPlace {
-        let excluded = &self.inputs.settings.privacy.exclude_projects;
+        let excluded = self.excluded_projects;
         let whereabouts = Whereabouts { cwd: session.cwd.clone().unwrap_or_default(), origin: session.origin.clone() };
         self.places.entry(whereabouts).or_insert_with_key(|Whereabouts { cwd, origin }| {
             let place = Place::of(cwd, origin.as_deref());
@@ -176,7 +180,7 @@ impl<'a> Filing<'a> {
         let lacks_place = !open.known.contains_key(&(key ^ PLACE_EVENT));
         if session.cwd.is_some() && (lacks_place || self.damaged.contains_key(&key)) {
             let place = self.place_at_the_time(file, session, &events);
-            if place.is_named_by_any(&self.inputs.settings.privacy.exclude_projects) {
+            if place.is_named_by_any(self.excluded_projects) {
                 self.excluded_by_sighting.insert(key);
                 return Ok(());
             }
@@ -201,7 +205,7 @@ impl<'a> Filing<'a> {
     /// `events` help to tell.
     fn place_at_the_time(&mut self, file: &Found, session: &ImportedSession, events: &[Redacted<Event>]) -> Place {
         let files: Vec<&str> = events.iter().flat_map(|event| event.body.files()).collect();
-        let home = self.inputs.home;
+        let home = self.home;
         let now = &self.place_of(session).place;
         sightings::former_place(home, now, file.stamp.modified)
             .unwrap_or_else(|| now.of_past_session(session.origin.as_deref(), file.stamp.modified, &files))
@@ -209,13 +213,13 @@ impl<'a> Filing<'a> {
 
     /// An event that no transcript file holds.
     fn own_event(&self, key: u64, body: Body) -> Redacted<Event> {
-        self.inputs.redactor.clean(Event { key, time: 0, by_subagent: false, body })
+        self.redactor.clean(Event { key, time: 0, by_subagent: false, body })
     }
 
     /// Reads what the archive has of a session, and notes whether that is damaged.
     fn open_session(&mut self, key: u64, header: &Header) -> Result<OpenSession> {
         let mut known = HashMap::new();
-        if let Some(mut archived) = Archived::open(&archive::path(self.inputs.home, key))? {
+        if let Some(mut archived) = Archived::open(&archive::path(self.home, key))? {
             let mut messages = HashSet::new();
             archived.each(|event, _| {
                 known.insert(event.key, Form::of(&event));
@@ -236,7 +240,7 @@ impl<'a> Filing<'a> {
         for event in events.iter().filter(|event| is_anchor(event) && !open.known.contains_key(&event.key)) {
             let Some(relative) = self.catalog.anchor(event.key)? else { continue };
             if open.relatives.insert(relative)
-                && let Ok(Some(mut archived)) = Archived::open(&archive::path(self.inputs.home, relative))
+                && let Ok(Some(mut archived)) = Archived::open(&archive::path(self.home, relative))
             {
                 // A relative that cannot be read is reported on its own account. Its events are then kept twice.
                 let _ = archived.each(|event, _| {
@@ -250,7 +254,7 @@ impl<'a> Filing<'a> {
     /// Leaves out the events that the archive has or that belong elsewhere. An event may come in several forms, as
     /// a response does while it streams: a better form takes the place of one in the same batch, and revises one
     /// that is archived already.
-    fn sort_out(&self, open: &mut OpenSession, events: Vec<Redacted<Event>>) -> Additions {
+    fn sort_out(&self, open: &mut OpenSession, events: Vec<Redacted<Event>>) -> ToAppend {
         let mut new: Vec<Redacted<Event>> = Vec::new();
         let mut positions_in_new = HashMap::new();
         let mut revised = Vec::new();
@@ -271,11 +275,11 @@ impl<'a> Filing<'a> {
                 }
             }
         }
-        Additions { new, revised }
+        ToAppend { new, revised }
     }
 
     fn append(&mut self, open: &mut OpenSession, header: Header, events: Vec<Redacted<Event>>) -> Result<()> {
-        let Additions { new, revised } = self.sort_out(open, events);
+        let ToAppend { new, revised } = self.sort_out(open, events);
         if new.is_empty() && revised.is_empty() {
             return Ok(());
         }
@@ -287,10 +291,7 @@ impl<'a> Filing<'a> {
         }
         let appender = match &mut open.appender {
             Some(appender) => appender,
-            none => none.insert(Appender::open(
-                &archive::path(self.inputs.home, open.key),
-                &self.inputs.redactor.clean(header),
-            )?),
+            none => none.insert(Appender::open(&archive::path(self.home, open.key), &self.redactor.clean(header))?),
         };
         appender.append(&new, Role::Adds)?;
         appender.append(&revised, Role::Revises)
@@ -300,10 +301,10 @@ impl<'a> Filing<'a> {
     /// their places. Returns the sessions' ids. Any other damaged file stays as it is.
     pub fn mend(mut self) -> Result<Vec<String>> {
         self.open = None;
-        let redactor = self.inputs.redactor;
+        let redactor = self.redactor;
         let mut mended = Vec::new();
         for (key, damaged) in self.damaged.into_iter().filter(|(_, damaged)| damaged.unconfirmed.is_empty()) {
-            let path = archive::path(self.inputs.home, key);
+            let path = archive::path(self.home, key);
             let Some(mut archived) = Archived::open(&path)? else { continue };
             let mut events = archived.events()?;
             events.sort_by_key(|event| damaged.order.get(&event.key).copied());

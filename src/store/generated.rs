@@ -30,8 +30,38 @@ impl Redact for Generated {
     }
 }
 
-pub fn path(home: &Home, kind: &str, subject: &str) -> PathBuf {
-    home.generated().join(format!("{kind}-{}.json", short_hash(subject, 16)))
+/// What the LLM can be asked to write.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    /// Of a session, named by its id.
+    Summary,
+    /// A session's decisions and learnings.
+    Findings,
+    /// The cause of an error, named by its signature.
+    Error,
+    /// A retelling of an episode, named by its summary.
+    Episode,
+    /// A day's patterns.
+    Day,
+}
+
+impl Topic {
+    const ALL: [Topic; 5] = [Topic::Summary, Topic::Findings, Topic::Error, Topic::Episode, Topic::Day];
+
+    /// What the names of its stored files start with.
+    fn file_prefix(self) -> &'static str {
+        match self {
+            Topic::Summary => "summary",
+            Topic::Findings => "findings",
+            Topic::Error => "error",
+            Topic::Episode => "episode",
+            Topic::Day => "day",
+        }
+    }
+}
+
+pub fn path(home: &Home, topic: Topic, subject: &str) -> PathBuf {
+    home.generated().join(format!("{}-{}.json", topic.file_prefix(), short_hash(subject, 16)))
 }
 
 pub fn read(path: &Path) -> Option<Generated> {
@@ -49,11 +79,11 @@ fn sources(path: &Path) -> Option<Vec<u64>> {
 
 /// For a file that does not say. A text about one session has that session's key in its name.
 fn sources_by_name(path: &Path) -> Option<Vec<u64>> {
-    let (kind, subject) = files::file_name(path).trim_end_matches(".json").split_once('-')?;
-    match kind {
-        "summary" | "findings" => Some(vec![u64::from_str_radix(subject, 16).ok()?]),
-        "episode" => Some(Vec::new()),
-        _ => None,
+    let (prefix, subject) = files::file_name(path).trim_end_matches(".json").split_once('-')?;
+    match Topic::ALL.into_iter().find(|topic| topic.file_prefix() == prefix)? {
+        Topic::Summary | Topic::Findings => Some(vec![u64::from_str_radix(subject, 16).ok()?]),
+        Topic::Episode => Some(Vec::new()),
+        Topic::Error | Topic::Day => None,
     }
 }
 

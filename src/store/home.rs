@@ -6,15 +6,21 @@ use std::path::{Path, PathBuf};
 use crate::error::{IoContext, Result};
 
 #[derive(Debug, Clone)]
-pub struct Home(pub PathBuf);
+pub struct Home {
+    root: PathBuf,
+}
 
 impl Home {
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
+    }
+
     pub fn root(&self) -> &Path {
-        &self.0
+        &self.root
     }
 
     pub fn index(&self) -> PathBuf {
-        self.0.join("index")
+        self.root.join("index")
     }
 
     pub fn vectors(&self) -> PathBuf {
@@ -27,19 +33,19 @@ impl Home {
     }
 
     pub fn models(&self) -> PathBuf {
-        self.0.join("models")
+        self.root.join("models")
     }
 
     pub fn archive(&self) -> PathBuf {
-        self.0.join("archive")
+        self.root.join("archive")
     }
 
     pub fn drafts(&self) -> PathBuf {
-        self.0.join("drafts")
+        self.root.join("drafts")
     }
 
     pub fn state(&self) -> PathBuf {
-        self.0.join("state")
+        self.root.join("state")
     }
 
     /// Creates `folder`, which lies in the sidecar, and closes the sidecar to other users.
@@ -50,8 +56,8 @@ impl Home {
         builder.recursive(true).create(folder).cannot("create", folder)?;
         // On Windows the user's data folder is private already.
         #[cfg(unix)]
-        std::fs::set_permissions(&self.0, std::os::unix::fs::PermissionsExt::from_mode(0o700))
-            .cannot("protect", &self.0)?;
+        std::fs::set_permissions(&self.root, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+            .cannot("protect", &self.root)?;
         Ok(())
     }
 }

@@ -99,7 +99,7 @@ mod tests {
     #[test]
     fn a_new_rule_reaches_what_was_written_before_it() {
         let folder = tempfile::tempdir().unwrap();
-        let home = Home(folder.path().to_owned());
+        let home = Home::at(folder.path().to_owned());
         let failure = Failure { time: Time::default(), command: "brain hook".into(), cause: "No ACME-12".into() };
         record_failure(&home, &Redactor::new(&[], Vec::new()).unwrap().clean(failure)).unwrap();
         writeln!(open_log(&home).unwrap(), "No ACME-12").unwrap();

@@ -6,21 +6,31 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
-use super::archive;
 use super::catalog::{Catalog, path_key};
 use super::filing::{Filing, Reception};
 use super::state::Forgotten;
-use crate::agents::discover::Found;
+use super::{Home, archive};
+use crate::agents::discover::{Found, Roots};
 use crate::agents::reader::{Cursor, Reader, Reading};
 use crate::agents::{ImportedSession, Sessions, discover};
 use crate::error::Result;
 use crate::parallel;
 use crate::privacy::{Redacted, Redactor};
-use crate::search::index::Inputs;
 use crate::transcript::Event;
 
 /// How much of an import an interruption can lose.
 const BETWEEN_COMMITS: Duration = Duration::from_secs(1);
+
+/// Where an import reads and writes, and by which rules.
+pub struct ImportContext<'a> {
+    pub home: &'a Home,
+    pub roots: &'a Roots,
+    /// The setting `exclude_projects`.
+    pub excluded_projects: &'a [String],
+    pub redactor: &'a Redactor,
+    /// Is told the stage of the work, how much of it is done, and how much there is.
+    pub progress: &'a dyn Fn(&'static str, u64, u64),
+}
 
 /// What one catch-up did.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -103,17 +113,17 @@ fn jobs<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<Job<'f>>> {
 ///
 /// The files are read on several threads, while this one files their events in the order of the jobs.
 pub fn run(
-    inputs: &Inputs,
+    context: &ImportContext,
     catalog: &Catalog,
     found: &[Found],
     forgotten: &Forgotten,
     tally: &mut Tally,
 ) -> Result<HashSet<u64>> {
     let started = SystemTime::now();
-    let redactor = inputs.redactor;
+    let redactor = context.redactor;
     let jobs = jobs(catalog, found)?;
-    let titles = discover::titles(inputs.roots, |format| jobs.iter().any(|job| job.file.format == format));
-    let filing = Filing::new(inputs, catalog, forgotten, titles);
+    let titles = discover::titles(context.roots, |format| jobs.iter().any(|job| job.file.format == format));
+    let filing = Filing::new(context.home, redactor, context.excluded_projects, catalog, forgotten, titles);
     let mut import = Import { catalog, redactor, filing, tally, started };
 
     let mut sessions = HashSet::new();
@@ -131,7 +141,7 @@ pub fn run(
             Message::Done(Err(cause)) => import.tally.problems.push(format!("{}: {cause}", job.file.path.display())),
         }
         done_bytes += job.file.stamp.size;
-        (inputs.progress)("Reading transcripts", done_bytes, total_bytes);
+        (context.progress)("Reading transcripts", done_bytes, total_bytes);
         if last_commit.elapsed() > BETWEEN_COMMITS {
             last_commit = Instant::now();
             catalog.commit()?;
@@ -181,5 +191,43 @@ impl Import<'_> {
         self.catalog.add_sessions_in(&file.path, &archived)?;
         let path = self.redactor.clean(file.path.to_string_lossy().into_owned());
         self.catalog.put_cursor(&file.path, &path, file.stamp.settled(self.started), &self.redactor.clean(cursor))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents::in_database;
+    use crate::files::stamp::Stamp;
+    use crate::store::catalog;
+
+    const GARBAGE: [u8; 4096] = [b'x'; 4096];
+
+    /// Damage makes a query rebuild the index, which would not mend another program's file.
+    #[test]
+    fn an_sqlite_error_is_damage_only_in_the_index_and_not_in_an_agents_database() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path().join("sidecar"));
+        home.create(&home.index()).unwrap();
+        let path = folder.path().join("history.db");
+        std::fs::write(&path, GARBAGE).unwrap();
+        let file = Found { stamp: Stamp::of(&path.metadata().unwrap()), format: in_database::FORMAT, path };
+        let context = ImportContext {
+            home: &home,
+            roots: &Roots::default(),
+            excluded_projects: &[],
+            redactor: &Redactor::new(&[], Vec::new()).unwrap(),
+            progress: &|_, _, _| {},
+        };
+
+        let catalog = Catalog::open(&home, true).unwrap();
+        let mut tally = Tally::default();
+        run(&context, &catalog, &[file], &Forgotten::default(), &mut tally).unwrap();
+        assert_eq!(tally.problems.len(), 1);
+        assert!(tally.problems[0].contains("history.db: file is not a database"), "{:?}", tally.problems);
+
+        catalog.close().unwrap();
+        std::fs::write(catalog::path(&home), GARBAGE).unwrap();
+        assert!(Catalog::open(&home, true).is_err_and(|error| error.is_damage));
     }
 }

@@ -171,7 +171,7 @@ mod tests {
     #[test]
     fn vectors_outlive_a_torn_append_and_go_when_their_texts_do() {
         let folder = tempfile::tempdir().unwrap();
-        let home = Home(folder.path().to_owned());
+        let home = Home::at(folder.path().to_owned());
         let mut vectors = Vectors::open(&home, "model");
         vectors.append(&[(1, vec![0.6, -0.8])]).unwrap();
         File::options().append(true).open(&vectors.path).unwrap().write_all(b"torn").unwrap();

@@ -13,7 +13,7 @@ use crate::identity::{Place, Tie};
 use crate::project::Project;
 use crate::reports::sessions;
 use crate::reports::sessions::Row;
-use crate::search::scope::{Filter, Opening, Scope};
+use crate::search::scope::{Filter, Scope, ScopeOptions};
 use crate::store::state::Forgotten;
 use crate::store::{archive, catalog};
 
@@ -54,8 +54,8 @@ impl<'a> Sync<'a> {
             preview: Vec::new(),
             _lock: lock,
         };
-        let opening = Opening { searches: false, progress, ..Opening::default() };
-        Scope::run(project, opening, |scope| {
+        let scope_options = ScopeOptions { searches: false, progress, ..ScopeOptions::default() };
+        Scope::run(project, scope_options, |scope| {
             sync.local = local_sessions(scope)?;
             sync.find_names(options)?;
             sync.due = sync.due_sessions();

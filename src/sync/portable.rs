@@ -22,8 +22,8 @@ pub fn events(env: &Env, key: u64) -> Result<Vec<Event>> {
             return;
         }
         if let Body::Call(call) = &mut event.body {
-            for (path, _) in &mut call.files {
-                *path = place.relative(path);
+            for file in &mut call.files {
+                file.path = place.relative(&file.path);
             }
         }
         for text in event.body.texts_mut() {

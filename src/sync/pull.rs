@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::identity::Place;
 use crate::privacy::{Redacted, Redactor};
 use crate::search::index::{Freshness, WriteLock};
-use crate::search::scope::{Opening, Scope};
+use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::archive::{Archived, Header, Pulled, Unreadable, session_key};
 use crate::store::{archive, catalog, filing, generated};
 use crate::transcript::{Body, Event};
@@ -50,8 +50,8 @@ impl Sync<'_> {
             self.live(|listed| self.lacks(listed, expires)).iter().map(|listed| listed.id.clone()).collect();
         let outcome = self.pull_each(&wanted, done, progress);
         if done.pulled > 0 {
-            let opening = Opening { freshness: Freshness::Thorough, progress, ..Opening::default() };
-            Scope::run(self.project, opening, |_| Ok(()))?;
+            let options = ScopeOptions { freshness: Freshness::Thorough, progress, ..ScopeOptions::default() };
+            Scope::run(self.project, options, |_| Ok(()))?;
         }
         outcome
     }

@@ -9,6 +9,7 @@ use super::prices::Prices;
 use super::{Access, Body, Call, Event, Millis, Tokens, Usage};
 use crate::identity::Place;
 use crate::text::excerpt;
+use crate::transcript::FileUse;
 
 /// Of each kind of finding or failure, a session keeps this many.
 const MOST_NOTED: usize = 200;
@@ -194,7 +195,7 @@ impl Digest {
     /// What the call did that could fix something.
     fn steps_of(&self, call: &Call) -> Vec<String> {
         let mut steps = Vec::new();
-        for (path, access) in &call.files {
+        for FileUse { path, access } in &call.files {
             if *access == Access::Changed {
                 steps.push(format!("changed {}", self.place.relative(path)));
             }
@@ -227,7 +228,7 @@ impl Digest {
     }
 
     fn keep_files(&mut self, call: Call) {
-        for (path, access) in call.files {
+        for FileUse { path, access } in call.files {
             let known = self.files.entry(self.place.relative(&path)).or_insert(access);
             *known = access.max(*known);
         }
@@ -252,7 +253,7 @@ impl Digest {
 /// What makes two calls tries of the same thing: the tool and its file, or else the last command of a chain without
 /// its pipes and redirections.
 fn attempt(call: &Call) -> String {
-    if let Some((path, _)) = call.files.first() {
+    if let Some(FileUse { path, .. }) = call.files.first() {
         return excerpt(&format!("{} {path}", call.name), kept::FAILED_COMMAND);
     }
     let last = call.input.rsplit("&& ").next().unwrap_or_default();

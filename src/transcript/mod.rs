@@ -60,7 +60,24 @@ pub struct Call {
     pub name: String,
     /// The command, pattern or query.
     pub input: String,
-    pub files: Vec<(String, Access)>,
+    pub files: Vec<FileUse>,
+}
+
+/// A file, and what was done with it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileUse {
+    pub path: String,
+    pub access: Access,
+}
+
+impl FileUse {
+    pub fn read(path: impl Into<String>) -> Self {
+        Self { path: path.into(), access: Access::Read }
+    }
+
+    pub fn changed(path: impl Into<String>) -> Self {
+        Self { path: path.into(), access: Access::Changed }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -114,7 +131,7 @@ impl Body {
     /// The paths that a call read or changed.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         let files = if let Body::Call(call) = self { &call.files[..] } else { &[] };
-        files.iter().map(|(path, _)| path.as_str())
+        files.iter().map(|file| file.path.as_str())
     }
 
     /// Every piece of text, but for a place's.
@@ -128,7 +145,7 @@ impl Body {
             }
             Body::Branch(text) | Body::Task(text) | Body::Output(text) => vec![text],
             Body::Call(Call { name, input, files, id: _ }) => {
-                [input, name].into_iter().chain(files.iter_mut().map(|(path, _)| path)).collect()
+                [input, name].into_iter().chain(files.iter_mut().map(|file| &mut file.path)).collect()
             }
             Body::Usage(Usage { model, tokens: _, cache_write_1h: _, fast: _, us_only: _, web_searches: _ }) => {
                 vec![model]

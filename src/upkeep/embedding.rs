@@ -21,15 +21,15 @@ pub fn embed_missing(scope: &Scope, progress: &dyn Fn(&'static str, u64, u64)) -
     let keywords = scope.index.keywords()?;
     let Some(model) = meaning::model_name(scope.project, &scope.settings) else { return Ok(0) };
     home.create(&home.vectors())?;
-    let mut wanted: Vec<_> = keywords.meanings().collect();
-    let live: HashSet<u64> = wanted.iter().map(|(key, ..)| *key).collect();
+    let mut wanted: Vec<_> = keywords.embeddable().collect();
+    let live: HashSet<u64> = wanted.iter().map(|passage| passage.key).collect();
     if Vectors::open(home, &model).keys().len() > 2 * live.len() + MOST_SURPLUS {
         Vectors::retain(home, &live)?;
     }
     let mut vectors = Vectors::open(home, &model);
     let mut known = vectors.keys();
-    wanted.retain(|(key, ..)| known.insert(*key));
-    wanted.sort_by_key(|(_, kind, time, _)| (kind.is_transcript(), Reverse(*time)));
+    wanted.retain(|passage| known.insert(passage.key));
+    wanted.sort_by_key(|passage| (passage.kind.is_transcript(), Reverse(passage.time)));
     if wanted.is_empty() {
         return Ok(0);
     }
@@ -44,9 +44,9 @@ pub fn embed_missing(scope: &Scope, progress: &dyn Fn(&'static str, u64, u64)) -
         }
         let mut keys = Vec::new();
         let mut texts = Vec::new();
-        for (key, _, _, address) in batch {
-            keys.push(*key);
-            texts.push(keywords.passage(*address)?.indexed());
+        for passage in batch {
+            keys.push(passage.key);
+            texts.push(keywords.passage(passage.address)?.indexed());
         }
         let embedded: Vec<_> = keys.into_iter().zip(embedder.embed(&texts)?).collect();
         vectors.append(&embedded)?;

@@ -2,12 +2,12 @@
 
 use crate::error::Result;
 use crate::models::endpoint::Client;
-use crate::reports::llm::{Subject, Topic, finding};
-use crate::reports::sessions::Role;
+use crate::reports::llm::{StatedFinding, Subject};
 use crate::reports::{errors, llm, sessions};
 use crate::search::scope::{Filter, Scope};
 use crate::store::archive::session_key;
 use crate::store::catalog;
+use crate::store::generated::Topic;
 use crate::text::{excerpt, normalize};
 use crate::transcript::Millis;
 
@@ -62,8 +62,9 @@ fn describe_session(scope: &Scope, client: &Client, session: &catalog::IndexedSe
 fn grounded_findings(answer: &str, dialogue: &str) -> String {
     let said = normalize::key(dialogue);
     let is_grounded = |line: &&str| {
-        finding(line)
-            .is_some_and(|(_, _, quote)| quote.len() >= SHORTEST_QUOTE && said.contains(&normalize::key(quote)))
+        StatedFinding::parse(line).is_some_and(|StatedFinding { quote, .. }| {
+            quote.len() >= SHORTEST_QUOTE && said.contains(&normalize::key(quote))
+        })
     };
     answer.lines().filter(is_grounded).collect::<Vec<_>>().join("\n")
 }
@@ -73,9 +74,9 @@ fn dialogue(scope: &Scope, key: u64) -> Result<String> {
     let mut head = String::new();
     let mut tail = String::new();
     sessions::conversation(scope, key, |turn| {
-        let longest = if matches!(turn.speaker, Role::Tool | Role::Error) { LONGEST_CALL } else { LONGEST_MESSAGE };
+        let longest = if turn.role.is_tool() { LONGEST_CALL } else { LONGEST_MESSAGE };
         let part = if head.len() < MOST_INPUT / 3 { &mut head } else { &mut tail };
-        part.push_str(&format!("{}: {}\n", turn.speaker.name(), excerpt(&turn.text, longest)));
+        part.push_str(&format!("{}: {}\n", turn.role.name(), excerpt(&turn.text, longest)));
         let surplus = tail.len().saturating_sub(2 * MOST_INPUT / 3);
         tail.drain(..tail.ceil_char_boundary(surplus));
     })?;

@@ -9,7 +9,7 @@ use crate::files;
 use crate::project::Project;
 use crate::project::background::{failure_note, lock_path};
 use crate::search::index::{Freshness, WriteLock};
-use crate::search::scope::{Opening, Scope};
+use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::live::Live;
 
 #[derive(Debug, Default, serde::Serialize)]
@@ -31,7 +31,7 @@ pub fn run_detached(project: &Project) -> Result<()> {
     drop(queue);
     Live::clear_old(home);
     // Opening the index brings it up to date.
-    Scope::run(project, Opening { all: true, ..Opening::default() }, |_| Ok(()))?;
+    Scope::run(project, ScopeOptions { all: true, ..ScopeOptions::default() }, |_| Ok(()))?;
 
     let lock = files::lock_file(&lock_path(project))?;
     if lock.try_lock().is_err() {
@@ -55,15 +55,15 @@ pub fn run(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Resu
 }
 
 fn work(project: &Project, freshness: Freshness, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Done> {
-    let opening = || Opening { all: true, freshness, progress, ..Opening::default() };
+    let options = || ScopeOptions { all: true, freshness, progress, ..ScopeOptions::default() };
     let mut embedded = 0;
     loop {
-        let (this_round, _) = Scope::run(project, opening(), |scope| embedding::embed_missing(scope, progress))?;
+        let this_round = Scope::run(project, options(), |scope| embedding::embed_missing(scope, progress))?.answer;
         if this_round == 0 {
             break;
         }
         embedded += this_round;
     }
-    let (written_by_llm, _) = Scope::run(project, opening(), enrich::enrich)?;
+    let written_by_llm = Scope::run(project, options(), enrich::enrich)?.answer;
     Ok(Done { embedded, written_by_llm })
 }

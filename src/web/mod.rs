@@ -25,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::files::Durability;
 use crate::privacy::secrets;
 use crate::project::{Env, Project};
-use crate::search::scope::{Filter, Opening, Scope};
+use crate::search::scope::{Filter, Scope, ScopeOptions};
 use crate::store::state;
 use crate::text::{hex, sha256};
 
@@ -197,10 +197,13 @@ impl Site {
             _ => return Err(Error::new("There is no such page")),
         };
         let project = Project::open(self.env.clone(), &self.folder, self.brain.clone())?;
-        let opening = Opening { all: self.all, searches: page == "search", ..Opening::default() };
-        let (content, notes) = Scope::run(&project, opening, |scope| render(scope, params))?;
-        // The brain's own page puts each warning beside its brain.
-        let warnings = if page == "brain" { Vec::new() } else { project.brain_warnings() };
-        Ok(html! { (layout::warnings(&warnings)) (content) @for note in notes { p.note { (note) } } })
+        let options = ScopeOptions { all: self.all, searches: page == "search", ..ScopeOptions::default() };
+        let answered = Scope::run(&project, options, |scope| render(scope, params))?;
+        Ok(html! {
+            // The brain's own page puts each warning beside its brain.
+            @if page != "brain" { (layout::warnings(&answered.warnings)) }
+            (answered.answer)
+            @for note in &answered.notes { p.note { (note) } }
+        })
     }
 }

@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, session_link};
 use crate::error::Result;
-use crate::search::find::Hit;
-use crate::search::meaning;
+use crate::search::find;
+use crate::search::hit::Hit;
 use crate::search::passage::Kind;
 use crate::search::request::Request;
 use crate::search::scope::Scope;
@@ -33,7 +33,7 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
     let query = params.get("q");
     let kinds = params.get("type").and_then(Kind::named).unwrap_or(Kind::USUAL);
     let request = query.map(|query| Request { kinds, limit: MOST_HITS, ..Request::new(query, &filter) });
-    let hits = request.map(|request| meaning::search_in(scope, None, &request)).transpose()?;
+    let hits = request.map(|request| find::search_in(scope, None, &request)).transpose()?;
     Ok(html! {
         h1 { "Search" }
         form role="search" {
@@ -58,7 +58,7 @@ fn row(hit: &Hit) -> Markup {
     html! { li {
         a.hit href=(link) { (highlighted(hit)) }
         p.facts {
-            span.tag { (hit.kind) }
+            span.tag { (hit.kind.name()) }
             @if hit.retired { span.tag.warn { "retired" } }
             @for fact in facts.into_iter().flatten() { span { (excerpt(fact, FACT_LENGTH)) } }
         }

@@ -89,7 +89,7 @@ pub fn session(scope: &Scope, params: &Params) -> Result<Markup> {
         h1 { (excerpt(&shown.row.title, HEADING_LENGTH)) }
         (layout::facts(&shown.row))
         @if let Some(command) = &shown.resume { p.note { "Continue it with " code { (command) } } }
-        @if let Some((entry, place)) = &shown.entry { (saved_entry(entry, place)) }
+        @if let Some(entry) = &shown.entry { (saved_entry(&entry.session, &entry.location)) }
         @if shown.transcript.is_none() { (empty("No conversation is linked to this entry", HOW_TO_LINK)) }
         @if first > 0 { p { a href=(link_to(first - 1)) { "Earlier messages" } } }
         (conversation(&turns))
@@ -117,11 +117,10 @@ fn saved_entry(entry: &Session, place: &str) -> Markup {
 
 /// Each message by itself, and each run of tool calls as one list.
 fn conversation(turns: &[Turn]) -> Markup {
-    let is_call = |turn: &Turn| ["tool", "error"].contains(&turn.role);
     html! {
-        @for run in turns.chunk_by(|one, next| is_call(one) && is_call(next)) {
-            @if is_call(&run[0]) {
-                ul.calls { @for turn in run { li class=(turn.role) { (excerpt(&turn.text, CALL_LENGTH)) } } }
+        @for run in turns.chunk_by(|one, next| one.role.is_tool() && next.role.is_tool()) {
+            @if run[0].role.is_tool() {
+                ul.calls { @for turn in run { li class=(turn.role.name()) { (excerpt(&turn.text, CALL_LENGTH)) } } }
             } @else {
                 (message(&run[0]))
             }
@@ -130,8 +129,8 @@ fn conversation(turns: &[Turn]) -> Markup {
 }
 
 fn message(turn: &Turn) -> Markup {
-    html! { article id={ "m" (turn.number) } class={ "turn " (turn.role) } {
-        p.facts { strong { (turn.role) } span { (when(turn.time, "%H:%M")) } }
+    html! { article id={ "m" (turn.number) } class={ "turn " (turn.role.name()) } {
+        p.facts { strong { (turn.role.name()) } span { (when(turn.time, "%H:%M")) } }
         div.text { (turn.text) }
     } }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::browser::{http, serve};
+use crate::browser::{http, serve, serve_with};
 use crate::sandbox::{Sandbox, column};
 use crate::scenario::{self, TOKEN};
 use crate::wire::McpWire;
@@ -252,4 +252,58 @@ fn that_the_session_of_a_retired_value_is_no_longer_fact() {
     shop.json(&["index"]);
     let told = shop.hook("prompt", "UserPromptSubmit", "newer", json!({"prompt": "gateway upload limit"})).unwrap();
     assert!(told.contains("(since retired: \"Limit is 30 MB\"): Raised the gateway"), "{told}");
+}
+
+const CONFLICT: &str = "<<<<<<< ours\n- Use yarn\n=======\n- Use pnpm\n>>>>>>> theirs\n";
+const BROKEN_PENDING_FILE: &str = ".agents/project-brain/pending/broken.md";
+
+/// What each command that answers from the brain writes to stderr.
+fn comments_of_queries(shop: &Sandbox, flags: &[&str]) -> Vec<Answer> {
+    let commands = ["search yarn", "search yarn --json", "decisions", "learnings", "sessions", "episodes", "export"];
+    let mut answers = Vec::new();
+    for command in commands {
+        let args: Vec<&str> = command.split(' ').chain(flags.iter().copied()).collect();
+        answers.push(Answer { from: command, text: shop.brain(&args).exits(0).err });
+    }
+    answers
+}
+
+#[test]
+fn that_every_query_warns_once_for_as_long_as_the_brain_is_faulty() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\nended: 2026-01-01T09:00:00Z\npatterns: Use yarn");
+    none_says(&comments_of_queries(&shop, &[]), "Warning");
+
+    shop.edit("- Use yarn\n", CONFLICT);
+    shop.write(BROKEN_PENDING_FILE, b"\xff\xfe\xfd");
+    let mut answers = comments_of_queries(&shop, &[]);
+    answers.push(Answer { from: "show", text: shop.brain(&["show", "20260101-0900"]).exits(0).err });
+    all_say(&answers, "pending/broken.md is left out");
+    for Answer { from, text } in &answers {
+        assert_eq!(text.matches("has conflict markers").count(), 1, "{from}:\n{text}");
+    }
+
+    shop.edit(CONFLICT, "- Use yarn\n");
+    std::fs::remove_file(shop.dir.join(BROKEN_PENDING_FILE)).unwrap();
+    none_says(&comments_of_queries(&shop, &[]), "Warning");
+}
+
+#[test]
+fn on_naming_the_other_project_whose_brain_is_faulty() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\npatterns: Use yarn");
+    shop.json(&["index"]);
+    shop.edit("- Use yarn\n", CONFLICT);
+    let blog = shop.at(shop.root.join("blog"));
+    blog.git(&["init", "-q"]);
+    none_says(&comments_of_queries(&blog, &[]), "conflict markers");
+
+    let mut answers = comments_of_queries(&blog, &["--all"]);
+    let (_server, address) = serve_with(&blog, &["--all"]);
+    for path in ["timeline", "search?q=yarn"] {
+        let mut response = http().get(format!("{address}{path}")).call().unwrap();
+        answers.push(Answer { from: path, text: response.body_mut().read_to_string().unwrap() });
+    }
+    all_say(&answers, "shop: shop.md:");
+    all_say(&answers, "has conflict markers");
 }

@@ -141,7 +141,7 @@ fn a_hook_never_fails_its_agent() {
         }
     }
     shop.json(&["index"]);
-    let lock = brain::search::index::WriteLock::wait(&brain::store::Home(shop.root.join("sidecar"))).unwrap();
+    let lock = brain::search::index::WriteLock::wait(&brain::store::Home::at(shop.root.join("sidecar"))).unwrap();
     assert!(shop.start("locked", "startup").unwrap().contains("integer cents"));
     drop(lock);
     let mut broken = shop.clone();

@@ -98,7 +98,7 @@ fn the_first_run_cleans_the_drafts_of_a_user_who_never_indexed() {
 /// Whether a command would start a child to clean the sidecar.
 fn is_cleaning_due(shop: &Sandbox) -> bool {
     let redactor = brain::privacy::Redactor::new(&[], Vec::new()).unwrap();
-    brain::store::cleaning::was_by_other_rules(&brain::store::Home(shop.root.join("sidecar")), &redactor)
+    brain::store::cleaning::is_due(&brain::store::Home::at(shop.root.join("sidecar")), &redactor)
 }
 
 #[test]

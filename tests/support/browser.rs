@@ -18,8 +18,17 @@ impl Drop for Running {
 
 /// The server and its address.
 pub fn serve(shop: &Sandbox) -> (Running, String) {
+    serve_with(shop, &[])
+}
+
+pub fn serve_with(shop: &Sandbox, flags: &[&str]) -> (Running, String) {
     let mut server = Running(
-        shop.command(PROGRAM, &["serve", "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap(),
+        shop.command(PROGRAM, &["serve", "--port", "0"])
+            .args(flags)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
     );
     let address = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     (server, address)

@@ -15,7 +15,7 @@ use super::reader::Outlet;
 use super::wiring::{Part, Piece, Scope, Site};
 use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
 use crate::files::file_name;
-use crate::transcript::Access;
+use crate::transcript::{Access, FileUse};
 
 const NAME: &str = "claude";
 const FOLDER: &str = ".claude";
@@ -142,8 +142,8 @@ impl Transcripts for Claude {
 }
 
 /// The file that a call reads or changes.
-fn touched_file(tool: &str, arguments: &Value) -> Option<(String, Access)> {
-    let named_by = |argument: &str, access| Some((arguments[argument].as_str()?.to_owned(), access));
+fn touched_file(tool: &str, arguments: &Value) -> Option<FileUse> {
+    let named_by = |argument: &str, access| Some(FileUse { path: arguments[argument].as_str()?.to_owned(), access });
     match tool {
         "Read" => named_by("file_path", Access::Read),
         "Write" | "Edit" | "MultiEdit" => named_by("file_path", Access::Changed),

@@ -16,7 +16,7 @@ use crate::agents::content::{input_of, items_of, text_of};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::text::hash;
-use crate::transcript::{Access, Body, Call, Tokens, Usage};
+use crate::transcript::{Body, Call, FileUse, Tokens, Usage};
 
 /// Records that only repeat others. Some are large, so they are not parsed.
 const SKIPPED_KINDS: [&str; 3] = ["compacted", "world_state", "token_usage_record"];
@@ -202,9 +202,9 @@ impl State {
         let id = item["id"].as_str().unwrap_or_default();
         let mut files = Vec::new();
         for (path, change) in item["changes"].as_object().into_iter().flatten() {
-            files.push((path.clone(), Access::Changed));
+            files.push(FileUse::changed(path));
             if let Some(moved_to) = change["move_path"].as_str() {
-                files.push((moved_to.to_owned(), Access::Changed));
+                files.push(FileUse::changed(moved_to));
             }
         }
         sink.call(self.next_key(id), Call { id: hash(id), name: "apply_patch".into(), input: String::new(), files });

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::agents::content::text_of;
 use crate::agents::sink::Outcome;
-use crate::transcript::Access;
+use crate::transcript::FileUse;
 
 /// Start a message that has the user's role, but not the user's words.
 const INJECTED: [&str; 9] = [
@@ -44,9 +44,9 @@ pub fn mentioned_cwd(message: &str) -> Option<&str> {
 }
 
 /// The files that a patch changes.
-pub fn patched_files(patch: &str) -> Vec<(String, Access)> {
+pub fn patched_files(patch: &str) -> Vec<FileUse> {
     let paths = patch.lines().filter_map(|line| PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)));
-    paths.map(|path| (path.trim().to_owned(), Access::Changed)).collect()
+    paths.map(|path| FileUse::changed(path.trim())).collect()
 }
 
 pub struct CallResult {

@@ -138,7 +138,7 @@ fn read_call(id: u64, call: &Value, sink: &mut Sink) {
     let name = call["name"].as_str().unwrap_or("unknown");
     let arguments = &call["args"];
     let is_cancelled = call["status"] == "cancelled";
-    let file = touched_file(name, arguments).filter(|(_, access)| !(is_cancelled && *access == Access::Changed));
+    let file = touched_file(name, arguments).filter(|file| !(is_cancelled && file.access == Access::Changed));
     sink.call(id, Call { id, name: name.to_owned(), input: input_of(arguments), files: Vec::from_iter(file) });
 
     let output = text_of(&call["result"]);

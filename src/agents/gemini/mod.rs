@@ -12,7 +12,7 @@ use super::dialect::{HookDialect, HookEvent, ToolUse};
 use super::reader::Outlet;
 use super::wiring::{Part, Site};
 use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
-use crate::transcript::Access;
+use crate::transcript::{Access, FileUse};
 
 const NAME: &str = "gemini";
 const FOLDER: &str = ".gemini";
@@ -112,12 +112,12 @@ impl Transcripts for Gemini {
 }
 
 /// The file that a call reads or changes.
-fn touched_file(tool: &str, arguments: &Value) -> Option<(String, Access)> {
+fn touched_file(tool: &str, arguments: &Value) -> Option<FileUse> {
     let access = match tool {
         "read_file" => Access::Read,
         "write_file" | "replace" => Access::Changed,
         _ => return None,
     };
     let path = arguments["file_path"].as_str().or(arguments["absolute_path"].as_str())?;
-    Some((path.to_owned(), access))
+    Some(FileUse { path: path.to_owned(), access })
 }

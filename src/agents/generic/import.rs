@@ -9,7 +9,7 @@ use super::NAME;
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::text::{normalize, time};
-use crate::transcript::{Access, Body, Call, Tokens, Usage};
+use crate::transcript::{Body, Call, FileUse, Tokens, Usage};
 
 const VERSION: u32 = 1;
 
@@ -91,8 +91,8 @@ fn read_header(header: Record, sink: &mut Sink) {
 }
 
 fn read_call(key: u64, record: Record, sink: &mut Sink) {
-    let read = record.read.into_iter().map(|path| (path, Access::Read));
-    let changed = record.changed.into_iter().map(|path| (path, Access::Changed));
+    let read = record.read.into_iter().map(FileUse::read);
+    let changed = record.changed.into_iter().map(FileUse::changed);
     sink.call(key, Call { id: key, name: record.name, input: record.command, files: read.chain(changed).collect() });
     sink.result(key, Outcome::failed_if(record.error.is_some()), || record.error.unwrap_or(record.text));
 }

@@ -12,7 +12,7 @@ use super::content::input_of;
 use super::dialect::ToolUse;
 use super::reader::Outlet;
 use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
-use crate::transcript::Access;
+use crate::transcript::{Access, FileUse};
 
 /// For a transcript that does not name its agent.
 const NAME: &str = "other";
@@ -38,7 +38,7 @@ impl Agent for Generic {
     fn tool_use(&self, tool: &str, arguments: &Value) -> Option<ToolUse> {
         if let Some(path) = PATH_ARGUMENTS.iter().find_map(|name| arguments[name].as_str()) {
             let access = if tool.to_lowercase().contains("read") { Access::Read } else { Access::Changed };
-            return Some(ToolUse::Files(vec![(path.to_owned(), access)]));
+            return Some(ToolUse::Files(vec![FileUse { path: path.to_owned(), access }]));
         }
         arguments.get("command").map(|_| ToolUse::Shell(input_of(arguments)))
     }

@@ -13,7 +13,7 @@ use crate::mcp::session::Caller;
 use crate::memory::briefing::{self, Focus};
 use crate::memory::why;
 use crate::reports::context::Sources;
-use crate::search::scope::{Opening, Scope};
+use crate::search::scope::{Scope, ScopeOptions};
 use crate::workspace::settings::Injection;
 
 /// About 2,000 tokens. The description of `budget` names it.
@@ -71,13 +71,14 @@ impl Server {
         let project = &self.session().open_to_read(&caller, args.session_id.as_deref(), None)?;
         let task = Focus::of(project, args.task_id).task;
         let models = project.models_for(task.as_deref());
-        let (context, _notes) = Scope::run(project, Opening { searches: false, ..Opening::default() }, |scope| {
+        let context = Scope::run(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, |scope| {
             // The agent asked, so it gets what the user may have chosen to leave out of briefings.
             let settings =
                 &Injection { include_decisions: true, include_files: true, ..scope.settings.injection.clone() };
             let sources = Sources { project, models: &models, scope: Some(scope), settings, leaving_out: None };
             sources.context(task.as_deref())
-        })?;
+        })?
+        .answer;
         Ok(reply::fitted(&json!({"task": context.task, "sessions": context.sessions, "warnings": context.warnings})))
     }
 

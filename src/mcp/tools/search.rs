@@ -11,10 +11,11 @@ use crate::mcp::session::Caller;
 use crate::mcp::{Server, reply};
 use crate::project::Project;
 use crate::reports::{related, sessions};
-use crate::search::find::Hit;
+use crate::search::find;
+use crate::search::hit::Hit;
+use crate::search::passage::Kind;
 use crate::search::request::{Request, Scan};
-use crate::search::scope::{Filter, Opening, Scope};
-use crate::search::{meaning, passage};
+use crate::search::scope::{Answered, Filter, Scope, ScopeOptions};
 
 /// Enough to hold the answer, and few enough to cost the agent little context.
 const USUAL_HITS: usize = 8;
@@ -64,7 +65,7 @@ impl Server {
         let project = self.session().open_to_read(&caller, args.session_id.as_deref(), None)?;
         let filter = Filter { task: args.task_id, ..Filter::default() };
         let request = request(&args.query, &filter, args.limit);
-        reply_with_hits(&project, |scope| meaning::search_in(scope, None, &request))
+        reply_with_hits(&project, |scope| find::search_in(scope, None, &request))
     }
 
     /// Sessions about a topic, or like a given session; by default like this one.
@@ -74,9 +75,9 @@ impl Server {
         let project = session.open_to_read(&caller, None, None)?;
         let filter = Filter::default();
         if let Some(topic) = &args.query {
-            let kinds = ["session", "transcript"].into_iter().filter_map(passage::Kind::named).sum();
+            let kinds = Kind::Session.bit() | Kind::SessionItems.bit() | Kind::TRANSCRIPT;
             let request = Request { kinds, ..request(topic, &filter, args.limit) };
-            return reply_with_hits(&project, |scope| meaning::search_in(scope, None, &request));
+            return reply_with_hits(&project, |scope| find::search_in(scope, None, &request));
         }
         reply_with_hits(&project, |scope| {
             let is_indexed = |id: &&str| sessions::transcript(scope, id).is_ok_and(|found| found.is_some());
@@ -105,12 +106,12 @@ fn request<'a>(query: &'a str, filter: &'a Filter, limit: Option<usize>) -> Requ
 
 /// Runs `search`. Hits in transcripts are labelled, as nobody confirmed what was said there.
 fn reply_with_hits(project: &Project, search: impl FnMut(&Scope) -> Result<Vec<Hit>>) -> Result<String> {
-    let (hits, mut notes) = Scope::run(project, Opening::default(), search)?;
-    notes.extend(project.brain_warnings());
+    let Answered { answer: hits, mut notes, warnings } = Scope::run(project, ScopeOptions::default(), search)?;
+    notes.extend(warnings);
     let mut labelled = Vec::new();
     for hit in hits {
         let mut json = json!(hit);
-        if hit.kind == "transcript" {
+        if hit.kind.is_transcript() {
             json["unconfirmed"] = json!(true);
         }
         labelled.push(json);

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::blocks::{Blocks, PASSAGES_PER_BLOCK};
 use super::keywords::Writer;
-use super::session::{Derived, SessionReader};
+use super::session::{Derived, KeywordTiming, SessionReader};
 use super::{Documents, Inputs};
 use crate::error::{IoContext, Result};
 use crate::store::catalog::{Catalog, Source};
@@ -30,13 +30,6 @@ struct Findings {
     problems: Vec<String>,
     /// Some session was forgotten, has expired or has vanished from the archive.
     has_lost_any: bool,
-}
-
-/// When sessions get their keywords. Those are half the work, so they can wait for a query that searches.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum KeywordTiming {
-    Now,
-    Deferred,
 }
 
 /// Who may have changed the archive since it was indexed.
@@ -74,7 +67,13 @@ impl<'a> Deriver<'a> {
 
     /// Notes in the catalog that `key` is being indexed, so that it is done again after an interruption.
     fn mark_as_begun(&self, key: u64, scope: u64, old: &Source) -> Result<()> {
-        let begun = Source { scope, passages: old.passages, retired: old.retired.clone(), ..Source::default() };
+        let begun = Source {
+            scope,
+            passages: old.passages,
+            retired: old.retired.clone(),
+            warnings: old.warnings.clone(),
+            ..Source::default()
+        };
         self.catalog.put_source(key, &begun)
     }
 
@@ -99,11 +98,13 @@ impl<'a> Deriver<'a> {
     }
 
     fn write_keywords_of(&self, documents: &Documents, old: &Source) -> Result<Source> {
-        let passages = self.inputs.redactor.clean((documents.read)()).into_inner();
+        let contents = (documents.read)();
+        let passages = self.inputs.redactor.clean(contents.passages).into_inner();
         let mut blocks = Blocks::new(&self.writer, documents.key, old)?;
         blocks.source.scope = documents.key;
+        blocks.source.warnings = self.inputs.redactor.clean(contents.warnings).into_inner();
         for passage in passages.iter().filter(|passage| passage.retired) {
-            blocks.source.retired.push((passage.text.clone(), passage.replaced_by.clone()));
+            blocks.source.retired.push(passage.text.clone());
         }
         // A block ends where a passage's own identity says so, which an insertion elsewhere does not move.
         for block in passages.split_inclusive(|passage| passage.group.is_multiple_of(PASSAGES_PER_BLOCK as u64)) {

@@ -28,7 +28,7 @@ use crate::error::{Error, Result};
 use crate::files::stamp::Digest;
 use crate::privacy::Redactor;
 use crate::store::catalog::Catalog;
-pub use crate::store::ingest::Tally;
+use crate::store::ingest::{ImportContext, Tally};
 use crate::store::state::Forgotten;
 use crate::store::{Home, cleaning, damage};
 use crate::text::hash;
@@ -36,7 +36,7 @@ use crate::transcript::{Millis, prices};
 use crate::workspace::Settings;
 
 /// Raise it when what the index holds changes; the index is then rebuilt.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 const DAY: Millis = 86_400_000;
 
 /// What the index is made from.
@@ -61,7 +61,14 @@ pub struct Inputs<'a> {
 pub struct Documents<'a> {
     pub key: u64,
     pub digest: Digest,
-    pub read: Box<dyn Fn() -> Vec<Passage> + 'a>,
+    pub read: Box<dyn Fn() -> Contents + 'a>,
+}
+
+/// What the index keeps of [`Documents`].
+#[derive(Default)]
+pub struct Contents {
+    pub passages: Vec<Passage>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,12 +105,22 @@ impl Inputs<'_> {
         hash(format!("{VERSION} {privacy:?} {rules} {forgotten} {built_in_prices} {own_prices}"))
     }
 
+    fn for_import(&self) -> ImportContext<'_> {
+        ImportContext {
+            home: self.home,
+            roots: self.roots,
+            excluded_projects: &self.settings.privacy.exclude_projects,
+            redactor: self.redactor,
+            progress: self.progress,
+        }
+    }
+
     fn is_for_search(&self) -> bool {
         !self.documents.is_empty()
     }
 
     fn is_cleaning_due(&self) -> bool {
-        cleaning::was_by_other_rules(self.home, self.redactor)
+        cleaning::is_due(self.home, self.redactor)
     }
 
     fn usable_seal(&self) -> Option<Seal> {

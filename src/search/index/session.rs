@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::blocks::{Blocks, PASSAGES_PER_BLOCK};
-use super::derive::KeywordTiming;
 use super::keywords::Writer;
 use crate::error::{IoContext, Result};
 use crate::files;
@@ -49,6 +48,13 @@ pub(super) struct SessionReader<'a> {
     pub cutoff: Option<Millis>,
     pub prices: &'a Prices,
     pub timing: KeywordTiming,
+}
+
+/// When sessions get their keywords. Those are half the work, so they can wait for a query that searches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum KeywordTiming {
+    Now,
+    Deferred,
 }
 
 /// Sorts from oldest to newest.

@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::derive::{Cursors, Deriver, KeywordTiming, Writers};
+use super::derive::{Cursors, Deriver, Writers};
 use super::keywords::Keywords;
 use super::seal::{Seal, own_files};
-use super::{DAMAGED, Freshness, Index, Inputs, Listing, Tally, WriteLock};
+use super::session::KeywordTiming;
+use super::{DAMAGED, Freshness, Index, Inputs, Listing, WriteLock};
 use crate::error::Result;
 use crate::store::catalog::Catalog;
+use crate::store::ingest::Tally;
 use crate::store::state::Forgotten;
 use crate::store::vectors::Vectors;
 use crate::store::{catalog, cleaning, damage, ingest};
@@ -115,7 +117,7 @@ impl Update<'_> {
         let damaged_before: HashSet<u64> = catalog.damaged()?.into_iter().collect();
         self.fill(&catalog, suspect, timing, &mut tally)?;
         if prunes_vectors {
-            Vectors::retain(home, &Keywords::open(home)?.meanings().map(|(key, ..)| key).collect())?;
+            Vectors::retain(home, &Keywords::open(home)?.embeddable().map(|passage| passage.key).collect())?;
         }
         let newly_damaged = catalog.damaged()?.into_iter().filter(|key| !damaged_before.contains(key)).count();
 
@@ -146,7 +148,7 @@ impl Update<'_> {
         let cursors = deriver.sessions(only.as_ref(), Writers::Unknown)?;
         if cursors == Cursors::Rewound || suspect != Suspect::Nothing {
             for _import in 0..MOST_IMPORTS {
-                let grown = ingest::run(self.inputs, catalog, found, &forgotten, tally)?;
+                let grown = ingest::run(&self.inputs.for_import(), catalog, found, &forgotten, tally)?;
                 if deriver.sessions(Some(&grown), Writers::Import)? == Cursors::Kept {
                     break;
                 }

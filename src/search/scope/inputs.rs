@@ -1,6 +1,6 @@
 //! The files that the index is made from: Markdown, transcripts and prices.
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use crate::files::stamp::Digest;
 use crate::memory::{Brain, Compacted};
 use crate::privacy::Redactor;
 use crate::project::Project;
-use crate::search::index::Documents;
+use crate::search::index::{Contents, Documents};
 use crate::search::passages;
 use crate::store::catalog::{ReadFile, path_key};
 use crate::store::state;
@@ -64,12 +64,11 @@ pub(super) fn markdown<'a>(
     settings: &Settings,
     others: &'a [Project],
     redactor: &'a Redactor,
-    notes: &'a RefCell<Vec<String>>,
 ) -> Result<Vec<Documents<'a>>> {
-    let mut all = vec![markdown_of(project, settings, redactor, notes)?];
+    let mut all = vec![markdown_of(project, settings, redactor)?];
     for other in others {
         if let Ok(settings) = other.settings(other.workspace.brains.first())
-            && let Ok(documents) = markdown_of(other, &settings, redactor, notes)
+            && let Ok(documents) = markdown_of(other, &settings, redactor)
         {
             all.push(documents);
         }
@@ -77,13 +76,14 @@ pub(super) fn markdown<'a>(
     Ok(all)
 }
 
+/// What the index files a project's Markdown under. A brain that was named with `--brain` is indexed by itself.
+pub(super) fn markdown_key(project: &Project) -> Result<u64> {
+    let named_brain = if project.wanted.is_some() { project.brains()?.pop().map(|brain| brain.path) } else { None };
+    Ok(hash(format!("markdown {} {named_brain:?}", project.workspace.base().display())))
+}
+
 /// A project's Markdown as the index takes it: a digest now, and passages if that has changed.
-fn markdown_of<'a>(
-    project: &'a Project,
-    settings: &Settings,
-    redactor: &'a Redactor,
-    notes: &'a RefCell<Vec<String>>,
-) -> Result<Documents<'a>> {
+fn markdown_of<'a>(project: &'a Project, settings: &Settings, redactor: &'a Redactor) -> Result<Documents<'a>> {
     let workspace = &project.workspace;
     let brains = project.brains()?;
     let source_paths = sources::paths(workspace, settings);
@@ -95,25 +95,28 @@ fn markdown_of<'a>(
         paths.extend(Snapshot::compacted_paths(brain));
     }
     let digest = Digest::of(paths.iter().chain(&source_paths));
-    let named_brain = project.wanted.as_ref().map(|_| &brains[0].path);
-    let key = hash(format!("markdown {} {named_brain:?}", workspace.base().display()));
+    let key = markdown_key(project)?;
     if !brains.is_empty() {
         state::register_project(&project.env.sidecar, workspace.base());
     }
 
     let read = move || {
         let name = project.identity().here.name();
-        let mut all = Vec::new();
-        for brain in &brains {
-            match Snapshot::read(brain) {
-                Ok(snapshot) => all.extend(passages::of_brain(&Brain::of(snapshot, redactor, Compacted::All), &name)),
-                Err(error) => notes.borrow_mut().push(format!("Not searched: {error}")),
+        let mut contents = Contents::default();
+        for file in &brains {
+            match Snapshot::read(file) {
+                Ok(snapshot) => {
+                    let brain = Brain::of(snapshot, redactor, Compacted::All);
+                    contents.passages.extend(passages::of_brain(&brain, &name));
+                    contents.warnings.extend(brain.model.warnings);
+                }
+                Err(error) => contents.warnings.push(format!("Not searched: {error}")),
             }
         }
         for file in source_paths.iter().filter_map(|path| sources::read(path, redactor)) {
-            all.extend(passages::of_source(&file, &workspace.relative(&file.path), &name));
+            contents.passages.extend(passages::of_source(&file, &workspace.relative(&file.path), &name));
         }
-        all
+        contents
     };
     Ok(Documents { key, digest, read: Box::new(read) })
 }

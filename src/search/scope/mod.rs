@@ -4,13 +4,14 @@ pub mod filter;
 pub mod inputs;
 mod open;
 mod transcripts;
+mod warnings;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use filter::{FileFilter, Filter};
-pub use open::Opening;
+pub use open::{Answered, ScopeOptions};
 
 use super::index::Index;
 use crate::error::{Error, Result};
@@ -38,7 +39,7 @@ pub struct Scope<'a> {
     others: Vec<Project>,
     brains: OnceCell<Vec<Brain>>,
     /// What the user should be told beside the answer.
-    pub notes: RefCell<Vec<String>>,
+    notes: RefCell<Vec<String>>,
 }
 
 impl Scope<'_> {

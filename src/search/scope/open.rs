@@ -15,8 +15,8 @@ use crate::workspace::Settings;
 /// A query that meets this many rebuilds in a row gives up.
 const MOST_TRIES: usize = 20;
 
-/// How to open the index.
-pub struct Opening<'a> {
+/// What a scope covers, and how current its index has to be.
+pub struct ScopeOptions<'a> {
     /// Every project, not only this one.
     pub all: bool,
     pub freshness: Freshness,
@@ -28,45 +28,58 @@ pub struct Opening<'a> {
     pub progress: &'a dyn Fn(&'static str, u64, u64),
 }
 
-impl Default for Opening<'_> {
+impl Default for ScopeOptions<'_> {
     fn default() -> Self {
         Self { all: false, freshness: Freshness::Current, searches: true, extra: &[], progress: &|_, _, _| {} }
     }
 }
 
+/// The answer to a query, with what the user should be told beside it.
+pub struct Answered<T> {
+    pub answer: T,
+    /// On how the answer came about, such as a mended spelling or a rebuilt index.
+    pub notes: Vec<String>,
+    /// What is wrong with the brains that it comes from.
+    pub warnings: Vec<String>,
+}
+
 impl<'a> Scope<'a> {
     /// Runs `query` on a current index, and again on a rebuilt one if the first proves damaged.
-    /// Returns its answer with what the user should be told.
     pub fn run<T>(
         project: &'a Project,
-        mut opening: Opening,
+        mut options: ScopeOptions,
         mut query: impl FnMut(&Scope) -> Result<T>,
-    ) -> Result<(T, Vec<String>)> {
+    ) -> Result<Answered<T>> {
+        // Commands that look after the index do not answer from the brain.
+        let is_upkeep = matches!(options.freshness, Freshness::Thorough | Freshness::Rebuilt);
         let mut notes = Vec::new();
         let mut tries = 0;
         loop {
             tries += 1;
-            let Some(scope) = Self::try_open(project, &opening)? else {
-                if opening.freshness == Freshness::AsItIs {
+            let Some(scope) = Self::try_open(project, &options)? else {
+                if options.freshness == Freshness::AsItIs {
                     // There is none to take as it is.
-                    opening.freshness = Freshness::Current;
+                    options.freshness = Freshness::Current;
                 }
                 continue;
             };
-            // Commands that look after the index do not answer from the brain.
-            if opening.freshness != Freshness::Thorough {
+            if !is_upkeep {
                 scope.note_hidden_brain();
             }
-            let may_rebuild = !matches!(opening.freshness, Freshness::AsItIs | Freshness::Rebuilt);
-            match query(&scope) {
-                Ok(answer) => {
-                    notes.extend(scope.notes.into_inner());
-                    return Ok((answer, notes));
+            let may_rebuild = !matches!(options.freshness, Freshness::AsItIs | Freshness::Rebuilt);
+            let outcome = query(&scope).and_then(|answer| {
+                let warnings = if is_upkeep { Vec::new() } else { scope.brain_warnings()? };
+                Ok(Answered { answer, notes: scope.notes.take(), warnings })
+            });
+            match outcome {
+                Ok(mut answered) => {
+                    answered.notes.splice(..0, notes);
+                    return Ok(answered);
                 }
                 Err(_) if scope.index.was_replaced() && tries < MOST_TRIES => {}
                 Err(error) if error.is_damage && may_rebuild => {
                     notes.push(index::DAMAGED.to_owned());
-                    opening.freshness = Freshness::Rebuilt;
+                    options.freshness = Freshness::Rebuilt;
                 }
                 Err(error) => return Err(error),
             }
@@ -75,22 +88,19 @@ impl<'a> Scope<'a> {
 
     /// `None` when the index is taken as it is and there is none, or the privacy rules changed on the way.
     /// Each call reads the settings and the rules afresh, so the caller has only to call again.
-    pub fn try_open(project: &'a Project, opening: &Opening) -> Result<Option<Self>> {
+    pub fn try_open(project: &'a Project, options: &ScopeOptions) -> Result<Option<Self>> {
         let settings = project.settings(project.brains()?.first())?;
         let roots = transcript_roots(project, &settings);
-        let listing = start_listing(&roots, opening.freshness);
+        let listing = start_listing(&roots, options.freshness);
         // This is read before the rules are, so that a change between the two is noticed.
         let forgotten_at_opening = forgotten_digest(project);
         let redactor = project.redactor()?;
         let identity = project.identity();
-        let others = if opening.all { other_projects(project) } else { Vec::new() };
+        let others = if options.all { other_projects(project) } else { Vec::new() };
         let notes = RefCell::new(settings.warnings.clone());
 
-        let documents = if opening.searches {
-            inputs::markdown(project, &settings, &others, &redactor, &notes)?
-        } else {
-            Vec::new()
-        };
+        let documents =
+            if options.searches { inputs::markdown(project, &settings, &others, &redactor)? } else { Vec::new() };
         let inputs = Inputs {
             home: &project.env.sidecar,
             roots: &roots,
@@ -99,16 +109,16 @@ impl<'a> Scope<'a> {
             price_files: &price_files(project),
             now: project.env.now().timestamp_millis(),
             documents: &documents,
-            extra: opening.extra,
+            extra: options.extra,
             rules_have_changed: &|| rules_have_changed(project, &settings, forgotten_at_opening),
-            progress: opening.progress,
+            progress: options.progress,
         };
-        let Some(mut index) = Index::open(&inputs, opening.freshness, listing)? else { return Ok(None) };
+        let Some(mut index) = Index::open(&inputs, options.freshness, listing)? else { return Ok(None) };
         let markdown = documents.into_iter().map(|documents| documents.key).collect();
         notes.borrow_mut().append(&mut index.notes);
 
         let visited = index.catalog.places()?;
-        let in_scope = if opening.all { visited.keys().copied().collect() } else { identity.select(&visited) };
+        let in_scope = if options.all { visited.keys().copied().collect() } else { identity.select(&visited) };
         let places = in_scope.into_iter().map(|key| (key, visited[&key].place.clone())).collect();
         Ok(Some(Self {
             project,

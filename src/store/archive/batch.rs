@@ -3,7 +3,7 @@
 //! | Version | Layout |
 //! |---|---|
 //! | 1 | The events as [`v1`] has them, in postcard |
-//! | 2 | The same, then the byte 2, then a JSON array with each event's [`Additions`] |
+//! | 2 | The same, then the byte 2, then a JSON array with each event's [`LaterFields`] |
 //!
 //! A batch is written in the lowest version that holds it, so older programs read all that they can.
 //! A reader refuses a field that it does not know. It could not redact that field, and would drop it in a rewrite.
@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use super::v1;
 use crate::privacy::Redacted;
-use crate::transcript::Event;
+use crate::text::hash;
+use crate::transcript::{Body, Event};
 
 /// The fields that events have gained since version 1.
 ///
@@ -23,9 +24,9 @@ use crate::transcript::Event;
 /// An event from before the field gets its default. Never rename or remove one.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Additions {}
+struct LaterFields {}
 
-impl Additions {
+impl LaterFields {
     fn of(_event: &Event) -> Self {
         Self {}
     }
@@ -38,63 +39,75 @@ impl Additions {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Version {
     Plain = 1,
-    WithAdditions = 2,
+    WithLaterFields = 2,
 }
 
 impl Version {
-    pub const NEWEST: Self = Self::WithAdditions;
+    pub const NEWEST: Self = Self::WithLaterFields;
 
     /// The lowest that holds all of `events`.
     pub fn needed_for(events: &[Redacted<Event>]) -> Self {
-        let has_additions = events.iter().any(|event| Additions::of(event) != Additions::default());
-        if has_additions { Self::WithAdditions } else { Self::Plain }
+        let has_later_fields = events.iter().any(|event| LaterFields::of(event) != LaterFields::default());
+        if has_later_fields { Self::WithLaterFields } else { Self::Plain }
     }
 }
 
 pub(super) fn encode(events: &[Redacted<Event>]) -> io::Result<Vec<u8>> {
-    let additions: Vec<Additions> = match Version::needed_for(events) {
+    let later_fields: Vec<LaterFields> = match Version::needed_for(events) {
         Version::Plain => Vec::new(),
-        Version::WithAdditions => events.iter().map(|event| Additions::of(event)).collect(),
+        Version::WithLaterFields => events.iter().map(|event| LaterFields::of(event)).collect(),
     };
     let events = events.iter().map(|event| v1::Event::from(&**event)).collect();
-    Batch { events, additions }.to_bytes()
+    Batch { events, later_fields }.to_bytes()
+}
+
+/// Tells two versions of one event apart: by its body, and by the fields that events have gained.
+pub fn content_hash(event: &Event) -> u64 {
+    hash_of(&event.body, &LaterFields::of(event))
+}
+
+fn hash_of(body: &Body, later_fields: &impl Serialize) -> u64 {
+    let mut bytes = postcard::to_stdvec(body).unwrap_or_default();
+    // Writing plain fields to memory cannot fail.
+    let _ = serde_json::to_writer(&mut bytes, later_fields);
+    hash(bytes)
 }
 
 /// `None` for what only a newer version can read.
 pub(super) fn decode(bytes: &[u8]) -> Option<Vec<Event>> {
-    let batch = Batch::<Additions>::from_bytes(bytes)?;
+    let batch = Batch::<LaterFields>::from_bytes(bytes)?;
     let mut events: Vec<Event> = batch.events.into_iter().map(Event::from).collect();
-    for (event, additions) in events.iter_mut().zip(batch.additions) {
-        additions.add_to(event);
+    for (event, later_fields) in events.iter_mut().zip(batch.later_fields) {
+        later_fields.add_to(event);
     }
     Some(events)
 }
 
-/// `A` is [`Additions`], or in a test that of a later version.
+/// `A` is [`LaterFields`], or in a test that of a later version.
 struct Batch<'a, A> {
     events: Vec<v1::Event<'a>>,
     /// One for each event, or none at all.
-    additions: Vec<A>,
+    later_fields: Vec<A>,
 }
 
 impl<'a, A: Serialize + DeserializeOwned> Batch<'a, A> {
     fn to_bytes(&self) -> io::Result<Vec<u8>> {
         let mut bytes = postcard::to_stdvec(&self.events).map_err(io::Error::other)?;
-        if !self.additions.is_empty() {
-            bytes.push(Version::WithAdditions as u8);
-            serde_json::to_writer(&mut bytes, &self.additions)?;
+        if !self.later_fields.is_empty() {
+            bytes.push(Version::WithLaterFields as u8);
+            serde_json::to_writer(&mut bytes, &self.later_fields)?;
         }
         Ok(bytes)
     }
 
     fn from_bytes(bytes: &'a [u8]) -> Option<Self> {
         let (events, rest): (Vec<v1::Event>, _) = postcard::take_from_bytes(bytes).ok()?;
-        let Some((&version, json)) = rest.split_first() else { return Some(Self { events, additions: Vec::new() }) };
-        if version != Version::WithAdditions as u8 {
+        let Some((&version, json)) = rest.split_first() else { return Some(Self { events, later_fields: Vec::new() }) };
+        if version != Version::WithLaterFields as u8 {
             return None;
         }
-        let additions: Vec<A> = serde_json::from_slice(json).ok()?;
-        (additions.len() == events.len()).then_some(Self { events, additions })
+        let later_fields: Vec<A> = serde_json::from_slice(json).ok()?;
+        (later_fields.len() == events.len()).then_some(Self { events, later_fields })
     }
 }
 
@@ -103,9 +116,9 @@ mod tests {
     use super::*;
     use crate::identity::Place;
     use crate::privacy::Redactor;
-    use crate::transcript::{Access, Body, Call, Tokens, Usage};
+    use crate::transcript::{Call, FileUse, Tokens, Usage};
 
-    /// What a later version may have made of [`Additions`].
+    /// What a later version may have made of [`LaterFields`].
     #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
     #[serde(default, deny_unknown_fields)]
     struct Later {
@@ -115,7 +128,7 @@ mod tests {
 
     /// No two fields have the same value, so that swapping two changes the bytes.
     fn one_of_each_kind() -> Vec<Event> {
-        let files = vec![("r".into(), Access::Read), ("w".into(), Access::Changed)];
+        let files = vec![FileUse::read("r"), FileUse::changed("w")];
         let tokens = Tokens { input: 1, output: 2, cache_read: 3, cache_write: 4 };
         let usage = Usage { model: "m".into(), tokens, cache_write_1h: 5, fast: true, us_only: false, web_searches: 6 };
         let [cwd, worktree, repository, origin] = ["c", "w", "r", "o"].map(String::from);
@@ -147,15 +160,15 @@ mod tests {
         \x09\x08\x01\x08\x01c\x01w\x01r\x01o\
         \x09\x08\x01\x09\x01o";
 
-    fn written_later(additions: &[Later]) -> Vec<u8> {
+    fn written_later(later_fields: &[Later]) -> Vec<u8> {
         let events = one_of_each_kind();
-        Batch { events: events.iter().map(v1::Event::from).collect(), additions: additions.to_vec() }
+        Batch { events: events.iter().map(v1::Event::from).collect(), later_fields: later_fields.to_vec() }
             .to_bytes()
             .unwrap()
     }
 
     #[test]
-    fn events_without_additions_are_version_1_byte_for_byte() {
+    fn events_without_later_fields_are_version_1_byte_for_byte() {
         let redactor = Redactor::new(&[], Vec::new()).unwrap();
         let events: Vec<_> = one_of_each_kind().into_iter().map(|event| redactor.clean(event)).collect();
         assert_eq!(encode(&events).unwrap(), VERSION_1);
@@ -164,12 +177,19 @@ mod tests {
 
     #[test]
     fn a_later_version_reads_its_new_field_and_version_1() {
-        let mut additions = vec![Later::default(); 10];
-        additions[3].exit_code = Some(101);
-        let bytes = written_later(&additions);
+        let mut later_fields = vec![Later::default(); 10];
+        later_fields[3].exit_code = Some(101);
+        let bytes = written_later(&later_fields);
         assert!(bytes.starts_with(VERSION_1));
-        assert_eq!(Batch::<Later>::from_bytes(&bytes).unwrap().additions, additions);
+        assert_eq!(Batch::<Later>::from_bytes(&bytes).unwrap().later_fields, later_fields);
         assert_eq!(Batch::<Later>::from_bytes(VERSION_1).unwrap().events.len(), 10);
+    }
+
+    #[test]
+    fn an_event_that_differs_only_in_a_later_field_is_another_version() {
+        let body = Body::Reply("Done".into());
+        assert_ne!(hash_of(&body, &Later { exit_code: Some(1) }), hash_of(&body, &Later::default()));
+        assert_eq!(hash_of(&body, &Later::default()), hash_of(&body, &LaterFields::default()));
     }
 
     #[test]

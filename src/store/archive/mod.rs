@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use batch::Version;
+pub use batch::content_hash;
 use frames::{Frame, Layout};
 pub use frames::{Role, Unreadable, pack, unpack};
 use serde::{Deserialize, Serialize};
@@ -231,7 +232,7 @@ impl Appender {
         if events.is_empty() {
             return Ok(());
         }
-        if Version::needed_for(events) == Version::WithAdditions {
+        if Version::needed_for(events) == Version::WithLaterFields {
             raise_version(&self.path).cannot("write", &self.path)?;
         }
         frames::frame_of(events, role).and_then(|frame| self.file.write_all(&frame)).cannot("write", &self.path)
@@ -254,7 +255,7 @@ fn raise_version(path: &Path) -> io::Result<()> {
     (&file).take(old_line.len() as u64).read_to_end(&mut start)?;
     if start == old_line.as_bytes() {
         file.rewind()?;
-        file.write_all(version_line(Version::WithAdditions).as_bytes())?;
+        file.write_all(version_line(Version::WithLaterFields).as_bytes())?;
     }
     Ok(())
 }

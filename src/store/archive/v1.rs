@@ -1,7 +1,7 @@
 //! Events as version 1 of the archive stores them, with the conversions from and to today's.
 //!
 //! Postcard writes no names, so the order of these fields and variants is the format. Never change it. A field that
-//! events gain goes into `Additions` in [`super::batch`]; the conversions name every field so that none is missed.
+//! events gain goes into `LaterFields` in [`super::batch`]; the conversions name every field so that none is missed.
 
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +70,7 @@ impl<'a> From<&'a today::Body> for Body<'a> {
             today::Body::Prompt(text) => Self::Prompt(text),
             today::Body::Reply(text) => Self::Reply(text),
             today::Body::Call(today::Call { id, name, input, files }) => {
-                let files = files.iter().map(|(path, access)| File { path, access: (*access).into() }).collect();
+                let files = files.iter().map(|file| File { path: &file.path, access: file.access.into() }).collect();
                 Self::Call { id: *id, name, input, files }
             }
             today::Body::Failure { call, text } => Self::Failure { call: *call, text },
@@ -98,7 +98,10 @@ impl From<Body<'_>> for today::Body {
             Body::Prompt(text) => Self::Prompt(text.into()),
             Body::Reply(text) => Self::Reply(text.into()),
             Body::Call { id, name, input, files } => {
-                let files = files.into_iter().map(|file| (file.path.into(), file.access.into())).collect();
+                let files = files
+                    .into_iter()
+                    .map(|file| today::FileUse { path: file.path.into(), access: file.access.into() })
+                    .collect();
                 Self::Call(today::Call { id, name: name.into(), input: input.into(), files })
             }
             Body::Failure { call, text } => Self::Failure { call, text: text.into() },

@@ -109,7 +109,7 @@ mod tests {
     #[test]
     fn a_file_of_several_sessions_keeps_its_checkpoint_until_any_of_them_is_rewound() {
         let folder = tempfile::tempdir().unwrap();
-        let home = Home(folder.path().to_owned());
+        let home = Home::at(folder.path().to_owned());
         home.create(&home.index()).unwrap();
         let catalog = Catalog::open(&home, true).unwrap();
         let redactor = Redactor::new(&[], Vec::new()).unwrap();

@@ -3,7 +3,7 @@
 -- What the keyword index was made from: archived sessions, and the Markdown of working trees.
 CREATE TABLE IF NOT EXISTS sources (
     key INTEGER PRIMARY KEY, scope INTEGER, stamp INTEGER, passages INTEGER, blocks BLOB, retired BLOB,
-    deferred INTEGER, damaged INTEGER
+    deferred INTEGER, damaged INTEGER, warnings BLOB
 );
 CREATE INDEX IF NOT EXISTS sources_by_scope ON sources (scope, passages);
 CREATE INDEX IF NOT EXISTS sources_deferred ON sources (key) WHERE deferred;

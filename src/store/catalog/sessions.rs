@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::store::archive::Header;
 use crate::store::damage;
 use crate::transcript::digest::{Digest, Notes, Spend};
-use crate::transcript::{Access, Millis};
+use crate::transcript::{Access, FileUse, Millis};
 
 /// What the index knows of a session's transcript.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -192,9 +192,9 @@ impl Catalog {
         })
     }
 
-    pub fn files(&self, key: u64) -> Result<Vec<(String, Access)>> {
+    pub fn files(&self, key: u64) -> Result<Vec<FileUse>> {
         let mut files = Vec::new();
-        self.each_file(key, |path, access| files.push((path.to_owned(), access)))?;
+        self.each_file(key, |path, access| files.push(FileUse { path: path.to_owned(), access }))?;
         Ok(files)
     }
 

@@ -16,12 +16,14 @@ pub struct Source {
     pub scope: u64,
     pub passages: u64,
     pub blocks: Vec<u64>,
-    /// The text and replacement of each retired item.
-    pub retired: Vec<(String, Option<String>)>,
+    /// The text of each retired item.
+    pub retired: Vec<String>,
     /// Its blocks are older than its stamp, as nothing has searched since it changed.
     pub is_deferred: bool,
     /// Its archive file lacks events.
     pub is_damaged: bool,
+    /// What is wrong with its brains, such as conflict markers. It spares a search reading them.
+    pub warnings: Vec<String>,
 }
 
 fn stamp_at(row: &Row, column: usize) -> rusqlite::Result<Option<u64>> {
@@ -31,7 +33,8 @@ fn stamp_at(row: &Row, column: usize) -> rusqlite::Result<Option<u64>> {
 impl Catalog {
     /// One that was never indexed is not `known`.
     pub fn source(&self, key: u64) -> Result<Source> {
-        let sql = "SELECT stamp, scope, passages, blocks, retired, deferred, damaged FROM sources WHERE key = ?";
+        let sql = "SELECT stamp, scope, passages, blocks, retired, deferred, damaged, warnings
+                   FROM sources WHERE key = ?";
         let source = self.one(sql, key, |row| {
             Ok(Source {
                 known: true,
@@ -42,6 +45,7 @@ impl Catalog {
                 retired: unpacked(row, 4)?,
                 is_deferred: row.get(5)?,
                 is_damaged: row.get(6)?,
+                warnings: unpacked(row, 7)?,
             })
         })?;
         Ok(source.unwrap_or_default())
@@ -56,9 +60,10 @@ impl Catalog {
             packed(&source.blocks)?,
             packed(&source.retired)?,
             source.is_deferred,
-            source.is_damaged
+            source.is_damaged,
+            packed(&source.warnings)?
         ];
-        self.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+        self.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
     }
 
     /// The stamp that each archived session had when it was indexed.

@@ -49,12 +49,12 @@ pub struct Draft {
     pub record: Record,
     pub branch: Option<String>,
     /// Oldest first.
-    parts: Vec<Part>,
+    parts: Vec<DraftFile>,
 }
 
 /// One file of a draft, as it was read.
 #[derive(Clone)]
-struct Part {
+struct DraftFile {
     path: PathBuf,
     stored: Stored,
     changed: Option<SystemTime>,
@@ -145,7 +145,7 @@ impl Drafts {
     }
 
     /// A file that cannot be read is an error only if its name says that it is this project's.
-    fn parts(&self, paths: Vec<PathBuf>) -> Result<Vec<Part>> {
+    fn parts(&self, paths: Vec<PathBuf>) -> Result<Vec<DraftFile>> {
         let mut parts = Vec::new();
         for path in paths {
             let is_own = handle(&path).starts_with(&self.prefix()) || self.place_by_name(&path).is_some();
@@ -158,12 +158,12 @@ impl Drafts {
         Ok(parts)
     }
 
-    fn part(&self, path: PathBuf) -> Result<Option<Part>> {
+    fn part(&self, path: PathBuf) -> Result<Option<DraftFile>> {
         let stored: Stored = state::read(&path)?;
         let place = stored.place().or_else(|| self.place_by_name(&path));
         let standing = place.map_or(Standing::Unclaimed, |place| self.standing(&place));
         let changed = path.metadata().and_then(|file| file.modified()).ok();
-        Ok((!stored.notes.is_empty()).then_some(Part { path, stored, changed, standing }))
+        Ok((!stored.notes.is_empty()).then_some(DraftFile { path, stored, changed, standing }))
     }
 
     /// The place of a file that records none, if its name has the hash of one of this project's folders.
@@ -192,7 +192,7 @@ impl Drafts {
         }
     }
 
-    fn draft(&self, session: String, mut parts: Vec<Part>) -> Result<Draft> {
+    fn draft(&self, session: String, mut parts: Vec<DraftFile>) -> Result<Draft> {
         parts.sort_by_key(|part| part.changed);
         let mut record = Record::default();
         for part in &parts {
@@ -231,9 +231,9 @@ impl Drafts {
 
 /// The parts that make one draft each, the nearest first. A session's all go together. Nameless notes from
 /// different folders do only if they were made on one branch, so that they can wait for it apart.
-fn grouped(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
+fn grouped(mut parts: Vec<DraftFile>) -> Vec<Vec<DraftFile>> {
     parts.sort_by_key(|part| part.standing);
-    let mut groups: Vec<Vec<Part>> = Vec::new();
+    let mut groups: Vec<Vec<DraftFile>> = Vec::new();
     for part in parts {
         let is_of_one_draft = |other: &Stored| {
             session_key(&other.session) == session_key(&part.stored.session)

@@ -9,7 +9,7 @@ use crate::store::archive;
 use crate::text::hash;
 use crate::transcript::digest::Digest;
 use crate::transcript::prices::Prices;
-use crate::transcript::{Access, Body, Event, Millis};
+use crate::transcript::{Access, Body, Event, FileUse, Millis};
 
 /// All that the database takes. It is made from redacted events alone, so no column can hold what they do not.
 pub struct Shared {
@@ -88,7 +88,7 @@ impl Shared {
         let mut files = BTreeMap::new();
         for event in &self.events {
             let Body::Call(call) = &event.body else { continue };
-            for (path, access) in &call.files {
+            for FileUse { path, access } in &call.files {
                 let most = files.entry(path.as_str()).or_insert(*access);
                 *most = (*access).max(*most);
             }

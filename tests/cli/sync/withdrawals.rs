@@ -31,7 +31,7 @@ fn machine(server: &Postgres) -> Sandbox {
 }
 
 fn archive_file(shop: &Sandbox, id: &str) -> std::path::PathBuf {
-    archive::path(&Home(shop.root.join("sidecar")), archive::session_key(id))
+    archive::path(&Home::at(shop.root.join("sidecar")), archive::session_key(id))
 }
 
 #[test]

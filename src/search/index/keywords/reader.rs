@@ -33,8 +33,21 @@ pub(crate) struct Segment {
     store: OnceCell<StoreReader>,
 }
 
-/// A passage's segment and its number there.
-pub type Address = (usize, DocId);
+/// Where a passage lies: its segment, and its number there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Address {
+    pub segment: usize,
+    pub doc: DocId,
+}
+
+/// A passage that has a vector or is to get one.
+pub struct Embeddable {
+    /// What its vector is filed under.
+    pub key: u64,
+    pub kind: Kind,
+    pub time: u64,
+    pub address: Address,
+}
 
 impl Keywords {
     pub(crate) fn open(home: &Home) -> Result<Self> {
@@ -44,24 +57,28 @@ impl Keywords {
         Ok(Self { segments: segments().or_else(|_| segments()).or_else(|_| segments())? })
     }
 
-    pub fn passage(&self, (segment, doc): Address) -> Result<Passage> {
+    pub fn passage(&self, Address { segment, doc }: Address) -> Result<Passage> {
         let document: TantivyDocument = self.segments[segment].store()?.get(doc)?;
         let stored = document.get_first(STORED).and_then(|value| value.as_bytes()).unwrap_or_default();
         Ok(postcard::from_bytes(stored)?)
     }
 
-    /// Every live passage that is embedded: its vector's key, its kind and time, and its address.
-    pub fn meanings(&self) -> impl Iterator<Item = (u64, Kind, u64, Address)> {
+    /// Every live passage of the kinds that are embedded.
+    pub fn embeddable(&self) -> impl Iterator<Item = Embeddable> {
         self.segments.iter().enumerate().flat_map(|(number, segment)| {
             segment.reader.doc_ids_alive().filter_map(move |doc| {
                 let key = segment.meaning.values.get_val(doc);
-                let (kind, ..) = segment.flags(doc);
-                (key != 0).then(|| (key, kind, segment.time.values.get_val(doc), (number, doc)))
+                (key != 0).then(|| Embeddable {
+                    key,
+                    kind: segment.flags(doc).kind,
+                    time: segment.time.values.get_val(doc),
+                    address: Address { segment: number, doc },
+                })
             })
         })
     }
 
-    pub fn group(&self, (segment, doc): Address) -> u64 {
+    pub fn group(&self, Address { segment, doc }: Address) -> u64 {
         self.segments[segment].group.values.get_val(doc)
     }
 
@@ -105,10 +122,8 @@ impl Segment {
         Ok(self.store.get_or_init(|| store))
     }
 
-    /// The passage's kind, whether it is retired, and whether it is an alias.
-    pub fn flags(&self, doc: DocId) -> (Kind, bool, bool) {
-        let Flags { kind, is_retired, is_alias } = Flags::from_bits(self.flags.values.get_val(doc));
-        (kind, is_retired, is_alias)
+    pub fn flags(&self, doc: DocId) -> Flags {
+        Flags::from_bits(self.flags.values.get_val(doc))
     }
 
     /// The passages that `wanted` accepts in which `terms` follow one another, with how often they do.
