@@ -47,19 +47,25 @@ pub fn cost(ui: &mut Ui, project: &Project, args: args::Cost) -> Result<()> {
     Ok(())
 }
 
+struct CostRow<'a> {
+    /// The name of the group or model.
+    key: &'a str,
+    line: &'a Line,
+}
+
 fn print_cost_table(ui: &mut Ui, cost: &Cost, by: Option<Grouping>) {
-    let rows: Vec<(&str, &Line)> = match by {
-        Some(_) => cost.groups.iter().map(|group| (group.key.as_str(), &group.line)).collect(),
-        None => cost.models.iter().map(|(model, line)| (model.as_str(), line)).collect(),
+    let rows: Vec<CostRow> = match by {
+        Some(_) => cost.groups.iter().map(|group| CostRow { key: &group.key, line: &group.line }).collect(),
+        None => cost.models.iter().map(|(model, line)| CostRow { key: model, line }).collect(),
     };
-    let Some(widest) = rows.iter().map(|(key, _)| key.chars().count()).max() else { return };
+    let Some(widest) = rows.iter().map(|row| row.key.chars().count()).max() else { return };
     let width = widest.clamp(8, WIDEST_KEY);
     let aligned = |[key, input, output, read, write, usd]: [&str; 6]| {
         format!("{key:<width$} {input:>8} {output:>8} {read:>11} {write:>11} {usd:>10}")
     };
     let heading = by.unwrap_or(Grouping::Model).name();
     ui.styled_line(DIM, &aligned([heading, "input", "output", "cache read", "cache write", "cost"]));
-    for (key, Line { tokens, usd }) in rows {
+    for CostRow { key, line: Line { tokens, usd } } in rows {
         let [input, output, read, write] =
             [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].map(rounded);
         ui.line(&aligned([&excerpt(key, WIDEST_KEY), &input, &output, &read, &write, &dollars(*usd)]));
@@ -112,24 +118,32 @@ pub fn stats(ui: &mut Ui, project: &Project, args: args::Stats) -> Result<()> {
     }
     let limit = if overview { ROWS_IN_OVERVIEW } else { usize::MAX };
     if overview || args.tools {
-        print_counts(ui, "Calls by tool", stats.tools.into_iter().collect(), limit);
+        let rows = stats.tools.into_iter().map(|(name, number)| Counted { name, number });
+        print_counts(ui, "Calls by tool", rows.collect(), limit);
     }
     if overview || args.files {
-        let rows =
-            stats.files.iter().map(|(path, used)| (format!("{path} (changed in {})", used.changed), used.sessions));
+        let rows = stats.files.iter().map(|(path, used)| Counted {
+            name: format!("{path} (changed in {})", used.changed),
+            number: used.sessions,
+        });
         print_counts(ui, "Sessions by file", rows.collect(), limit);
     }
     Ok(())
 }
 
+struct Counted {
+    name: String,
+    number: u64,
+}
+
 /// Prints names with their counts, the highest first.
-fn print_counts(ui: &mut Ui, title: &str, mut rows: Vec<(String, u64)>, limit: usize) {
+fn print_counts(ui: &mut Ui, title: &str, mut rows: Vec<Counted>, limit: usize) {
     if rows.is_empty() {
         return;
     }
-    rows.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
+    rows.sort_by_key(|row| std::cmp::Reverse(row.number));
     ui.styled_line(BOLD, &format!("\n{title}"));
-    for (name, number) in rows.iter().take(limit) {
+    for Counted { name, number } in rows.iter().take(limit) {
         ui.line(&format!("{number:>7}  {name}"));
     }
 }

@@ -1,5 +1,6 @@
 //! `brain sync`.
 
+use serde::Serialize;
 use serde_json::json;
 
 use super::args::{self, Consent};
@@ -11,6 +12,15 @@ use crate::project::Project;
 use crate::sync::database::Address;
 use crate::sync::{Done, Options, Selection, Sync};
 use crate::text::count;
+
+/// The `status` in JSON of a sync that went ahead.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Outcome {
+    Synced,
+    Withdrawn,
+    Incomplete,
+}
 
 pub fn sync(ui: &mut Ui, project: &Project, args: args::Sync) -> Result<()> {
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -62,7 +72,7 @@ fn exchange(ui: &mut Ui, sync: Sync, address: &Address, consent: Consent) -> Res
         done.withdrawn,
         done.deleted
     );
-    finish(ui, &done, "synced", &summary)
+    finish(ui, &done, Outcome::Synced, &summary)
 }
 
 fn print_preview(ui: &mut Ui, sync: &Sync, address: &Address) {
@@ -100,16 +110,16 @@ fn withdraw(ui: &mut Ui, mut sync: Sync, address: &Address, selection: &Selectio
     let done = sync.withdraw_selected(&keys)?;
     let summary =
         format!("Withdrew {}. Each machine deletes its copies at its next sync.", count(done.withdrawn, "session"));
-    finish(ui, &done, "withdrawn", &summary)
+    finish(ui, &done, Outcome::Withdrawn, &summary)
 }
 
 /// Says what was done, and fails if anything was not.
-fn finish(ui: &mut Ui, done: &Done, status: &str, summary: &str) -> Result<()> {
+fn finish(ui: &mut Ui, done: &Done, success: Outcome, summary: &str) -> Result<()> {
     let outcome = done.outcome();
     ui.warn_all(&done.warnings);
     if ui.json {
         let mut json = json!(done);
-        json["status"] = if outcome.is_ok() { status } else { "incomplete" }.into();
+        json["status"] = json!(if outcome.is_ok() { success } else { Outcome::Incomplete });
         ui.print_json(&json);
     } else {
         ui.line(summary);

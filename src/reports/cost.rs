@@ -272,7 +272,7 @@ pub fn running(scope: &Scope) -> Result<Vec<Current>> {
 /// A session's running figures.
 pub fn live(scope: &Scope, session: &catalog::IndexedSession) -> Result<Current> {
     let mut tokens = Tokens::default();
-    for (_, spend) in &session.spending {
+    for spend in session.spending.values() {
         tokens.add(&spend.tokens);
     }
     let errors = scope.index.catalog.notes(session.key)?.failures.len();

@@ -9,7 +9,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use tantivy::DocId;
 
-use super::index::keywords::{Address, Flags, Keywords, Segment};
+use super::index::keywords::{Address, Flags, Keywords, Occurrence, Segment};
 use super::meaning::Meaning;
 use super::passage::{Kind, Kinds};
 use super::query::{ClauseSet, Query};
@@ -56,7 +56,7 @@ impl Eligible {
 /// The passages in scope that have some terms in a row.
 pub(super) struct Occurrences {
     /// For each segment, its passages that have them, with how often.
-    by_segment: Vec<Vec<(DocId, u32)>>,
+    by_segment: Vec<Vec<Occurrence>>,
 }
 
 impl Occurrences {
@@ -186,7 +186,7 @@ impl<'a> Ranking<'a> {
         let mut found = vec![WordsFound::default(); segment.reader.max_doc() as usize];
         let mut to_score = Vec::new();
         for (clause, occurrences) in self.occurrences.iter().enumerate() {
-            for &(doc, count) in &occurrences.by_segment[number] {
+            for &Occurrence { doc, count } in &occurrences.by_segment[number] {
                 let words = &mut found[doc as usize];
                 if words.clauses == 0 {
                     to_score.push(doc);

@@ -1,27 +1,27 @@
 //! Makes one session of the server's copy and this machine's, without I/O.
 //!
 //! Either may have what the other lacks: the local one grows and is trimmed, and the server's is redacted from the
-//! author's other machines. The result has every event of both, and an event with a mark on the server keeps it.
+//! author's other machines. The result has every event of both, and what is `[redacted]` on the server stays so.
 //!
-//! A mark does not say which rule left it, and that rule may have been wrong. So what it covers is not looked for in
-//! other events. The machine that has the rule takes it out of those at its next sync.
+//! Such a mark does not say which rule left it, and that rule may have been wrong. So the text that it replaced is not
+//! redacted from other events here. The machine that has the rule does that at its next sync.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::privacy::has_mark;
 use crate::transcript::{Body, Event};
 
-/// Both have been through this machine's redactor.
+/// The server's order is kept. A local event that the server lacks goes before the next one that both have, or else
+/// at the end. Both lists have been through this machine's redactor.
 pub fn combine(server: Vec<Event>, local: Vec<Event>) -> Vec<Event> {
-    // The server's order is kept. An event that it lacks goes before the next one that both have.
     let on_server: HashSet<u64> = server.iter().map(|event| event.key).collect();
-    let mut local_forms = HashMap::new();
+    let mut local_versions = HashMap::new();
     let mut new_before = HashMap::new();
     let mut new = Vec::new();
     for event in local {
         if on_server.contains(&event.key) {
             new_before.entry(event.key).or_insert_with(Vec::new).append(&mut new);
-            local_forms.insert(event.key, event);
+            local_versions.insert(event.key, event);
         } else {
             new.push(event);
         }
@@ -29,8 +29,8 @@ pub fn combine(server: Vec<Event>, local: Vec<Event>) -> Vec<Event> {
     let mut combined = Vec::new();
     for stored in server {
         combined.extend(new_before.remove(&stored.key).unwrap_or_default());
-        let later_form = local_forms.remove(&stored.key).filter(|own| supersedes(own, &stored));
-        combined.push(later_form.unwrap_or(stored));
+        let later_version = local_versions.remove(&stored.key).filter(|own| supersedes(own, &stored));
+        combined.push(later_version.unwrap_or(stored));
     }
     combined.extend(new);
     combined
@@ -51,7 +51,7 @@ pub fn extends(later: &Event, earlier: &Event) -> bool {
         && later_texts.iter().zip(&earlier_texts).all(|(later, earlier)| later.starts_with(earlier))
 }
 
-/// Of two forms of one event, whether this machine's is to replace the server's.
+/// Of two versions of one event, whether this machine's is to replace the server's.
 fn supersedes(own: &Event, stored: &Event) -> bool {
     match (&own.body, &stored.body) {
         (own, stored) if own == stored => false,
@@ -77,7 +77,7 @@ mod tests {
     }
 
     #[test]
-    fn every_event_of_both_is_kept_in_its_longest_form() {
+    fn every_event_of_both_is_kept_in_its_longest_version() {
         check(&[(1, "a"), (2, "b")], &[(2, "b and more"), (3, "c")], &[(1, "a"), (2, "b and more"), (3, "c")]);
         check(&[(2, "b and more"), (3, "c")], &[(1, "a"), (2, "b")], &[(1, "a"), (2, "b and more"), (3, "c")]);
     }

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::files;
 use crate::files::Durability;
-use crate::identity::Tie;
+use crate::identity::{CheckoutId, Tie};
 use crate::store::{Home, state};
 use crate::text::{hash, short_hash};
 
-/// Of one project in one database.
+/// What is remembered of one project's syncs with one database.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
@@ -25,11 +25,12 @@ pub struct Record {
     pub clean: HashSet<u64>,
     /// The teammates' sessions of which the user was told that only the local copy is forgotten.
     pub forgotten_here_only: HashSet<u64>,
-    /// The removed texts that teammates' sessions were last searched for.
+    /// A hash of the redacted texts that teammates' sessions were last searched for.
     pub texts_searched_for: u64,
-    /// The user's e-mail addresses, the project's origin, and the clones that have synced under it.
+    /// The user's e-mail addresses.
     authors: HashSet<u64>,
     origin: u64,
+    /// The clones that have synced under that origin.
     clones: HashSet<u64>,
 }
 
@@ -38,18 +39,20 @@ pub struct Record {
 pub struct Memory {
     pub own: Record,
     others: Vec<Record>,
+    /// `own` as its file has it, to tell whether that needs writing.
     stored: Record,
     path: PathBuf,
 }
 
-/// Stands for one content of a session under one set of redaction rules.
+/// Names one version of a session together with one set of redaction rules, so that a
+/// change of either means a new check.
 pub fn clean_mark(digest: u64, rules: u64) -> u64 {
     hash(format!("{digest} {rules}"))
 }
 
-fn clone_mark(clone: Tie) -> Option<u64> {
+fn clone_id(clone: Tie) -> Option<u64> {
     match clone {
-        Tie::Clone(id) => Some(id.0),
+        Tie::Clone(CheckoutId(id)) => Some(id),
         _ => None,
     }
 }
@@ -110,7 +113,7 @@ impl Memory {
 
     pub fn add_clone(&mut self, origin: &str, clone: Tie) {
         self.own.origin = hash(origin);
-        self.own.clones.extend(clone_mark(clone));
+        self.own.clones.extend(clone_id(clone));
     }
 
     /// Whether `clone` has synced under `origin`. `None` if no clone is on record for it, as after version 1.
@@ -118,6 +121,6 @@ impl Memory {
         let origin = hash(origin);
         let clones: HashSet<u64> =
             self.all().filter(|record| record.origin == origin).flat_map(|record| &record.clones).copied().collect();
-        (!clones.is_empty()).then(|| clone_mark(clone).is_some_and(|clone| clones.contains(&clone)))
+        (!clones.is_empty()).then(|| clone_id(clone).is_some_and(|clone| clones.contains(&clone)))
     }
 }

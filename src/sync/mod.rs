@@ -18,19 +18,19 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use self::database::{Database, Listed, Rename};
+use self::database::{Database, ListedSession, Rename};
 use self::memory::Memory;
 use self::names::Names;
-use self::plan::Local;
+use self::plan::LocalSession;
 pub use self::withdraw::Selection;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::reports::sessions::Row;
 use crate::store::state::Forgotten;
 
-/// Sessions in one transaction.
+/// Sessions in one transaction: enough to save round trips, and few enough to hold in memory.
 const BATCH: usize = 50;
-/// Problems that an error spells out. The rest are counted.
+/// An error spells out this many problems. The rest are counted.
 const MOST_PROBLEMS_SHOWN: usize = 5;
 
 /// Takes the stage, how much is done, and the total.
@@ -57,6 +57,7 @@ pub struct Done {
     problems: Vec<Error>,
 }
 
+/// One sync: [`Sync::plan`] finds out what there is to do, and [`Sync::perform`] does it.
 pub struct Sync<'a> {
     project: &'a Project,
     database: Database,
@@ -69,11 +70,13 @@ pub struct Sync<'a> {
     names: Names,
     renames_to_add: Vec<Rename>,
     renames_to_remove: Vec<Rename>,
-    /// By session key.
-    remote: HashMap<u64, Listed>,
-    local: HashMap<u64, Local>,
+    /// By session key, what the server has.
+    remote: HashMap<u64, ListedSession>,
+    /// By session key, what this machine has.
+    local: HashMap<u64, LocalSession>,
     /// The keys of the sessions to push. They are in order of id, so that two writers cannot deadlock.
     due: Vec<u64>,
+    /// The same sessions, to show to the user.
     pub preview: Vec<Row>,
     _lock: std::fs::File,
 }
@@ -90,19 +93,34 @@ impl Sync<'_> {
     }
 
     /// Whether the user pushed this session, from any machine, under this address or one that they had before.
-    fn is_users(&self, listed: &Listed) -> bool {
+    fn is_users(&self, listed: &ListedSession) -> bool {
         self.memory.is_user(&listed.author) || self.memory.has_pushed(listed.key)
     }
 
     /// The sessions on the server that are not withdrawn and that `is_wanted` accepts, in order of id.
-    fn live(&self, is_wanted: impl Fn(&Listed) -> bool) -> Vec<&Listed> {
-        let mut live: Vec<&Listed> =
-            self.remote.values().filter(|listed| listed.digest.is_some() && is_wanted(listed)).collect();
+    fn live(&self, is_wanted: impl Fn(&ListedSession) -> bool) -> Vec<&ListedSession> {
+        let mut live: Vec<&ListedSession> =
+            self.remote.values().filter(|listed| !listed.is_withdrawn() && is_wanted(listed)).collect();
         live.sort_by_key(|listed| &listed.id);
         live
     }
 
-    /// Opts the project in. Whatever stops it, the next run does the rest.
+    /// Adds to what is known of the server's sessions, or brings that up to date.
+    fn note_remote(&mut self, sessions: Vec<ListedSession>) {
+        for listed in sessions {
+            self.remote.insert(listed.key, listed);
+        }
+    }
+
+    /// Asks the server about these sessions, whichever project they are in.
+    fn look_up(&mut self, keys: &[u64]) -> Result<()> {
+        let sessions = self.database.list_keys(keys)?;
+        self.note_remote(sessions);
+        Ok(())
+    }
+
+    /// Withdraws, pushes and pulls, and records that the user agreed to share this project.
+    /// If it is interrupted, the next run does the rest.
     pub fn perform(mut self, progress: Progress) -> Result<Done> {
         if let Some(obstacle) = self.obstacle.as_ref().filter(|_| !self.database.has_tables()) {
             return Err(obstacle.clone());
@@ -116,7 +134,7 @@ impl Sync<'_> {
         Ok(done)
     }
 
-    /// What is taken back goes first, so that a failure later on does not hold it up.
+    /// Withdrawals and deletions go first, so that a failure to push or pull does not hold them up.
     fn exchange(&mut self, done: &mut Done, progress: Progress) -> Result<()> {
         if let Err(error) = self.delete_withdrawn_copies(done) {
             done.problems.push(error);
@@ -133,7 +151,8 @@ impl Sync<'_> {
         Ok(())
     }
 
-    /// This is stored before anything is pushed, so that even after a kill the machine knows whose sessions those are.
+    /// Records the user's consent and the project's names. That is stored before anything is pushed, so that even after
+    /// a kill the machine knows the pushed sessions for the user's own.
     fn opt_in(&mut self, done: &mut Done) -> Result<()> {
         for rename in &self.renames_to_add {
             self.database.add_rename(rename)?;

@@ -8,7 +8,9 @@ use crate::identity::{Folder, Place};
 
 /// A project's origins, past and present, each in its canonical spelling.
 #[derive(Default)]
-pub struct Names(BTreeSet<String>);
+pub struct Names {
+    origins: BTreeSet<String>,
+}
 
 impl Names {
     /// `origin`, and all that a chain of `renames` joins it to, in either direction.
@@ -27,21 +29,21 @@ impl Names {
                 }
             }
         }
-        Self(names)
+        Self { origins: names }
     }
 
     /// `project` may be in any spelling that a client has stored.
     pub fn contains(&self, project: &str) -> bool {
-        self.0.contains(project) || self.0.contains(&canonical(project))
+        self.origins.contains(project) || self.origins.contains(&canonical(project))
     }
 
     /// A place's origin may be redacted in part, so it is not compared as text.
     pub fn has_origin_of(&self, place: &Place) -> bool {
         let origin = Folder::of(&canonical(&place.origin));
-        origin.is_some() && self.0.iter().any(|name| Folder::of(name) == origin)
+        origin.is_some() && self.origins.iter().any(|name| Folder::of(name) == origin)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.origins.iter().map(String::as_str)
     }
 }

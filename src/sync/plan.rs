@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::database::{Address, Database, Listed, Rename};
+use super::database::{Address, Database, Rename};
 use super::memory::Memory;
 use super::names::Names;
 use super::{Options, Progress, Sync};
@@ -18,7 +18,7 @@ use crate::store::state::Forgotten;
 use crate::store::{archive, catalog};
 
 /// A session of this project that this machine has.
-pub struct Local {
+pub struct LocalSession {
     pub session: catalog::IndexedSession,
     place: Place,
     /// Changes whenever its archive file does.
@@ -93,7 +93,7 @@ impl<'a> Sync<'a> {
         self.project.identity().here.tie
     }
 
-    fn ran_in_this_clone(&self, local: &Local) -> bool {
+    fn ran_in_this_clone(&self, local: &LocalSession) -> bool {
         matches!(local.place.tie, Tie::Clone(_)) && local.place.tie == self.clone_tie()
     }
 
@@ -126,41 +126,40 @@ impl<'a> Sync<'a> {
             labels.projects.iter().map(String::as_str).filter(|project| self.names.contains(project)).collect();
         let authors: Vec<&str> =
             labels.authors.iter().map(String::as_str).filter(|author| self.memory.is_user(author)).collect();
-        let by_key = |listed: Listed| (listed.key, listed);
-        self.remote = self.database.list(&projects, &authors)?.into_iter().map(by_key).collect();
+        let sessions = self.database.list(&projects, &authors)?;
+        self.remote.clear();
+        self.note_remote(sessions);
 
-        // What this machine has or had may be there under a project and an address that are both unknown by now.
+        // A session of this machine may have been pushed under an origin and an address that it no longer has.
         let known = self.local.keys().copied().chain(self.memory.pushed_keys());
         let unlisted: HashSet<u64> = known.filter(|key| !self.remote.contains_key(key)).collect();
-        self.remote.extend(self.database.list_keys(&Vec::from_iter(unlisted))?.into_iter().map(by_key));
-        Ok(())
+        self.look_up(&Vec::from_iter(unlisted))
     }
 
     /// The keys of the sessions to share that are new or have changed, in order of id.
     fn due_sessions(&self) -> Vec<u64> {
-        let is_due = |local: &&Local| {
+        let is_due = |local: &&LocalSession| {
             let key = &local.session.key;
-            let is_level = self.remote.contains_key(key) && self.memory.own.pushed.get(key) == Some(&local.stamp);
-            !is_level && self.may_push(local)
+            let is_up_to_date = self.remote.contains_key(key) && self.memory.own.pushed.get(key) == Some(&local.stamp);
+            !is_up_to_date && self.may_push(local)
         };
-        let mut due: Vec<&Local> = self.local.values().filter(is_due).collect();
+        let mut due: Vec<&LocalSession> = self.local.values().filter(is_due).collect();
         due.sort_by_key(|local| &local.session.id);
         due.iter().map(|local| local.session.key).collect()
     }
 
     /// Whether this machine's copy of a session is one to share.
-    pub(super) fn may_push(&self, local: &Local) -> bool {
-        let Local { session, place, .. } = local;
+    pub(super) fn may_push(&self, local: &LocalSession) -> bool {
+        let LocalSession { session, place, .. } = local;
         if self.obstacle.is_some() || self.is_copy(session) {
             return false;
         }
         match self.remote.get(&session.key) {
-            Some(listed) => listed.digest.is_some() && self.is_users(listed) && self.names.contains(&listed.project),
+            Some(listed) => !listed.is_withdrawn() && self.is_users(listed) && self.names.contains(&listed.project),
             // Sessions from before `git init`, and those of another clone of a former origin, are not ours to share.
             None => {
-                self.ran_in_this_clone(local)
-                    || self.names.has_origin_of(place)
-                    || (place.origin.is_empty() && !place.worktree.is_empty())
+                let ran_before_origin_was_added = place.origin.is_empty() && !place.worktree.is_empty();
+                self.ran_in_this_clone(local) || self.names.has_origin_of(place) || ran_before_origin_was_added
             }
         }
     }
@@ -187,13 +186,13 @@ fn obstacle(project: &Project, origin: &str, author: &str) -> Result<Option<Erro
     Ok(Some(error))
 }
 
-fn local_sessions(scope: &Scope) -> Result<HashMap<u64, Local>> {
+fn local_sessions(scope: &Scope) -> Result<HashMap<u64, LocalSession>> {
     let stamps = archive::list(&scope.project.env.sidecar);
     let mut sessions = HashMap::new();
     for session in scope.transcripts(&Filter::default())? {
         let Some(&stamp) = stamps.get(&session.key) else { continue };
         let place = scope.places[&session.place].clone();
-        sessions.insert(session.key, Local { session, place, stamp });
+        sessions.insert(session.key, LocalSession { session, place, stamp });
     }
     Ok(sessions)
 }

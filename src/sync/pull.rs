@@ -1,9 +1,9 @@
-//! Keeps this machine's copies of the others' sessions level with the server.
+//! Keeps this machine's copies of the others' sessions up to date.
 
 use std::collections::HashMap;
 
 use super::combine::extends;
-use super::database::{Fetched, Listed};
+use super::database::{FetchedSession, ListedSession};
 use super::{BATCH, Done, Progress, Sync};
 use crate::erase::forget;
 use crate::error::Result;
@@ -21,16 +21,16 @@ impl Sync<'_> {
         session.is_pulled || (session.is_damaged && self.memory.has_only_pulled(session.key))
     }
 
-    /// As [`Self::is_copy`], by the archive itself.
+    /// As [`Self::is_copy`], judged from the session's archive file instead of the index.
     fn is_archived_copy(&self, key: u64, archived: &Archived) -> bool {
         archived.header.pulled.is_some() || (archived.is_surely_damaged() && self.memory.has_only_pulled(key))
     }
 
-    /// Deletes the pulled copies of withdrawn sessions. It goes by the archive, since a pull that was cut short
-    /// leaves copies that the index has yet to hear of.
+    /// Deletes the pulled copies of withdrawn sessions. It looks in the archive, since a pull that was cut short
+    /// leaves copies that are not indexed yet.
     pub(super) fn delete_withdrawn_copies(&mut self, done: &mut Done) -> Result<()> {
         let mut keys = Vec::new();
-        for listed in self.remote.values().filter(|listed| listed.digest.is_none()) {
+        for listed in self.remote.values().filter(|listed| listed.is_withdrawn()) {
             let archived = Archived::open(&archive::path(&self.project.env.sidecar, listed.key))?;
             if archived.is_some_and(|archived| self.is_archived_copy(listed.key, &archived)) {
                 keys.push(listed.key);
@@ -43,11 +43,14 @@ impl Sync<'_> {
         Ok(())
     }
 
-    /// What has arrived is indexed even if the rest fails.
+    /// Fetches what is new or has changed. What has arrived is indexed even if the rest fails.
     pub(super) fn pull(&mut self, done: &mut Done, progress: Progress) -> Result<()> {
-        let expires = self.project.settings(None)?.privacy.retention_days.is_some();
-        let wanted: Vec<String> =
-            self.live(|listed| self.lacks(listed, expires)).iter().map(|listed| listed.id.clone()).collect();
+        let sessions_expire = self.project.settings(None)?.privacy.retention_days.is_some();
+        let wanted: Vec<String> = self
+            .live(|listed| self.needs_pulling(listed, sessions_expire))
+            .iter()
+            .map(|listed| listed.id.clone())
+            .collect();
         let outcome = self.pull_each(&wanted, done, progress);
         if done.pulled > 0 {
             let options = ScopeOptions { freshness: Freshness::Thorough, progress, ..ScopeOptions::default() };
@@ -56,15 +59,16 @@ impl Sync<'_> {
         outcome
     }
 
-    /// With `expires`, a copy that is gone was deleted for its age, and is not fetched again.
-    fn lacks(&self, listed: &Listed, expires: bool) -> bool {
+    /// Whether this machine lacks the server's version of a session. If sessions expire here, an unchanged one that
+    /// was pulled and is gone was deleted for its age, and is not fetched again.
+    fn needs_pulling(&self, listed: &ListedSession, sessions_expire: bool) -> bool {
         if !self.names.contains(&listed.project) || self.forgotten.sessions.contains(&listed.key) {
             return false;
         }
         let has_changed = self.memory.own.pulled.get(&listed.key) != listed.digest.as_ref();
         match self.local.get(&listed.key) {
             Some(local) => self.is_copy(&local.session) && (has_changed || local.session.is_damaged),
-            None => has_changed || !expires || archive::path(&self.project.env.sidecar, listed.key).exists(),
+            None => has_changed || !sessions_expire || archive::path(&self.project.env.sidecar, listed.key).exists(),
         }
     }
 
@@ -82,8 +86,9 @@ impl Sync<'_> {
         Ok(())
     }
 
-    fn store(&mut self, session: Fetched, lock: &WriteLock, done: &mut Done) -> Result<()> {
-        let Fetched { id, agent, author, digest, events } = session;
+    /// Puts a fetched session into the archive, in place of any earlier copy.
+    fn store(&mut self, session: FetchedSession, lock: &WriteLock, done: &mut Done) -> Result<()> {
+        let FetchedSession { id, agent, author, digest, events } = session;
         let home = &self.project.env.sidecar;
         let redactor = self.project.redactor()?;
         let key = session_key(&id);
@@ -97,17 +102,12 @@ impl Sync<'_> {
         let events = match archive::unpack(&events) {
             Ok(events) => self.for_this_machine(key, events, &redactor),
             Err(fault) => {
-                done.warnings.push(match fault {
-                    Unreadable::Damaged => format!("Session {id} is damaged in the database, so it was left out."),
-                    Unreadable::Newer => {
-                        format!("Session {id} was pushed by a newer version. Upgrade brain to pull it.")
-                    }
-                });
+                done.warnings.push(not_pulled(&id, fault));
                 return Ok(());
             }
         };
         if old.is_some_and(|old| old.header.id != redactor.storable_id(&id) || loses_text(old, &events)) {
-            // The old words must leave the index's pages too, and what an LLM wrote from them.
+            // Text was taken out, so it must also go from the index's files and from what an LLM wrote about it.
             lock.wipe(home)?;
             generated::remove_about(home, key)?;
         }
@@ -125,6 +125,13 @@ impl Sync<'_> {
         let place = Body::Place(Place { origin: self.origin.clone(), ..Place::default() });
         events.insert(0, Event { key: key ^ filing::PLACE_EVENT, time: 0, by_subagent: false, body: place });
         events.into_iter().map(|event| redactor.clean(event)).collect()
+    }
+}
+
+fn not_pulled(id: &str, fault: Unreadable) -> String {
+    match fault {
+        Unreadable::Damaged => format!("Session {id} is damaged in the database, so it was left out."),
+        Unreadable::Newer => format!("Session {id} was pushed by a newer version. Upgrade brain to pull it."),
     }
 }
 

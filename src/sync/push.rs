@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::combine::combine;
-use super::database::{Fetched, Listed, Shared};
+use super::database::{FetchedSession, ListedSession, SharedSession};
 use super::memory::clean_mark;
-use super::plan::Local;
+use super::plan::LocalSession;
 use super::withdraw::refused;
 use super::{BATCH, Done, Progress, Sync, portable};
 use crate::error::{Error, Result};
@@ -34,8 +34,9 @@ struct Original {
     stamp: u64,
 }
 
+/// What to do about the server's copy of a session.
 enum Step {
-    Write(Box<Shared>),
+    Write(Box<SharedSession>),
     /// The server's copy, which has this digest, is as it should be.
     Keep(u64),
     /// It was withdrawn meanwhile.
@@ -44,13 +45,21 @@ enum Step {
 
 impl Sync<'_> {
     /// A transcript that this machine counts as the user's own is theirs to redact, whatever address it went under.
-    pub(super) fn may_redact(&self, listed: &Listed) -> bool {
-        let is_own = |local: &Local| local.session.author.is_none() && !local.session.is_damaged;
+    pub(super) fn may_redact(&self, listed: &ListedSession) -> bool {
+        let is_own = |local: &LocalSession| local.session.author.is_none() && !local.session.is_damaged;
         self.is_users(listed) || self.local.get(&listed.key).is_some_and(is_own)
     }
 
-    /// First checks the server's copies that have not met the present rules, and then pushes what is due.
+    /// First redacts the server's copies by the present rules, and then pushes what is due.
     pub(super) fn push(&mut self, done: &mut Done, progress: Progress) -> Result<()> {
+        let unchecked = self.find_unchecked()?;
+        self.push_each(&unchecked, "Checking", done, progress)?;
+        self.push_each(&self.due.clone(), "Pushing", done, progress)
+    }
+
+    /// The keys of the user's sessions on the server that have not been through the present redaction rules, apart
+    /// from those that are pushed anyway. Checks by earlier rules, or of earlier versions, are dropped from memory.
+    fn find_unchecked(&mut self) -> Result<Vec<u64>> {
         let rules = self.project.redactor()?.fingerprint();
         let due: HashSet<u64> = self.due.iter().copied().collect();
         let mut unchecked = Vec::new();
@@ -63,13 +72,14 @@ impl Sync<'_> {
             }
         }
         self.memory.own.clean.retain(|mark| current_marks.contains(mark));
+        Ok(unchecked)
+    }
 
-        for (stage, keys) in [("Checking", unchecked), ("Pushing", self.due.clone())] {
-            for (number, batch) in keys.chunks(BATCH).enumerate() {
-                progress(stage, (number * BATCH) as u64, keys.len() as u64);
-                let jobs = batch.iter().map(|key| self.job(*key, done)).collect();
-                self.push_batch(jobs, done)?;
-            }
+    fn push_each(&mut self, keys: &[u64], stage: &'static str, done: &mut Done, progress: Progress) -> Result<()> {
+        for (number, batch) in keys.chunks(BATCH).enumerate() {
+            progress(stage, (number * BATCH) as u64, keys.len() as u64);
+            let jobs = batch.iter().map(|key| self.job(*key, done)).collect();
+            self.push_batch(jobs, done)?;
         }
         Ok(())
     }
@@ -91,6 +101,7 @@ impl Sync<'_> {
         Job { key, id, original }
     }
 
+    /// Writes the sessions, and tries again from the server's new copy where a write was refused.
     fn push_batch(&mut self, mut jobs: Vec<Job>, done: &mut Done) -> Result<()> {
         for _ in 0..ATTEMPTS {
             jobs = self.attempt(jobs, done)?;
@@ -98,13 +109,8 @@ impl Sync<'_> {
                 return Ok(());
             }
             let keys: Vec<u64> = jobs.iter().map(|job| job.key).collect();
-            self.remote.extend(self.database.list_keys(&keys)?.into_iter().map(|listed| (listed.key, listed)));
-            // A teammate with the same transcript may have been first.
-            jobs.retain(|job| {
-                let is_open =
-                    |listed: &Listed| listed.digest.is_some() && (job.original.is_none() || self.is_users(listed));
-                self.remote.get(&job.key).is_none_or(is_open)
-            });
+            self.look_up(&keys)?;
+            jobs.retain(|job| self.is_worth_retrying(job));
         }
         for job in jobs {
             done.problems.push(match self.remote.get(&job.key) {
@@ -116,12 +122,19 @@ impl Sync<'_> {
         Ok(())
     }
 
+    /// It is not if the session was withdrawn meanwhile, or a teammate with the same transcript pushed it first.
+    fn is_worth_retrying(&self, job: &Job) -> bool {
+        let Some(listed) = self.remote.get(&job.key) else { return true };
+        let only_redacts = job.original.is_none();
+        !listed.is_withdrawn() && (only_redacts || self.is_users(listed))
+    }
+
     /// Writes each session that differs from the server's copy, and returns the jobs whose write was refused.
     fn attempt(&mut self, jobs: Vec<Job>, done: &mut Done) -> Result<Vec<Job>> {
         let redactor = self.project.redactor()?;
         let listed = jobs.iter().filter_map(|job| self.remote.get(&job.key));
         let fetched = self.database.fetch(&listed.map(|listed| listed.id.as_str()).collect::<Vec<_>>())?;
-        let stored: HashMap<u64, &Fetched> = fetched.iter().map(|copy| (session_key(&copy.id), copy)).collect();
+        let stored: HashMap<u64, &FetchedSession> = fetched.iter().map(|copy| (session_key(&copy.id), copy)).collect();
         let steps: Vec<Result<Step>> =
             jobs.par_iter().map(|job| next_step(job, stored.get(&job.key).copied(), &redactor)).collect();
 
@@ -138,11 +151,22 @@ impl Sync<'_> {
                 Err(error) => done.problems.push(error),
             }
         }
-        let taken = self.database.push(&self.origin, &self.author, &sessions)?;
+        self.write(writing, &sessions, &redactor, done)
+    }
+
+    /// Sends `sessions`, which has one for each of `jobs`. Returns the jobs whose write was refused.
+    fn write(
+        &mut self,
+        jobs: Vec<Job>,
+        sessions: &[SharedSession],
+        redactor: &Redactor,
+        done: &mut Done,
+    ) -> Result<Vec<Job>> {
+        let taken = self.database.push(&self.origin, &self.author, sessions)?;
         let mut refused = Vec::new();
-        for (job, session) in writing.into_iter().zip(&sessions) {
+        for (job, session) in jobs.into_iter().zip(sessions) {
             if taken.contains(session.id()) {
-                self.remember(&job, session.digest(), &redactor);
+                self.remember(&job, session.digest(), redactor);
                 if let Some(listed) = self.remote.get_mut(&job.key) {
                     listed.id = session.id().to_owned();
                     listed.digest = Some(session.digest());
@@ -165,13 +189,16 @@ impl Sync<'_> {
 }
 
 /// What to do about one session, of which the server has the copy `stored`.
-fn next_step(job: &Job, stored: Option<&Fetched>, redactor: &Redactor) -> Result<Step> {
+///
+/// Without a readable copy, this machine's original is written as it is. Otherwise the two are combined and redacted,
+/// and the result is written if it differs from the copy.
+fn next_step(job: &Job, stored: Option<&FetchedSession>, redactor: &Redactor) -> Result<Step> {
     let cleaned = |events: Vec<Event>| -> Vec<Redacted<Event>> {
         events.into_iter().map(|event| redactor.clean(event)).collect()
     };
     let write = |agent: &str, events| {
         let id = stored.map_or(&job.id, |copy| &copy.id);
-        let session = Shared::new(id, agent, events, stored, redactor)?;
+        let session = SharedSession::new(id, agent, events, stored, redactor)?;
         Ok(Step::Write(Box::new(session)))
     };
     let Some(stored) = stored else {
@@ -183,7 +210,7 @@ fn next_step(job: &Job, stored: Option<&Fetched>, redactor: &Redactor) -> Result
     let before = match (archive::unpack(&stored.events), &job.original) {
         (Ok(events), _) => events,
         (Err(Unreadable::Damaged), Some(original)) => return write(&original.agent, cleaned(original.events.clone())),
-        (Err(fault), _) => return Err(unchecked(&job.id, fault)),
+        (Err(fault), _) => return Err(cannot_redact(&job.id, fault)),
     };
     let mut after = before.clone();
     if let Some(original) = &job.original {
@@ -197,7 +224,7 @@ fn next_step(job: &Job, stored: Option<&Fetched>, redactor: &Redactor) -> Result
     if is_unchanged { Ok(Step::Keep(stored.digest)) } else { write(&stored.agent, after) }
 }
 
-fn unchecked(id: &str, fault: Unreadable) -> Error {
+fn cannot_redact(id: &str, fault: Unreadable) -> Error {
     match fault {
         Unreadable::Damaged => {
             Error::new(format!("Your session {id} is damaged in the database, so it cannot be redacted there"))

@@ -1,9 +1,9 @@
-//! Takes whole sessions off the server, and says so where that is beyond this user.
+//! Takes whole sessions off the server, and tells the user of those that they may not take off.
 
 use std::collections::BTreeMap;
 
 use super::combine::texts_of;
-use super::database::Listed;
+use super::database::ListedSession;
 use super::{BATCH, Done, Sync};
 use crate::error::{Error, Result};
 use crate::privacy::Rule;
@@ -19,8 +19,8 @@ pub enum Selection {
 }
 
 /// The error for a change that the server skipped.
-pub(super) fn refused(listed: &Listed) -> Error {
-    let Listed { id, pushed_by, .. } = listed;
+pub(super) fn refused(listed: &ListedSession) -> Error {
+    let ListedSession { id, pushed_by, .. } = listed;
     let cause =
         format!("Session {id} stays on the server as it was: row security lets only the role {pushed_by} change it");
     Error::new(cause).hint(format!(
@@ -29,7 +29,7 @@ pub(super) fn refused(listed: &Listed) -> Error {
     ))
 }
 
-fn keys_of(sessions: Vec<&Listed>) -> Vec<u64> {
+fn keys_of(sessions: Vec<&ListedSession>) -> Vec<u64> {
     sessions.iter().map(|listed| listed.key).collect()
 }
 
@@ -41,21 +41,26 @@ impl Sync<'_> {
 
     pub(super) fn withdraw_forgotten(&mut self, done: &mut Done) -> Result<()> {
         self.withdraw(&self.pending_withdrawals(), done)?;
+        self.report_forgotten_of_teammates(done);
+        Ok(())
+    }
+
+    /// Says once for each teammate's session that was forgotten here that the server keeps it.
+    fn report_forgotten_of_teammates(&mut self, done: &mut Done) {
         let of_teammates = self.live(|listed| self.forgotten.sessions.contains(&listed.key) && !self.is_users(listed));
-        let mut untold = BTreeMap::<String, usize>::new();
+        let mut unreported_by_author = BTreeMap::<String, usize>::new();
         for listed in &of_teammates {
             if !self.memory.own.forgotten_here_only.contains(&listed.key) {
-                *untold.entry(listed.author.clone()).or_default() += 1;
+                *unreported_by_author.entry(listed.author.clone()).or_default() += 1;
             }
         }
         self.memory.own.forgotten_here_only = keys_of(of_teammates).into_iter().collect();
-        for (author, number) in untold {
+        for (author, number) in unreported_by_author {
             done.warnings.push(format!(
                 "The server keeps {} by {author} that you forgot here. Only the author's `brain forget` withdraws one.",
                 count(number, "session")
             ));
         }
-        Ok(())
     }
 
     fn withdraw(&mut self, keys: &[u64], done: &mut Done) -> Result<()> {
@@ -73,7 +78,7 @@ impl Sync<'_> {
         Ok(())
     }
 
-    /// The keys of those that are not withdrawn yet.
+    /// The keys of the selected sessions that are not withdrawn yet.
     pub fn select(&mut self, selection: &Selection) -> Result<Vec<u64>> {
         match selection {
             Selection::Author(author) => {
@@ -84,7 +89,7 @@ impl Sync<'_> {
             }
             Selection::Ids(ids) => {
                 let keys: Vec<u64> = ids.iter().map(|id| session_key(id)).collect();
-                self.remote.extend(self.database.list_keys(&keys)?.into_iter().map(|listed| (listed.key, listed)));
+                self.look_up(&keys)?;
                 if let Some(id) = ids.iter().find(|id| !self.remote.contains_key(&session_key(id))) {
                     return Err(Error::new(format!("The team database has no session {id}")).hint("Give its whole id."));
                 }
@@ -117,6 +122,20 @@ impl Sync<'_> {
         if self.forgotten.texts.is_empty() || self.memory.own.texts_searched_for == texts {
             return Ok(());
         }
+        for (author, ids) in self.teammates_sessions_with_removed_text()? {
+            done.warnings.push(format!(
+                "A text that you redacted stays on the server in {} by {author}, such as {}. \
+                 Ask them to run `brain redact` and `brain sync`.",
+                count(ids.len(), "session"),
+                ids[0]
+            ));
+        }
+        self.memory.own.texts_searched_for = texts;
+        Ok(())
+    }
+
+    /// The ids of those sessions, by author.
+    fn teammates_sessions_with_removed_text(&mut self) -> Result<BTreeMap<String, Vec<String>>> {
         let redactor = self.project.redactor()?;
         let is_removed = |text: &String| redactor.find(text).iter().any(|hit| hit.rule == Rule::Removed);
         let keys = keys_of(self.live(|listed| self.names.contains(&listed.project) && !self.may_redact(listed)));
@@ -131,15 +150,6 @@ impl Sync<'_> {
                 }
             }
         }
-        for (author, ids) in holders {
-            done.warnings.push(format!(
-                "A text that you redacted stays on the server in {} by {author}, such as {}. \
-                 Ask them to run `brain redact` and `brain sync`.",
-                count(ids.len(), "session"),
-                ids[0]
-            ));
-        }
-        self.memory.own.texts_searched_for = texts;
-        Ok(())
+        Ok(holders)
     }
 }

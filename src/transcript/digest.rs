@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::extract::{self, Finding};
+use super::extract::{self, Finding, Statement};
 use super::prices::Prices;
 use super::{Access, Body, Call, Event, Millis, Tokens, Usage};
 use crate::identity::Place;
@@ -40,6 +40,13 @@ const LOOKING_PROGRAMS: [&str; 11] = ["ls", "cat", "rg", "grep", "sed", "find", 
 /// A result with one of these says that the person stopped the call, not that it failed.
 const DECLINED: [&str; 2] = ["doesn't want to proceed", "interrupted by user"];
 
+/// A session's move to another branch.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BranchSwitch {
+    pub since: Millis,
+    pub branch: String,
+}
+
 #[derive(Debug, Default)]
 pub struct Digest {
     pub place: Place,
@@ -47,7 +54,7 @@ pub struct Digest {
     /// Each once, the last used last.
     pub branches: Vec<String>,
     /// When the session itself, not a subagent, moved to each branch.
-    pub switches: Vec<(Millis, String)>,
+    pub switches: Vec<BranchSwitch>,
     pub task: Option<String>,
     pub started: Millis,
     pub ended: Millis,
@@ -134,7 +141,7 @@ impl Digest {
                 self.branches.retain(|earlier| earlier != branch);
                 self.branches.push(branch.clone());
                 if !event.by_subagent {
-                    self.switches.push((event.time, branch.clone()));
+                    self.switches.push(BranchSwitch { since: event.time, branch: branch.clone() });
                 }
             }
             Body::Task(task) => self.task = Some(task.clone()),
@@ -145,7 +152,7 @@ impl Digest {
 
     fn add_usage(&mut self, usage: &Usage, time: Millis, prices: &Prices) {
         let minute = time - time.rem_euclid(MINUTE);
-        let last_switch = self.switches.iter().map(|(since, _)| *since).rfind(|since| *since <= time);
+        let last_switch = self.switches.iter().map(|switch| switch.since).rfind(|since| *since <= time);
         let start = last_switch.map_or(minute, |since| since.max(minute));
         let spend = Spend { tokens: usage.tokens, usd: prices.cost(usage) };
         self.spending.entry((start, usage.model.clone())).or_default().add(&spend);
@@ -159,7 +166,7 @@ impl Digest {
         } else if notes.discussed.is_empty() || (notes.discussed.len() < MOST_DISCUSSED && text.len() > SLIGHT_PROMPT) {
             notes.discussed.push(excerpt(text, kept::PROMPT));
         }
-        for (finding, text) in extract::findings(text).into_iter().take(MOST_NOTED - notes.quotes.len()) {
+        for Statement { finding, text } in extract::findings(text).into_iter().take(MOST_NOTED - notes.quotes.len()) {
             notes.quotes.push(Quote { finding, text, message, time: event.time });
         }
     }

@@ -164,8 +164,15 @@ static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
     }
 });
 
+/// A sentence that states a finding.
+#[derive(Debug, PartialEq)]
+pub struct Statement {
+    pub finding: Finding,
+    pub text: String,
+}
+
 /// The sentences of a message that state a decision, a learning or an open point, word for word.
-pub fn findings(message: &str) -> Vec<(Finding, String)> {
+pub fn findings(message: &str) -> Vec<Statement> {
     // Most messages have no cue, and are done with here.
     let phrases = &MATCHER.phrases;
     let has_cue = phrases.is_match(message) || (message.contains(['’', '*']) && phrases.is_match(&plain(message)));
@@ -183,7 +190,7 @@ pub fn findings(message: &str) -> Vec<(Finding, String)> {
         let prose = &line[marker_length(line).unwrap_or(0)..];
         for sentence in prose.split_inclusive(". ").map(str::trim) {
             if let Some(finding) = finding_in(sentence) {
-                findings.push((finding, sentence.to_owned()));
+                findings.push(Statement { finding, text: sentence.to_owned() });
             }
         }
     }
@@ -268,7 +275,7 @@ mod tests {
             (Finding::Learning, "It turns out the proxy strips cookies."),
             (Finding::Open, "**TODO:** add the index"),
         ];
-        assert_eq!(findings(message), expected.map(|(finding, text)| (finding, text.to_owned())));
+        assert_eq!(findings(message), expected.map(|(finding, text)| Statement { finding, text: text.to_owned() }));
     }
 
     #[test]

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use axum::extract::Query;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
@@ -175,15 +175,20 @@ impl Site {
             return ([("content-type", asset.media_type)], asset.content).into_response();
         }
         let params = Params { values: Query::try_from_uri(uri).map(|Query(values)| values).unwrap_or_default() };
-        let (status, content) = match self.page(page, &params) {
-            Ok(content) => (StatusCode::OK, content),
+        match self.page(page, &params) {
+            Ok(content) => self.whole_page(page, content).into_response(),
             Err(error) => {
                 let hint = error.hint.as_deref().unwrap_or_default();
-                (StatusCode::NOT_FOUND, layout::empty(&secrets::redact(&error.message), hint))
+                let content = layout::empty(&secrets::redact(&error.message), hint);
+                (StatusCode::NOT_FOUND, self.whole_page(page, content)).into_response()
             }
-        };
+        }
+    }
+
+    /// Puts the navigation around `content`.
+    fn whole_page(&self, page: &str, content: Markup) -> Html<String> {
         let name = if self.all { "All projects" } else { crate::files::file_name(&self.folder) };
-        (status, axum::response::Html(layout::page(name, page, content).into_string())).into_response()
+        Html(layout::page(name, page, content).into_string())
     }
 
     fn page(&self, page: &str, params: &Params) -> Result<Markup> {

@@ -9,7 +9,10 @@ use crate::files;
 use crate::store::Home;
 
 /// Held while the index, the archive or what was forgotten is written.
-pub struct WriteLock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+pub struct WriteLock {
+    /// Closing it releases the lock.
+    _file: File,
+}
 
 fn write_lock_path(home: &Home) -> PathBuf {
     home.state().join("index.lock")
@@ -27,14 +30,14 @@ pub(super) fn hold_off_wipe(home: &Home) -> Option<File> {
 impl WriteLock {
     pub fn wait(home: &Home) -> Result<Self> {
         home.create(&home.state())?;
-        files::lock(&write_lock_path(home)).map(Self)
+        files::lock(&write_lock_path(home)).map(|file| Self { _file: file })
     }
 
     /// `None` while another process holds it.
     pub(super) fn attempt(home: &Home) -> Result<Option<Self>> {
         home.create(&home.state())?;
         let file = files::lock_file(&write_lock_path(home))?;
-        Ok(file.try_lock().is_ok().then(|| Self(file)))
+        Ok(file.try_lock().is_ok().then(|| Self { _file: file }))
     }
 
     /// Deletes the index, the only sure way to get text off its pages. What is costly to make stays.

@@ -10,7 +10,7 @@ use super::{Catalog, packed, unpacked, unsigned};
 use crate::error::Result;
 use crate::store::archive::Header;
 use crate::store::damage;
-use crate::transcript::digest::{Digest, Notes, Spend};
+use crate::transcript::digest::{BranchSwitch, Digest, Notes, Spend};
 use crate::transcript::{Access, FileUse, Millis};
 
 /// What the index knows of a session's transcript.
@@ -24,12 +24,12 @@ pub struct IndexedSession {
     pub task: Option<String>,
     pub branches: Vec<String>,
     /// When it moved to each branch; empty if it used only one.
-    pub switches: Vec<(Millis, String)>,
+    pub switches: Vec<BranchSwitch>,
     pub started: Millis,
     pub ended: Millis,
     pub messages: u32,
     /// By model.
-    pub spending: Vec<(String, Spend)>,
+    pub spending: BTreeMap<String, Spend>,
     pub is_pulled: bool,
     /// The teammate who shared it; `None` for the user's own.
     pub author: Option<String>,
@@ -55,7 +55,7 @@ impl IndexedSession {
             started: digest.started,
             ended: digest.ended,
             messages: digest.messages,
-            spending: by_model.into_iter().collect(),
+            spending: by_model,
             is_pulled: header.pulled.is_some(),
             author: header.pulled.filter(|pulled| !pulled.is_own).map(|pulled| pulled.author),
             is_damaged,
@@ -63,13 +63,13 @@ impl IndexedSession {
     }
 
     pub fn branch_at(&self, time: Millis) -> Option<&String> {
-        let switch = self.switches.iter().rfind(|(since, _)| *since <= time).or(self.switches.first());
-        switch.map(|(_, branch)| branch).or(self.branches.last())
+        let switch = self.switches.iter().rfind(|switch| switch.since <= time).or(self.switches.first());
+        switch.map(|switch| &switch.branch).or(self.branches.last())
     }
 
     /// `None` when it used only models without a price.
     pub fn cost(&self) -> Option<f64> {
-        let priced = self.spending.iter().filter_map(|(_, spend)| spend.usd);
+        let priced = self.spending.values().filter_map(|spend| spend.usd);
         priced.reduce(|sum, usd| sum + usd).or(self.spending.is_empty().then_some(0.0))
     }
 }

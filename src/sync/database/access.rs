@@ -15,7 +15,8 @@ pub const TABLES: [&str; 5] = ["sessions", "session_messages", "session_files", 
 fn membership(role: &str) -> String {
     format!(
         "GRANT USAGE ON SCHEMA brain TO {role}; GRANT SELECT ON brain.brain_migrations TO {role}; \
-         GRANT SELECT, INSERT, UPDATE, DELETE ON brain.sessions, brain.session_messages, brain.session_files, brain.renames TO {role};"
+         GRANT SELECT, INSERT, UPDATE, DELETE ON brain.sessions, brain.session_messages, brain.session_files, \
+         brain.renames TO {role};"
     )
 }
 
@@ -64,19 +65,21 @@ struct Grant {
 
 /// The rights on the tables of version 1, sorted into those that an upgrade keeps and those that it drops.
 #[derive(Default)]
-pub struct Access {
+pub struct Rights {
     kept: Vec<Grant>,
     /// Roles that have pushed sessions by a right that is dropped. They become members in their own name.
     members: BTreeSet<String>,
     dropped: BTreeSet<String>,
 }
 
-impl Access {
-    /// PostgreSQL does not record why a right was given, so this goes by evidence. A role keeps its rights if it has
-    /// one that default grants would not have given it, and someone can log in with its rights. That drops PUBLIC, and
-    /// the anonymous role of a web API, which is only ever switched to. Whoever has pushed a session, and still may,
-    /// is a member in any case.
-    pub fn to_version_1(transaction: &mut Transaction, schema: &str) -> Result<Self> {
+impl Rights {
+    /// PostgreSQL does not record why a right was given, so a role keeps its rights if both of these hold:
+    ///
+    /// - It has a right that default grants would not have given it.
+    /// - Someone can log in with its rights. That drops PUBLIC, and the anonymous role of a web API.
+    ///
+    /// Whoever has pushed a session, and still may, is a member in any case.
+    pub fn of_version_1(transaction: &mut Transaction, schema: &str) -> Result<Self> {
         let grants = transaction.query_typed(
             "SELECT CASE held.grantee WHEN 0 THEN 'PUBLIC' ELSE held.grantee::regrole::text END AS role,
                     relname::text AS table, held.privilege_type AS privilege,
@@ -95,18 +98,25 @@ impl Access {
                  AND relname IN ('sessions', 'session_messages', 'session_files', 'brain_migrations')",
             &[(&schema, Type::TEXT)],
         )?;
-        let is_evidence = |row: &&postgres::Row| row.get("is_deliberate") && row.get("has_login");
-        let kept_roles: BTreeSet<String> = grants.iter().filter(is_evidence).map(|row| row.get("role")).collect();
+        let keeps_its_rights = |row: &&postgres::Row| row.get("is_deliberate") && row.get("has_login");
+        let kept_roles: BTreeSet<String> = grants.iter().filter(keeps_its_rights).map(|row| row.get("role")).collect();
 
-        let mut access = Self::default();
+        let mut rights = Self::default();
         for row in &grants {
             let grant = Grant { role: row.get("role"), table: row.get("table"), privilege: row.get("privilege") };
             if kept_roles.contains(&grant.role) {
-                access.kept.push(grant);
+                rights.kept.push(grant);
             } else {
-                access.dropped.insert(grant.role);
+                rights.dropped.insert(grant.role);
             }
         }
+        rights.members = rights.pushers_without_kept_role(transaction, schema)?;
+        rights.dropped.retain(|role| !rights.members.contains(role));
+        Ok(rights)
+    }
+
+    /// The logins that have pushed a session and still may, but would not through the kept roles alone.
+    fn pushers_without_kept_role(&self, transaction: &mut Transaction, schema: &str) -> Result<BTreeSet<String>> {
         let pushers = transaction.query_typed(
             &format!(
                 "SELECT login.oid::regrole::text FROM pg_roles AS login, pg_class AS sessions
@@ -114,13 +124,12 @@ impl Access {
                      AND rolname IN (SELECT pushed_by FROM {schema}.sessions)
                      AND has_table_privilege(login.oid, sessions.oid, 'INSERT')
                      AND NOT pg_has_role(login.oid, relowner, 'USAGE')
-                     AND NOT EXISTS (SELECT FROM unnest($2) AS kept WHERE pg_has_role(login.oid, kept::regrole, 'USAGE'))"
+                     AND NOT EXISTS (SELECT FROM unnest($2) AS kept
+                                     WHERE pg_has_role(login.oid, kept::regrole, 'USAGE'))"
             ),
-            &[(&schema, Type::TEXT), (&access.pushing_roles(), Type::TEXT_ARRAY)],
+            &[(&schema, Type::TEXT), (&self.pushing_roles(), Type::TEXT_ARRAY)],
         )?;
-        access.members = pushers.iter().map(|row| row.get(0)).collect();
-        access.dropped.retain(|role| !access.members.contains(role));
-        Ok(access)
+        Ok(pushers.iter().map(|row| row.get(0)).collect())
     }
 
     /// The kept roles that may add sessions.
@@ -161,7 +170,8 @@ impl Access {
         }
         if !self.dropped.is_empty() {
             notes.push(format!(
-                "These roles lost their access, which came from default grants or served no login: {}. To let one in again, run: {}",
+                "These roles lost their access, which came from default grants or served no login: {}. \
+                 To let one in again, run: {}",
                 Vec::from_iter(self.dropped.iter().map(String::as_str)).join(", "),
                 membership("ROLE")
             ));

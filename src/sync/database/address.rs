@@ -11,6 +11,14 @@ use super::parameters::{Parameters, unreadable};
 use super::tls::{ClientCertificate, Tls, Trust};
 use crate::error::{Error, Result};
 
+/// How long to wait for a connection, unless the address says.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// A server that acknowledges nothing for this long is given up, so that a sync on a dead network ends.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
+/// An idle connection is probed after this long, so that its loss is noticed during a slow statement too.
+const PROBE_AFTER: Duration = Duration::from_secs(30);
+const USUAL_PORT: u16 = 5432;
+
 pub struct Address {
     config: Config,
     /// `None` only for a server on this machine.
@@ -24,7 +32,7 @@ pub struct Address {
 enum Mode {
     Disabled,
     /// The address leaves the choice to brain.
-    Open,
+    Unspecified,
     /// The certificate's issuer and name are checked. In libpq, only `verify-full` does both.
     Full,
     /// `verify-ca`.
@@ -35,7 +43,7 @@ impl Mode {
     fn named(name: &str) -> Option<Self> {
         match name {
             "disable" => Some(Self::Disabled),
-            "allow" | "prefer" => Some(Self::Open),
+            "allow" | "prefer" => Some(Self::Unspecified),
             "require" | "verify-full" => Some(Self::Full),
             "verify-ca" => Some(Self::IssuerOnly),
             _ => None,
@@ -57,11 +65,11 @@ impl Address {
         if let Some(password) = variable("PGPASSWORD").filter(|_| config.get_password().is_none()) {
             config.password(password);
         }
-        let wait = config.get_connect_timeout().copied().unwrap_or(Duration::from_secs(10));
+        let wait = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
         config
             .connect_timeout(wait)
-            .tcp_user_timeout(Duration::from_secs(60))
-            .keepalives_idle(Duration::from_secs(30))
+            .tcp_user_timeout(SILENCE_TIMEOUT)
+            .keepalives_idle(PROBE_AFTER)
             .application_name("brain");
         Ok(Self { name: name_of(&config), config, tls })
     }
@@ -92,7 +100,7 @@ fn name_of(config: &Config) -> String {
         Host::Unix(path) => path.display().to_string(),
     };
     let hosts: Vec<String> = config.get_hosts().iter().map(host_name).collect();
-    let port = config.get_ports().first().unwrap_or(&5432);
+    let port = config.get_ports().first().unwrap_or(&USUAL_PORT);
     let database = config.get_dbname().or(config.get_user()).unwrap_or_default();
     format!("{}:{port}/{database}", hosts.join(","))
 }
@@ -107,36 +115,44 @@ fn is_on_this_machine(config: &Config) -> bool {
     config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
 }
 
+/// The mode that the address asks for, else the one in `PGSSLMODE`.
+fn requested_mode(parameters: &Parameters, variable: &dyn Fn(&str) -> Option<String>) -> Result<Mode> {
+    if let Some(name) = &parameters.sslmode {
+        return Mode::named(name).ok_or_else(|| {
+            Error::new("BRAIN_DATABASE_URL has an `sslmode` that brain does not support")
+                .hint("Use verify-full or verify-ca. For a private CA, add sslrootcert=FILE.")
+        });
+    }
+    // The variable may be set for another database, so it never turns TLS off.
+    let from_variable = variable("PGSSLMODE").and_then(|name| Mode::named(&name));
+    Ok(from_variable.filter(|mode| *mode != Mode::Disabled).unwrap_or(Mode::Unspecified))
+}
+
+/// `None` for a plain connection, which only a server on this machine gets, and only if nothing asks for TLS.
 fn choose_tls(
     parameters: Parameters,
     config: &Config,
     variable: &dyn Fn(&str) -> Option<String>,
 ) -> Result<Option<Tls>> {
-    let mode = match &parameters.sslmode {
-        Some(name) => Mode::named(name).ok_or_else(|| {
-            Error::new("BRAIN_DATABASE_URL has an `sslmode` that brain does not support")
-                .hint("Use verify-full or verify-ca. For a private CA, add sslrootcert=FILE.")
-        })?,
-        // The variable may be set for another database, so it never turns TLS off.
-        None => variable("PGSSLMODE")
-            .and_then(|name| Mode::named(&name))
-            .filter(|mode| *mode != Mode::Disabled)
-            .unwrap_or(Mode::Open),
-    };
+    let mode = requested_mode(&parameters, variable)?;
     let implies_tls = parameters.sslrootcert.is_some()
         || parameters.sslcert.is_some()
         || config.get_channel_binding() == ChannelBinding::Require;
     match mode {
         Mode::Disabled if is_on_this_machine(config) => return Ok(None),
-        Mode::Open if is_on_this_machine(config) && !implies_tls => return Ok(None),
+        Mode::Unspecified if is_on_this_machine(config) && !implies_tls => return Ok(None),
         Mode::Disabled => {
             return Err(
                 Error::new("A remote team database needs TLS").hint("Take sslmode=disable out of BRAIN_DATABASE_URL.")
             );
         }
-        Mode::Open | Mode::Full | Mode::IssuerOnly => {}
+        Mode::Unspecified | Mode::Full | Mode::IssuerOnly => {}
     }
+    certificates(parameters, mode, variable).map(Some)
+}
 
+/// Which certificates to trust, and which to show to the server.
+fn certificates(parameters: Parameters, mode: Mode, variable: &dyn Fn(&str) -> Option<String>) -> Result<Tls> {
     let mut roots = parameters.sslrootcert;
     let client = match (parameters.sslcert, parameters.sslkey) {
         (Some(chain), Some(key)) => Some(ClientCertificate { chain: chain.into(), key: key.into() }),
@@ -155,7 +171,7 @@ fn choose_tls(
         Some(file) => Trust::File { path: PathBuf::from(file), checks_name: mode != Mode::IssuerOnly },
         None => Trust::System,
     };
-    Ok(Some(Tls { trust, client }))
+    Ok(Tls { trust, client })
 }
 
 #[cfg(test)]

@@ -6,7 +6,8 @@
 //!   sequence number decides what is new, so neither skew nor commit order can hide a session.
 //! - Nothing outlives a transaction, as a pooler may give the next one to another connection. So statements are
 //!   unnamed, which is what `query_typed` sends, and tables are named with their schema.
-//! - Row security skips rows in silence, so each change returns what it really changed.
+//! - Row security skips the rows that a role may not change without an error, so each change returns what it
+//!   really changed.
 
 mod access;
 mod address;
@@ -22,11 +23,14 @@ pub use address::Address;
 use postgres::Client;
 use postgres::error::SqlState;
 use postgres::types::{ToSql, Type};
-use schema::Tables;
-pub use shared::Shared;
+use schema::{Migrated, Tables};
+pub use shared::SharedSession;
 
 use crate::error::{Error, Result};
 use crate::store::archive::session_key;
+
+/// A value for one of a statement's parameters, with its type.
+type TypedValue<'a> = (&'a (dyn ToSql + Sync), Type);
 
 pub struct Database {
     client: Client,
@@ -49,7 +53,7 @@ pub struct Rename {
 }
 
 /// What the server has of a session, without its content.
-pub struct Listed {
+pub struct ListedSession {
     pub id: String,
     pub key: u64,
     pub project: String,
@@ -60,7 +64,14 @@ pub struct Listed {
     pub digest: Option<u64>,
 }
 
-pub struct Fetched {
+impl ListedSession {
+    pub fn is_withdrawn(&self) -> bool {
+        self.digest.is_none()
+    }
+}
+
+/// What the server has of a session, with its content.
+pub struct FetchedSession {
     pub id: String,
     pub agent: String,
     pub author: String,
@@ -103,18 +114,13 @@ impl Database {
         if self.is_current() {
             return Ok(Vec::new());
         }
-        let (tables, notes) = schema::migrate(&mut self.client)?;
+        let Migrated { tables, notes } = schema::migrate(&mut self.client)?;
         self.tables = Some(tables);
         Ok(notes)
     }
 
     /// Selects from `sessions`, wherever it is. A database that was never used has no rows, and stays untouched.
-    fn select(
-        &mut self,
-        columns: &str,
-        condition: &str,
-        values: &[(&(dyn ToSql + Sync), Type)],
-    ) -> Result<Vec<postgres::Row>> {
+    fn select(&mut self, columns: &str, condition: &str, values: &[TypedValue]) -> Result<Vec<postgres::Row>> {
         let Some(Tables { schema, .. }) = &self.tables else { return Ok(Vec::new()) };
         match self.client.query_typed(&format!("SELECT {columns} FROM {schema}.sessions WHERE {condition}"), values) {
             // Another client has upgraded the database meanwhile, which moves the table.
@@ -144,19 +150,19 @@ impl Database {
     }
 
     /// The sessions of these projects, those of these authors, and all that are withdrawn.
-    pub fn list(&mut self, projects: &[&str], authors: &[&str]) -> Result<Vec<Listed>> {
-        let values: [(&(dyn ToSql + Sync), _); 2] = [(&projects, Type::TEXT_ARRAY), (&authors, Type::TEXT_ARRAY)];
+    pub fn list(&mut self, projects: &[&str], authors: &[&str]) -> Result<Vec<ListedSession>> {
+        let values: [TypedValue; 2] = [(&projects, Type::TEXT_ARRAY), (&authors, Type::TEXT_ARRAY)];
         self.list_where("project = ANY($1) OR author = ANY($2) OR digest IS NULL", &values)
     }
 
-    pub fn list_keys(&mut self, keys: &[u64]) -> Result<Vec<Listed>> {
+    pub fn list_keys(&mut self, keys: &[u64]) -> Result<Vec<ListedSession>> {
         let keys: Vec<i64> = keys.iter().map(|key| key.cast_signed()).collect();
         if keys.is_empty() { Ok(Vec::new()) } else { self.list_where("key = ANY($1)", &[(&keys, Type::INT8_ARRAY)]) }
     }
 
-    fn list_where(&mut self, condition: &str, values: &[(&(dyn ToSql + Sync), Type)]) -> Result<Vec<Listed>> {
+    fn list_where(&mut self, condition: &str, values: &[TypedValue]) -> Result<Vec<ListedSession>> {
         let rows = self.select("id, project, author, pushed_by, digest", condition, values)?;
-        let read = |row: &postgres::Row| Listed {
+        let read = |row: &postgres::Row| ListedSession {
             id: row.get("id"),
             key: session_key(row.get("id")),
             project: row.get("project"),
@@ -168,13 +174,13 @@ impl Database {
     }
 
     /// Leaves out those that are withdrawn.
-    pub fn fetch(&mut self, ids: &[&str]) -> Result<Vec<Fetched>> {
+    pub fn fetch(&mut self, ids: &[&str]) -> Result<Vec<FetchedSession>> {
         let rows = self.select(
             "id, coalesce(agent, '') AS agent, author, digest, coalesce(events, '') AS events",
             "id = ANY($1) AND digest IS NOT NULL",
             &[(&ids, Type::TEXT_ARRAY)],
         )?;
-        let read = |row: &postgres::Row| Fetched {
+        let read = |row: &postgres::Row| FetchedSession {
             id: row.get("id"),
             agent: row.get("agent"),
             author: row.get("author"),

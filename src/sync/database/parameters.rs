@@ -79,7 +79,7 @@ impl Parameters {
     pub fn of(address: &str) -> Result<Self> {
         let is_url = ["postgres://", "postgresql://"].iter().any(|scheme| address.starts_with(scheme));
         if !is_url {
-            return Self::sort(keyword_parameters(address)?, " ", false);
+            return Self::classify(keyword_parameters(address)?, " ", false);
         }
         // As the driver has it, the password ends at the first `@`, and so may hold a `?`.
         let host_start = address.find('@').map_or(0, |at| at + 1);
@@ -87,14 +87,16 @@ impl Parameters {
         if server.contains('@') {
             return Err(unreadable());
         }
-        let mut sorted = Self::sort(url_parameters(query)?, "&", query.contains('@'))?;
+        let mut sorted = Self::classify(url_parameters(query)?, "&", query.contains('@'))?;
         sorted.for_the_driver = format!("{}{server}?{}", &address[..host_start], sorted.for_the_driver);
         Ok(sorted)
     }
 
-    /// What looks like a parameter can be the rest of a password that was not encoded. So an unknown one is not
-    /// named if it follows `password=`, or if it comes first and `may_be_password` is set.
-    fn sort(parameters: Vec<Parameter>, separator: &str, mut may_be_password: bool) -> Result<Self> {
+    /// Keeps the TLS parameters, joins the driver's with `separator`, and refuses any that is unknown.
+    ///
+    /// What looks like a parameter can be the rest of a password that was not encoded. So the error does not name
+    /// one that follows `password=`, or one that comes first when `may_be_password` is set.
+    fn classify(parameters: Vec<Parameter>, separator: &str, mut may_be_password: bool) -> Result<Self> {
         let mut sorted = Self::default();
         let mut for_the_driver = Vec::new();
         for Parameter { name, value, as_written } in parameters {

@@ -6,7 +6,7 @@ use postgres::error::SqlState;
 use postgres::types::Type;
 use postgres::{Client, GenericClient, Transaction};
 
-use super::access::{self, Access};
+use super::access::{self, Rights};
 use crate::error::{Error, Result};
 
 /// Add a file for each change, and never edit one that was released.
@@ -40,7 +40,8 @@ impl Tables {
                  AND relnamespace IN (SELECT pronamespace FROM pg_proc WHERE proname = 'brain_is_owner')",
             &[],
         )?;
-        // Beside the current tables, only a set that version 1 would use from this connection makes for doubt.
+        // Tables in another schema count only if version 1 would use them from this connection, or there
+        // are no others.
         let schema_of = |row: &postgres::Row| row.get::<_, String>("schema");
         let is_in_use = |row: &postgres::Row| row.get("is_on_path") || schema_of(row) == SCHEMA;
         if found.iter().any(is_in_use) {
@@ -60,17 +61,24 @@ impl Tables {
             let count = client.query_typed("SELECT count(*) FROM brain.brain_migrations", &[])?;
             tables.version = count[0].get::<_, i64>(0) as usize;
         }
-        if tables.version > MIGRATIONS.len() {
+        tables.ensure_usable()?;
+        Ok(Some(tables))
+    }
+
+    /// Fails if the tables are too new for this client, or need an upgrade that this role may not make.
+    fn ensure_usable(&self) -> Result<()> {
+        if self.version > MIGRATIONS.len() {
             return Err(Error::new("The team database was set up by a newer version").hint("Upgrade brain."));
         }
-        if !tables.is_current() && !tables.is_ours {
-            return Err(Error::new("The team database was set up by an earlier version, and only its owner can upgrade it")
-                .hint(format!(
-                    "Ask whoever connects as the role {} to upgrade brain and run `brain sync` once. Nothing is lost meanwhile.",
-                    tables.owner
-                )));
+        if !self.is_current() && !self.is_ours {
+            let cause = "The team database was set up by an earlier version, and only its owner can upgrade it";
+            return Err(Error::new(cause).hint(format!(
+                "Ask whoever connects as the role {} to upgrade brain and run `brain sync` once. \
+                 Nothing is lost meanwhile.",
+                self.owner
+            )));
         }
-        Ok(Some(tables))
+        Ok(())
     }
 
     pub fn is_current(&self) -> bool {
@@ -86,8 +94,14 @@ fn several_histories(schemas: &[String]) -> Error {
     .hint("A database holds one history. Move the others to databases of their own, with `pg_dump --schema`.")
 }
 
-/// Creates or upgrades the tables in one transaction. Returns them, with what the owner should know of the upgrade.
-pub fn migrate(client: &mut Client) -> Result<(Tables, Vec<String>)> {
+pub struct Migrated {
+    pub tables: Tables,
+    /// What the owner should know of an upgrade.
+    pub notes: Vec<String>,
+}
+
+/// Creates or upgrades the tables in one transaction.
+pub fn migrate(client: &mut Client) -> Result<Migrated> {
     let mut transaction = client.transaction()?;
     transaction.batch_execute("SELECT pg_advisory_xact_lock(hashtext('brain_migrations'))")?;
     let notes = match Tables::find(&mut transaction)? {
@@ -98,23 +112,24 @@ pub fn migrate(client: &mut Client) -> Result<(Tables, Vec<String>)> {
     };
     let tables = Tables::find(&mut transaction)?.expect("the tables were just made");
     transaction.commit()?;
-    Ok((tables, notes))
+    Ok(Migrated { tables, notes })
 }
 
 fn create(transaction: &mut Transaction) -> Result<()> {
     let rows = transaction.query_typed(
-        "SELECT quote_ident(current_user), (
-             SELECT quote_ident(name) FROM unnest(current_schemas(false)) AS name WHERE name <> 'brain' LIMIT 1)",
+        "SELECT quote_ident(current_user) AS owner, (
+             SELECT quote_ident(name) FROM unnest(current_schemas(false)) AS name WHERE name <> 'brain' LIMIT 1
+         ) AS default_schema",
         &[],
     )?;
-    let owner: String = rows[0].get(0);
-    let default_schema: Option<String> = rows[0].get(1);
+    let owner: String = rows[0].get("owner");
+    let default_schema: Option<String> = rows[0].get("default_schema");
     enter_schema(transaction, &owner)?;
     transaction.batch_execute("CREATE TABLE brain_migrations (version INTEGER PRIMARY KEY)").map_err(name_taken)?;
     apply_migrations(transaction, 0)?;
     access::close(transaction, SCHEMA, &access::TABLES)?;
     match default_schema {
-        Some(schema) => leave_views(transaction, &schema, &Access::default()),
+        Some(schema) => leave_views(transaction, &schema, &Rights::default()),
         None => Ok(()),
     }
 }
@@ -122,7 +137,7 @@ fn create(transaction: &mut Transaction) -> Result<()> {
 /// Moves the tables of version 1, which keeps their rows, policies and whatever users built on them.
 fn upgrade(transaction: &mut Transaction, old: &Tables) -> Result<Vec<String>> {
     let Tables { schema, owner, .. } = old;
-    let access = Access::to_version_1(transaction, schema)?;
+    let rights = Rights::of_version_1(transaction, schema)?;
     enter_schema(transaction, owner)?;
     if schema != SCHEMA {
         let moves = format!(
@@ -137,12 +152,13 @@ fn upgrade(transaction: &mut Transaction, old: &Tables) -> Result<Vec<String>> {
     apply_migrations(transaction, old.version)?;
     transaction.batch_execute(&format!("ALTER TABLE renames OWNER TO {owner}"))?;
     access::close(transaction, SCHEMA, &access::TABLES)?;
-    access.restore(transaction)?;
+    rights.restore(transaction)?;
     if schema != SCHEMA {
-        leave_views(transaction, schema, &access)?;
+        leave_views(transaction, schema, &rights)?;
     }
-    let upgraded = "The team database was upgraded: its tables are in the schema `brain`, and teammates must upgrade brain to sync.";
-    Ok([vec![upgraded.to_owned()], access.report()].concat())
+    let upgraded = "The team database was upgraded: its tables are in the schema `brain`, \
+                    and teammates must upgrade brain to sync.";
+    Ok([vec![upgraded.to_owned()], rights.report()].concat())
 }
 
 /// Makes `brain` the search path until the transaction ends, and creates it unless an administrator has.
@@ -153,7 +169,8 @@ fn enter_schema(transaction: &mut Transaction, owner: &str) -> Result<()> {
         Error::new(format!("The role {owner} may not create brain's tables in a schema `brain`"))
             .hint(format!("Sync first as the database's owner, or have them run: {step};"))
     };
-    match rows.first().map(|row| row.get(0)) {
+    let may_create_tables: Option<bool> = rows.first().map(|row| row.get(0));
+    match may_create_tables {
         Some(true) => {}
         Some(false) => return Err(refused(format!("ALTER SCHEMA brain OWNER TO {owner}"))),
         None => {
@@ -186,11 +203,12 @@ fn name_taken(cause: postgres::Error) -> Error {
     }
 }
 
-/// Puts views in `schema`, where unqualified names lead, under those of their names that are free.
+/// Puts views of the tables in `schema`, which is where SQL that names no schema looks.
+/// A name that is taken is skipped.
 ///
 /// `brain_migrations` tells a client of version 1 to upgrade; finding nothing, it would create open tables of its own.
 /// The others keep users' queries short, and show nothing to a role that may not read the tables behind them.
-fn leave_views(transaction: &mut Transaction, schema: &str, access: &Access) -> Result<()> {
+fn leave_views(transaction: &mut Transaction, schema: &str, rights: &Rights) -> Result<()> {
     let server = transaction.query_typed("SELECT current_setting('server_version_num')::int", &[])?;
     let has_invoker_views = server[0].get::<_, i32>(0) >= HAS_INVOKER_VIEWS;
     let options = if has_invoker_views { "WITH (security_invoker)" } else { "" };
@@ -211,7 +229,7 @@ fn leave_views(transaction: &mut Transaction, schema: &str, access: &Access) -> 
     create_view("brain_migrations", "SELECT * FROM (VALUES (1), (2)) AS applied (version)", &["PUBLIC"])?;
     if has_invoker_views {
         for table in FOR_USERS {
-            create_view(table, &format!("SELECT * FROM brain.{table}"), &access.kept_roles())?;
+            create_view(table, &format!("SELECT * FROM brain.{table}"), &rights.kept_roles())?;
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Fetched;
+use super::FetchedSession;
 use crate::error::{Error, Result};
 use crate::privacy::{Redacted, Redactor};
 use crate::store::archive;
@@ -12,7 +12,7 @@ use crate::transcript::prices::Prices;
 use crate::transcript::{Access, Body, Event, FileUse, Millis};
 
 /// All that the database takes. It is made from redacted events alone, so no column can hold what they do not.
-pub struct Shared {
+pub struct SharedSession {
     pub(super) id: String,
     pub(super) agent: Redacted<String>,
     pub(super) task: Redacted<Option<String>>,
@@ -23,7 +23,7 @@ pub struct Shared {
     /// The events as one frame of an archive.
     pub(super) packed: Vec<u8>,
     events: Vec<Redacted<Event>>,
-    /// The server's copy, which this one was made from. It replaces no other.
+    /// The server's copy that this one was made from. The write is refused if the server has another by then.
     pub(super) replaces: Option<Replaced>,
 }
 
@@ -33,17 +33,33 @@ pub(super) struct Replaced {
 }
 
 pub(super) struct Message<'a> {
-    pub role: &'static str,
+    pub speaker: Speaker,
     pub text: &'a str,
     pub time: Millis,
 }
 
-impl Shared {
+#[derive(Clone, Copy)]
+pub(super) enum Speaker {
+    User,
+    Assistant,
+}
+
+impl Speaker {
+    /// As the column `role` has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Speaker::User => "user",
+            Speaker::Assistant => "assistant",
+        }
+    }
+}
+
+impl SharedSession {
     pub fn new(
         id: &str,
         agent: &str,
         events: Vec<Redacted<Event>>,
-        replaces: Option<&Fetched>,
+        replaces: Option<&FetchedSession>,
         redactor: &Redactor,
     ) -> Result<Self> {
         let mut digest = Digest::default();
@@ -77,13 +93,13 @@ impl Shared {
 
     pub(super) fn messages(&self) -> impl Iterator<Item = Message<'_>> {
         self.events.iter().filter_map(|event| match &event.body {
-            Body::Prompt(text) => Some(Message { role: "user", text, time: event.time }),
-            Body::Reply(text) => Some(Message { role: "assistant", text, time: event.time }),
+            Body::Prompt(text) => Some(Message { speaker: Speaker::User, text, time: event.time }),
+            Body::Reply(text) => Some(Message { speaker: Speaker::Assistant, text, time: event.time }),
             _ => None,
         })
     }
 
-    /// Each file that it touched, with the most that it did to it.
+    /// Each file that it touched. One that it both read and changed counts as changed.
     pub(super) fn files(&self) -> BTreeMap<&str, Access> {
         let mut files = BTreeMap::new();
         for event in &self.events {

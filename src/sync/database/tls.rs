@@ -15,6 +15,7 @@ use x509_cert::Certificate;
 use x509_cert::der::Decode;
 use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
 use x509_cert::der::oid::db::rfc5280::ID_CE_SUBJECT_ALT_NAME;
+use x509_cert::name::{RdnSequence, RelativeDistinguishedName};
 
 use crate::error::{Error, IoContext, Result};
 use crate::net;
@@ -78,11 +79,13 @@ pub fn advice(failure: &postgres::Error) -> Option<&'static str> {
     let rustls::Error::InvalidCertificate(fault) = io_error.get_ref()?.downcast_ref()? else { return None };
     Some(match fault {
         CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => {
-            "Connect by the name in the certificate. With a CA of your own, sslmode=verify-ca&sslrootcert=FILE checks only the issuer."
+            "Connect by the name in the certificate. With a CA of your own, \
+             sslmode=verify-ca&sslrootcert=FILE checks only the issuer."
         }
         CertificateError::Expired | CertificateError::ExpiredContext { .. } => "Renew the server's certificate.",
         _ => {
-            "Get the CA's certificate from the database's host, and add sslrootcert=FILE to BRAIN_DATABASE_URL. The server's own must be X.509 version 3."
+            "Get the CA's certificate from the database's host, and add sslrootcert=FILE to BRAIN_DATABASE_URL. \
+             The server's own must be X.509 version 3."
         }
     })
 }
@@ -125,7 +128,8 @@ fn is_named_by_subject(certificate: &CertificateDer, host: &str) -> bool {
     if content.extensions.iter().flatten().any(|extension| extension.extn_id == ID_CE_SUBJECT_ALT_NAME) {
         return false;
     }
-    let mut attributes = content.subject.0.iter().flat_map(|part| part.0.iter());
+    let RdnSequence(subject) = &content.subject;
+    let mut attributes = subject.iter().flat_map(|RelativeDistinguishedName(attributes)| attributes.iter());
     let common_name = attributes.find(|attribute| attribute.oid == COMMON_NAME);
     common_name.is_some_and(|name| name.value.value().eq_ignore_ascii_case(host.as_bytes()))
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use postgres::Transaction;
 use postgres::types::Type;
 
-use super::{Database, Rename, Shared};
+use super::{Database, Rename, SharedSession};
 use crate::error::{Error, Result};
 use crate::store::archive::session_key;
 use crate::transcript::Access;
@@ -16,14 +16,18 @@ const PUSH: &str = "
         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
             AS new (id, task, agent, started, ended, summary, tokens, key, events, digest, old_id, old_digest)
     ), added AS (
-        INSERT INTO brain.sessions (id, task_id, agent, started_at, ended_at, summary, tokens_used, key, events, digest, project, author)
-        SELECT id, task, agent, to_timestamp(started / 1e3), to_timestamp(ended / 1e3), summary, tokens, key, events, digest, $13, $14
+        INSERT INTO brain.sessions
+            (id, task_id, agent, started_at, ended_at, summary, tokens_used, key, events, digest, project, author)
+        SELECT id, task, agent, to_timestamp(started / 1e3), to_timestamp(ended / 1e3), summary, tokens, key,
+            events, digest, $13, $14
         FROM new WHERE old_id IS NULL AND NOT EXISTS (SELECT FROM brain.sessions AS old WHERE old.key = new.key)
         ON CONFLICT (id) DO NOTHING
         RETURNING id
     ), replaced AS (
-        UPDATE brain.sessions AS old SET (id, task_id, agent, started_at, ended_at, summary, tokens_used, events, digest) =
-            (new.id, new.task, new.agent, to_timestamp(new.started / 1e3), to_timestamp(new.ended / 1e3), new.summary, new.tokens, new.events, new.digest)
+        UPDATE brain.sessions AS old
+        SET (id, task_id, agent, started_at, ended_at, summary, tokens_used, events, digest) =
+            (new.id, new.task, new.agent, to_timestamp(new.started / 1e3), to_timestamp(new.ended / 1e3),
+             new.summary, new.tokens, new.events, new.digest)
         FROM new WHERE old.id = new.old_id AND old.digest = new.old_digest
         RETURNING old.id
     )
@@ -34,14 +38,15 @@ fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
-fn column<'a, T>(sessions: &'a [Shared], cell: impl Fn(&'a Shared) -> T) -> Vec<T> {
+/// One value of each session. A statement takes a batch as one array for each column.
+fn column<'a, T>(sessions: &'a [SharedSession], cell: impl Fn(&'a SharedSession) -> T) -> Vec<T> {
     sessions.iter().map(cell).collect()
 }
 
 impl Database {
     /// Returns the ids that the server took. It refuses a session that another client has written or withdrawn
     /// meanwhile, and one that row security keeps from this role. A session keeps its first project and author.
-    pub fn push(&mut self, project: &str, author: &str, sessions: &[Shared]) -> Result<HashSet<String>> {
+    pub fn push(&mut self, project: &str, author: &str, sessions: &[SharedSession]) -> Result<HashSet<String>> {
         if sessions.is_empty() {
             return Ok(HashSet::new());
         }
@@ -66,7 +71,7 @@ impl Database {
             ],
         )?;
         let ids: HashSet<String> = rows.iter().map(|row| row.get(0)).collect();
-        let taken: Vec<&Shared> = sessions.iter().filter(|session| ids.contains(&session.id)).collect();
+        let taken: Vec<&SharedSession> = sessions.iter().filter(|session| ids.contains(&session.id)).collect();
         let replaced = taken.iter().filter(|session| session.replaces.is_some());
         delete_details(&mut transaction, &replaced.map(|session| session.id()).collect::<Vec<_>>())?;
         insert_messages(&mut transaction, &taken)?;
@@ -75,7 +80,7 @@ impl Database {
         Ok(ids)
     }
 
-    /// Empties sessions, and returns the ids of those that row security let it.
+    /// Empties sessions, and returns the ids of those that row security allowed to be emptied.
     /// Each keeps a row with its id, which tells the others to delete it and keeps it from being pushed again.
     pub fn withdraw(&mut self, ids: &[&str]) -> Result<HashSet<String>> {
         if ids.is_empty() {
@@ -102,7 +107,7 @@ impl Database {
         Ok(())
     }
 
-    /// Returns whether row security let it.
+    /// Returns whether row security allowed it.
     pub fn remove_rename(&mut self, rename: &Rename) -> Result<bool> {
         let removed = self.client.execute_typed(
             "DELETE FROM brain.renames WHERE old_name = $1 AND new_name = $2",
@@ -133,7 +138,7 @@ fn delete_details(transaction: &mut Transaction, ids: &[&str]) -> Result<()> {
     Ok(())
 }
 
-fn insert_messages(transaction: &mut Transaction, sessions: &[&Shared]) -> Result<()> {
+fn insert_messages(transaction: &mut Transaction, sessions: &[&SharedSession]) -> Result<()> {
     let mut ids = Vec::new();
     let mut session_ids = Vec::new();
     let mut roles = Vec::new();
@@ -143,7 +148,7 @@ fn insert_messages(transaction: &mut Transaction, sessions: &[&Shared]) -> Resul
         for (number, message) in (1..).zip(session.messages()) {
             ids.push(format!("{}:{number}", session.id));
             session_ids.push(session.id());
-            roles.push(message.role);
+            roles.push(message.speaker.name());
             texts.push(storable(message.text));
             times.push(message.time);
         }
@@ -163,7 +168,7 @@ fn insert_messages(transaction: &mut Transaction, sessions: &[&Shared]) -> Resul
     Ok(())
 }
 
-fn insert_files(transaction: &mut Transaction, sessions: &[&Shared]) -> Result<()> {
+fn insert_files(transaction: &mut Transaction, sessions: &[&SharedSession]) -> Result<()> {
     let mut session_ids = Vec::new();
     let mut paths = Vec::new();
     let mut actions = Vec::new();

@@ -7,8 +7,8 @@ mod writer;
 
 use std::path::PathBuf;
 
-pub(crate) use reader::Segment;
 pub use reader::{Address, Embeddable, Keywords};
+pub(crate) use reader::{Occurrence, Segment};
 pub(crate) use schema::Flags;
 pub(crate) use writer::Writer;
 

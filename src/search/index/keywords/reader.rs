@@ -40,6 +40,13 @@ pub struct Address {
     pub doc: DocId,
 }
 
+/// A passage that holds a term or phrase, and how often it does.
+#[derive(Clone, Copy)]
+pub(crate) struct Occurrence {
+    pub doc: DocId,
+    pub count: u32,
+}
+
 /// A passage that has a vector or is to get one.
 pub struct Embeddable {
     /// What its vector is filed under.
@@ -130,7 +137,7 @@ impl Segment {
     ///
     /// Each term has a sorted list of the passages that hold it. The lists leapfrog, each seeking to the furthest
     /// passage that any has reached, until all stand on the same one. Only then are positions compared.
-    pub fn occurrences(&self, terms: &[String], wanted: impl Fn(DocId) -> bool) -> Result<Vec<(DocId, u32)>> {
+    pub fn occurrences(&self, terms: &[String], wanted: impl Fn(DocId) -> bool) -> Result<Vec<Occurrence>> {
         let Some(mut lists) = self.postings(terms)? else { return Ok(Vec::new()) };
         let mut counter = PhraseCounter::default();
         let mut found = Vec::new();
@@ -146,7 +153,7 @@ impl Segment {
             }
             let count = if wanted(doc) { counter.count(&mut lists) } else { 0 };
             if count > 0 {
-                found.push((doc, count));
+                found.push(Occurrence { doc, count });
             }
             doc = lists[0].advance();
         }
