@@ -3,13 +3,14 @@
 use serde_json::json;
 
 use super::args::{self, Consent};
-use super::confirm::{self, Status};
+use super::confirm;
 use super::ui::{BOLD, RED, Ui, YELLOW};
 use crate::error::{Error, Result};
 use crate::memory::check;
 use crate::memory::check::{Problem, Severity};
 use crate::plan::Answers;
 use crate::project::Project;
+use crate::save::gate::Status;
 use crate::text::count;
 use crate::workspace::{BrainFile, Snapshot, sparse};
 use crate::{git, save};
@@ -106,7 +107,7 @@ fn print(ui: &mut Ui, project: &Project, problem: &Problem) {
     ui.styled(BOLD, &format!("{path}:{}: ", problem.line));
     ui.styled(if problem.severity == Severity::Error { RED } else { YELLOW }, level(problem));
     let copy = if problem.staged { " in the staged text" } else { "" };
-    ui.line(&format!("{copy}: {} [{}]", problem.message, problem.kind));
+    ui.line(&format!("{copy}: {} [{}]", problem.message, problem.kind.name()));
 }
 
 /// A GitHub Actions workflow command, escaped so that a brain's text cannot start another.
@@ -117,7 +118,7 @@ fn annotation(problem: &Problem) -> String {
         "::{} file={file},line={},title=brain {}::{}",
         level(problem),
         problem.line,
-        problem.kind,
+        problem.kind.name(),
         data(&problem.message)
     )
 }

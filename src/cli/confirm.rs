@@ -4,9 +4,8 @@ use super::args::Consent;
 use super::prompt;
 use super::ui::{Ui, YELLOW};
 use crate::error::{Error, Result};
-use crate::plan::{Answers, Notes, Question};
-pub use crate::save::gate::Status;
-use crate::save::gate::{self, Approval, Person, Review};
+use crate::plan::{Answer, Answers, Notes, Question};
+use crate::save::gate::{self, Approval, Person, Review, Status};
 use crate::save::transaction::{Plan, Planner};
 use crate::workspace::BrainFile;
 
@@ -46,7 +45,7 @@ impl Person for Ui {
         Ui::warn(self, text);
     }
 
-    fn answer(&mut self, question: &Question) -> Result<&'static str> {
+    fn answer(&mut self, question: &Question) -> Result<Answer> {
         ask(self, question)
     }
 
@@ -83,10 +82,11 @@ pub fn go_ahead(ui: &mut Ui, consent: Consent, question: &str, default: bool) ->
 }
 
 /// Asks a plan's question as a menu that starts at its present answer.
-pub fn ask(ui: &mut Ui, question: &Question) -> Result<&'static str> {
+pub fn ask(ui: &mut Ui, question: &Question) -> Result<Answer> {
     let choices = question.choices();
-    let start = choices.iter().position(|(answer, _meaning)| *answer == question.answer).unwrap_or(0);
-    prompt::choose(ui, &question.prompt, choices, start)
+    let start = choices.iter().position(|choice| choice.answer == question.chosen()).unwrap_or(0);
+    let meanings: Vec<&str> = choices.iter().map(|choice| choice.meaning).collect();
+    Ok(choices[prompt::select(ui, &question.prompt, &meanings, start)?].answer)
 }
 
 /// Says what was skipped, and what was chosen for each question that the user did not answer.

@@ -2,7 +2,7 @@
 
 use super::args::{AnswerFlags, SessionFlags};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Answers, Kind, Record};
+use crate::plan::{Answer, Answers, Kind, Record};
 use crate::project::Project;
 use crate::text::escape;
 use crate::text::yaml::Node;
@@ -31,11 +31,11 @@ impl SessionFlags {
     pub fn record(&self, project: &Project) -> Result<Record> {
         let mut record =
             Record::from_node(&self.as_node()).map_err(|error| Error { kind: ErrorKind::Usage, ..error })?;
-        for fact in record.decisions.iter_mut().chain(&mut record.patterns).chain(&mut record.gotchas) {
-            fact.pinned = self.pin;
+        for item in record.items_mut() {
+            item.pinned = self.pin;
         }
         for file in record.files.iter_mut().flatten().chain(&mut record.key_files) {
-            file.text = project.workspace.stored(&file.text);
+            file.path = project.workspace.stored(&file.path);
         }
         Ok(record)
     }
@@ -113,8 +113,8 @@ impl AnswerFlags {
             (Kind::Secret, self.allow_secret.then_some("allow")),
         ];
         let mut answers = Answers::default();
-        for (kind, answer) in given {
-            if let Some(answer) = answer {
+        for (kind, word) in given {
+            if let Some(answer) = word.and_then(Answer::from_word) {
                 answers.always(kind, answer);
             }
         }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::confirm::{self, Status};
 use super::ui::Ui;
-use super::{args, query, sessions};
+use super::{args, confirm, query, sessions};
+use crate::save::gate::Status;
 use crate::agents::Format;
 use crate::agents::discover::Found;
 use crate::erase::forget;

@@ -3,12 +3,11 @@
 use super::flags::{Halves, SEPARATOR, halves};
 use super::prompt;
 use super::ui::Ui;
-use crate::document::session::MOODS;
-use crate::document::{Fact, Field};
+use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Mood, Step};
 use crate::error::Result;
-use crate::memory::load::Model;
+use crate::memory::model::Model;
 use crate::memory::{Brain, Compacted};
-use crate::plan::Record;
+use crate::plan::{Record, RetireRequest};
 use crate::project::Project;
 use crate::store::drafts::{Draft, TYPED};
 use crate::text::excerpt;
@@ -17,86 +16,79 @@ use crate::workspace::{BrainFile, Snapshot, manifests};
 /// How much of an unfinished save's summary fits into the question about it.
 const QUOTED_SUMMARY_LENGTH: usize = 60;
 
-/// A list of the record.
-#[derive(Clone, Copy, PartialEq)]
-enum List {
-    Decisions,
-    Discoveries,
-    Patterns,
-    Gotchas,
-    Files,
-    Steps,
-    KeyFiles,
-    Retire,
+/// A list of the record, as it is asked for.
+struct List<T> {
+    /// What the prompt for one entry says.
+    label: &'static str,
+    /// What an entry's second half is called, if it has one.
+    detail_name: Option<&'static str>,
+    /// Its entries in a record. Files and steps that were left out become an empty list, which means something else.
+    entries: fn(&mut Record) -> &mut Vec<T>,
+    blank: fn() -> T,
 }
 
-impl List {
-    /// What the prompt for one item says.
-    fn label(self) -> &'static str {
-        match self {
-            List::Decisions => "Decision:",
-            List::Discoveries => "Discovery:",
-            List::Patterns => "Pattern or convention:",
-            List::Gotchas => "Constraint or gotcha:",
-            List::Files => "Changed file:",
-            List::Steps => "Next step:",
-            List::KeyFiles => "Key file:",
-            List::Retire => "Item to retire:",
-        }
-    }
+const DECISIONS: List<Item> = List {
+    label: "Decision:",
+    detail_name: Some("why"),
+    entries: |record| &mut record.decisions,
+    blank: || Item::new(ItemKind::Decision, ""),
+};
+const DISCOVERIES: List<String> =
+    List { label: "Discovery:", detail_name: None, entries: |record| &mut record.discoveries, blank: String::new };
+const PATTERNS: List<Item> = List {
+    label: "Pattern or convention:",
+    detail_name: None,
+    entries: |record| &mut record.patterns,
+    blank: || Item::new(ItemKind::Pattern, ""),
+};
+const GOTCHAS: List<Item> = List {
+    label: "Constraint or gotcha:",
+    detail_name: None,
+    entries: |record| &mut record.gotchas,
+    blank: || Item::new(ItemKind::Gotcha, ""),
+};
+const FILES: List<ListedFile> = List {
+    label: "Changed file:",
+    detail_name: Some("note"),
+    entries: |record| record.files.get_or_insert_default(),
+    blank: ListedFile::default,
+};
+const STEPS: List<Step> = List {
+    label: "Next step:",
+    detail_name: Some("context"),
+    entries: |record| record.next_steps.get_or_insert_default(),
+    blank: Step::default,
+};
+const KEY_FILES: List<ListedFile> = List {
+    label: "Key file:",
+    detail_name: Some("role"),
+    entries: |record| &mut record.key_files,
+    blank: ListedFile::default,
+};
+const RETIRE: List<RetireRequest> = List {
+    label: "Item to retire:",
+    detail_name: Some("reason"),
+    entries: |record| &mut record.retire,
+    blank: RetireRequest::default,
+};
 
-    /// What an item's second half is called, if it has one.
-    fn detail_name(self) -> Option<&'static str> {
-        match self {
-            List::Decisions => Some("why"),
-            List::Files => Some("note"),
-            List::Steps => Some("context"),
-            List::KeyFiles => Some("role"),
-            List::Retire => Some("reason"),
-            List::Discoveries | List::Patterns | List::Gotchas => None,
-        }
-    }
-
-    /// Its items in `record`. Files and steps that were left out become an empty list, which means something else.
-    fn items(self, record: &mut Record) -> &mut Vec<Fact> {
-        match self {
-            List::Decisions => &mut record.decisions,
-            List::Discoveries => &mut record.discoveries,
-            List::Patterns => &mut record.patterns,
-            List::Gotchas => &mut record.gotchas,
-            List::Files => record.files.get_or_insert_default(),
-            List::Steps => record.next_steps.get_or_insert_default(),
-            List::KeyFiles => &mut record.key_files,
-            List::Retire => &mut record.retire,
-        }
-    }
-}
-
-/// A part of the record that can be adjusted.
-#[derive(Clone, Copy)]
-enum Topic {
-    Summary,
-    List(List),
-    Retrospective,
-    State,
-    Identity,
-    Details,
-}
+/// Asks for one part of the record.
+type Topic = fn(&mut Interview) -> Result<()>;
 
 const TOPICS: [(Topic, &str); 13] = [
-    (Topic::Summary, "Summary"),
-    (Topic::List(List::Decisions), "Decisions"),
-    (Topic::List(List::Discoveries), "Discoveries"),
-    (Topic::List(List::Patterns), "Patterns"),
-    (Topic::List(List::Gotchas), "Gotchas"),
-    (Topic::List(List::Files), "Files Changed"),
-    (Topic::List(List::Steps), "Next Steps"),
-    (Topic::List(List::KeyFiles), "Key Files"),
-    (Topic::List(List::Retire), "Items to retire"),
-    (Topic::Retrospective, "Retrospective"),
-    (Topic::State, "Active State"),
-    (Topic::Identity, "Project Identity"),
-    (Topic::Details, "Title, mood, task and agent"),
+    (|interview| interview.ask_summary(), "Summary"),
+    (|interview| interview.revise(&DECISIONS), "Decisions"),
+    (|interview| interview.revise(&DISCOVERIES), "Discoveries"),
+    (|interview| interview.revise(&PATTERNS), "Patterns"),
+    (|interview| interview.revise(&GOTCHAS), "Gotchas"),
+    (|interview| interview.revise(&FILES), "Files Changed"),
+    (|interview| interview.revise_steps(), "Next Steps"),
+    (|interview| interview.revise(&KEY_FILES), "Key Files"),
+    (|interview| interview.revise(&RETIRE), "Items to retire"),
+    (|interview| interview.ask_retrospective(), "Retrospective"),
+    (|interview| interview.ask_fields(&Field::STATE), "Active State"),
+    (|interview| interview.ask_fields(&Field::IDENTITY), "Project Identity"),
+    (|interview| interview.ask_details(), "Title, mood, task and agent"),
 ];
 
 struct Interview<'a> {
@@ -113,21 +105,22 @@ pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Recor
     let mut interview = Interview::new(ui, project, brain, record)?;
     interview.offer_unfinished_save()?;
     interview.ask_summary()?;
-    for list in [List::Decisions, List::Discoveries, List::Patterns, List::Gotchas] {
-        interview.add_to(list)?;
-    }
+    interview.add_to(&DECISIONS)?;
+    interview.add_to(&DISCOVERIES)?;
+    interview.add_to(&PATTERNS)?;
+    interview.add_to(&GOTCHAS)?;
     // In a repository, git says which files changed.
     if project.workspace.common_dir.is_none() {
-        interview.add_to(List::Files)?;
+        interview.add_to(&FILES)?;
     }
     interview.ask_retrospective()?;
     interview.ask_steps()?;
     interview.offer_state()?;
     let is_first_save = interview.earlier.format.is_none();
     if is_first_save {
-        let (inferred, _key_files) = manifests::infer(&project.workspace);
+        let inferred = manifests::infer(&project.workspace).identity;
         let mut unknown = vec![Field::Purpose, Field::Stack];
-        unknown.retain(|field| !inferred.iter().any(|(known, _value)| known == field));
+        unknown.retain(|field| !inferred.iter().any(|known| known.field == *field));
         interview.ask_fields(&unknown)?;
     }
     Ok(())
@@ -136,14 +129,8 @@ pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Recor
 /// Asks which part of the record to change, and then for that part.
 pub fn adjust(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Record) -> Result<()> {
     let mut interview = Interview::new(ui, project, brain, record)?;
-    match prompt::choose(interview.ui, "Which field?", &TOPICS, 0)? {
-        Topic::Summary => interview.ask_summary(),
-        Topic::List(list) => interview.revise(list),
-        Topic::Retrospective => interview.ask_retrospective(),
-        Topic::State => interview.ask_fields(&Field::STATE),
-        Topic::Identity => interview.ask_fields(&Field::IDENTITY),
-        Topic::Details => interview.ask_details(),
-    }
+    let ask = prompt::choose(interview.ui, "Which field?", &TOPICS, 0)?;
+    ask(&mut interview)
 }
 
 /// Opens the record as YAML, again and again until it reads or the user gives up.
@@ -228,52 +215,60 @@ impl<'a> Interview<'a> {
         answered
     }
 
-    /// Asks for one item, starting from `old`, and puts it at `position`. Returns false if the line was left empty.
-    fn ask_item(&mut self, list: List, position: usize, old: Fact, help: &str) -> Result<bool> {
-        let old_line = if old.detail.is_empty() { old.text.clone() } else { [&*old.text, &old.detail].join(SEPARATOR) };
-        let help = match list.detail_name() {
+    /// Lets the user edit `entry`, and puts it at `position`. Returns false if the line was left empty.
+    fn ask_entry<T: Listed>(&mut self, list: &List<T>, position: usize, mut entry: T, help: &str) -> Result<bool> {
+        let old_line = match entry.detail() {
+            "" => entry.head().to_owned(),
+            detail => [entry.head(), detail].join(SEPARATOR),
+        };
+        let help = match list.detail_name {
             Some(name) => format!("{help}; add `{SEPARATOR}{name}` if you like"),
             None => help.to_owned(),
         };
         let mut line = old_line.clone();
-        let answered = prompt::text(self.ui, list.label(), &help, &mut line);
-        let typed = if list.detail_name().is_some() { halves(&line) } else { Halves { text: &line, detail: None } };
-        let has_item = !typed.text.is_empty();
-        if has_item {
-            let new = Fact { pinned: old.pinned, ..Fact::new(typed.text, typed.detail.unwrap_or_default()) };
-            list.items(self.record).insert(position, if line == old_line { old } else { new });
+        let answered = prompt::text(self.ui, list.label, &help, &mut line);
+        let typed = if list.detail_name.is_some() { halves(&line) } else { Halves { text: &line, detail: None } };
+        let has_entry = !typed.text.is_empty();
+        if has_entry {
+            if line != old_line {
+                entry.halves_mut().set(typed.text, typed.detail.unwrap_or_default());
+            }
+            (list.entries)(self.record).insert(position, entry);
         }
         self.keep_typed();
-        answered.map(|()| has_item)
+        answered.map(|()| has_entry)
     }
 
-    /// Shows the list's items, and asks for more until a line is left empty.
-    fn add_to(&mut self, list: List) -> Result<()> {
-        // A copy is looked at, so that a list which was left out stays so unless an item is typed.
-        let given = std::mem::take(list.items(&mut self.record.clone()));
-        for fact in &given {
-            self.ui.note(&format!("  {} {}", list.label(), fact.sentence()));
+    /// Shows the list's entries, and asks for more until a line is left empty.
+    fn add_to<T: Listed>(&mut self, list: &List<T>) -> Result<()> {
+        // A copy is looked at, so that a list which was left out stays so unless an entry is typed.
+        let given = std::mem::take((list.entries)(&mut self.record.clone()));
+        for entry in &given {
+            self.ui.note(&format!("  {} {}", list.label, entry.sentence()));
         }
         let mut position = given.len();
-        while self.ask_item(list, position, Fact::default(), "one a line, enter to go on")? {
+        while self.ask_entry(list, position, (list.blank)(), "one a line, enter to go on")? {
             position += 1;
         }
         Ok(())
     }
 
-    /// Goes through the list's items, and then asks for more.
-    fn revise(&mut self, list: List) -> Result<()> {
-        if list == List::Steps && self.record.next_steps.is_none() {
-            self.record.next_steps = Some(self.earlier.next_steps.clone());
-        }
+    /// Goes through the list's entries, and then asks for more.
+    fn revise<T: Listed>(&mut self, list: &List<T>) -> Result<()> {
         let mut position = 0;
-        while position < list.items(self.record).len() {
-            let old = list.items(self.record).remove(position);
-            if self.ask_item(list, position, old, "enter keeps it, an empty line removes it")? {
+        while position < (list.entries)(self.record).len() {
+            let old = (list.entries)(self.record).remove(position);
+            if self.ask_entry(list, position, old, "enter keeps it, an empty line removes it")? {
                 position += 1;
             }
         }
         self.add_to(list)
+    }
+
+    /// A record that gives no steps starts from the brain's.
+    fn revise_steps(&mut self) -> Result<()> {
+        self.record.next_steps.get_or_insert_with(|| self.earlier.next_steps.clone());
+        self.revise(&STEPS)
     }
 
     /// Unless the record already replaces the next steps, asks which of the brain's to keep. Then asks for new ones.
@@ -282,11 +277,11 @@ impl<'a> Interview<'a> {
         self.record.adds_steps = false;
         let earlier = self.earlier.next_steps.clone();
         if !replaces_steps && !earlier.is_empty() {
-            let labels: Vec<String> = earlier.iter().map(Fact::sentence).collect();
+            let labels: Vec<String> = earlier.iter().map(Step::sentence).collect();
             let kept = prompt::keep(self.ui, "Carry over these next steps?", &labels)?;
-            List::Steps.items(self.record).splice(..0, kept.into_iter().map(|index| earlier[index].clone()));
+            (STEPS.entries)(self.record).splice(..0, kept.into_iter().map(|index| earlier[index].clone()));
         }
-        self.add_to(List::Steps)?;
+        self.add_to(&STEPS)?;
         // Steps that were only carried over were not discussed in this session.
         if !replaces_steps && self.record.next_steps.as_ref() == Some(&earlier) {
             self.record.next_steps = None;
@@ -338,10 +333,11 @@ impl<'a> Interview<'a> {
         ask_optional(self.ui, "Episode title:", &mut details.title)?;
         ask_optional(self.ui, "Task:", &mut details.task)?;
         ask_optional(self.ui, "Agent:", &mut details.agent)?;
-        let mut moods = vec![(None, "none")];
-        moods.extend(MOODS.map(|mood| (Some(mood), mood)));
-        let start = moods.iter().position(|(mood, _label)| *mood == details.mood.as_deref()).unwrap_or(0);
-        details.mood = prompt::choose(self.ui, "Mood:", &moods, start)?.map(str::to_owned);
+        let mut words = vec!["none"];
+        words.extend(Mood::standard_words());
+        let start = words.iter().position(|word| Some(*word) == details.mood.as_ref().map(Mood::word)).unwrap_or(0);
+        let picked = prompt::select(self.ui, "Mood:", &words, start)?;
+        details.mood = (picked > 0).then(|| Mood::named(words[picked]));
         Ok(())
     }
 }

@@ -3,13 +3,14 @@
 use serde_json::json;
 
 use super::args::{self, Consent};
-use super::confirm::{self, Status};
+use super::confirm;
 use super::ui::{GREEN, RED, Ui};
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::merging::{driver, resolve};
-use crate::plan::{Answers, Kind, Question};
+use crate::plan::{Answer, Answers, Kind, Question};
 use crate::project::Project;
+use crate::save::gate::Status;
 use crate::text::count;
 use crate::workspace::{BrainFile, Snapshot};
 
@@ -41,7 +42,7 @@ fn conflicts_left(conflicts: usize, path: &str, hint: &str) -> Result<()> {
 
 pub fn resolve(ui: &mut Ui, project: &Project, args: args::Resolve) -> Result<()> {
     let mut answers = Answers::default();
-    if let Some(side) = args.on_conflict {
+    if let Some(side) = args.on_conflict.as_deref().and_then(Answer::from_word) {
         answers.always(Kind::Conflict, side);
     }
     let mut reports = Vec::new();

@@ -1,9 +1,9 @@
 //! The command line: parses arguments, asks questions and prints. It has no rule of its own.
 
-mod agent;
 mod args;
 mod check;
 mod confirm;
+mod context;
 mod cost;
 mod diff;
 mod edit;
@@ -15,10 +15,12 @@ mod interview;
 mod load;
 mod manual;
 mod merge;
+mod note;
 mod preview;
 mod prompt;
 mod query;
 mod redact;
+mod review;
 mod save;
 mod search;
 mod sessions;
@@ -161,9 +163,9 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Doctor => setup::doctor(ui, project),
         Command::Mcp => crate::mcp::serve(project),
         Command::Hook(_) => unreachable!("hooks take their own path, where nothing fails"),
-        Command::Context(args) => agent::context(ui, project, args),
-        Command::Note(args) => agent::note(ui, project, *args),
-        Command::Review(args) => agent::review(ui, project, args),
+        Command::Context(args) => context::context(ui, project, args),
+        Command::Note(args) => note::note(ui, project, *args),
+        Command::Review(args) => review::review(ui, project, args),
         Command::Check(args) => check::run(ui, project, args),
         Command::Diff(args) => diff::run(ui, project, args),
         Command::Why(args) => why::run(ui, project, args),

@@ -3,9 +3,8 @@
 use super::confirm;
 use super::ui::{BOLD, GREEN, Ui};
 use crate::document::change::Change;
-use crate::document::fact::{NO_STEPS, Standing};
 use crate::document::session::{Details, SETS_STEPS};
-use crate::document::{Fact, Part};
+use crate::document::{ItemKind, Listed, ListedFile, Mood, NO_STEPS, Part, Standing};
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
 use crate::project::Project;
@@ -21,7 +20,7 @@ pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
     let session = &change.session;
     let retired: Vec<String> = change.retire.iter().map(|old| old.text.clone()).collect();
     let issues: Vec<String> =
-        session.issues.iter().map(|issue| format!("{} ({})", issue.title, issue.status)).collect();
+        session.issues.iter().map(|issue| format!("{} ({})", issue.title, issue.status.word())).collect();
     ui.line("");
     ui.diff(&plan.diff(project));
     ui.styled_line(BOLD, "\nHere's what I'll save to the brain document:\n");
@@ -57,26 +56,32 @@ fn row(ui: &mut Ui, label: &str, items: &[String]) {
     ui.line(&text);
 }
 
-fn sentences(facts: &[Fact]) -> Vec<String> {
-    facts.iter().map(Fact::sentence).collect()
+fn sentences(all: &[impl Listed]) -> Vec<String> {
+    all.iter().map(Listed::sentence).collect()
 }
 
-fn sentences_or(facts: &[Fact], when_empty: &str) -> Vec<String> {
-    if facts.is_empty() { vec![when_empty.to_owned()] } else { sentences(facts) }
+fn sentences_or(all: &[impl Listed], when_empty: &str) -> Vec<String> {
+    if all.is_empty() { vec![when_empty.to_owned()] } else { sentences(all) }
 }
 
 fn changed_fields(change: &Change, part: Part) -> Vec<String> {
-    let of_part = change.fields.iter().filter(|(field, _value)| field.part() == part);
-    of_part.map(|(field, value)| format!("{}: {value}", field.title())).collect()
+    let of_part = change.fields.iter().filter(|set| set.field.part() == part);
+    of_part.map(|set| format!("{}: {}", set.field.title(), set.value)).collect()
 }
 
 fn key_files(change: &Change) -> Vec<String> {
-    let describe = |file: &Fact| if file.removed { format!("{} (removed)", file.text) } else { file.sentence() };
+    let describe =
+        |file: &ListedFile| if file.is_removed { format!("{} (removed)", file.path) } else { file.sentence() };
     change.key_files.iter().map(describe).collect()
 }
 
 fn details_line(details: &Details) -> Option<String> {
-    let all = [("title", &details.title), ("mood", &details.mood), ("task", &details.task), ("agent", &details.agent)];
+    let all = [
+        ("title", details.title.as_deref()),
+        ("mood", details.mood.as_ref().map(Mood::word)),
+        ("task", details.task.as_deref()),
+        ("agent", details.agent.as_deref()),
+    ];
     let mut given = Vec::new();
     for (name, value) in all {
         if let Some(value) = value {
@@ -143,11 +148,11 @@ fn updated_sections(change: &Change) -> Vec<String> {
         (Part::Steps, change.session.sets(SETS_STEPS)),
         (Part::KeyFiles, key_files > 0),
     ];
-    let new_items = |part| change.knowledge(part).iter().filter(|fact| fact.standing != Standing::Known).count();
+    let new_items = |kind| change.items_of(kind).iter().filter(|item| item.standing != Standing::Known).count();
     let counts = [
-        (new_items(Part::Decisions), "new architecture decision"),
-        (new_items(Part::Patterns), "new pattern"),
-        (new_items(Part::Gotchas), "new gotcha"),
+        (new_items(ItemKind::Decision), "new architecture decision"),
+        (new_items(ItemKind::Pattern), "new pattern"),
+        (new_items(ItemKind::Gotcha), "new gotcha"),
         (change.retire.len(), "retired item"),
     ];
     let mut updated = Vec::new();

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::args;
-use super::confirm::{self, Status};
 use super::ui::Ui;
+use super::{args, confirm};
 use crate::erase::redact::Redaction;
 use crate::error::Result;
 use crate::git::uncommitted::Version;
 use crate::project::Project;
+use crate::save::gate::Status;
 use crate::text::count;
 use crate::workspace::past::CommitInfo;
 

@@ -11,7 +11,7 @@ use crate::document::Session;
 use crate::error::{Error, IoContext, Result};
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
-use crate::plan::{Kind, Record};
+use crate::plan::{Kind, Record, Reply};
 use crate::project::Project;
 use crate::save::flow::{Ending, SaveFlow};
 use crate::save::gate::{Approval, Status};
@@ -81,7 +81,7 @@ fn start(ui: &mut Ui, project: &Project, args: &args::Save) -> Result<SaveFlow> 
     let mut flow = SaveFlow::start(project, given, args.draft.as_deref(), args.consent.approval(ui), ui)?;
     flow.answers = args.answers.answers();
     if let Some(root) = &args.path {
-        flow.answers.always(Kind::Path, root.as_str());
+        flow.answers.always(Kind::Path, Reply::to_path_question(root));
     }
     for draft in flow.drafts() {
         if !draft.is_empty() && !ui.json {
@@ -142,7 +142,7 @@ fn choose_target(
     if wants_custom {
         prompt::text(ui, "Root folder:", "empty for the local one", &mut root)?;
     }
-    flow.answers.always(Kind::Path, if root.is_empty() { "local" } else { &root });
+    flow.answers.always(Kind::Path, Reply::to_path_question(&root));
     flow.target(project, wanted)
 }
 

@@ -66,8 +66,10 @@ pub fn episodes(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
 
 fn print_episode(ui: &mut Ui, episode: &Episode, cost: Option<f64>) {
     ui.styled_line(BOLD, &excerpt(&episode.title, 200));
-    let mood =
-        episode.mood.as_ref().map(|mood| format!("{mood}{}", if episode.mood_inferred { " (inferred)" } else { "" }));
+    let mood = episode
+        .mood
+        .as_ref()
+        .map(|mood| format!("{}{}", mood.word(), if episode.mood_inferred { " (inferred)" } else { "" }));
     let facts = [Some(episode.sid.clone()), Some(episode.reasons.join(", ")), mood, cost.map(|usd| dollars(Some(usd)))];
     ui.styled_line(DIM, &format!("  {}", facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")));
     let mut lines = vec![episode.summary.clone()];

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::confirm::{self, Status};
 use super::ui::{BOLD, DIM, GREEN, RED, Ui, YELLOW};
-use super::{args, index, prompt, query};
+use super::{args, confirm, index, prompt, query};
 use crate::agents::wiring::Scope;
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::save::gate::Status;
 use crate::save::transaction;
 use crate::search::meaning;
 use crate::setup::doctor::{self, Health};

@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::args::{self, Consent};
-use super::confirm::{self, Status};
 use super::ui::Ui;
-use super::{query, sessions};
+use super::{confirm, query, sessions};
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::save::gate::Status;
 use crate::sync::database::Address;
 use crate::sync::{Done, Options, Selection, Sync};
 use crate::text::count;

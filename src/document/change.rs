@@ -2,7 +2,7 @@
 //!
 //! A save applies a change at once; team mode writes it to a pending file for later.
 
-use super::{Fact, Field, Part, Rename, Retirement, Session};
+use super::{FieldValue, Item, ItemKind, Listed, ListedFile, Rename, Retirement, Session, Step};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Change {
@@ -10,32 +10,37 @@ pub struct Change {
     pub brain: Option<String>,
     /// Without a summary there is no entry, as when an item is only retired.
     pub session: Session,
-    pub patterns: Vec<Fact>,
+    pub patterns: Vec<Item>,
     pub retire: Vec<Retirement>,
-    pub dropped_steps: Vec<Fact>,
-    pub fields: Vec<(Field, String)>,
+    pub dropped_steps: Vec<Step>,
+    pub fields: Vec<FieldValue>,
     /// Key files to add, or whose role or removal mark changes.
-    pub key_files: Vec<Fact>,
+    pub key_files: Vec<ListedFile>,
     /// The paths of key files to take out.
     pub dropped_key_files: Vec<String>,
     pub renamed_key_files: Vec<Rename>,
 }
 
 impl Change {
-    pub fn knowledge(&self, part: Part) -> &[Fact] {
-        match part {
-            Part::Decisions => &self.session.decisions,
-            Part::Patterns => &self.patterns,
-            _ => &self.session.gotchas,
+    pub fn items_of(&self, kind: ItemKind) -> &[Item] {
+        match kind {
+            ItemKind::Decision => &self.session.decisions,
+            ItemKind::Pattern => &self.patterns,
+            ItemKind::Gotcha => &self.session.gotchas,
         }
     }
 
-    pub fn knowledge_mut(&mut self, part: Part) -> &mut Vec<Fact> {
-        match part {
-            Part::Decisions => &mut self.session.decisions,
-            Part::Patterns => &mut self.patterns,
-            _ => &mut self.session.gotchas,
+    pub fn items_of_mut(&mut self, kind: ItemKind) -> &mut Vec<Item> {
+        match kind {
+            ItemKind::Decision => &mut self.session.decisions,
+            ItemKind::Pattern => &mut self.patterns,
+            ItemKind::Gotcha => &mut self.session.gotchas,
         }
+    }
+
+    /// Its decisions, then its patterns, then its gotchas.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        ItemKind::ALL.into_iter().flat_map(|kind| self.items_of(kind))
     }
 
     pub fn has_entry(&self) -> bool {
@@ -45,31 +50,30 @@ impl Change {
     /// One change that does what this does and then `later`, whose entry it takes.
     pub fn revised_by(&self, later: &Change) -> Change {
         let mut both = later.clone();
-        inherit(&mut both.session.decisions, &self.session.decisions);
-        inherit(&mut both.session.gotchas, &self.session.gotchas);
-        inherit(&mut both.session.next_steps, &self.session.next_steps);
-        inherit(&mut both.patterns, &self.patterns);
-
-        let same_text = |old: &Fact, new: &Fact| old.text == new.text;
-        both.patterns = overlaid(&self.patterns, both.patterns, same_text);
-        both.key_files = overlaid(&self.key_files, both.key_files, same_text);
-        both.fields = overlaid(&self.fields, both.fields, |(old, _), (new, _)| old == new);
+        // What the later change found in the brain may be there only through this one. So an item or step that both
+        // have keeps its earlier standing, and its pin and marks.
+        for kind in ItemKind::ALL {
+            for item in both.items_of_mut(kind) {
+                if let Some(old) = self.items_of(kind).iter().find(|old| old.text == item.text) {
+                    item.standing = old.standing;
+                    item.take_marks_of(old);
+                }
+            }
+        }
+        for step in &mut both.session.next_steps {
+            if let Some(old) = self.session.next_steps.iter().find(|old| old.text == step.text) {
+                step.standing = old.standing;
+                step.take_marks_of(old);
+            }
+        }
+        both.patterns = overlaid(&self.patterns, both.patterns, |old, new| old.text == new.text);
+        both.key_files = overlaid(&self.key_files, both.key_files, |old, new| old.path == new.path);
+        both.fields = overlaid(&self.fields, both.fields, |old, new| old.field == new.field);
         both.retire = [self.retire.clone(), both.retire].concat();
         both.dropped_steps = [self.dropped_steps.clone(), both.dropped_steps].concat();
         both.dropped_key_files = [self.dropped_key_files.clone(), both.dropped_key_files].concat();
         both.renamed_key_files = [self.renamed_key_files.clone(), both.renamed_key_files].concat();
         both
-    }
-}
-
-/// What a later change found in the brain may be there only through the earlier one. So a fact that both have
-/// keeps its earlier standing, and its marks.
-fn inherit(later: &mut [Fact], earlier: &[Fact]) {
-    for fact in later {
-        if let Some(old) = earlier.iter().find(|old| old.text == fact.text) {
-            fact.standing = old.standing;
-            fact.marks.add_all(&old.marks);
-        }
     }
 }
 
@@ -79,4 +83,19 @@ fn overlaid<T: Clone>(earlier: &[T], later: Vec<T>, is_same: impl Fn(&T, &T) -> 
     let mut both: Vec<T> = earlier.iter().filter(is_kept).cloned().collect();
     both.extend(later);
     both
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Standing;
+
+    #[test]
+    fn a_revision_keeps_the_pin_and_standing_of_an_item_that_it_repeats() {
+        let with = |pattern| Change { patterns: vec![pattern], ..Change::default() };
+        let plain = Item::new(ItemKind::Pattern, "Wrap errors");
+        let pinned = Item { pinned: true, ..plain.clone() };
+        let revised = with(pinned.clone()).revised_by(&with(Item { standing: Standing::Known, ..plain }));
+        assert_eq!(revised.patterns, [pinned]);
+    }
 }

@@ -1,13 +1,13 @@
 //! What one line of a list says, apart from where and how it is written.
 //!
 //! Every list of a brain has lines of the shape `text — detail`, so one parser, editor and merge serve them all.
-//! [`super::Item`], [`super::KeyFile`] and [`super::Retirement`] give such a line the meaning of its section.
+//! Outside this folder a line has the type of its section: [`super::Item`], [`super::Step`], [`super::ListedFile`],
+//! [`super::WrittenField`] or [`super::Retirement`].
 
 use chrono::NaiveDate;
 
-use super::key_file::path_key;
 use super::marks::{self, AS_TYPED, KNOWN, PINNED, REVIVED};
-use super::{Field, Marks, Part};
+use super::{Marks, Part};
 use crate::text::escape::{self, DASH, encode, encode_head};
 use crate::text::normalize;
 
@@ -29,7 +29,7 @@ pub struct Fact {
     pub standing: Standing,
 }
 
-/// What the brain held of a fact when its session was saved. It travels in pending files.
+/// What the brain held of an item or step when its session was saved. It travels in pending files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Standing {
     #[default]
@@ -45,20 +45,9 @@ impl Fact {
         Self { text: text.into(), detail: detail.into(), ..Self::default() }
     }
 
-    /// What makes two items of `part` the same item.
+    /// What makes two lines of `part` the same line.
     pub fn key(&self, part: Part) -> String {
-        match part {
-            Part::KeyFiles => path_key(&self.text).to_owned(),
-            Part::Identity | Part::State => {
-                Field::named(&self.text).map_or_else(|| normalize::key(&self.text), |field| field.key().to_owned())
-            }
-            _ => normalize::key(&self.text),
-        }
-    }
-
-    /// The text and detail as one plain line.
-    pub fn sentence(&self) -> String {
-        if self.detail.is_empty() { self.text.clone() } else { format!("{}{DASH}{}", self.text, self.detail) }
+        part.key_of(&self.text)
     }
 
     /// Reads `text — detail`, or all of `raw` as the text.

@@ -1,6 +1,7 @@
 //! The standard fields of Project Identity and Active State.
 
 use super::Part;
+use super::listed::{HalvesMut, Listed};
 use crate::text::normalize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,5 +73,52 @@ impl Field {
             "next priority" | "priority" => Field::NextPriority,
             _ => return None,
         })
+    }
+}
+
+/// A value for a standard field. An empty one clears the field.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FieldValue {
+    pub field: Field,
+    pub value: String,
+}
+
+impl FieldValue {
+    pub fn new(field: Field, value: impl Into<String>) -> Self {
+        Self { field, value: value.into() }
+    }
+}
+
+/// A field as the brain has it, which may be one of the author's own.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct WrittenField {
+    /// [`Part::Identity`] or [`Part::State`].
+    pub part: Part,
+    pub name: String,
+    pub value: String,
+}
+
+impl WrittenField {
+    /// The standard field that it is, if any.
+    pub fn standard(&self) -> Option<Field> {
+        Field::named(&self.name)
+    }
+}
+
+impl Listed for WrittenField {
+    fn part(&self) -> Part {
+        self.part
+    }
+
+    fn head(&self) -> &str {
+        &self.name
+    }
+
+    fn detail(&self) -> &str {
+        &self.value
+    }
+
+    fn halves_mut(&mut self) -> HalvesMut<'_> {
+        HalvesMut { head: &mut self.name, detail: Some(&mut self.value) }
     }
 }

@@ -1,10 +1,13 @@
 //! An item: one decision, pattern or gotcha.
 
 use chrono::NaiveDate;
+use serde::Serialize;
 
-use super::{Fact, Marks, Part};
+use super::listed::{HalvesMut, Listed};
+use super::{Fact, Marks, Part, Standing};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ItemKind {
     Decision,
     Pattern,
@@ -47,11 +50,29 @@ pub struct Item {
     /// It stays in every briefing. Unlike the other marks, a pin ends when the item is retired.
     pub pinned: bool,
     pub marks: Marks,
+    pub standing: Standing,
 }
 
 impl Item {
+    pub fn new(kind: ItemKind, text: impl Into<String>) -> Self {
+        Self {
+            kind,
+            text: text.into(),
+            reason: String::new(),
+            number: None,
+            date: None,
+            pinned: false,
+            marks: Marks::default(),
+            standing: Standing::New,
+        }
+    }
+
+    pub fn decision(text: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), ..Self::new(ItemKind::Decision, text) }
+    }
+
     /// The item that a line in the section of `kind` states.
-    pub fn of(kind: ItemKind, fact: &Fact) -> Self {
+    pub(super) fn of(kind: ItemKind, fact: &Fact) -> Self {
         Self {
             kind,
             text: fact.text.clone(),
@@ -60,21 +81,52 @@ impl Item {
             date: fact.date,
             pinned: fact.pinned,
             marks: fact.marks.clone(),
+            standing: fact.standing,
         }
     }
 
-    /// The item as a line of its section states it.
-    pub fn into_fact(self) -> Fact {
-        let Item { kind: _, text, reason, number, date, pinned, marks } = self;
+    /// The item as a line of its section states it. A standing is no part of that.
+    pub(super) fn into_fact(self) -> Fact {
+        let Item { kind: _, standing: _, text, reason, number, date, pinned, marks } = self;
         Fact { number, date, pinned, marks, ..Fact::new(text, reason) }
     }
 
     /// Takes from a repetition of this item what it adds: a pin, marks, and a reason where there was none.
-    pub fn absorb(&mut self, repeated: Item) {
+    pub fn absorb(&mut self, repeated: &Item) {
+        self.take_marks_of(repeated);
+        if self.reason.is_empty() {
+            self.reason = repeated.reason.clone();
+        }
+    }
+}
+
+impl Listed for Item {
+    fn part(&self) -> Part {
+        self.kind.part()
+    }
+
+    fn head(&self) -> &str {
+        &self.text
+    }
+
+    fn detail(&self) -> &str {
+        &self.reason
+    }
+
+    fn halves_mut(&mut self) -> HalvesMut<'_> {
+        HalvesMut { head: &mut self.text, detail: Some(&mut self.reason) }
+    }
+
+    fn line(&self) -> Fact {
+        Fact { standing: self.standing, ..self.clone().into_fact() }
+    }
+
+    fn take_marks_of(&mut self, repeated: &Self) {
         self.pinned |= repeated.pinned;
         self.marks.add_all(&repeated.marks);
-        if self.reason.is_empty() {
-            self.reason = repeated.reason;
-        }
+    }
+
+    fn set_known(&mut self) {
+        self.standing = Standing::Known;
     }
 }

@@ -9,9 +9,15 @@ use super::splice::{self, Splice};
 use super::table::cells;
 use super::{Document, Format, LogEntry, Part, Session, entry, scaffold};
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    Structure,
+    DuplicateSid,
+    SessionCount,
+}
+
 pub struct Fault {
-    /// `structure`, `duplicate-sid` or `session-count`.
-    pub kind: &'static str,
+    pub kind: FaultKind,
     pub at: usize,
     pub message: String,
 }
@@ -23,7 +29,7 @@ pub fn faults(document: &Document, compacted: &[Session]) -> Vec<Fault> {
     let mut faults = Vec::new();
     for Duplicate { entry, free_sid, .. } in duplicates(document, compacted) {
         let message = format!("Another session has this SID; --fix makes this one {free_sid}");
-        faults.push(Fault { kind: "duplicate-sid", at: entry.heading.start, message });
+        faults.push(Fault { kind: FaultKind::DuplicateSid, at: entry.heading.start, message });
     }
     if document.format != Format::V2 {
         return faults;
@@ -32,13 +38,13 @@ pub fn faults(document: &Document, compacted: &[Session]) -> Vec<Fault> {
     let count = document.session_count();
     if let Some(stated) = document.meta.count.as_ref().filter(|stated| stated.value < count) {
         let message = format!("The count says {}, but the log has {count} sessions", stated.value);
-        faults.push(Fault { kind: "session-count", at: stated.span.start, message });
+        faults.push(Fault { kind: FaultKind::SessionCount, at: stated.span.start, message });
     }
     faults
 }
 
 fn broken(at: usize, message: impl Into<String>) -> Fault {
-    Fault { kind: "structure", at, message: message.into() }
+    Fault { kind: FaultKind::Structure, at, message: message.into() }
 }
 
 fn structure_faults(document: &Document) -> Vec<Fault> {

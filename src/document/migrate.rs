@@ -9,7 +9,7 @@ use super::outline::{self, Kind};
 use super::section::Topic;
 use super::splice::{self, Splice};
 use super::update::{self, Mode};
-use super::{Document, Fact, Field, Format, LogEntry, Part, Session, entry, scaffold};
+use super::{Document, Field, FieldValue, Format, Listed, LogEntry, Part, Session, Step, entry, scaffold};
 use crate::text::escape::decode;
 use crate::text::{BOM, excerpt};
 
@@ -17,8 +17,8 @@ use crate::text::{BOM, excerpt};
 const FIELD_LIMIT: usize = 300;
 
 /// The identity and state that an older document gives in its own sections.
-pub fn fields(document: &Document) -> Vec<(Field, String)> {
-    let mut found: Vec<(Field, String)> = Vec::new();
+pub fn fields(document: &Document) -> Vec<FieldValue> {
+    let mut found: Vec<FieldValue> = Vec::new();
     for (index, section) in document.sections.iter().enumerate() {
         let main = match Topic::named(&section.label) {
             Some(Topic::Overview) => Field::Purpose,
@@ -28,15 +28,15 @@ pub fn fields(document: &Document) -> Vec<(Field, String)> {
         };
         found.extend(fields_in_section(document, index, main));
     }
-    found.retain(|(_, value)| !value.is_empty());
+    found.retain(|given| !given.value.is_empty());
     // The first value of each field counts.
-    found.sort_by_key(|(field, _)| *field);
-    found.dedup_by_key(|(field, _)| *field);
-    found.into_iter().map(|(field, value)| (field, excerpt(&value, FIELD_LIMIT))).collect()
+    found.sort_by_key(|given| given.field);
+    found.dedup_by_key(|given| given.field);
+    found.into_iter().map(|given| FieldValue::new(given.field, excerpt(&given.value, FIELD_LIMIT))).collect()
 }
 
 /// The labelled lines of a section and its sub-sections, and then all their other words as the value of `main`.
-fn fields_in_section(document: &Document, index: usize, main: Field) -> Vec<(Field, String)> {
+fn fields_in_section(document: &Document, index: usize, main: Field) -> Vec<FieldValue> {
     let section = &document.sections[index];
     let inner = document.sections[index + 1..].iter().take_while(|inner| inner.level > section.level);
     let blocks = std::iter::once(section).chain(inner).flat_map(|section| &document.blocks[section.blocks.clone()]);
@@ -48,7 +48,7 @@ fn fields_in_section(document: &Document, index: usize, main: Field) -> Vec<(Fie
             if let Some(label) = outline::label(line)
                 && let Some(field) = Field::named(label.name)
             {
-                found.push((field, decode(&line[label.end..])));
+                found.push(FieldValue::new(field, decode(&line[label.end..])));
             } else {
                 words.push(decode(line));
             }
@@ -58,15 +58,15 @@ fn fields_in_section(document: &Document, index: usize, main: Field) -> Vec<(Fie
             last.push(';');
         }
     }
-    found.push((main, words.join(" ").trim_end_matches(';').to_owned()));
+    found.push(FieldValue::new(main, words.join(" ").trim_end_matches(';')));
     found
 }
 
 /// Steps that are not ticked off.
-pub fn open_steps(document: &Document) -> Vec<Fact> {
-    let is_done = |step: &Fact| ["[x]", "[X]", "✅", "~~"].iter().any(|tick| step.text.starts_with(tick));
-    let open = document.facts(Part::Steps).filter(|step| !is_done(step));
-    open.map(|step| Fact::new(step.text.trim_start_matches("[ ] "), &step.detail)).collect()
+pub fn open_steps(document: &Document) -> Vec<Step> {
+    let is_done = |step: &Step| ["[x]", "[X]", "✅", "~~"].iter().any(|tick| step.text.starts_with(tick));
+    let open = document.steps().filter(|step| !is_done(step));
+    open.map(|step| Step::new(step.text.trim_start_matches("[ ] "), step.context)).collect()
 }
 
 /// Fills an empty brain from the document, and puts it under the document's own front matter and line endings.
@@ -93,7 +93,7 @@ pub fn migrate(document: &Document, name: &str, date: NaiveDate) -> String {
 fn carried_over(document: &Document) -> Change {
     let mut next_steps = open_steps(document);
     let mut seen = HashSet::new();
-    next_steps.retain(|step| seen.insert(step.key(Part::Steps)));
+    next_steps.retain(|step| seen.insert(step.key()));
     Change { fields: fields(document), session: Session { next_steps, ..Session::default() }, ..Change::default() }
 }
 

@@ -7,20 +7,23 @@ pub mod compact;
 pub mod conflict;
 pub mod conflict_jj;
 pub mod entry;
-pub mod fact;
+mod fact;
 mod field;
 pub mod frame;
+mod issue;
 mod item;
-pub mod key_file;
 pub mod lint;
 pub mod list;
 mod list_edit;
 mod list_line;
+pub mod listed;
+pub mod listed_file;
 pub mod log;
 mod marks;
 pub mod merge;
 mod meta;
 pub mod migrate;
+mod mood;
 pub mod outline;
 pub mod passages;
 mod pending;
@@ -29,24 +32,30 @@ pub mod scaffold;
 pub mod section;
 pub mod session;
 pub mod splice;
+mod step;
 mod table;
 pub mod update;
 
 use chrono::NaiveDate;
-pub use fact::Fact;
-pub use field::Field;
+use fact::Fact;
+pub use fact::{NO_STEPS, Standing, is_placeholder};
+pub use field::{Field, FieldValue, WrittenField};
+pub use issue::{Issue, IssueStatus};
 pub use item::{Item, ItemKind};
-pub use key_file::{KeyFile, Rename};
 pub use list::List;
 pub use list_edit::ListEdit;
 pub use list_line::ListLine;
+pub use listed::Listed;
+pub use listed_file::{ListedFile, Rename};
 pub use log::LogEntry;
 pub use marks::Marks;
 pub use meta::Meta;
+pub use mood::Mood;
 use outline::Block;
 pub use retirement::Retirement;
 pub use section::{Format, Part, Section};
 pub use session::Session;
+pub use step::Step;
 
 pub struct Document<'a> {
     pub text: &'a str,
@@ -85,31 +94,44 @@ impl<'a> Document<'a> {
         self.sections.iter().find(|section| section.part == Some(part))
     }
 
-    /// The list that takes new items. A heading that is repeated has more, which [`Self::items`] reads too.
+    /// The list that takes new lines. A heading that is repeated has more, which [`Self::lines`] reads too.
     pub fn list(&self, part: Part) -> Option<&List> {
         self.lists.iter().find(|list| list.part == part)
     }
 
-    pub fn items(&self, part: Part) -> impl Iterator<Item = &ListLine> {
+    pub fn lines(&self, part: Part) -> impl Iterator<Item = &ListLine> {
         self.lists.iter().filter(move |list| list.part == part).flat_map(|list| &list.items)
     }
 
-    pub fn facts(&self, part: Part) -> impl Iterator<Item = &Fact> {
-        self.items(part).map(|item| &item.fact)
+    fn facts(&self, part: Part) -> impl Iterator<Item = &Fact> {
+        self.lines(part).map(|line| &line.fact)
     }
 
-    /// Live decisions, patterns and gotchas, in the order of [`Self::knowledge`].
+    /// The live decisions, then the patterns, then the gotchas.
     pub fn live_items(&self) -> impl Iterator<Item = Item> {
         ItemKind::ALL.into_iter().flat_map(|kind| self.facts(kind.part()).map(move |fact| Item::of(kind, fact)))
     }
 
-    pub fn key_files(&self) -> impl Iterator<Item = KeyFile<'_>> {
-        self.facts(Part::KeyFiles).map(KeyFile::of)
+    /// The texts of [`Self::live_items`], without copying them.
+    pub fn live_texts(&self) -> impl Iterator<Item = &str> {
+        ItemKind::ALL.into_iter().flat_map(|kind| self.facts(kind.part())).map(|fact| fact.text.as_str())
     }
 
-    /// The lines that state live decisions, patterns and gotchas.
-    pub fn knowledge(&self) -> impl Iterator<Item = (Part, &ListLine)> {
-        Part::KNOWLEDGE.into_iter().flat_map(|part| self.items(part).map(move |item| (part, item)))
+    pub fn retired_texts(&self) -> impl Iterator<Item = &str> {
+        self.facts(Part::Retired).map(|fact| fact.text.as_str())
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        self.facts(Part::Steps).map(Step::of)
+    }
+
+    pub fn key_files(&self) -> impl Iterator<Item = ListedFile> {
+        self.facts(Part::KeyFiles).map(ListedFile::of)
+    }
+
+    /// The fields of Project Identity or Active State, the author's own included.
+    pub fn written_fields(&self, part: Part) -> impl Iterator<Item = WrittenField> {
+        self.facts(part).map(move |fact| WrittenField { part, name: fact.text.clone(), value: fact.detail.clone() })
     }
 
     pub fn retirements(&self) -> impl Iterator<Item = Retirement> {

@@ -33,8 +33,8 @@ pub struct Retirement {
 /// What a retired item was while it was live.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Origin {
-    /// The [`ItemKind::noun`] of its kind.
-    pub kind: Option<&'static str>,
+    /// A line that was written by hand may not say.
+    pub kind: Option<ItemKind>,
     pub number: Option<u32>,
     pub date: Option<NaiveDate>,
     pub rationale: Option<String>,
@@ -43,18 +43,18 @@ pub struct Origin {
 impl Origin {
     pub fn of(item: &Item) -> Self {
         let rationale = Some(item.reason.clone()).filter(|reason| !reason.is_empty());
-        Self { kind: Some(item.kind.noun()), number: item.number, date: item.date, rationale }
+        Self { kind: Some(item.kind), number: item.number, date: item.date, rationale }
     }
 
     /// Reads what follows `was `, as in `decision 3 of 2025-11-02`.
     fn read(words: &str, rationale: Option<String>) -> Self {
-        let kind = ItemKind::ALL.into_iter().map(ItemKind::noun).find(|noun| words.contains(noun));
+        let kind = ItemKind::ALL.into_iter().find(|kind| words.contains(kind.noun()));
         let number = words.split(' ').find_map(|word| word.parse().ok());
         Self { kind, number, date: time::find_date(words), rationale }
     }
 
     fn note(&self) -> Option<String> {
-        let kind = self.kind?;
+        let kind = self.kind?.noun();
         let mut note = match self.number {
             Some(number) => format!("was {kind} {number}"),
             None => format!("was a {kind}"),
@@ -76,7 +76,7 @@ impl Retirement {
     }
 
     /// Splits a written line into the item's text and, as the detail, its notes as written.
-    pub fn read(raw: &str) -> Fact {
+    pub(super) fn read(raw: &str) -> Fact {
         let opens_note = |dash: &usize| {
             let rest = &raw[dash + DASH.len()..];
             NOTE_OPENINGS.iter().any(|word| rest.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word)))
@@ -93,7 +93,7 @@ impl Retirement {
     }
 
     /// Interprets the notes of a line that [`Self::read`] has split.
-    pub fn of(fact: &Fact) -> Self {
+    pub(super) fn of(fact: &Fact) -> Self {
         let mut retirement = Self { text: fact.text.clone(), marks: fact.marks.clone(), ..Self::default() };
         for note in escape::split(&fact.detail, DASH) {
             let (head, value) = match note.split_once(": ") {
@@ -116,7 +116,7 @@ impl Retirement {
     }
 
     /// The line that states this retirement.
-    pub fn fact(&self) -> Fact {
+    pub(super) fn fact(&self) -> Fact {
         let mut notes = Vec::new();
         if let Some(successor) = &self.replaced_by {
             notes.push(format!("replaced by: {}", encode_head(successor)));

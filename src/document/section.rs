@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::listed_file::path_key;
 use super::outline::{self, Block, Kind};
-use crate::text::normalize::label;
+use super::{Fact, Field};
+use crate::text::normalize::{self, label};
 
 /// Stands under the log that a save adds to a document which was not migrated.
 pub const APPENDED_LOG: &str = "<!-- Added by brain. Newest first. -->";
@@ -47,8 +49,6 @@ pub enum Part {
 }
 
 impl Part {
-    pub const KNOWLEDGE: [Part; 3] = [Part::Decisions, Part::Patterns, Part::Gotchas];
-
     pub fn title(self) -> &'static str {
         match self {
             Part::Identity => "Project Identity",
@@ -76,6 +76,22 @@ impl Part {
             Part::Steps => "next step",
             Part::KeyFiles => "key file",
         }
+    }
+
+    /// What makes two lines of the section the same line, given the words before their dash.
+    pub fn key_of(self, head: &str) -> String {
+        match self {
+            Part::KeyFiles => path_key(head).to_owned(),
+            Part::Identity | Part::State => {
+                Field::named(head).map_or_else(|| normalize::key(head), |field| field.key().to_owned())
+            }
+            _ => normalize::key(head),
+        }
+    }
+
+    /// How a line of the section that says `head` starts in Markdown.
+    pub fn written(self, head: &str) -> String {
+        Fact::new(head, "").markdown(self)
     }
 
     /// Whether it sits under Accumulated Context.

@@ -5,13 +5,11 @@ use std::collections::HashSet;
 use chrono::{NaiveDate, NaiveDateTime};
 use serde::Serialize;
 
-use super::Fact;
+use super::{Issue, Item, ListedFile, Mood, Step};
 use crate::text::time::{self, Time};
 use crate::text::{normalize, short_hash};
 
 pub const PLAIN_RETROSPECTIVE: &str = "Straightforward session.";
-pub const MOODS: [&str; 6] = ["frustrated", "stuck", "breakthrough", "accomplished", "exploratory", "tired"];
-pub const ISSUE_STATUSES: [&str; 3] = ["opened", "updated", "resolved"];
 /// A SID is the minute at which its session ended, unless the user gave another.
 pub const SID_FORMAT: &str = "%Y%m%d-%H%M";
 /// In [`Stamp::sets`], stands for the list of next steps.
@@ -25,15 +23,15 @@ pub struct Session {
     pub date: Option<NaiveDate>,
     pub stamp: Stamp,
     pub summary: String,
-    pub decisions: Vec<Fact>,
-    pub discoveries: Vec<Fact>,
-    pub files: Vec<Fact>,
+    pub decisions: Vec<Item>,
+    pub discoveries: Vec<String>,
+    pub files: Vec<ListedFile>,
     pub retrospective: String,
-    pub gotchas: Vec<Fact>,
+    pub gotchas: Vec<Item>,
     pub issues: Vec<Issue>,
-    pub progress: Vec<Fact>,
-    pub still_open: Vec<Fact>,
-    pub next_steps: Vec<Fact>,
+    pub progress: Vec<String>,
+    pub still_open: Vec<String>,
+    pub next_steps: Vec<Step>,
     pub details: Details,
     /// Text under the heading that belongs to no known field.
     pub notes: String,
@@ -57,19 +55,11 @@ pub struct Stamp {
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Details {
     pub title: Option<String>,
-    pub mood: Option<String>,
+    pub mood: Option<Mood>,
     pub task: Option<String>,
     pub agent: Option<String>,
     pub branch: Option<String>,
     pub minutes: Option<u32>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Issue {
-    pub title: String,
-    /// One of [`ISSUE_STATUSES`].
-    pub status: &'static str,
-    pub id: Option<String>,
 }
 
 /// A short hash of an item's text. It ties a pattern to its session without repeating the text in the entry.
@@ -111,10 +101,15 @@ impl Session {
         self.stamp.id.is_none() || self.stamp.sets.iter().any(|set| set == key)
     }
 
-    /// The [`pattern_mark`] of each item that it recorded.
+    /// The texts of its decisions, gotchas and discoveries.
+    pub fn recorded_texts(&self) -> impl Iterator<Item = &str> {
+        let items = self.decisions.iter().chain(&self.gotchas).map(|item| item.text.as_str());
+        items.chain(self.discoveries.iter().map(String::as_str))
+    }
+
+    /// The [`pattern_mark`] of each of those, and of each pattern that it recorded.
     pub fn recorded_marks(&self) -> impl Iterator<Item = String> {
-        let items = self.decisions.iter().chain(&self.gotchas).chain(&self.discoveries);
-        items.map(|fact| pattern_mark(&fact.text)).chain(self.stamp.patterns.iter().cloned())
+        self.recorded_texts().map(pattern_mark).chain(self.stamp.patterns.iter().cloned())
     }
 
     /// What people call it: its SID, else its number or date.

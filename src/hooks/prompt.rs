@@ -6,8 +6,7 @@
 use std::collections::HashSet;
 
 use super::{Hook, LONGEST_ITEM, or_logged};
-use crate::document::Fact;
-use crate::memory::load::Model;
+use crate::document::{Item, Listed, listed};
 use crate::memory::{Compacted, Retired};
 use crate::search::find;
 use crate::search::hit::Hit;
@@ -54,8 +53,7 @@ type Words = HashSet<Vec<String>>;
 
 /// A live item of the brain.
 struct Candidate<'a> {
-    noun: &'static str,
-    fact: &'a Fact,
+    item: &'a Item,
     words: Words,
 }
 
@@ -89,8 +87,8 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     let models = hook.project.models_for(None);
     let items: Vec<Candidate> = models
         .iter()
-        .flat_map(Model::live)
-        .map(|(part, fact)| Candidate { noun: part.noun(), fact, words: words_of(&fact.text) })
+        .flat_map(|model| &model.live)
+        .map(|item| Candidate { item, words: words_of(&item.text) })
         .collect();
 
     let mut reminders = items_sharing_words(&items, &asked);
@@ -129,12 +127,12 @@ fn items_sharing_words(items: &[Candidate], asked: &Words) -> Vec<Reminder> {
     let holders = |word: &Vec<String>| items.iter().filter(|item| item.words.contains(word)).count();
     let telling: HashSet<&Vec<String>> = asked.iter().filter(|word| holders(word) <= most_holders).collect();
     let mut reminders = Vec::new();
-    for item in items {
-        let shared = item.words.iter().filter(|word| telling.contains(word)).count();
-        let overlap = Overlap { words: shared, part: shared as f32 / item.words.len().min(asked.len()).max(1) as f32 };
+    for Candidate { item, words } in items {
+        let shared = words.iter().filter(|word| telling.contains(word)).count();
+        let overlap = Overlap { words: shared, part: shared as f32 / words.len().min(asked.len()).max(1) as f32 };
         if overlap.is_enough() {
-            let line = format!("{}: {}", item.noun, item.fact.sentence());
-            reminders.push(Reminder { score: 1.0 + overlap.part, subject: item.fact.text.clone(), line });
+            let line = format!("{}: {}", item.kind.noun(), item.sentence());
+            reminders.push(Reminder { score: 1.0 + overlap.part, subject: item.text.clone(), line });
         }
     }
     reminders
@@ -153,7 +151,7 @@ fn search(hook: &Hook, prompt: &str) -> Vec<Hit> {
 fn is_current_memory(hit: &Hit, items: &[Candidate]) -> bool {
     match hit.kind {
         _ if hit.retired => false,
-        Kind::Decision | Kind::Pattern | Kind::Gotcha => items.iter().any(|item| item.fact.text == hit.text),
+        Kind::Decision | Kind::Pattern | Kind::Gotcha => items.iter().any(|live| live.item.text == hit.text),
         Kind::Discovery | Kind::Session => true,
         other => other.is_transcript(),
     }
@@ -184,7 +182,7 @@ fn reminder_of(hit: &Hit, retired: &Retired) -> Reminder {
         },
         _ => {
             let kind = hit.kind.name();
-            let line = format!("{kind}{label}: {}", Fact::new(&hit.text, &hit.detail).sentence());
+            let line = format!("{kind}{label}: {}", listed::sentence(&hit.text, &hit.detail));
             Reminder { score, subject: hit.text.clone(), line }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Hook, MOST_BYTES, or_logged};
 use crate::memory::briefing::{self, Focus};
-use crate::memory::load::Model;
+use crate::memory::model::Model;
 use crate::reports::context::{Sources, TaskContext};
 use crate::search::scope::ScopeOptions;
 use crate::store::live::Mark;
@@ -70,8 +70,10 @@ fn introduction(hook: &Hook) -> String {
     text += &hook.session_id_line();
     let draft = or_logged("the draft", hook.project.draft(Some(hook.input.session())));
     let noted = draft.map(|draft| draft.record).unwrap_or_default();
-    for note in noted.decisions.iter().chain(&noted.discoveries).chain(&noted.gotchas).rev().take(MOST_NOTES) {
-        text += &format!("Noted in this session, not saved yet: {}\n", excerpt(&note.text, LONGEST_NOTE));
+    let decisions = noted.decisions.iter().map(|item| &item.text);
+    let gotchas = noted.gotchas.iter().map(|item| &item.text);
+    for note in decisions.chain(&noted.discoveries).chain(gotchas).rev().take(MOST_NOTES) {
+        text += &format!("Noted in this session, not saved yet: {}\n", excerpt(note, LONGEST_NOTE));
     }
     text
 }
@@ -89,9 +91,10 @@ fn add_lines_that_fit(text: &mut String, context: &TaskContext) {
 
 /// Keeps the other hooks from repeating whatever found room in `text`.
 fn count_as_told(hook: &mut Hook, models: &[Model], text: &str) {
-    let mut candidates: Vec<&str> = models.iter().flat_map(Model::live).map(|(_, fact)| fact.text.as_str()).collect();
+    let mut candidates: Vec<&str> =
+        models.iter().flat_map(|model| &model.live).map(|item| item.text.as_str()).collect();
     for session in models.iter().flat_map(|model| model.sessions.iter().take(RECENT_SESSIONS)) {
-        candidates.extend(session.discoveries.iter().map(|fact| fact.text.as_str()));
+        candidates.extend(session.discoveries.iter().map(String::as_str));
         candidates.push(&session.summary);
     }
     for candidate in candidates {

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::{Hook, LONGEST_ITEM};
 use crate::agents::dialect::ToolUse;
-use crate::document::{Fact, Part};
-use crate::memory::load::Model;
+use crate::document::{Item, Listed};
+use crate::memory::model::Model;
 use crate::store::live::{Live, Mark};
 use crate::text::excerpt;
 use crate::text::mentions::{mentioned_paths, names_file};
@@ -83,9 +83,9 @@ fn warning_of_other_changes(live: &mut Live, workspace: &Workspace, path: &str) 
 
 fn untold_items(hook: &mut Hook, models: &[Model], path: &str) -> String {
     let mut lines = String::new();
-    for item in items_about(models, path).iter().take(MOST_ITEMS_PER_FILE) {
-        if hook.tell(&item.fact.text) {
-            lines += &format!("- {}: {}\n", item.part.noun(), excerpt(&item.fact.sentence(), LONGEST_ITEM));
+    for ItemAboutFile { item, .. } in items_about(models, path).iter().take(MOST_ITEMS_PER_FILE) {
+        if hook.tell(&item.text) {
+            lines += &format!("- {}: {}\n", item.kind.noun(), excerpt(&item.sentence(), LONGEST_ITEM));
         }
     }
     if lines.is_empty() {
@@ -96,8 +96,7 @@ fn untold_items(hook: &mut Hook, models: &[Model], path: &str) -> String {
 
 struct ItemAboutFile<'a> {
     names_it: bool,
-    part: Part,
-    fact: &'a Fact,
+    item: &'a Item,
 }
 
 /// The items that name the file, then those of small sessions that changed it. Among each, gotchas come first, and
@@ -105,18 +104,18 @@ struct ItemAboutFile<'a> {
 fn items_about<'a>(models: &'a [Model], path: &str) -> Vec<ItemAboutFile<'a>> {
     let mut recorded_with_it: HashSet<&String> = HashSet::new();
     for session in models.iter().flat_map(|model| &model.sessions) {
-        if session.files.len() <= FILES_OF_SMALL_SESSION && session.files.iter().any(|file| file.text == path) {
-            recorded_with_it.extend(session.gotchas.iter().chain(&session.decisions).map(|fact| &fact.text));
+        if session.files.len() <= FILES_OF_SMALL_SESSION && session.files.iter().any(|file| file.path == path) {
+            recorded_with_it.extend(session.gotchas.iter().chain(&session.decisions).map(|item| &item.text));
         }
     }
     let mut items = Vec::new();
-    for (part, fact) in models.iter().flat_map(Model::live) {
-        let names_it = names_file(&fact.text, path) || names_file(&fact.detail, path);
-        if names_it || recorded_with_it.contains(&fact.text) {
-            items.push(ItemAboutFile { names_it, part, fact });
+    for item in models.iter().flat_map(|model| &model.live) {
+        let names_it = names_file(&item.text, path) || names_file(&item.reason, path);
+        if names_it || recorded_with_it.contains(&item.text) {
+            items.push(ItemAboutFile { names_it, item });
         }
     }
-    items.sort_by_key(|item| (item.names_it, item.part));
+    items.sort_by_key(|about| (about.names_it, about.item.kind));
     items.reverse();
     items
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::load::Model;
+use super::model::Model;
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::privacy::Redactor;

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Serialize, Serializer};
 
-use super::load::Model;
+use super::model::Model;
 use super::redactions::Redactions;
 use super::{Brain, Compacted};
-use crate::document::{Fact, Part, Retirement};
+use crate::document::{ItemKind, Listed, ListedFile, Part, Retirement};
 use crate::error::{Error, Result};
 use crate::git::{Git, ObjectId};
 use crate::plan::view::SessionSet;
@@ -167,7 +167,7 @@ fn fork(git: &Git, old: ObjectId, new: Option<ObjectId>) -> Option<ObjectId> {
 
 impl Diff {
     pub fn of(old: &Model, new: &Model) -> Self {
-        let steps = changes(Part::Steps, &old.next_steps, &new.next_steps);
+        let steps = changes(&old.next_steps, &new.next_steps);
         let (steps_added, steps_dropped) = steps.into_iter().partition(|step| step.new.is_some());
         let mut diff = Diff {
             sessions: sessions_only_in(new, old),
@@ -176,7 +176,7 @@ impl Diff {
             fields: changed_fields(old, new),
             steps_added,
             steps_dropped,
-            key_files: changes(Part::KeyFiles, &old.key_files, &new.key_files),
+            key_files: changes(&key_files(old), &key_files(new)),
             sections: edited_sections(old, new),
             ..Diff::default()
         };
@@ -187,9 +187,9 @@ impl Diff {
     fn add_items(&mut self, old: &Model, new: &Model) {
         // An item that left its section is not lost if it was retired, or moved to another.
         let mut still_there: HashSet<String> = new.retired.iter().map(|retirement| key(&retirement.text)).collect();
-        still_there.extend(new.live().map(|(_, fact)| key(&fact.text)));
-        for (index, part) in Part::KNOWLEDGE.into_iter().enumerate() {
-            for change in changes(part, &old.knowledge[index], &new.knowledge[index]) {
+        still_there.extend(new.live.iter().map(Listed::key));
+        for kind in ItemKind::ALL {
+            for change in changes(old.live_of(kind), new.live_of(kind)) {
                 if change.old.is_none() {
                     self.added.push(change);
                 } else if change.new.is_some() {
@@ -218,8 +218,8 @@ fn newly_retired(old: &Model, new: &Model) -> Vec<Retirement> {
 }
 
 fn changed_fields(old: &Model, new: &Model) -> Vec<ItemChange> {
-    let mut fields = changes(Part::Identity, &old.identity, &new.identity);
-    fields.extend(changes(Part::State, &old.state, &new.state));
+    let mut fields = changes(old.fields_of(Part::Identity), new.fields_of(Part::Identity));
+    fields.extend(changes(old.fields_of(Part::State), new.fields_of(Part::State)));
     // A blank field says the same as none.
     fields.retain(|field| field.old.as_deref().unwrap_or_default() != field.new.as_deref().unwrap_or_default());
     fields
@@ -241,14 +241,37 @@ fn edited_sections(old: &Model, new: &Model) -> Vec<String> {
     titles
 }
 
-/// The facts that are new or have another detail, then those that went.
-fn changes(part: Part, old: &[Fact], new: &[Fact]) -> Vec<ItemChange> {
-    let detail = |fact: &Fact| if fact.removed { "(removed)".to_owned() } else { fact.detail.clone() };
-    let change = |fact: &Fact, old, new| ItemChange { part, text: fact.text.clone(), old, new };
-    let before: HashMap<String, String> = old.iter().map(|fact| (fact.key(part), detail(fact))).collect();
-    let after: HashSet<String> = new.iter().map(|fact| fact.key(part)).collect();
-    let present = new.iter().map(|fact| change(fact, before.get(&fact.key(part)).cloned(), Some(detail(fact))));
-    let gone =
-        old.iter().filter(|fact| !after.contains(&fact.key(part))).map(|fact| change(fact, Some(detail(fact)), None));
-    present.filter(|change| change.old != change.new).chain(gone).collect()
+/// The key files, with the role of a removed one saying so.
+fn key_files(model: &Model) -> Vec<ListedFile> {
+    let role = |file: &ListedFile| if file.is_removed { "(removed)".to_owned() } else { file.note.clone() };
+    model.key_files.iter().map(|file| ListedFile::new(&file.path, role(file))).collect()
+}
+
+/// The lines of one list that are new or have another detail, then those that went.
+fn changes<'a, T: Listed + 'a>(
+    old: impl IntoIterator<Item = &'a T>,
+    new: impl IntoIterator<Item = &'a T>,
+) -> Vec<ItemChange> {
+    let change = |listed: &T, old: Option<&str>, new: Option<&str>| ItemChange {
+        part: listed.part(),
+        text: listed.head().to_owned(),
+        old: old.map(str::to_owned),
+        new: new.map(str::to_owned),
+    };
+    let old: Vec<&T> = old.into_iter().collect();
+    let before: HashMap<String, &str> = old.iter().map(|listed| (listed.key(), listed.detail())).collect();
+    let mut after = HashSet::new();
+    let mut changes = Vec::new();
+    for listed in new {
+        let key = listed.key();
+        let old_detail = before.get(&key).copied();
+        if old_detail != Some(listed.detail()) {
+            changes.push(change(listed, old_detail, Some(listed.detail())));
+        }
+        after.insert(key);
+    }
+    for gone in old.into_iter().filter(|listed| !after.contains(&listed.key())) {
+        changes.push(change(gone, Some(gone.detail()), None));
+    }
+    changes
 }

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::document::Session;
+use crate::document::{IssueStatus, Mood, Session};
 use crate::text::{count, normalize};
 
 /// In minutes: long enough to be real work, to be a struggle, and to be stuck if nothing came of it.
@@ -27,7 +27,7 @@ pub struct Episode {
     pub reasons: Vec<&'static str>,
     pub lessons: Vec<String>,
     pub breakthroughs: Vec<String>,
-    pub mood: Option<String>,
+    pub mood: Option<Mood>,
     /// The mood was guessed from the session, for display only.
     pub mood_inferred: bool,
     pub continued_from: Option<Link>,
@@ -57,7 +57,7 @@ struct Work<'a> {
     resolved: Vec<&'a str>,
     /// How many different discoveries and gotchas it has.
     edges: usize,
-    mood: &'a str,
+    mood: Option<&'a Mood>,
 }
 
 impl Episode {
@@ -66,19 +66,20 @@ impl Episode {
         let issues = |status| {
             session.issues.iter().filter(|issue| issue.status == status).map(|issue| issue.title.as_str()).collect()
         };
+        let gotchas = session.gotchas.iter().map(|gotcha| &gotcha.text);
         let edges: HashSet<String> =
-            session.discoveries.iter().chain(&session.gotchas).map(|fact| normalize::key(&fact.text)).collect();
-        let mood = session.details.mood.as_deref().unwrap_or_default();
+            session.discoveries.iter().chain(gotchas).map(|text| normalize::key(text)).collect();
+        let mood = session.details.mood.as_ref().filter(|mood| !mood.word().is_empty());
         let work = Work {
             session,
-            opened: issues("opened"),
-            updated: issues("updated"),
-            resolved: issues("resolved"),
+            opened: issues(IssueStatus::Opened),
+            updated: issues(IssueStatus::Updated),
+            resolved: issues(IssueStatus::Resolved),
             edges: edges.len(),
             mood,
         };
         let reasons = work.reasons();
-        let inferred = work.inferred_mood().filter(|_| mood.is_empty());
+        let inferred = work.inferred_mood().filter(|_| mood.is_none());
         (!reasons.is_empty()).then(|| Episode {
             sid: session.name(),
             date: session.date,
@@ -86,9 +87,9 @@ impl Episode {
             summary: work.summary(),
             reasons,
             lessons: session.next_steps.iter().map(|step| step.text.clone()).collect(),
-            breakthroughs: Vec::from_iter((mood == "breakthrough").then(|| session.summary.clone())),
-            mood: session.details.mood.clone().or(inferred.map(str::to_owned)),
+            breakthroughs: Vec::from_iter((mood == Some(&Mood::Breakthrough)).then(|| session.summary.clone())),
             mood_inferred: inferred.is_some(),
+            mood: mood.cloned().or(inferred),
             continued_from: None,
         })
     }
@@ -138,7 +139,7 @@ impl Work<'_> {
                 "struggle",
                 self.updated.len() >= MANY_ISSUES
                     || self.lasted(STRUGGLING)
-                    || ["frustrated", "stuck", "breakthrough"].contains(&self.mood),
+                    || matches!(self.mood, Some(Mood::Frustrated | Mood::Stuck | Mood::Breakthrough)),
             ),
             ("declared", self.session.summary.to_lowercase().contains("significant")),
         ];
@@ -156,17 +157,17 @@ impl Work<'_> {
             format!("Discovered {}", count(self.edges, "sharp edge"))
         } else if let Some(issue) = self.updated.first() {
             let prefix = match self.mood {
-                "frustrated" => "Struggling with",
-                "stuck" => "Stuck on",
-                "breakthrough" => "Breakthrough on",
-                "accomplished" => "Progress on",
+                Some(Mood::Frustrated) => "Struggling with",
+                Some(Mood::Stuck) => "Stuck on",
+                Some(Mood::Breakthrough) => "Breakthrough on",
+                Some(Mood::Accomplished) => "Progress on",
                 _ => "Working on",
             };
             format!("{prefix} {issue}")
         } else {
             let label = match self.mood {
-                "exploratory" => "Exploration",
-                "tired" => "Late night session",
+                Some(Mood::Exploratory) => "Exploration",
+                Some(Mood::Tired) => "Late night session",
                 _ => "Session",
             };
             self.session.date.map_or(label.into(), |date| format!("{} {label}", date.format("%b %d")))
@@ -221,24 +222,24 @@ impl Work<'_> {
 
     fn ending(&self) -> String {
         let sentence = match self.mood {
-            "frustrated" => "Ended frustrated.",
-            "stuck" => "Still stuck.",
-            "breakthrough" => "Breakthrough moment.",
-            "accomplished" => "Good progress.",
-            "exploratory" => "Exploratory session.",
-            "tired" => "Pushed through tired.",
+            Some(Mood::Frustrated) => "Ended frustrated.",
+            Some(Mood::Stuck) => "Still stuck.",
+            Some(Mood::Breakthrough) => "Breakthrough moment.",
+            Some(Mood::Accomplished) => "Good progress.",
+            Some(Mood::Exploratory) => "Exploratory session.",
+            Some(Mood::Tired) => "Pushed through tired.",
             _ => "",
         };
         sentence.into()
     }
 
-    fn inferred_mood(&self) -> Option<&'static str> {
+    fn inferred_mood(&self) -> Option<Mood> {
         match (self.resolved.is_empty(), self.session.decisions.is_empty()) {
-            (false, _) => Some("accomplished"),
+            (false, _) => Some(Mood::Accomplished),
             (true, true) if self.updated.len() >= MANY_ISSUES || (!self.updated.is_empty() && self.lasted(STUCK)) => {
-                Some("stuck")
+                Some(Mood::Stuck)
             }
-            (true, true) if self.edges > 0 && self.session.files.is_empty() => Some("exploratory"),
+            (true, true) if self.edges > 0 && self.session.files.is_empty() => Some(Mood::Exploratory),
             _ => None,
         }
     }

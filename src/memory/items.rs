@@ -1,42 +1,69 @@
 //! A brain's decisions, patterns and gotchas, each with its status and the session that it came from.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use chrono::NaiveDate;
 
-use super::load::Model;
+use super::model::Model;
 use crate::document::session::pattern_mark;
-use crate::document::{Fact, Part, Retirement, Session};
+use crate::document::{Item, ItemKind, Part, Retirement, Session};
 
 /// An item, live or retired.
 pub struct Recorded<'a> {
-    /// The section that it stands in.
-    pub part: Part,
-    pub fact: Cow<'a, Fact>,
     pub status: Status<'a>,
     pub origin: Option<&'a Session>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Status<'a> {
-    Live,
+    Live(&'a Item),
     Retired(&'a Retirement),
 }
 
 impl<'a> Recorded<'a> {
     pub fn retirement(&self) -> Option<&'a Retirement> {
         match self.status {
-            Status::Live => None,
+            Status::Live(_) => None,
             Status::Retired(retirement) => Some(retirement),
         }
     }
 
-    /// `decision`, `pattern` or `gotcha`. A retirement that was written by hand may not say.
-    pub fn noun(&self) -> Option<&'static str> {
+    /// A retirement that was written by hand may not say.
+    pub fn kind(&self) -> Option<ItemKind> {
         match self.status {
-            Status::Live => Some(self.part.noun()),
+            Status::Live(item) => Some(item.kind),
             Status::Retired(retirement) => retirement.was.kind,
+        }
+    }
+
+    /// The section that it stands in.
+    pub fn part(&self) -> Part {
+        match self.status {
+            Status::Live(item) => item.kind.part(),
+            Status::Retired(_) => Part::Retired,
+        }
+    }
+
+    pub fn text(&self) -> &'a str {
+        match self.status {
+            Status::Live(item) => &item.text,
+            Status::Retired(retirement) => &retirement.text,
+        }
+    }
+
+    /// Why it was recorded. Empty if the brain does not say.
+    pub fn reason(&self) -> &'a str {
+        match self.status {
+            Status::Live(item) => &item.reason,
+            Status::Retired(retirement) => retirement.was.rationale.as_deref().unwrap_or_default(),
+        }
+    }
+
+    /// When it was recorded, if its own line says.
+    pub fn date(&self) -> Option<NaiveDate> {
+        match self.status {
+            Status::Live(item) => item.date,
+            Status::Retired(retirement) => retirement.was.date,
         }
     }
 }
@@ -49,18 +76,10 @@ impl Model {
 
     /// The same, for a caller that has the origins already.
     pub fn items_with<'a>(&'a self, origins: &Origins<'a>) -> Vec<Recorded<'a>> {
-        let mut items = Vec::new();
-        for (part, fact) in self.live() {
-            items.push(Recorded { part, fact: Cow::Borrowed(fact), status: Status::Live, origin: origins.live(fact) });
-        }
-        for retirement in &self.retired {
-            let rationale = retirement.was.rationale.clone().unwrap_or_default();
-            let fact = Fact { date: retirement.was.date, ..Fact::new(&retirement.text, rationale) };
-            let origin = origins.first_since(&fact, fact.date);
-            let status = Status::Retired(retirement);
-            items.push(Recorded { part: Part::Retired, fact: Cow::Owned(fact), status, origin });
-        }
-        items
+        let live = self.live.iter().map(|item| Recorded { status: Status::Live(item), origin: origins.of_live(item) });
+        let retired =
+            self.retired.iter().map(|old| Recorded { status: Status::Retired(old), origin: origins.of_retired(old) });
+        live.chain(retired).collect()
     }
 }
 
@@ -91,20 +110,60 @@ impl<'a> Origins<'a> {
         Self { sessions, retired_on }
     }
 
-    /// The session that first recorded `fact` or, if it was retired once, the one that brought it back.
-    pub fn live(&self, fact: &Fact) -> Option<&'a Session> {
-        let retired_on = self.retired_on.get(&pattern_mark(&fact.text)).copied();
-        self.first_since(fact, fact.date.max(retired_on))
+    /// The session that first recorded `item` or, if it was retired once, the one that brought it back.
+    pub fn of_live(&self, item: &Item) -> Option<&'a Session> {
+        let mark = pattern_mark(&item.text);
+        let retired_on = self.retired_on.get(&mark).copied();
+        let mut candidates = self.of_first_day(&mark, item.date.max(retired_on)).to_vec();
+        // A retirement has no time of day. Of the sessions of its day, the last one brought the item back.
+        if candidates.first().is_some_and(|session| retired_on.is_some() && session.date == retired_on) {
+            candidates.reverse();
+        }
+        giving_reason(&candidates, &item.text, &item.reason)
     }
 
-    /// The first session that recorded `fact` on or after `since`, else the first of all.
-    /// Among those of one day, the one that gave its present reason wins.
-    fn first_since(&self, fact: &Fact, since: Option<NaiveDate>) -> Option<&'a Session> {
-        let all = self.sessions.get(&pattern_mark(&fact.text))?;
-        let Some(first) = all.iter().find(|session| session.date >= since) else { return all.first().copied() };
-        let gave_the_reason =
-            |session: &Session| session.decisions.iter().any(|own| own.text == fact.text && own.detail == fact.detail);
-        let with_reason = all.iter().find(|session| session.date == first.date && gave_the_reason(session));
-        Some(with_reason.unwrap_or(first))
+    pub fn of_retired(&self, old: &Retirement) -> Option<&'a Session> {
+        let candidates = self.of_first_day(&pattern_mark(&old.text), old.was.date);
+        giving_reason(candidates, &old.text, old.was.rationale.as_deref().unwrap_or_default())
+    }
+
+    /// The first session that recorded this step or other text.
+    pub fn of_text(&self, text: &str) -> Option<&'a Session> {
+        self.sessions.get(&pattern_mark(text))?.first().copied()
+    }
+
+    /// The sessions that recorded `mark` on the first day, from `since` on, that any did. Else the first of all.
+    fn of_first_day(&self, mark: &str, since: Option<NaiveDate>) -> &[&'a Session] {
+        let Some(all) = self.sessions.get(mark) else { return &[] };
+        let Some(start) = all.iter().position(|session| session.date >= since) else { return &all[..1] };
+        let same_day = all[start..].iter().take_while(|session| session.date == all[start].date);
+        &all[start..start + same_day.count()]
+    }
+}
+
+/// The first of `sessions` that decided `text` for this very reason, else the first of them.
+fn giving_reason<'a>(sessions: &[&'a Session], text: &str, reason: &str) -> Option<&'a Session> {
+    let gave_it = |session: &&&Session| session.decisions.iter().any(|own| own.text == text && own.reason == reason);
+    sessions.iter().find(gave_it).or(sessions.first()).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_item_that_was_retired_and_reinstated_within_a_day_comes_from_the_later_session() {
+        let date = NaiveDate::from_ymd_opt(2026, 1, 10);
+        let gotcha = Item::new(ItemKind::Gotcha, "Kilns crack");
+        let session =
+            |sid: &str| Session { sid: Some(sid.into()), date, gotchas: vec![gotcha.clone()], ..Session::default() };
+        let model = Model {
+            sessions: vec![session("later"), session("first")],
+            retired: vec![Retirement { date, ..Retirement::of_item(&gotcha) }],
+            live: vec![gotcha.clone()],
+            ..Model::default()
+        };
+        let origins: Vec<String> = model.items().iter().map(|item| item.origin.unwrap().name()).collect();
+        assert_eq!(origins, ["later", "first"]);
     }
 }

@@ -2,12 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
-use super::load::Model;
-use crate::document::{Fact, Field, Part, Session};
+use super::model::Model;
+use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Part, Session, Step};
 use crate::text::normalize::kebab;
 
 pub fn brain_json(model: &Model, path: &str) -> Value {
-    let [decisions, patterns, gotchas] = &model.knowledge;
     let sections = model.other_sections.iter().map(|section| json!({"title": section.title, "text": section.text}));
     json!({
         "path": path,
@@ -16,12 +15,12 @@ pub fn brain_json(model: &Model, path: &str) -> Value {
         "last_updated": model.last_updated,
         "session_count": model.session_count,
         "pending": model.pending,
-        "identity": fields_json(model, Part::Identity, &model.identity),
-        "state": fields_json(model, Part::State, &model.state),
+        "identity": fields_json(model, Part::Identity),
+        "state": fields_json(model, Part::State),
         "sessions": model.sessions.iter().map(session_json).collect::<Value>(),
-        "decisions": list(decisions, decision_json),
-        "patterns": list(patterns, pinnable_json),
-        "gotchas": list(gotchas, pinnable_json),
+        "decisions": list(model.live_of(ItemKind::Decision), decision_json),
+        "patterns": list(model.live_of(ItemKind::Pattern), pinnable_json),
+        "gotchas": list(model.live_of(ItemKind::Gotcha), pinnable_json),
         "retired": model.retired,
         "next_steps": list(&model.next_steps, step_json),
         "key_files": list(&model.key_files, key_file_json),
@@ -30,13 +29,13 @@ pub fn brain_json(model: &Model, path: &str) -> Value {
 }
 
 /// Every standard field of `part`, then the author's own.
-fn fields_json(model: &Model, part: Part, written: &[Fact]) -> Map<String, Value> {
+fn fields_json(model: &Model, part: Part) -> Map<String, Value> {
     let mut fields = Map::new();
     for field in Field::of(part) {
         fields.insert(field.key().to_owned(), json!(model.field(*field)));
     }
-    for own in written.iter().filter(|fact| Field::named(&fact.text).is_none()) {
-        fields.insert(kebab(&own.text).replace('-', "_"), json!(own.detail));
+    for own in model.fields_of(part).filter(|written| written.standard().is_none()) {
+        fields.insert(kebab(&own.name).replace('-', "_"), json!(own.value));
     }
     fields
 }
@@ -45,43 +44,46 @@ fn non_empty(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }
 
-fn list(facts: &[Fact], each: impl Fn(&Fact) -> Value) -> Value {
-    facts.iter().map(each).collect()
+fn list<T>(all: impl IntoIterator<Item = T>, each: impl Fn(T) -> Value) -> Value {
+    all.into_iter().map(each).collect()
 }
 
-fn decision_json(decision: &Fact) -> Value {
+fn decision_json(decision: &Item) -> Value {
     json!({
         "text": decision.text,
-        "rationale": non_empty(&decision.detail),
+        "rationale": non_empty(&decision.reason),
         "number": decision.number,
         "date": decision.date,
         "pinned": decision.pinned,
     })
 }
 
-fn pinnable_json(item: &Fact) -> Value {
+fn pinnable_json(item: &Item) -> Value {
     json!({"text": item.text, "pinned": item.pinned})
 }
 
-fn step_json(step: &Fact) -> Value {
-    json!({"text": step.text, "context": non_empty(&step.detail)})
+fn step_json(step: &Step) -> Value {
+    json!({"text": step.text, "context": non_empty(&step.context)})
 }
 
-fn key_file_json(file: &Fact) -> Value {
-    json!({"path": file.text, "role": file.detail, "removed": file.removed})
+fn key_file_json(file: &ListedFile) -> Value {
+    json!({"path": file.path, "role": file.note, "removed": file.is_removed})
+}
+
+fn texts(all: &[impl Listed]) -> Value {
+    list(all, |listed| json!({"text": listed.head()}))
 }
 
 pub fn session_json(session: &Session) -> Value {
-    let texts = |facts: &[Fact]| list(facts, |fact| json!({"text": fact.text}));
     let details = &session.details;
     json!({
         "number": session.number,
         "sid": session.sid,
         "date": session.date,
         "summary": session.summary,
-        "decisions": list(&session.decisions, |fact| json!({"text": fact.text, "rationale": non_empty(&fact.detail)})),
+        "decisions": list(&session.decisions, |item| json!({"text": item.text, "rationale": non_empty(&item.reason)})),
         "discoveries": texts(&session.discoveries),
-        "files": list(&session.files, |fact| json!({"path": fact.text, "note": non_empty(&fact.detail)})),
+        "files": list(&session.files, |file| json!({"path": file.path, "note": non_empty(&file.note)})),
         "retrospective": non_empty(&session.retrospective),
         "gotchas": texts(&session.gotchas),
         "issues": session.issues,

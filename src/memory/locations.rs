@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::document::change::Change;
-use crate::document::{Document, Fact, Format, Part, Session, log};
+use crate::document::{Document, Format, Listed, Part, Session, log};
 use crate::text::LineIndex;
 use crate::workspace::Snapshot;
 
@@ -29,7 +29,7 @@ impl<'a> Location<'a> {
 /// An item is located in its section if it is there, else in the entry or pending file that holds it.
 pub struct Locations<'a> {
     brain: &'a Path,
-    /// By section and [`Fact::key`].
+    /// By section and [`Part::key_of`].
     items: HashMap<(Part, String), Location<'a>>,
     /// By [`identity`].
     sessions: HashMap<String, Location<'a>>,
@@ -86,18 +86,21 @@ impl<'a> Locations<'a> {
     /// Locates the session and its items within `text`, which begins at `start`.
     fn add_with_items(&mut self, change: &Change, start: Location<'a>, text: &str) {
         self.add_session(change, start.of_line_with("# Session", text));
-        let retired: Vec<Fact> = change.retire.iter().map(|retirement| Fact::new(&retirement.text, "")).collect();
-        let knowledge = Part::KNOWLEDGE.map(|part| (part, change.knowledge(part)));
-        let others = [
-            (Part::Steps, &change.session.next_steps[..]),
-            (Part::KeyFiles, &change.key_files),
-            (Part::Retired, &retired),
-        ];
-        for (part, facts) in knowledge.into_iter().chain(others) {
-            for fact in facts {
-                let bullet = format!("- {}", Fact::new(&fact.text, "").markdown(part));
-                self.items.entry((part, fact.key(part))).or_insert_with(|| start.of_line_with(&bullet, text));
-            }
+        let mut locate = |part: Part, head: &str| {
+            let location = || start.of_line_with(&format!("- {}", part.written(head)), text);
+            self.items.entry((part, part.key_of(head))).or_insert_with(location);
+        };
+        for item in change.items() {
+            locate(item.part(), &item.text);
+        }
+        for step in &change.session.next_steps {
+            locate(Part::Steps, &step.text);
+        }
+        for file in &change.key_files {
+            locate(Part::KeyFiles, &file.path);
+        }
+        for retirement in &change.retire {
+            locate(Part::Retired, &retirement.text);
         }
     }
 
@@ -106,7 +109,7 @@ impl<'a> Locations<'a> {
     }
 
     pub fn item(&self, part: Part, text: &str) -> Location<'a> {
-        self.items.get(&(part, Fact::new(text, "").key(part))).copied().unwrap_or(Location::start_of(self.brain))
+        self.items.get(&(part, part.key_of(text))).copied().unwrap_or(Location::start_of(self.brain))
     }
 
     pub fn session(&self, session: &Session) -> Location<'a> {

@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::load::Model;
-use crate::document::{Fact, Part};
+use super::model::Model;
+use crate::document::Listed;
 use crate::error::Result;
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Banned, Redactor, texts_redacted_in};
@@ -86,7 +86,7 @@ fn covered_texts(old: &str, marked: &str) -> Vec<String> {
 fn lines(model: &Model) -> HashSet<Line<'_>> {
     let mut texts: Vec<(String, &str)> = Vec::new();
     // Live and retired items share their roles, as an item may have been redacted and then retired.
-    for (_, item) in model.live() {
+    for item in &model.live {
         texts.extend(text_and_detail("item", item));
     }
     for old in &model.retired {
@@ -98,8 +98,11 @@ fn lines(model: &Model) -> HashSet<Line<'_>> {
     }
     for session in &model.sessions {
         texts.push(("summary".into(), &session.summary));
-        for item in session.decisions.iter().chain(&session.gotchas).chain(&session.discoveries) {
+        for item in session.decisions.iter().chain(&session.gotchas) {
             texts.extend(text_and_detail("item", item));
+        }
+        for discovery in &session.discoveries {
+            texts.extend(text_and_detail("item", discovery));
         }
     }
     for step in &model.next_steps {
@@ -108,9 +111,9 @@ fn lines(model: &Model) -> HashSet<Line<'_>> {
     for file in &model.key_files {
         texts.extend(text_and_detail("key file", file));
     }
-    for field in model.identity.iter().chain(&model.state) {
-        texts.push(("field".into(), &field.text));
-        texts.push((format!("field {}", field.key(Part::State)), &field.detail));
+    for field in &model.fields {
+        texts.push(("field".into(), &field.name));
+        texts.push((format!("field {}", field.key()), &field.value));
     }
     for section in &model.other_sections {
         texts.push(("title".into(), &section.title));
@@ -124,17 +127,18 @@ fn lines(model: &Model) -> HashSet<Line<'_>> {
     lines
 }
 
-fn text_and_detail<'a>(role: &str, fact: &'a Fact) -> [(String, &'a str); 2] {
-    [(role.to_owned(), &fact.text), (format!("{role} detail"), &fact.detail)]
+fn text_and_detail<'a>(role: &str, listed: &'a impl Listed) -> [(String, &'a str); 2] {
+    [(role.to_owned(), listed.head()), (format!("{role} detail"), listed.detail())]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::document::{Item, ItemKind};
 
     fn redacted_between(earlier: &[&str], later: &[&str]) -> Vec<String> {
         let with_gotchas = |texts: &[&str]| Model {
-            knowledge: [Vec::new(), Vec::new(), texts.iter().map(|text| Fact::new(*text, "")).collect()],
+            live: texts.iter().map(|text| Item::new(ItemKind::Gotcha, *text)).collect(),
             ..Model::default()
         };
         let mut redactions = Redactions::default();

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use chrono::NaiveDate;
 
-use super::load::Model;
+use super::model::Model;
 use crate::compare::{self, Statement, Verdict};
 use crate::document::session::pattern_mark;
 use crate::document::{Retirement, Session};
@@ -38,7 +38,7 @@ impl<'a> Retired<'a> {
         if models.iter().all(|model| model.retired.is_empty()) {
             return Self::default();
         }
-        let live = models.iter().flat_map(|model| model.live()).map(|(_, fact)| key(&fact.text)).collect();
+        let live = models.iter().flat_map(|model| &model.live).map(|item| key(&item.text)).collect();
         let mut retired = Self { live, ..Self::default() };
         for retirement in models.iter().flat_map(|model| &model.retired) {
             let key = key(&retirement.text);
@@ -71,12 +71,19 @@ impl<'a> Retired<'a> {
         self.by_key.get(&text).copied().or_else(|| Some(repeated()?.retirement))
     }
 
-    /// What to say beside words of the session with this name or transcript id, if it recorded an item that was
-    /// retired since. Its summary may state that item in other words, which no comparison of texts would find.
+    /// [`Self::label_for`] the session with this name or transcript id.
     pub fn label_for_session(&self, name: &str) -> Option<String> {
         let is_named = |session: &&Session| session.name() == name || session.stamp.transcript.as_deref() == Some(name);
-        let sessions = self.models.iter().flat_map(|model| &model.sessions).filter(is_named);
-        let marks: HashSet<String> = sessions.flat_map(Session::recorded_marks).collect();
+        self.label_for(self.models.iter().flat_map(|model| &model.sessions).filter(is_named))
+    }
+
+    /// What to say beside words of `sessions`, if they recorded an item that was retired since. A summary may state
+    /// that item in other words, which no comparison of texts would find.
+    pub fn label_for<'s>(&self, sessions: impl IntoIterator<Item = &'s Session>) -> Option<String> {
+        if self.gone.is_empty() {
+            return None;
+        }
+        let marks: HashSet<String> = sessions.into_iter().flat_map(Session::recorded_marks).collect();
         let recorded = self.gone.iter().filter(|gone| marks.contains(&pattern_mark(&gone.retirement.text)));
         let quoted: Vec<String> =
             recorded.map(|gone| format!("\"{}\"", excerpt(&gone.retirement.text, LABEL_CHARACTERS))).collect();
@@ -124,7 +131,7 @@ fn is_denied(before: &str, phrase: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::Fact;
+    use crate::document::Item;
 
     fn day(day: u32) -> Option<NaiveDate> {
         NaiveDate::from_ymd_opt(2026, 1, day)
@@ -134,8 +141,11 @@ mod tests {
     fn model() -> Model {
         let replaced_by = Some("Use Valkey".into());
         let retirement = Retirement { text: "Use Redis".into(), date: day(10), replaced_by, ..Retirement::default() };
-        let session =
-            Session { sid: Some("first".into()), decisions: vec![Fact::new("Use Redis", "")], ..Session::default() };
+        let session = Session {
+            sid: Some("first".into()),
+            decisions: vec![Item::decision("Use Redis", "")],
+            ..Session::default()
+        };
         Model { retired: vec![retirement], sessions: vec![session], ..Model::default() }
     }
 
@@ -169,7 +179,7 @@ mod tests {
     fn an_item_that_is_live_again_is_not_retired() {
         let mut model = model();
         assert_eq!(Retired::of([&model]).label_for_session("first").unwrap(), "since retired: \"Use Redis\"");
-        model.knowledge[0].push(Fact::new("Use Redis", ""));
+        model.live.push(Item::decision("Use Redis", ""));
         let retired = Retired::of([&model]);
         assert!(retired.item("Use Redis").is_none());
         assert!(retired.label_for_session("first").is_none());

@@ -6,9 +6,9 @@ use crate::document::merge;
 use crate::error::{Error, Result};
 use crate::plan::Notes;
 use crate::project::Project;
-use crate::save::edit;
 use crate::save::edit::Edit;
 use crate::save::transaction::Plan;
+use crate::save::writes::{allowed_secrets, brain_write, marked};
 use crate::text::count;
 use crate::workspace::write::Write;
 use crate::workspace::{BrainFile, Snapshot};
@@ -31,12 +31,12 @@ pub fn plan(project: &Project, snapshot: &Snapshot, other: &str) -> Result<Edit>
             count(merged.conflicts, "place")
         ));
     }
-    let mut writes = vec![edit::brain_write(snapshot, merged.text)];
+    let mut writes = vec![brain_write(snapshot, merged.text)];
     writes.extend(theirs.file.iter().map(Write::delete));
     for pending in &theirs.pending {
         let readdressed = Change { brain: Some(brain.name.clone()), ..pending.change.clone() };
-        let allowed = edit::allowed_secrets(&pending.file.text);
-        writes.push(Write::change(&pending.file, edit::marked(readdressed.to_pending(), &allowed)));
+        let allowed = allowed_secrets(&pending.file.text);
+        writes.push(Write::change(&pending.file, marked(readdressed.to_pending(), &allowed)));
     }
     let said = format!("Join {} into {}.", other.label(), brain.label());
     Plan::of_merge(project, snapshot, Some(&theirs), writes, notes, said)

@@ -10,8 +10,8 @@ use crate::git::{self, Git};
 use crate::plan::{Answer, Answers, Kind, Notes, Question};
 use crate::privacy::Redactor;
 use crate::project::Project;
-use crate::save::edit;
 use crate::save::transaction::Plan;
+use crate::save::writes::brain_write;
 use crate::workspace::{BrainFile, Snapshot};
 
 pub struct Resolution {
@@ -49,7 +49,7 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
 
     let mut writes = Vec::new();
     if merged.text != text {
-        writes.push(edit::brain_write(snapshot, splice::with_line_ending(&merged.text, splice::line_ending(text))));
+        writes.push(brain_write(snapshot, splice::with_line_ending(&merged.text, splice::line_ending(text))));
     }
     let report = Resolution {
         was_conflicted: stages.is_some() || !conflict::marker_lines(text).is_empty(),

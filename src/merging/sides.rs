@@ -47,7 +47,7 @@ impl Sides {
         // A retirement that git merged cleanly may be new too, and must still beat the other side's copy.
         if conflicts.iter().any(|conflict| conflict.base.is_none()) {
             let document = Document::parse(&base);
-            let retirements = document.items(Part::Retired).map(|item| Splice::delete(item.span.clone())).collect();
+            let retirements = document.lines(Part::Retired).map(|item| Splice::delete(item.span.clone())).collect();
             base = splice::apply(&base, retirements);
         }
         Self {

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use super::{Answer, Answers, Kind, Notes, Question};
 use crate::document::change::Change;
-use crate::document::key_file::path_key;
-use crate::document::{Document, Fact, KeyFile, Rename};
+use crate::document::{Document, Listed, ListedFile, Rename};
 
 /// What the working tree says of a key file, folder or glob.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,27 +25,27 @@ pub fn reconcile(
     notes: &mut Notes,
 ) {
     let mut given: HashMap<String, usize> =
-        change.key_files.iter().enumerate().map(|(at, file)| (path_key(&file.text).to_owned(), at)).collect();
+        change.key_files.iter().enumerate().map(|(at, file)| (file.key(), at)).collect();
     let mut unchanged = Vec::new();
     for old in document.key_files() {
-        let state = states.get(old.path);
-        if let Some(at) = given.remove(path_key(old.path)) {
+        let state = states.get(&old.path);
+        if let Some(at) = given.remove(&old.key()) {
             let new = &mut change.key_files[at];
-            new.removed = old.is_removed && state != Some(&PathState::Present);
-            if !alters(KeyFile::of(new), old) {
+            new.is_removed = old.is_removed && state != Some(&PathState::Present);
+            if !alters(new, &old) {
                 unchanged.push(at);
             }
             continue;
         }
         match state {
             // It is back, so its line is no longer struck through.
-            Some(PathState::Present) if old.is_removed => change.key_files.push(Fact::new(old.path, "")),
+            Some(PathState::Present) if old.is_removed => change.key_files.push(ListedFile::new(old.path, "")),
             None | Some(PathState::Present) => {}
             Some(_) if old.is_removed => {}
-            Some(PathState::Renamed(to)) if !document.key_files().any(|other| other.path == to) => {
-                ask_about_renamed(Rename { from: old.path.to_owned(), to: to.clone() }, change, answers, notes);
+            Some(PathState::Renamed(to)) if !document.key_files().any(|other| other.path == *to) => {
+                ask_about_renamed(Rename { from: old.path, to: to.clone() }, change, answers, notes);
             }
-            Some(_) => ask_about_missing(old.path, change, answers, notes),
+            Some(_) => ask_about_missing(&old.path, change, answers, notes),
         }
     }
     unchanged.sort_unstable();
@@ -55,8 +54,8 @@ pub fn reconcile(
     }
 }
 
-fn alters(new: KeyFile, old: KeyFile) -> bool {
-    new.is_removed != old.is_removed || (!new.role.is_empty() && new.role != old.role)
+fn alters(new: &ListedFile, old: &ListedFile) -> bool {
+    new.is_removed != old.is_removed || (!new.note.is_empty() && new.note != old.note)
 }
 
 fn ask_about_missing(path: &str, change: &mut Change, answers: &Answers, notes: &mut Notes) {
@@ -64,7 +63,7 @@ fn ask_about_missing(path: &str, change: &mut Change, answers: &Answers, notes: 
     match notes.decide(answers, Question::new(Kind::StaleKeyFile, prompt).about(Some(path), None)) {
         Answer::Keep => {}
         Answer::Remove => change.dropped_key_files.push(path.to_owned()),
-        _ => change.key_files.push(Fact { removed: true, ..Fact::new(path, "") }),
+        _ => change.key_files.push(ListedFile { is_removed: true, ..ListedFile::new(path, "") }),
     }
 }
 

@@ -6,8 +6,7 @@ use super::save::Surroundings;
 use super::{Answer, Answers, Kind, Notes, Question, View};
 use crate::compare::{Statement, Verdict};
 use crate::document::change::Change;
-use crate::document::fact::Standing;
-use crate::document::{Format, Item, ItemKind, Part, Retirement};
+use crate::document::{Format, Item, ItemKind, Retirement, Standing};
 use crate::text::normalize::key;
 
 /// Past this many, more questions about one new item only tire the user.
@@ -16,7 +15,7 @@ const QUESTIONS_PER_ITEM: usize = 5;
 /// Marks the duplicates among the new items, and asks about those that resemble or contradict a live one.
 pub fn reconcile(view: &View, around: &Surroundings, change: &mut Change, answers: &Answers, notes: &mut Notes) {
     let document = view.document;
-    if document.format != Format::V2 || Part::KNOWLEDGE.iter().all(|part| change.knowledge(*part).is_empty()) {
+    if document.format != Format::V2 || change.items().next().is_none() {
         return;
     }
     let comparison = Comparison {
@@ -24,16 +23,16 @@ pub fn reconcile(view: &View, around: &Surroundings, change: &mut Change, answer
         around,
         answers,
         live: document.live_items().collect(),
-        retired: document.facts(Part::Retired).map(|fact| key(&fact.text)).collect(),
+        retired: document.retired_texts().map(key).collect(),
     };
     for kind in ItemKind::ALL {
-        let mut new_items = std::mem::take(change.knowledge_mut(kind.part()));
+        let mut new_items = std::mem::take(change.items_of_mut(kind));
         for new in &mut new_items {
             if let Some(standing) = comparison.standing_of(kind, &new.text, &mut change.retire, notes) {
                 new.standing = standing;
             }
         }
-        *change.knowledge_mut(kind.part()) = new_items;
+        *change.items_of_mut(kind) = new_items;
     }
 }
 

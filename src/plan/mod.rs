@@ -14,9 +14,9 @@ mod steps;
 pub mod view;
 
 pub use key_files::{PathState, reconcile as reconcile_key_files};
-pub use question::{Answer, Answers, Kind, Question};
+pub use question::{Answer, Answers, Kind, Question, Reply};
 pub use record::Record;
-pub use retire::retire;
+pub use retire::{RetireRequest, retire};
 pub use view::View;
 
 /// Collects what a plan has to ask and to say.

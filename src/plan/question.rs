@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use self::Answer::*;
 
@@ -27,8 +27,7 @@ pub struct Question {
     pub old: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new: Option<String>,
-    /// The [`Answer::word`] of its answer, or for [`Kind::Path`] a folder.
-    pub answer: String,
+    pub answer: Reply,
     /// The question in words.
     pub prompt: String,
     /// Whether the user gave the answer; if not, it is the one that loses nothing.
@@ -39,7 +38,7 @@ pub struct Question {
 /// What can be answered. Each kind of question offers a few of these.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
-    /// The project's own folder. Any other answer to [`Kind::Path`] is the path of a folder.
+    /// The project's own folder.
     Local,
     Keep,
     Migrate,
@@ -93,34 +92,72 @@ impl Answer {
     }
 }
 
-impl From<Answer> for String {
-    fn from(answer: Answer) -> String {
-        answer.word().to_owned()
+/// An answer as it was given.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reply {
+    Choice(Answer),
+    /// To [`Kind::Path`]: a folder, as the user typed it.
+    Folder(String),
+}
+
+impl Reply {
+    /// What the user typed for `--path`, or at its prompt.
+    pub fn to_path_question(typed: &str) -> Reply {
+        if typed.is_empty() || typed == Local.word() { Reply::Choice(Local) } else { Reply::Folder(typed.to_owned()) }
+    }
+
+    fn words(&self) -> &str {
+        match self {
+            Reply::Choice(answer) => answer.word(),
+            Reply::Folder(folder) => folder,
+        }
     }
 }
 
-/// The word of each answer that a question offers, with what it means.
-type Choices = &'static [(&'static str, &'static str)];
+impl From<Answer> for Reply {
+    fn from(answer: Answer) -> Reply {
+        Reply::Choice(answer)
+    }
+}
 
-const PATH: Choices = &[(Local.word(), "Local")];
+impl Serialize for Reply {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.words())
+    }
+}
+
+/// An answer that a question offers, with what it means there.
+#[derive(Debug, Clone, Copy)]
+pub struct Choice {
+    pub answer: Answer,
+    pub meaning: &'static str,
+}
+
+const fn choice(answer: Answer, meaning: &'static str) -> Choice {
+    Choice { answer, meaning }
+}
+
+type Choices = &'static [Choice];
+
+const PATH: Choices = &[choice(Local, "Local")];
 const MIGRATION: Choices = &[
-    (Migrate.word(), "Migrate to v2.0 and keep the original as Session 0"),
-    (Keep.word(), "Leave it as it is and add the session at the end"),
+    choice(Migrate, "Migrate to v2.0 and keep the original as Session 0"),
+    choice(Keep, "Leave it as it is and add the session at the end"),
 ];
-const DUPLICATE_SID: Choices = &[(New.word(), "Create a new entry"), (Update.word(), "Update the existing entry")];
-const CONTRADICTION: Choices = &[(Keep.word(), "Keep both"), (Retire.word(), "Retire the old one")];
-const SIMILAR: Choices = &[(Keep.word(), "Keep both"), (Skip.word(), "Skip the new one")];
+const DUPLICATE_SID: Choices = &[choice(New, "Create a new entry"), choice(Update, "Update the existing entry")];
+const CONTRADICTION: Choices = &[choice(Keep, "Keep both"), choice(Retire, "Retire the old one")];
+const SIMILAR: Choices = &[choice(Keep, "Keep both"), choice(Skip, "Skip the new one")];
 const MISSING_KEY_FILE: Choices =
-    &[(Mark.word(), "Mark it (removed)"), (Remove.word(), "Remove the entry"), (Keep.word(), "Keep it as it is")];
-const RENAMED_KEY_FILE: Choices = &[(Follow.word(), "Follow the rename"), (Keep.word(), "Keep the old path")];
-const COMPACTION: Choices = &[(Compact.word(), "Move them to the archive folder"), (Keep.word(), "Not now")];
+    &[choice(Mark, "Mark it (removed)"), choice(Remove, "Remove the entry"), choice(Keep, "Keep it as it is")];
+const RENAMED_KEY_FILE: Choices = &[choice(Follow, "Follow the rename"), choice(Keep, "Keep the old path")];
+const COMPACTION: Choices = &[choice(Compact, "Move them to the archive folder"), choice(Keep, "Not now")];
 const CONFLICT: Choices = &[
-    (Leave.word(), "Leave the markers for me to edit"),
-    (Ours.word(), "Keep ours"),
-    (Theirs.word(), "Keep theirs"),
-    (Both.word(), "Keep both"),
+    choice(Leave, "Leave the markers for me to edit"),
+    choice(Ours, "Keep ours"),
+    choice(Theirs, "Keep theirs"),
+    choice(Both, "Keep both"),
 ];
-const SECRET: Choices = &[(Redact.word(), "Replace it with [redacted]"), (Allow.word(), "Keep it; it is no secret")];
+const SECRET: Choices = &[choice(Redact, "Replace it with [redacted]"), choice(Allow, "Keep it; it is no secret")];
 
 impl Kind {
     /// The answer that loses nothing.
@@ -162,7 +199,7 @@ impl Question {
         Self { old: old.map(str::to_owned), new: new.map(str::to_owned), ..self }
     }
 
-    pub fn defaulting_to(self, answer: impl Into<String>) -> Self {
+    pub fn defaulting_to(self, answer: impl Into<Reply>) -> Self {
         Self { answer: answer.into(), ..self }
     }
 
@@ -181,14 +218,18 @@ impl Question {
         }
     }
 
-    /// Its answer. A word that is no answer counts as the one that loses nothing.
+    /// Its answer, if that is a choice; else the one that loses nothing.
     pub fn chosen(&self) -> Answer {
-        Answer::from_word(&self.answer).unwrap_or(self.kind.safe_answer())
+        match self.answer {
+            Reply::Choice(answer) => answer,
+            Reply::Folder(_) => self.kind.safe_answer(),
+        }
     }
 
     /// What its answer means.
     pub fn outcome(&self) -> &str {
-        self.choices().iter().find(|(answer, _)| *answer == self.answer).map_or(&self.answer, |(_, meaning)| meaning)
+        let chosen = self.choices().iter().find(|choice| self.answer == Reply::Choice(choice.answer));
+        chosen.map_or(self.answer.words(), |choice| choice.meaning)
     }
 }
 
@@ -209,17 +250,17 @@ impl Topic {
 /// The answers that the user has given so far.
 #[derive(Debug, Clone, Default)]
 pub struct Answers {
-    by_kind: HashMap<Kind, String>,
-    by_question: HashMap<Topic, String>,
+    by_kind: HashMap<Kind, Reply>,
+    by_question: HashMap<Topic, Reply>,
 }
 
 impl Answers {
     /// Answers every question of a kind, as a flag does.
-    pub fn always(&mut self, kind: Kind, answer: impl Into<String>) {
+    pub fn always(&mut self, kind: Kind, answer: impl Into<Reply>) {
         self.by_kind.insert(kind, answer.into());
     }
 
-    pub fn give(&mut self, question: &Question, answer: impl Into<String>) {
+    pub fn give(&mut self, question: &Question, answer: impl Into<Reply>) {
         self.by_question.insert(Topic::of(question), answer.into());
     }
 
@@ -241,7 +282,7 @@ mod tests {
         let about = |old| Question::new(Kind::Contradiction, "").about(Some(old), None);
         let mut answers = Answers::default();
         assert_eq!(answers.settle(about("a")).chosen(), Keep);
-        answers.always(Kind::Contradiction, "retire");
+        answers.always(Kind::Contradiction, Retire);
         answers.give(&about("a"), Keep);
         assert_eq!(answers.settle(about("a")).chosen(), Keep);
         assert_eq!(answers.settle(about("b")).chosen(), Retire);

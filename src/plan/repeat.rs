@@ -4,10 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Record, View};
 use crate::document::change::Change;
-use crate::document::fact::Standing;
-use crate::document::key_file::path_key;
 use crate::document::session::{Details, Stamp, pattern_mark};
-use crate::document::{Fact, Format, KeyFile, Part, Session};
+use crate::document::{Format, Item, Listed, Session, Standing};
 use crate::text::time::Time;
 
 /// Running one command twice adds nothing, even when the minute, and so the SID, turns in between.
@@ -38,7 +36,6 @@ impl<'v> Save<'_, 'v> {
     /// Compares what the user gave. The branch, and files that git listed, may have changed since.
     fn says_the_same(&self, old: &Session) -> bool {
         let new = &self.change.session;
-        let same = |old: &[Fact], new: &[Fact]| old.iter().map(Fact::sentence).eq(new.iter().map(Fact::sentence));
         let given = |session: &Session| Details { branch: None, minutes: None, ..session.details.clone() };
         old.summary == new.summary
             && old.retrospective == new.retrospective
@@ -59,22 +56,19 @@ impl<'v> Save<'_, 'v> {
         self.steps_differ
             || !self.change.fields.is_empty()
             || !self.change.retire.is_empty()
-            || Part::KNOWLEDGE.into_iter().any(|part| self.adds_or_pins_items(part))
+            || self.change.items().any(|new| self.adds_or_pins(new))
             || self.adds_key_files()
     }
 
-    fn adds_or_pins_items(&self, part: Part) -> bool {
-        let pins = |new: &Fact| {
-            new.pinned && self.view.document.facts(part).any(|old| !old.pinned && old.key(part) == new.key(part))
-        };
-        self.change.knowledge(part).iter().any(|new| new.standing != Standing::Known || pins(new))
+    fn adds_or_pins(&self, new: &Item) -> bool {
+        let is_unpinned_copy = |old: Item| old.kind == new.kind && !old.pinned && old.key() == new.key();
+        new.standing != Standing::Known || (new.pinned && self.view.document.live_items().any(is_unpinned_copy))
     }
 
     fn adds_key_files(&self) -> bool {
-        let roles: HashMap<&str, &str> =
-            self.view.document.key_files().map(|old| (path_key(old.path), old.role)).collect();
-        self.change.key_files.iter().map(KeyFile::of).any(|new| match roles.get(path_key(new.path)) {
-            Some(role) => !new.role.is_empty() && new.role != *role,
+        let roles: HashMap<String, String> = self.view.document.key_files().map(|old| (old.key(), old.note)).collect();
+        self.change.key_files.iter().any(|new| match roles.get(&new.key()) {
+            Some(role) => !new.note.is_empty() && new.note != *role,
             None => true,
         })
     }
@@ -98,17 +92,17 @@ pub fn revised(old: &Session, new: Session, record: &Record) -> Session {
     Session {
         number: old.number,
         stamp: revised_stamp(&old.stamp, new.stamp),
-        decisions: united(&old.decisions, new.decisions, Part::Decisions),
-        discoveries: united(&old.discoveries, new.discoveries, Part::Gotchas),
-        files: united(&old.files, new.files, Part::KeyFiles),
+        decisions: united(&old.decisions, new.decisions),
+        discoveries: united(&old.discoveries, new.discoveries),
+        files: united(&old.files, new.files),
         retrospective: if keeps_retrospective { old.retrospective.clone() } else { new.retrospective },
-        gotchas: united(&old.gotchas, new.gotchas, Part::Gotchas),
+        gotchas: united(&old.gotchas, new.gotchas),
         issues,
-        progress: united(&old.progress, new.progress, Part::Gotchas),
-        still_open: united(&old.still_open, new.still_open, Part::Gotchas),
+        progress: united(&old.progress, new.progress),
+        still_open: united(&old.still_open, new.still_open),
         next_steps: match record.next_steps {
             Some(_) => new.next_steps,
-            None => united(&old.next_steps, Vec::new(), Part::Steps),
+            None => united(&old.next_steps, Vec::new()),
         },
         details: new.details.or(old.details.clone()),
         notes: old.notes.clone(),
@@ -130,9 +124,17 @@ fn revised_stamp(old: &Stamp, new: Stamp) -> Stamp {
     }
 }
 
-/// The facts of `old` that `new` does not repeat, and then `new`. The old ones are not added to the brain again.
-fn united(old: &[Fact], new: Vec<Fact>, part: Part) -> Vec<Fact> {
-    let repeated: HashSet<String> = new.iter().map(|fact| fact.key(part)).collect();
-    let kept = old.iter().filter(|fact| !repeated.contains(&fact.key(part)));
-    kept.map(|fact| Fact { standing: Standing::Known, ..fact.clone() }).chain(new).collect()
+fn same<T: Listed>(old: &[T], new: &[T]) -> bool {
+    old.iter().map(T::sentence).eq(new.iter().map(T::sentence))
+}
+
+/// Those of `old` that `new` does not repeat, and then `new`. The old ones are not added to the brain again.
+fn united<T: Listed>(old: &[T], new: Vec<T>) -> Vec<T> {
+    let repeated: HashSet<String> = new.iter().map(T::key).collect();
+    let mut both: Vec<T> = old.iter().filter(|listed| !repeated.contains(&listed.key())).cloned().collect();
+    for kept in &mut both {
+        kept.set_known();
+    }
+    both.extend(new);
+    both
 }

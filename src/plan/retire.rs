@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::Notes;
 use crate::document::change::Change;
-use crate::document::{Document, Fact, Format, Item, Part, Retirement};
+use crate::document::listed::HalvesMut;
+use crate::document::{Document, Format, Item, Listed, Part, Retirement};
 use crate::error::{Error, Result};
 use crate::privacy::Redactor;
 use crate::text::excerpt;
@@ -18,10 +19,43 @@ const MATCHES_SHOWN: usize = 8;
 /// In thousandths. An item that is less like the request than this is no help as a suggestion.
 const LEAST_CLOSENESS: u32 = 300;
 
-/// Adds the retirements in `wanted`, each a text with its reason. An item that is already retired is passed over.
+/// The user's wish to retire an item.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RetireRequest {
+    /// The item's text, or a part that no other has.
+    pub text: String,
+    /// Empty if none was given.
+    pub reason: String,
+}
+
+impl RetireRequest {
+    pub fn new(text: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self { text: text.into(), reason: reason.into() }
+    }
+}
+
+impl Listed for RetireRequest {
+    fn part(&self) -> Part {
+        Part::Retired
+    }
+
+    fn head(&self) -> &str {
+        &self.text
+    }
+
+    fn detail(&self) -> &str {
+        &self.reason
+    }
+
+    fn halves_mut(&mut self) -> HalvesMut<'_> {
+        HalvesMut { head: &mut self.text, detail: Some(&mut self.reason) }
+    }
+}
+
+/// Adds the retirements in `wanted`. An item that is already retired is passed over.
 pub fn retire(
     document: &Document,
-    wanted: &[Fact],
+    wanted: &[RetireRequest],
     redactor: &Redactor,
     change: &mut Change,
     notes: &mut Notes,
@@ -33,7 +67,7 @@ pub fn retire(
         }
         let item = find_live(document, &request.text, redactor)?;
         if !change.retire.iter().any(|other| other.text == item.text) {
-            let reason = Some(request.detail.clone()).filter(|reason| !reason.is_empty());
+            let reason = Some(request.reason.clone()).filter(|reason| !reason.is_empty());
             change.retire.push(Retirement { reason, ..Retirement::of_item(&item) });
         }
     }
@@ -43,8 +77,8 @@ pub fn retire(
 /// Whether `text` is, or is part of, a retired item and no live one.
 fn is_already_retired(document: &Document, text: &str) -> bool {
     let wanted = key(text);
-    let live: Vec<String> = document.knowledge().map(|(_, line)| key(&line.fact.text)).collect();
-    let retired: Vec<String> = document.facts(Part::Retired).map(|old| key(&old.text)).collect();
+    let live: Vec<String> = document.live_texts().map(key).collect();
+    let retired: Vec<String> = document.retired_texts().map(key).collect();
     let mentions = |keys: &[String]| keys.iter().any(|key| key.contains(&wanted));
     (retired.contains(&wanted) && !live.contains(&wanted)) || (mentions(&retired) && !mentions(&live))
 }
@@ -57,8 +91,7 @@ struct Candidate {
 
 impl Candidate {
     fn is_exactly(&self, wanted: &str) -> bool {
-        let with_reason = || Fact::new(&self.item.text, &self.item.reason).sentence();
-        self.shown_key == wanted || key(&self.item.text) == wanted || key(&with_reason()) == wanted
+        self.shown_key == wanted || key(&self.item.text) == wanted || key(&self.item.sentence()) == wanted
     }
 
     fn shown(&self, redactor: &Redactor) -> String {

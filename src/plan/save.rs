@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Answer, Answers, Kind, Notes, PathState, Question, Record, View, key_files, knowledge, repeat, steps};
 use crate::document::change::Change;
 use crate::document::session::{self, Details, PLAIN_RETROSPECTIVE, SID_FORMAT, Stamp};
-use crate::document::{Fact, Field, Format, Part, Session};
+use crate::document::{Field, FieldValue, Format, Listed, ListedFile, Session};
 use crate::error::{Error, Result};
 use crate::privacy::Redactor;
 use crate::text::time::Time;
@@ -21,7 +21,7 @@ pub struct Surroundings {
     pub id: String,
     pub head: Option<String>,
     /// What git says has changed.
-    pub files: Vec<Fact>,
+    pub files: Vec<ListedFile>,
     pub key_files: HashMap<String, PathState>,
     /// New items that the model takes to mean what a live one does, each with that one.
     pub twins: HashMap<String, String>,
@@ -37,6 +37,11 @@ pub enum Disposition {
     Unchanged,
 }
 
+pub struct Resolved {
+    pub change: Change,
+    pub disposition: Disposition,
+}
+
 /// The change that `record`, already scrubbed, makes to the brain in `view`.
 ///
 /// The record is first taken as it stands, and then cut down to what the brain lacks. If the brain turns out to have
@@ -47,7 +52,7 @@ pub fn resolve(
     around: &Surroundings,
     answers: &Answers,
     notes: &mut Notes,
-) -> Result<(Change, Disposition)> {
+) -> Result<Resolved> {
     let document = view.document;
     let mut change = gather(record, around)?;
     super::retire(document, &record.retire, &around.redactor, &mut change, notes)?;
@@ -62,7 +67,7 @@ pub fn resolve(
     if let Some(old) = save.already_made(&namesakes) {
         notes.questions.truncate(asked_before);
         change.session = old.clone();
-        return Ok((change, Disposition::Unchanged));
+        return Ok(Resolved { change, disposition: Disposition::Unchanged });
     }
     if document.format == Format::V2 {
         key_files::reconcile(document, &around.key_files, &mut change, answers, notes);
@@ -73,31 +78,31 @@ pub fn resolve(
             .about(Some(&around.redactor.redacted(&old.summary)), Some(&change.session.summary));
         if notes.decide(answers, question) == Answer::Update {
             change.session = repeat::revised(old, change.session, record);
-            return Ok((change, Disposition::Revise));
+            return Ok(Resolved { change, disposition: Disposition::Revise });
         }
     }
     let taken = namesakes.iter().filter_map(|old| old.sid.as_deref()).collect();
     change.session.sid = Some(session::free_sid(&sid, &taken));
     change.session.number = Some(document.next_number());
-    Ok((change, Disposition::Add))
+    Ok(Resolved { change, disposition: Disposition::Add })
 }
 
 /// Keeps the first of each text, and lets a later copy add its detail, pin and marks.
-fn distinct(facts: &[Fact], part: Part) -> Vec<Fact> {
+fn distinct<T: Listed>(all: &[T]) -> Vec<T> {
     let mut places = HashMap::new();
-    let mut kept: Vec<Fact> = Vec::new();
-    for fact in facts {
-        let at = *places.entry(fact.key(part)).or_insert(kept.len());
+    let mut kept: Vec<T> = Vec::new();
+    for listed in all {
+        let at = *places.entry(listed.key()).or_insert(kept.len());
         let Some(first) = kept.get_mut(at) else {
-            kept.push(fact.clone());
+            kept.push(listed.clone());
             continue;
         };
-        first.pinned |= fact.pinned;
-        first.marks.add_all(&fact.marks);
-        if first.detail.is_empty() {
-            first.detail = fact.detail.clone();
-        } else if !first.detail.contains(&fact.detail) {
-            first.detail = format!("{}; {}", first.detail, fact.detail);
+        first.take_marks_of(listed);
+        let Some(detail) = first.halves_mut().detail else { continue };
+        if detail.is_empty() {
+            *detail = listed.detail().to_owned();
+        } else if !detail.contains(listed.detail()) {
+            *detail = format!("{detail}; {}", listed.detail());
         }
     }
     kept
@@ -131,29 +136,29 @@ fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
             ..Stamp::default()
         },
         summary: record.summary.clone(),
-        decisions: distinct(&record.decisions, Part::Decisions),
-        discoveries: distinct(&record.discoveries, Part::Gotchas),
-        files: distinct(&[&changed_files[..], &record.references].concat(), Part::KeyFiles),
+        decisions: distinct(&record.decisions),
+        discoveries: distinct(&record.discoveries),
+        files: distinct(&[&changed_files[..], &record.references].concat()),
         retrospective: retrospective.to_owned(),
-        gotchas: distinct(&record.gotchas, Part::Gotchas),
+        gotchas: distinct(&record.gotchas),
         issues: record.issues.clone(),
         progress: record.progress.clone(),
         still_open: record.still_open.clone(),
-        next_steps: distinct(record.next_steps.as_deref().unwrap_or_default(), Part::Steps),
+        next_steps: distinct(record.next_steps.as_deref().unwrap_or_default()),
         details: Details { minutes, ..record.details.clone() },
         notes: String::new(),
     };
-    let patterns = distinct(&record.patterns, Part::Patterns);
-    let key_files = distinct(&record.key_files, Part::KeyFiles);
+    let patterns = distinct(&record.patterns);
+    let key_files = distinct(&record.key_files);
     Ok(Change { session, patterns, key_files, ..Change::default() })
 }
 
 /// Adds the fields whose values differ from the brain's.
 fn set_fields(view: &View, record: &Record, change: &mut Change) {
-    for (field, value) in &record.fields {
+    for FieldValue { field, value } in &record.fields {
         let value = if value.is_empty() && *field == Field::Blockers { "None" } else { value };
         if view.document.field(*field).unwrap_or_default() != value {
-            change.fields.push((*field, value.to_owned()));
+            change.fields.push(FieldValue::new(*field, value));
             change.session.stamp.sets.push(field.key().into());
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::record::UserText;
 use super::{Answer, Answers, Kind, Notes, Question, Record};
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Folders, Hit, Redact, Redactor, Rule};
@@ -44,7 +45,7 @@ impl Secrets {
 /// Redacts `record`, but for the secrets that the user allows, which it returns.
 pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes: &mut Notes) -> Vec<String> {
     let mut secrets = Secrets::default();
-    for (field, text) in record.texts_mut() {
+    for UserText { field, text } in record.texts_mut() {
         let mut hits = Vec::new();
         for hit in redactor.find(text) {
             if !secrets.lets_stand(&hit, text, field, answers, notes) {
@@ -57,7 +58,7 @@ pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes:
     }
     // A password that gave itself away in a URL may stand bare in another field.
     for secret in &secrets.certain {
-        for (_, text) in record.texts_mut().into_iter().filter(|(_, text)| text.contains(secret)) {
+        for UserText { text, .. } in record.texts_mut().into_iter().filter(|own| own.text.contains(secret)) {
             *text = text.replace(secret, REDACTED);
         }
     }
@@ -72,8 +73,8 @@ pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes:
 /// Rewrites this machine's paths in `record`. The text of an item to retire stays, as it has to match the brain's.
 pub fn shorten_paths(record: &mut Record, folders: &Folders, notes: &mut Notes) {
     let mut retire = std::mem::take(&mut record.retire);
-    let reasons = retire.iter_mut().map(|retirement| ("retire", &mut retirement.detail));
-    for (field, text) in record.texts_mut().into_iter().chain(reasons) {
+    let reasons = retire.iter_mut().map(|request| UserText { field: "retire", text: &mut request.reason });
+    for UserText { field, text } in record.texts_mut().into_iter().chain(reasons) {
         let short = folders.shortened(text).into_owned();
         if Folders::hides_more(text, &short) {
             notes.warn_once(format!("A path in {field} leads to another project, so its folders are left out."));

@@ -4,11 +4,8 @@ use std::collections::HashSet;
 
 use super::{Record, View};
 use crate::document::change::Change;
-use crate::document::fact::Standing;
 use crate::document::session::SETS_STEPS;
-use crate::document::{Fact, Format, Part, Session};
-
-const PART: Part = Part::Steps;
+use crate::document::{Format, Listed, Session, Standing, Step};
 
 /// Says in `change` which steps are carried on and which are dropped. Returns whether the brain's list changes.
 pub fn plan(view: &View, record: &Record, change: &mut Change) -> bool {
@@ -22,17 +19,17 @@ pub fn plan(view: &View, record: &Record, change: &mut Change) -> bool {
         }
         return false;
     }
-    let old: Vec<&Fact> = view.document.facts(PART).collect();
+    let old: Vec<Step> = view.document.steps().collect();
     let steps = &mut change.session.next_steps;
-    let listed: HashSet<String> = steps.iter().map(|step| step.key(PART)).collect();
-    let unlisted = old.iter().filter(|step| !listed.contains(&step.key(PART))).map(|step| step.quoted());
+    let listed: HashSet<String> = steps.iter().map(Step::key).collect();
+    let unlisted = old.iter().filter(|step| !listed.contains(&step.key())).map(Step::quoted);
     if record.adds_steps {
         steps.splice(..0, unlisted);
     } else {
         change.dropped_steps = unlisted.collect();
     }
-    let known: HashSet<String> = old.iter().map(|step| step.key(PART)).collect();
-    for step in steps.iter_mut().filter(|step| known.contains(&step.key(PART))) {
+    let known: HashSet<String> = old.iter().map(Step::key).collect();
+    for step in steps.iter_mut().filter(|step| known.contains(&step.key())) {
         step.standing = Standing::Known;
     }
 
@@ -49,6 +46,6 @@ fn were_set_since(view: &View, session: &Session) -> bool {
 }
 
 /// Whether `new` is the step `old`, with no other context.
-fn restates(new: &Fact, old: &Fact) -> bool {
-    new.key(PART) == old.key(PART) && (new.detail.is_empty() || new.detail == old.detail)
+fn restates(new: &Step, old: &Step) -> bool {
+    new.key() == old.key() && (new.context.is_empty() || new.context == old.context)
 }

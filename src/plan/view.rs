@@ -53,9 +53,9 @@ impl<'a> View<'a> {
         Self { document, compacted, catalog: OnceCell::new() }
     }
 
-    /// The live items, in the order of [`Document::knowledge`].
+    /// The live items, in the order of [`Document::live_items`].
     pub fn catalog(&self) -> &Catalog {
-        self.catalog.get_or_init(|| self.document.knowledge().map(|(_, item)| item.fact.text.as_str()).collect())
+        self.catalog.get_or_init(|| self.document.live_texts().collect())
     }
 
     /// Each session once, newest first.

@@ -5,15 +5,13 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::document::fact::is_placeholder;
-use crate::document::session::Issue;
-use crate::document::{Fact, Field, Session};
+use super::proposal;
+use crate::document::{Field, Issue, IssueStatus, Item, Session, is_placeholder, listed};
 use crate::error::Result;
 use crate::memory::Retired;
-use crate::memory::load::Model;
+use crate::memory::model::Model;
 use crate::plan::Record;
 use crate::project::Project;
-use crate::save::drafts;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
 use crate::store::drafts::Draft;
@@ -53,6 +51,9 @@ pub struct Earlier {
     pub author: Option<String>,
     pub ended: Option<Time>,
     pub summary: String,
+    /// Names what it recorded that was retired since, which its summary may still state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
     /// Whether it is in the brain. Otherwise its words come from a draft or a transcript.
     pub saved: bool,
     pub decisions: Vec<Decision>,
@@ -97,10 +98,10 @@ pub struct Sources<'a> {
     pub leaving_out: Option<&'a str>,
 }
 
-fn decisions(facts: &[Fact], confirmed: bool) -> impl Iterator<Item = Decision> {
-    facts.iter().map(move |fact| Decision {
-        text: excerpt(&fact.text, LINE_LENGTH),
-        rationale: excerpt(&fact.detail, RATIONALE_LENGTH),
+fn decisions(items: &[Item], confirmed: bool) -> impl Iterator<Item = Decision> {
+    items.iter().map(move |item| Decision {
+        text: excerpt(&item.text, LINE_LENGTH),
+        rationale: excerpt(&item.reason, RATIONALE_LENGTH),
         confirmed,
     })
 }
@@ -110,8 +111,7 @@ impl Sources<'_> {
     pub fn context(&self, task: Option<&str>) -> Result<TaskContext> {
         let filter = Filter { task: task.map(str::to_owned), ..Filter::default() };
         let all_saved = self.models.iter().flat_map(|model| &model.sessions);
-        // Session 0 holds what a migration kept.
-        let saved: Vec<&Session> = all_saved.filter(|session| session.number != Some(0)).collect();
+        let saved: Vec<&Session> = all_saved.filter(|session| !session.is_migration()).collect();
         let mut sessions = self.latest_sessions(&filter, &saved)?;
         self.drop_what_is_settled(&mut sessions, &saved);
 
@@ -156,6 +156,7 @@ impl Sources<'_> {
         let issues = saved.iter().flat_map(|session| &session.issues);
         let resolved: HashSet<&String> = issues.filter(|issue| is_resolved(issue)).map(|issue| &issue.title).collect();
         for session in sessions {
+            session.caveat = retired.label_for_session(&session.id);
             let day = session.ended.map(|time| time.date_naive());
             let holds = |text: &str| retired.repeated_by(text, day).is_none();
             session.decisions.retain(|decision| self.settings.include_decisions && holds(&decision.text));
@@ -177,7 +178,7 @@ impl Sources<'_> {
     }
 
     fn unsaved(&self, transcript: &catalog::IndexedSession, draft: Option<Draft>) -> Result<Earlier> {
-        let mut record = self.scope.map(|scope| drafts::proposal(scope, transcript)).transpose()?.unwrap_or_default();
+        let mut record = self.scope.map(|scope| proposal::proposal(scope, transcript)).transpose()?.unwrap_or_default();
         record.absorb(draft.map(|draft| draft.record).unwrap_or_default());
         Ok(Earlier {
             id: transcript.id.clone(),
@@ -217,14 +218,14 @@ fn latest_unsaved(
 }
 
 fn is_resolved(issue: &Issue) -> bool {
-    issue.status == "resolved"
+    issue.status == IssueStatus::Resolved
 }
 
-fn open_points(still_open: &[Fact], gotchas: &[Fact], issues: &[Issue]) -> Vec<OpenPoint> {
+fn open_points(still_open: &[String], gotchas: &[Item], issues: &[Issue]) -> Vec<OpenPoint> {
     let open_issues = issues.iter().filter(|issue| !is_resolved(issue));
     let mut points: Vec<OpenPoint> = open_issues.map(|issue| OpenPoint::Issue(issue.title.clone())).collect();
-    points.extend(still_open.iter().map(|fact| OpenPoint::Unfinished(fact.text.clone())));
-    points.extend(gotchas.iter().map(|fact| OpenPoint::Gotcha(fact.text.clone())));
+    points.extend(still_open.iter().cloned().map(OpenPoint::Unfinished));
+    points.extend(gotchas.iter().map(|item| OpenPoint::Gotcha(item.text.clone())));
     points
 }
 
@@ -235,9 +236,10 @@ fn from_entry(session: &Session) -> Earlier {
         agent: session.details.agent.clone(),
         ended: session.time(),
         summary: excerpt(&session.summary, SUMMARY_LENGTH),
+        caveat: None,
         saved: true,
         decisions: decisions(&session.decisions, true).collect(),
-        files: session.files.iter().map(|file| file.text.clone()).collect(),
+        files: session.files.iter().map(|file| file.path.clone()).collect(),
         open: open_points(&session.still_open, &session.gotchas, &session.issues),
     }
 }
@@ -245,9 +247,9 @@ fn from_entry(session: &Session) -> Earlier {
 fn from_record(record: &Record) -> Earlier {
     Earlier {
         agent: record.details.agent.clone(),
-        summary: excerpt(&drafts::summary_of(record), SUMMARY_LENGTH),
+        summary: excerpt(&proposal::summary_of(record), SUMMARY_LENGTH),
         decisions: decisions(&record.decisions, false).collect(),
-        files: record.references.iter().chain(record.files.iter().flatten()).map(|file| file.text.clone()).collect(),
+        files: record.references.iter().chain(record.files.iter().flatten()).map(|file| file.path.clone()).collect(),
         open: open_points(&record.still_open, &record.gotchas, &record.issues),
         ..Earlier::default()
     }
@@ -270,10 +272,12 @@ impl TaskContext {
             let day = session.ended.map(|time| format!("{} ", time.date_naive())).unwrap_or_default();
             let agent = session.agent.as_deref().unwrap_or("session");
             let by = session.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
-            let _ = writeln!(text, "- {day}{agent} {}{by}{}: {}", session.id, caveat(session.saved), session.summary);
+            let label = session.caveat.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
+            let name = format!("{day}{agent} {}{by}", session.id);
+            let _ = writeln!(text, "- {name}{}{label}: {}", caveat(session.saved), session.summary);
         }
         for decision in self.decisions.iter().filter(|decision| !is_told(&decision.text)) {
-            let sentence = Fact::new(&decision.text, &decision.rationale).sentence();
+            let sentence = listed::sentence(&decision.text, &decision.rationale);
             let _ = writeln!(text, "- Decided{}: {sentence}", caveat(decision.confirmed));
         }
         for warning in &self.warnings {

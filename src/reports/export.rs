@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::memory::load::Model;
+use crate::memory::model::Model;
 use crate::reports::sessions::{self, Paired};
 use crate::search::scope::{Filter, Scope};
 use crate::text::short_hash;
@@ -83,7 +83,7 @@ fn files_of(scope: &Scope, session: &Paired) -> Result<Vec<FileUse>> {
         Some(transcript) => scope.index.catalog.files(transcript.key)?,
         None => Vec::new(),
     };
-    files.extend(session.saved.iter().flat_map(|saved| &saved.files).map(|file| FileUse::changed(&file.text)));
+    files.extend(session.saved.iter().flat_map(|saved| &saved.files).map(|file| FileUse::changed(&file.path)));
     Ok(files)
 }
 
@@ -133,15 +133,20 @@ impl Graph<'_> {
             if session.is_none() && (filter.has_period() || filter.has_facets()) {
                 continue;
             }
-            let fact = &item.fact;
-            let rationale = item.retirement().map_or(Some(&fact.detail), |old| old.was.rationale.as_ref());
+            let rationale = item.retirement().map_or(Some(item.reason()), |old| old.was.rationale.as_deref());
             let retired = item.retirement().is_some();
-            let properties = json!({"text": fact.text, "rationale": rationale, "date": fact.date, "retired": retired});
-            let node = self.node(item.noun().unwrap_or("item"), &short_hash(&fact.text, ITEM_ID_LENGTH), properties);
+            let properties =
+                json!({"text": item.text(), "rationale": rationale, "date": item.date(), "retired": retired});
+            let noun = item.kind().map_or("item", |kind| kind.noun());
+            let node = self.node(
+                noun,
+                &short_hash(item.text(), ITEM_ID_LENGTH),
+                properties,
+            );
             if let Some(session) = session {
                 self.link(Relation::Recorded, &session, &node);
             }
-            nodes_by_text.insert(fact.text.clone(), node);
+            nodes_by_text.insert(item.text().to_owned(), node);
         }
         for old in &model.retired {
             let newer = old.replaced_by.as_ref().and_then(|text| nodes_by_text.get(text));

@@ -6,12 +6,12 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::llm;
-use crate::document::{Fact, Part, Session};
+use crate::document::{ItemKind, Listed, Session};
 use crate::error::Result;
 use crate::memory::Retired;
 use crate::memory::items::Origins;
-use crate::memory::load::Model;
 use crate::memory::locations::{Location, Locations};
+use crate::memory::model::Model;
 use crate::search::scope::filter::facets_of;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
@@ -51,7 +51,7 @@ pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidat
     }
     list.known.sort_by_key(|item| std::cmp::Reverse(item.date));
     if with_candidates {
-        let live = models.iter().flat_map(|model| model.live()).map(|(_, fact)| key(&fact.text));
+        let live = models.iter().flat_map(|model| &model.live).map(Listed::key);
         // One word is too little to recognise in running text.
         let live_phrases: Vec<String> = live.filter(|key| key.contains(' ')).collect();
         for transcript in scope.transcripts(filter)? {
@@ -71,6 +71,14 @@ struct List<'a> {
     known: Vec<Known>,
 }
 
+/// Where a recorded item came from.
+#[derive(Clone, Copy)]
+struct Origin<'a> {
+    session: Option<&'a Session>,
+    /// The date on its own line.
+    date: Option<NaiveDate>,
+}
+
 /// A sentence of a transcript that may be worth recording.
 struct Candidate {
     quote: Quote,
@@ -83,28 +91,35 @@ impl List<'_> {
     fn add_recorded(&mut self, model: &Model, locations: &Locations) {
         let wants_decisions = self.finding == Finding::Decision;
         let origins = Origins::of(model);
-        let live: Vec<_> = model.live().filter(|(part, _)| (*part == Part::Decisions) == wants_decisions).collect();
-        for (part, fact) in live.into_iter().rev() {
-            self.add(part.noun(), fact, origins.live(fact), locations.item(part, &fact.text));
+        for item in model.live.iter().rev().filter(|item| (item.kind == ItemKind::Decision) == wants_decisions) {
+            let origin = Origin { session: origins.of_live(item), date: item.date };
+            self.add(item.kind.noun(), item, origin, locations.item(item.part(), &item.text));
         }
-        let kind = if wants_decisions { "decision" } else { "discovery" };
         for session in &model.sessions {
-            for fact in if wants_decisions { &session.decisions } else { &session.discoveries } {
-                if self.retired.item(&fact.text).is_none() {
-                    self.add(kind, fact, Some(session), locations.session(session));
-                }
+            if wants_decisions {
+                self.add_from_entry("decision", &session.decisions, session, locations);
+            } else {
+                self.add_from_entry("discovery", &session.discoveries, session, locations);
             }
         }
     }
 
-    fn add(&mut self, kind: &'static str, fact: &Fact, origin: Option<&Session>, location: Location) {
-        if self.seen.insert(key(&fact.text)) && self.passes_filter(fact, origin) {
+    fn add_from_entry(&mut self, kind: &'static str, lines: &[impl Listed], session: &Session, locations: &Locations) {
+        for listed in lines {
+            if self.retired.item(listed.head()).is_none() {
+                self.add(kind, listed, Origin { session: Some(session), date: None }, locations.session(session));
+            }
+        }
+    }
+
+    fn add(&mut self, kind: &'static str, listed: &impl Listed, origin: Origin, location: Location) {
+        if self.seen.insert(listed.key()) && self.passes_filter(origin) {
             self.known.push(Known {
                 kind,
-                text: fact.text.clone(),
-                rationale: Some(fact.detail.clone()).filter(|detail| !detail.is_empty()),
-                date: origin.and_then(|session| session.date).or(fact.date),
-                session: origin.map(Session::name),
+                text: listed.head().to_owned(),
+                rationale: Some(listed.detail().to_owned()).filter(|detail| !detail.is_empty()),
+                date: origin.session.and_then(|session| session.date).or(origin.date),
+                session: origin.session.map(Session::name),
                 path: Some(self.scope.project.workspace.shown(location.path)),
                 line: Some(location.line),
                 confirmed: true,
@@ -113,9 +128,9 @@ impl List<'_> {
         }
     }
 
-    fn passes_filter(&self, fact: &Fact, origin: Option<&Session>) -> bool {
+    fn passes_filter(&self, origin: Origin) -> bool {
         let filter = self.filter;
-        match origin {
+        match origin.session {
             Some(session) => {
                 filter.accepts_time(session.time().map(|time| time.timestamp_millis()))
                     && filter.accepts(&facets_of(session))
@@ -123,7 +138,7 @@ impl List<'_> {
             // An item that was written by hand has a date at most.
             None => {
                 !filter.has_facets()
-                    && filter.accepts_time(fact.date.map(|date| time::local(date.into()).timestamp_millis()))
+                    && filter.accepts_time(origin.date.map(|date| time::local(date.into()).timestamp_millis()))
             }
         }
     }

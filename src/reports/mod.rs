@@ -9,5 +9,6 @@ pub mod errors;
 pub mod export;
 pub mod knowledge;
 pub mod llm;
+pub mod proposal;
 pub mod related;
 pub mod sessions;

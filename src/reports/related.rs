@@ -70,7 +70,7 @@ fn query_about(scope: &Scope, shown: &Shown) -> Result<String> {
     if let Some(SavedEntry { session: entry, .. }) = &shown.entry {
         lines.push(entry.summary.clone());
         lines.extend(entry.decisions.iter().map(|decision| decision.text.clone()));
-        lines.extend(entry.discoveries.iter().map(|discovery| discovery.text.clone()));
+        lines.extend(entry.discoveries.iter().cloned());
     }
     if let Some(transcript) = &shown.transcript {
         let summary = sessions::summary(scope, transcript.key)?;

@@ -1,7 +1,5 @@
 //! A session's draft: adding to it, finding the one for a save, emptying it, and giving it back after an undo.
 
-use super::proposal::summary_from_transcript;
-pub use super::proposal::{proposal, summary_of};
 use super::review;
 use crate::error::{Error, Result};
 use crate::memory::briefing::Focus;
@@ -9,6 +7,7 @@ use crate::plan::record::is_plain_id;
 use crate::plan::{Notes, Record, scrub};
 use crate::privacy::session_key;
 use crate::project::Project;
+use crate::reports::proposal::{summary_from_transcript, summary_of};
 use crate::store::drafts::{BY_HAND, Draft, Drafts, Spent, UNNAMED};
 use crate::workspace::{BrainFile, Snapshot};
 

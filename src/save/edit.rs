@@ -1,14 +1,13 @@
 //! The edits that a save can make, on their own: retire, migrate, compact, fold and undo.
 
 use super::transaction::Plan;
-pub(crate) use super::writes::{allowed_secrets, brain_write, marked};
-use super::writes::{compacted_file, pending_file, secrets_in, verified};
+use super::writes::{allowed_secrets, brain_write, compacted_file, marked, pending_file, secrets_in, verified};
 use crate::document::change::Change;
 use crate::document::update::{self, Mode};
-use crate::document::{Document, Fact, Format, Session, compact, migrate};
+use crate::document::{Document, Format, Session, compact, migrate};
 use crate::error::Result;
 use crate::files::{self, Markdown};
-use crate::plan::{self, Answers, Notes, Record, scrub};
+use crate::plan::{self, Answers, Notes, Record, RetireRequest, scrub};
 use crate::privacy::{Hit, Screen};
 use crate::project::Project;
 use crate::text::{count, excerpt};
@@ -29,7 +28,7 @@ fn nothing_to_do(project: &Project, snapshot: &Snapshot, why: String) -> Result<
 pub fn retire(project: &Project, snapshot: &Snapshot, answers: &Answers, text: &str, reason: &str) -> Result<Edit> {
     let settings = project.settings(Some(&snapshot.brain))?;
     let mut notes = Notes { warnings: settings.warnings, ..Notes::default() };
-    let mut record = Record { retire: vec![Fact::new(text.trim(), reason.trim())], ..Record::default() };
+    let mut record = Record { retire: vec![RetireRequest::new(text.trim(), reason.trim())], ..Record::default() };
     let screen = project.screen()?;
     scrub::shorten_paths(&mut record, &screen.folders, &mut notes);
     let mut allowed = scrub::scrub(&mut record, &screen.redactor, answers, &mut notes);
@@ -44,7 +43,7 @@ pub fn retire(project: &Project, snapshot: &Snapshot, answers: &Answers, text: &
     let Some(retirement) = change.retire.first() else {
         return Plan::new(project, snapshot, Vec::new(), notes, "Nothing to retire.".into());
     };
-    let kind = retirement.was.kind.unwrap_or("item");
+    let kind = retirement.was.kind.map_or("item", |kind| kind.noun());
     let report = format!("Retire the {kind}: {}", screen.redactor.redacted(&retirement.text));
 
     // A secret that was let in with the item moves with it.

@@ -4,15 +4,16 @@
 //! that can wait for the user then calls [`SaveFlow::run`]. One that shows a preview now and hears back later calls
 //! [`SaveFlow::preview`] and [`Preview::confirm`]. Both ways end in the same steps, which empty the drafts.
 
+use super::drafts;
 use super::gate::{self, Approval, Passage, Person, Review, Status};
 use super::review::Unsaved;
 use super::session::{self, Report, Save};
 use super::target::{self, Target, Wanted};
 use super::transaction::{self, Outcome, Plan};
-use super::{drafts, proposal};
 use crate::error::{Error, Result};
-use crate::plan::{Answers, Kind, Question, Record};
+use crate::plan::{Answer, Answers, Kind, Question, Record};
 use crate::project::Project;
+use crate::reports::proposal;
 use crate::store::drafts::{Draft, TYPED};
 use crate::text::{excerpt, yaml};
 use crate::workspace::{BrainFile, Snapshot};
@@ -102,7 +103,8 @@ impl SaveFlow {
 
     /// Takes an answer that an agent passes on. It must be one of [`choices_for_agent`].
     pub fn answer_for_agent(&mut self, question: &Question, answer: &str) -> Result<()> {
-        self.answers.give(question, yaml::one_of("answer", answer, &choices_for_agent(question))?);
+        let word = yaml::one_of("answer", answer, &choices_for_agent(question))?;
+        self.answers.give(question, Answer::from_word(word).expect("each choice is an answer"));
         Ok(())
     }
 
@@ -197,8 +199,8 @@ impl Preview {
 
 /// The answers that an agent may give. Only a person can let a secret in.
 pub fn choices_for_agent(question: &Question) -> Vec<&'static str> {
-    let choices = question.choices().iter().map(|(answer, _meaning)| *answer);
-    choices.filter(|answer| question.kind != Kind::Secret || *answer != "allow").collect()
+    let choices = question.choices().iter().map(|choice| choice.answer);
+    choices.filter(|answer| question.kind != Kind::Secret || *answer != Answer::Allow).map(Answer::word).collect()
 }
 
 /// The drafts that the user means by `session`. If it has no notes, that is its empty draft, so that the save is
@@ -262,6 +264,6 @@ mod tests {
 
         let contradiction = Question::new(Kind::Contradiction, "Retire the old one?");
         flow.answer_for_agent(&contradiction, "Retire").unwrap();
-        assert_eq!(flow.answers.settle(contradiction).answer, "retire");
+        assert_eq!(flow.answers.settle(contradiction).chosen(), Answer::Retire);
     }
 }

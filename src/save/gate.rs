@@ -2,7 +2,7 @@
 
 use super::transaction::{self, Outcome, Plan, Planner};
 use crate::error::Result;
-use crate::plan::{Answers, Question};
+use crate::plan::{Answer, Answers, Question};
 use crate::workspace::{BrainFile, Snapshot};
 
 /// How far a command got.
@@ -34,7 +34,7 @@ pub trait Person {
     fn note(&mut self, text: &str);
     fn warn(&mut self, text: &str);
     /// One of the question's choices.
-    fn answer(&mut self, question: &Question) -> Result<&'static str>;
+    fn answer(&mut self, question: &Question) -> Result<Answer>;
     /// The index of the draft to start from, if any.
     fn pick_draft(&mut self, labels: &[String]) -> Result<Option<usize>>;
 }

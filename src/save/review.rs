@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::proposal::{proposal, summary_of};
 use crate::error::Result;
 use crate::files::Durability;
 use crate::plan::Record;
 use crate::project::Project;
+use crate::reports::proposal::{proposal, summary_of};
 use crate::reports::sessions;
 use crate::search::scope::{Filter, Scope};
 use crate::store::archive::session_key;

@@ -14,11 +14,11 @@ use crate::agents::discover;
 use crate::document::change::Change;
 use crate::document::session::base_sid;
 use crate::document::update::{self, Mode};
-use crate::document::{Document, Fact, Field, Format, Part, Session, compact, migrate, scaffold};
+use crate::document::{Document, Field, Format, ListedFile, Session, compact, migrate, scaffold};
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
 use crate::plan::record::is_plain_id;
-use crate::plan::save::{self, Disposition, Surroundings};
+use crate::plan::save::{self, Disposition, Resolved, Surroundings};
 use crate::plan::{Answer, Answers, Kind, Notes, Question, Record, View, scrub};
 use crate::privacy::Screen;
 use crate::project::Project;
@@ -57,7 +57,7 @@ pub(super) struct Save<'a> {
     id: String,
     now: Time,
     /// Git is asked once, however often the save is planned.
-    changed_files: OnceCell<Result<Vec<Fact>>>,
+    changed_files: OnceCell<Result<Vec<ListedFile>>>,
     /// Git's look at the working tree takes longest, so it runs on another thread while the brain is read.
     uncommitted: Cell<Option<JoinHandle<Result<BTreeSet<String>>>>>,
     transcript_start: OnceCell<Option<TranscriptStart>>,
@@ -141,7 +141,7 @@ impl<'a> Save<'a> {
         let with_pending = matches!(overlaid, Cow::Owned(_)).then(|| Document::parse(&overlaid));
         let view = View::new(with_pending.as_ref().unwrap_or(&document), &compacted);
         let surroundings = self.surroundings(brain, &view, &screen, &mut notes);
-        let (mut change, disposition) = save::resolve(&view, &record, &surroundings, answers, &mut notes)?;
+        let Resolved { mut change, disposition } = save::resolve(&view, &record, &surroundings, answers, &mut notes)?;
         change.brain = Some(brain.name.clone());
 
         let entry = Entry { snapshot, document: &document, compacted: &compacted, change: &change, allowed: &allowed };
@@ -233,11 +233,11 @@ impl<'a> Save<'a> {
 
     /// Fills in what the project's manifests say and the record does not.
     fn infer_identity(&self, record: &mut Record) {
-        let (mut fields, key_files) = manifests::infer(&self.project.workspace);
-        fields.retain(|(field, _value)| record.field(*field).is_none());
-        record.fields.splice(..0, fields);
+        let mut inferred = manifests::infer(&self.project.workspace);
+        inferred.identity.retain(|guess| record.field(guess.field).is_none());
+        record.fields.splice(..0, inferred.identity);
         if record.key_files.is_empty() {
-            record.key_files = key_files;
+            record.key_files = inferred.key_files;
         }
     }
 
@@ -246,7 +246,7 @@ impl<'a> Save<'a> {
         let workspace = &self.project.workspace;
         let files = match self.changed_files(brain, view) {
             Some(Ok(files)) => {
-                files.iter().map(|file| Fact::new(screen.redactor.redacted(&file.text), &file.detail)).collect()
+                files.iter().map(|file| ListedFile::new(screen.redactor.redacted(&file.path), &file.note)).collect()
             }
             Some(Err(error)) => {
                 notes.warn(format!("Files Changed is empty, because {error}. Name them with --file."));
@@ -261,16 +261,16 @@ impl<'a> Save<'a> {
             head: workspace.git().and_then(Git::head).map(|id| id.to_string()[..HEAD_LENGTH].to_owned()),
             files,
             twins: if self.looks_for_twins { twins::find(self.project, view, self.record) } else { HashMap::new() },
-            key_files: paths::states(workspace, view.document.facts(Part::KeyFiles)),
+            key_files: paths::states(workspace, view.document.key_files()),
         }
     }
 
     /// The files that changed since the last save. `None` if git was not asked.
-    fn changed_files(&self, brain: &BrainFile, view: &View) -> Option<&Result<Vec<Fact>>> {
+    fn changed_files(&self, brain: &BrainFile, view: &View) -> Option<&Result<Vec<ListedFile>>> {
         let Some(git_at_work) = self.uncommitted.take() else { return self.changed_files.get() };
         let record = self.record;
         // New items are compared with the catalog later, so build it instead of waiting for git.
-        if !record.decisions.is_empty() || !record.patterns.is_empty() || !record.gotchas.is_empty() {
+        if record.items().next().is_some() {
             view.catalog();
         }
         let uncommitted = git_at_work.join().expect("asking git does not panic");
@@ -366,7 +366,7 @@ fn redact_quotes(change: &mut Change, screen: &Screen) {
     }
     for step in &mut change.dropped_steps {
         screen.redactor.apply(&mut step.text);
-        screen.redactor.apply(&mut step.detail);
+        screen.redactor.apply(&mut step.context);
     }
 }
 

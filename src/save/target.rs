@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::document::Field;
 use crate::error::{Error, Result};
-use crate::plan::{Answers, Kind, Question, Record};
+use crate::plan::{Answers, Kind, Question, Record, Reply};
 use crate::project::Project;
 use crate::workspace::{BrainFile, sparse};
 
@@ -86,13 +86,11 @@ fn name_for(project: &Project, wanted: Wanted, record: &Record) -> Result<String
     Ok(name.chars().take(LONGEST_NAME).collect())
 }
 
-fn folder_meant_by(project: &Project, answer: &str) -> PathBuf {
-    if answer == "local" {
-        return project.workspace.folder.clone();
-    }
-    match (answer.strip_prefix("~/"), &project.env.user_home) {
+fn folder_meant_by(project: &Project, reply: &Reply) -> PathBuf {
+    let Reply::Folder(typed) = reply else { return project.workspace.folder.clone() };
+    match (typed.strip_prefix("~/"), &project.env.user_home) {
         (Some(rest), Some(home)) => home.join(rest),
-        _ => project.workspace.absolute(Path::new(answer)),
+        _ => project.workspace.absolute(Path::new(typed)),
     }
 }
 

@@ -14,8 +14,8 @@ const CANDIDATES: usize = 6;
 pub fn find(project: &Project, view: &View, record: &Record) -> HashMap<String, String> {
     let mut twins = HashMap::new();
     let Ok(embedder) = Embedder::local(&project.env.sidecar.models()) else { return twins };
-    let live: Vec<&str> = view.document.knowledge().map(|(_part, item)| item.fact.text.as_str()).collect();
-    for new in record.decisions.iter().chain(&record.patterns).chain(&record.gotchas) {
+    let live: Vec<&str> = view.document.live_texts().collect();
+    for new in record.items() {
         let nearest = view.catalog().nearest(&Statement::new(&new.text));
         let candidates: Vec<&str> = nearest.into_iter().take(CANDIDATES).map(|index| live[index]).collect();
         if let Some(twin) = same_in_meaning(&embedder, &new.text, &candidates) {

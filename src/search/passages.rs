@@ -7,15 +7,16 @@ use chrono::NaiveDate;
 
 use super::passage::{Facets, FileLine, Kind, Passage, pieces, transcript_group};
 use super::scope::filter::facets_of;
-use crate::document::fact::is_placeholder;
 use crate::document::log::{Content, LogEntry};
 use crate::document::session::PLAIN_RETROSPECTIVE;
-use crate::document::{Document, Fact, Format, Part, Retirement, Session, outline, passages};
+use crate::document::{
+    Document, Field, Format, ItemKind, Listed, Part, Retirement, Session, is_placeholder, outline, passages,
+};
 use crate::files::Markdown;
 use crate::memory::episode::Episode;
 use crate::memory::items::{Origins, Recorded};
-use crate::memory::load::Model;
 use crate::memory::locations::{Location, Locations};
+use crate::memory::model::Model;
 use crate::memory::{Brain, Retired};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
@@ -76,7 +77,7 @@ fn free_blocks(document: &Document) -> Vec<passages::Passage> {
     let header_end = first_section.filter(|_| document.format == Format::V2).map_or(0, |section| section.span.start);
     // Session 0 holds the text that a migration kept.
     let is_structured = |entry: &LogEntry| {
-        entry.session().is_none_or(|session| session.number != Some(0)) && !matches!(entry.content, Content::Other)
+        entry.session().is_none_or(|session| !session.is_migration()) && !matches!(entry.content, Content::Other)
     };
 
     let mut blocks = passages::passages(document.text, &document.blocks);
@@ -148,17 +149,19 @@ impl Collector<'_> {
         hash(format!("{} {}", self.project, key(text)))
     }
 
-    fn passage(&self, kind: Kind, part: Part, fact: &Fact, origin: Option<&Session>) -> Passage {
-        let mut passage = origin.map_or_else(|| dated(fact.date), of_session);
-        passage.facets.files.extend(mentioned_paths(&fact.text).map(str::to_owned));
-        Passage {
-            kind,
-            group: self.group(&fact.text),
-            text: fact.text.clone(),
-            detail: fact.detail.clone(),
-            place: place(self.locations.item(part, &fact.text)),
-            ..passage
-        }
+    /// The passage of a line of `part`. It has the date of its `origin`, else `date`.
+    fn passage(
+        &self,
+        kind: Kind,
+        part: Part,
+        text: &str,
+        origin: Option<&Session>,
+        date: Option<NaiveDate>,
+    ) -> Passage {
+        let mut passage = origin.map_or_else(|| dated(date), of_session);
+        passage.facets.files.extend(mentioned_paths(text).map(str::to_owned));
+        let place = place(self.locations.item(part, text));
+        Passage { kind, group: self.group(text), text: text.to_owned(), place, ..passage }
     }
 
     fn add_items(&mut self) {
@@ -170,8 +173,9 @@ impl Collector<'_> {
         let mut live: HashMap<String, usize> = HashMap::new();
         for item in model.items_with(&self.origins) {
             let Some(old) = item.retirement() else {
-                live.insert(key(&item.fact.text), self.passages.len());
-                self.passages.push(self.passage(kind_of(&item), item.part, &item.fact, item.origin));
+                live.insert(key(item.text()), self.passages.len());
+                let passage = self.passage(kind_of(&item), item.part(), item.text(), item.origin, item.date());
+                self.passages.push(Passage { detail: item.reason().to_owned(), ..passage });
                 continue;
             };
             if retired.item(&old.text).is_none() {
@@ -188,34 +192,35 @@ impl Collector<'_> {
 
     /// Where the item had no date or reason of its own, those of its retirement stand in.
     fn retired_passage(&self, item: &Recorded, old: &Retirement) -> Passage {
-        let reason = old.was.rationale.clone().or(old.reason.clone()).unwrap_or_default();
-        let fact = Fact { date: old.was.date.or(old.date), ..Fact::new(&old.text, reason) };
-        let passage = self.passage(kind_of(item), item.part, &fact, item.origin);
-        Passage { retired: true, replaced_by: old.replaced_by.clone(), ..passage }
+        let detail = old.was.rationale.clone().or(old.reason.clone()).unwrap_or_default();
+        let passage = self.passage(kind_of(item), Part::Retired, &old.text, item.origin, old.was.date.or(old.date));
+        Passage { detail, retired: true, replaced_by: old.replaced_by.clone(), ..passage }
     }
 
     fn add_steps_and_key_files(&mut self) {
         for step in &self.model.next_steps {
-            self.passages.push(self.passage(Kind::Step, Part::Steps, step, self.origins.live(step)));
+            let passage = self.passage(Kind::Step, Part::Steps, &step.text, self.origins.of_text(&step.text), None);
+            self.passages.push(Passage { detail: step.context.clone(), ..passage });
         }
         for file in &self.model.key_files {
-            let passage = self.passage(Kind::KeyFile, Part::KeyFiles, file, self.origins.live(file));
-            let facets = Facets { files: vec![file.text.clone()], ..Facets::default() };
-            self.passages.push(Passage { facets, retired: file.removed, ..passage });
+            let passage = self.passage(Kind::KeyFile, Part::KeyFiles, &file.path, None, None);
+            let facets = Facets { files: vec![file.path.clone()], ..Facets::default() };
+            self.passages.push(Passage { detail: file.note.clone(), facets, retired: file.is_removed, ..passage });
         }
     }
 
     fn add_fields(&mut self) {
-        for (part, fields) in [(Part::Identity, &self.model.identity), (Part::State, &self.model.state)] {
-            for field in fields.iter().filter(|field| !is_placeholder(&field.detail) && field.key(part) != "name") {
-                self.passages.push(Passage {
-                    kind: Kind::State,
-                    group: self.group(&field.detail),
-                    text: format!("{}: {}", field.text, field.detail),
-                    place: place(self.locations.item(part, &field.text)),
-                    ..dated(self.model.last_updated)
-                });
+        for field in &self.model.fields {
+            if is_placeholder(&field.value) || field.standard() == Some(Field::Name) {
+                continue;
             }
+            self.passages.push(Passage {
+                kind: Kind::State,
+                group: self.group(&field.value),
+                text: format!("{}: {}", field.name, field.value),
+                place: place(self.locations.item(field.part, &field.name)),
+                ..dated(self.model.last_updated)
+            });
         }
     }
 
@@ -224,7 +229,7 @@ impl Collector<'_> {
         let mut claimed_transcripts = HashSet::new();
         for session in &self.model.sessions {
             // What a migration kept is searched as prose while it stands in the brain's own file.
-            if session.number == Some(0) && session.notes.starts_with('>') && !self.locations.is_compacted(session) {
+            if session.is_migration() && session.notes.starts_with('>') && !self.locations.is_compacted(session) {
                 continue;
             }
             // An entry and its transcript are one hit. If several entries link one, the newest has it.
@@ -233,10 +238,12 @@ impl Collector<'_> {
                 _ => self.own_group(session),
             };
             let template = Passage { group, place: place(self.locations.session(session)), ..of_session(session) };
-            self.add_facts_only_in(session, &template, &mut known_groups);
+            self.add_unknown(Kind::Discovery, &session.discoveries, &template, &mut known_groups);
+            self.add_unknown(Kind::Decision, &session.decisions, &template, &mut known_groups);
+            self.add_unknown(Kind::Gotcha, &session.gotchas, &template, &mut known_groups);
             let story = self.story(session, &known_groups);
-            let facts = [&session.decisions, &session.discoveries, &session.gotchas, &session.next_steps];
-            let items = joined(facts.into_iter().flatten().map(Fact::sentence));
+            let recorded = sentences(&session.decisions).chain(sentences(&session.discoveries));
+            let items = joined(recorded.chain(sentences(&session.gotchas)).chain(sentences(&session.next_steps)));
             let episode = Episode::of(session)
                 .map(|episode| joined([format!("{}: {}", episode.title, episode.summary), items.clone()]))
                 .unwrap_or_default();
@@ -254,19 +261,19 @@ impl Collector<'_> {
         hash(format!("{} {id:?} {without_id}", self.project))
     }
 
-    /// Adds the facts of an entry that no section or newer entry has.
-    fn add_facts_only_in(&mut self, session: &Session, template: &Passage, known_groups: &mut HashSet<u64>) {
-        for (kind, facts) in [
-            (Kind::Discovery, &session.discoveries),
-            (Kind::Decision, &session.decisions),
-            (Kind::Gotcha, &session.gotchas),
-        ] {
-            for fact in facts {
-                let group = self.group(&fact.text);
-                if known_groups.insert(group) {
-                    let text = fact.text.clone();
-                    self.passages.push(Passage { kind, group, text, detail: fact.detail.clone(), ..template.clone() });
-                }
+    /// Adds those lines of an entry that no section or newer entry has.
+    fn add_unknown(&mut self, kind: Kind, lines: &[impl Listed], template: &Passage, known_groups: &mut HashSet<u64>) {
+        for listed in lines {
+            let group = self.group(listed.head());
+            if known_groups.insert(group) {
+                let text = listed.head().to_owned();
+                self.passages.push(Passage {
+                    kind,
+                    group,
+                    text,
+                    detail: listed.detail().to_owned(),
+                    ..template.clone()
+                });
             }
         }
     }
@@ -281,15 +288,24 @@ impl Collector<'_> {
         lines.extend(session.details.title.clone());
         lines.extend(session.details.task.clone());
         let done_steps = session.next_steps.iter().filter(|step| !known_groups.contains(&self.group(&step.text)));
-        let listed = session.progress.iter().chain(&session.still_open).chain(done_steps).chain(&session.files);
-        lines.extend(listed.map(Fact::sentence));
+        lines.extend(session.progress.iter().chain(&session.still_open).cloned());
+        lines.extend(done_steps.map(Listed::sentence));
+        lines.extend(sentences(&session.files));
         lines.push(session.notes.clone());
         joined(lines)
     }
 }
 
 fn kind_of(item: &Recorded) -> Kind {
-    Kind::ALL.into_iter().find(|kind| Some(kind.name()) == item.noun()).unwrap_or(Kind::Decision)
+    match item.kind() {
+        Some(ItemKind::Decision) | None => Kind::Decision,
+        Some(ItemKind::Pattern) => Kind::Pattern,
+        Some(ItemKind::Gotcha) => Kind::Gotcha,
+    }
+}
+
+fn sentences(all: &[impl Listed]) -> impl Iterator<Item = String> {
+    all.iter().map(Listed::sentence)
 }
 
 /// The texts that say something, a line each.

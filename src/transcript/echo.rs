@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Call;
-use crate::document::fact::NO_STEPS;
+use crate::document::NO_STEPS;
 use crate::document::outline::marker_length;
 
 /// Wraps what hooks inject.

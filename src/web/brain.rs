@@ -7,10 +7,10 @@ use maud::{Markup, PreEscaped, html};
 
 use super::Params;
 use super::layout::{self, empty, session_link};
-use crate::document::{Retirement, Session};
+use crate::document::{Item, Retirement, Session};
 use crate::error::Result;
-use crate::memory::items::{Recorded, Status};
-use crate::memory::load::Model;
+use crate::memory::items::Status;
+use crate::memory::model::Model;
 use crate::search::scope::Scope;
 use crate::text::normalize::key;
 
@@ -70,14 +70,14 @@ fn histories(model: &Model) -> Markup {
             replaced_by_key.entry(key(newer)).or_default().push(old);
         }
     }
-    let replaced = |item: &Recorded| replaced_by_key.get(&key(&item.fact.text)).map_or(&[][..], Vec::as_slice);
+    let replaced = |item: &Item| replaced_by_key.get(&key(&item.text)).map_or(&[][..], Vec::as_slice);
     let mut items = model.items();
     items.sort_by_key(|item| item.retirement().is_none());
     html! { ul.rows {
         @for item in &items {
             @match item.status {
                 Status::Retired(old) => (retired_item(old, item.origin)),
-                Status::Live => (live_item(item, replaced(item))),
+                Status::Live(live) => (live_item(live, item.origin, replaced(live))),
             }
         }
     } }
@@ -96,13 +96,13 @@ fn retired_item(old: &Retirement, origin: Option<&Session>) -> Markup {
     } }
 }
 
-fn live_item(item: &Recorded, replaced: &[&Retirement]) -> Markup {
+fn live_item(item: &Item, origin: Option<&Session>, replaced: &[&Retirement]) -> Markup {
     html! { li {
-        (item.fact.text)
+        (item.text)
         p.facts {
-            span.tag { (item.part.noun()) }
-            @if item.fact.pinned { span.tag.good { "pinned" } }
-            (link_to_origin(item.origin))
+            span.tag { (item.kind.noun()) }
+            @if item.pinned { span.tag.good { "pinned" } }
+            (link_to_origin(origin))
         }
         @for old in replaced { p.note { "Replaced " del { (old.text) } } }
     } }

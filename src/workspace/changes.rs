@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use super::summing_up::summed_up;
+use super::summing_up::summed_up;
 use super::{BrainFile, Workspace};
-use crate::document::{Fact, Session};
+use crate::document::{ListedFile, Session};
 use crate::error::Result;
 use crate::git::{Commit, Git, ObjectId, worktrees};
 use crate::text::time::Time;
@@ -31,7 +31,7 @@ pub fn since_last_save(
     mut paths: BTreeSet<String>,
     earlier: &[&Session],
     started: Option<Time>,
-) -> Result<Vec<Fact>> {
+) -> Result<Vec<ListedFile>> {
     let is_own = |path: &str| brain.owns(&workspace.root.join(path)) || path.contains(super::find::FOLDER);
     if let Some(git) = workspace.git() {
         git.allow_fetching();

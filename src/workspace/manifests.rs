@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Workspace;
 use crate::document::outline::{self, Kind};
-use crate::document::{Fact, Field};
+use crate::document::{Field, FieldValue, ListedFile};
 use crate::files::Markdown;
 use crate::files::confine::Boundary;
 use crate::text::{BOM, escape, excerpt, normalize};
@@ -82,8 +82,13 @@ const DEPENDENCY_KEYS: [&str; 3] = ["dependencies", "devDependencies", "require"
 /// The purpose stands in a table cell.
 const LONGEST_PURPOSE: usize = 200;
 
-/// The identity fields that can be inferred, and suggested key files.
-pub fn infer(workspace: &Workspace) -> (Vec<(Field, String)>, Vec<Fact>) {
+/// What a first brain can take from the project's own files.
+pub struct Inferred {
+    pub identity: Vec<FieldValue>,
+    pub key_files: Vec<ListedFile>,
+}
+
+pub fn infer(workspace: &Workspace) -> Inferred {
     let survey = Survey::of(workspace);
     let candidates = [
         (Field::Name, survey.stated("name")),
@@ -92,13 +97,13 @@ pub fn infer(workspace: &Workspace) -> (Vec<(Field, String)>, Vec<Fact>) {
         (Field::Repository, workspace.git().and_then(|git| git::plain_address(&git.origin_url()?))),
         (Field::KeyPaths, Some(survey.source_folders().join(", "))),
     ];
-    let mut fields = Vec::new();
+    let mut identity = Vec::new();
     for (field, value) in candidates {
         if let Some(value) = value.filter(|value| !value.is_empty()) {
-            fields.push((field, value));
+            identity.push(FieldValue { field, value });
         }
     }
-    (fields, survey.key_files())
+    Inferred { identity, key_files: survey.key_files() }
 }
 
 /// What lies at the top of a project.
@@ -172,19 +177,19 @@ impl<'a> Survey<'a> {
         SOURCE_FOLDERS.iter().filter(|name| self.has_folder(name)).map(|name| format!("{name}/")).collect()
     }
 
-    fn key_files(&self) -> Vec<Fact> {
+    fn key_files(&self) -> Vec<ListedFile> {
         let mut key_files = Vec::new();
         if let Some(readme) = &self.readme {
-            key_files.push(Fact::new(files::file_name(readme), "Project overview"));
+            key_files.push(ListedFile::new(files::file_name(readme), "Project overview"));
         }
         for (manifest, _) in MANIFESTS {
             if self.has_file(manifest) {
-                key_files.push(Fact::new(manifest, "Manifest and dependencies"));
+                key_files.push(ListedFile::new(manifest, "Manifest and dependencies"));
             }
         }
         for path in ENTRY_POINTS {
             if self.has_file(path) {
-                key_files.push(Fact::new(path, "Entry point"));
+                key_files.push(ListedFile::new(path, "Entry point"));
             }
         }
         key_files

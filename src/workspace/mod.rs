@@ -12,7 +12,7 @@ mod settings_file;
 pub mod snapshot;
 pub mod sources;
 pub mod sparse;
-mod summing_up;
+pub mod summing_up;
 pub mod user_folders;
 pub mod write;
 

@@ -7,7 +7,7 @@ use globset::GlobBuilder;
 use walkdir::WalkDir;
 
 use super::Workspace;
-use crate::document::Fact;
+use crate::document::ListedFile;
 use crate::files;
 use crate::files::confine::Boundary;
 use crate::plan::PathState;
@@ -16,8 +16,8 @@ use crate::plan::PathState;
 const UNSEARCHED: [&str; 3] = [".git", "node_modules", "target"];
 
 /// The state of each key file that can be judged from this clone.
-pub fn states<'a>(workspace: &Workspace, key_files: impl Iterator<Item = &'a Fact>) -> HashMap<String, PathState> {
-    key_files.filter_map(|file| Some((file.text.clone(), state(workspace, &file.text, !file.removed)?))).collect()
+pub fn states(workspace: &Workspace, key_files: impl Iterator<Item = ListedFile>) -> HashMap<String, PathState> {
+    key_files.filter_map(|file| Some((file.path.clone(), state(workspace, &file.path, !file.is_removed)?))).collect()
 }
 
 /// `None` for an address, a path outside the project, and a file that git ignores: other clones lack those.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::document::Fact;
+use crate::document::ListedFile;
 use crate::text::count;
 
 /// Longer lists are summed up by folder.
@@ -20,7 +20,7 @@ const CROWDED_TOP_FOLDER: usize = 2;
 type Rows = BTreeMap<String, usize>;
 
 /// The paths, with the deepest and most crowded folders replaced by a count until the list is short.
-pub fn summed_up(paths: BTreeSet<String>) -> Vec<Fact> {
+pub fn summed_up(paths: BTreeSet<String>) -> Vec<ListedFile> {
     let mut rows: Rows = paths.into_iter().map(|path| (path, 1)).collect();
     for depth in (0..=DEEPEST_FOLDER).rev() {
         for (folder, inside) in crowded_folders(&rows, depth) {
@@ -33,14 +33,14 @@ pub fn summed_up(paths: BTreeSet<String>) -> Vec<Fact> {
     }
 
     let unlisted: usize = rows.values().skip(MOST_ROWS).sum();
-    let mut facts = Vec::new();
+    let mut listed = Vec::new();
     for (path, files) in rows.into_iter().take(MOST_ROWS) {
-        facts.push(Fact::new(path, if files > 1 { count(files, "file") } else { String::new() }));
+        listed.push(ListedFile::new(path, if files > 1 { count(files, "file") } else { String::new() }));
     }
     if unlisted > 0 {
-        facts.push(Fact::new("…", format!("{} in other folders", count(unlisted, "file"))));
+        listed.push(ListedFile::new("…", format!("{} in other folders", count(unlisted, "file"))));
     }
-    facts
+    listed
 }
 
 /// The folders at `depth` that are worth summing up, each with the rows in it, the fullest first.
@@ -68,9 +68,10 @@ fn folder_at(path: &str, depth: usize) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::document::Listed;
 
     fn rows(paths: impl Iterator<Item = String>) -> Vec<String> {
-        summed_up(paths.collect()).iter().map(Fact::sentence).collect()
+        summed_up(paths.collect()).iter().map(ListedFile::sentence).collect()
     }
 
     #[test]

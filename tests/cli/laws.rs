@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use brain::document::change::Change;
 use brain::document::update::{self, Mode};
-use brain::document::{Document, Fact, Field, Part, conflict, scaffold};
-use brain::plan::save::{self, Disposition, Surroundings};
-use brain::plan::{Answers, Notes, Record, View};
+use brain::document::{
+    Document, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Part, Step, conflict, scaffold,
+};
+use brain::plan::save::{self, Disposition, Resolved, Surroundings};
+use brain::plan::{Answers, Notes, Record, RetireRequest, View};
 use proptest::prelude::*;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
@@ -83,7 +85,7 @@ pub fn hostile_text() -> impl Strategy<Value = String> {
     text.prop_filter("not blank", |text| !text.is_empty())
 }
 
-pub fn resolved(text: &str, record: &Record, id: &str) -> (Change, Disposition) {
+pub fn resolved(text: &str, record: &Record, id: &str) -> Resolved {
     let now = brain::text::time::parse("2026-01-30T14:12:00Z").unwrap();
     let around = Surroundings {
         now,
@@ -100,7 +102,7 @@ pub fn resolved(text: &str, record: &Record, id: &str) -> (Change, Disposition) 
 }
 
 pub fn saved(text: &str, record: &Record, id: &str) -> String {
-    update::apply(&Document::parse(text), &resolved(text, record, id).0, &[], Mode::Save)
+    update::apply(&Document::parse(text), &resolved(text, record, id).change, &[], Mode::Save)
 }
 
 pub fn starting_points() -> Vec<String> {
@@ -109,22 +111,22 @@ pub fn starting_points() -> Vec<String> {
 }
 
 fn record_of(text: &str, detail: &str) -> Record {
-    let (plain, paired) = (vec![Fact::new(text, "")], vec![Fact::new(text, detail)]);
     let mut record = Record {
         summary: text.into(),
         retrospective: detail.into(),
-        decisions: paired.clone(),
-        discoveries: plain.clone(),
-        patterns: plain.clone(),
-        gotchas: plain,
-        files: Some(paired.clone()),
-        key_files: paired.clone(),
-        next_steps: Some(paired),
-        fields: vec![(Field::Phase, text.into()), (Field::Stack, detail.into())],
-        issues: vec![brain::document::session::Issue { title: text.into(), status: "opened", id: Some(detail.into()) }],
+        decisions: vec![Item::decision(text, detail)],
+        discoveries: vec![text.into()],
+        patterns: vec![Item::new(ItemKind::Pattern, text)],
+        gotchas: vec![Item::new(ItemKind::Gotcha, text)],
+        files: Some(vec![ListedFile::new(text, detail)]),
+        key_files: vec![ListedFile::new(text, detail)],
+        next_steps: Some(vec![Step::new(text, detail)]),
+        fields: vec![FieldValue::new(Field::Phase, text), FieldValue::new(Field::Stack, detail)],
+        issues: vec![Issue { title: text.into(), status: IssueStatus::Opened, id: Some(detail.into()) }],
         ..Record::default()
     };
-    (record.details.title, record.details.task) = (Some(text.into()), Some(detail.into()));
+    record.details.title = Some(text.into());
+    record.details.task = Some(detail.into());
     record
 }
 
@@ -147,13 +149,13 @@ proptest! {
         let record = record_of(&text, &detail);
         let after = saved(&start, &record, "one");
         let document = Document::parse(&after);
-        let last = |part| document.facts(part).last().map(|fact| (fact.text.clone(), fact.detail.clone()));
+        let last = |part| document.lines(part).last().map(|line| (line.content.text.clone(), line.content.detail.clone()));
         for part in [Part::Decisions, Part::Steps, Part::KeyFiles] {
             prop_assert_eq!(last(part), Some((text.clone(), detail.clone())), "{}", after);
         }
         prop_assert_eq!(last(Part::Patterns), Some((text.clone(), String::new())));
         prop_assert_eq!((document.field(Field::Phase), document.field(Field::Stack)), (Some(&*text), Some(&*detail)));
-        let (mut change, _) = resolved(&start, &record, "one");
+        let mut change = resolved(&start, &record, "one").change;
         change.session.stamp.patterns = document.sessions().next().unwrap().stamp.patterns.clone();
         prop_assert_eq!(document.sessions().next(), Some(&change.session));
         prop_assert_eq!(structure(&after), structure(&saved(&start, &record_of("a", "b"), "one")), "{}", after);
@@ -165,8 +167,8 @@ proptest! {
 
     #[test]
     fn a_retired_item_keeps_its_words(text in hostile_text(), detail in hostile_text(), reason in hostile_text()) {
-        let before = saved(&starting_points()[0], &Record { summary: "a".into(), decisions: vec![Fact::new(&text, &detail)], ..Record::default() }, "one");
-        let after = saved(&before, &Record { summary: "b".into(), retire: vec![Fact::new(&text, &reason)], ..Record::default() }, "two");
+        let before = saved(&starting_points()[0], &Record { summary: "a".into(), decisions: vec![Item::decision(&text, &detail)], ..Record::default() }, "one");
+        let after = saved(&before, &Record { summary: "b".into(), retire: vec![RetireRequest::new(&text, &reason)], ..Record::default() }, "two");
         let retired = Document::parse(&after).retirements().next().unwrap();
         prop_assert_eq!((retired.text, retired.was.rationale, retired.reason), (text, Some(detail), Some(reason)));
     }
@@ -174,7 +176,7 @@ proptest! {
     #[test]
     fn a_repeated_save_adds_nothing(start in prop::sample::select(starting_points()), text in hostile_text(), detail in hostile_text()) {
         let record = record_of(&text, &detail);
-        prop_assert_eq!(resolved(&saved(&start, &record, "one"), &record, "two").1, Disposition::Unchanged);
+        prop_assert_eq!(resolved(&saved(&start, &record, "one"), &record, "two").disposition, Disposition::Unchanged);
     }
 
     #[test]
@@ -183,8 +185,8 @@ proptest! {
         lines.insert(at.index(lines.len()), &noise);
         let before = lines.join("\n");
         prop_assert_eq!(&update::apply(&Document::parse(&before), &Change::default(), &[], Mode::Save), &before);
-        let after = saved(&before, &Record { summary: "a".into(), decisions: vec![Fact::new("b", "")], ..Record::default() }, "one");
-        let may_change = |line: &str| line.contains("Last updated") || line.contains("Sessions:") || brain::document::fact::is_placeholder(line.trim_start_matches(['-', '*', '1', '.', ' ']));
+        let after = saved(&before, &Record { summary: "a".into(), decisions: vec![Item::decision("b", "")], ..Record::default() }, "one");
+        let may_change = |line: &str| line.contains("Last updated") || line.contains("Sessions:") || brain::document::is_placeholder(line.trim_start_matches(['-', '*', '1', '.', ' ']));
         prop_assert!(keeps_lines(before.lines().filter(|line| !may_change(line)), &after), "{}", after);
     }
 }

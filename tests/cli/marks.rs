@@ -2,7 +2,7 @@
 
 use brain::document::change::Change;
 use brain::document::merge::{self, Options};
-use brain::document::{Document, Fact, Item, Marks};
+use brain::document::{Document, Item, Marks};
 use brain::plan::Record;
 use brain::plan::view::overlay;
 use proptest::prelude::*;
@@ -112,12 +112,12 @@ proptest! {
 
     #[test]
     fn a_mark_survives_a_pending_file_and_its_fold(start in prop::sample::select(starting_points()), mark in mark("x")) {
-        let decision = Fact { marks: marks(&[&mark]), ..Fact::new(TEXT, "Cheaper") };
-        let (adds, _) = resolved(&start, &Record { decisions: vec![decision], ..record("adds", "") }, "adds");
+        let decision = Item { marks: marks(&[&mark]), ..Item::decision(TEXT, "Cheaper") };
+        let adds = resolved(&start, &Record { decisions: vec![decision], ..record("adds", "") }, "adds").change;
         let added = folded(&start, &adds.to_pending());
         prop_assert_eq!(live(&added).unwrap().marks, marks(&[&mark]), "{}", added);
 
-        let (retires, _) = resolved(&added, &record("retires", &format!("retire: {TEXT}")), "retires");
+        let retires = resolved(&added, &record("retires", &format!("retire: {TEXT}")), "retires").change;
         prop_assert_eq!(retired_marks(&folded(&added, &retires.to_pending())), marks(&[&mark]));
     }
 

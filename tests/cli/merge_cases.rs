@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use brain::document::merge::{self, Merged, Options};
-use brain::document::{Document, Fact, Part};
+use brain::document::{Document, Item, ItemKind, ListedFile, Step};
 use brain::plan::Record;
 use proptest::prelude::*;
 
@@ -42,15 +42,15 @@ fn each_case_gives_its_expected_text() {
 }
 
 fn with(start: &str, id: &str, text: &str) -> String {
-    let facts = vec![Fact::new(format!("{text} {id}"), "")];
+    let text = format!("{text} {id}");
     saved(
         start,
         &Record {
             summary: id.into(),
-            decisions: facts.clone(),
-            gotchas: facts.clone(),
-            key_files: facts.clone(),
-            next_steps: Some(facts),
+            decisions: vec![Item::decision(&text, "")],
+            gotchas: vec![Item::new(ItemKind::Gotcha, &text)],
+            key_files: vec![ListedFile::new(&text, "")],
+            next_steps: Some(vec![Step::new(&text, "")]),
             ..Record::default()
         },
         id,
@@ -62,15 +62,15 @@ fn a_save_that_both_sides_got_past_the_base_keeps_its_items_identity() {
     let base = &starting_points()[0];
     let record = Record {
         summary: "Work".into(),
-        patterns: vec![Fact::new("Cache prices for a minute", "")],
+        patterns: vec![Item::new(ItemKind::Pattern, "Cache prices for a minute")],
         ..Record::default()
     };
     let shared = saved(base, &record, "shared");
     let reworded = |to: &str| shared.replace("- Cache prices for a minute", &format!("- Cache prices for {to}"));
     let patterns = |result: Merged| {
         let document = Document::parse(&result.text);
-        let about = document.facts(Part::Patterns).filter(|fact| fact.text.starts_with("Cache prices"));
-        (about.map(|fact| fact.text.clone()).collect::<Vec<_>>(), result.conflicts)
+        let about = document.live_texts().filter(|text| text.starts_with("Cache prices"));
+        (about.map(str::to_owned).collect::<Vec<_>>(), result.conflicts)
     };
     let (longer, other) = (reworded("a whole minute"), with(&shared, "later", "Something"));
     for result in [merged(base, &longer, &other), merged(base, &other, &longer)] {
@@ -91,10 +91,9 @@ fn an_item_on_which_two_merge_bases_clash_is_not_taken_for_deleted() {
 
 fn meaning(text: &str) -> BTreeSet<String> {
     let document = Document::parse(text);
-    let facts = [Part::Decisions, Part::Patterns, Part::Gotchas, Part::KeyFiles]
-        .into_iter()
-        .flat_map(|part| document.facts(part).map(move |fact| format!("{part:?} {}", fact.text)));
-    facts.chain(document.sessions().map(|session| session.summary.clone())).collect()
+    let items = document.live_items().map(|item| format!("{:?} {}", item.kind, item.text));
+    let key_files = document.key_files().map(|file| format!("Key file {}", file.path));
+    items.chain(key_files).chain(document.sessions().map(|session| session.summary.clone())).collect()
 }
 
 proptest! {
@@ -108,7 +107,7 @@ proptest! {
         let union: BTreeSet<String> = meaning(&ours).union(&meaning(&theirs)).cloned().collect();
         for result in [merged(&base, &ours, &theirs), merged(&base, &theirs, &ours), merged("", &ours, &theirs)] {
             prop_assert_eq!((result.conflicts, &meaning(&result.text)), (0, &union), "{}", result.text);
-            prop_assert_eq!(Document::parse(&result.text).facts(Part::Steps).count(), 2);
+            prop_assert_eq!(Document::parse(&result.text).steps().count(), 2);
         }
     }
 

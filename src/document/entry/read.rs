@@ -4,8 +4,10 @@ use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::fact::{is_placeholder, read_value};
 use crate::document::list::read_path;
-use crate::document::session::{Details, ISSUE_STATUSES, Issue, Session, Stamp};
-use crate::document::{Fact, Field, Rename, Retirement, outline};
+use crate::document::session::{Details, Session, Stamp};
+use crate::document::{
+    Fact, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Rename, Retirement, Step, outline,
+};
 use crate::text::escape::{self, decode};
 use crate::text::time;
 
@@ -24,33 +26,35 @@ pub fn read(title: &str, body: &str) -> Change {
 
 fn fill_slot(change: &mut Change, slot: Slot, raw: &str, notes: &mut Vec<String>) {
     let session = &mut change.session;
-    let texts = || items(raw).into_iter().map(|item| Fact::read(&item, false));
-    let texts_with_details = || items(raw).into_iter().map(|item| Fact::read(&item, true));
-    let paths = || items(raw).into_iter().map(|item| read_path(&item, true).fact);
+    let lines = |with_detail| bullets(raw).into_iter().map(move |line| Fact::read(&line, with_detail));
+    let texts = || lines(false).map(|line| line.text);
+    let steps = || lines(true).map(|line| Step::of(&line));
+    let of_kind = |kind| lines(kind == ItemKind::Decision).map(move |line| Item::of(kind, &line));
+    let paths = || bullets(raw).into_iter().map(|line| ListedFile::of(&read_path(&line, true).fact));
     match slot {
         Slot::Brain => change.brain = Some(decode(raw).trim_matches('`').to_owned()),
         Slot::Summary if session.summary.is_empty() => session.summary = decode(raw),
         Slot::Retrospective if session.retrospective.is_empty() => session.retrospective = decode(raw),
         Slot::Summary | Slot::Retrospective | Slot::Notes => notes.push(decode(raw)),
-        Slot::Decisions => session.decisions.extend(texts_with_details()),
+        Slot::Decisions => session.decisions.extend(of_kind(ItemKind::Decision)),
         Slot::Discoveries => session.discoveries.extend(texts()),
-        Slot::Gotchas => session.gotchas.extend(texts()),
+        Slot::Gotchas => session.gotchas.extend(of_kind(ItemKind::Gotcha)),
         Slot::Progress => session.progress.extend(texts()),
         Slot::StillOpen => session.still_open.extend(texts()),
-        Slot::Steps => session.next_steps.extend(texts_with_details()),
-        Slot::Issues => session.issues.extend(items(raw).iter().map(|item| read_issue(item))),
+        Slot::Steps => session.next_steps.extend(steps()),
+        Slot::Issues => session.issues.extend(bullets(raw).iter().map(|item| read_issue(item))),
         Slot::Files => session.files.extend(read_files(raw)),
-        Slot::Patterns => change.patterns.extend(texts()),
-        Slot::DroppedSteps => change.dropped_steps.extend(texts_with_details()),
-        Slot::Retire => change.retire.extend(items(raw).iter().map(|item| Retirement::of(&Retirement::read(item)))),
+        Slot::Patterns => change.patterns.extend(of_kind(ItemKind::Pattern)),
+        Slot::DroppedSteps => change.dropped_steps.extend(steps()),
+        Slot::Retire => change.retire.extend(bullets(raw).iter().map(|item| Retirement::of(&Retirement::read(item)))),
         Slot::KeyFiles => change.key_files.extend(paths()),
-        Slot::DroppedKeyFiles => change.dropped_key_files.extend(paths().map(|file| file.text)),
+        Slot::DroppedKeyFiles => change.dropped_key_files.extend(paths().map(|file| file.path)),
         Slot::RenamedKeyFiles => {
-            let rename = |line: Fact| Rename { from: line.text, to: line.detail.trim_matches('`').to_owned() };
+            let rename = |file: ListedFile| Rename { from: file.path, to: file.note.trim_matches('`').to_owned() };
             change.renamed_key_files.extend(paths().map(rename));
         }
         Slot::State | Slot::Identity => {
-            for item in items(raw) {
+            for item in bullets(raw) {
                 match read_field(&item) {
                     Some(field) => change.fields.push(field),
                     None => notes.push(decode(&item)),
@@ -168,7 +172,7 @@ fn read_stamp(pairs: &str, stamp: &mut Stamp) {
 }
 
 /// A field's inline value, then each of its outermost bullets.
-fn items(raw: &str) -> Vec<String> {
+fn bullets(raw: &str) -> Vec<String> {
     let mut lines = raw.lines();
     let mut items = vec![lines.next().unwrap_or_default().to_owned()];
     let mut outermost = usize::MAX;
@@ -189,13 +193,13 @@ fn items(raw: &str) -> Vec<String> {
         .collect()
 }
 
-fn read_files(raw: &str) -> Vec<Fact> {
+fn read_files(raw: &str) -> Vec<ListedFile> {
     let has_inline_value = raw.lines().next().is_some_and(|line| !line.trim().is_empty());
     let mut files = Vec::new();
-    for (index, item) in items(raw).iter().enumerate() {
+    for (index, item) in bullets(raw).iter().enumerate() {
         // On the label's own line, commas part the paths.
         let paths = if has_inline_value && index == 0 { escape::split(item, ", ") } else { vec![item.as_str()] };
-        files.extend(paths.into_iter().map(|path| read_path(path, true).fact));
+        files.extend(paths.into_iter().map(|path| ListedFile::of(&read_path(path, true).fact)));
     }
     files
 }
@@ -204,15 +208,15 @@ fn read_files(raw: &str) -> Vec<Fact> {
 fn read_issue(raw: &str) -> Issue {
     let Fact { text, detail, .. } = Fact::read(raw, true);
     let (word, id) = detail.split_once(" (").map_or((detail.as_str(), None), |(word, id)| (word, id.strip_suffix(')')));
-    match ISSUE_STATUSES.into_iter().find(|status| status.eq_ignore_ascii_case(word)) {
+    match IssueStatus::named(word) {
         Some(status) => Issue { title: text, status, id: id.map(str::to_owned) },
-        None => Issue { title: decode(raw), status: "updated", id: None },
+        None => Issue::new(decode(raw), IssueStatus::default()),
     }
 }
 
-fn read_field(raw: &str) -> Option<(Field, String)> {
+fn read_field(raw: &str) -> Option<FieldValue> {
     let label = outline::label(raw)?;
-    Some((Field::named(label.name)?, read_value(&raw[label.end..])))
+    Some(FieldValue::new(Field::named(label.name)?, read_value(&raw[label.end..])))
 }
 
 /// Reads `name: value` into `details`, and returns whether it is one of them.
@@ -221,7 +225,7 @@ fn read_detail(raw: &str, details: &mut Details) -> bool {
     let value = decode(value);
     match name.trim().to_ascii_lowercase().as_str() {
         "title" => details.title = Some(value),
-        "mood" => details.mood = Some(value.to_lowercase()),
+        "mood" => details.mood = Some(Mood::named(&value)),
         "task" => details.task = Some(value),
         "agent" => details.agent = Some(value),
         "branch" => details.branch = Some(value),

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::fact::Standing;
-use crate::document::session::{Details, Issue, Session, Stamp};
-use crate::document::{Fact, Field, Part, marks};
+use crate::document::session::{Details, Session, Stamp};
+use crate::document::{Fact, FieldValue, Issue, Listed, Part, marks};
 use crate::text::escape::{self, encode, encode_guarding};
 use crate::text::time;
 
@@ -57,21 +57,21 @@ pub fn write(change: &Change, style: Style) -> String {
     let mut entry = Writer { out: heading(session) + &stamp(&session.stamp), style };
     entry.text(Slot::Brain, &change.brain.as_deref().filter(|_| full).map(encode).unwrap_or_default());
     entry.text(Slot::Summary, &encode(&session.summary));
-    entry.facts(Slot::Decisions, &session.decisions, Part::Decisions);
-    entry.facts(Slot::Discoveries, &session.discoveries, Part::Gotchas);
-    entry.facts(Slot::Files, &session.files, Part::KeyFiles);
+    entry.listed(Slot::Decisions, &session.decisions);
+    entry.listed(Slot::Discoveries, &session.discoveries);
+    entry.listed(Slot::Files, &session.files);
     entry.text(Slot::Retrospective, &encode(&session.retrospective));
-    entry.facts(Slot::Gotchas, &session.gotchas, Part::Gotchas);
+    entry.listed(Slot::Gotchas, &session.gotchas);
     if full {
-        entry.facts(Slot::Patterns, &change.patterns, Part::Patterns);
+        entry.listed(Slot::Patterns, &change.patterns);
         entry.list(Slot::Retire, change.retire.iter().map(|retirement| retirement.fact().markdown(Part::Retired)));
     }
     entry.list(Slot::Issues, session.issues.iter().map(issue));
-    entry.facts(Slot::Progress, &session.progress, Part::Gotchas);
-    entry.facts(Slot::StillOpen, &session.still_open, Part::Gotchas);
-    entry.facts(Slot::Steps, &session.next_steps, Part::Steps);
+    entry.listed(Slot::Progress, &session.progress);
+    entry.listed(Slot::StillOpen, &session.still_open);
+    entry.listed(Slot::Steps, &session.next_steps);
     if full {
-        entry.facts(Slot::DroppedSteps, &change.dropped_steps, Part::Steps);
+        entry.listed(Slot::DroppedSteps, &change.dropped_steps);
         entry.fields(Slot::State, &change.fields, Part::State);
         entry.fields(Slot::Identity, &change.fields, Part::Identity);
         entry.key_files(change);
@@ -108,28 +108,28 @@ impl Writer {
         }
     }
 
-    /// Writes `facts` as the section `like` would. Pins, marks and standings are written only in the full style: they
-    /// are for the lines in the sections, to which a full entry has yet to be applied.
-    fn facts(&mut self, slot: Slot, facts: &[Fact], like: Part) {
+    /// Writes each as its section would. Pins, marks and standings are written only in the full style: they are for
+    /// the lines in the sections, to which a full entry has yet to be applied.
+    fn listed(&mut self, slot: Slot, all: &[impl Listed]) {
         let is_full = self.style == Style::Full;
-        let line = |fact: &Fact| match fact.standing {
-            _ if !is_full => Fact { pinned: false, ..fact.quoted() }.markdown(like),
-            Standing::New => fact.markdown(like),
-            Standing::Known => fact.markdown(like) + &marks::comment(marks::KNOWN),
-            Standing::Revived => fact.markdown(like) + &marks::comment(marks::REVIVED),
+        let markdown = |line: Fact, like: Part| match line.standing {
+            _ if !is_full => Fact { pinned: false, ..line.quoted() }.markdown(like),
+            Standing::New => line.markdown(like),
+            Standing::Known => line.markdown(like) + &marks::comment(marks::KNOWN),
+            Standing::Revived => line.markdown(like) + &marks::comment(marks::REVIVED),
         };
-        self.list(slot, facts.iter().map(line));
+        self.list(slot, all.iter().map(|listed| markdown(listed.line(), listed.part())));
     }
 
-    fn fields(&mut self, slot: Slot, fields: &[(Field, String)], part: Part) {
-        let own = fields.iter().filter(|(field, _)| field.part() == part);
-        let value = |value: &String| Fact::new("", value).markdown_detail(part);
-        self.list(slot, own.map(|(field, text)| format!("{}: {}", field.title(), value(text))));
+    fn fields(&mut self, slot: Slot, fields: &[FieldValue], part: Part) {
+        let line =
+            |set: &FieldValue| format!("{}: {}", set.field.title(), Fact::new("", &set.value).markdown_detail(part));
+        self.list(slot, fields.iter().filter(|set| set.field.part() == part).map(line));
     }
 
     fn key_files(&mut self, change: &Change) {
         let line = |path: &str, note: &str| Fact::new(path, note).markdown(Part::KeyFiles);
-        self.facts(Slot::KeyFiles, &change.key_files, Part::KeyFiles);
+        self.listed(Slot::KeyFiles, &change.key_files);
         self.list(Slot::DroppedKeyFiles, change.dropped_key_files.iter().map(|path| line(path, "")));
         let renames = change.renamed_key_files.iter().map(|rename| line(&rename.from, &escape::code(&rename.to)));
         self.list(Slot::RenamedKeyFiles, renames);
@@ -138,15 +138,16 @@ impl Writer {
 
 fn issue(issue: &Issue) -> String {
     let id = issue.id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
-    Fact::new(&issue.title, format!("{}{id}", issue.status)).markdown(Part::Decisions)
+    Fact::new(&issue.title, format!("{}{id}", issue.status.word())).markdown(Part::Decisions)
 }
 
 fn details(details: &Details) -> String {
     let duration = details.minutes.map(|minutes| format!("{minutes} min"));
     let Details { title, mood, task, agent, branch, .. } = details;
+    let mood = mood.as_ref().map(|mood| mood.word().to_owned());
     let parts = [
         ("title", title),
-        ("mood", mood),
+        ("mood", &mood),
         ("task", task),
         ("agent", agent),
         ("branch", branch),

@@ -95,9 +95,9 @@ fn retired_pieces<'a>(document: &'a Document, part: Part, side: &Side) -> Vec<Pi
     if ItemKind::of(part).is_none() || side.retired.is_empty() {
         return pieces;
     }
-    for line in document.items(Part::Retired) {
+    for line in document.lines(Part::Retired) {
         let key = normalize::key(&line.fact.text);
-        if side.retired.contains(&key) && Retirement::of(&line.fact).was.kind.is_none_or(|kind| kind == part.noun()) {
+        if side.retired.contains(&key) && Retirement::of(&line.fact).was.kind.is_none_or(|kind| kind.part() == part) {
             // It is in no list that is being edited, so its index is never used.
             let piece = Piece::of_line(key, Listed { index: 0, line }, document.text);
             pieces.push(Piece { is_retired: true, ..piece });
@@ -152,7 +152,8 @@ fn pair_shared_saves(trio: &Trio, twins: &mut Pairs, ours: &Version, theirs: &Ve
 
 /// The [`pattern_mark`] of each item, live or retired.
 fn item_hashes(document: &Document) -> HashSet<String> {
-    let facts = document.knowledge().map(|(_, line)| &line.fact).chain(document.facts(Part::Retired));
+    let facts =
+        ItemKind::ALL.map(ItemKind::part).into_iter().chain([Part::Retired]).flat_map(|part| document.facts(part));
     facts.map(|fact| pattern_mark(&fact.text)).collect()
 }
 

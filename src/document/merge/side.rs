@@ -103,8 +103,8 @@ fn retired_since(base: &Document, side: &Document) -> HashSet<String> {
     let new_lines = side.facts(Part::Retired).filter(|fact| !before.contains(&(&fact.text, &fact.detail)));
     let mut retired: HashSet<String> = new_lines.map(|fact| key(&fact.text)).collect();
     if !retired.is_empty() {
-        for (_, live) in side.knowledge() {
-            retired.remove(&key(&live.fact.text));
+        for text in side.live_texts() {
+            retired.remove(&key(text));
         }
     }
     retired

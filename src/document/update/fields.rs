@@ -15,7 +15,7 @@ pub fn update(lists: &mut Lists, change: &Change, elsewhere: &[&Session], mode: 
         newer.extend(all_sessions.filter(|session| session.time() > ended));
     }
     // In the template's order, and with the last value where a field is given twice.
-    let values: BTreeMap<Field, &String> = change.fields.iter().map(|(field, value)| (*field, value)).collect();
+    let values: BTreeMap<Field, &String> = change.fields.iter().map(|set| (set.field, &set.value)).collect();
     for (field, value) in values {
         let lines = lists.lines(field.part());
         let Some(line) = lines.into_iter().find(|line| Field::named(&line.fact.text) == Some(field)) else {

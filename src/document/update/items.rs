@@ -7,7 +7,7 @@ use super::{Lists, Mode};
 use crate::document::change::Change;
 use crate::document::fact::Standing;
 use crate::document::retirement::Origin;
-use crate::document::{Fact, Item, ItemKind, Part, Retirement};
+use crate::document::{Item, ItemKind, Part, Retirement};
 use crate::text::normalize::key;
 
 /// For each kind, takes out the items that the change retires and then adds its new ones. Last, it writes the
@@ -15,7 +15,7 @@ use crate::text::normalize::key;
 pub fn update(lists: &mut Lists, change: &Change, mode: Mode) {
     let mut update = ItemUpdate::new(lists, change, mode);
     for kind in ItemKind::ALL {
-        if !change.knowledge(kind.part()).is_empty() || !update.retiring.is_empty() {
+        if !change.items_of(kind).is_empty() || !update.retiring.is_empty() {
             let live = update.remove_retiring(lists, kind);
             update.add_new(lists, kind, &live);
         }
@@ -78,22 +78,22 @@ impl<'a> ItemUpdate<'a> {
 
     fn add_new(&mut self, lists: &mut Lists, kind: ItemKind, live: &HashMap<String, Existing>) {
         let mut added = HashSet::new();
-        for fact in self.change.knowledge(kind.part()) {
-            let key = key(&fact.text);
+        for new in self.change.items_of(kind) {
+            let key = key(&new.text);
             if let Some(&line) = live.get(&key) {
                 let mut item = Item::of(kind, line.fact);
-                item.absorb(Item::of(kind, fact));
+                item.absorb(new);
                 lists.amend(line, item.into_fact());
-            } else if self.is_to_add(fact, &key) && added.insert(key.clone()) {
-                let item = self.new_item(kind, fact, &key);
+            } else if self.is_to_add(new, &key) && added.insert(key.clone()) {
+                let item = self.new_item(new, &key);
                 lists.append(kind.part(), item.into_fact());
             }
         }
     }
 
     /// Whether an item that is not live goes in. It does not if it has left the brain since the change was made.
-    fn is_to_add(&self, fact: &Fact, key: &str) -> bool {
-        match fact.standing {
+    fn is_to_add(&self, new: &Item, key: &str) -> bool {
+        match new.standing {
             Standing::Known => false,
             Standing::Revived => true,
             Standing::New => {
@@ -105,9 +105,9 @@ impl<'a> ItemUpdate<'a> {
     }
 
     /// The item with its date and number. One that comes back from retirement has its old marks again.
-    fn new_item(&mut self, kind: ItemKind, fact: &Fact, key: &str) -> Item {
-        let mut item = Item { date: self.change.session.date, number: None, ..Item::of(kind, fact) };
-        if kind == ItemKind::Decision {
+    fn new_item(&mut self, new: &Item, key: &str) -> Item {
+        let mut item = Item { date: self.change.session.date, number: None, ..new.clone() };
+        if item.kind == ItemKind::Decision {
             item.number = Some(self.next_decision_number);
             self.next_decision_number = self.next_decision_number.saturating_add(1);
         }

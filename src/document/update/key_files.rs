@@ -2,8 +2,8 @@
 
 use super::Lists;
 use crate::document::change::Change;
-use crate::document::key_file::path_key;
-use crate::document::{Fact, Part};
+use crate::document::listed_file::path_key;
+use crate::document::{Fact, Listed, ListedFile, Part};
 
 const PART: Part = Part::KeyFiles;
 
@@ -16,9 +16,9 @@ pub fn update(lists: &mut Lists, change: &Change) {
         existing.entry(path_key(&rename.to).to_owned()).or_insert(line);
     }
     for file in &change.key_files {
-        match existing.get(path_key(&file.text)) {
+        match existing.get(path_key(&file.path)) {
             Some(&line) => lists.amend(line, restated(line.fact, file)),
-            None => lists.append(PART, file.clone()),
+            None => lists.append(PART, file.line()),
         }
     }
     for path in &change.dropped_key_files {
@@ -29,14 +29,14 @@ pub fn update(lists: &mut Lists, change: &Change) {
 }
 
 /// The old line with what `new` says of the file. The path keeps its spelling, unless it was just renamed.
-fn restated(old: &Fact, new: &Fact) -> Fact {
-    let mut file = Fact { removed: new.removed, ..old.clone() };
+fn restated(old: &Fact, new: &ListedFile) -> Fact {
+    let mut file = Fact { removed: new.is_removed, ..old.clone() };
     file.marks.add_all(&new.marks);
-    if path_key(&old.text) != path_key(&new.text) {
-        file.text = new.text.clone();
+    if path_key(&old.text) != path_key(&new.path) {
+        file.text = new.path.clone();
     }
-    if !new.detail.is_empty() {
-        file.detail = new.detail.clone();
+    if !new.note.is_empty() {
+        file.detail = new.note.clone();
     }
     file
 }

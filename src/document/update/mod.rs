@@ -18,7 +18,7 @@ use super::change::Change;
 use super::entry::{self, Style};
 use super::session::{self, pattern_mark};
 use super::splice::{self, Splice};
-use super::{Document, Format, LogEntry, Part, Session, log, scaffold};
+use super::{Document, Format, ItemKind, LogEntry, Part, Session, log, scaffold};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -46,8 +46,8 @@ fn needed_sections(document: &Document, change: &Change) -> Vec<Part> {
     if document.format != Format::V2 {
         return parts;
     }
-    parts.extend(change.fields.iter().map(|(field, _)| field.part()));
-    parts.extend(Part::KNOWLEDGE.into_iter().filter(|part| !change.knowledge(*part).is_empty()));
+    parts.extend(change.fields.iter().map(|set| set.field.part()));
+    parts.extend(ItemKind::ALL.into_iter().filter(|kind| !change.items_of(*kind).is_empty()).map(ItemKind::part));
     if !change.retire.is_empty() {
         parts.push(Part::Retired);
     }

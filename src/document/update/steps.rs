@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Lists, Mode};
 use crate::document::change::Change;
 use crate::document::fact::Standing;
-use crate::document::{Fact, Part};
+use crate::document::{Fact, Listed, Part, Step};
 
 const PART: Part = Part::Steps;
 
@@ -22,10 +22,10 @@ pub fn update(lists: &mut Lists, change: &Change, mode: Mode) {
     let go_last = mode == Mode::Replay && !wanted.iter().any(|step| step.standing == Standing::Known);
     let mut cursor = if go_last { lists.document.lists[first_list].items.len() } else { 0 };
     for step in wanted {
-        let Some(line) = existing.remove(&step.key(PART)) else {
+        let Some(line) = existing.remove(&step.key()) else {
             // A carried step that the list lacks was finished by another session since.
             if step.standing != Standing::Known {
-                lists.insert(first_list, cursor, step.clone());
+                lists.insert(first_list, cursor, step.line());
             }
             continue;
         };
@@ -44,7 +44,7 @@ pub fn update(lists: &mut Lists, change: &Change, mode: Mode) {
 }
 
 fn remove_dropped(lists: &mut Lists, change: &Change) {
-    let keys = |steps: &[Fact]| steps.iter().map(|step| step.key(PART)).collect::<HashSet<_>>();
+    let keys = |steps: &[Step]| steps.iter().map(Step::key).collect::<HashSet<_>>();
     let dropped = &keys(&change.dropped_steps) - &keys(&change.session.next_steps);
     for line in lists.lines(PART) {
         if dropped.contains(&line.fact.key(PART)) {
@@ -54,11 +54,11 @@ fn remove_dropped(lists: &mut Lists, change: &Change) {
 }
 
 /// The step in its old words, with the context and marks that `new` gives it.
-fn restated(old: &Fact, new: &Fact) -> Fact {
+fn restated(old: &Fact, new: &Step) -> Fact {
     let mut step = old.clone();
     step.marks.add_all(&new.marks);
-    if !new.detail.is_empty() {
-        step.detail = new.detail.clone();
+    if !new.context.is_empty() {
+        step.detail = new.context.clone();
     }
     step
 }

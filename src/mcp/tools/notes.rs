@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::document::Fact;
-use crate::document::session::Issue;
+use crate::document::{Issue, IssueStatus, Item, ItemKind, ListedFile};
 use crate::error::Result;
 use crate::mcp::session::{AgentSession, Caller};
 use crate::mcp::{Server, reply};
@@ -81,7 +80,7 @@ impl Server {
     fn log_decision(&self, caller: Caller, Parameters(args): Parameters<DecisionArguments>) -> Result<String> {
         let mut session = self.session();
         let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
-        let decision = Fact::new(args.decision, args.rationale.unwrap_or_default());
+        let decision = Item::decision(args.decision, args.rationale.unwrap_or_default());
         add_note(&session, &project, Record { decisions: vec![decision], ..Record::default() }, args.task_id)
     }
 
@@ -99,7 +98,7 @@ impl Server {
             Some(note) => format!("{action}: {note}"),
             None => action.to_owned(),
         };
-        let file = Fact::new(session.workplace.path_from_root(&project, &args.file_path), detail);
+        let file = ListedFile::new(session.workplace.path_from_root(&project, &args.file_path), detail);
         add_note(&session, &project, Record { references: vec![file], ..Record::default() }, args.task_id)
     }
 
@@ -108,18 +107,17 @@ impl Server {
     fn log_finding(&self, caller: Caller, Parameters(args): Parameters<FindingArguments>) -> Result<String> {
         let mut session = self.session();
         let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
-        let fact = Fact::new(&args.text, "");
-        let issue = |status| Issue { title: args.text, status, id: None };
+        let text = args.text;
         let mut note = Record::default();
         match args.kind.unwrap_or(FindingKind::Discovery) {
-            FindingKind::Discovery => note.discoveries.push(fact),
-            FindingKind::Gotcha => note.gotchas.push(fact),
-            FindingKind::Pattern => note.patterns.push(fact),
-            FindingKind::Progress => note.progress.push(fact),
-            FindingKind::StillOpen => note.still_open.push(fact),
-            FindingKind::IssueOpened => note.issues.push(issue("opened")),
-            FindingKind::IssueUpdated => note.issues.push(issue("updated")),
-            FindingKind::IssueResolved => note.issues.push(issue("resolved")),
+            FindingKind::Discovery => note.discoveries.push(text),
+            FindingKind::Gotcha => note.gotchas.push(Item::new(ItemKind::Gotcha, text)),
+            FindingKind::Pattern => note.patterns.push(Item::new(ItemKind::Pattern, text)),
+            FindingKind::Progress => note.progress.push(text),
+            FindingKind::StillOpen => note.still_open.push(text),
+            FindingKind::IssueOpened => note.issues.push(Issue::new(text, IssueStatus::Opened)),
+            FindingKind::IssueUpdated => note.issues.push(Issue::new(text, IssueStatus::Updated)),
+            FindingKind::IssueResolved => note.issues.push(Issue::new(text, IssueStatus::Resolved)),
         }
         add_note(&session, &project, note, args.task_id)
     }

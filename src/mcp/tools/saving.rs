@@ -11,15 +11,15 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::document::session::{ISSUE_STATUSES, MOODS};
-use crate::document::{Field, Part};
+use crate::document::{Field, IssueStatus, Mood, Part};
 use crate::error::{Error, Result};
 use crate::mcp::consent::{self, Consent};
 use crate::mcp::session::Caller;
 use crate::mcp::workplace::Checkout;
 use crate::mcp::{Server, reply};
 use crate::memory::episode::Episode;
-use crate::plan::{Question, Record, record};
+use crate::plan::record::lists::{self, ListShape};
+use crate::plan::{Question, Record};
 use crate::project::Project;
 use crate::save::flow::{self, Preview, SaveFlow};
 use crate::save::target::Wanted;
@@ -40,28 +40,28 @@ struct PreviewArguments {
     /// Two or three sentences on what was accomplished
     summary: Option<String>,
     /// Beyond those already logged
-    #[schemars(transform = record_list("decisions"))]
+    #[schemars(transform = record_list(lists::DECISIONS))]
     decisions: Option<Value>,
     /// Findings that were not obvious
-    #[schemars(transform = record_list("discoveries"))]
+    #[schemars(transform = record_list(lists::DISCOVERIES))]
     discoveries: Option<Value>,
     /// Conventions to follow from now on
-    #[schemars(transform = record_list("patterns"))]
+    #[schemars(transform = record_list(lists::PATTERNS))]
     patterns: Option<Value>,
     /// Constraints and traps
-    #[schemars(transform = record_list("gotchas"))]
+    #[schemars(transform = record_list(lists::GOTCHAS))]
     gotchas: Option<Value>,
     /// Live items that no longer hold
-    #[schemars(transform = record_list("retire"))]
+    #[schemars(transform = record_list(lists::RETIRE))]
     retire: Option<Value>,
     /// Files that matter most, and why
-    #[schemars(transform = record_list("key_files"))]
+    #[schemars(transform = record_list(lists::KEY_FILES))]
     key_files: Option<Value>,
     /// Replaces the whole list; leave out to keep it
-    #[schemars(transform = record_list("next_steps"))]
+    #[schemars(transform = record_list(lists::NEXT_STEPS))]
     next_steps: Option<Value>,
     /// What was left unfinished
-    #[schemars(transform = record_list("still_open"))]
+    #[schemars(transform = record_list(lists::STILL_OPEN))]
     still_open: Option<Value>,
     /// Friction, pivots and time sinks
     retrospective: Option<String>,
@@ -75,7 +75,7 @@ struct PreviewArguments {
     #[schemars(transform = list_of(issue_schema()))]
     issues: Option<Value>,
     /// Only if it was evident
-    #[schemars(extend("enum" = MOODS))]
+    #[schemars(extend("enum" = Mood::standard_words()))]
     mood: Option<String>,
     /// The episode's title
     title: Option<String>,
@@ -288,11 +288,11 @@ fn list_of(item: Value) -> impl FnMut(&mut Schema) {
     }
 }
 
-/// Describes an argument as the record's list `name`, by the keys that the record's reader knows.
-fn record_list(name: &str) -> impl FnMut(&mut Schema) + use<> {
-    list_of(match record::item_keys(name) {
+/// Describes an argument as a list of the record, by the keys that the record's reader knows.
+fn record_list(shape: ListShape) -> impl FnMut(&mut Schema) {
+    list_of(match &shape.keys()[..] {
         [_only_text] => json!({"type": "string"}),
-        keys => json!({"type": "object", "properties": properties(keys.iter().copied()), "required": [keys[0]]}),
+        keys => json!({"type": "object", "properties": properties(keys.iter().copied()), "required": [shape.head]}),
     })
 }
 
@@ -305,7 +305,7 @@ fn record_fields(part: Part) -> impl FnMut(&mut Schema) {
 }
 
 fn properties(keys: impl Iterator<Item = &'static str>) -> Value {
-    keys.map(|key| (key, json!({"type": if key == "pinned" { "boolean" } else { "string" }}))).collect()
+    keys.map(|key| (key, json!({"type": if key == lists::PINNED { "boolean" } else { "string" }}))).collect()
 }
 
 fn issue_schema() -> Value {
@@ -313,7 +313,7 @@ fn issue_schema() -> Value {
         "type": "object",
         "properties": {
             "title": {"type": "string"},
-            "status": {"type": "string", "enum": ISSUE_STATUSES},
+            "status": {"type": "string", "enum": IssueStatus::ALL},
             "id": {"type": "string"},
         },
         "required": ["title"],

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use crate::document::Fact;
+use crate::document::Item;
 use crate::document::session::pattern_mark;
-use crate::memory::load::Model;
+use crate::memory::model::Model;
 use crate::text::mentions::{mentioned_paths, names_file};
 use crate::text::{count, excerpt};
 
@@ -44,7 +44,7 @@ pub struct Line<'a> {
     /// What the footer calls it if it is left out.
     noun: &'static str,
     text: String,
-    item: Option<&'a Fact>,
+    item: Option<&'a Item>,
     age: Age,
     is_kept: bool,
 }
@@ -58,7 +58,7 @@ impl<'a> Line<'a> {
         Self { noun, ..self }
     }
 
-    pub fn of_item(self, item: &'a Fact, newer_items: usize) -> Self {
+    pub fn of_item(self, item: &'a Item, newer_items: usize) -> Self {
         Self { item: Some(item), age: Age { sessions_ago: 0, newer_items }, ..self }
     }
 }
@@ -89,7 +89,7 @@ impl<'a> Briefing<'a> {
     pub fn rank_items(&mut self, model: &Model, changed: &BTreeSet<String>) {
         let mut recordings = HashMap::new();
         for (newer_sessions, session) in model.sessions.iter().enumerate().rev() {
-            let touched_changed_file = session.files.iter().any(|file| changed.contains(&file.text));
+            let touched_changed_file = session.files.iter().any(|file| changed.contains(&file.path));
             for mark in session.recorded_marks() {
                 recordings.insert(mark, Recording { newer_sessions, touched_changed_file });
             }

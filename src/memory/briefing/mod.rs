@@ -6,11 +6,10 @@ use std::cmp::Reverse;
 
 use self::fitting::{Briefing, Line, Rank};
 use super::episode::Episode;
-use super::load::Model;
+use super::model::Model;
 use super::{Brain, Compacted, Retired};
-use crate::document::fact::NO_STEPS;
 use crate::document::session::PLAIN_RETROSPECTIVE;
-use crate::document::{Format, Part, Session};
+use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
 use crate::error::Result;
 use crate::git;
 use crate::project::Project;
@@ -110,10 +109,10 @@ fn add_overview(briefing: &mut Briefing, model: &Model) {
     let updated = model.last_updated.map(|date| format!("Last updated: {date} | ")).unwrap_or_default();
     let pending = if model.pending > 0 { format!(" ({} pending)", model.pending) } else { String::new() };
     briefing.add(Line::new(Rank::Core, format!("{updated}Sessions: {}{pending}", model.session_count)));
-    for (part, fields) in [(Part::Identity, &model.identity), (Part::State, &model.state)] {
+    for part in [Part::Identity, Part::State] {
         briefing.open(&format!("## {}", part.title()));
-        for field in fields.iter().filter(|field| !field.detail.is_empty()) {
-            briefing.add(Line::new(Rank::Core, bullet(&format!("{}: {}", field.text, field.detail))));
+        for field in model.fields_of(part).filter(|field| !field.value.is_empty()) {
+            briefing.add(Line::new(Rank::Core, bullet(&format!("{}: {}", field.name, field.value))));
         }
     }
     briefing.open("## Next Steps");
@@ -134,9 +133,10 @@ fn add_sessions(briefing: &mut Briefing, model: &Model, focus: &Focus) {
     let retired = Retired::of([model]);
     let without_retired = |session: &Session| {
         let mut session = session.clone();
-        for facts in [&mut session.decisions, &mut session.discoveries, &mut session.gotchas] {
-            facts.retain(|fact| retired.item(&fact.text).is_none());
-        }
+        let holds = |text: &str| retired.item(text).is_none();
+        session.decisions.retain(|item| holds(&item.text));
+        session.gotchas.retain(|item| holds(&item.text));
+        session.discoveries.retain(|text| holds(text));
         session
     };
 
@@ -149,12 +149,19 @@ fn add_sessions(briefing: &mut Briefing, model: &Model, focus: &Focus) {
         briefing.add(Line::new(Rank::LastSession, text));
     }
 
+    if let Some(label) = retired.label_for([*nearest]) {
+        briefing.add(Line::new(Rank::Core, format!("({label})")));
+    }
+
     briefing.open("## Earlier Episodes");
-    for episode in others.iter().filter_map(|session| Episode::of(&without_retired(session))).take(MOST_EPISODES) {
+    let episodes = others.iter().filter_map(|&session| Some((session, Episode::of(&without_retired(session))?)));
+    for (session, episode) in episodes.take(MOST_EPISODES) {
+        let label = retired.label_for([session]).map(|label| format!(" ({label})")).unwrap_or_default();
         let date = episode.date.map(|date| format!("{date}: ")).unwrap_or_default();
         let title = excerpt(&episode.title, EPISODE_TITLE_LENGTH);
         let summary = excerpt(&episode.summary, EPISODE_SUMMARY_LENGTH);
-        briefing.add(Line::new(Rank::Extra, bullet(&format!("{date}{title} — {summary}"))).counted_as("episode"));
+        briefing
+            .add(Line::new(Rank::Extra, bullet(&format!("{date}{title}{label} — {summary}"))).counted_as("episode"));
     }
 }
 
@@ -164,16 +171,12 @@ fn session_lines(session: &Session) -> Vec<String> {
         summary => summary.replace('\n', "\n    "),
     };
     let mut lines = vec![summary];
-    for (label, facts) in [
-        ("Decided", &session.decisions),
-        ("Discovered", &session.discoveries),
-        ("Progress", &session.progress),
-        ("Still open", &session.still_open),
-    ] {
-        lines.extend(facts.iter().map(|fact| bullet(&format!("{label}: {}", fact.text))));
-    }
+    lines.extend(session.decisions.iter().map(|item| bullet(&format!("Decided: {}", item.text))));
+    lines.extend(session.discoveries.iter().map(|text| bullet(&format!("Discovered: {text}"))));
+    lines.extend(session.progress.iter().map(|text| bullet(&format!("Progress: {text}"))));
+    lines.extend(session.still_open.iter().map(|text| bullet(&format!("Still open: {text}"))));
     if !session.files.is_empty() {
-        let paths: Vec<&str> = session.files.iter().map(|file| file.text.as_str()).collect();
+        let paths: Vec<&str> = session.files.iter().map(|file| file.path.as_str()).collect();
         lines.push(bullet(&format!("Files: {}", excerpt(&paths.join(", "), FILE_LIST_LENGTH))));
     }
     if !["", PLAIN_RETROSPECTIVE].contains(&session.retrospective.as_str()) {
@@ -183,12 +186,13 @@ fn session_lines(session: &Session) -> Vec<String> {
 }
 
 fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a Model) {
-    for (part, facts) in Part::KNOWLEDGE.into_iter().zip(&model.knowledge) {
-        briefing.open(&format!("## {}", part.title()));
-        for (index, fact) in facts.iter().enumerate() {
-            let rank = if fact.pinned { Rank::Pinned } else { Rank::Newest };
-            let newer_items = facts.len() - 1 - index;
-            briefing.add(Line::new(rank, bullet(&fact.sentence())).counted_as(part.noun()).of_item(fact, newer_items));
+    for kind in ItemKind::ALL {
+        briefing.open(&format!("## {}", kind.part().title()));
+        let items: Vec<&Item> = model.live_of(kind).collect();
+        for (index, item) in items.iter().enumerate() {
+            let rank = if item.pinned { Rank::Pinned } else { Rank::Newest };
+            let newer_items = items.len() - 1 - index;
+            briefing.add(Line::new(rank, bullet(&item.sentence())).counted_as(kind.noun()).of_item(item, newer_items));
         }
     }
 }
@@ -196,7 +200,7 @@ fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a Model) {
 /// Key files, and the author's own sections.
 fn add_extras(briefing: &mut Briefing, model: &Model) {
     briefing.open("## Key Files");
-    for file in model.key_files.iter().filter(|file| !file.removed) {
+    for file in model.key_files.iter().filter(|file| !file.is_removed) {
         briefing.add(Line::new(Rank::Extra, bullet(&file.sentence())));
     }
     for section in &model.other_sections {

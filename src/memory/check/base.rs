@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::report::quoted;
-use super::{Report, Subject};
+use super::{ProblemKind, Report, Subject};
 use crate::compare::{self, Catalog, Statement, Verdict};
 use crate::document::{Document, Part};
 use crate::error::Result;
@@ -34,7 +34,7 @@ impl<'a> Base<'a> {
         let fork = git.common_ancestor(tip, git.resolve("HEAD")?)?;
         let Versions { common, old: theirs, new: ours } = Versions::read(project, file, fork, tip, None)?;
 
-        let mut known_here: HashSet<String> = ours.live().map(|(_, fact)| key(&fact.text)).collect();
+        let mut known_here: HashSet<String> = ours.live.iter().map(|item| key(&item.text)).collect();
         known_here.extend(ours.retired.iter().map(|retirement| key(&retirement.text)));
         let added_there = Diff::of(&common, &theirs).added.into_iter().map(|item| item.text);
         let incoming = added_there.filter(|text| !known_here.contains(&key(text))).collect();
@@ -54,14 +54,13 @@ pub fn contradictions(subject: &Subject, report: &mut Report) -> Result<()> {
                 quoted(&base.incoming[index]),
                 base.name
             );
-            report.warn("contradiction", subject.locations.item(item.part, &item.text), message);
+            report.warn(ProblemKind::Contradiction, subject.locations.item(item.part, &item.text), message);
         }
     }
     Ok(())
 }
 
 pub fn removed_without_retirement(subject: &Subject, report: &mut Report) -> Result<()> {
-    const KIND: &str = "removed-without-retirement";
     let Some(base) = &subject.base else { return Ok(()) };
     let document = Document::parse(subject.text_as_written);
     let heading_of = |part| {
@@ -74,11 +73,11 @@ pub fn removed_without_retirement(subject: &Subject, report: &mut Report) -> Res
             item.part.noun(),
             quoted(&item.text)
         );
-        report.warn(KIND, heading_of(item.part), message);
+        report.warn(ProblemKind::RemovedWithoutRetirement, heading_of(item.part), message);
     }
     for session in &base.ours.removed_sessions {
         let message = format!("Session {} was removed: {}", session.sid, quoted(&session.summary));
-        report.warn(KIND, heading_of(Part::Log), message);
+        report.warn(ProblemKind::RemovedWithoutRetirement, heading_of(Part::Log), message);
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! Rules about live items that cannot both hold.
 
 use super::report::quoted;
-use super::{Report, Subject};
+use super::{ProblemKind, Report, Subject};
 use crate::compare::{Catalog, Statement};
-use crate::document::{Fact, Part, outline, passages};
+use crate::document::{Listed, outline, passages};
 use crate::error::Result;
 use crate::text::line_of;
 use crate::workspace::sources;
@@ -12,18 +12,18 @@ use crate::workspace::sources;
 const MOST_PER_SENTENCE: usize = 3;
 
 pub fn among_live_items(subject: &Subject, report: &mut Report) -> Result<()> {
-    let live: Vec<(Part, &Fact)> = subject.brain.model.live().collect();
+    let live = &subject.brain.model.live;
     let mut earlier = Catalog::default();
-    for (part, fact) in &live {
-        let statement = Statement::new(&fact.text);
+    for item in live {
+        let statement = Statement::new(&item.text);
         if let Some(index) = earlier.contradicted_by(&statement).next() {
-            let (_, other) = live[index];
+            let other = &live[index];
             let message = format!(
                 "{} seems to contradict {}; retire one with `brain retire`",
-                quoted(&fact.text),
+                quoted(&item.text),
                 quoted(&other.text)
             );
-            report.warn("contradiction", subject.locations.item(*part, &fact.text), message);
+            report.warn(ProblemKind::Contradiction, subject.locations.item(item.part(), &item.text), message);
         }
         earlier.push(statement);
     }
@@ -37,23 +37,23 @@ pub fn with_sources(subject: &Subject, report: &mut Report) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
-    let live: Vec<(Part, &Fact)> = subject.brain.model.live().collect();
-    let catalog: Catalog = live.iter().map(|(_, fact)| fact.text.as_str()).collect();
+    let live = &subject.brain.model.live;
+    let catalog: Catalog = live.iter().map(|item| item.text.as_str()).collect();
     for path in &paths {
         let Some(file) = sources::read(path, &report.redactor) else { continue };
         let passages = passages::passages(&file.text, &outline::blocks(&file.text));
         for claim in passages.iter().filter(|passage| passage.is_claim) {
             for sentence in claim.text.split_inclusive(". ") {
                 for index in catalog.contradicted_by(&Statement::new(sentence)).take(MOST_PER_SENTENCE) {
-                    let (part, fact) = live[index];
+                    let item = &live[index];
                     let message = format!(
                         "{} seems to contradict {}:{}, {}",
-                        quoted(&fact.text),
+                        quoted(&item.text),
                         workspace.relative(&file.path),
                         line_of(&file.text, claim.span.start),
                         quoted(sentence)
                     );
-                    report.warn("contradiction", subject.locations.item(part, &fact.text), message);
+                    report.warn(ProblemKind::Contradiction, subject.locations.item(item.part(), &item.text), message);
                 }
             }
         }

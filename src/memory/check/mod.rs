@@ -16,7 +16,7 @@ use std::path::Path;
 
 use self::base::Base;
 use self::report::Report;
-pub use self::report::{Problem, Severity};
+pub use self::report::{Problem, ProblemKind, Severity};
 use super::locations::{Location, Locations};
 use super::{Brain, Compacted};
 use crate::document::Session;
@@ -86,13 +86,13 @@ fn apply_rules(
 ) -> Result<()> {
     let settings = project.settings(Some(file))?;
     for warning in &settings.warnings {
-        report.warn("settings", Location::start_of(&file.settings()), warning);
+        report.warn(ProblemKind::Settings, Location::start_of(&file.settings()), warning);
     }
     let files = match files {
         Ok(files) => files,
         Err(error) => {
             let message = format!("{error}. {}", error.hint.as_deref().unwrap_or_default());
-            report.error("unreadable", Location::start_of(&file.path), message);
+            report.error(ProblemKind::Unreadable, Location::start_of(&file.path), message);
             return Ok(());
         }
     };

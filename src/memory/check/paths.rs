@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::report::quoted;
-use super::{Report, Subject};
+use super::{ProblemKind, Report, Subject};
 use crate::document::Part;
 use crate::error::Result;
 use crate::plan::PathState;
@@ -15,8 +15,8 @@ use crate::workspace::{Workspace, paths};
 const LONGEST_EXTENSION: usize = 5;
 
 pub fn stale_key_files(subject: &Subject, report: &mut Report) -> Result<()> {
-    for file in subject.brain.model.key_files.iter().filter(|file| !file.removed) {
-        let path = &file.text;
+    for file in subject.brain.model.key_files.iter().filter(|file| !file.is_removed) {
+        let path = &file.path;
         let fate = match paths::state(&subject.project.workspace, path, true) {
             Some(PathState::Renamed(to)) => format!("was renamed to {to}; --fix follows it"),
             Some(PathState::Missing) if was_at_fork(subject, path)? => {
@@ -26,7 +26,7 @@ pub fn stale_key_files(subject: &Subject, report: &mut Report) -> Result<()> {
             _ => continue,
         };
         let location = subject.locations.item(Part::KeyFiles, path);
-        report.warn("stale-key-file", location, format!("The key file {path} {fate}"));
+        report.warn(ProblemKind::StaleKeyFile, location, format!("The key file {path} {fate}"));
     }
     Ok(())
 }
@@ -41,11 +41,11 @@ pub fn missing_named_paths(subject: &Subject, report: &mut Report) -> Result<()>
     let workspace = &subject.project.workspace;
     let model = &subject.brain.model;
     let once_changed: HashSet<&str> =
-        model.sessions.iter().flat_map(|session| &session.files).map(|file| file.text.as_str()).collect();
+        model.sessions.iter().flat_map(|session| &session.files).map(|file| file.path.as_str()).collect();
     // Listing these is slow in a large repository, so it waits until a path is missing.
     let mut tracked = None;
-    for (part, fact) in model.live() {
-        for path in mentioned_paths(&fact.text) {
+    for item in &model.live {
+        for path in mentioned_paths(&item.text) {
             let is_path = once_changed.contains(path) || is_project_path(workspace.base(), path);
             if !is_path || paths::state(workspace, path, false) != Some(PathState::Missing) {
                 continue;
@@ -56,8 +56,8 @@ pub fn missing_named_paths(subject: &Subject, report: &mut Report) -> Result<()>
             };
             // An item may name a file by the end of its path.
             if memchr::memmem::find(tracked.as_bytes(), format!("/{path}").as_bytes()).is_none() {
-                let message = format!("{} names {path}, which does not exist", quoted(&fact.text));
-                report.warn("missing-path", subject.locations.item(part, &fact.text), message);
+                let message = format!("{} names {path}, which does not exist", quoted(&item.text));
+                report.warn(ProblemKind::MissingPath, subject.locations.item(item.kind.part(), &item.text), message);
             }
         }
     }

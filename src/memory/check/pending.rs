@@ -3,14 +3,12 @@
 use std::collections::HashSet;
 
 use super::report::quoted;
-use super::{Report, Subject};
-use crate::document::Part;
+use super::{ProblemKind, Report, Subject};
 use crate::document::change::Change;
-use crate::document::fact::Standing;
+use crate::document::{Listed, Part, Standing};
 use crate::error::Result;
 use crate::memory::locations::Location;
 use crate::text::excerpt;
-use crate::text::normalize::key;
 use crate::workspace::past::Reverted;
 
 /// A note's line is found by its opening, as the rest may be wrapped or escaped.
@@ -19,7 +17,7 @@ const NOTE_OPENING: usize = 20;
 pub fn unreadable_files(subject: &Subject, report: &mut Report) -> Result<()> {
     for (path, error) in &subject.brain.files.unreadable {
         let message = format!("This pending file is left out: {error}. {}", error.hint.as_deref().unwrap_or_default());
-        report.error("pending", Location::start_of(path), message);
+        report.error(ProblemKind::Pending, Location::start_of(path), message);
     }
     Ok(())
 }
@@ -33,11 +31,11 @@ pub fn requests_in_vain(subject: &Subject, report: &mut Report) -> Result<()> {
         for retirement in pending.change.retire.iter().filter(|retirement| unmatched.contains(&retirement.text)) {
             let text = &retirement.text;
             let message = format!("{} is to be retired, but no live item has exactly that text", quoted(text));
-            report.warn("pending", line_with(text), message);
+            report.warn(ProblemKind::Pending, line_with(text), message);
         }
         if let Some(note) = pending.change.session.notes.lines().next() {
             let message = format!("{} is in no known field, so it is kept only as a note", quoted(note));
-            report.warn("pending", line_with(&excerpt(note, NOTE_OPENING).replace('…', "")), message);
+            report.warn(ProblemKind::Pending, line_with(&excerpt(note, NOTE_OPENING).replace('…', "")), message);
         }
     }
     Ok(())
@@ -53,24 +51,21 @@ pub fn reverted_items(subject: &Subject, report: &mut Report) -> Result<()> {
         // History that is out of reach is no reason to stop a commit.
         Err(error) => {
             let message = format!("Reverts were not looked for: {error}");
-            report.warn("reverted", Location::start_of(&subject.file.path), message);
+            report.warn(ProblemKind::Reverted, Location::start_of(&subject.file.path), message);
             return Ok(());
         }
     };
-    let live: HashSet<(Part, String)> =
-        subject.brain.model.live().map(|(part, fact)| (part, key(&fact.text))).collect();
+    let live: HashSet<(Part, String)> = subject.brain.model.live.iter().map(|item| (item.part(), item.key())).collect();
     for Reverted { revert, file } in reverted.iter().filter(|reverted| !reverted.file.path.exists()) {
         let Ok(change) = Change::from_pending(&file.text) else { continue };
-        for part in Part::KNOWLEDGE {
-            for fact in change.knowledge(part) {
-                if fact.standing != Standing::Known && live.contains(&(part, key(&fact.text))) {
-                    let message = format!(
-                        "{} came with work that {} reverted; retire it if it no longer holds",
-                        quoted(&fact.text),
-                        revert.short_id()
-                    );
-                    report.warn("reverted", subject.locations.item(part, &fact.text), message);
-                }
+        for item in change.items() {
+            if item.standing != Standing::Known && live.contains(&(item.part(), item.key())) {
+                let message = format!(
+                    "{} came with work that {} reverted; retire it if it no longer holds",
+                    quoted(&item.text),
+                    revert.short_id()
+                );
+                report.warn(ProblemKind::Reverted, subject.locations.item(item.part(), &item.text), message);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::error::Result;
 use crate::memory::locations::Location;
@@ -20,10 +20,55 @@ pub enum Severity {
     Warning,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ProblemKind {
+    Unreadable,
+    ConflictMarkers,
+    Secret,
+    Structure,
+    DuplicateSid,
+    SessionCount,
+    Pending,
+    Settings,
+    Contradiction,
+    RemovedWithoutRetirement,
+    Reverted,
+    StaleKeyFile,
+    MissingPath,
+    SplitBrain,
+}
+
+impl ProblemKind {
+    /// As the manual's table names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unreadable => "unreadable",
+            Self::ConflictMarkers => "conflict-markers",
+            Self::Secret => "secret",
+            Self::Structure => "structure",
+            Self::DuplicateSid => "duplicate-sid",
+            Self::SessionCount => "session-count",
+            Self::Pending => "pending",
+            Self::Settings => "settings",
+            Self::Contradiction => "contradiction",
+            Self::RemovedWithoutRetirement => "removed-without-retirement",
+            Self::Reverted => "reverted",
+            Self::StaleKeyFile => "stale-key-file",
+            Self::MissingPath => "missing-path",
+            Self::SplitBrain => "split-brain",
+        }
+    }
+}
+
+impl Serialize for ProblemKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Problem {
-    /// As the manual's table names it.
-    pub kind: &'static str,
+    pub kind: ProblemKind,
     pub severity: Severity,
     /// From the repository's root.
     pub path: String,
@@ -45,15 +90,15 @@ impl<'a> Report<'a> {
         Ok(Self { project, redactor: project.rules()?.redactor, problems: Vec::new() })
     }
 
-    pub fn error(&mut self, kind: &'static str, location: Location, message: impl AsRef<str>) {
+    pub fn error(&mut self, kind: ProblemKind, location: Location, message: impl AsRef<str>) {
         self.add(Severity::Error, kind, location, message.as_ref());
     }
 
-    pub fn warn(&mut self, kind: &'static str, location: Location, message: impl AsRef<str>) {
+    pub fn warn(&mut self, kind: ProblemKind, location: Location, message: impl AsRef<str>) {
         self.add(Severity::Warning, kind, location, message.as_ref());
     }
 
-    fn add(&mut self, severity: Severity, kind: &'static str, location: Location, message: &str) {
+    fn add(&mut self, severity: Severity, kind: ProblemKind, location: Location, message: &str) {
         self.problems.push(Problem {
             kind,
             severity,

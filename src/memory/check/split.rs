@@ -1,6 +1,6 @@
 //! Tells one project's brain that was started under two names from brains that are apart on purpose.
 
-use super::{Report, Subject};
+use super::{ProblemKind, Report, Subject};
 use crate::document::Field;
 use crate::error::Result;
 use crate::memory::locations::Location;
@@ -23,7 +23,7 @@ pub fn one_project_in_two_brains(subject: &Subject, report: &mut Report) -> Resu
             other = other.name,
             name = own.name
         );
-        report.warn("split-brain", Location::start_of(&own.path), message);
+        report.warn(ProblemKind::SplitBrain, Location::start_of(&own.path), message);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Problem, Report, Severity, apply_rules, text};
+use super::{Problem, ProblemKind, Report, Severity, apply_rules, text};
 use crate::error::Result;
 use crate::git::uncommitted::StagedFile;
 use crate::git::{Git, uncommitted};
@@ -45,14 +45,14 @@ pub fn overlooked(project: &Project, known: &[Problem]) -> Result<Vec<Problem>> 
 
 /// Equal for one problem in the working tree and in the staged copy.
 fn identity(problem: &Problem) -> String {
-    format!("{} {}:{}", problem.kind, problem.path, problem.line)
+    format!("{} {}:{}", problem.kind.name(), problem.path, problem.line)
 }
 
 fn new_secrets(project: &Project, git: &Git) -> Result<Vec<Problem>> {
     let mut changed = staged_files(project, git)?;
     changed.retain(|file| file.is_changed);
     let mut problems = marked_as_staged(check_texts(project, git, &changed)?);
-    problems.retain(|problem| problem.kind == text::SECRET);
+    problems.retain(|problem| problem.kind == ProblemKind::Secret);
     Ok(problems)
 }
 

@@ -1,6 +1,7 @@
 //! Rules about the form of a brain's file.
 
-use super::{Report, Subject};
+use super::{ProblemKind, Report, Subject};
+use crate::document::lint::FaultKind;
 use crate::document::{Document, conflict, lint};
 use crate::error::Result;
 use crate::memory::locations::Location;
@@ -15,10 +16,10 @@ pub fn faults(subject: &Subject, report: &mut Report) -> Result<()> {
     }
     for fault in lint::faults(&Document::parse(text), &subject.compacted_as_written) {
         let location = Location { path: &subject.file.path, line: line_of(text, fault.at) };
-        if fault.kind == "session-count" {
-            report.warn(fault.kind, location, fault.message);
-        } else {
-            report.error(fault.kind, location, fault.message);
+        match fault.kind {
+            FaultKind::Structure => report.error(ProblemKind::Structure, location, fault.message),
+            FaultKind::DuplicateSid => report.error(ProblemKind::DuplicateSid, location, fault.message),
+            FaultKind::SessionCount => report.warn(ProblemKind::SessionCount, location, fault.message),
         }
     }
     Ok(())
@@ -29,7 +30,7 @@ pub fn missing_compacted_files(subject: &Subject, report: &mut Report) -> Result
         let Some(name) = linked_compacted_file(text) else { continue };
         if !(subject.has_file)(&subject.file.compacted_dir().join(name)) {
             let message = format!("archive/{name} is missing, and its sessions with it; commit or restore it");
-            report.error("structure", Location { path: &subject.file.path, line }, message);
+            report.error(ProblemKind::Structure, Location { path: &subject.file.path, line }, message);
         }
     }
     Ok(())

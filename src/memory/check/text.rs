@@ -2,19 +2,17 @@
 
 use std::path::Path;
 
-use super::Report;
+use super::{ProblemKind, Report};
 use crate::document::conflict;
 use crate::memory::locations::Location;
 use crate::privacy::secrets::ALLOW_MARKER;
 use crate::text::LineIndex;
 
-pub const SECRET: &str = "secret";
-
 pub fn check(path: &Path, text: &str, report: &mut Report) {
     let lines = LineIndex::new(text);
     let at_offset = |offset| Location { path, line: lines.line(offset) };
     for offset in conflict::marker_lines(text) {
-        report.error("conflict-markers", at_offset(offset), "Unresolved merge conflict; run `brain resolve`");
+        report.error(ProblemKind::ConflictMarkers, at_offset(offset), "Unresolved merge conflict; run `brain resolve`");
     }
     for hit in report.redactor.find_in_document(text) {
         let found = hit.rule.describe();
@@ -23,6 +21,6 @@ pub fn check(path: &Path, text: &str, report: &mut Report) {
         } else {
             format!("This line has {found}; remove it with `brain redact`")
         };
-        report.error(SECRET, at_offset(hit.span.start), message);
+        report.error(ProblemKind::Secret, at_offset(hit.span.start), message);
     }
 }

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::{Finding, Subject, Why};
-use crate::document::{Document, Part, Session};
+use crate::document::{Document, ListedFile, Part, Session, listed};
 use crate::error::Result;
 use crate::memory::Brain;
-use crate::memory::items::{Origins, Recorded, Status};
+use crate::memory::items::{Origins, Recorded};
 use crate::memory::locations::{Location, Locations};
 use crate::memory::provenance::Provenance;
 use crate::memory::redactions::Redactions;
@@ -25,8 +25,6 @@ const OPENING_WORDS: usize = 3;
 /// How an item bears on the subject, in the order of the answer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Bearing {
-    /// It is the subject's row among the key files.
-    Role,
     /// It names the subject, or replaced an item that did.
     Names,
     /// It came from a session that changed the subject.
@@ -61,17 +59,28 @@ impl<'a, 'git> Inquiry<'a, 'git> {
     }
 
     pub fn add_to(&self, why: &mut Why, limit: usize) -> Result<()> {
-        let items = self.relevant_items();
-        let origins: Vec<&Session> = items.iter().take(limit).filter_map(|relevant| relevant.item.origin).collect();
-        let is_relevant = |session: &&Session| {
-            let mut texts = std::iter::once(&session.summary).chain(session.discoveries.iter().map(|fact| &fact.text));
-            self.was_changed_by(session)
-                || texts.any(|text| self.subject.is_named_in(text))
-                || origins.iter().any(|origin| std::ptr::eq(*origin, *session))
+        let model = &self.brain.model;
+        let origins = Origins::of(model);
+        let mut key_files: Vec<&ListedFile> =
+            model.key_files.iter().filter(|file| self.subject.covers(&file.path)).collect();
+        let mut items = self.relevant_items(&origins);
+        why.more += (key_files.len() + items.len()).saturating_sub(limit);
+        key_files.truncate(limit);
+        items.truncate(limit - key_files.len());
+
+        let is_origin = |session: &Session| {
+            items.iter().any(|relevant| relevant.item.origin.is_some_and(|origin| std::ptr::eq(origin, session)))
         };
-        let sessions: Vec<&Session> = self.brain.model.sessions.iter().filter(is_relevant).collect();
-        why.more += items.len().saturating_sub(limit) + sessions.len().saturating_sub(limit);
-        for item in items.iter().take(limit) {
+        let is_relevant = |session: &&Session| {
+            let mut texts = std::iter::once(&session.summary).chain(&session.discoveries);
+            self.was_changed_by(session) || texts.any(|text| self.subject.is_named_in(text)) || is_origin(session)
+        };
+        let sessions: Vec<&Session> = model.sessions.iter().filter(is_relevant).collect();
+        why.more += sessions.len().saturating_sub(limit);
+        for file in key_files {
+            why.items.push(self.key_file_finding(file)?);
+        }
+        for item in &items {
             why.items.push(self.item_finding(item)?);
         }
         for session in sessions.into_iter().take(limit) {
@@ -81,26 +90,20 @@ impl<'a, 'git> Inquiry<'a, 'git> {
     }
 
     fn was_changed_by(&self, session: &Session) -> bool {
-        session.files.iter().any(|file| self.subject.covers(&file.text))
+        session.files.iter().any(|file| self.subject.covers(&file.path))
     }
 
     /// Live items before retired ones, then by their bearing, then newest first.
-    fn relevant_items(&self) -> Vec<Relevant<'a>> {
+    fn relevant_items(&self, origins: &Origins<'a>) -> Vec<Relevant<'a>> {
         let model = &self.brain.model;
-        let origins = Origins::of(model);
         let named_and_retired = model.retired.iter().filter(|old| self.subject.is_named_in(&old.text));
         let successors: HashSet<String> =
             named_and_retired.filter_map(|old| old.replaced_by.as_deref().map(key)).collect();
 
         let mut relevant = Vec::new();
-        for file in model.key_files.iter().filter(|file| self.subject.covers(&file.text)) {
-            let fact = std::borrow::Cow::Borrowed(file);
-            let item = Recorded { part: Part::KeyFiles, fact, status: Status::Live, origin: origins.live(file) };
-            relevant.push(Relevant { bearing: Bearing::Role, item });
-        }
-        for item in model.items_with(&origins) {
-            let is_successor = item.retirement().is_none() && successors.contains(&key(&item.fact.text));
-            if is_successor || self.subject.is_named_in(&item.fact.sentence()) {
+        for item in model.items_with(origins) {
+            let is_successor = item.retirement().is_none() && successors.contains(&key(item.text()));
+            if is_successor || self.subject.is_named_in(&listed::sentence(item.text(), item.reason())) {
                 relevant.push(Relevant { bearing: Bearing::Names, item });
             } else if item.origin.is_some_and(|session| self.was_changed_by(session)) {
                 relevant.push(Relevant { bearing: Bearing::Indirect, item });
@@ -112,25 +115,35 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         relevant
     }
 
+    fn key_file_finding(&self, file: &ListedFile) -> Result<Finding> {
+        let forms = written_forms(&escape::code(&file.path));
+        let holds_file = |version: &str| forms.iter().any(|form| stands_as_item(version, form));
+        Ok(Finding {
+            kind: Part::KeyFiles.noun(),
+            text: file.path.clone(),
+            detail: Some(file.note.clone()).filter(|role| !role.is_empty()),
+            commit: self.first_commit(holds_file, false)?,
+            ..self.finding_at(self.locations.item(Part::KeyFiles, &file.path))
+        })
+    }
+
     fn item_finding(&self, Relevant { bearing, item }: &Relevant) -> Result<Finding> {
-        let fact = &item.fact;
-        let written = if item.part == Part::KeyFiles { escape::code(&fact.text) } else { fact.text.clone() };
-        let forms = written_forms(&written);
-        let holds_item = |version: &str| {
-            forms.iter().any(|form| stands_as_item(version, form)) || holds_wrapped(version, &fact.text)
-        };
+        let text = item.text();
+        let forms = written_forms(text);
+        let holds_item =
+            |version: &str| forms.iter().any(|form| stands_as_item(version, form)) || holds_wrapped(version, text);
         Ok(Finding {
             indirect: *bearing == Bearing::Indirect,
-            kind: item.noun().unwrap_or(item.part.noun()),
-            text: fact.text.clone(),
-            detail: Some(fact.detail.clone()).filter(|detail| !detail.is_empty()),
-            date: fact.date.or(item.origin.and_then(|session| session.date)),
+            kind: item.kind().map_or(Part::Retired, |kind| kind.part()).noun(),
+            text: text.to_owned(),
+            detail: Some(item.reason().to_owned()).filter(|reason| !reason.is_empty()),
+            date: item.date().or(item.origin.and_then(|session| session.date)),
             session: item.origin.map(Session::name),
             retired: item.retirement().is_some(),
             replaced_by: item.retirement().and_then(|old| old.replaced_by.clone()),
-            replaced: self.predecessors(&fact.text),
+            replaced: self.predecessors(text),
             commit: self.first_commit(holds_item, false)?,
-            ..self.finding_at(self.locations.item(item.part, &fact.text))
+            ..self.finding_at(self.locations.item(item.part(), text))
         })
     }
 
@@ -213,7 +226,7 @@ fn holds_wrapped(version: &str, item_text: &str) -> bool {
     let opening: Vec<&str> = item_text.split_whitespace().take(OPENING_WORDS).collect();
     item_text.len() > LONGEST_UNWRAPPED
         && version.contains(&opening.join(" "))
-        && Document::parse(version).knowledge().any(|(_, item)| item.fact.text == item_text)
+        && Document::parse(version).live_texts().any(|text| text == item_text)
 }
 
 #[cfg(test)]

@@ -73,7 +73,7 @@ fn as_path(workspace: &Workspace, typed: &str, brains: &[Brain]) -> Option<Strin
 
 fn lists(brain: &Brain, path: &str) -> bool {
     let changed = brain.model.sessions.iter().flat_map(|session| &session.files);
-    changed.chain(&brain.model.key_files).any(|file| file.text == path)
+    changed.chain(&brain.model.key_files).any(|file| file.path == path)
 }
 
 fn starts_a_word(text: &str, word: &str) -> bool {

@@ -184,7 +184,7 @@ pub fn facets_of(session: &Session) -> Facets {
         task: details.task,
         agent: details.agent,
         branches: Vec::from_iter(details.branch),
-        files: session.files.iter().map(|file| file.text.clone()).collect(),
+        files: session.files.iter().map(|file| file.path.clone()).collect(),
     }
 }
 

@@ -1,81 +1,19 @@
-//! `brain context`, `note` and `review`.
+//! `brain review`.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::args::{self, Filters};
+use super::note::print_record;
 use super::query::{self, short_id};
 use super::ui::{BOLD, CYAN, Ui};
-use super::{confirm, edit, interview, prompt};
-use crate::document::Fact;
+use super::{args, confirm, edit, interview, prompt};
 use crate::error::{Error, Result};
-use crate::memory::briefing::Focus;
-use crate::plan::Record;
 use crate::project::Project;
-use crate::reports::context::Sources;
 use crate::save::flow::SaveFlow;
 use crate::save::gate::Approval;
-use crate::save::review::Unsaved;
+use crate::save::review::{self, Unsaved};
 use crate::save::target::Wanted;
-use crate::save::{drafts, review};
 use crate::text::count;
-
-pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()> {
-    let task = Focus::of(project, args.task).task;
-    let models = project.models_for(task.as_deref());
-    let context = query::filtered(ui, project, &Filters::default(), |scope, _| {
-        Sources { project, models: &models, scope: Some(scope), settings: &scope.settings.injection, leaving_out: None }
-            .context(task.as_deref())
-    })?;
-    if ui.json {
-        ui.print_json(&context);
-    } else if context.sessions.is_empty() {
-        let of_task = task.map(|task| format!(" of task {task}")).unwrap_or_default();
-        ui.note(&format!("There is no earlier session{of_task}."));
-    } else {
-        ui.print(&context.text(|_| false));
-    }
-    Ok(())
-}
-
-/// Adds to a session's draft, or with nothing to add, shows it.
-pub fn note(ui: &mut Ui, project: &Project, args: args::Note) -> Result<()> {
-    let mut note = args.fields.record(project)?;
-    let text = args.text.join(" ");
-    if !text.trim().is_empty() {
-        note.discoveries.push(Fact::new(text.trim(), ""));
-    }
-    // A noted file joins those that git reports at the save, and does not replace them.
-    note.references = note.files.take().unwrap_or_default();
-
-    let session = args.session.as_deref();
-    let only_shows = note == Record::default();
-    let draft = if only_shows { project.draft(session)? } else { drafts::add(project, session, note)? };
-    if ui.json {
-        ui.print_json(&json!({"session": draft.session, "draft": draft.record.to_json()}));
-    } else if !only_shows {
-        ui.line("Noted. `brain save` starts from this session's notes.");
-    } else if draft.is_empty() {
-        ui.note("The draft is empty. Add to it with `brain note TEXT`.");
-        for other in project.drafts()? {
-            ui.note(&format!("Another session has notes: `brain note --session {}` shows them.", other.session));
-        }
-    } else {
-        print_record(ui, &draft.record);
-    }
-    Ok(())
-}
-
-/// Prints a record as indented YAML, without its empty fields.
-fn print_record(ui: &mut Ui, record: &Record) {
-    let mut json = record.to_json();
-    if let Some(fields) = json.as_object_mut() {
-        fields.retain(|_, value| *value != "" && *value != json!([]));
-    }
-    for line in serde_yaml::to_string(&json).unwrap_or_default().lines() {
-        ui.line(&format!("  {line}"));
-    }
-}
 
 /// What to do with a session of the review inbox.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,18 +1,18 @@
 //! What is proposed for a session that nobody wrote up. It is made only of the session's own words and facts.
 
-use crate::document::Fact;
+use super::sessions;
+use crate::document::Item;
 use crate::error::Result;
 use crate::identity::{Place, usual_spelling};
 use crate::plan::record::is_plain_id;
 use crate::plan::{Notes, Record, scrub};
 use crate::privacy::Folders;
 use crate::project::Project;
-use crate::reports::sessions;
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::catalog;
 use crate::text::{excerpt, time};
 use crate::transcript::extract::Finding;
-use crate::workspace::{changes, find};
+use crate::workspace::{find, summing_up};
 
 /// Of each kind of finding. A longer list would not be read before it is accepted.
 const MOST_QUOTES: usize = 8;
@@ -26,16 +26,16 @@ pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<R
     let catalog = &scope.index.catalog;
     let notes = catalog.notes(transcript.key)?;
     let quotes = |finding: Finding| {
-        let of_kind = notes.quotes.iter().filter(|quote| quote.finding == finding);
-        of_kind.take(MOST_QUOTES).map(|quote| Fact::new(&quote.text, "")).collect()
+        let of_kind = notes.quotes.iter().filter(move |quote| quote.finding == finding);
+        of_kind.take(MOST_QUOTES).map(|quote| quote.text.clone())
     };
     let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_project_file(path));
     let mut record = Record {
         summary: summary_from(&transcript.title, &notes.outcome),
-        decisions: quotes(Finding::Decision),
-        discoveries: quotes(Finding::Learning),
-        still_open: quotes(Finding::Open),
-        files: Some(changes::summed_up(changed.collect())),
+        decisions: quotes(Finding::Decision).map(|text| Item::decision(text, "")).collect(),
+        discoveries: quotes(Finding::Learning).collect(),
+        still_open: quotes(Finding::Open).collect(),
+        files: Some(summing_up::summed_up(changed.collect())),
         started: time::from_millis(transcript.started),
         ended: time::from_millis(transcript.ended),
         transcript: Some(transcript.id.clone()).filter(|id| is_plain_id(id)),
@@ -51,7 +51,7 @@ pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<R
 }
 
 /// The summary that the transcript `id` proposes. `None` if it has none, or cannot be read.
-pub(super) fn summary_from_transcript(project: &Project, id: &str) -> Option<String> {
+pub fn summary_from_transcript(project: &Project, id: &str) -> Option<String> {
     let propose = |scope: &Scope| sessions::transcript(scope, id)?.map(|found| proposal(scope, &found)).transpose();
     let record = Scope::run(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, propose).ok()?.answer;
     Some(record?.summary).filter(|summary| !summary.is_empty())
@@ -62,10 +62,12 @@ pub fn summary_of(notes: &Record) -> String {
     if !notes.summary.is_empty() {
         return notes.summary.clone();
     }
-    let lists = [&notes.progress, &notes.decisions, &notes.discoveries, &notes.gotchas, &notes.patterns];
-    let facts = lists.into_iter().flatten().map(|fact| fact.text.as_str());
-    let issues = notes.issues.iter().map(|issue| issue.title.as_str());
-    let sentences: Vec<String> = facts.chain(issues).take(SUMMARY_SENTENCES).map(as_sentence).collect();
+    let mut texts: Vec<&String> = notes.progress.iter().collect();
+    texts.extend(notes.decisions.iter().map(|item| &item.text));
+    texts.extend(&notes.discoveries);
+    texts.extend(notes.gotchas.iter().chain(&notes.patterns).map(|item| &item.text));
+    texts.extend(notes.issues.iter().map(|issue| &issue.title));
+    let sentences: Vec<String> = texts.into_iter().take(SUMMARY_SENTENCES).map(|text| as_sentence(text)).collect();
     sentences.join(" ")
 }
 

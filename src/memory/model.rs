@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::document::{Document, Fact, Field, Format, Part, Retirement, Section, Session, migrate, outline};
+use crate::document::{
+    Document, Field, FieldValue, Format, Item, ItemKind, Listed, ListedFile, Part, Retirement, Section, Session, Step,
+    WrittenField, migrate, outline,
+};
 use crate::plan::View;
 use crate::workspace::Snapshot;
 
@@ -13,17 +16,16 @@ pub struct Model {
     pub format: Option<Format>,
     pub last_updated: Option<chrono::NaiveDate>,
     pub session_count: u32,
-    /// Identity and state as written, the author's own fields included.
-    pub identity: Vec<Fact>,
-    pub state: Vec<Fact>,
+    /// Identity and then state as written, the author's own fields included.
+    pub fields: Vec<WrittenField>,
     /// Newest first.
     pub sessions: Vec<Session>,
     pub pending: usize,
-    /// Decisions, patterns and gotchas, each oldest first.
-    pub knowledge: [Vec<Fact>; 3],
+    /// The decisions that hold, then the patterns, then the gotchas. Each oldest first.
+    pub live: Vec<Item>,
     pub retired: Vec<Retirement>,
-    pub next_steps: Vec<Fact>,
-    pub key_files: Vec<Fact>,
+    pub next_steps: Vec<Step>,
+    pub key_files: Vec<ListedFile>,
     /// The sections that are the author's own; of an older format, every section.
     pub other_sections: Vec<OwnSection>,
     /// Why the rest may be incomplete or contradict itself. Whoever shows the brain shows these too.
@@ -45,22 +47,19 @@ impl Model {
         let text = snapshot.overlaid(snapshot.text(), &compacted);
         let document = Document::parse(&text);
         let sessions = View::new(&document, &compacted).sessions();
-        // Session 0 holds what a migration kept.
-        let listed = sessions.iter().filter(|session| session.number != Some(0)).count() as u32;
-        let facts = |part| document.facts(part).cloned().collect();
+        let listed = sessions.iter().filter(|session| !session.is_migration()).count() as u32;
         let mut model = Model {
             name: String::new(),
             format: Some(document.format),
             last_updated: document.last_updated(),
             session_count: document.session_count().max(listed),
-            identity: facts(Part::Identity),
-            state: facts(Part::State),
+            fields: document.written_fields(Part::Identity).chain(document.written_fields(Part::State)).collect(),
             sessions: sessions.into_iter().cloned().collect(),
             pending: snapshot.pending.len(),
-            knowledge: Part::KNOWLEDGE.map(facts),
+            live: document.live_items().collect(),
             retired: document.retirements().collect(),
-            next_steps: facts(Part::Steps),
-            key_files: facts(Part::KeyFiles),
+            next_steps: document.steps().collect(),
+            key_files: document.key_files().collect(),
             other_sections: other_sections(&document),
             warnings: Vec::new(),
         };
@@ -75,36 +74,36 @@ impl Model {
     fn read_older_format(&mut self, document: &Document) {
         self.next_steps = migrate::open_steps(document);
         let changes: Vec<_> = document.entries.iter().rev().filter_map(|entry| entry.change()).collect();
-        for (field, value) in migrate::fields(document).iter().chain(changes.iter().flat_map(|change| &change.fields)) {
-            let facts = if field.part() == Part::Identity { &mut self.identity } else { &mut self.state };
-            facts.retain(|fact| fact.text != field.title());
-            facts.push(Fact::new(field.title(), value));
+        let set_later = changes.iter().flat_map(|change| change.fields.iter().cloned());
+        for FieldValue { field, value } in migrate::fields(document).into_iter().chain(set_later) {
+            self.fields.retain(|written| written.name != field.title());
+            self.fields.push(WrittenField { part: field.part(), name: field.title().to_owned(), value });
         }
+        self.fields.sort_by_key(|written| written.part);
         for change in changes {
-            for (facts, part) in self.knowledge.iter_mut().zip(Part::KNOWLEDGE) {
-                facts.extend(change.knowledge(part).iter().cloned());
-            }
+            self.live.extend(change.items().cloned());
             self.key_files.extend(change.key_files.iter().cloned());
             if !change.session.next_steps.is_empty() {
                 self.next_steps = change.session.next_steps.clone();
             }
         }
-        for (facts, part) in self.knowledge.iter_mut().zip(Part::KNOWLEDGE) {
-            let mut seen = HashSet::new();
-            facts.retain(|fact| seen.insert(fact.key(part)));
-        }
+        self.live.sort_by_key(|item| item.kind);
+        let mut seen = HashSet::new();
+        self.live.retain(|item| seen.insert((item.kind, item.key())));
     }
 
     pub fn field(&self, field: Field) -> Option<&str> {
-        let fact = self.identity.iter().chain(&self.state).find(|fact| Field::named(&fact.text) == Some(field))?;
-        Some(fact.detail.as_str()).filter(|value| !value.is_empty())
+        let written = self.fields.iter().find(|written| written.standard() == Some(field))?;
+        Some(written.value.as_str()).filter(|value| !value.is_empty())
     }
 
-    pub fn live(&self) -> impl Iterator<Item = (Part, &Fact)> {
-        Part::KNOWLEDGE
-            .into_iter()
-            .zip(&self.knowledge)
-            .flat_map(|(part, facts)| facts.iter().map(move |fact| (part, fact)))
+    /// The fields of Project Identity or of Active State.
+    pub fn fields_of(&self, part: Part) -> impl Iterator<Item = &WrittenField> {
+        self.fields.iter().filter(move |written| written.part == part)
+    }
+
+    pub fn live_of(&self, kind: ItemKind) -> impl DoubleEndedIterator<Item = &Item> {
+        self.live.iter().filter(move |item| item.kind == kind)
     }
 
     /// The warnings, to stand above what an agent is told. Empty if there are none.
