@@ -141,9 +141,7 @@ fn brains(folder: &Path) {
             };
             let saved = shop.read(BRAIN);
             let is_updated = |line: &str| {
-                line.contains("Last updated")
-                    || line.contains("Sessions:")
-                    || brain::document::fact::is_placeholder(line)
+                line.contains("Last updated") || line.contains("Sessions:") || brain::document::is_placeholder(line)
             };
             let lost = original.lines().filter(|line| !saved.contains(line.trim_end()) && !is_updated(line)).count();
             format!(

@@ -18,9 +18,6 @@ pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()
     if ui.json {
         ui.print_json(&context);
     } else if context.sessions.is_empty() {
-        for model in &models {
-            ui.warn_all(&model.warnings);
-        }
         let of_task = task.map(|task| format!(" of task {task}")).unwrap_or_default();
         ui.note(&format!("There is no earlier session{of_task}."));
     } else {

@@ -6,7 +6,6 @@ use serde_json::json;
 
 use super::ui::Ui;
 use super::{args, confirm, query, sessions};
-use crate::save::gate::Status;
 use crate::agents::Format;
 use crate::agents::discover::Found;
 use crate::erase::forget;
@@ -18,6 +17,7 @@ use crate::models::embed::model::Origin;
 use crate::project::{Project, background};
 use crate::reports::coverage::{Coverage, coverage};
 use crate::reports::sessions::Row;
+use crate::save::gate::Status;
 use crate::search::index::Freshness;
 use crate::search::meaning::{self, HOW_TO_GET_IT};
 use crate::search::scope::{Filter, Scope, ScopeOptions};

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::listed::{HalvesMut, Listed};
-use super::{Fact, Marks, Part, Standing};
+use super::{Marks, Part, Standing, Wording};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -72,23 +72,23 @@ impl Item {
     }
 
     /// The item that a line in the section of `kind` states.
-    pub(super) fn of(kind: ItemKind, fact: &Fact) -> Self {
+    pub(super) fn of(kind: ItemKind, wording: &Wording) -> Self {
         Self {
             kind,
-            text: fact.text.clone(),
-            reason: fact.detail.clone(),
-            number: fact.number,
-            date: fact.date,
-            pinned: fact.pinned,
-            marks: fact.marks.clone(),
-            standing: fact.standing,
+            text: wording.text.clone(),
+            reason: wording.detail.clone(),
+            number: wording.number,
+            date: wording.date,
+            pinned: wording.pinned,
+            marks: wording.marks.clone(),
+            standing: wording.standing,
         }
     }
 
     /// The item as a line of its section states it. A standing is no part of that.
-    pub(super) fn into_fact(self) -> Fact {
+    pub(super) fn into_wording(self) -> Wording {
         let Item { kind: _, standing: _, text, reason, number, date, pinned, marks } = self;
-        Fact { number, date, pinned, marks, ..Fact::new(text, reason) }
+        Wording { number, date, pinned, marks, ..Wording::new(text, reason) }
     }
 
     /// Takes from a repetition of this item what it adds: a pin, marks, and a reason where there was none.
@@ -117,8 +117,8 @@ impl Listed for Item {
         HalvesMut { head: &mut self.text, detail: Some(&mut self.reason) }
     }
 
-    fn line(&self) -> Fact {
-        Fact { standing: self.standing, ..self.clone().into_fact() }
+    fn line(&self) -> Wording {
+        Wording { standing: self.standing, ..self.clone().into_wording() }
     }
 
     fn take_marks_of(&mut self, repeated: &Self) {

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::fact::{self, Fact};
 use super::list_line::{Form, ListLine};
 use super::outline::{self, Block, Kind};
 use super::table::{self, Column, Table};
+use super::wording::{self, Wording};
 use super::{Field, Marks, Part, Retirement, Section, marks};
 use crate::text::escape::{self, DASH};
 use crate::text::{lines_at, normalize, time, trim_span};
@@ -51,7 +51,7 @@ impl List {
                 },
                 Kind::Item if part.has_fields() => list.read_field(text, span, true),
                 Kind::Item => list.read_bullet(text, span),
-                Kind::Paragraph if fact::is_placeholder(&text[span.clone()]) => list.placeholders.push(span),
+                Kind::Paragraph if wording::is_placeholder(&text[span.clone()]) => list.placeholders.push(span),
                 Kind::Paragraph if part.has_fields() => {
                     for (at, line) in lines_at(text, span.clone()) {
                         list.read_field(text, at..at + line.len(), at > span.start);
@@ -66,17 +66,17 @@ impl List {
     fn read_bullet(&mut self, text: &str, span: Range<usize>) {
         let body_start = span.start + outline::marker_length(&text[span.clone()]).unwrap_or(0);
         let body = trim_span(text, body_start..span.end);
-        if fact::is_placeholder(&text[body.clone()]) {
+        if wording::is_placeholder(&text[body.clone()]) {
             return self.placeholders.push(span);
         }
         let marker = &text[span.start..body_start];
         let first_digit = marker.find(|c: char| c.is_ascii_digit());
         let number_span = first_digit.map(|at| span.start + at..span.start + marker.trim_end().len() - ".".len());
         let written = &text[body.clone()];
-        let Body { fact, text_span, detail_span } =
-            read_body(self.part, written, written, body, fact::has_detail(self.part));
+        let Body { wording, text_span, detail_span } =
+            read_body(self.part, written, written, body, wording::has_detail(self.part));
         self.items.push(ListLine {
-            fact,
+            wording,
             form: Form::Bullet(marker.to_owned()),
             span,
             text_span,
@@ -92,27 +92,34 @@ impl List {
         let trimmed = |wanted: Column| cell(wanted).map(|cell| trim_span(text, cell));
         let Some(text_cell) = trimmed(Column::Text) else { return self.prose.push(span) };
         let written = &text[text_cell.clone()];
-        if fact::is_placeholder(written) {
-            let is_empty = cells.iter().all(|cell| fact::is_placeholder(&text[cell.clone()]));
+        if wording::is_placeholder(written) {
+            let is_empty = cells.iter().all(|cell| wording::is_placeholder(&text[cell.clone()]));
             return if is_empty { self.placeholders.push(span) } else { self.prose.push(span) };
         }
 
-        let has_detail_inside = fact::has_detail(self.part) && !columns.contains(&Column::Detail);
-        let Body { mut fact, text_span, mut detail_span } =
+        let has_detail_inside = wording::has_detail(self.part) && !columns.contains(&Column::Detail);
+        let Body { mut wording, text_span, mut detail_span } =
             read_body(self.part, written, &escape::uncell(written), text_cell, has_detail_inside);
         if let Some(cell) = cell(Column::Detail) {
             let raw = escape::uncell(text[cell.clone()].trim());
-            fact.detail = if self.part == Part::Retired { marks::stripped(&raw) } else { fact::read_value(&raw) };
+            wording.detail = if self.part == Part::Retired { marks::stripped(&raw) } else { wording::read_value(&raw) };
             detail_span = Some(cell);
         }
         if !self.part.has_fields() && text[span.clone()].contains("<!--") {
             // A mark may stand in any cell.
-            fact.marks = Marks::read(&escape::uncell(&text[span.clone()]));
+            wording.marks = Marks::read(&escape::uncell(&text[span.clone()]));
         }
         let number_span = trimmed(Column::Number).and_then(|cell| first_number(text, cell));
-        fact.number = number_span.clone().and_then(|digits| text[digits].parse().ok());
-        fact.date = trimmed(Column::Date).and_then(|cell| time::find_date(&text[cell]));
-        self.items.push(ListLine { fact, form: Form::Row(columns.clone()), span, text_span, detail_span, number_span });
+        wording.number = number_span.clone().and_then(|digits| text[digits].parse().ok());
+        wording.date = trimmed(Column::Date).and_then(|cell| time::find_date(&text[cell]));
+        self.items.push(ListLine {
+            wording,
+            form: Form::Row(columns.clone()),
+            span,
+            text_span,
+            detail_span,
+            number_span,
+        });
     }
 
     /// A labelled line starts a field. Any other line that `may_continue` extends the value above it.
@@ -133,27 +140,27 @@ impl List {
             before: text[span.start..name_start].to_owned(),
             after: text[text_span.end..value.start].to_owned(),
         };
-        let fact = Fact::new(label.name.trim(), fact::read_value(&text[value.clone()]));
-        self.items.push(ListLine { fact, form, span, text_span, detail_span: Some(value), number_span: None });
+        let wording = Wording::new(label.name.trim(), wording::read_value(&text[value.clone()]));
+        self.items.push(ListLine { wording, form, span, text_span, detail_span: Some(value), number_span: None });
     }
 
     /// Adds the `words` of `line` to the field straight above it, or to one without a value past blank lines.
     /// Returns whether there is such a field.
     fn continue_field(&mut self, text: &str, line: &Range<usize>, words: Range<usize>) -> bool {
-        let Some(ListLine { fact, form: Form::Labelled { .. }, span, detail_span: Some(value), .. }) =
+        let Some(ListLine { wording, form: Form::Labelled { .. }, span, detail_span: Some(value), .. }) =
             self.items.last_mut()
         else {
             return false;
         };
         let between = &text[span.end..line.start];
-        if !(between.is_empty() || (fact.detail.is_empty() && between.trim().is_empty())) {
+        if !(between.is_empty() || (wording.detail.is_empty() && between.trim().is_empty())) {
             return false;
         }
-        if !fact.detail.is_empty() {
+        if !wording.detail.is_empty() {
             let is_bullet = words.start > line.start;
-            fact.detail += if is_bullet { "; " } else { " " };
+            wording.detail += if is_bullet { "; " } else { " " };
         }
-        fact.detail += &escape::decode(&text[words.start..words.end.max(words.start)]);
+        wording.detail += &escape::decode(&text[words.start..words.end.max(words.start)]);
         span.end = line.end;
         value.end = words.end;
         true
@@ -167,7 +174,7 @@ fn first_number(text: &str, cell: Range<usize>) -> Option<Range<usize>> {
 
 /// What a bullet or a row's text cell says, and where its two halves stand.
 struct Body {
-    fact: Fact,
+    wording: Wording,
     text_span: Range<usize>,
     /// With the space that follows the dash.
     detail_span: Option<Range<usize>>,
@@ -179,27 +186,27 @@ fn read_body(part: Part, written: &str, raw: &str, span: Range<usize>, with_deta
     let text_span = span.start..dash.unwrap_or(span.end);
     let detail_span = dash.map(|at| at + DASH.trim_end().len()..span.end);
     match part {
-        Part::Retired => Body { fact: Retirement::read(raw), text_span: span, detail_span: None },
+        Part::Retired => Body { wording: Retirement::read(raw), text_span: span, detail_span: None },
         Part::KeyFiles => {
-            let PathLine { fact, path_span } = read_path(raw, with_detail);
+            let PathLine { wording, path_span } = read_path(raw, with_detail);
             // Places in `raw` hold for the text only if no escape was taken out.
             let text_span = if raw.len() == written.len() {
                 span.start + path_span.start..span.start + path_span.end
             } else {
                 text_span
             };
-            let after_colon = (with_detail && !fact.detail.is_empty()).then(|| text_span.end + 1..span.end);
-            Body { fact, text_span, detail_span: detail_span.or(after_colon) }
+            let after_colon = (with_detail && !wording.detail.is_empty()).then(|| text_span.end + 1..span.end);
+            Body { wording, text_span, detail_span: detail_span.or(after_colon) }
         }
         Part::Identity | Part::State => {
-            Body { fact: Fact::new(raw.trim_matches(['*', '_', ':']), ""), text_span, detail_span: None }
+            Body { wording: Wording::new(raw.trim_matches(['*', '_', ':']), ""), text_span, detail_span: None }
         }
-        _ => Body { fact: Fact::read(raw, with_detail), text_span, detail_span },
+        _ => Body { wording: Wording::read(raw, with_detail), text_span, detail_span },
     }
 }
 
 pub struct PathLine {
-    pub fact: Fact,
+    pub wording: Wording,
     /// The path, with any strike-through and `(removed)`.
     path_span: Range<usize>,
 }
@@ -207,27 +214,27 @@ pub struct PathLine {
 /// Reads `` `path` — note `` and its looser forms: a colon for the dash, and a path that is bare, bold or a link.
 pub fn read_path(raw: &str, with_detail: bool) -> PathLine {
     const REMOVED: &str = "(removed)";
-    let mut fact = Fact::read(raw, with_detail);
+    let mut wording = Wording::read(raw, with_detail);
     let dash = escape::separators(raw, DASH).next().filter(|_| with_detail);
     let head = &raw[..dash.unwrap_or(raw.len())];
-    fact.removed = head.starts_with("~~");
-    let path_span = if fact.removed {
+    wording.removed = head.starts_with("~~");
+    let path_span = if wording.removed {
         0..head.rfind(REMOVED).map_or(head.len(), |at| at + REMOVED.len())
     } else {
         escape::code_spans(head).next().map_or(0..head.len(), |(span, _)| span)
     };
     if with_detail
-        && fact.detail.is_empty()
+        && wording.detail.is_empty()
         && let Some(role) = head[path_span.end..].strip_prefix(':')
     {
-        fact.detail = escape::decode(role);
+        wording.detail = escape::decode(role);
     }
-    let in_code = escape::code_spans(&fact.text).next().map(|(_, path)| path.to_owned());
-    fact.text = in_code.unwrap_or_else(|| {
-        let plain = normalize::without_links(fact.text.trim_end_matches(REMOVED).trim());
+    let in_code = escape::code_spans(&wording.text).next().map(|(_, path)| path.to_owned());
+    wording.text = in_code.unwrap_or_else(|| {
+        let plain = normalize::without_links(wording.text.trim_end_matches(REMOVED).trim());
         let in_bold = plain.trim_matches('~').strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
         let path = in_bold.unwrap_or(&plain);
-        if fact.removed { path.trim_matches('~') } else { path }.to_owned()
+        if wording.removed { path.trim_matches('~') } else { path }.to_owned()
     });
-    PathLine { fact, path_span }
+    PathLine { wording, path_span }
 }

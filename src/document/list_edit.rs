@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Part;
-use super::fact::{Fact, NO_STEPS};
 use super::list::List;
 use super::list_line::{Form, ListLine, renumbered};
 use super::splice::{self, Splice};
 use super::table::{self, Column};
+use super::wording::{NO_STEPS, Wording};
 
 /// Collects edits by item index and turns them into splices.
 pub struct ListEdit<'a> {
@@ -23,12 +23,12 @@ pub struct ListEdit<'a> {
 
 enum Fate {
     Removed,
-    Amended(Fact),
+    Amended(Wording),
     Rewritten(String),
 }
 
 enum Addition {
-    Fact(Fact),
+    Wording(Wording),
     /// Lines that are already written in this list's form.
     Lines(String),
 }
@@ -42,10 +42,10 @@ impl<'a> ListEdit<'a> {
         self.fates.insert(index, Fate::Removed);
     }
 
-    /// Changes the parts of an item that differ from `fact`, and leaves the rest as written.
-    pub fn amend(&mut self, index: usize, fact: Fact) {
-        if fact != self.list.items[index].fact {
-            self.fates.insert(index, Fate::Amended(fact));
+    /// Changes the parts of an item that differ from `wording`, and leaves the rest as written.
+    pub fn amend(&mut self, index: usize, wording: Wording) {
+        if wording != self.list.items[index].wording {
+            self.fates.insert(index, Fate::Amended(wording));
         }
     }
 
@@ -53,8 +53,8 @@ impl<'a> ListEdit<'a> {
         self.fates.insert(index, Fate::Rewritten(lines));
     }
 
-    pub fn insert(&mut self, before: usize, fact: Fact) {
-        self.additions.entry(before).or_default().push(Addition::Fact(fact));
+    pub fn insert(&mut self, before: usize, wording: Wording) {
+        self.additions.entry(before).or_default().push(Addition::Wording(wording));
     }
 
     pub fn insert_lines(&mut self, before: usize, lines: String) {
@@ -66,8 +66,8 @@ impl<'a> ListEdit<'a> {
         self.hugged.push(index);
     }
 
-    pub fn append(&mut self, fact: Fact) {
-        self.insert(self.list.items.len(), fact);
+    pub fn append(&mut self, wording: Wording) {
+        self.insert(self.list.items.len(), wording);
     }
 
     /// Goes down the list, and at each item writes the additions before it and then deals with the item itself.
@@ -127,7 +127,7 @@ impl<'a> ListEdit<'a> {
                 let lines = number.map_or_else(|| lines.clone(), |number| renumbered(lines, number));
                 return vec![Splice::replace(line.span.clone(), lines)];
             }
-            Some(Fate::Amended(fact)) => line.amended(self.text, self.list.part, fact),
+            Some(Fate::Amended(wording)) => line.amended(self.text, self.list.part, wording),
             Some(Fate::Removed) | None => Vec::new(),
         };
         if let (Some(digits), Some(number)) = (&line.number_span, number) {
@@ -202,7 +202,7 @@ impl List {
     fn written(&self, addition: &Addition, form: &Form, position: u32) -> String {
         match addition {
             Addition::Lines(lines) => renumbered(lines, position),
-            Addition::Fact(fact) => form.write(self.part, fact, position),
+            Addition::Wording(wording) => form.write(self.part, wording, position),
         }
     }
 }

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::splice::Splice;
 use super::table::Column;
-use super::{Fact, Marks, Part, fact, marks, outline};
+use super::{Marks, Part, Wording, marks, outline, wording};
 use crate::text::escape::{self, DASH};
 
 /// A bullet, table row or labelled line: what it says, how it is written and where it stands.
 #[derive(Debug, Clone)]
 pub struct ListLine {
-    pub fact: Fact,
+    pub wording: Wording,
     pub form: Form,
     /// Its whole lines, as a bullet may be wrapped.
     pub span: Range<usize>,
@@ -33,27 +33,27 @@ pub enum Form {
 }
 
 impl Form {
-    /// `fact` as one line in this form. `position` is its number, where the form has one and the fact has none.
-    pub(super) fn write(&self, part: Part, fact: &Fact, position: u32) -> String {
+    /// `wording` as one line in this form. `position` is its number, where the form has one and the wording has none.
+    pub(super) fn write(&self, part: Part, wording: &Wording, position: u32) -> String {
         match self {
             Form::Labelled { before, after } => {
-                format!("{}{}{after} {}\n", renumbered(before, position), fact.text, fact.markdown_detail(part))
+                format!("{}{}{after} {}\n", renumbered(before, position), wording.text, wording.markdown_detail(part))
             }
-            Form::Bullet(marker) => format!("{}{}\n", renumbered(marker, position), fact.markdown(part)),
-            Form::Row(columns) => row(columns, part, fact, position),
+            Form::Bullet(marker) => format!("{}{}\n", renumbered(marker, position), wording.markdown(part)),
+            Form::Row(columns) => row(columns, part, wording, position),
         }
     }
 }
 
-fn row(columns: &[Column], part: Part, fact: &Fact, position: u32) -> String {
+fn row(columns: &[Column], part: Part, wording: &Wording, position: u32) -> String {
     let mut row = String::from("|");
     for column in columns {
         let cell = match column {
-            Column::Number => fact.number.unwrap_or(position).to_string(),
-            Column::Text if columns.contains(&Column::Detail) => fact.markdown_text(part, false),
-            Column::Text => fact.markdown(part),
-            Column::Date => fact.date.map(|date| date.to_string()).unwrap_or_default(),
-            Column::Detail => fact.markdown_detail(part),
+            Column::Number => wording.number.unwrap_or(position).to_string(),
+            Column::Text if columns.contains(&Column::Detail) => wording.markdown_text(part, false),
+            Column::Text => wording.markdown(part),
+            Column::Date => wording.date.map(|date| date.to_string()).unwrap_or_default(),
+            Column::Detail => wording.markdown_detail(part),
             Column::Other => String::new(),
         };
         if !cell.is_empty() {
@@ -81,8 +81,8 @@ impl ListLine {
     ///
     /// The text and the detail are each replaced only if they change. A mark outside what is replaced stays where
     /// it is. One in a replaced detail follows the new detail, and any other follows the text.
-    pub(super) fn amended(&self, source: &str, part: Part, new: &Fact) -> Vec<Splice> {
-        let old = &self.fact;
+    pub(super) fn amended(&self, source: &str, part: Part, new: &Wording) -> Vec<Splice> {
+        let old = &self.wording;
         let has_detail_column = matches!(&self.form, Form::Row(columns) if columns.contains(&Column::Detail));
         let text_changes = old.text != new.text || old.removed != new.removed || (old.pinned && !new.pinned);
         let detail_changes = old.detail != new.detail;
@@ -119,8 +119,8 @@ impl ListLine {
         let after_text = new.marks.without(&Marks::from_iter(staying)).without(&after_detail);
 
         if text_changes {
-            let detail_follows = fact::has_detail(part) && !has_detail_column;
-            let text = Fact { marks: after_text, ..new.clone() }.markdown_text(part, detail_follows);
+            let detail_follows = wording::has_detail(part) && !has_detail_column;
+            let text = Wording { marks: after_text, ..new.clone() }.markdown_text(part, detail_follows);
             splices.push(Splice::replace(self.text_span.clone(), self.fitted(text)));
         } else {
             let pin = if new.pinned && !old.pinned { marks::comment(marks::PINNED) } else { String::new() };

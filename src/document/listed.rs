@@ -1,6 +1,6 @@
 //! What items, steps and files have in common: each is one line of a list, with an optional second half.
 
-use super::{Fact, Part};
+use super::{Part, Wording};
 use crate::text::escape::DASH;
 use crate::text::normalize;
 
@@ -19,8 +19,8 @@ pub trait Listed: Clone {
     fn halves_mut(&mut self) -> HalvesMut<'_>;
 
     /// All that its line says.
-    fn line(&self) -> Fact {
-        Fact::new(self.head(), self.detail())
+    fn line(&self) -> Wording {
+        Wording::new(self.head(), self.detail())
     }
 
     /// Takes over what `repeated` carries beside its words, such as a pin or marks.

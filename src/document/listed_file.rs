@@ -1,7 +1,7 @@
 //! The files that a brain lists: under Key Files, and in each entry those that the session changed.
 
 use super::listed::{HalvesMut, Listed};
-use super::{Fact, Marks, Part};
+use super::{Marks, Part, Wording};
 
 /// A file, folder or glob.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,7 +19,7 @@ impl ListedFile {
         Self { path: path.into(), note: note.into(), ..Self::default() }
     }
 
-    pub(super) fn of(line: &Fact) -> Self {
+    pub(super) fn of(line: &Wording) -> Self {
         Self { is_removed: line.removed, marks: line.marks.clone(), ..Self::new(&line.text, &line.detail) }
     }
 }
@@ -41,8 +41,8 @@ impl Listed for ListedFile {
         HalvesMut { head: &mut self.path, detail: Some(&mut self.note) }
     }
 
-    fn line(&self) -> Fact {
-        Fact { removed: self.is_removed, marks: self.marks.clone(), ..Fact::new(&self.path, &self.note) }
+    fn line(&self) -> Wording {
+        Wording { removed: self.is_removed, marks: self.marks.clone(), ..Wording::new(&self.path, &self.note) }
     }
 
     fn take_marks_of(&mut self, repeated: &Self) {

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use crate::text::escape;
 
-/// The item stays in every briefing. See [`super::Fact::pinned`].
+/// The item stays in every briefing. See [`super::Wording::pinned`].
 pub(super) const PINNED: &str = "pinned";
-/// See [`super::fact::Standing::Known`].
+/// See [`super::wording::Standing::Known`].
 pub(super) const KNOWN: &str = "known";
-/// See [`super::fact::Standing::Revived`].
+/// See [`super::wording::Standing::Revived`].
 pub(super) const REVIVED: &str = "revived";
 /// Tells a user's own "None" from a placeholder.
 pub(super) const AS_TYPED: &str = "as typed";

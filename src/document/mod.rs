@@ -7,7 +7,6 @@ pub mod compact;
 pub mod conflict;
 pub mod conflict_jj;
 pub mod entry;
-mod fact;
 mod field;
 pub mod frame;
 mod issue;
@@ -35,10 +34,9 @@ pub mod splice;
 mod step;
 mod table;
 pub mod update;
+mod wording;
 
 use chrono::NaiveDate;
-use fact::Fact;
-pub use fact::{NO_STEPS, Standing, is_placeholder};
 pub use field::{Field, FieldValue, WrittenField};
 pub use issue::{Issue, IssueStatus};
 pub use item::{Item, ItemKind};
@@ -56,6 +54,8 @@ pub use retirement::Retirement;
 pub use section::{Format, Part, Section};
 pub use session::Session;
 pub use step::Step;
+use wording::Wording;
+pub use wording::{NO_STEPS, Standing, is_placeholder};
 
 pub struct Document<'a> {
     pub text: &'a str,
@@ -103,44 +103,50 @@ impl<'a> Document<'a> {
         self.lists.iter().filter(move |list| list.part == part).flat_map(|list| &list.items)
     }
 
-    fn facts(&self, part: Part) -> impl Iterator<Item = &Fact> {
-        self.lines(part).map(|line| &line.fact)
+    fn wordings(&self, part: Part) -> impl Iterator<Item = &Wording> {
+        self.lines(part).map(|line| &line.wording)
     }
 
     /// The live decisions, then the patterns, then the gotchas.
     pub fn live_items(&self) -> impl Iterator<Item = Item> {
-        ItemKind::ALL.into_iter().flat_map(|kind| self.facts(kind.part()).map(move |fact| Item::of(kind, fact)))
+        ItemKind::ALL
+            .into_iter()
+            .flat_map(|kind| self.wordings(kind.part()).map(move |wording| Item::of(kind, wording)))
     }
 
     /// The texts of [`Self::live_items`], without copying them.
     pub fn live_texts(&self) -> impl Iterator<Item = &str> {
-        ItemKind::ALL.into_iter().flat_map(|kind| self.facts(kind.part())).map(|fact| fact.text.as_str())
+        ItemKind::ALL.into_iter().flat_map(|kind| self.wordings(kind.part())).map(|wording| wording.text.as_str())
     }
 
     pub fn retired_texts(&self) -> impl Iterator<Item = &str> {
-        self.facts(Part::Retired).map(|fact| fact.text.as_str())
+        self.wordings(Part::Retired).map(|wording| wording.text.as_str())
     }
 
     pub fn steps(&self) -> impl Iterator<Item = Step> {
-        self.facts(Part::Steps).map(Step::of)
+        self.wordings(Part::Steps).map(Step::of)
     }
 
     pub fn key_files(&self) -> impl Iterator<Item = ListedFile> {
-        self.facts(Part::KeyFiles).map(ListedFile::of)
+        self.wordings(Part::KeyFiles).map(ListedFile::of)
     }
 
     /// The fields of Project Identity or Active State, the author's own included.
     pub fn written_fields(&self, part: Part) -> impl Iterator<Item = WrittenField> {
-        self.facts(part).map(move |fact| WrittenField { part, name: fact.text.clone(), value: fact.detail.clone() })
+        self.wordings(part).map(move |wording| WrittenField {
+            part,
+            name: wording.text.clone(),
+            value: wording.detail.clone(),
+        })
     }
 
     pub fn retirements(&self) -> impl Iterator<Item = Retirement> {
-        self.facts(Part::Retired).map(Retirement::of)
+        self.wordings(Part::Retired).map(Retirement::of)
     }
 
     pub fn field(&self, field: Field) -> Option<&str> {
-        let fact = self.facts(field.part()).find(|fact| Field::named(&fact.text) == Some(field))?;
-        Some(fact.detail.as_str()).filter(|value| !value.is_empty())
+        let wording = self.wordings(field.part()).find(|wording| Field::named(&wording.text) == Some(field))?;
+        Some(wording.detail.as_str()).filter(|value| !value.is_empty())
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = &Session> {
@@ -190,6 +196,11 @@ impl<'a> Document<'a> {
     /// Decision numbers are never reused, even after a retirement.
     pub fn next_decision_number(&self) -> u32 {
         let retired = self.retirements().filter_map(|retirement| retirement.was.number);
-        self.facts(Part::Decisions).filter_map(|fact| fact.number).chain(retired).max().unwrap_or(0).saturating_add(1)
+        self.wordings(Part::Decisions)
+            .filter_map(|wording| wording.number)
+            .chain(retired)
+            .max()
+            .unwrap_or(0)
+            .saturating_add(1)
     }
 }

@@ -9,7 +9,7 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::{Fact, Item, ItemKind, Marks, marks};
+use super::{Item, ItemKind, Marks, Wording, marks};
 use crate::text::escape::{self, DASH, encode_head};
 use crate::text::time;
 
@@ -76,7 +76,7 @@ impl Retirement {
     }
 
     /// Splits a written line into the item's text and, as the detail, its notes as written.
-    pub(super) fn read(raw: &str) -> Fact {
+    pub(super) fn read(raw: &str) -> Wording {
         let opens_note = |dash: &usize| {
             let rest = &raw[dash + DASH.len()..];
             NOTE_OPENINGS.iter().any(|word| rest.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word)))
@@ -89,13 +89,13 @@ impl Retirement {
         let is_by_hand = !notes.contains("was ");
         let struck = text.trim().strip_prefix("~~").and_then(|rest| rest.strip_suffix("~~"));
         let text = struck.filter(|_| is_by_hand).unwrap_or(text);
-        Fact { marks: Marks::read(raw), ..Fact::new(escape::decode(text), marks::stripped(notes).trim()) }
+        Wording { marks: Marks::read(raw), ..Wording::new(escape::decode(text), marks::stripped(notes).trim()) }
     }
 
     /// Interprets the notes of a line that [`Self::read`] has split.
-    pub(super) fn of(fact: &Fact) -> Self {
-        let mut retirement = Self { text: fact.text.clone(), marks: fact.marks.clone(), ..Self::default() };
-        for note in escape::split(&fact.detail, DASH) {
+    pub(super) fn of(wording: &Wording) -> Self {
+        let mut retirement = Self { text: wording.text.clone(), marks: wording.marks.clone(), ..Self::default() };
+        for note in escape::split(&wording.detail, DASH) {
             let (head, value) = match note.split_once(": ") {
                 Some((head, value)) => (head, Some(escape::decode(value))),
                 None => (note, None),
@@ -116,7 +116,7 @@ impl Retirement {
     }
 
     /// The line that states this retirement.
-    pub(super) fn fact(&self) -> Fact {
+    pub(super) fn wording(&self) -> Wording {
         let mut notes = Vec::new();
         if let Some(successor) = &self.replaced_by {
             notes.push(format!("replaced by: {}", encode_head(successor)));
@@ -131,7 +131,7 @@ impl Retirement {
             }
         }
         notes.extend(self.was.note());
-        Fact { marks: self.marks.clone(), ..Fact::new(&self.text, notes.join(DASH)) }
+        Wording { marks: self.marks.clone(), ..Wording::new(&self.text, notes.join(DASH)) }
     }
 }
 
@@ -146,7 +146,7 @@ mod tests {
         let retirement = Retirement::of(&Retirement::read(line));
         assert_eq!(retirement.replaced_by.as_deref(), Some("Use B"));
         assert_eq!(retirement.was.number, Some(3));
-        assert_eq!(retirement.fact().markdown(Part::Retired), line);
+        assert_eq!(retirement.wording().markdown(Part::Retired), line);
     }
 
     #[test]

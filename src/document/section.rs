@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::listed_file::path_key;
 use super::outline::{self, Block, Kind};
-use super::{Fact, Field};
+use super::{Field, Wording};
 use crate::text::normalize::{self, label};
 
 /// Stands under the log that a save adds to a document which was not migrated.
@@ -91,7 +91,7 @@ impl Part {
 
     /// How a line of the section that says `head` starts in Markdown.
     pub fn written(self, head: &str) -> String {
-        Fact::new(head, "").markdown(self)
+        Wording::new(head, "").markdown(self)
     }
 
     /// Whether it sits under Accumulated Context.

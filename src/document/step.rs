@@ -1,8 +1,8 @@
 //! A next step.
 
-use super::fact::Standing;
 use super::listed::{HalvesMut, Listed};
-use super::{Fact, Marks, Part};
+use super::wording::Standing;
+use super::{Marks, Part, Wording};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Step {
@@ -18,7 +18,7 @@ impl Step {
         Self { text: text.into(), context: context.into(), ..Self::default() }
     }
 
-    pub(super) fn of(line: &Fact) -> Self {
+    pub(super) fn of(line: &Wording) -> Self {
         Self { marks: line.marks.clone(), standing: line.standing, ..Self::new(&line.text, &line.detail) }
     }
 
@@ -45,8 +45,8 @@ impl Listed for Step {
         HalvesMut { head: &mut self.text, detail: Some(&mut self.context) }
     }
 
-    fn line(&self) -> Fact {
-        Fact { marks: self.marks.clone(), standing: self.standing, ..Fact::new(&self.text, &self.context) }
+    fn line(&self) -> Wording {
+        Wording { marks: self.marks.clone(), standing: self.standing, ..Wording::new(&self.text, &self.context) }
     }
 
     fn take_marks_of(&mut self, repeated: &Self) {

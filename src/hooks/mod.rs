@@ -10,6 +10,7 @@ pub use input::Input;
 
 use crate::agents::dialect::HookEvent;
 use crate::error::Result;
+use crate::memory::model::Model;
 use crate::plan::record::is_plain_id;
 use crate::project::{Project, background};
 use crate::search::index::Freshness;
@@ -54,6 +55,12 @@ fn wrapped(text: &str) -> Option<String> {
     let text = text.replace(&format!("</{TAG}>"), &format!("</{TAG} >"));
     let fitting = text[..text.floor_char_boundary(MOST_BYTES)].trim();
     Some(format!("<{TAG}>\n{}\n</{TAG}>", printable(fitting)))
+}
+
+/// Goes above items that a hook quotes from `models`. One warning is enough to put the reader on guard.
+fn first_warning(models: &[Model]) -> String {
+    let first = models.iter().flat_map(|model| &model.warnings).next();
+    first.map(|warning| format!("Warning: {warning}\n")).unwrap_or_default()
 }
 
 /// For a step that a hook can do without.

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::{Hook, LONGEST_ITEM, or_logged};
+use super::{Hook, LONGEST_ITEM, first_warning, or_logged};
 use crate::document::{Item, Listed, listed};
 use crate::memory::{Compacted, Retired};
 use crate::search::find;
@@ -115,7 +115,7 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     if lines.is_empty() {
         return lines;
     }
-    format!("Recorded in earlier sessions, and related to this request:\n{lines}")
+    format!("{}Recorded in earlier sessions, and related to this request:\n{lines}", first_warning(&models))
 }
 
 fn words_of(text: &str) -> Words {

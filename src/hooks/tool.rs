@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Hook, LONGEST_ITEM};
+use super::{Hook, LONGEST_ITEM, first_warning};
 use crate::agents::dialect::ToolUse;
 use crate::document::{Item, Listed};
 use crate::memory::model::Model;
@@ -91,7 +91,7 @@ fn untold_items(hook: &mut Hook, models: &[Model], path: &str) -> String {
     if lines.is_empty() {
         return lines;
     }
-    format!("Recorded about {path}:\n{lines}")
+    format!("{}Recorded about {path}:\n{lines}", first_warning(models))
 }
 
 struct ItemAboutFile<'a> {

@@ -61,7 +61,7 @@ impl<'a> Locations<'a> {
         let at_offset = |offset| Location { path: brain, line: lines.line(offset) };
         for list in &document.lists {
             for item in &list.items {
-                locations.items.entry((list.part, item.fact.key(list.part))).or_insert(at_offset(item.span.start));
+                locations.items.entry((list.part, item.wording.key(list.part))).or_insert(at_offset(item.span.start));
             }
         }
         for entry in &document.entries {

@@ -71,23 +71,32 @@ impl<'a> Retired<'a> {
         self.by_key.get(&text).copied().or_else(|| Some(repeated()?.retirement))
     }
 
-    /// [`Self::label_for`] the session with this name or transcript id.
+    /// What to say beside words of the session with this name or transcript id, if it recorded an item that was
+    /// retired since. Its summary may state that item in other words, which no comparison of texts would find.
     pub fn label_for_session(&self, name: &str) -> Option<String> {
-        let is_named = |session: &&Session| session.name() == name || session.stamp.transcript.as_deref() == Some(name);
-        self.label_for(self.models.iter().flat_map(|model| &model.sessions).filter(is_named))
+        let recorded = self.recorded_by(self.sessions_named(name));
+        let quoted: Vec<String> =
+            recorded.iter().map(|old| format!("\"{}\"", excerpt(&old.text, LABEL_CHARACTERS))).collect();
+        (!quoted.is_empty()).then(|| format!("since retired: {}", quoted.join(", ")))
     }
 
-    /// What to say beside words of `sessions`, if they recorded an item that was retired since. A summary may state
-    /// that item in other words, which no comparison of texts would find.
-    pub fn label_for<'s>(&self, sessions: impl IntoIterator<Item = &'s Session>) -> Option<String> {
+    /// The same without quoting the items, for a briefing, which names nothing that is retired.
+    pub fn caveat_for<'s>(&self, sessions: impl IntoIterator<Item = &'s Session>) -> Option<&'static str> {
+        (!self.recorded_by(sessions).is_empty()).then_some("part of what it recorded was retired since")
+    }
+
+    pub fn sessions_named(&self, name: &str) -> Vec<&'a Session> {
+        let is_named = |session: &&Session| session.name() == name || session.stamp.transcript.as_deref() == Some(name);
+        self.models.iter().flat_map(|model| &model.sessions).filter(is_named).collect()
+    }
+
+    fn recorded_by<'s>(&self, sessions: impl IntoIterator<Item = &'s Session>) -> Vec<&'a Retirement> {
         if self.gone.is_empty() {
-            return None;
+            return Vec::new();
         }
         let marks: HashSet<String> = sessions.into_iter().flat_map(Session::recorded_marks).collect();
-        let recorded = self.gone.iter().filter(|gone| marks.contains(&pattern_mark(&gone.retirement.text)));
-        let quoted: Vec<String> =
-            recorded.map(|gone| format!("\"{}\"", excerpt(&gone.retirement.text, LABEL_CHARACTERS))).collect();
-        (!quoted.is_empty()).then(|| format!("since retired: {}", quoted.join(", ")))
+        let retirements = self.gone.iter().map(|gone| gone.retirement);
+        retirements.filter(|old| marks.contains(&pattern_mark(&old.text))).collect()
     }
 }
 

@@ -51,9 +51,9 @@ pub struct Earlier {
     pub author: Option<String>,
     pub ended: Option<Time>,
     pub summary: String,
-    /// Names what it recorded that was retired since, which its summary may still state.
+    /// Says that it recorded something that was retired since, which its summary may still state.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub caveat: Option<String>,
+    pub caveat: Option<&'static str>,
     /// Whether it is in the brain. Otherwise its words come from a draft or a transcript.
     pub saved: bool,
     pub decisions: Vec<Decision>,
@@ -156,7 +156,7 @@ impl Sources<'_> {
         let issues = saved.iter().flat_map(|session| &session.issues);
         let resolved: HashSet<&String> = issues.filter(|issue| is_resolved(issue)).map(|issue| &issue.title).collect();
         for session in sessions {
-            session.caveat = retired.label_for_session(&session.id);
+            session.caveat = retired.caveat_for(retired.sessions_named(&session.id));
             let day = session.ended.map(|time| time.date_naive());
             let holds = |text: &str| retired.repeated_by(text, day).is_none();
             session.decisions.retain(|decision| self.settings.include_decisions && holds(&decision.text));

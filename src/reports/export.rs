@@ -138,11 +138,7 @@ impl Graph<'_> {
             let properties =
                 json!({"text": item.text(), "rationale": rationale, "date": item.date(), "retired": retired});
             let noun = item.kind().map_or("item", |kind| kind.noun());
-            let node = self.node(
-                noun,
-                &short_hash(item.text(), ITEM_ID_LENGTH),
-                properties,
-            );
+            let node = self.node(noun, &short_hash(item.text(), ITEM_ID_LENGTH), properties);
             if let Some(session) = session {
                 self.link(Relation::Recorded, &session, &node);
             }

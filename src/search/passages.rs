@@ -1,4 +1,4 @@
-//! A brain or a source file as passages to search. Each fact is in one group, however often it is written.
+//! A brain or a source file as passages to search. Each item is in one group, however often it is written.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::Params;
 use super::layout::{self, empty, session_link, when};
-use crate::document::Session;
+use crate::document::{Listed, Session};
 use crate::error::Result;
 use crate::memory::episode::Episode;
 use crate::reports::sessions;
@@ -98,21 +98,20 @@ pub fn session(scope: &Scope, params: &Params) -> Result<Markup> {
 }
 
 fn saved_entry(entry: &Session, place: &str) -> Markup {
-    let lists = [
-        ("Decided", &entry.decisions),
-        ("Discovered", &entry.discoveries),
-        ("Gotcha", &entry.gotchas),
-        ("Changed", &entry.files),
-    ];
     html! { section.card {
         h2 { "Saved in " (place) }
         p { (entry.summary) }
         ul {
-            @for (label, facts) in lists {
-                @for fact in facts { li { strong { (label) ": " } (fact.sentence()) } }
-            }
+            (labelled("Decided", &entry.decisions))
+            (labelled("Discovered", &entry.discoveries))
+            (labelled("Gotcha", &entry.gotchas))
+            (labelled("Changed", &entry.files))
         }
     } }
+}
+
+fn labelled(label: &str, lines: &[impl Listed]) -> Markup {
+    html! { @for line in lines { li { strong { (label) ": " } (line.sentence()) } } }
 }
 
 /// Each message by itself, and each run of tool calls as one list.

@@ -139,7 +139,7 @@ fn committed_since(
     let steps: Vec<_> = commits.map(|commit| (commit.first_parent(), commit.id)).collect();
 
     let listed: HashSet<&str> =
-        earlier.iter().take(1).flat_map(|last| &last.files).map(|file| file.text.as_str()).collect();
+        earlier.iter().take(1).flat_map(|last| &last.files).map(|file| file.path.as_str()).collect();
     // By its own name, or by a folder that was summed up.
     let was_listed =
         |path: &str| listed.contains(path) || path.match_indices('/').any(|(at, _)| listed.contains(&path[..=at]));

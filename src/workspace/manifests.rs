@@ -255,8 +255,7 @@ mod tests {
                         [tool.poetry]\ndependencies = { flask = { version = '3' } }\n";
         std::fs::write(folder.path().join("pyproject.toml"), manifest).unwrap();
         let workspace = Workspace::find(folder.path(), None, &folder.path().join("memos")).unwrap();
-        let (fields, _) = infer(&workspace);
-        let values: Vec<String> = fields.into_iter().map(|(_, value)| value).collect();
+        let values: Vec<String> = infer(&workspace).identity.into_iter().map(|guess| guess.value).collect();
         assert_eq!(values, ["shop", "Sells", "Python, Django, Flask"]);
     }
 }

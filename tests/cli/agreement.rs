@@ -246,6 +246,10 @@ fn that_the_session_of_a_retired_value_is_no_longer_fact() {
     shop.json(&["index"]);
     let told = shop.hook("prompt", "UserPromptSubmit", "new", json!({"prompt": "gateway upload limit"})).unwrap();
     assert!(told.contains("session (since retired: \"Limit is 30 MB\"): Raised the gateway"), "{told}");
+    let mut answers = briefings(&shop);
+    answers.push(Answer { from: "context", text: shop.brain(&["context"]).exits(0).out });
+    answers.push(Answer { from: "get_session_history", text: tool_text(&shop, "get_session_history", json!({})) });
+    all_say(&answers, "part of what it recorded was retired since");
 
     shop.save_days(3..=14);
     shop.json(&["compact", "--yes"]);
@@ -305,5 +309,20 @@ fn on_naming_the_other_project_whose_brain_is_faulty() {
         answers.push(Answer { from: path, text: response.body_mut().read_to_string().unwrap() });
     }
     all_say(&answers, "shop: shop.md:");
+    all_say(&answers, "has conflict markers");
+}
+
+#[test]
+fn that_the_prompt_and_tool_hooks_warn_when_they_quote_a_faulty_brain() {
+    let shop = Sandbox::new();
+    shop.write("src/cart.rs", "");
+    shop.save("summary: One\npatterns: [Use yarn, Round the totals in src/cart.rs upwards]");
+    shop.edit("- Use yarn\n", CONFLICT);
+    let asked = json!({"prompt": "round the totals upwards"});
+    let read = json!({"tool_name": "Read", "tool_input": {"file_path": "src/cart.rs"}});
+    let answers = [
+        Answer { from: "the prompt hook", text: shop.hook("prompt", "UserPromptSubmit", "one", asked).unwrap() },
+        Answer { from: "the tool hook", text: shop.hook("tool", "PostToolUse", "two", read).unwrap() },
+    ];
     all_say(&answers, "has conflict markers");
 }

@@ -149,7 +149,7 @@ proptest! {
         let record = record_of(&text, &detail);
         let after = saved(&start, &record, "one");
         let document = Document::parse(&after);
-        let last = |part| document.lines(part).last().map(|line| (line.content.text.clone(), line.content.detail.clone()));
+        let last = |part| document.lines(part).last().map(|line| (line.wording.text.clone(), line.wording.detail.clone()));
         for part in [Part::Decisions, Part::Steps, Part::KeyFiles] {
             prop_assert_eq!(last(part), Some((text.clone(), detail.clone())), "{}", after);
         }

@@ -42,7 +42,7 @@ fn retire(text: &str) -> String {
 fn marked(text: &str, mark: &str, at_end: bool) -> String {
     let document = Document::parse(text);
     let mut lines = document.lists.iter().flat_map(|list| &list.items);
-    let span = lines.find(|line| line.fact.text == TEXT).unwrap().span.clone();
+    let span = lines.find(|line| line.wording.text == TEXT).unwrap().span.clone();
     let line = &text[span.clone()];
     let mark = if line.starts_with('|') { mark.replace('|', "\\|") } else { mark.to_owned() };
     let at = if at_end {

@@ -2,11 +2,11 @@
 
 use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
-use crate::document::fact::{is_placeholder, read_value};
 use crate::document::list::read_path;
 use crate::document::session::{Details, Session, Stamp};
+use crate::document::wording::{is_placeholder, read_value};
 use crate::document::{
-    Fact, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Rename, Retirement, Step, outline,
+    Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Rename, Retirement, Step, Wording, outline,
 };
 use crate::text::escape::{self, decode};
 use crate::text::time;
@@ -26,11 +26,11 @@ pub fn read(title: &str, body: &str) -> Change {
 
 fn fill_slot(change: &mut Change, slot: Slot, raw: &str, notes: &mut Vec<String>) {
     let session = &mut change.session;
-    let lines = |with_detail| bullets(raw).into_iter().map(move |line| Fact::read(&line, with_detail));
+    let lines = |with_detail| bullets(raw).into_iter().map(move |line| Wording::read(&line, with_detail));
     let texts = || lines(false).map(|line| line.text);
     let steps = || lines(true).map(|line| Step::of(&line));
     let of_kind = |kind| lines(kind == ItemKind::Decision).map(move |line| Item::of(kind, &line));
-    let paths = || bullets(raw).into_iter().map(|line| ListedFile::of(&read_path(&line, true).fact));
+    let paths = || bullets(raw).into_iter().map(|line| ListedFile::of(&read_path(&line, true).wording));
     match slot {
         Slot::Brain => change.brain = Some(decode(raw).trim_matches('`').to_owned()),
         Slot::Summary if session.summary.is_empty() => session.summary = decode(raw),
@@ -199,14 +199,14 @@ fn read_files(raw: &str) -> Vec<ListedFile> {
     for (index, item) in bullets(raw).iter().enumerate() {
         // On the label's own line, commas part the paths.
         let paths = if has_inline_value && index == 0 { escape::split(item, ", ") } else { vec![item.as_str()] };
-        files.extend(paths.into_iter().map(|path| ListedFile::of(&read_path(path, true).fact)));
+        files.extend(paths.into_iter().map(|path| ListedFile::of(&read_path(path, true).wording)));
     }
     files
 }
 
 /// Reads `title — status (id)`.
 fn read_issue(raw: &str) -> Issue {
-    let Fact { text, detail, .. } = Fact::read(raw, true);
+    let Wording { text, detail, .. } = Wording::read(raw, true);
     let (word, id) = detail.split_once(" (").map_or((detail.as_str(), None), |(word, id)| (word, id.strip_suffix(')')));
     match IssueStatus::named(word) {
         Some(status) => Issue { title: text, status, id: id.map(str::to_owned) },

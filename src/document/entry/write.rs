@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
-use crate::document::fact::Standing;
 use crate::document::session::{Details, Session, Stamp};
-use crate::document::{Fact, FieldValue, Issue, Listed, Part, marks};
+use crate::document::wording::Standing;
+use crate::document::{FieldValue, Issue, Listed, Part, Wording, marks};
 use crate::text::escape::{self, encode, encode_guarding};
 use crate::text::time;
 
@@ -64,7 +64,7 @@ pub fn write(change: &Change, style: Style) -> String {
     entry.listed(Slot::Gotchas, &session.gotchas);
     if full {
         entry.listed(Slot::Patterns, &change.patterns);
-        entry.list(Slot::Retire, change.retire.iter().map(|retirement| retirement.fact().markdown(Part::Retired)));
+        entry.list(Slot::Retire, change.retire.iter().map(|retirement| retirement.wording().markdown(Part::Retired)));
     }
     entry.list(Slot::Issues, session.issues.iter().map(issue));
     entry.listed(Slot::Progress, &session.progress);
@@ -112,8 +112,8 @@ impl Writer {
     /// the lines in the sections, to which a full entry has yet to be applied.
     fn listed(&mut self, slot: Slot, all: &[impl Listed]) {
         let is_full = self.style == Style::Full;
-        let markdown = |line: Fact, like: Part| match line.standing {
-            _ if !is_full => Fact { pinned: false, ..line.quoted() }.markdown(like),
+        let markdown = |line: Wording, like: Part| match line.standing {
+            _ if !is_full => Wording { pinned: false, ..line.quoted() }.markdown(like),
             Standing::New => line.markdown(like),
             Standing::Known => line.markdown(like) + &marks::comment(marks::KNOWN),
             Standing::Revived => line.markdown(like) + &marks::comment(marks::REVIVED),
@@ -123,12 +123,12 @@ impl Writer {
 
     fn fields(&mut self, slot: Slot, fields: &[FieldValue], part: Part) {
         let line =
-            |set: &FieldValue| format!("{}: {}", set.field.title(), Fact::new("", &set.value).markdown_detail(part));
+            |set: &FieldValue| format!("{}: {}", set.field.title(), Wording::new("", &set.value).markdown_detail(part));
         self.list(slot, fields.iter().filter(|set| set.field.part() == part).map(line));
     }
 
     fn key_files(&mut self, change: &Change) {
-        let line = |path: &str, note: &str| Fact::new(path, note).markdown(Part::KeyFiles);
+        let line = |path: &str, note: &str| Wording::new(path, note).markdown(Part::KeyFiles);
         self.listed(Slot::KeyFiles, &change.key_files);
         self.list(Slot::DroppedKeyFiles, change.dropped_key_files.iter().map(|path| line(path, "")));
         let renames = change.renamed_key_files.iter().map(|rename| line(&rename.from, &escape::code(&rename.to)));
@@ -138,7 +138,7 @@ impl Writer {
 
 fn issue(issue: &Issue) -> String {
     let id = issue.id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
-    Fact::new(&issue.title, format!("{}{id}", issue.status.word())).markdown(Part::Decisions)
+    Wording::new(&issue.title, format!("{}{id}", issue.status.word())).markdown(Part::Decisions)
 }
 
 fn details(details: &Details) -> String {

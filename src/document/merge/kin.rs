@@ -96,8 +96,9 @@ fn retired_pieces<'a>(document: &'a Document, part: Part, side: &Side) -> Vec<Pi
         return pieces;
     }
     for line in document.lines(Part::Retired) {
-        let key = normalize::key(&line.fact.text);
-        if side.retired.contains(&key) && Retirement::of(&line.fact).was.kind.is_none_or(|kind| kind.part() == part) {
+        let key = normalize::key(&line.wording.text);
+        if side.retired.contains(&key) && Retirement::of(&line.wording).was.kind.is_none_or(|kind| kind.part() == part)
+        {
             // It is in no list that is being edited, so its index is never used.
             let piece = Piece::of_line(key, Listed { index: 0, line }, document.text);
             pieces.push(Piece { is_retired: true, ..piece });
@@ -108,7 +109,7 @@ fn retired_pieces<'a>(document: &'a Document, part: Part, side: &Side) -> Vec<Pi
 
 /// Whether `new` can be `old` after a hand edit. What a save wrote is never an edit of something else.
 fn may_be_edit(part: Part, side: &Side, old: &Piece, new: &Piece) -> bool {
-    let (Some(before), Some(after)) = (old.fact(), new.fact()) else { return true };
+    let (Some(before), Some(after)) = (old.wording(), new.wording()) else { return true };
     match part {
         Part::Identity | Part::State => false,
         // Another path with the same role is a rename.
@@ -121,7 +122,7 @@ fn may_be_edit(part: Part, side: &Side, old: &Piece, new: &Piece) -> bool {
 
 /// Whether a save that both sides have wrote the piece, in these words.
 fn is_shared(sides: &Sides, piece: &Piece) -> bool {
-    piece.fact().is_some_and(|fact| sides.shared.contains(&pattern_mark(&fact.text)))
+    piece.wording().is_some_and(|wording| sides.shared.contains(&pattern_mark(&wording.text)))
 }
 
 /// How an item that the base lacks came by its words.
@@ -152,14 +153,14 @@ fn pair_shared_saves(trio: &Trio, twins: &mut Pairs, ours: &Version, theirs: &Ve
 
 /// The [`pattern_mark`] of each item, live or retired.
 fn item_hashes(document: &Document) -> HashSet<String> {
-    let facts =
-        ItemKind::ALL.map(ItemKind::part).into_iter().chain([Part::Retired]).flat_map(|part| document.facts(part));
-    facts.map(|fact| pattern_mark(&fact.text)).collect()
+    let wordings =
+        ItemKind::ALL.map(ItemKind::part).into_iter().chain([Part::Retired]).flat_map(|part| document.wordings(part));
+    wordings.map(|wording| pattern_mark(&wording.text)).collect()
 }
 
 fn wordings(version: &Version, side: &Side, sides: &Sides, other_has: &HashSet<String>) -> Vec<Option<Wording>> {
     let wording = |piece: &Piece| {
-        let text = &piece.fact()?.text;
+        let text = &piece.wording()?.text;
         if !side.recorded(text) {
             return Some(Wording::ByHand);
         }

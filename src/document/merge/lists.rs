@@ -14,7 +14,7 @@ use super::{Report, Side, Trio, lines};
 use crate::document::list_line::Form;
 use crate::document::splice::{self, Splice};
 use crate::document::table::Column;
-use crate::document::{Fact, Item, ItemKind, List, ListEdit, ListLine, Part, Retirement};
+use crate::document::{Item, ItemKind, List, ListEdit, ListLine, Part, Retirement, Wording};
 use crate::text::excerpt;
 
 /// How much of an item a note quotes.
@@ -78,7 +78,7 @@ impl<'a> ListMerge<'a> {
             edit: ListEdit::new(trio.ours.text, list),
             prose: Vec::new(),
             report,
-            used_numbers: list.items.iter().filter_map(|line| line.fact.number).collect(),
+            used_numbers: list.items.iter().filter_map(|line| line.wording.number).collect(),
             next_number: if list.part == Part::Decisions { trio.ours.next_decision_number() } else { 1 },
         }
     }
@@ -89,7 +89,7 @@ impl<'a> ListMerge<'a> {
         self.go_through_theirs(&kin);
         if self.part == Part::Retired {
             for retirement in self.report.late_retirements.drain(..) {
-                self.edit.append(retirement.fact());
+                self.edit.append(retirement.wording());
             }
         }
         [self.edit.splices(), self.prose].concat()
@@ -153,7 +153,7 @@ impl<'a> ListMerge<'a> {
 
     /// One side changed `old` to `kept`, and the side `other` deleted it.
     fn fate_of_edited(&self, old: &Piece, kept: &Piece, other: &Side) -> Fate {
-        let (Some(before), Some(after)) = (old.fact(), kept.fact()) else { return Fate::Conflict };
+        let (Some(before), Some(after)) = (old.wording(), kept.wording()) else { return Fate::Conflict };
         let is_reworded = old.key != kept.key || (before.detail != after.detail && !before.detail.is_empty());
         match self.part {
             // The step was finished, whatever context it gained.
@@ -170,8 +170,8 @@ impl<'a> ListMerge<'a> {
 
     /// The marks that one side added to `kept` follow it to Retired, where the other side put it as `retired`.
     fn send_marks_after(&mut self, retired: &Piece, old: Option<&Piece>, kept: &Piece) {
-        let Some(kept) = kept.fact() else { return };
-        let added = match old.and_then(Piece::fact) {
+        let Some(kept) = kept.wording() else { return };
+        let added = match old.and_then(Piece::wording) {
             Some(old) => kept.marks.without(&old.marks),
             None => kept.marks.clone(),
         };
@@ -183,9 +183,9 @@ impl<'a> ListMerge<'a> {
     /// Keeps, in Retired, what one side wrote in an item that the side `other` retired.
     fn retire_rewording(&mut self, retired: &Piece, old: Option<&Piece>, kept: &Piece, other: &Side) {
         let Some(kind) = ItemKind::of(self.part) else { return };
-        let (Some(retired), Some(after)) = (retired.fact(), kept.fact()) else { return };
+        let (Some(retired), Some(after)) = (retired.wording(), kept.wording()) else { return };
         let has_new_text = old.is_none_or(|old| old.key != kept.key) && !self.is_retired(kept, other);
-        let has_new_reason = old.and_then(Piece::fact).is_some_and(|before| before.detail != after.detail);
+        let has_new_reason = old.and_then(Piece::wording).is_some_and(|before| before.detail != after.detail);
         if !has_new_text && !has_new_reason {
             return;
         }
@@ -228,7 +228,7 @@ impl<'a> ListMerge<'a> {
     /// Merges a piece that both sides list.
     fn reconcile(&mut self, lineage: &Lineage, ours: &Piece, theirs: &Piece) {
         let old = lineage.old;
-        if let Some(first) = old.and_then(Piece::fact).filter(|_| lineage.is_inferred) {
+        if let Some(first) = old.and_then(Piece::wording).filter(|_| lineage.is_inferred) {
             self.report.notes.push(format!("Both sides saved \"{}\"; one side's rewording stands.", first.text));
         }
         let is_unchanged = |piece: &Piece| old.is_some_and(|old| old.content == piece.content);
@@ -241,23 +241,25 @@ impl<'a> ListMerge<'a> {
             return self.rewrite(ours, merged);
         };
 
-        let our_fact = &own.line.fact;
-        let their_lines = in_form(other.line, theirs.source, &own.line.form, our_fact.number);
+        let our_wording = &own.line.wording;
+        let their_lines = in_form(other.line, theirs.source, &own.line.form, our_wording.number);
         let merged = if is_unchanged(ours) {
             if let Some(lines) = their_lines {
                 return self.edit.rewrite(own.index, lines);
             }
-            Some(other.line.fact.clone())
+            Some(other.line.wording.clone())
         } else if old.is_none() && ours.key != theirs.key {
             // Each side reworded, in its own way, what a save gave to both.
             None
         } else {
-            let old = old.and_then(Piece::fact);
-            let contested = Contested { part: self.part, old, ours: our_fact, theirs: &other.line.fact };
+            let old = old.and_then(Piece::wording);
+            let contested = Contested { part: self.part, old, ours: our_wording, theirs: &other.line.wording };
             contested.merge(self.trio.sides, self.report)
         };
         match merged {
-            Some(fact) => self.edit.amend(own.index, Fact { number: our_fact.number, date: our_fact.date, ..fact }),
+            Some(wording) => {
+                self.edit.amend(own.index, Wording { number: our_wording.number, date: our_wording.date, ..wording })
+            }
             None => self.conflict(ours, &their_lines.unwrap_or_else(|| theirs.lines())),
         }
     }
@@ -287,7 +289,7 @@ impl<'a> ListMerge<'a> {
             if fate == Fate::Goes {
                 continue;
             }
-            let number = piece.fact().and_then(|fact| self.number_for(fact));
+            let number = piece.wording().and_then(|wording| self.number_for(wording));
             let mut written = match piece.listed {
                 Some(listed) => listed.line.lines(piece.source, number),
                 None => piece.lines(),
@@ -301,7 +303,7 @@ impl<'a> ListMerge<'a> {
                 (None, Some(_)) if fate == Fate::Conflict => self.edit.insert_lines(next_line, written),
                 (None, Some(listed)) => match in_form(listed.line, piece.source, &form, number) {
                     Some(lines) => self.edit.insert_lines(next_line, lines),
-                    None => self.edit.insert(next_line, Fact { number, ..listed.line.fact.clone() }),
+                    None => self.edit.insert(next_line, Wording { number, ..listed.line.wording.clone() }),
                 },
             }
         }
@@ -323,11 +325,11 @@ impl<'a> ListMerge<'a> {
     }
 
     /// Their decision takes our next number. One that they brought back under its old number keeps that.
-    fn number_for(&mut self, fact: &Fact) -> Option<u32> {
+    fn number_for(&mut self, wording: &Wording) -> Option<u32> {
         let had_it_before = |number: u32| {
-            self.trio.base.retirements().any(|old| old.was.number == Some(number) && old.text == fact.text)
+            self.trio.base.retirements().any(|old| old.was.number == Some(number) && old.text == wording.text)
         };
-        let own = fact.number.filter(|number| !self.used_numbers.contains(number) && had_it_before(*number));
+        let own = wording.number.filter(|number| !self.used_numbers.contains(number) && had_it_before(*number));
         let number = own.unwrap_or(self.next_number);
         self.next_number = self.next_number.max(number.saturating_add(1));
         (self.part == Part::Decisions).then_some(number)

@@ -177,10 +177,10 @@ fn with_marks_in_retired(text: String, mut marks: HashMap<String, Marks>) -> Str
     for list in document.lists.iter().rev().filter(|list| list.part == Part::Retired) {
         let mut edit = ListEdit::new(&text, list);
         for (index, line) in list.items.iter().enumerate().rev() {
-            if let Some(added) = marks.remove(&line.fact.key(Part::Retired)) {
-                let mut fact = line.fact.clone();
-                fact.marks.add_all(&added);
-                edit.amend(index, fact);
+            if let Some(added) = marks.remove(&line.wording.key(Part::Retired)) {
+                let mut wording = line.wording.clone();
+                wording.marks.add_all(&added);
+                edit.amend(index, wording);
             }
         }
         splices.extend(edit.splices());

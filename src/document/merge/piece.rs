@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::document::{Document, Fact, List, ListLine, Part, Retirement};
+use crate::document::{Document, List, ListLine, Part, Retirement, Wording};
 use crate::text::normalize;
 
 pub struct Piece<'a> {
@@ -42,13 +42,13 @@ impl<'a> Piece<'a> {
         self.listed.is_none()
     }
 
-    pub fn fact(&self) -> Option<&'a Fact> {
-        self.listed.map(|listed| &listed.line.fact)
+    pub fn wording(&self) -> Option<&'a Wording> {
+        self.listed.map(|listed| &listed.line.wording)
     }
 
     /// Its number, if it is a numbered decision.
     pub fn number(&self) -> Option<u32> {
-        self.fact()?.number
+        self.wording()?.number
     }
 
     pub fn lines(&self) -> String {
@@ -61,18 +61,18 @@ pub fn pieces<'a>(document: &Document<'a>, list: Option<&'a List>) -> Vec<Piece<
     let Some(list) = list else { return Vec::new() };
     let mut pieces = Vec::new();
     for (index, line) in list.items.iter().enumerate() {
-        pieces.push(Piece::of_line(key(list.part, &line.fact), Listed { index, line }, document.text));
+        pieces.push(Piece::of_line(key(list.part, &line.wording), Listed { index, line }, document.text));
     }
     pieces.extend(list.prose.iter().map(|span| Piece::of_prose(span.clone(), document.text)));
     pieces.sort_by_key(|piece| piece.span.start);
     pieces
 }
 
-fn key(part: Part, fact: &Fact) -> String {
+fn key(part: Part, wording: &Wording) -> String {
     if part != Part::Retired {
-        return fact.key(part);
+        return wording.key(part);
     }
     // Two retirements of one item for different reasons are both kept.
-    let Retirement { text, replaced_by, reason, .. } = Retirement::of(fact);
+    let Retirement { text, replaced_by, reason, .. } = Retirement::of(wording);
     format!("{}\n{replaced_by:?}{reason:?}", normalize::key(&text))
 }

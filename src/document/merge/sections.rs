@@ -170,7 +170,7 @@ impl SectionMerge<'_> {
             return false;
         }
         let has_what_we_retired = |theirs: &List| {
-            theirs.items.iter().any(|line| sides.ours.retired.contains(&normalize::key(&line.fact.text)))
+            theirs.items.iter().any(|line| sides.ours.retired.contains(&normalize::key(&line.wording.text)))
         };
         let we_used_numbers =
             || list.part == Part::Decisions && ours.next_decision_number() != base.next_decision_number();

@@ -99,9 +99,9 @@ fn saves_since<'a>(base: &Document, side: &'a Document, files: &'a [Compacted]) 
 }
 
 fn retired_since(base: &Document, side: &Document) -> HashSet<String> {
-    let before: HashSet<_> = base.facts(Part::Retired).map(|fact| (&fact.text, &fact.detail)).collect();
-    let new_lines = side.facts(Part::Retired).filter(|fact| !before.contains(&(&fact.text, &fact.detail)));
-    let mut retired: HashSet<String> = new_lines.map(|fact| key(&fact.text)).collect();
+    let before: HashSet<_> = base.wordings(Part::Retired).map(|wording| (&wording.text, &wording.detail)).collect();
+    let new_lines = side.wordings(Part::Retired).filter(|wording| !before.contains(&(&wording.text, &wording.detail)));
+    let mut retired: HashSet<String> = new_lines.map(|wording| key(&wording.text)).collect();
     if !retired.is_empty() {
         for text in side.live_texts() {
             retired.remove(&key(text));

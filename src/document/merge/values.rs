@@ -1,23 +1,23 @@
 //! Merges what one line of a list says, when both sides changed it.
 
 use super::{Report, Side, Sides, parts};
-use crate::document::{Fact, Field, Marks, Part};
+use crate::document::{Field, Marks, Part, Wording};
 
 /// One line as the base and the two sides have it.
 pub struct Contested<'a> {
     pub part: Part,
     /// `None` if both sides added it.
-    pub old: Option<&'a Fact>,
-    pub ours: &'a Fact,
-    pub theirs: &'a Fact,
+    pub old: Option<&'a Wording>,
+    pub ours: &'a Wording,
+    pub theirs: &'a Wording,
 }
 
 impl Contested<'_> {
     /// Text, detail, pin and marks are each merged on their own. `None` is a conflict.
-    pub fn merge(&self, sides: &Sides, report: &mut Report) -> Option<Fact> {
+    pub fn merge(&self, sides: &Sides, report: &mut Report) -> Option<Wording> {
         let Self { ours, theirs, .. } = *self;
         // With their text as the base, a line that both sides added keeps our spelling.
-        let blank = Fact::new(&theirs.text, "");
+        let blank = Wording::new(&theirs.text, "");
         let base = self.old.unwrap_or(&blank);
         let detail = match three_way(&base.detail, &ours.detail, &theirs.detail) {
             Some(detail) => detail.clone(),
@@ -25,7 +25,7 @@ impl Contested<'_> {
         };
         // A field's text is only its label.
         let text = if self.part.has_fields() { &ours.text } else { three_way(&base.text, &ours.text, &theirs.text)? };
-        Some(Fact {
+        Some(Wording {
             text: text.clone(),
             detail,
             pinned: *three_way(&base.pinned, &ours.pinned, &theirs.pinned)?,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Lists, Mode};
 use crate::document::change::Change;
-use crate::document::{Fact, Field, Session};
+use crate::document::{Field, Session, Wording};
 
 /// A replayed change leaves alone the values that a newer session set.
 pub fn update(lists: &mut Lists, change: &Change, elsewhere: &[&Session], mode: Mode) {
@@ -18,13 +18,13 @@ pub fn update(lists: &mut Lists, change: &Change, elsewhere: &[&Session], mode: 
     let values: BTreeMap<Field, &String> = change.fields.iter().map(|set| (set.field, &set.value)).collect();
     for (field, value) in values {
         let lines = lists.lines(field.part());
-        let Some(line) = lines.into_iter().find(|line| Field::named(&line.fact.text) == Some(field)) else {
-            lists.append(field.part(), Fact::new(field.title(), value));
+        let Some(line) = lines.into_iter().find(|line| Field::named(&line.wording.text) == Some(field)) else {
+            lists.append(field.part(), Wording::new(field.title(), value));
             continue;
         };
-        let was_set_since = !line.fact.detail.is_empty() && newer.iter().any(|session| session.sets(field.key()));
+        let was_set_since = !line.wording.detail.is_empty() && newer.iter().any(|session| session.sets(field.key()));
         if !was_set_since {
-            lists.amend(line, Fact::new(&line.fact.text, value));
+            lists.amend(line, Wording::new(&line.wording.text, value));
         }
     }
 }

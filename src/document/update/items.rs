@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::lists::Existing;
 use super::{Lists, Mode};
 use crate::document::change::Change;
-use crate::document::fact::Standing;
 use crate::document::retirement::Origin;
+use crate::document::wording::Standing;
 use crate::document::{Item, ItemKind, Part, Retirement};
 use crate::text::normalize::key;
 
@@ -60,13 +60,13 @@ impl<'a> ItemUpdate<'a> {
     fn remove_retiring<'d>(&mut self, lists: &mut Lists<'d>, kind: ItemKind) -> HashMap<String, Existing<'d>> {
         let mut live = HashMap::new();
         for line in lists.lines(kind.part()) {
-            let key = key(&line.fact.text);
+            let key = key(&line.wording.text);
             let Some(&at) = self.retiring_at.get(&key) else {
                 live.insert(key, line);
                 continue;
             };
             lists.remove(line);
-            let item = Item::of(kind, line.fact);
+            let item = Item::of(kind, line.wording);
             let retirement = &mut self.retiring[at];
             retirement.marks.add_all(&item.marks);
             if retirement.was.kind.is_none() {
@@ -81,12 +81,12 @@ impl<'a> ItemUpdate<'a> {
         for new in self.change.items_of(kind) {
             let key = key(&new.text);
             if let Some(&line) = live.get(&key) {
-                let mut item = Item::of(kind, line.fact);
+                let mut item = Item::of(kind, line.wording);
                 item.absorb(new);
-                lists.amend(line, item.into_fact());
+                lists.amend(line, item.into_wording());
             } else if self.is_to_add(new, &key) && added.insert(key.clone()) {
                 let item = self.new_item(new, &key);
-                lists.append(kind.part(), item.into_fact());
+                lists.append(kind.part(), item.into_wording());
             }
         }
     }
@@ -124,7 +124,7 @@ impl<'a> ItemUpdate<'a> {
             let is_repeat =
                 new.was.kind.is_none() && self.retired_before.get(&key(&new.text)).is_some_and(says_the_same);
             if !is_repeat {
-                lists.append(Part::Retired, new.fact());
+                lists.append(Part::Retired, new.wording());
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::document::splice::Splice;
-use crate::document::{Document, Fact, ListEdit, Part};
+use crate::document::{Document, ListEdit, Part, Wording};
 
 pub struct Lists<'a> {
     pub document: &'a Document<'a>,
@@ -18,7 +18,7 @@ pub struct Existing<'a> {
     pub list: usize,
     /// Its index in that list.
     pub index: usize,
-    pub fact: &'a Fact,
+    pub wording: &'a Wording,
 }
 
 impl<'a> Lists<'a> {
@@ -29,7 +29,11 @@ impl<'a> Lists<'a> {
     pub fn lines(&self, part: Part) -> Vec<Existing<'a>> {
         let mut lines = Vec::new();
         for (list, own) in self.document.lists.iter().enumerate().filter(|(_, own)| own.part == part) {
-            lines.extend(own.items.iter().enumerate().map(|(index, line)| Existing { list, index, fact: &line.fact }));
+            lines.extend(own.items.iter().enumerate().map(|(index, line)| Existing {
+                list,
+                index,
+                wording: &line.wording,
+            }));
         }
         lines
     }
@@ -38,7 +42,7 @@ impl<'a> Lists<'a> {
     pub fn by_key(&self, part: Part) -> HashMap<String, Existing<'a>> {
         let mut by_key = HashMap::new();
         for line in self.lines(part) {
-            by_key.entry(line.fact.key(part)).or_insert(line);
+            by_key.entry(line.wording.key(part)).or_insert(line);
         }
         by_key
     }
@@ -48,18 +52,18 @@ impl<'a> Lists<'a> {
         self.document.lists.iter().position(|list| list.part == part)
     }
 
-    pub fn append(&mut self, part: Part, fact: Fact) {
+    pub fn append(&mut self, part: Part, wording: Wording) {
         if let Some(list) = self.first_list(part) {
-            self.edits[list].append(fact);
+            self.edits[list].append(wording);
         }
     }
 
-    pub fn insert(&mut self, list: usize, before: usize, fact: Fact) {
-        self.edits[list].insert(before, fact);
+    pub fn insert(&mut self, list: usize, before: usize, wording: Wording) {
+        self.edits[list].insert(before, wording);
     }
 
-    pub fn amend(&mut self, line: Existing, fact: Fact) {
-        self.edits[line.list].amend(line.index, fact);
+    pub fn amend(&mut self, line: Existing, wording: Wording) {
+        self.edits[line.list].amend(line.index, wording);
     }
 
     pub fn remove(&mut self, line: Existing) {

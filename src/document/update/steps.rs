@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::{Lists, Mode};
 use crate::document::change::Change;
-use crate::document::fact::Standing;
-use crate::document::{Fact, Listed, Part, Step};
+use crate::document::wording::Standing;
+use crate::document::{Listed, Part, Step, Wording};
 
 const PART: Part = Part::Steps;
 
@@ -29,7 +29,7 @@ pub fn update(lists: &mut Lists, change: &Change, mode: Mode) {
             }
             continue;
         };
-        let updated = restated(line.fact, step);
+        let updated = restated(line.wording, step);
         let is_in_first_list = line.list == first_list;
         if is_in_first_list && line.index < cursor && mode != Mode::Replay {
             lists.remove(line);
@@ -47,14 +47,14 @@ fn remove_dropped(lists: &mut Lists, change: &Change) {
     let keys = |steps: &[Step]| steps.iter().map(Step::key).collect::<HashSet<_>>();
     let dropped = &keys(&change.dropped_steps) - &keys(&change.session.next_steps);
     for line in lists.lines(PART) {
-        if dropped.contains(&line.fact.key(PART)) {
+        if dropped.contains(&line.wording.key(PART)) {
             lists.remove(line);
         }
     }
 }
 
 /// The step in its old words, with the context and marks that `new` gives it.
-fn restated(old: &Fact, new: &Step) -> Fact {
+fn restated(old: &Wording, new: &Step) -> Wording {
     let mut step = old.clone();
     step.marks.add_all(&new.marks);
     if !new.context.is_empty() {

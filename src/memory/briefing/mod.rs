@@ -149,14 +149,14 @@ fn add_sessions(briefing: &mut Briefing, model: &Model, focus: &Focus) {
         briefing.add(Line::new(Rank::LastSession, text));
     }
 
-    if let Some(label) = retired.label_for([*nearest]) {
-        briefing.add(Line::new(Rank::Core, format!("({label})")));
+    if let Some(label) = retired.caveat_for([*nearest]) {
+        briefing.add(Line::new(Rank::LastSession, format!("({label})")));
     }
 
     briefing.open("## Earlier Episodes");
     let episodes = others.iter().filter_map(|&session| Some((session, Episode::of(&without_retired(session))?)));
     for (session, episode) in episodes.take(MOST_EPISODES) {
-        let label = retired.label_for([session]).map(|label| format!(" ({label})")).unwrap_or_default();
+        let label = retired.caveat_for([session]).map(|label| format!(" ({label})")).unwrap_or_default();
         let date = episode.date.map(|date| format!("{date}: ")).unwrap_or_default();
         let title = excerpt(&episode.title, EPISODE_TITLE_LENGTH);
         let summary = excerpt(&episode.summary, EPISODE_SUMMARY_LENGTH);

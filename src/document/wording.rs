@@ -15,7 +15,7 @@ pub const NO_STEPS: &str = "No explicit next steps discussed.";
 
 /// One line of a list.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Fact {
+pub struct Wording {
     /// The statement, path or field name.
     pub text: String,
     /// The rationale, context, role, note or value. For a retired item, its annotations as written.
@@ -40,7 +40,7 @@ pub enum Standing {
     Revived,
 }
 
-impl Fact {
+impl Wording {
     pub fn new(text: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { text: text.into(), detail: detail.into(), ..Self::default() }
     }
@@ -56,11 +56,11 @@ impl Fact {
             Some(at) => (&raw[..at], &raw[at + DASH.len()..]),
             None => (raw, ""),
         };
-        let mut fact = Self::new(escape::decode(text), escape::decode(detail));
+        let mut wording = Self::new(escape::decode(text), escape::decode(detail));
         if raw.contains("<!--") {
-            fact.read_comments(raw);
+            wording.read_comments(raw);
         }
-        fact
+        wording
     }
 
     fn read_comments(&mut self, raw: &str) {
@@ -106,7 +106,7 @@ impl Fact {
         }
     }
 
-    /// The whole fact as the body of a list item.
+    /// The whole wording as the body of a list item.
     pub fn markdown(&self, part: Part) -> String {
         let text = self.markdown_text(part, has_detail(part) || !self.detail.is_empty());
         if self.detail.is_empty() { text } else { format!("{text}{DASH}{}", self.markdown_detail(part)) }
