@@ -246,10 +246,6 @@ fn that_the_session_of_a_retired_value_is_no_longer_fact() {
     shop.json(&["index"]);
     let told = shop.hook("prompt", "UserPromptSubmit", "new", json!({"prompt": "gateway upload limit"})).unwrap();
     assert!(told.contains("session (since retired: \"Limit is 30 MB\"): Raised the gateway"), "{told}");
-    let mut answers = briefings(&shop);
-    answers.push(Answer { from: "context", text: shop.brain(&["context"]).exits(0).out });
-    answers.push(Answer { from: "get_session_history", text: tool_text(&shop, "get_session_history", json!({})) });
-    all_say(&answers, "part of what it recorded was retired since");
 
     shop.save_days(3..=14);
     shop.json(&["compact", "--yes"]);
@@ -325,4 +321,16 @@ fn that_the_prompt_and_tool_hooks_warn_when_they_quote_a_faulty_brain() {
         Answer { from: "the tool hook", text: shop.hook("tool", "PostToolUse", "two", read).unwrap() },
     ];
     all_say(&answers, "has conflict markers");
+}
+
+#[test]
+fn that_a_summary_may_state_what_was_retired_since() {
+    let shop = Sandbox::new();
+    shop.save("summary: Raised the gateway upload limit to thirty\ndecisions: Limit is 30 MB");
+    shop.json(&["retire", "Limit is 30 MB", "--yes"]);
+    let mut answers = briefings(&shop);
+    answers.push(Answer { from: "context", text: shop.brain(&["context"]).exits(0).out });
+    answers.push(Answer { from: "get_session_history", text: tool_text(&shop, "get_session_history", json!({})) });
+    all_say(&answers, "part of what it recorded was retired since");
+    none_says(&answers, "30 MB");
 }

@@ -161,7 +161,7 @@ fn add_sessions(briefing: &mut Briefing, model: &Model, focus: &Focus) {
         let title = excerpt(&episode.title, EPISODE_TITLE_LENGTH);
         let summary = excerpt(&episode.summary, EPISODE_SUMMARY_LENGTH);
         briefing
-            .add(Line::new(Rank::Extra, bullet(&format!("{date}{title}{label} — {summary}"))).counted_as("episode"));
+            .add(Line::new(Rank::Extra, bullet(&format!("{date}{title} — {summary}{label}"))).counted_as("episode"));
     }
 }
 
