@@ -14,6 +14,20 @@ pub struct Catalog {
 
 /// A word that more statements share says little; only the newest of them are judged on its account.
 const CANDIDATES_PER_CUE: usize = 64;
+/// How many related statements a person takes in at a glance.
+const MOST_RELATED: usize = 3;
+/// How many of the statements that share most with a new one are weighed in full.
+const SHORTLIST: usize = 24;
+/// Below this closeness, what two statements share is mostly chance.
+const NEAR: f32 = 0.2;
+/// Rarity is worked out as if there were this many more statements, so that it means something in a small brain.
+const IMAGINED_STATEMENTS: f32 = 50.0;
+
+/// A statement, and how much it has in common with a new one.
+struct Neighbour {
+    index: usize,
+    closeness: f32,
+}
 
 impl Catalog {
     pub fn push(&mut self, statement: Statement) {
@@ -43,6 +57,37 @@ impl Catalog {
         runs.into_iter().map(|run| run[0]).collect()
     }
 
+    /// Up to three statements that are near `new`, the nearest first. Those with a verdict come before the rest.
+    ///
+    /// Closeness is the cosine of the two statements' cues, each weighed by its rarity in this catalog.
+    pub fn related(&self, new: &Statement) -> Vec<usize> {
+        let new_cues = new.topic_cues();
+        let new_weight = self.weight_of(&new_cues);
+        let mut neighbours = Vec::new();
+        for index in self.nearest(new).into_iter().take(SHORTLIST) {
+            let old = &self.statements[index];
+            let mut cues = old.topic_cues();
+            let old_weight = self.weight_of(&cues);
+            cues.retain(|cue| new_cues.contains(cue));
+            let mut closeness = self.weight_of(&cues) / (old_weight * new_weight).sqrt().max(f32::EPSILON);
+            if judge(old, new) != Verdict::Compatible {
+                closeness += 1.0;
+            }
+            if closeness >= NEAR {
+                neighbours.push(Neighbour { index, closeness });
+            }
+        }
+        neighbours.sort_by(|first, second| second.closeness.total_cmp(&first.closeness));
+        neighbours.iter().take(MOST_RELATED).map(|neighbour| neighbour.index).collect()
+    }
+
+    /// The rarer a cue is, the more it weighs.
+    fn weight_of(&self, cues: &[u64]) -> f32 {
+        let statements = self.statements.len() as f32 + IMAGINED_STATEMENTS;
+        let holders = |cue| self.by_cue.get(cue).map_or(0, Vec::len) as f32;
+        cues.iter().map(|cue| (statements / (holders(cue) + 1.0)).ln()).sum()
+    }
+
     /// The index and verdict of each statement that is not simply compatible with `new`.
     pub fn concerning(&self, new: &Statement) -> Vec<(usize, Verdict)> {
         let mut candidates = self.nearest(new);
@@ -59,5 +104,34 @@ impl<'a> FromIterator<&'a str> for Catalog {
             catalog.push(Statement::new(text));
         }
         catalog
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BRAIN: [&str; 5] = [
+        "Invoices are rendered by the billing worker",
+        "Use yarn",
+        "The billing worker retries failed invoices",
+        "Tests run against a real database",
+        "The worker pool is shared",
+    ];
+
+    fn related(text: &str) -> Vec<usize> {
+        Catalog::from_iter(BRAIN).related(&Statement::new(text))
+    }
+
+    #[test]
+    fn the_nearest_item_comes_first() {
+        assert_eq!(related("Failed invoices are retried by hand")[0], 2);
+        assert_eq!(related("Use pnpm"), [1]);
+    }
+
+    #[test]
+    fn nothing_is_related_to_an_item_on_another_topic() {
+        assert!(related("Icons follow the brand palette").is_empty());
+        assert!(related("").is_empty());
     }
 }

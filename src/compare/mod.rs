@@ -6,6 +6,7 @@
 //! A verdict only raises a question; the one thing decided unasked is [`Verdict::Same`].
 
 mod catalog;
+mod clashes;
 mod lexicon;
 mod phrases;
 mod quantity;
@@ -15,6 +16,7 @@ mod tokens;
 mod vocabulary;
 
 pub use catalog::Catalog;
+pub use clashes::{Clash, clashes};
 pub use lexicon::names_a_tool;
 pub use statement::Statement;
 

@@ -102,17 +102,22 @@ impl Statement {
 
     /// What another statement must share with this one to be worth judging.
     pub(super) fn cues(&self) -> Vec<u64> {
-        let mut cues = vec![hash(&self.key)];
+        let mut cues = self.topic_cues();
+        cues.push(hash(&self.key));
         cues.extend(self.unlinked_key.as_ref().map(hash));
         // With a cue for the words as a whole, an item meets its twin however common each word is. The sum starts
         // above 0 so that it differs from the cue of a lone word, and from that of any group.
-        let mut all_words: u64 = 1 << 32;
+        cues.push(self.weighty().fold(1 << 32, |sum, word| word.stem.wrapping_add(sum)));
+        cues
+    }
+
+    /// Its stems, and the groups of alternatives that it names or speaks of.
+    pub(super) fn topic_cues(&self) -> Vec<u64> {
+        let mut cues = Vec::new();
         for word in self.weighty() {
-            // The alternatives of one group share a cue, as they may clash.
-            cues.push(word.entry.choice.map_or(word.stem, |choice| choice.group.cue()));
-            all_words = all_words.wrapping_add(word.stem);
+            cues.push(word.stem);
+            cues.extend(word.entry.choice.map(|choice| choice.group.cue()));
         }
-        cues.push(all_words);
         cues.sort_unstable();
         cues.dedup();
         cues
