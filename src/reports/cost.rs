@@ -13,8 +13,9 @@ use crate::search::index::WriteLock;
 use crate::search::scope::inputs::price_files;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
+use crate::store::catalog::ModelSpend;
 use crate::text::time::local_day;
-use crate::transcript::digest::Spend;
+use crate::transcript::digest::{ModelMinute, Spend};
 use crate::transcript::prices::Prices;
 use crate::transcript::{Access, Millis, Tokens};
 
@@ -148,12 +149,12 @@ pub fn of_sessions(
     for session in sessions {
         let is_inside = filter.period.contains(&session.started) && filter.period.contains(&session.ended);
         if is_inside && !by.is_some_and(|by| by.cuts_through(session)) {
-            for (model, spend) in &session.spending {
+            for ModelSpend { model, spend } in &session.spending {
                 sums.add(session, session.ended, model, spend);
             }
             continue;
         }
-        for ((time, model), spend) in scope.index.catalog.minutes(session.key)? {
+        for (ModelMinute { start: time, model }, spend) in scope.index.catalog.minutes(session.key)? {
             if filter.period.contains(&time) {
                 sums.add(session, time, &model, &spend);
             }
@@ -243,7 +244,7 @@ pub fn stats_of(
     }
     stats.cache_hit_rate = hit_rate(&stats.tokens);
     stats.messages = sessions.iter().map(|session| u64::from(session.messages)).sum();
-    // In the tables' own order, each page is read once.
+    // In the order of the tables' keys, SQLite has to read each page only once.
     let mut keys: Vec<u64> = sessions.iter().map(|session| session.key).collect();
     keys.sort_unstable();
     let mut files: foldhash::HashMap<String, FileUse> = Default::default();
@@ -272,7 +273,7 @@ pub fn running(scope: &Scope) -> Result<Vec<Current>> {
 /// A session's running figures.
 pub fn live(scope: &Scope, session: &catalog::IndexedSession) -> Result<Current> {
     let mut tokens = Tokens::default();
-    for spend in session.spending.values() {
+    for ModelSpend { spend, .. } in &session.spending {
         tokens.add(&spend.tokens);
     }
     let errors = scope.index.catalog.notes(session.key)?.failures.len();

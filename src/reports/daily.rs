@@ -88,9 +88,9 @@ pub fn busiest_hours(scope: &Scope, sessions: &[catalog::IndexedSession], period
     for session in sessions {
         let minutes = scope.index.catalog.minutes(session.key)?;
         let mut active: Vec<Millis> =
-            minutes.iter().map(|((time, _), _)| *time).filter(|time| period.contains(time)).collect();
+            minutes.keys().map(|minute| minute.start).filter(|time| period.contains(time)).collect();
         active.dedup_by_key(|time| *time / MINUTE);
-        // Every time zone's hours start on a quarter, so each quarter is converted once.
+        // In every time zone an hour starts on a quarter of a UTC hour, so each quarter is converted only once.
         for quarter in active.chunk_by(|earlier, later| earlier / (15 * MINUTE) == later / (15 * MINUTE)) {
             if let Some(time) = time::from_millis(quarter[0]) {
                 *minutes_by_hour.entry(time.hour()).or_default() += quarter.len();

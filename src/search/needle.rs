@@ -61,7 +61,7 @@ fn pattern_for(character: char) -> String {
 fn is_word(bytes: &[u8], found: Match, term: &str) -> bool {
     let continues = |byte: &&u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
     let starts = match &bytes[..found.start()] {
-        // An escape such as `\n` or `\u201c` ends in a letter or digit that is none.
+        // An escape such as `\n` or `\u201c` ends in a letter or digit, which is no part of the next word.
         [.., b'\\', _] | [.., b'\\', b'u', _, _, _, _] | [] => true,
         // A colour code such as `[31m` runs into the word after it.
         [.., b'[' | b'0'..=b'9', b'm'] => true,

@@ -125,7 +125,7 @@ struct Group {
 impl Group {
     fn add(&mut self, new: Candidate, clauses: ClauseSet) {
         let loser = if new.beats(&self.best) { std::mem::replace(&mut self.best, new) } else { new };
-        // An item that stands in two places is no better an answer for it.
+        // An item gets no extra credit for standing in two places.
         if loser.evidence.kind == Kind::Conversation {
             self.second_score = self.second_score.max(loser.score);
         }

@@ -9,7 +9,7 @@ use super::tokens::stem;
 use crate::error::Result;
 use crate::text::normalize::fold;
 
-/// A shorter word is one slip from too many others, and a longer one is no word.
+/// A shorter word is one typing slip from too many others, and a longer one is more likely an id or a hash.
 const CORRECTED_LENGTHS: RangeInclusive<usize> = 5..=30;
 /// A word of this length is still recognisable after two slips.
 const LONG_WORD: usize = 9;

@@ -21,7 +21,8 @@ const TITLE_RANK: u8 = 2;
 /// Besides its prompts, one in this many of a session's events is an anchor.
 const EVENTS_PER_ANCHOR: u64 = 8;
 
-/// Forks share events. A sample of every session's keys is kept, and one match leads to the whole relative.
+/// A fork repeats its parent's events. The catalog keeps a sample of each session's events, its anchors, and one
+/// anchor that turns up again shows which session to compare with.
 pub fn is_anchor(event: &Event) -> bool {
     matches!(event.body, Body::Prompt(_)) || event.key.is_multiple_of(EVENTS_PER_ANCHOR)
 }
@@ -70,7 +71,7 @@ struct KnownPlace {
 struct OpenSession {
     key: u64,
     /// Its archived events, by key.
-    known: HashMap<u64, Form>,
+    known: HashMap<u64, EventVersion>,
     /// The sessions that it was forked from or into, and itself.
     relatives: HashSet<u64>,
     /// The keys of its relatives' events.
@@ -81,7 +82,7 @@ struct OpenSession {
 /// What a batch has for the archive.
 struct ToAppend {
     new: Vec<Redacted<Event>>,
-    /// Better forms of archived events.
+    /// Better versions of archived events.
     revised: Vec<Redacted<Event>>,
 }
 
@@ -97,13 +98,13 @@ struct Damaged {
 
 /// One version of an event. Of two versions the one with more weight counts, or the later one if they weigh the same.
 #[derive(Clone, Copy)]
-struct Form {
+struct EventVersion {
     content: u64,
     /// A response's output, or a message's length.
     weight: u64,
 }
 
-impl Form {
+impl EventVersion {
     fn of(event: &Event) -> Self {
         let weight = match &event.body {
             Body::Usage(usage) => usage.tokens.output,
@@ -113,7 +114,7 @@ impl Form {
         Self { content: archive::content_hash(event), weight }
     }
 
-    fn supersedes(self, old: Form) -> bool {
+    fn supersedes(self, old: EventVersion) -> bool {
         self.content != old.content && self.weight >= old.weight
     }
 }
@@ -222,7 +223,7 @@ impl<'a> Filing<'a> {
         if let Some(mut archived) = Archived::open(&archive::path(self.home, key))? {
             let mut messages = HashSet::new();
             archived.each(|event, _| {
-                known.insert(event.key, Form::of(&event));
+                known.insert(event.key, EventVersion::of(&event));
                 if event.body.is_message() {
                     messages.insert(event.key);
                 }
@@ -251,21 +252,21 @@ impl<'a> Filing<'a> {
         Ok(())
     }
 
-    /// Leaves out the events that the archive has or that belong elsewhere. An event may come in several forms, as
-    /// a response does while it streams: a better form takes the place of one in the same batch, and revises one
+    /// Leaves out the events that the archive has or that belong elsewhere. An event may come in several versions, as
+    /// a response does while it streams: a better version takes the place of one in the same batch, and revises one
     /// that is archived already.
     fn sort_out(&self, open: &mut OpenSession, events: Vec<Redacted<Event>>) -> ToAppend {
         let mut new: Vec<Redacted<Event>> = Vec::new();
         let mut positions_in_new = HashMap::new();
         let mut revised = Vec::new();
         for event in events {
-            let form = Form::of(&event);
+            let version = EventVersion::of(&event);
             let before = open.known.get(&event.key).copied();
             let is_unwanted = open.inherited.contains(&event.key) || self.forgotten.events.contains(&event.key);
-            if is_unwanted || before.is_some_and(|old| !form.supersedes(old)) {
+            if is_unwanted || before.is_some_and(|old| !version.supersedes(old)) {
                 continue;
             }
-            open.known.insert(event.key, form);
+            open.known.insert(event.key, version);
             match (before, positions_in_new.get(&event.key)) {
                 (Some(_), Some(&at)) => new[at] = event,
                 (Some(_), None) => revised.push(event),

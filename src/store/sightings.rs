@@ -60,7 +60,7 @@ pub fn is_new(home: &Home, here: &Place) -> bool {
     matches!(here.tie, Tie::Clone(_)) && !state::read(&path(home, Path::new(&here.worktree))).is_ok_and(is_latest)
 }
 
-/// `place` with a stand-in for every name in it, which compares as the name does.
+/// `place` with every name in it replaced by a stand-in, so that it can be recognised but not read.
 pub fn without_names(place: &Place) -> Place {
     let everything = Redactor::new(&[".".to_owned()], Vec::new()).expect("the pattern is valid");
     everything.clean(place.clone()).into_inner()

@@ -87,7 +87,7 @@ struct KnownProject {
 pub fn register_project(home: &Home, folder: &Path) {
     let path = home.state().join("projects").join(short_hash(files::slashed(folder), 16));
     if !path.exists() {
-        // A save and a query both work without the sidecar's memory of them.
+        // A save or a query works even if its project could not be noted.
         let _ = write(home, &path, &KnownProject { folder: folder.to_owned() }, Durability::Cached);
     }
 }

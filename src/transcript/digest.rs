@@ -40,6 +40,14 @@ const LOOKING_PROGRAMS: [&str; 11] = ["ls", "cat", "rg", "grep", "sed", "find", 
 /// A result with one of these says that the person stopped the call, not that it failed.
 const DECLINED: [&str; 2] = ["doesn't want to proceed", "interrupted by user"];
 
+/// What spending is summed by. They sort by time.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ModelMinute {
+    /// The start of the minute, or the switch of branch within it.
+    pub start: Millis,
+    pub model: String,
+}
+
 /// A session's move to another branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct BranchSwitch {
@@ -60,8 +68,7 @@ pub struct Digest {
     pub ended: Millis,
     /// Prompts and replies, not counting subagents'.
     pub messages: u32,
-    /// By model and the start of its minute, or the switch of branch within that minute.
-    pub spending: BTreeMap<(Millis, String), Spend>,
+    pub spending: BTreeMap<ModelMinute, Spend>,
     pub tools: BTreeMap<String, u32>,
     /// From the root of the working tree, where they lie inside it.
     pub files: BTreeMap<String, Access>,
@@ -155,7 +162,7 @@ impl Digest {
         let last_switch = self.switches.iter().map(|switch| switch.since).rfind(|since| *since <= time);
         let start = last_switch.map_or(minute, |since| since.max(minute));
         let spend = Spend { tokens: usage.tokens, usd: prices.cost(usage) };
-        self.spending.entry((start, usage.model.clone())).or_default().add(&spend);
+        self.spending.entry(ModelMinute { start, model: usage.model.clone() }).or_default().add(&spend);
     }
 
     fn add_message(&mut self, event: &Event, text: &str, message: u32) {

@@ -9,7 +9,7 @@ use crate::search::passage::Passage;
 use crate::store::catalog::Source;
 use crate::text::hash;
 
-/// Roughly. Fewer make an edit cheaper, and the catalog's lists of blocks longer.
+/// On average. Smaller blocks make an edit cheaper to index, but the catalog has more of them to list.
 pub(super) const PASSAGES_PER_BLOCK: usize = 64;
 
 /// Indexes the blocks of one source that its earlier version lacked.

@@ -106,14 +106,14 @@ impl<'a> Deriver<'a> {
         for passage in passages.iter().filter(|passage| passage.retired) {
             blocks.source.retired.push(passage.text.clone());
         }
-        // A block ends where a passage's own identity says so, which an insertion elsewhere does not move.
+        // Blocks are cut by the passages' hashes and not by count, so an insertion changes only its own block.
         for block in passages.split_inclusive(|passage| passage.group.is_multiple_of(PASSAGES_PER_BLOCK as u64)) {
             blocks.add(block)?;
         }
         blocks.finish(documents.digest.settled)
     }
 
-    /// Brings the index level with the archive, or with the sessions in `only`.
+    /// Brings the index up to date with the archive, or with the sessions in `only`.
     ///
     /// A session's cursors are rewound when its archive file is found damaged. With [`Writers::Unknown`] they are
     /// for any file that is not as it was left, since it may have lost its end.

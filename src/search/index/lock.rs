@@ -40,7 +40,7 @@ impl WriteLock {
         Ok(file.try_lock().is_ok().then(|| Self { _file: file }))
     }
 
-    /// Deletes the index, the only sure way to get text off its pages. What is costly to make stays.
+    /// Deletes the index, as only that surely gets text out of its files. Vectors and an LLM's texts stay.
     pub fn wipe(&self, home: &Home) -> Result<()> {
         let _readers = files::lock(&wipe_lock_path(home))?;
         let folder = home.index();

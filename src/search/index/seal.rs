@@ -15,13 +15,13 @@ use crate::transcript::Millis;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Seal {
-    /// Of the version, settings, prices and what was forgotten.
+    /// A hash of the version, settings, prices and what was forgotten.
     pub recipe: u64,
     /// A random number that is new each time the index is made from nothing. It is `None` until that is done,
     /// as there is no earlier commit to answer from meanwhile.
     #[serde(default)]
     pub generation: Option<u64>,
-    /// Of the index's own files; `None` while they are being written.
+    /// A digest of the index's own files; `None` while they are being written.
     pub files: Option<u64>,
     /// Of the transcript files that it has read.
     pub transcripts: Option<u64>,

@@ -74,7 +74,7 @@ impl SessionReader<'_> {
             blocks.delete_unused()?;
             return Ok(None);
         };
-        // What was left half done has blocks that nothing lists, so it cannot wait.
+        // An interrupted run left blocks that the catalog does not list, so these keywords cannot be put off.
         let was_left_half_done = old.known && old.stamp.is_none();
         let defers = self.timing == KeywordTiming::Deferred && !was_left_half_done;
 

@@ -247,7 +247,7 @@ fn version_in(line: &[u8]) -> Option<u32> {
     str::from_utf8(line).ok()?.strip_prefix(VERSION_START)?.trim().parse().ok()
 }
 
-/// Marks a file of version 1 as having additions. Only one digit changes, so this is safe beside a reader.
+/// Marks a file of version 1 as having later fields. Only one digit changes, so this is safe beside a reader.
 fn raise_version(path: &Path) -> io::Result<()> {
     let old_line = version_line(Version::Plain);
     let mut file = File::options().read(true).write(true).open(path)?;

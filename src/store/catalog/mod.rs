@@ -13,7 +13,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use sessions::{IndexedSession, Selection};
+pub use sessions::{IndexedSession, ModelSpend, Selection};
 pub use sources::Source;
 
 use super::{Home, damage};

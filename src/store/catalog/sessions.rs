@@ -10,7 +10,7 @@ use super::{Catalog, packed, unpacked, unsigned};
 use crate::error::Result;
 use crate::store::archive::Header;
 use crate::store::damage;
-use crate::transcript::digest::{BranchSwitch, Digest, Notes, Spend};
+use crate::transcript::digest::{BranchSwitch, Digest, ModelMinute, Notes, Spend};
 use crate::transcript::{Access, FileUse, Millis};
 
 /// What the index knows of a session's transcript.
@@ -28,8 +28,7 @@ pub struct IndexedSession {
     pub started: Millis,
     pub ended: Millis,
     pub messages: u32,
-    /// By model.
-    pub spending: BTreeMap<String, Spend>,
+    pub spending: Vec<ModelSpend>,
     pub is_pulled: bool,
     /// The teammate who shared it; `None` for the user's own.
     pub author: Option<String>,
@@ -37,10 +36,17 @@ pub struct IndexedSession {
     pub is_damaged: bool,
 }
 
+/// What a whole session spent on one model.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ModelSpend {
+    pub model: String,
+    pub spend: Spend,
+}
+
 impl IndexedSession {
     fn new(key: u64, header: Header, digest: &Digest, is_damaged: bool) -> Self {
         let mut by_model: BTreeMap<String, Spend> = BTreeMap::new();
-        for ((_, model), spend) in &digest.spending {
+        for (ModelMinute { model, .. }, spend) in &digest.spending {
             by_model.entry(model.clone()).or_default().add(spend);
         }
         Self {
@@ -55,7 +61,7 @@ impl IndexedSession {
             started: digest.started,
             ended: digest.ended,
             messages: digest.messages,
-            spending: by_model,
+            spending: by_model.into_iter().map(|(model, spend)| ModelSpend { model, spend }).collect(),
             is_pulled: header.pulled.is_some(),
             author: header.pulled.filter(|pulled| !pulled.is_own).map(|pulled| pulled.author),
             is_damaged,
@@ -69,7 +75,7 @@ impl IndexedSession {
 
     /// `None` when it used only models without a price.
     pub fn cost(&self) -> Option<f64> {
-        let priced = self.spending.values().filter_map(|spend| spend.usd);
+        let priced = self.spending.iter().filter_map(|of_model| of_model.spend.usd);
         priced.reduce(|sum, usd| sum + usd).or(self.spending.is_empty().then_some(0.0))
     }
 }
@@ -162,7 +168,7 @@ impl Catalog {
         self.one("SELECT summary FROM sessions WHERE key = ?", key, |row| unpacked(row, 0))
     }
 
-    /// Up to ten sessions whose ids start with `prefix`. No character sorts after number 1114111.
+    /// Up to ten sessions whose ids start with `prefix`. 1114111 is the highest code point.
     pub fn sessions_with_prefix(&self, prefix: &str) -> Result<Vec<IndexedSession>> {
         self.all(
             "SELECT summary FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 10",
@@ -175,8 +181,8 @@ impl Catalog {
         Ok(self.one("SELECT tools FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
     }
 
-    /// See [`Digest::spending`].
-    pub fn minutes(&self, key: u64) -> Result<Vec<((Millis, String), Spend)>> {
+    /// What a session spent, minute by minute.
+    pub fn minutes(&self, key: u64) -> Result<BTreeMap<ModelMinute, Spend>> {
         Ok(self.one("SELECT minutes FROM details WHERE key = ?", key, |row| unpacked(row, 0))?.unwrap_or_default())
     }
 

@@ -229,7 +229,7 @@ impl Drafts {
     }
 }
 
-/// The parts that make one draft each, the nearest first. A session's all go together. Nameless notes from
+/// The files that make one draft each, the nearest first. A session's all go together. Nameless notes from
 /// different folders do only if they were made on one branch, so that they can wait for it apart.
 fn grouped(mut parts: Vec<DraftFile>) -> Vec<Vec<DraftFile>> {
     parts.sort_by_key(|part| part.standing);

@@ -6,7 +6,8 @@ use tantivy::tokenizer::{self, Token, TokenStream};
 
 use crate::search::tokens::Tokenizer;
 
-/// Ours pushes terms and tantivy pulls them, so each text's terms are gathered first, in buffers that are reused.
+/// Our tokenizer calls back with each term, while tantivy asks for one at a time.
+/// So each text's terms are gathered first, in buffers that are reused.
 #[derive(Clone, Default)]
 pub struct Analyzer {
     tokenizer: Tokenizer,
