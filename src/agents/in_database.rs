@@ -8,7 +8,7 @@ use rusqlite::Connection;
 
 use super::reader::{Cursor, Outlet};
 use super::sink::Sink;
-use super::{Agent, Format, ImportedSession, Machine, Opening, Sessions, Transcripts};
+use super::{Agent, Format, ImportedSession, Machine, SessionOpening, Sessions, Transcripts};
 use crate::transcript::{Body, Event};
 
 pub const FORMAT: Format = Format(&InDatabase);
@@ -42,7 +42,7 @@ impl Transcripts for InDatabase {
         read_rows(path, cursor, outlet).map_err(io::Error::other)
     }
 
-    fn opening(&self, _: &Path, _: &str) -> Option<Opening> {
+    fn opening(&self, _: &Path, _: &str) -> Option<SessionOpening> {
         None
     }
 }

@@ -13,7 +13,7 @@ use super::checkpoint::Cursor;
 use super::content::without_half_characters;
 use super::reader::{self, Outlet};
 use super::sink::Sink;
-use super::{ImportedSession, Opening, Sessions};
+use super::{ImportedSession, SessionOpening, Sessions};
 use crate::files::file_name;
 use crate::transcript::Event;
 
@@ -113,7 +113,7 @@ pub fn read<I: Importer>(path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) 
 }
 
 /// [`Transcripts::opening`](super::Transcripts::opening) for an agent with such files.
-pub fn opening<I: Importer>(path: &Path, id: &str) -> Option<Opening> {
+pub fn opening<I: Importer>(path: &Path, id: &str) -> Option<SessionOpening> {
     if !file_name(path).contains(id.get(..ID_BYTES_IN_NAME).unwrap_or(id)) {
         return None;
     }
@@ -126,7 +126,7 @@ pub fn opening<I: Importer>(path: &Path, id: &str) -> Option<Opening> {
         }
     }
     let session = import.session;
-    (session.id == id).then_some(Opening { agent: session.agent, started: session.time.max(0) })
+    (session.id == id).then_some(SessionOpening { agent: session.agent, started: session.time.max(0) })
 }
 
 impl<I: Importer> Import<I> {

@@ -26,10 +26,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use dialect::{HookDialect, ToolUse};
-use serde_json::Value;
+use serde_json::{Map, Value};
 pub use sink::ImportedSession;
-pub use transcripts::{Format, Opening, Sessions, Transcripts};
-use wiring::{Part, Site};
+pub use transcripts::{Format, SessionOpening, Sessions, Transcripts};
+use wiring::{Placement, Site};
 
 /// Where several agents could answer a question, the first one does. The generic one guesses, so it stays last.
 pub static AGENTS: &[&dyn Agent] = &[
@@ -74,6 +74,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// Its files in a project that the `sources` setting has by default.
+    fn default_sources(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// How to find and read its history.
     fn format(&self) -> Option<Format> {
         None
@@ -85,7 +90,7 @@ pub trait Agent: Sync {
     }
 
     /// What `setup` adds to which of its files. The parts come in the same order for every site.
-    fn wiring(&self, _site: &Site) -> Vec<Part> {
+    fn wiring(&self, _site: &Site) -> Vec<Placement> {
         Vec::new()
     }
 
@@ -102,6 +107,32 @@ pub trait Agent: Sync {
     fn tool_use(&self, _tool: &str, _arguments: &Value) -> Option<ToolUse> {
         None
     }
+
+    /// The id of the session, if it gives that in the `_meta` of each MCP call.
+    fn session_in_call<'a>(&self, _meta: &'a Map<String, Value>) -> Option<&'a str> {
+        None
+    }
+
+    /// How an MCP tool tells it to ask the person before each call.
+    fn consent_mark(&self) -> Option<&'static ConsentMark> {
+        None
+    }
+}
+
+/// A key in an MCP tool's `_meta` that makes one client ask before each call.
+pub struct ConsentMark {
+    pub key: &'static str,
+    /// What the client calls itself when it connects.
+    pub client_name: &'static str,
+    /// The first version of the client that heeds the key.
+    pub since_version: [u32; 3],
+}
+
+/// The agent's session in which a process runs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RunningSession {
+    pub agent: &'static str,
+    pub id: String,
 }
 
 /// What an agent's folders depend on.
@@ -129,9 +160,11 @@ impl<'a> Machine<'a> {
         self.home.map(|home| home.join(name))
     }
 
-    /// The name of the agent that runs this process, and the id of its session.
-    pub fn running_session(&self) -> Option<(&'static str, String)> {
-        AGENTS.iter().find_map(|agent| Some((agent.name(), self.text_in(agent.session_variable()?)?)))
+    /// The session that runs this process, if its agent says so.
+    pub fn running_session(&self) -> Option<RunningSession> {
+        AGENTS.iter().find_map(|agent| {
+            Some(RunningSession { agent: agent.name(), id: self.text_in(agent.session_variable()?)? })
+        })
     }
 
     /// The folder of the project for which an agent started this process as its MCP server.
@@ -175,7 +208,7 @@ mod tests {
     fn the_running_agent_is_known_by_its_variable() {
         let lookup = |name: &str| (name == "CODEX_THREAD_ID").then(|| "t1".into());
         let machine = Machine { home: None, variables: &lookup };
-        assert_eq!(machine.running_session(), Some(("codex", "t1".to_owned())));
+        assert_eq!(machine.running_session(), Some(RunningSession { agent: "codex", id: "t1".to_owned() }));
         assert_eq!(resume_command("codex", "t1").as_deref(), Some("codex resume t1"));
     }
 

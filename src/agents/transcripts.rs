@@ -54,7 +54,7 @@ pub trait Transcripts: Agent {
     fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions>;
 
     /// How the session `id` began, if the file is its own. A save asks this of every file, so it has to be quick.
-    fn opening(&self, path: &Path, id: &str) -> Option<Opening>;
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening>;
 }
 
 /// The sessions that a read met.
@@ -77,7 +77,7 @@ impl Sessions {
     }
 }
 
-pub struct Opening {
+pub struct SessionOpening {
     pub agent: String,
     /// 0 if the first records have no time.
     pub started: Millis,

@@ -14,7 +14,7 @@ const END_TIMEOUT_SECONDS: u32 = 3;
 
 /// Whose settings are meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum SettingsLevel {
     User,
     /// The project's, which are committed.
     Project,
@@ -22,17 +22,17 @@ pub enum Scope {
 
 /// Where an agent is being set up.
 pub struct Site<'a> {
-    pub scope: Scope,
+    pub level: SettingsLevel,
     /// The user's home, or the project's root.
     pub base: &'a Path,
-    /// The agent's folder of settings for this scope.
+    /// The agent's folder of settings for this level.
     pub folder: &'a Path,
     /// How the settings name `brain`.
     pub program: &'a str,
 }
 
 /// One piece, and the file that it goes in.
-pub struct Part {
+pub struct Placement {
     pub path: PathBuf,
     pub piece: Piece,
 }
@@ -88,8 +88,8 @@ impl Site<'_> {
     }
 
     /// The skill, in the place that several agents read.
-    pub(super) fn shared_skill(&self) -> Part {
-        Part { path: self.base.join(".agents/skills/brain/SKILL.md"), piece: Piece::Skill }
+    pub(super) fn shared_skill(&self) -> Placement {
+        Placement { path: self.base.join(".agents/skills/brain/SKILL.md"), piece: Piece::Skill }
     }
 
     /// A hook for each event.

@@ -21,9 +21,9 @@ use crate::save::gate::Status;
 use crate::search::index::Freshness;
 use crate::search::meaning::{self, HOW_TO_GET_IT};
 use crate::search::scope::{Filter, Scope, ScopeOptions};
-use crate::store::catalog;
 use crate::store::ingest::Tally;
-use crate::text::count;
+use crate::store::{archive, catalog};
+use crate::text::{count, shell_word};
 use crate::{reports, upkeep};
 
 /// `forget` lists this many of the sessions that it asks about.
@@ -143,6 +143,7 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
         if rows.is_empty() { Status::Unchanged } else { confirm::go_ahead(ui, args.consent, &question, false)? };
     if status == Status::Saved {
         forget::sessions(project, &keys)?;
+        note_kept_drafts(ui, project, &keys);
     }
     if ui.json {
         let status = if status == Status::Saved { json!("forgotten") } else { json!(status) };
@@ -154,6 +155,18 @@ pub fn forget(ui: &mut Ui, project: &Project, args: args::Forget) -> Result<()> 
         ));
     }
     if status == Status::Preview { args.consent.after_preview() } else { Ok(()) }
+}
+
+/// A draft holds notes that the user may still want to save, so it outlives its session's transcript.
+fn note_kept_drafts(ui: &mut Ui, project: &Project, forgotten: &[u64]) {
+    let drafts = project.draft_store().and_then(|store| store.all()).unwrap_or_default();
+    for draft in drafts {
+        if draft.transcript().is_some_and(|id| forgotten.contains(&archive::session_key(id))) {
+            let session = shell_word(&draft.session);
+            let how = format!("`brain note --session {session}` shows them, and `brain redact` removes a text");
+            ui.note(&format!("The unsaved notes of session {session} are kept. {how}."));
+        }
+    }
 }
 
 /// The transcripts that the ids name, else those that pass the filter and are of the named project.

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::args::{self, Consent};
 use super::confirm;
 use super::ui::{GREEN, RED, Ui};
+use crate::document::conflict::USUAL_MARKER_SIZE;
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::merging::{driver, resolve};
@@ -14,8 +15,7 @@ use crate::save::gate::Status;
 use crate::text::count;
 use crate::workspace::{BrainFile, Snapshot};
 
-/// Git's own length of a conflict marker, and a bound for a mistyped one.
-const USUAL_MARKER_SIZE: usize = 7;
+/// A bound for a mistyped length of the conflict markers.
 const LARGEST_MARKER_SIZE: usize = 200;
 
 pub fn driver(ui: &mut Ui, project: &Project, args: args::MergeDriver) -> Result<()> {

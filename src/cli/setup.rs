@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::ui::{BOLD, DIM, GREEN, RED, Ui, YELLOW};
 use super::{args, confirm, index, prompt, query};
-use crate::agents::wiring::Scope;
+use crate::agents::wiring::SettingsLevel;
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::project::Project;
@@ -25,7 +25,7 @@ pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
     let offers_extras = consent.asks(ui) && !args.remove;
     let request = Request {
         agents: &agents,
-        scope: if args.project { Scope::Project } else { Scope::User },
+        level: if args.project { SettingsLevel::Project } else { SettingsLevel::User },
         action: if args.remove { Action::Remove } else { Action::Install },
         instructions: args.instructions || (offers_extras && offer_instructions(ui, project)?),
     };

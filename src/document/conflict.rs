@@ -7,8 +7,8 @@ use super::conflict_jj;
 use super::splice::{self, Splice};
 use crate::text::{BOM, lines_at};
 
-/// Markers are longer where the file has lines that look like them.
-pub(super) const SHORTEST_MARKER: usize = 7;
+/// The length of git's markers. They are longer where an attribute says so, or the file has lines like them.
+pub const USUAL_MARKER_SIZE: usize = 7;
 /// From this likeness on, from 0 to 1, two lines in conflict are taken for two edits of one.
 const ALIKE: f64 = 0.6;
 
@@ -25,7 +25,8 @@ pub struct Conflict {
 fn is_marker(line: &str, mark: char) -> bool {
     let rest = line.trim_start_matches(BOM).trim_start_matches(mark);
     let may_have_label = mark != '=';
-    line.len() - rest.len() >= SHORTEST_MARKER && (rest.trim().is_empty() || (may_have_label && rest.starts_with(' ')))
+    line.len() - rest.len() >= USUAL_MARKER_SIZE
+        && (rest.trim().is_empty() || (may_have_label && rest.starts_with(' ')))
 }
 
 pub(super) fn is_fence(line: &str) -> bool {

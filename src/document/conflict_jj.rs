@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::conflict::{SHORTEST_MARKER, is_fence};
+use super::conflict::{USUAL_MARKER_SIZE, is_fence};
 use super::splice::{self, Splice};
 use crate::text::{BOM, lines_at};
 
@@ -37,7 +37,7 @@ fn marker(line: &str) -> Option<(char, usize)> {
     let mark = line.chars().next().filter(|mark| "<>+-%\\".contains(*mark))?;
     let rest = line.trim_start_matches(mark);
     let length = line.len() - rest.len();
-    (length >= SHORTEST_MARKER && rest.chars().next().is_none_or(char::is_whitespace)).then_some((mark, length))
+    (length >= USUAL_MARKER_SIZE && rest.chars().next().is_none_or(char::is_whitespace)).then_some((mark, length))
 }
 
 /// The conflict whose opening marker, of `length`, is at `start`. `None` if it is not a whole one of jj's.

@@ -12,7 +12,7 @@ use crate::privacy::{Removal, written_forms};
 use crate::project::Project;
 use crate::workspace::past::CommitInfo;
 use crate::workspace::write::{Lock, Write};
-use crate::workspace::{BrainFile, Snapshot, write};
+use crate::workspace::{BrainFile, Snapshot, journal, write};
 
 /// One text to remove from a project. Only [`Redaction::perform`] writes; the other methods say where the text is.
 pub struct Redaction<'a> {
@@ -63,7 +63,7 @@ impl<'a> Redaction<'a> {
         let mut paths = Vec::new();
         for brain in &self.brains {
             paths.extend(self.writes(brain)?.into_iter().map(|write| write.path));
-            let journal = write::journal_path(brain);
+            let journal = journal::journal_path(brain);
             if self.is_in_json_file(&journal) {
                 paths.push(journal);
             }
@@ -99,7 +99,7 @@ impl<'a> Redaction<'a> {
         for brain in &self.brains {
             let lock = Lock::take(brain)?;
             let writes = self.writes(brain)?;
-            let journal = write::journal_path(brain);
+            let journal = journal::journal_path(brain);
             if !writes.is_empty() || self.is_in_json_file(&journal) {
                 files::remove_if_present(&journal).cannot("delete", &journal)?;
             }
@@ -148,7 +148,7 @@ impl<'a> Redaction<'a> {
 
     /// A file that is missing or cannot be read counts as not holding the text.
     fn is_in_json_file(&self, path: &Path) -> bool {
-        let Ok(Some(json)) = write::read_journal(path) else { return false };
+        let Ok(Some(json)) = journal::read_journal(path) else { return false };
         self.quoted_removal.is_in(&String::from_utf8_lossy(&json))
     }
 

@@ -66,13 +66,26 @@ impl Boundary {
 
     /// What is at `path`, if it exists and is inside.
     pub fn metadata(&self, path: &Path) -> Option<fs::Metadata> {
-        self.resolve(path).ok()?.metadata().ok()
+        match probe(path) {
+            Probe::Missing => None,
+            Probe::Direct if self.holds(path) => path.metadata().ok(),
+            Probe::Direct | Probe::Unknown => self.resolve(path).ok()?.metadata().ok(),
+        }
     }
 }
 
 /// Refuses `path` if a link on the way to it leaves the project that the link lies in.
 pub fn check(path: &Path) -> Result<()> {
     follow_links(path, &Boundary::around).map(drop)
+}
+
+/// As [`check`], and returns `false` if that has shown that nothing is at `path`, which spares a reader the try.
+pub fn check_may_exist(path: &Path) -> Result<bool> {
+    match probe(path) {
+        Probe::Direct => Ok(true),
+        Probe::Missing => Ok(false),
+        Probe::Unknown => check(path).map(|()| true),
+    }
 }
 
 /// Where one of the user's own files really is, wherever its links lead. It need not exist.
@@ -85,7 +98,7 @@ type BoundaryOf<'a> = dyn Fn(&Path) -> Option<Boundary> + 'a;
 
 fn follow_links(path: &Path, boundary_of: &BoundaryOf) -> Result<PathBuf> {
     let path = std::path::absolute(path).cannot("find", path)?;
-    if is_known_to_be_direct(&path) {
+    if probe(&path) != Probe::Unknown {
         return Ok(path);
     }
     Walk { boundary_of, links_followed: 0 }.descend(PathBuf::new(), &path)
@@ -138,19 +151,32 @@ impl Walk<'_> {
     }
 }
 
-/// Whether `path` surely has neither a link nor `..` in it. Linux tells in one call, which spares the usual path
-/// a call for each of its folders.
+/// What one quick look shows of a path.
+#[derive(PartialEq)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has the quick look"))]
+enum Probe {
+    /// It exists, is absolute, and has neither a link nor `..` in it.
+    Direct,
+    /// The same, except that it does not exist.
+    Missing,
+    Unknown,
+}
+
+/// Linux tells in one call, which spares the usual path a call for each of its folders.
 #[cfg(target_os = "linux")]
-fn is_known_to_be_direct(path: &Path) -> bool {
+fn probe(path: &Path) -> Probe {
     use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
-    if path.components().any(|part| part == Component::ParentDir) {
-        return false;
+    if path.is_relative() || path.components().any(|part| part == Component::ParentDir) {
+        return Probe::Unknown;
     }
-    let opened = openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS);
-    matches!(opened, Ok(_) | Err(rustix::io::Errno::NOENT))
+    match openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+        Ok(_) => Probe::Direct,
+        Err(rustix::io::Errno::NOENT) => Probe::Missing,
+        Err(_) => Probe::Unknown,
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn is_known_to_be_direct(_: &Path) -> bool {
-    false
+fn probe(_: &Path) -> Probe {
+    Probe::Unknown
 }

@@ -22,7 +22,9 @@ pub const MAX_BYTES: u64 = 64 << 20;
 
 /// The file's bytes, or `None` if it does not exist. Past `limit` it gives `too_large` without reading on.
 pub fn read(path: &Path, limit: u64, too_large: impl Fn() -> Error) -> Result<Option<Vec<u8>>> {
-    confine::check(path)?;
+    if !confine::check_may_exist(path)? {
+        return Ok(None);
+    }
     let Some(file) = if_present(without_waiting().read(true).open(path)).cannot("read", path)? else {
         return Ok(None);
     };
@@ -140,7 +142,9 @@ pub fn list_with_links(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn list_where(folder: &Path, is_wanted: fn(fs::FileType) -> bool) -> Result<Vec<PathBuf>> {
-    confine::check(folder)?;
+    if !confine::check_may_exist(folder)? {
+        return Ok(Vec::new());
+    }
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<PathBuf> =
         entries.filter(|entry| entry.file_type().is_ok_and(is_wanted)).map(|entry| entry.path()).collect();
@@ -204,9 +208,12 @@ impl Staged {
 
     fn fill(&self, bytes: &[u8], like: &Path) -> io::Result<()> {
         let temporary = Self::temporary(&self.path);
-        fs::create_dir_all(folder_of(&self.path))?;
-        unlink(&temporary)?;
-        let mut file = File::create_new(&temporary)?;
+        let mut file = File::create_new(&temporary).or_else(|_| {
+            // The folder is new, or a write that was killed has left its file behind.
+            fs::create_dir_all(folder_of(&self.path))?;
+            unlink(&temporary)?;
+            File::create_new(&temporary)
+        })?;
         if let Some(old) = like.symlink_metadata().ok().filter(fs::Metadata::is_file) {
             file.set_permissions(old.permissions())?;
         }

@@ -239,9 +239,12 @@ impl Git {
         self.consult(matters, Config::origin)
     }
 
-    /// The [origin's address](Self::origin_url) for the repository with this git folder.
-    pub fn origin_url_in(common_dir: &Path) -> Option<String> {
-        let folder = || common_dir.to_owned();
+    /// The [origin's address](Self::origin_url) as the main worktree has it, whatever a linked one sets for itself.
+    pub fn origin_url_of_clone(&self) -> Option<String> {
+        if self.own_dir == self.common_dir {
+            return self.origin_url();
+        }
+        let folder = || self.common_dir.clone();
         Self::of(RepositoryFolders { root: folder(), own_dir: folder(), common_dir: folder() }).origin_url()
     }
 

@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 use git2::{IndexEntryExtendedFlag, Repository, StatusOptions};
 
 use super::program::malformed;
+use super::rule_files::RULE_FILES;
 use super::{Entry, EntryKind, Git, ObjectId, lossy};
 use crate::error::Result;
 
 /// Past this size of index, `git status` is faster than libgit2.
 const SMALL_INDEX: u64 = 128 << 10;
-
-/// Files that libgit2 reads from the working tree even through a link, which git itself never follows.
-const RULE_FILES: [&str; 3] = [".gitignore", ".gitattributes", ".gitmodules"];
 
 /// One version of a file in the index.
 #[derive(Debug, Clone)]
@@ -37,7 +35,7 @@ impl Git {
     /// the process was started, and of no other.
     pub(super) fn index_given_by_git(&self) -> Option<PathBuf> {
         let given = std::env::var_os("GIT_INDEX_FILE")?;
-        let (root, _) = super::discover(&dunce::canonicalize(".").ok()?)?;
+        let root = Git::around(&dunce::canonicalize(".").ok()?)?.root;
         (root == self.root).then(|| root.join(given))
     }
 
@@ -109,8 +107,8 @@ impl Git {
         Ok(staged)
     }
 
-    /// Staged, unstaged and untracked files, from the root.
-    pub fn uncommitted(&self) -> Result<BTreeSet<String>> {
+    /// What [`Self::uncommitted`] gives. This waits for ever on a pipe in place of a rule file.
+    pub(super) fn look_for_uncommitted(&self) -> Result<BTreeSet<String>> {
         if self.index_size() < SMALL_INDEX
             && let Some(repo) = self.library_for_tree()
         {
@@ -131,7 +129,7 @@ impl Git {
         }
     }
 
-    fn status(&self, paths: &[&str]) -> Result<BTreeSet<String>> {
+    pub(super) fn status(&self, paths: &[&str]) -> Result<BTreeSet<String>> {
         let command = ["--literal-pathspecs", "status", "--porcelain", "-z"];
         let options = ["--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--"];
         let records = self.ask_list(&[&command[..], &options, paths].concat(), '\0')?;

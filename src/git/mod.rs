@@ -13,6 +13,7 @@ mod objects;
 mod program;
 mod refs;
 mod renames;
+mod rule_files;
 mod trees;
 pub mod uncommitted;
 pub mod worktrees;
@@ -49,11 +50,6 @@ pub struct Git {
     may_fetch: Cell<bool>,
 }
 
-/// The root of the repository around `dir` and the folder that its worktrees share, found without opening it.
-pub fn discover(dir: &Path) -> Option<(PathBuf, PathBuf)> {
-    RepositoryFolders::around(dir).map(|found| (found.root, found.common_dir))
-}
-
 /// The branch that is checked out at `root`. `None` on a detached HEAD.
 pub fn current_branch(root: &Path) -> Option<String> {
     Git::open(root)?.branch()
@@ -70,6 +66,11 @@ impl Git {
     /// `None` if `root` is not the top of a worktree.
     pub fn open(root: &Path) -> Option<Self> {
         RepositoryFolders::at(root).map(Self::of)
+    }
+
+    /// The nearest worktree that `dir` lies in.
+    pub fn around(dir: &Path) -> Option<Self> {
+        RepositoryFolders::around(dir).map(Self::of)
     }
 
     fn of(RepositoryFolders { root, own_dir, common_dir }: RepositoryFolders) -> Self {

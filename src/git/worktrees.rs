@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Git;
-use crate::git;
 
 /// The roots of the worktrees that share `common_dir` and still exist, the main one first.
 pub fn roots(common_dir: &Path) -> Vec<PathBuf> {
@@ -33,6 +32,5 @@ pub fn others(git: &Git) -> Vec<Git> {
 
 /// Git keeps its record of a worktree that was deleted by hand, and another repository may have taken the folder.
 pub fn is_root_of(common_dir: &Path, root: &Path) -> bool {
-    git::discover(root)
-        .is_some_and(|(found_root, found_common_dir)| found_root == root && found_common_dir == common_dir)
+    Git::open(root).is_some_and(|found| found.common_dir() == common_dir)
 }

@@ -31,11 +31,6 @@ impl CheckoutId {
         let inode = 0;
         Some(Self(hash(format!("{born} {inode}"))))
     }
-
-    /// Of the clone whose git directory is `common_dir`.
-    pub fn of_clone(common_dir: &Path) -> Option<Self> {
-        Memo::read(common_dir).map(|memo| memo.id).or_else(|| Self::inborn(common_dir))
-    }
 }
 
 /// Whether `folder` was made after `time`, as far as the file system says.
@@ -101,11 +96,11 @@ impl Memo {
         }
     }
 
-    /// Stores it if it differs from what is there, and returns whether it is stored. A git directory may be
+    /// Stores it unless it equals the one that `was_read`, and returns whether it is stored. A git directory may be
     /// read-only, as in an agent's sandbox, and the inborn id then serves.
-    pub fn store(&mut self, common_dir: &Path) -> bool {
+    pub fn store(&mut self, common_dir: &Path, was_read: Option<&Self>) -> bool {
         self.written_in = slashed(common_dir);
-        if self.version > MEMO_VERSION || Self::parse(common_dir).as_ref() == Some(self) {
+        if self.version > MEMO_VERSION || was_read == Some(self) {
             return true;
         }
         // Hooks run side by side with no lock, so each writes a temporary file of its own.

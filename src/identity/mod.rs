@@ -20,10 +20,11 @@ pub use folder::{Folder, usual_spelling};
 use membership::Signs;
 pub use place::{Place, Tie};
 
+use crate::files::repository::RepositoryFolders;
 use crate::files::slashed;
-use crate::git;
 use crate::git::Git;
 use crate::text::hash;
+use crate::workspace::Workspace;
 
 /// The project around a folder, with what it was before.
 #[derive(Debug, Clone)]
@@ -51,23 +52,42 @@ pub struct Visited {
 impl Identity {
     /// Of the project around `folder`. Its clone is made to remember the folder and the origin.
     pub fn of(folder: &Path) -> Self {
-        let mut here = Place::of(&slashed(folder), None);
-        let common_dir = git::discover(folder).map(|(_, common_dir)| common_dir);
-        let mut former_origins = Vec::new();
-        let mut former_folders = Vec::new();
-        if let Some(common_dir) = &common_dir {
-            let mut memo = Memo::read(common_dir).unwrap_or_else(|| Memo::new(common_dir));
-            memo.add_origin(&here.origin);
-            memo.add_folder(&here.repository);
-            memo.add_folder(&here.worktree);
-            if memo.store(common_dir) {
-                here.tie = Tie::Clone(memo.id);
-            }
-            former_origins.extend(memo.origins.into_iter().filter(|origin| *origin != here.origin));
-            former_folders.extend(memo.folders.into_iter().filter(|folder| *folder != here.repository));
+        let here = Place::of(&slashed(folder), None);
+        match RepositoryFolders::around(folder) {
+            Some(RepositoryFolders { common_dir, .. }) => Self::in_clone(here, &common_dir, Memo::read(&common_dir)),
+            None => Self::outside_git(here),
         }
+    }
+
+    /// As [`Self::of`] the workspace's base, without finding the repository or reading its settings again.
+    pub fn of_workspace(workspace: &Workspace) -> Self {
+        let Some(git) = workspace.git() else { return Self::of(workspace.base()) };
+        let memo = Memo::read(git.common_dir());
+        let here = Place::in_worktree(&slashed(workspace.base()), workspace.base(), git, memo.as_ref());
+        Self::in_clone(here, git.common_dir(), memo)
+    }
+
+    fn outside_git(here: Place) -> Self {
         let folder_id = CheckoutId::inborn(Path::new(here.root()));
-        Self { here, former_origins, former_folders, folder_id, common_dir }
+        Self { here, former_origins: Vec::new(), former_folders: Vec::new(), folder_id, common_dir: None }
+    }
+
+    /// `stored` is the memo that the clone has now, which is brought up to date.
+    fn in_clone(mut here: Place, common_dir: &Path, stored: Option<Memo>) -> Self {
+        let mut memo = stored.clone().unwrap_or_else(|| Memo::new(common_dir));
+        memo.add_origin(&here.origin);
+        memo.add_folder(&here.repository);
+        memo.add_folder(&here.worktree);
+        if memo.store(common_dir, stored.as_ref()) {
+            here.tie = Tie::Clone(memo.id);
+        }
+        Self {
+            former_origins: memo.origins.into_iter().filter(|origin| *origin != here.origin).collect(),
+            former_folders: memo.folders.into_iter().filter(|folder| *folder != here.repository).collect(),
+            folder_id: CheckoutId::inborn(Path::new(here.root())),
+            common_dir: Some(common_dir.to_owned()),
+            here,
+        }
     }
 
     /// As `host/path`, or the folder of an origin on this machine.
@@ -153,7 +173,7 @@ impl Identity {
             memo.add_folder(folder);
         }
         memo.examined = digest;
-        memo.store(common_dir);
+        memo.store(common_dir, None);
         adopted
     }
 

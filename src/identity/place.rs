@@ -5,17 +5,17 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::checkout::{self, CheckoutId};
+use super::checkout::{self, CheckoutId, Memo};
 use super::folder::{self, Folder};
 use super::origin;
 use crate::files::slashed;
-use crate::git;
 use crate::git::Git;
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Redact, Redactor, name_hash};
 use crate::text::{hash, sha256};
+use crate::workspace::Workspace;
 
-/// Starts the working directory of a Gemini chat that names its folder only by hash.
+/// Starts the working directory of a session that names its folder only by hash.
 const BY_HASH: &str = "sha256:";
 /// A transcript that was copied in just before its folder was made, as when a machine is set up, is not older.
 const SAME_OCCASION: Duration = Duration::from_secs(600);
@@ -52,25 +52,57 @@ impl Place {
     /// The place of `cwd` as this machine sees it now. `recorded_origin` is what the agent noted, if anything.
     pub fn of(cwd: &str, recorded_origin: Option<&str>) -> Self {
         let recorded_origin = recorded_origin.and_then(origin::of_url).unwrap_or_default();
-        let mut place = Place { cwd: cwd.to_owned(), origin: recorded_origin, ..Place::default() };
-        let Some(real) = real_folder(cwd) else { return place };
-
-        let Some((worktree, common_dir)) = git::discover(&real) else {
-            place.repository = slashed(&real);
-            place.tie = CheckoutId::inborn(&real).map_or(Tie::Unknown, Tie::Folder);
-            return place;
+        let mut place = match real_folder(cwd) {
+            Some(real) => Self::at_folder(cwd, &real),
+            None => Self { cwd: cwd.to_owned(), ..Self::default() },
         };
-        let repository =
-            if common_dir.ends_with(".git") { common_dir.parent().unwrap_or(&common_dir) } else { &common_dir };
-        // Through a symbolic link, the transcript's paths start with the link's name.
-        let depth = real.strip_prefix(&worktree).map_or(0, |inside| inside.components().count());
-        place.worktree = without_last_parts(cwd, depth);
-        place.repository = slashed(repository);
-        place.tie = CheckoutId::of_clone(&common_dir).map_or(Tie::Unknown, Tie::Clone);
-        if let Some(origin) = Git::origin_url_in(&common_dir).and_then(|url| address_of(&url, repository)) {
-            place.origin = origin;
+        if place.origin.is_empty() {
+            place.origin = recorded_origin;
         }
         place
+    }
+
+    /// The place of the workspace's base, from what the workspace has found and read already.
+    pub fn of_workspace(workspace: &Workspace) -> Self {
+        let base = workspace.base();
+        match workspace.git() {
+            Some(git) => Self::in_worktree(&slashed(base), base, git, Memo::read(git.common_dir()).as_ref()),
+            None => Self::of(&slashed(base), None),
+        }
+    }
+
+    /// What stands for the working directory of a session that names it only by this SHA-256 `digest`.
+    pub fn cwd_by_hash(digest: &str) -> String {
+        format!("{BY_HASH}{digest}")
+    }
+
+    /// `real` is `cwd` without links.
+    fn at_folder(cwd: &str, real: &Path) -> Self {
+        match Git::around(real) {
+            Some(git) => Self::in_worktree(cwd, real, &git, Memo::read(git.common_dir()).as_ref()),
+            None => Self {
+                cwd: cwd.to_owned(),
+                repository: slashed(real),
+                tie: CheckoutId::inborn(real).map_or(Tie::Unknown, Tie::Folder),
+                ..Self::default()
+            },
+        }
+    }
+
+    /// `real` is `cwd` without links, and lies in the worktree `git`. `memo` is that of its clone.
+    pub(super) fn in_worktree(cwd: &str, real: &Path, git: &Git, memo: Option<&Memo>) -> Self {
+        let common_dir = git.common_dir();
+        let repository = common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(common_dir);
+        // Through a symbolic link, the transcript's paths start with the link's name.
+        let depth = real.strip_prefix(git.root()).map_or(0, |inside| inside.components().count());
+        let id = memo.map(|memo| memo.id).or_else(|| CheckoutId::inborn(common_dir));
+        Self {
+            cwd: cwd.to_owned(),
+            worktree: without_last_parts(cwd, depth),
+            repository: slashed(repository),
+            origin: git.origin_url_of_clone().and_then(|url| address_of(&url, repository)).unwrap_or_default(),
+            tie: id.map_or(Tie::Unknown, Tie::Clone),
+        }
     }
 
     /// The place of a session whose file was last `written` then, and which read or changed `files`.
@@ -123,8 +155,8 @@ impl Place {
             return id.map_or(Tie::Unknown, Tie::Folder);
         }
         let now = Place::of(&self.repository, None);
-        match git::discover(root) {
-            Some((_, common_dir)) if now.repository == self.repository && was_there(&common_dir) => now.tie,
+        match Git::around(root) {
+            Some(git) if now.repository == self.repository && was_there(git.common_dir()) => now.tie,
             _ => Tie::Unknown,
         }
     }
@@ -147,8 +179,12 @@ impl Place {
 
     /// Its clone with the origin that it has today. `None` if the clone is no longer in its folder.
     pub(super) fn clone_as_it_is_now(&self) -> Option<Place> {
-        // A bare repository is found only through one of its working trees.
-        [self.root(), self.tree()].into_iter().map(|folder| Place::of(folder, None)).find(|now| now.tie == self.tie)
+        let same_clone_at = |folder: &str| Some(Place::of(folder, None)).filter(|now| now.tie == self.tie);
+        match same_clone_at(self.root()) {
+            // A bare repository is found only through one of its working trees.
+            None if self.tree() != self.root() => same_clone_at(self.tree()),
+            found => found,
+        }
     }
 
     pub(super) fn origin_folder(&self) -> Option<Folder> {

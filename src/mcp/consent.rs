@@ -1,6 +1,6 @@
 //! Has the client ask the person before a save, once, in the way that this client can.
 //!
-//! Claude Code asks before each call of a tool that is marked [`ALWAYS_ASK`]. Any other client that declares
+//! An agent with a [`ConsentMark`] asks before each call of a tool that bears it. Any other client that declares
 //! elicitation is sent a form. With the rest, only the tool's description and the client's own permissions ask.
 
 use rmcp::RoleServer;
@@ -10,13 +10,10 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 
+use crate::agents::{AGENTS, ConsentMark};
 use crate::error::Error;
 use crate::text::short_hash;
 
-/// A key in a tool's `_meta`.
-const ALWAYS_ASK: &str = "anthropic/requiresUserInteraction";
-/// The first version of Claude Code that heeds [`ALWAYS_ASK`].
-const FIRST_TO_ASK: [u32; 3] = [2, 1, 199];
 /// Long enough that two questions never share a key by chance.
 const FORM_KEY_LENGTH: usize = 12;
 
@@ -29,7 +26,11 @@ pub enum Consent {
 
 /// The `_meta` of a tool that a person must agree to each call of.
 pub fn always_ask() -> MetaObject {
-    MetaObject([(ALWAYS_ASK.to_owned(), true.into())].into_iter().collect())
+    MetaObject(marks().map(|mark| (mark.key.to_owned(), true.into())).collect())
+}
+
+fn marks() -> impl Iterator<Item = &'static ConsentMark> {
+    AGENTS.iter().filter_map(|agent| agent.consent_mark())
 }
 
 /// Whether the client can show a form, and has not asked already.
@@ -42,7 +43,7 @@ pub fn is_asked_by_form(context: &RequestContext<RoleServer>) -> bool {
 
 fn heeds_the_mark(client: &Implementation) -> bool {
     let version: Vec<u32> = client.version.split(['.', '-', ' ']).map_while(|part| part.parse().ok()).collect();
-    client.name == "claude-code" && version[..] >= FIRST_TO_ASK[..]
+    marks().any(|mark| client.name == mark.client_name && version[..] >= mark.since_version[..])
 }
 
 /// Puts `question` to the person. Up to protocol 2025-11-25 the server sends a request and waits. After it, the

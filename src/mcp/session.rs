@@ -7,6 +7,7 @@ use rmcp::handler::server::tool::ToolCallContext;
 use super::Server;
 use super::tools::Previews;
 use super::workplace::Workplace;
+use crate::agents::AGENTS;
 use crate::error::Result;
 use crate::project::Project;
 use crate::store::drafts::UNNAMED;
@@ -19,9 +20,8 @@ pub struct Caller {
 
 impl FromContextPart<ToolCallContext<'_, Server>> for Caller {
     fn from_context_part(call: &mut ToolCallContext<'_, Server>) -> Result<Self, ErrorData> {
-        // Codex names the session here, and not in the server's environment.
-        let turn = call.request_context.meta.get("x-codex-turn-metadata");
-        Ok(Self { session: turn.and_then(|turn| turn["session_id"].as_str()).map(str::to_owned) })
+        let session = AGENTS.iter().find_map(|agent| agent.session_in_call(&call.request_context.meta));
+        Ok(Self { session: session.map(str::to_owned) })
     }
 }
 
@@ -37,7 +37,7 @@ pub struct AgentSession {
 impl AgentSession {
     pub fn new(project: &Project) -> Self {
         let id = match &project.env.agent_session {
-            Some((_agent, id)) => id.clone(),
+            Some(session) => session.id.clone(),
             None => format!("{UNNAMED}{:08x}", fastrand::u32(..)),
         };
         Self { workplace: Workplace::of(project), previews: Previews::default(), id, drafts: Vec::new() }

@@ -1,12 +1,10 @@
 //! The sessions that are not in a brain's own log, which a merge must neither repeat nor clash with.
 
+use crate::document::conflict::USUAL_MARKER_SIZE;
 use crate::document::merge::{Compacted, Options};
 use crate::document::{LogEntry, Session, log};
 use crate::files::{self, Markdown};
 use crate::workspace::{BrainFile, Snapshot};
-
-/// The length of git's conflict markers, unless an attribute sets another.
-const USUAL_MARKER_SIZE: usize = 7;
 
 #[derive(Default)]
 pub struct OutsideLog {

@@ -14,6 +14,7 @@ use crate::net;
 use crate::privacy::Redactor;
 use crate::privacy::secrets::REDACTED;
 use crate::text::excerpt;
+use crate::transcript::Tokens;
 use crate::workspace::settings::Endpoint;
 
 /// Time enough for a local server to load its model.
@@ -42,8 +43,8 @@ pub struct Client {
 pub struct Completion {
     pub text: String,
     pub was_cut_off: bool,
-    /// Prompt and completion tokens, if the server counts them.
-    pub tokens: Option<(u64, u64)>,
+    /// `None` unless the server counts them.
+    pub tokens: Option<Tokens>,
 }
 
 /// Why one attempt at a request failed.
@@ -218,7 +219,9 @@ impl Completion {
         let text = content.rsplit("</think>").next().unwrap_or_default().trim().to_owned();
         let usage = &answer["usage"];
         let counted = usage["prompt_tokens"].as_u64().zip(usage["completion_tokens"].as_u64());
-        let tokens = counted.filter(|tokens| *tokens != (0, 0));
+        let tokens = counted
+            .map(|(input, output)| Tokens { input, output, ..Tokens::default() })
+            .filter(|tokens| tokens.input > 0 || tokens.output > 0);
         Self { text, was_cut_off: choice["finish_reason"] == "length", tokens }
     }
 }

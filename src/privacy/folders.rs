@@ -162,7 +162,7 @@ impl Folders {
             || (self.disk.repository_of)(path).is_some_and(|root| root.starts_with(top_folder))
     }
 
-    /// Whether `path` holds a folder of the home with dashes for slashes, as Claude Code names a project's transcripts.
+    /// Whether `path` holds a folder of the home with dashes for slashes, as agents name a project's transcripts.
     fn spells_out_a_folder(&self, path: &str) -> bool {
         let dashed = |home: &String| home.replace(|sign: char| !sign.is_ascii_alphanumeric(), "-") + "-";
         self.homes.iter().any(|home| path.contains(&dashed(home)))

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::agents::discover::Roots;
+use crate::agents::{AGENTS, RunningSession};
 use crate::error::{Error, Result};
 use crate::files::slashed;
 use crate::git::Git;
@@ -17,6 +18,7 @@ use crate::privacy::secrets::REDACTED;
 use crate::store::{Home, sightings};
 use crate::text::normalize;
 use crate::text::time::Time;
+use crate::workspace::settings::Privacy;
 use crate::workspace::{BrainFile, Settings, Workspace, sparse};
 
 #[derive(Debug, Clone)]
@@ -28,7 +30,7 @@ pub struct Env {
     pub sidecar: Home,
     pub agents: Roots,
     /// The agent and session that this process runs in, if the agent says so.
-    pub agent_session: Option<(&'static str, String)>,
+    pub agent_session: Option<RunningSession>,
     /// This program, for git and agents to call.
     pub program: PathBuf,
 }
@@ -36,6 +38,17 @@ pub struct Env {
 impl Env {
     pub fn now(&self) -> Time {
         self.fixed_time.unwrap_or_else(|| chrono::SubsecRound::trunc_subsecs(chrono::Local::now().fixed_offset(), 0))
+    }
+
+    /// The user's settings, under those of the file `project` if there is one.
+    fn settings(&self, project: Option<&Path>) -> Result<Settings> {
+        let defaults = Settings::with_sources(AGENTS.iter().flat_map(|agent| agent.default_sources()).copied());
+        defaults.load(&self.user_settings, project, self.user_home.as_deref())
+    }
+
+    /// No project can set these, so no project's file is read.
+    fn user_privacy(&self) -> Result<Privacy> {
+        Ok(self.settings(None)?.privacy)
     }
 }
 
@@ -57,7 +70,7 @@ impl Project {
 
     pub fn identity(&self) -> &Identity {
         self.identity.get_or_init(|| {
-            let identity = Identity::of(self.workspace.base());
+            let identity = Identity::of_workspace(&self.workspace);
             if sightings::is_new(&self.env.sidecar, &identity.here) {
                 // A save works without the sidecar.
                 let _ = self.record_sighting(&identity.here);
@@ -67,21 +80,22 @@ impl Project {
     }
 
     fn record_sighting(&self, here: &Place) -> Result<()> {
-        let privacy = self.settings(None)?.privacy;
+        let privacy = self.env.user_privacy()?;
         if !privacy.enabled {
             return Ok(());
         }
         // An excluded clone must still be recognised, so that a session of it is not imported after a rename.
         let is_excluded = here.is_named_by_any(&privacy.exclude_projects);
         let place = if is_excluded { sightings::without_names(here) } else { here.clone() };
-        sightings::record(&self.env.sidecar, Path::new(&here.worktree), &place, &*self.redactor()?)
+        sightings::record(&self.env.sidecar, Path::new(&here.worktree), &place, &*self.redactor_for(&privacy)?)
     }
 
     /// What to call a first brain, in kebab case. It is the origin's name, so that every clone gives the same.
     /// A package of a monorepo, or a project without an origin, is called after its folder.
     pub fn name(&self) -> Result<String> {
         let base = slashed(self.workspace.base());
-        let place = Place::of(&base, None);
+        // Asking for the identity would write to the clone, which a preview must not.
+        let place = self.identity.get().map_or_else(|| Place::of_workspace(&self.workspace), |own| own.here.clone());
         let is_package = self.workspace.base() != self.workspace.root;
         let source = if is_package {
             base.as_str()
@@ -157,6 +171,6 @@ impl Project {
     /// The user's settings under those of `brain`, or else under those of the project.
     pub fn settings(&self, brain: Option<&BrainFile>) -> Result<Settings> {
         let project = brain.map_or_else(|| self.workspace.folder.join("config.yaml"), BrainFile::settings);
-        Settings::load(&self.env.user_settings, Some(&project), self.env.user_home.as_deref())
+        self.env.settings(Some(&project))
     }
 }

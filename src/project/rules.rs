@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::{Env, Project};
 use crate::error::{Error, Result};
+use crate::files::repository::RepositoryFolders;
 use crate::files::slashed;
 use crate::git;
 use crate::identity::usual_spelling;
 use crate::privacy::{Disk, Folders, Redactor, Screen};
 use crate::store::cleaning;
 use crate::store::state::Forgotten;
-use crate::workspace::Settings;
+use crate::workspace::settings::Privacy;
 
 /// The rules as they were at one moment.
 pub struct Rules {
@@ -23,14 +24,17 @@ pub struct Rules {
 impl Rules {
     /// Reads the rules anew. If they are still those of `known`, their patterns are not compiled again.
     pub fn read(env: &Env, known: Option<&Arc<Redactor>>) -> Result<Self> {
-        let patterns = Settings::load(&env.user_settings, None, env.user_home.as_deref())?.privacy.redact;
-        let (banned, gap) = match Forgotten::read_texts(&env.sidecar) {
-            Ok(banned) => (banned, None),
-            Err(error) => (Vec::new(), Some(error)),
-        };
-        let redactor = match known.filter(|known| known.has_rules(&patterns, &banned)) {
+        Self::for_patterns(env, &env.user_privacy()?.redact, known)
+    }
+
+    /// As [`Self::read`], with the user's `patterns` from settings that were just read.
+    fn for_patterns(env: &Env, patterns: &[String], known: Option<&Arc<Redactor>>) -> Result<Self> {
+        let removed_texts = Forgotten::read_texts(&env.sidecar);
+        let gap = removed_texts.as_ref().err().cloned();
+        let banned = removed_texts.unwrap_or_default();
+        let redactor = match known.filter(|known| known.has_rules(patterns, &banned)) {
             Some(known) => known.clone(),
-            None => Arc::new(Redactor::new(&patterns, banned)?),
+            None => Arc::new(Redactor::new(patterns, banned)?),
         };
         Ok(Self { redactor, gap })
     }
@@ -39,7 +43,11 @@ impl Rules {
 impl Project {
     /// The rules in force. A brain can be read and saved without the sidecar, so these may have a gap.
     pub fn rules(&self) -> Result<Rules> {
-        let rules = Rules::read(&self.env, self.last_redactor.borrow().as_ref())?;
+        self.rules_for(&self.env.user_privacy()?)
+    }
+
+    fn rules_for(&self, privacy: &Privacy) -> Result<Rules> {
+        let rules = Rules::for_patterns(&self.env, &privacy.redact, self.last_redactor.borrow().as_ref())?;
         self.last_redactor.replace(Some(rules.redactor.clone()));
         Ok(rules)
     }
@@ -55,7 +63,12 @@ impl Project {
 
     /// The redactor with all of its rules, for whatever is stored in the sidecar or sent.
     pub fn redactor(&self) -> Result<Arc<Redactor>> {
-        let rules = self.rules()?;
+        self.redactor_for(&self.env.user_privacy()?)
+    }
+
+    /// As [`Self::redactor`], for a caller that has just read the settings.
+    pub fn redactor_for(&self, privacy: &Privacy) -> Result<Arc<Redactor>> {
+        let rules = self.rules_for(privacy)?;
         rules.gap.map_or(Ok(rules.redactor), Err)
     }
 
@@ -74,7 +87,9 @@ impl Project {
                 is_file: Path::is_file,
                 is_folder: Path::is_dir,
                 // A repository at the root of the file system would hold every path.
-                repository_of: |path| git::discover(path).map(|(root, _)| root).filter(|root| root.parent().is_some()),
+                repository_of: |path| {
+                    Some(RepositoryFolders::around(path)?.root).filter(|root| root.parent().is_some())
+                },
             },
         }
     }

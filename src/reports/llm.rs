@@ -146,7 +146,7 @@ fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &st
     stop_if_rules_changed(scope)?;
     let completion = client.complete(instructions, input, MOST_TOKENS)?;
 
-    let used = completion.tokens.map_or(at_most, |(input, output)| Tokens { input, output, ..Tokens::default() });
+    let used = completion.tokens.unwrap_or(at_most);
     spent.usd += price(&prices, client, used);
     spent.requests += 1;
     spent.tokens += used.input + used.output;

@@ -376,8 +376,8 @@ pub fn summary(scope: &Scope, key: u64) -> Result<Summary> {
 
 /// The session that this command runs in, as its agent says, else the project's latest.
 pub fn current(scope: &Scope) -> Result<Option<catalog::IndexedSession>> {
-    if let Some((_, id)) = &scope.project.env.agent_session
-        && let Some(session) = scope.index.catalog.session(archive::session_key(id))?
+    if let Some(running) = &scope.project.env.agent_session
+        && let Some(session) = scope.index.catalog.session(archive::session_key(&running.id))?
     {
         return Ok(Some(session));
     }

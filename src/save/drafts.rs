@@ -79,7 +79,7 @@ impl<'a> Owner<'a> {
 }
 
 fn agent_session(project: &Project) -> Option<&str> {
-    project.env.agent_session.as_ref().map(|(_agent, id)| id.as_str())
+    project.env.agent_session.as_ref().map(|session| session.id.as_str())
 }
 
 fn is_same_session(one: &str, other: &str) -> bool {

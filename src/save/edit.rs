@@ -12,7 +12,7 @@ use crate::privacy::{Hit, Screen};
 use crate::project::Project;
 use crate::text::{count, excerpt};
 use crate::workspace::write::Write;
-use crate::workspace::{BrainFile, Snapshot, write};
+use crate::workspace::{BrainFile, Snapshot, journal};
 
 /// How much of a summary is quoted to say which save an undo is about.
 const QUOTED_SUMMARY_LENGTH: usize = 60;
@@ -143,14 +143,14 @@ pub fn last_written(project: &Project) -> Result<BrainFile> {
             }
         }
     }
-    let written = |brain: &BrainFile| write::journal_path(brain).metadata().and_then(|file| file.modified()).ok();
+    let written = |brain: &BrainFile| journal::journal_path(brain).metadata().and_then(|file| file.modified()).ok();
     brains.into_iter().max_by_key(written).ok_or_else(|| project.no_brain())
 }
 
 /// Reverses the last write. If just one side of it has a summary that the other lacks, the report names that save.
 pub fn undo(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
     let redactor = project.rules()?.redactor;
-    let writes = write::undo(&snapshot.brain)?;
+    let writes = journal::undo(&snapshot.brain)?;
     let before = summaries(writes.iter().filter_map(|write| write.before.as_deref()));
     let after = summaries(writes.iter().filter_map(|write| write.after.as_deref()));
     let leaving = before.iter().find(|summary| !after.contains(summary));

@@ -10,7 +10,7 @@ use chrono::NaiveDate;
 
 use super::transaction::Plan;
 use super::{twins, writes};
-use crate::agents::discover;
+use crate::agents::{RunningSession, discover};
 use crate::document::change::Change;
 use crate::document::session::base_sid;
 use crate::document::update::{self, Mode};
@@ -215,7 +215,7 @@ impl<'a> Save<'a> {
         // A record that gives its own end is about some other session than the one that saves it.
         if record.transcript.is_none()
             && record.ended.is_none()
-            && let Some((agent, id)) = &env.agent_session
+            && let Some(RunningSession { agent, id }) = &env.agent_session
         {
             record.transcript = is_plain_id(id).then(|| id.clone());
             record.details.agent.get_or_insert_with(|| agent.to_string());

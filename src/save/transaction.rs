@@ -11,7 +11,7 @@ use crate::privacy::{Redactor, Screen, Screened, Source};
 use crate::project::rules::Rules;
 use crate::project::{Env, Project};
 use crate::workspace::write::{Lock, Write};
-use crate::workspace::{BrainFile, Snapshot, write};
+use crate::workspace::{BrainFile, Snapshot, journal, write};
 use crate::{files, text};
 
 /// Enough lines around a change to show which section it is in.
@@ -174,7 +174,7 @@ fn screened(write: &Write, screen: &Screen, existing: &[&str], source: Source) -
 
 /// Whether `writes` only put back what was there before the brain's last write.
 fn reverse_the_last_write(writes: &[Write], brain: &BrainFile) -> bool {
-    let Ok(reversal) = write::undo(brain) else { return false };
+    let Ok(reversal) = journal::undo(brain) else { return false };
     let is_same =
         |(planned, reversing): (&Write, &Write)| planned.path == reversing.path && planned.after == reversing.after;
     writes.len() == reversal.len() && writes.iter().zip(&reversal).all(is_same)

@@ -207,8 +207,8 @@ fn agents(project: &Project) -> Vec<Finding> {
 
 /// Each piece may be in the user's settings or in the project's.
 fn wiring_of(project: &Project, agent: &dyn Agent) -> Finding {
-    let for_user = targets::of(project, agent, wiring::Scope::User);
-    let for_project = targets::of(project, agent, wiring::Scope::Project);
+    let for_user = targets::of(project, agent, wiring::SettingsLevel::User);
+    let for_project = targets::of(project, agent, wiring::SettingsLevel::Project);
     let mut missing = Vec::new();
     for (users, projects) in for_user.iter().zip(&for_project) {
         if !setup::is_current(users) && !setup::is_current(projects) {

@@ -21,12 +21,12 @@ pub type Empties = BTreeMap<String, String>;
 
 const DEFAULT_INDENT: &str = "  ";
 
-pub struct Settings {
+pub struct JsonFile {
     byte_order_mark: Option<char>,
     root: CstRootNode,
 }
 
-impl Settings {
+impl JsonFile {
     pub fn parse(text: &str) -> Result<Self> {
         let body = text.trim_start_matches(BOM);
         let root = syntax_tree(if body.trim().is_empty() { "{}\n" } else { body })?;
@@ -224,13 +224,13 @@ mod tests {
             "{\n\n\t\"list\": [1, 2], // mine\n\n}\n",
             "\u{feff}{\r\n  \"list\": [ /* none */ ]\r\n}\r\n",
         ] {
-            let mut settings = Settings::parse(text).unwrap();
+            let mut settings = JsonFile::parse(text).unwrap();
             let mut empties = Empties::new();
             settings.add(&["list"], None, json!({"new": true}), &mut empties).unwrap();
             let added = settings.text();
             assert!(!text.contains('\r') || !added.replace("\r\n", "").contains('\n'), "{added:?}");
 
-            let mut settings = Settings::parse(&added).unwrap();
+            let mut settings = JsonFile::parse(&added).unwrap();
             let members = settings.members(&["list"]).unwrap();
             assert_eq!(members.last(), Some(&(None, json!({"new": true}))));
             settings.remove(&["list"], members.len() - 1, &empties).unwrap();
@@ -245,7 +245,7 @@ mod tests {
             ("{\"a\": 1 /* x */, \"b\": 2}", 0, "{ /* x */ \"b\": 2}"),
             ("{\"a\": 1, // x\n\"b\": 2, \"c\": 3}", 1, "{\"a\": 1, // x\n \"c\": 3}"),
         ] {
-            let mut settings = Settings::parse(text).unwrap();
+            let mut settings = JsonFile::parse(text).unwrap();
             settings.remove(&[], index, &Empties::new()).unwrap();
             assert_eq!(settings.text(), expected);
         }

@@ -17,7 +17,7 @@ use jsonc::Empties;
 use serde::{Deserialize, Serialize};
 use targets::Target;
 
-use crate::agents::wiring::{Piece, Scope};
+use crate::agents::wiring::{Piece, SettingsLevel};
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::files::{Durability, Markdown, confine};
@@ -34,7 +34,7 @@ pub enum Action {
 
 pub struct Request<'a> {
     pub agents: &'a [&'static dyn Agent],
-    pub scope: Scope,
+    pub level: SettingsLevel,
     pub action: Action,
     /// Whether the block of instructions is meant too.
     pub instructions: bool,
@@ -106,11 +106,11 @@ pub fn plan(project: &Project, request: &Request) -> Result<Setup> {
 /// The pieces to add or remove for the agents that `request` names.
 fn agents_targets(project: &Project, request: &Request) -> Vec<Target> {
     let mut targets: Vec<Target> =
-        request.agents.iter().flat_map(|agent| targets::of(project, *agent, request.scope)).collect();
+        request.agents.iter().flat_map(|agent| targets::of(project, *agent, request.level)).collect();
     if request.action == Action::Remove {
         // Several agents read one skill, which stays while another of them has the server.
         for other in request.other_agents() {
-            let needed = targets::of(project, other, request.scope);
+            let needed = targets::of(project, other, request.level);
             if needed.iter().any(|target| target.piece.is_server() && is_present(target)) {
                 targets.retain(|target| needed.iter().all(|needed| needed.path != target.path));
             }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::jsonc::{Empties, Settings};
+use super::jsonc::{Empties, JsonFile};
 use super::{blocks, toml_server};
 use crate::agents::wiring::{HookGroup, Piece};
 use crate::error::{Error, Result};
@@ -59,7 +59,7 @@ pub fn name_is_taken() -> Error {
 }
 
 fn add_server(text: &str, server: &Value, empties: &mut Empties) -> Result<String> {
-    let servers = Settings::parse(text)?.members(SERVERS)?;
+    let servers = JsonFile::parse(text)?.members(SERVERS)?;
     if let Some((_, installed)) = servers.iter().find(|(name, _)| name.as_deref() == Some(SERVER_NAME)) {
         if installed["command"] == server["command"] {
             return Ok(text.to_owned());
@@ -68,13 +68,13 @@ fn add_server(text: &str, server: &Value, empties: &mut Empties) -> Result<Strin
             return Err(name_is_taken());
         }
     }
-    let mut settings = Settings::parse(&remove_server(text, empties)?)?;
+    let mut settings = JsonFile::parse(&remove_server(text, empties)?)?;
     settings.add(SERVERS, Some(SERVER_NAME), server.clone(), empties)?;
     Ok(settings.text())
 }
 
 fn remove_server(text: &str, empties: &Empties) -> Result<String> {
-    let mut settings = Settings::parse(text)?;
+    let mut settings = JsonFile::parse(text)?;
     let servers = settings.members(SERVERS)?;
     let ours = servers.iter().position(|(name, server)| name.as_deref() == Some(SERVER_NAME) && runs_brain(server));
     if let Some(at) = ours {
@@ -84,7 +84,7 @@ fn remove_server(text: &str, empties: &Empties) -> Result<String> {
 }
 
 fn add_hooks(text: &str, groups: &[HookGroup], empties: &mut Empties) -> Result<String> {
-    let settings = Settings::parse(text)?;
+    let settings = JsonFile::parse(text)?;
     let is_installed = |wanted: &HookGroup| {
         let installed = settings.members(&["hooks", wanted.event]).unwrap_or_default();
         installed.iter().any(|(_, entry)| does_the_work_of(entry, &wanted.entry))
@@ -92,7 +92,7 @@ fn add_hooks(text: &str, groups: &[HookGroup], empties: &mut Empties) -> Result<
     if groups.iter().all(is_installed) {
         return Ok(text.to_owned());
     }
-    let mut settings = Settings::parse(&remove_hooks(text, groups, empties)?)?;
+    let mut settings = JsonFile::parse(&remove_hooks(text, groups, empties)?)?;
     for group in groups {
         settings.add(&["hooks", group.event], None, group.entry.clone(), empties)?;
     }
@@ -101,7 +101,7 @@ fn add_hooks(text: &str, groups: &[HookGroup], empties: &mut Empties) -> Result<
 
 /// A group that also has someone else's hook stays.
 fn remove_hooks(text: &str, groups: &[HookGroup], empties: &Empties) -> Result<String> {
-    let mut settings = Settings::parse(text)?;
+    let mut settings = JsonFile::parse(text)?;
     let is_ours = |entry: &Value| {
         entry["hooks"].as_array().is_some_and(|hooks| !hooks.is_empty() && hooks.iter().all(runs_brain))
     };

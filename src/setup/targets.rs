@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::wiring::{Part, Piece, Scope, Site};
+use crate::agents::wiring::{Piece, Placement, SettingsLevel, Site};
 use crate::agents::{self, AGENTS, Agent};
 use crate::error::Result;
 use crate::files::{confine, slashed};
@@ -18,11 +18,11 @@ pub struct Target {
 }
 
 impl Target {
-    fn new(project: &Project, scope: Scope, Part { path, piece }: Part) -> Self {
-        let real = match scope {
+    fn new(project: &Project, level: SettingsLevel, Placement { path, piece }: Placement) -> Self {
+        let real = match level {
             // The user's own links, as to a dotfiles repository, may lead anywhere.
-            Scope::User => confine::resolve_trusted(&path),
-            Scope::Project => project.workspace.boundary().resolve(&path),
+            SettingsLevel::User => confine::resolve_trusted(&path),
+            SettingsLevel::Project => project.workspace.boundary().resolve(&path),
         };
         Self { path, real, piece }
     }
@@ -38,7 +38,7 @@ impl Target {
             names.map(|name| root.join(name)).find(|path| exists(path))
         };
         let path = if exists(&common) { common } else { of_an_agent().unwrap_or(common) };
-        Self::new(project, Scope::Project, Part { path, piece: Piece::Instructions })
+        Self::new(project, SettingsLevel::Project, Placement { path, piece: Piece::Instructions })
     }
 }
 
@@ -63,18 +63,18 @@ pub fn detected(project: &Project) -> Vec<&'static dyn Agent> {
 }
 
 /// What `agent` needs. There is nothing for a user without a home folder.
-pub fn of(project: &Project, agent: &dyn Agent, scope: Scope) -> Vec<Target> {
+pub fn of(project: &Project, agent: &dyn Agent, level: SettingsLevel) -> Vec<Target> {
     let Some(home) = &project.env.user_home else { return Vec::new() };
     let wiring = |base: &Path, folder: Option<PathBuf>, program: &str| match folder {
-        Some(folder) => agent.wiring(&Site { scope, base, folder: &folder, program }),
+        Some(folder) => agent.wiring(&Site { level, base, folder: &folder, program }),
         None => Vec::new(),
     };
-    let parts = match scope {
-        Scope::User => wiring(home, user_folder(project, agent), &slashed(&project.env.program)),
+    let parts = match level {
+        SettingsLevel::User => wiring(home, user_folder(project, agent), &slashed(&project.env.program)),
         // A project's files are committed, so they name the program without this machine's path.
-        Scope::Project => wiring(&project.workspace.root, project_folder(project, agent), "brain"),
+        SettingsLevel::Project => wiring(&project.workspace.root, project_folder(project, agent), "brain"),
     };
-    parts.into_iter().map(|part| Target::new(project, scope, part)).collect()
+    parts.into_iter().map(|part| Target::new(project, level, part)).collect()
 }
 
 /// For when [`detected`] finds none.

@@ -4,8 +4,7 @@ use std::cell::OnceCell;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::brain_file::brains_in;
-pub use super::brain_file::{BrainFile, is_brain_path};
+use super::brain_file::{BrainFile, brains_in};
 use crate::error::{Error, IoContext, Result};
 use crate::files::confine::Boundary;
 use crate::files::repository::RepositoryFolders;

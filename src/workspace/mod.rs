@@ -1,9 +1,9 @@
 //! The working tree: finding brains, reading and writing their files, and asking git.
 
-mod brain_file;
+pub mod brain_file;
 pub mod changes;
 pub mod find;
-mod journal;
+pub mod journal;
 pub mod manifests;
 pub mod past;
 pub mod paths;
@@ -16,6 +16,7 @@ pub mod summing_up;
 pub mod user_folders;
 pub mod write;
 
-pub use find::{BrainFile, Workspace};
+pub use brain_file::BrainFile;
+pub use find::Workspace;
 pub use settings::Settings;
 pub use snapshot::Snapshot;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::find::{self, FOLDER};
+use super::find::FOLDER;
 use super::{BrainFile, Snapshot, Workspace, brain_file, snapshot};
 use crate::document::compact;
 use crate::error::Result;
@@ -63,7 +63,7 @@ impl Git {
                     if !brain_file::is_reserved(name.as_ref()) {
                         unread.push((path, entry));
                     }
-                } else if find::is_brain_path(&path) {
+                } else if brain_file::is_brain_path(&path) {
                     brains.push(BrainFile::at(workspace.folder.join(path)));
                 }
             }

@@ -62,9 +62,9 @@ pub struct Endpoint {
     pub daily_cap_usd: f64,
 }
 
-const DEFAULT_SOURCES: [&str; 8] = [
+/// Those that belong to no one agent.
+const DEFAULT_SOURCES: [&str; 7] = [
     "AGENTS.md",
-    "CLAUDE.md",
     "adr/*.md",
     "doc/adr/*.md",
     "docs/adr/*.md",
@@ -102,10 +102,17 @@ const MISTAKEN_NAMES: [&str; 6] =
     ["config", "config.json", "config.toml", "config.yaml.txt", "settings.yaml", "settings.yml"];
 
 impl Settings {
-    /// `user` is the user's main file, and `home` is what `~` stands for.
-    pub fn load(user: &Path, project: Option<&Path>, home: Option<&Path>) -> Result<Self> {
+    /// The defaults, with `more` sources among them.
+    pub fn with_sources<'a>(more: impl Iterator<Item = &'a str>) -> Self {
+        let mut settings = Self::default();
+        settings.sources.extend(more.map(str::to_owned));
+        settings
+    }
+
+    /// Lays the files over these defaults. `user` is the user's main file, and `home` is what `~` stands for.
+    pub fn load(self, user: &Path, project: Option<&Path>, home: Option<&Path>) -> Result<Self> {
         let native = NativeFolders::of_this_system().map(|native| native.settings);
-        let mut settings = Self::of_user(user.parent().unwrap_or(user), native.as_deref(), home)?;
+        let mut settings = self.with_user_files(user.parent().unwrap_or(user), native.as_deref(), home)?;
         if let Some(path) = project {
             settings.read_project_file(path)?;
         }
@@ -114,16 +121,15 @@ impl Settings {
 
     /// Reads every file that the user may believe to be in force. Where two set one key, the one in `main` wins,
     /// but what either holds back is held back.
-    fn of_user(main: &Path, native: Option<&Path>, home: Option<&Path>) -> Result<Self> {
-        let mut settings = Self::default();
+    fn with_user_files(mut self, main: &Path, native: Option<&Path>, home: Option<&Path>) -> Result<Self> {
         for folder in native.filter(|native| *native != main).into_iter().chain([main]) {
-            settings.read_user_folder(folder, home)?;
+            self.read_user_folder(folder, home)?;
         }
         if let Some(displaced) = home.map(user_folders::default_settings_folder).filter(|folder| folder != main) {
-            settings.take_guards_from(&displaced, home)?;
+            self.take_guards_from(&displaced, home)?;
         }
-        settings.injection.enabled &= settings.privacy.enabled;
-        Ok(settings)
+        self.injection.enabled &= self.privacy.enabled;
+        Ok(self)
     }
 
     fn read_user_folder(&mut self, folder: &Path, home: Option<&Path>) -> Result<()> {
@@ -210,7 +216,7 @@ mod tests {
             "Library/Application Support/brain",
             "redact: [two]\nteam_mode: false\nsession: {enabled: false, retention_days: 30}",
         );
-        let settings = Settings::of_user(&main, Some(&native), Some(home.path())).unwrap();
+        let settings = Settings::default().with_user_files(&main, Some(&native), Some(home.path())).unwrap();
         assert_eq!(settings.team_mode, Some(true));
         assert_eq!(settings.privacy.redact, ["two", "one"]);
         assert_eq!(settings.privacy.retention_days, Some(30));

@@ -77,8 +77,9 @@ impl Snapshot {
         mut compacted: Vec<Markdown>,
         neighbours: &[PathBuf],
     ) -> Self {
-        let is_other_brain =
-            |path: &&PathBuf| **path != brain.path && super::find::is_brain_path(Path::new(files::file_name(path)));
+        let is_other_brain = |path: &&PathBuf| {
+            **path != brain.path && super::brain_file::is_brain_path(Path::new(files::file_name(path)))
+        };
         let others: Vec<String> =
             neighbours.iter().filter(is_other_brain).map(|path| BrainFile::at(path.clone()).name).collect();
         sort_by_last_link(&mut compacted, file.as_ref().map_or("", |file| &file.text));
@@ -216,5 +217,5 @@ fn mask_secrets(file: &mut Markdown, redactor: &Redactor) -> bool {
 }
 
 pub fn is_pending_name(name: &str) -> bool {
-    super::find::is_brain_path(Path::new(name))
+    super::brain_file::is_brain_path(Path::new(name))
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::BrainFile;
 use super::find::FOLDER;
-use super::journal::Journal;
-pub use super::journal::{journal_path, read_journal, undo};
+use super::journal::{Journal, journal_path};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::files::{Durability, Markdown, Staged};
@@ -91,10 +90,10 @@ fn add_lines(path: &Path, lines: &[String]) -> Result<()> {
     files::replace(path, &bytes, Durability::Cached, path)
 }
 
-/// Performs `writes`, and keeps what [`undo`] needs.
+/// Performs `writes`, and keeps what [`undo`](super::journal::undo) needs.
 ///
 /// The backup and the journal are staged first and put in place last. So a write that fails leaves those of the
-/// write before it, and one that is killed just before its end leaves its own, staged, where [`undo`] finds them.
+/// write before it, and one that is killed just before its end leaves its own, staged, where `undo` finds them.
 pub fn perform(_lock: &Lock, brain: &BrainFile, writes: &[Write]) -> Result<()> {
     let target = brain.target()?;
     let own = writes.iter().find(|write| write.path == target);

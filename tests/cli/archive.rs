@@ -170,3 +170,15 @@ fn a_query_during_a_rebuild_gives_a_true_answer() {
         }
     });
 }
+
+#[test]
+fn forgetting_a_session_tells_of_its_draft_and_how_to_see_that() {
+    let shop = Sandbox::new();
+    for session in ["noted", "plain"] {
+        Claude::start(&shop, session, "").user("Question");
+    }
+    shop.brain(&["note", "Marmalade", "--session", "noted"]).exits(0);
+    shop.brain(&["forget", "plain", "--yes"]).exits(0).never_says("unsaved notes");
+    shop.brain(&["forget", "noted", "--yes"]).exits(0).says("`brain note --session noted`");
+    shop.brain(&["note", "--session", "noted"]).exits(0).says("Marmalade");
+}

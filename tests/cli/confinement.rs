@@ -362,3 +362,16 @@ fn no_committed_link_to_a_pipe_makes_a_command_wait() {
         }
     }
 }
+
+#[test]
+fn an_untracked_pipe_in_place_of_a_sub_folders_gitignore_holds_up_no_save() {
+    let shop = Sandbox::new();
+    shop.write("src/cart.rs", "");
+    shop.pipe("../pipe");
+    shop.link("src/.gitignore", shop.root.join("pipe"));
+    shop.ends("save -m First --yes").exits(0);
+    assert!(shop.read(BRAIN).contains("src/cart.rs"));
+
+    shop.pipe("src/.gitignore");
+    shop.ends("save -m Second --yes").says("src/.gitignore is not an ordinary file");
+}

@@ -12,13 +12,14 @@ use serde_json::Value;
 use super::checkpoint::Cursor;
 use super::dialect::{HookDialect, ToolUse};
 use super::reader::Outlet;
-use super::wiring::{Part, Piece, Scope, Site};
-use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
+use super::wiring::{Piece, Placement, SettingsLevel, Site};
+use super::{Agent, ConsentMark, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 use crate::files::file_name;
 use crate::transcript::{Access, FileUse};
 
 const NAME: &str = "claude";
 const FOLDER: &str = ".claude";
+const INSTRUCTIONS_FILE: &str = "CLAUDE.md";
 /// A list of folders, with commas between them.
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// A subagent's file lies in this folder, below one that is named after the session.
@@ -41,6 +42,9 @@ const HOOKS: HookDialect = HookDialect {
     ],
     ..HookDialect::USUAL
 };
+
+const CONSENT_MARK: ConsentMark =
+    ConsentMark { key: "anthropic/requiresUserInteraction", client_name: "claude-code", since_version: [2, 1, 199] };
 
 pub struct Claude;
 
@@ -74,7 +78,15 @@ impl Agent for Claude {
     }
 
     fn instructions_file(&self) -> Option<&'static str> {
-        Some("CLAUDE.md")
+        Some(INSTRUCTIONS_FILE)
+    }
+
+    fn default_sources(&self) -> &'static [&'static str] {
+        &[INSTRUCTIONS_FILE]
+    }
+
+    fn consent_mark(&self) -> Option<&'static ConsentMark> {
+        Some(&CONSENT_MARK)
     }
 
     fn format(&self) -> Option<Format> {
@@ -85,17 +97,17 @@ impl Agent for Claude {
         Some(FOLDER)
     }
 
-    fn wiring(&self, site: &Site) -> Vec<Part> {
-        let servers = match site.scope {
-            Scope::Project => site.base.join(".mcp.json"),
+    fn wiring(&self, site: &Site) -> Vec<Placement> {
+        let servers = match site.level {
+            SettingsLevel::Project => site.base.join(".mcp.json"),
             // This file lies beside the default folder, but inside one that was moved.
-            Scope::User if site.folder == site.base.join(FOLDER) => site.base.join(".claude.json"),
-            Scope::User => site.folder.join(".claude.json"),
+            SettingsLevel::User if site.folder == site.base.join(FOLDER) => site.base.join(".claude.json"),
+            SettingsLevel::User => site.folder.join(".claude.json"),
         };
         vec![
-            Part { path: site.folder.join("settings.json"), piece: site.hooks(&HOOKS) },
-            Part { path: servers, piece: site.server() },
-            Part { path: site.folder.join("skills/brain/SKILL.md"), piece: Piece::Skill },
+            Placement { path: site.folder.join("settings.json"), piece: site.hooks(&HOOKS) },
+            Placement { path: servers, piece: site.server() },
+            Placement { path: site.folder.join("skills/brain/SKILL.md"), piece: Piece::Skill },
         ]
     }
 
@@ -136,7 +148,7 @@ impl Transcripts for Claude {
         jsonl::read::<import::State>(path, cursor, outlet)
     }
 
-    fn opening(&self, path: &Path, id: &str) -> Option<Opening> {
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
         jsonl::opening::<import::State>(path, id)
     }
 }

@@ -7,14 +7,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::checkpoint::Cursor;
 use super::content::input_of;
 use super::dialect::{HookDialect, ToolUse};
 use super::reader::Outlet;
-use super::wiring::{Part, Piece, Site, TomlServer};
-use super::{AGENTS, Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
+use super::wiring::{Piece, Placement, Site, TomlServer};
+use super::{AGENTS, Agent, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 
 const NAME: &str = "codex";
 const FOLDER: &str = ".codex";
@@ -42,6 +42,11 @@ impl Agent for Codex {
         Some("CODEX_THREAD_ID")
     }
 
+    /// It names the session here, and not in the server's environment.
+    fn session_in_call<'a>(&self, meta: &'a Map<String, Value>) -> Option<&'a str> {
+        meta.get("x-codex-turn-metadata")?["session_id"].as_str()
+    }
+
     fn resume_command(&self) -> Option<&'static str> {
         Some("codex resume")
     }
@@ -54,7 +59,7 @@ impl Agent for Codex {
         Some(FOLDER)
     }
 
-    fn wiring(&self, site: &Site) -> Vec<Part> {
+    fn wiring(&self, site: &Site) -> Vec<Placement> {
         // Codex passes a server only the variables that are named.
         let mut variables = vec!["BRAIN_HOME"];
         variables.extend(AGENTS.iter().filter_map(|agent| agent.folder_variable()));
@@ -62,8 +67,8 @@ impl Agent for Codex {
         let fallback_command = "codex mcp add brain -- brain mcp";
         let server = TomlServer { program: site.program.to_owned(), variables, fallback_command };
         vec![
-            Part { path: site.folder.join("hooks.json"), piece: site.hooks(&HOOKS) },
-            Part { path: site.folder.join("config.toml"), piece: Piece::TomlServer(server) },
+            Placement { path: site.folder.join("hooks.json"), piece: site.hooks(&HOOKS) },
+            Placement { path: site.folder.join("config.toml"), piece: Piece::TomlServer(server) },
             site.shared_skill(),
         ]
     }
@@ -115,7 +120,7 @@ impl Transcripts for Codex {
         jsonl::read::<import::State>(path, cursor, outlet)
     }
 
-    fn opening(&self, path: &Path, id: &str) -> Option<Opening> {
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
         jsonl::opening::<import::State>(path, id)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::wiring::{Part, Piece, Site};
+use super::wiring::{Piece, Placement, Site};
 use super::{Agent, Machine};
 
 const FOLDER: &str = ".cursor";
@@ -24,9 +24,9 @@ impl Agent for Cursor {
         Some(FOLDER)
     }
 
-    fn wiring(&self, site: &Site) -> Vec<Part> {
+    fn wiring(&self, site: &Site) -> Vec<Placement> {
         // Cursor puts the open project's folder in place of the variable.
         let server = json!({"command": site.program, "args": ["-C", "${workspaceFolder}", "mcp"]});
-        vec![Part { path: site.folder.join("mcp.json"), piece: Piece::JsonServer(server) }, site.shared_skill()]
+        vec![Placement { path: site.folder.join("mcp.json"), piece: Piece::JsonServer(server) }, site.shared_skill()]
     }
 }

@@ -13,6 +13,7 @@ use crate::agents::content::{input_of, items_of, text_of};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::files::file_name;
+use crate::identity::Place;
 use crate::text::sha256;
 use crate::transcript::echo::without_tag;
 use crate::transcript::{Access, Body, Call, Tokens, Usage};
@@ -73,7 +74,7 @@ fn read_header(header: &Value, sink: &mut Sink) {
     }
     sink.set_time(header["startTime"].as_str());
     if let Some(hash) = header["projectHash"].as_str() {
-        sink.cwd(Some(&format!("sha256:{hash}")));
+        sink.cwd(Some(&Place::cwd_by_hash(hash)));
     }
     if let Some(summary) = header["summary"].as_str() {
         sink.title(TitleSource::Agent, summary);

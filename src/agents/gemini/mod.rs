@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::checkpoint::Cursor;
 use super::dialect::{HookDialect, HookEvent, ToolUse};
 use super::reader::Outlet;
-use super::wiring::{Part, Site};
-use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
+use super::wiring::{Placement, Site};
+use super::{Agent, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 use crate::transcript::{Access, FileUse};
 
 const NAME: &str = "gemini";
@@ -70,11 +70,11 @@ impl Agent for Gemini {
         Some(FOLDER)
     }
 
-    fn wiring(&self, site: &Site) -> Vec<Part> {
+    fn wiring(&self, site: &Site) -> Vec<Placement> {
         let settings = site.folder.join("settings.json");
         vec![
-            Part { path: settings.clone(), piece: site.hooks(&HOOKS) },
-            Part { path: settings, piece: site.server() },
+            Placement { path: settings.clone(), piece: site.hooks(&HOOKS) },
+            Placement { path: settings, piece: site.server() },
             site.shared_skill(),
         ]
     }
@@ -106,7 +106,7 @@ impl Transcripts for Gemini {
         jsonl::read::<import::State>(path, cursor, outlet)
     }
 
-    fn opening(&self, path: &Path, id: &str) -> Option<Opening> {
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
         jsonl::opening::<import::State>(path, id)
     }
 }

@@ -11,7 +11,7 @@ use super::checkpoint::Cursor;
 use super::content::input_of;
 use super::dialect::ToolUse;
 use super::reader::Outlet;
-use super::{Agent, Format, Machine, Opening, Sessions, Transcripts, jsonl};
+use super::{Agent, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 use crate::transcript::{Access, FileUse};
 
 /// For a transcript that does not name its agent.
@@ -66,7 +66,7 @@ impl Transcripts for Generic {
         jsonl::read::<import::State>(path, cursor, outlet)
     }
 
-    fn opening(&self, path: &Path, id: &str) -> Option<Opening> {
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
         jsonl::opening::<import::State>(path, id)
     }
 }

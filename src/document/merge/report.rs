@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Merged, lines};
-use crate::document::conflict::SHORTEST_MARKER;
+use crate::document::conflict::USUAL_MARKER_SIZE;
 use crate::document::{Marks, Retirement};
 
 pub struct Report {
@@ -20,7 +20,7 @@ pub struct Report {
 impl Report {
     pub fn new(marker_size: usize) -> Self {
         Self {
-            marker_size: marker_size.max(SHORTEST_MARKER),
+            marker_size: marker_size.max(USUAL_MARKER_SIZE),
             conflicts: 0,
             notes: Vec::new(),
             late_retirements: Vec::new(),

@@ -10,7 +10,7 @@ use crate::git::{Git, uncommitted};
 use crate::project::Project;
 use crate::workspace::find::FOLDER;
 use crate::workspace::past::Listing;
-use crate::workspace::{BrainFile, find};
+use crate::workspace::{BrainFile, brain_file};
 use crate::{files, git};
 
 /// Every problem of the brains as the index has them. That is all brains of the repository, unless one was named.
@@ -102,7 +102,7 @@ fn staged_brains(project: &Project, listing: &Listing) -> Result<Vec<BrainFile>>
     let workspace = &project.workspace;
     let mut brains = known_brains(project)?;
     brains.retain(|brain| brain.target().is_ok_and(|file| listing.contains_key(&workspace.relative(&file))));
-    let standard = listing.keys().filter(|path| in_standard_folder(path).is_some_and(find::is_brain_path));
+    let standard = listing.keys().filter(|path| in_standard_folder(path).is_some_and(brain_file::is_brain_path));
     brains.extend(standard.map(|path| BrainFile::at(workspace.root.join(path))));
     brains.sort_by(|a, b| a.path.cmp(&b.path));
     brains.dedup();

@@ -28,12 +28,12 @@ pub struct Vocabulary {
 
 /// Where in a word a piece may stand.
 #[derive(Clone, Copy)]
-enum Place {
+enum PlaceInWord {
     First = 0,
     Later = 1,
 }
 
-fn key(piece: &str, place: Place) -> u64 {
+fn key(piece: &str, place: PlaceInWord) -> u64 {
     crate::text::hash(piece) ^ place as u64
 }
 
@@ -44,8 +44,8 @@ impl Vocabulary {
         let mut ids = HashMap::with_capacity_and_hasher(EXPECTED_PIECES, Default::default());
         for (id, line) in (0..).zip(text.lines()) {
             match line.strip_prefix("##") {
-                Some(piece) => ids.insert(key(piece, Place::Later), id),
-                None => ids.insert(key(line, Place::First), id),
+                Some(piece) => ids.insert(key(piece, PlaceInWord::Later), id),
+                None => ids.insert(key(line, PlaceInWord::First), id),
             };
         }
         Ok(Self { ids })
@@ -76,7 +76,7 @@ impl Vocabulary {
         let mut ids = Vec::new();
         let mut rest = word;
         while !rest.is_empty() {
-            let place = if ids.is_empty() { Place::First } else { Place::Later };
+            let place = if ids.is_empty() { PlaceInWord::First } else { PlaceInWord::Later };
             let mut ends = (1..=rest.len()).rev().filter(|end| rest.is_char_boundary(*end));
             let (end, id) = ends.find_map(|end| Some((end, *self.ids.get(&key(&rest[..end], place))?)))?;
             ids.push(id);

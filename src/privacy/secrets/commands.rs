@@ -8,11 +8,11 @@ use super::values::Demand;
 pub struct Command {
     /// A word that must come before the password, such as the `login` of `docker login`.
     pub subcommand: Option<&'static str>,
-    pub places: &'static [Place],
+    pub places: &'static [PasswordPlace],
 }
 
 /// Where a command takes a password.
-pub enum Place {
+pub enum PasswordPlace {
     /// After this flag, with or without a space.
     After(&'static str),
     /// Joined to this flag; what follows a space is something else.
@@ -75,7 +75,12 @@ pub fn secrets(text: &str, anchor: Range<usize>, command: &Command) -> Vec<Range
 }
 
 /// The password that `word` holds or announces. `count` is its number among the words that are not flags.
-fn password_at<'a>(place: &Place, word: Value<'a>, count: usize, mut after_word: Cursor<'a>) -> Option<Value<'a>> {
+fn password_at<'a>(
+    place: &PasswordPlace,
+    word: Value<'a>,
+    count: usize,
+    mut after_word: Cursor<'a>,
+) -> Option<Value<'a>> {
     let text = after_word.text;
     let joined = |flag: &str| {
         let rest = word.text.strip_prefix(flag)?;
@@ -88,9 +93,9 @@ fn password_at<'a>(place: &Place, word: Value<'a>, count: usize, mut after_word:
     };
     let mut after = |flag: &str| if word.text == flag { next_word(&mut after_word) } else { joined(flag) };
     match *place {
-        Place::After(flag) => after(flag),
-        Place::Joined(flag) => joined(flag),
-        Place::AfterUser(flag) => {
+        PasswordPlace::After(flag) => after(flag),
+        PasswordPlace::Joined(flag) => joined(flag),
+        PasswordPlace::AfterUser(flag) => {
             let pair = after(flag)?;
             // Some services take a key as the user, and no password.
             let key = Value { text: pair.text.split(':').next()?, ..pair };
@@ -99,12 +104,12 @@ fn password_at<'a>(place: &Place, word: Value<'a>, count: usize, mut after_word:
             }
             pair.after(&[':', '%'])
         }
-        Place::OracleLogin if count == 1 => {
+        PasswordPlace::OracleLogin if count == 1 => {
             let login = word.text.rsplit_once('@').map_or(word.text, |(login, _)| login);
             Value { text: login, ..word }.after(&['/'])
         }
-        Place::OracleLogin => None,
-        Place::Word(number) => {
+        PasswordPlace::OracleLogin => None,
+        PasswordPlace::Word(number) => {
             let is_there = count == number && !word.text.starts_with('-');
             is_there.then_some(word).filter(|word| Demand::Mixed.check(*word).is_some())
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use Matcher::{Call, Command, Context, Infix, Key, Name, Nearby, Prefix, Several, Url};
 
-use super::commands::Place::{self, After, AfterUser, Joined, OracleLogin, Word};
+use super::commands::PasswordPlace::{self, After, AfterUser, Joined, OracleLogin, Word};
 use super::{commands, headers, keys, logins, nearby, prose, tables};
 
 pub struct Rule {
@@ -63,7 +63,7 @@ const fn vendor(kind: &'static str, least: usize, anchors: &'static [&'static st
     }
 }
 
-const fn command(subcommand: Option<&'static str>, places: &'static [Place]) -> commands::Command {
+const fn command(subcommand: Option<&'static str>, places: &'static [PasswordPlace]) -> commands::Command {
     commands::Command { subcommand, places }
 }
 

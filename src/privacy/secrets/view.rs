@@ -8,10 +8,10 @@ use super::REDACTED;
 pub struct View<'a> {
     pub text: Cow<'a, str>,
     /// The end of each replacement, in order.
-    ends: Vec<Place>,
+    ends: Vec<ReplacementEnd>,
 }
 
-struct Place {
+struct ReplacementEnd {
     in_view: usize,
     in_original: usize,
 }
@@ -68,7 +68,7 @@ impl<'a> View<'a> {
             text.push_str(&original[copied..span.start]);
             text.extend([with]);
             copied = span.end;
-            ends.push(Place { in_view: text.len(), in_original: copied });
+            ends.push(ReplacementEnd { in_view: text.len(), in_original: copied });
         }
         let text = if ends.is_empty() { original.into() } else { (text + &original[copied..]).into() };
         Self { text, ends }

@@ -32,6 +32,9 @@ pub struct Scope<'a> {
     pub places: HashMap<u64, Place>,
     /// Every place that the index knows.
     visited: HashMap<u64, Visited>,
+    /// The keys of this project's places. Selecting them looks at its other clones on the disk.
+    own_places: OnceCell<HashSet<u64>>,
+    hidden_brain: OnceCell<Option<Error>>,
     project_names: OnceCell<HashMap<u64, String>>,
     /// The index's keys for the Markdown in scope.
     pub(crate) markdown: Vec<u64>,
@@ -45,7 +48,7 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     /// What to tell the user if a sparse checkout leaves the brain, or a part of it, out of the working tree.
     pub fn hidden_brain(&self) -> Option<Error> {
-        sparse::ensure_checked_out(&self.project.workspace, None).err()
+        self.hidden_brain.get_or_init(|| sparse::ensure_checked_out(&self.project.workspace, None).err()).clone()
     }
 
     /// Passes `found` on, unless it is empty while the brain is hidden: "there is nothing" may then be untrue.
@@ -60,6 +63,9 @@ impl Scope<'_> {
 
     /// The keys of a project's places.
     pub fn places_of(&self, identity: &Identity) -> HashSet<u64> {
+        if std::ptr::eq(identity, self.project.identity()) {
+            return self.own_places.get_or_init(|| identity.select(&self.visited)).clone();
+        }
         identity.select(&self.visited)
     }
 

@@ -94,7 +94,7 @@ impl<'a> Scope<'a> {
         let listing = start_listing(&roots, options.freshness);
         // This is read before the rules are, so that a change between the two is noticed.
         let forgotten_at_opening = forgotten_digest(project);
-        let redactor = project.redactor()?;
+        let redactor = project.redactor_for(&settings.privacy)?;
         let identity = project.identity();
         let others = if options.all { other_projects(project) } else { Vec::new() };
         let notes = RefCell::new(settings.warnings.clone());
@@ -118,7 +118,12 @@ impl<'a> Scope<'a> {
         notes.borrow_mut().append(&mut index.notes);
 
         let visited = index.catalog.places()?;
-        let in_scope = if options.all { visited.keys().copied().collect() } else { identity.select(&visited) };
+        let own_places = OnceCell::new();
+        let in_scope = if options.all {
+            visited.keys().copied().collect()
+        } else {
+            own_places.get_or_init(|| identity.select(&visited)).clone()
+        };
         let places = in_scope.into_iter().map(|key| (key, visited[&key].place.clone())).collect();
         Ok(Some(Self {
             project,
@@ -128,6 +133,8 @@ impl<'a> Scope<'a> {
             visited,
             redactor,
             forgotten_at_opening,
+            own_places,
+            hidden_brain: OnceCell::new(),
             project_names: OnceCell::new(),
             markdown,
             others,

@@ -62,7 +62,7 @@ enum Cause {
 impl Problem {
     fn into_error(self, text: &str) -> Error {
         let error = match self.cause {
-            Cause::Syntax(message) => Error::new(message).hint(syntax_hint(text)),
+            Cause::Syntax(message) => Error::new(message).hint(syntax_hint(text, self.at)),
             Cause::TooDeep => {
                 Error::new(format!("nested deeper than the limit of {MAX_DEPTH} levels")).hint("Flatten it.")
             }
@@ -73,14 +73,36 @@ impl Problem {
     }
 }
 
-fn syntax_hint(text: &str) -> &'static str {
-    if text.contains(":\u{a0}") {
+fn syntax_hint(text: &str, at: Position) -> &'static str {
+    let line = text.lines().nth(at.line.saturating_sub(1)).unwrap_or_default();
+    if has_bad_escape(line) {
+        "Between double quotes, a backslash starts an escape. Put a pattern or a Windows path in single quotes."
+    } else if text.contains(":\u{a0}") {
         "A colon is followed by a no-break space, as in copied text. Type a plain space."
     } else if text.contains("\n\t") {
         "A line is indented with a tab. YAML needs spaces."
     } else {
         "Give YAML or JSON. In YAML, quote text that holds `: ` or starts with punctuation."
     }
+}
+
+/// Whether a backslash after a double quote of `line` is followed by something that YAML has no escape for.
+fn has_bad_escape(line: &str) -> bool {
+    const SHORT_ESCAPES: &str = "0abtnvfre \t\"/\\N_LP";
+    let Some((_, quoted)) = line.split_once('"') else { return false };
+    let mut signs = quoted.chars();
+    while signs.any(|sign| sign == '\\') {
+        let is_escape = match signs.next() {
+            // These take a character's number, in at least two digits.
+            Some('x' | 'u' | 'U') => signs.clone().take(2).all(|digit| digit.is_ascii_hexdigit()),
+            Some(sign) => SHORT_ESCAPES.contains(sign),
+            None => true,
+        };
+        if !is_escape {
+            return true;
+        }
+    }
+    false
 }
 
 /// A map as it is being read.
@@ -171,6 +193,15 @@ mod tests {
         assert_refused("a: 1\n---\nb: 2", "second document starts at line 2");
         assert_refused("a: 1\nb: one: two", "at line 2");
         assert_refused("a: 1\n[b]: 2", "at line 2");
+    }
+
+    #[test]
+    fn a_backslash_between_double_quotes_calls_for_single_ones() {
+        let hint = |source: &str| parse(source).unwrap_err().hint.unwrap();
+        for source in [r#"redact: ["ACME-\d+"]"#, "a: 1\nredact:\n  - \"\\bid\\.x\"\n", r#"a: "C:\Users\dev""#] {
+            assert!(hint(source).contains("single quotes"), "{source}");
+        }
+        assert!(!hint(r#"a: "one\n" two: three"#).contains("single quotes"));
     }
 
     #[test]
