@@ -1,18 +1,23 @@
 //! Times whole processes and calls, and prints one table row for each.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
-/// Prints the median of up to 15 runs or two seconds. `run` returns its peak memory in MB, if it knows it.
+/// A row ends after this many runs, or once they have taken this long together.
+pub const MOST_RUNS: usize = 15;
+const MOST_MILLIS: f64 = 2000.0;
+
+/// Prints the median time of `run`, which is given the number of the run and returns its peak memory in MB, if known.
 pub fn row(name: &str, target_ms: Option<f64>, run: impl FnMut(usize) -> Option<u64>) {
     prepared_row(name, target_ms, || {}, run);
 }
 
+/// As [`row`], with `prepare` called untimed before each run.
 pub fn prepared_row(name: &str, target_ms: Option<f64>, prepare: impl Fn(), mut run: impl FnMut(usize) -> Option<u64>) {
     let mut times = Vec::<f64>::new();
     let mut peak = None;
-    while times.len() < 15 && times.iter().sum::<f64>() < 2000.0 {
+    while times.len() < MOST_RUNS && times.iter().sum::<f64>() < MOST_MILLIS {
         prepare();
         let started = Instant::now();
         peak = peak.max(run(times.len()));
@@ -20,33 +25,45 @@ pub fn prepared_row(name: &str, target_ms: Option<f64>, prepare: impl Fn(), mut 
     }
     times.sort_by(f64::total_cmp);
     let median = times[times.len() / 2];
-    let target = target_ms.map(|target| format!("{target} ms, {}", if median <= target { "met" } else { "MISSED" }));
-    println!(
-        "| {name} | {median:.1} ms | {} | {} |",
-        peak.map(|peak| format!("{peak} MB")).unwrap_or_default(),
-        target.unwrap_or_default()
-    );
+    let memory = peak.map(|peak| format!("{peak} MB")).unwrap_or_default();
+    let verdict = match target_ms {
+        Some(target) if median <= target => format!("{target} ms, met"),
+        Some(target) => format!("{target} ms, MISSED"),
+        None => String::new(),
+    };
+    println!("| {name} | {median:.1} ms | {memory} | {verdict} |");
 }
 
 /// Runs `command` to its end and returns its peak memory in MB.
-#[cfg_attr(unix, expect(clippy::zombie_processes, reason = "wait4 collects it"))]
 pub fn process(command: &mut Command, input: &str) -> Option<u64> {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    // A command that reads no input may have ended already.
     let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    #[cfg(unix)]
-    {
-        // SAFETY: both are plain data that the call fills in, and the child is ours.
-        let (status, usage) = unsafe {
-            let mut status = 0;
-            let mut usage = std::mem::zeroed::<libc::rusage>();
-            libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage);
-            (status, usage)
-        };
-        if status != 0 {
-            println!("FAILED: {:?}", command.get_args());
-        }
-        Some(usage.ru_maxrss as u64 >> if cfg!(target_os = "macos") { 20 } else { 10 })
+    let ending = wait_for(child);
+    if !ending.succeeded {
+        println!("FAILED: {:?}", command.get_args());
     }
-    #[cfg(not(unix))]
-    child.wait().ok().and(None)
+    ending.peak_mb
+}
+
+struct Ending {
+    succeeded: bool,
+    peak_mb: Option<u64>,
+}
+
+#[cfg(unix)]
+fn wait_for(child: Child) -> Ending {
+    /// macOS counts the peak in bytes, and other systems in kB.
+    const UNITS_PER_MB: u64 = if cfg!(target_os = "macos") { 1 << 20 } else { 1 << 10 };
+    let mut status = 0;
+    // SAFETY: it is plain data, for which zeros are valid.
+    let mut usage = unsafe { std::mem::zeroed::<libc::rusage>() };
+    // SAFETY: the call only fills in both values, and the child is ours.
+    unsafe { libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage) };
+    Ending { succeeded: status == 0, peak_mb: Some(usage.ru_maxrss as u64 / UNITS_PER_MB) }
+}
+
+#[cfg(not(unix))]
+fn wait_for(mut child: Child) -> Ending {
+    Ending { succeeded: child.wait().is_ok_and(|status| status.success()), peak_mb: None }
 }

@@ -8,6 +8,14 @@ use crate::sandbox::{Run, Sandbox};
 use crate::transcripts::Claude;
 
 const VOCABULARY: usize = 20_000;
+/// Ten sessions a day.
+const MINUTES_BETWEEN_SESSIONS: i64 = 144;
+/// Each has a prompt and a reply.
+const TURNS_PER_SESSION: usize = 25;
+/// Tools repeat a few long outputs, as making a new one for each call would take longer than the benchmark.
+const TOOL_OUTPUTS: usize = 200;
+const WORDS_PER_TOOL_OUTPUT: usize = 2200;
+const BRANCHES: usize = 40;
 
 pub struct Words {
     rng: fastrand::Rng,
@@ -18,11 +26,7 @@ pub struct Words {
 impl Words {
     pub fn new(seed: u64) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let syllable = |rng: &mut fastrand::Rng| {
-            [rng.choice(*b"bdfgklmnprstvz"), rng.choice(*b"aeiou")].map(|letter| char::from(letter.unwrap()))
-        };
-        let vocabulary =
-            (0..VOCABULARY).map(|_| (0..rng.usize(2..5)).flat_map(|_| syllable(&mut rng)).collect()).collect();
+        let vocabulary = (0..VOCABULARY).map(|_| made_up_word(&mut rng)).collect();
         Self { rng, vocabulary }
     }
 
@@ -31,6 +35,7 @@ impl Words {
         &self.vocabulary[rank]
     }
 
+    /// Ranks are drawn evenly on a logarithmic scale, which gives Zipf's law.
     pub fn text(&mut self, words: usize) -> String {
         let ranks: Vec<usize> = (0..words).map(|_| (VOCABULARY as f64).powf(self.rng.f64()) as usize - 1).collect();
         ranks.into_iter().map(|rank| self.ranked(rank)).collect::<Vec<_>>().join(" ")
@@ -42,17 +47,18 @@ impl Words {
 
     /// Sessions of 50 messages and about 450 kB, ten a day up to now. Most of the bytes are tool output.
     pub fn transcripts(&mut self, shop: &Sandbox, sessions: usize) {
-        let outputs: Vec<String> = (0..200).map(|_| self.text(2200)).collect();
+        let outputs: Vec<String> = (0..TOOL_OUTPUTS).map(|_| self.text(WORDS_PER_TOOL_OUTPUT)).collect();
         for number in 0..sessions {
-            let start = chrono::Utc::now() - chrono::Duration::minutes(144 * number as i64 + 5);
+            let start = chrono::Utc::now() - chrono::Duration::minutes(MINUTES_BETWEEN_SESSIONS * number as i64 + 5);
             let mut session = Claude::start(shop, &format!("session-{number:05}"), &start.to_rfc3339());
-            session.branch = format!("PAY-{}-work", number % 40);
-            for turn in 0..25 {
+            session.branch = format!("PAY-{}-work", number % BRANCHES);
+            for turn in 0..TURNS_PER_SESSION {
                 session.user(self.text(20)).tool(
                     "Read",
                     json!({"file_path": shop.dir.join(self.path())}),
                     Ok(self.rng.choice(&outputs).unwrap()),
                 );
+                // One turn in eight has a failing test, and the next an edit.
                 match turn % 8 {
                     3 => session.run("cargo test", Err(&format!("error: {}", self.text(1)))),
                     4 => session.edit(&self.path()),
@@ -81,6 +87,7 @@ impl Words {
         texts
     }
 
+    /// A history in which each commit changes one file.
     pub fn commits(&mut self, shop: &Sandbox, commits: usize) {
         let mut stream = String::new();
         for number in 0..commits {
@@ -107,6 +114,17 @@ impl Words {
     }
 }
 
+/// Two to four syllables, each a consonant and a vowel.
+fn made_up_word(rng: &mut fastrand::Rng) -> String {
+    let mut word = String::new();
+    for _ in 0..rng.usize(2..5) {
+        word.push(char::from(rng.choice(*b"bdfgklmnprstvz").unwrap()));
+        word.push(char::from(rng.choice(*b"aeiou").unwrap()));
+    }
+    word
+}
+
+/// Makes the commits of a `git fast-import` stream, and checks the last one out.
 fn import(shop: &Sandbox, stream: &str) {
     Run::of(&mut shop.command("git", &["fast-import", "--quiet"]), stream.as_bytes()).exits(0);
     shop.git(&["reset", "-q", "--hard"]);

@@ -19,8 +19,9 @@ use crate::workspace::{BrainFile, Snapshot};
 const LARGEST_MARKER_SIZE: usize = 200;
 
 pub fn driver(ui: &mut Ui, project: &Project, args: args::MergeDriver) -> Result<()> {
-    let marker_size =
-        args.rest.iter().find_map(|arg| arg.parse().ok()).unwrap_or(USUAL_MARKER_SIZE).min(LARGEST_MARKER_SIZE);
+    // After the three versions come the length of the markers and the file's path, either of which may be missing.
+    let given_size = args.rest.iter().find_map(|arg| arg.parse().ok());
+    let marker_size = given_size.unwrap_or(USUAL_MARKER_SIZE).min(LARGEST_MARKER_SIZE);
     let path = args.rest.iter().find(|arg| arg.parse::<usize>().is_err()).map(String::as_str);
     let merged = driver::drive(project, [&args.base, &args.ours, &args.theirs], marker_size, path)?;
     for note in &merged.notes {
@@ -48,7 +49,9 @@ pub fn resolve(ui: &mut Ui, project: &Project, args: args::Resolve) -> Result<()
     let mut reports = Vec::new();
     let mut remaining = 0;
     for brain in project.brains()? {
-        reports.extend(resolve_one(ui, project, &brain, &mut answers, args.consent, &mut remaining)?);
+        let outcome = resolve_one(ui, project, &brain, &mut answers, args.consent)?;
+        remaining += outcome.conflicts_left;
+        reports.extend(outcome.report);
     }
     if ui.json {
         ui.print_json(&json!({"conflicts": remaining, "brains": reports}));
@@ -62,6 +65,13 @@ pub fn resolve(ui: &mut Ui, project: &Project, args: args::Resolve) -> Result<()
     conflicts_left(if args.consent.dry_run { 0 } else { remaining }, "the brain", hint)
 }
 
+/// What became of one brain.
+struct Outcome {
+    conflicts_left: usize,
+    /// For `--json`. `None` if the brain was not in conflict.
+    report: Option<serde_json::Value>,
+}
+
 /// What structure settles needs no confirmation, as `brain undo` reverses it. Only clashes are asked about.
 fn resolve_one(
     ui: &mut Ui,
@@ -69,8 +79,7 @@ fn resolve_one(
     brain: &BrainFile,
     answers: &mut Answers,
     consent: Consent,
-    remaining: &mut usize,
-) -> Result<Option<serde_json::Value>> {
+) -> Result<Outcome> {
     let planner = |snapshot: &Snapshot, answers: &Answers| resolve::resolve(project, snapshot, answers);
     if consent.asks(ui) {
         for question in planner(&Snapshot::read(brain)?, answers)?.open_questions() {
@@ -78,32 +87,24 @@ fn resolve_one(
             answers.give(question, confirm::ask(ui, question)?);
         }
     }
-    let (status, plan) =
-        confirm::gate(ui, brain, &planner, answers, Consent { yes: true, ..consent }, &mut |_, _| Ok(true))?;
+    let without_asking = Consent { yes: true, ..consent };
+    let (status, plan) = confirm::gate(ui, brain, &planner, answers, without_asking, &mut |_, _| Ok(true))?;
     let report = &plan.report;
-    let path = project.workspace.shown(&brain.path);
-    *remaining += report.remaining;
-    let done = report.was_conflicted && report.remaining == 0 && !consent.dry_run;
-    if done && report.unmerged {
+    let is_resolved = report.was_conflicted && report.remaining == 0 && !consent.dry_run;
+    if is_resolved && report.unmerged {
         resolve::stage(project, brain)?;
     }
     if !ui.json {
         for note in &report.decided {
             ui.line(note);
         }
-        match status {
-            Status::Preview => ui.diff(&plan.diff(project)),
-            _ if done && project.workspace.is_used_by_jj() => {
-                ui.line(&format!("Resolved {path}. jj records that with its next command."))
-            }
-            _ if done && report.unmerged => {
-                ui.line(&format!("Resolved and staged {path}. Continue the merge or rebase with git."))
-            }
-            _ if done => ui.line(&format!("Resolved {path}.")),
-            _ => {}
+        if status == Status::Preview {
+            ui.diff(&plan.diff(project));
+        } else if is_resolved {
+            ui.line(&resolved_message(project, brain, report.unmerged));
         }
     }
-    Ok(report.was_conflicted.then(|| {
+    let as_json = || {
         json!({
             "path": brain.path,
             "status": status,
@@ -111,15 +112,29 @@ fn resolve_one(
             "questions": plan.notes.questions,
             "diff": plan.diff(project),
         })
-    }))
+    };
+    Ok(Outcome { conflicts_left: report.remaining, report: report.was_conflicted.then(as_json) })
+}
+
+fn resolved_message(project: &Project, brain: &BrainFile, was_staged: bool) -> String {
+    let path = project.workspace.shown(&brain.path);
+    if project.workspace.is_used_by_jj() {
+        format!("Resolved {path}. jj records that with its next command.")
+    } else if was_staged {
+        format!("Resolved and staged {path}. Continue the merge or rebase with git.")
+    } else {
+        format!("Resolved {path}.")
+    }
 }
 
 fn print_sides(ui: &mut Ui, project: &Project, clash: &Question) {
     if project.workspace.git().is_some_and(Git::is_rebasing) {
         ui.note("In a rebase, ours is the branch that you rebase onto, and theirs is your own commit.");
     }
-    for (style, side, text) in [(GREEN, "ours", &clash.old), (RED, "theirs", &clash.new)] {
-        let text = text.as_deref().filter(|text| !text.is_empty()).unwrap_or("(deleted)");
+    let mut print_side = |style, side: &str, text: Option<&str>| {
+        let text = text.filter(|text| !text.is_empty()).unwrap_or("(deleted)");
         ui.styled_line(style, &format!("{side:>6}: {}", text.replace('\n', "\n        ")));
-    }
+    };
+    print_side(GREEN, "ours", clash.old.as_deref());
+    print_side(RED, "theirs", clash.new.as_deref());
 }

@@ -22,14 +22,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> {
     let redaction = Redaction::new(project, &text)?;
     let files = redaction.files()?;
     if !ui.json {
-        ui.line(if !files.is_empty() {
-            "The text is in:"
-        } else if redaction.kept_in_structure()?.is_empty() {
-            "None of brain's files holds that text."
-        } else {
-            "The text stands nowhere that it could be replaced."
-        });
-        print_paths(ui, project, &files);
+        print_findings(ui, project, &redaction, &files)?;
     }
     let consent = args.consent;
     let question = "Replace it with [redacted]? This cannot be undone.";
@@ -39,27 +32,64 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> {
         ui.warn_all(&redaction.perform()?);
     }
 
-    let kept = redaction.kept_in_structure()?;
-    let uncommitted = or_warning(ui, redaction.uncommitted(), "The staged files and other worktrees were");
-    let commits = or_warning(ui, redaction.commits(), "Git's history was");
+    let remains = Remains::of(ui, &redaction)?;
     if ui.json {
-        ui.print_json(
-            &json!({"status": status, "files": files, "kept_in": kept, "uncommitted": uncommitted, "commits": commits}),
-        );
+        let Remains { kept_in, uncommitted, commits } = &remains;
+        ui.print_json(&json!({
+            "status": status,
+            "files": files,
+            "kept_in": kept_in,
+            "uncommitted": uncommitted,
+            "commits": commits,
+        }));
     } else {
         if status == Status::Saved {
             ui.line(&format!("Redacted it from {}.", count(files.len(), "file")));
         }
-        if !kept.is_empty() {
+        remains.print(ui, project);
+    }
+    if status == Status::Preview { consent.after_preview() } else { Ok(()) }
+}
+
+fn print_findings(ui: &mut Ui, project: &Project, redaction: &Redaction, files: &[PathBuf]) -> Result<()> {
+    if !files.is_empty() {
+        ui.line("The text is in:");
+        print_paths(ui, project, files);
+    } else if redaction.kept_in_structure()?.is_empty() {
+        ui.line("None of brain's files holds that text.");
+    } else {
+        ui.line("The text stands nowhere that it could be replaced.");
+    }
+    Ok(())
+}
+
+/// The places from which `redact` cannot remove the text.
+struct Remains {
+    /// Files that have it in their name, a heading or a link.
+    kept_in: Vec<PathBuf>,
+    uncommitted: Vec<Version>,
+    commits: Vec<CommitInfo>,
+}
+
+impl Remains {
+    fn of(ui: &mut Ui, redaction: &Redaction) -> Result<Self> {
+        Ok(Self {
+            kept_in: redaction.kept_in_structure()?,
+            uncommitted: or_warning(ui, redaction.uncommitted(), "The staged files and other worktrees were"),
+            commits: or_warning(ui, redaction.commits(), "Git's history was"),
+        })
+    }
+
+    fn print(&self, ui: &mut Ui, project: &Project) {
+        if !self.kept_in.is_empty() {
             ui.line(
                 "It stays in the names, headings or links of these files, which the brain needs. `git mv` renames one:",
             );
-            print_paths(ui, project, &kept);
+            print_paths(ui, project, &self.kept_in);
         }
-        print_uncommitted(ui, project, &uncommitted);
-        print_commits(ui, &commits);
+        print_uncommitted(ui, project, &self.uncommitted);
+        print_commits(ui, &self.commits);
     }
-    if status == Status::Preview { consent.after_preview() } else { Ok(()) }
 }
 
 /// Git may be unable to say, as in a partial clone that is offline. That does not keep the text from being removed.

@@ -115,12 +115,11 @@ pub fn doctor(ui: &mut Ui, project: &Project) -> Result<()> {
     let findings = doctor::examine(project, &|stage, done, total| progress.show(stage, done, total));
     drop(progress);
     ui.list("checks", &findings, usize::MAX, "", |ui, finding| {
-        let (style, sign) = match finding.status {
-            Health::Ok => (GREEN, "ok   "),
-            Health::Warning => (YELLOW, "warn "),
-            Health::Error => (RED, "error"),
-        };
-        ui.styled(style, sign);
+        match finding.status {
+            Health::Ok => ui.styled(GREEN, "ok   "),
+            Health::Warning => ui.styled(YELLOW, "warn "),
+            Health::Error => ui.styled(RED, "error"),
+        }
         ui.styled(BOLD, &format!(" {:<10}", finding.name));
         ui.line(&crate::privacy::secrets::redact(&finding.message).replace('\n', &format!("\n{:16}", "")));
         if let Some(fix) = &finding.fix {

@@ -14,8 +14,9 @@ use crate::search::scope::{Scope, ScopeOptions};
 pub fn export(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
     let filter = filters.filter(project)?;
     let options = |freshness| ScopeOptions { all: filters.all, searches: false, freshness, ..ScopeOptions::default() };
+    // A query is run again if the index proves damaged, but what is printed cannot be taken back. So an empty
+    // query brings the index up to date, and the export then takes it as it is.
     query::opened(ui, project, options(Freshness::Current), |_| Ok(()))?;
-    // What is printed cannot be taken back, so this query is never run a second time.
     let export = |scope: &Scope| export::export(scope, &filter, &mut |record| ui.print_json_line(&record));
     let exported = Scope::run(project, options(Freshness::AsItIs), export)?;
     ui.warn_all(&exported.warnings);
@@ -24,6 +25,7 @@ pub fn export(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
 }
 
 pub fn serve(ui: &mut Ui, project: &Project, args: args::Serve) -> Result<()> {
+    // A first import shows its progress here, and does not hold up the first page.
     query::opened(ui, project, ScopeOptions { all: args.all, ..Default::default() }, |_| Ok(()))?;
     let dashboard = crate::web::Dashboard::bind(project, args.port, args.all)?;
     if ui.json {

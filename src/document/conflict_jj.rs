@@ -24,78 +24,128 @@ struct Conflict {
     united: String,
 }
 
-#[derive(Clone, Copy)]
-enum Part {
+/// What the lines after a marker are.
+#[derive(Clone, Copy, PartialEq)]
+enum Region {
     Side,
     Base,
     Diff,
 }
 
-/// The character and length of the marker that `line` is.
-fn marker(line: &str) -> Option<(char, usize)> {
-    let line = line.trim_start_matches(BOM);
-    let mark = line.chars().next().filter(|mark| "<>+-%\\".contains(*mark))?;
-    let rest = line.trim_start_matches(mark);
-    let length = line.len() - rest.len();
-    (length >= USUAL_MARKER_SIZE && rest.chars().next().is_none_or(char::is_whitespace)).then_some((mark, length))
+#[derive(Clone, Copy, PartialEq)]
+enum MarkerKind {
+    Start,
+    End,
+    Opens(Region),
+    /// The second line of a diff's label.
+    Label,
+}
+
+struct Marker {
+    kind: MarkerKind,
+    length: usize,
+}
+
+impl Marker {
+    /// `None` if `line` is no marker.
+    fn of(line: &str) -> Option<Self> {
+        let line = line.trim_start_matches(BOM);
+        let sign = line.chars().next()?;
+        let kind = match sign {
+            '<' => MarkerKind::Start,
+            '>' => MarkerKind::End,
+            '+' => MarkerKind::Opens(Region::Side),
+            '-' => MarkerKind::Opens(Region::Base),
+            '%' => MarkerKind::Opens(Region::Diff),
+            '\\' => MarkerKind::Label,
+            _ => return None,
+        };
+        let label = line.trim_start_matches(sign);
+        let length = line.len() - label.len();
+        let is_set_apart = label.chars().next().is_none_or(char::is_whitespace);
+        (length >= USUAL_MARKER_SIZE && is_set_apart).then_some(Self { kind, length })
+    }
+}
+
+/// A line of a conflict without the sign that a diff gives it, and the versions that have it.
+struct ContentLine<'a> {
+    text: &'a str,
+    is_in_base: bool,
+    is_in_side: bool,
+}
+
+impl<'a> ContentLine<'a> {
+    /// `None` for a line that no diff can have.
+    fn of(line: &'a str, region: Region) -> Option<Self> {
+        if region != Region::Diff {
+            return Some(Self { text: line, is_in_base: region == Region::Base, is_in_side: region == Region::Side });
+        }
+        match line.chars().next()? {
+            sign @ ('+' | '-' | ' ') => {
+                Some(Self { text: &line[1..], is_in_base: sign != '+', is_in_side: sign != '-' })
+            }
+            // An editor has stripped the space from an unchanged empty line.
+            '\n' | '\r' => Some(Self { text: line, is_in_base: true, is_in_side: true }),
+            _ => None,
+        }
+    }
 }
 
 /// The conflict whose opening marker, of `length`, is at `start`. `None` if it is not a whole one of jj's.
+///
+/// Each marker opens a new side or base, or for a diff one of each, and the lines after it are added to those.
+/// A marker that is shorter than the opening one is text.
 fn read(text: &str, start: usize, length: usize) -> Option<Conflict> {
     let mut versions = Versions::default();
+    // The empty line stands for the opening marker.
     let mut united = String::from("\n");
-    let mut part = None;
+    let mut region = None;
     for (at, line) in lines_at(text, start..text.len()).skip(1) {
-        let mark = marker(line).filter(|(_, found)| *found >= length).map(|(mark, _)| mark);
-        let mut shown = "\n";
-        match mark {
-            Some('<') => return None,
-            Some('>') => {
-                let is_whole = !versions.bases.is_empty() && versions.sides.len() == versions.bases.len() + 1;
-                return is_whole.then(|| Conflict { span: start..at + line.len(), versions, united: united + "\n" });
+        let Some(marker) = Marker::of(line).filter(|marker| marker.length >= length) else {
+            let content = ContentLine::of(line, region?)?;
+            versions.add(&content)?;
+            united.push_str(if content.is_in_side { content.text } else { "\n" });
+            continue;
+        };
+        united.push('\n');
+        match marker.kind {
+            MarkerKind::Start => return None,
+            MarkerKind::End => {
+                return versions.are_whole().then(|| Conflict { span: start..at + line.len(), versions, united });
             }
-            Some('+') => part = Some(versions.open(Part::Side)),
-            Some('-') => part = Some(versions.open(Part::Base)),
-            Some('%') => part = Some(versions.open(Part::Diff)),
-            // The second line of a diff's label.
-            Some(_) => {}
-            None => shown = versions.add(part?, line)?.unwrap_or(shown),
+            MarkerKind::Opens(next) => {
+                versions.open(next);
+                region = Some(next);
+            }
+            MarkerKind::Label => {}
         }
-        united.push_str(shown);
     }
     None
 }
 
 impl Versions {
-    fn open(&mut self, part: Part) -> Part {
-        if matches!(part, Part::Side | Part::Diff) {
+    fn open(&mut self, region: Region) {
+        if matches!(region, Region::Side | Region::Diff) {
             self.sides.push(String::new());
         }
-        if matches!(part, Part::Base | Part::Diff) {
+        if matches!(region, Region::Base | Region::Diff) {
             self.bases.push(String::new());
         }
-        part
     }
 
-    /// Adds a line of the open `part`, and returns what of it went to a side. `None` for a line that no diff has.
-    fn add<'a>(&mut self, part: Part, line: &'a str) -> Option<Option<&'a str>> {
-        let (to_base, to_side) = match (part, line.as_bytes()[0]) {
-            (Part::Side, _) => (None, Some(line)),
-            (Part::Base, _) => (Some(line), None),
-            (Part::Diff, b'+') => (None, Some(&line[1..])),
-            (Part::Diff, b'-') => (Some(&line[1..]), None),
-            (Part::Diff, b' ') => (Some(&line[1..]), Some(&line[1..])),
-            // An editor has stripped the space from an unchanged empty line.
-            (Part::Diff, b'\n' | b'\r') => (Some(line), Some(line)),
-            (Part::Diff, _) => return None,
-        };
-        if let Some(line) = to_base {
-            self.bases.last_mut()?.push_str(line);
+    /// Adds `line` to the versions that were opened last. `None` if there is no such version.
+    fn add(&mut self, line: &ContentLine) -> Option<()> {
+        if line.is_in_base {
+            self.bases.last_mut()?.push_str(line.text);
         }
-        if let Some(line) = to_side {
-            self.sides.last_mut()?.push_str(line);
+        if line.is_in_side {
+            self.sides.last_mut()?.push_str(line.text);
         }
-        Some(to_side)
+        Some(())
+    }
+
+    fn are_whole(&self) -> bool {
+        !self.bases.is_empty() && self.sides.len() == self.bases.len() + 1
     }
 }
 
@@ -105,6 +155,7 @@ fn find(text: &str) -> Vec<Conflict> {
     if !text.contains("<<<<<<<") {
         return conflicts;
     }
+    // Those since an opening fence. They count only if it never closes.
     let mut fenced: Option<Vec<Conflict>> = None;
     let mut read_up_to = 0;
     for (at, line) in lines_at(text, 0..text.len()) {
@@ -112,8 +163,8 @@ fn find(text: &str) -> Vec<Conflict> {
             continue;
         }
         if is_fence(line) {
-            fenced = fenced.is_none().then(Vec::new);
-        } else if let Some(('<', length)) = marker(line)
+            fenced = if fenced.is_some() { None } else { Some(Vec::new()) };
+        } else if let Some(Marker { kind: MarkerKind::Start, length }) = Marker::of(line)
             && let Some(conflict) = read(text, at, length)
         {
             read_up_to = conflict.span.end;
@@ -153,8 +204,10 @@ pub fn many_versions(text: &str) -> Option<Versions> {
     if sides == 2 || conflicts.iter().any(|conflict| conflict.versions.sides.len() != sides) {
         return None;
     }
-    let side = |n: usize| replaced(text, &conflicts, |conflict| conflict.versions.sides[n].clone()).into_owned();
-    let base = |n: usize| replaced(text, &conflicts, |conflict| conflict.versions.bases[n].clone()).into_owned();
+    let side =
+        |number: usize| replaced(text, &conflicts, |conflict| conflict.versions.sides[number].clone()).into_owned();
+    let base =
+        |number: usize| replaced(text, &conflicts, |conflict| conflict.versions.bases[number].clone()).into_owned();
     Some(Versions { sides: (0..sides).map(side).collect(), bases: (0..sides - 1).map(base).collect() })
 }
 

@@ -59,20 +59,21 @@ impl LogEntry {
 
 /// The entries among `blocks`, which lie under a heading of `level`.
 pub fn entries(text: &str, blocks: &[Block], level: u8) -> Vec<LogEntry> {
-    let opens = |block: &Block| matches!(block.kind, Kind::Heading(depth) if depth <= level + 1);
-    let groups = blocks.chunk_by(|_, next| !opens(next)).filter(|group| opens(&group[0]));
+    let opens_entry = |block: &Block| matches!(block.kind, Kind::Heading(depth) if depth <= level + 1);
+    // Each group runs up to the next heading. The first has none if text stands above the first entry.
+    let groups = blocks.chunk_by(|_, next| !opens_entry(next)).filter(|group| opens_entry(&group[0]));
     groups.map(|group| read_entry(text, group)).collect()
 }
 
 /// `blocks` are a heading and what stands under it.
 fn read_entry(text: &str, blocks: &[Block]) -> LogEntry {
     let heading = blocks[0].span.clone();
+    // A rule at the end parts it from the next entry, and belongs to neither.
     let end = blocks.iter().rfind(|block| block.kind != Kind::Rule).map_or(heading.end, |block| block.span.end);
     let title = outline::title(text, &blocks[0]);
     let label = normalize::label(title);
     let content = if label.starts_with("older sessions") {
-        let mut numbers = title.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
-        Content::Older(numbers.nth(1).unwrap_or(0))
+        Content::Older(end_of_range(title).unwrap_or(0))
     } else if label.starts_with("session") || label.starts_with("sesion") || time::find_date(title).is_some() {
         Content::Session(Box::new(entry::read(title, &text[heading.end..end])))
     } else {
@@ -81,37 +82,55 @@ fn read_entry(text: &str, blocks: &[Block]) -> LogEntry {
     LogEntry { span: heading.start..end, heading, content }
 }
 
+/// The second number of a title such as `Older Sessions (1-12)`.
+fn end_of_range(title: &str) -> Option<u32> {
+    title.split(|sign: char| !sign.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).nth(1)
+}
+
 /// The entries of a file of compacted entries.
 pub fn compacted_entries(text: &str) -> Vec<LogEntry> {
-    let mut entries = entries(text, &outline::blocks(text), 2);
+    /// Entries keep the headings that they had under `## Session Log`.
+    const LOG_LEVEL: u8 = 2;
+    let mut entries = entries(text, &outline::blocks(text), LOG_LEVEL);
     // The file's title speaks of sessions too, but has only one `#`.
     entries.retain(|entry| entry.session().is_some() && text[entry.heading.clone()].trim_start().starts_with("##"));
     entries
 }
 
+/// An entry that is to go into the log.
+pub struct NewEntry<'a> {
+    pub session: &'a Session,
+    /// Its Markdown, from the heading on.
+    pub lines: String,
+}
+
 /// Puts `entries` into the log, each above the first that ended no later than it.
-pub fn insertions(document: &Document, mut entries: Vec<(&Session, String)>) -> Vec<Splice> {
-    let foot = document.section(Part::Log).map_or(document.text.len(), |log| log.end);
-    entries.sort_by_cached_key(|(session, _)| std::cmp::Reverse((session.time(), session.number)));
-    let mut candidates = document.entries.iter().peekable();
+///
+/// The log runs from the newest entry to the oldest. With the new ones in that order too, one pass over both
+/// finds every place.
+pub fn insertions(document: &Document, mut entries: Vec<NewEntry>) -> Vec<Splice> {
+    entries.sort_by_cached_key(|new| std::cmp::Reverse((new.session.time(), new.session.number)));
+    let mut old_entries = document.entries.iter().peekable();
     let mut splices = Vec::new();
     let mut at_foot = Vec::new();
-    for (session, lines) in entries {
-        let stays_above = |entry: &&LogEntry| match &entry.content {
-            Content::Session(old) => {
-                !old.session.is_migration() && session.time().is_some() && old.session.time() > session.time()
-            }
-            Content::Older(_) => false,
-            Content::Other => true,
-        };
-        while candidates.next_if(stays_above).is_some() {}
-        match candidates.peek() {
+    for NewEntry { session, lines } in entries {
+        while old_entries.next_if(|old| stays_above(old, session)).is_some() {}
+        match old_entries.peek() {
             Some(below) => splices.push(Splice::insert(below.span.start, lines + "\n")),
             None => at_foot.push(lines),
         }
     }
     if !at_foot.is_empty() {
+        let foot = document.section(Part::Log).map_or(document.text.len(), |log| log.end);
         splices.push(Splice::block(document.text, foot, &at_foot.join("\n")));
     }
     splices
+}
+
+fn stays_above(old: &LogEntry, new: &Session) -> bool {
+    match &old.content {
+        Content::Session(old) => !old.session.is_migration() && new.time().is_some() && old.session.time() > new.time(),
+        Content::Older(_) => false,
+        Content::Other => true,
+    }
 }

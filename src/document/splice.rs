@@ -29,10 +29,12 @@ impl Splice {
     }
 }
 
+/// Whether the first line of `text` is blank, or there is none.
 pub fn starts_blank(text: &str) -> bool {
     text.lines().next().is_none_or(|line| line.trim().is_empty())
 }
 
+/// Whether the line that ends at `at` is blank, or there is none.
 pub fn follows_blank(text: &str, at: usize) -> bool {
     text[..at].lines().next_back().is_none_or(|line| line.trim().is_empty())
 }
@@ -44,13 +46,15 @@ pub fn line_end(text: &str, at: usize) -> usize {
 
 /// The end of the blank lines that start at `at`.
 pub fn after_blanks(text: &str, at: usize) -> usize {
-    at + text[at..].split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum::<usize>()
+    let blank_lines = text[at..].split_inclusive('\n').take_while(|line| line.trim().is_empty());
+    at + blank_lines.map(str::len).sum::<usize>()
 }
 
 /// The line ending of most lines of `text`.
 pub fn line_ending(text: &str) -> &'static str {
     let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
-    if 2 * count(b'\r') > count(b'\n') { "\r\n" } else { "\n" }
+    let most_have_return = 2 * count(b'\r') > count(b'\n');
+    if most_have_return { "\r\n" } else { "\n" }
 }
 
 pub fn with_line_ending(text: &str, ending: &str) -> String {
@@ -62,19 +66,24 @@ pub fn with_line_ending(text: &str, ending: &str) -> String {
 pub fn apply(text: &str, mut splices: Vec<Splice>) -> String {
     splices.sort_by_key(|splice| (splice.at.start, splice.at.end));
     let ending = line_ending(text);
-    let mut out = String::with_capacity(text.len() + splices.iter().map(|splice| splice.with.len()).sum::<usize>());
-    let mut at = 0;
+    let added: usize = splices.iter().map(|splice| splice.with.len()).sum();
+    let mut result = String::with_capacity(text.len() + added);
+    let mut copied_up_to = 0;
     for splice in splices {
         // Two deletions may both claim the blank line between them.
-        out.push_str(&text[at..splice.at.start.max(at)]);
-        at = splice.at.end.max(at);
-        let adds_lines = splice.at.start == text.len() && splice.with.ends_with('\n');
-        if adds_lines && !out.ends_with('\n') && !out.trim_start_matches(crate::text::BOM).is_empty() {
-            out.push_str(ending);
+        result.push_str(&text[copied_up_to..splice.at.start.max(copied_up_to)]);
+        copied_up_to = splice.at.end.max(copied_up_to);
+        let appends_lines = splice.at.start == text.len() && splice.with.ends_with('\n');
+        if appends_lines && has_unfinished_line(&result) {
+            result.push_str(ending);
         }
-        out.push_str(&with_line_ending(&splice.with, ending));
+        result.push_str(&with_line_ending(&splice.with, ending));
     }
-    out + &text[at..]
+    result + &text[copied_up_to..]
+}
+
+fn has_unfinished_line(text: &str) -> bool {
+    !text.ends_with('\n') && !text.trim_start_matches(crate::text::BOM).is_empty()
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Whether a file has changed, from its metadata alone.
 
 use std::fs::Metadata;
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -25,12 +27,13 @@ impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
         let modified = metadata.modified().unwrap_or(UNIX_EPOCH);
         #[cfg(unix)]
-        let (inode, changed) = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32))
-        };
+        let inode = metadata.ino();
+        #[cfg(unix)]
+        let changed = UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
         #[cfg(not(unix))]
-        let (inode, changed) = (0, modified);
+        let inode = 0;
+        #[cfg(not(unix))]
+        let changed = modified;
         let nanos = |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
         let digest =
             hash([metadata.len(), nanos(modified), nanos(changed), inode].map(u64::to_le_bytes).as_flattened());

@@ -19,6 +19,7 @@ pub struct Provenance<'a> {
     git: &'a Git,
     /// The first-parent line from each commit that a search started at.
     lines: RefCell<HashMap<ObjectId, Line<'a>>>,
+    /// Most commits share their files with others, so each version is decoded once.
     texts: RefCell<HashMap<ObjectId, Rc<str>>>,
 }
 
@@ -65,22 +66,26 @@ impl<'a> Provenance<'a> {
         if may_be_compacted {
             paths.push(workspace.relative(&brain.compacted_dir()));
         }
-        let has_text = |commit: &Commit| {
-            let own = self.git.entry(commit, &paths[0])?.filter(|entry| entry.kind.is_file());
-            let mut files = Vec::from_iter(own.map(|entry| (paths[0].clone(), entry.id)));
-            for folder in &paths[1..] {
-                let inside = self.git.files_in(commit, folder)?.into_iter();
-                files.extend(inside.map(|(name, id)| (format!("{folder}/{name}"), id)));
-            }
-            for (path, id) in files {
-                if holds(&self.text(id, &path)?) {
+        let has_text = |commit: &Commit| self.has_text(commit, &paths[0], &paths[1..], &holds);
+        let first = self.first(head.id, &Test { passes: &has_text, paths: &paths, depth: Depth::Content })?;
+        Ok(first.filter(|commit| !self.git.is_shallow_end(commit.id)).map(|commit| CommitInfo::of(&commit)))
+    }
+
+    /// Whether, in `commit`, the file at `path` or one in any of `folders` has a text that `holds`.
+    fn has_text(&self, commit: &Commit, path: &str, folders: &[String], holds: &impl Fn(&str) -> bool) -> Result<bool> {
+        if let Some(file) = self.git.entry(commit, path)?.filter(|entry| entry.kind.is_file())
+            && holds(&self.text(file.id, path)?)
+        {
+            return Ok(true);
+        }
+        for folder in folders {
+            for (name, id) in self.git.files_in(commit, folder)? {
+                if holds(&self.text(id, &format!("{folder}/{name}"))?) {
                     return Ok(true);
                 }
             }
-            Ok(false)
-        };
-        let first = self.first(head.id, &Test { passes: &has_text, paths: &paths, depth: Depth::Content })?;
-        Ok(first.filter(|commit| !self.git.is_shallow_end(commit.id)).map(|commit| CommitInfo::of(&commit)))
+        }
+        Ok(false)
     }
 
     /// The commit that added the file or folder at `path`. `None` if it is not committed.
@@ -89,12 +94,15 @@ impl<'a> Provenance<'a> {
         self.adding(head.id, path)
     }
 
+    /// The commit at or before `tip` that added `path`.
     fn adding(&self, tip: ObjectId, path: &str) -> Result<Option<Commit>> {
         let has_path = |commit: &Commit| self.git.has_path(commit, path);
         self.first(tip, &Test { passes: &has_path, paths: &[path.to_owned()], depth: Depth::Name })
     }
 
     /// The names that the file or folder at `path` had before, newest first.
+    ///
+    /// The commit that added a name is asked what it renamed, and the search goes on from its parent.
     pub fn earlier_names(&self, path: &str) -> Result<Vec<String>> {
         let mut names = Vec::new();
         let Some(mut tip) = self.git.head_commit()? else { return Ok(names) };
@@ -117,26 +125,34 @@ impl<'a> Provenance<'a> {
         Ok(names)
     }
 
+    /// The first branch that `merge` brought in whose last commit passes `test`.
+    fn passing_branch(&self, merge: &Commit, test: &Test) -> Result<Option<ObjectId>> {
+        for merged in merge.parents.iter().skip(1) {
+            if self.passes(*merged, 0, test)? {
+                return Ok(Some(*merged));
+            }
+        }
+        Ok(None)
+    }
+
     /// The commit at which `test` became true, followed into the branch that a merge brought it from.
     fn first(&self, mut tip: ObjectId, test: &Test) -> Result<Option<Commit>> {
         if !self.passes(tip, 0, test)? {
             return Ok(None);
         }
-        'lines: loop {
+        loop {
             let oldest = self.oldest_passing(tip, test)?;
-            for merged in oldest.parents.iter().skip(1) {
-                if self.passes(*merged, 0, test)? {
-                    tip = *merged;
-                    continue 'lines;
-                }
+            match self.passing_branch(&oldest, test)? {
+                Some(branch) => tip = branch,
+                None => return Ok(Some(oldest)),
             }
-            return Ok(Some(oldest));
         }
     }
 
     /// The oldest commit of the run that passes `test` on the line from `tip`, which itself passes. It steps back in
     /// strides that double until a commit fails, then halves the gap between that one and the last that passed.
     fn oldest_passing(&self, tip: ObjectId, test: &Test) -> Result<Commit> {
+        // Both ends of the gap are counted in steps back from `tip`.
         let mut passing = 0;
         let mut stride = 1;
         let mut failing = loop {
@@ -161,15 +177,18 @@ impl<'a> Provenance<'a> {
     /// Whether the commit `steps` first parents before `tip` passes `test`.
     fn passes(&self, tip: ObjectId, steps: usize, test: &Test) -> Result<bool> {
         let commit = self.ancestor(tip, steps)?;
-        let fetch = || {
-            let from = steps.saturating_sub(FETCHED_AROUND);
-            let mut nearby = self.with_line(tip, steps + FETCHED_AROUND, |line| line[from..].to_vec())?;
-            for id in nearby.clone() {
-                nearby.extend(self.git.commit(id)?.parents.into_iter().skip(1));
-            }
-            self.git.fetch_paths(&nearby, test.paths, test.depth)
-        };
-        self.git.answer_or_fetch(|| (test.passes)(&commit), fetch)
+        self.git.answer_or_fetch(|| (test.passes)(&commit), || self.fetch_around(tip, steps, test))
+    }
+
+    /// Fetches what `test` reads of the commits around the one `steps` before `tip`, and of the branches they merged.
+    fn fetch_around(&self, tip: ObjectId, steps: usize, test: &Test) -> Result<()> {
+        let newest = steps.saturating_sub(FETCHED_AROUND);
+        let on_line = self.with_line(tip, steps + FETCHED_AROUND, |line| line[newest..].to_vec())?;
+        let mut wanted = on_line.clone();
+        for id in on_line {
+            wanted.extend(self.git.commit(id)?.parents.into_iter().skip(1));
+        }
+        self.git.fetch_paths(&wanted, test.paths, test.depth)
     }
 
     fn ancestor(&self, tip: ObjectId, steps: usize) -> Result<Commit> {

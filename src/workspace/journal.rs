@@ -19,7 +19,7 @@ pub fn journal_path(brain: &BrainFile) -> PathBuf {
 pub(super) struct Journal {
     version: u32,
     /// The brain's hash before and after.
-    brain: (Option<u64>, Option<u64>),
+    brain: [Option<u64>; 2],
     others: Vec<JournalEntry>,
 }
 
@@ -58,10 +58,10 @@ fn digest(bytes: &Option<Vec<u8>>) -> Option<u64> {
 impl Journal {
     pub(super) fn of(brain: &BrainFile, target: &Path, writes: &[Write]) -> Result<Self> {
         let hashes = match writes.iter().find(|write| write.path == target) {
-            Some(write) => (digest(&write.before), digest(&write.after)),
+            Some(write) => [digest(&write.before), digest(&write.after)],
             None => {
                 let untouched = digest(&files::read_bytes(target)?);
-                (untouched, untouched)
+                [untouched, untouched]
             }
         };
         let entry = |write: &Write| JournalEntry {
@@ -92,7 +92,7 @@ impl Journal {
             if digest(&bytes) == expected { Ok(bytes) } else { Err(changed(path)) }
         };
         let target = brain.target()?;
-        let (hash_before, hash_after) = self.brain;
+        let [hash_before, hash_after] = self.brain;
         let current = read_expecting(&target, hash_after)?;
         let mut writes = Vec::new();
         if hash_before != hash_after {

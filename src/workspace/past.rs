@@ -34,7 +34,7 @@ impl CommitInfo {
     }
 
     pub fn short_id(&self) -> &str {
-        &self.id[..7]
+        &self.id[..SHORT_ID_LENGTH]
     }
 }
 
@@ -47,6 +47,14 @@ pub struct Reverted {
     pub file: Markdown,
 }
 
+/// A revert that has not been reverted in its turn, and a commit that it undid.
+struct StandingRevert {
+    revert: Commit,
+    target: Commit,
+}
+
+/// As git abbreviates an id in a small repository.
+const SHORT_ID_LENGTH: usize = 7;
 /// How far back a revert is looked for.
 const SEARCHED_FOR_REVERTS: usize = 2000;
 
@@ -76,7 +84,8 @@ impl Git {
     pub fn snapshot_at(&self, workspace: &Workspace, brain: &BrainFile, commit: ObjectId) -> Result<Snapshot> {
         let commit = self.commit(commit)?;
         let own = workspace.relative(&brain.target()?);
-        let [pending, compacted] = [brain.pending_dir(), brain.compacted_dir()].map(|dir| workspace.relative(&dir));
+        let pending = workspace.relative(&brain.pending_dir());
+        let compacted = workspace.relative(&brain.compacted_dir());
         let read = || {
             let mut listing = Listing::new();
             for folder in [&workspace.relative(brain.dir()), &pending, &compacted] {
@@ -95,12 +104,13 @@ impl Git {
     /// A brain's files among those of `listing`.
     pub fn snapshot_of(&self, workspace: &Workspace, brain: &BrainFile, listing: &Listing) -> Result<Snapshot> {
         let own = workspace.relative(&brain.target()?);
-        let [pending_dir, compacted_dir] = [brain.pending_dir(), brain.compacted_dir()];
+        let pending_dir = brain.pending_dir();
+        let compacted_dir = brain.compacted_dir();
         let mut file = None;
         let mut pending = Vec::new();
         let mut compacted = Vec::new();
         // Which of these are this brain's is known only once its text is read.
-        let mut archived = Vec::new();
+        let mut archived = Listing::new();
         let mut neighbours = Vec::new();
         for (listed, id) in listing {
             let path = workspace.root.join(listed);
@@ -111,14 +121,14 @@ impl Git {
             } else if is_in(&pending_dir) && snapshot::is_pending_name(name) {
                 pending.push((path.clone(), Markdown::decode(&path, self.file_content(*id, listed)?)));
             } else if is_in(&compacted_dir) {
-                archived.push((listed, id));
+                archived.insert(listed.clone(), *id);
             }
             if is_in(brain.dir()) {
                 neighbours.push(path);
             }
         }
         let text = file.as_ref().map_or("", |file| &file.text);
-        for (listed, id) in archived {
+        for (listed, id) in &archived {
             let path = workspace.root.join(listed);
             let name = files::file_name(&path);
             if compact::belongs_to(&brain.name, name) || compact::is_linked(text, name) {
@@ -130,8 +140,33 @@ impl Git {
 
     /// The pending files that were added by a commit whose revert still stands.
     pub fn reverted_pending(&self, workspace: &Workspace, brain: &BrainFile) -> Result<Vec<Reverted>> {
+        let standing = self.standing_reverts()?;
+        let folder = workspace.relative(&brain.pending_dir());
+        let read = || {
+            let mut found = Vec::new();
+            for StandingRevert { revert, target } in &standing {
+                for (name, id) in self.files_added_by(target, &folder)? {
+                    // A file that is not readable Markdown was never folded.
+                    if let Ok(file) = Markdown::decode(&brain.pending_dir().join(name), self.blob(id)?)
+                        && files::is_markdown(&file.path)
+                    {
+                        found.push(Reverted { revert: CommitInfo::of(revert), file });
+                    }
+                }
+            }
+            Ok(found)
+        };
+        let mut needed = Vec::new();
+        for StandingRevert { target, .. } in &standing {
+            needed.push(target.id);
+            needed.extend(target.first_parent());
+        }
+        self.answer_or_fetch(read, || self.fetch_paths(&needed, std::slice::from_ref(&folder), Depth::Content))
+    }
+
+    /// Going from the newest commit, a revert that was itself reverted is known as such by the time it is reached.
+    fn standing_reverts(&self) -> Result<Vec<StandingRevert>> {
         let commits = self.recent_commits()?;
-        // Going from the newest, a revert that was itself reverted is known as such by the time it is reached.
         let mut undone = HashSet::new();
         let mut standing = Vec::new();
         for (at, commit) in commits.iter().enumerate() {
@@ -139,27 +174,11 @@ impl Git {
             if mentions_revert && !undone.contains(&commit.id) {
                 for target in self.reverted_by(commit, &commits[at + 1..])? {
                     undone.insert(target.id);
-                    standing.push((commit, target));
+                    standing.push(StandingRevert { revert: commit.clone(), target });
                 }
             }
         }
-
-        let folder = workspace.relative(&brain.pending_dir());
-        let read = || {
-            let mut found = Vec::new();
-            for (revert, target) in &standing {
-                for (name, id) in self.files_added_by(target, &folder)? {
-                    // A file that is not readable Markdown was never folded.
-                    let file = Markdown::decode(&brain.pending_dir().join(name), self.blob(id)?).ok();
-                    let file = file.filter(|file| files::is_markdown(&file.path));
-                    found.extend(file.map(|file| Reverted { revert: CommitInfo::of(revert), file }));
-                }
-            }
-            Ok(found)
-        };
-        let needed = standing.iter().flat_map(|(_, target)| [Some(target.id), target.first_parent()]).flatten();
-        let needed: Vec<ObjectId> = needed.collect();
-        self.answer_or_fetch(read, || self.fetch_paths(&needed, std::slice::from_ref(&folder), Depth::Content))
+        Ok(standing)
     }
 
     /// The latest commits of this branch, newest first, with the last commit of each branch that it merged:
@@ -182,7 +201,7 @@ impl Git {
     fn reverted_by(&self, commit: &Commit, older: &[Commit]) -> Result<Vec<Commit>> {
         let mut targets = Vec::new();
         for rest in commit.message.split("This reverts commit ").skip(1) {
-            let id = rest.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap_or_default();
+            let id = rest.split(|sign: char| !sign.is_ascii_hexdigit()).next().unwrap_or_default();
             if let Some(id) = self.find_here(id)? {
                 targets.push(self.commit(id)?);
             }
@@ -191,6 +210,7 @@ impl Git {
             && let Some(quoted) = commit.subject().strip_prefix("Revert \"")
             && let Some((title, _)) = quoted.rsplit_once('"')
         {
+            // A host adds the number of the pull request to the title.
             let has_title = |old: &&Commit| {
                 old.subject().strip_prefix(title).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
             };

@@ -48,7 +48,7 @@ pub fn add(trio: &Trio, options: &Options, report: &mut Report) -> String {
     let mut entries = Vec::new();
     for new in &added {
         let heading = new.new_heading(theirs).unwrap_or_else(|| heading(theirs, new.entry).into());
-        entries.push((&new.session, lines::ended(&heading) + &body(theirs, new.entry)));
+        entries.push(log::NewEntry { session: &new.session, lines: lines::ended(&heading) + &body(theirs, new.entry) });
     }
     splices.extend(log::insertions(ours, entries));
     with_their_older_block(trio, splice::apply(ours.text, splices))

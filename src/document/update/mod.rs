@@ -94,7 +94,10 @@ fn entry_splices(document: &Document, change: &Change, elsewhere: &[&Session], m
     let taken = all_sessions.filter_map(|session| session.sid.as_deref()).collect();
     change.session.sid = change.session.sid.as_ref().map(|sid| session::free_sid(sid, &taken));
     change.session.number = Some(document.next_number());
-    let mut splices = log::insertions(document, vec![(&change.session, entry::write(&change, style))]);
+    let mut splices = log::insertions(
+        document,
+        vec![log::NewEntry { session: &change.session, lines: entry::write(&change, style) }],
+    );
     if document.format == Format::V2 {
         splices.extend(document.meta.update(change.session.date, document.session_count().saturating_add(1)));
     }

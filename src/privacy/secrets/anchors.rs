@@ -1,11 +1,15 @@
 //! Finds the rules' anchors in a text, in any letter case, with tables made at compile time: building an automaton
 //! would take longer than the scan of a brain.
+//!
+//! There are two steps. [`next_candidate`] hashes the bytes at each place into a table that rules nearly every place
+//! out. At a place that is left, [`at`] walks the chain of the anchors with that hash, and compares each in full.
 
 use std::ops::Range;
 
 use super::rules::{RULES, Rule};
 use super::words::starts_with_any_case;
 
+/// The table then takes 32 kB, and few of its slots are used.
 const SLOT_BITS: u32 = 15;
 /// This many slots share a chain.
 const SLOTS_PER_CHAIN: usize = 4;
@@ -19,6 +23,7 @@ struct Index {
     links: [Link; MOST_ANCHORS],
 }
 
+/// One anchor in a chain, by its rule's number and its own among that rule's.
 #[derive(Clone, Copy)]
 struct Link {
     rule: u8,
@@ -27,7 +32,7 @@ struct Link {
 }
 
 static INDEX: Index = {
-    assert!(RULES.len() <= 256);
+    assert!(RULES.len() <= 256, "a link has one byte for the rule");
     let mut index = Index { openings: [0; _], chains: [0; _], links: [Link { rule: 0, anchor: 0, next: 0 }; _] };
     let mut link = 1;
     let mut rule = 0;

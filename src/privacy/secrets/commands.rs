@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cursor::{Cursor, Value, is_name_byte};
 use super::values::Demand;
+use super::words::has_digit;
 
 pub struct Command {
     /// A word that must come before the password, such as the `login` of `docker login`.
@@ -25,24 +26,28 @@ pub enum PasswordPlace {
     Word(usize),
 }
 
+/// How far a command is read, which keeps the time linear.
 const MOST_WORDS: usize = 40;
+/// Only a few options stand between a program and its subcommand.
 const MOST_WORDS_BEFORE_SUBCOMMAND: usize = 4;
 
+/// A shorter name, such as `ssh`, starts many words that are no relatives of the program.
+const SHORTEST_FAMILY_NAME: usize = 5;
+/// In a sentence about a flag, an ordinary word follows it. One this long may be a password all the same.
+const SHORTEST_PLAIN_PASSWORD: usize = 6;
+/// Beside a key in the user's place, a password up to this long is a filler, such as `x`.
+const LONGEST_FILLER: usize = 2;
+/// The length of `-p`. Only such a flag can be joined to its value without a sign.
+const SHORT_FLAG_LENGTH: usize = 2;
+
 /// The passwords in the command whose program's name starts with `anchor`.
+///
+/// Its words are read up to the subcommand, if it needs one. Each later word is tried against the command's places.
 pub fn secrets(text: &str, anchor: Range<usize>, command: &Command) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let program = text[anchor.clone()].trim_end();
     let mut cursor = Cursor::new(text, anchor.start);
-    // In `docker run --name mysql -p3306:3306`, it is not the program.
-    if !cursor.starts_word() || cursor.behind().ends_with("--name ") {
-        return found;
-    }
-    cursor.at += program.len();
-    let rest_of_name = cursor.take(|byte| is_name_byte(byte) || byte == b'.');
-    // `mysqldump` and `mariadb-dump` are of the family; `mysql-host` is not.
-    let is_relative = program.len() >= 5
-        && (rest_of_name.bytes().all(|byte| byte.is_ascii_lowercase()) || ["-dump", "-admin"].contains(&rest_of_name));
-    if !(rest_of_name.is_empty() || rest_of_name == ".exe" || is_relative) {
+    if !skip_program_name(&mut cursor, program) {
         return found;
     }
 
@@ -59,10 +64,7 @@ pub fn secrets(text: &str, anchor: Range<usize>, command: &Command) -> Vec<Range
         *count += usize::from(!word.text.starts_with('-'));
         for place in command.places {
             let Some(password) = password_at(place, word, *count, cursor) else { continue };
-            // In a sentence about a flag, an ordinary word follows it.
-            let is_short_word =
-                password.text.len() < 6 && !password.is_quoted && !password.text.contains(|c: char| c.is_ascii_digit());
-            if !is_short_word && !password.text.starts_with('-') {
+            if !is_ordinary_word(password) && !password.text.starts_with('-') {
                 found.extend(Demand::Chosen.check(password));
             }
         }
@@ -72,6 +74,24 @@ pub fn secrets(text: &str, anchor: Range<usize>, command: &Command) -> Vec<Range
         }
     }
     found
+}
+
+/// Steps over the name of `program` or of a relative. `false` if something else stands at the cursor.
+fn skip_program_name(cursor: &mut Cursor, program: &str) -> bool {
+    // In `docker run --name mysql -p3306:3306`, it is not the program.
+    if !cursor.starts_word() || cursor.behind().ends_with("--name ") {
+        return false;
+    }
+    cursor.at += program.len();
+    let ending = cursor.take(|byte| is_name_byte(byte) || byte == b'.');
+    // `mysqldump` and `mariadb-dump` are of the family; `mysql-host` is not.
+    let is_family_ending =
+        ending.bytes().all(|byte| byte.is_ascii_lowercase()) || ["-dump", "-admin"].contains(&ending);
+    ending.is_empty() || ending == ".exe" || (program.len() >= SHORTEST_FAMILY_NAME && is_family_ending)
+}
+
+fn is_ordinary_word(word: Value) -> bool {
+    word.text.len() < SHORTEST_PLAIN_PASSWORD && !word.is_quoted && !has_digit(word.text)
 }
 
 /// The password that `word` holds or announces. `count` is its number among the words that are not flags.
@@ -84,11 +104,11 @@ fn password_at<'a>(
     let text = after_word.text;
     let joined = |flag: &str| {
         let rest = word.text.strip_prefix(flag)?;
-        // `-print` and `-password` are flags of their own, and only a one-letter flag can be joined without a sign.
+        // `-print` and `-password` are flags of their own.
         let has_sign = rest.starts_with('=');
         let is_joined = !rest.is_empty()
             && !["rint", "assword"].contains(&rest)
-            && (has_sign || flag.len() == 2 || flag.ends_with(':'));
+            && (has_sign || flag.len() == SHORT_FLAG_LENGTH || flag.ends_with(':'));
         is_joined.then(|| shell_word(&mut Cursor::new(text, word.start + flag.len() + usize::from(has_sign))))
     };
     let mut after = |flag: &str| if word.text == flag { next_word(&mut after_word) } else { joined(flag) };
@@ -99,7 +119,7 @@ fn password_at<'a>(
             let pair = after(flag)?;
             // Some services take a key as the user, and no password.
             let key = Value { text: pair.text.split(':').next()?, ..pair };
-            if Demand::Random.check(key).is_some() && pair.text.len() - key.text.len() < 4 {
+            if Demand::Random.check(key).is_some() && pair.text.len() - key.text.len() <= ":".len() + LONGEST_FILLER {
                 return Some(key);
             }
             pair.after(&[':', '%'])
@@ -129,7 +149,9 @@ fn next_word<'a>(cursor: &mut Cursor<'a>) -> Option<Value<'a>> {
         return None;
     }
     // PowerShell continues a line with a backtick.
-    cursor.eat_any(&["`\n", "`\r\n"]).then(|| cursor.skip_spaces());
+    if cursor.eat_any(&["`\n", "`\r\n"]) {
+        cursor.skip_spaces();
+    }
     let word = shell_word(cursor);
     let is_end = ["|", "||", "&&", ";", "#", "—"].contains(&word.text) || (word.text.is_empty() && !word.is_quoted);
     (!is_end).then_some(word)
@@ -160,7 +182,8 @@ pub fn piped(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let mut cursor = Cursor::new(text, anchor.start - line.len() + echo);
     cursor.take(|byte| byte.is_ascii_alphabetic());
     let mut word = next_word(&mut cursor)?;
-    if word.text.starts_with(['-', '%']) && word.text.len() <= 3 {
+    // An option such as `-ne`, or a format such as `%s`.
+    if word.text.starts_with(['-', '%']) && word.text.len() <= "-ne".len() {
         word = next_word(&mut cursor)?;
     }
     let has_user = &text[anchor] == "chpasswd";

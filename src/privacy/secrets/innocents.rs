@@ -22,12 +22,7 @@ pub fn is_reference(value: &str) -> bool {
     let after_dollar = value.split_once('$').map(|(_, after)| after);
     let holds_slot = SLOTS.iter().any(|slot| value.contains(slot))
         || in_braces.is_some_and(is_variable_name)
-        || after_dollar.is_some_and(|name| {
-            name.contains('_')
-                && name.len() >= 5
-                && (is_shouted(name) || !name.contains(char::is_uppercase))
-                && is_variable_name(name)
-        });
+        || after_dollar.is_some_and(is_surely_variable);
     if holds_slot {
         return true;
     }
@@ -37,7 +32,7 @@ pub fn is_reference(value: &str) -> bool {
         // A sigil and a name, but not `$ecr3t`.
         [b'$' | b'@' | b':' | b'*' | b'&' | b'!', ..] => {
             let name = value[1..].trim_start_matches('$');
-            let has_inner_digit = has_digit(name.trim_end_matches(|c: char| c.is_ascii_digit()));
+            let has_inner_digit = has_digit(name.trim_end_matches(|character: char| character.is_ascii_digit()));
             is_variable_name(name) && (!has_inner_digit || ends_like_a_name(name))
         }
         [b'<' | b'[' | b'{' | b'(', ..] => value.ends_with(['>', ']', '}']) || !looks_random(value),
@@ -47,6 +42,13 @@ pub fn is_reference(value: &str) -> bool {
         [b'-', b'-', ..] | [b'.', b'*' | b'+', ..] => !is_generated(value),
         _ => false,
     }
+}
+
+/// Whether `name` is a variable although its `$` stands inside a value, where a password may have one too.
+fn is_surely_variable(name: &str) -> bool {
+    const SHORTEST: usize = 5;
+    let is_of_one_case = is_shouted(name) || !name.contains(char::is_uppercase);
+    name.contains('_') && name.len() >= SHORTEST && is_of_one_case && is_variable_name(name)
 }
 
 fn is_variable_name(name: &str) -> bool {
@@ -59,6 +61,8 @@ const INSTRUCTIONS: &[&str] = &["changeme", "changethis", "notareal", "notasecre
 
 /// Text that asks to be replaced, or a value that was masked or cut short.
 pub fn is_placeholder(value: &str) -> bool {
+    /// Generated text spells shorter words by chance.
+    const SHORTEST_WORD: usize = 4;
     let lower = value.to_ascii_lowercase();
     if MASKS.iter().any(|mask| lower.contains(mask)) || value.contains("EXAMPLE") {
         return true;
@@ -69,7 +73,7 @@ pub fn is_placeholder(value: &str) -> bool {
     let letters: String = lower.chars().filter(char::is_ascii_alphabetic).collect();
     let is_instruction = INSTRUCTIONS.iter().any(|phrase| letters.contains(phrase));
     let is_yours = letters.starts_with("your") || (letters.contains("your") && ends_like_a_name(value));
-    let mut words = words_of(value).filter(|word| word.len() > 3).chain(parts(value));
+    let mut words = words_of(value).filter(|word| word.len() >= SHORTEST_WORD).chain(parts(value));
     let is_zeros = value.contains("00000000");
     is_instruction || is_zeros || (is_yours && !looks_random(value)) || words.any(|word| PLACEHOLDER_WORDS.has(word))
 }
@@ -97,12 +101,15 @@ fn is_path(value: &str) -> bool {
         && value[1..].split('/').next().is_some_and(is_folder_name)
         && value.len() <= LONGEST_WRITTEN
         && !value.contains('+');
-    worded * 2 >= value.len() || (is_absolute && worded >= LEAST_WORDED_IF_ABSOLUTE)
+    let is_half_worded = worded * 2 >= value.len();
+    is_half_worded || (is_absolute && worded >= LEAST_WORDED_IF_ABSOLUTE)
 }
 
 fn is_folder_name(part: &str) -> bool {
-    let is_plain = part.len() >= 2 && part.bytes().all(|byte| is_name_byte(byte) || byte == b'.');
-    is_plain && words_of(part).all(|word| word.len() >= 2) && !is_mixed(part) && !looks_random(part)
+    /// Base64 is full of single letters.
+    const SHORTEST: usize = 2;
+    let is_plain = part.len() >= SHORTEST && part.bytes().all(|byte| is_name_byte(byte) || byte == b'.');
+    is_plain && words_of(part).all(|word| word.len() >= SHORTEST) && !is_mixed(part) && !looks_random(part)
 }
 
 /// How hashes, ciphertexts and public keys start.
@@ -146,11 +153,15 @@ fn is_not_secret(value: &str) -> bool {
 }
 
 /// An expression: a call, a subscript, a generic type, a member, or a variable that is named for what it holds.
+///
+/// The head is the name or path that the value starts with, and the rest tells what is done with it.
 fn is_code(value: Value) -> bool {
+    /// Shorter names, such as `i18n`, look random by chance.
+    const SHORTEST_SCRAMBLED: usize = 8;
     let text = value.text.trim_start_matches(['&', '*', '!']).trim_end_matches(['!', '?']);
     let head_length = text.bytes().take_while(|&byte| is_name_byte(byte) || b".:>?$".contains(&byte)).count();
     let (head, rest) = text.split_at(head_length);
-    let is_scrambled = |part: &str| part.len() >= 8 && has_digit(part) && looks_random(part);
+    let is_scrambled = |part: &str| part.len() >= SHORTEST_SCRAMBLED && has_digit(part) && looks_random(part);
     if is_generated(head) || head.split(['.', ':', '_']).any(is_scrambled) {
         return false;
     }
@@ -169,11 +180,13 @@ fn is_code(value: Value) -> bool {
     is_call || (is_member(head) && is_worded) || is_next_setting(head, rest)
 }
 
+/// As in `config.password`, `Keys::MAIN` and `this->token`.
 fn is_member(path: &str) -> bool {
-    let starts_name = |member: &str| member.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    let starts_name =
+        |member: &str| member.starts_with(|character: char| character.is_ascii_alphabetic() || character == '_');
     // `john.smith1985` is a password.
     let last = path.rsplit('.').next().unwrap_or(path);
-    if final_digits(last) >= 4 && !is_shouted(last) {
+    if final_digits(last) >= "1985".len() && !is_shouted(last) {
         return false;
     }
     ["::", "->", "."].iter().any(|sign| path.split_once(sign).is_some_and(|(_, member)| starts_name(member)))
@@ -183,7 +196,7 @@ fn is_member(path: &str) -> bool {
 fn is_variable(name: &str) -> bool {
     let is_compound = name.starts_with(char::is_lowercase) && words_of(name).count() > 1;
     let is_named_for_it = ends_like_a_name(name) || (name.starts_with("password") && !has_digit(name));
-    is_compound && final_digits(name) < 2 && is_named_for_it && !looks_random(name)
+    is_compound && final_digits(name) <= 1 && is_named_for_it && !looks_random(name)
 }
 
 fn final_digits(name: &str) -> usize {
@@ -192,6 +205,8 @@ fn final_digits(name: &str) -> usize {
 
 /// The `dbname=shop` of `password dbname=shop`.
 fn is_next_setting(head: &str, rest: &str) -> bool {
-    let is_word = head.len() >= 3 && head.starts_with(char::is_lowercase) && !has_digit(head) && !looks_random(head);
+    const SHORTEST_NAME: usize = 3;
+    let is_word =
+        head.len() >= SHORTEST_NAME && head.starts_with(char::is_lowercase) && !has_digit(head) && !looks_random(head);
     is_word && rest.starts_with('=') && !rest.starts_with("==")
 }

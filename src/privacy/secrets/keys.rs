@@ -42,6 +42,7 @@ pub fn prefixed(text: &str, anchor: &Anchor, least: usize) -> Option<Range<usize
     Some(anchor.span.start..text[..cursor.at].trim_end_matches('.').len())
 }
 
+/// The prefixes of AWS's key ids, which have no small letters.
 const ONLY_CAPITALS: &[&str] = &["AKIA", "ASIA", "ABIA", "ACCA"];
 
 /// A prefix also starts ordinary names, such as `sk-spinner-double-bounce`.
@@ -56,10 +57,12 @@ fn is_worded(body: &str) -> bool {
 
 /// A key whose mark comes after at least `before` characters, and before at least `after` more.
 pub fn infixed(text: &str, anchor: &Anchor, before: usize, after: usize) -> Option<Range<usize>> {
+    /// What comes before the mark is an id, whose length varies a little.
+    const MOST_EXTRA_BEFORE: usize = 4;
     let in_key = |byte| is_name_byte(byte) || b".~".contains(&byte);
     let head = Cursor::new(text, anchor.span.start).run_behind(in_key).trim_start_matches("bot");
     let tail = Cursor::new(text, anchor.span.end).take(in_key).trim_end_matches('.');
-    let has_head = (before..=before + 4).contains(&head.len());
+    let has_head = (before..=before + MOST_EXTRA_BEFORE).contains(&head.len());
     let fits = &text[anchor.span.clone()] == anchor.spelling && has_head && tail.len() >= after;
     (fits && looks_random(tail) && !is_placeholder(tail))
         .then(|| anchor.span.start - head.len()..anchor.span.end + tail.len())
@@ -67,6 +70,7 @@ pub fn infixed(text: &str, anchor: &Anchor, before: usize, after: usize) -> Opti
 
 /// A JSON web token: three parts with dots between them, of which the first is a JSON object in base64.
 pub fn web_token(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+    const PARTS: usize = 3;
     const SHORTEST_PART: usize = 8;
     let mut cursor = Cursor::new(text, anchor.start);
     if &text[anchor.clone()] != "eyJ" || !cursor.starts_word() {
@@ -78,16 +82,32 @@ pub fn web_token(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     }
     let token = cursor.take_up_to(LONGEST_WEB_TOKEN, |byte| is_name_byte(byte) || byte == b'.').trim_end_matches('.');
     let parts = token.split('.').filter(|part| part.len() >= SHORTEST_PART).count();
-    (parts >= 3).then(|| anchor.start..anchor.start + token.len())
+    (parts >= PARTS).then(|| anchor.start..anchor.start + token.len())
 }
 
 /// Servers refuse a header that is longer.
 const LONGEST_WEB_TOKEN: usize = 16 * 1024;
 
+/// Lines of key material are longer than this, but for the last.
+const FULL_LINE: usize = 16;
+
+/// Whether a sentence about such keys goes on at `cursor`.
+fn goes_on_with_word(mut cursor: Cursor) -> bool {
+    cursor.skip_spaces()
+        && (1..FULL_LINE).contains(&cursor.take(|byte| byte.is_ascii_alphabetic()).len())
+        && cursor.peek().is_none_or(|byte| !is_base64(byte))
+}
+
+/// Whether a run of base64 is a line of a key, and neither a mask nor a path.
+fn is_key_material(run: &str) -> bool {
+    let may_be_path = || run.len() <= 2 * FULL_LINE && run.contains('/') && !looks_random(run);
+    run.len() > FULL_LINE && !run.to_ascii_lowercase().starts_with("xxxx") && !may_be_path()
+}
+
 /// A private key from its `-----BEGIN` line to its `-----END` line, or to its last line if it was cut short.
+///
+/// It reads runs of base64 until the end line, or until too long a gap since the last run that was key material.
 pub fn key_block(text: &str, begin: Range<usize>) -> Option<Range<usize>> {
-    /// Lines of key material are longer than this, but for the last.
-    const FULL_LINE: usize = 16;
     /// Between two lines of material there may be headers, quotes and the signs that join strings.
     const LONGEST_GAP: usize = 160;
 
@@ -97,12 +117,7 @@ pub fn key_block(text: &str, begin: Range<usize>) -> Option<Range<usize>> {
         return None;
     }
     cursor.take(|byte| byte == b'-');
-    // A sentence about such keys goes on with a word.
-    let mut next = cursor;
-    if next.skip_spaces()
-        && (1..FULL_LINE).contains(&next.take(|byte| byte.is_ascii_alphabetic()).len())
-        && next.peek().is_none_or(|byte| !is_base64(byte))
-    {
+    if goes_on_with_word(cursor) {
         return None;
     }
     let mut last_material = None;
@@ -117,10 +132,7 @@ pub fn key_block(text: &str, begin: Range<usize>) -> Option<Range<usize>> {
         let word = cursor.take_all(is_base64);
         if word.is_empty() {
             cursor.at = text.ceil_char_boundary(cursor.at + 1);
-        } else if word.len() > FULL_LINE
-            && !word.to_ascii_lowercase().starts_with("xxxx")
-            && (word.len() > 2 * FULL_LINE || !word.contains('/') || looks_random(word))
-        {
+        } else if is_key_material(word) {
             last_material = Some(cursor.at);
             gap_start = cursor.at;
         } else {

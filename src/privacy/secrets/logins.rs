@@ -11,6 +11,7 @@ fn is_address_byte(byte: u8) -> bool {
     byte > b' ' && !b"\"'`<>".contains(&byte)
 }
 
+/// What examples put in the place of a password.
 static STAND_INS: Words = Words::new("password passwd pass pwd pw secret token apikey key x-oauth-basic x p bar");
 
 /// The password of `scheme://user:password@host`, or the token of `scheme://token@host`.
@@ -30,7 +31,7 @@ pub fn in_url(text: &str, slashes: Range<usize>) -> Option<Range<usize>> {
     }
     let is_port = |port: &str| is_number(port) || is_reference(port);
     let has_port_and_path = password.split_once(['/', '?', '#', ';']).is_some_and(|(port, _)| is_port(port));
-    let is_slot = password.starts_with('%') && password.len() == 2;
+    let is_slot = password.starts_with('%') && password.len() == "%s".len();
     let is_variable =
         password.contains('_') && ["PASSWORD", "TOKEN", "PASS", "KEY"].iter().any(|end| password.ends_with(end));
     if has_port_and_path || is_slot || is_variable || is_reference(password) || is_placeholder(password) {
@@ -64,7 +65,8 @@ pub fn without_scheme(text: &str, at_sign: usize) -> Option<Range<usize>> {
     if !is_login {
         return None;
     }
-    if is_driver || word.contains("thin:") { Demand::Chosen } else { Demand::Mixed }.check(password)
+    let demand = if is_driver || word.contains("thin:") { Demand::Chosen } else { Demand::Mixed };
+    demand.check(password)
 }
 
 /// The last field of a `.pgpass` line, `host:port:database:user:password`. The anchor starts the port.
@@ -73,12 +75,14 @@ pub fn in_pgpass(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let port = cursor.take(|byte| byte.is_ascii_digit() || byte == b'*');
     for _ in ["database", "user"] {
         let is_field = cursor.eat(":")
-            && cursor.take(|byte| is_name_byte(byte) || byte == b'*').contains(|c: char| c == '*' || c.is_alphabetic());
+            && cursor
+                .take(|byte| is_name_byte(byte) || byte == b'*')
+                .contains(|character: char| character == '*' || character.is_alphabetic());
         if !is_field {
             return None;
         }
     }
-    if !(port == "*" || port.len() == 4) || !cursor.eat(":") {
+    if !(port == "*" || port.len() == "5432".len()) || !cursor.eat(":") {
         return None;
     }
     Demand::Chosen.check(cursor.bare()).filter(|span| !text[span.clone()].contains(':') || port != "*")

@@ -45,7 +45,8 @@ static STEMS: [(Role, Words); 6] = [
 /// Before `pass` or `pw`, these show that it is short for "password".
 static ACCOUNTS: Words = Words::new(
     "db database pg postgres mysql mariadb mongo redis rabbitmq smtp mail email imap ftp sftp ssh sudo become ldap \
-     bind proxy admin root user login auth basic store key keystore require master wifi wpa vpn app vault zip gpg cert mqtt amqp git registry service",
+     bind proxy admin root user login auth basic store key keystore require master wifi wpa vpn app vault zip gpg \
+     cert mqtt amqp git registry service",
 );
 
 /// Before `key`, these make it a credential.
@@ -64,7 +65,8 @@ static NOT_SECRET: Words = Words::new(
     "public pub publishable site cache primary foreign partition sort range row shard hash unique index lookup map \
      object storage idempotency dedup dedupe routing group message translation locale project issue host gpg pgp \
      restore page next pagination continuation cursor sync cancel cancellation lock lease fencing design color eos \
-     bos pad unk start end stop existing max min num total hashed commit type file gpio led websocket kms recv request change",
+     bos pad unk start end stop existing max min num total hashed commit type file gpio led websocket kms recv \
+     request change",
 );
 
 /// Anywhere before a stem, these make it as likely a label, a switch or an action.
@@ -79,8 +81,9 @@ static DESCRIPTIONS: Words = Words::new(
     "file filename path dir name names id ids uuid url uri endpoint host arn ref reference type kind format length \
      len size count limit ttl expiry expires expiration timeout lifetime age at hash hashed digest sha checksum \
      fingerprint thumbprint prefix suffix header field param label hint placeholder title message error prompt regex \
-     pattern policy algorithm alg method mode provider version alias env var command cmd stdin enabled required \
-     user username email issuer audience scope address index store vault manager source location encoder strength rules score status state by tenant kid template domain bucket backend cache",
+     pattern policy algorithm alg method mode provider version alias env var command cmd stdin enabled required user \
+     username email issuer audience scope address index store vault manager source location encoder strength rules \
+     score status state by tenant kid template domain bucket backend cache",
 );
 
 /// After a stem, these only say which one it is, or how it is written.
@@ -130,6 +133,7 @@ impl<'a> Name<'a> {
         Some(name)
     }
 
+    /// Gives a weak name a more definite role where the text around it speaks of a credential.
     fn raise_by_surroundings(&mut self, word_before: &str, after: &str) {
         if self.role == Role::Vague {
             // `key` holds a credential in a URL's query, and in "my OpenWeather key".
@@ -195,13 +199,15 @@ fn stem_in<'a>(word: &'a str, previous: &'a str, position: usize) -> Option<Stem
     }
     for &(stem, role) in JOINED_STEMS {
         let Some(qualifier) = before_suffix(word, stem) else { continue };
-        // Otherwise `bypass` and `monkey` would count.
-        if stem.len() > 4 || ACCOUNTS.has(qualifier) || KEY_KINDS.has(qualifier) {
+        if stem.len() >= SHORTEST_UNMISTAKABLE_STEM || ACCOUNTS.has(qualifier) || KEY_KINDS.has(qualifier) {
             return Some(Stem { word: stem, role, qualifier, position });
         }
     }
     None
 }
+
+/// A shorter stem needs a known word before it, or `bypass` and `monkey` would count.
+const SHORTEST_UNMISTAKABLE_STEM: usize = 5;
 
 /// The stems that may be joined to the word before them, as in `PGPASSWORD`.
 const JOINED_STEMS: &[(&str, Role)] = &[

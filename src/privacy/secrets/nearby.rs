@@ -94,8 +94,9 @@ fn around(text: &str, announcer: Range<usize>, expected: Expected) -> Vec<Range<
     found
 }
 
+/// The offset of the first digit, or sign that people put in passwords.
 fn first_telltale(bytes: &[u8]) -> Option<usize> {
-    let is_telltale = |byte: &u8| matches!(byte, b'0'..=b'9' | b'!' | b'#'..=b'&' | b'@' | b'^');
+    let is_telltale = |byte: &u8| matches!(byte, b'0'..=b'9' | b'!' | b'#' | b'$' | b'%' | b'&' | b'@' | b'^');
     bytes.iter().position(is_telltale)
 }
 
@@ -137,6 +138,7 @@ fn standing_alone(text: &str, span: Range<usize>) -> Option<Value<'_>> {
     (text.len() >= SHORTEST).then_some(Value { text, start, is_quoted })
 }
 
+/// Whether `value` has the shape of what is `expected`, and not that of a commit, a machine or an identifier.
 fn fits(value: Value, expected: Expected) -> bool {
     /// Shorter ones are mostly identifiers.
     const SHORTEST_KEY: usize = 19;
@@ -201,11 +203,11 @@ fn is_explained(text: &str, value: Value) -> bool {
 
 /// A user's name comes before the password in a list: `('alice2026', …)`.
 fn may_be_user(text: &str, value: Value) -> bool {
-    let name = value.text.trim_end_matches(|c: char| c.is_ascii_digit());
+    let name = value.text.trim_end_matches(|character: char| character.is_ascii_digit());
     let opens_list = value.is_quoted && text[..value.start - 1].ends_with('(');
     opens_list && name.bytes().all(|byte| byte.is_ascii_lowercase()) && text[value.span().end + 1..].starts_with(',')
 }
 
 fn names_backwards(text: &str) -> impl Iterator<Item = &str> {
-    text.rsplit(|c: char| !u8::try_from(c).is_ok_and(is_name_byte)).filter(|name| !name.is_empty())
+    text.rsplit(|character: char| !u8::try_from(character).is_ok_and(is_name_byte)).filter(|name| !name.is_empty())
 }

@@ -17,8 +17,8 @@ static LINKS: Words =
 /// The words with which a sentence about a credential goes on. After any other, as in "password reset", the sentence
 /// is about something else.
 static CONTINUATIONS: Words = Words::new(
-    "for of on in at from with i we you they he she that which has have had got gets should might could may will would must changed \
-     set rotated updated here below used lautet",
+    "for of on in at from with i we you they he she that which has have had got gets should might could may will \
+     would must changed set rotated updated here below used lautet",
 );
 
 /// A sentence with one of these tells of a credential's handling, and the odd word in it is something else.
@@ -30,7 +30,9 @@ static OTHER_SUBJECTS: Words = Words::new(
 /// In a brain, these stand between texts that were redacted one by one.
 const FIELD_ENDS: &[&str] = &["—", "|"];
 
+/// How far a sentence is read after the name, and before it. Words further off are about something else.
 const MOST_WORDS_BETWEEN: usize = 10;
+const MOST_WORDS_BACK: usize = 5;
 
 pub fn secret<'a>(name: &Name<'a>, after_name: Cursor<'a>) -> Option<Range<usize>> {
     if name.ends_path() {
@@ -51,27 +53,25 @@ fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<u
     }
     // "Pass x86_64" and "pin 2024" are orders, unless a user's name came just before.
     let is_verb = name.role != Role::Password && words_of(name.text).any(|word| VERBS.has(word));
-    let follows_user =
-        || name.line_before().rsplit(' ').take(5).any(|word| ["user", "username", "login"].contains(&word));
-    // What follows an identifier directly has been judged as a directive's value.
-    let mut is_linked = !name.is_identifier && (!is_verb || follows_user());
+    // Whether the next word is linked to the name. What follows an identifier directly was judged as a setting.
+    let mut is_linked = !name.is_identifier && (!is_verb || follows_user(name));
     if cursor.eat(",") {
-        // In "a new password, …, which" the value stands in apposition; in code, the next argument does.
+        // In "a new password, …, which" the value stands between commas; in code, the next argument does.
         is_linked = !is_verb && !name.is_identifier && !name.line_before().contains(['(', '[', '{', ',']);
     }
     for position in 0..MOST_WORDS_BETWEEN {
+        let is_first = position == 0;
         if !cursor.skip_spaces() {
             // A label may have its value below it.
-            return if position == 0 { unlinked_word(name, value_on_next_line(cursor)?) } else { None };
+            return if is_first { unlinked_word(name, value_on_next_line(cursor)?) } else { None };
         }
         if cursor.eat_any(&["-> ", "=> ", "= ", "- ", "— ", "– ", "→ "]) {
             // In a brain's item, a dash starts the reason, which is a text of its own.
             if cursor.follows("— ") && may_be_in_item(name) {
                 return unlinked_word(name, cursor.value());
             }
-            if (cursor.follows("> ") || cursor.follows("→ "))
-                && let Some(span) = stated(name, cursor)
-            {
+            let follows_arrow = cursor.follows("> ") || cursor.follows("→ ");
+            if follows_arrow && let Some(span) = stated(name, cursor) {
                 return Some(span);
             }
             is_linked = true;
@@ -81,7 +81,7 @@ fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<u
         let word = cursor.value();
         let found = if is_linked {
             linked_word(name, word)
-        } else if position == 0 && name.is_identifier {
+        } else if is_first && name.is_identifier {
             None
         } else {
             unlinked_word(name, word)
@@ -92,11 +92,8 @@ fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<u
 
         let is_link = LINKS.has(word.text) && !(is_verb && ["to", "as"].contains(&word.text));
         let continues = if is_verb { word.text == "for" } else { CONTINUATIONS.has(word.text) };
-        // "Unseal Key 1:", "Secret Key [None]:".
-        let is_aside =
-            opens_aside || word.text.starts_with('[') || (is_number(word.text) && cursor.peek() == Some(b':'));
-        let is_over = OTHER_SUBJECTS.has(word.text) || word.text.is_empty() || word.text == REDACTED;
-        if is_over || !(position > 0 || is_link || is_aside || continues) {
+        let may_follow_name = is_link || continues || opens_aside || is_part_of_label(word, cursor);
+        if leaves_the_subject(word) || (is_first && !may_follow_name) {
             return None;
         }
         // The last two close an account in MySQL's `SET PASSWORD FOR`.
@@ -107,22 +104,33 @@ fn after_the_name<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Range<u
         }
         is_linked = is_link || has_colon;
         let is_set_to = word.text == "to"
-            && (tells_of_change(name) || (position == 0 && cursor.ahead().trim_start().starts_with(['"', '\''])));
-        if is_link
-            && (["is", "was", "now", "still"].contains(&word.text) || is_set_to)
-            && let Some(span) = stated(name, cursor)
-        {
+            && (tells_of_change(name) || (is_first && cursor.ahead().trim_start().starts_with(['"', '\''])));
+        let states_value = is_link && (["is", "was", "now", "still"].contains(&word.text) || is_set_to);
+        if states_value && let Some(span) = stated(name, cursor) {
             return Some(span);
         }
     }
     None
 }
 
+fn follows_user(name: &Name) -> bool {
+    name.line_before().rsplit(' ').take(MOST_WORDS_BACK).any(|word| ["user", "username", "login"].contains(&word))
+}
+
+/// As the last word of "Unseal Key 1:" or "Secret Key [None]:" is.
+fn is_part_of_label(word: Value, after_word: Cursor) -> bool {
+    word.text.starts_with('[') || (is_number(word.text) && after_word.peek() == Some(b':'))
+}
+
+fn leaves_the_subject(word: Value) -> bool {
+    OTHER_SUBJECTS.has(word.text) || word.text.is_empty() || word.text == REDACTED
+}
+
+/// Names of credentials that are verbs too.
 static VERBS: Words = Words::new("pass pin");
 
 /// Whether the name follows a verb such as "changed", after which "to" leads to the new value.
 fn tells_of_change(name: &Name) -> bool {
-    const MOST_WORDS_BACK: usize = 5;
     static CHANGES: Words = Words::new("set reset change changed update updated rotated switched");
     let words = name.line_before().rsplit(' ').take(MOST_WORDS_BACK);
     words.take_while(|word| !FIELD_ENDS.contains(word)).any(|word| CHANGES.has(word))
@@ -130,24 +138,28 @@ fn tells_of_change(name: &Name) -> bool {
 
 /// An item may have line breaks in it, and may start further back than can be seen.
 fn may_be_in_item(name: &Name) -> bool {
-    let opens_item = |line: &str| line.starts_with(|c: char| "-*+|".contains(c) || c.is_ascii_digit());
+    let opens_item =
+        |line: &str| line.starts_with(|character: char| "-*+|".contains(character) || character.is_ascii_digit());
     name.before.len() < name.span.start || name.before.lines().any(opens_item)
 }
 
+/// A word that the sentence ties to the name, as by "is" or a colon.
 fn linked_word(name: &Name, word: Value) -> Option<Range<usize>> {
     if is_short_commit(word.text) {
         return None;
     }
-    // `with password "…"` cites it; `the password "field"` does not.
-    let is_cited = word.is_quoted && word.start == name.span.end + 2 && name.before.ends_with("and ");
+    // `user "…" and password "…"` cites it; `the password "field"` does not.
+    let is_cited = word.is_quoted && word.start == name.span.end + " \"".len() && name.before.ends_with("and ");
     let is_code = name.text.eq_ignore_ascii_case("passcode") && is_number(word.text);
     demand(name.role, if is_cited || is_code { Binding::Literal } else { Binding::Loose }).check(word)
 }
 
 fn is_short_commit(word: &str) -> bool {
-    (7..=8).contains(&word.len()) && is_hex(word) && !is_number(word)
+    const LENGTHS: std::ops::RangeInclusive<usize> = 7..=8;
+    LENGTHS.contains(&word.len()) && is_hex(word) && !is_number(word)
 }
 
+/// A word that merely stands near the name, and so must be unmistakable.
 fn unlinked_word(name: &Name, word: Value) -> Option<Range<usize>> {
     /// The identifiers of most services are shorter, or have a prefix and an underscore.
     const SHORTEST: usize = 24;
@@ -183,6 +195,7 @@ fn stands_out(word: Value) -> bool {
     let is_description = text.split('-').any(|part| CONTINUATIONS.has(part) || LINKS.has(part) || part == "per");
     let is_passphrase = match text.split('-').count() {
         1 => is_unusual_word(text) || (is_number(text) && text.len() >= SHORTEST_NUMBER),
+        // Two words with a hyphen are mostly a description: "read-only".
         2 => false,
         3 => text.starts_with(char::is_alphabetic) && !text.split('-').any(ends_like_a_description),
         _ => true,
@@ -204,7 +217,6 @@ fn ends_like_a_description(word: &str) -> bool {
 
 /// "… is the password", "use … as the API key".
 fn before_the_name(name: &Name, mut after_name: Cursor) -> Option<Range<usize>> {
-    const MOST_WORDS_BACK: usize = 5;
     after_name.skip_spaces();
     let next_word = after_name.take(|byte| byte.is_ascii_alphabetic());
     let ends_phrase = next_word.is_empty() || next_word == "and" || CONTINUATIONS.has(next_word);

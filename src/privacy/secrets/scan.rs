@@ -14,6 +14,8 @@ use crate::privacy::{marks, spans};
 /// Removing a secret can bring a value within reach of a name, so the redacted text is scanned again. Real text
 /// is clean at the second pass; the limit keeps the time linear for any other.
 const MOST_PASSES: usize = 8;
+/// A shorter password of a URL may well turn up elsewhere by chance.
+const SHORTEST_SURE_IN_URL: usize = 6;
 
 /// Every secret in `text`, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Secret> {
@@ -52,6 +54,7 @@ fn outside_marks(text: &str, secrets: Vec<Secret>) -> Vec<Secret> {
     parts
 }
 
+/// One scan: undoes the escapes, runs the rule of each anchor, and gives the hits as places in `original`.
 fn pass(original: &str) -> Vec<Secret> {
     let view = View::unescaped(original);
     let text: &str = &view.text;
@@ -67,7 +70,7 @@ fn pass(original: &str) -> Vec<Secret> {
             _ => at + 1,
         };
     }
-    // One character is too short for an anchor.
+    // An anchor needs three bytes, so the `@` of a login without a scheme is looked for by itself.
     for at in memchr::memchr_iter(b'@', text.as_bytes()) {
         found.extend(logins::without_scheme(text, at).map(|span| judged(text, span, "password in a URL")));
     }
@@ -96,7 +99,7 @@ fn apply(text: &str, anchor: &Anchor, found: &mut Vec<Secret>) {
         Matcher::Url => found.extend(logins::in_url(text, span).map(|span| {
             // Nothing but a password stands there, so it is enough that it is no plain word.
             let password = &text[span.clone()];
-            let is_doubtful = password.len() < 6 || !is_unlike_words(password);
+            let is_doubtful = password.len() < SHORTEST_SURE_IN_URL || !is_unlike_words(password);
             Secret { span, kind, is_doubtful }
         })),
         Matcher::Context(matcher) => found.extend(matcher(text, span).map(judged)),

@@ -24,7 +24,9 @@ pub fn inserted(text: &str, anchor: Range<usize>) -> Vec<Range<usize>> {
         cursor.skip_whitespace();
         let mut at_value = cursor;
         at_value.eat_any(&["crypt(", "md5(", "sha2(", "password("]);
-        if let (Some(role), Some(value)) = (role_of(column), at_value.quoted()) {
+        if let Some(role) = role_of(column)
+            && let Some(value) = at_value.quoted()
+        {
             found.extend(demand(role, Binding::Likely).check(value));
         }
         if skip_argument(&mut cursor).is_none() {

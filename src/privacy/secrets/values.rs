@@ -26,10 +26,17 @@ pub enum Demand {
     Pin,
 }
 
+// The shortest value that meets each demand. Below these, words and names pass too often.
 const SHORTEST_CHOSEN: usize = 4;
 const SHORTEST_MIXED: usize = 6;
 const SHORTEST_LONG_MIXED: usize = 8;
 const SHORTEST_RANDOM: usize = 16;
+const LONGEST_PIN: usize = 8;
+/// An identifier of this many words reads as a phrase.
+const WORDS_OF_A_PHRASE: usize = 3;
+/// Shorter runs of letters are abbreviations, or turn up in any text by chance.
+const SHORTEST_WORD: usize = 3;
+const SHORTEST_TELLING_PART: usize = 4;
 
 impl Demand {
     /// The place of `value`, if it meets the demand and is nothing innocent.
@@ -44,7 +51,7 @@ impl Demand {
             Self::RandomButNoDigest => {
                 is_generated(text) && !is_hex(text) && !has_digest_part(text) && looks_random(text)
             }
-            Self::Pin => text.len() <= 8 && is_number(text),
+            Self::Pin => text.len() <= LONGEST_PIN && is_number(text),
         };
         (fits && !is_innocent(value)).then(|| value.span())
     }
@@ -71,11 +78,13 @@ pub fn is_password_like(value: &str) -> bool {
         return has_both_cases || (has_digit(value) && !has_number_last);
     }
     let lower = value.to_ascii_lowercase();
-    if TECHNICAL.iter().any(|term| term.len() > 3 && lower.contains(term)) || ends_like_a_name(value) {
+    if TECHNICAL.iter().any(|term| term.len() >= SHORTEST_TELLING_PART && lower.contains(term))
+        || ends_like_a_name(value)
+    {
         return false;
     }
     // A type or a function: `Tls13CipherSuite`.
-    if words_of(value).count() >= 3 && !looks_random(value) && !value.contains(['-', '_', '!']) {
+    if words_of(value).count() >= WORDS_OF_A_PHRASE && !looks_random(value) && !value.contains(['-', '_', '!']) {
         return false;
     }
     let has_number = value.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit));
@@ -88,13 +97,16 @@ pub fn is_unlike_words(value: &str) -> bool {
     is_mixed(value) || is_generated(value)
 }
 
+/// Whether `value` is long, and it or a long part of it looks random.
 pub fn is_generated(value: &str) -> bool {
     /// Short parts, as in `x86-gnu-v2`, look random by chance.
     const LONG_PART: usize = 8;
     /// A generator that draws from all of ASCII puts in a space about once in a hundred characters.
     const CHARACTERS_PER_SPACE: usize = 24;
+    /// Text with spaces in it counts only with this many signs that prose seldom has.
+    const FEWEST_ODD_SIGNS: usize = 3;
     let has_few_spaces = || {
-        let has_odd_signs = value.matches(['~', '^', '|', '`', '$', '%', '!', '#', '@']).count() >= 3;
+        let has_odd_signs = value.matches(['~', '^', '|', '`', '$', '%', '!', '#', '@']).count() >= FEWEST_ODD_SIGNS;
         has_odd_signs && value.matches(' ').count() * CHARACTERS_PER_SPACE <= value.len()
     };
     let is_printable = value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ');
@@ -113,14 +125,17 @@ fn has_digest_part(value: &str) -> bool {
 
 /// Four or more groups of one length, as in a licence key. The first may be a label.
 fn is_serial_number(value: &str) -> bool {
+    const FEWEST_GROUPS_AFTER_FIRST: usize = 3;
     let lengths: Vec<usize> = value.split('-').skip(1).map(str::len).collect();
-    lengths.len() >= 3 && lengths.iter().all(|&length| length >= 4 && length == lengths[0])
+    lengths.len() >= FEWEST_GROUPS_AFTER_FIRST
+        && lengths.iter().all(|&length| length >= SHORTEST_TELLING_PART && length == lengths[0])
 }
 
 pub fn parts(value: &str) -> impl Iterator<Item = &str> {
     value.split(['_', '-', '.', ':'])
 }
 
+/// A long number, or digits mixed with letters.
 fn is_token(value: &str) -> bool {
     let is_long_number = value.len() >= SHORTEST_RANDOM && is_number(value);
     is_long_number || (has_digit(value) && (is_mixed(value) || is_serial_number(value)))
@@ -128,20 +143,26 @@ fn is_token(value: &str) -> bool {
 
 /// Letters with digits or signs among them, in a way that names, versions and measures do not have.
 pub fn is_mixed(value: &str) -> bool {
-    let letters = value.chars().filter(|c| c.is_alphabetic()).count();
-    if value.len() < SHORTEST_MIXED || letters < 2 || value.contains(char::is_whitespace) || is_notation(value) {
+    const FEWEST_LETTERS: usize = 2;
+    let letters = value.chars().filter(|character| character.is_alphabetic()).count();
+    if value.len() < SHORTEST_MIXED
+        || letters < FEWEST_LETTERS
+        || value.contains(char::is_whitespace)
+        || is_notation(value)
+    {
         return false;
     }
     // An exclamation or question mark after a plain word belongs to the sentence.
     let inner = value.trim_end_matches(['!', '?']).trim_matches(['*', '(', ')']);
-    if inner.contains(|c: char| "!#$%&*+=?@^~".contains(c)) {
+    if inner.contains(|character: char| "!#$%&*+=?@^~".contains(character)) {
         return true;
     }
     if inner.contains(SEPARATORS) {
         return is_mixed_in_parts(inner);
     }
     // `sha256Hash` is a variable; `md5xQ9` may be anything.
-    let has_technical_start = || TECHNICAL.iter().any(|term| term.len() > 4 && starts_with_any_case(inner, term));
+    let has_technical_start =
+        || TECHNICAL.iter().any(|term| term.len() > SHORTEST_TELLING_PART && starts_with_any_case(inner, term));
     has_odd_digits(inner) && !has_technical_start()
 }
 
@@ -154,31 +175,34 @@ fn is_notation(value: &str) -> bool {
         .filter_map(|prefix| value.strip_prefix(prefix))
         .any(|digits| is_hex(digits.trim_end_matches(['U', 'L', 'u', 'l'])));
     let is_bound = value.split_once('+').is_some_and(|(number, unit)| is_number(number) && !has_digit(unit));
-    let has_version = value
-        .rsplit_once('.')
-        .is_some_and(|(before, minor)| is_number(minor) && before.ends_with(|c: char| c.is_ascii_digit()));
+    let has_version = value.rsplit_once('.').is_some_and(|(before, minor)| {
+        is_number(minor) && before.ends_with(|character: char| character.is_ascii_digit())
+    });
     is_hex_number || is_bound || has_version || value.contains("\\x")
 }
 
 /// `Blue-Falcon-77` and `s3cr3t_x` are passwords; `postgres-auth-14`, `pg14-admin` and `SHOP-123` are names.
 fn is_mixed_in_parts(value: &str) -> bool {
     let parts: Vec<&str> = value.split(SEPARATORS).collect();
-    let is_date = parts[0].len() == 4 && is_number(parts[0]);
+    let is_date = parts[0].len() == "2026".len() && is_number(parts[0]);
     if is_date {
         return false;
     }
-    let has_title =
-        parts.iter().any(|part| part.len() > 3 && part.starts_with(char::is_uppercase) && !is_shouted(part));
+    let has_title = parts
+        .iter()
+        .any(|part| part.len() >= SHORTEST_TELLING_PART && part.starts_with(char::is_uppercase) && !is_shouted(part));
     let has_number = parts.iter().any(|part| part.bytes().take_while(u8::is_ascii_digit).count() > 1);
     if has_title && has_number {
         return true;
     }
+    /// Machines and the like are numbered with few digits: `worker12`.
+    const MOST_DIGITS_OF_RESOURCE: usize = 2;
     let is_kebab_case = value.contains('-') && !value.contains(char::is_uppercase);
     parts.iter().any(|part| {
-        let word = part.trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_numbered_resource = is_kebab_case && part.len() - word.len() < 3;
+        let word = part.trim_end_matches(|character: char| character.is_ascii_digit());
+        let is_numbered_resource = is_kebab_case && part.len() - word.len() <= MOST_DIGITS_OF_RESOURCE;
         let is_numbered_name = is_numbered_resource || is_shouted(value) || ends_like_a_name(value);
-        part.len() >= 4 && has_odd_digits(part) && (has_digit(word) || !is_numbered_name)
+        part.len() >= SHORTEST_TELLING_PART && has_odd_digits(part) && (has_digit(word) || !is_numbered_name)
     })
 }
 
@@ -188,9 +212,11 @@ fn has_odd_digits(part: &str) -> bool {
 }
 
 fn is_everyday(part: &str) -> bool {
-    let unit =
-        part.trim_start_matches("min").trim_start_matches("max").trim_start_matches(|c: char| c.is_ascii_digit());
-    let label = part.trim_end_matches(|c: char| c.is_ascii_digit());
+    let unit = part
+        .trim_start_matches("min")
+        .trim_start_matches("max")
+        .trim_start_matches(|character: char| character.is_ascii_digit());
+    let label = part.trim_end_matches(|character: char| character.is_ascii_digit());
     TECHNICAL.has(part) || UNITS.has(unit) || ["v", "rfc", "iso"].iter().any(|own| label.eq_ignore_ascii_case(own))
 }
 
@@ -202,7 +228,7 @@ fn is_chosen_words(value: Value) -> bool {
     let text = value.text.trim_end_matches(['!', '?', ':']);
     // Letters outside ASCII without a digit among them are most often a translated label.
     let is_plain = text.bytes().all(|byte| is_name_byte(byte) || byte == b'.');
-    let has_word = words_of(text).any(|word| word.len() >= 3);
+    let has_word = words_of(text).any(|word| word.len() >= SHORTEST_WORD);
     let is_technical = parts(text).any(is_everyday);
     // `not-set`, `see-team-vault`.
     let opens_sentence = parts(text).next().is_some_and(|first| MESSAGE_WORDS.has(first));
@@ -223,7 +249,7 @@ fn is_passphrase(text: &str) -> bool {
     if is_message {
         return false;
     }
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || " -!'\",&".contains(c));
+    let is_plain = text.chars().all(|character| character.is_ascii_alphanumeric() || " -!'\",&".contains(character));
     let is_label =
         text.starts_with(char::is_uppercase) && !has_digit(text) && words.len() < FEWEST_WORDS_IF_CAPITALISED;
     (is_plain && !is_label) || words.iter().any(|word| is_mixed(word) || has_digit_for_letter(word))
@@ -247,7 +273,7 @@ fn is_state(text: &str, is_quoted: bool) -> bool {
 fn is_name(text: &str) -> bool {
     let is_constant = is_shouted(text) && text.contains('_');
     let is_titled_phrase = !text.contains(SEPARATORS)
-        && words_of(text).count() >= 3
+        && words_of(text).count() >= WORDS_OF_A_PHRASE
         && words_of(text).all(|word| word.starts_with(char::is_uppercase) && !is_shouted(word));
     let is_sample = ["password", "secret"]
         .iter()

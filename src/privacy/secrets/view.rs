@@ -32,10 +32,11 @@ impl<'a> View<'a> {
                 let after = original[start..].trim_start_matches('\\');
                 let after_backslashes = original.len() - after.len();
                 at = after_backslashes.max(start + 1);
-                if let Some((length, meaning)) = escape(after, after_backslashes > start) {
+                if let Some(Escape { length, meaning }) = escape(after, after_backslashes > start) {
                     at = after_backslashes + length;
                     return Some(Replacement { span: start..at, with: meaning });
                 }
+                // A run of backslashes is one that was escaped.
                 if after_backslashes > start + 1 {
                     return Some(Replacement { span: start..at, with: '\\' });
                 }
@@ -105,28 +106,44 @@ const SPELLED_OUT: &[(&str, char)] = &[
     ("&mdash;", '—'),
 ];
 
-/// The length and meaning of the escape at the start of `text`. Any number of backslashes before it count as one.
-fn escape(text: &str, follows_backslash: bool) -> Option<(usize, char)> {
+struct Escape {
+    /// In bytes, without the backslashes before it.
+    length: usize,
+    meaning: char,
+}
+
+/// The number of the last character of Unicode has this many.
+const MOST_DIGITS: usize = 7;
+
+/// The escape at the start of `text`. Any number of backslashes before it count as one.
+fn escape(text: &str, follows_backslash: bool) -> Option<Escape> {
     for &(spelling, meaning) in SPELLED_OUT {
         if text.as_bytes().first_chunk::<2>() == spelling.as_bytes().first_chunk() && text.starts_with(spelling) {
-            return Some((spelling.len(), meaning));
+            return Some(Escape { length: spelling.len(), meaning });
         }
     }
     if let Some(number) = text.strip_prefix("&#") {
-        let digits = number.bytes().take(7).take_while(u8::is_ascii_digit).count();
+        let digits = number.bytes().take(MOST_DIGITS).take_while(u8::is_ascii_digit).count();
         if digits > 0 && number[digits..].starts_with(';') {
-            return Some((digits + "&#;".len(), char::from_u32(number[..digits].parse().ok()?)?));
+            let meaning = char::from_u32(number[..digits].parse().ok()?)?;
+            return Some(Escape { length: digits + "&#;".len(), meaning });
         }
     }
     if !follows_backslash {
         return None;
     }
-    match text.chars().next()? {
-        'n' => Some((1, '\n')),
-        'r' => Some((1, '\r')),
-        't' => Some((1, '\t')),
-        'u' if text.starts_with("u00") => Some((5, char::from(u8::from_str_radix(text.get(3..5)?, 16).ok()?))),
-        sign if sign.is_ascii_punctuation() || sign.is_control() || sign == '—' => Some((sign.len_utf8(), sign)),
-        _ => None,
-    }
+    let sign = text.chars().next()?;
+    let meaning = match sign {
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'u' if text.starts_with("u00") => {
+            let length = "u0022".len();
+            let code = u8::from_str_radix(text.get("u00".len()..length)?, 16).ok()?;
+            return Some(Escape { length, meaning: char::from(code) });
+        }
+        _ if sign.is_ascii_punctuation() || sign.is_control() || sign == '—' => sign,
+        _ => return None,
+    };
+    Some(Escape { length: sign.len_utf8(), meaning })
 }

@@ -19,14 +19,15 @@ pub static UNITS: Words = Words::new(
 
 /// Words that fill the place of a password in schemas, forms, logs and documents.
 pub static STAND_INS: Words = Words::new(
-    "true false null none nil undefined empty blank unset yes off default optional required string text varchar \
-     char bytes number integer boolean bool object array unknown never self this same other value input prompt stdin \
-     auto random hidden secure sensitive secret private public plain plaintext cleartext bcrypt scrypt argon hash \
-     vault keychain keyring include omit always strict basic bearer digest oauth error invalid wrong incorrect \
-     missing weak strong medium valid success failure fail skip test testing demo foobar pass passwd pwd password \
-     passphrase token user username email admin root guest postgres mysql changeit from with here name file \
-     passwort kennwort senha wachtwoord parola haslo salasana adgangskode passord heslo lozinka sifre contrasena clave kwargs args await async function lambda return then else \
-     hashed encrypted disabled enabled expired filtered option flag argument write read text-only mandatory unchanged manual login reset policy field",
+    "true false null none nil undefined empty blank unset yes off default optional required string text varchar char \
+     bytes number integer boolean bool object array unknown never self this same other value input prompt stdin auto \
+     random hidden secure sensitive secret private public plain plaintext cleartext bcrypt scrypt argon hash vault \
+     keychain keyring include omit always strict basic bearer digest oauth error invalid wrong incorrect missing weak \
+     strong medium valid success failure fail skip test testing demo foobar pass passwd pwd password passphrase token \
+     user username email admin root guest postgres mysql changeit from with here name file passwort kennwort senha \
+     wachtwoord parola haslo salasana adgangskode passord heslo lozinka sifre contrasena clave kwargs args await \
+     async function lambda return then else hashed encrypted disabled enabled expired filtered option flag argument \
+     write read text-only mandatory unchanged manual login reset policy field",
 );
 
 /// Words of messages, labels and instructions, which passphrases mostly do without.
@@ -42,8 +43,8 @@ pub static SMALL_WORDS: Words = Words::new(
 );
 
 pub static PLACEHOLDER_WORDS: Words = Words::new(
-    "example generate placeholder lorem changeme replaceme replace insert paste todo tbd fixme dummy fake mock redacted \
-     masked removed omitted here xxx xxxx",
+    "example generate placeholder lorem changeme replaceme replace insert paste todo tbd fixme dummy fake mock \
+     redacted masked removed omitted here xxx xxxx",
 );
 
 pub static FILE_TYPES: Words = Words::new(

@@ -163,11 +163,15 @@ pub fn looks_random(text: &str) -> bool {
 /// Short words and abbreviations, as in `xmlSecNssAppKeyLoad`, make as many odd pairs as chance does. But chance
 /// seldom fills half of a text with several words.
 fn is_half_words(text: &str) -> bool {
+    const SHORTEST_WORD: usize = 3;
+    const FEWEST_WORDS: usize = 2;
     let is_word = |word: &&str| {
         let has_vowel = word.contains(['a', 'e', 'i', 'o', 'u', 'y', 'A', 'E', 'I', 'O', 'U']);
-        word.len() >= 3 && has_vowel && word.as_bytes().windows(2).all(|pair| belong_together(pair[0], pair[1]))
+        word.len() >= SHORTEST_WORD
+            && has_vowel
+            && word.as_bytes().windows(2).all(|pair| belong_together(pair[0], pair[1]))
     };
     let words = words_of(text).filter(is_word);
     let letters: usize = words.clone().map(str::len).sum();
-    words.count() >= 2 && letters * 2 >= text.bytes().filter(u8::is_ascii_alphanumeric).count()
+    words.count() >= FEWEST_WORDS && letters * 2 >= text.bytes().filter(u8::is_ascii_alphanumeric).count()
 }

@@ -53,8 +53,11 @@ static TEXT_TYPES: Words = Words::new("str string bytes u char varchar text");
 /// `api_key: str = "value"`, `var token string = "value"`, `char password[32] = "value"`.
 pub fn typed_declaration<'a>(_: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
     const LONGEST_TYPE: usize = 32;
+    /// A colon shows that a type follows. Without one, more words than these are a sentence.
+    const MOST_WORDS_AFTER_COLON: usize = 4;
+    const MOST_WORDS_WITHOUT_COLON: usize = 2;
     cursor.eat("?");
-    let most_words = if cursor.eat(":") { 4 } else { 2 };
+    let most_words = if cursor.eat(":") { MOST_WORDS_AFTER_COLON } else { MOST_WORDS_WITHOUT_COLON };
     let in_type = |byte: u8| byte.is_ascii_alphanumeric() || b" _&'[]<>|?.;()".contains(&byte);
     let written_type = cursor.take_up_to(LONGEST_TYPE, in_type);
     if !cursor.eat_any(&["=", ":="]) {

@@ -68,7 +68,10 @@ pub fn earlier_value_field<'a>(name: &Name<'a>, cursor: Cursor<'a>) -> Option<Bo
 
 /// `<name>value</name>`, `<entry key="name">value</entry>`.
 pub fn element<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'a>> {
-    let is_tag = name.before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == ':').ends_with('<');
+    let is_tag = name
+        .before
+        .trim_end_matches(|character: char| character.is_ascii_alphanumeric() || character == ':')
+        .ends_with('<');
     let is_attribute = name.before_quote().ends_with("name=") || name.before_quote().ends_with("key=");
     if !is_tag && !is_attribute {
         return None;

@@ -63,6 +63,8 @@ const SYNTAXES: &[Syntax] = &[
 const SYNTAXES_BEFORE_A_WORD: &[Syntax] = &[code::typed_declaration, code::fallback, spaced::flag, spaced::directive];
 
 /// The credential that is given to `name`.
+///
+/// Each syntax is tried in turn, until one gives a value that meets its demand. Failing that, it is read as a sentence.
 pub fn secret<'a>(text: &'a str, name: &Name<'a>) -> Option<Range<usize>> {
     let after_name = Cursor::new(text, name.span.end);
     let is_before_word = matches!(after_name.ahead().as_bytes(), [b' ', b'a'..=b'z', ..]);

@@ -47,12 +47,16 @@ pub fn assignment<'a>(name: &Name<'a>, mut cursor: Cursor<'a>) -> Option<Bound<'
 
 /// Whether `name: value` or `name = value` at the end of a line is a setting, and not code or a sentence.
 fn is_setting(name: &Name, sign: &str, value: &str) -> bool {
+    /// More capitalised words than in `SecretString` are a made-up phrase.
+    const MOST_WORDS_OF_TYPE: usize = 2;
     let starts_line = !name.line_before().contains(char::is_alphabetic);
     // Below a user's name, "Password: Lighthouse" is no field and its type.
     let line_above = name.before.lines().next_back().unwrap_or_default().to_ascii_lowercase();
     let is_login =
         name.text == "Password" && ["user", "login", "email"].iter().any(|label| line_above.starts_with(label));
-    let is_type = value.starts_with(char::is_uppercase) && words_of(value).count() < 3 && !is_shouted(name.text);
+    let is_type = value.starts_with(char::is_uppercase)
+        && words_of(value).count() <= MOST_WORDS_OF_TYPE
+        && !is_shouted(name.text);
     let is_camel_case = value.starts_with(char::is_lowercase) && value.contains(char::is_uppercase);
     let is_variable = sign.contains('=') && (is_camel_case || value.contains('_'));
     (starts_line || name.is_identifier || is_unusual_word(value))

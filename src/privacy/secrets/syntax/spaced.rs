@@ -76,6 +76,6 @@ fn is_in_netrc(name: &Name) -> bool {
 fn is_declared(value: Value, mut after_value: Cursor) -> bool {
     after_value.skip_spaces();
     let is_function = after_value.peek() == Some(b'(')
-        && !value.text.contains(|c: char| c.is_ascii_digit() || c.is_ascii_punctuation());
+        && !value.text.contains(|character: char| character.is_ascii_digit() || character.is_ascii_punctuation());
     !value.is_quoted && (value.text.starts_with(['*', '(', '&']) || is_function)
 }
