@@ -2,7 +2,7 @@
 //!
 //! A save applies a change at once; team mode writes it to a pending file for later.
 
-use super::{FieldValue, Item, ItemKind, Listed, ListedFile, Rename, Retirement, Session, Step};
+use super::{Amendment, FieldValue, Item, ItemKind, Listed, ListedFile, Rename, Retirement, Session, Step};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Change {
@@ -12,6 +12,7 @@ pub struct Change {
     pub session: Session,
     pub patterns: Vec<Item>,
     pub retire: Vec<Retirement>,
+    pub amendments: Vec<Amendment>,
     pub dropped_steps: Vec<Step>,
     pub fields: Vec<FieldValue>,
     /// Key files to add, or whose role or removal mark changes.
@@ -70,6 +71,7 @@ impl Change {
         both.key_files = overlaid(&self.key_files, both.key_files, |old, new| old.path == new.path);
         both.fields = overlaid(&self.fields, both.fields, |old, new| old.field == new.field);
         both.retire = [self.retire.clone(), both.retire].concat();
+        both.amendments = [self.amendments.clone(), both.amendments].concat();
         both.dropped_steps = [self.dropped_steps.clone(), both.dropped_steps].concat();
         both.dropped_key_files = [self.dropped_key_files.clone(), both.dropped_key_files].concat();
         both.renamed_key_files = [self.renamed_key_files.clone(), both.renamed_key_files].concat();

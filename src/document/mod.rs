@@ -2,6 +2,7 @@
 //!
 //! Invariants: nothing here performs I/O, parsing never fails, and an edit changes only the bytes it names.
 
+mod amendment;
 pub mod change;
 pub mod compact;
 pub mod conflict;
@@ -11,6 +12,7 @@ mod field;
 pub mod frame;
 mod issue;
 mod item;
+mod known_marks;
 pub mod lint;
 pub mod list;
 mod list_edit;
@@ -36,10 +38,12 @@ mod table;
 pub mod update;
 mod wording;
 
+pub use amendment::Amendment;
 use chrono::NaiveDate;
 pub use field::{Field, FieldValue, WrittenField};
 pub use issue::{Issue, IssueStatus};
 pub use item::{Item, ItemKind};
+pub use known_marks::{Confirmed, fits_in_mark};
 pub use list::List;
 pub use list_edit::ListEdit;
 pub use list_line::ListLine;

@@ -6,14 +6,18 @@ use crate::error::{Error, Result};
 use crate::text::escape;
 
 const PENDING_MARKER: &str = "<!-- brain-pending: v";
-const PENDING_VERSION: u32 = 1;
+/// Version 2 can amend items, and drop steps without an entry.
+const PENDING_VERSION: u32 = 2;
 /// How many lines from the top the marker may stand.
 const MARKER_LINES: usize = 5;
 
 impl Change {
     pub fn to_pending(&self) -> String {
+        // A file states the lowest version that has all it needs, so that teammates who have not upgraded can read it.
+        let needs_latest = !self.amendments.is_empty() || (!self.has_entry() && !self.dropped_steps.is_empty());
+        let version = if needs_latest { PENDING_VERSION } else { 1 };
         let unnumbered = Change { session: Session { number: None, ..self.session.clone() }, ..self.clone() };
-        format!("{PENDING_MARKER}{PENDING_VERSION} -->\n{}", entry::write(&unnumbered, entry::Style::Full))
+        format!("{PENDING_MARKER}{version} -->\n{}", entry::write(&unnumbered, entry::Style::Full))
     }
 
     pub fn from_pending(text: &str) -> Result<Self> {
@@ -30,18 +34,19 @@ impl Change {
             return Err(Error::new("its heading has no date, or one whose day and month could be read either way")
                 .hint("Write it as `### Session — 2026-01-30`."));
         }
-        if !change.has_entry() && !change.only_retires() {
+        if !change.has_entry() && !change.only_tends() {
             return Err(Error::new("it has no `**Summary**:` line").hint(hint));
         }
         Ok(change)
     }
 
-    /// Whether it retires something, and says nothing else but when and for which brain.
-    fn only_retires(&self) -> bool {
+    /// Whether it retires, amends or drops something, and says nothing else but when and for which brain.
+    fn only_tends(&self) -> bool {
         let Session { sid, date, stamp, .. } = self.session.clone();
         let session = Session { sid, date, stamp, ..Session::default() };
-        let bare = Change { brain: self.brain.clone(), session, retire: self.retire.clone(), ..Change::default() };
-        !self.retire.is_empty() && *self == bare
+        let bare = Change { brain: self.brain.clone(), session, ..Change::default() };
+        let rest = Change { retire: Vec::new(), amendments: Vec::new(), dropped_steps: Vec::new(), ..self.clone() };
+        rest == bare && *self != bare
     }
 }
 

@@ -20,6 +20,7 @@ enum Slot {
     Gotchas,
     Patterns,
     Retire,
+    Amend,
     Issues,
     Progress,
     StillOpen,
@@ -35,7 +36,7 @@ enum Slot {
 }
 
 /// In the order of [`Slot`]: each slot with the label that is written, then others that are read.
-const LABELS: [(Slot, &[&str]); 21] = [
+const LABELS: [(Slot, &[&str]); 22] = [
     (Slot::Brain, &["Brain"]),
     (Slot::Summary, &["Summary", "Resumen"]),
     (Slot::Decisions, &["Decisions", "Decision", "Key Decisions", "Decisiones"]),
@@ -45,6 +46,7 @@ const LABELS: [(Slot, &[&str]); 21] = [
     (Slot::Gotchas, &["Gotchas", "Gotcha"]),
     (Slot::Patterns, &["Patterns", "Pattern"]),
     (Slot::Retire, &["Retire", "Retired"]),
+    (Slot::Amend, &["Amend"]),
     (Slot::Issues, &["Issues"]),
     (Slot::Progress, &["Progress"]),
     (Slot::StillOpen, &["Still Open"]),

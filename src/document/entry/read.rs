@@ -6,7 +6,8 @@ use crate::document::list::read_path;
 use crate::document::session::{Details, Session, Stamp};
 use crate::document::wording::{is_placeholder, read_value};
 use crate::document::{
-    Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Rename, Retirement, Step, Wording, outline,
+    Amendment, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Rename, Retirement, Step,
+    Wording, outline,
 };
 use crate::text::escape::{self, decode};
 use crate::text::time;
@@ -47,6 +48,7 @@ fn fill_slot(change: &mut Change, slot: Slot, raw: &str, notes: &mut Vec<String>
         Slot::Patterns => change.patterns.extend(of_kind(ItemKind::Pattern)),
         Slot::DroppedSteps => change.dropped_steps.extend(steps()),
         Slot::Retire => change.retire.extend(bullets(raw).iter().map(|item| Retirement::of(&Retirement::read(item)))),
+        Slot::Amend => change.amendments.extend(bullets(raw).iter().map(|line| Amendment::read(line))),
         Slot::KeyFiles => change.key_files.extend(paths()),
         Slot::DroppedKeyFiles => change.dropped_key_files.extend(paths().map(|file| file.path)),
         Slot::RenamedKeyFiles => {

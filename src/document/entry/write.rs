@@ -7,7 +7,7 @@ use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::session::{Details, Session, Stamp};
 use crate::document::wording::Standing;
-use crate::document::{FieldValue, Issue, Listed, Part, Wording, marks};
+use crate::document::{Amendment, FieldValue, Issue, Listed, Part, Wording, marks};
 use crate::text::escape::{self, encode, encode_guarding};
 use crate::text::time;
 
@@ -65,6 +65,7 @@ pub fn write(change: &Change, style: Style) -> String {
     if full {
         entry.listed(Slot::Patterns, &change.patterns);
         entry.list(Slot::Retire, change.retire.iter().map(|retirement| retirement.wording().markdown(Part::Retired)));
+        entry.list(Slot::Amend, change.amendments.iter().map(Amendment::markdown));
     }
     entry.list(Slot::Issues, session.issues.iter().map(issue));
     entry.listed(Slot::Progress, &session.progress);

@@ -1,9 +1,10 @@
 //! Applies a [`Change`] to a document.
 //!
-//! First any section that the change needs is added. Then each part of the change becomes splices into the same
-//! text: the log entry here, and the fields, items, steps and key files in a module each. The splices are applied
-//! together, so no step sees what another did.
+//! First its amendments are made, and any section that it needs is added. Then each other part becomes splices into
+//! the same text: the log entry here, and the fields, items, steps and key files in a module each. The splices are
+//! applied together, so no step sees what another did.
 
+mod amendments;
 mod fields;
 mod items;
 mod key_files;
@@ -32,6 +33,16 @@ pub enum Mode {
 
 /// The text after `change`. `elsewhere` are the brain's sessions outside its log, whose SIDs are taken.
 pub fn apply(document: &Document, change: &Change, elsewhere: &[&Session], mode: Mode) -> String {
+    if change.amendments.is_empty() || document.format != Format::V2 {
+        return apply_rest(document, change, elsewhere, mode);
+    }
+    let mut lists = Lists::new(document);
+    amendments::update(&mut lists, &change.amendments);
+    let amended = splice::apply(document.text, lists.into_splices());
+    apply_rest(&Document::parse(&amended), change, elsewhere, mode)
+}
+
+fn apply_rest(document: &Document, change: &Change, elsewhere: &[&Session], mode: Mode) -> String {
     match scaffold::with_sections(document, &needed_sections(document, change)) {
         Some(text) => edit(&Document::parse(&text), change, elsewhere, mode),
         None => edit(document, change, elsewhere, mode),

@@ -1,0 +1,143 @@
+//! The marks that `brain` itself gives a meaning to.
+//!
+//! Each only adds to what an item says, so that the marks of two branches can simply be united:
+//!
+//! ```text
+//! <!-- about: src/billing/**, round_cents -->
+//! <!-- confirmed 2026-01-30: parse_row, LEEWAY -->
+//! <!-- agrees with 3fa9c1 -->
+//! ```
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
+
+use super::Marks;
+use super::session::pattern_mark;
+use crate::text::time;
+
+const ABOUT: &str = "about";
+const CONFIRMED: &str = "confirmed";
+const AGREES_WITH: &str = "agrees with";
+/// Between the entries of a list. A glob such as `*.{ts,tsx}` has commas of its own, but no space after them.
+const BETWEEN: &str = ", ";
+
+/// Someone looked at an item and found that it still holds.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Confirmed {
+    /// The latest day on which they did. A mark that was written by hand may not say.
+    pub date: Option<NaiveDate>,
+    /// The names in the item that they knew to be gone or changed.
+    pub accepted: BTreeSet<String>,
+}
+
+/// Whether `entry` can stand in the list of a mark and be read back.
+pub fn fits_in_mark(entry: &str) -> bool {
+    !entry.is_empty() && !entry.contains(['\n', '\r', '`']) && !entry.contains("-->") && !entry.contains("<!--")
+}
+
+impl Marks {
+    /// The paths, globs and identifiers that the item applies to.
+    pub fn about(&self) -> Vec<String> {
+        let entries = self.after(ABOUT).filter_map(|rest| rest.strip_prefix(':')).flat_map(entries);
+        let mut distinct = BTreeSet::new();
+        entries.filter(|entry| distinct.insert(entry.clone())).collect()
+    }
+
+    /// The mark for those of `entries` that [fit](fits_in_mark).
+    pub fn of_about(entries: &[String]) -> Marks {
+        let list = joined(entries);
+        Marks::from_iter((!list.is_empty()).then(|| format!("{ABOUT}: {list}")))
+    }
+
+    /// All its confirmations as one.
+    pub fn confirmed(&self) -> Option<Confirmed> {
+        let mut all: Option<Confirmed> = None;
+        for one in self.iter().filter_map(read_confirmed) {
+            let all = all.get_or_insert_default();
+            all.date = all.date.max(one.date);
+            all.accepted.extend(one.accepted);
+        }
+        all
+    }
+
+    pub fn of_confirmed(confirmed: &Confirmed) -> Marks {
+        let date = confirmed.date.map(|date| format!(" {date}")).unwrap_or_default();
+        let names = joined(&confirmed.accepted);
+        let colon = if names.is_empty() { "" } else { ": " };
+        Marks::from_iter([format!("{CONFIRMED}{date}{colon}{names}")])
+    }
+
+    /// Whether someone has said that the item neither clashes with `other_text` nor repeats it.
+    pub fn agrees_with(&self, other_text: &str) -> bool {
+        self.after(AGREES_WITH).any(|hash| hash == pattern_mark(other_text))
+    }
+
+    /// It holds a hash of the other text, so it lapses when that is reworded.
+    pub fn of_agreement(other_text: &str) -> Marks {
+        Marks::from_iter([format!("{AGREES_WITH} {}", pattern_mark(other_text))])
+    }
+
+    /// Adds `newer`. A new confirmation takes in the earlier ones, so that they do not pile up on the line.
+    pub fn update_with(&mut self, newer: &Marks) {
+        self.add_all(newer);
+        if let Some(all) = newer.confirmed().and(self.confirmed()) {
+            *self = self.iter().filter(|mark| read_confirmed(mark).is_none()).map(str::to_owned).collect();
+            self.add_all(&Marks::of_confirmed(&all));
+        }
+    }
+
+    fn after(&self, name: &'static str) -> impl Iterator<Item = &str> {
+        self.iter().filter_map(move |mark| after(mark, name))
+    }
+}
+
+/// The rest of `mark`, if it opens with `name` in any letter case.
+fn after<'a>(mark: &'a str, name: &str) -> Option<&'a str> {
+    let (opening, rest) = mark.split_at_checked(name.len())?;
+    opening.eq_ignore_ascii_case(name).then(|| rest.trim())
+}
+
+/// `None` for any other comment, such as a person's "confirmed by the vendor".
+fn read_confirmed(mark: &str) -> Option<Confirmed> {
+    let rest = after(mark, CONFIRMED)?;
+    let (day, names) = rest.split_once(':').unwrap_or((rest, ""));
+    let date = time::leading_date(day.trim()).map(|(date, _rest)| date);
+    (date.is_some() || day.is_empty()).then(|| Confirmed { date, accepted: entries(names).collect() })
+}
+
+fn entries(list: &str) -> impl Iterator<Item = String> {
+    let bare = list.split(BETWEEN).map(|entry| entry.trim().trim_matches('`'));
+    bare.filter(|entry| !entry.is_empty()).map(str::to_owned)
+}
+
+fn joined<'a>(entries: impl IntoIterator<Item = &'a String>) -> String {
+    let fitting: Vec<&str> = entries.into_iter().map(String::as_str).filter(|entry| fits_in_mark(entry)).collect();
+    fitting.join(BETWEEN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scope_is_read_as_people_type_it() {
+        let marks = Marks::read("<!-- About: `src/*.{ts,tsx}`,  parse_row --><!-- about the vendor -->");
+        assert_eq!(marks.about(), ["src/*.{ts,tsx}", "parse_row"]);
+        assert_eq!(Marks::of_about(&marks.about()).about(), marks.about());
+        assert!(Marks::of_about(&["a --> b".into()]).is_empty());
+    }
+
+    #[test]
+    fn a_new_confirmation_takes_in_the_earlier_ones_and_leaves_other_comments() {
+        let mut marks = Marks::read("<!-- confirmed 2026-01-30: b::c --> <!-- confirmed by the vendor -->");
+        marks.update_with(&Marks::read("<!-- confirmed 2026-02-01: a -->"));
+        assert_eq!(marks.markdown(), " <!-- confirmed 2026-02-01: a, b::c --> <!-- confirmed by the vendor -->");
+    }
+
+    #[test]
+    fn an_agreement_lapses_when_the_other_item_is_reworded() {
+        let marks = Marks::of_agreement("Use yarn");
+        assert!(marks.agrees_with("use `yarn`.") && !marks.agrees_with("Use npm"));
+    }
+}
