@@ -6,6 +6,7 @@ pub mod compare;
 pub mod document;
 pub mod erase;
 pub mod error;
+pub mod evidence;
 pub mod files;
 pub mod git;
 pub mod hooks;

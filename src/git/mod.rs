@@ -16,6 +16,7 @@ mod renames;
 mod rule_files;
 mod trees;
 pub mod uncommitted;
+mod versions;
 pub mod worktrees;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -30,6 +31,7 @@ pub use objects::{Commit, ObjectId};
 pub use program::run;
 pub use renames::Rename;
 pub use trees::{Entry, EntryKind};
+pub use versions::{FileVersion, WorkingFile, WorkingFiles};
 
 use crate::error::Result;
 use crate::files::repository::{RepositoryFolders, read_git_file};

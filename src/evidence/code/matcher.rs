@@ -1,0 +1,250 @@
+//! Looks for many names in a file at once.
+
+use std::cell::LazyCell;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use foldhash::HashMap;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use super::constants::{self, Value};
+use super::{comments, is_in_identifier, kinds, manifests};
+use crate::error::{Error, Result};
+use crate::evidence::NameKind;
+use crate::evidence::names::{Form, Name, is_listed};
+
+/// The fastest automaton takes about 200 bytes for each byte of its patterns, so it is used only up to this many.
+const MOST_BYTES_FOR_A_TABLE: usize = 100_000;
+const DECLARING_WORDS: &str = "class struct enum trait interface type def fn func function fun const let var val \
+    module defmodule object record protocol namespace model table actor";
+
+/// Doubt must never make an item outdated, so a name is found more readily in the present than in the past.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Era {
+    Past,
+    Present,
+}
+
+/// A constant as one file defines it.
+pub struct Definition {
+    pub identifier: String,
+    pub value: Value,
+}
+
+/// All results are positions in the names that it was made from.
+pub struct Matcher<'a> {
+    names: Vec<&'a Name>,
+    era: Era,
+    /// Finds the spellings of identifiers and constants, in any case.
+    spellings: AhoCorasick,
+    /// The names that each spelling stands for.
+    spelled: Vec<Vec<usize>>,
+    /// Paths by their last part, and identifiers, which may be called as a file or folder is.
+    by_last_part: HashMap<&'a str, Vec<usize>>,
+    globs: GlobSet,
+    globbed: Vec<usize>,
+    by_declaration: HashMap<(NameKind, String), Vec<usize>>,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(names: Vec<&'a Name>, era: Era) -> Result<Self> {
+        let mut by_spelling: HashMap<String, Vec<usize>> = HashMap::default();
+        let mut by_last_part: HashMap<&str, Vec<usize>> = HashMap::default();
+        let mut by_declaration: HashMap<(NameKind, String), Vec<usize>> = HashMap::default();
+        let mut globs = GlobSetBuilder::new();
+        let mut globbed = Vec::new();
+        for (index, name) in names.iter().enumerate() {
+            for spelling in spellings_of(name) {
+                by_spelling.entry(spelling).or_default().push(index);
+            }
+            match name.form {
+                Form::PathFromRoot(_) | Form::PathEnding | Form::Identifier | Form::ProperName => {
+                    by_last_part.entry(super::file_name(name.text.trim_end_matches('/'))).or_default().push(index);
+                }
+                Form::Glob => {
+                    let pattern = format!("**/{}", name.text.trim_start_matches("**/"));
+                    let pattern = if pattern.ends_with('/') { pattern + "**" } else { pattern };
+                    if let Ok(glob) = GlobBuilder::new(&pattern).build() {
+                        globs.add(glob);
+                        globbed.push(index);
+                    }
+                }
+                Form::Dependency => {
+                    by_declaration.entry((name.kind(), manifests::dependency_key(&name.text))).or_default().push(index);
+                }
+                Form::Script | Form::MakeTarget => {
+                    by_declaration.entry((name.kind(), name.text.clone())).or_default().push(index);
+                }
+                Form::Constant(_) | Form::DescribedConstant(_) => {}
+            }
+        }
+        let (patterns, spelled): (Vec<String>, Vec<Vec<usize>>) = by_spelling.into_iter().unzip();
+        let is_small = patterns.iter().map(String::len).sum::<usize>() <= MOST_BYTES_FOR_A_TABLE;
+        let too_many = |cause: &dyn std::fmt::Display| {
+            Error::new(format!("Cannot search the code for what the items name: {cause}")).hint("Run `brain tidy`.")
+        };
+        let mut builder = AhoCorasick::builder();
+        builder.ascii_case_insensitive(true).kind(is_small.then_some(AhoCorasickKind::DFA));
+        let spellings = builder.build(patterns).map_err(|cause| too_many(&cause))?;
+        let globs = globs.build().map_err(|cause| too_many(&cause))?;
+        Ok(Self { names, era, spellings, spelled, by_last_part, globs, globbed, by_declaration })
+    }
+
+    pub fn name_count(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Whether the content of the file at `path` could hold any of the names.
+    pub fn needs_content(&self, path: &str) -> bool {
+        (!self.spelled.is_empty() || (!self.by_declaration.is_empty() && manifests::is_manifest(path)))
+            && kinds::may_be_code(path)
+    }
+
+    /// The names that a file holds by being at `path`.
+    pub fn in_path(&self, path: &str) -> Vec<usize> {
+        let mut found = Vec::new();
+        if !self.globbed.is_empty() {
+            found.extend(self.globs.matches(path).into_iter().map(|glob| self.globbed[glob]));
+        }
+        let mut start = 0;
+        for part in path.split('/') {
+            // An import names a file without its extension.
+            let is_file = start + part.len() == path.len();
+            let stem = part.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| is_file && !stem.is_empty());
+            for last_part in std::iter::once(part).chain(stem) {
+                let so_far = &path[..start + last_part.len()];
+                let candidates = self.by_last_part.get(last_part).into_iter().flatten();
+                found.extend(candidates.filter(|&&index| is_at(self.names[index], so_far, path)));
+            }
+            start += part.len() + 1;
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// The names in the code of a file, among those that are `wanted`.
+    pub fn in_content(&self, path: &str, content: &[u8], wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        let mut found = Vec::new();
+        if !kinds::is_written_by_hand(content) {
+            return found;
+        }
+        // Most files have none of the names, and their comments need not be found.
+        let code = LazyCell::new(|| comments::blanked(path, content));
+        for hit in self.spellings.find_overlapping_iter(content) {
+            for &index in &self.spelled[hit.pattern()] {
+                if wanted(index)
+                    && !found.contains(&index)
+                    && self.is_written_at(self.names[index], content, hit.range())
+                    && code[hit.start()] != b' '
+                    && has_stated_value(self.names[index], &code, hit.range())
+                {
+                    found.push(index);
+                }
+            }
+        }
+        if !self.by_declaration.is_empty() && manifests::is_manifest(path) {
+            found.extend(self.in_manifest(path, &String::from_utf8_lossy(&code)));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// Each literal value that a file gives to any of the names, whatever value was stated.
+    pub fn definitions(&self, path: &str, content: &[u8]) -> Vec<Definition> {
+        let code = comments::blanked(path, content);
+        let mut definitions = Vec::new();
+        for hit in self.spellings.find_overlapping_iter(&code) {
+            let is_named = |&index: &usize| self.is_written_at(self.names[index], &code, hit.range());
+            let whole = constants::identifier_around(&code, hit.range());
+            if self.spelled[hit.pattern()].iter().any(is_named)
+                && let Some(value) = constants::value_of(&code, whole.clone())
+            {
+                definitions.push(Definition { identifier: String::from_utf8_lossy(&code[whole]).into_owned(), value });
+            }
+        }
+        definitions
+    }
+
+    fn in_manifest(&self, path: &str, code: &str) -> Vec<usize> {
+        let mut found = Vec::new();
+        match manifests::declared(path, code) {
+            Some(declared) => {
+                for manifests::Declared { kind, name } in declared {
+                    found.extend(self.by_declaration.get(&(kind, name)).into_iter().flatten());
+                }
+            }
+            // A manifest that is broken for the moment still has what it quotes or assigns to.
+            None if self.era == Era::Present => {
+                let code = manifests::dependency_key(code);
+                for ((_, name), indexes) in &self.by_declaration {
+                    let name = manifests::dependency_key(name);
+                    if [format!("\"{name}"), format!("\n{name}")].iter().any(|written| code.contains(written)) {
+                        found.extend(indexes);
+                    }
+                }
+            }
+            None => {}
+        }
+        found
+    }
+
+    /// Whether the spelling at `hit` is `name`, rather than part of a longer word or the same in another case.
+    fn is_written_at(&self, name: &Name, content: &[u8], hit: Range<usize>) -> bool {
+        let whole = constants::identifier_around(content, hit.clone());
+        let written = &content[whole.clone()];
+        match name.form {
+            Form::DescribedConstant(_) => {
+                str::from_utf8(written).is_ok_and(|written| constants::describes(&name.text, written))
+            }
+            _ if whole != hit => false,
+            // The flag `--dry-run` may be the field `dry_run` or `DryRun`.
+            _ if name.text.contains('-') && self.era == Era::Present => true,
+            _ if name.text.starts_with("--") => {
+                content[..hit.start].ends_with(b"--") && written == &name.text.as_bytes()[2..]
+            }
+            _ if written != name.text.as_bytes() => false,
+            Form::ProperName if self.era == Era::Past => is_declared_at(content, hit.start),
+            _ => true,
+        }
+    }
+}
+
+/// What to search files for, in lower case.
+fn spellings_of(name: &Name) -> Vec<String> {
+    if !matches!(name.kind(), NameKind::Identifier | NameKind::Value) {
+        return Vec::new();
+    }
+    let text = name.text.trim_start_matches('-').to_ascii_lowercase();
+    let mut spellings = ["-", "_", ""].map(|joint| text.replace([' ', '-'], joint)).to_vec();
+    spellings.dedup();
+    spellings.retain(|spelling| !spelling.is_empty());
+    spellings
+}
+
+/// Whether `name` means `so_far`, which is the file at `path`, that without its extension, or a folder above it.
+fn is_at(name: &Name, so_far: &str, path: &str) -> bool {
+    let is_folder = path.as_bytes().get(so_far.len()) == Some(&b'/');
+    match &name.form {
+        _ if name.text.ends_with('/') && !is_folder => false,
+        Form::PathFromRoot(paths) => paths.iter().any(|named| named == so_far),
+        Form::PathEnding => {
+            let ending = name.text.trim_end_matches('/').trim_start_matches("../");
+            so_far.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        }
+        _ => kinds::may_be_code(path),
+    }
+}
+
+/// True for a name that states no value.
+fn has_stated_value(name: &Name, code: &[u8], hit: Range<usize>) -> bool {
+    let (Form::Constant(stated) | Form::DescribedConstant(stated)) = &name.form else { return true };
+    constants::value_of(code, constants::identifier_around(code, hit)).is_some_and(|value| value.is_among(stated))
+}
+
+fn is_declared_at(content: &[u8], at: usize) -> bool {
+    let earlier = content[..at].trim_ascii_end();
+    let length = earlier.iter().rev().take_while(|byte| is_in_identifier(**byte)).count();
+    str::from_utf8(&earlier[earlier.len() - length..]).is_ok_and(|word| is_listed(word, DECLARING_WORDS))
+}

@@ -1,0 +1,108 @@
+//! The likely new name of what a step removed. No guess is better than a wrong one.
+
+use foldhash::{HashMap, HashSet};
+
+use super::step::Step;
+use crate::error::Result;
+use crate::evidence::code::{comments, extension, file_name};
+use crate::evidence::listing::folders_above;
+use crate::evidence::names::{Form, Name};
+
+/// So many added files are compared with a removed one, those with the most similar paths first.
+const MOST_COMPARED: usize = 12;
+/// The share of its lines that a file keeps in a rename, as git has it.
+const LEAST_SHARED: f64 = 0.5;
+/// Without a line that changed in nothing else, a new name must be this like the old.
+const LEAST_ALIKE: f64 = 0.7;
+/// A line has to keep so many characters around a name to show that it is the same line.
+const LEAST_CONTEXT: usize = 3;
+/// No more than so many lines that had the name are compared.
+const MOST_LINES: usize = 20;
+
+/// `holder` is the file that had `name` before the step.
+pub fn of(step: &Step, name: &Name, holder: &str) -> Result<Option<String>> {
+    match name.form {
+        Form::PathFromRoot(_) | Form::PathEnding => of_path(step, &name.text, holder),
+        Form::Identifier | Form::ProperName | Form::Script | Form::MakeTarget => of_word(step, &name.text, holder),
+        Form::Glob | Form::Dependency | Form::Constant(_) | Form::DescribedConstant(_) => Ok(None),
+    }
+}
+
+/// `named` is `holder` or a folder above it.
+fn of_path(step: &Step, named: &str, holder: &str) -> Result<Option<String>> {
+    let Some(moved) = new_place(step, holder)?.filter(|moved| step.listing.get(moved).is_some()) else {
+        return Ok(None);
+    };
+    let ending = named.trim_end_matches('/').trim_start_matches("../");
+    let Some(folder) = folders_above(holder).find(|folder| folder.ends_with(ending)) else { return Ok(Some(moved)) };
+    Ok(moved.strip_suffix(&holder[folder.len()..]).map(|new_folder| format!("{new_folder}/")))
+}
+
+/// The added file that is most like the one that was at `path`.
+fn new_place(step: &Step, path: &str) -> Result<Option<String>> {
+    let mut added = step.added()?;
+    added.retain(|other| extension(other) == extension(path) || stem(other) == stem(path));
+    added.sort_by_cached_key(|other| (stem(other) != stem(path), strsim::levenshtein(other, path)));
+    let old = step.text_before(path)?.unwrap_or_default();
+    let old_lines = telling_lines(&old);
+    let mut best = None;
+    let mut best_share = LEAST_SHARED;
+    for candidate in added.iter().take(MOST_COMPARED) {
+        let new = step.text_after(candidate)?.unwrap_or_default();
+        let new_lines = telling_lines(&new);
+        let share =
+            old_lines.intersection(&new_lines).count() as f64 / old_lines.len().max(new_lines.len()).max(1) as f64;
+        if share > best_share || (share == best_share && best.is_none()) {
+            best = Some(candidate);
+            best_share = share;
+        }
+    }
+    let namesakes: Vec<&String> = added.iter().filter(|other| stem(other) == stem(path)).collect();
+    Ok(best.or_else(|| namesakes.first().copied().filter(|_| namesakes.len() == 1)).cloned())
+}
+
+fn stem(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or(file_name(path), |(stem, _)| stem)
+}
+
+fn telling_lines(text: &str) -> HashSet<&str> {
+    text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect()
+}
+
+fn of_word(step: &Step, word: &str, holder: &str) -> Result<Option<String>> {
+    let new = match step.text_after(holder)? {
+        Some(text) => Some(text),
+        None => new_place(step, holder)?.map(|moved| step.text_after(&moved)).transpose()?.flatten(),
+    };
+    let (Some(old), Some(new)) = (step.text_before(holder)?, new) else { return Ok(None) };
+    let code = |text: &str| String::from_utf8_lossy(&comments::blanked(holder, text.as_bytes())).into_owned();
+    Ok(renamed(word, &code(&old), &code(&new)))
+}
+
+/// The word that `new` has and `old` lacks, and that stands where `word` stood or else is spelt much like it.
+fn renamed(word: &str, old: &str, new: &str) -> Option<String> {
+    let is_in_word = |next: char| next.is_alphanumeric() || next == '_' || ("-:".contains(next) && word.contains(next));
+    let known: HashSet<&str> = old.split(|next| !is_in_word(next)).collect();
+    let is_fresh = |other: &&str| other.starts_with(|first: char| !first.is_numeric()) && !known.contains(other);
+    let old_lines: HashSet<&str> = old.lines().map(str::trim).collect();
+    let new_lines: Vec<&str> = new.lines().map(str::trim).filter(|line| !old_lines.contains(line)).collect();
+
+    let mut votes: HashMap<&str, usize> = HashMap::default();
+    for (before, after) in old.lines().filter_map(|line| line.trim().split_once(word)).take(MOST_LINES) {
+        let in_its_place = new_lines.iter().filter_map(|line| line.strip_prefix(before)?.strip_suffix(after));
+        let candidates: Vec<&str> =
+            in_its_place.filter(|other| other.chars().all(is_in_word)).filter(is_fresh).collect();
+        if let [only] = candidates[..]
+            && (before.len() + after.len() >= LEAST_CONTEXT || new_lines.len() == 1)
+        {
+            *votes.entry(only).or_default() += 1;
+        }
+    }
+    if let Some((winner, _)) = votes.into_iter().max_by_key(|&(other, count)| (count, other)) {
+        return Some(winner.to_owned());
+    }
+    let fresh = new_lines.iter().flat_map(|line| line.split(|next| !is_in_word(next))).filter(is_fresh);
+    let likeness = |other: &str| strsim::sorensen_dice(&word.to_lowercase(), &other.to_lowercase());
+    let alike = fresh.map(|other| (other, likeness(other))).filter(|(_, likeness)| *likeness >= LEAST_ALIKE);
+    alike.max_by(|(_, first), (_, second)| first.total_cmp(second)).map(|(other, _)| other.to_owned())
+}

@@ -1,0 +1,140 @@
+//! Finds the items that the code has outdated: something that they name was in the code when they were recorded, and
+//! is now gone or has another value.
+//!
+//! `names/` reads what a text names and `code/` finds names in a file; both are pure. `present` looks for them in
+//! the code as it is, and `history/` in the code as it was. `pass` joins the two, and `cache` spares the next pass
+//! whatever has not changed. Nothing here fetches, and what a clone lacks is unknown rather than outdated.
+
+mod budget;
+mod cache;
+mod claim;
+mod code;
+mod history;
+mod lapse;
+mod listing;
+mod names;
+mod pass;
+mod present;
+mod reading;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use budget::Budget;
+use cache::Cache;
+pub use claim::{Claim, Confirmation};
+pub use lapse::{Cause, Change, Lapse, Named, Verdict};
+pub use names::{NameKind, names_in};
+use pass::Pass;
+
+use crate::error::Result;
+use crate::git::{Git, ObjectId};
+use crate::project::{Project, background};
+
+/// How long the caller can wait.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    /// For the whole answer, a first pass included.
+    Wait,
+    /// For what is cached and a bounded update. The rest is left to the background child.
+    Hook,
+}
+
+/// The code that claims are held against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Head {
+    /// With untracked files, and without ignored ones.
+    WorkingTree,
+    Commit(ObjectId),
+}
+
+/// A verdict on each claim, in their order, against the working tree. Without git or commits nothing is outdated.
+pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Result<Vec<Verdict>> {
+    let Some((git, tip)) = checked_out(project, claims) else { return Ok(vec![Verdict::default(); claims.len()]) };
+    let rules = project.rules()?;
+    let mut cache = Cache::open(project, git, &rules);
+    let budget = match patience {
+        Patience::Wait => Budget::unlimited(),
+        // Where no cache can be kept, the background child would be of no help.
+        Patience::Hook if cache.is_new() && cache.can_be_kept(project) => Budget::none(),
+        Patience::Hook => Budget::of_a_hook(),
+    };
+    let pass = Pass { git, tip, head: Head::WorkingTree, redactor: &rules.redactor, budget: &budget };
+    let verdicts = git.without_fetching(|| pass.run(claims, &mut cache))?;
+    cache.save(project, &rules.redactor, patience);
+    if verdicts.iter().any(|verdict| verdict.is_provisional) && cache.can_be_kept(project) && !is_busy(project) {
+        // The next command that can wait does the work otherwise.
+        let _ = background::spawn(project);
+    }
+    Ok(verdicts)
+}
+
+/// Runs `work`, which examines claims for the hooks' sake, unless another process is at it. Meanwhile no hook starts
+/// a further child.
+pub fn catch_up(project: &Project, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    match cache::try_lock_for_catching_up(project) {
+        Some(_lock) => work(),
+        None => Ok(()),
+    }
+}
+
+fn is_busy(project: &Project) -> bool {
+    cache::try_lock_for_catching_up(project).is_none()
+}
+
+/// For each claim, the lapses that came about after `base`, on the way to `head`. Those that `base` had are left out.
+pub fn outdated_between(project: &Project, claims: &[Claim], base: ObjectId, head: Head) -> Result<Vec<Vec<Lapse>>> {
+    let nothing = || Ok(vec![Vec::new(); claims.len()]);
+    let Some((git, checked_out)) = checked_out(project, claims) else { return nothing() };
+    let verdicts = match head {
+        Head::WorkingTree if checked_out == base => return lost_in_working_tree(project, claims),
+        Head::WorkingTree => examine(project, claims, Patience::Wait)?,
+        Head::Commit(tip) if tip == base => return nothing(),
+        Head::Commit(tip) => {
+            let redactor = project.rules()?.redactor;
+            let pass = Pass { git, tip, head, redactor: &redactor, budget: &Budget::unlimited() };
+            git.without_fetching(|| pass.run(claims, &mut Cache::in_memory()))?
+        }
+    };
+    let mut caused = Vec::new();
+    for verdict in verdicts {
+        let mut lapses = Vec::new();
+        for lapse in verdict.lapses {
+            let is_in_base = lapse.commit.as_ref().map_or(Ok(false), |cause| git.reaches(base, cause.id))?;
+            if !is_in_base {
+                lapses.push(lapse);
+            }
+        }
+        caused.push(lapses);
+    }
+    Ok(caused)
+}
+
+/// For each claim, the names that HEAD has and the working tree has lost. A save records those of its new items as
+/// accepted, since their author knew.
+pub fn already_lost(project: &Project, claims: &[Claim]) -> Result<Vec<Vec<String>>> {
+    let names = |lapses: Vec<Lapse>| lapses.into_iter().map(|lapse| lapse.name).collect();
+    Ok(lost_in_working_tree(project, claims)?.into_iter().map(names).collect())
+}
+
+/// The lapses that no commit has caused yet. Only claims that name something in an uncommitted file are examined,
+/// so a clean working tree costs no pass.
+fn lost_in_working_tree(project: &Project, claims: &[Claim]) -> Result<Vec<Vec<Lapse>>> {
+    let mut lost = vec![Vec::new(); claims.len()];
+    let Some((git, tip)) = checked_out(project, claims) else { return Ok(lost) };
+    if present::is_all_witnessed(git, tip, claims, &Cache::open(project, git, &project.rules()?)) {
+        return Ok(lost);
+    }
+    let touched = git.without_fetching(|| history::touched_by_uncommitted(git, tip, claims))?;
+    let suspects: Vec<Claim> = touched.iter().map(|&index| claims[index].clone()).collect();
+    for (index, verdict) in touched.into_iter().zip(examine(project, &suspects, Patience::Wait)?) {
+        lost[index] = verdict.lapses.into_iter().filter(|lapse| lapse.commit.is_none()).collect();
+    }
+    Ok(lost)
+}
+
+/// The repository and its HEAD, if there is anything to examine.
+fn checked_out<'a>(project: &'a Project, claims: &[Claim]) -> Option<(&'a Git, ObjectId)> {
+    let git = project.workspace.git().filter(|_| !claims.is_empty())?;
+    Some((git, git.head()?))
+}

@@ -1,0 +1,170 @@
+//! What a text names. This is generous: a word that merely might be a name does no harm, since only what the
+//! repository once held can be outdated.
+
+mod commands;
+mod shapes;
+mod stance;
+mod values;
+mod words;
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+pub use values::Stated;
+pub use words::is_listed;
+use words::{Setting, Word};
+
+use super::Named;
+use crate::text::hash;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NameKind {
+    Path,
+    Identifier,
+    /// A constant whose value the text states.
+    Value,
+    Script,
+    MakeTarget,
+    Dependency,
+}
+
+impl NameKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::Identifier => "identifier",
+            Self::Value => "value",
+            Self::Script => "script",
+            Self::MakeTarget => "make target",
+            Self::Dependency => "dependency",
+        }
+    }
+}
+
+/// One thing to look for in the code. A word may give several, such as an identifier and a dependency.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Name {
+    /// As the text has it.
+    pub text: String,
+    pub form: Form,
+}
+
+/// What counts as finding a name.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// A file or folder at one of these paths from the root.
+    PathFromRoot(Vec<String>),
+    /// A file or folder whose path ends so.
+    PathEnding,
+    Glob,
+    /// The word in code, or as the name of a source file or its folder.
+    Identifier,
+    /// A word such as `OrderBook` or `GitHub` in running text. It names code only if the code declared it.
+    ProperName,
+    /// A constant of this name that has one of the values.
+    Constant(Vec<Stated>),
+    /// A constant that these words describe, as "pool size" does `POOL_SIZE`, and that has one of the values.
+    DescribedConstant(Vec<Stated>),
+    Script,
+    MakeTarget,
+    Dependency,
+}
+
+impl Name {
+    fn new(text: &str, form: Form) -> Self {
+        Self { text: text.to_owned(), form }
+    }
+
+    pub fn kind(&self) -> NameKind {
+        match self.form {
+            Form::PathFromRoot(_) | Form::PathEnding | Form::Glob => NameKind::Path,
+            Form::Identifier | Form::ProperName => NameKind::Identifier,
+            Form::Constant(_) | Form::DescribedConstant(_) => NameKind::Value,
+            Form::Script => NameKind::Script,
+            Form::MakeTarget => NameKind::MakeTarget,
+            Form::Dependency => NameKind::Dependency,
+        }
+    }
+
+    /// Tells it from the other names of its claim, without giving its text away.
+    pub fn key(&self) -> u64 {
+        let is_from_root = matches!(self.form, Form::PathFromRoot(_));
+        hash(&self.text).wrapping_add(self.kind() as u64 * 2 + u64::from(is_from_root))
+    }
+}
+
+/// The paths, identifiers, scripts and make targets that `text` names by their look, apart from those that it speaks
+/// against or tells of as past. Whether a plain word is a dependency or a constant, only the code can tell.
+pub fn names_in(text: &str) -> Vec<Named> {
+    let is_evident = |name: &Name| !matches!(name.kind(), NameKind::Dependency | NameKind::Value);
+    let mut seen = HashSet::new();
+    let evident = of_text(text).into_iter().filter(|name| is_evident(name) && seen.insert(name.text.clone()));
+    evident.map(|name| Named { kind: name.kind(), name: name.text }).collect()
+}
+
+/// Everything to look for on behalf of a claim. Its paths may start at the root or at `home`.
+/// Of two names with the same text, the one that says more comes first.
+pub fn of_claim(text: &str, about: &[String], home: &str) -> Vec<Name> {
+    let mut names = Vec::new();
+    for subject in about {
+        shapes::add_outright(subject.trim(), &mut names);
+    }
+    names.extend(of_text(text));
+    let mut seen = HashSet::new();
+    let mut all = Vec::new();
+    for name in names.into_iter().filter(|name| seen.insert(name.key())) {
+        if name.form == Form::PathEnding && name.text.trim_end_matches('/').contains('/') {
+            all.push(Name::new(&name.text, Form::PathFromRoot(from_root(&name.text, home))));
+        }
+        all.push(name);
+    }
+    all
+}
+
+/// Where `path` leads from the root, and from `home`.
+fn from_root(path: &str, home: &str) -> Vec<String> {
+    let mut parts: Vec<&str> = home.split('/').filter(|part| !part.is_empty()).collect();
+    for part in path.split('/').filter(|part| !part.is_empty()) {
+        if part == ".." {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    let mut paths = vec![path.trim_end_matches('/').to_owned(), parts.join("/")];
+    paths.dedup();
+    paths
+}
+
+fn of_text(text: &str) -> Vec<Name> {
+    let words = words::split(text);
+    let is_disowned = stance::disowned(&words);
+    let mut meant = Vec::new();
+    let mut disowned = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        let names = if is_disowned[at] { &mut disowned } else { &mut meant };
+        let was_command = commands::add_script(&words, at, names);
+        commands::add_dependency(&words, at, names);
+        if !was_command || word.setting == Setting::Alone {
+            shapes::add(word, names);
+        }
+    }
+    values::add(&words, &is_disowned, &mut meant);
+    // What a text rejects in one place, it may discuss in another.
+    let disowned: HashSet<String> = disowned.into_iter().map(|name| name.text.to_lowercase()).collect();
+    if !disowned.is_empty() {
+        meant.retain(|name| name.kind() == NameKind::Value || !disowned.contains(&name.text.to_lowercase()));
+    }
+    meant
+}
+
+/// The word before the one at `at`, if nothing but space parts them.
+fn before<'a, 'text>(words: &'a [Word<'text>], at: usize) -> Option<&'a Word<'text>> {
+    words.get(at.checked_sub(1)?).filter(|word| word.pause == words::Pause::None)
+}
+
+/// The word after the one at `at`, if nothing but space parts them.
+fn after<'a, 'text>(words: &'a [Word<'text>], at: usize) -> Option<&'a Word<'text>> {
+    words.get(at + 1).filter(|_| words[at].pause == words::Pause::None)
+}

@@ -1,0 +1,122 @@
+//! Paths and identifiers, which are known by their shape.
+
+use super::words::{Setting, Word, is_listed};
+use super::{Form, Name};
+
+/// Shorter words are in nearly all code, or are not meant as names.
+const SHORTEST_IDENTIFIER: usize = 3;
+/// Anything longer is data, such as a hash.
+const LONGEST_NAME: usize = 200;
+/// As long as `properties`.
+const LONGEST_EXTENSION: usize = 10;
+
+/// Endings that make `a.b` a file, and no member of an object.
+const EXTENSIONS: &str = "c cc cfg cjs clj cmake conf cpp cs csproj css csv dart env erb ex exs go gradle graphql h \
+    hpp hs html ini java js json jsonc jsx kt kts lock lua md mdc mdx mjs mk mod nix php plist png properties proto ps1 \
+    py pyi rb rs rst scala scss sh sln sql svelte svg swift tf toml ts tsx txt vue xml yaml yml zig";
+const FILES_WITHOUT_EXTENSION: &str = "makefile dockerfile justfile gemfile rakefile procfile pipfile jenkinsfile";
+
+/// Adds what an `about` names.
+pub fn add_outright(subject: &str, names: &mut Vec<Name>) {
+    let path = subject.trim_start_matches("./");
+    if subject.contains(['*', '?', '{']) {
+        names.push(Name::new(path, Form::Glob));
+    } else if subject.contains(['/', ' ']) || has_known_extension(subject) || subject.starts_with('.') {
+        names.push(Name::new(path, Form::PathEnding));
+    } else {
+        add_identifiers(subject, Setting::Alone, false, names);
+    }
+}
+
+pub fn add(word: &Word, names: &mut Vec<Name>) {
+    let is_outside = word.text.contains("://") || word.text.starts_with('~');
+    if is_outside || word.text.len() > LONGEST_NAME {
+        return;
+    }
+    let slashed = word.text.replace('\\', "/");
+    // `src/a.rs:40` and `src/a.rs::parse` name a place in a file.
+    let (path, place) = slashed.split_once(':').unwrap_or((&slashed, ""));
+    let is_file = has_known_extension(path) || is_listed(&word.lower, FILES_WITHOUT_EXTENSION);
+    if path.contains('/') || is_file {
+        add_path(path, word.setting, names);
+        add_identifiers(place, word.setting, word.is_called, names);
+        if word.setting == Setting::Prose && !is_file && !path.contains('.') && path.matches('/').count() == 1 {
+            // Perhaps alternatives, as in "read_row/write_row".
+            for part in path.split('/') {
+                add_identifiers(part, word.setting, false, names);
+            }
+        }
+        return;
+    }
+    if word.setting != Setting::Prose && has_extension(path) && !word.is_called {
+        add_path(path, word.setting, names);
+    }
+    add_identifiers(word.text, word.setting, word.is_called, names);
+}
+
+fn add_path(path: &str, setting: Setting, names: &mut Vec<Name>) {
+    // Agents' notes include a file with `@path`, and Go's tools take `./pkg/...`.
+    let path = path.trim_start_matches('@').trim_start_matches("./").trim_start_matches('/');
+    let is_telling = path.contains(['/', '.']) || is_listed(&path.to_lowercase(), FILES_WITHOUT_EXTENSION);
+    // An ending alone is a kind of file.
+    let is_ending = path.strip_prefix('.').is_some_and(|ending| ending != "env" && is_listed(ending, EXTENSIONS));
+    if !is_telling || is_ending || !path.contains(char::is_alphabetic) {
+        return;
+    }
+    if !path.contains('*') {
+        names.push(Name::new(path, Form::PathEnding));
+    } else if path.contains('/') && (setting != Setting::Prose || path.contains("/*")) {
+        names.push(Name::new(path, Form::Glob));
+    }
+}
+
+fn has_extension(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(stem, ending)| stem.is_empty() || ending.len() <= LONGEST_EXTENSION)
+}
+
+fn has_known_extension(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| is_listed(ending, EXTENSIONS))
+}
+
+/// Adds each part of a name such as `Store::open` or `config.pool_size` that looks like code where it stands.
+fn add_identifiers(text: &str, setting: Setting, is_called: bool, names: &mut Vec<Name>) {
+    if text.contains('*') {
+        return;
+    }
+    let is_flag = text.starts_with("--");
+    let is_qualified = text.contains("::");
+    for part in text.split(['.', ':', '@', '+']) {
+        let bare = part.trim_matches('-');
+        let starts_as_name = bare.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        // `test_` is the start of many names.
+        let is_fragment = bare.ends_with('_') && !bare.starts_with('_');
+        if bare.len() < SHORTEST_IDENTIFIER || !starts_as_name || is_fragment {
+            continue;
+        }
+        if setting == Setting::Prose && bare.contains('-') && !is_flag {
+            // As in "OrderBook-based".
+            for piece in bare.split('-') {
+                add_identifiers(piece, setting, false, names);
+            }
+            continue;
+        }
+        let is_evident = setting == Setting::Alone || is_flag || is_qualified || is_called;
+        let is_emphasised = setting == Setting::Prose && bare.starts_with('_') && !bare.trim_matches('_').contains('_');
+        if is_evident || (bare.contains('_') && !is_emphasised) {
+            names.push(Name::new(if is_flag { part } else { bare }, Form::Identifier));
+        } else if has_hump(bare) {
+            let may_be_a_product = setting == Setting::Prose && !is_lower_camel_case(bare);
+            names.push(Name::new(bare, if may_be_a_product { Form::ProperName } else { Form::Identifier }));
+        }
+    }
+}
+
+/// Whether a capital comes after the start, in a word that is not all capitals.
+fn has_hump(word: &str) -> bool {
+    word.chars().skip(1).any(char::is_uppercase) && word.trim_end_matches('s').contains(char::is_lowercase)
+}
+
+/// True of `parseRow`, and not of `iPhone` or `macOS`.
+fn is_lower_camel_case(word: &str) -> bool {
+    word.find(char::is_uppercase).is_some_and(|at| at > 1 && word[at..].contains(char::is_lowercase))
+}

@@ -1,0 +1,114 @@
+//! What is remembered of one claim. It holds nothing of the claim but the names that the code has or had.
+
+use serde::{Deserialize, Serialize};
+
+use super::history::{Baseline, Loss};
+use super::listing::Generation;
+use super::{Claim, Lapse, NameKind, Named, Verdict};
+use crate::git::ObjectId;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Record {
+    /// `None` once HEAD has moved in a way that may have changed it.
+    pub baseline: Option<Baseline>,
+    /// The listing in which the names were last looked for.
+    pub searched: Generation,
+    /// A name that is not here was neither in that listing nor in the baseline.
+    pub findings: Vec<Finding>,
+    /// In days since 1970.
+    pub last_used: u32,
+    /// Its texts have passed the privacy rules.
+    pub is_screened: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Finding {
+    /// The name's `key`.
+    pub key: u64,
+    pub name: String,
+    pub kind: NameKind,
+    pub state: State,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum State {
+    Held(Held),
+    Gone(Gone),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Held {
+    /// One file that holds the name. While its stamp is the same, nothing else need be looked at.
+    pub witness: String,
+    pub stamp: WitnessStamp,
+    /// The `path_key` of each file that holds it. Should the witness fail, no other unchanged file need be read.
+    pub holders: Vec<u32>,
+    /// The name is so common that `holders` has only some of them.
+    pub has_more: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WitnessStamp {
+    OnDisk(u64),
+    /// A sparse checkout leaves the file out, so it stays as it is while HEAD does.
+    WhileAt(ObjectId),
+}
+
+/// The baseline had the name, and the code does not.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Gone {
+    pub loss: Loss,
+    /// HEAD has moved, so another commit may be the cause.
+    pub is_in_doubt: bool,
+}
+
+impl Record {
+    pub fn finding(&self, key: u64) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.key == key)
+    }
+
+    pub fn gone(&self) -> impl Iterator<Item = &Gone> {
+        self.findings.iter().filter_map(|finding| match &finding.state {
+            State::Gone(gone) => Some(gone),
+            State::Held(_) => None,
+        })
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = &Held> {
+        self.findings.iter().filter_map(|finding| match &finding.state {
+            State::Held(held) => Some(held),
+            State::Gone(_) => None,
+        })
+    }
+
+    /// The names and paths in it, a line each. Its other texts were redacted when they were made.
+    pub fn texts(&self) -> String {
+        let mut texts: Vec<&str> = self.findings.iter().map(|finding| finding.name.as_str()).collect();
+        texts.extend(self.held().map(|held| held.witness.as_str()));
+        texts.extend(self.gone().map(|gone| gone.loss.holder.as_str()));
+        texts.join("\n")
+    }
+
+    /// Names each thing once, however many ways there were to read it.
+    pub fn verdict(&self, claim: &Claim) -> Verdict {
+        let mut verdict = Verdict::default();
+        for finding in &self.findings {
+            let State::Gone(Gone { loss, .. }) = &finding.state else { continue };
+            let Some(change) = &loss.change else { continue };
+            let name = loss.constant.as_ref().unwrap_or(&finding.name);
+            let lapse =
+                Lapse { name: name.clone(), kind: finding.kind, change: change.clone(), commit: loss.commit.clone() };
+            if !claim.accepts(name) && !verdict.lapses.iter().any(|other| other.name == *name) {
+                verdict.lapses.push(lapse);
+            }
+        }
+        for finding in self.findings.iter().filter(|finding| matches!(finding.state, State::Held(_))) {
+            let is_listed = verdict.lapses.iter().any(|lapse| lapse.name == finding.name)
+                || verdict.holding.iter().any(|named| named.name == finding.name);
+            if !is_listed {
+                verdict.holding.push(Named { name: finding.name.clone(), kind: finding.kind });
+            }
+        }
+        verdict
+    }
+}
