@@ -4,6 +4,8 @@ use super::args::{self, Filters};
 use super::query;
 use super::ui::Ui;
 use crate::error::Result;
+use crate::evidence::Patience;
+use crate::memory::Doubts;
 use crate::memory::briefing::Focus;
 use crate::project::Project;
 use crate::reports::context::Sources;
@@ -11,9 +13,17 @@ use crate::reports::context::Sources;
 pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()> {
     let task = Focus::of(project, args.task).task;
     let models = project.models_for(task.as_deref());
+    let doubts = Doubts::of(project, &models, Patience::Wait);
     let context = query::filtered(ui, project, &Filters::default(), |scope, _| {
-        Sources { project, models: &models, scope: Some(scope), settings: &scope.settings.injection, leaving_out: None }
-            .context(task.as_deref())
+        Sources {
+            project,
+            models: &models,
+            doubts: &doubts,
+            scope: Some(scope),
+            settings: &scope.settings.injection,
+            leaving_out: None,
+        }
+        .context(task.as_deref())
     })?;
     if ui.json {
         ui.print_json(&context);

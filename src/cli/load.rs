@@ -3,9 +3,10 @@
 use super::ui::{BOLD, Ui};
 use super::{args, prompt};
 use crate::error::Result;
-use crate::memory::briefing::{self, Focus};
+use crate::evidence::Patience;
+use crate::memory::briefing::{Focus, Material};
 use crate::memory::json::brain_json;
-use crate::memory::{Brain, Compacted};
+use crate::memory::{Brain, Compacted, Doubts};
 use crate::project::Project;
 
 pub fn run(ui: &mut Ui, project: &mut Project, args: args::Load) -> Result<()> {
@@ -13,10 +14,12 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Load) -> Result<()> {
     let file = project.brain()?;
     let focus = Focus::of(project, args.task);
     let model = Brain::read(project, &file, if ui.json { Compacted::All } else { focus.compacted() })?.model;
+    let doubts = Doubts::of(project, [&model], Patience::Wait);
     ui.warn_all(&model.warnings);
-    let briefing = || briefing::render(project, &model, &focus, args.budget);
+    ui.warn_all(doubts.caveat.as_slice());
+    let briefing = || Material { project, model: &model, doubts: &doubts, focus: &focus }.for_terminal(args.budget);
     if ui.json {
-        let mut json = brain_json(&model, &file.path.to_string_lossy());
+        let mut json = brain_json(&model, &doubts);
         if args.budget.is_some() {
             json["briefing"] = briefing().into();
         }

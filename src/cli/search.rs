@@ -105,6 +105,7 @@ fn print_passage(ui: &mut Ui, hit: &Hit) {
     let indented = |text: &str| text.replace("\n\n", "\n").replace('\n', "\n  ");
     let mut printed = 0;
     ui.print("  ");
+    ui.doubt_tag(&hit.doubt);
     for span in &hit.highlights {
         ui.print(&indented(&hit.text[printed..span.start]));
         ui.styled(BOLD.underline(), &indented(&hit.text[span.clone()]));
@@ -113,6 +114,7 @@ fn print_passage(ui: &mut Ui, hit: &Hit) {
     ui.print(&indented(&hit.text[printed..]));
     let detail = if hit.detail.is_empty() { String::new() } else { format!(" — {}", excerpt(&hit.detail, 300)) };
     ui.styled_line(DIM, &detail);
+    ui.doubt_causes("  ", &hit.doubt);
     if let Some(newer) = &hit.replaced_by {
         ui.styled_line(YELLOW, &format!("  replaced by: {}", excerpt(newer, 300)));
     }

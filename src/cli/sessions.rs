@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::memory::episode::Episode;
 use crate::memory::json::session_json;
 use crate::project::Project;
-use crate::reports::knowledge::Known;
+use crate::reports::knowledge::{Known, KnownKind};
 use crate::reports::sessions::{Role, Row, SavedEntry, Shown, Summary, Turn};
 use crate::reports::{knowledge, sessions};
 use crate::search::scope::Scope;
@@ -99,11 +99,13 @@ pub fn print_known(ui: &mut Ui, item: &Known) {
         ui.styled_line(DIM, &format!(" {}:{}", short_id(session), item.message.unwrap_or(1)));
         return ui.generated("           ", item.generated.as_deref());
     }
-    if item.kind != "decision" {
-        ui.styled(CYAN, &format!("{:<10}", item.kind));
+    if item.kind != KnownKind::DECISION {
+        ui.styled(CYAN, &format!("{:<10}", item.kind.noun()));
     }
+    ui.doubt_tag(&item.doubt);
     ui.print(&excerpt(&item.text, 400));
     ui.styled_line(DIM, &item.rationale.as_ref().map(|why| format!(" — {}", excerpt(why, 300))).unwrap_or_default());
+    ui.doubt_causes("           ", &item.doubt);
 }
 
 /// What `show` prints.

@@ -8,6 +8,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::memory::Doubt;
 use crate::privacy::secrets;
 use crate::text::printable;
 
@@ -136,6 +137,20 @@ impl Ui {
 
     pub fn warn(&mut self, text: &str) {
         self.comment(YELLOW.bold(), "Warning: ", text);
+    }
+
+    /// What goes before a doubtful item's text.
+    pub fn doubt_tag(&mut self, doubt: &Doubt) {
+        if let Some(tag) = doubt.tag() {
+            self.styled(YELLOW, &format!("[{tag}] "));
+        }
+    }
+
+    /// What goes below it, a line for each cause.
+    pub fn doubt_causes(&mut self, indent: &str, doubt: &Doubt) {
+        for cause in doubt.causes() {
+            self.styled_line(YELLOW, &format!("{indent}{cause}"));
+        }
     }
 
     pub fn warn_all(&mut self, warnings: &[String]) {

@@ -43,7 +43,9 @@ fn print(ui: &mut Ui, project: &Project, finding: &Finding) {
     if finding.retired {
         ui.styled(YELLOW, "[retired] ");
     }
+    ui.doubt_tag(&finding.doubt);
     ui.line(&excerpt(&finding.text, TEXT_LENGTH));
+    ui.doubt_causes(INDENT, &finding.doubt);
     if finding.indirect {
         ui.styled_line(DIM, &format!("{INDENT}from a session that changed it"));
     }

@@ -25,7 +25,7 @@ const BETWEEN: &str = ", ";
 /// Someone looked at an item and found that it still holds.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Confirmed {
-    /// The latest day on which they did. A mark that was written by hand may not say.
+    /// The latest day on which they did.
     pub date: Option<NaiveDate>,
     /// The names in the item that they knew to be gone or changed.
     pub accepted: BTreeSet<String>,
@@ -33,7 +33,8 @@ pub struct Confirmed {
 
 /// Whether `entry` can stand in the list of a mark and be read back.
 pub fn fits_in_mark(entry: &str) -> bool {
-    !entry.is_empty() && !entry.contains(['\n', '\r', '`']) && !entry.contains("-->") && !entry.contains("<!--")
+    let breakers = ["\n", "\r", "`", "<!--", "-->", BETWEEN];
+    !entry.is_empty() && entry == entry.trim() && !breakers.iter().any(|breaker| entry.contains(breaker))
 }
 
 impl Marks {
@@ -98,12 +99,12 @@ fn after<'a>(mark: &'a str, name: &str) -> Option<&'a str> {
     opening.eq_ignore_ascii_case(name).then(|| rest.trim())
 }
 
-/// `None` for any other comment, such as a person's "confirmed by the vendor".
+/// `None` for any other comment, such as a person's "confirmed 2026-01-30 by the vendor".
 fn read_confirmed(mark: &str) -> Option<Confirmed> {
     let rest = after(mark, CONFIRMED)?;
     let (day, names) = rest.split_once(':').unwrap_or((rest, ""));
-    let date = time::leading_date(day.trim()).map(|(date, _rest)| date);
-    (date.is_some() || day.is_empty()).then(|| Confirmed { date, accepted: entries(names).collect() })
+    let (date, after_date) = time::leading_date(day.trim())?;
+    after_date.trim().is_empty().then(|| Confirmed { date: Some(date), accepted: entries(names).collect() })
 }
 
 fn entries(list: &str) -> impl Iterator<Item = String> {
@@ -130,9 +131,12 @@ mod tests {
 
     #[test]
     fn a_new_confirmation_takes_in_the_earlier_ones_and_leaves_other_comments() {
-        let mut marks = Marks::read("<!-- confirmed 2026-01-30: b::c --> <!-- confirmed by the vendor -->");
+        let mut marks = Marks::read("<!-- confirmed 2026-01-30: b::c --> <!-- confirmed 2026-01-02 by the vendor -->");
         marks.update_with(&Marks::read("<!-- confirmed 2026-02-01: a -->"));
-        assert_eq!(marks.markdown(), " <!-- confirmed 2026-02-01: a, b::c --> <!-- confirmed by the vendor -->");
+        assert_eq!(
+            marks.markdown(),
+            " <!-- confirmed 2026-01-02 by the vendor --> <!-- confirmed 2026-02-01: a, b::c -->"
+        );
     }
 
     #[test]

@@ -9,14 +9,16 @@ pub mod trace;
 pub use input::Input;
 
 use crate::agents::dialect::HookEvent;
+use crate::document::{Item, Listed};
 use crate::error::Result;
+use crate::memory::Doubts;
 use crate::memory::model::Model;
 use crate::plan::record::is_plain_id;
 use crate::project::{Project, background};
 use crate::search::index::Freshness;
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::live::{Live, Mark};
-use crate::text::{normalize, printable};
+use crate::text::{excerpt, normalize, printable};
 use crate::transcript::echo::TAG;
 use crate::workspace::Settings;
 
@@ -61,6 +63,16 @@ fn wrapped(text: &str) -> Option<String> {
 fn first_warning(models: &[Model]) -> String {
     let first = models.iter().flat_map(|model| &model.warnings).next();
     first.map(|warning| format!("Warning: {warning}\n")).unwrap_or_default()
+}
+
+/// An item with its kind, cut to size, and with whatever speaks against it.
+fn item_line(item: &Item, doubts: &Doubts) -> String {
+    doubts.about(&item.text).around(&excerpt(&format!("{}: {}", item.kind.noun(), item.sentence()), LONGEST_ITEM))
+}
+
+/// What an item counts as, once it was told. One that the session has outdated since is news again.
+fn subject_of(item: &Item, doubts: &Doubts) -> String {
+    if doubts.about(&item.text).is_outdated() { format!("outdated {}", item.text) } else { item.text.clone() }
 }
 
 /// For a step that a hook can do without.

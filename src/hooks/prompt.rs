@@ -5,16 +5,17 @@
 
 use std::collections::HashSet;
 
-use super::{Hook, LONGEST_ITEM, first_warning, or_logged};
-use crate::document::{Item, Listed, listed};
-use crate::memory::{Compacted, Retired};
+use super::{Hook, LONGEST_ITEM, first_warning, item_line, or_logged, subject_of};
+use crate::document::{Item, listed};
+use crate::evidence::Patience;
+use crate::memory::{Compacted, Doubts, Hindsight};
 use crate::search::find;
 use crate::search::hit::Hit;
 use crate::search::meaning::Mode;
 use crate::search::passage::Kind;
 use crate::search::query::Query;
 use crate::search::request::Request;
-use crate::search::scope::{Filter, ScopeOptions};
+use crate::search::scope::{Filter, Scope, ScopeOptions};
 use crate::text::excerpt;
 
 const MOST_REMINDERS: usize = 3;
@@ -62,6 +63,13 @@ struct Reminder {
     /// Reminders with the same subject are given once in a session.
     subject: String,
     line: String,
+    is_outdated: bool,
+}
+
+/// An item that shares enough words with the prompt.
+struct Match<'a> {
+    item: &'a Item,
+    score: f32,
 }
 
 struct Overlap {
@@ -91,25 +99,43 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
         .map(|item| Candidate { item, words: words_of(&item.text) })
         .collect();
 
-    let mut reminders = items_sharing_words(&items, &asked);
-    let mut hits = search(hook, &prompt);
+    let matches = items_sharing_words(&items, &asked);
+    let scope = hook.scope(ScopeOptions { searches: true, ..ScopeOptions::default() });
+    let mut hits = scope.as_ref().map(|scope| search(scope, &prompt)).unwrap_or_default();
     hits.retain(|hit| {
         let is_own = hit.session.as_deref() == Some(hook.input.session());
         !is_own && is_current_memory(hit, &items) && is_strong(hit, asked.len())
     });
+    if matches.is_empty() && hits.is_empty() {
+        return String::new();
+    }
+
+    // The search may have worked the doubts out already.
+    let doubts = match &scope {
+        Some(scope) => scope.doubts_at(hook.project.workspace.base()),
+        None => &Doubts::of(hook.project, &models, Patience::Hook),
+    };
     // A hit may be of a compacted session. Those are read only when one may need a label.
-    let may_need_labels = !hits.is_empty() && models.iter().any(|model| !model.retired.is_empty());
-    let whole = if may_need_labels { hook.project.models_with(Compacted::All) } else { Vec::new() };
-    let retired = Retired::of(&whole);
-    reminders.extend(hits.iter().map(|hit| reminder_of(hit, &retired)));
-    reminders.sort_by(|first, second| second.score.total_cmp(&first.score));
+    let may_need_labels = doubts.any_is_outdated() || models.iter().any(|model| !model.retired.is_empty());
+    let whole = if may_need_labels && !hits.is_empty() { hook.project.models_with(Compacted::All) } else { Vec::new() };
+    let hindsight = Hindsight::of(&whole, doubts);
+    let mut reminders: Vec<Reminder> = matches.iter().map(|found| of_item(found.item, found.score, doubts)).collect();
+    for hit in &hits {
+        let score = hit.score.min(BEST_SCORE_OF_HIT);
+        reminders.push(match live_item(hit, &items) {
+            Some(item) => of_item(item, score, doubts),
+            None => of_history(hit, score, &hindsight),
+        });
+    }
+    reminders
+        .sort_by(|first, second| first.is_outdated.cmp(&second.is_outdated).then(second.score.total_cmp(&first.score)));
     let mut subjects = HashSet::new();
     reminders.retain(|reminder| subjects.insert(reminder.subject.clone()));
 
     let mut lines = String::new();
     for reminder in reminders.iter().take(MOST_REMINDERS) {
         if hook.tell(&reminder.subject) {
-            lines += &format!("- {}\n", excerpt(&reminder.line, LONGEST_ITEM));
+            lines += &format!("- {}\n", reminder.line);
         }
     }
     if lines.is_empty() {
@@ -122,39 +148,41 @@ fn words_of(text: &str) -> Words {
     Query::parse(text).clauses.into_iter().map(|clause| clause.terms).collect()
 }
 
-fn items_sharing_words(items: &[Candidate], asked: &Words) -> Vec<Reminder> {
+fn items_sharing_words<'a>(items: &[Candidate<'a>], asked: &Words) -> Vec<Match<'a>> {
     let most_holders = FEW_HOLDERS + items.len() / ITEMS_PER_HOLDER;
     let holders = |word: &Vec<String>| items.iter().filter(|item| item.words.contains(word)).count();
     let telling: HashSet<&Vec<String>> = asked.iter().filter(|word| holders(word) <= most_holders).collect();
-    let mut reminders = Vec::new();
+    let mut matches = Vec::new();
     for Candidate { item, words } in items {
         let shared = words.iter().filter(|word| telling.contains(word)).count();
         let overlap = Overlap { words: shared, part: shared as f32 / words.len().min(asked.len()).max(1) as f32 };
         if overlap.is_enough() {
-            let line = format!("{}: {}", item.kind.noun(), item.sentence());
-            reminders.push(Reminder { score: 1.0 + overlap.part, subject: item.text.clone(), line });
+            matches.push(Match { item, score: 1.0 + overlap.part });
         }
     }
-    reminders
+    matches
 }
 
-fn search(hook: &Hook, prompt: &str) -> Vec<Hit> {
-    let Some(scope) = hook.scope(ScopeOptions { searches: true, ..ScopeOptions::default() }) else { return Vec::new() };
+fn search(scope: &Scope, prompt: &str) -> Vec<Hit> {
     // An endpoint is never waited for.
-    let mode = hook.settings.embeddings.as_ref().map(|_| Mode::Keyword);
+    let mode = scope.settings.embeddings.as_ref().map(|_| Mode::Keyword);
     let filter = Filter::default();
     let request = Request { limit: HITS_CONSIDERED, ..Request::new(prompt, &filter) };
-    or_logged("a search", find::search_in(&scope, mode, &request)).unwrap_or_default()
+    or_logged("a search", find::search_in(scope, mode, &request)).unwrap_or_default()
 }
 
 /// The index may be behind, so an item counts only while the brain still has it.
 fn is_current_memory(hit: &Hit, items: &[Candidate]) -> bool {
     match hit.kind {
         _ if hit.retired => false,
-        Kind::Decision | Kind::Pattern | Kind::Gotcha => items.iter().any(|live| live.item.text == hit.text),
+        Kind::Decision | Kind::Pattern | Kind::Gotcha => live_item(hit, items).is_some(),
         Kind::Discovery | Kind::Session => true,
         other => other.is_transcript(),
     }
+}
+
+fn live_item<'a>(hit: &Hit, items: &[Candidate<'a>]) -> Option<&'a Item> {
+    items.iter().map(|live| live.item).find(|item| item.text == hit.text)
 }
 
 fn is_strong(hit: &Hit, words_asked: usize) -> bool {
@@ -167,23 +195,20 @@ fn is_strong(hit: &Hit, words_asked: usize) -> bool {
     by_meaning || by_words
 }
 
-fn reminder_of(hit: &Hit, retired: &Retired) -> Reminder {
-    // A live item holds whatever became of the other items of its session.
-    let is_history = matches!(hit.kind, Kind::Discovery | Kind::Session) || hit.kind.is_transcript();
-    let session = hit.session.as_deref().filter(|_| is_history);
-    let label = session.and_then(|name| retired.label_for_session(name));
+fn of_item(item: &Item, score: f32, doubts: &Doubts) -> Reminder {
+    let is_outdated = doubts.about(&item.text).is_outdated();
+    Reminder { score, subject: subject_of(item, doubts), line: item_line(item, doubts), is_outdated }
+}
+
+/// Of something that a session recorded or said, and that is no item.
+fn of_history(hit: &Hit, score: f32, hindsight: &Hindsight) -> Reminder {
+    let label = hit.session.as_deref().and_then(|name| hindsight.label(name));
     let label = label.map(|label| format!(" ({label})")).unwrap_or_default();
-    let score = hit.score.min(BEST_SCORE_OF_HIT);
-    match &hit.session {
-        Some(id) if hit.kind.is_transcript() => Reminder {
-            score,
-            subject: id.clone(),
-            line: format!("said in session {id}, unconfirmed{label}: {}", hit.text),
-        },
-        _ => {
-            let kind = hit.kind.name();
-            let line = format!("{kind}{label}: {}", listed::sentence(&hit.text, &hit.detail));
-            Reminder { score, subject: hit.text.clone(), line }
-        }
-    }
+    let transcript = hit.session.as_ref().filter(|_| hit.kind.is_transcript());
+    let line = match transcript {
+        Some(id) => format!("said in session {id}, unconfirmed{label}: {}", hit.text),
+        None => format!("{}{label}: {}", hit.kind.name(), listed::sentence(&hit.text, &hit.detail)),
+    };
+    let subject = transcript.unwrap_or(&hit.text).clone();
+    Reminder { score, subject, line: excerpt(&line, LONGEST_ITEM), is_outdated: false }
 }

@@ -1,7 +1,9 @@
 //! The start hook: the briefing, the task's earlier sessions, and what this session has noted so far.
 
-use super::{Hook, MOST_BYTES, or_logged};
-use crate::memory::briefing::{self, Focus};
+use super::{Hook, MOST_BYTES, or_logged, subject_of};
+use crate::evidence::Patience;
+use crate::memory::Doubts;
+use crate::memory::briefing::{Focus, Material};
 use crate::memory::model::Model;
 use crate::reports::context::{Sources, TaskContext};
 use crate::search::scope::ScopeOptions;
@@ -22,7 +24,8 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
     }
     let focus = Focus::of(hook.project, None);
     let models = hook.project.models_for(focus.task.as_deref());
-    let context = focus.task.as_deref().and_then(|task| task_context(hook, &models, task));
+    let doubts = Doubts::of(hook.project, &models, Patience::Hook);
+    let context = focus.task.as_deref().and_then(|task| task_context(hook, &models, &doubts, task));
     if models.is_empty() && context.is_none() {
         log::debug!("There is no brain here");
         return String::new();
@@ -34,12 +37,13 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
     let room_for_each = MOST_BYTES.saturating_sub(text.len() + reserved + 2) / models.len().max(1);
     for model in &models {
         text.push('\n');
-        text += &briefing::render_in_bytes(hook.project, model, &focus, room_for_each.saturating_sub(1));
+        let material = Material { project: hook.project, model, doubts: &doubts, focus: &focus };
+        text += &material.for_agent(room_for_each.saturating_sub(1));
     }
     if let Some(context) = context {
         add_lines_that_fit(&mut text, &context);
     }
-    count_as_told(hook, &models, &text);
+    count_as_told(hook, &models, &doubts, &text);
     text
 }
 
@@ -53,11 +57,12 @@ fn is_due(hook: &mut Hook) -> bool {
 }
 
 /// `None` if the task has no earlier session.
-fn task_context(hook: &Hook, models: &[Model], task: &str) -> Option<TaskContext> {
+fn task_context(hook: &Hook, models: &[Model], doubts: &Doubts, task: &str) -> Option<TaskContext> {
     let scope = hook.scope(ScopeOptions { searches: false, ..ScopeOptions::default() });
     let sources = Sources {
         project: hook.project,
         models,
+        doubts,
         scope: scope.as_ref(),
         settings: &hook.settings.injection,
         leaving_out: Some(hook.input.session()),
@@ -90,16 +95,16 @@ fn add_lines_that_fit(text: &mut String, context: &TaskContext) {
 }
 
 /// Keeps the other hooks from repeating whatever found room in `text`.
-fn count_as_told(hook: &mut Hook, models: &[Model], text: &str) {
-    let mut candidates: Vec<&str> =
-        models.iter().flat_map(|model| &model.live).map(|item| item.text.as_str()).collect();
-    for session in models.iter().flat_map(|model| model.sessions.iter().take(RECENT_SESSIONS)) {
-        candidates.extend(session.discoveries.iter().map(String::as_str));
-        candidates.push(&session.summary);
-    }
-    for candidate in candidates {
-        if text.contains(candidate.lines().next().unwrap_or_default()) {
-            hook.tell(candidate);
+fn count_as_told(hook: &mut Hook, models: &[Model], doubts: &Doubts, text: &str) {
+    let found_room = |words: &str| text.contains(words.lines().next().unwrap_or_default());
+    for model in models {
+        for item in model.live.iter().filter(|item| found_room(&item.text)) {
+            hook.tell(&subject_of(item, doubts));
+        }
+        for session in model.sessions.iter().take(RECENT_SESSIONS) {
+            for words in session.discoveries.iter().chain([&session.summary]).filter(|words| found_room(words)) {
+                hook.tell(words);
+            }
         }
     }
 }

@@ -4,12 +4,13 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Hook, LONGEST_ITEM, first_warning};
+use super::{Hook, first_warning, item_line, subject_of};
 use crate::agents::dialect::ToolUse;
-use crate::document::{Item, Listed};
+use crate::document::Item;
+use crate::evidence::Patience;
+use crate::memory::Doubts;
 use crate::memory::model::Model;
 use crate::store::live::{Live, Mark};
-use crate::text::excerpt;
 use crate::text::mentions::{mentioned_paths, names_file};
 use crate::transcript::{Access, FileUse};
 use crate::workspace::{Workspace, changes};
@@ -32,6 +33,7 @@ pub(super) fn notices(hook: &mut Hook) -> String {
         Some(ToolUse::EnteredWorktree) | None => return String::new(),
     };
     let models = LazyCell::new(|| project.models_for(None));
+    let doubts = LazyCell::new(|| Doubts::of(project, &*models, Patience::Hook));
     let mut text = String::new();
     for FileUse { path, access } in files.into_iter().take(MOST_FILES_PER_CALL) {
         let Some(live) = &mut hook.live else { break };
@@ -42,7 +44,10 @@ pub(super) fn notices(hook: &mut Hook) -> String {
             text.extend(warning_of_other_changes(live, workspace, &path));
         }
         if is_first_touch {
-            text += &untold_items(hook, &models, &path);
+            let items = items_about(&models, &path);
+            if !items.is_empty() {
+                text += &untold_items(hook, items, &doubts, &first_warning(&models), &path);
+            }
         }
     }
     text
@@ -81,17 +86,18 @@ fn warning_of_other_changes(live: &mut Live, workspace: &Workspace, path: &str) 
     Some(warning)
 }
 
-fn untold_items(hook: &mut Hook, models: &[Model], path: &str) -> String {
+fn untold_items(hook: &mut Hook, mut items: Vec<&Item>, doubts: &Doubts, warning: &str, path: &str) -> String {
+    items.sort_by_cached_key(|item| doubts.about(&item.text).is_outdated());
     let mut lines = String::new();
-    for ItemAboutFile { item, .. } in items_about(models, path).iter().take(MOST_ITEMS_PER_FILE) {
-        if hook.tell(&item.text) {
-            lines += &format!("- {}: {}\n", item.kind.noun(), excerpt(&item.sentence(), LONGEST_ITEM));
+    for item in items.into_iter().take(MOST_ITEMS_PER_FILE) {
+        if hook.tell(&subject_of(item, doubts)) {
+            lines += &format!("- {}\n", item_line(item, doubts));
         }
     }
     if lines.is_empty() {
         return lines;
     }
-    format!("{}Recorded about {path}:\n{lines}", first_warning(models))
+    format!("{warning}Recorded about {path}:\n{lines}")
 }
 
 struct ItemAboutFile<'a> {
@@ -101,7 +107,7 @@ struct ItemAboutFile<'a> {
 
 /// The items that name the file, then those of small sessions that changed it. Among each, gotchas come first, and
 /// the newer before the older.
-fn items_about<'a>(models: &'a [Model], path: &str) -> Vec<ItemAboutFile<'a>> {
+fn items_about<'a>(models: &'a [Model], path: &str) -> Vec<&'a Item> {
     let mut recorded_with_it: HashSet<&String> = HashSet::new();
     for session in models.iter().flat_map(|model| &model.sessions) {
         if session.files.len() <= FILES_OF_SMALL_SESSION && session.files.iter().any(|file| file.path == path) {
@@ -110,12 +116,11 @@ fn items_about<'a>(models: &'a [Model], path: &str) -> Vec<ItemAboutFile<'a>> {
     }
     let mut items = Vec::new();
     for item in models.iter().flat_map(|model| &model.live) {
-        let names_it = names_file(&item.text, path) || names_file(&item.reason, path);
+        let names_it = item.is_about(path) || names_file(&item.text, path) || names_file(&item.reason, path);
         if names_it || recorded_with_it.contains(&item.text) {
             items.push(ItemAboutFile { names_it, item });
         }
     }
     items.sort_by_key(|about| (about.names_it, about.item.kind));
-    items.reverse();
-    items
+    items.into_iter().rev().map(|about| about.item).collect()
 }

@@ -93,7 +93,7 @@ impl Server {
         let project = self.project()?;
         let brain = project.brains()?.into_iter().find(|brain| uri(brain) == wanted);
         let brain = brain.ok_or_else(|| Error::new("There is no such brain").hint("List the resources."))?;
-        Ok(Brain::read(&project, &brain, Compacted::None)?.markdown().into_owned())
+        Ok(Brain::read(&project, &brain, Compacted::None)?.markdown(&project))
     }
 }
 

@@ -1,9 +1,9 @@
 //! The one way to read a brain, so that every front end says the same about it.
 
-use std::borrow::Cow;
-
+use super::Doubts;
 use super::model::Model;
 use crate::error::Result;
+use crate::evidence::Patience;
 use crate::git::ObjectId;
 use crate::privacy::Redactor;
 use crate::project::Project;
@@ -57,11 +57,17 @@ impl Brain {
         Self { files, model }
     }
 
-    /// The whole brain as Markdown, under its warnings.
-    pub fn markdown(&self) -> Cow<'_, str> {
-        let text = self.files.with_pending();
-        if self.model.warnings.is_empty() { text } else { (self.model.warning_paragraph() + &text).into() }
+    /// The whole brain as Markdown, under its warnings and the doubts about its items.
+    pub fn markdown(&self, project: &Project) -> String {
+        let doubts = Doubts::of(project, [&self.model], Patience::Wait).warnings(&self.model);
+        warning_paragraph(self.model.warnings.iter().chain(&doubts)) + &self.files.with_pending()
     }
+}
+
+/// To stand above what an agent is told. Empty if there are no warnings.
+pub(super) fn warning_paragraph<'a>(warnings: impl IntoIterator<Item = &'a String>) -> String {
+    let lines: String = warnings.into_iter().map(|warning| format!("Warning: {warning}\n")).collect();
+    if lines.is_empty() { lines } else { lines + "\n" }
 }
 
 fn masked_warnings(files: &Snapshot, redactor: &Redactor) -> Vec<String> {
@@ -69,13 +75,20 @@ fn masked_warnings(files: &Snapshot, redactor: &Redactor) -> Vec<String> {
 }
 
 impl Project {
-    /// What the brains here say, with the compacted sessions of `task`. One that cannot be read is left out.
+    /// What the brains here say, with the compacted sessions of `task`. One that cannot be read says only why.
     pub fn models_for(&self, task: Option<&str>) -> Vec<Model> {
         self.models_with(task.map_or(Compacted::None, Compacted::OfTask))
     }
 
     pub fn models_with(&self, compacted: Compacted) -> Vec<Model> {
         let files = self.brains().unwrap_or_default();
-        files.iter().filter_map(|file| Brain::read(self, file, compacted).ok()).map(|brain| brain.model).collect()
+        let read = |file: &BrainFile| match Brain::read(self, file, compacted) {
+            Ok(brain) => brain.model,
+            Err(error) => {
+                let warning = format!("The brain is left out: {error}. {}", error.hint.as_deref().unwrap_or_default());
+                Model { name: file.name.clone(), path: file.path.clone(), warnings: vec![warning], ..Model::default() }
+            }
+        };
+        files.iter().map(read).collect()
     }
 }

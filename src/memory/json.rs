@@ -2,14 +2,17 @@
 
 use serde_json::{Map, Value, json};
 
+use super::Doubts;
 use super::model::Model;
 use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Part, Session, Step};
+use crate::evidence::Lapse;
 use crate::text::normalize::kebab;
 
-pub fn brain_json(model: &Model, path: &str) -> Value {
+pub fn brain_json(model: &Model, doubts: &Doubts) -> Value {
+    let item = |item: &Item| item_json(item, doubts);
     let sections = model.other_sections.iter().map(|section| json!({"title": section.title, "text": section.text}));
     json!({
-        "path": path,
+        "path": model.path.to_string_lossy(),
         "name": model.name,
         "format": model.format,
         "last_updated": model.last_updated,
@@ -18,9 +21,9 @@ pub fn brain_json(model: &Model, path: &str) -> Value {
         "identity": fields_json(model, Part::Identity),
         "state": fields_json(model, Part::State),
         "sessions": model.sessions.iter().map(session_json).collect::<Value>(),
-        "decisions": list(model.live_of(ItemKind::Decision), decision_json),
-        "patterns": list(model.live_of(ItemKind::Pattern), pinnable_json),
-        "gotchas": list(model.live_of(ItemKind::Gotcha), pinnable_json),
+        "decisions": list(model.live_of(ItemKind::Decision), item),
+        "patterns": list(model.live_of(ItemKind::Pattern), item),
+        "gotchas": list(model.live_of(ItemKind::Gotcha), item),
         "retired": model.retired,
         "next_steps": list(&model.next_steps, step_json),
         "key_files": list(&model.key_files, key_file_json),
@@ -48,18 +51,19 @@ fn list<T>(all: impl IntoIterator<Item = T>, each: impl Fn(T) -> Value) -> Value
     all.into_iter().map(each).collect()
 }
 
-fn decision_json(decision: &Item) -> Value {
-    json!({
-        "text": decision.text,
-        "rationale": non_empty(&decision.reason),
-        "number": decision.number,
-        "date": decision.date,
-        "pinned": decision.pinned,
-    })
-}
-
-fn pinnable_json(item: &Item) -> Value {
-    json!({"text": item.text, "pinned": item.pinned})
+fn item_json(item: &Item, doubts: &Doubts) -> Value {
+    let mut json = json!({"text": item.text});
+    if item.kind == ItemKind::Decision {
+        json["rationale"] = json!(non_empty(&item.reason));
+        json["number"] = json!(item.number);
+        json["date"] = json!(item.date);
+    }
+    let doubt = doubts.about(&item.text);
+    json["pinned"] = json!(item.pinned);
+    json["about"] = json!(item.marks.about());
+    json["outdated"] = doubt.lapses.iter().map(Lapse::reason).collect();
+    json["clashes_with"] = json!(doubt.clashes_with);
+    json
 }
 
 fn step_json(step: &Step) -> Value {

@@ -1,13 +1,15 @@
 //! Reading a brain: what it says, why, how it changed, and what is wrong with it.
 //!
-//! [`Brain`] is the one way to read a brain, and [`Retired`] the one rule for what no longer holds.
-//! Nothing here writes.
+//! [`Brain`] is the one way to read a brain, [`Retired`] the one rule for what no longer holds, and [`Doubts`] the
+//! one for what may not. Nothing here writes.
 
 mod brain;
 pub mod briefing;
 pub mod check;
 pub mod diff;
+pub mod doubts;
 pub mod episode;
+mod hindsight;
 pub mod items;
 pub mod json;
 pub mod locations;
@@ -18,4 +20,6 @@ mod retired;
 pub mod why;
 
 pub use brain::{Brain, Compacted};
+pub use doubts::{Doubt, Doubts};
+pub use hindsight::Hindsight;
 pub use retired::Retired;

@@ -1,6 +1,7 @@
 //! What a brain says, whatever its format.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use crate::document::{
     Document, Field, FieldValue, Format, Item, ItemKind, Listed, ListedFile, Part, Retirement, Section, Session, Step,
@@ -13,6 +14,8 @@ use crate::workspace::Snapshot;
 #[derive(Default)]
 pub struct Model {
     pub name: String,
+    /// The brain's own file.
+    pub path: PathBuf,
     pub format: Option<Format>,
     pub last_updated: Option<chrono::NaiveDate>,
     pub session_count: u32,
@@ -50,6 +53,7 @@ impl Model {
         let listed = sessions.iter().filter(|session| !session.is_migration()).count() as u32;
         let mut model = Model {
             name: String::new(),
+            path: snapshot.brain.path.clone(),
             format: Some(document.format),
             last_updated: document.last_updated(),
             session_count: document.session_count().max(listed),
@@ -104,12 +108,6 @@ impl Model {
 
     pub fn live_of(&self, kind: ItemKind) -> impl DoubleEndedIterator<Item = &Item> {
         self.live.iter().filter(move |item| item.kind == kind)
-    }
-
-    /// The warnings, to stand above what an agent is told. Empty if there are none.
-    pub fn warning_paragraph(&self) -> String {
-        let lines: String = self.warnings.iter().map(|warning| format!("Warning: {warning}\n")).collect();
-        if lines.is_empty() { lines } else { lines + "\n" }
     }
 }
 

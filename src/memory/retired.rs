@@ -1,4 +1,4 @@
-//! The one rule for "is this retired?", asked of an item, of running text, or of a session.
+//! The one rule for "is this retired?", asked of an item or of running text.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,20 +6,15 @@ use chrono::NaiveDate;
 
 use super::model::Model;
 use crate::compare::{self, Statement, Verdict};
-use crate::document::session::pattern_mark;
-use crate::document::{Retirement, Session};
-use crate::text::excerpt;
+use crate::document::Retirement;
 use crate::text::normalize::key;
 
 /// How far before a phrase a denial of it may start, as in "no longer" or "do not ever".
 const MOST_DENYING_WORDS: usize = 4;
-/// Enough to recognise an item by, in a label that goes before other text.
-const LABEL_CHARACTERS: usize = 100;
 
 /// The items of some brains that were retired and are live in none of them.
 #[derive(Default)]
 pub struct Retired<'a> {
-    models: Vec<&'a Model>,
     /// The keys of the live items. Empty if nothing was ever retired, as nothing then needs them.
     live: HashSet<String>,
     /// In the brains' order.
@@ -47,7 +42,7 @@ impl<'a> Retired<'a> {
                 retired.gone.push(Gone { key, retirement });
             }
         }
-        Self { models, ..retired }
+        retired
     }
 
     /// The retirement of the item that has exactly this text, apart from case and markup.
@@ -71,32 +66,8 @@ impl<'a> Retired<'a> {
         self.by_key.get(&text).copied().or_else(|| Some(repeated()?.retirement))
     }
 
-    /// What to say beside words of the session with this name or transcript id, if it recorded an item that was
-    /// retired since. Its summary may state that item in other words, which no comparison of texts would find.
-    pub fn label_for_session(&self, name: &str) -> Option<String> {
-        let recorded = self.recorded_by(self.sessions_named(name));
-        let quoted: Vec<String> =
-            recorded.iter().map(|old| format!("\"{}\"", excerpt(&old.text, LABEL_CHARACTERS))).collect();
-        (!quoted.is_empty()).then(|| format!("since retired: {}", quoted.join(", ")))
-    }
-
-    /// The same without quoting the items, for a briefing, which names nothing that is retired.
-    pub fn caveat_for<'s>(&self, sessions: impl IntoIterator<Item = &'s Session>) -> Option<&'static str> {
-        (!self.recorded_by(sessions).is_empty()).then_some("part of what it recorded was retired since")
-    }
-
-    pub fn sessions_named(&self, name: &str) -> Vec<&'a Session> {
-        let is_named = |session: &&Session| session.name() == name || session.stamp.transcript.as_deref() == Some(name);
-        self.models.iter().flat_map(|model| &model.sessions).filter(is_named).collect()
-    }
-
-    fn recorded_by<'s>(&self, sessions: impl IntoIterator<Item = &'s Session>) -> Vec<&'a Retirement> {
-        if self.gone.is_empty() {
-            return Vec::new();
-        }
-        let marks: HashSet<String> = sessions.into_iter().flat_map(Session::recorded_marks).collect();
-        let retirements = self.gone.iter().map(|gone| gone.retirement);
-        retirements.filter(|old| marks.contains(&pattern_mark(&old.text))).collect()
+    pub fn all(&self) -> impl Iterator<Item = &'a Retirement> {
+        self.gone.iter().map(|gone| gone.retirement)
     }
 }
 
@@ -150,12 +121,7 @@ mod tests {
     fn model() -> Model {
         let replaced_by = Some("Use Valkey".into());
         let retirement = Retirement { text: "Use Redis".into(), date: day(10), replaced_by, ..Retirement::default() };
-        let session = Session {
-            sid: Some("first".into()),
-            decisions: vec![Item::decision("Use Redis", "")],
-            ..Session::default()
-        };
-        Model { retired: vec![retirement], sessions: vec![session], ..Model::default() }
+        Model { retired: vec![retirement], ..Model::default() }
     }
 
     #[test]
@@ -187,10 +153,9 @@ mod tests {
     #[test]
     fn an_item_that_is_live_again_is_not_retired() {
         let mut model = model();
-        assert_eq!(Retired::of([&model]).label_for_session("first").unwrap(), "since retired: \"Use Redis\"");
+        assert!(Retired::of([&model]).item("Use Redis").is_some());
         model.live.push(Item::decision("Use Redis", ""));
         let retired = Retired::of([&model]);
         assert!(retired.item("Use Redis").is_none());
-        assert!(retired.label_for_session("first").is_none());
     }
 }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::proposal;
 use crate::document::{Field, Issue, IssueStatus, Item, Session, is_placeholder, listed};
 use crate::error::Result;
-use crate::memory::Retired;
 use crate::memory::model::Model;
+use crate::memory::{Doubt, Doubts, Hindsight};
 use crate::plan::Record;
 use crate::project::Project;
 use crate::search::scope::{Filter, Scope};
@@ -51,7 +51,7 @@ pub struct Earlier {
     pub author: Option<String>,
     pub ended: Option<Time>,
     pub summary: String,
-    /// Says that it recorded something that was retired since, which its summary may still state.
+    /// Says that it recorded something that is retired or outdated, which its summary may still state.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caveat: Option<&'static str>,
     /// Whether it is in the brain. Otherwise its words come from a draft or a transcript.
@@ -71,11 +71,11 @@ enum OpenPoint {
 }
 
 impl OpenPoint {
-    fn line(&self) -> String {
+    fn line(&self, doubts: &Doubts) -> String {
         match self {
             Self::Issue(title) => format!("Open issue: {title}"),
             Self::Unfinished(text) => format!("Still open: {text}"),
-            Self::Gotcha(text) => format!("Gotcha: {text}"),
+            Self::Gotcha(text) => format!("Gotcha: {}", doubts.about(text).around(text)),
         }
     }
 }
@@ -86,11 +86,14 @@ pub struct Decision {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub rationale: String,
     pub confirmed: bool,
+    #[serde(flatten)]
+    pub doubt: Doubt,
 }
 
 pub struct Sources<'a> {
     pub project: &'a Project,
     pub models: &'a [Model],
+    pub doubts: &'a Doubts,
     /// Hooks do without it until there is an index.
     pub scope: Option<&'a Scope<'a>>,
     pub settings: &'a Injection,
@@ -98,12 +101,14 @@ pub struct Sources<'a> {
     pub leaving_out: Option<&'a str>,
 }
 
-fn decisions(items: &[Item], confirmed: bool) -> impl Iterator<Item = Decision> {
-    items.iter().map(move |item| Decision {
+fn decisions(items: &[Item], confirmed: bool, doubts: &Doubts) -> Vec<Decision> {
+    let decision = |item: &Item| Decision {
         text: excerpt(&item.text, LINE_LENGTH),
         rationale: excerpt(&item.reason, RATIONALE_LENGTH),
         confirmed,
-    })
+        doubt: doubts.about(&item.text).clone(),
+    };
+    items.iter().map(decision).collect()
 }
 
 impl Sources<'_> {
@@ -131,8 +136,11 @@ impl Sources<'_> {
     /// From the brain, from transcripts that were never saved, and from drafts. Newest first.
     fn latest_sessions(&self, filter: &Filter, saved: &[&Session]) -> Result<Vec<Earlier>> {
         let most = self.settings.max_sessions;
-        let mut sessions: Vec<Earlier> =
-            saved.iter().filter(|session| filter.accepts_saved(session)).map(|session| from_entry(session)).collect();
+        let mut sessions: Vec<Earlier> = saved
+            .iter()
+            .filter(|session| filter.accepts_saved(session))
+            .map(|session| from_entry(session, self.doubts))
+            .collect();
         // The brain's own sessions are worth giving even when the sidecar is broken.
         let mut drafts = self.project.drafts().unwrap_or_default();
         if let Some(scope) = self.scope {
@@ -143,7 +151,7 @@ impl Sources<'_> {
             }
         }
         drafts.retain(|draft| filter.accepts_labels(draft.record.details.task.as_deref(), None, &[]));
-        sessions.extend(drafts.iter().map(from_draft));
+        sessions.extend(drafts.iter().map(|draft| from_draft(draft, self.doubts)));
         sessions.retain(|session| Some(session.id.as_str()) != self.leaving_out);
         sessions.sort_by_key(|session| std::cmp::Reverse(session.ended));
         sessions.truncate(most);
@@ -152,13 +160,14 @@ impl Sources<'_> {
 
     /// Takes out retired items, resolved issues, and what the settings leave out.
     fn drop_what_is_settled(&self, sessions: &mut [Earlier], saved: &[&Session]) {
-        let retired = Retired::of(self.models);
+        let hindsight = Hindsight::of(self.models, self.doubts);
         let issues = saved.iter().flat_map(|session| &session.issues);
         let resolved: HashSet<&String> = issues.filter(|issue| is_resolved(issue)).map(|issue| &issue.title).collect();
         for session in sessions {
-            session.caveat = retired.caveat_for(retired.sessions_named(&session.id));
+            session.caveat = hindsight.caveat(&hindsight.sessions_called(&session.id));
+            session.decisions.sort_by_key(|decision| decision.doubt.is_outdated());
             let day = session.ended.map(|time| time.date_naive());
-            let holds = |text: &str| retired.repeated_by(text, day).is_none();
+            let holds = |text: &str| hindsight.retired.repeated_by(text, day).is_none();
             session.decisions.retain(|decision| self.settings.include_decisions && holds(&decision.text));
             session.decisions.truncate(MOST_DECISIONS_PER_SESSION);
             session.files.truncate(if self.settings.include_files { MOST_FILES_PER_SESSION } else { 0 });
@@ -173,7 +182,7 @@ impl Sources<'_> {
         let mut warnings = Vec::new();
         let blockers = self.models.iter().filter_map(|model| model.field(Field::Blockers));
         warnings.extend(blockers.filter(|text| !is_placeholder(text)).map(|text| format!("Blockers: {text}")));
-        warnings.extend(sessions.iter().flat_map(|session| &session.open).map(OpenPoint::line));
+        warnings.extend(sessions.iter().flat_map(|session| &session.open).map(|point| point.line(self.doubts)));
         warnings
     }
 
@@ -184,7 +193,7 @@ impl Sources<'_> {
             id: transcript.id.clone(),
             author: transcript.author.clone(),
             ended: time::from_millis(transcript.ended),
-            ..from_record(&record)
+            ..from_record(&record, self.doubts)
         })
     }
 }
@@ -229,7 +238,7 @@ fn open_points(still_open: &[String], gotchas: &[Item], issues: &[Issue]) -> Vec
     points
 }
 
-fn from_entry(session: &Session) -> Earlier {
+fn from_entry(session: &Session, doubts: &Doubts) -> Earlier {
     Earlier {
         id: session.name(),
         author: None,
@@ -238,26 +247,26 @@ fn from_entry(session: &Session) -> Earlier {
         summary: excerpt(&session.summary, SUMMARY_LENGTH),
         caveat: None,
         saved: true,
-        decisions: decisions(&session.decisions, true).collect(),
+        decisions: decisions(&session.decisions, true, doubts),
         files: session.files.iter().map(|file| file.path.clone()).collect(),
         open: open_points(&session.still_open, &session.gotchas, &session.issues),
     }
 }
 
-fn from_record(record: &Record) -> Earlier {
+fn from_record(record: &Record, doubts: &Doubts) -> Earlier {
     Earlier {
         agent: record.details.agent.clone(),
         summary: excerpt(&proposal::summary_of(record), SUMMARY_LENGTH),
-        decisions: decisions(&record.decisions, false).collect(),
+        decisions: decisions(&record.decisions, false, doubts),
         files: record.references.iter().chain(record.files.iter().flatten()).map(|file| file.path.clone()).collect(),
         open: open_points(&record.still_open, &record.gotchas, &record.issues),
         ..Earlier::default()
     }
 }
 
-fn from_draft(draft: &Draft) -> Earlier {
+fn from_draft(draft: &Draft, doubts: &Doubts) -> Earlier {
     let ended = draft.changed_millis().and_then(time::from_millis);
-    Earlier { id: draft.session.clone(), ended, ..from_record(&draft.record) }
+    Earlier { id: draft.session.clone(), ended, ..from_record(&draft.record, doubts) }
 }
 
 impl TaskContext {
@@ -277,7 +286,7 @@ impl TaskContext {
             let _ = writeln!(text, "- {name}{}{label}: {}", caveat(session.saved), session.summary);
         }
         for decision in self.decisions.iter().filter(|decision| !is_told(&decision.text)) {
-            let sentence = listed::sentence(&decision.text, &decision.rationale);
+            let sentence = decision.doubt.around(&listed::sentence(&decision.text, &decision.rationale));
             let _ = writeln!(text, "- Decided{}: {sentence}", caveat(decision.confirmed));
         }
         for warning in &self.warnings {

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use chrono::NaiveDate;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::llm;
 use crate::document::{ItemKind, Listed, Session};
 use crate::error::Result;
-use crate::memory::Retired;
 use crate::memory::items::Origins;
 use crate::memory::locations::{Location, Locations};
 use crate::memory::model::Model;
+use crate::memory::{Doubt, Retired};
 use crate::search::scope::filter::facets_of;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
@@ -21,10 +21,38 @@ use crate::text::time;
 use crate::transcript::digest::Quote;
 use crate::transcript::extract::Finding;
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum KnownKind {
+    Item(ItemKind),
+    /// It stands only in an entry.
+    Discovery,
+    /// A sentence of a transcript that may be a discovery, pattern or gotcha.
+    #[default]
+    Learning,
+}
+
+impl KnownKind {
+    pub const DECISION: KnownKind = KnownKind::Item(ItemKind::Decision);
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            KnownKind::Item(kind) => kind.noun(),
+            KnownKind::Discovery => "discovery",
+            KnownKind::Learning => "learning",
+        }
+    }
+}
+
+impl Serialize for KnownKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.noun())
+    }
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Known {
     #[serde(rename = "type")]
-    pub kind: &'static str,
+    pub kind: KnownKind,
     pub text: String,
     pub rationale: Option<String>,
     pub date: Option<NaiveDate>,
@@ -38,9 +66,11 @@ pub struct Known {
     /// An LLM's wording of what `text` quotes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generated: Option<String>,
+    #[serde(flatten)]
+    pub doubt: Doubt,
 }
 
-/// The live items of the brains, newest first, then the candidates.
+/// The live items of the brains, newest first and the outdated ones last, then the candidates.
 pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidates: bool) -> Result<Vec<Known>> {
     let brains = scope.brains()?;
     let models: Vec<&Model> = brains.iter().map(|brain| &brain.model).collect();
@@ -49,7 +79,7 @@ pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidat
     for brain in brains {
         list.add_recorded(&brain.model, &Locations::of(&brain.files));
     }
-    list.known.sort_by_key(|item| std::cmp::Reverse(item.date));
+    list.known.sort_by_key(|item| (item.doubt.is_outdated(), std::cmp::Reverse(item.date)));
     if with_candidates {
         let live = models.iter().flat_map(|model| &model.live).map(Listed::key);
         // One word is too little to recognise in running text.
@@ -93,18 +123,18 @@ impl List<'_> {
         let origins = Origins::of(model);
         for item in model.live.iter().rev().filter(|item| (item.kind == ItemKind::Decision) == wants_decisions) {
             let origin = Origin { session: origins.of_live(item), date: item.date };
-            self.add(item.kind.noun(), item, origin, locations.item(item.part(), &item.text));
+            self.add(KnownKind::Item(item.kind), item, origin, locations.item(item.part(), &item.text));
         }
         for session in &model.sessions {
             if wants_decisions {
-                self.add_from_entry("decision", &session.decisions, session, locations);
+                self.add_from_entry(KnownKind::DECISION, &session.decisions, session, locations);
             } else {
-                self.add_from_entry("discovery", &session.discoveries, session, locations);
+                self.add_from_entry(KnownKind::Discovery, &session.discoveries, session, locations);
             }
         }
     }
 
-    fn add_from_entry(&mut self, kind: &'static str, lines: &[impl Listed], session: &Session, locations: &Locations) {
+    fn add_from_entry(&mut self, kind: KnownKind, lines: &[impl Listed], session: &Session, locations: &Locations) {
         for listed in lines {
             if self.retired.item(listed.head()).is_none() {
                 self.add(kind, listed, Origin { session: Some(session), date: None }, locations.session(session));
@@ -112,7 +142,7 @@ impl List<'_> {
         }
     }
 
-    fn add(&mut self, kind: &'static str, listed: &impl Listed, origin: Origin, location: Location) {
+    fn add(&mut self, kind: KnownKind, listed: &impl Listed, origin: Origin, location: Location) {
         if self.seen.insert(listed.key()) && self.passes_filter(origin) {
             self.known.push(Known {
                 kind,
@@ -123,6 +153,7 @@ impl List<'_> {
                 path: Some(self.scope.project.workspace.shown(location.path)),
                 line: Some(location.line),
                 confirmed: true,
+                doubt: self.scope.doubts_at(location.path).about(listed.head()).clone(),
                 ..Known::default()
             });
         }
@@ -154,7 +185,7 @@ impl List<'_> {
             let is_recorded = live_phrases.iter().any(|phrase| said.contains(phrase));
             if !is_recorded && self.retired.repeated_by(&quote.text, date).is_none() && self.seen.insert(said) {
                 self.known.push(Known {
-                    kind: if self.finding == Finding::Decision { "decision" } else { "learning" },
+                    kind: if self.finding == Finding::Decision { KnownKind::DECISION } else { KnownKind::Learning },
                     text: quote.text,
                     date,
                     session: Some(transcript.id.clone()),

@@ -169,7 +169,7 @@ fn summaries<'a>(contents: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
     let mut summaries = Vec::new();
     for content in contents {
         for line in String::from_utf8_lossy(content).lines() {
-            summaries.extend(line.strip_prefix("**Summary**: ").map(str::to_owned));
+            summaries.extend(line.trim_start_matches("- ").strip_prefix("**Summary**: ").map(str::to_owned));
         }
     }
     summaries

@@ -201,28 +201,36 @@ fn gather_hits(
     }
 
     let mut settled = 0;
-    for candidate in candidates {
+    let mut outdated = 0;
+    let mut candidates = candidates.iter();
+    let mut read = |candidate: &Candidate| -> Result<Option<Hit>> {
         let passage = keywords.passage(candidate.address)?;
         // Transcripts were filtered while they were ranked.
         let passes_filter = passage.kind.is_transcript() || request.filter.accepts(&passage.facets);
-        if passes_filter && !scanned_groups.contains(&passage.group) {
-            let hit = maker.hit(passage, candidate.score, candidate.evidence)?;
-            // Retired items are ranked last already. Text that repeats one has yet to make way for a later hit.
-            if !hit.retired || candidate.evidence.kind.is_item() {
-                settled += 1;
-            }
-            hits.push(hit);
-        }
-        if settled >= request.limit {
-            break;
-        }
+        let is_wanted = passes_filter && !scanned_groups.contains(&passage.group);
+        is_wanted.then(|| maker.hit(passage, candidate.score, candidate.evidence)).transpose()
+    };
+    while settled < request.limit
+        && let Some(candidate) = candidates.next()
+    {
+        let Some(hit) = read(candidate)? else { continue };
+        // Retired items are ranked last already. Text that repeats one has yet to make way for a later hit.
+        settled += usize::from(!hit.retired || candidate.evidence.kind.is_item());
+        outdated += usize::from(hit.doubt.is_outdated());
+        hits.push(hit);
+    }
+    // An outdated item makes way for the next item that answers in full, but not for any loose match.
+    let full_answers = candidates.filter(|next| next.evidence.kind.is_item() && next.evidence.has_every_word());
+    for candidate in full_answers.take(outdated) {
+        hits.extend(read(candidate)?);
     }
     Ok(hits)
 }
 
-/// Retired hits go last, and scores fall down the list all the same, for callers that sort by them.
+/// Outdated and then retired hits go last. Scores fall down the list all the same, for callers that sort by them.
 fn in_final_order(mut hits: Vec<Hit>, limit: usize) -> Vec<Hit> {
-    hits.sort_by(|left, right| left.retired.cmp(&right.retired).then(right.score.total_cmp(&left.score)));
+    let tier = |hit: &Hit| (hit.retired, hit.doubt.is_outdated());
+    hits.sort_by(|left, right| tier(left).cmp(&tier(right)).then(right.score.total_cmp(&left.score)));
     hits.truncate(limit);
     for at in 1..hits.len() {
         hits[at].score = hits[at].score.min(hits[at - 1].score);

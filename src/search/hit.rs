@@ -12,7 +12,7 @@ use super::snippet;
 use super::tokens::Tokenizer;
 use crate::document::Retirement;
 use crate::error::Result;
-use crate::memory::Retired;
+use crate::memory::{Doubt, Retired};
 use crate::store::archive::session_key;
 use crate::text::normalize::key;
 use crate::text::time;
@@ -31,6 +31,8 @@ pub struct Hit {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     pub retired: bool,
+    #[serde(flatten)]
+    pub doubt: Doubt,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaced_by: Option<String>,
     /// An item's rationale, context or role; a section's heading.
@@ -93,6 +95,17 @@ impl<'a> HitMaker<'a> {
         Ok(retired.repeated_by(text, (said_at > 0).then(|| time::local_day(said_at))))
     }
 
+    /// What speaks against the item that `passage` is, or against one that the `shown` part of a session quotes.
+    fn doubt_about(&self, passage: &Passage, shown: &str) -> Doubt {
+        let Some(place) = passage.place.as_ref().filter(|_| !passage.retired) else { return Doubt::default() };
+        let doubts = || self.scope.doubts_at(place.path.as_ref());
+        match passage.kind {
+            Kind::Decision | Kind::Pattern | Kind::Gotcha => doubts().about(&passage.text).clone(),
+            Kind::SessionItems | Kind::Episode => doubts().about_any_in(shown).clone(),
+            _ => Doubt::default(),
+        }
+    }
+
     pub fn hit(&mut self, passage: Passage, score: f32, evidence: Evidence) -> Result<Hit> {
         let matches = self.query.matches(&passage.text, &mut self.tokenizer);
         let snippet = snippet::around(&passage.text, &matches, passage.kind.is_shown_whole());
@@ -105,6 +118,7 @@ impl<'a> HitMaker<'a> {
         let message = passage.message_at(snippet.at);
         Ok(Hit {
             kind: passage.kind,
+            doubt: self.doubt_about(&passage, &snippet.text),
             score: (score * 1e4).round() / 1e4,
             date: passage.date.or((passage.time > 0).then(|| time::local_day(passage.time).to_string())),
             path: passage.place.as_ref().map(|place| self.scope.project.workspace.shown(place.path.as_ref())),

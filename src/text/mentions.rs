@@ -36,6 +36,16 @@ pub fn mentioned_paths(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.contains(['.', '/']))
 }
 
+/// Whether the file, folder or glob `listed` is the file `path`, holds it or matches it.
+pub fn covers(listed: &str, path: &str) -> bool {
+    let matches = || globset::Glob::new(listed).is_ok_and(|glob| glob.compile_matcher().is_match(path));
+    path == listed.trim_end_matches('/') || is_inside(path, listed) || (is_glob(listed) && matches())
+}
+
+pub fn is_glob(path: &str) -> bool {
+    path.contains(['*', '?', '[', '{'])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

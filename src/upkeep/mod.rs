@@ -5,7 +5,9 @@ pub mod enrich;
 pub mod watch;
 
 use crate::error::Result;
+use crate::evidence::{self, Patience};
 use crate::files;
+use crate::memory::Doubts;
 use crate::project::Project;
 use crate::project::background::{failure_note, lock_path};
 use crate::search::index::{Freshness, WriteLock};
@@ -22,6 +24,11 @@ pub struct Done {
 pub fn run_detached(project: &Project) -> Result<()> {
     let home = &project.env.sidecar;
     home.create(&home.state())?;
+    // The next hook needs this sooner than it needs the index.
+    evidence::catch_up(project, || {
+        Doubts::of(project, &project.models_for(None), Patience::Wait);
+        Ok(())
+    })?;
     // One child works and one waits its turn; a third would find nothing left to do.
     let queue = files::lock_file(&home.state().join("queue.lock"))?;
     if queue.try_lock().is_err() {

@@ -9,6 +9,7 @@ use super::Params;
 use super::layout::{self, empty, session_link};
 use crate::document::{Item, Retirement, Session};
 use crate::error::Result;
+use crate::memory::Doubts;
 use crate::memory::items::Status;
 use crate::memory::model::Model;
 use crate::search::scope::Scope;
@@ -24,13 +25,27 @@ pub fn page(scope: &Scope, _: &Params) -> Result<Markup> {
             (empty("This project has no brain yet", HOW_TO_START))
         }
         @for brain in brains {
+            @let doubts = scope.doubts_at(&brain.model.path);
             (layout::warnings(&brain.model.warnings))
+            (doubtful_items(&brain.model, doubts))
             div.split {
                 article.card.document { (markdown(&brain.files.with_pending())) }
-                aside.card { h2 { "History of each item" } (histories(&brain.model)) }
+                aside.card { h2 { "History of each item" } (histories(&brain.model, doubts)) }
             }
         }
     })
+}
+
+/// The document below is shown as it is written, so the items in it that may not hold are named first.
+fn doubtful_items(model: &Model, doubts: &Doubts) -> Markup {
+    let doubtful: Vec<&Item> = model.live.iter().filter(|item| !doubts.about(&item.text).is_empty()).collect();
+    html! { @if !doubtful.is_empty() {
+        section.card {
+            h2 { "Items that may not hold" }
+            ul.rows { @for item in doubtful { li { (item.text) (layout::doubt(doubts.about(&item.text))) } } }
+            p.note { "Go through them with " code { "brain tidy" } "." }
+        }
+    } }
 }
 
 /// Raw HTML is shown as text, comments are dropped, and an image becomes a link that nothing fetches.
@@ -62,8 +77,8 @@ fn is_comment(html: &str) -> bool {
     parts.is_some_and(|(_, after)| after.is_empty())
 }
 
-/// The retired items, then the live ones.
-fn histories(model: &Model) -> Markup {
+/// The retired items, then those that hold, then the outdated ones.
+fn histories(model: &Model, doubts: &Doubts) -> Markup {
     let mut replaced_by_key: HashMap<String, Vec<&Retirement>> = HashMap::new();
     for old in &model.retired {
         if let Some(newer) = &old.replaced_by {
@@ -72,12 +87,12 @@ fn histories(model: &Model) -> Markup {
     }
     let replaced = |item: &Item| replaced_by_key.get(&key(&item.text)).map_or(&[][..], Vec::as_slice);
     let mut items = model.items();
-    items.sort_by_key(|item| item.retirement().is_none());
+    items.sort_by_cached_key(|item| (item.retirement().is_none(), doubts.about(item.text()).is_outdated()));
     html! { ul.rows {
         @for item in &items {
             @match item.status {
                 Status::Retired(old) => (retired_item(old, item.origin)),
-                Status::Live(live) => (live_item(live, item.origin, replaced(live))),
+                Status::Live(live) => (live_item(live, item.origin, replaced(live), doubts)),
             }
         }
     } }
@@ -96,13 +111,17 @@ fn retired_item(old: &Retirement, origin: Option<&Session>) -> Markup {
     } }
 }
 
-fn live_item(item: &Item, origin: Option<&Session>, replaced: &[&Retirement]) -> Markup {
+fn live_item(item: &Item, origin: Option<&Session>, replaced: &[&Retirement], doubts: &Doubts) -> Markup {
     html! { li {
         (item.text)
         p.facts {
             span.tag { (item.kind.noun()) }
             @if item.pinned { span.tag.good { "pinned" } }
             (link_to_origin(origin))
+        }
+        (layout::doubt(doubts.about(&item.text)))
+        @if let names @ [_, ..] = doubts.holding(&item.text) {
+            p.facts { span { "In the code:" } @for named in names { code { (named.name) } } }
         }
         @for old in replaced { p.note { "Replaced " del { (old.text) } } }
     } }

@@ -3,6 +3,7 @@
 use maud::{DOCTYPE, Markup, html};
 
 use super::Params;
+use crate::memory::Doubt;
 use crate::reports::sessions::Row;
 use crate::text::time::Time;
 use crate::text::{count, dollars, excerpt};
@@ -51,6 +52,13 @@ pub fn empty(what: &str, next: &str) -> Markup {
 
 pub fn warnings(warnings: &[String]) -> Markup {
     html! { @for warning in warnings { p.warn role="alert" { strong { "Warning: " } (with_code(warning)) } } }
+}
+
+/// Why an item may not hold. Nothing while it does.
+pub fn doubt(doubt: &Doubt) -> Markup {
+    html! { @if let Some(tag) = doubt.tag() {
+        p.note { span.tag.warn { (tag) } " " (with_code(&doubt.causes().join("; "))) }
+    } }
 }
 
 fn with_code(text: &str) -> Markup {

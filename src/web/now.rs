@@ -113,11 +113,14 @@ fn items(title: &str, items: &[Known], how_to_add: &str) -> Markup {
 
 fn item(item: &Known) -> Markup {
     html! { li {
-        a href=[item.session.as_ref().map(|id| session_link(id, item.message))] { (excerpt(&item.text, ITEM_LENGTH)) }
+        a href=(item.session.as_ref().map_or("brain".into(), |id| session_link(id, item.message))) {
+            (excerpt(&item.text, ITEM_LENGTH))
+        }
         p.facts {
-            @if item.confirmed { span.tag { (item.kind) } } @else { span.tag.warn { "unconfirmed" } }
+            @if item.confirmed { span.tag { (item.kind.noun()) } } @else { span.tag.warn { "unconfirmed" } }
             @if let Some(date) = item.date { span { (date) } }
             @if let Some(why) = &item.rationale { span { (excerpt(why, RATIONALE_LENGTH)) } }
         }
+        (layout::doubt(&item.doubt))
     } }
 }

@@ -62,6 +62,7 @@ fn row(hit: &Hit) -> Markup {
             @if hit.retired { span.tag.warn { "retired" } }
             @for fact in facts.into_iter().flatten() { span { (excerpt(fact, FACT_LENGTH)) } }
         }
+        (layout::doubt(&hit.doubt))
         @if let Some(newer) = &hit.replaced_by { p.note { "Replaced by: " (newer) } }
     } }
 }

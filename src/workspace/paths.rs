@@ -11,6 +11,7 @@ use crate::document::ListedFile;
 use crate::files;
 use crate::files::confine::Boundary;
 use crate::plan::PathState;
+use crate::text::mentions::is_glob;
 
 /// Folders that are large and hold none of the project's own files.
 const UNSEARCHED: [&str; 3] = [".git", "node_modules", "target"];
@@ -58,10 +59,6 @@ fn state_of_absent(workspace: &Workspace, path: &str, follow: bool) -> Option<Pa
         renamed.push('/');
     }
     Some(PathState::Renamed(renamed))
-}
-
-pub fn is_glob(path: &str) -> bool {
-    path.contains(['*', '?', '[', '{'])
 }
 
 /// Whether there is anything at `path`. A link counts, wherever it leads, but nothing behind one that leads outside.

@@ -7,6 +7,7 @@ use crate::files;
 use crate::files::Markdown;
 use crate::files::confine::Boundary;
 use crate::privacy::Redactor;
+use crate::text::mentions::is_glob;
 
 /// The files that the `sources` setting names. Whatever it says, they are Markdown inside the repository.
 pub fn paths(workspace: &Workspace, settings: &Settings) -> Vec<PathBuf> {
@@ -32,10 +33,10 @@ fn named_by(pattern: &str, root: &Path, boundary: &Boundary) -> Vec<PathBuf> {
     if pattern.starts_with('/') || pattern.contains("..") {
         return Vec::new();
     }
-    let fixed: PathBuf = pattern.split('/').take_while(|part| !paths::is_glob(part)).collect();
+    let fixed: PathBuf = pattern.split('/').take_while(|part| !is_glob(part)).collect();
     match boundary.metadata(&root.join(fixed)) {
         None => Vec::new(),
-        Some(_) if paths::is_glob(pattern) => paths::matching(boundary, root, pattern).collect(),
+        Some(_) if is_glob(pattern) => paths::matching(boundary, root, pattern).collect(),
         Some(found) if found.is_dir() => {
             paths::matching(boundary, root, &format!("{}/**/*.md", pattern.trim_end_matches('/'))).collect()
         }

@@ -8,26 +8,26 @@ use crate::scenario::{self, TOKEN};
 use crate::wire::McpWire;
 
 /// What one front end said.
-struct Answer {
-    from: &'static str,
-    text: String,
+pub struct Answer {
+    pub from: &'static str,
+    pub text: String,
 }
 
 #[track_caller]
-fn all_say(answers: &[Answer], expected: &str) {
+pub fn all_say(answers: &[Answer], expected: &str) {
     for Answer { from, text } in answers {
         assert!(text.contains(expected), "{from} lacks `{expected}`:\n{text}");
     }
 }
 
 #[track_caller]
-fn none_says(answers: &[Answer], unwanted: &str) {
+pub fn none_says(answers: &[Answer], unwanted: &str) {
     for Answer { from, text } in answers {
         assert!(!text.contains(unwanted), "{from} has `{unwanted}`:\n{text}");
     }
 }
 
-fn tool_text(shop: &Sandbox, tool: &str, arguments: Value) -> String {
+pub fn tool_text(shop: &Sandbox, tool: &str, arguments: Value) -> String {
     let result = McpWire::connect(shop).call(tool, arguments);
     assert_ne!(result["isError"], true, "{result}");
     result["content"][0]["text"].as_str().unwrap().to_owned()
@@ -50,7 +50,7 @@ fn without_blanks(value: Value) -> Value {
     }
 }
 
-fn page(shop: &Sandbox, path: &str) -> String {
+pub fn page(shop: &Sandbox, path: &str) -> String {
     let (_server, address) = serve(shop);
     let mut response = http().get(format!("{address}{path}")).call().unwrap();
     assert_eq!(response.status(), 200);
@@ -58,7 +58,7 @@ fn page(shop: &Sandbox, path: &str) -> String {
 }
 
 /// The briefing, from each front end that gives one.
-fn briefings(shop: &Sandbox) -> Vec<Answer> {
+pub fn briefings(shop: &Sandbox) -> Vec<Answer> {
     let hook = shop.hook("start", "SessionStart", "new", json!({"source": "clear"}));
     vec![
         Answer { from: "load", text: shop.brain(&["load"]).exits(0).out },
@@ -333,4 +333,17 @@ fn that_a_summary_may_state_what_was_retired_since() {
     answers.push(Answer { from: "get_session_history", text: tool_text(&shop, "get_session_history", json!({})) });
     all_say(&answers, "part of what it recorded was retired since");
     none_says(&answers, "30 MB");
+}
+
+#[test]
+fn that_a_brain_which_cannot_be_read_is_not_taken_for_an_empty_one() {
+    let shop = Sandbox::new();
+    shop.save("summary: One");
+    shop.write(".agents/project-brain/shop.md", b"# shop\n\xc3\x28");
+    let answers = [
+        Answer { from: "the start hook", text: shop.hook("start", "SessionStart", "one", json!({})).unwrap() },
+        Answer { from: "context", text: shop.brain(&["context", "--json"]).exits(0).out },
+        Answer { from: "get_session_history", text: tool_text(&shop, "get_session_history", json!({})) },
+    ];
+    all_say(&answers, "The brain is left out");
 }

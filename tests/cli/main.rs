@@ -39,6 +39,7 @@ mod marks;
 mod mcp;
 mod meaning;
 mod merge_cases;
+mod outdated;
 mod privacy;
 mod prompts;
 mod proxy;

@@ -7,11 +7,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::error::Result;
+use crate::evidence::Patience;
 use crate::mcp::Server;
 use crate::mcp::reply::{self, MOST_BYTES};
 use crate::mcp::session::Caller;
 use crate::memory::briefing::{self, Focus};
-use crate::memory::why;
+use crate::memory::{Doubts, why};
 use crate::reports::context::Sources;
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::workspace::settings::Injection;
@@ -71,11 +72,13 @@ impl Server {
         let project = &self.session().open_to_read(&caller, args.session_id.as_deref(), None)?;
         let task = Focus::of(project, args.task_id).task;
         let models = project.models_for(task.as_deref());
+        let doubts = Doubts::of(project, &models, Patience::Wait);
         let context = Scope::run(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, |scope| {
             // The agent asked, so it gets what the user may have chosen to leave out of briefings.
             let settings =
                 &Injection { include_decisions: true, include_files: true, ..scope.settings.injection.clone() };
-            let sources = Sources { project, models: &models, scope: Some(scope), settings, leaving_out: None };
+            let sources =
+                Sources { project, models: &models, doubts: &doubts, scope: Some(scope), settings, leaving_out: None };
             sources.context(task.as_deref())
         })?
         .answer;

@@ -26,6 +26,7 @@ pub enum Rank {
     LastSession,
     AboutChangedFiles,
     Newest,
+    Outdated,
     Extra,
 }
 

@@ -1,29 +1,18 @@
 //! The briefing: a brain as Markdown for the start of a session, cut to a budget by usefulness.
 
 mod fitting;
-
-use std::cmp::Reverse;
+mod sessions;
 
 use self::fitting::{Briefing, Line, Rank};
-use super::episode::Episode;
+use super::brain::warning_paragraph;
 use super::model::Model;
-use super::{Brain, Compacted, Retired};
-use crate::document::session::PLAIN_RETROSPECTIVE;
+use super::{Brain, Compacted, Doubts};
 use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
 use crate::error::Result;
+use crate::evidence::Patience;
 use crate::git;
 use crate::project::Project;
-use crate::text::excerpt;
 use crate::workspace::changes;
-
-/// Older sessions are background, so they get few lines and short ones. Lengths are in characters.
-const MOST_EPISODES: usize = 3;
-const EPISODE_TITLE_LENGTH: usize = 80;
-const EPISODE_SUMMARY_LENGTH: usize = 240;
-/// Free notes stand in for a missing summary, and may be a whole document.
-const NOTES_LENGTH: usize = 600;
-/// A session may have changed hundreds of files.
-const FILE_LIST_LENGTH: usize = 300;
 
 /// What the reader is working on.
 #[derive(Default)]
@@ -69,38 +58,49 @@ impl Focus {
 pub fn for_agent(project: &Project, budget: usize) -> Result<String> {
     let focus = Focus::of(project, None);
     let brain = Brain::read(project, &project.brain()?, focus.compacted())?;
-    Ok(render_in_bytes(project, &brain.model, &focus, budget))
+    let doubts = Doubts::of(project, [&brain.model], Patience::Wait);
+    Ok(Material { project, model: &brain.model, doubts: &doubts, focus: &focus }.for_agent(budget))
 }
 
-/// For a terminal, where the warnings go to another stream. `budget` is in characters.
-pub fn render(project: &Project, model: &Model, focus: &Focus, budget: Option<usize>) -> String {
-    fit(project, model, focus, budget.unwrap_or(usize::MAX), |text| text.chars().count())
+/// What a briefing is made from.
+pub struct Material<'a> {
+    pub project: &'a Project,
+    pub model: &'a Model,
+    pub doubts: &'a Doubts,
+    pub focus: &'a Focus,
 }
 
-/// For an agent, with the warnings on top. Its limit is in tokens, which follow bytes more closely than characters.
-pub fn render_in_bytes(project: &Project, model: &Model, focus: &Focus, budget: usize) -> String {
-    let mut warnings = model.warning_paragraph();
-    // A folder full of broken pending files must not push the brain itself out.
-    if warnings.len() > budget / 2 {
-        warnings = "Warning: this brain has problems. Run `brain check`.\n\n".into();
-        warnings.truncate(budget);
+impl Material<'_> {
+    /// Without the warnings, which go to another stream. `budget` is in characters.
+    pub fn for_terminal(&self, budget: Option<usize>) -> String {
+        self.fit(budget.unwrap_or(usize::MAX), |text| text.chars().count())
     }
-    let briefing = fit(project, model, focus, budget - warnings.len(), str::len);
-    warnings + &briefing
-}
 
-fn fit(project: &Project, model: &Model, focus: &Focus, budget: usize, size: fn(&str) -> usize) -> String {
-    let mut briefing = Briefing::default();
-    add_overview(&mut briefing, model);
-    add_sessions(&mut briefing, model, focus);
-    add_items(&mut briefing, model);
-    add_extras(&mut briefing, model);
-    let whole = briefing.whole();
-    if size(&whole) <= budget {
-        return whole;
+    /// With the warnings on top. `budget` is in bytes, as an agent's tokens follow those more closely than characters.
+    pub fn for_agent(&self, budget: usize) -> String {
+        let mut warnings = warning_paragraph(self.model.warnings.iter().chain(&self.doubts.caveat));
+        // A folder full of broken pending files must not push the brain itself out.
+        if warnings.len() > budget / 2 {
+            warnings = "Warning: this brain has problems. Run `brain check`.\n\n".into();
+            warnings.truncate(budget);
+        }
+        let briefing = self.fit(budget - warnings.len(), str::len);
+        warnings + &briefing
     }
-    briefing.rank_items(model, &changes::on_branch(&project.workspace));
-    briefing.within(budget, size)
+
+    fn fit(&self, budget: usize, size: fn(&str) -> usize) -> String {
+        let mut briefing = Briefing::default();
+        add_overview(&mut briefing, self.model);
+        sessions::add(&mut briefing, self);
+        add_items(&mut briefing, self.model, self.doubts);
+        add_extras(&mut briefing, self.model);
+        let whole = briefing.whole();
+        if size(&whole) <= budget {
+            return whole;
+        }
+        briefing.rank_items(self.model, &changes::on_branch(&self.project.workspace));
+        briefing.within(budget, size)
+    }
 }
 
 /// The title, identity, state and next steps.
@@ -125,74 +125,23 @@ fn add_overview(briefing: &mut Briefing, model: &Model) {
     }
 }
 
-/// The session nearest to `focus` and the episodes of the next ones, without the items that were retired since.
-fn add_sessions(briefing: &mut Briefing, model: &Model, focus: &Focus) {
-    let mut sessions: Vec<&Session> = model.sessions.iter().collect();
-    sessions.sort_by_key(|session| Reverse(focus.closeness(session)));
-    let [nearest, others @ ..] = &sessions[..] else { return };
-    let retired = Retired::of([model]);
-    let without_retired = |session: &Session| {
-        let mut session = session.clone();
-        let holds = |text: &str| retired.item(text).is_none();
-        session.decisions.retain(|item| holds(&item.text));
-        session.gotchas.retain(|item| holds(&item.text));
-        session.discoveries.retain(|text| holds(text));
-        session
-    };
-
-    let is_newest = std::ptr::eq(*nearest, &model.sessions[0]);
-    let branch = nearest.details.branch.as_ref().filter(|_| !is_newest);
-    let on_branch = branch.map(|branch| format!(" on {branch}")).unwrap_or_default();
-    let date = nearest.date.map(|date| format!(" — {date}")).unwrap_or_default();
-    briefing.open(&format!("## Last Session{on_branch}{date}"));
-    for text in session_lines(&without_retired(nearest)) {
-        briefing.add(Line::new(Rank::LastSession, text));
-    }
-
-    if let Some(label) = retired.caveat_for([*nearest]) {
-        briefing.add(Line::new(Rank::LastSession, format!("({label})")));
-    }
-
-    briefing.open("## Earlier Episodes");
-    let episodes = others.iter().filter_map(|&session| Some((session, Episode::of(&without_retired(session))?)));
-    for (session, episode) in episodes.take(MOST_EPISODES) {
-        let label = retired.caveat_for([session]).map(|label| format!(" ({label})")).unwrap_or_default();
-        let date = episode.date.map(|date| format!("{date}: ")).unwrap_or_default();
-        let title = excerpt(&episode.title, EPISODE_TITLE_LENGTH);
-        let summary = excerpt(&episode.summary, EPISODE_SUMMARY_LENGTH);
-        briefing
-            .add(Line::new(Rank::Extra, bullet(&format!("{date}{title} — {summary}{label}"))).counted_as("episode"));
-    }
-}
-
-fn session_lines(session: &Session) -> Vec<String> {
-    let summary = match session.summary.as_str() {
-        "" => excerpt(&session.notes, NOTES_LENGTH),
-        summary => summary.replace('\n', "\n    "),
-    };
-    let mut lines = vec![summary];
-    lines.extend(session.decisions.iter().map(|item| bullet(&format!("Decided: {}", item.text))));
-    lines.extend(session.discoveries.iter().map(|text| bullet(&format!("Discovered: {text}"))));
-    lines.extend(session.progress.iter().map(|text| bullet(&format!("Progress: {text}"))));
-    lines.extend(session.still_open.iter().map(|text| bullet(&format!("Still open: {text}"))));
-    if !session.files.is_empty() {
-        let paths: Vec<&str> = session.files.iter().map(|file| file.path.as_str()).collect();
-        lines.push(bullet(&format!("Files: {}", excerpt(&paths.join(", "), FILE_LIST_LENGTH))));
-    }
-    if !["", PLAIN_RETROSPECTIVE].contains(&session.retrospective.as_str()) {
-        lines.push(bullet(&format!("Retrospective: {}", session.retrospective)));
-    }
-    lines
-}
-
-fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a Model) {
+/// In each section the outdated items come last, and under a budget they are the first items to go.
+fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a Model, doubts: &Doubts) {
     for kind in ItemKind::ALL {
         briefing.open(&format!("## {}", kind.part().title()));
-        let items: Vec<&Item> = model.live_of(kind).collect();
+        let mut items: Vec<&Item> = model.live_of(kind).collect();
+        items.sort_by_cached_key(|item| doubts.about(&item.text).is_outdated());
         for (index, item) in items.iter().enumerate() {
-            let rank = if item.pinned { Rank::Pinned } else { Rank::Newest };
-            let newer_items = items.len() - 1 - index;
-            briefing.add(Line::new(rank, bullet(&item.sentence())).counted_as(kind.noun()).of_item(item, newer_items));
+            let doubt = doubts.about(&item.text);
+            let rank = if item.pinned {
+                Rank::Pinned
+            } else if doubt.is_outdated() {
+                Rank::Outdated
+            } else {
+                Rank::Newest
+            };
+            let line = Line::new(rank, bullet(&doubt.around(&item.sentence())));
+            briefing.add(line.counted_as(kind.noun()).of_item(item, items.len() - 1 - index));
         }
     }
 }

@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::{Finding, Subject, Why};
-use crate::document::{Document, ListedFile, Part, Session, listed};
+use crate::document::{Document, Item, ListedFile, Part, Session, listed};
 use crate::error::Result;
-use crate::memory::Brain;
-use crate::memory::items::{Origins, Recorded};
+use crate::evidence::Patience;
+use crate::memory::items::{Origins, Recorded, Status};
 use crate::memory::locations::{Location, Locations};
 use crate::memory::provenance::Provenance;
 use crate::memory::redactions::Redactions;
+use crate::memory::{Brain, Doubts};
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::written_forms;
 use crate::project::Project;
@@ -43,6 +44,7 @@ pub struct Inquiry<'a, 'git> {
     /// Whether anything in the brain is redacted.
     has_marks: bool,
     locations: Locations<'a>,
+    doubts: Doubts,
     subject: &'a Subject,
     history: Option<&'a Provenance<'git>>,
 }
@@ -55,10 +57,12 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         history: Option<&'a Provenance<'git>>,
     ) -> Self {
         let has_marks = brain.files.files().any(|file| file.text.contains(REDACTED));
-        Self { project, brain, has_marks, locations: Locations::of(&brain.files), subject, history }
+        let doubts = Doubts::of(project, [&brain.model], Patience::Wait);
+        Self { project, brain, has_marks, doubts, locations: Locations::of(&brain.files), subject, history }
     }
 
     pub fn add_to(&self, why: &mut Why, limit: usize) -> Result<()> {
+        why.warnings.extend(self.doubts.caveat.clone());
         let model = &self.brain.model;
         let origins = Origins::of(model);
         let mut key_files: Vec<&ListedFile> =
@@ -89,11 +93,15 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         Ok(())
     }
 
+    fn is_about_subject(&self, item: &Item) -> bool {
+        item.marks.about().iter().any(|scope| self.subject.covers(scope) || self.subject.is_named_in(scope))
+    }
+
     fn was_changed_by(&self, session: &Session) -> bool {
         session.files.iter().any(|file| self.subject.covers(&file.path))
     }
 
-    /// Live items before retired ones, then by their bearing, then newest first.
+    /// Items that hold, then outdated ones, then retired ones. Each by their bearing, then newest first.
     fn relevant_items(&self, origins: &Origins<'a>) -> Vec<Relevant<'a>> {
         let model = &self.brain.model;
         let named_and_retired = model.retired.iter().filter(|old| self.subject.is_named_in(&old.text));
@@ -103,14 +111,16 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         let mut relevant = Vec::new();
         for item in model.items_with(origins) {
             let is_successor = item.retirement().is_none() && successors.contains(&key(item.text()));
-            if is_successor || self.subject.is_named_in(&listed::sentence(item.text(), item.reason())) {
+            let is_in_scope = matches!(item.status, Status::Live(live) if self.is_about_subject(live));
+            if is_successor || is_in_scope || self.subject.is_named_in(&listed::sentence(item.text(), item.reason())) {
                 relevant.push(Relevant { bearing: Bearing::Names, item });
             } else if item.origin.is_some_and(|session| self.was_changed_by(session)) {
                 relevant.push(Relevant { bearing: Bearing::Indirect, item });
             }
         }
         relevant.sort_by_cached_key(|Relevant { bearing, item }| {
-            (item.retirement().is_some(), *bearing, Reverse(item.origin.and_then(Session::time)))
+            let is_outdated = self.doubts.about(item.text()).is_outdated();
+            (item.retirement().is_some(), is_outdated, *bearing, Reverse(item.origin.and_then(Session::time)))
         });
         relevant
     }
@@ -140,6 +150,7 @@ impl<'a, 'git> Inquiry<'a, 'git> {
             date: item.date().or(item.origin.and_then(|session| session.date)),
             session: item.origin.map(Session::name),
             retired: item.retirement().is_some(),
+            doubt: item.retirement().map_or_else(|| self.doubts.about(text).clone(), |_| Default::default()),
             replaced_by: item.retirement().and_then(|old| old.replaced_by.clone()),
             replaced: self.predecessors(text),
             commit: self.first_commit(holds_item, false)?,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use self::inquiry::Inquiry;
 use self::subject::Subject;
 use super::provenance::Provenance;
-use super::{Brain, Compacted};
+use super::{Brain, Compacted, Doubt};
 use crate::document::{outline, passages};
 use crate::error::Result;
 use crate::privacy::Redactor;
@@ -44,6 +44,8 @@ pub struct Finding {
     pub path: String,
     pub line: usize,
     pub retired: bool,
+    #[serde(flatten)]
+    pub doubt: Doubt,
     /// It does not name the subject, and only came from a session that changed it.
     pub indirect: bool,
     pub replaced_by: Option<String>,

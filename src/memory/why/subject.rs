@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::memory::Brain;
 use crate::memory::provenance::Provenance;
 use crate::plan::PathState;
-use crate::text::mentions::{is_inside, names_file};
+use crate::text::mentions::{self, is_inside, names_file};
 use crate::text::normalize::fold;
 use crate::workspace::{Workspace, paths};
 
@@ -49,13 +49,7 @@ impl Subject {
     /// Whether a file, folder or glob that the brain lists is the subject, holds it or lies in it.
     pub fn covers(&self, listed: &str) -> bool {
         let Self::Paths(paths) = self else { return false };
-        let glob_matches = |path| globset::Glob::new(listed).is_ok_and(|glob| glob.compile_matcher().is_match(path));
-        paths.iter().any(|path| {
-            path == listed.trim_end_matches('/')
-                || is_inside(listed, path)
-                || is_inside(path, listed)
-                || (paths::is_glob(listed) && glob_matches(path))
-        })
+        paths.iter().any(|path| mentions::covers(listed, path) || is_inside(listed, path))
     }
 }
 

@@ -8,10 +8,10 @@ use chrono::{Days, Months, NaiveDate};
 use crate::document::Session;
 use crate::error::{Error, Result};
 use crate::search::passage::Facets;
-use crate::text::mentions::is_inside;
+use crate::text::mentions::{is_glob, is_inside};
 use crate::text::time::{self, Time};
 use crate::transcript::Millis;
-use crate::workspace::{Workspace, paths};
+use crate::workspace::Workspace;
 
 #[derive(Debug, Clone)]
 pub struct Filter {
@@ -45,7 +45,7 @@ impl FileFilter {
             here.exists() || Path::new(typed).is_absolute() || typed.starts_with("./") || typed.starts_with("../");
         let path = if from_here { workspace.relative(&here) } else { typed.replace('\\', "/") };
         let path = path.trim_end_matches('/').to_owned();
-        let glob = if paths::is_glob(&path) { globset::Glob::new(&path).ok() } else { None };
+        let glob = if is_glob(&path) { globset::Glob::new(&path).ok() } else { None };
         let glob = glob.map(|glob| glob.compile_matcher());
         let may_be_folder =
             typed.ends_with('/') || here.is_dir() || (!here.is_file() && Path::new(&path).extension().is_none());

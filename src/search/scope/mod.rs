@@ -1,5 +1,6 @@
 //! What one query can see: an up-to-date index, and the brains and transcripts of the projects that it is about.
 
+mod doubts;
 pub mod filter;
 pub mod inputs;
 mod open;
@@ -15,8 +16,9 @@ pub use open::{Answered, ScopeOptions};
 
 use super::index::Index;
 use crate::error::{Error, Result};
+use crate::evidence::Patience;
 use crate::identity::{self, Identity, Place, Tie, Visited};
-use crate::memory::{Brain, Compacted};
+use crate::memory::{Brain, Compacted, Doubts};
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::workspace::{BrainFile, Settings, Snapshot, sparse};
@@ -41,6 +43,9 @@ pub struct Scope<'a> {
     /// With `--all`, the other known projects.
     others: Vec<Project>,
     brains: OnceCell<Vec<Brain>>,
+    /// For the project and then for each of the others.
+    doubts: Vec<OnceCell<Doubts>>,
+    patience: Patience,
     /// What the user should be told beside the answer.
     notes: RefCell<Vec<String>>,
 }

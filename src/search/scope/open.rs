@@ -6,6 +6,7 @@ use super::Scope;
 use super::inputs::{self, price_files, transcript_roots};
 use crate::agents::discover::{Found, Roots};
 use crate::error::Result;
+use crate::evidence::Patience;
 use crate::files::stamp::Digest;
 use crate::project::Project;
 use crate::search::index::{self, Freshness, Index, Inputs, Listing};
@@ -137,6 +138,8 @@ impl<'a> Scope<'a> {
             hidden_brain: OnceCell::new(),
             project_names: OnceCell::new(),
             markdown,
+            doubts: (0..=others.len()).map(|_| OnceCell::new()).collect(),
+            patience: if options.freshness == Freshness::AsItIs { Patience::Hook } else { Patience::Wait },
             others,
             brains: OnceCell::new(),
             notes,

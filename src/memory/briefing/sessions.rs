@@ -1,0 +1,68 @@
+//! The briefing's account of the last session, and of the episodes before it.
+
+use std::cmp::Reverse;
+
+use super::fitting::{Briefing, Line, Rank};
+use super::{Material, bullet};
+use crate::document::Session;
+use crate::document::session::PLAIN_RETROSPECTIVE;
+use crate::memory::Hindsight;
+use crate::memory::episode::Episode;
+use crate::text::excerpt;
+
+/// Older sessions are background, so they get few lines and short ones. Lengths are in characters.
+const MOST_EPISODES: usize = 3;
+const EPISODE_TITLE_LENGTH: usize = 80;
+const EPISODE_SUMMARY_LENGTH: usize = 240;
+/// Free notes stand in for a missing summary, and may be a whole document.
+const NOTES_LENGTH: usize = 600;
+/// A session may have changed hundreds of files.
+const FILE_LIST_LENGTH: usize = 300;
+
+/// The session nearest to the reader's work, and the episodes of the next ones.
+pub fn add(briefing: &mut Briefing, Material { model, doubts, focus, .. }: &Material) {
+    let mut sessions: Vec<&Session> = model.sessions.iter().collect();
+    sessions.sort_by_key(|session| Reverse(focus.closeness(session)));
+    let [nearest, others @ ..] = &sessions[..] else { return };
+    let hindsight = Hindsight::of(std::slice::from_ref(model), doubts);
+    let caveat = |session| hindsight.caveat(&[session]).map(|caveat| format!(" ({caveat})")).unwrap_or_default();
+
+    let is_newest = std::ptr::eq(*nearest, &model.sessions[0]);
+    let branch = nearest.details.branch.as_ref().filter(|_| !is_newest);
+    let on_branch = branch.map(|branch| format!(" on {branch}")).unwrap_or_default();
+    let date = nearest.date.map(|date| format!(" — {date}")).unwrap_or_default();
+    briefing.open(&format!("## Last Session{on_branch}{date}"));
+    for text in session_lines(&hindsight.sifted(nearest), &caveat(nearest)) {
+        briefing.add(Line::new(Rank::LastSession, text));
+    }
+
+    briefing.open("## Earlier Episodes");
+    let episodes = others.iter().filter_map(|&session| Some((session, Episode::of(&hindsight.sifted(session))?)));
+    for (session, episode) in episodes.take(MOST_EPISODES) {
+        let date = episode.date.map(|date| format!("{date}: ")).unwrap_or_default();
+        let title = excerpt(&episode.title, EPISODE_TITLE_LENGTH);
+        let summary = excerpt(&episode.summary, EPISODE_SUMMARY_LENGTH);
+        let text = bullet(&format!("{date}{title} — {summary}{}", caveat(session)));
+        briefing.add(Line::new(Rank::Extra, text).counted_as("episode"));
+    }
+}
+
+fn session_lines(session: &Session, caveat: &str) -> Vec<String> {
+    let summary = match session.summary.as_str() {
+        "" => excerpt(&session.notes, NOTES_LENGTH),
+        summary => summary.replace('\n', "\n    "),
+    };
+    let mut lines = vec![summary + caveat];
+    lines.extend(session.decisions.iter().map(|item| bullet(&format!("Decided: {}", item.text))));
+    lines.extend(session.discoveries.iter().map(|text| bullet(&format!("Discovered: {text}"))));
+    lines.extend(session.progress.iter().map(|text| bullet(&format!("Progress: {text}"))));
+    lines.extend(session.still_open.iter().map(|text| bullet(&format!("Still open: {text}"))));
+    if !session.files.is_empty() {
+        let paths: Vec<&str> = session.files.iter().map(|file| file.path.as_str()).collect();
+        lines.push(bullet(&format!("Files: {}", excerpt(&paths.join(", "), FILE_LIST_LENGTH))));
+    }
+    if !["", PLAIN_RETROSPECTIVE].contains(&session.retrospective.as_str()) {
+        lines.push(bullet(&format!("Retrospective: {}", session.retrospective)));
+    }
+    lines
+}

@@ -1,0 +1,34 @@
+//! Gives a query the doubts about the items that it shows. They are worked out only if it shows any.
+
+use std::path::Path;
+
+use super::Scope;
+use crate::memory::Doubts;
+use crate::project::Project;
+
+impl Scope<'_> {
+    /// The doubts about the brains of the project that has the file `path`.
+    pub fn doubts_at(&self, path: &Path) -> &Doubts {
+        let projects = std::iter::once(self.project).chain(&self.others).enumerate();
+        let holders = projects.filter(|(_, project)| path.starts_with(project.workspace.base()));
+        // One project may lie inside another. A brain that lies in none was named with `--brain`.
+        let innermost = holders.max_by_key(|(_, project)| project.workspace.base().as_os_str().len());
+        let (index, project) = innermost.unwrap_or((0, self.project));
+        self.doubts[index].get_or_init(|| self.find_doubts(project))
+    }
+
+    fn find_doubts(&self, project: &Project) -> Doubts {
+        let doubts = match self.brains.get() {
+            Some(brains_read) => {
+                let own_files = project.brains().unwrap_or_default();
+                let own = brains_read.iter().filter(|brain| own_files.contains(&brain.files.brain));
+                Doubts::of(project, own.map(|brain| &brain.model), self.patience)
+            }
+            None => Doubts::of(project, &project.models_for(None), self.patience),
+        };
+        if let Some(caveat) = &doubts.caveat {
+            self.note(caveat);
+        }
+        doubts
+    }
+}

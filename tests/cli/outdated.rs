@@ -1,0 +1,128 @@
+//! Every front end marks an item that the code has outdated, or that another clashes with, and ranks the former last.
+
+use serde_json::json;
+
+use crate::agreement::{Answer, all_say, briefings, none_says, page, tool_text};
+use crate::sandbox::{Sandbox, column};
+
+const OUTDATED: &str = "Read the ledger in src/ledger.py with `parse_row`";
+const HOLDS: &str = "Round the ledger in src/ledger.py with `round_cents`";
+const REASON: &str = "parse_row";
+
+fn code(reader: &str) -> String {
+    format!(
+        "def {reader}(line):\n    return line.split(',')\n\n\ndef round_cents(amount):\n    return round(amount, 2)\n"
+    )
+}
+
+/// Its newer decision names a function that a later commit has renamed.
+fn refactored_shop() -> Sandbox {
+    let shop = Sandbox::new();
+    shop.write("src/ledger.py", code("parse_row"));
+    shop.commit("Add the ledger");
+    shop.save(&format!("summary: Built the importer\ndecisions:\n- '{HOLDS}'\n- '{OUTDATED}'"));
+    shop.commit("Save");
+    shop.write("src/ledger.py", code("read_row"));
+    shop.commit("Rename the reader");
+    shop.json(&["index"]);
+    shop.json(&["load"]);
+    shop
+}
+
+/// What each front end says when it is asked about the ledger.
+fn answers(shop: &Sandbox) -> Vec<Answer> {
+    let out = |args: &[&str]| shop.brain(args).exits(0).out;
+    let asked = json!({"prompt": "ledger.py in src: read the ledger, and round the ledger"});
+    let read = json!({"tool_name": "Read", "tool_input": {"file_path": "src/ledger.py"}});
+    let mut answers = briefings(shop);
+    answers.extend([
+        Answer { from: "search", text: out(&["search", "ledger"]) },
+        Answer { from: "why", text: out(&["why", "src/ledger.py"]) },
+        Answer { from: "decisions", text: out(&["decisions"]) },
+        Answer { from: "context", text: out(&["context"]) },
+        Answer { from: "search_sessions", text: tool_text(shop, "search_sessions", json!({"query": "ledger"})) },
+        Answer { from: "the why tool", text: tool_text(shop, "why", json!({"subject": "src/ledger.py"})) },
+        Answer { from: "get_session_history", text: tool_text(shop, "get_session_history", json!({})) },
+        Answer { from: "the prompt hook", text: shop.hook("prompt", "UserPromptSubmit", "one", asked).unwrap() },
+        Answer { from: "the tool hook", text: shop.hook("tool", "PostToolUse", "two", read).unwrap() },
+        Answer { from: "the front page", text: page(shop, "") },
+        Answer { from: "the search page", text: page(shop, "search?q=ledger") },
+    ]);
+    answers
+}
+
+#[test]
+fn an_outdated_item_is_marked_with_the_reason_and_comes_after_one_that_holds() {
+    let shop = refactored_shop();
+    let commit = shop.git(&["rev-parse", "--short=7", "HEAD"]);
+    let mut answers = answers(&shop);
+    for Answer { from, text } in &answers {
+        assert!(text.find("round_cents").expect(from) < text.find(REASON).expect(from), "{from}:\n{text}");
+    }
+    answers.push(Answer { from: "the brain's page", text: page(&shop, "brain") });
+    for expected in ["outdated", &format!("was removed in {}", commit.trim()), "read_row"] {
+        all_say(&answers, expected);
+    }
+    for Answer { from, text } in briefings(&shop) {
+        assert!(text.lines().filter(|line| line.contains(REASON)).all(|line| line.contains("outdated")), "{from}");
+    }
+}
+
+#[test]
+fn nothing_is_marked_once_the_name_is_back_or_the_item_is_confirmed() {
+    let shop = refactored_shop();
+    let outdated = || shop.json(&["load"])["decisions"][1]["outdated"].as_array().unwrap().len();
+    assert_eq!((outdated(), &shop.json(&["load"])["decisions"][0]["outdated"]), (1, &json!([])));
+    shop.write("src/ledger.py", code("parse_row"));
+    assert_eq!(outdated(), 0);
+    shop.write("src/ledger.py", code("read_row"));
+    shop.edit(&format!("| {OUTDATED} |"), &format!("| {OUTDATED} <!-- confirmed 2026-01-30: parse_row --> |"));
+    none_says(&answers(&shop), "outdated");
+}
+
+#[test]
+fn under_a_budget_or_a_limit_the_outdated_item_is_the_one_to_go() {
+    let shop = refactored_shop();
+    assert_eq!(column(&shop.hits(&["ledger", "--type", "decision", "--limit", "1"]), "text"), [HOLDS]);
+    let whole = shop.brain(&["load"]).exits(0).out;
+    let cut = shop.brain(&["load", "--budget", &(whole.chars().count() - 60).to_string()]).exits(0).out;
+    assert!(cut.contains(HOLDS) && !cut.contains(OUTDATED), "{cut}");
+}
+
+#[test]
+fn a_session_is_told_again_of_an_item_that_it_has_outdated_itself() {
+    let shop = refactored_shop();
+    shop.hook("start", "SessionStart", "own", json!({"source": "startup"})).unwrap();
+    shop.write("src/ledger.py", code("read_row").replace("round_cents", "to_cents"));
+    let told = shop.hook("prompt", "UserPromptSubmit", "own", json!({"prompt": "round the ledger in ledger.py"}));
+    assert!(told.unwrap().contains("`round_cents` was removed in the working tree"));
+}
+
+#[test]
+fn two_items_that_clash_are_both_marked_until_that_is_dismissed() {
+    let shop = Sandbox::new();
+    shop.save("summary: One\npatterns: Use Redis");
+    shop.save("summary: Two\npatterns: Never use Redis");
+    let mut answers = briefings(&shop);
+    answers.push(Answer { from: "search", text: shop.brain(&["search", "redis"]).exits(0).out });
+    answers.push(Answer { from: "why", text: shop.brain(&["why", "redis"]).exits(0).out });
+    all_say(&answers, "clashes with \"Use Redis\"");
+    all_say(&answers, "clashes with \"Never use Redis\"");
+    assert!(page(&shop, "brain").contains("clashes with"));
+
+    let mark = brain::document::Marks::of_agreement("Use Redis").markdown();
+    shop.edit("- Never use Redis\n", &format!("- Never use Redis{mark}\n"));
+    none_says(&briefings(&shop), "clash");
+}
+
+#[test]
+fn an_item_reaches_the_files_that_it_is_about() {
+    let shop = Sandbox::new();
+    shop.write("src/billing/tax.rs", "");
+    shop.save("summary: One\nfiles: []\ngotchas: Amounts are in cents");
+    shop.edit("- Amounts are in cents\n", "- Amounts are in cents <!-- about: src/billing/** -->\n");
+    assert_eq!(shop.json(&["load"])["gotchas"][0]["about"], json!(["src/billing/**"]));
+    shop.brain(&["why", "src/billing/tax.rs"]).says("Amounts are in cents");
+    let read = json!({"tool_name": "Read", "tool_input": {"file_path": "src/billing/tax.rs"}});
+    assert!(shop.hook("tool", "PostToolUse", "one", read).unwrap().contains("Amounts are in cents"));
+}
