@@ -19,6 +19,7 @@ mod net;
 mod parallel;
 pub mod plan;
 pub mod privacy;
+pub mod progress;
 pub mod project;
 pub mod reports;
 pub mod save;

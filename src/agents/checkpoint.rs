@@ -9,7 +9,7 @@ use crate::privacy::{Redact, Redactor};
 
 /// What has been read of a file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Cursor {
+pub struct Bookmark {
     pub format: Format,
     /// Where to go on from, as JSON of the agent's own shape. Without one, the file is read from its start.
     checkpoint: Option<String>,
@@ -24,7 +24,7 @@ pub struct Cursor {
     pub is_left_out: bool,
 }
 
-impl Cursor {
+impl Bookmark {
     pub fn at_start(format: Format) -> Self {
         Self { format, checkpoint: None, lines: 0, bad_lines: 0, yielded: 0, is_recognised: false, is_left_out: false }
     }
@@ -46,9 +46,10 @@ impl Cursor {
 
 /// An importer would go wrong on altered state, so a checkpoint that holds anything private is dropped whole.
 /// Every text in it is looked at, whatever its shape.
-impl Redact for Cursor {
+impl Redact for Bookmark {
     fn redact(&mut self, redactor: &Redactor) {
-        let Cursor { checkpoint, is_left_out, format: _, lines: _, bad_lines: _, yielded: _, is_recognised: _ } = self;
+        let Bookmark { checkpoint, is_left_out, format: _, lines: _, bad_lines: _, yielded: _, is_recognised: _ } =
+            self;
         let is_clean = |json: &str| serde_json::from_str(json).is_ok_and(|state| !has_hit(&state, redactor));
         checkpoint.take_if(|json| *is_left_out || !is_clean(json));
     }
@@ -73,9 +74,9 @@ mod tests {
 
     fn after_redaction(checkpoint: &Value) -> Option<Value> {
         let redactor = Redactor::new(&["ACME-[0-9]+".to_owned()], Vec::new()).unwrap();
-        let mut cursor = Cursor::at_start(Format::GENERIC);
-        cursor.set_checkpoint(checkpoint);
-        redactor.clean(cursor).into_inner().take_checkpoint()
+        let mut bookmark = Bookmark::at_start(Format::GENERIC);
+        bookmark.set_checkpoint(checkpoint);
+        redactor.clean(bookmark).into_inner().take_checkpoint()
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 
-use super::reader::{Cursor, Outlet};
+use super::reader::{Bookmark, Outlet};
 use super::sink::Sink;
 use super::{Agent, Format, ImportedSession, Machine, SessionOpening, Sessions, Transcripts};
 use crate::transcript::{Body, Event};
@@ -38,8 +38,8 @@ impl Transcripts for InDatabase {
         name == "history.db"
     }
 
-    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
-        read_rows(path, cursor, outlet).map_err(io::Error::other)
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        read_rows(path, bookmark, outlet).map_err(io::Error::other)
     }
 
     fn opening(&self, _: &Path, _: &str) -> Option<SessionOpening> {
@@ -48,8 +48,8 @@ impl Transcripts for InDatabase {
 }
 
 /// Each row is a prompt, and to a reader that asks for tool output it is that as well.
-fn read_rows(path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> rusqlite::Result<Sessions> {
-    let mut last_row: i64 = cursor.take_checkpoint().unwrap_or(0);
+fn read_rows(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> rusqlite::Result<Sessions> {
+    let mut last_row: i64 = bookmark.take_checkpoint().unwrap_or(0);
     let database = Connection::open(path)?;
     let mut query = database.prepare("SELECT rowid, session, text FROM prompts WHERE rowid > ?")?;
     let mut rows = query.query([last_row])?;
@@ -67,6 +67,6 @@ fn read_rows(path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> rusqlite:
         outlet.send(&session, &mut events);
         sessions.push(session);
     }
-    cursor.set_checkpoint(&last_row);
+    bookmark.set_checkpoint(&last_row);
     Ok(Sessions::Several(sessions))
 }

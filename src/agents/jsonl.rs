@@ -9,12 +9,13 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::checkpoint::Cursor;
+use super::checkpoint::Bookmark;
 use super::content::without_half_characters;
 use super::reader::{self, Outlet};
 use super::sink::Sink;
 use super::{ImportedSession, SessionOpening, Sessions};
 use crate::files::file_name;
+use crate::text::without_bom;
 use crate::transcript::Event;
 
 /// A longer line is counted and skipped.
@@ -64,10 +65,10 @@ struct Checkpoint<I> {
 }
 
 /// [`Transcripts::read`](super::Transcripts::read) for an agent with such files.
-pub fn read<I: Importer>(path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
+pub fn read<I: Importer>(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
     let mut lines = Lines::open(path)?;
     let mut resumed = None;
-    if let Some(checkpoint) = cursor.take_checkpoint::<Checkpoint<I>>() {
+    if let Some(checkpoint) = bookmark.take_checkpoint::<Checkpoint<I>>() {
         if lines.skip_to(checkpoint.offset)? && lines.hasher.digest() == checkpoint.hash {
             resumed = Some(checkpoint.import);
         } else {
@@ -75,7 +76,7 @@ pub fn read<I: Importer>(path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) 
         }
     }
     let mut import = resumed.unwrap_or_else(|| {
-        cursor.restart();
+        bookmark.restart();
         Import::start(path)
     });
 
@@ -86,13 +87,13 @@ pub fn read<I: Importer>(path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) 
         match lines.next(&mut line)? {
             Next::End => break,
             Next::TooLong => {
-                cursor.bad_lines += 1;
+                bookmark.bad_lines += 1;
                 continue;
             }
-            Next::Line => cursor.lines += 1,
+            Next::Line => bookmark.lines += 1,
         }
         if !import.read_line(&line, &mut events, outlet.wants_output_of(&line)) {
-            cursor.bad_lines += 1;
+            bookmark.bad_lines += 1;
         }
         if lines.offset - batch_start >= BATCH_BYTES {
             batch_start = lines.offset;
@@ -104,10 +105,10 @@ pub fn read<I: Importer>(path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) 
     import.importer.finish(&mut Sink::new(&mut import.session, &mut events));
     outlet.send(&import.session, &mut events);
 
-    cursor.is_recognised = import.session.is_recognised;
+    bookmark.is_recognised = import.session.is_recognised;
     let checkpoint = Checkpoint { offset: lines.offset, hash: lines.hasher.digest(), import };
     if !checkpoint.import.importer.holds_conversation() {
-        cursor.set_checkpoint(&checkpoint);
+        bookmark.set_checkpoint(&checkpoint);
     }
     Ok(Sessions::Only(checkpoint.import.session))
 }
@@ -237,10 +238,6 @@ impl Lines {
         self.offset += length;
         Ok(Next::TooLong)
     }
-}
-
-fn without_bom(line: &[u8]) -> &[u8] {
-    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line)
 }
 
 fn is_whole_json(line: &[u8]) -> bool {

@@ -114,13 +114,13 @@ pub trait Agent: Sync {
     }
 
     /// How an MCP tool tells it to ask the person before each call.
-    fn consent_mark(&self) -> Option<&'static ConsentMark> {
+    fn consent_key(&self) -> Option<&'static ConsentKey> {
         None
     }
 }
 
 /// A key in an MCP tool's `_meta` that makes one client ask before each call.
-pub struct ConsentMark {
+pub struct ConsentKey {
     pub key: &'static str,
     /// What the client calls itself when it connects.
     pub client_name: &'static str,

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-pub use super::checkpoint::Cursor;
+pub use super::checkpoint::Bookmark;
 use super::{Format, ImportedSession, Sessions};
 use crate::privacy::{Redacted, Redactor};
 use crate::transcript::{Body, Event};
@@ -29,7 +29,7 @@ type Emit<'a> = dyn FnMut(&ImportedSession, Vec<Redacted<Event>>) -> bool + 'a;
 
 /// The result of reading a file.
 pub struct Reading {
-    pub cursor: Cursor,
+    pub bookmark: Bookmark,
     pub sessions: Sessions,
 }
 
@@ -39,14 +39,15 @@ impl Reader<'_> {
         &self,
         path: &Path,
         format: Format,
-        earlier: Option<Cursor>,
+        earlier: Option<Bookmark>,
         mut emit: impl FnMut(&ImportedSession, Vec<Redacted<Event>>) -> bool,
     ) -> io::Result<Reading> {
-        let mut cursor = earlier.filter(|cursor| cursor.format == format).unwrap_or_else(|| Cursor::at_start(format));
+        let mut bookmark =
+            earlier.filter(|bookmark| bookmark.format == format).unwrap_or_else(|| Bookmark::at_start(format));
         let mut outlet = Outlet { redactor: self.redactor, output_of: self.output_of, emit: &mut emit, yielded: 0 };
-        let sessions = format.read(path, &mut cursor, &mut outlet)?;
-        cursor.yielded += outlet.yielded;
-        Ok(Reading { cursor, sessions })
+        let sessions = format.read(path, &mut bookmark, &mut outlet)?;
+        bookmark.yielded += outlet.yielded;
+        Ok(Reading { bookmark, sessions })
     }
 }
 
@@ -100,7 +101,7 @@ mod tests {
                 prompts.push(format!("{} {:?}", session.id, events[0].body));
                 true
             });
-            redactor.clean(reading.unwrap().cursor).into_inner()
+            redactor.clean(reading.unwrap().bookmark).into_inner()
         };
 
         database.execute_batch("CREATE TABLE prompts (session, text)").unwrap();

@@ -9,7 +9,7 @@ use std::{fmt, io};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::checkpoint::Cursor;
+use super::checkpoint::Bookmark;
 use super::reader::Outlet;
 use super::{Agent, ImportedSession, generic};
 use crate::files::stamp::Stamp;
@@ -49,9 +49,9 @@ pub trait Transcripts: Agent {
         HashMap::new()
     }
 
-    /// Sends the events after the checkpoint in `cursor` to `outlet`, and leaves a new checkpoint there.
+    /// Sends the events after the checkpoint in `bookmark` to `outlet`, and leaves a new checkpoint there.
     /// Events that are sent twice are archived once, so reading from the start is always right.
-    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions>;
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions>;
 
     /// How the session `id` began, if the file is its own. A save asks this of every file, so it has to be quick.
     fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening>;

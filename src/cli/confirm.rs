@@ -71,12 +71,12 @@ pub fn gate<T>(
     Ok((passage.status, passage.plan))
 }
 
-/// The gate for a change that is not a plan: [`Status::Saved`] to go ahead, else [`Status::Preview`].
-pub fn go_ahead(ui: &mut Ui, consent: Consent, question: &str, default: bool) -> Result<Status> {
+/// The gate for a change that is not a plan. False if the command is to stop at its preview.
+pub fn may_go_ahead(ui: &mut Ui, consent: Consent, question: &str, default: bool) -> Result<bool> {
     match consent.approval(ui) {
-        Approval::Given => Ok(Status::Saved),
-        Approval::Missing | Approval::DryRun => Ok(Status::Preview),
-        Approval::Ask if prompt::confirm(ui, question, default)? => Ok(Status::Saved),
+        Approval::Given => Ok(true),
+        Approval::Missing | Approval::DryRun => Ok(false),
+        Approval::Ask if prompt::confirm(ui, question, default)? => Ok(true),
         Approval::Ask => Err(prompt::cancelled()),
     }
 }

@@ -1,20 +1,25 @@
 //! The command line: parses arguments, asks questions and prints. It has no rule of its own.
 
 mod args;
+mod bar;
 mod check;
 mod confirm;
 mod context;
 mod cost;
+mod daily;
 mod diff;
 mod edit;
+mod errors;
+mod export;
 mod flags;
+mod forget;
 mod hook;
 mod index;
-mod insight;
 mod interview;
 mod load;
 mod manual;
 mod merge;
+mod model;
 mod note;
 mod preview;
 mod prompt;
@@ -23,11 +28,12 @@ mod redact;
 mod review;
 mod save;
 mod search;
+mod serve;
 mod sessions;
 mod setup;
-mod share;
 mod sync;
 mod ui;
+mod watch;
 mod why;
 
 use std::path::{Path, PathBuf};
@@ -116,7 +122,7 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
     if matches!(cli.command, Command::Save(_) | Command::Load(_) | Command::Note(_) | Command::Check(_)) {
         project.clean_sidecar_if_outdated();
     }
-    // A save fails with the same words when it meets the link.
+    // `save` reports a refused link itself, as an error.
     if project.wanted.is_none()
         && !matches!(cli.command, Command::Save(_))
         && let Some(link) = project.workspace.refused_link()
@@ -141,17 +147,17 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Cost(args) => cost::cost(ui, project, args),
         Command::Stats(args) => cost::stats(ui, project, args),
         Command::Index(args) => index::index(ui, project, args),
-        Command::Forget(args) => index::forget(ui, project, args),
+        Command::Forget(args) => forget::run(ui, project, args),
         Command::Recall(args) => search::recall(ui, project, args),
         Command::Similar(args) => search::similar(ui, project, args),
-        Command::Errors(args) => insight::errors(ui, project, args),
-        Command::Daily(args) => insight::daily(ui, project, args),
-        Command::Watch(args) => insight::watch(ui, project, args),
-        Command::Model(args::Model::Install { from }) => index::install_model(ui, project, from.as_deref()),
+        Command::Errors(args) => errors::run(ui, project, args),
+        Command::Daily(args) => daily::run(ui, project, args),
+        Command::Watch(args) => watch::run(ui, project, args),
+        Command::Model(args::Model::Install { from }) => model::install(ui, project, from.as_deref()),
         Command::Setup(args) => setup::setup(ui, project, args),
-        Command::Serve(args) => share::serve(ui, project, args),
+        Command::Serve(args) => serve::run(ui, project, args),
         Command::Sync(args) => sync::sync(ui, project, args),
-        Command::Export(filters) => share::export(ui, project, filters),
+        Command::Export(filters) => export::run(ui, project, filters),
         Command::Completions { shell } => {
             manual::completions(ui, shell);
             Ok(())

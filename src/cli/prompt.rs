@@ -122,8 +122,7 @@ pub fn edit(content: &str) -> Result<String> {
     std::fs::write(&path, content).cannot("write", &path)?;
     run_editor(&path)?;
     let bytes = std::fs::read(&path).cannot("read", &path)?;
-    let (edited, _encoding) = text::decode(&bytes)?;
-    Ok(edited.into_owned())
+    Ok(text::decode(&bytes)?.text.into_owned())
 }
 
 fn run_editor(path: &Path) -> Result<()> {

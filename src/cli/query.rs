@@ -1,48 +1,12 @@
 //! Opens the index for a command, with a progress bar when that takes a while.
 
-use std::cell::OnceCell;
-use std::io::IsTerminal;
-use std::time::{Duration, Instant};
-
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::args::Filters;
+use super::bar::Bar;
 use super::ui::Ui;
 use crate::error::Result;
+use crate::privacy::is_uuid;
 use crate::project::Project;
 use crate::search::scope::{Answered, Filter, Scope, ScopeOptions};
-
-/// Work that ends sooner needs no bar.
-const BAR_AFTER: Duration = Duration::from_millis(200);
-
-pub struct Progress {
-    started: Instant,
-    bar: OnceCell<ProgressBar>,
-}
-
-impl Progress {
-    pub fn new() -> Self {
-        Self { started: Instant::now(), bar: OnceCell::new() }
-    }
-
-    pub fn show(&self, stage: &'static str, done: u64, total: u64) {
-        if self.started.elapsed() > BAR_AFTER && std::io::stderr().is_terminal() {
-            let style = || ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("the template is fixed");
-            let bar = self.bar.get_or_init(|| ProgressBar::new(total).with_style(style()));
-            bar.set_message(stage);
-            bar.set_length(total);
-            bar.set_position(done);
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if let Some(bar) = self.bar.get() {
-            bar.finish_and_clear();
-        }
-    }
-}
 
 /// Runs `query`, and leaves the notes and warnings to the caller.
 pub fn with_progress<T>(
@@ -50,8 +14,8 @@ pub fn with_progress<T>(
     options: ScopeOptions,
     query: impl FnMut(&Scope) -> Result<T>,
 ) -> Result<Answered<T>> {
-    let bar = Progress::new();
-    let progress = |stage, done, total| bar.show(stage, done, total);
+    let bar = Bar::new();
+    let progress = |progress| bar.show(progress);
     Scope::run(project, ScopeOptions { progress: &progress, ..options }, query)
 }
 
@@ -87,13 +51,15 @@ pub fn filtered<T>(
     })
 }
 
-/// The start of a transcript's id, long enough to tell apart ids that begin with a time.
+/// The start of a transcript's id, long enough to tell it from others.
 pub fn short_id(id: &str) -> &str {
-    let is_uuid = id.len() == 36 && id.as_bytes()[8] == b'-';
-    if !is_uuid {
+    /// Where a UUID states its version.
+    const VERSION_DIGIT: usize = 14;
+    const FIRST_GROUP: usize = 8;
+    /// A UUID of version 7 begins with a time, so sessions of one minute differ only later.
+    const FIRST_THREE_GROUPS: usize = 18;
+    if !is_uuid(id) {
         return id;
     }
-    // A UUID of version 7 begins with a time.
-    let length = if id.as_bytes()[14] == b'7' { 18 } else { 8 };
-    id.get(..length).unwrap_or(id)
+    &id[..if id.as_bytes()[VERSION_DIGIT] == b'7' { FIRST_THREE_GROUPS } else { FIRST_GROUP }]
 }

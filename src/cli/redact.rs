@@ -26,7 +26,13 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Redact) -> Result<()> {
     }
     let consent = args.consent;
     let question = "Replace it with [redacted]? This cannot be undone.";
-    let status = if files.is_empty() { Status::Unchanged } else { confirm::go_ahead(ui, consent, question, false)? };
+    let status = if files.is_empty() {
+        Status::Unchanged
+    } else if confirm::may_go_ahead(ui, consent, question, false)? {
+        Status::Saved
+    } else {
+        Status::Preview
+    };
     // Even where nothing holds it yet, a transcript that does must not bring it in later.
     if status == Status::Saved || (consent.yes && !consent.dry_run) {
         ui.warn_all(&redaction.perform()?);

@@ -52,6 +52,7 @@ struct Reviewed {
     record: Value,
 }
 
+/// Goes through the inbox: shows each proposal, asks what to do with it, and does that before showing the next.
 pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<()> {
     if args.filters.all {
         return Err(Error::usage("A review saves to this project's brain, so it cannot cover others")

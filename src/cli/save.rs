@@ -105,7 +105,7 @@ pub fn read_stdin() -> Result<String> {
     if bytes.len() > yaml::MAX_BYTES {
         return Err(yaml::too_large());
     }
-    let (text, _encoding) = text::decode(&bytes)?;
+    let text = text::decode(&bytes)?.text;
     Ok(text.into_owned())
 }
 

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
+use super::bar::Bar;
 use super::ui::{BOLD, DIM, GREEN, RED, Ui, YELLOW};
-use super::{args, confirm, index, prompt, query};
+use super::{args, confirm, model, prompt};
 use crate::agents::wiring::SettingsLevel;
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
@@ -16,6 +17,7 @@ use crate::setup::targets::{self, Target};
 use crate::setup::{self, Action, Request};
 use crate::text::count;
 
+/// Plans the edits to the agents' files, shows them, makes them once they are confirmed, and then offers the extras.
 pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
     let agents = chosen_agents(project, &args);
     if agents.is_empty() && !args.instructions {
@@ -36,8 +38,13 @@ pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
         ui.diff(&diff);
     }
     let question = format!("{} {}?", if args.remove { "Restore" } else { "Change" }, count(plan.writes.len(), "file"));
-    let status =
-        if plan.writes.is_empty() { Status::Unchanged } else { confirm::go_ahead(ui, consent, &question, true)? };
+    let status = if plan.writes.is_empty() {
+        Status::Unchanged
+    } else if confirm::may_go_ahead(ui, consent, &question, true)? {
+        Status::Saved
+    } else {
+        Status::Preview
+    };
     if status == Status::Saved {
         // The agent may have rewritten its settings while the question stood.
         setup::plan(project, &request)?.perform(project)?;
@@ -83,7 +90,7 @@ fn offer_model(ui: &mut Ui, project: &Project) -> Result<()> {
     if meaning::model_name(project, &project.settings(None)?).is_none()
         && prompt::confirm(ui, question, false).unwrap_or(false)
     {
-        index::install_model(ui, project, None)?;
+        model::install(ui, project, None)?;
     }
     Ok(())
 }
@@ -111,9 +118,9 @@ fn report(ui: &mut Ui, request: &Request, plan: &setup::Setup, status: Status, d
 }
 
 pub fn doctor(ui: &mut Ui, project: &Project) -> Result<()> {
-    let progress = query::Progress::new();
-    let findings = doctor::examine(project, &|stage, done, total| progress.show(stage, done, total));
-    drop(progress);
+    let bar = Bar::new();
+    let findings = doctor::examine(project, &|progress| bar.show(progress));
+    drop(bar);
     ui.list("checks", &findings, usize::MAX, "", |ui, finding| {
         match finding.status {
             Health::Ok => ui.styled(GREEN, "ok   "),

@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::args::{self, Consent};
+use super::bar::Bar;
 use super::ui::Ui;
-use super::{confirm, query, sessions};
+use super::{confirm, sessions};
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::save::gate::Status;
 use crate::sync::database::Address;
 use crate::sync::{Done, Options, Selection, Sync};
 use crate::text::count;
@@ -30,8 +30,8 @@ pub fn sync(ui: &mut Ui, project: &Project, args: args::Sync) -> Result<()> {
     })?;
     let address = Address::parse(&url, &variable)?;
     let options = Options { stands_alone: args.separate };
-    let bar = query::Progress::new();
-    let sync = Sync::plan(project, &address, options, &|stage, done, total| bar.show(stage, done, total))?;
+    let bar = Bar::new();
+    let sync = Sync::plan(project, &address, options, &|progress| bar.show(progress))?;
     drop(bar);
     match args.withdraw_author {
         Some(author) => withdraw(ui, sync, &address, &Selection::Author(author.trim().to_lowercase()), args.consent),
@@ -48,7 +48,7 @@ fn exchange(ui: &mut Ui, sync: Sync, address: &Address, consent: Consent) -> Res
         if !ui.json {
             print_preview(ui, &sync, address);
         }
-        if confirm::go_ahead(ui, consent, "Share this project's sessions?", false)? == Status::Preview {
+        if !confirm::may_go_ahead(ui, consent, "Share this project's sessions?", false)? {
             if ui.json {
                 ui.print_json(&json!({
                     "status": "preview",
@@ -62,8 +62,8 @@ fn exchange(ui: &mut Ui, sync: Sync, address: &Address, consent: Consent) -> Res
             return consent.after_preview();
         }
     }
-    let bar = query::Progress::new();
-    let done = sync.perform(&|stage, done, total| bar.show(stage, done, total))?;
+    let bar = Bar::new();
+    let done = sync.perform(&|progress| bar.show(progress))?;
     drop(bar);
     let summary = format!(
         "Pushed {}, pulled {}, withdrew {}, and deleted {} that others withdrew.",
@@ -104,7 +104,7 @@ fn withdraw(ui: &mut Ui, mut sync: Sync, address: &Address, selection: &Selectio
         Selection::Ids(_) => format!("That is {sessions} in {}.", address.name),
     });
     let question = "Withdraw them for everyone, for good?";
-    if !keys.is_empty() && confirm::go_ahead(ui, consent, question, false)? == Status::Preview {
+    if !keys.is_empty() && !confirm::may_go_ahead(ui, consent, question, false)? {
         return consent.after_preview();
     }
     let done = sync.withdraw_selected(&keys)?;

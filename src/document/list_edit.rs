@@ -18,7 +18,7 @@ pub struct ListEdit<'a> {
     /// New items by the index of the item they go before; `items.len()` is the end.
     additions: BTreeMap<usize, Vec<Addition>>,
     /// The indexes whose additions go under the sub-heading above that item, not after the item before it.
-    hugged: Vec<usize>,
+    directly_above: Vec<usize>,
 }
 
 enum Fate {
@@ -35,7 +35,7 @@ enum Addition {
 
 impl<'a> ListEdit<'a> {
     pub fn new(text: &'a str, list: &'a List) -> Self {
-        Self { text, list, fates: BTreeMap::new(), additions: BTreeMap::new(), hugged: Vec::new() }
+        Self { text, list, fates: BTreeMap::new(), additions: BTreeMap::new(), directly_above: Vec::new() }
     }
 
     pub fn remove(&mut self, index: usize) {
@@ -62,8 +62,8 @@ impl<'a> ListEdit<'a> {
     }
 
     /// Has the additions before the item at `index` stand straight above it, below any prose.
-    pub fn hug(&mut self, index: usize) {
-        self.hugged.push(index);
+    pub fn insert_directly_above(&mut self, index: usize) {
+        self.directly_above.push(index);
     }
 
     pub fn append(&mut self, wording: Wording) {
@@ -104,7 +104,7 @@ impl<'a> ListEdit<'a> {
 
     /// Each addition takes the form of the item that it stands next to, and moves `position` on by one.
     fn additions_before(&self, index: usize, position: &mut u32, is_loose: bool) -> Vec<Splice> {
-        let goes_above = index == 0 || self.hugged.contains(&index);
+        let goes_above = index == 0 || self.directly_above.contains(&index);
         let neighbour = &self.list.items[if goes_above { index } else { index - 1 }];
         let gap = if is_loose { "\n" } else { "" };
         let mut splices = Vec::new();
@@ -204,5 +204,40 @@ impl List {
             Addition::Lines(lines) => renumbered(lines, position),
             Addition::Wording(wording) => form.write(self.part, wording, position),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Document;
+
+    /// The body of the section of `part` after `edit`.
+    fn edited(part: Part, body: &str, edit: impl FnOnce(&mut ListEdit)) -> String {
+        let head = format!("<!-- brain-format: v2.0 -->\n## {}\n\n", part.title());
+        let text = format!("{head}{body}");
+        let document = Document::parse(&text);
+        let mut list_edit = ListEdit::new(&text, document.list(part).unwrap());
+        edit(&mut list_edit);
+        splice::apply(&text, list_edit.splices())[head.len()..].to_owned()
+    }
+
+    #[test]
+    fn a_new_line_takes_its_neighbours_bullet_and_spacing() {
+        let append = |edit: &mut ListEdit| edit.append(Wording::new("c", ""));
+        assert_eq!(edited(Part::Gotchas, "* a\n* b\n", append), "* a\n* b\n* c\n");
+        assert_eq!(edited(Part::Gotchas, "- a\n\n- b\n", append), "- a\n\n- b\n\n- c\n");
+    }
+
+    #[test]
+    fn steps_are_counted_afresh_and_the_last_leaves_a_placeholder() {
+        assert_eq!(edited(Part::Steps, "1. a\n2. b\n", |edit| edit.remove(0)), "1. b\n");
+        assert_eq!(edited(Part::Steps, "1. a\n", |edit| edit.remove(0)), format!("{NO_STEPS}\n"));
+    }
+
+    #[test]
+    fn an_amendment_leaves_the_rest_of_its_line_as_written() {
+        let amend = |edit: &mut ListEdit| edit.amend(0, Wording::new("Use  tabs", "Smaller"));
+        assert_eq!(edited(Part::Decisions, "+   Use  tabs — Habit\n", amend), "+   Use  tabs — Smaller\n");
     }
 }

@@ -1,15 +1,51 @@
 //! Takes sessions or a text off the disk, and keeps them from being imported again.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::Durability;
+use crate::identity::Identity;
 use crate::privacy::Banned;
 use crate::project::Project;
 use crate::search::index::{Freshness, WriteLock};
-use crate::search::scope::{Scope, ScopeOptions};
+use crate::search::scope::{Filter, Scope, ScopeOptions};
 use crate::store::archive::Archived;
+use crate::store::catalog::IndexedSession;
 use crate::store::state::Forgotten;
 use crate::store::{archive, cleaning, state};
 use crate::transcript::Body;
+
+/// Which sessions the user wants forgotten.
+pub struct Selection<'a> {
+    pub ids: &'a [String],
+    /// A project's folder or name.
+    pub project: Option<&'a str>,
+    pub filter: &'a Filter,
+}
+
+impl Selection<'_> {
+    /// The transcripts that the ids name, else those that pass the filter and are of the named project.
+    pub fn transcripts(&self, scope: &Scope) -> Result<Vec<IndexedSession>> {
+        if !self.ids.is_empty() {
+            return self.ids.iter().map(|id| transcript_of(scope, id)).collect();
+        }
+        let mut transcripts = scope.transcripts(self.filter)?;
+        if let Some(name) = self.project {
+            let folder = scope.project.workspace.absolute(name.as_ref());
+            let own_places = folder.is_dir().then(|| scope.places_of(&Identity::of(&folder)));
+            transcripts.retain(|transcript| match &own_places {
+                Some(keys) => keys.contains(&transcript.place),
+                None => scope.places.get(&transcript.place).is_some_and(|place| place.is_named_by(name)),
+            });
+        }
+        Ok(transcripts)
+    }
+}
+
+fn transcript_of(scope: &Scope, id: &str) -> Result<IndexedSession> {
+    crate::reports::sessions::find(scope, id)?.transcript.ok_or_else(|| {
+        Error::new(format!("Session {id} has no transcript"))
+            .hint("To take text out of the brain, edit it or use `brain redact`.")
+    })
+}
 
 /// Forgets the sessions with these `keys`. The agent's own files are never changed.
 pub fn sessions(project: &Project, keys: &[u64]) -> Result<()> {
@@ -51,8 +87,8 @@ fn amend(project: &Project, change: impl FnOnce(&mut Forgotten) -> Result<()>) -
 
 /// Takes what is forgotten out of the sidecar. Returns the problems met on the way.
 pub fn catch_up(project: &Project) -> Result<Vec<String>> {
-    let opening = ScopeOptions { freshness: Freshness::Thorough, ..ScopeOptions::default() };
-    Ok(Scope::run(project, opening, |scope| Ok(scope.index.tally.problems.clone()))?.answer)
+    let options = ScopeOptions { freshness: Freshness::Thorough, ..ScopeOptions::default() };
+    Ok(Scope::run(project, options, |scope| Ok(scope.index.tally.problems.clone()))?.answer)
 }
 
 /// Whether any archived session holds what `holds` looks for.

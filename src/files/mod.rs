@@ -97,7 +97,8 @@ impl Markdown {
     }
 
     pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<Self> {
-        let (decoded, is_utf16) = text::decode(&bytes).map_err(|error| error.within(path.display()))?;
+        let text::Decoded { text: decoded, was_utf16: is_utf16 } =
+            text::decode(&bytes).map_err(|error| error.within(path.display()))?;
         if decoded.contains('\r') && !decoded.contains('\n') {
             return Err(Error::new(format!("{}: its lines end in a lone carriage return", path.display()))
                 .hint("Save it with LF or CRLF line endings."));
@@ -128,7 +129,7 @@ pub fn read_project_tree(path: &Path) -> Result<Option<yaml::Node>> {
 }
 
 fn parse_tree<T>(path: &Path, bytes: &[u8], parse: fn(&str) -> Result<T>) -> Result<T> {
-    text::decode(bytes).and_then(|(text, _)| parse(&text)).map_err(|error| error.within(path.display()))
+    text::decode(bytes).and_then(|decoded| parse(&decoded.text)).map_err(|error| error.within(path.display()))
 }
 
 /// The ordinary files of `folder` in order of name; none if it does not exist or may not be read.

@@ -14,7 +14,7 @@ pub struct Input {
 
 impl Input {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+        let bytes = crate::text::without_bom(bytes);
         match serde_json::from_slice::<Value>(bytes) {
             Ok(fields) if fields.is_object() => Ok(Self { fields }),
             Ok(_) => Err(Error::new("Its input is not a JSON object")),

@@ -17,7 +17,7 @@ use crate::plan::record::is_plain_id;
 use crate::project::{Project, background};
 use crate::search::index::Freshness;
 use crate::search::scope::{Scope, ScopeOptions};
-use crate::store::live::{Live, Mark};
+use crate::store::live::{Live, Noted};
 use crate::text::{excerpt, normalize, printable};
 use crate::transcript::echo::TAG;
 use crate::workspace::Settings;
@@ -40,7 +40,7 @@ struct Hook<'a> {
 /// The text to inject for `event`, if any.
 pub fn respond(project: &Project, event: HookEvent, input: &Input) -> Result<Option<String>> {
     let text = Hook::open(project, input)?.answer(event);
-    // The tool hook runs too often for that.
+    // Every hook starts an update of the index, but the tool hook, which runs too often.
     if event != HookEvent::Tool
         && let Err(error) = background::spawn(project)
     {
@@ -116,14 +116,14 @@ impl<'a> Hook<'a> {
     }
 
     /// The index as it was last committed, if there is one.
-    fn scope(&self, opening: ScopeOptions) -> Option<Scope<'a>> {
-        let opening = ScopeOptions { freshness: Freshness::AsItIs, ..opening };
-        or_logged("the index", Scope::try_open(self.project, &opening)).flatten()
+    fn scope(&self, options: ScopeOptions) -> Option<Scope<'a>> {
+        let options = ScopeOptions { freshness: Freshness::AsItIs, ..options };
+        or_logged("the index", Scope::try_open(self.project, &options)).flatten()
     }
 
     /// Counts `text` as told, and returns whether the session had not been told it before.
     fn tell(&mut self, text: &str) -> bool {
-        self.live.as_mut().is_some_and(|live| live.mark(Mark::Told, &normalize::key(text)))
+        self.live.as_mut().is_some_and(|live| live.mark(Noted::Told, &normalize::key(text)))
     }
 
     /// The line that gives the agent its session's id.

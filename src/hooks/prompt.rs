@@ -84,6 +84,8 @@ impl Overlap {
     }
 }
 
+/// Gathers the items that share words with the prompt and the strong hits of a search, labels what is doubtful, and
+/// gives the best few that the session has not been told.
 pub(super) fn reminders(hook: &mut Hook) -> String {
     let prompt = hook.input.prompt();
     // In a query, quotes would ask for an exact phrase.

@@ -7,7 +7,7 @@ use crate::memory::briefing::{Focus, Material};
 use crate::memory::model::Model;
 use crate::reports::context::{Sources, TaskContext};
 use crate::search::scope::ScopeOptions;
-use crate::store::live::Mark;
+use crate::store::live::Noted;
 use crate::text::excerpt;
 
 /// The briefing leaves this much for the task's sessions, if they need it.
@@ -51,9 +51,9 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
 fn is_due(hook: &mut Hook) -> bool {
     let Some(live) = &mut hook.live else { return true };
     if hook.input.has_lost_context() {
-        live.keep_only(Mark::Changed);
+        live.keep_only(Noted::Changed);
     }
-    live.mark(Mark::Briefed, "")
+    live.mark(Noted::Briefed, "")
 }
 
 /// `None` if the task has no earlier session.

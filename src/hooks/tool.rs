@@ -10,7 +10,7 @@ use crate::document::Item;
 use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::model::Model;
-use crate::store::live::{Live, Mark};
+use crate::store::live::{Live, Noted};
 use crate::text::mentions::{mentioned_paths, names_file};
 use crate::transcript::{Access, FileUse};
 use crate::workspace::{Workspace, changes};
@@ -38,8 +38,8 @@ pub(super) fn notices(hook: &mut Hook) -> String {
     for FileUse { path, access } in files.into_iter().take(MOST_FILES_PER_CALL) {
         let Some(live) = &mut hook.live else { break };
         let Some(path) = path_in_project(workspace, &path) else { continue };
-        let is_first_touch = live.mark(Mark::Touched, &path);
-        let is_first_change = access == Access::Changed && live.mark(Mark::Changed, &path);
+        let is_first_touch = live.mark(Noted::Touched, &path);
+        let is_first_change = access == Access::Changed && live.mark(Noted::Changed, &path);
         if is_first_touch || is_first_change {
             text.extend(warning_of_other_changes(live, workspace, &path));
         }
@@ -73,16 +73,16 @@ fn path_in_project(workspace: &Workspace, path: &str) -> Option<String> {
 
 /// It is given once for each file.
 fn warning_of_other_changes(live: &mut Live, workspace: &Workspace, path: &str) -> Option<String> {
-    if live.has(Mark::Warned, path) {
+    if live.has(Noted::Warned, path) {
         return None;
     }
-    let warning = if live.others_with(Mark::Changed, path) > 0 {
+    let warning = if live.others_with(Noted::Changed, path) > 0 {
         format!("Another running session of this repository is changing {path}.\n")
     } else {
         let worktrees = changes::in_other_worktrees(workspace, path);
         format!("{path} has uncommitted changes in the worktree {}.\n", worktrees.first()?.display())
     };
-    live.mark(Mark::Warned, path);
+    live.mark(Noted::Warned, path);
     Some(warning)
 }
 

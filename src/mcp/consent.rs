@@ -1,6 +1,6 @@
 //! Has the client ask the person before a save, once, in the way that this client can.
 //!
-//! An agent with a [`ConsentMark`] asks before each call of a tool that bears it. Any other client that declares
+//! An agent with a [`ConsentKey`] asks before each call of a tool that bears it. Any other client that declares
 //! elicitation is sent a form. With the rest, only the tool's description and the client's own permissions ask.
 
 use rmcp::RoleServer;
@@ -10,7 +10,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 
-use crate::agents::{AGENTS, ConsentMark};
+use crate::agents::{AGENTS, ConsentKey};
 use crate::error::Error;
 use crate::text::short_hash;
 
@@ -29,8 +29,8 @@ pub fn always_ask() -> MetaObject {
     MetaObject(marks().map(|mark| (mark.key.to_owned(), true.into())).collect())
 }
 
-fn marks() -> impl Iterator<Item = &'static ConsentMark> {
-    AGENTS.iter().filter_map(|agent| agent.consent_mark())
+fn marks() -> impl Iterator<Item = &'static ConsentKey> {
+    AGENTS.iter().filter_map(|agent| agent.consent_key())
 }
 
 /// Whether the client can show a form, and has not asked already.

@@ -19,7 +19,7 @@ pub fn unnamed_session(key: u64) -> String {
     format!("{UNNAMED}{key:016x}")
 }
 
-pub(super) fn is_uuid(id: &str) -> bool {
+pub fn is_uuid(id: &str) -> bool {
     id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::secrets::{self, REDACTED, Secret};
-use super::{Banned, marks, spans};
+use super::{Banned, spans, stand_ins};
 use crate::error::{Error, Result};
 use crate::text::hash;
 
@@ -106,7 +106,7 @@ impl Redactor {
             hits.extend(banned.find_in(text).map(|span| Hit { span, rule: Rule::Removed }));
         }
         // No rule eats into the mark that an earlier pass left, so redacting twice changes nothing.
-        if hits.is_empty() { hits } else { Hit::parts_outside(hits, &marks::spans(text)) }
+        if hits.is_empty() { hits } else { Hit::parts_outside(hits, &stand_ins::spans(text)) }
     }
 
     pub fn finds_anything_in(&self, text: &str) -> bool {
@@ -135,7 +135,7 @@ impl Redactor {
             let name = piece.trim_end_matches(['/', '\\']);
             let end = start + name.len();
             if !name.is_empty() && hits.iter().any(|hit| hit.span.start < end && start < hit.span.end) {
-                result += &marks::stand_in_for(name);
+                result += &stand_ins::stand_in_for(name);
                 result += &piece[name.len()..];
             } else {
                 result += piece;
@@ -246,6 +246,6 @@ mod tests {
         redactor.apply_to_path(&mut one);
         redactor.apply_to_path(&mut two);
         assert!(one != two && !one.contains("north") && one.starts_with("/home/") && one.ends_with("/src"));
-        assert_eq!(marks::name_hash(one.split('/').nth(3).unwrap()), marks::name_hash("North"));
+        assert_eq!(stand_ins::name_hash(one.split('/').nth(3).unwrap()), stand_ins::name_hash("North"));
     }
 }

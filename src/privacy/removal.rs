@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::markdown::shielded_spans;
 use super::secrets::{self, REDACTED};
-use super::{Banned, Hit, Rule, ids, marks};
+use super::{Banned, Hit, Rule, ids, stand_ins};
 
 /// Comes before the id of a transcript in an entry's comment.
 const TRANSCRIPT_KEY: &str = " transcript=";
@@ -29,7 +29,7 @@ impl Removal {
     fn find(&self, text: &str) -> Vec<Hit> {
         let spans = self.banned.iter().flat_map(|banned| banned.find_in(text));
         let hits: Vec<Hit> = spans.map(|span| Hit { span, rule: Rule::Removed }).collect();
-        if hits.is_empty() { hits } else { Hit::parts_outside(hits, &marks::spans(text)) }
+        if hits.is_empty() { hits } else { Hit::parts_outside(hits, &stand_ins::spans(text)) }
     }
 
     pub fn is_in(&self, text: &str) -> bool {

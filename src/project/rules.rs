@@ -17,7 +17,7 @@ use crate::workspace::settings::Privacy;
 /// The rules as they were at one moment.
 pub struct Rules {
     pub redactor: Arc<Redactor>,
-    /// Why the texts removed with `brain redact` are not among them.
+    /// The error, if the texts removed with `brain redact` could not be read.
     pub gap: Option<Error>,
 }
 

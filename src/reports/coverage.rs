@@ -45,17 +45,18 @@ impl Coverage {
     /// A file that holds several sessions is in `files` once for each, and counts once.
     fn count_files(&mut self, files: Vec<TranscriptFile>) {
         let mut counted = HashSet::new();
-        for TranscriptFile { path, cursor, .. } in files {
+        for TranscriptFile { path, bookmark, .. } in files {
             if !counted.insert(path.clone()) {
                 continue;
             }
             let Ok(file) = path.metadata() else { continue };
             self.files += 1;
-            self.bad_lines += cursor.bad_lines;
-            if cursor.bad_lines > 0 {
+            self.bad_lines += bookmark.bad_lines;
+            if bookmark.bad_lines > 0 {
                 self.files_with_bad_lines.push(path.clone());
             }
-            let is_understood = cursor.yielded > 0 || (cursor.is_recognised && cursor.lines < LINES_OF_A_REAL_SESSION);
+            let is_understood =
+                bookmark.yielded > 0 || (bookmark.is_recognised && bookmark.lines < LINES_OF_A_REAL_SESSION);
             if !is_understood && file.len() > 0 {
                 self.yielded_nothing.push(path);
             }
@@ -107,14 +108,15 @@ fn listed(paths: &[PathBuf]) -> String {
 mod tests {
     use super::*;
     use crate::agents::Format;
-    use crate::agents::reader::Cursor;
+    use crate::agents::reader::Bookmark;
 
     #[test]
     fn a_file_of_several_sessions_counts_once() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let mut cursor = Cursor::at_start(Format::GENERIC);
-        cursor.bad_lines = 3;
-        let with_session = |session| TranscriptFile { path: file.path().to_owned(), session, cursor: cursor.clone() };
+        let mut bookmark = Bookmark::at_start(Format::GENERIC);
+        bookmark.bad_lines = 3;
+        let with_session =
+            |session| TranscriptFile { path: file.path().to_owned(), session, bookmark: bookmark.clone() };
         let mut coverage = Coverage::default();
         coverage.count_files(vec![with_session(1), with_session(2)]);
         assert_eq!(coverage.files, 1);

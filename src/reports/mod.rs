@@ -1,10 +1,9 @@
-//! What the sessions add up to: listings, cost, errors, digests and export.
+//! What the sessions add up to: listings, cost, errors, digests, proposals and export, with what an LLM adds.
 
 pub mod context;
 pub mod cost;
 pub mod coverage;
 pub mod daily;
-pub mod damage;
 pub mod errors;
 pub mod export;
 pub mod knowledge;

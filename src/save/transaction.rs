@@ -199,7 +199,7 @@ pub fn diff_of(project: &Project, redactor: &Redactor, writes: &[Write], context
 /// A file's content as it may be shown. One that is missing or is no text shows as empty.
 fn readable(content: Option<&[u8]>, redactor: &Redactor) -> String {
     match text::decode(content.unwrap_or_default()) {
-        Ok((text, _)) => redactor.mask_document(&text).into_owned(),
+        Ok(decoded) => redactor.mask_document(&decoded.text).into_owned(),
         Err(_) => String::new(),
     }
 }

@@ -23,10 +23,6 @@ const REREAD: usize = 24;
 const MOST_WORDS_OF_A_LOOK_UP: usize = 4;
 /// Each correction takes hundreds of look-ups.
 const MOST_CORRECTIONS: usize = 4;
-/// Tool output scores this much more than the best passage that lacks a word of the query.
-const RAW_LEAD: f32 = 0.01;
-/// What such a passage is taken to score when there is none.
-const USUAL_PARTIAL_SCORE: f32 = 0.5;
 
 /// Searches in `mode`; by default hybrid where there is a model and it answers, else by keyword.
 pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result<Vec<Hit>> {
@@ -189,7 +185,7 @@ fn gather_hits(
     scanned: Vec<Passage>,
 ) -> Result<Vec<Hit>> {
     let best_partial = candidates.iter().find(|candidate| !candidate.evidence.has_every_word());
-    let raw_score = best_partial.map_or(USUAL_PARTIAL_SCORE, |candidate| candidate.score) + RAW_LEAD;
+    let raw_score = score::of_tool_output(best_partial.map(|candidate| candidate.score));
     let mut hits = Vec::new();
     let mut scanned_groups = Vec::new();
     for passage in scanned {
@@ -215,12 +211,12 @@ fn gather_hits(
     {
         let Some(hit) = read(candidate)? else { continue };
         // Retired items are ranked last already. Text that repeats one has yet to make way for a later hit.
-        settled += usize::from(!hit.retired || candidate.evidence.kind.is_item());
+        settled += usize::from(!hit.retired || candidate.evidence.kind.is_list_line());
         outdated += usize::from(hit.doubt.is_outdated());
         hits.push(hit);
     }
     // An outdated item makes way for the next item that answers in full, but not for any loose match.
-    let full_answers = candidates.filter(|next| next.evidence.kind.is_item() && next.evidence.has_every_word());
+    let full_answers = candidates.filter(|next| next.evidence.kind.is_list_line() && next.evidence.has_every_word());
     for candidate in full_answers.take(outdated) {
         hits.extend(read(candidate)?);
     }

@@ -99,13 +99,13 @@ impl Kind {
     }
 
     /// Whether it is one entry of a list in the brain.
-    pub fn is_item(self) -> bool {
+    pub fn is_list_line(self) -> bool {
         matches!(self, Kind::Decision | Kind::Pattern | Kind::Gotcha | Kind::Discovery | Kind::Step | Kind::KeyFile)
     }
 
     /// Whether a hit shows all of its text, and not only the part that matches.
     pub fn is_shown_whole(self) -> bool {
-        self.is_item() || self == Kind::State
+        self.is_list_line() || self == Kind::State
     }
 
     pub fn is_transcript(self) -> bool {

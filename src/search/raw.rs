@@ -97,13 +97,13 @@ pub fn scan(scope: &Scope, query: &Query, word: &str, request: &Request) -> Resu
 fn files_of(scope: &Scope, sessions: &[catalog::IndexedSession], within: Option<&str>) -> Result<Vec<File>> {
     let positions: HashMap<u64, usize> = sessions.iter().enumerate().map(|(at, session)| (session.key, at)).collect();
     let mut by_path = HashMap::new();
-    for TranscriptFile { path, session, cursor } in transcript_files(scope)? {
+    for TranscriptFile { path, session, bookmark } in transcript_files(scope)? {
         if let Some(&position) = positions.get(&session)
             && within.is_none_or(|id| sessions[position].id == id)
         {
             let new = || File {
                 path: path.clone(),
-                format: cursor.format,
+                format: bookmark.format,
                 sessions: HashMap::new(),
                 newest_session: position,
             };

@@ -28,6 +28,10 @@ const SECOND_PASSAGE_WEIGHT: f32 = 0.1;
 const GROUP_COVERAGE_WEIGHT: f32 = 0.2;
 /// Words that stand together as they do in the query are probably the phrase that was meant.
 const PROXIMITY_WEIGHT: f32 = 0.3;
+/// Tool output scores this much more than the best passage that lacks a word of the query.
+const RAW_LEAD: f32 = 0.01;
+/// What such a passage is taken to score when there is none.
+const USUAL_PARTIAL_SCORE: f32 = 0.5;
 
 /// What is known of one passage: the ranking signals.
 #[derive(Debug, Clone, Copy, Default)]
@@ -82,6 +86,11 @@ pub fn of_group(best: f32, second: f32, coverage: f32) -> f32 {
 /// It needs the passage's text, so only the best few candidates get it.
 pub fn of_proximity(share: f32) -> f32 {
     PROXIMITY_WEIGHT * share
+}
+
+/// The score of what a raw scan found, given that of the best passage that lacks a word of the query.
+pub fn of_tool_output(best_partial: Option<f32>) -> f32 {
+    best_partial.unwrap_or(USUAL_PARTIAL_SCORE) + RAW_LEAD
 }
 
 /// BM25's weight for a term that occurs in `holding` of `passages`: the rarer, the higher.

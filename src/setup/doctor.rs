@@ -8,12 +8,13 @@ use crate::error::Result;
 use crate::files::Markdown;
 use crate::memory::check;
 use crate::memory::check::Severity;
+use crate::progress::OnProgress;
 use crate::project::Project;
-use crate::reports::{coverage, damage, llm};
+use crate::reports::{coverage, llm};
 use crate::save::review;
 use crate::search::index::Freshness;
 use crate::search::meaning::{self, HOW_TO_GET_IT, Patience};
-use crate::search::scope::{Answered, Filter, Scope, ScopeOptions};
+use crate::search::scope::{Answered, Filter, Scope, ScopeOptions, damage};
 use crate::setup;
 use crate::store::hook_trace;
 use crate::store::vectors::Vectors;
@@ -32,28 +33,29 @@ pub enum Health {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct Diagnosis {
     pub name: &'static str,
     pub status: Health,
     pub message: String,
     pub fix: Option<String>,
 }
 
-fn fine(name: &'static str, message: impl Into<String>) -> Finding {
-    Finding { name, status: Health::Ok, message: message.into(), fix: None }
+fn fine(name: &'static str, message: impl Into<String>) -> Diagnosis {
+    Diagnosis { name, status: Health::Ok, message: message.into(), fix: None }
 }
 
-fn warning(name: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Finding {
-    Finding { status: Health::Warning, fix: Some(fix.into()), ..fine(name, message) }
+fn warning(name: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Diagnosis {
+    Diagnosis { status: Health::Warning, fix: Some(fix.into()), ..fine(name, message) }
 }
 
 /// A check that could not be made is itself a finding.
-fn or_failure(name: &'static str, findings: Result<Vec<Finding>>) -> Vec<Finding> {
-    findings
-        .unwrap_or_else(|error| vec![Finding { name, status: Health::Error, message: error.message, fix: error.hint }])
+fn or_failure(name: &'static str, findings: Result<Vec<Diagnosis>>) -> Vec<Diagnosis> {
+    findings.unwrap_or_else(|error| {
+        vec![Diagnosis { name, status: Health::Error, message: error.message, fix: error.hint }]
+    })
 }
 
-pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Vec<Finding> {
+pub fn examine(project: &Project, progress: OnProgress) -> Vec<Diagnosis> {
     let sidecar = or_failure("sidecar", sidecar(project, progress));
     let mut findings = or_failure("brain", brains(project));
     findings.extend(or_failure("driver", driver(project)));
@@ -65,7 +67,7 @@ pub fn examine(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> 
     findings
 }
 
-fn brains(project: &Project) -> Result<Vec<Finding>> {
+fn brains(project: &Project) -> Result<Vec<Diagnosis>> {
     sparse::ensure_checked_out(&project.workspace, None)?;
     let brains = project.brains()?;
     if brains.is_empty() {
@@ -83,7 +85,7 @@ fn brains(project: &Project) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn soundness(project: &Project, brain: &BrainFile) -> Result<Finding> {
+fn soundness(project: &Project, brain: &BrainFile) -> Result<Diagnosis> {
     let problems = check::check(project, brain, None)?;
     let path = project.workspace.shown(&brain.path);
     if problems.is_empty() {
@@ -97,7 +99,7 @@ fn soundness(project: &Project, brain: &BrainFile) -> Result<Finding> {
     Ok(finding)
 }
 
-fn driver(project: &Project) -> Result<Vec<Finding>> {
+fn driver(project: &Project) -> Result<Vec<Diagnosis>> {
     let Some(git) = project.workspace.git() else { return Ok(Vec::new()) };
     git.ensure_readable()
         .map_err(|error| error.within("Git cannot read this repository, so it runs no merge driver"))?;
@@ -119,9 +121,9 @@ fn driver(project: &Project) -> Result<Vec<Finding>> {
 }
 
 /// Brings the index up to date, and looks at all that depends on it.
-fn sidecar(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Vec<Finding>> {
-    let opening = ScopeOptions { freshness: Freshness::Thorough, progress, ..ScopeOptions::default() };
-    let Answered { answer: findings, notes, .. } = Scope::run(project, opening, |scope| {
+fn sidecar(project: &Project, progress: OnProgress) -> Result<Vec<Diagnosis>> {
+    let options = ScopeOptions { freshness: Freshness::Thorough, progress, ..ScopeOptions::default() };
+    let Answered { answer: findings, notes, .. } = Scope::run(project, options, |scope| {
         damage::verify_archive(scope)?;
         let mut findings = vec![fine("sidecar", format!("{} is current.", project.env.sidecar.root().display()))];
         for problem in &scope.index.tally.problems {
@@ -141,7 +143,7 @@ fn sidecar(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Resu
     Ok(all)
 }
 
-fn drafts(scope: &Scope) -> Result<Vec<Finding>> {
+fn drafts(scope: &Scope) -> Result<Vec<Diagnosis>> {
     let drafts = scope.project.drafts()?.len();
     let unsaved = review::unsaved(scope, &Filter::default(), &[])?.len();
     let mut findings = Vec::new();
@@ -165,7 +167,7 @@ fn drafts(scope: &Scope) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn models(scope: &Scope) -> Result<Vec<Finding>> {
+fn models(scope: &Scope) -> Result<Vec<Diagnosis>> {
     let project = scope.project;
     let Some(model) = meaning::model_name(project, &scope.settings) else {
         return Ok(vec![warning("model", "There is none, so search is by keyword.", HOW_TO_GET_IT)]);
@@ -182,9 +184,9 @@ fn models(scope: &Scope) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn importers(project: &Project) -> Result<Vec<Finding>> {
-    let opening = ScopeOptions { all: true, searches: false, ..ScopeOptions::default() };
-    let coverage = Scope::run(project, opening, coverage::coverage)?.answer;
+fn importers(project: &Project) -> Result<Vec<Diagnosis>> {
+    let options = ScopeOptions { all: true, searches: false, ..ScopeOptions::default() };
+    let coverage = Scope::run(project, options, coverage::coverage)?.answer;
     let read = format!("{} from {}.", count(coverage.sessions, "session"), count(coverage.files, "transcript file"));
     let mut findings = vec![fine("importers", read)];
     for message in coverage.import_warnings() {
@@ -197,7 +199,7 @@ fn importers(project: &Project) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn agents(project: &Project) -> Vec<Finding> {
+fn agents(project: &Project) -> Vec<Diagnosis> {
     let detected = targets::detected(project);
     if detected.is_empty() {
         return vec![warning("agents", "No agent was found.", targets::hint_to_name_an_agent())];
@@ -206,7 +208,7 @@ fn agents(project: &Project) -> Vec<Finding> {
 }
 
 /// Each piece may be in the user's settings or in the project's.
-fn wiring_of(project: &Project, agent: &dyn Agent) -> Finding {
+fn wiring_of(project: &Project, agent: &dyn Agent) -> Diagnosis {
     let for_user = targets::of(project, agent, wiring::SettingsLevel::User);
     let for_project = targets::of(project, agent, wiring::SettingsLevel::Project);
     let mut missing = Vec::new();
@@ -223,7 +225,7 @@ fn wiring_of(project: &Project, agent: &dyn Agent) -> Finding {
     warning("agents", message, format!("Run `brain setup {name}`."))
 }
 
-fn last_hook_failure(project: &Project) -> Option<Finding> {
+fn last_hook_failure(project: &Project) -> Option<Diagnosis> {
     let sidecar = &project.env.sidecar;
     let failure = hook_trace::last_failure(sidecar)?;
     if project.env.now() - failure.time > FAILURE_SHOWN_FOR {

@@ -11,11 +11,12 @@ use super::filing::{Filing, Reception};
 use super::state::Forgotten;
 use super::{Home, archive};
 use crate::agents::discover::{Found, Roots};
-use crate::agents::reader::{Cursor, Reader, Reading};
+use crate::agents::reader::{Bookmark, Reader, Reading};
 use crate::agents::{ImportedSession, Sessions, discover};
 use crate::error::Result;
 use crate::parallel;
 use crate::privacy::{Redacted, Redactor};
+use crate::progress::{OnProgress, Progress};
 use crate::transcript::Event;
 
 /// How much of an import an interruption can lose.
@@ -29,7 +30,7 @@ pub struct ImportContext<'a> {
     pub excluded_projects: &'a [String],
     pub redactor: &'a Redactor,
     /// Is told the stage of the work, how much of it is done, and how much there is.
-    pub progress: &'a dyn Fn(&'static str, u64, u64),
+    pub progress: OnProgress<'a>,
 }
 
 /// What one catch-up did.
@@ -66,14 +67,14 @@ pub fn changed<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<Changed<
 }
 
 fn changed_files<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<&'f Found>> {
-    let stamps = catalog.cursor_stamps()?;
+    let stamps = catalog.bookmark_stamps()?;
     Ok(found.iter().filter(|file| stamps.get(&path_key(&file.path)) != Some(&file.stamp.digest)).collect())
 }
 
 /// A file to read.
 struct Job<'f> {
     file: &'f Found,
-    earlier: Option<Cursor>,
+    earlier: Option<Bookmark>,
 }
 
 /// What a reading thread tells the one that files.
@@ -97,9 +98,9 @@ impl Job<'_> {
 fn jobs<'f>(catalog: &Catalog, found: &'f [Found]) -> Result<Vec<Job<'f>>> {
     let mut jobs = Vec::new();
     for file in changed_files(catalog, found)? {
-        let earlier = catalog.cursor(&file.path)?;
+        let earlier = catalog.bookmark(&file.path)?;
         // A change of what is left out rebuilds the index, so until then such a file need not be read again.
-        if !earlier.as_ref().is_some_and(|cursor| cursor.is_left_out) {
+        if !earlier.as_ref().is_some_and(|bookmark| bookmark.is_left_out) {
             jobs.push(Job { file, earlier });
         }
     }
@@ -141,7 +142,7 @@ pub fn run(
             Message::Done(Err(cause)) => import.tally.problems.push(format!("{}: {cause}", job.file.path.display())),
         }
         done_bytes += job.file.stamp.size;
-        (context.progress)("Reading transcripts", done_bytes, total_bytes);
+        (context.progress)(Progress { stage: "Reading transcripts", done: done_bytes, total: total_bytes });
         if last_commit.elapsed() > BETWEEN_COMMITS {
             last_commit = Instant::now();
             catalog.commit()?;
@@ -165,18 +166,18 @@ struct Import<'a> {
 impl Import<'_> {
     /// Records how far a file was read, and which sessions it holds.
     fn finish_file(&mut self, job: &Job, reading: Reading) -> Result<()> {
-        let Reading { mut cursor, sessions } = reading;
+        let Reading { mut bookmark, sessions } = reading;
         let file = job.file;
         let bad_lines_before = job.earlier.as_ref().map_or(0, |earlier| earlier.bad_lines);
         self.tally.files_read += 1;
-        self.tally.bad_lines += cursor.bad_lines.saturating_sub(bad_lines_before);
+        self.tally.bad_lines += bookmark.bad_lines.saturating_sub(bad_lines_before);
 
         let mut archived = Vec::new();
         for session in sessions.as_slice() {
             match self.filing.reception(session) {
                 Reception::Archived => archived.push(archive::session_key(&session.id)),
                 Reception::LeftOut => {}
-                // The cursor does not move, so the events are read again once the archive can take them.
+                // The bookmark does not move, so the events are read again once the archive can take them.
                 Reception::Refused(cause) => {
                     self.tally.problems.push(cause);
                     return Ok(());
@@ -184,13 +185,13 @@ impl Import<'_> {
             }
         }
         if matches!(sessions, Sessions::Only(_)) {
-            cursor.is_left_out = archived.is_empty();
+            bookmark.is_left_out = archived.is_empty();
             // Until its first record was written, the file may have gone by another id.
             self.catalog.clear_sessions_in(&file.path)?;
         }
         self.catalog.add_sessions_in(&file.path, &archived)?;
         let path = self.redactor.clean(file.path.to_string_lossy().into_owned());
-        self.catalog.put_cursor(&file.path, &path, file.stamp.settled(self.started), &self.redactor.clean(cursor))
+        self.catalog.put_bookmark(&file.path, &path, file.stamp.settled(self.started), &self.redactor.clean(bookmark))
     }
 }
 
@@ -217,7 +218,7 @@ mod tests {
             roots: &Roots::default(),
             excluded_projects: &[],
             redactor: &Redactor::new(&[], Vec::new()).unwrap(),
-            progress: &|_, _, _| {},
+            progress: &crate::progress::ignore,
         };
 
         let catalog = Catalog::open(&home, true).unwrap();

@@ -21,7 +21,7 @@ const ENDED: &str = "ended";
 
 /// What a line of the log says about the text whose hash it holds.
 #[derive(Clone, Copy)]
-pub enum Mark {
+pub enum Noted {
     /// The session has had its briefing.
     Briefed,
     /// It has been told this text.
@@ -35,16 +35,16 @@ pub enum Mark {
     Worktree,
 }
 
-impl Mark {
+impl Noted {
     /// The first word of its lines.
     fn name(self) -> &'static str {
         match self {
-            Mark::Briefed => "briefed",
-            Mark::Told => "told",
-            Mark::Touched => "touched",
-            Mark::Changed => "changed",
-            Mark::Warned => "warned",
-            Mark::Worktree => "worktree",
+            Noted::Briefed => "briefed",
+            Noted::Told => "told",
+            Noted::Touched => "touched",
+            Noted::Changed => "changed",
+            Noted::Warned => "warned",
+            Noted::Worktree => "worktree",
         }
     }
 }
@@ -69,12 +69,12 @@ fn age(path: &Path) -> Option<Duration> {
     Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
-fn line(kind: Mark, text: &str) -> String {
+fn line(kind: Noted, text: &str) -> String {
     format!("{} {}", kind.name(), short_hash(text, 16))
 }
 
 fn worktree_line(root: &Path) -> String {
-    line(Mark::Worktree, &files::slashed(root))
+    line(Noted::Worktree, &files::slashed(root))
 }
 
 fn says_ended(log: &str) -> bool {
@@ -82,7 +82,7 @@ fn says_ended(log: &str) -> bool {
 }
 
 fn last_worktree_line(log: &str) -> Option<String> {
-    log.lines().rfind(|line| line.starts_with(Mark::Worktree.name())).map(str::to_owned)
+    log.lines().rfind(|line| line.starts_with(Noted::Worktree.name())).map(str::to_owned)
 }
 
 /// The worktree in which a session was last seen. The log has only its hash, so it is found by comparing.
@@ -131,12 +131,12 @@ impl Live {
         let _ = self.file.write_all(format!("{line}\n").as_bytes());
     }
 
-    pub fn has(&self, kind: Mark, text: &str) -> bool {
+    pub fn has(&self, kind: Noted, text: &str) -> bool {
         self.marks.contains(&line(kind, text))
     }
 
     /// Notes `text` under `kind`, and returns whether it is new.
-    pub fn mark(&mut self, kind: Mark, text: &str) -> bool {
+    pub fn mark(&mut self, kind: Noted, text: &str) -> bool {
         let is_new = self.marks.insert(line(kind, text));
         if is_new {
             self.write(&line(kind, text));
@@ -154,7 +154,7 @@ impl Live {
     }
 
     /// After compaction the agent no longer has what it was told. What it changed, and where it works, still hold.
-    pub fn keep_only(&mut self, kind: Mark) {
+    pub fn keep_only(&mut self, kind: Noted) {
         self.marks.retain(|mark| mark.starts_with(kind.name()));
         let kept: Vec<String> = self.marks.iter().chain(&self.worktree).cloned().collect();
         let _ = self.file.set_len(0);
@@ -166,7 +166,7 @@ impl Live {
     }
 
     /// How many other running sessions of the repository have noted `text` under `kind`.
-    pub fn others_with(&self, kind: Mark, text: &str) -> usize {
+    pub fn others_with(&self, kind: Noted, text: &str) -> usize {
         let running = files::list(self.path.parent().unwrap_or(&self.path))
             .into_iter()
             .filter(|path| *path != self.path && age(path).is_some_and(|age| age < QUIET));

@@ -9,6 +9,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::privacy::has_mark;
+use crate::store::archive::gains_fields;
 use crate::transcript::{Body, Event};
 
 /// The server's order is kept. A local event that the server lacks goes before the next one that both have, or else
@@ -54,7 +55,8 @@ pub fn extends(later: &Event, earlier: &Event) -> bool {
 /// Of two versions of one event, whether this machine's is to replace the server's.
 fn supersedes(own: &Event, stored: &Event) -> bool {
     match (&own.body, &stored.body) {
-        (own, stored) if own == stored => false,
+        // The same words are sent again only to add the fields that events have gained since.
+        (own_body, stored_body) if own_body == stored_body => gains_fields(own, stored),
         _ if texts_of(stored).iter().any(|text| has_mark(text)) => extends(own, stored),
         (Body::Usage(own), Body::Usage(stored)) => own.tokens.output >= stored.tokens.output,
         _ => !extends(stored, own),

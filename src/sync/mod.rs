@@ -24,6 +24,7 @@ use self::names::Names;
 use self::plan::LocalSession;
 pub use self::withdraw::Selection;
 use crate::error::{Error, Result};
+use crate::progress::OnProgress;
 use crate::project::Project;
 use crate::reports::sessions::Row;
 use crate::store::state::Forgotten;
@@ -34,7 +35,6 @@ const BATCH: usize = 50;
 const MOST_PROBLEMS_SHOWN: usize = 5;
 
 /// Takes the stage, how much is done, and the total.
-type Progress<'a> = &'a dyn Fn(&'static str, u64, u64);
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -121,7 +121,7 @@ impl Sync<'_> {
 
     /// Withdraws, pushes and pulls, and records that the user agreed to share this project.
     /// If it is interrupted, the next run does the rest.
-    pub fn perform(mut self, progress: Progress) -> Result<Done> {
+    pub fn perform(mut self, progress: OnProgress) -> Result<Done> {
         if let Some(obstacle) = self.obstacle.as_ref().filter(|_| !self.database.has_tables()) {
             return Err(obstacle.clone());
         }
@@ -135,7 +135,7 @@ impl Sync<'_> {
     }
 
     /// Withdrawals and deletions go first, so that a failure to push or pull does not hold them up.
-    fn exchange(&mut self, done: &mut Done, progress: Progress) -> Result<()> {
+    fn exchange(&mut self, done: &mut Done, progress: OnProgress) -> Result<()> {
         if let Err(error) = self.delete_withdrawn_copies(done) {
             done.problems.push(error);
         }

@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::database::{Address, Database, Rename};
 use super::memory::Memory;
 use super::names::Names;
-use super::{Options, Progress, Sync};
+use super::{Options, Sync};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::identity::origin::canonical;
 use crate::identity::{Place, Tie};
+use crate::progress::OnProgress;
 use crate::project::Project;
 use crate::reports::sessions;
 use crate::reports::sessions::Row;
@@ -26,7 +27,7 @@ pub struct LocalSession {
 }
 
 impl<'a> Sync<'a> {
-    pub fn plan(project: &'a Project, address: &Address, options: Options, progress: Progress) -> Result<Self> {
+    pub fn plan(project: &'a Project, address: &Address, options: Options, progress: OnProgress) -> Result<Self> {
         let home = &project.env.sidecar;
         let origin = project.identity().origin().unwrap_or_default().to_owned();
         let author = project.git()?.setting("user.email").unwrap_or_default().trim().to_lowercase();

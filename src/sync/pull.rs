@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use super::combine::extends;
 use super::database::{FetchedSession, ListedSession};
-use super::{BATCH, Done, Progress, Sync};
+use super::{BATCH, Done, Sync};
 use crate::erase::forget;
 use crate::error::Result;
 use crate::identity::Place;
 use crate::privacy::{Redacted, Redactor};
+use crate::progress::{OnProgress, Progress};
 use crate::search::index::{Freshness, WriteLock};
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::archive::{Archived, Header, Pulled, Unreadable, session_key};
@@ -44,7 +45,7 @@ impl Sync<'_> {
     }
 
     /// Fetches what is new or has changed. What has arrived is indexed even if the rest fails.
-    pub(super) fn pull(&mut self, done: &mut Done, progress: Progress) -> Result<()> {
+    pub(super) fn pull(&mut self, done: &mut Done, progress: OnProgress) -> Result<()> {
         let sessions_expire = self.project.settings(None)?.privacy.retention_days.is_some();
         let wanted: Vec<String> = self
             .live(|listed| self.needs_pulling(listed, sessions_expire))
@@ -72,10 +73,10 @@ impl Sync<'_> {
         }
     }
 
-    fn pull_each(&mut self, ids: &[String], done: &mut Done, progress: Progress) -> Result<()> {
+    fn pull_each(&mut self, ids: &[String], done: &mut Done, progress: OnProgress) -> Result<()> {
         let home = &self.project.env.sidecar;
         for (number, batch) in ids.chunks(BATCH).enumerate() {
-            progress("Pulling", (number * BATCH) as u64, ids.len() as u64);
+            progress(Progress { stage: "Pulling", done: (number * BATCH) as u64, total: ids.len() as u64 });
             let fetched = self.database.fetch(&batch.iter().map(String::as_str).collect::<Vec<_>>())?;
             let lock = WriteLock::wait(home)?;
             home.create(&home.archive())?;

@@ -9,9 +9,10 @@ use super::database::{FetchedSession, ListedSession, SharedSession};
 use super::memory::clean_mark;
 use super::plan::LocalSession;
 use super::withdraw::refused;
-use super::{BATCH, Done, Progress, Sync, portable};
+use super::{BATCH, Done, Sync, portable};
 use crate::error::{Error, Result};
 use crate::privacy::{Redact, Redacted, Redactor};
+use crate::progress::{OnProgress, Progress};
 use crate::store::archive;
 use crate::store::archive::{Unreadable, session_key};
 use crate::transcript::Event;
@@ -51,7 +52,7 @@ impl Sync<'_> {
     }
 
     /// First redacts the server's copies by the present rules, and then pushes what is due.
-    pub(super) fn push(&mut self, done: &mut Done, progress: Progress) -> Result<()> {
+    pub(super) fn push(&mut self, done: &mut Done, progress: OnProgress) -> Result<()> {
         let unchecked = self.find_unchecked()?;
         self.push_each(&unchecked, "Checking", done, progress)?;
         self.push_each(&self.due.clone(), "Pushing", done, progress)
@@ -75,9 +76,9 @@ impl Sync<'_> {
         Ok(unchecked)
     }
 
-    fn push_each(&mut self, keys: &[u64], stage: &'static str, done: &mut Done, progress: Progress) -> Result<()> {
+    fn push_each(&mut self, keys: &[u64], stage: &'static str, done: &mut Done, progress: OnProgress) -> Result<()> {
         for (number, batch) in keys.chunks(BATCH).enumerate() {
-            progress(stage, (number * BATCH) as u64, keys.len() as u64);
+            progress(Progress { stage, done: (number * BATCH) as u64, total: keys.len() as u64 });
             let jobs = batch.iter().map(|key| self.job(*key, done)).collect();
             self.push_batch(jobs, done)?;
         }

@@ -17,15 +17,24 @@ use crate::error::{Error, Result};
 
 pub const BOM: char = '\u{feff}';
 
-/// Decodes a file that people edit. The flag is set when it was UTF-16.
-pub fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, bool)> {
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
+}
+
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    pub was_utf16: bool,
+}
+
+/// Decodes a file that people edit.
+pub fn decode(bytes: &[u8]) -> Result<Decoded<'_>> {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         let line = line_of(&text, text.find('\u{fffd}').unwrap_or(0));
         return Err(Error::new(format!("line {line} is not valid {}", encoding.name()))
             .hint("Convert the file to UTF-8, for example with `iconv -f latin1 -t utf-8`. It was left untouched."));
     }
-    Ok((text, encoding != encoding_rs::UTF_8))
+    Ok(Decoded { text, was_utf16: encoding != encoding_rs::UTF_8 })
 }
 
 /// The one-based line that holds byte `at`.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use crate::error::Result;
+use crate::progress::{OnProgress, Progress};
 use crate::search::meaning::{self, Patience};
 use crate::search::scope::Scope;
 use crate::store::vectors::Vectors;
@@ -16,7 +17,7 @@ const MOST_SURPLUS: usize = 10_000;
 
 /// Embeds what has no vector yet: brain items first, then the newest. Each batch is kept at once,
 /// so it resumes where it stopped. The caller holds the background lock. Returns how many it did.
-pub fn embed_missing(scope: &Scope, progress: &dyn Fn(&'static str, u64, u64)) -> Result<usize> {
+pub fn embed_missing(scope: &Scope, progress: OnProgress) -> Result<usize> {
     let home = &scope.project.env.sidecar;
     let keywords = scope.index.keywords()?;
     let Some(model) = meaning::model_name(scope.project, &scope.settings) else { return Ok(0) };
@@ -51,7 +52,11 @@ pub fn embed_missing(scope: &Scope, progress: &dyn Fn(&'static str, u64, u64)) -
         let embedded: Vec<_> = keys.into_iter().zip(embedder.embed(&texts)?).collect();
         vectors.append(&embedded)?;
         done += batch.len();
-        progress("Embedding", (live.len() - wanted.len() + done) as u64, live.len() as u64);
+        progress(Progress {
+            stage: "Embedding",
+            done: (live.len() - wanted.len() + done) as u64,
+            total: live.len() as u64,
+        });
     }
     Ok(done)
 }

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::evidence::{self, Patience};
 use crate::files;
 use crate::memory::Doubts;
+use crate::progress::OnProgress;
 use crate::project::Project;
 use crate::project::background::{failure_note, lock_path};
 use crate::search::index::{Freshness, WriteLock};
@@ -46,7 +47,7 @@ pub fn run_detached(project: &Project) -> Result<()> {
     }
     #[cfg(unix)]
     let _ = rustix::process::nice(19);
-    if let Err(error) = work(project, Freshness::AsItIs, &|_, _, _| {}) {
+    if let Err(error) = work(project, Freshness::AsItIs, &crate::progress::ignore) {
         let _ = std::fs::write(failure_note(project), &error.message);
         return Err(error);
     }
@@ -54,14 +55,14 @@ pub fn run_detached(project: &Project) -> Result<()> {
 }
 
 /// The same work in the foreground, after any child has done its part.
-pub fn run(project: &Project, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Done> {
+pub fn run(project: &Project, progress: OnProgress) -> Result<Done> {
     project.env.sidecar.create(&project.env.sidecar.state())?;
     let _lock = files::lock(&lock_path(project))?;
     let _ = std::fs::remove_file(failure_note(project));
     work(project, Freshness::Thorough, progress)
 }
 
-fn work(project: &Project, freshness: Freshness, progress: &dyn Fn(&'static str, u64, u64)) -> Result<Done> {
+fn work(project: &Project, freshness: Freshness, progress: OnProgress) -> Result<Done> {
     let options = || ScopeOptions { all: true, freshness, progress, ..ScopeOptions::default() };
     let mut embedded = 0;
     loop {

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::checkpoint::Cursor;
+use super::checkpoint::Bookmark;
 use super::dialect::{HookDialect, ToolUse};
 use super::reader::Outlet;
 use super::wiring::{Piece, Placement, SettingsLevel, Site};
-use super::{Agent, ConsentMark, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use super::{Agent, ConsentKey, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 use crate::files::file_name;
 use crate::transcript::{Access, FileUse};
 
@@ -43,8 +43,8 @@ const HOOKS: HookDialect = HookDialect {
     ..HookDialect::USUAL
 };
 
-const CONSENT_MARK: ConsentMark =
-    ConsentMark { key: "anthropic/requiresUserInteraction", client_name: "claude-code", since_version: [2, 1, 199] };
+const CONSENT_MARK: ConsentKey =
+    ConsentKey { key: "anthropic/requiresUserInteraction", client_name: "claude-code", since_version: [2, 1, 199] };
 
 pub struct Claude;
 
@@ -85,7 +85,7 @@ impl Agent for Claude {
         &[INSTRUCTIONS_FILE]
     }
 
-    fn consent_mark(&self) -> Option<&'static ConsentMark> {
+    fn consent_key(&self) -> Option<&'static ConsentKey> {
         Some(&CONSENT_MARK)
     }
 
@@ -144,8 +144,8 @@ impl Transcripts for Claude {
         path.iter().any(|part| part == SUBAGENTS_FOLDER) || file_name(path).starts_with(SUBAGENT_PREFIX)
     }
 
-    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
-        jsonl::read::<import::State>(path, cursor, outlet)
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, bookmark, outlet)
     }
 
     fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use serde_json::{Map, Value};
 
-use super::checkpoint::Cursor;
+use super::checkpoint::Bookmark;
 use super::content::input_of;
 use super::dialect::{HookDialect, ToolUse};
 use super::reader::Outlet;
@@ -116,8 +116,8 @@ impl Transcripts for Codex {
         titles
     }
 
-    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
-        jsonl::read::<import::State>(path, cursor, outlet)
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, bookmark, outlet)
     }
 
     fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use serde_json::Value;
 
-use super::checkpoint::Cursor;
+use super::checkpoint::Bookmark;
 use super::dialect::{HookDialect, HookEvent, ToolUse};
 use super::reader::Outlet;
 use super::wiring::{Placement, Site};
@@ -102,8 +102,8 @@ impl Transcripts for Gemini {
         name.ends_with(".jsonl") || name.ends_with(".json")
     }
 
-    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
-        jsonl::read::<import::State>(path, cursor, outlet)
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, bookmark, outlet)
     }
 
     fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::checkpoint::Cursor;
+use super::checkpoint::Bookmark;
 use super::content::input_of;
 use super::dialect::ToolUse;
 use super::reader::Outlet;
@@ -62,8 +62,8 @@ impl Transcripts for Generic {
         &["tool-results", "memory"]
     }
 
-    fn read(&self, path: &Path, cursor: &mut Cursor, outlet: &mut Outlet) -> io::Result<Sessions> {
-        jsonl::read::<import::State>(path, cursor, outlet)
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, bookmark, outlet)
     }
 
     fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {

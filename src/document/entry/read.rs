@@ -25,6 +25,7 @@ pub fn read(title: &str, body: &str) -> Change {
     change
 }
 
+/// Reads the text under one label into its place in `change`. What does not fit there goes to `notes`.
 fn fill_slot(change: &mut Change, slot: Slot, raw: &str, notes: &mut Vec<String>) {
     let session = &mut change.session;
     let lines = |with_detail| bullets(raw).into_iter().map(move |line| Wording::read(&line, with_detail));

@@ -275,7 +275,7 @@ impl<'a> ListMerge<'a> {
         let next_line = next_line.map_or(self.list.items.len(), |listed| listed.index);
         let follows_prose = run.start > 0 && theirs[run.start - 1].is_prose();
         if follows_prose && ours.get(before).is_some_and(|piece| !piece.is_prose()) {
-            self.edit.hug(next_line);
+            self.edit.insert_directly_above(next_line);
         }
         let form = match self.list.items.get(next_line.saturating_sub(1)) {
             Some(neighbour) => neighbour.form.clone(),

@@ -104,8 +104,7 @@ fn by_structure(base: &str, ours: &str, theirs: &str, options: &Options, report:
     }
     // Git's own merge of several bases can leave markers in the base.
     let base = conflict::ancestor(base, &conflict::find(base));
-    let ([base, ours], theirs) =
-        crate::parallel::both(|| [&*base, ours].map(Document::parse), || Document::parse(theirs));
+    let [base, ours, theirs] = [&*base, ours, theirs].map(Document::parse);
 
     if let Some(date) = migration_date(&base, &ours, &theirs) {
         // The others are migrated too, so that their edits merge into the quotation of the original.

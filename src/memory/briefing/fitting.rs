@@ -174,3 +174,31 @@ impl<'a> Briefing<'a> {
         format!("\nLeft out to fit: {what}. Run `brain load` for everything, or `brain search QUERY`.\n")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn briefing() -> Briefing<'static> {
+        let mut briefing = Briefing::default();
+        briefing.open("## Items");
+        for (rank, letter) in [(Rank::Outdated, "o"), (Rank::Newest, "n"), (Rank::Pinned, "p")] {
+            briefing.add(Line::new(rank, letter.repeat(100)));
+        }
+        briefing
+    }
+
+    #[test]
+    fn lines_go_by_rank_and_those_that_stay_keep_their_order() {
+        let text = briefing().within(260, str::len);
+        let initials: String = text.lines().filter_map(|line| line.chars().next()).collect();
+        assert_eq!(initials, "#np1", "{text}");
+    }
+
+    #[test]
+    fn no_budget_is_ever_exceeded() {
+        for budget in 0..400 {
+            assert!(briefing().within(budget, str::len).len() <= budget, "{budget}");
+        }
+    }
+}

@@ -9,7 +9,7 @@ use super::rules::Matcher;
 use super::values::{is_distinctive, is_unlike_words};
 use super::view::View;
 use super::{Secret, calls, commands, keys, logins, nearby, syntax};
-use crate::privacy::{marks, spans};
+use crate::privacy::{spans, stand_ins};
 
 /// Removing a secret can bring a value within reach of a name, so the redacted text is scanned again. Real text
 /// is clean at the second pass; the limit keeps the time linear for any other.
@@ -24,7 +24,7 @@ pub fn find(text: &str) -> Vec<Secret> {
         return first_pass;
     }
     // Few texts come this far. Stand-ins are read as plain marks, which takes a new first pass if there are any.
-    let plain = View::redacted(text, marks::spans(text).into_iter());
+    let plain = View::redacted(text, stand_ins::spans(text).into_iter());
     let first_pass = if plain.text == text { first_pass } else { pass(&plain.text) };
     in_original(&plain, all_passes(&plain.text, first_pass))
 }
@@ -46,7 +46,7 @@ fn all_passes(text: &str, first_pass: Vec<Secret>) -> Vec<Secret> {
 
 /// The parts of `secrets` that no earlier redaction of `text` has covered.
 fn outside_marks(text: &str, secrets: Vec<Secret>) -> Vec<Secret> {
-    let marks = marks::spans(text);
+    let marks = stand_ins::spans(text);
     let mut parts = Vec::new();
     for secret in secrets {
         parts.extend(spans::outside(secret.span.clone(), &marks).into_iter().map(|span| Secret { span, ..secret }));

@@ -7,6 +7,7 @@ use super::keywords::Writer;
 use super::session::{Derived, KeywordTiming, SessionReader};
 use super::{Documents, Inputs};
 use crate::error::{IoContext, Result};
+use crate::progress::Progress;
 use crate::store::catalog::{Catalog, Source};
 use crate::store::state::Forgotten;
 use crate::store::{archive, generated};
@@ -115,13 +116,13 @@ impl<'a> Deriver<'a> {
 
     /// Brings the index up to date with the archive, or with the sessions in `only`.
     ///
-    /// A session's cursors are rewound when its archive file is found damaged. With [`Writers::Unknown`] they are
+    /// A session's bookmarks are rewound when its archive file is found damaged. With [`Writers::Unknown`] they are
     /// for any file that is not as it was left, since it may have lost its end.
     pub fn sessions(&mut self, only: Option<&HashSet<u64>>, writers: Writers) -> Result<Cursors> {
         let mut keys = self.changed_sessions(only)?;
-        let mut cursors = Cursors::Kept;
+        let mut bookmarks = Cursors::Kept;
         if writers == Writers::Unknown {
-            self.rewind(&keys, &mut cursors)?;
+            self.rewind(&keys, &mut bookmarks)?;
         }
         if self.timing == KeywordTiming::Now {
             keys.extend(self.catalog.deferred()?);
@@ -129,7 +130,7 @@ impl<'a> Deriver<'a> {
         keys.sort_unstable();
         keys.dedup();
         if keys.is_empty() {
-            return Ok(cursors);
+            return Ok(bookmarks);
         }
 
         let prices = Prices::load(self.inputs.price_files)?;
@@ -139,19 +140,19 @@ impl<'a> Deriver<'a> {
         for batch in keys.chunks(SESSIONS_PER_COMMIT) {
             let newly_damaged = self.index_batch(batch, &prices, || {
                 done += 1;
-                progress("Indexing sessions", done, keys.len() as u64);
+                progress(Progress { stage: "Indexing sessions", done, total: keys.len() as u64 });
             })?;
-            self.rewind(&newly_damaged, &mut cursors)?;
+            self.rewind(&newly_damaged, &mut bookmarks)?;
             self.writer.commit()?;
             self.catalog.commit()?;
         }
-        Ok(cursors)
+        Ok(bookmarks)
     }
 
-    fn rewind(&self, sessions: &[u64], cursors: &mut Cursors) -> Result<()> {
+    fn rewind(&self, sessions: &[u64], bookmarks: &mut Cursors) -> Result<()> {
         for key in sessions {
             if self.catalog.rewind(*key)? {
-                *cursors = Cursors::Rewound;
+                *bookmarks = Cursors::Rewound;
             }
         }
         Ok(())

@@ -27,6 +27,7 @@ use crate::agents::discover::{Found, Roots};
 use crate::error::{Error, Result};
 use crate::files::stamp::Digest;
 use crate::privacy::Redactor;
+use crate::progress::OnProgress;
 use crate::store::catalog::Catalog;
 use crate::store::ingest::{ImportContext, Tally};
 use crate::store::state::Forgotten;
@@ -54,7 +55,7 @@ pub struct Inputs<'a> {
     pub extra: &'a [Found],
     /// Whether `settings` and `redactor` are out of date, as after a wait for the lock during a `brain redact`.
     pub rules_have_changed: &'a dyn Fn() -> bool,
-    pub progress: &'a dyn Fn(&'static str, u64, u64),
+    pub progress: OnProgress<'a>,
 }
 
 /// The Markdown of one working tree.

@@ -145,8 +145,8 @@ impl Update<'_> {
             }
             Suspect::Everything => None,
         };
-        let cursors = deriver.sessions(only.as_ref(), Writers::Unknown)?;
-        if cursors == Cursors::Rewound || suspect != Suspect::Nothing {
+        let bookmarks = deriver.sessions(only.as_ref(), Writers::Unknown)?;
+        if bookmarks == Cursors::Rewound || suspect != Suspect::Nothing {
             for _import in 0..MOST_IMPORTS {
                 let grown = ingest::run(&self.inputs.for_import(), catalog, found, &forgotten, tally)?;
                 if deriver.sessions(Some(&grown), Writers::Import)? == Cursors::Kept {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::Scope;
 use crate::agents::discover::{self, Roots};
-use crate::agents::reader::Cursor;
+use crate::agents::reader::Bookmark;
 use crate::error::Result;
 use crate::files::stamp::Digest;
 use crate::memory::{Brain, Compacted};
@@ -37,7 +37,7 @@ pub fn transcript_roots(project: &Project, settings: &Settings) -> Roots {
 pub struct TranscriptFile {
     pub path: PathBuf,
     pub session: u64,
-    pub cursor: Cursor,
+    pub bookmark: Bookmark,
 }
 
 /// The transcript files that have been imported, of every project.
@@ -48,11 +48,11 @@ pub fn transcript_files(scope: &Scope) -> Result<Vec<TranscriptFile>> {
         found.into_iter().map(|file| (path_key(&file.path), file.path)).collect::<HashMap<u64, PathBuf>>()
     });
     let mut files = Vec::new();
-    for ReadFile { key, path, session, cursor } in scope.index.catalog.read_files()? {
-        if !cursor.is_left_out
+    for ReadFile { key, path, session, bookmark } in scope.index.catalog.read_files()? {
+        if !bookmark.is_left_out
             && let Some(path) = path.or_else(|| on_disk.get(&key).cloned())
         {
-            files.push(TranscriptFile { path, session, cursor });
+            files.push(TranscriptFile { path, session, bookmark });
         }
     }
     Ok(files)

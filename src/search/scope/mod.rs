@@ -1,5 +1,6 @@
 //! What one query can see: an up-to-date index, and the brains and transcripts of the projects that it is about.
 
+pub mod damage;
 mod doubts;
 pub mod filter;
 pub mod inputs;
@@ -34,8 +35,6 @@ pub struct Scope<'a> {
     pub places: HashMap<u64, Place>,
     /// Every place that the index knows.
     visited: HashMap<u64, Visited>,
-    /// The keys of this project's places. Selecting them looks at its other clones on the disk.
-    own_places: OnceCell<HashSet<u64>>,
     hidden_brain: OnceCell<Option<Error>>,
     project_names: OnceCell<HashMap<u64, String>>,
     /// The index's keys for the Markdown in scope.
@@ -68,9 +67,6 @@ impl Scope<'_> {
 
     /// The keys of a project's places.
     pub fn places_of(&self, identity: &Identity) -> HashSet<u64> {
-        if std::ptr::eq(identity, self.project.identity()) {
-            return self.own_places.get_or_init(|| identity.select(&self.visited)).clone();
-        }
         identity.select(&self.visited)
     }
 

@@ -8,6 +8,7 @@ use crate::agents::discover::{Found, Roots};
 use crate::error::Result;
 use crate::evidence::Patience;
 use crate::files::stamp::Digest;
+use crate::progress::OnProgress;
 use crate::project::Project;
 use crate::search::index::{self, Freshness, Index, Inputs, Listing};
 use crate::store::state;
@@ -25,13 +26,18 @@ pub struct ScopeOptions<'a> {
     pub searches: bool,
     /// Transcripts to import that lie outside the agents' folders.
     pub extra: &'a [Found],
-    /// Is told the stage of the work, how much of it is done, and how much there is.
-    pub progress: &'a dyn Fn(&'static str, u64, u64),
+    pub progress: OnProgress<'a>,
 }
 
 impl Default for ScopeOptions<'_> {
     fn default() -> Self {
-        Self { all: false, freshness: Freshness::Current, searches: true, extra: &[], progress: &|_, _, _| {} }
+        Self {
+            all: false,
+            freshness: Freshness::Current,
+            searches: true,
+            extra: &[],
+            progress: &crate::progress::ignore,
+        }
     }
 }
 
@@ -45,7 +51,8 @@ pub struct Answered<T> {
 }
 
 impl<'a> Scope<'a> {
-    /// Runs `query` on a current index, and again on a rebuilt one if the first proves damaged.
+    /// Runs `query` on a current index. It starts again if the privacy rules change while the index is opened, if
+    /// another process replaces the index under it, and, after a rebuild, if the index proves damaged.
     pub fn run<T>(
         project: &'a Project,
         mut options: ScopeOptions,
@@ -59,7 +66,7 @@ impl<'a> Scope<'a> {
             tries += 1;
             let Some(scope) = Self::try_open(project, &options)? else {
                 if options.freshness == Freshness::AsItIs {
-                    // There is none to take as it is.
+                    // No index exists yet, so build one.
                     options.freshness = Freshness::Current;
                 }
                 continue;
@@ -119,12 +126,7 @@ impl<'a> Scope<'a> {
         notes.borrow_mut().append(&mut index.notes);
 
         let visited = index.catalog.places()?;
-        let own_places = OnceCell::new();
-        let in_scope = if options.all {
-            visited.keys().copied().collect()
-        } else {
-            own_places.get_or_init(|| identity.select(&visited)).clone()
-        };
+        let in_scope = if options.all { visited.keys().copied().collect() } else { identity.select(&visited) };
         let places = in_scope.into_iter().map(|key| (key, visited[&key].place.clone())).collect();
         Ok(Some(Self {
             project,
@@ -134,7 +136,6 @@ impl<'a> Scope<'a> {
             visited,
             redactor,
             forgotten_at_opening,
-            own_places,
             hidden_brain: OnceCell::new(),
             project_names: OnceCell::new(),
             markdown,

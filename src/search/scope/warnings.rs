@@ -9,15 +9,11 @@ impl Scope<'_> {
     /// The warnings of the brains that the query drew on. No file is read for them: a search has them from the
     /// index, a listing has read the brains already, and a query of transcripts alone has none.
     pub(super) fn brain_warnings(&self) -> Result<Vec<String>> {
-        let mut warnings = Vec::new();
-        for project in std::iter::once(self.project).chain(&self.others) {
-            for warning in self.warnings_of(project)? {
-                if std::ptr::eq(project, self.project) {
-                    warnings.push(warning);
-                } else {
-                    let folder = project.workspace.base().to_string_lossy();
-                    warnings.push(format!("In {}: {warning}", self.redactor.redacted(&folder)));
-                }
+        let mut warnings = self.warnings_of(self.project)?;
+        for other in &self.others {
+            for warning in self.warnings_of(other)? {
+                let folder = other.workspace.base().to_string_lossy();
+                warnings.push(format!("In {}: {warning}", self.redactor.redacted(&folder)));
             }
         }
         Ok(warnings)

@@ -66,6 +66,12 @@ pub fn content_hash(event: &Event) -> u64 {
     hash_of(&event.body, &LaterFields::of(event))
 }
 
+/// Whether `own` has later fields where `stored`, which has the same body, has none.
+pub fn gains_fields(own: &Event, stored: &Event) -> bool {
+    let without_any = hash_of(&own.body, &LaterFields::default());
+    content_hash(stored) == without_any && content_hash(own) != without_any
+}
+
 fn hash_of(body: &Body, later_fields: &impl Serialize) -> u64 {
     let mut bytes = postcard::to_stdvec(body).unwrap_or_default();
     // Writing plain fields to memory cannot fail.

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use batch::Version;
-pub use batch::content_hash;
+pub use batch::{content_hash, gains_fields};
 use frames::{Frame, Layout};
 pub use frames::{Role, Unreadable, pack, unpack};
 use serde::{Deserialize, Serialize};

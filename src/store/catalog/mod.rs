@@ -1,6 +1,6 @@
 //! The index's metadata, in SQLite. `schema.sql` has the tables, and each file here the queries of one subject.
 
-mod cursors;
+mod bookmarks;
 mod places;
 mod sessions;
 mod sources;
@@ -8,7 +8,7 @@ mod sources;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use cursors::{ReadFile, path_key};
+pub use bookmarks::{ReadFile, path_key};
 use rusqlite::config::DbConfig;
 use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Row};
 use serde::Serialize;

@@ -1,8 +1,8 @@
 //! Notices damage to the archive while it is read, and tells the user what it has cost.
 
+use super::Scope;
 use crate::error::{Error, Result};
 use crate::search::index::WriteLock;
-use crate::search::scope::Scope;
 use crate::store::archive::{self, Archived};
 
 /// Reads every archive file, to find the damage that leaves a file's size and times as they were.
@@ -21,7 +21,7 @@ pub fn verify_archive(scope: &Scope) -> Result<()> {
 
 /// For an archive file that was just read. Damage that the index does not know of makes it catch up, which
 /// mends what can be mended. Damage that it knows of is told to the user.
-pub(super) fn heed_damage(scope: &Scope, key: u64, archived: &Archived) -> Result<()> {
+pub fn heed_damage(scope: &Scope, key: u64, archived: &Archived) -> Result<()> {
     if scope.index.catalog.source(key)?.is_damaged {
         scope.note(format!("{}.", part_is_missing(&archived.header.id)));
     } else if archived.is_surely_damaged() || (archived.is_damaged() && has_lost_its_end(scope, key)) {
@@ -44,7 +44,7 @@ fn part_is_missing(id: &str) -> String {
 
 /// For a session that the catalog lacks: the error to give if that is because damage has left nothing of it to
 /// read. `is_wanted` is asked about the id of each session whose archive is damaged.
-pub(super) fn lost_to_damage(scope: &Scope, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Error>> {
+pub fn lost_to_damage(scope: &Scope, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Error>> {
     for key in scope.index.catalog.damaged()? {
         let path = archive::path(&scope.project.env.sidecar, key);
         if let Ok(Some(archived)) = Archived::open(&path)

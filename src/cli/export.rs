@@ -1,8 +1,6 @@
-//! `brain export` and `serve`.
+//! `brain export`.
 
-use serde_json::json;
-
-use super::args::{self, Filters};
+use super::args::Filters;
 use super::query;
 use super::ui::Ui;
 use crate::error::Result;
@@ -11,7 +9,7 @@ use crate::reports::export;
 use crate::search::index::Freshness;
 use crate::search::scope::{Scope, ScopeOptions};
 
-pub fn export(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
+pub fn run(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
     let filter = filters.filter(project)?;
     let options = |freshness| ScopeOptions { all: filters.all, searches: false, freshness, ..ScopeOptions::default() };
     // A query is run again if the index proves damaged, but what is printed cannot be taken back. So an empty
@@ -22,17 +20,4 @@ pub fn export(ui: &mut Ui, project: &Project, filters: Filters) -> Result<()> {
     ui.warn_all(&exported.warnings);
     ui.warn_all(&exported.notes);
     Ok(())
-}
-
-pub fn serve(ui: &mut Ui, project: &Project, args: args::Serve) -> Result<()> {
-    // A first import shows its progress here, and does not hold up the first page.
-    query::opened(ui, project, ScopeOptions { all: args.all, ..Default::default() }, |_| Ok(()))?;
-    let dashboard = crate::web::Dashboard::bind(project, args.port, args.all)?;
-    if ui.json {
-        ui.print_json_line(&json!({"url": dashboard.address()}))
-    } else {
-        ui.line(&dashboard.address())
-    }
-    ui.note("The address holds your private token. Ctrl-C stops the dashboard.");
-    dashboard.run()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::params;
 
 use super::{Catalog, packed, unpacked, unsigned};
-use crate::agents::checkpoint::Cursor;
+use crate::agents::checkpoint::Bookmark;
 use crate::error::Result;
 use crate::privacy::Redacted;
 use crate::text::hash;
@@ -22,16 +22,16 @@ pub struct ReadFile {
     /// `None` where it holds something private.
     pub path: Option<PathBuf>,
     pub session: u64,
-    pub cursor: Cursor,
+    pub bookmark: Bookmark,
 }
 
 impl Catalog {
     /// By [`path_key`], the stamp that each file had when it was last read.
-    pub(crate) fn cursor_stamps(&self) -> Result<HashMap<u64, u64>> {
+    pub(crate) fn bookmark_stamps(&self) -> Result<HashMap<u64, u64>> {
         self.all("SELECT key, stamp FROM cursors", [], |row| Ok((unsigned(row, 0)?, unsigned(row, 1)?)))
     }
 
-    pub(crate) fn cursor(&self, path: &Path) -> Result<Option<Cursor>> {
+    pub(crate) fn bookmark(&self, path: &Path) -> Result<Option<Bookmark>> {
         self.one("SELECT state FROM cursors WHERE key = ?", path_key(path), |row| unpacked(row, 0))
     }
 
@@ -43,24 +43,24 @@ impl Catalog {
                 key: unsigned(row, 0)?,
                 path: row.get::<_, Option<String>>(1)?.map(PathBuf::from),
                 session: unsigned(row, 2)?,
-                cursor: unpacked(row, 3)?,
+                bookmark: unpacked(row, 3)?,
             })
         })
     }
 
     /// The path is stored only if redaction left it as it is, and the file is not left out.
-    pub(crate) fn put_cursor(
+    pub(crate) fn put_bookmark(
         &self,
         path: &Path,
         redacted_path: &Redacted<String>,
         stamp: u64,
-        cursor: &Redacted<Cursor>,
+        bookmark: &Redacted<Bookmark>,
     ) -> Result<()> {
-        let may_store_path = Path::new(redacted_path.as_str()) == path && !cursor.is_left_out;
+        let may_store_path = Path::new(redacted_path.as_str()) == path && !bookmark.is_left_out;
         let stored_path = may_store_path.then_some(redacted_path.as_str());
         self.run(
             "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)",
-            params![path_key(path).cast_signed(), stamp.cast_signed(), stored_path, packed(cursor)?],
+            params![path_key(path).cast_signed(), stamp.cast_signed(), stored_path, packed(bookmark)?],
         )
     }
 
@@ -114,17 +114,17 @@ mod tests {
         let catalog = Catalog::open(&home, true).unwrap();
         let redactor = Redactor::new(&[], Vec::new()).unwrap();
         let path = Path::new("/agent/history.db");
-        let mut cursor = Cursor::at_start(Format::GENERIC);
-        cursor.set_checkpoint(&[40, 2]);
+        let mut bookmark = Bookmark::at_start(Format::GENERIC);
+        bookmark.set_checkpoint(&[40, 2]);
 
-        catalog.put_cursor(path, &redactor.clean(path.display().to_string()), 1, &redactor.clean(cursor)).unwrap();
+        catalog.put_bookmark(path, &redactor.clean(path.display().to_string()), 1, &redactor.clean(bookmark)).unwrap();
         catalog.add_sessions_in(path, &[7, 8]).unwrap();
         catalog.add_sessions_in(path, &[8, 9]).unwrap();
         assert_eq!(catalog.sessions_in(path).unwrap(), [7, 8, 9]);
-        assert_eq!(catalog.cursor(path).unwrap().unwrap().take_checkpoint(), Some([40, 2]));
+        assert_eq!(catalog.bookmark(path).unwrap().unwrap().take_checkpoint(), Some([40, 2]));
 
         assert!(!catalog.rewind(6).unwrap());
         assert!(catalog.rewind(8).unwrap());
-        assert!(catalog.cursor(path).unwrap().is_none());
+        assert!(catalog.bookmark(path).unwrap().is_none());
     }
 }
