@@ -132,7 +132,7 @@ fn brains(folder: &Path) {
                 "summary: Probe\ndecisions: Probe it\ngotchas: Probing",
                 &["--yes", "--on-stale", "keep", flag],
             );
-            let Ok((original, _)) = brain::text::decode(&bytes) else {
+            let Ok(brain::text::Decoded { text: original, .. }) = brain::text::decode(&bytes) else {
                 return format!(
                     "refused: {}, untouched: {}",
                     run.code == 1,
