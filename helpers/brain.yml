@@ -63,6 +63,7 @@ jobs:
         with:
           # The branch itself, not its trial merge, so that each side's additions can be told apart.
           ref: ${{ github.event.pull_request.head.sha }}
+          # All history, with its files: an item is held against the code as it was when the item was written.
           fetch-depth: 0
           persist-credentials: false
       - uses: actions/download-artifact@v4
@@ -76,7 +77,9 @@ jobs:
       # First, so that a brain with a secret in it is not quoted in a comment.
       - name: Check
         run: brain check --base "$BASE"
+      # It has news if the brain changed, and also if only the code did and outdated an item or a line of AGENTS.md.
       - name: Report
+        id: report
         run: |
           brain diff "$BASE...HEAD" --format markdown > "$RUNNER_TEMP/diff.md"
           {
@@ -85,11 +88,13 @@ jobs:
             LC_ALL=C awk '(size += length + 1) > 60000 { print "\nThe rest is left out; run brain diff."; exit } 1' "$RUNNER_TEMP/diff.md"
           } > "$RUNNER_TEMP/comment.md"
           cat "$RUNNER_TEMP/comment.md" >> "$GITHUB_STEP_SUMMARY"
+          if grep -q '^### ' "$RUNNER_TEMP/diff.md"; then echo 'has-news=true' >> "$GITHUB_OUTPUT"; fi
       - name: Comment
         # A fork's token cannot write.
         if: github.event.pull_request.head.repo.full_name == github.repository
         env:
           GH_TOKEN: ${{ github.token }}
+          HAS_NEWS: ${{ steps.report.outputs.has-news }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
           issues="repos/$GITHUB_REPOSITORY/issues"
@@ -97,7 +102,7 @@ jobs:
             .[] | select(.user.login == "github-actions[bot]" and (.body | startswith("<!-- brain-diff -->"))) | .id' | sed -n 1p)
           if [ -n "$id" ]; then
             gh api --silent --method PATCH "$issues/comments/$id" --field "body=@$RUNNER_TEMP/comment.md"
-          elif ! grep -qxF 'The brain has not changed.' "$RUNNER_TEMP/diff.md"; then
+          elif [ "$HAS_NEWS" = true ]; then
             gh api --silent "$issues/$NUMBER/comments" --field "body=@$RUNNER_TEMP/comment.md"
           fi
 

@@ -6,8 +6,8 @@ use super::args::{self, Consent};
 use super::confirm;
 use super::ui::{BOLD, RED, Ui, YELLOW};
 use crate::error::{Error, Result};
-use crate::memory::check;
 use crate::memory::check::{Problem, Severity};
+use crate::memory::{check, notes};
 use crate::plan::Answers;
 use crate::project::Project;
 use crate::save::gate::Status;
@@ -25,7 +25,8 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Check) -> Result<()> {
         if args.staged { check::staged::check(project)? } else { check_working_tree(ui, project, &brains, &args)? };
     report(ui, project, &problems, &args)?;
     if !ui.json && problems.is_empty() {
-        ui.line(if brains.is_empty() { "There is no brain to check." } else { "No problems." });
+        let has_notes = !brains.is_empty() || (!args.staged && !notes::source_files(project, None)?.is_empty());
+        ui.line(if has_notes { "No problems." } else { "There is no brain to check." });
     }
     Ok(())
 }
@@ -50,12 +51,28 @@ fn check_working_tree(
         }
         problems.extend(check::check(project, brain, args.base.as_deref())?);
     }
+    problems.extend(check::check_other_notes(project, args.base.as_deref())?);
+    // GitHub shows only the first ten warnings of a step beside the code.
+    problems.sort_by_key(|problem| (problem.severity, !problem.by_branch));
+    if !git::is_in_commit_hook() {
+        note_missing_history(ui, project);
+    }
     match check::staged::overlooked(project, &problems) {
         Ok(staged) => problems.extend(staged),
         Err(error) if git::is_in_commit_hook() => return Err(error),
         Err(error) => ui.warn(&format!("What is staged was not checked: {error}")),
     }
     Ok(problems)
+}
+
+/// What a clone lacks is not outdated, so silence there proves less.
+pub fn note_missing_history(ui: &mut Ui, project: &Project) {
+    let Some(git) = project.workspace.git() else { return };
+    if git.is_shallow() {
+        ui.note("This clone is shallow, so outdated notes may be missed. `git fetch --unshallow` completes it.");
+    } else if git.is_partial() {
+        ui.note("This clone lacks old versions of files, so outdated notes may be missed.");
+    }
 }
 
 fn fix(ui: &mut Ui, project: &Project, brain: &BrainFile, consent: Consent) {
@@ -71,7 +88,11 @@ fn fix(ui: &mut Ui, project: &Project, brain: &BrainFile, consent: Consent) {
 /// Prints the problems, and fails if they are grave enough.
 fn report(ui: &mut Ui, project: &Project, problems: &[Problem], args: &args::Check) -> Result<()> {
     let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
-    let tally = format!("{}, {}", count(errors, "error"), count(problems.len() - errors, "warning"));
+    let mut tally = format!("{}, {}", count(errors, "error"), count(problems.len() - errors, "warning"));
+    let by_branch = problems.iter().filter(|problem| problem.by_branch).count();
+    if by_branch > 0 {
+        tally += &format!(", {by_branch} of them for what this branch made false");
+    }
     let annotate = match &args.format {
         Some(format) => format == "github",
         None => std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true"),
@@ -107,7 +128,8 @@ fn print(ui: &mut Ui, project: &Project, problem: &Problem) {
     ui.styled(BOLD, &format!("{path}:{}: ", problem.line));
     ui.styled(if problem.severity == Severity::Error { RED } else { YELLOW }, level(problem));
     let copy = if problem.staged { " in the staged text" } else { "" };
-    ui.line(&format!("{copy}: {} [{}]", problem.message, problem.kind.name()));
+    let rest = format!("{copy}: {} [{}]", problem.message, problem.kind.name());
+    if problem.by_branch { ui.styled_line(BOLD, &rest) } else { ui.line(&rest) }
 }
 
 /// A GitHub Actions workflow command, escaped so that a brain's text cannot start another.

@@ -23,7 +23,7 @@ impl Git {
         self.may_fetch.set(true);
     }
 
-    pub(super) fn is_partial(&self) -> bool {
+    pub fn is_partial(&self) -> bool {
         !self.promisors().is_empty()
     }
 

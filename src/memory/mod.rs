@@ -14,12 +14,15 @@ pub mod items;
 pub mod json;
 pub mod locations;
 pub mod model;
+pub mod notes;
 pub mod provenance;
 mod redactions;
 mod retired;
+mod source_doubts;
 pub mod why;
 
 pub use brain::{Brain, Compacted};
 pub use doubts::{Doubt, Doubts};
 pub use hindsight::Hindsight;
 pub use retired::Retired;
+pub use source_doubts::SourceDoubts;

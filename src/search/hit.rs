@@ -102,6 +102,7 @@ impl<'a> HitMaker<'a> {
         match passage.kind {
             Kind::Decision | Kind::Pattern | Kind::Gotcha => doubts().about(&passage.text).clone(),
             Kind::SessionItems | Kind::Episode => doubts().about_any_in(shown).clone(),
+            Kind::Source => self.scope.doubt_about_source(place.path.as_ref(), place.line as usize, &passage.text),
             _ => Doubt::default(),
         }
     }

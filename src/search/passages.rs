@@ -10,9 +10,9 @@ use super::scope::filter::facets_of;
 use crate::document::log::{Content, LogEntry};
 use crate::document::session::PLAIN_RETROSPECTIVE;
 use crate::document::{
-    Document, Field, Format, ItemKind, Listed, Part, Retirement, Session, is_placeholder, outline, passages,
+    Document, Field, Format, ItemKind, Listed, Part, Retirement, Session, is_placeholder, outline, passages, source,
 };
-use crate::files::Markdown;
+use crate::files::{self, Markdown};
 use crate::memory::episode::Episode;
 use crate::memory::items::{Origins, Recorded};
 use crate::memory::locations::{Location, Locations};
@@ -44,7 +44,15 @@ pub fn of_brain(Brain { files, model }: &Brain, project: &str) -> Vec<Passage> {
 
 pub fn of_source(file: &Markdown, name: &str, project: &str) -> Vec<Passage> {
     let prose = Prose { text: &file.text, path: &file.path, kind: Kind::Source, name: format!("{project} {name}") };
-    prose.passages(passages::passages(&file.text, &outline::blocks(&file.text)))
+    let blocks = outline::blocks(&file.text);
+    let mut found = prose.passages(passages::passages(&file.text, &blocks));
+    if let Some(withdrawal) = source::withdrawal(files::file_name(&file.path), &file.text, &blocks) {
+        for passage in &mut found {
+            passage.retired = true;
+            passage.replaced_by.clone_from(&withdrawal.replaced_by);
+        }
+    }
+    found
 }
 
 fn place(location: Location) -> Option<FileLine> {

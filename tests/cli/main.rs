@@ -40,6 +40,7 @@ mod mcp;
 mod meaning;
 mod merge_cases;
 mod outdated;
+mod outdated_review;
 mod privacy;
 mod prompts;
 mod proxy;

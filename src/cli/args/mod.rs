@@ -61,10 +61,10 @@ pub enum Command {
     /// Team mode: apply pending sessions to the brain
     #[command(after_help = "Examples:\n  brain fold\n  brain fold --template")]
     Fold(Fold),
-    /// Lint the brain, for CI and pre-commit hooks
+    /// Lint the brain, and find the notes that the code has outdated
     #[command(after_help = "Examples:\n  brain check\n  brain check --base origin/main --strict")]
     Check(Check),
-    /// Show what the brain learned between two revisions
+    /// Show what the brain learned between two revisions, and what became false
     #[command(after_help = "Examples:\n  brain diff\n  brain diff origin/main...HEAD --format markdown")]
     Diff(Diff),
     /// Show the decisions, gotchas, sessions and commits behind a file or an item

@@ -18,9 +18,9 @@ pub struct Kin<'a> {
 
 /// One side's pieces: those in the list, then those that it retired since the base.
 pub struct Version<'a> {
-    pieces: Vec<Piece<'a>>,
+    pub pieces: Vec<Piece<'a>>,
     /// For each, its index in the base.
-    olds: Pairs,
+    pub olds: Pairs,
     /// For each, its index on the other side.
     pub twins: Pairs,
 }
@@ -77,7 +77,7 @@ impl<'a> Kin<'a> {
 }
 
 impl<'a> Version<'a> {
-    fn of(document: &'a Document, list: Option<&'a List>, part: Part, side: &Side, base: &[Piece]) -> Self {
+    pub fn of(document: &'a Document, list: Option<&'a List>, part: Part, side: &Side, base: &[Piece]) -> Self {
         let mut pieces = piece::pieces(document, list);
         pieces.extend(retired_pieces(document, part, side));
         let from_base = align::with_edits(base, &pieces, |old, new| may_be_edit(part, side, old, new));

@@ -22,6 +22,7 @@ mod new_entries;
 mod parts;
 mod piece;
 mod report;
+mod rewordings;
 mod safeguard;
 mod sections;
 mod side;
@@ -32,6 +33,7 @@ use std::collections::HashMap;
 
 use chrono::NaiveDate;
 use report::Report;
+pub use rewordings::{Rewording, rewordings};
 use side::{Side, Sides};
 
 use super::{Document, Format, ListEdit, Marks, Part, Session, compact, conflict, migrate, outline, splice};

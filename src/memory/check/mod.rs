@@ -4,6 +4,7 @@
 
 mod base;
 mod contradictions;
+mod outdated;
 mod paths;
 mod pending;
 mod report;
@@ -22,6 +23,7 @@ use super::{Brain, Compacted};
 use crate::document::Session;
 use crate::error::Result;
 use crate::files::Markdown;
+use crate::git;
 use crate::project::Project;
 use crate::workspace::{BrainFile, Settings, Snapshot};
 
@@ -39,7 +41,8 @@ const RULES: &[Rule] = &[
     base::contradictions,
     base::removed_without_retirement,
     paths::stale_key_files,
-    paths::missing_named_paths,
+    outdated::items,
+    paths::missing_without_history,
     pending::reverted_items,
     split::one_project_in_two_brains,
 ];
@@ -56,6 +59,8 @@ struct Subject<'a> {
     settings: &'a Settings,
     /// Whether this copy has a file.
     has_file: &'a dyn Fn(&Path) -> bool,
+    /// A commit is waiting, so the code and its history are not read.
+    is_for_commit: bool,
     /// Given with `--base`.
     base: Option<Base<'a>>,
 }
@@ -72,8 +77,38 @@ pub fn check(project: &Project, file: &BrainFile, base: Option<&str>) -> Result<
             text::check(path, &markdown.text, &mut report);
         }
     }
-    apply_rules(project, file, files, &Path::exists, base, &mut report)?;
+    apply_rules(project, file, files, &Path::exists, Occasion::of(base), &mut report)?;
     Ok(report.into_sorted())
+}
+
+/// The problems that belong to no brain of the working tree: those of the `sources` files, and of a brain that only
+/// the base has.
+pub fn check_other_notes(project: &Project, base: Option<&str>) -> Result<Vec<Problem>> {
+    let mut report = Report::new(project)?;
+    if Occasion::of(base) != Occasion::Commit {
+        outdated::other_notes(project, base, &mut report)?;
+    }
+    Ok(report.into_sorted())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion<'a> {
+    Plain,
+    /// With `--staged`, or under a commit hook.
+    Commit,
+    Review {
+        base: &'a str,
+    },
+}
+
+impl<'a> Occasion<'a> {
+    fn of(base: Option<&'a str>) -> Self {
+        match base {
+            Some(base) => Self::Review { base },
+            None if git::is_in_commit_hook() => Self::Commit,
+            None => Self::Plain,
+        }
+    }
 }
 
 fn apply_rules(
@@ -81,7 +116,7 @@ fn apply_rules(
     file: &BrainFile,
     files: Result<Snapshot>,
     has_file: &dyn Fn(&Path) -> bool,
-    base: Option<&str>,
+    occasion: Occasion,
     report: &mut Report,
 ) -> Result<()> {
     let settings = project.settings(Some(file))?;
@@ -96,6 +131,7 @@ fn apply_rules(
             return Ok(());
         }
     };
+    let base = if let Occasion::Review { base } = occasion { Some(base) } else { None };
     let text_as_written = files.text().to_owned();
     let compacted_as_written = files.compacted_sessions(|_| true);
     let brain = Brain::of(files, &report.redactor, if base.is_some() { Compacted::All } else { Compacted::None });
@@ -108,6 +144,7 @@ fn apply_rules(
         locations: Locations::without_compacted(&brain.files),
         settings: &settings,
         has_file,
+        is_for_commit: occasion == Occasion::Commit,
         base: base.map(|name| Base::read(project, file, name)).transpose()?,
     };
     for rule in RULES {

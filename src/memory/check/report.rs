@@ -35,6 +35,7 @@ pub enum ProblemKind {
     Reverted,
     StaleKeyFile,
     MissingPath,
+    Outdated,
     SplitBrain,
 }
 
@@ -55,6 +56,7 @@ impl ProblemKind {
             Self::Reverted => "reverted",
             Self::StaleKeyFile => "stale-key-file",
             Self::MissingPath => "missing-path",
+            Self::Outdated => "outdated",
             Self::SplitBrain => "split-brain",
         }
     }
@@ -76,6 +78,9 @@ pub struct Problem {
     pub message: String,
     /// It is in the text that git has staged, which `line` counts in.
     pub staged: bool,
+    /// With `--base`: this branch made the item false.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_branch: bool,
 }
 
 /// Collects problems, and masks their messages.
@@ -98,6 +103,13 @@ impl<'a> Report<'a> {
         self.add(Severity::Warning, kind, location, message.as_ref());
     }
 
+    pub fn warn_of_branch(&mut self, kind: ProblemKind, location: Location, message: impl AsRef<str>) {
+        self.warn(kind, location, message);
+        if let Some(problem) = self.problems.last_mut() {
+            problem.by_branch = true;
+        }
+    }
+
     fn add(&mut self, severity: Severity, kind: ProblemKind, location: Location, message: &str) {
         self.problems.push(Problem {
             kind,
@@ -106,6 +118,7 @@ impl<'a> Report<'a> {
             line: location.line,
             message: self.redactor.redacted(message).into_owned(),
             staged: false,
+            by_branch: false,
         });
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Problem, ProblemKind, Report, Severity, apply_rules, text};
+use super::{Occasion, Problem, ProblemKind, Report, Severity, apply_rules, text};
 use crate::error::Result;
 use crate::git::uncommitted::StagedFile;
 use crate::git::{Git, uncommitted};
@@ -28,7 +28,7 @@ pub fn check(project: &Project) -> Result<Vec<Problem>> {
     for brain in staged_brains(project, &listing)? {
         let is_staged = |path: &Path| listing.contains_key(&project.workspace.relative(path));
         let files = git.snapshot_of(&project.workspace, &brain, &listing);
-        apply_rules(project, &brain, files, &is_staged, None, &mut report)?;
+        apply_rules(project, &brain, files, &is_staged, Occasion::Commit, &mut report)?;
     }
     Ok(marked_as_staged(report))
 }

@@ -3,19 +3,21 @@
 mod inquiry;
 mod subject;
 
+use std::cell::LazyCell;
+
 use serde::Serialize;
 
 use self::inquiry::Inquiry;
 use self::subject::Subject;
 use super::provenance::Provenance;
-use super::{Brain, Compacted, Doubt};
-use crate::document::{outline, passages};
+use super::{Brain, Compacted, Doubt, SourceDoubts, notes};
+use crate::document::{outline, passages, source};
 use crate::error::Result;
-use crate::privacy::Redactor;
+use crate::files;
 use crate::project::Project;
-use crate::text::line_of;
+use crate::text::LineIndex;
 use crate::workspace::past::CommitInfo;
-use crate::workspace::{Settings, Workspace, sources, sparse};
+use crate::workspace::sparse;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Why {
@@ -74,7 +76,7 @@ pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
     for commit in why.items.iter_mut().chain(&mut why.sessions).filter_map(|finding| finding.commit.as_mut()) {
         redactor.apply(&mut commit.subject);
     }
-    why.sources = in_sources(workspace, &project.settings(files.first())?, &redactor, &subject);
+    add_sources(project, &subject, &mut why)?;
     if brains.is_empty() && why.sources.is_empty() {
         return Err(project.no_brain());
     }
@@ -84,21 +86,33 @@ pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
     Ok(why)
 }
 
-fn in_sources(workspace: &Workspace, settings: &Settings, redactor: &Redactor, subject: &Subject) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for path in sources::paths(workspace, settings) {
-        let Some(file) = sources::read(&path, redactor) else { continue };
-        for passage in passages::passages(&file.text, &outline::blocks(&file.text)) {
-            if subject.is_named_in(&passage.text) {
-                findings.push(Finding {
-                    kind: "source",
-                    path: workspace.relative(&file.path),
-                    line: line_of(&file.text, passage.span.start),
-                    text: passage.text,
-                    ..Finding::default()
-                });
+/// Passages that hold, then outdated ones, then those of withdrawn decision records.
+fn add_sources(project: &Project, subject: &Subject, why: &mut Why) -> Result<()> {
+    let doubts = LazyCell::new(|| SourceDoubts::of(project));
+    for file in notes::source_files(project, None)? {
+        let blocks = outline::blocks(&file.text);
+        let withdrawal = source::withdrawal(files::file_name(&file.path), &file.text, &blocks);
+        let lines = LineIndex::new(&file.text);
+        for passage in passages::passages(&file.text, &blocks) {
+            if !subject.is_named_in(&passage.text) {
+                continue;
             }
+            let line = lines.line(passage.span.start);
+            why.sources.push(Finding {
+                kind: "source",
+                path: project.workspace.relative(&file.path),
+                line,
+                retired: withdrawal.is_some(),
+                replaced_by: withdrawal.as_ref().and_then(|withdrawal| withdrawal.replaced_by.clone()),
+                doubt: doubts.about(&file.path, line, &passage.text),
+                text: passage.text,
+                ..Finding::default()
+            });
         }
     }
-    findings
+    if !why.sources.is_empty() {
+        why.warnings.extend(doubts.caveat.clone());
+    }
+    why.sources.sort_by_key(|finding| (finding.retired, finding.doubt.is_outdated()));
+    Ok(())
 }

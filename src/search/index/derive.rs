@@ -8,6 +8,7 @@ use super::session::{Derived, KeywordTiming, SessionReader};
 use super::{Documents, Inputs};
 use crate::error::{IoContext, Result};
 use crate::progress::Progress;
+use crate::search::passage::Kind;
 use crate::store::catalog::{Catalog, Source};
 use crate::store::state::Forgotten;
 use crate::store::{archive, generated};
@@ -104,7 +105,7 @@ impl<'a> Deriver<'a> {
         let mut blocks = Blocks::new(&self.writer, documents.key, old)?;
         blocks.source.scope = documents.key;
         blocks.source.warnings = self.inputs.redactor.clean(contents.warnings).into_inner();
-        for passage in passages.iter().filter(|passage| passage.retired) {
+        for passage in passages.iter().filter(|passage| passage.retired && passage.kind != Kind::Source) {
             blocks.source.retired.push(passage.text.clone());
         }
         // Blocks are cut by the passages' hashes and not by count, so an insertion changes only its own block.

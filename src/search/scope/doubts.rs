@@ -3,18 +3,41 @@
 use std::path::Path;
 
 use super::Scope;
-use crate::memory::Doubts;
+use crate::evidence::Patience;
+use crate::memory::{Doubt, Doubts, SourceDoubts};
 use crate::project::Project;
 
 impl Scope<'_> {
     /// The doubts about the brains of the project that has the file `path`.
     pub fn doubts_at(&self, path: &Path) -> &Doubts {
+        let (index, project) = self.project_holding(path);
+        self.doubts[index].get_or_init(|| self.find_doubts(project))
+    }
+
+    /// What speaks against the passage `text` of the `sources` file `path`.
+    pub fn doubt_about_source(&self, path: &Path, line: usize, text: &str) -> Doubt {
+        // Hooks pass no such passage on.
+        if self.patience == Patience::Hook {
+            return Doubt::default();
+        }
+        let (index, project) = self.project_holding(path);
+        let doubts = self.source_doubts[index].get_or_init(|| {
+            let doubts = SourceDoubts::of(project);
+            if let Some(caveat) = &doubts.caveat {
+                self.note(caveat);
+            }
+            doubts
+        });
+        doubts.about(path, line, text)
+    }
+
+    /// With its position among the project and the others.
+    fn project_holding(&self, path: &Path) -> (usize, &Project) {
         let projects = std::iter::once(self.project).chain(&self.others).enumerate();
         let holders = projects.filter(|(_, project)| path.starts_with(project.workspace.base()));
         // One project may lie inside another. A brain that lies in none was named with `--brain`.
         let innermost = holders.max_by_key(|(_, project)| project.workspace.base().as_os_str().len());
-        let (index, project) = innermost.unwrap_or((0, self.project));
-        self.doubts[index].get_or_init(|| self.find_doubts(project))
+        innermost.unwrap_or((0, self.project))
     }
 
     fn find_doubts(&self, project: &Project) -> Doubts {

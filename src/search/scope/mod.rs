@@ -19,7 +19,7 @@ use super::index::Index;
 use crate::error::{Error, Result};
 use crate::evidence::Patience;
 use crate::identity::{self, Identity, Place, Tie, Visited};
-use crate::memory::{Brain, Compacted, Doubts};
+use crate::memory::{Brain, Compacted, Doubts, SourceDoubts};
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::workspace::{BrainFile, Settings, Snapshot, sparse};
@@ -44,6 +44,7 @@ pub struct Scope<'a> {
     brains: OnceCell<Vec<Brain>>,
     /// For the project and then for each of the others.
     doubts: Vec<OnceCell<Doubts>>,
+    source_doubts: Vec<OnceCell<SourceDoubts>>,
     patience: Patience,
     /// What the user should be told beside the answer.
     notes: RefCell<Vec<String>>,

@@ -140,6 +140,7 @@ impl<'a> Scope<'a> {
             project_names: OnceCell::new(),
             markdown,
             doubts: (0..=others.len()).map(|_| OnceCell::new()).collect(),
+            source_doubts: (0..=others.len()).map(|_| OnceCell::new()).collect(),
             patience: if options.freshness == Freshness::AsItIs { Patience::Hook } else { Patience::Wait },
             others,
             brains: OnceCell::new(),

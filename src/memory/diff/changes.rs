@@ -1,24 +1,17 @@
-//! `diff`: what a brain learned between two of its versions, by meaning.
+//! What a brain learned between two of its versions, by meaning.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::{Serialize, Serializer};
 
-use super::model::Model;
-use super::redactions::Redactions;
-use super::{Brain, Compacted};
-use crate::document::{ItemKind, Listed, ListedFile, Part, Retirement};
-use crate::error::{Error, Result};
-use crate::git::{Git, ObjectId};
+use crate::document::merge::{Rewording, rewordings};
+use crate::document::session::pattern_mark;
+use crate::document::{Confirmed, Document, Item, ItemKind, Listed, ListedFile, Part, Retirement, Session};
+use crate::memory::Brain;
+use crate::memory::model::Model;
 use crate::plan::view::SessionSet;
-use crate::project::Project;
+use crate::text::escape;
 use crate::text::normalize::key;
-use crate::workspace::{BrainFile, sparse};
-
-pub struct BrainDiff {
-    pub brain: BrainFile,
-    pub diff: Diff,
-}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Diff {
@@ -26,7 +19,12 @@ pub struct Diff {
     pub removed_sessions: Vec<SessionChange>,
     /// Decisions, patterns and gotchas.
     pub added: Vec<ItemChange>,
+    /// In their reason or their words.
     pub changed: Vec<ItemChange>,
+    /// With the day, and the names that were accepted, as the new detail.
+    pub confirmed: Vec<ItemChange>,
+    pub pinned: Vec<ItemChange>,
+    pub unpinned: Vec<ItemChange>,
     pub retired: Vec<Retirement>,
     /// Gone without a retirement.
     pub removed: Vec<ItemChange>,
@@ -52,6 +50,9 @@ pub struct ItemChange {
     #[serde(rename = "kind", serialize_with = "as_noun")]
     pub part: Part,
     pub text: String,
+    /// Its earlier words, if it was reworded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was: Option<String>,
     pub old: Option<String>,
     pub new: Option<String>,
 }
@@ -60,113 +61,20 @@ fn as_noun<S: Serializer>(part: &Part, serializer: S) -> std::result::Result<S::
     serializer.serialize_str(part.noun())
 }
 
-/// The brain at `commit`, or in the working tree.
-fn version(project: &Project, brain: &BrainFile, commit: Option<ObjectId>) -> Result<Brain> {
-    match commit {
-        Some(commit) => Brain::read_at(project, brain, commit),
-        None => Brain::read(project, brain, Compacted::All),
-    }
-}
-
-/// Two versions of a brain and the one that both come from, none with a text that either has redacted since.
-pub struct Versions {
-    pub common: Model,
-    pub old: Model,
-    pub new: Model,
-}
-
-impl Versions {
-    /// `new` is `None` for the working tree.
-    pub fn read(
-        project: &Project,
-        brain: &BrainFile,
-        common: ObjectId,
-        old: ObjectId,
-        new: Option<ObjectId>,
-    ) -> Result<Self> {
-        let common = Brain::read_at(project, brain, common)?;
-        let old = Brain::read_at(project, brain, old)?;
-        let new = version(project, brain, new)?;
-        let mut redactions = Redactions::default();
-        redactions.learn(&common.model, &old.model);
-        redactions.learn(&common.model, &new.model);
-        redactions.learn(&old.model, &new.model);
-        let redactor = redactions.redactor()?;
-        let masked = |brain: Brain| match &redactor {
-            Some(redactor) => Brain::of(brain.files, redactor, Compacted::All).model,
-            None => brain.model,
-        };
-        Ok(Self { common: masked(common), old: masked(old), new: masked(new) })
-    }
-}
-
-/// The two commits to compare.
-struct Ends {
-    /// `None` before the first commit.
-    old: Option<ObjectId>,
-    /// `None` for the working tree.
-    new: Option<ObjectId>,
-}
-
-impl Ends {
-    fn named(git: &Git, from: Option<&str>, to: Option<&str>) -> Result<Self> {
-        let Some(from) = from else { return Ok(Self { old: git.head_commit()?.map(|head| head.id), new: None }) };
-        let Some((old, new)) = from.split_once("..") else {
-            return Ok(Self { old: Some(git.resolve(from)?), new: to.map(|to| git.resolve(to)).transpose()? });
-        };
-        if to.is_some() {
-            return Err(Error::usage("A range takes no second revision").hint("Give `A..B`, `A...B` or `A B`."));
-        }
-        let or_head = |name: &str| git.resolve(if name.is_empty() { "HEAD" } else { name });
-        let old = or_head(old)?;
-        match new.strip_prefix('.') {
-            Some(new) => {
-                let new = or_head(new)?;
-                Ok(Self { old: Some(git.common_ancestor(old, new)?), new: Some(new) })
-            }
-            None => Ok(Self { old: Some(old), new: Some(or_head(new)?) }),
-        }
-    }
-}
-
-/// Each brain's changes. `from` may be a range; `to` defaults to the working tree.
-pub fn between(project: &Project, from: Option<&str>, to: Option<&str>) -> Result<Vec<BrainDiff>> {
-    let git = project.git()?;
-    git.allow_fetching();
-    let Ends { old, new } = Ends::named(git, from, to)?;
-    if new.is_none() {
-        sparse::ensure_checked_out(&project.workspace, None)?;
-    }
-    let mut brains = project.brains()?;
-    for commit in [old, new].into_iter().flatten().filter(|_| project.wanted.is_none()) {
-        for brain in git.brains_at(&project.workspace, commit)? {
-            if !brains.contains(&brain) {
-                brains.push(brain);
-            }
-        }
-    }
-    let mut diffs = Vec::new();
-    for brain in brains {
-        let diff = match old {
-            Some(old) => {
-                let versions = Versions::read(project, &brain, fork(git, old, new).unwrap_or(old), old, new)?;
-                Diff::of(&versions.old, &versions.new)
-            }
-            None => Diff::of(&Model::default(), &version(project, &brain, new)?.model),
-        };
-        diffs.push(BrainDiff { brain, diff });
-    }
-    Ok(diffs)
-}
-
-/// Where the two ends parted, if this clone can tell.
-fn fork(git: &Git, old: ObjectId, new: Option<ObjectId>) -> Option<ObjectId> {
-    let new = new.or_else(|| git.resolve("HEAD").ok())?;
-    git.common_ancestor(old, new).ok()
-}
-
 impl Diff {
-    pub fn of(old: &Model, new: &Model) -> Self {
+    pub fn of(old: &Brain, new: &Brain) -> Self {
+        let mut diff = Self::by_text(&old.model, &new.model);
+        if !diff.removed.is_empty() {
+            let texts = [old, new].map(|brain| brain.files.with_pending());
+            let [before, after] = texts.each_ref().map(|text| Document::parse(text));
+            diff.join_rewordings(rewordings(&before, &after), &old.model, &new.model);
+        }
+        diff.add_marks(&old.model, &new.model);
+        diff
+    }
+
+    /// Takes an item in other words for another item.
+    pub(super) fn by_text(old: &Model, new: &Model) -> Self {
         let steps = changes(&old.next_steps, &new.next_steps);
         let (steps_added, steps_dropped) = steps.into_iter().partition(|step| step.new.is_some());
         let mut diff = Diff {
@@ -200,16 +108,77 @@ impl Diff {
             }
         }
     }
+
+    /// Makes one change of each removal and addition that are two wordings of an item.
+    fn join_rewordings(&mut self, rewordings: Vec<Rewording>, old: &Model, new: &Model) {
+        // What a save wrote is a new item, even if that session has been compacted.
+        let saved: HashSet<String> = own_sessions(new, old).flat_map(Session::recorded_marks).collect();
+        let by_text = |changes: &[ItemChange]| -> HashMap<(Part, String), usize> {
+            changes.iter().enumerate().map(|(at, change)| ((change.part, change.text.clone()), at)).collect()
+        };
+        let removed = by_text(&self.removed);
+        let added = by_text(&self.added);
+        let mut reworded = HashSet::new();
+        for Rewording { kind, old, new } in rewordings {
+            let Some(&before) = removed.get(&(kind.part(), old)) else { continue };
+            if saved.contains(&pattern_mark(&new)) {
+                continue;
+            }
+            let before = &self.removed[before];
+            reworded.insert(before.text.clone());
+            if let Some(&after) = added.get(&(kind.part(), new)) {
+                self.added[after].was = Some(before.text.clone());
+                self.added[after].old = before.old.clone();
+            }
+        }
+        self.removed.retain(|change| !reworded.contains(&change.text));
+        self.changed.extend(self.added.extract_if(.., |change| change.was.is_some()));
+    }
+
+    /// The items that both versions have, and that were confirmed, pinned or unpinned.
+    fn add_marks(&mut self, old: &Model, new: &Model) {
+        let before: HashMap<String, &Item> = old.live.iter().map(|item| (item.key(), item)).collect();
+        let earlier_keys: HashMap<String, String> =
+            self.changed.iter().filter_map(|change| Some((key(&change.text), key(change.was.as_ref()?)))).collect();
+        for item in &new.live {
+            let key = item.key();
+            let Some(earlier) = before.get(earlier_keys.get(&key).unwrap_or(&key)) else { continue };
+            let change = |new| ItemChange { part: item.part(), text: item.text.clone(), was: None, old: None, new };
+            if let Some(confirmed) =
+                item.marks.confirmed().filter(|now| Some(now) != earlier.marks.confirmed().as_ref())
+            {
+                self.confirmed.push(change(Some(describe(&confirmed))));
+            }
+            if item.pinned != earlier.pinned {
+                let list = if item.pinned { &mut self.pinned } else { &mut self.unpinned };
+                list.push(change(None));
+            }
+        }
+    }
+}
+
+/// Such as "on 2026-01-30, despite `parse_row`".
+fn describe(confirmed: &Confirmed) -> String {
+    let names: Vec<String> = confirmed.accepted.iter().map(|name| escape::code(name)).collect();
+    let mut parts = Vec::from_iter(confirmed.date.map(|date| format!("on {date}")));
+    if !names.is_empty() {
+        parts.push(format!("despite {}", names.join(", ")));
+    }
+    parts.join(", ")
 }
 
 fn sessions_only_in(model: &Model, other: &Model) -> Vec<SessionChange> {
+    let change =
+        |session: &Session| SessionChange { sid: session.name(), date: session.date, summary: session.summary.clone() };
+    own_sessions(model, other).map(change).collect()
+}
+
+fn own_sessions<'a>(model: &'a Model, other: &'a Model) -> impl Iterator<Item = &'a Session> {
     let mut known = SessionSet::default();
     for session in &other.sessions {
         known.insert(session);
     }
-    let own = model.sessions.iter().filter(|session| !known.contains(session));
-    own.map(|session| SessionChange { sid: session.name(), date: session.date, summary: session.summary.clone() })
-        .collect()
+    model.sessions.iter().filter(move |session| !known.contains(session))
 }
 
 fn newly_retired(old: &Model, new: &Model) -> Vec<Retirement> {
@@ -255,6 +224,7 @@ fn changes<'a, T: Listed + 'a>(
     let change = |listed: &T, old: Option<&str>, new: Option<&str>| ItemChange {
         part: listed.part(),
         text: listed.head().to_owned(),
+        was: None,
         old: old.map(str::to_owned),
         new: new.map(str::to_owned),
     };
