@@ -25,7 +25,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Check) -> Result<()> {
         if args.staged { check::staged::check(project)? } else { check_working_tree(ui, project, &brains, &args)? };
     report(ui, project, &problems, &args)?;
     if !ui.json && problems.is_empty() {
-        let has_notes = !brains.is_empty() || (!args.staged && !notes::source_files(project, None)?.is_empty());
+        let has_notes = !brains.is_empty() || (!args.staged && !notes::source_paths(project)?.is_empty());
         ui.line(if has_notes { "No problems." } else { "There is no brain to check." });
     }
     Ok(())
@@ -91,7 +91,7 @@ fn report(ui: &mut Ui, project: &Project, problems: &[Problem], args: &args::Che
     let mut tally = format!("{}, {}", count(errors, "error"), count(problems.len() - errors, "warning"));
     let by_branch = problems.iter().filter(|problem| problem.by_branch).count();
     if by_branch > 0 {
-        tally += &format!(", {by_branch} of them for what this branch made false");
+        tally += &format!(" ({by_branch} for what this branch made false)");
     }
     let annotate = match &args.format {
         Some(format) => format == "github",

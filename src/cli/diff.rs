@@ -58,7 +58,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Diff) -> Result<()> {
         }
     }
     if !has_news {
-        let has_only_sources = review.brains.is_empty() && !notes::source_files(project, None)?.is_empty();
+        let has_only_sources = review.brains.is_empty() && !notes::source_paths(project)?.is_empty();
         ui.line(if has_only_sources {
             "This change outdates none of the notes."
         } else {

@@ -95,6 +95,10 @@ pub fn source_files(project: &Project, commit: Option<ObjectId>) -> Result<Vec<M
     Ok(paths.iter().filter_map(|path| sources::read(path, &redactor)).collect())
 }
 
+pub fn source_paths(project: &Project) -> Result<Vec<PathBuf>> {
+    Ok(sources::paths(&project.workspace, &united_settings(project)?))
+}
+
 fn united_settings(project: &Project) -> Result<Settings> {
     let brains = project.brains()?;
     let mut settings = project.settings(brains.first())?;

@@ -113,7 +113,7 @@ fn a_reviewer_is_told_what_the_branch_made_false_though_the_brain_is_untouched()
     let found = problems(&shop, &["--base", "main"]);
     assert_eq!(column(&found, "by_branch"), ["true", "null"]);
     let phrase = "removes `parse_row`, which decision 1 names";
-    shop.brain(&["check", "--base", "main"]).says(&format!("This branch {phrase}")).says("1 of them");
+    shop.brain(&["check", "--base", "main"]).says(&format!("This branch {phrase}")).says("2 warnings (1 for");
     for revisions in [&["main"][..], &["main...HEAD"], &["main..work"], &["main", "work"]] {
         for format in ["text", "markdown"] {
             let run = shop.brain(&[&["diff", "--format", format], revisions].concat()).exits(0);
@@ -219,6 +219,38 @@ fn a_project_with_only_an_agents_file_is_checked_line_by_line() {
 }
 
 #[test]
+fn a_source_that_cannot_be_read_is_not_passed_in_silence() {
+    let shop = with_code();
+    shop.write("AGENTS.md", "# Shop\r\r- Use `parse_row`\r");
+    shop.brain(&["check"]).exits(0).says("AGENTS.md:1: warning: This file was not checked").says("[unreadable]");
+}
+
+#[test]
+fn a_commit_hook_does_not_read_the_code_and_a_shallow_clone_says_what_it_cannot_see() {
+    let shop = with_brain();
+    rename_function(&shop);
+    let mut hook = shop.command(crate::sandbox::PROGRAM, &["check", "--strict"]);
+    Run::of(hook.env("GIT_INDEX_FILE", ".git/index"), b"").exits(0);
+
+    let clone = shop.at("clone/shop");
+    clone.git(&["clone", "-q", "--depth=1", &format!("file://{}", shop.dir.display()), "."]);
+    clone.brain(&["check", "--strict"]).exits(0).says("This clone is shallow");
+}
+
+#[test]
+fn in_team_mode_the_warning_is_at_the_pending_file() {
+    let shop = with_code();
+    shop.write(".agents/project-brain/config.yaml", "team_mode: true\n");
+    shop.save("summary: First");
+    shop.save(&format!("summary: Second\npatterns: '{DECISION}'"));
+    shop.commit("Save");
+    rename_function(&shop);
+    assert_eq!(lines(&shop), [format!("- {DECISION}")]);
+    let outdated = &shop.json(&["diff", "HEAD~"])["outdated"];
+    assert!(column(outdated, "path")[0].contains("/pending/"), "{outdated}");
+}
+
+#[test]
 fn a_decision_record_claims_only_its_decision_and_nothing_once_superseded() {
     let shop = with_code();
     let record = "# 1. Parsing\n\n## Status\n\nAccepted\n\n## Context\n\nToday `parse_row` is slow.\n\n\
@@ -236,7 +268,7 @@ fn a_decision_record_claims_only_its_decision_and_nothing_once_superseded() {
     shop.brain(&["check", "--strict"]).exits(0);
     let hits = shop.json(&["search", "cache cookies"]);
     let why = shop.json(&["why", "cache cookies"]);
-    for found in [hits.get("hits").or(hits.get("results")).unwrap_or(&hits), &why["sources"]] {
+    for found in [&hits["hits"], &why["sources"]] {
         assert_eq!(column(found, "retired"), ["false", "true"]);
         assert_eq!(found[1]["replaced_by"], "2. Again");
     }

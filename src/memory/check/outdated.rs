@@ -1,12 +1,14 @@
 //! The rule about items and `sources` files that name what the code no longer has.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::report::quoted;
 use super::{ProblemKind, Report, Subject};
 use crate::document::{Confirmed, Marks};
 use crate::error::Result;
 use crate::evidence::{self, Lapse, NameKind, Patience};
+use crate::files::Markdown;
 use crate::memory::diff::{Branch, Outdated, Versions};
 use crate::memory::locations::Location;
 use crate::memory::notes::{self, Note};
@@ -33,7 +35,15 @@ pub fn items(subject: &Subject, report: &mut Report) -> Result<()> {
 
 pub fn other_notes(project: &Project, base: Option<&str>, report: &mut Report) -> Result<()> {
     let caused = base.map(|base| caused_in_other_notes(project, base)).transpose()?;
-    check(project, &Note::of_sources(project, &notes::source_files(project, None)?), caused, report);
+    let files = notes::source_files(project, None)?;
+    let read: HashSet<&PathBuf> = files.iter().map(|file| &file.path).collect();
+    for path in notes::source_paths(project)?.iter().filter(|path| !read.contains(path)) {
+        if let Err(error) = Markdown::read(path) {
+            let message = format!("This file was not checked: {error}. {}", error.hint.as_deref().unwrap_or_default());
+            report.warn(ProblemKind::Unreadable, Location::start_of(path), message.trim_end());
+        }
+    }
+    check(project, &Note::of_sources(project, &files), caused, report);
     Ok(())
 }
 
