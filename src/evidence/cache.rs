@@ -1,6 +1,6 @@
 //! What earlier passes found, in one file for each worktree. Losing it costs only time.
 //!
-//! The file has the length of its first part, that part with the records, and then the listing. The listing is by far
+//! The file has two parts: the records, and then the listing. The listing is by far
 //! the larger, and is read only when a record needs it.
 
 use std::fs::File;
@@ -25,9 +25,10 @@ use crate::project::rules::Rules;
 use crate::text::{hash, short_hash};
 
 /// Raise it when the format or any rule changes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// A record that no call has asked for in so many days is dropped.
 const DAYS_KEPT: u32 = 30;
+const DAY: u64 = 24 * 60 * 60;
 const NAME_DIGITS: usize = 16;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -70,8 +71,18 @@ pub fn try_lock_for_catching_up(project: &Project) -> Option<File> {
     try_lock(project, "working")
 }
 
+/// Worktrees come and go, and leave their files behind.
+fn remove_unused_files(project: &Project) {
+    let own = files::file_name(&path_of(project)).to_owned();
+    for path in files::list(&folder(project)).into_iter().filter(|path| !files::file_name(path).starts_with(&own)) {
+        let age = path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age.as_secs() > u64::from(DAYS_KEPT) * DAY) {
+            let _ = files::remove_if_present(&path);
+        }
+    }
+}
+
 fn today() -> u32 {
-    const DAY: u64 = 24 * 60 * 60;
     (SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() / DAY) as u32
 }
 
@@ -203,10 +214,13 @@ impl Cache {
             return;
         }
         let (Some(path), Some(_lock)) = (self.path.clone(), try_lock(project, "lock")) else { return };
-        // A hook knows less than the process that wrote meanwhile.
+        // A hook knows less than the process that wrote meanwhile, and what was deleted meanwhile must stay so.
         let stamp_now = path.metadata().ok().map(|metadata| Stamp::of(&metadata).digest);
-        if patience == Patience::Hook && stamp_now != self.stamp {
+        if stamp_now != self.stamp && (patience == Patience::Hook || stamp_now.is_none()) {
             return;
+        }
+        if stamp_now.is_none() {
+            remove_unused_files(project);
         }
         if let Ok(bytes) = self.pack(redactor) {
             let _ = files::replace(&path, &bytes, Durability::Cached, &path);
@@ -228,9 +242,7 @@ impl Cache {
     /// those again.
     fn drop_what_is_private(&mut self, redactor: &Redactor) {
         let Some(listing) = &mut self.listing else { return };
-        let newest =
-            listing.files.iter().filter(|file| file.changed_in > listing.screened).map(|file| file.path.as_str());
-        if redactor.finds_anything_in(&newest.collect::<Vec<_>>().join("\n")) {
+        if redactor.finds_anything_in(&listing.unscreened_paths().join("\n")) {
             listing.files.retain(|file| !redactor.finds_anything_in(&file.path));
             listing.watched.clear();
             listing.git_stamp = 0;

@@ -49,8 +49,10 @@ pub struct ListedFile {
 /// A folder, or a list of ignored files.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Watched {
-    pub path: String,
+    path: String,
     stamp: u64,
+    /// It may be empty, and so be in no file's path.
+    is_untracked: bool,
 }
 
 impl ListedFile {
@@ -85,6 +87,13 @@ impl Listing {
 
     pub fn get(&self, path: &str) -> Option<&ListedFile> {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    /// The paths that the privacy rules have not seen yet.
+    pub fn unscreened_paths(&self) -> Vec<&str> {
+        let files = self.files.iter().filter(|file| file.changed_in > self.screened).map(|file| &file.path);
+        let folders = self.watched.iter().filter(|watched| watched.is_untracked).map(|watched| &watched.path);
+        files.chain(folders).map(String::as_str).collect()
     }
 
     /// Brings it up to date with the working tree, and returns whether anything in it changed. Git is asked for the
@@ -140,6 +149,10 @@ impl Listing {
             }
         }
         let links = self.watch(git.root(), watched, started);
+        let untracked: HashSet<&String> = found.untracked_folders.iter().collect();
+        for watched in &mut self.watched {
+            watched.is_untracked = untracked.contains(&watched.path);
+        }
 
         let next = self.generation + 1;
         let earlier = &*self;
@@ -164,7 +177,7 @@ impl Listing {
             let stamp = Stamp::of(&metadata);
             let changed_meanwhile = (started..=SystemTime::now()).contains(&stamp.modified);
             let stamp = if changed_meanwhile { !stamp.digest } else { stamp.settled(started) };
-            self.watched.push(Watched { path: path.to_owned(), stamp });
+            self.watched.push(Watched { path: path.to_owned(), stamp, is_untracked: false });
         }
         links
     }

@@ -10,11 +10,11 @@ use foldhash::HashSet;
 use super::budget::Budget;
 use super::cache::Cache;
 use super::history::{self, Baseline, History, Question};
-use super::listing::Listing;
+use super::listing::{Generation, Listing};
 use super::names::Name;
 use super::present::{self, Inquiry, Witnesses};
 use super::record::{Finding, Gone, Held, Record, State};
-use super::{Claim, Head, Verdict};
+use super::{Claim, Head, NameKind, Verdict};
 use crate::error::Result;
 use crate::git::{Git, ObjectId};
 use crate::privacy::Redactor;
@@ -122,7 +122,7 @@ impl Pass<'_> {
         Ok(unsettled)
     }
 
-    fn refresh_listing(&self, cache: &mut Cache) -> Result<super::listing::Generation> {
+    fn refresh_listing(&self, cache: &mut Cache) -> Result<Generation> {
         match self.head {
             Head::Commit(id) => *cache.listing() = Listing::of_commit(self.git, id)?,
             Head::WorkingTree => {
@@ -138,47 +138,54 @@ impl Pass<'_> {
     fn inquire(&self, inquiries: &[Inquiry], listing: &Listing) -> Result<Vec<Record>> {
         let present = present::search(self.git, self.tip, listing, inquiries, self.budget)?;
         let history = History::new(self.git, self.tip, self.budget);
-        let mut baselines = Vec::new();
+        let mut drafts = Vec::new();
         let mut questions = Vec::new();
         for (inquiry, held) in inquiries.iter().zip(&present) {
             let baseline = inquiry.record.baseline.map_or_else(|| history.baseline(inquiry.claim), Ok)?;
-            for (name, held) in inquiry.names.iter().zip(held) {
-                if held.is_none() && must_be_asked(name, &inquiry.record, listing) {
-                    let likely_holders = likely_holders(name, &inquiry.record);
-                    questions.push(Question { name, baseline, likely_holders });
+            let answers = answers_so_far(inquiry, held, listing);
+            for (name, answer) in inquiry.names.iter().zip(&answers) {
+                if matches!(answer, Answer::Open) {
+                    questions.push(Question { name, baseline, likely_holders: likely_holders(name, &inquiry.record) });
                 }
             }
-            baselines.push(baseline);
+            drafts.push(Draft { names: &inquiry.names, baseline, answers });
         }
         let mut losses = history::losses(&history, self.head, listing, &questions, self.redactor)?.into_iter();
         self.budget.check()?;
 
         let mut records = Vec::new();
-        for ((inquiry, held), baseline) in inquiries.iter().zip(present).zip(baselines) {
-            let mut findings = Vec::new();
-            for (name, held) in inquiry.names.iter().zip(held) {
-                let state = match held {
-                    Some(held) => Some(State::Held(held)),
-                    None if must_be_asked(name, &inquiry.record, listing) => {
-                        losses.next().flatten().map(|loss| State::Gone(Gone { loss, is_in_doubt: false }))
-                    }
-                    None => inquiry.record.finding(name.key()).map(|finding| finding.state.clone()),
+        for Draft { names, baseline, answers } in drafts {
+            let mut record = Record { baseline: Some(baseline), searched: listing.generation, ..Record::default() };
+            for (name, answer) in names.iter().zip(answers) {
+                let state = match answer {
+                    Answer::Known(state) => state,
+                    Answer::NeverHeld => continue,
+                    Answer::Open => match losses.next().flatten() {
+                        Some(loss) => State::Gone(Gone { loss, is_in_doubt: false }),
+                        None => continue,
+                    },
                 };
-                findings.extend(state.map(|state| Finding {
-                    key: name.key(),
-                    name: name.text.clone(),
-                    kind: name.kind(),
-                    state,
-                }));
+                record.findings.push(Finding { key: name.key(), name: name.text.clone(), kind: name.kind(), state });
             }
-            records.push(new_record(baseline, listing, findings));
+            records.push(record);
         }
         Ok(records)
     }
 }
 
-fn new_record(baseline: Baseline, listing: &Listing, findings: Vec<Finding>) -> Record {
-    Record { baseline: Some(baseline), searched: listing.generation, findings, ..Record::default() }
+/// A record that waits for history's answers.
+struct Draft<'a> {
+    names: &'a [Name],
+    baseline: Baseline,
+    /// One for each name.
+    answers: Vec<Answer>,
+}
+
+enum Answer {
+    Known(State),
+    NeverHeld,
+    /// History must be asked.
+    Open,
 }
 
 fn inquiry<'a>(claim: &'a Claim, cache: &Cache) -> Inquiry<'a> {
@@ -190,16 +197,33 @@ fn is_traced(record: &Record) -> bool {
     record.baseline.is_some() && record.gone().all(|gone| !gone.is_in_doubt)
 }
 
-/// Whether history must be asked about a name that is absent, or the record's answer stands.
-fn must_be_asked(name: &Name, record: &Record, listing: &Listing) -> bool {
-    match record.finding(name.key()).map(|finding| &finding.state) {
-        _ if record.baseline.is_none() => true,
-        None => false,
-        Some(State::Held(_)) => true,
-        Some(State::Gone(gone)) => {
-            gone.is_in_doubt || listing.get(&gone.loss.holder).is_some_and(|file| file.changed_in > record.searched)
-        }
+/// What can be said about each name from where the code holds it, and from the old record.
+fn answers_so_far(inquiry: &Inquiry, held: &[Option<Held>], listing: &Listing) -> Vec<Answer> {
+    let record = &inquiry.record;
+    // A constant may have got a new value in any file that has its name.
+    let is_rewritten = |constant: &Name| {
+        let mut namesakes = inquiry.names.iter().zip(held).filter(|(other, _)| other.text == constant.text);
+        namesakes.any(|(_, held)| held.as_ref().is_some_and(|held| held.changed_in > record.searched))
+    };
+    let stands = |name: &Name, gone: &Gone| {
+        let holder = listing.get(&gone.loss.holder);
+        let is_value_in_doubt = || is_rewritten(name) || (holder.is_none() && gone.loss.change.is_some());
+        let is_doubted = gone.is_in_doubt
+            || holder.is_some_and(|file| file.changed_in > record.searched)
+            || (name.kind() == NameKind::Value && is_value_in_doubt());
+        !is_doubted
+    };
+    let mut answers = Vec::new();
+    for (name, held) in inquiry.names.iter().zip(held) {
+        answers.push(match (held, record.finding(name.key()).map(|finding| &finding.state)) {
+            (Some(held), _) => Answer::Known(State::Held(held.clone())),
+            _ if record.baseline.is_none() => Answer::Open,
+            (None, None) => Answer::NeverHeld,
+            (None, Some(State::Gone(gone))) if stands(name, gone) => Answer::Known(State::Gone(gone.clone())),
+            (None, Some(_)) => Answer::Open,
+        });
     }
+    answers
 }
 
 fn likely_holders(name: &Name, record: &Record) -> Vec<u32> {

@@ -205,6 +205,7 @@ fn search_files(
             },
             holders: holders.iter().map(|&at| path_key(&files[at].path)).collect(),
             has_more: holders.len() >= MOST_HOLDERS,
+            changed_in: holders.iter().map(|&at| files[at].changed_in).max()?,
         })
     };
     Ok(holders.into_iter().map(held).collect())

@@ -45,6 +45,8 @@ pub struct Held {
     pub holders: Vec<u32>,
     /// The name is so common that `holders` has only some of them.
     pub has_more: bool,
+    /// When any of the holders last changed.
+    pub changed_in: Generation,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -58,7 +58,7 @@ fn format_of(path: &str) -> Option<Format> {
         ("go.mod", _) => Format::GoModule,
         ("pubspec.yaml", _) => Format::Pubspec,
         ("Gemfile" | "Podfile" | "mix.exs" | "pom.xml" | "Package.swift" | "CMakeLists.txt" | "setup.py", _)
-        | ("build.gradle.kts" | "Directory.Packages.props", _)
+        | ("build.gradle.kts" | "Project.swift" | "Directory.Packages.props", _)
         | (_, "gemspec" | "gradle" | "csproj" | "fsproj") => Format::Calls,
         (_, "txt" | "in") if path.contains("requirements") => Format::Requirements,
         _ if name.starts_with("Makefile.") => Format::Make,

@@ -8,15 +8,13 @@ use foldhash::HashMap;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::constants::{self, Value};
-use super::{comments, is_in_identifier, kinds, manifests};
+use super::{comments, declarations, kinds, manifests};
 use crate::error::{Error, Result};
 use crate::evidence::NameKind;
-use crate::evidence::names::{Form, Name, is_listed};
+use crate::evidence::names::{Form, Name};
 
 /// The fastest automaton takes about 200 bytes for each byte of its patterns, so it is used only up to this many.
 const MOST_BYTES_FOR_A_TABLE: usize = 100_000;
-const DECLARING_WORDS: &str = "class struct enum trait interface type def fn func function fun const let var val \
-    module defmodule object record protocol namespace model table actor";
 
 /// Doubt must never make an item outdated, so a name is found more readily in the present than in the past.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,7 +73,7 @@ impl<'a> Matcher<'a> {
                 Form::Script | Form::MakeTarget => {
                     by_declaration.entry((name.kind(), name.text.clone())).or_default().push(index);
                 }
-                Form::Constant(_) | Form::DescribedConstant(_) => {}
+                Form::Declaration { .. } | Form::Constant(_) | Form::DescribedConstant(_) => {}
             }
         }
         let (patterns, spelled): (Vec<String>, Vec<Vec<usize>>) = by_spelling.into_iter().unzip();
@@ -135,7 +133,7 @@ impl<'a> Matcher<'a> {
             for &index in &self.spelled[hit.pattern()] {
                 if wanted(index)
                     && !found.contains(&index)
-                    && self.is_written_at(self.names[index], content, hit.range())
+                    && self.is_written_at(self.names[index], path, content, hit.range())
                     && code[hit.start()] != b' '
                     && has_stated_value(self.names[index], &code, hit.range())
                 {
@@ -156,7 +154,7 @@ impl<'a> Matcher<'a> {
         let code = comments::blanked(path, content);
         let mut definitions = Vec::new();
         for hit in self.spellings.find_overlapping_iter(&code) {
-            let is_named = |&index: &usize| self.is_written_at(self.names[index], &code, hit.range());
+            let is_named = |&index: &usize| self.is_written_at(self.names[index], path, &code, hit.range());
             let whole = constants::identifier_around(&code, hit.range());
             if self.spelled[hit.pattern()].iter().any(is_named)
                 && let Some(value) = constants::value_of(&code, whole.clone())
@@ -172,6 +170,9 @@ impl<'a> Matcher<'a> {
         match manifests::declared(path, code) {
             Some(declared) => {
                 for manifests::Declared { kind, name } in declared {
+                    if kind == NameKind::Dependency && self.era == Era::Present {
+                        found.extend(self.kin_of_dependency(&name));
+                    }
                     found.extend(self.by_declaration.get(&(kind, name)).into_iter().flatten());
                 }
             }
@@ -190,8 +191,19 @@ impl<'a> Matcher<'a> {
         found
     }
 
+    /// The names that a dependency keeps true without being called so: its scope or owner, as `@babel/core` does
+    /// "babel", and a product that is part of its name, as `psycopg-binary` does "Psycopg".
+    fn kin_of_dependency(&self, dependency: &str) -> Vec<usize> {
+        let named =
+            |part: &str| self.by_declaration.get(&(NameKind::Dependency, part.to_owned())).into_iter().flatten();
+        let mut kin: Vec<usize> = dependency.split(['@', '/']).flat_map(named).copied().collect();
+        let by_part = dependency.split(['@', '/', '-', '.']).flat_map(named);
+        kin.extend(by_part.filter(|&&index| self.names[index].text.starts_with(char::is_uppercase)));
+        kin
+    }
+
     /// Whether the spelling at `hit` is `name`, rather than part of a longer word or the same in another case.
-    fn is_written_at(&self, name: &Name, content: &[u8], hit: Range<usize>) -> bool {
+    fn is_written_at(&self, name: &Name, path: &str, content: &[u8], hit: Range<usize>) -> bool {
         let whole = constants::identifier_around(content, hit.clone());
         let written = &content[whole.clone()];
         match name.form {
@@ -202,10 +214,16 @@ impl<'a> Matcher<'a> {
             // The flag `--dry-run` may be the field `dry_run` or `DryRun`.
             _ if name.text.contains('-') && self.era == Era::Present => true,
             _ if name.text.starts_with("--") => {
-                content[..hit.start].ends_with(b"--") && written == &name.text.as_bytes()[2..]
+                written == &name.text.as_bytes()[2..] && declarations::is_flag(path, content, hit)
             }
             _ if written != name.text.as_bytes() => false,
-            Form::ProperName if self.era == Era::Past => is_declared_at(content, hit.start),
+            Form::ProperName | Form::Declaration { .. } if self.era == Era::Past => {
+                declarations::is_certain(content, hit.start)
+            }
+            Form::Declaration { ref owner } => {
+                (!owner.is_empty() && content[..hit.start].ends_with(owner.as_bytes()))
+                    || declarations::is_possible(content, hit)
+            }
             _ => true,
         }
     }
@@ -241,10 +259,4 @@ fn is_at(name: &Name, so_far: &str, path: &str) -> bool {
 fn has_stated_value(name: &Name, code: &[u8], hit: Range<usize>) -> bool {
     let (Form::Constant(stated) | Form::DescribedConstant(stated)) = &name.form else { return true };
     constants::value_of(code, constants::identifier_around(code, hit)).is_some_and(|value| value.is_among(stated))
-}
-
-fn is_declared_at(content: &[u8], at: usize) -> bool {
-    let earlier = content[..at].trim_ascii_end();
-    let length = earlier.iter().rev().take_while(|byte| is_in_identifier(**byte)).count();
-    str::from_utf8(&earlier[earlier.len() - length..]).is_ok_and(|word| is_listed(word, DECLARING_WORDS))
 }

@@ -2,6 +2,7 @@
 
 pub mod comments;
 pub mod constants;
+mod declarations;
 pub mod kinds;
 mod manifests;
 mod matcher;

@@ -23,7 +23,9 @@ const MOST_LINES: usize = 20;
 pub fn of(step: &Step, name: &Name, holder: &str) -> Result<Option<String>> {
     match name.form {
         Form::PathFromRoot(_) | Form::PathEnding => of_path(step, &name.text, holder),
-        Form::Identifier | Form::ProperName | Form::Script | Form::MakeTarget => of_word(step, &name.text, holder),
+        Form::Identifier | Form::ProperName | Form::Declaration { .. } | Form::Script | Form::MakeTarget => {
+            of_word(step, &name.text, holder)
+        }
         Form::Glob | Form::Dependency | Form::Constant(_) | Form::DescribedConstant(_) => Ok(None),
     }
 }

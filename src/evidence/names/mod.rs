@@ -62,6 +62,12 @@ pub enum Form {
     Identifier,
     /// A word such as `OrderBook` or `GitHub` in running text. It names code only if the code declared it.
     ProperName,
+    /// An everyday word that is written as a function or a type, such as `retry()` or `Order`. Nearly all code has
+    /// such a word somewhere, so only its declaration counts, or a use with the same owner.
+    Declaration {
+        /// With its joint, as in `Order::` or `client.`. Empty if the text gives none.
+        owner: String,
+    },
     /// A constant of this name that has one of the values.
     Constant(Vec<Stated>),
     /// A constant that these words describe, as "pool size" does `POOL_SIZE`, and that has one of the values.
@@ -79,7 +85,7 @@ impl Name {
     pub fn kind(&self) -> NameKind {
         match self.form {
             Form::PathFromRoot(_) | Form::PathEnding | Form::Glob => NameKind::Path,
-            Form::Identifier | Form::ProperName => NameKind::Identifier,
+            Form::Identifier | Form::ProperName | Form::Declaration { .. } => NameKind::Identifier,
             Form::Constant(_) | Form::DescribedConstant(_) => NameKind::Value,
             Form::Script => NameKind::Script,
             Form::MakeTarget => NameKind::MakeTarget,
@@ -89,8 +95,8 @@ impl Name {
 
     /// Tells it from the other names of its claim, without giving its text away.
     pub fn key(&self) -> u64 {
-        let is_from_root = matches!(self.form, Form::PathFromRoot(_));
-        hash(&self.text).wrapping_add(self.kind() as u64 * 2 + u64::from(is_from_root))
+        let is_stricter = matches!(self.form, Form::PathFromRoot(_) | Form::Declaration { .. });
+        hash(&self.text).wrapping_add(self.kind() as u64 * 2 + u64::from(is_stricter))
     }
 }
 
@@ -114,7 +120,7 @@ pub fn of_claim(text: &str, about: &[String], home: &str) -> Vec<Name> {
     let mut seen = HashSet::new();
     let mut all = Vec::new();
     for name in names.into_iter().filter(|name| seen.insert(name.key())) {
-        if name.form == Form::PathEnding && name.text.trim_end_matches('/').contains('/') {
+        if name.form == Form::PathEnding && name.text.contains('/') {
             all.push(Name::new(&name.text, Form::PathFromRoot(from_root(&name.text, home))));
         }
         all.push(name);

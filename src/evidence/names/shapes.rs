@@ -16,6 +16,10 @@ const EXTENSIONS: &str = "c cc cfg cjs clj cmake conf cpp cs csproj css csv dart
     py pyi rb rs rst scala scss sh sln sql svelte svg swift tf toml ts tsx txt vue xml yaml yml zig";
 const FILES_WITHOUT_EXTENSION: &str = "makefile dockerfile justfile gemfile rakefile procfile pipfile jenkinsfile";
 
+/// These belong to a language, not to a project.
+const KEYWORDS: &str = "any async await bool catch class const def else enum export false for func function import int \
+    let nil None null pub return self str string struct this true try unsafe var void while";
+
 /// Adds what an `about` names.
 pub fn add_outright(subject: &str, names: &mut Vec<Name>) {
     let path = subject.trim_start_matches("./");
@@ -90,7 +94,7 @@ fn add_identifiers(text: &str, setting: Setting, is_called: bool, names: &mut Ve
         let starts_as_name = bare.starts_with(|first: char| first.is_alphabetic() || first == '_');
         // `test_` is the start of many names.
         let is_fragment = bare.ends_with('_') && !bare.starts_with('_');
-        if bare.len() < SHORTEST_IDENTIFIER || !starts_as_name || is_fragment {
+        if bare.len() < SHORTEST_IDENTIFIER || !starts_as_name || is_fragment || is_listed(bare, KEYWORDS) {
             continue;
         }
         if setting == Setting::Prose && bare.contains('-') && !is_flag {
@@ -102,6 +106,13 @@ fn add_identifiers(text: &str, setting: Setting, is_called: bool, names: &mut Ve
         }
         let is_evident = setting == Setting::Alone || is_flag || is_qualified || is_called;
         let is_emphasised = setting == Setting::Prose && bare.starts_with('_') && !bare.trim_matches('_').contains('_');
+        let is_last = text.ends_with(part);
+        let is_function = is_last && (is_called || is_qualified);
+        let is_type =
+            setting == Setting::Alone && bare.starts_with(char::is_uppercase) && bare.contains(char::is_lowercase);
+        if (is_function || is_type) && !bare.contains(['_', '-']) && !has_hump(bare) {
+            names.push(Name::new(bare, Form::Declaration { owner: owner_of(text, part).to_owned() }));
+        }
         if is_evident || (bare.contains('_') && !is_emphasised) {
             names.push(Name::new(if is_flag { part } else { bare }, Form::Identifier));
         } else if has_hump(bare) {
@@ -109,6 +120,12 @@ fn add_identifiers(text: &str, setting: Setting, is_called: bool, names: &mut Ve
             names.push(Name::new(bare, if may_be_a_product { Form::ProperName } else { Form::Identifier }));
         }
     }
+}
+
+/// The `b::` of `a::b::member`.
+fn owner_of<'a>(qualified: &'a str, member: &str) -> &'a str {
+    let owners = qualified.strip_suffix(member).unwrap_or_default();
+    &owners[owners.trim_end_matches(['.', ':']).rfind(['.', ':']).map_or(0, |joint| joint + 1)..]
 }
 
 /// Whether a capital comes after the start, in a word that is not all capitals.

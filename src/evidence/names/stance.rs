@@ -15,8 +15,11 @@ const CHOICES: &str = "prefer prefers preferred chose choose chosen picked favor
 /// Each ends the reach of an opener: in "never use X in Y" and "replaced X with Y", Y is meant.
 const PIVOTS: &str = "with without to into in inside within outside from by for before after when while if unless \
     until because since so but as except instead then at under via now only always is are";
-/// After a negation, these turn it round: "don't forget X".
-const DOUBLE_NEGATIONS: &str = "forget skip bypass omit remove delete rename only just";
+/// A negation of one of these takes for granted that its object is there: "don't forget X", "never edit X".
+const PRESUPPOSING: &str = "forget skip bypass omit remove delete rename only just edit modify change touch raise \
+    lower exceed";
+/// Each turns a ban into a rule for use: "never call X without Y".
+const CONDITIONS: &str = "without before unless until";
 /// A pivot after one of these is part of the verb.
 const VERBS_WITH_PREPOSITION: &str = "import imports read write add back refer rely depend resort reach";
 
@@ -35,7 +38,9 @@ pub fn disowned(words: &[Word]) -> Vec<bool> {
     for at in 0..words.len() {
         if at >= reached && opens(words, at) {
             reached = end_of_reach(words, at);
-            is_disowned[at + 1..reached].fill(true);
+            let is_conditional = words[at].is_among("never not don't")
+                && after(words, reached - 1).is_some_and(|next| next.is_among(CONDITIONS));
+            is_disowned[at + 1..reached].fill(!is_conditional);
         }
         if is_told_as_past(words, at) {
             is_disowned[start_of_subject(words, at)..=at].fill(true);
@@ -60,7 +65,7 @@ fn opens(words: &[Word], at: usize) -> bool {
         "over" => follows(CHOICES),
         "to" => before(words, at).is_some_and(|previous| previous.is_among("used")) && next_is("be use live call have"),
         "was" | "were" => !next_is(ARRIVALS),
-        _ => word.is_among(OPENERS) && !next_is(DOUBLE_NEGATIONS),
+        _ => word.is_among(OPENERS) && !next_is(PRESUPPOSING),
     }
 }
 

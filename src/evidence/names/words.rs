@@ -102,7 +102,10 @@ fn add_words<'text>(text: &'text str, setting: Setting, words: &mut Vec<Word<'te
         let quote = gap.chars().next_back().filter(|mark| matches!(mark, '"' | '\'' | '“'));
         let is_quoted = quote.is_some() && after.starts_with(['"', '\'', '”']);
         let is_called = after.starts_with('(') && run.ends_with(core) && !after.starts_with("(s)");
-        words.push(Word { is_called, is_quoted, ..word(core, setting) });
+        // In `logs/{date}` and `<name>`, the word only holds a place.
+        let holds_a_place = gap.ends_with(['{', '<']) && core.chars().all(|next| next.is_lowercase() || next == '-');
+        let own_setting = if holds_a_place && setting == Setting::Alone { Setting::Code } else { setting };
+        words.push(Word { is_called, is_quoted, ..word(core, own_setting) });
         note_pause(run.rsplit_once(core).map_or("", |(_, end)| end), setting, words);
     }
 }
@@ -130,7 +133,7 @@ fn without_punctuation(run: &str, setting: Setting) -> &str {
     if setting != Setting::Prose || is_glob {
         return run;
     }
-    run.trim_start_matches(['*', '~']).trim_end_matches(['*', '~', '.', ':'])
+    run.trim_start_matches("~~").trim_start_matches('*').trim_end_matches(['*', '~', '.', ':'])
 }
 
 /// Punctuation inside backticks is code, and parts no clauses.

@@ -1,6 +1,10 @@
 //! The engine against real repositories.
 
+mod caching;
+mod history;
+mod repositories;
 mod rules;
+mod texts;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,6 +16,7 @@ use crate::project::Env;
 use crate::store::Home;
 
 const BRAIN: &str = ".agents/project-brain/shop.md";
+const ITEM: &str = "Rows go through `parse_row`";
 
 struct Repo {
     folder: TempDir,
@@ -27,6 +32,31 @@ impl Repo {
         let repo = Self::without_git();
         repo.git(&[&["init", "-q", "-b", "main"], options].concat());
         repo
+    }
+
+    /// With [`ITEM`] and the function that it names in one commit.
+    fn started() -> Self {
+        let repo = Self::new();
+        repo.start();
+        repo
+    }
+
+    fn start(&self) {
+        self.write("src/rows.py", "def parse_row(line):\n    pass\n");
+        self.record(&[ITEM]);
+        self.commit("Start");
+    }
+
+    /// Removes the function that [`ITEM`] names, without committing.
+    fn drop_function(&self) {
+        self.write("src/rows.py", "pass\n");
+    }
+
+    fn clone_with(&self, options: &[&str]) -> Self {
+        let clone = Self::without_git();
+        self.git(&["config", "uploadpack.allowFilter", "true"]);
+        clone.git(&[&["clone", "-q"], options, &[&format!("file://{}", self.root.display()), "."]].concat());
+        clone
     }
 
     fn without_git() -> Self {
@@ -112,4 +142,8 @@ impl Repo {
 
 fn claim(item: &str) -> Claim {
     Claim { text: item.to_owned(), file: BRAIN.to_owned(), ..Claim::default() }
+}
+
+fn removed_in(place: &str) -> [String; 1] {
+    [format!("`parse_row` was removed in {place}")]
 }
