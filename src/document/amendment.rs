@@ -16,6 +16,8 @@ pub struct Amendment {
     pub new_text: Option<String>,
     /// A decision's reason or a step's context.
     pub new_reason: Option<String>,
+    /// The one that `new_reason` is meant to replace. If the item has another by then, it keeps both.
+    pub old_reason: Option<String>,
     pub pinned: Option<bool>,
     pub added_marks: Marks,
 }
@@ -26,15 +28,9 @@ impl Amendment {
         Self { text: text.into(), ..Self::default() }
     }
 
-    pub(super) fn apply_to(&self, line: &mut Wording) {
-        if let Some(text) = &self.new_text {
-            line.text = text.clone();
-        }
-        if let Some(reason) = &self.new_reason {
-            line.detail = reason.clone();
-        }
-        line.pinned = self.pinned.unwrap_or(line.pinned);
-        line.marks.update_with(&self.added_marks);
+    /// Whether it replaces something, rather than only adding marks.
+    pub(super) fn overwrites(&self) -> bool {
+        self.new_text.is_some() || self.new_reason.is_some() || self.pinned.is_some()
     }
 
     pub(super) fn read(raw: &str) -> Self {
@@ -47,6 +43,7 @@ impl Amendment {
             match name.trim().to_ascii_lowercase().as_str() {
                 "now" => amendment.new_text = Some(decode(value)).filter(|text| !text.is_empty()),
                 "reason" => amendment.new_reason = Some(decode(value)),
+                "was" => amendment.old_reason = Some(decode(value)),
                 "pin" => amendment.pinned = Some(true),
                 "unpin" => amendment.pinned = Some(false),
                 // A line that was written by hand may have a dash in the item's own text.
@@ -61,6 +58,7 @@ impl Amendment {
         let mut parts = vec![head.markdown_text(super::Part::Patterns, true)];
         parts.extend(self.new_text.as_ref().map(|text| format!("now: {}", encode_head(text))));
         parts.extend(self.new_reason.as_ref().map(|reason| format!("reason: {}", encode_head(reason))));
+        parts.extend(self.old_reason.as_ref().map(|reason| format!("was: {}", encode_head(reason))));
         parts.extend(self.pinned.map(|pinned| if pinned { "pin" } else { "unpin" }.to_owned()));
         parts.join(DASH)
     }
@@ -75,6 +73,7 @@ mod tests {
         let amendment = Amendment {
             new_text: Some("Call `read_row` — pin".into()),
             new_reason: Some(String::new()),
+            old_reason: Some("It is fast".into()),
             pinned: Some(false),
             added_marks: Marks::read("<!-- confirmed 2026-01-30 -->"),
             ..Amendment::of("Call `parse_row` — now: twice")

@@ -6,6 +6,8 @@
 //! <!-- about: src/billing/**, round_cents -->
 //! <!-- confirmed 2026-01-30: parse_row, LEEWAY -->
 //! <!-- agrees with 3fa9c1 -->
+//! <!-- formerly 77ab01 -->
+//! <!-- folded 8d02e4c5 -->
 //! ```
 
 use std::collections::BTreeSet;
@@ -19,6 +21,8 @@ use crate::text::time;
 const ABOUT: &str = "about";
 const CONFIRMED: &str = "confirmed";
 const AGREES_WITH: &str = "agrees with";
+const FORMERLY: &str = "formerly";
+const FOLDED: &str = "folded";
 /// Between the entries of a list. A glob such as `*.{ts,tsx}` has commas of its own, but no space after them.
 const BETWEEN: &str = ", ";
 
@@ -79,6 +83,33 @@ impl Marks {
         Marks::from_iter([format!("{AGREES_WITH} {}", pattern_mark(other_text))])
     }
 
+    /// The [`pattern_mark`] of each text that the item had before it was reworded.
+    pub fn former_hashes(&self) -> impl Iterator<Item = &str> {
+        self.after(FORMERLY).filter(|rest| is_hash(rest))
+    }
+
+    pub fn had_text(&self, text: &str) -> bool {
+        self.former_hashes().any(|hash| hash == pattern_mark(text))
+    }
+
+    pub fn of_former_text(text: &str) -> Marks {
+        Marks::from_iter([format!("{FORMERLY} {}", pattern_mark(text))])
+    }
+
+    /// What another item takes over when this one is merged into it. Former texts say which item this is, so they stay.
+    pub fn without_former_texts(&self) -> Marks {
+        self.iter().filter(|mark| !after(mark, FORMERLY).is_some_and(is_hash)).map(str::to_owned).collect()
+    }
+
+    /// Whether the pending amendment with this id has been made.
+    pub(super) fn has_folded(&self, id: &str) -> bool {
+        self.after(FOLDED).any(|own| own == id)
+    }
+
+    pub(super) fn of_folded(id: &str) -> Marks {
+        Marks::from_iter([format!("{FOLDED} {id}")])
+    }
+
     /// Adds `newer`. A new confirmation takes in the earlier ones, so that they do not pile up on the line.
     pub fn update_with(&mut self, newer: &Marks) {
         self.add_all(newer);
@@ -97,6 +128,11 @@ impl Marks {
 fn after<'a>(mark: &'a str, name: &str) -> Option<&'a str> {
     let (opening, rest) = mark.split_at_checked(name.len())?;
     opening.eq_ignore_ascii_case(name).then(|| rest.trim())
+}
+
+/// Tells a mark from a person's "formerly in the wiki".
+fn is_hash(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// `None` for any other comment, such as a person's "confirmed 2026-01-30 by the vendor".

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 
 use super::model::Model;
 use crate::document::session::pattern_mark;
-use crate::document::{Item, ItemKind, Part, Retirement, Session};
+use crate::document::{Item, ItemKind, Marks, Part, Retirement, Session};
 
 /// An item, live or retired.
 pub struct Recorded<'a> {
@@ -112,7 +112,7 @@ impl<'a> Origins<'a> {
 
     /// The session that first recorded `item` or, if it was retired once, the one that brought it back.
     pub fn of_live(&self, item: &Item) -> Option<&'a Session> {
-        let mark = pattern_mark(&item.text);
+        let mark = self.recorded_mark(&item.text, &item.marks);
         let retired_on = self.retired_on.get(&mark).copied();
         let mut candidates = self.of_first_day(&mark, item.date.max(retired_on)).to_vec();
         // A retirement has no time of day. Of the sessions of its day, the last one brought the item back.
@@ -123,13 +123,19 @@ impl<'a> Origins<'a> {
     }
 
     pub fn of_retired(&self, old: &Retirement) -> Option<&'a Session> {
-        let candidates = self.of_first_day(&pattern_mark(&old.text), old.was.date);
+        let candidates = self.of_first_day(&self.recorded_mark(&old.text, &old.marks), old.was.date);
         giving_reason(candidates, &old.text, old.was.rationale.as_deref().unwrap_or_default())
     }
 
     /// The first session that recorded this step or other text.
     pub fn of_text(&self, text: &str) -> Option<&'a Session> {
         self.sessions.get(&pattern_mark(text))?.first().copied()
+    }
+
+    /// The mark under which a session recorded an item. For a reworded one, that is the mark of its first text.
+    fn recorded_mark(&self, text: &str, marks: &Marks) -> String {
+        let recorded = marks.former_hashes().filter_map(|hash| Some((self.sessions.get(hash)?.first()?.time(), hash)));
+        recorded.min().map_or_else(|| pattern_mark(text), |(_time, hash)| hash.to_owned())
     }
 
     /// The sessions that recorded `mark` on the first day, from `since` on, that any did. Else the first of all.

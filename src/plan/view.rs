@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use crate::compare::Catalog;
 use crate::document::change::Change;
 use crate::document::session::base_sid;
-use crate::document::update::{self, Mode};
+use crate::document::update::{self, Mishap, Mode};
 use crate::document::{Document, Session};
 
 pub struct View<'a> {
@@ -93,6 +93,25 @@ pub fn sort_newest_first<T>(items: &mut [T], session: impl Fn(&T) -> &Session) {
 
 /// `text` with the `pending` changes applied in order of end time. One that it already holds changes nothing.
 pub fn overlay<'a>(text: &'a str, pending: &[&Change], compacted: &[Session]) -> Cow<'a, str> {
+    overlay_watched(text, pending, compacted, |_, _| {})
+}
+
+/// The amendments among the `pending` changes that [`overlay`] cannot make as they were meant.
+pub fn mishaps(text: &str, pending: &[&Change], compacted: &[Session]) -> Vec<Mishap> {
+    let mut mishaps = Vec::new();
+    if pending.iter().any(|change| !change.amendments.is_empty()) {
+        overlay_watched(text, pending, compacted, |document, change| mishaps.extend(update::mishaps(document, change)));
+    }
+    mishaps
+}
+
+/// `watch` sees each change with the document that it is about to be applied to.
+fn overlay_watched<'a>(
+    text: &'a str,
+    pending: &[&Change],
+    compacted: &[Session],
+    mut watch: impl FnMut(&Document, &Change),
+) -> Cow<'a, str> {
     let mut pending = pending.to_vec();
     pending.sort_by_cached_key(|change| change.session.time());
     let elsewhere: Vec<&Session> = compacted.iter().collect();
@@ -102,6 +121,7 @@ pub fn overlay<'a>(text: &'a str, pending: &[&Change], compacted: &[Session]) ->
         let folded =
             change.has_entry() && document.sessions().chain(compacted).any(|session| session.is(&change.session));
         if !folded {
+            watch(&document, change);
             text = update::apply(&document, change, &elsewhere, Mode::Replay).into();
         }
     }

@@ -101,6 +101,9 @@ pub fn fold(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Result
     let changes: Vec<&Change> = changes.iter().collect();
     let compacted = snapshot.compacted_sessions(|_| !changes.is_empty());
     let folded = marked(plan::view::overlay(text, &changes, &compacted).into_owned(), &allowed);
+    for mishap in plan::view::mishaps(text, &changes, &compacted) {
+        notes.warn(format!("{}.", screen.redactor.redacted(&mishap.message)));
+    }
     let is_compacted = |change: &Change| compacted.iter().any(|old| old.is(&change.session));
     verified(&folded, &snapshot.brain, changes.iter().copied().filter(|change| !is_compacted(change)))?;
 

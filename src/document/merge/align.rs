@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::piece::Piece;
+use crate::document::session::pattern_mark;
 
 /// For each index of one sequence, the index of its counterpart in another.
 pub type Pairs = Vec<Option<usize>>;
@@ -40,6 +41,29 @@ pub fn rest_by_key<K: Eq + Hash>(pairs: &mut Pairs, from: &[K], to: &[Option<K>]
     let found = by_key(left.iter().map(|at| Some(&from[*at])), right.iter().map(|at| to[*at].as_ref()));
     for (at, found) in left.into_iter().zip(found) {
         pairs[at] = found.map(|found| right[found]);
+    }
+}
+
+/// Adds to `pairs` the unpaired pieces that once had the same text, as their `formerly` marks tell.
+pub fn by_former_texts(pairs: &mut Pairs, from: &[Piece], to: &[Piece]) {
+    let hashes = |piece: &Piece| -> Vec<String> {
+        let Some(wording) = piece.wording() else { return Vec::new() };
+        wording.marks.former_hashes().map(str::to_owned).chain([pattern_mark(&wording.text)]).collect()
+    };
+    let mut taken = inverted(pairs, to.len());
+    let mut holders: HashMap<String, usize> = HashMap::new();
+    for right in unpaired(&taken) {
+        for hash in hashes(&to[right]) {
+            holders.entry(hash).or_insert(right);
+        }
+    }
+    for left in unpaired(pairs) {
+        let is_reworded = |right: &usize| from[left].was_reworded() || to[*right].was_reworded();
+        let mut found = hashes(&from[left]).into_iter().filter_map(|hash| holders.get(&hash).copied());
+        if let Some(right) = found.find(|right| taken[*right].is_none() && is_reworded(right)) {
+            pairs[left] = Some(right);
+            taken[right] = Some(left);
+        }
     }
 }
 
@@ -96,12 +120,13 @@ pub fn by_likeness(pairs: &mut Pairs, from: &[Piece], to: &[Piece], may_pair: im
 
 /// Pairs the pieces of the base with those of a side, edited ones included.
 ///
-/// Pieces with one key pair first. Then a piece that vanished and one that appeared are taken for an edit, where
-/// `may_be_edit` allows it, on ever weaker evidence: they are alike; they stand in the same place; they are the
-/// only two left, and the new one is in Retired.
+/// Pieces with one key pair first, and then those whose marks tell of a rewording. Then a piece that vanished and
+/// one that appeared are taken for an edit, where `may_be_edit` allows it, on ever weaker evidence: they are alike;
+/// they stand in the same place; they are the only two left, and the new one is in Retired.
 pub fn with_edits(base: &[Piece], side: &[Piece], may_be_edit: impl Fn(&Piece, &Piece) -> bool) -> Pairs {
     let may_be_edit = |old: &Piece, new: &Piece| old.is_prose() == new.is_prose() && may_be_edit(old, new);
     let mut pairs = by_key(base.iter().map(|piece| &piece.key), side.iter().map(|piece| &piece.key));
+    by_former_texts(&mut pairs, base, side);
     by_likeness(&mut pairs, base, side, |old, new| {
         may_be_edit(&base[old], &side[new]) && !are_numbered_apart(&base[old], &side[new])
     });

@@ -35,7 +35,7 @@ pub struct Lineage<'a> {
 
 impl<'a> Kin<'a> {
     /// Each side is paired with the base. Then one of their pieces meets ours through the base; failing that by its
-    /// key; and failing that as a rewording of what a save gave to both.
+    /// key or a former text; and failing that as a rewording of what a save gave to both.
     pub fn of(trio: &Trio<'a>, base: Option<&'a List>, ours: &'a List, theirs: Option<&'a List>) -> Self {
         let part = ours.part;
         let sides = trio.sides;
@@ -48,6 +48,9 @@ impl<'a> Kin<'a> {
         let their_keys: Vec<&String> = theirs.pieces.iter().map(|piece| &piece.key).collect();
         let our_keys: Vec<Option<&String>> = ours.pieces.iter().map(|piece| Some(&piece.key)).collect();
         align::rest_by_key(&mut twins, &their_keys, &our_keys);
+        if part != Part::Retired {
+            align::by_former_texts(&mut twins, &theirs.pieces, &ours.pieces);
+        }
         if ItemKind::of(part).is_some() && !sides.shared.is_empty() {
             pair_shared_saves(trio, &mut twins, &ours, &theirs);
         }

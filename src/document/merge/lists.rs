@@ -132,6 +132,9 @@ impl<'a> ListMerge<'a> {
     /// Decides on `kept`, which one side lists and the side `other` does not.
     fn fate(&mut self, lineage: &Lineage, kept: &Piece, other: &Side) -> Fate {
         let old = lineage.old;
+        if self.is_replaced_in_a_circle(kept, other) {
+            return Fate::Stays;
+        }
         if old.is_some_and(|old| old.content == kept.content) {
             return Fate::Goes;
         }
@@ -151,6 +154,18 @@ impl<'a> ListMerge<'a> {
         }
     }
 
+    /// Whether the side `other` replaced `kept` by an item that the side of `kept` replaced by `kept`. Then both
+    /// stay, as nothing would be left of either.
+    fn is_replaced_in_a_circle(&mut self, kept: &Piece, other: &Side) -> bool {
+        let sides = self.trio.sides;
+        let own = if std::ptr::eq(other, &sides.ours) { &sides.theirs } else { &sides.ours };
+        let comes_back = other.successors.get(&kept.key).and_then(|successor| own.successors.get(successor));
+        let Some(wording) = kept.wording().filter(|_| comes_back == Some(&kept.key)) else { return false };
+        let text = excerpt(&wording.text, QUOTED);
+        self.report.notes.push(format!("\"{text}\" stays live: each side replaced the item that the other kept."));
+        true
+    }
+
     /// One side changed `old` to `kept`, and the side `other` deleted it.
     fn fate_of_edited(&self, old: &Piece, kept: &Piece, other: &Side) -> Fate {
         let (Some(before), Some(after)) = (old.wording(), kept.wording()) else { return Fate::Conflict };
@@ -158,7 +173,7 @@ impl<'a> ListMerge<'a> {
         match self.part {
             // The step was finished, whatever context it gained.
             Part::Steps if old.key == kept.key => Fate::Goes,
-            Part::Steps if other.saved() => Fate::Stays,
+            Part::Steps if other.saved() || kept.was_reworded() => Fate::Stays,
             Part::KeyFiles if after.removed => Fate::Goes,
             Part::KeyFiles => Fate::Stays,
             Part::Identity | Part::State if self.trio.sides.either_saved() => Fate::Stays,
@@ -231,7 +246,10 @@ impl<'a> ListMerge<'a> {
         if let Some(first) = old.and_then(Piece::wording).filter(|_| lineage.is_inferred) {
             self.report.notes.push(format!("Both sides saved \"{}\"; one side's rewording stands.", first.text));
         }
-        let is_unchanged = |piece: &Piece| old.is_some_and(|old| old.content == piece.content);
+        // An inferred base is one side's own line, so its pin and marks may be that side's work.
+        let is_as_saved = |old: &Piece| old.wording().is_none_or(|line| !line.pinned && line.marks.is_empty());
+        let known_old = old.filter(|old| !lineage.is_inferred || is_as_saved(old));
+        let is_unchanged = |piece: &Piece| known_old.is_some_and(|old| old.content == piece.content);
         if ours.content == theirs.content || is_unchanged(theirs) {
             return;
         }
@@ -248,13 +266,16 @@ impl<'a> ListMerge<'a> {
                 return self.edit.rewrite(own.index, lines);
             }
             Some(other.line.wording.clone())
-        } else if old.is_none() && ours.key != theirs.key {
-            // Each side reworded, in its own way, what a save gave to both.
-            None
         } else {
-            let old = old.and_then(Piece::wording);
-            let contested = Contested { part: self.part, old, ours: our_wording, theirs: &other.line.wording };
-            contested.merge(self.trio.sides, self.report)
+            let mut before = old.and_then(Piece::wording).cloned();
+            if lineage.is_inferred {
+                before = before.map(|line| Wording { pinned: false, ..line.quoted() });
+            }
+            let contested =
+                Contested { part: self.part, old: before.as_ref(), ours: our_wording, theirs: &other.line.wording };
+            // Each side may have reworded, in its own way, what a save gave to both.
+            let are_apart = old.is_none() && ours.key != theirs.key && contested.later_text().is_none();
+            if are_apart { None } else { contested.merge(self.trio.sides, self.report) }
         };
         match merged {
             Some(wording) => {

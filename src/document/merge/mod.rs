@@ -19,7 +19,7 @@ mod lines;
 mod lists;
 mod log;
 mod new_entries;
-mod parts;
+pub mod parts;
 mod piece;
 mod report;
 mod rewordings;

@@ -46,6 +46,11 @@ impl<'a> Piece<'a> {
         self.listed.map(|listed| &listed.line.wording)
     }
 
+    /// Whether an amendment has reworded it, at any time.
+    pub fn was_reworded(&self) -> bool {
+        self.wording().is_some_and(|wording| wording.marks.former_hashes().next().is_some())
+    }
+
     /// Its number, if it is a numbered decision.
     pub fn number(&self) -> Option<u32> {
         self.wording()?.number

@@ -1,6 +1,6 @@
 //! What each side did since the base, which tells its saves from its hand edits.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Compacted, align, entry_pairs};
 use crate::document::session::pattern_mark;
@@ -43,6 +43,8 @@ pub struct Side<'a> {
     recorded: HashSet<String>,
     /// The keys of the items that it retired and did not bring back.
     pub retired: HashSet<String>,
+    /// For those that it retired in favour of another item, that item's key.
+    pub successors: HashMap<String, String>,
     pub compacted: bool,
     /// It compacted some of its own saves into a file that is not at hand, so what they did cannot be seen.
     pub hides_saves: bool,
@@ -62,7 +64,9 @@ impl<'a> Side<'a> {
         }
         let compacted = side.older_lines().any(|line| !base.older_lines().any(|old| old == line));
         let hides_saves = compacted && side.session_count() > base.session_count().saturating_add(saves.len() as u32);
-        Self { saves, recorded, retired: retired_since(base, side), compacted, hides_saves }
+        let retired = retired_since(base, side);
+        let successors = successors(side, &retired);
+        Self { saves, recorded, retired, successors, compacted, hides_saves }
     }
 
     pub fn saved(&self) -> bool {
@@ -108,6 +112,14 @@ fn retired_since(base: &Document, side: &Document) -> HashSet<String> {
         }
     }
     retired
+}
+
+fn successors(side: &Document, retired: &HashSet<String>) -> HashMap<String, String> {
+    if retired.is_empty() {
+        return HashMap::new();
+    }
+    let replaced = side.retirements().filter_map(|old| Some((key(&old.text), key(&old.replaced_by?))));
+    replaced.filter(|(old, _successor)| retired.contains(old)).collect()
 }
 
 fn identity(session: &Session) -> String {

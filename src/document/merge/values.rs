@@ -24,7 +24,11 @@ impl Contested<'_> {
             None => self.settle_detail(sides, report)?,
         };
         // A field's text is only its label.
-        let text = if self.part.has_fields() { &ours.text } else { three_way(&base.text, &ours.text, &theirs.text)? };
+        let text = if self.part.has_fields() {
+            &ours.text
+        } else {
+            self.later_text().or_else(|| three_way(&base.text, &ours.text, &theirs.text))?
+        };
         Some(Wording {
             text: text.clone(),
             detail,
@@ -33,6 +37,25 @@ impl Contested<'_> {
             removed: *three_way(&base.removed, &ours.removed, &theirs.removed)?,
             ..ours.clone()
         })
+    }
+
+    /// The text of the side that has reworded the other's, as its marks tell.
+    pub fn later_text(&self) -> Option<&String> {
+        let Self { ours, theirs, .. } = *self;
+        let kept_the_base = |side: &Wording| self.old.is_some_and(|old| old.text == side.text);
+        match (ours.marks.had_text(&theirs.text), theirs.marks.had_text(&ours.text)) {
+            // The other side may have gone back to that text by hand.
+            (true, false) if !kept_the_base(ours) => Some(&ours.text),
+            (false, true) if !kept_the_base(theirs) => Some(&theirs.text),
+            _ => None,
+        }
+    }
+
+    /// Whether each side only added to the reason, and retired an item whose reason that may have been.
+    fn are_both_merges(&self, sides: &Sides) -> bool {
+        let adds_to_old = |side: &Wording| self.old.is_some_and(|old| side.detail.starts_with(&old.detail));
+        let both_retired = !sides.ours.retired.is_empty() && !sides.theirs.retired.is_empty();
+        both_retired && adds_to_old(self.ours) && adds_to_old(self.theirs)
     }
 
     /// The two sides gave different details. Those that saves wrote are united, and hand edits clash.
@@ -49,7 +72,7 @@ impl Contested<'_> {
         // An entry does not list the key files that its save set.
         let is_by_save = sides.either_saved()
             && (self.part == Part::KeyFiles || may_have_saved_it(&sides.ours) || may_have_saved_it(&sides.theirs));
-        (is_new || is_by_save).then(|| parts::united(&self.ours.detail, &self.theirs.detail))
+        (is_new || is_by_save || self.are_both_merges(sides)).then(|| parts::united(&self.ours.detail, &self.theirs.detail))
     }
 
     /// The value of a field that both sides replaced: the later save's. `None` when their hand edits clash.

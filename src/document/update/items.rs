@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::lists::Existing;
-use super::{Lists, Mode};
+use super::{Lists, Mode, late_retirements};
 use crate::document::change::Change;
 use crate::document::retirement::Origin;
 use crate::document::wording::Standing;
@@ -44,12 +44,14 @@ impl<'a> ItemUpdate<'a> {
         let date = change.session.date;
         let mut retiring = Vec::new();
         let mut retiring_at = HashMap::new();
-        for wanted in &change.retire {
+        let wanted =
+            if mode == Mode::Replay { late_retirements::fitted(lists.document, change) } else { change.retire.clone() };
+        for wanted in wanted {
             let key = key(&wanted.text);
             let is_done = may_have_been_folded && retired_before.get(&key).is_some_and(|old| old.date >= date);
             if !is_done {
                 retiring_at.insert(key, retiring.len());
-                retiring.push(Retirement { date, ..wanted.clone() });
+                retiring.push(Retirement { date, ..wanted });
             }
         }
         let next_decision_number = lists.document.next_decision_number();

@@ -8,11 +8,13 @@ mod amendments;
 mod fields;
 mod items;
 mod key_files;
+mod late_retirements;
 mod lists;
 mod steps;
 
 use std::collections::HashSet;
 
+pub use amendments::{Mishap, mishaps};
 use lists::Lists;
 
 use super::change::Change;
@@ -36,9 +38,7 @@ pub fn apply(document: &Document, change: &Change, elsewhere: &[&Session], mode:
     if change.amendments.is_empty() || document.format != Format::V2 {
         return apply_rest(document, change, elsewhere, mode);
     }
-    let mut lists = Lists::new(document);
-    amendments::update(&mut lists, &change.amendments);
-    let amended = splice::apply(document.text, lists.into_splices());
+    let amended = amendments::apply(document, change, mode);
     apply_rest(&Document::parse(&amended), change, elsewhere, mode)
 }
 

@@ -36,6 +36,7 @@ const RULES: &[Rule] = &[
     structure::faults,
     structure::missing_compacted_files,
     pending::requests_in_vain,
+    pending::amendments_amiss,
     contradictions::among_live_items,
     contradictions::with_sources,
     base::contradictions,

@@ -8,6 +8,7 @@ use crate::document::change::Change;
 use crate::document::{Listed, Part, Standing};
 use crate::error::Result;
 use crate::memory::locations::Location;
+use crate::plan::view;
 use crate::text::excerpt;
 use crate::workspace::past::Reverted;
 
@@ -36,6 +37,20 @@ pub fn requests_in_vain(subject: &Subject, report: &mut Report) -> Result<()> {
         if let Some(note) = pending.change.session.notes.lines().next() {
             let message = format!("{} is in no known field, so it is kept only as a note", quoted(note));
             report.warn(ProblemKind::Pending, line_with(&excerpt(note, NOTE_OPENING).replace('…', "")), message);
+        }
+    }
+    Ok(())
+}
+
+/// An amendment whose item is not there, or was reworded or retired by someone else.
+pub fn amendments_amiss(subject: &Subject, report: &mut Report) -> Result<()> {
+    let files = &subject.brain.files;
+    let changes: Vec<&Change> = files.pending.iter().map(|pending| &pending.change).collect();
+    for mishap in view::mishaps(files.text(), &changes, &subject.compacted_as_written) {
+        let names_it = |change: &Change| change.amendments.iter().any(|own| own.text == mishap.text);
+        if let Some(pending) = files.pending.iter().rfind(|pending| names_it(&pending.change)) {
+            let line = Location::start_of(&pending.file.path).of_line_with(&mishap.text, &pending.file.text);
+            report.warn(ProblemKind::Pending, line, mishap.message);
         }
     }
     Ok(())
