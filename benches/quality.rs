@@ -244,7 +244,8 @@ fn print_ranks(name: &str, ranks: &[Option<usize>]) {
 }
 
 fn merges(runs: u64) {
-    let simulation::Tally { merges, conflicts, failed } = simulation::run_all((0..runs).collect());
+    let simulation::Tally { merges, conflicts, failed, .. } =
+        simulation::run_all((0..runs).collect(), simulation::Flavour::Plain);
     println!("{runs} runs, {merges} merges and rebases, {conflicts} conflicts between two hand edits.");
     println!("Seeds that failed: {failed:?}");
 }

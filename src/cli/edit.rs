@@ -93,7 +93,7 @@ fn secret_answer(allow_secret: bool) -> Answers {
 }
 
 /// Takes an edit through the gate, and says what became of it.
-fn run(
+pub fn run(
     ui: &mut Ui,
     project: &Project,
     brain: &BrainFile,

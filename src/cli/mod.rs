@@ -32,6 +32,7 @@ mod serve;
 mod sessions;
 mod setup;
 mod sync;
+mod tidy;
 mod ui;
 mod watch;
 mod why;
@@ -133,6 +134,7 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Save(args) => save::run(ui, project, *args),
         Command::Load(args) => load::run(ui, project, args),
         Command::Undo(consent) => edit::undo(ui, project, consent),
+        Command::Tidy(args) => tidy::run(ui, project, args),
         Command::Retire(args) => edit::retire(ui, project, args),
         Command::Migrate(consent) => edit::migrate(ui, project, consent),
         Command::Compact(args) => edit::compact(ui, project, args),

@@ -34,6 +34,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Search) -> Result<()> {
             has_model = meaning::has_model(scope);
             scope.unless_hidden(find::search_in(scope, args.mode, &request)?)
         })?;
+    find::count_shown(project, &hits);
     if args.filters.all {
         print(ui, &hits, "Nothing matches that.");
     } else {

@@ -16,6 +16,7 @@ use crate::search::passage::Kind;
 use crate::search::query::Query;
 use crate::search::request::Request;
 use crate::search::scope::{Filter, Scope, ScopeOptions};
+use crate::store::shown::Occasion;
 use crate::text::excerpt;
 
 const MOST_REMINDERS: usize = 3;
@@ -63,6 +64,8 @@ struct Reminder {
     /// Reminders with the same subject are given once in a session.
     subject: String,
     line: String,
+    /// The text of the live item that it gives.
+    item: Option<String>,
     is_outdated: bool,
 }
 
@@ -118,7 +121,9 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
         None => &Doubts::of(hook.project, &models, Patience::Hook),
     };
     // A hit may be of a compacted session. Those are read only when one may need a label.
-    let may_need_labels = doubts.any_is_outdated() || models.iter().any(|model| !model.retired.is_empty());
+    let may_need_labels = doubts.any_is_outdated()
+        || models.iter().any(|model| !model.retired.is_empty())
+        || items.iter().any(|live| live.item.marks.former_hashes().next().is_some());
     let whole = if may_need_labels && !hits.is_empty() { hook.project.models_with(Compacted::All) } else { Vec::new() };
     let hindsight = Hindsight::of(&whole, doubts);
     let mut reminders: Vec<Reminder> = matches.iter().map(|found| of_item(found.item, found.score, doubts)).collect();
@@ -134,8 +139,11 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     let mut subjects = HashSet::new();
     reminders.retain(|reminder| subjects.insert(reminder.subject.clone()));
 
+    reminders.truncate(MOST_REMINDERS);
+    // An item counts even if the session was told it before, as the prompt called for it.
+    hook.project.count_shown(Occasion::Served, reminders.iter().filter_map(|reminder| reminder.item.as_deref()));
     let mut lines = String::new();
-    for reminder in reminders.iter().take(MOST_REMINDERS) {
+    for reminder in &reminders {
         if hook.tell(&reminder.subject) {
             lines += &format!("- {}\n", reminder.line);
         }
@@ -199,7 +207,13 @@ fn is_strong(hit: &Hit, words_asked: usize) -> bool {
 
 fn of_item(item: &Item, score: f32, doubts: &Doubts) -> Reminder {
     let is_outdated = doubts.about(&item.text).is_outdated();
-    Reminder { score, subject: subject_of(item, doubts), line: item_line(item, doubts), is_outdated }
+    Reminder {
+        score,
+        subject: subject_of(item, doubts),
+        line: item_line(item, doubts),
+        item: Some(item.text.clone()),
+        is_outdated,
+    }
 }
 
 /// Of something that a session recorded or said, and that is no item.
@@ -212,5 +226,5 @@ fn of_history(hit: &Hit, score: f32, hindsight: &Hindsight) -> Reminder {
         None => format!("{}{label}: {}", hit.kind.name(), listed::sentence(&hit.text, &hit.detail)),
     };
     let subject = transcript.unwrap_or(&hit.text).clone();
-    Reminder { score, subject, line: excerpt(&line, LONGEST_ITEM), is_outdated: false }
+    Reminder { score, subject, line: excerpt(&line, LONGEST_ITEM), item: None, is_outdated: false }
 }

@@ -11,6 +11,7 @@ use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::model::Model;
 use crate::store::live::{Live, Noted};
+use crate::store::shown::Occasion;
 use crate::text::mentions::{mentioned_paths, names_file};
 use crate::transcript::{Access, FileUse};
 use crate::workspace::{Workspace, changes};
@@ -88,8 +89,10 @@ fn warning_of_other_changes(live: &mut Live, workspace: &Workspace, path: &str) 
 
 fn untold_items(hook: &mut Hook, mut items: Vec<&Item>, doubts: &Doubts, warning: &str, path: &str) -> String {
     items.sort_by_cached_key(|item| doubts.about(&item.text).is_outdated());
+    items.truncate(MOST_ITEMS_PER_FILE);
+    hook.project.count_shown(Occasion::Served, items.iter().map(|item| item.text.as_str()));
     let mut lines = String::new();
-    for item in items.into_iter().take(MOST_ITEMS_PER_FILE) {
+    for item in items {
         if hook.tell(&subject_of(item, doubts)) {
             lines += &format!("- {}\n", item_line(item, doubts));
         }

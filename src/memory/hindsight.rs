@@ -8,28 +8,33 @@ use std::collections::HashSet;
 use super::model::Model;
 use super::{Doubts, Retired};
 use crate::document::session::pattern_mark;
-use crate::document::{Retirement, Session};
+use crate::document::{Marks, Retirement, Session};
 use crate::text::excerpt;
 
 /// Enough to recognise an item by, in a label that goes before other text.
 const LABEL_CHARACTERS: usize = 100;
 const RETIRED: &str = "part of what it recorded was retired since";
+const REWORDED: &str = "part of what it recorded was reworded since";
 const OUTDATED: &str = "part of what it recorded is outdated";
 
 pub struct Hindsight<'a> {
     models: &'a [Model],
     pub retired: Retired<'a>,
     doubts: &'a Doubts,
+    /// The [`pattern_mark`] of each text that an item had, and that no live item has now.
+    former_texts: HashSet<&'a str>,
 }
 
 impl<'a> Hindsight<'a> {
     pub fn of(models: &'a [Model], doubts: &'a Doubts) -> Self {
-        Self { models, retired: Retired::of(models), doubts }
+        Self { models, retired: Retired::of(models), doubts, former_texts: former_texts(models) }
     }
 
-    /// `session` without the items that are retired or doubtful.
+    /// `session` without the items that are retired, reworded or doubtful.
     pub fn sifted(&self, session: &Session) -> Session {
-        let holds = |text: &str| self.retired.item(text).is_none() && self.doubts.about(text).is_empty();
+        let is_former = |text: &str| !self.former_texts.is_empty() && self.former_texts.contains(&*pattern_mark(text));
+        let holds =
+            |text: &str| self.retired.item(text).is_none() && self.doubts.about(text).is_empty() && !is_former(text);
         let mut session = session.clone();
         session.decisions.retain(|item| holds(&item.text));
         session.gotchas.retain(|item| holds(&item.text));
@@ -42,6 +47,9 @@ impl<'a> Hindsight<'a> {
         let recorded = recorded_by(sessions);
         if self.retired_among(&recorded).next().is_some() {
             return Some(RETIRED);
+        }
+        if self.former_texts.iter().any(|former| recorded.contains(*former)) {
+            return Some(REWORDED);
         }
         self.doubts.outdated_keys().any(|key| recorded.contains(&pattern_mark(key))).then_some(OUTDATED)
     }
@@ -68,6 +76,19 @@ impl<'a> Hindsight<'a> {
     fn retired_among(&self, recorded: &HashSet<String>) -> impl Iterator<Item = &'a Retirement> {
         self.retired.all().filter(|old| recorded.contains(&pattern_mark(&old.text)))
     }
+}
+
+fn former_texts(models: &[Model]) -> HashSet<&str> {
+    let live = models.iter().flat_map(|model| &model.live);
+    let retired = models.iter().flat_map(|model| &model.retired);
+    let marks = live.clone().map(|item| &item.marks).chain(retired.map(|old| &old.marks));
+    let mut former: HashSet<&str> = marks.flat_map(Marks::former_hashes).collect();
+    if !former.is_empty() {
+        for item in live {
+            former.remove(&*pattern_mark(&item.text));
+        }
+    }
+    former
 }
 
 fn recorded_by(sessions: &[&Session]) -> HashSet<String> {

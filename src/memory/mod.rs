@@ -18,6 +18,7 @@ pub mod notes;
 pub mod provenance;
 mod redactions;
 mod retired;
+pub mod source_clashes;
 mod source_doubts;
 pub mod why;
 

@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod rules;
+mod shown;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};

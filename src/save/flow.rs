@@ -9,7 +9,7 @@ use super::gate::{self, Approval, Passage, Person, Review, Status};
 use super::review::Unsaved;
 use super::session::{self, Report, Save};
 use super::target::{self, Target, Wanted};
-use super::transaction::{self, Outcome, Plan};
+use super::transaction::{self, Plan};
 use crate::error::{Error, Result};
 use crate::plan::{Answer, Answers, Kind, Question, Record};
 use crate::project::Project;
@@ -185,15 +185,10 @@ impl SaveFlow {
 impl Preview {
     /// Writes exactly what was shown. If the brain or the privacy rules have changed since, it fails with `if_stale`.
     pub fn confirm(self, project: &Project, if_stale: Error) -> Result<Ending> {
-        let refuse_to_plan_again = |_: &Snapshot, _: &Answers| Err(if_stale.clone());
-        match transaction::commit(self.plan, &refuse_to_plan_again, &self.flow.answers, true)? {
-            Outcome::Asks => Err(if_stale),
-            Outcome::Done(plan) => {
-                let mut ending = Ending { status: Status::Saved, plan, late_warnings: Vec::new() };
-                self.flow.conclude(project, &mut ending);
-                Ok(ending)
-            }
-        }
+        let plan = transaction::commit_as_shown(self.plan, &if_stale)?;
+        let mut ending = Ending { status: Status::Saved, plan, late_warnings: Vec::new() };
+        self.flow.conclude(project, &mut ending);
+        Ok(ending)
     }
 }
 

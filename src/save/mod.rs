@@ -11,6 +11,7 @@ pub mod review;
 pub mod session;
 pub mod sharing;
 pub mod target;
+pub mod tidy;
 pub mod transaction;
 mod twins;
 pub mod writes;

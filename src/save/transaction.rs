@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plan::{Answers, Notes, Question};
 use crate::privacy::{Redactor, Screen, Screened, Source};
 use crate::project::rules::Rules;
@@ -209,6 +209,15 @@ pub enum Outcome<T> {
     Done(Plan<T>),
     /// The brain moved on and the new plan has a question that was not asked. Nothing was written.
     Asks,
+}
+
+/// Writes exactly what `plan` showed. If the brain or the privacy rules have changed since, it fails with `if_stale`.
+pub fn commit_as_shown<T>(plan: Plan<T>, if_stale: &Error) -> Result<Plan<T>> {
+    let refuse_to_plan_again = |_: &Snapshot, _: &Answers| Err(if_stale.clone());
+    match commit(plan, &refuse_to_plan_again, &Answers::default(), true)? {
+        Outcome::Done(plan) => Ok(plan),
+        Outcome::Asks => Err(if_stale.clone()),
+    }
 }
 
 /// Locks, re-reads, re-plans if the brain or the privacy rules have moved on, backs up and writes.

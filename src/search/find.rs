@@ -14,8 +14,9 @@ use super::score::Evidence;
 use super::tokens::Tokenizer;
 use super::{rank, raw, score, snippet, spelling};
 use crate::error::{Error, Result};
-use crate::project::background;
+use crate::project::{Project, background};
 use crate::store::archive::session_key;
+use crate::store::shown::Occasion;
 
 /// This many of the best candidates are read, to see how close together the query's words stand.
 const REREAD: usize = 24;
@@ -52,6 +53,13 @@ pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result
         }
     }
     Ok(hits)
+}
+
+/// Counts the live items among `hits` as shown.
+pub fn count_shown(project: &Project, hits: &[Hit]) {
+    let items =
+        hits.iter().filter(|hit| matches!(hit.kind, Kind::Decision | Kind::Pattern | Kind::Gotcha) && !hit.retired);
+    project.count_shown(Occasion::Served, items.map(|hit| hit.text.as_str()));
 }
 
 fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result<Vec<Hit>> {

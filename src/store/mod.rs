@@ -13,6 +13,7 @@ mod home;
 pub mod hook_trace;
 pub mod ingest;
 pub mod live;
+pub mod shown;
 pub mod sightings;
 pub mod state;
 pub mod vectors;

@@ -1,7 +1,7 @@
 //! The merge driver and `resolve`, under real git.
 
 use crate::sandbox::{BRAIN, PROGRAM, Run, Sandbox, column};
-use crate::simulation;
+use crate::simulation::{self, Flavour};
 
 /// `main` and `side` have each saved once since they parted; `main` is checked out.
 fn diverged(shop: Sandbox) -> Sandbox {
@@ -215,12 +215,26 @@ fn worktrees_detached_heads_shallow_clones_submodules_and_spaces_work() {
     Run::of(&mut outer.command(PROGRAM, &["-C", "inner", "load"]), b"").exits(0).says("In a copy");
 }
 
+/// A few, or the range in `SEEDS`, such as `0..40`.
+fn seeds() -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("SEEDS") else { return 0..3 };
+    let (start, end) = range.split_once("..").unwrap();
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+#[test]
+fn random_histories_with_tidying_lose_no_item_or_mark() {
+    for flavour in [Flavour::Tidying, Flavour::TidyingInTeamMode] {
+        let tally = simulation::run_all(seeds().collect(), flavour);
+        println!("{tally:?}");
+        assert!(tally.failed.is_empty() && tally.dismissals > 0, "{tally:?}");
+    }
+}
+
 #[test]
 fn random_histories_lose_nothing() {
-    let seeds = std::env::var("SEEDS")
-        .map_or(0..3, |range| range.split_once("..").map(|(a, b)| a.parse().unwrap()..b.parse().unwrap()).unwrap());
     // Each of these seeds meets a rare case: a SID that the other branch compacted, a moved note, rewordings
     // of an item that the base lacks, and two merge bases that clash, count different sessions or order blockers apart.
-    let failed = simulation::run_all(seeds.chain([12, 17, 34, 179, 199, 799, 1878]).collect()).failed;
+    let failed = simulation::run_all(seeds().chain([12, 17, 34, 179, 199, 799, 1878]).collect(), Flavour::Plain).failed;
     assert_eq!(failed, [0; 0], "these seeds failed");
 }

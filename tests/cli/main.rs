@@ -62,6 +62,7 @@ mod snapshots;
 mod stored;
 mod sync;
 mod team;
+mod tidy;
 #[path = "../support/transcripts.rs"]
 mod transcripts;
 mod unmarked;

@@ -290,7 +290,7 @@ fn a_false_contradiction_is_dismissed_once() {
     let found = problems(&shop, &["--base", "main"]);
     assert_eq!(column(&found, "kind"), ["contradiction", "contradiction"]);
     shop.edit("- Timeout is 300s", &format!("- Timeout is 300s {}", offered_mark(&found[1])));
-    shop.edit("- Use Redis", &format!("- Use Redis {}", offered_mark(&found[0])));
+    shop.brain(&["tidy", "--dismiss", "Use Redis", "--yes"]).exits(0);
     shop.brain(&["check", "--base", "main", "--strict"]).exits(0);
 
     shop.commit("Dismiss");

@@ -3,6 +3,7 @@
 mod agent;
 mod document;
 mod query;
+mod tidy;
 
 use std::path::PathBuf;
 
@@ -10,6 +11,7 @@ pub use agent::*;
 use clap::{Parser, Subcommand};
 pub use document::*;
 pub use query::*;
+pub use tidy::Tidy;
 
 /// Project memory for people who code with AI agents: one Markdown file that merges like code
 #[derive(Parser)]
@@ -46,6 +48,15 @@ pub enum Command {
     /// Reverse the last write
     #[command(after_help = "Examples:\n  brain undo\n  brain undo --dry-run")]
     Undo(Consent),
+    /// Go through outdated, clashing, repeated and unused items and finished steps
+    #[command(after_help = concat!(
+        "Examples:\n",
+        "  brain tidy\n",
+        "  brain tidy --json\n",
+        "  brain tidy --confirm 3fa9c1 --retire 77ab01.2 --pin \"integer cents\" --yes\n",
+        "  brain tidy --edit parse_row \"Read rows with read_row\" --dry-run",
+    ))]
+    Tidy(Tidy),
     /// Move a decision, pattern or gotcha to Retired
     #[command(after_help = "Example:\n  brain retire \"Use moment for dates\" --reason \"It is unmaintained\"")]
     Retire(Retire),

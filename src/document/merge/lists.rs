@@ -14,7 +14,7 @@ use super::{Report, Side, Trio, lines};
 use crate::document::list_line::Form;
 use crate::document::splice::{self, Splice};
 use crate::document::table::Column;
-use crate::document::{Item, ItemKind, List, ListEdit, ListLine, Part, Retirement, Wording};
+use crate::document::{Item, ItemKind, List, ListEdit, ListLine, Marks, Part, Retirement, Wording};
 use crate::text::excerpt;
 
 /// How much of an item a note quotes.
@@ -281,7 +281,15 @@ impl<'a> ListMerge<'a> {
             Some(wording) => {
                 self.edit.amend(own.index, Wording { number: our_wording.number, date: our_wording.date, ..wording })
             }
-            None => self.conflict(ours, &their_lines.unwrap_or_else(|| theirs.lines())),
+            None => {
+                let before = known_old.and_then(Piece::wording);
+                let their_lines = with_marks_of_both(own.line, &other.line.wording, our_wording, before, self.part)
+                    .or(their_lines)
+                    .unwrap_or_else(|| theirs.lines());
+                let our_lines = with_marks_of_both(own.line, our_wording, &other.line.wording, before, self.part);
+                let marked = self.report.conflict(&our_lines.unwrap_or_else(|| ours.lines()), &their_lines);
+                self.rewrite(ours, marked);
+            }
         }
     }
 
@@ -355,6 +363,26 @@ impl<'a> ListMerge<'a> {
         self.next_number = self.next_number.max(number.saturating_add(1));
         (self.part == Part::Decisions).then_some(number)
     }
+}
+
+/// One side of a conflict in the form of `place`, with the pin and marks as they merge, so that choosing between the
+/// two wordings loses neither. `None` if the side has them already, or if writing it anew would lose a cell.
+fn with_marks_of_both(
+    place: &ListLine,
+    side: &Wording,
+    other: &Wording,
+    old: Option<&Wording>,
+    part: Part,
+) -> Option<String> {
+    let old = old.cloned().unwrap_or_default();
+    // The other side's former texts say nothing of this wording.
+    let marks = Marks::merged(&old.marks.without_former_texts(), &side.marks, &other.marks.without_former_texts());
+    let pinned = if side.pinned == old.pinned { other.pinned } else { side.pinned };
+    let has_own_column = matches!(&place.form, Form::Row(columns) if columns.contains(&Column::Other));
+    if has_own_column || (marks == side.marks && pinned == side.pinned) {
+        return None;
+    }
+    Some(place.form.write(part, &Wording { marks, pinned, number: place.wording.number, ..side.clone() }, 1))
 }
 
 /// The line as its author wrote it, markup and comments included, if it can be put in `form`.

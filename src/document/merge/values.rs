@@ -53,7 +53,8 @@ impl Contested<'_> {
 
     /// Whether each side only added to the reason, and retired an item whose reason that may have been.
     fn are_both_merges(&self, sides: &Sides) -> bool {
-        let adds_to_old = |side: &Wording| self.old.is_some_and(|old| side.detail.starts_with(&old.detail));
+        let adds_to_old =
+            |side: &Wording| self.old.is_some_and(|old| parts::united(&side.detail, &old.detail) == side.detail);
         let both_retired = !sides.ours.retired.is_empty() && !sides.theirs.retired.is_empty();
         both_retired && adds_to_old(self.ours) && adds_to_old(self.theirs)
     }
@@ -72,7 +73,8 @@ impl Contested<'_> {
         // An entry does not list the key files that its save set.
         let is_by_save = sides.either_saved()
             && (self.part == Part::KeyFiles || may_have_saved_it(&sides.ours) || may_have_saved_it(&sides.theirs));
-        (is_new || is_by_save || self.are_both_merges(sides)).then(|| parts::united(&self.ours.detail, &self.theirs.detail))
+        (is_new || is_by_save || self.are_both_merges(sides))
+            .then(|| parts::united(&self.ours.detail, &self.theirs.detail))
     }
 
     /// The value of a field that both sides replaced: the later save's. `None` when their hand edits clash.

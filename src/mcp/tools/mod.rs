@@ -7,6 +7,7 @@ mod knowledge;
 mod notes;
 mod saving;
 mod search;
+mod tidy;
 
 use std::sync::{Arc, LazyLock};
 
@@ -18,7 +19,11 @@ use super::{Server, schema};
 
 /// Every tool, with its description on one line and its schema made simple.
 pub static ROUTER: LazyLock<ToolRouter<Server>> = LazyLock::new(|| {
-    let mut router = Server::knowledge_tools() + Server::search_tools() + Server::note_tools() + Server::saving_tools();
+    let mut router = Server::knowledge_tools()
+        + Server::search_tools()
+        + Server::note_tools()
+        + Server::saving_tools()
+        + Server::tidy_tools();
     for route in router.map.values_mut() {
         let tool = &mut route.attr;
         tool.description = tool.description.as_ref().map(|lines| lines.replace('\n', " ").into());
@@ -39,6 +44,7 @@ const ORDER: &[&str] = &[
     "log_file_reference",
     "log_finding",
     "preview_save",
+    "preview_tidy",
     "confirm_save",
 ];
 

@@ -11,6 +11,7 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::tidy;
 use crate::document::{Field, IssueStatus, Mood, Part};
 use crate::error::{Error, Result};
 use crate::mcp::consent::{self, Consent};
@@ -21,6 +22,7 @@ use crate::memory::episode::Episode;
 use crate::plan::record::lists::{self, ListShape};
 use crate::plan::{Question, Record};
 use crate::project::Project;
+use crate::save::edit::Edit;
 use crate::save::flow::{self, Preview, SaveFlow};
 use crate::save::target::Wanted;
 use crate::text::yaml::{self, Node};
@@ -96,7 +98,7 @@ struct PreviewArguments {
 
 #[derive(Deserialize, JsonSchema)]
 struct ConfirmArguments {
-    /// From preview_save
+    /// From preview_save or preview_tidy
     preview_id: String,
 }
 
@@ -109,7 +111,7 @@ impl Server {
     fn preview_save(&self, caller: Caller, Parameters(args): Parameters<PreviewArguments>) -> Result<String> {
         let mut session = self.session();
         let project = session.open_to_write(&caller, args.session_id.as_deref(), args.brain.as_deref())?;
-        session.previews.latest = None;
+        session.previews.forget_latest();
 
         let given = Record::from_node(&yaml::parse(&json!(args).to_string())?)?;
         let mut flow = SaveFlow::start_from_sessions(&project, session.drafts(), given)?;
@@ -159,16 +161,22 @@ impl Server {
         let shown = session.previews.confirmable(&project, preview_id)?;
         let diff = &shown.diff[..shown.diff.floor_char_boundary(MOST_BYTES_IN_FORM)];
         let rest = if diff.len() < shown.diff.len() { "… The agent's preview has the rest." } else { "" };
-        let question = format!("Save this session to the brain in {}?\n\n{diff}{rest}", shown.checkout);
+        let deed = match shown.preview {
+            Previewed::Save(_) => "Save this session to",
+            Previewed::Tidy(_) => "Tidy",
+        };
+        let question = format!("{deed} the brain in {}?\n\n{diff}{rest}", shown.checkout);
         Ok(printable(&question).into())
     }
 
     fn write_preview(&self, caller: &Caller, preview_id: &str) -> Result<String> {
         let mut session = self.session();
         let project = session.open_to_read(caller, None, None)?;
-        let preview = session.previews.take(&project, preview_id)?;
         let if_stale = preview_again("The brain, or what is redacted from it, has changed since that preview");
-        let ending = preview.confirm(&project, if_stale)?;
+        let ending = match session.previews.take(&project, preview_id)? {
+            Previewed::Save(preview) => preview.confirm(&project, if_stale)?,
+            Previewed::Tidy(plan) => return tidy::write(&project, *plan, &if_stale),
+        };
         let report = &ending.plan.report;
         let saved = &report.change.session;
         Ok(reply::fitted(&json!({
@@ -190,28 +198,45 @@ pub struct Previews {
     questions: HashMap<String, Question>,
 }
 
+/// A write that waits for its confirmation.
+pub(super) enum Previewed {
+    Save(Box<Preview>),
+    Tidy(Box<Edit>),
+}
+
 struct Shown {
     id: String,
-    preview: Preview,
+    preview: Previewed,
     checkout: Checkout,
     diff: String,
 }
 
 impl Previews {
+    pub(super) fn forget_latest(&mut self) {
+        self.latest = None;
+    }
+
+    /// Makes `preview` the latest, and returns its id.
+    pub(super) fn keep(&mut self, project: &Project, preview: Previewed, diff: &str) -> String {
+        let checkout = Checkout::of(project);
+        let id = short_hash(format!("{checkout}\n{diff}"), PREVIEW_ID_LENGTH);
+        self.latest = Some(Shown { id: id.clone(), preview, checkout, diff: diff.to_owned() });
+        id
+    }
+
     /// Makes `preview` the latest, and describes it for the agent.
     fn show(&mut self, project: &Project, preview: Preview, worktree: Option<String>) -> Value {
         let plan = &preview.plan;
         let diff = plan.diff(project);
         let checkout = Checkout::of(project);
-        let id = short_hash(format!("{checkout}\n{diff}"), PREVIEW_ID_LENGTH);
         let mut questions = Vec::new();
         for question in &plan.notes.questions {
             questions.push(self.show_question(question));
         }
         let dropped_steps: Vec<&String> = plan.report.change.dropped_steps.iter().map(|step| &step.text).collect();
-        let description = json!({
+        let mut description = json!({
             "status": "preview",
-            "preview_id": id,
+            "preview_id": null,
             "path": project.workspace.relative(&plan.brain.path),
             "worktree": worktree,
             "branch": checkout.branch,
@@ -222,7 +247,7 @@ impl Previews {
             "registers_merge_driver": plan.report.registers_driver.then_some(true),
             "diff": diff,
         });
-        self.latest = Some(Shown { id, preview, checkout, diff });
+        description["preview_id"] = self.keep(project, Previewed::Save(Box::new(preview)), &diff).into();
         description
     }
 
@@ -269,7 +294,7 @@ impl Previews {
     }
 
     /// Hands over the preview with `id`, which cannot be confirmed a second time.
-    fn take(&mut self, project: &Project, id: &str) -> Result<Preview> {
+    fn take(&mut self, project: &Project, id: &str) -> Result<Previewed> {
         self.confirmable(project, id)?;
         Ok(self.latest.take().expect("it was just found").preview)
     }
@@ -277,7 +302,7 @@ impl Previews {
 
 fn preview_again(cause: &str) -> Error {
     Error::new(format!("{cause}, so nothing was written"))
-        .hint("Call preview_save again, and show the user the new preview.")
+        .hint("Call preview_save again (or preview_tidy), and show the user the new preview.")
 }
 
 /// Describes an argument as a list of `item`.

@@ -107,6 +107,7 @@ fn request<'a>(query: &'a str, filter: &'a Filter, limit: Option<usize>) -> Requ
 /// Runs `search`. Hits in transcripts are labelled, as nobody confirmed what was said there.
 fn reply_with_hits(project: &Project, search: impl FnMut(&Scope) -> Result<Vec<Hit>>) -> Result<String> {
     let Answered { answer: hits, mut notes, warnings } = Scope::run(project, ScopeOptions::default(), search)?;
+    find::count_shown(project, &hits);
     notes.extend(warnings);
     let mut labelled = Vec::new();
     for hit in hits {

@@ -108,6 +108,11 @@ impl<'a> Briefing<'a> {
         }
     }
 
+    /// The items whose lines are kept.
+    pub fn kept_items(&self) -> impl Iterator<Item = &'a Item> {
+        self.lines.iter().filter(|line| line.is_kept).filter_map(|line| line.item)
+    }
+
     /// The lines that are kept, which at first are all.
     pub fn whole(&self) -> String {
         let mut text = String::new();
@@ -123,15 +128,15 @@ impl<'a> Briefing<'a> {
     }
 
     /// Sets room aside for the longest footer that could be needed, then fills the rest. `size` measures a text.
-    pub fn within(mut self, budget: usize, size: fn(&str) -> usize) -> String {
+    pub fn within(&mut self, budget: usize, size: fn(&str) -> usize) -> String {
         for line in &mut self.lines {
             line.is_kept = false;
         }
         let has_room_for_list = size(&self.full_footer()) * FOOTER_SHARE <= budget;
         let footer = if has_room_for_list { Self::full_footer } else { Self::short_footer };
         let longest_line = (budget / LINE_SHARE).max(ALWAYS_ALLOWED);
-        self.keep_most_useful(budget.saturating_sub(size(&footer(&self))), longest_line, size);
-        let mut text = self.whole() + &footer(&self);
+        self.keep_most_useful(budget.saturating_sub(size(&footer(self))), longest_line, size);
+        let mut text = self.whole() + &footer(self);
         // A tiny budget does not even hold the footer.
         while size(&text) > budget {
             text.pop();

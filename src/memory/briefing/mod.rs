@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::evidence::Patience;
 use crate::git;
 use crate::project::Project;
+use crate::store::shown::Occasion;
 use crate::workspace::changes;
 
 /// What the reader is working on.
@@ -73,7 +74,7 @@ pub struct Material<'a> {
 impl Material<'_> {
     /// Without the warnings, which go to another stream. `budget` is in characters.
     pub fn for_terminal(&self, budget: Option<usize>) -> String {
-        self.fit(budget.unwrap_or(usize::MAX), |text| text.chars().count())
+        self.fit(&mut self.lines(), budget.unwrap_or(usize::MAX), |text| text.chars().count())
     }
 
     /// With the warnings on top. `budget` is in bytes, as an agent's tokens follow those more closely than characters.
@@ -84,16 +85,22 @@ impl Material<'_> {
             warnings = "Warning: this brain has problems. Run `brain check`.\n\n".into();
             warnings.truncate(budget);
         }
-        let briefing = self.fit(budget - warnings.len(), str::len);
-        warnings + &briefing
+        let mut briefing = self.lines();
+        let text = self.fit(&mut briefing, budget - warnings.len(), str::len);
+        self.project.count_shown(Occasion::Briefed, briefing.kept_items().map(|item| item.text.as_str()));
+        warnings + &text
     }
 
-    fn fit(&self, budget: usize, size: fn(&str) -> usize) -> String {
+    fn lines(&self) -> Briefing<'_> {
         let mut briefing = Briefing::default();
         add_overview(&mut briefing, self.model);
         sessions::add(&mut briefing, self);
         add_items(&mut briefing, self.model, self.doubts);
         add_extras(&mut briefing, self.model);
+        briefing
+    }
+
+    fn fit(&self, briefing: &mut Briefing, budget: usize, size: fn(&str) -> usize) -> String {
         let whole = briefing.whole();
         if size(&whole) <= budget {
             return whole;

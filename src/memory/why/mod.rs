@@ -15,6 +15,7 @@ use crate::document::{outline, passages, source};
 use crate::error::Result;
 use crate::files;
 use crate::project::Project;
+use crate::store::shown::Occasion;
 use crate::text::LineIndex;
 use crate::workspace::past::CommitInfo;
 use crate::workspace::sparse;
@@ -80,6 +81,8 @@ pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
     if brains.is_empty() && why.sources.is_empty() {
         return Err(project.no_brain());
     }
+    let live = why.items.iter().filter(|item| !item.retired);
+    project.count_shown(Occasion::Served, live.map(|item| item.text.as_str()));
     if let Subject::Paths(paths) = subject {
         why.paths = paths;
     }

@@ -115,6 +115,8 @@ fn mcp() {
         ("recall", json!({"session_id": "b2b2", "query": "rounding"})),
         ("recall", json!({"session_id": "zz", "query": "rounding"})),
         ("why", json!({"subject": "src/auth.rs"})),
+        ("preview_tidy", json!({})),
+        ("preview_tidy", json!({"actions": [{"action": "confirm", "item": "PostgreSQL"}]})),
         ("no_such_tool", json!({})),
         ("log_decision", json!({"decision": "Do not keep sessions in PostgreSQL", "session_id": RUNNING_SESSION})),
         ("log_file_reference", json!({"file_path": "src/auth.rs", "action": "modified", "note": "Refresh"})),

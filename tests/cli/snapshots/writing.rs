@@ -51,6 +51,18 @@ fn saving() {
 }
 
 #[test]
+fn tidying() {
+    let shop = scenario::shop();
+    shop.save("summary: Chose\npatterns: [Retry uploads, Do not retry uploads]");
+    shop.commit("Disagree");
+    Recording::of(&shop)
+        .text_and_json(&["tidy", "tidy --pin 'read replica' --dry-run"])
+        .run("tidy --edit 'integer cents' 'Store prices in minor units' --confirm 'read replica' --yes")
+        .changes()
+        .check("tidy");
+}
+
+#[test]
 fn editing() {
     let shop = scenario::shop();
     Recording::of(&shop)
