@@ -1,7 +1,7 @@
 //! Scores `brain` on data that the tests do not use. Each subcommand takes its path:
 //!
 //! ```text
-//! cargo bench --bench quality -- pairs FILE          contradiction and duplicate pairs (JSON Lines)
+//! cargo bench --bench quality -- twins FILE          what the local model adds on pairs of items
 //! cargo bench --bench quality -- secrets FILE        credentials and innocent look-alikes (JSON Lines)
 //! cargo bench --bench quality -- brains DIR          Markdown brains that must load and take a save
 //! cargo bench --bench quality -- truth DIR           generated Claude Code transcripts with truth.json
@@ -11,6 +11,8 @@
 
 #![expect(dead_code, reason = "the helpers are shared with the tests")]
 
+#[path = "pairs/data.rs"]
+mod pairs;
 #[path = "../tests/support/sandbox.rs"]
 mod sandbox;
 #[path = "../tests/support/simulation.rs"]
@@ -22,7 +24,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use brain::compare::{Catalog, Statement, Verdict};
+use brain::compare::{self, Statement, Verdict};
+use pairs::Label;
 use sandbox::{BRAIN, Sandbox, column};
 use serde_json::{Value, json};
 
@@ -30,7 +33,7 @@ fn main() {
     let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     let path = |at: usize| std::path::absolute(&args[at]).unwrap();
     match (args.first().map(String::as_str), args.len()) {
-        (Some("pairs"), 2) => pairs(&path(1)),
+        (Some("twins"), 2) => twins(&path(1)),
         (Some("secrets"), 2) => secrets(&path(1)),
         (Some("brains"), 2) => brains(&path(1)),
         (Some("truth"), 2) => truth(&path(1)),
@@ -74,45 +77,20 @@ fn secrets(file: &Path) {
     }
 }
 
-fn pairs(file: &Path) {
-    let rows: Vec<Value> =
-        fs::read_to_string(file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let text = |row: &Value, side: &str| row[side].as_str().unwrap().to_owned();
-    let verdict =
-        |row: &Value| brain::compare::judge(&Statement::new(&text(row, "old")), &Statement::new(&text(row, "new")));
-    let report = |name: &str, labels: &[&str], verdicts: &[Verdict]| {
-        let chosen: Vec<&Value> = rows.iter().filter(|row| labels.contains(&row["label"].as_str().unwrap())).collect();
-        println!(
-            "{name}: {}",
-            share(chosen.iter().filter(|row| verdicts.contains(&verdict(row))).count(), chosen.len())
-        );
-    };
-    report("Contradictions found", &["contradiction"], &[Verdict::Contradicts]);
-    report("Other rows flagged", &["duplicate", "compatible"], &[Verdict::Contradicts]);
-    report("Duplicates noticed", &["duplicate"], &[Verdict::Same, Verdict::Similar]);
-    report("Non-duplicates taken for one", &["contradiction", "compatible"], &[Verdict::Same, Verdict::Similar]);
+/// Counts the pairs that seem compatible by their wording, and that the local model takes for repeats.
+fn twins(file: &Path) {
     let embedder = brain::models::embed::Embedder::local(sandbox::models()).unwrap();
-    for label in ["duplicate", "contradiction", "compatible"] {
-        let is_close = |row: &&Value| {
-            let vectors = embedder.embed(&[text(row, "old"), text(row, "new")]).unwrap();
-            brain::models::embed::cosine(&vectors[0], &vectors[1]) >= brain::compare::SAME_MEANING
-        };
-        let passed = rows.iter().filter(|row| row["label"] == label && verdict(row) == Verdict::Compatible);
-        println!("More {label} rows that the model asks about: {}", passed.filter(is_close).count());
+    let pairs = pairs::read(file);
+    for label in [Label::Duplicate, Label::Contradiction, Label::Compatible] {
+        let mut asked = 0;
+        for pair in pairs.iter().filter(|pair| pair.label == label) {
+            if compare::judge(&Statement::new(&pair.old), &Statement::new(&pair.new)) == Verdict::Compatible {
+                let vectors = embedder.embed(&[pair.old.clone(), pair.new.clone()]).unwrap();
+                asked += usize::from(brain::models::embed::cosine(&vectors[0], &vectors[1]) >= compare::SAME_MEANING);
+            }
+        }
+        println!("{label:?} pairs that only the model asks about: {asked}");
     }
-    let olds: Vec<String> = rows.iter().map(|row| text(row, "old")).collect();
-    let catalog: Catalog = olds.iter().map(String::as_str).collect();
-    let flags: usize = rows
-        .iter()
-        .enumerate()
-        .map(|(own, row)| {
-            catalog.contradicted_by(&Statement::new(&text(row, "new"))).filter(|other| *other != own).count()
-        })
-        .sum();
-    println!(
-        "Flags against other rows' items, of which some do clash: {flags} in {} comparisons",
-        rows.len() * (rows.len() - 1)
-    );
 }
 
 fn brains(folder: &Path) {

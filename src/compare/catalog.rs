@@ -1,99 +1,139 @@
 //! Finds the statements that a new one could concern, without judging every pair.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
+use foldhash::HashMap;
 
-use super::{Statement, Verdict, judge};
+use super::classifier::Net;
+use super::closeness::{CANDIDATES_PER_CUE, CueIndex, Neighbour};
+use super::cues::cues_of;
+use super::judgement::Judgement;
+use super::{Statement, Verdict};
+
+/// How many related statements a person takes in at a glance.
+const MOST_RELATED: usize = 3;
+
+// Of the hundreds of items in a brain, a few will read like the opposite of any new one by chance. So the less two
+// statements have in common, the surer the verdict must be. These are levels of closeness, and then of log-odds.
+
+/// Below this, what two statements share is chance.
+const FAINT: f32 = 0.2;
+/// From here two statements are near, if they share more than one word.
+const NEAR: f32 = 0.3;
+/// From here the two are on one subject.
+const CLOSE: f32 = 0.4;
+/// What two statements can share: a word that few others have, or more than any one word weighs.
+const ONE_RARE_WORD: f32 = 0.85;
+const SEVERAL_WORDS: f32 = 1.4;
+/// Enough for a question about a statement that is not near.
+const LIKELY: f32 = 2.0;
+/// Enough to mark two close statements with nobody there to ask.
+const SURE: f32 = 3.0;
 
 /// Statements indexed by their words, so that a new one is judged only against those it could concern.
 #[derive(Default)]
 pub struct Catalog {
     statements: Vec<Statement>,
-    by_cue: HashMap<u64, Vec<usize>>,
+    by_cue: CueIndex,
+    by_fingerprint: HashMap<u64, Vec<usize>>,
 }
 
-/// A word that more statements share says little; only the newest of them are judged on its account.
-const CANDIDATES_PER_CUE: usize = 64;
-/// How many related statements a person takes in at a glance.
-const MOST_RELATED: usize = 3;
-/// How many of the statements that share most with a new one are weighed in full.
-const SHORTLIST: usize = 24;
-/// Below this closeness, what two statements share is mostly chance.
-const NEAR: f32 = 0.2;
-/// Rarity is worked out as if there were this many more statements, so that it means something in a small brain.
-const IMAGINED_STATEMENTS: f32 = 50.0;
+impl Neighbour {
+    fn is_near(&self) -> bool {
+        self.closeness >= CLOSE || (self.closeness >= NEAR && self.shared >= SEVERAL_WORDS)
+    }
 
-/// A statement, and how much it has in common with a new one.
-struct Neighbour {
-    index: usize,
-    closeness: f32,
+    /// Whether the two have enough in common for a question about this verdict.
+    fn bears_out(&self, judgement: Judgement) -> bool {
+        match judgement.verdict {
+            Verdict::Compatible => false,
+            Verdict::Same => true,
+            Verdict::Similar => self.is_near(),
+            Verdict::Contradicts => {
+                let is_likely = self.closeness >= FAINT && judgement.odds >= LIKELY;
+                self.is_near() || is_likely || judgement.is_settled_contradiction()
+            }
+        }
+    }
 }
 
 impl Catalog {
     pub fn push(&mut self, statement: Statement) {
-        for cue in statement.cues() {
-            self.by_cue.entry(cue).or_default().push(self.statements.len());
+        self.by_cue.push(&cues_of(&statement));
+        for fingerprint in statement.fingerprints() {
+            self.by_fingerprint.entry(fingerprint).or_default().push(self.statements.len());
         }
         self.statements.push(statement);
     }
 
-    /// The index of each statement that `new` contradicts.
+    /// The index and verdict of each statement that a save should ask about or skip `new` for, in their order.
+    pub fn concerning(&self, new: &Statement) -> Vec<(usize, Verdict)> {
+        let mut found = Vec::new();
+        for neighbour in self.neighbours(new) {
+            let judgement = self.judgement(neighbour, new);
+            if neighbour.bears_out(judgement) {
+                found.push((neighbour.index, judgement.verdict));
+            }
+        }
+        found.sort_unstable_by_key(|(index, _)| *index);
+        found
+    }
+
+    /// The index of each statement that `new` contradicts surely enough for a question.
     pub fn contradicted_by(&self, new: &Statement) -> impl Iterator<Item = usize> + use<> {
         self.concerning(new).into_iter().filter(|(_, verdict)| *verdict == Verdict::Contradicts).map(|(index, _)| index)
     }
 
-    /// The statements that share words with `new`, those that share most first.
-    pub fn nearest(&self, new: &Statement) -> Vec<usize> {
-        // A statement is listed once for each cue that it shares, so once sorted, the longest run shares most.
-        let mut sharing: Vec<usize> = Vec::new();
-        for cue in new.cues() {
-            if let Some(holders) = self.by_cue.get(&cue) {
-                sharing.extend(holders.iter().rev().take(CANDIDATES_PER_CUE));
+    /// The index of each statement that `new` contradicts surely enough to say so unasked.
+    pub fn clashing_with(&self, new: &Statement) -> impl Iterator<Item = usize> + use<> {
+        let mut found = Vec::new();
+        for neighbour in self.neighbours(new).into_iter().take_while(|neighbour| neighbour.closeness >= NEAR) {
+            let judgement = self.judgement(neighbour, new);
+            if judgement.is_settled_contradiction() || (neighbour.closeness >= CLOSE && judgement.odds >= SURE) {
+                found.push(neighbour.index);
             }
         }
-        sharing.sort_unstable();
-        let mut runs: Vec<&[usize]> = sharing.chunk_by(PartialEq::eq).collect();
-        runs.sort_by_key(|run| Reverse(run.len()));
-        runs.into_iter().map(|run| run[0]).collect()
+        found.sort_unstable();
+        found.into_iter()
     }
 
-    /// Up to three statements that are near `new`, the nearest first. Those with a verdict come before the rest.
-    ///
-    /// Closeness is the cosine of the two statements' cues, each weighed by its rarity in this catalog.
+    /// Up to three statements that are worth a look beside `new`, the nearest first, or none if none is near.
+    /// A likely contradiction counts as nearer.
     pub fn related(&self, new: &Statement) -> Vec<usize> {
-        let new_cues = new.topic_cues();
-        let new_weight = self.weight_of(&new_cues);
-        let mut neighbours = Vec::new();
-        for index in self.nearest(new).into_iter().take(SHORTLIST) {
-            let old = &self.statements[index];
-            let mut cues = old.topic_cues();
-            let old_weight = self.weight_of(&cues);
-            cues.retain(|cue| new_cues.contains(cue));
-            let mut closeness = self.weight_of(&cues) / (old_weight * new_weight).sqrt().max(f32::EPSILON);
-            if judge(old, new) != Verdict::Compatible {
-                closeness += 1.0;
-            }
-            if closeness >= NEAR {
-                neighbours.push(Neighbour { index, closeness });
+        /// What certainty of a contradiction adds to closeness.
+        const CONTRADICTION_BONUS: f32 = 0.15;
+        let mut related = Vec::new();
+        let mut is_any_near = false;
+        for mut neighbour in self.neighbours(new) {
+            let judgement = self.judgement(neighbour, new);
+            let is_suspect = judgement.verdict != Verdict::Compatible || judgement.has_dispute;
+            let shares_a_word = neighbour.shared >= ONE_RARE_WORD;
+            let is_near = (is_suspect && shares_a_word) || neighbour.is_near() || neighbour.bears_out(judgement);
+            is_any_near |= is_near;
+            neighbour.closeness += CONTRADICTION_BONUS * judgement.chance_of_contradiction();
+            if is_near || neighbour.closeness >= FAINT {
+                related.push(neighbour);
             }
         }
-        neighbours.sort_by(|first, second| second.closeness.total_cmp(&first.closeness));
-        neighbours.iter().take(MOST_RELATED).map(|neighbour| neighbour.index).collect()
+        if !is_any_near {
+            return Vec::new();
+        }
+        related.sort_by(|first, second| second.closeness.total_cmp(&first.closeness));
+        related.iter().take(MOST_RELATED).map(|neighbour| neighbour.index).collect()
     }
 
-    /// The rarer a cue is, the more it weighs.
-    fn weight_of(&self, cues: &[u64]) -> f32 {
-        let statements = self.statements.len() as f32 + IMAGINED_STATEMENTS;
-        let holders = |cue| self.by_cue.get(cue).map_or(0, Vec::len) as f32;
-        cues.iter().map(|cue| (statements / (holders(cue) + 1.0)).ln()).sum()
+    /// The statements that share most with `new`, the closest first, however little that is.
+    pub fn nearest(&self, new: &Statement) -> Vec<usize> {
+        self.neighbours(new).iter().map(|neighbour| neighbour.index).collect()
     }
 
-    /// The index and verdict of each statement that is not simply compatible with `new`.
-    pub fn concerning(&self, new: &Statement) -> Vec<(usize, Verdict)> {
-        let mut candidates = self.nearest(new);
-        candidates.sort_unstable();
-        let verdicts = candidates.into_iter().map(|index| (index, judge(&self.statements[index], new)));
-        verdicts.filter(|(_, verdict)| *verdict != Verdict::Compatible).collect()
+    fn judgement(&self, neighbour: Neighbour, new: &Statement) -> Judgement {
+        Net::TRAINED.judgement(&self.statements[neighbour.index], new)
+    }
+
+    /// The closest first.
+    fn neighbours(&self, new: &Statement) -> Vec<Neighbour> {
+        let alike = new.fingerprints().filter_map(|fingerprint| self.by_fingerprint.get(&fingerprint));
+        let newest_alike = alike.flat_map(|indexes| indexes.iter().rev().take(CANDIDATES_PER_CUE));
+        self.by_cue.neighbours(&cues_of(new), newest_alike.copied())
     }
 }
 

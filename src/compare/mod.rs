@@ -1,22 +1,36 @@
-//! Whether two items say the same thing or cannot both hold. Offline, by general rules of wording.
+//! Whether two items say the same thing or cannot both hold. Offline, from the structure of their wording.
 //!
-//! An item is cut into `tokens`, which the `lexicon` and the `phrases` of each clause turn into a [`Statement`].
-//! The `rules` compare two of those, and a [`Catalog`] finds the pairs that are worth comparing.
+//! An item is cut into `tokens`, which the `lexicon` and the reading of each `clause` turn into a [`Statement`].
+//! An `alignment` lays two of those side by side. The `rules` settle the plain cases, and the [`classifier`] weighs the
+//! `features` of the rest. A [`Catalog`] finds the pairs that are worth comparing, and [`clashes`] those of a list.
 //!
 //! A verdict only raises a question; the one thing decided unasked is [`Verdict::Same`].
 
+mod alignment;
 mod catalog;
 mod clashes;
+pub mod classifier;
+mod clause;
+mod closeness;
+mod cues;
+mod features;
+mod grammar;
+mod judgement;
 mod lexicon;
 mod phrases;
 mod quantity;
 mod rules;
 mod statement;
+mod stems;
 mod tokens;
 mod vocabulary;
+#[rustfmt::skip]
+mod weights;
+mod word_set;
 
 pub use catalog::Catalog;
 pub use clashes::{Clash, clashes};
+use classifier::Net;
 pub use lexicon::names_a_tool;
 pub use statement::Statement;
 
@@ -30,19 +44,11 @@ pub enum Verdict {
     Compatible,
 }
 
-/// The cosine, by the local model, from which two items that the rules pass are asked about as repeats.
+/// The cosine, by the local model, from which two items that seem compatible are asked about as repeats.
 pub const SAME_MEANING: f32 = 0.85;
 
 pub fn judge(old: &Statement, new: &Statement) -> Verdict {
-    if old.key == new.key || old.unlinked_key.as_ref() == Some(&new.key) {
-        Verdict::Same
-    } else if rules::contradict(old, new) {
-        Verdict::Contradicts
-    } else if rules::restates(old, new) {
-        Verdict::Similar
-    } else {
-        Verdict::Compatible
-    }
+    Net::TRAINED.judge(old, new)
 }
 
 #[cfg(test)]
@@ -65,6 +71,7 @@ mod tests {
             ("Timeout is 30s", "Timeout is 300s"),
             ("Use yarn", "Use pnpm"),
             ("Use PostgreSQL for the job queue", "Use Redis for the job queue"),
+            ("Receipts are printed with Quokka", "Receipts are printed with Wombat"),
             ("Fixtures live in `tests/data`", "Fixtures live in `samples`"),
             ("Tracing is enabled in production", "Tracing is disabled in production"),
             ("Money is stored as integer cents", "Store money as floats"),
@@ -78,9 +85,24 @@ mod tests {
     }
 
     #[test]
+    fn a_plain_denial_is_found_whatever_it_is_of_and_however_full_the_brain() {
+        let crowd: Vec<String> =
+            (0..300).map(|number| format!("Use Redis to make cache files for job{number}")).collect();
+        for thing in ["Redis", "make", "`x`", "Quokka", "cache files", "tabs in YAML", "Node 20", "C++", "日本語"] {
+            let old = format!("Use {thing}");
+            let catalog: Catalog = [&old].into_iter().chain(&crowd).map(String::as_str).collect();
+            for denial in ["Never use", "Don't use", "Do NOT use", "We no longer use", "Stop using"] {
+                let new = Statement::new(&format!("{denial} {thing} again"));
+                assert!(catalog.clashing_with(&new).any(|index| index == 0), "{denial} {thing}");
+                assert!(catalog.contradicted_by(&new).any(|index| index == 0), "{denial} {thing}");
+                assert_eq!(judge(&new, &Statement::new(&old)), Verdict::Contradicts, "{denial} {thing}");
+            }
+        }
+    }
+
+    #[test]
     fn items_that_can_both_hold_are_left_alone() {
         let pairs = [
-            ("Configure tokio at start-up", "Do not forget to configure tokio"),
             ("Retry uploads", "Do not retry payments"),
             ("Upload timeout is 30s", "Download timeout is 300s"),
             ("Use Kafka for audit events", "Do not use Kafka for email"),
@@ -100,6 +122,8 @@ mod tests {
     fn restatements_are_asked_about_and_only_copies_are_the_same() {
         assert_eq!(verdict("Use `sqlx` for queries", "use sqlx for queries."), Verdict::Same);
         assert_eq!(verdict("Use sqlx for queries", "For queries, use sqlx"), Verdict::Similar);
+        assert_eq!(verdict("Never commit secrets", "Credentials must not be committed"), Verdict::Similar);
+        assert_ne!(verdict("Configure tokio at start-up", "Do not forget to configure tokio"), Verdict::Contradicts);
         assert_eq!(verdict("Timeout is 60s", "The timeout is 1 minute"), Verdict::Similar);
     }
 }

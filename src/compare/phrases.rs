@@ -1,4 +1,4 @@
-//! Finds the turns of phrase that give a clause its stance: a denial, a replacement, a stated form.
+//! Finds the turns of phrase that give a clause its stance: a denial or a replacement.
 
 use std::ops::Range;
 
@@ -17,9 +17,7 @@ const INSTEAD_OF: [[&str; 2]; 7] = [
 ];
 const PREFERRING: [&str; 6] = ["prefer", "chose", "choose", "picked", "favor", "favour"];
 /// The starts of verbs whose object is the thing that went.
-const DISPLACING: [&str; 6] = ["repla", "super", "swap", "rewr", "reemp", "susti"];
-/// The starts of verbs that give something a form with "as".
-const STORING: [&str; 7] = ["store", "keep", "kept", "represent", "encode", "seriali", "persist"];
+const DISPLACING: [&str; 8] = ["took-over", "taken-over", "repla", "super", "swap", "rewr", "reemp", "susti"];
 /// The last place at which a verb opens its clause: only "we" or the like comes before it.
 const LEADING_VERB: usize = 1;
 /// "Drop the cache" gives something up, but a longer order, such as "Drop events after a week", is a rule.
@@ -44,14 +42,17 @@ impl Wording<'_> {
     }
 
     fn negator_denies(self, at: usize) -> bool {
-        let mut next_roles = self.roles[at + 1..].iter().take(REACH_OF_NEGATION);
+        let mut next = (at + 1..self.words.len()).take(REACH_OF_NEGATION);
         // "Do not forget", "never deploy without".
-        let is_undone =
-            next_roles.any(|role| matches!(role, Role::Omit | Role::Abandon)) || self.find(at, &["without"]).is_some();
+        let is_undone = next.any(|at| self.roles[at] == Role::Omit || self.words[at] == "stop")
+            || self.find(at, &["without", "until", "unless", "except"]).is_some();
         let is_condition = self.words[..at].iter().any(|word| matches!(*word, "if" | "when" | "unless" | "that"));
+        let is_purpose = at > 0 && self.words[at - 1] == "to" && self.words[at] == "avoid";
         // "Not only", "no more than".
-        let is_degree = self.is_at(at + 1, &["only", "just"]) || self.find(at + 1, &["than"]).is_some();
-        !is_undone && !is_condition && !is_degree
+        let is_degree = self.is_at(at + 1, &["only", "just"])
+            || self.is_at(at + 2, &["than"])
+            || self.find_pair(["other", "than"]).is_some();
+        !is_undone && !is_condition && !is_purpose && !is_degree
     }
 
     /// Whether the word at `at` gives something up, as "dropped" does in "We dropped X" and "X was dropped".
@@ -71,19 +72,15 @@ impl Wording<'_> {
     fn opens_idiom_for_abandoning(self, at: usize) -> bool {
         matches!(
             self.words[at..],
-            ["taken" | "took" | "is" | "are" | "phased" | "backed", "out", ..]
+            ["taken" | "took" | "phased" | "backed", "out", ..]
+                | ["is" | "are", "out"]
+                | ["kept" | "keep" | "stay" | "stays" | "left" | "leave" | "took", .., "out", "of", _]
+                | ["kept" | "keep" | "stay" | "stays" | "left" | "leave" | "took", .., "out", "of", _, _]
+                | ["out", "of", "scope", ..]
                 | ["gave", "up", ..]
                 | ["got", "rid", ..]
                 | ["decided", "against", ..]
         )
-    }
-
-    /// Where the form starts in "store X as Y" and "X is stored as Y".
-    pub fn form_start(self) -> Option<usize> {
-        let verb = self.words.iter().position(|word| starts_with_any(word, &STORING))?;
-        let at = (verb + 1..self.words.len()).find(|&at| self.words[at] == "as" && self.words[at - 1] != "such")?;
-        // "As small as possible" compares.
-        self.find(at + 1, &["as"]).is_none().then_some(at + 1)
     }
 
     /// The words that name what was replaced. Each comment shows a wording, in which that is X.
@@ -144,16 +141,10 @@ impl Wording<'_> {
         }
     }
 
-    /// The word that "on", "off" or "open" at `at` stands for, where it names a state.
-    pub fn state_word(self, at: usize, has_replacement: bool) -> Option<&'static str> {
-        let follows = |words: &[&str]| at > 0 && self.is_at(at - 1, words);
-        let has_no_object = || at + 1 == self.words.len() || self.is_at(at + 1, &["for", "in", "by"]);
-        match self.words[at] {
-            "on" if follows(&["turned", "turn", "switched", "is", "are"]) && has_no_object() => Some("enable"),
-            "off" if !has_replacement => Some("disable"),
-            "open" if follows(&["fail", "fails"]) => Some("fail-open"),
-            _ => None,
-        }
+    /// Whether the word at `at` is an "on" that means "enabled".
+    pub fn says_enabled(self, at: usize) -> bool {
+        let has_no_object = || at + 1 == self.words.len() || self.is_at(at + 1, &["for", "in", "by", "when", "on"]);
+        self.words[at] == "on" && at > 0 && has_no_object()
     }
 
     fn is_leading_past_verb(self, at: usize) -> bool {
@@ -194,7 +185,7 @@ mod tests {
 
     fn with_wording<T>(text: &str, read: impl Fn(Wording) -> T) -> T {
         let words: Vec<&str> = text.split(' ').collect();
-        let roles: Vec<Role> = words.iter().map(|word| look_up(word).entry.role).collect();
+        let roles: Vec<Role> = words.iter().map(|word| look_up(word).role).collect();
         read(Wording { words: &words, roles: &roles })
     }
 

@@ -1,25 +1,11 @@
-//! Reads an item into the words it affirms, the words it denies, and its numbers.
+//! An item as the words that carry its meaning, each with its place in the sentence and the item's stance on it.
 
-use std::ops::Range;
-
-use super::lexicon::{self, Entry, Meaning, Role};
-use super::phrases::Wording;
-use super::quantity::{self, Quantity};
-use super::tokens::{Break, Token, tokens};
+use super::clause;
+use super::lexicon::{Entry, GroupKind, Marker};
+use super::quantity::Quantity;
+use super::tokens::{Shape, tokens};
+use super::word_set::WordSet;
 use crate::text::{hash, normalize};
-
-/// After one of these, or after "use", a clause states its value.
-const VALUE_OPENERS: [&str; 17] = [
-    "is", "are", "with", "via", "through", "by", "to", "in", "on", "at", "under", "against", "target", "targets", "es",
-    "con", "en",
-];
-/// The subject ends at one of these, and with it any scope that opened inside the subject.
-const MAIN_VERBS: [&str; 6] = ["is", "are", "must", "should", "use", "uses"];
-/// A later clause that opens with one of these comments on the one before.
-const COMMENT_OPENERS: [&str; 5] = ["so", "it", "they", "which", "nobody"];
-const NEGATING_PREFIXES: [&str; 3] = ["non-", "un", "dis"];
-/// With less after it, a prefix is part of the word, as in "unit" and "disk".
-const SHORTEST_NEGATED_STEM: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stance {
@@ -31,241 +17,201 @@ pub enum Stance {
     Aside,
 }
 
+/// The parts of "In staging, workers retry uploads for an hour".
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Opening,
+    Subject,
+    Verb,
+    Object,
+    Scope,
+}
+
+/// How much a word says about what its item is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    /// Too general to tell two subjects apart.
+    Light,
+    Common,
+    Rare,
+}
+
+impl Weight {
+    pub fn value(self) -> f32 {
+        match self {
+            Weight::Light => 0.25,
+            Weight::Common => 0.7,
+            Weight::Rare => 1.0,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Word {
-    /// The hash of its stem.
+    /// The hash of the stem that stands for it and its synonyms.
     pub stem: u64,
-    /// The stem that it is the opposite of, as `unsigned` is of `signed`.
+    /// The hash of what it shares with the words of its family.
+    pub root: u64,
+    /// The root that it is the opposite of, as `unsigned` is of `signed`.
     pub opposes: Option<u64>,
-    pub entry: Entry,
+    /// The hash of its first letters, if it is long. Forms of a Spanish word share them.
+    pub start: Option<u64>,
+    /// The hash that it is looked up by in a catalog.
+    pub topic: u64,
+    pub entry: &'static Entry,
+    pub shape: Shape,
+    pub weight: Weight,
+    pub quantity: Option<Quantity>,
     pub stance: Stance,
-    /// The number of its clause, from 0.
-    pub clause: u8,
-    /// It says where the clause applies: it follows "for", "in", "when" or the like.
-    pub in_scope: bool,
-    /// Written as the name of something: in code, capitalised, or a known tool.
-    pub is_name: bool,
-    /// It follows "use", "is", "with" or the like, where a clause states its value.
-    pub is_value: bool,
-    /// It follows "stored as" or the like, and so names the one form that a thing has.
-    pub is_form: bool,
+    pub part: Part,
+    /// The hash of the preposition that its phrase opens with.
+    pub preposition: Option<u64>,
+    /// No small word stands between it and the word before.
+    pub is_joined: bool,
+    pub is_in_main_clause: bool,
+    pub follows_negator: bool,
 }
 
-impl Word {
-    /// Whether it is too general to tell two subjects apart.
-    pub fn is_light(&self) -> bool {
-        self.entry.role == Role::Light && !self.is_name
+/// The words of a statement, sorted by what they are.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sets {
+    pub all: WordSet,
+    /// Not light.
+    pub weighty: WordSet,
+    pub rare: WordSet,
+    /// In no list of the lexicon.
+    pub unknown: WordSet,
+    /// Written as a name, or a known tool.
+    pub names: WordSet,
+    pub numbers: WordSet,
+    /// An alternative in some group.
+    pub choices: WordSet,
+    /// Such as "staging" and "Android".
+    pub settings: WordSet,
+    pub joined: WordSet,
+    pub main_clause: WordSet,
+    pub after_negator: WordSet,
+    by_stance: [WordSet; 4],
+    by_part: [WordSet; 5],
+}
+
+impl Sets {
+    pub fn with(&self, stance: Stance) -> WordSet {
+        self.by_stance[stance as usize]
     }
 
-    /// Whether the two have one stem, or are spellings of one alternative.
-    pub fn means(&self, other: &Word) -> bool {
-        self.stem == other.stem || (self.entry.choice.is_some() && self.entry.choice == other.entry.choice)
+    pub fn of(&self, part: Part) -> WordSet {
+        self.by_part[part as usize]
+    }
+
+    /// The weighty ones of `words`, or all of them if none is.
+    pub fn most_telling(&self, words: WordSet) -> WordSet {
+        if (words & self.weighty).any() { words & self.weighty } else { words }
+    }
+
+    /// The words that say where or when it applies.
+    pub fn conditions(&self) -> WordSet {
+        self.of(Part::Opening) | self.of(Part::Scope)
+    }
+
+    /// Denied or replaced.
+    pub fn rejected(&self) -> WordSet {
+        self.with(Stance::Denied) | self.with(Stance::Replaced)
+    }
+
+    fn add(&mut self, place: usize, word: &Word) {
+        let is_number = word.quantity.is_some();
+        let is_name = word.shape != Shape::Plain || word.entry.is_in(GroupKind::Tools);
+        for (set, belongs) in [
+            (&mut self.all, true),
+            (&mut self.weighty, word.weight != Weight::Light),
+            (&mut self.rare, word.weight == Weight::Rare),
+            (&mut self.unknown, !word.entry.is_known && !is_number),
+            (&mut self.names, is_name && !is_number),
+            (&mut self.numbers, is_number),
+            (&mut self.choices, word.entry.choices().next().is_some()),
+            (&mut self.settings, word.entry.is_in(GroupKind::Settings)),
+            (&mut self.joined, word.is_joined),
+            (&mut self.main_clause, word.is_in_main_clause),
+            (&mut self.after_negator, word.follows_negator),
+            (&mut self.by_stance[word.stance as usize], true),
+            (&mut self.by_part[word.part as usize], true),
+        ] {
+            if belongs {
+                set.insert(place);
+            }
+        }
     }
 }
 
-/// The stems on either side of "A before B" or "B after A".
-#[derive(Debug, Clone)]
+/// The words on either side of "A before B" or "B after A".
+#[derive(Debug, Clone, Copy)]
 pub struct Order {
-    pub first: Vec<u64>,
-    pub then: Vec<u64>,
+    pub first: WordSet,
+    pub then: WordSet,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Statement {
     pub(super) key: String,
     /// The key without link targets, for an item that has links.
     pub(super) unlinked_key: Option<String>,
     pub(super) words: Vec<Word>,
-    pub(super) quantities: Vec<Quantity>,
+    pub(super) sets: Sets,
+    /// The roots of the words inside its identifiers and paths.
+    pub(super) pieces: Vec<u64>,
     pub(super) order: Option<Order>,
+    /// How many words such as "not" and "never" it has.
+    pub(super) negators: usize,
+    /// It tells of work that was done, and sets no rule.
+    pub(super) is_report: bool,
+    /// A bit for each [`Marker`] that it has.
+    markers: u16,
 }
 
 impl Statement {
     pub fn new(text: &str) -> Self {
         let unlinked = text.contains("](").then(|| normalize::without_links(text));
+        let tokens = tokens(unlinked.as_deref().unwrap_or(text));
         let mut statement = Statement {
             key: normalize::key(text),
             unlinked_key: unlinked.as_deref().map(normalize::key),
-            words: Vec::new(),
-            quantities: Vec::new(),
-            order: None,
+            words: Vec::with_capacity(tokens.len().min(WordSet::CAPACITY)),
+            ..Statement::default()
         };
-        let tokens = tokens(unlinked.as_deref().unwrap_or(text));
-        let mut previous = None;
-        for (number, tokens) in (0..).zip(tokens.chunk_by(|_, next| !next.starts_clause())) {
-            let clause = Clause::new(tokens, number, previous.as_ref());
+        for marker in tokens.iter().filter_map(|token| token.meaning.marker) {
+            statement.markers |= 1 << marker as u8;
+        }
+        for clause in clause::clauses(&tokens) {
             clause.add_to(&mut statement);
-            previous = Some(clause);
         }
         statement
     }
 
-    /// What another statement must share with this one to be worth judging.
-    pub(super) fn cues(&self) -> Vec<u64> {
-        let mut cues = self.topic_cues();
-        cues.push(hash(&self.key));
-        cues.extend(self.unlinked_key.as_ref().map(hash));
-        // With a cue for the words as a whole, an item meets its twin however common each word is. The sum starts
-        // above 0 so that it differs from the cue of a lone word, and from that of any group.
-        cues.push(self.weighty().fold(1 << 32, |sum, word| word.stem.wrapping_add(sum)));
-        cues
-    }
-
-    /// Its stems, and the groups of alternatives that it names or speaks of.
-    pub(super) fn topic_cues(&self) -> Vec<u64> {
-        let mut cues = Vec::new();
-        for word in self.weighty() {
-            cues.push(word.stem);
-            cues.extend(word.entry.choice.map(|choice| choice.group.cue()));
-        }
-        cues.sort_unstable();
-        cues.dedup();
-        cues
-    }
-
-    /// Its words that are not light.
-    pub(super) fn weighty(&self) -> impl Iterator<Item = &Word> {
-        self.words.iter().filter(|word| !word.is_light())
-    }
-}
-
-/// One clause, with what its wording as a whole says.
-struct Clause<'a> {
-    number: u8,
-    tokens: &'a [Token],
-    words: Vec<&'a str>,
-    meanings: Vec<Meaning<'a>>,
-    roles: Vec<Role>,
-    /// The word that denies it.
-    denial: Option<usize>,
-    /// The words that name what was replaced.
-    replaced: Option<Range<usize>>,
-    stance: Stance,
-}
-
-/// A "before" or "after".
-struct Pivot {
-    /// How many words the statement had by then.
-    at: usize,
-    is_before: bool,
-}
-
-impl<'a> Clause<'a> {
-    fn new(tokens: &'a [Token], number: u8, previous: Option<&Clause>) -> Self {
-        let words: Vec<&str> = tokens.iter().map(|token| token.text.as_str()).collect();
-        let meanings: Vec<Meaning> = words.iter().map(|word| lexicon::look_up(word)).collect();
-        let mut roles = Vec::with_capacity(tokens.len());
-        for (token, meaning) in tokens.iter().zip(&meanings) {
-            let role = meaning.entry.role;
-            roles.push(if token.is_name && role != Role::Negator { Role::Content } else { role });
-        }
-
-        let wording = Wording { words: &words, roles: &roles };
-        let replaced = wording.replaced();
-        // "Dropped X for Y" is a replacement and no denial, but "Do not use Y instead of X" is both.
-        let denial = wording.denial().filter(|&at| match &replaced {
-            Some(replaced) => roles[at] == Role::Negator && at + 1 < replaced.start,
-            None => true,
-        });
-        let stance = if denial.is_some() { Stance::Denied } else { Stance::Affirmed };
-        let mut clause = Self { number, tokens, words, meanings, roles, denial, replaced, stance };
-        if clause.explains(previous) {
-            clause.stance = Stance::Aside;
-        }
-        clause
-    }
-
-    fn only_affirms(&self) -> bool {
-        self.stance == Stance::Affirmed && self.replaced.is_none()
-    }
-
-    /// Whether it gives a reason or a remark rather than a rule.
-    fn explains(&self, previous: Option<&Clause>) -> bool {
-        let opening = self.words[0];
-        let break_before = self.tokens[0].break_before;
-        if self.roles[0] == Role::Reason || break_before == Some(Break::OpeningBracket) {
-            return true;
-        }
-        let Some(previous) = previous else { return false };
-        // What follows a denial in the same sentence says why, unless it says what to use.
-        let stands_alone = break_before == Some(Break::Stop) || opening == "use";
-        COMMENT_OPENERS.contains(&opening) || (self.only_affirms() && !previous.only_affirms() && !stands_alone)
-    }
-
-    /// Goes through the words, keeping track of whether a scope or the value has opened, and adds the numbers and
-    /// the words that carry meaning to `statement`.
-    fn add_to(&self, statement: &mut Statement) {
-        let wording = Wording { words: &self.words, roles: &self.roles };
-        let first_word = statement.words.len();
-        let form_start = wording.form_start();
-        let mut in_scope = false;
-        let mut is_value = self.tokens[0].break_before == Some(Break::Colon);
-        let mut pivot = None;
-        let mut at = 0;
-        while let Some(&text) = self.words.get(at) {
-            let is_replaced = self.replaced.as_ref().is_some_and(|range| range.contains(&at));
-            if let Some(found) = quantity::leading(&self.words[at..]) {
-                if self.stance == Stance::Affirmed && !is_replaced {
-                    statement.quantities.push(found.quantity);
-                }
-                at += found.length;
-                continue;
-            }
-            let state = wording.state_word(at, self.replaced.is_some()).map(lexicon::look_up);
-            let role = if state.is_some() { Role::Content } else { self.roles[at] };
-            let Meaning { stem, entry } = state.unwrap_or(self.meanings[at]);
-
-            if matches!(text, "before" | "after" | "antes" | "despues") {
-                pivot = Some(Pivot { at: statement.words.len(), is_before: matches!(text, "before" | "antes") });
-            } else if role == Role::Scope {
-                in_scope = true;
-            } else if self.carries_meaning(at, role) {
-                statement.words.push(Word {
-                    stem: hash(stem),
-                    opposes: negated_stem(stem).map(hash),
-                    entry,
-                    stance: if is_replaced { self.stance_on_replaced() } else { self.stance },
-                    clause: self.number,
-                    in_scope: in_scope && !is_replaced,
-                    is_name: self.tokens[at].is_name || entry.is_tool(),
-                    is_value,
-                    is_form: !in_scope && form_start.is_some_and(|start| at >= start),
-                });
-            }
-            is_value |= stem == lexicon::USE || VALUE_OPENERS.contains(&text);
-            in_scope &= !MAIN_VERBS.contains(&text);
-            at += 1;
-        }
-        if let Some(pivot) = pivot.filter(|pivot| self.stance == Stance::Affirmed && pivot.at > first_word) {
-            let left = weighty_stems(&statement.words[first_word..pivot.at]);
-            let right = weighty_stems(&statement.words[pivot.at..]);
-            let order =
-                if pivot.is_before { Order { first: left, then: right } } else { Order { first: right, then: left } };
-            statement.order = Some(order);
+    /// Adds a word, unless the statement is full.
+    pub(super) fn push(&mut self, word: Word) {
+        if self.words.len() < WordSet::CAPACITY {
+            self.sets.add(self.words.len(), &word);
+            self.words.push(word);
         }
     }
 
-    /// A word that only gives the clause its stance has done its work, and is not kept.
-    fn carries_meaning(&self, at: usize, role: Role) -> bool {
-        match role {
-            Role::Content | Role::Light => true,
-            Role::Negator | Role::Filler => false,
-            Role::Switch if self.replaced.is_some() => false,
-            _ => self.denial != Some(at),
-        }
+    pub(super) fn has(&self, marker: Marker) -> bool {
+        self.markers & (1 << marker as u8) != 0
     }
 
-    /// "Do not use Y instead of X" keeps X.
-    fn stance_on_replaced(&self) -> Stance {
-        if self.stance == Stance::Denied { Stance::Affirmed } else { Stance::Replaced }
+    pub(super) fn words_in(&self, set: WordSet) -> impl Iterator<Item = &Word> {
+        set.places().map(|place| &self.words[place])
     }
-}
 
-fn negated_stem(stem: &str) -> Option<&str> {
-    let rest = NEGATING_PREFIXES.iter().find_map(|prefix| stem.strip_prefix(prefix))?;
-    (rest.len() >= SHORTEST_NEGATED_STEM).then_some(rest)
-}
+    pub(super) fn weight_of(&self, set: WordSet) -> f32 {
+        self.words_in(set).map(|word| word.weight.value()).sum()
+    }
 
-fn weighty_stems(words: &[Word]) -> Vec<u64> {
-    words.iter().filter(|word| !word.is_light()).map(|word| word.stem).collect()
+    /// Hashes that it shares with its copies and with its plain denial, however common each of its words is.
+    pub(super) fn fingerprints(&self) -> impl Iterator<Item = u64> {
+        let telling = self.sets.most_telling(self.sets.all);
+        let all_words = self.words_in(telling).fold(1, |sum: u64, word| sum.wrapping_add(word.stem));
+        [hash(&self.key), all_words].into_iter().chain(self.unlinked_key.as_ref().map(hash))
+    }
 }

@@ -1,10 +1,12 @@
 //! Cuts an item into words, noting which are names and where its clauses start.
 
-use super::lexicon::{self, Role};
+use super::lexicon::{self, Meaning, Role};
 use crate::text::normalize;
 
 /// Longer items are prose, and only their opening is compared.
 const MOST_WORDS: usize = 120;
+/// Room for this many saves growing the list for most items.
+const USUAL_WORDS: usize = 20;
 /// Words that start a clause with no punctuation before them.
 const CONJUNCTIONS: [&str; 6] = ["but", "so", "because", "since", "porque", "pero"];
 /// The text of the token for any kind of arrow.
@@ -14,19 +16,37 @@ pub const ARROW: &str = "→";
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Break {
     OpeningBracket,
-    /// A colon or a dash.
     Colon,
+    Dash,
     /// A full stop or a semicolon.
     Stop,
     /// A comma, a closing bracket or an exclamation mark.
     Pause,
 }
 
+impl Break {
+    fn may_end_sentence(self) -> bool {
+        self != Break::Pause
+    }
+}
+
+/// How a word is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Plain,
+    /// With a capital that the start of a sentence does not explain.
+    Capitalised,
+    /// In backticks, or like an identifier.
+    Code,
+    Path,
+}
+
 /// A word as typed, before its clause is understood.
 pub struct Token {
     /// In lower case, without accents.
     pub text: String,
-    pub is_name: bool,
+    pub shape: Shape,
+    pub meaning: Meaning,
     pub break_before: Option<Break>,
 }
 
@@ -36,40 +56,107 @@ impl Token {
     }
 }
 
+#[derive(Default)]
+struct Cutter {
+    tokens: Vec<Token>,
+    pending_break: Option<Break>,
+}
+
 pub fn tokens(text: &str) -> Vec<Token> {
     let is_shouted = !text.contains(char::is_lowercase);
-    let mut tokens: Vec<Token> = Vec::new();
+    let mut cutter = Cutter { tokens: Vec::with_capacity(USUAL_WORDS), pending_break: None };
     let mut in_code = false;
-    let mut pending_break = None;
     for chunk in text.split_whitespace().take(MOST_WORDS) {
-        let is_code = in_code || chunk.contains('`');
-        in_code ^= chunk.matches('`').count() % 2 == 1;
+        let backticks = chunk.bytes().filter(|byte| *byte == b'`').count();
+        let is_code = in_code || backticks > 0;
+        in_code ^= backticks % 2 == 1;
         if (chunk.starts_with('(') && !is_code) || chunk.starts_with("(`") {
-            pending_break = Some(Break::OpeningBracket);
+            cutter.pending_break = Some(Break::OpeningBracket);
         }
 
         let word = without_punctuation(chunk);
-        let folded = normalize::fold(word).replace('’', "'");
         if matches!(chunk, "→" | "->" | "=>") {
-            tokens.push(Token { text: ARROW.into(), is_name: false, break_before: None });
-        } else if folded.ends_with("n't") || matches!(folded.as_str(), "dont" | "cant" | "doesnt") {
-            tokens.push(Token { text: "not".into(), is_name: false, break_before: pending_break.take() });
-        } else if !folded.is_empty() {
-            let opens_sentence = tokens.is_empty() || pending_break.is_some();
+            cutter.push(ARROW.into(), Shape::Plain);
+        } else if !word.is_empty() {
+            let mut folded = normalize::fold(word);
+            if chunk.starts_with(['$', '€', '£']) && word.ends_with(|last: char| last.is_ascii_digit()) {
+                folded.push_str("usd");
+            }
+            let opens_sentence = cutter.tokens.is_empty() || cutter.pending_break.is_some_and(Break::may_end_sentence);
             let has_capital = word.chars().skip(usize::from(opens_sentence)).any(char::is_uppercase);
-            let is_capitalised = has_capital && !is_shouted && word != "I" && !is_emphasis(word, &folded);
-            let is_name = is_code || is_capitalised || looks_like_identifier(word);
-            let text = folded.strip_prefix("per-").map(str::to_owned).unwrap_or(folded);
-            tokens.push(Token { text, is_name, break_before: pending_break.take() });
-        } else if matches!(chunk, "—" | "–" | "-" | "--") && !tokens.is_empty() {
-            pending_break = Some(Break::Colon);
+            let is_capitalised = has_capital && !is_shouted && !is_emphasis(word, &folded);
+            let is_opening_name = opens_sentence && word.starts_with(char::is_uppercase) && is_only_a_name(&folded);
+            cutter.push_word(folded, shape_of(word, is_code, is_capitalised || is_opening_name));
+        } else if matches!(chunk, "—" | "–" | "-" | "--") && !cutter.tokens.is_empty() {
+            cutter.pending_break = Some(Break::Dash);
         }
 
         if !in_code {
-            pending_break = break_after(chunk).or(pending_break);
+            cutter.pending_break = break_after(chunk).or(cutter.pending_break);
         }
     }
-    tokens
+    cutter.tokens
+}
+
+impl Cutter {
+    /// Adds "don't" as "do not", and "deny-by-default" as three words.
+    fn push_word(&mut self, word: String, shape: Shape) {
+        let contracted = word.strip_suffix("n't").or(word.strip_suffix("n’t"));
+        if contracted.is_some() || matches!(word.as_str(), "dont" | "cant" | "doesnt" | "cannot") {
+            self.push("do".into(), Shape::Plain);
+            self.push("not".into(), Shape::Plain);
+        } else if matches!(shape, Shape::Plain | Shape::Capitalised) && is_loose_compound(&word) {
+            for part in word.split('-').filter(|part| !part.is_empty()) {
+                self.push(part.into(), shape);
+            }
+        } else {
+            self.push(word, shape);
+        }
+    }
+
+    /// Adds a word, or joins it to the one before where the two are a known phrase.
+    fn push(&mut self, text: String, shape: Shape) {
+        let plain = lexicon::look_up(&text);
+        if self.pending_break.is_none()
+            && let Some(last) = self.tokens.last_mut()
+            && let Some(phrase) = lexicon::look_up_phrase(&last.meaning, &plain)
+        {
+            last.text = format!("{}-{text}", last.text);
+            last.meaning = phrase;
+            return;
+        }
+        // "Moved to X and removed Y" has two clauses.
+        if plain.role == Role::Abandon
+            && text.ends_with("ed")
+            && self.tokens.last().is_some_and(|last| last.text == "and")
+        {
+            self.pending_break = Some(Break::Stop);
+        }
+        let meaning = if shape == Shape::Plain { plain } else { plain.as_name() };
+        self.tokens.push(Token { text, shape, meaning, break_before: self.pending_break.take() });
+    }
+}
+
+/// Whether it has hyphens, and its parts say more than the whole. "No-op" denies nothing, so it stays whole.
+fn is_loose_compound(word: &str) -> bool {
+    let is_negator = |part| matches!(part, "no" | "non" | "not" | "never");
+    word.contains('-')
+        && !word.split('-').any(is_negator)
+        && word.ends_with(char::is_alphabetic)
+        && !lexicon::look_up(word).entry.is_known
+}
+
+fn shape_of(word: &str, is_code: bool, is_capitalised: bool) -> Shape {
+    let is_numbered = word.contains('-') && word.ends_with(|last: char| last.is_ascii_digit());
+    if word.contains('/') {
+        Shape::Path
+    } else if is_code || is_numbered || (word.contains(['_', '.']) && !matches!(word, "e.g" | "i.e")) {
+        Shape::Code
+    } else if is_capitalised {
+        Shape::Capitalised
+    } else {
+        Shape::Plain
+    }
 }
 
 fn without_punctuation(chunk: &str) -> &str {
@@ -81,14 +168,19 @@ fn without_punctuation(chunk: &str) -> &str {
     word.trim_end_matches("'s").trim_end_matches("’s")
 }
 
-/// A small word in capitals, such as NEVER.
-fn is_emphasis(word: &str, folded: &str) -> bool {
-    word.len() > 1 && !word.contains(char::is_lowercase) && lexicon::look_up(folded).entry.role != Role::Content
+/// Whether the lexicon knows the word as a name and as nothing else, as it does "Renovate".
+fn is_only_a_name(word: &str) -> bool {
+    let plain = lexicon::look_up(word);
+    plain.role == Role::Content && !plain.entry.is_known && plain.as_name().entry.is_known
 }
 
-/// Such as `src/db`, `max_age` and `utf-8`.
-fn looks_like_identifier(word: &str) -> bool {
-    word.contains(['/', '_', '.']) || (word.contains('-') && word.bytes().any(|byte| byte.is_ascii_digit()))
+/// A small word in capitals, such as NEVER.
+fn is_emphasis(word: &str, folded: &str) -> bool {
+    if word.contains(char::is_lowercase) {
+        return false;
+    }
+    let plain = lexicon::look_up(folded);
+    plain.role != Role::Content && plain.as_name().stem == plain.stem
 }
 
 fn break_after(chunk: &str) -> Option<Break> {
@@ -110,7 +202,8 @@ mod tests {
     #[test]
     fn names_are_told_from_emphasis_and_from_the_start_of_a_sentence() {
         let found = tokens("Please NEVER call Foo or `bar baz` from src/db. Then stop");
-        let names: Vec<&str> = found.iter().filter(|token| token.is_name).map(|token| token.text.as_str()).collect();
+        let names: Vec<&str> =
+            found.iter().filter(|token| token.shape != Shape::Plain).map(|token| token.text.as_str()).collect();
         assert_eq!(names, ["foo", "bar", "baz", "src/db"]);
     }
 
@@ -118,6 +211,6 @@ mod tests {
     fn clauses_start_at_punctuation_and_conjunctions_but_not_inside_code() {
         let found = tokens("Call `a, b` and run() twice, don't wait — ever but once");
         let starts = found.iter().filter(|token| token.starts_clause()).map(|token| token.text.as_str());
-        assert_eq!(starts.collect::<Vec<_>>(), ["not", "ever", "but"]);
+        assert_eq!(starts.collect::<Vec<_>>(), ["do", "ever", "but"]);
     }
 }
