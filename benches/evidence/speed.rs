@@ -115,6 +115,11 @@ pub fn run(files: usize, commits: usize) {
     prepared_row("Engine: first pass", Some(1000.0), forget, timed(Patience::Wait));
     row("Engine: nothing changed", None, timed(Patience::Wait));
     prepared_row("Engine: after a commit", None, edit, timed(Patience::Wait));
+    row("Engine: a new item", None, |run| {
+        let new = Claim { text: format!("Call `handle_0_1` for tenant {run}"), ..claim(0) };
+        evidence::examine(&scratch.project(), &[new], Patience::Wait).unwrap();
+        None
+    });
     row("Engine: a save on a clean trunk", None, |_run| {
         let project = scratch.project();
         let head = project.git().unwrap().head().unwrap();

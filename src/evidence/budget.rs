@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use crate::error::{Error, Result};
 
-/// The unit is about a microsecond on a laptop, so this is what a hook can spend and still answer within 50 ms.
-const OF_A_HOOK: u64 = 45_000;
+/// The unit is a little under a microsecond on two cores, so this is what a hook can spend and still answer within 50 ms.
+const OF_A_HOOK: u64 = 65_000;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Work {

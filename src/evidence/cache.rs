@@ -25,7 +25,7 @@ use crate::project::rules::Rules;
 use crate::text::{hash, short_hash};
 
 /// Raise it when the format or any rule changes.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// A record that no call has asked for in so many days is dropped.
 const DAYS_KEPT: u32 = 30;
 const DAY: u64 = 24 * 60 * 60;

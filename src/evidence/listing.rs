@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::budget::{Budget, Work};
 use super::code::{file_name, kinds};
 use super::reading::{Content, Source, on_all_cores};
+use super::touched;
 use crate::error::Result;
 use crate::files::repository::RepositoryFolders;
 use crate::files::stamp::{Digest, Stamp};
@@ -18,6 +19,9 @@ use crate::text::hash;
 
 /// About how many bytes of git's index one file takes.
 const INDEX_BYTES_PER_FILE: u64 = 90;
+
+/// Neighbours in the listing mostly share a folder, which is opened once for each batch.
+const FILES_PER_BATCH: usize = 16;
 
 /// Counts the looks that found a change. Nothing was seen in generation 0.
 pub type Generation = u32;
@@ -43,6 +47,8 @@ pub struct ListedFile {
     /// Whether it is a regular file that may be code. Only then is its stamp kept current.
     pub is_code: bool,
     pub stamp: u64,
+    /// What [`touched::moment`] gave when the stamp was taken.
+    pub touched: Option<i64>,
     pub changed_in: Generation,
 }
 
@@ -56,6 +62,23 @@ pub struct Watched {
 }
 
 impl ListedFile {
+    fn in_git(path: String, blob: ObjectId, is_code: bool, changed_in: Generation) -> Self {
+        Self { path, blob: Some(blob), is_code, stamp: 0, touched: None, changed_in }
+    }
+
+    /// Takes its stamp anew, and returns whether that has changed.
+    fn take_stamp(&mut self, root: &Path) -> bool {
+        let now = SystemTime::now();
+        let Ok(metadata) = root.join(&self.path).symlink_metadata() else { return false };
+        let stamp = Stamp::of(&metadata);
+        let has_changed = stamp.digest != self.stamp;
+        if has_changed {
+            self.stamp = stamp.settled(now);
+            self.touched = touched::moment(&metadata, now);
+        }
+        has_changed
+    }
+
     pub fn source(&self) -> Source<'_> {
         let content = self.blob.map_or(Content::OnDisk, Content::InGit);
         Source { path: &self.path, content: if self.is_code { content } else { Content::Unread } }
@@ -72,13 +95,7 @@ impl Listing {
         let mut files = Vec::new();
         for version in git.versions_unlike(&[git.commit(id)?], None, &BTreeSet::new(), &|| true) {
             let is_code = version.entry.kind.is_file() && kinds::may_be_code(&version.path);
-            files.push(ListedFile {
-                path: version.path,
-                blob: Some(version.entry.id),
-                is_code,
-                stamp: 0,
-                changed_in: 1,
-            });
+            files.push(ListedFile::in_git(version.path, version.entry.id, is_code, 1));
         }
         files.retain(|file| !kinds::is_of_a_brain(&file.path));
         files.sort_by(|first, second| first.path.cmp(&second.path));
@@ -112,17 +129,15 @@ impl Listing {
             return Ok(true);
         }
         budget.spend(Work::Stat, self.files.len())?;
-        let now = SystemTime::now();
-        let new_stamps = on_all_cores(git, &self.files, |git, file| {
-            let stamp = (file.is_code && file.blob.is_none()).then(|| stamp_at(git.root(), &file.path))??;
-            (stamp.digest != file.stamp).then(|| stamp.settled(now))
-        });
+        let batches: Vec<&[ListedFile]> = self.files.chunks(FILES_PER_BATCH).collect();
+        let suspects = on_all_cores(git, &batches, |git, batch| touched::suspects(git.root(), batch));
         let next = self.generation + 1;
-        for (file, new_stamp) in self.files.iter_mut().zip(new_stamps) {
-            if let Some(stamp) = new_stamp {
-                file.stamp = stamp;
-                file.changed_in = next;
-                self.generation = next;
+        for (batch, suspects) in self.files.chunks_mut(FILES_PER_BATCH).zip(suspects) {
+            for at in suspects {
+                if batch[at].take_stamp(git.root()) {
+                    batch[at].changed_in = next;
+                    self.generation = next;
+                }
             }
         }
         Ok(self.generation == next)
@@ -186,24 +201,22 @@ impl Listing {
     fn look_at(&self, root: &Path, file: &WorkingFile, generation: Generation) -> Option<ListedFile> {
         let now = SystemTime::now();
         let path = file.path.clone();
-        let earlier = self.get(&path);
-        let (listed, is_same) = match (root.join(&path).symlink_metadata(), file.left_out) {
-            (Ok(metadata), _) => {
-                let stamp = Stamp::of(&metadata);
-                let is_code = metadata.is_file() && kinds::may_be_code(&path);
-                let is_same = earlier.is_some_and(|earlier| earlier.stamp == stamp.digest);
-                (ListedFile { path, blob: None, is_code, stamp: stamp.settled(now), changed_in: generation }, is_same)
-            }
-            (Err(_), Some(id)) => {
-                let is_code = kinds::may_be_code(&path);
-                let is_same = earlier.is_some_and(|earlier| earlier.blob == Some(id));
-                (ListedFile { path, blob: Some(id), is_code, stamp: 0, changed_in: generation }, is_same)
-            }
-            (Err(_), None) => return None,
+        let changed_in = |is_same: &dyn Fn(&ListedFile) -> bool| {
+            self.get(&file.path).filter(|earlier| is_same(earlier)).map_or(generation, |earlier| earlier.changed_in)
         };
+        let Ok(metadata) = root.join(&path).symlink_metadata() else {
+            let blob = file.left_out?;
+            let changed_in = changed_in(&|earlier| earlier.blob == Some(blob));
+            return Some(ListedFile::in_git(path, blob, kinds::may_be_code(&file.path), changed_in));
+        };
+        let stamp = Stamp::of(&metadata);
         Some(ListedFile {
-            changed_in: earlier.filter(|_| is_same).map_or(generation, |same| same.changed_in),
-            ..listed
+            is_code: metadata.is_file() && kinds::may_be_code(&path),
+            path,
+            blob: None,
+            stamp: stamp.settled(now),
+            touched: touched::moment(&metadata, now),
+            changed_in: changed_in(&|earlier| earlier.stamp == stamp.digest),
         })
     }
 }

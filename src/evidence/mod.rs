@@ -20,6 +20,7 @@ mod reading;
 mod record;
 #[cfg(test)]
 mod tests;
+mod touched;
 
 use budget::Budget;
 use cache::Cache;

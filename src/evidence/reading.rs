@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::git::{Git, ObjectId};
 use crate::parallel;
 
-/// Threads take this many files at a time. Fewer than two such batches are not worth a thread.
-const BATCH: usize = 64;
+/// Threads take this many items at a time. Each thread needs two such batches to be worth starting.
+const BATCH: usize = 32;
 
 /// Where a file's content is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

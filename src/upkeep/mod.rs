@@ -26,10 +26,7 @@ pub fn run_detached(project: &Project) -> Result<()> {
     let home = &project.env.sidecar;
     home.create(&home.state())?;
     // The next hook needs this sooner than it needs the index.
-    evidence::catch_up(project, || {
-        Doubts::of(project, &project.models_for(None), Patience::Wait);
-        Ok(())
-    })?;
+    examine_items(project)?;
     // One child works and one waits its turn; a third would find nothing left to do.
     let queue = files::lock_file(&home.state().join("queue.lock"))?;
     if queue.try_lock().is_err() {
@@ -40,6 +37,8 @@ pub fn run_detached(project: &Project) -> Result<()> {
     Live::clear_old(home);
     // Opening the index brings it up to date.
     Scope::run(project, ScopeOptions { all: true, ..ScopeOptions::default() }, |_| Ok(()))?;
+    // Building the index anew empties its folder, where the evidence is kept too.
+    examine_items(project)?;
 
     let lock = files::lock_file(&lock_path(project))?;
     if lock.try_lock().is_err() {
@@ -52,6 +51,13 @@ pub fn run_detached(project: &Project) -> Result<()> {
         return Err(error);
     }
     Ok(())
+}
+
+fn examine_items(project: &Project) -> Result<()> {
+    evidence::catch_up(project, || {
+        Doubts::of(project, &project.models_for(None), Patience::Wait);
+        Ok(())
+    })
 }
 
 /// The same work in the foreground, after any child has done its part.
