@@ -3,6 +3,8 @@ summary: Large exports ran out of memory. They now stream rows to the client.
 decisions:
   - text: Stream CSV exports row by row
     rationale: A year of orders does not fit in memory
+    about: src/export.rs  # The paths, globs or identifiers that it applies to
+    # replaces: Build each export in memory  (a live item, which is then retired)
 discoveries:
   - The driver buffers every row unless the query uses a cursor
 patterns:

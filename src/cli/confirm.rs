@@ -49,6 +49,24 @@ impl Person for Ui {
         ask(self, question)
     }
 
+    fn answer_outdated(&mut self, questions: &[&Question]) -> Result<Vec<Answer>> {
+        for question in questions {
+            self.line(&format!("- {}", question.old.as_deref().unwrap_or_default()));
+            self.styled_line(YELLOW, &format!("    {}", question.reason.as_deref().unwrap_or_default()));
+        }
+        let options = [
+            (Some(Answer::Keep), "Keep them all, flagged as outdated, for `brain tidy`"),
+            (Some(Answer::Confirm), "Confirm that they all hold"),
+            (Some(Answer::Retire), "Retire them all"),
+            (None, "Decide one by one"),
+        ];
+        let message = format!("This work may have outdated these {} items. Do they still hold?", questions.len());
+        match prompt::choose(self, &message, &options, 0)? {
+            Some(answer) => Ok(vec![answer; questions.len()]),
+            None => questions.iter().map(|question| ask(self, question)).collect(),
+        }
+    }
+
     fn pick_draft(&mut self, labels: &[String]) -> Result<Option<usize>> {
         let options = [labels, &["None".to_owned()]].concat();
         let newest = labels.len() - 1;

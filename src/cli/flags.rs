@@ -2,6 +2,7 @@
 
 use super::args::{AnswerFlags, SessionFlags};
 use crate::error::{Error, ErrorKind, Result};
+use crate::plan::record::about_entries;
 use crate::plan::{Answer, Answers, Kind, Record};
 use crate::project::Project;
 use crate::text::escape;
@@ -29,15 +30,34 @@ pub fn halves(item: &str) -> Halves<'_> {
 impl SessionFlags {
     /// The flags go through the record's own reader, so both are checked alike.
     pub fn record(&self, project: &Project) -> Result<Record> {
-        let mut record =
-            Record::from_node(&self.as_node()).map_err(|error| Error { kind: ErrorKind::Usage, ..error })?;
-        for item in record.items_mut() {
-            item.pinned = self.pin;
+        let as_usage = |error| Error { kind: ErrorKind::Usage, ..error };
+        let mut record = Record::from_node(&self.as_node()).map_err(as_usage)?;
+        self.check_ties(record.items().count())?;
+        let typed = self.about.iter().map(|entry| stored_scope(project, entry));
+        let about = about_entries(&Vec::from_iter(typed)).map_err(|error| as_usage(error.within("--about")))?;
+        let replaces = list(&self.replaces, text).each(Node::text)?;
+        for new in record.items_mut() {
+            new.item.pinned = self.pin;
+            new.about = about.clone();
+            new.replaces = replaces.clone();
         }
         for file in record.files.iter_mut().flatten().chain(&mut record.key_files) {
             file.path = project.workspace.stored(&file.path);
         }
         Ok(record)
+    }
+
+    /// Fails if `--about` or `--replaces` would be lost, or if it is unclear which of the `items` replaces another.
+    fn check_ties(&self, items: usize) -> Result<()> {
+        if !self.about.is_empty() && items == 0 {
+            return Err(Error::usage("--about needs an item to apply to")
+                .hint("Add --decision, --pattern or --gotcha. In a record, give the item the key `about`."));
+        }
+        if !self.replaces.is_empty() && items != 1 {
+            return Err(Error::usage(format!("--replaces needs exactly one new item, and the flags give {items}"))
+                .hint("Give one --decision, --pattern or --gotcha. In a record, each item has the key `replaces`."));
+        }
+        Ok(())
     }
 
     /// The flags in the shape of a record's file.
@@ -76,6 +96,23 @@ impl SessionFlags {
     }
 }
 
+/// Entries of `--about` with their paths as the brain stores them. Of a glob, that is the folder which it starts in.
+fn stored_scope(project: &Project, typed: &str) -> String {
+    let stored = |entry: &str| {
+        let fixed_length = match entry.find(['*', '?', '{', '[']) {
+            Some(wildcard) if !project.workspace.cwd.join(entry).exists() => {
+                entry[..wildcard].rfind('/').map_or(0, |slash| slash + 1)
+            }
+            _ => entry.len(),
+        };
+        match entry.split_at(fixed_length) {
+            ("", glob) => glob.to_owned(),
+            (path, rest) => project.workspace.stored(path) + rest,
+        }
+    };
+    typed.split(", ").map(stored).collect::<Vec<_>>().join(", ")
+}
+
 fn text(value: &str) -> Node {
     Node::Text(value.to_owned())
 }
@@ -108,6 +145,7 @@ impl AnswerFlags {
             (Kind::DuplicateSid, self.on_duplicate.as_deref()),
             (Kind::Contradiction, self.on_contradiction.as_deref()),
             (Kind::Similar, self.on_similar.as_deref()),
+            (Kind::Outdated, self.on_outdated.as_deref()),
             (Kind::StaleKeyFile, self.on_stale.as_deref()),
             (Kind::Compaction, self.compact.then_some("compact").or(self.no_compact.then_some("keep"))),
             (Kind::Secret, self.allow_secret.then_some("allow")),

@@ -7,7 +7,7 @@ use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Mood, Step};
 use crate::error::Result;
 use crate::memory::model::Model;
 use crate::memory::{Brain, Compacted};
-use crate::plan::{Record, RetireRequest};
+use crate::plan::{NewItem, Record, RetireRequest};
 use crate::project::Project;
 use crate::store::drafts::{Draft, TYPED};
 use crate::text::excerpt;
@@ -27,25 +27,25 @@ struct List<T> {
     blank: fn() -> T,
 }
 
-const DECISIONS: List<Item> = List {
+const DECISIONS: List<NewItem> = List {
     label: "Decision:",
     detail_name: Some("why"),
     entries: |record| &mut record.decisions,
-    blank: || Item::new(ItemKind::Decision, ""),
+    blank: || Item::new(ItemKind::Decision, "").into(),
 };
 const DISCOVERIES: List<String> =
     List { label: "Discovery:", detail_name: None, entries: |record| &mut record.discoveries, blank: String::new };
-const PATTERNS: List<Item> = List {
+const PATTERNS: List<NewItem> = List {
     label: "Pattern or convention:",
     detail_name: None,
     entries: |record| &mut record.patterns,
-    blank: || Item::new(ItemKind::Pattern, ""),
+    blank: || Item::new(ItemKind::Pattern, "").into(),
 };
-const GOTCHAS: List<Item> = List {
+const GOTCHAS: List<NewItem> = List {
     label: "Constraint or gotcha:",
     detail_name: None,
     entries: |record| &mut record.gotchas,
-    blank: || Item::new(ItemKind::Gotcha, ""),
+    blank: || Item::new(ItemKind::Gotcha, "").into(),
 };
 const FILES: List<ListedFile> = List {
     label: "Changed file:",

@@ -25,6 +25,7 @@ mod preview;
 mod prompt;
 mod query;
 mod redact;
+mod related;
 mod review;
 mod save;
 mod search;

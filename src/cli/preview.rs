@@ -1,10 +1,11 @@
 //! What a save shows before and after it writes.
 
 use super::confirm;
+use super::related::{self, Means};
 use super::ui::{BOLD, GREEN, Ui};
 use crate::document::change::Change;
 use crate::document::session::{Details, SETS_STEPS};
-use crate::document::{ItemKind, Listed, ListedFile, Mood, NO_STEPS, Part, Standing};
+use crate::document::{Item, ItemKind, Listed, ListedFile, Mood, NO_STEPS, Part, Retirement, Standing};
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
 use crate::project::Project;
@@ -15,21 +16,20 @@ use crate::text::count;
 const RULE: &str = "━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━";
 
 /// Shows the diff first, so that the list of what was gathered stays on the screen beside the question.
-pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
+pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<Report>, means: Means) {
     let change = &plan.report.change;
     let session = &change.session;
-    let retired: Vec<String> = change.retire.iter().map(|old| old.text.clone()).collect();
     let issues: Vec<String> =
         session.issues.iter().map(|issue| format!("{} ({})", issue.title, issue.status.word())).collect();
     ui.line("");
     ui.diff(&plan.diff(project));
     ui.styled_line(BOLD, "\nHere's what I'll save to the brain document:\n");
     row(ui, "Summary", std::slice::from_ref(&session.summary));
-    row(ui, "Decisions", &sentences_or(&session.decisions, "None"));
+    row(ui, "Decisions", &or_else(items(&session.decisions), "None"));
     row(ui, "Discoveries", &sentences_or(&session.discoveries, "None"));
-    row(ui, "Patterns", &sentences(&change.patterns));
-    row(ui, "Gotchas", &sentences(&session.gotchas));
-    row(ui, "Retired", &retired);
+    row(ui, "Patterns", &items(&change.patterns));
+    row(ui, "Gotchas", &items(&session.gotchas));
+    show_tended(ui, change);
     row(ui, "Files Changed", &sentences_or(&session.files, "None"));
     row(ui, "Retrospective", std::slice::from_ref(&session.retrospective));
     row(ui, "Issues", &issues);
@@ -40,7 +40,7 @@ pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
     row(ui, "Project Identity", &changed_fields(change, Part::Identity));
     row(ui, "Key Files", &key_files(change));
     row(ui, "Details", details_line(&session.details).as_slice());
-    show_consequences(ui, plan);
+    show_consequences(ui, plan, means);
     ui.line("");
 }
 
@@ -61,7 +61,27 @@ fn sentences(all: &[impl Listed]) -> Vec<String> {
 }
 
 fn sentences_or(all: &[impl Listed], when_empty: &str) -> Vec<String> {
-    if all.is_empty() { vec![when_empty.to_owned()] } else { sentences(all) }
+    or_else(sentences(all), when_empty)
+}
+
+fn or_else(lines: Vec<String>, when_empty: &str) -> Vec<String> {
+    if lines.is_empty() { vec![when_empty.to_owned()] } else { lines }
+}
+
+fn items(all: &[Item]) -> Vec<String> {
+    let describe = |item: &Item| match item.marks.about().join(", ") {
+        about if about.is_empty() => item.sentence(),
+        about => format!("{} (about {about})", item.sentence()),
+    };
+    all.iter().map(describe).collect()
+}
+
+fn retirement(old: &Retirement) -> String {
+    match (&old.replaced_by, &old.reason) {
+        (Some(new), _) => format!("{} (replaced by: {new})", old.text),
+        (None, Some(reason)) => format!("{} ({reason})", old.text),
+        (None, None) => old.text.clone(),
+    }
 }
 
 fn changed_fields(change: &Change, part: Part) -> Vec<String> {
@@ -91,13 +111,20 @@ fn details_line(details: &Details) -> Option<String> {
     (!given.is_empty()).then(|| given.join(" · "))
 }
 
+/// The rows for the live items that a save retires or confirms.
+pub fn show_tended(ui: &mut Ui, change: &Change) {
+    row(ui, "Retired", &Vec::from_iter(change.retire.iter().map(retirement)));
+    row(ui, "Confirmed", &Vec::from_iter(change.amendments.iter().map(|old| old.text.clone())));
+}
+
 /// What the save does beyond recording what it was given.
-pub fn show_consequences(ui: &mut Ui, plan: &Plan<Report>) {
+pub fn show_consequences(ui: &mut Ui, plan: &Plan<Report>, means: Means) {
     row(ui, "Dropped from Next Steps", &sentences(&plan.report.change.dropped_steps));
     confirm::show_notes(ui, &plan.notes);
     if plan.report.registers_driver {
         ui.line("This save registers brain's merge driver in this clone's git config, so that branches merge cleanly.");
     }
+    related::show(ui, &plan.notes.related, means);
 }
 
 /// Says what a save has written.
@@ -138,7 +165,7 @@ fn headline(report: &Report, number: &str) -> String {
     }
 }
 
-/// The sections that changed by name, then the numbers of new and retired items.
+/// The sections that changed by name, then the numbers of new, retired and confirmed items.
 fn updated_sections(change: &Change) -> Vec<String> {
     let has_fields = |part: Part| !changed_fields(change, part).is_empty();
     let key_files = change.key_files.len() + change.dropped_key_files.len() + change.renamed_key_files.len();
@@ -154,6 +181,7 @@ fn updated_sections(change: &Change) -> Vec<String> {
         (new_items(ItemKind::Pattern), "new pattern"),
         (new_items(ItemKind::Gotcha), "new gotcha"),
         (change.retire.len(), "retired item"),
+        (change.amendments.len(), "confirmed item"),
     ];
     let mut updated = Vec::new();
     for (part, has_changed) in sections {

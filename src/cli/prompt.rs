@@ -44,7 +44,7 @@ pub fn select(ui: &mut Ui, message: &str, options: &[impl AsRef<str>], start: us
     let picked = Select::new(&shown(message), options)
         .with_starting_cursor(start)
         .with_page_size(MENU_HEIGHT)
-        .with_scorer(&|typed, _, option, _| starts_a_word(typed, option).then_some(0))
+        .with_scorer(&|typed, _, option, _| is_match(typed, option).then_some(0))
         .raw_prompt()?;
     Ok(picked.index)
 }
@@ -54,6 +54,14 @@ pub fn choose<T: Copy>(ui: &mut Ui, message: &str, options: &[(T, &str)], start:
     let labels: Vec<&str> = options.iter().map(|(_value, label)| *label).collect();
     let (value, _label) = options[select(ui, message, &labels, start)?];
     Ok(value)
+}
+
+/// A line that starts with a number and a full stop is picked by that number alone, as the rest of it is a quote.
+fn is_match(typed: &str, option: &str) -> bool {
+    match option.split_once(". ").filter(|(number, _)| number.parse::<usize>().is_ok()) {
+        Some((number, _)) => number.starts_with(typed),
+        None => starts_a_word(typed, option),
+    }
 }
 
 /// Typing narrows a menu by the starts of words, so that `n` picks "No" and not "Edit in".
@@ -161,5 +169,7 @@ mod tests {
     fn typing_matches_only_the_starts_of_words() {
         assert!(starts_a_word("n", "No, cancel") && starts_a_word("CAN", "No, cancel"));
         assert!(!starts_a_word("n", "Edit in $EDITOR"));
+        assert!(is_match("1", "1. Retire \"No more than 2\"") && is_match("", "1. Retire"));
+        assert!(!is_match("2", "1. Retire \"No more than 2\"") && !is_match("n", "1. Retire \"No more than 2\""));
     }
 }

@@ -5,9 +5,11 @@ use serde_json::{Value, json};
 
 use super::note::print_record;
 use super::query::{self, short_id};
+use super::related::{self, Means, Picked};
 use super::ui::{BOLD, CYAN, Ui};
-use super::{args, confirm, edit, interview, prompt};
+use super::{args, confirm, edit, interview, preview};
 use crate::error::{Error, Result};
+use crate::plan::{Kind, Notes, Question, Related};
 use crate::project::Project;
 use crate::save::flow::SaveFlow;
 use crate::save::gate::Approval;
@@ -50,6 +52,8 @@ struct Reviewed {
     ids: Vec<String>,
     status: Fate,
     record: Value,
+    questions: Vec<Question>,
+    related: Vec<Related>,
 }
 
 /// Goes through the inbox: shows each proposal, asks what to do with it, and does that before showing the next.
@@ -69,55 +73,98 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
         edit::chosen(ui, project)?;
     }
     let mut reviewed = Vec::new();
-    for (index, mut unsaved) in inbox.into_iter().enumerate() {
+    let mut answers = args.answers.answers();
+    for (index, unsaved) in inbox.into_iter().enumerate() {
         if !ui.json {
             let ids: Vec<_> = unsaved.ids.iter().map(|id| short_id(id)).collect();
             ui.styled(CYAN, &format!("\n[{}/{total}] ", index + 1));
             ui.styled_line(BOLD, &ids.join(", "));
             print_record(ui, &unsaved.record);
         }
-        let action = choose_action(ui, &args)?;
+        let mut flow = SaveFlow::start_from_inbox(unsaved.clone());
+        flow.answers = answers.clone();
+        let Decision { action, mut notes } = decide(ui, project, &mut flow, &args)?;
         if action == Action::Edit {
-            interview::edit(ui, &mut unsaved.record)?;
+            interview::edit(ui, &mut flow.record)?;
         }
         let status = match action {
             Action::Stop => break,
             Action::Leave => Fate::Left,
             Action::Dismiss => unsaved.dismiss(project).map(|()| Fate::Dismissed)?,
-            Action::Accept | Action::Edit => accept(ui, project, unsaved.clone(), &args).map(|()| Fate::Saved)?,
+            Action::Accept | Action::Edit => {
+                notes = accept(ui, project, &mut flow, &args)?;
+                Fate::Saved
+            }
         };
-        let record = unsaved.record.to_json();
-        reviewed.push(Reviewed { id: unsaved.ids[0].clone(), ids: unsaved.ids, status, record });
+        // The checkout is the same for every session, so an outdated item is asked about once.
+        answers.carry_over(&flow.answers, Kind::Outdated);
+        let Notes { questions, related, .. } = notes;
+        let record = flow.record.to_json();
+        reviewed.push(Reviewed { id: unsaved.ids[0].clone(), ids: unsaved.ids, status, record, questions, related });
     }
     report_review(ui, &reviewed, total);
     if only_lists && total > 0 { args.consent.after_preview() } else { Ok(()) }
 }
 
-fn choose_action(ui: &mut Ui, args: &args::Review) -> Result<Action> {
+/// What to do with a session, and what its save would ask and say, if that was looked at.
+struct Decision {
+    action: Action,
+    notes: Notes,
+}
+
+fn decide(ui: &mut Ui, project: &Project, flow: &mut SaveFlow, args: &args::Review) -> Result<Decision> {
     let usual = if args.dismiss { Action::Dismiss } else { Action::Accept };
     match args.consent.approval(ui) {
-        Approval::Given => Ok(usual),
-        Approval::DryRun | Approval::Missing => Ok(Action::Leave),
-        Approval::Ask => {
-            let start = ACTIONS.iter().position(|(action, _label)| *action == usual).unwrap_or(0);
-            prompt::choose(ui, "Save this to the brain?", &ACTIONS, start)
+        Approval::Given => Ok(Decision { action: usual, notes: Notes::default() }),
+        Approval::DryRun | Approval::Missing => {
+            let notes = if args.dismiss { Notes::default() } else { foreseen(project, flow) };
+            if !ui.json {
+                confirm::show_notes(ui, &notes);
+                related::show(ui, &notes.related, Means::Review);
+            }
+            Ok(Decision { action: Action::Leave, notes })
         }
+        Approval::Ask => ask_action(ui, project, flow, usual),
     }
 }
 
-fn accept(ui: &mut Ui, project: &mut Project, unsaved: Unsaved, args: &args::Review) -> Result<()> {
-    let mut flow = SaveFlow::start_from_inbox(unsaved);
-    flow.answers = args.answers.answers();
+/// Asks until the user picks an action, rather than a live item that one of the session's replaces.
+fn ask_action(ui: &mut Ui, project: &Project, flow: &mut SaveFlow, usual: Action) -> Result<Decision> {
+    let start = ACTIONS.iter().position(|(action, _label)| *action == usual).unwrap_or(0);
+    loop {
+        let notes = foreseen(project, flow);
+        related::show(ui, &notes.related, Means::Menu);
+        match related::choose(ui, "Save this to the brain?", &ACTIONS, start, &notes.related)? {
+            Picked::Option(action) => return Ok(Decision { action, notes }),
+            Picked::Replacement(replacement) => replacement.add_to(&mut flow.record),
+        }
+        print_record(ui, &flow.record);
+    }
+}
+
+/// What the session's save would ask and say. One that cannot be planned can still be edited or dismissed, so its
+/// error waits until it is accepted.
+fn foreseen(project: &Project, flow: &SaveFlow) -> Notes {
+    let plan = flow.target(project, Wanted::Usual).and_then(|target| flow.plan(project, &target.brain));
+    plan.map(|plan| plan.notes).unwrap_or_default()
+}
+
+fn accept(ui: &mut Ui, project: &mut Project, flow: &mut SaveFlow, args: &args::Review) -> Result<Notes> {
     let brain = flow.target(project, Wanted::Usual)?.brain;
+    let approval = args.consent.approval(ui);
     // The record was just shown and accepted, so only the plan's questions remain.
-    let ending = flow.run(project, &brain, args.consent.approval(ui), ui, &mut |_, _| Ok(true))?;
+    let ending = flow.run(project, &brain, approval, ui, &mut |_, _| Ok(true))?;
     if !ui.json {
+        preview::show_tended(ui, &ending.plan.report.change);
         confirm::show_notes(ui, &ending.plan.notes);
+        if approval != Approval::Ask {
+            related::show(ui, &ending.plan.notes.related, Means::Afterwards);
+        }
     }
     ui.warn_all(&ending.late_warnings);
     // The first session may have created the brain.
     *project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.take())?;
-    Ok(())
+    Ok(ending.plan.notes)
 }
 
 fn report_review(ui: &mut Ui, reviewed: &[Reviewed], total: usize) {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::related::{self, Means, Picked};
 use super::ui::Ui;
 use super::{args, interview, preview, prompt};
 use crate::document::Session;
@@ -158,17 +159,25 @@ fn converse(
         interview::run(ui, project, brain, &mut flow.record)?;
     }
     loop {
-        let mut verdict = Verdict::Save;
+        let mut picked = Picked::Option(Verdict::Save);
         let mut review = |ui: &mut Ui, plan: &Plan<Report>| {
-            preview::show(ui, project, plan);
-            verdict = prompt::choose(ui, "Confirm? I can adjust anything before saving.", &VERDICTS, 0)?;
-            if verdict == Verdict::Cancel { Err(prompt::cancelled()) } else { Ok(verdict == Verdict::Save) }
+            preview::show(ui, project, plan, Means::Menu);
+            let message = "Confirm? I can adjust anything before saving.";
+            picked = related::choose(ui, message, &VERDICTS, 0, &plan.notes.related)?;
+            match picked {
+                Picked::Option(Verdict::Cancel) => Err(prompt::cancelled()),
+                Picked::Option(Verdict::Save) => Ok(true),
+                _ => Ok(false),
+            }
         };
         let ending = flow.run(project, brain, approval, ui, &mut review)?;
-        match (ending.status, verdict) {
-            (Status::Adjust, Verdict::AdjustField) => interview::adjust(ui, project, brain, &mut flow.record)?,
-            (Status::Adjust, _) => interview::edit(ui, &mut flow.record)?,
-            _ => return Ok(ending),
+        if ending.status != Status::Adjust {
+            return Ok(ending);
+        }
+        match picked {
+            Picked::Replacement(replacement) => replacement.add_to(&mut flow.record),
+            Picked::Option(Verdict::AdjustField) => interview::adjust(ui, project, brain, &mut flow.record)?,
+            Picked::Option(_) => interview::edit(ui, &mut flow.record)?,
         }
     }
 }
@@ -179,7 +188,7 @@ fn report(ui: &mut Ui, project: &Project, ending: &Ending, approval: Approval) {
     }
     let plan = &ending.plan;
     match ending.status {
-        Status::Preview | Status::Adjust => preview::show(ui, project, plan),
+        Status::Preview | Status::Adjust => preview::show(ui, project, plan, Means::Record),
         Status::Unchanged if plan.report.disposition == Disposition::Unchanged => {
             let session = plan.report.change.session.name();
             let path = project.workspace.shown(&plan.brain.path);
@@ -189,7 +198,8 @@ fn report(ui: &mut Ui, project: &Project, ending: &Ending, approval: Approval) {
         Status::Saved => {
             // A user who was asked has seen them in the preview.
             if approval != Approval::Ask {
-                preview::show_consequences(ui, plan);
+                preview::show_tended(ui, &plan.report.change);
+                preview::show_consequences(ui, plan, Means::Afterwards);
             }
             preview::banner(ui, project, plan);
         }
@@ -210,6 +220,7 @@ fn as_json(project: &Project, ending: &Ending) -> Value {
         "sid": session.sid,
         "diff": plan.diff(project),
         "questions": plan.notes.questions,
+        "related": plan.notes.related,
         "skipped": plan.notes.skipped,
         "warnings": warnings,
         "registers_driver": plan.report.registers_driver,

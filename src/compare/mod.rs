@@ -23,6 +23,7 @@ mod rules;
 mod statement;
 mod stems;
 mod tokens;
+mod units;
 mod vocabulary;
 #[rustfmt::skip]
 mod weights;
@@ -33,6 +34,7 @@ pub use clashes::{Clash, clashes};
 use classifier::Net;
 pub use lexicon::names_a_tool;
 pub use statement::Statement;
+pub use units::{Unit, units_in};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {

@@ -1,12 +1,12 @@
 //! Holds new decisions, patterns and gotchas against the live ones.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::save::Surroundings;
 use super::{Answer, Answers, Kind, Notes, Question, View};
 use crate::compare::{Statement, Verdict};
 use crate::document::change::Change;
-use crate::document::{Format, Item, ItemKind, Retirement, Standing};
+use crate::document::{Format, Item, ItemKind, Listed, Marks, Retirement, Standing};
 use crate::text::normalize::key;
 
 /// Past this many, more questions about one new item only tire the user.
@@ -22,15 +22,13 @@ pub fn reconcile(view: &View, around: &Surroundings, change: &mut Change, answer
         view,
         around,
         answers,
-        live: document.live_items().collect(),
-        retired: document.retired_texts().map(key).collect(),
+        live: view.live(),
+        retired: document.retirements().map(|old| (key(&old.text), old.marks)).collect(),
     };
     for kind in ItemKind::ALL {
         let mut new_items = std::mem::take(change.items_of_mut(kind));
         for new in &mut new_items {
-            if let Some(standing) = comparison.standing_of(kind, &new.text, &mut change.retire, notes) {
-                new.standing = standing;
-            }
+            new.standing = comparison.standing_of(new, &mut change.retire, notes);
         }
         *change.items_of_mut(kind) = new_items;
     }
@@ -41,9 +39,9 @@ struct Comparison<'a> {
     around: &'a Surroundings,
     answers: &'a Answers,
     /// In the order of the view's catalog.
-    live: Vec<Item>,
-    /// The keys of the retired items.
-    retired: HashSet<String>,
+    live: &'a [Item],
+    /// The marks of the retired items, by key.
+    retired: HashMap<String, Marks>,
 }
 
 /// A live item that a new one repeats, resembles or contradicts.
@@ -53,46 +51,60 @@ struct Related<'a> {
 }
 
 impl Comparison<'_> {
-    /// Asks what there is to ask about one new item, and adds to `retiring` the live ones that it replaces.
-    /// `None` if it is simply new.
-    fn standing_of(
-        &self,
-        kind: ItemKind,
-        text: &str,
-        retiring: &mut Vec<Retirement>,
-        notes: &mut Notes,
-    ) -> Option<Standing> {
-        let mut related = self.related_to(text);
+    /// Asks what there is to ask about one new item. The answers may add to its marks, and to `retiring` the live
+    /// items that it replaces.
+    fn standing_of(&self, new: &mut Item, retiring: &mut Vec<Retirement>, notes: &mut Notes) -> Standing {
+        let text = new.text.clone();
+        let mut related = self.related_to(&text);
         let stays = |old: &Item| !retiring.iter().any(|retirement| retirement.text == old.text);
-        if related.iter().any(|Related { old, verdict }| *verdict == Verdict::Same && old.kind == kind && stays(old)) {
-            notes.skipped.push(text.to_owned());
-            return Some(Standing::Known);
+        let is_copy =
+            |Related { old, verdict }: &&Related| *verdict == Verdict::Same && old.kind == new.kind && stays(old);
+        if let Some(copy) = related.iter().find(is_copy) {
+            keep_only_new_scope(new, copy.old);
+            notes.skipped.push(text);
+            return Standing::Known;
         }
-        let is_revived = self.retired.contains(&key(text));
-        if is_revived {
+        let earlier_marks = self.retired.get(&new.key());
+        if earlier_marks.is_some() {
             notes.warn(format!("\"{text}\" was retired earlier; this save makes it live again."));
         }
+        let was_dismissed = |old: &Item| {
+            old.marks.agrees_with(&text) || earlier_marks.is_some_and(|marks| marks.agrees_with(&old.text))
+        };
+        related.retain(|related| !was_dismissed(related.old));
         // Repetitions come first: an item that the user then skips must not have retired another.
         related.sort_by_key(|related| related.verdict == Verdict::Contradicts);
         for Related { old, verdict } in related.into_iter().take(QUESTIONS_PER_ITEM) {
             if let Some(retirement) = retiring.iter_mut().find(|retirement| retirement.text == old.text) {
-                name_successor(retirement, text, verdict);
-            } else if verdict == Verdict::Contradicts {
-                if notes.decide(self.answers, self.contradiction(kind, text, old)) == Answer::Retire {
-                    retiring.push(Retirement { replaced_by: Some(text.to_owned()), ..Retirement::of_item(old) });
+                name_successor(retirement, &text, verdict);
+                continue;
+            }
+            let is_clash = verdict == Verdict::Contradicts;
+            let question =
+                if is_clash { self.contradiction(new.kind, &text, old) } else { self.repetition(new.kind, &text, old) };
+            match notes.decide(self.answers, question) {
+                Answer::Dismiss => new.marks.add_all(&Marks::of_agreement(&old.text)),
+                Answer::Retire => {
+                    retiring.push(Retirement { replaced_by: Some(text.clone()), ..Retirement::of_item(old) });
                 }
-            } else if notes.decide(self.answers, self.repetition(kind, text, old)) == Answer::Skip {
-                notes.skipped.push(text.to_owned());
-                return Some(Standing::Known);
+                Answer::Skip => {
+                    // What it was to replace is then replaced by the item that says the same.
+                    for retirement in retiring.iter_mut().filter(|own| own.replaced_by.as_ref() == Some(&text)) {
+                        retirement.replaced_by = Some(old.text.clone());
+                    }
+                    notes.skipped.push(text);
+                    return Standing::Known;
+                }
+                _ => {}
             }
         }
-        is_revived.then_some(Standing::Revived)
+        if earlier_marks.is_some() { Standing::Revived } else { Standing::New }
     }
 
     /// What the rules find, and then the item that the model takes to mean the same.
     fn related_to(&self, text: &str) -> Vec<Related<'_>> {
         let mut found = self.view.catalog().concerning(&Statement::new(text));
-        if let Some(twin_text) = self.around.twins.get(text)
+        if let Some(twin_text) = self.around.twins.get(text).and_then(|twins| twins.same.as_ref())
             && let Some(twin) = self.live.iter().position(|old| old.text == *twin_text)
             && found.iter().all(|(index, _)| *index != twin)
         {
@@ -114,6 +126,19 @@ impl Comparison<'_> {
         let prompt = format!("{noun} '{text}' seems to repeat the {} '{shown}'. Keep both?", old.kind.noun());
         Question::new(Kind::Similar, prompt).about(Some(&shown), Some(text))
     }
+}
+
+/// Leaves on `new`, which the brain has as `old`, only the entries of `about` that `old` lacks.
+fn keep_only_new_scope(new: &mut Item, old: &Item) {
+    let known = old.marks.about();
+    let mut lacking = new.marks.about();
+    lacking.retain(|entry| !known.contains(entry));
+    new.marks = new.marks.iter().filter(|mark| !is_scope(mark)).map(str::to_owned).collect();
+    new.marks.add_all(&Marks::of_about(&lacking));
+}
+
+fn is_scope(mark: &str) -> bool {
+    !Marks::from_iter([mark.to_owned()]).about().is_empty()
 }
 
 /// An item that retires anyway was replaced by the first new one that contradicts it, unless it is saved again.

@@ -4,8 +4,10 @@
 
 mod key_files;
 mod knowledge;
+pub mod outdated;
 pub mod question;
 pub mod record;
+mod related;
 mod repeat;
 mod retire;
 pub mod save;
@@ -15,8 +17,9 @@ pub mod view;
 
 pub use key_files::{PathState, reconcile as reconcile_key_files};
 pub use question::{Answer, Answers, Kind, Question, Reply};
-pub use record::Record;
-pub use retire::{RetireRequest, retire};
+pub use record::{NewItem, Record};
+pub use related::Related;
+pub use retire::{RetireRequest, replace, retire};
 pub use view::View;
 
 /// Collects what a plan has to ask and to say.
@@ -25,6 +28,8 @@ pub struct Notes {
     pub questions: Vec<Question>,
     /// Items left out because the brain has them.
     pub skipped: Vec<String>,
+    /// The live items that are near the new ones.
+    pub related: Vec<Related>,
     pub warnings: Vec<String>,
 }
 

@@ -14,6 +14,7 @@ pub enum Kind {
     DuplicateSid,
     Contradiction,
     Similar,
+    Outdated,
     StaleKeyFile,
     Compaction,
     Secret,
@@ -27,6 +28,9 @@ pub struct Question {
     pub old: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new: Option<String>,
+    /// Why an item is outdated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     pub answer: Reply,
     /// The question in words.
     pub prompt: String,
@@ -46,6 +50,8 @@ pub enum Answer {
     Update,
     Retire,
     Skip,
+    Dismiss,
+    Confirm,
     Mark,
     Remove,
     Follow,
@@ -59,9 +65,9 @@ pub enum Answer {
 }
 
 impl Answer {
-    const ALL: [Answer; 17] = [
-        Local, Keep, Migrate, New, Update, Retire, Skip, Mark, Remove, Follow, Compact, Leave, Ours, Theirs, Both,
-        Redact, Allow,
+    const ALL: [Answer; 19] = [
+        Local, Keep, Migrate, New, Update, Retire, Skip, Dismiss, Confirm, Mark, Remove, Follow, Compact, Leave, Ours,
+        Theirs, Both, Redact, Allow,
     ];
 
     /// Its spelling in flags and JSON.
@@ -74,6 +80,8 @@ impl Answer {
             Update => "update",
             Retire => "retire",
             Skip => "skip",
+            Dismiss => "dismiss",
+            Confirm => "confirm",
             Mark => "mark",
             Remove => "remove",
             Follow => "follow",
@@ -145,8 +153,15 @@ const MIGRATION: Choices = &[
     choice(Keep, "Leave it as it is and add the session at the end"),
 ];
 const DUPLICATE_SID: Choices = &[choice(New, "Create a new entry"), choice(Update, "Update the existing entry")];
-const CONTRADICTION: Choices = &[choice(Keep, "Keep both"), choice(Retire, "Retire the old one")];
-const SIMILAR: Choices = &[choice(Keep, "Keep both"), choice(Skip, "Skip the new one")];
+const CONTRADICTION: Choices =
+    &[choice(Keep, "Keep both"), choice(Retire, "Retire the old one"), choice(Dismiss, "They do not clash")];
+const SIMILAR: Choices =
+    &[choice(Keep, "Keep both"), choice(Skip, "Skip the new one"), choice(Dismiss, "They do not clash or repeat")];
+const OUTDATED: Choices = &[
+    choice(Keep, "Keep it, flagged as outdated"),
+    choice(Confirm, "Confirm that it holds"),
+    choice(Retire, "Retire it"),
+];
 const MISSING_KEY_FILE: Choices =
     &[choice(Mark, "Mark it (removed)"), choice(Remove, "Remove the entry"), choice(Keep, "Keep it as it is")];
 const RENAMED_KEY_FILE: Choices = &[choice(Follow, "Follow the rename"), choice(Keep, "Keep the old path")];
@@ -166,7 +181,7 @@ impl Kind {
             Kind::Path => Local,
             Kind::Migration => Migrate,
             Kind::DuplicateSid => New,
-            Kind::Contradiction | Kind::Similar => Keep,
+            Kind::Contradiction | Kind::Similar | Kind::Outdated => Keep,
             Kind::StaleKeyFile => Mark,
             Kind::Compaction => Compact,
             Kind::Conflict => Leave,
@@ -182,6 +197,7 @@ impl Kind {
             Kind::DuplicateSid => "--on-duplicate",
             Kind::Contradiction => "--on-contradiction",
             Kind::Similar => "--on-similar",
+            Kind::Outdated => "--on-outdated",
             Kind::StaleKeyFile => "--on-stale",
             Kind::Compaction => "--compact, --no-compact",
             Kind::Secret => "--allow-secret",
@@ -192,11 +208,16 @@ impl Kind {
 
 impl Question {
     pub fn new(kind: Kind, prompt: impl Into<String>) -> Self {
-        Self { kind, old: None, new: None, answer: kind.safe_answer().into(), prompt: prompt.into(), settled: false }
+        let answer = kind.safe_answer().into();
+        Self { kind, old: None, new: None, reason: None, answer, prompt: prompt.into(), settled: false }
     }
 
     pub fn about(self, old: Option<&str>, new: Option<&str>) -> Self {
         Self { old: old.map(str::to_owned), new: new.map(str::to_owned), ..self }
+    }
+
+    pub fn because(self, reason: &str) -> Self {
+        Self { reason: Some(reason.to_owned()), ..self }
     }
 
     pub fn defaulting_to(self, answer: impl Into<Reply>) -> Self {
@@ -210,6 +231,7 @@ impl Question {
             Kind::DuplicateSid => DUPLICATE_SID,
             Kind::Contradiction => CONTRADICTION,
             Kind::Similar => SIMILAR,
+            Kind::Outdated => OUTDATED,
             Kind::StaleKeyFile if self.new.is_some() => RENAMED_KEY_FILE,
             Kind::StaleKeyFile => MISSING_KEY_FILE,
             Kind::Compaction => COMPACTION,
@@ -262,6 +284,13 @@ impl Answers {
 
     pub fn give(&mut self, question: &Question, answer: impl Into<Reply>) {
         self.by_question.insert(Topic::of(question), answer.into());
+    }
+
+    /// Takes over the answers that `earlier` has to single questions of `kind`.
+    pub fn carry_over(&mut self, earlier: &Answers, kind: Kind) {
+        for (topic, reply) in earlier.by_question.iter().filter(|(topic, _)| topic.kind == kind) {
+            self.by_question.insert(topic.clone(), reply.clone());
+        }
     }
 
     pub fn settle(&self, question: Question) -> Question {

@@ -56,13 +56,15 @@ impl<'v> Save<'_, 'v> {
         self.steps_differ
             || !self.change.fields.is_empty()
             || !self.change.retire.is_empty()
-            || self.change.items().any(|new| self.adds_or_pins(new))
+            || !self.change.amendments.is_empty()
+            || self.change.items().any(|new| self.adds_or_marks(new))
             || self.adds_key_files()
     }
 
-    fn adds_or_pins(&self, new: &Item) -> bool {
-        let is_unpinned_copy = |old: Item| old.kind == new.kind && !old.pinned && old.key() == new.key();
-        new.standing != Standing::Known || (new.pinned && self.view.document.live_items().any(is_unpinned_copy))
+    fn adds_or_marks(&self, new: &Item) -> bool {
+        let gains_something = |old: &Item| (new.pinned && !old.pinned) || !new.marks.without(&old.marks).is_empty();
+        let is_copy = |old: &Item| old.kind == new.kind && old.key() == new.key();
+        new.standing != Standing::Known || self.view.live().iter().any(|old| gains_something(old) && is_copy(old))
     }
 
     fn adds_key_files(&self) -> bool {

@@ -1,8 +1,9 @@
-//! Finds the live items that a user asks to retire.
+//! Finds the live items that a user asks to retire, or that a new item replaces.
 
 use std::collections::HashSet;
 
-use super::Notes;
+use super::record::lists::REPLACES;
+use super::{NewItem, Notes, Record};
 use crate::document::change::Change;
 use crate::document::listed::HalvesMut;
 use crate::document::{Document, Format, Item, Listed, Part, Retirement};
@@ -74,6 +75,71 @@ pub fn retire(
     Ok(())
 }
 
+/// Adds a retirement for each item that one of the record's `replaces`.
+pub fn replace(
+    document: &Document,
+    record: &Record,
+    redactor: &Redactor,
+    change: &mut Change,
+    notes: &mut Notes,
+) -> Result<()> {
+    for new in record.items() {
+        for text in &new.replaces {
+            match find_replaced(document, new, text, redactor, notes) {
+                Ok(Some(old)) => add_replacement(&old, new, change),
+                Ok(None) => {}
+                // A note cannot be corrected, so it must not hold up every save from its draft.
+                Err(error) if new.is_from_draft => notes.warn(format!("\"{}\" replaces nothing: {error}", new.text)),
+                Err(error) => return Err(error.within(REPLACES)),
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The live item that `new` replaces by naming `text`. `None` if there is nothing left to do.
+fn find_replaced(
+    document: &Document,
+    new: &NewItem,
+    text: &str,
+    redactor: &Redactor,
+    notes: &mut Notes,
+) -> Result<Option<Item>> {
+    // After a first run of this save, `text` may match the new item itself, or no live item at all.
+    if was_replaced_by(document, new, text, redactor) {
+        return Ok(None);
+    }
+    if is_already_retired(document, text) {
+        notes.warn(format!("\"{text}\" is already retired."));
+        return Ok(None);
+    }
+    let old = find_live(document, text, redactor)?;
+    let is_itself =
+        old.kind == new.kind && old.key() == new.key() && (new.reason.is_empty() || old.reason == new.reason);
+    Ok((!is_itself).then_some(old))
+}
+
+/// Whether an item that `text` names is retired already, as replaced by `new`.
+fn was_replaced_by(document: &Document, new: &NewItem, text: &str, redactor: &Redactor) -> bool {
+    let wanted = key(text);
+    let new_key = new.key();
+    let is_named = |old: &Retirement| {
+        has_words(&key(&old.text), &wanted) || has_words(&key(&redactor.redacted(&old.text)), &wanted)
+    };
+    let is_live_again = |old: &Retirement| document.live_texts().any(|live| key(live) == key(&old.text));
+    let mut replaced =
+        document.retirements().filter(|old| old.replaced_by.as_deref().map(key).as_ref() == Some(&new_key));
+    replaced.any(|old| is_named(&old) && !is_live_again(&old))
+}
+
+fn add_replacement(old: &Item, new: &NewItem, change: &mut Change) {
+    let successor = Some(new.text.clone());
+    match change.retire.iter_mut().find(|retirement| retirement.text == old.text) {
+        Some(retirement) => retirement.replaced_by = retirement.replaced_by.take().or(successor),
+        None => change.retire.push(Retirement { replaced_by: successor, ..Retirement::of_item(old) }),
+    }
+}
+
 /// Whether `text` is, or is part of, a retired item and no live one.
 fn is_already_retired(document: &Document, text: &str) -> bool {
     let wanted = key(text);
@@ -136,7 +202,7 @@ fn find_live(document: &Document, text: &str, redactor: &Redactor) -> Result<Ite
 }
 
 /// Whether `words` stand in `text` without cutting a word of it in two.
-fn has_words(text: &str, words: &str) -> bool {
+pub(super) fn has_words(text: &str, words: &str) -> bool {
     let in_word = |letter: char| letter.is_ascii_alphanumeric();
     let stands_apart = |at: usize| !text[..at].ends_with(in_word) && !text[at + words.len()..].starts_with(in_word);
     !words.is_empty() && text.match_indices(words).any(|(at, _)| stands_apart(at))

@@ -3,10 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Answer, Answers, Kind, Notes, PathState, Question, Record, View, key_files, knowledge, repeat, steps};
+use super::outdated::{self, CodeFacts};
+use super::{
+    Answer, Answers, Kind, NewItem, Notes, PathState, Question, Record, View, key_files, knowledge, related, repeat,
+    steps,
+};
 use crate::document::change::Change;
 use crate::document::session::{self, Details, PLAIN_RETROSPECTIVE, SID_FORMAT, Stamp};
-use crate::document::{Field, FieldValue, Format, Listed, ListedFile, Session};
+use crate::document::{Field, FieldValue, Format, Item, Listed, ListedFile, Session};
 use crate::error::{Error, Result};
 use crate::privacy::Redactor;
 use crate::text::time::Time;
@@ -23,8 +27,17 @@ pub struct Surroundings {
     /// What git says has changed.
     pub files: Vec<ListedFile>,
     pub key_files: HashMap<String, PathState>,
-    /// New items that the model takes to mean what a live one does, each with that one.
-    pub twins: HashMap<String, String>,
+    /// By the text of a new item, what the local model says of it.
+    pub twins: HashMap<String, Twins>,
+    pub code: CodeFacts,
+}
+
+/// The texts of the live items that are close in meaning to a new one.
+#[derive(Debug, Clone, Default)]
+pub struct Twins {
+    /// The one that seems to say the same.
+    pub same: Option<String>,
+    pub near: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,10 +69,15 @@ pub fn resolve(
     let document = view.document;
     let mut change = gather(record, around)?;
     super::retire(document, &record.retire, &around.redactor, &mut change, notes)?;
+    super::replace(document, record, &around.redactor, &mut change, notes)?;
     set_fields(view, record, &mut change);
     let steps_differ = steps::plan(view, record, &mut change);
     let asked_before = notes.questions.len();
     knowledge::reconcile(view, around, &mut change, answers, notes);
+    outdated::accept_known_losses(around, &mut change);
+    if document.format == Format::V2 {
+        outdated::ask(around, &mut change, answers, notes);
+    }
 
     let sid = change.session.sid.clone().unwrap_or_default();
     let namesakes = view.sharing_sid(&sid);
@@ -70,6 +88,7 @@ pub fn resolve(
         return Ok(Resolved { change, disposition: Disposition::Unchanged });
     }
     if document.format == Format::V2 {
+        notes.related = related::find(view, record, around, &change);
         key_files::reconcile(document, &around.key_files, &mut change, answers, notes);
     }
     if let Some(old) = namesakes.iter().find(|old| old.sid.as_ref() == Some(&sid)) {
@@ -108,6 +127,10 @@ fn distinct<T: Listed>(all: &[T]) -> Vec<T> {
     kept
 }
 
+fn distinct_items(all: &[NewItem]) -> Vec<Item> {
+    distinct(&Vec::from_iter(all.iter().map(NewItem::marked)))
+}
+
 /// All that the record says, before it is held against the brain.
 fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
     if record.summary.is_empty() {
@@ -136,11 +159,11 @@ fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
             ..Stamp::default()
         },
         summary: record.summary.clone(),
-        decisions: distinct(&record.decisions),
+        decisions: distinct_items(&record.decisions),
         discoveries: distinct(&record.discoveries),
         files: distinct(&[&changed_files[..], &record.references].concat()),
         retrospective: retrospective.to_owned(),
-        gotchas: distinct(&record.gotchas),
+        gotchas: distinct_items(&record.gotchas),
         issues: record.issues.clone(),
         progress: record.progress.clone(),
         still_open: record.still_open.clone(),
@@ -148,7 +171,7 @@ fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
         details: Details { minutes, ..record.details.clone() },
         notes: String::new(),
     };
-    let patterns = distinct(&record.patterns);
+    let patterns = distinct_items(&record.patterns);
     let key_files = distinct(&record.key_files);
     Ok(Change { session, patterns, key_files, ..Change::default() })
 }

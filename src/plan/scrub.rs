@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::record::UserText;
+use super::record::{UserText, lists};
 use super::{Answer, Answers, Kind, Notes, Question, Record};
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Folders, Hit, Redact, Redactor, Rule};
@@ -70,11 +70,13 @@ pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes:
     secrets.is_allowed.into_iter().filter(|(_, stays)| *stays).map(|(secret, _)| secret).collect()
 }
 
-/// Rewrites this machine's paths in `record`. The text of an item to retire stays, as it has to match the brain's.
+/// Rewrites this machine's paths in `record`. The text of an item to retire or replace stays, as it has to match
+/// the brain's.
 pub fn shorten_paths(record: &mut Record, folders: &Folders, notes: &mut Notes) {
     let mut retire = std::mem::take(&mut record.retire);
     let reasons = retire.iter_mut().map(|request| UserText { field: "retire", text: &mut request.reason });
-    for UserText { field, text } in record.texts_mut().into_iter().chain(reasons) {
+    let own_texts = record.texts_mut().into_iter().filter(|own| own.field != lists::REPLACES);
+    for UserText { field, text } in own_texts.chain(reasons) {
         let short = folders.shortened(text).into_owned();
         if Folders::hides_more(text, &short) {
             notes.warn_once(format!("A path in {field} leads to another project, so its folders are left out."));

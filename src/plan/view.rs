@@ -9,11 +9,12 @@ use crate::compare::Catalog;
 use crate::document::change::Change;
 use crate::document::session::base_sid;
 use crate::document::update::{self, Mishap, Mode};
-use crate::document::{Document, Session};
+use crate::document::{Document, Item, Session};
 
 pub struct View<'a> {
     pub document: &'a Document<'a>,
     pub compacted: &'a [Session],
+    live: OnceCell<Vec<Item>>,
     catalog: OnceCell<Catalog>,
 }
 
@@ -50,10 +51,14 @@ impl<'a> SessionSet<'a> {
 
 impl<'a> View<'a> {
     pub fn new(document: &'a Document<'a>, compacted: &'a [Session]) -> Self {
-        Self { document, compacted, catalog: OnceCell::new() }
+        Self { document, compacted, live: OnceCell::new(), catalog: OnceCell::new() }
     }
 
-    /// The live items, in the order of [`Document::live_items`].
+    pub fn live(&self) -> &[Item] {
+        self.live.get_or_init(|| self.document.live_items().collect())
+    }
+
+    /// The live items, in the order of [`Self::live`].
     pub fn catalog(&self) -> &Catalog {
         self.catalog.get_or_init(|| self.document.live_texts().collect())
     }

@@ -10,7 +10,7 @@ use crate::document::{Field, Issue, IssueStatus, Item, Session, is_placeholder, 
 use crate::error::Result;
 use crate::memory::model::Model;
 use crate::memory::{Doubt, Doubts, Hindsight};
-use crate::plan::Record;
+use crate::plan::{NewItem, Record};
 use crate::project::Project;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
@@ -254,12 +254,13 @@ fn from_entry(session: &Session, doubts: &Doubts) -> Earlier {
 }
 
 fn from_record(record: &Record, doubts: &Doubts) -> Earlier {
+    let items = |all: &[NewItem]| Vec::from_iter(all.iter().map(NewItem::marked));
     Earlier {
         agent: record.details.agent.clone(),
         summary: excerpt(&proposal::summary_of(record), SUMMARY_LENGTH),
-        decisions: decisions(&record.decisions, false, doubts),
+        decisions: decisions(&items(&record.decisions), false, doubts),
         files: record.references.iter().chain(record.files.iter().flatten()).map(|file| file.path.clone()).collect(),
-        open: open_points(&record.still_open, &record.gotchas, &record.issues),
+        open: open_points(&record.still_open, &items(&record.gotchas), &record.issues),
         ..Earlier::default()
     }
 }

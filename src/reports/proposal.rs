@@ -32,7 +32,7 @@ pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<R
     let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_project_file(path));
     let mut record = Record {
         summary: summary_from(&transcript.title, &notes.outcome),
-        decisions: quotes(Finding::Decision).map(|text| Item::decision(text, "")).collect(),
+        decisions: quotes(Finding::Decision).map(|text| Item::decision(text, "").into()).collect(),
         discoveries: quotes(Finding::Learning).collect(),
         still_open: quotes(Finding::Open).collect(),
         files: Some(summing_up::summed_up(changed.collect())),

@@ -1,10 +1,12 @@
 //! A session's draft: adding to it, finding the one for a save, emptying it, and giving it back after an undo.
 
 use super::review;
+use crate::document::Document;
+use crate::document::change::Change;
 use crate::error::{Error, Result};
 use crate::memory::briefing::Focus;
 use crate::plan::record::is_plain_id;
-use crate::plan::{Notes, Record, scrub};
+use crate::plan::{self, Notes, Record, scrub};
 use crate::privacy::session_key;
 use crate::project::Project;
 use crate::reports::proposal::{summary_from_transcript, summary_of};
@@ -117,6 +119,7 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
     if note == Record::default() {
         return Err(Error::usage("The note is empty").hint("Give its text, or a flag such as --decision."));
     }
+    check_replacements(project, &note)?;
     // The folder may be gone, and its paths mean nothing, by the time that the note is saved.
     scrub::shorten_paths(&mut note, &project.folders(), &mut Notes::default());
     let focus = Focus::of(project, note.details.task.take());
@@ -124,6 +127,18 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
     note.details.task = focus.task;
     project.draft(session)?.add(&note)?;
     project.draft(session)
+}
+
+/// Refuses a note whose `replaces` names no one live item, while its author can still correct that. Where it is not
+/// clear which brain is meant, the save decides.
+fn check_replacements(project: &Project, note: &Record) -> Result<()> {
+    if note.items().all(|new| new.replaces.is_empty()) {
+        return Ok(());
+    }
+    let Ok(snapshot) = project.brain().and_then(|brain| Snapshot::read(&brain)) else { return Ok(()) };
+    let text = snapshot.overlaid(snapshot.text(), &snapshot.compacted_sessions(|_| !snapshot.pending.is_empty()));
+    let redactor = project.redactor()?;
+    plan::replace(&Document::parse(&text), note, &redactor, &mut Change::default(), &mut Notes::default())
 }
 
 /// The record that a save starts from: the drafts, then `given`. If neither has a summary, the session's transcript

@@ -4,6 +4,7 @@
 //! that can wait for the user then calls [`SaveFlow::run`]. One that shows a preview now and hears back later calls
 //! [`SaveFlow::preview`] and [`Preview::confirm`]. Both ways end in the same steps, which empty the drafts.
 
+use super::code::Examiner;
 use super::drafts;
 use super::gate::{self, Approval, Passage, Person, Review, Status};
 use super::review::Unsaved;
@@ -28,6 +29,7 @@ pub struct SaveFlow {
     /// The record at the start, to tell whether the user has typed anything since.
     first_record: Record,
     source: Source,
+    examiner: Examiner,
 }
 
 /// Where the record came from, which is emptied once the brain holds it.
@@ -85,7 +87,13 @@ impl SaveFlow {
     }
 
     fn new(record: Record, source: Source) -> Self {
-        Self { first_record: record.clone(), record, answers: Answers::default(), source }
+        Self {
+            first_record: record.clone(),
+            record,
+            answers: Answers::default(),
+            source,
+            examiner: Examiner::default(),
+        }
     }
 
     /// The drafts that the save started from.
@@ -118,7 +126,7 @@ impl SaveFlow {
         person: &mut P,
         review: &mut Review<P, Report>,
     ) -> Result<Ending> {
-        let mut save = Save::new(project, &self.record);
+        let mut save = Save::new(project, &self.record, &self.examiner);
         // A record from the inbox was accepted as it stands, so the model is not asked for more questions.
         save.looks_for_twins = approval == Approval::Ask && matches!(self.source, Source::Drafts(_));
         let planner = |snapshot: &Snapshot, answers: &Answers| save.plan(snapshot, answers);
@@ -133,9 +141,14 @@ impl SaveFlow {
         Ok(ending)
     }
 
-    /// Plans the save, and changes nothing.
+    /// Plans the save by the answers so far, and changes nothing.
+    pub fn plan(&self, project: &Project, brain: &BrainFile) -> Result<Plan<Report>> {
+        Save::new(project, &self.record, &self.examiner).plan(&Snapshot::read(brain)?, &self.answers)
+    }
+
+    /// Makes a plan that can be confirmed later.
     pub fn preview(self, project: &Project, brain: &BrainFile) -> Result<Preview> {
-        let plan = Save::new(project, &self.record).plan(&Snapshot::read(brain)?, &self.answers)?;
+        let plan = self.plan(project, brain)?;
         Ok(Preview { plan, flow: self })
     }
 
@@ -160,7 +173,7 @@ impl SaveFlow {
         if ending.status == Status::Saved {
             ending.late_warnings = session::finish(project, &ending.plan);
         }
-        if self.was_edited() {
+        if self.was_edited() && matches!(self.source, Source::Drafts(_)) {
             // If this fails, the next save offers the typed record, and the user can decline it.
             let _ = project.draft(Some(TYPED)).and_then(|typed| typed.discard());
         }

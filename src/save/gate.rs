@@ -2,8 +2,11 @@
 
 use super::transaction::{self, Outcome, Plan, Planner};
 use crate::error::Result;
-use crate::plan::{Answer, Answers, Question};
+use crate::plan::{Answer, Answers, Kind, Question};
 use crate::workspace::{BrainFile, Snapshot};
+
+/// More questions about outdated items than this are put to the person together.
+const MOST_ASKED_SINGLY: usize = 3;
 
 /// How far a command got.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -35,6 +38,8 @@ pub trait Person {
     fn warn(&mut self, text: &str);
     /// One of the question's choices.
     fn answer(&mut self, question: &Question) -> Result<Answer>;
+    /// An answer to each of many questions about outdated items, in their order.
+    fn answer_outdated(&mut self, questions: &[&Question]) -> Result<Vec<Answer>>;
     /// The index of the draft to start from, if any.
     fn pick_draft(&mut self, labels: &[String]) -> Result<Option<usize>>;
 }
@@ -67,8 +72,8 @@ pub fn pass<P: Person, T>(
             Approval::DryRun | Approval::Missing => return Ok(Passage { status: Status::Preview, plan }),
             Approval::Given => {}
             Approval::Ask => {
-                if let Some(question) = plan.open_questions().next() {
-                    answers.give(question, person.answer(question)?);
+                if plan.open_questions().next().is_some() {
+                    ask_next(person, &Vec::from_iter(plan.open_questions()), answers)?;
                     continue;
                 }
                 if !review(person, &plan)? {
@@ -84,4 +89,18 @@ pub fn pass<P: Person, T>(
             Outcome::Asks => person.note("The brain changed meanwhile, which raises a new question."),
         }
     }
+}
+
+/// Asks the first of the `open` questions. If that is one of many about outdated items, it asks all of those.
+fn ask_next(person: &mut impl Person, open: &[&Question], answers: &mut Answers) -> Result<()> {
+    let Some(first) = open.first() else { return Ok(()) };
+    let alike: Vec<&Question> = open.iter().copied().filter(|question| question.kind == first.kind).collect();
+    if first.kind == Kind::Outdated && alike.len() > MOST_ASKED_SINGLY {
+        for (question, answer) in alike.iter().zip(person.answer_outdated(&alike)?) {
+            answers.give(question, answer);
+        }
+    } else {
+        answers.give(first, person.answer(first)?);
+    }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 //!
 //! Start at [`flow::SaveFlow`], which every front end saves a session through.
 
+mod code;
 pub mod drafts;
 pub mod edit;
 pub mod fix;

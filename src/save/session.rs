@@ -1,13 +1,14 @@
 //! Planning the save of one session: what git and the transcript add to its record, and the files that result.
 
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use chrono::NaiveDate;
 
+use super::code::{Examiner, Subject, WorkingTree};
 use super::transaction::Plan;
 use super::{twins, writes};
 use crate::agents::{RunningSession, discover};
@@ -52,6 +53,7 @@ pub struct Report {
 pub(super) struct Save<'a> {
     project: &'a Project,
     record: &'a Record,
+    examiner: &'a Examiner,
     /// Whether the local model may raise questions about repeated items. That is of use only if a person answers.
     pub looks_for_twins: bool,
     id: String,
@@ -59,7 +61,8 @@ pub(super) struct Save<'a> {
     /// Git is asked once, however often the save is planned.
     changed_files: OnceCell<Result<Vec<ListedFile>>>,
     /// Git's look at the working tree takes longest, so it runs on another thread while the brain is read.
-    uncommitted: Cell<Option<JoinHandle<Result<BTreeSet<String>>>>>,
+    git_at_work: RefCell<Option<JoinHandle<Result<BTreeSet<String>>>>>,
+    uncommitted: OnceCell<Result<BTreeSet<String>>>,
     transcript_start: OnceCell<Option<TranscriptStart>>,
 }
 
@@ -90,18 +93,20 @@ struct Files {
 }
 
 impl<'a> Save<'a> {
-    pub fn new(project: &'a Project, record: &'a Record) -> Self {
+    pub fn new(project: &'a Project, record: &'a Record, examiner: &'a Examiner) -> Self {
         let asks_git = record.files.is_none() && project.workspace.common_dir.is_some();
         let root = project.workspace.root.clone();
-        let uncommitted = asks_git.then(|| crate::parallel::beside(move || changes::uncommitted(&root)));
+        let git_at_work = asks_git.then(|| crate::parallel::beside(move || changes::uncommitted(&root)));
         Self {
             project,
             record,
+            examiner,
             looks_for_twins: false,
             id: std::iter::repeat_with(|| fastrand::digit(36)).take(ID_LENGTH).collect(),
             now: project.env.now(),
             changed_files: OnceCell::new(),
-            uncommitted: Cell::new(uncommitted),
+            git_at_work: RefCell::new(git_at_work),
+            uncommitted: OnceCell::new(),
             transcript_start: OnceCell::new(),
         }
     }
@@ -140,7 +145,7 @@ impl<'a> Save<'a> {
         let overlaid = snapshot.overlaid(document.text, &compacted);
         let with_pending = matches!(overlaid, Cow::Owned(_)).then(|| Document::parse(&overlaid));
         let view = View::new(with_pending.as_ref().unwrap_or(&document), &compacted);
-        let surroundings = self.surroundings(brain, &view, &screen, &mut notes);
+        let surroundings = self.surroundings(brain, &view, &record, &screen, &mut notes);
         let Resolved { mut change, disposition } = save::resolve(&view, &record, &surroundings, answers, &mut notes)?;
         change.brain = Some(brain.name.clone());
 
@@ -241,9 +246,22 @@ impl<'a> Save<'a> {
         }
     }
 
-    /// All that the pure planning needs to know of the world.
-    fn surroundings(&self, brain: &BrainFile, view: &View, screen: &Screen, notes: &mut Notes) -> Surroundings {
+    /// All that the pure planning needs to know of the world. `record` is the one without what is private.
+    fn surroundings(
+        &self,
+        brain: &BrainFile,
+        view: &View,
+        record: &Record,
+        screen: &Screen,
+        notes: &mut Notes,
+    ) -> Surroundings {
         let workspace = &self.project.workspace;
+        // What does not need git's list of files is done before waiting for that.
+        if record.items().next().is_some() {
+            view.catalog();
+        }
+        let subject = Subject { project: self.project, brain, view, record, working_tree: self.working_tree(brain) };
+        let code = self.examiner.facts(&subject, notes);
         let files = match self.changed_files(brain, view) {
             Some(Ok(files)) => {
                 files.iter().map(|file| ListedFile::new(screen.redactor.redacted(&file.path), &file.note)).collect()
@@ -260,24 +278,39 @@ impl<'a> Save<'a> {
             id: self.id.clone(),
             head: workspace.git().and_then(Git::head).map(|id| id.to_string()[..HEAD_LENGTH].to_owned()),
             files,
-            twins: if self.looks_for_twins { twins::find(self.project, view, self.record) } else { HashMap::new() },
+            twins: if self.looks_for_twins { twins::find(self.project, view, record) } else { HashMap::new() },
             key_files: paths::states(workspace, view.document.key_files()),
+            code,
+        }
+    }
+
+    /// Waits for git's list of the uncommitted files. `None` if git was not asked.
+    fn uncommitted(&self) -> Option<&Result<BTreeSet<String>>> {
+        match self.git_at_work.take() {
+            Some(git) => Some(self.uncommitted.get_or_init(|| git.join().expect("asking git does not panic"))),
+            None => self.uncommitted.get(),
+        }
+    }
+
+    /// What git has found by now. If it is still at work, the code is examined meanwhile rather than afterwards.
+    fn working_tree(&self, brain: &BrainFile) -> WorkingTree {
+        if self.git_at_work.borrow().as_ref().is_some_and(|git| !git.is_finished()) {
+            return WorkingTree::MayDiffer;
+        }
+        let is_own = |path: &String| brain.owns(&self.project.workspace.root.join(path));
+        match self.uncommitted() {
+            Some(Ok(paths)) if paths.iter().all(is_own) => WorkingTree::Clean,
+            _ => WorkingTree::MayDiffer,
         }
     }
 
     /// The files that changed since the last save. `None` if git was not asked.
     fn changed_files(&self, brain: &BrainFile, view: &View) -> Option<&Result<Vec<ListedFile>>> {
-        let Some(git_at_work) = self.uncommitted.take() else { return self.changed_files.get() };
-        let record = self.record;
-        // New items are compared with the catalog later, so build it instead of waiting for git.
-        if record.items().next().is_some() {
-            view.catalog();
-        }
-        let uncommitted = git_at_work.join().expect("asking git does not panic");
-        let changed = uncommitted.and_then(|paths| {
-            changes::since_last_save(&self.project.workspace, brain, paths, &view.sessions(), record.started)
-        });
-        Some(self.changed_files.get_or_init(|| changed))
+        let uncommitted = self.uncommitted()?;
+        let workspace = &self.project.workspace;
+        let list =
+            || changes::since_last_save(workspace, brain, uncommitted.clone()?, &view.sessions(), self.record.started);
+        Some(self.changed_files.get_or_init(list))
     }
 
     /// Applies the change to the brain's own file, checks that it reads back, and compacts a long log.
@@ -359,10 +392,16 @@ fn cannot_update(sid: &str, place: &str) -> Error {
         .hint("Save it as a new entry with --on-duplicate new.")
 }
 
-/// Retired items and dropped steps quote the brain, which may hold a secret, and the report is shown.
+/// Retired and amended items and dropped steps quote the brain, which may hold a secret, and the report is shown.
 fn redact_quotes(change: &mut Change, screen: &Screen) {
     for retired in &mut change.retire {
         screen.redactor.apply(&mut retired.text);
+        if let Some(successor) = &mut retired.replaced_by {
+            screen.redactor.apply(successor);
+        }
+    }
+    for amendment in &mut change.amendments {
+        screen.redactor.apply(&mut amendment.text);
     }
     for step in &mut change.dropped_steps {
         screen.redactor.apply(&mut step.text);

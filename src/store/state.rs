@@ -25,6 +25,11 @@ struct Versioned<T> {
 
 /// Reads a file of state. One that is damaged is an error: going on without it could bring forgotten text back.
 pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    read_up_to(VERSION, path)
+}
+
+/// As [`read`], for a kind of file that has versions of its own.
+pub fn read_up_to<T: DeserializeOwned + Default>(latest_version: u32, path: &Path) -> Result<T> {
     let bytes = match fs::read(path) {
         Err(error) if matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory) => {
             return Ok(T::default());
@@ -37,7 +42,7 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     };
     // The version is read first, as a newer file's content may have any shape.
     let stored: Versioned<()> = serde_json::from_slice(&bytes).map_err(damaged)?;
-    if stored.version > VERSION {
+    if stored.version > latest_version {
         return Err(Error::new(format!("{}: it was written by a newer version", path.display())).hint("Upgrade brain."));
     }
     serde_json::from_slice(&bytes).map_err(damaged)
@@ -45,8 +50,19 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
 
 /// The caller holds the lock that covers the file.
 pub fn write<T: Serialize>(home: &Home, path: &Path, content: &T, durability: Durability) -> Result<()> {
+    write_as(VERSION, home, path, content, durability)
+}
+
+/// As [`write`], for a kind of file that has versions of its own.
+pub fn write_as<T: Serialize>(
+    version: u32,
+    home: &Home,
+    path: &Path,
+    content: &T,
+    durability: Durability,
+) -> Result<()> {
     home.create(path.parent().unwrap_or(home.root()))?;
-    let bytes = serde_json::to_vec(&Versioned { version: VERSION, content }).expect("state is plain data");
+    let bytes = serde_json::to_vec(&Versioned { version, content }).expect("state is plain data");
     files::replace(path, &bytes, durability, path)
 }
 

@@ -282,6 +282,9 @@ fn an_ordinary_repository_starts_no_git() {
     shop.write("../../home/work", "[user]\nemail = work@example.com\n");
     shop.git(&["config", "--global", "includeIf.gitdir:/.path", "work"]);
     shop.git(&["switch", "-q", "fix/42-crash"]);
+    // Only the first look at the code lists the files with git, which is faster at that.
+    let first = git_commands(&shop, &["save", "-m", "First", "--yes"], "");
+    assert!(first.iter().all(|command| command.starts_with("ls-files")), "{first:?}");
     for command in [&["save", "-m", "One", "--yes"][..], &["load", "--budget", "200"], &["search", "cents"]] {
         assert_eq!(git_commands(&shop, command, ""), [""; 0], "{command:?}");
     }

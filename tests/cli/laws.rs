@@ -95,6 +95,7 @@ pub fn resolved(text: &str, record: &Record, id: &str) -> Resolved {
         files: Vec::new(),
         key_files: HashMap::new(),
         twins: HashMap::new(),
+        code: Default::default(),
     };
     let document = Document::parse(text);
     let view = View::new(&document, &[]);
@@ -114,10 +115,10 @@ fn record_of(text: &str, detail: &str) -> Record {
     let mut record = Record {
         summary: text.into(),
         retrospective: detail.into(),
-        decisions: vec![Item::decision(text, detail)],
+        decisions: vec![Item::decision(text, detail).into()],
         discoveries: vec![text.into()],
-        patterns: vec![Item::new(ItemKind::Pattern, text)],
-        gotchas: vec![Item::new(ItemKind::Gotcha, text)],
+        patterns: vec![Item::new(ItemKind::Pattern, text).into()],
+        gotchas: vec![Item::new(ItemKind::Gotcha, text).into()],
         files: Some(vec![ListedFile::new(text, detail)]),
         key_files: vec![ListedFile::new(text, detail)],
         next_steps: Some(vec![Step::new(text, detail)]),
@@ -167,7 +168,7 @@ proptest! {
 
     #[test]
     fn a_retired_item_keeps_its_words(text in hostile_text(), detail in hostile_text(), reason in hostile_text()) {
-        let before = saved(&starting_points()[0], &Record { summary: "a".into(), decisions: vec![Item::decision(&text, &detail)], ..Record::default() }, "one");
+        let before = saved(&starting_points()[0], &Record { summary: "a".into(), decisions: vec![Item::decision(&text, &detail).into()], ..Record::default() }, "one");
         let after = saved(&before, &Record { summary: "b".into(), retire: vec![RetireRequest::new(&text, &reason)], ..Record::default() }, "two");
         let retired = Document::parse(&after).retirements().next().unwrap();
         prop_assert_eq!((retired.text, retired.was.rationale, retired.reason), (text, Some(detail), Some(reason)));
@@ -185,7 +186,7 @@ proptest! {
         lines.insert(at.index(lines.len()), &noise);
         let before = lines.join("\n");
         prop_assert_eq!(&update::apply(&Document::parse(&before), &Change::default(), &[], Mode::Save), &before);
-        let after = saved(&before, &Record { summary: "a".into(), decisions: vec![Item::decision("b", "")], ..Record::default() }, "one");
+        let after = saved(&before, &Record { summary: "a".into(), decisions: vec![Item::decision("b", "").into()], ..Record::default() }, "one");
         let may_change = |line: &str| line.contains("Last updated") || line.contains("Sessions:") || brain::document::is_placeholder(line.trim_start_matches(['-', '*', '1', '.', ' ']));
         prop_assert!(keeps_lines(before.lines().filter(|line| !may_change(line)), &after), "{}", after);
     }

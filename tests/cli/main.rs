@@ -47,6 +47,7 @@ mod proxy;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod save;
+mod save_ties;
 #[cfg(unix)]
 #[path = "../support/scenario.rs"]
 mod scenario;

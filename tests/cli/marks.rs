@@ -113,7 +113,7 @@ proptest! {
     #[test]
     fn a_mark_survives_a_pending_file_and_its_fold(start in prop::sample::select(starting_points()), mark in mark("x")) {
         let decision = Item { marks: marks(&[&mark]), ..Item::decision(TEXT, "Cheaper") };
-        let adds = resolved(&start, &Record { decisions: vec![decision], ..record("adds", "") }, "adds").change;
+        let adds = resolved(&start, &Record { decisions: vec![decision.into()], ..record("adds", "") }, "adds").change;
         let added = folded(&start, &adds.to_pending());
         prop_assert_eq!(live(&added).unwrap().marks, marks(&[&mark]), "{}", added);
 

@@ -47,8 +47,8 @@ fn with(start: &str, id: &str, text: &str) -> String {
         start,
         &Record {
             summary: id.into(),
-            decisions: vec![Item::decision(&text, "")],
-            gotchas: vec![Item::new(ItemKind::Gotcha, &text)],
+            decisions: vec![Item::decision(&text, "").into()],
+            gotchas: vec![Item::new(ItemKind::Gotcha, &text).into()],
             key_files: vec![ListedFile::new(&text, "")],
             next_steps: Some(vec![Step::new(&text, "")]),
             ..Record::default()
@@ -62,7 +62,7 @@ fn a_save_that_both_sides_got_past_the_base_keeps_its_items_identity() {
     let base = &starting_points()[0];
     let record = Record {
         summary: "Work".into(),
-        patterns: vec![Item::new(ItemKind::Pattern, "Cache prices for a minute")],
+        patterns: vec![Item::new(ItemKind::Pattern, "Cache prices for a minute").into()],
         ..Record::default()
     };
     let shared = saved(base, &record, "shared");

@@ -62,6 +62,12 @@ pub struct SessionFlags {
     /// Keep this save's decisions, patterns and gotchas in every briefing
     #[arg(long)]
     pub pin: bool,
+    /// A path, glob or identifier that these decisions, patterns and gotchas apply to
+    #[arg(long, value_name = "CODE")]
+    pub about: Vec<String>,
+    /// The live item that the one decision, pattern or gotcha given here replaces
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub replaces: Vec<String>,
     /// A live item to retire, as `TEXT` or `TEXT -- REASON`
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub retire: Vec<String>,
@@ -137,11 +143,14 @@ pub struct AnswerFlags {
     #[arg(long, value_parser = ["update", "new"], value_name = "ANSWER")]
     pub on_duplicate: Option<String>,
     /// When a new item contradicts an old one
-    #[arg(long, value_parser = ["retire", "keep"], value_name = "ANSWER")]
+    #[arg(long, value_parser = ["retire", "keep", "dismiss"], value_name = "ANSWER")]
     pub on_contradiction: Option<String>,
     /// When a new item seems to repeat an old one
-    #[arg(long, value_parser = ["skip", "keep"], value_name = "ANSWER")]
+    #[arg(long, value_parser = ["skip", "keep", "dismiss"], value_name = "ANSWER")]
     pub on_similar: Option<String>,
+    /// When this branch or the working tree has outdated a live item
+    #[arg(long, value_parser = ["keep", "confirm", "retire"], value_name = "ANSWER")]
+    pub on_outdated: Option<String>,
     /// When a key file no longer exists
     #[arg(long, value_parser = ["mark", "remove", "keep"], value_name = "ANSWER")]
     pub on_stale: Option<String>,

@@ -4,15 +4,17 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::document::{Issue, IssueStatus, Item, ItemKind, ListedFile};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mcp::session::{AgentSession, Caller};
 use crate::mcp::{Server, reply};
 use crate::plan::Record;
+use crate::plan::record::{about_entries, lists};
 use crate::project::Project;
 use crate::save::drafts;
+use crate::text::yaml::{self, Node};
 
 #[derive(Deserialize, JsonSchema)]
 struct DecisionArguments {
@@ -20,6 +22,11 @@ struct DecisionArguments {
     decision: String,
     /// Why
     rationale: Option<String>,
+    /// The paths, globs or identifiers that it applies to
+    #[schemars(with = "Option<Vec<String>>")]
+    about: Option<Value>,
+    /// The text of the live item that it retires
+    replaces: Option<String>,
     /// A task's id; by default the branch's task
     task_id: Option<String>,
     /// This session's id, if the briefing gave one
@@ -54,6 +61,11 @@ struct FindingArguments {
     text: String,
     /// By default discovery
     kind: Option<FindingKind>,
+    /// The paths, globs or identifiers that a gotcha or pattern applies to
+    #[schemars(with = "Option<Vec<String>>")]
+    about: Option<Value>,
+    /// The text of the live item that a gotcha or pattern retires
+    replaces: Option<String>,
     /// A task's id; by default the branch's task
     task_id: Option<String>,
     /// This session's id, if the briefing gave one
@@ -81,7 +93,9 @@ impl Server {
         let mut session = self.session();
         let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
         let decision = Item::decision(args.decision, args.rationale.unwrap_or_default());
-        add_note(&session, &project, Record { decisions: vec![decision], ..Record::default() }, args.task_id)
+        let mut note = Record { decisions: vec![decision.into()], ..Record::default() };
+        tie_item(&mut note, args.about, args.replaces)?;
+        add_note(&session, &project, note, args.task_id)
     }
 
     /// Notes in this session's draft that a file was discussed, modified or created.
@@ -111,15 +125,32 @@ impl Server {
         let mut note = Record::default();
         match args.kind.unwrap_or(FindingKind::Discovery) {
             FindingKind::Discovery => note.discoveries.push(text),
-            FindingKind::Gotcha => note.gotchas.push(Item::new(ItemKind::Gotcha, text)),
-            FindingKind::Pattern => note.patterns.push(Item::new(ItemKind::Pattern, text)),
+            FindingKind::Gotcha => note.gotchas.push(Item::new(ItemKind::Gotcha, text).into()),
+            FindingKind::Pattern => note.patterns.push(Item::new(ItemKind::Pattern, text).into()),
             FindingKind::Progress => note.progress.push(text),
             FindingKind::StillOpen => note.still_open.push(text),
             FindingKind::IssueOpened => note.issues.push(Issue::new(text, IssueStatus::Opened)),
             FindingKind::IssueUpdated => note.issues.push(Issue::new(text, IssueStatus::Updated)),
             FindingKind::IssueResolved => note.issues.push(Issue::new(text, IssueStatus::Resolved)),
         }
+        tie_item(&mut note, args.about, args.replaces)?;
         add_note(&session, &project, note, args.task_id)
+    }
+}
+
+/// Gives the note's one item its `about`, which is a text or a list, and its `replaces`.
+fn tie_item(note: &mut Record, about: Option<Value>, replaces: Option<String>) -> Result<()> {
+    let typed = yaml::parse(&json!(about).to_string()).and_then(|node| node.each(Node::text));
+    let about = typed.and_then(|typed| about_entries(&typed)).map_err(|error| error.within(lists::ABOUT))?;
+    match note.items_mut().next() {
+        Some(new) => {
+            new.about = about;
+            new.replaces.extend(replaces);
+            Ok(())
+        }
+        None if about.is_empty() && replaces.is_none() => Ok(()),
+        None => Err(Error::new("Only a gotcha or a pattern can have `about` or `replaces`")
+            .hint("Call again with one of those as `kind`, or without them.")),
     }
 }
 

@@ -106,6 +106,7 @@ struct ConfirmArguments {
 impl Server {
     /// Shows what saving this session would write: its draft plus what is given here. Writes nothing.
     /// Show the user the diff and questions; to answer a question otherwise, call this again with `answers`.
+    /// `related` lists the live items nearest to each new one: if the new one supersedes one, give `replaces`.
     /// Invent nothing, and leave out what was not discussed.
     #[tool(annotations(read_only_hint = true, destructive_hint = false, open_world_hint = false))]
     fn preview_save(&self, caller: Caller, Parameters(args): Parameters<PreviewArguments>) -> Result<String> {
@@ -241,6 +242,7 @@ impl Previews {
             "worktree": worktree,
             "branch": checkout.branch,
             "questions": questions,
+            "related": plan.notes.related,
             "dropped_steps": dropped_steps,
             "skipped": plan.notes.skipped,
             "warnings": plan.notes.warnings,
@@ -330,7 +332,18 @@ fn record_fields(part: Part) -> impl FnMut(&mut Schema) {
 }
 
 fn properties(keys: impl Iterator<Item = &'static str>) -> Value {
-    keys.map(|key| (key, json!({"type": if key == lists::PINNED { "boolean" } else { "string" }}))).collect()
+    keys.map(|key| (key, property(key))).collect()
+}
+
+fn property(key: &str) -> Value {
+    match key {
+        lists::PINNED => json!({"type": "boolean"}),
+        lists::ABOUT => {
+            json!({"type": "array", "items": {"type": "string"}, "description": "Paths, globs or identifiers"})
+        }
+        lists::REPLACES => json!({"type": "string", "description": "The text of the live item that it retires"}),
+        _ => json!({"type": "string"}),
+    }
 }
 
 fn issue_schema() -> Value {

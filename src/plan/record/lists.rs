@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::{NewItem, about_entries};
 use crate::document::{Item, ItemKind, Listed};
 use crate::error::{Error, Result};
 use crate::text::yaml::{Fields, Node};
@@ -19,7 +20,9 @@ pub struct ListShape {
 }
 
 pub const PINNED: &str = "pinned";
-const ITEM_KEYS: [&str; 1] = [PINNED];
+pub const ABOUT: &str = "about";
+pub const REPLACES: &str = "replaces";
+const ITEM_KEYS: [&str; 3] = [PINNED, ABOUT, REPLACES];
 
 pub const DECISIONS: ListShape = ListShape { has_items: true, ..ListShape::texts("decisions").with("rationale") };
 pub const PATTERNS: ListShape = ListShape { has_items: true, ..ListShape::texts("patterns") };
@@ -64,16 +67,19 @@ impl ListShape {
         })
     }
 
-    pub(super) fn read_items(self, record: &Fields, kind: ItemKind) -> Result<Vec<Item>> {
+    pub(super) fn read_items(self, record: &Fields, kind: ItemKind) -> Result<Vec<NewItem>> {
         record.get(self.name, |list| list.each(|node| self.read_item(node, kind)))
     }
 
-    fn read_item(self, node: &Node, kind: ItemKind) -> Result<Option<Item>> {
-        let Some(mut item) = self.read_halves(node, Item::new(kind, ""))? else { return Ok(None) };
+    fn read_item(self, node: &Node, kind: ItemKind) -> Result<Option<NewItem>> {
+        let Some(mut new) = self.read_halves(node, NewItem::from(Item::new(kind, "")))? else { return Ok(None) };
         if let Node::Map(_) = node {
-            item.pinned = node.fields(&self.keys())?.get(PINNED, Node::flag)?.unwrap_or(false);
+            let fields = node.fields(&self.keys())?;
+            new.item.pinned = fields.get(PINNED, Node::flag)?.unwrap_or(false);
+            new.about = fields.get(ABOUT, |about| about_entries(&about.each(Node::text)?))?;
+            new.replaces = fields.texts(REPLACES)?;
         }
-        Ok(Some(item))
+        Ok(Some(new))
     }
 
     /// `blank` with the words of `node`. `None` for an empty text.
@@ -95,11 +101,18 @@ impl ListShape {
         all.iter().map(|listed| self.simplest(self.halves_json(listed))).collect()
     }
 
-    pub(super) fn write_items(self, items: &[Item]) -> Value {
-        let write = |item: &Item| {
+    pub(super) fn write_items(self, items: &[NewItem]) -> Value {
+        let write = |item: &NewItem| {
             let mut entry = self.halves_json(item);
             if item.pinned {
                 entry[PINNED] = json!(true);
+            }
+            for (key, texts) in [(ABOUT, &item.about), (REPLACES, &item.replaces)] {
+                match texts.as_slice() {
+                    [] => {}
+                    [only] => entry[key] = json!(only),
+                    several => entry[key] = json!(several),
+                }
             }
             self.simplest(entry)
         };

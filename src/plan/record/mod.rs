@@ -2,20 +2,23 @@
 
 mod format;
 pub mod lists;
+mod new_item;
+
+pub use new_item::{NewItem, about_entries};
 
 use super::RetireRequest;
 use crate::document::listed::HalvesMut;
 use crate::document::session::Details;
-use crate::document::{Field, FieldValue, Issue, Item, Listed, ListedFile, Step};
+use crate::document::{Field, FieldValue, Issue, Listed, ListedFile, Step};
 use crate::text::time::Time;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Record {
     pub summary: String,
-    pub decisions: Vec<Item>,
+    pub decisions: Vec<NewItem>,
     pub discoveries: Vec<String>,
-    pub patterns: Vec<Item>,
-    pub gotchas: Vec<Item>,
+    pub patterns: Vec<NewItem>,
+    pub gotchas: Vec<NewItem>,
     pub retire: Vec<RetireRequest>,
     /// `None` asks git.
     pub files: Option<Vec<ListedFile>>,
@@ -52,11 +55,11 @@ pub struct UserText<'a> {
 
 impl Record {
     /// Its decisions, then its patterns, then its gotchas.
-    pub fn items(&self) -> impl Iterator<Item = &Item> {
+    pub fn items(&self) -> impl Iterator<Item = &NewItem> {
         self.decisions.iter().chain(&self.patterns).chain(&self.gotchas)
     }
 
-    pub fn items_mut(&mut self) -> impl Iterator<Item = &mut Item> {
+    pub fn items_mut(&mut self) -> impl Iterator<Item = &mut NewItem> {
         self.decisions.iter_mut().chain(&mut self.patterns).chain(&mut self.gotchas)
     }
 
@@ -130,10 +133,10 @@ impl Record {
         let mut texts = UserTexts::default();
         texts.add("summary", summary);
         texts.add("retrospective", retrospective);
-        texts.add_list(lists::DECISIONS, decisions);
+        texts.add_items(lists::DECISIONS, decisions);
         texts.add_list(lists::DISCOVERIES, discoveries);
-        texts.add_list(lists::PATTERNS, patterns);
-        texts.add_list(lists::GOTCHAS, gotchas);
+        texts.add_items(lists::PATTERNS, patterns);
+        texts.add_items(lists::GOTCHAS, gotchas);
         texts.add_list(lists::RETIRE, retire);
         texts.add_list(lists::FILES, files.as_deref_mut().unwrap_or_default());
         texts.add_list(lists::REFERENCES, references);
@@ -165,6 +168,18 @@ struct UserTexts<'a> {
 impl<'a> UserTexts<'a> {
     fn add(&mut self, field: &'static str, text: impl Into<Option<&'a mut String>>) {
         self.all.extend(text.into().map(|text| UserText { field, text }));
+    }
+
+    fn add_items(&mut self, shape: lists::ListShape, items: &'a mut [NewItem]) {
+        for NewItem { item, about, replaces, is_from_draft: _ } in items {
+            self.add_list(shape, std::slice::from_mut(item));
+            for entry in about {
+                self.add(lists::ABOUT, entry);
+            }
+            for old in replaces {
+                self.add(lists::REPLACES, old);
+            }
+        }
     }
 
     fn add_list(&mut self, shape: lists::ListShape, list: &'a mut [impl Listed]) {

@@ -9,9 +9,12 @@ use crate::error::{IoContext, Result};
 use crate::files;
 use crate::files::Durability;
 use crate::identity::{Place, Tie};
-use crate::plan::Record;
+use crate::plan::{NewItem, Record};
 use crate::privacy::{Redact, Redacted, Redactor};
 use crate::store::{Home, state};
+
+/// Version 2 has `about` and `replaces` on items.
+pub(super) const LATEST_VERSION: u32 = 2;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stored {
@@ -29,6 +32,17 @@ pub(super) struct Stored {
 }
 
 impl Stored {
+    /// The lowest version that has all that it needs. An older program can then read most drafts, and says of the
+    /// others that it needs an upgrade.
+    pub fn version(&self) -> u32 {
+        let has_ties = |record: Record| record.items().any(NewItem::has_ties);
+        if self.notes.iter().any(|note| Record::parse(&note.to_string()).is_ok_and(has_ties)) {
+            LATEST_VERSION
+        } else {
+            1
+        }
+    }
+
     pub fn place(&self) -> Option<Place> {
         self.place.clone().map(|place| Place { tie: self.tie, ..place })
     }
@@ -38,6 +52,9 @@ impl Stored {
         let mut record = Record::default();
         for note in &self.notes {
             record.absorb(Record::parse(&note.to_string()).map_err(|error| error.within(path.display()))?);
+        }
+        for new in record.items_mut() {
+            new.is_from_draft = true;
         }
         Ok(record)
     }
@@ -84,6 +101,6 @@ pub(super) fn write(home: &Home, path: &Path, stored: &Redacted<Stored>) -> Resu
     if stored.notes.is_empty() {
         files::remove_if_present(path).cannot("delete", path)
     } else {
-        state::write(home, path, stored, Durability::Synced)
+        state::write_as(stored.version(), home, path, stored, Durability::Synced)
     }
 }

@@ -159,7 +159,7 @@ impl Drafts {
     }
 
     fn part(&self, path: PathBuf) -> Result<Option<DraftFile>> {
-        let stored: Stored = state::read(&path)?;
+        let stored: Stored = state::read_up_to(file::LATEST_VERSION, &path)?;
         let place = stored.place().or_else(|| self.place_by_name(&path));
         let standing = place.map_or(Standing::Unclaimed, |place| self.standing(&place));
         let changed = path.metadata().and_then(|file| file.modified()).ok();
@@ -223,7 +223,7 @@ impl Drafts {
 
     fn edit(&self, path: &Path, change: impl FnOnce(&mut Stored)) -> Result<()> {
         let _lock = self.lock_to_write()?;
-        let mut stored = state::read(path)?;
+        let mut stored = state::read_up_to(file::LATEST_VERSION, path)?;
         change(&mut stored);
         file::write(&self.home, path, &self.redactor.clean(stored))
     }
@@ -328,23 +328,23 @@ pub fn lock(home: &Home) -> Result<File> {
 pub(super) fn clean_file(home: &Home, path: &Path, redactor: &Redactor) -> Result<()> {
     let _lock = lock(home)?;
     match path.extension().and_then(|extension| extension.to_str()) {
-        Some(EXTENSION) => redact_file::<Stored>(home, path, redactor),
-        Some(spent::EXTENSION) => redact_file::<Spent>(home, path, redactor),
+        Some(EXTENSION) => redact_file(home, path, redactor, Stored::version),
+        Some(spent::EXTENSION) => redact_file(home, path, redactor, |_: &Spent| spent::VERSION),
         Some("tmp") => files::remove_if_present(path).cannot("delete", path),
         _ => Ok(()),
     }
 }
 
 /// The file keeps its time, which is when its last note was made.
-fn redact_file<T>(home: &Home, path: &Path, redactor: &Redactor) -> Result<()>
+fn redact_file<T>(home: &Home, path: &Path, redactor: &Redactor, version_of: fn(&T) -> u32) -> Result<()>
 where
     T: Redact + Clone + PartialEq + Default + serde::Serialize + serde::de::DeserializeOwned,
 {
-    let old: T = state::read(path)?;
+    let old: T = state::read_up_to(file::LATEST_VERSION, path)?;
     let new = redactor.clean(old.clone());
     if *new != old {
         let changed = path.metadata().and_then(|file| file.modified()).cannot("read", path)?;
-        state::write(home, path, &new, Durability::Synced)?;
+        state::write_as(version_of(&new), home, path, &new, Durability::Synced)?;
         File::options().write(true).open(path).and_then(|file| file.set_modified(changed)).cannot("write", path)?;
     }
     Ok(())

@@ -13,6 +13,8 @@ use crate::privacy::{Redact, Redactor};
 use crate::store::state;
 
 pub(super) const EXTENSION: &str = "spent";
+/// Its notes are only kept and given back, so their keys do not matter to it.
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spent {
@@ -46,7 +48,7 @@ impl Drafts {
         let path = self.home.drafts().join(format!("{}.{EXTENSION}", self.prefix()));
         let spent = self.redactor.clean(Spent { saved, drafts: taken, reviewed, path: PathBuf::new() });
         let held = self.lock_to_write()?;
-        state::write(&self.home, &path, &spent, Durability::Cached)?;
+        state::write_as(VERSION, &self.home, &path, &spent, Durability::Cached)?;
         drop(held);
         for draft in drafts {
             draft.consume()?;

@@ -1,0 +1,199 @@
+//! Holds the items of a save against the code: which live ones its work outdated, and what the new ones name.
+
+use std::cell::RefCell;
+
+use crate::document::{Item, Listed, Session};
+use crate::error::Result;
+use crate::evidence::{self, Claim, Head, Lapse, Patience};
+use crate::git::{Git, ObjectId};
+use crate::memory::doubts::claim_of;
+use crate::plan::outdated::{CodeFacts, Outdated};
+use crate::plan::{NewItem, Notes, Record, View};
+use crate::project::Project;
+use crate::text::time::Time;
+use crate::workspace::BrainFile;
+
+/// What is known of the working tree when the code is looked at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WorkingTree {
+    /// Nothing but the brain's own files differs from HEAD.
+    Clean,
+    MayDiffer,
+}
+
+/// Where the work began that a save answers for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Start {
+    /// None of it is committed.
+    Head,
+    Commit(ObjectId),
+    /// At the last save, whose commit is unknown.
+    Time(Time),
+}
+
+/// The claims of a save's live and new items.
+#[derive(PartialEq)]
+struct Claims {
+    live: Vec<Claim>,
+    new: Vec<Claim>,
+}
+
+/// For each of the [`Claims`], in their order, what the code says.
+#[derive(Clone, Default)]
+struct Findings {
+    lapses: Vec<Vec<Lapse>>,
+    already_lost: Vec<Vec<String>>,
+}
+
+struct Examination {
+    claims: Claims,
+    findings: Result<Findings>,
+}
+
+/// Looks at the code once, however often a save is planned, unless its items change.
+#[derive(Default)]
+pub struct Examiner {
+    last: RefCell<Option<Examination>>,
+}
+
+/// A save, as far as the code is concerned.
+pub struct Subject<'a> {
+    pub project: &'a Project,
+    pub brain: &'a BrainFile,
+    pub view: &'a View<'a>,
+    /// Without what is private.
+    pub record: &'a Record,
+    pub working_tree: WorkingTree,
+}
+
+impl Examiner {
+    /// A session is worth saving even if the code cannot be read, so a failure is only a warning.
+    pub fn facts(&self, subject: &Subject, notes: &mut Notes) -> CodeFacts {
+        let findings = self.findings(subject).unwrap_or_else(|error| {
+            notes.warn(format!("The items were not checked against the code: {error}"));
+            Findings::default()
+        });
+        let mut facts = CodeFacts::default();
+        for (item, lapses) in subject.view.live().iter().zip(&findings.lapses) {
+            if !lapses.is_empty() {
+                facts.outdated.push(outdated(item, lapses));
+            }
+        }
+        for (new, lost) in subject.record.items().zip(findings.already_lost) {
+            if !lost.is_empty() {
+                facts.already_lost.entry(new.text.clone()).or_default().extend(lost);
+            }
+        }
+        for new in subject.record.items() {
+            facts.names.entry(new.text.clone()).or_insert_with(|| names_of(new));
+        }
+        facts
+    }
+
+    fn findings(&self, subject: &Subject) -> Result<Findings> {
+        let Subject { project, brain, view, record, working_tree } = *subject;
+        let Some(git) = project.workspace.git() else { return Ok(Findings::default()) };
+        let file = project.workspace.relative(&brain.path);
+        let claims = Claims {
+            live: view.live().iter().map(|item| claim_of(item, &file)).collect(),
+            new: record.items().map(|new| claim_of(&new.marked(), &file)).collect(),
+        };
+        let mut last = self.last.borrow_mut();
+        if let Some(last) = last.as_ref().filter(|last| last.claims == claims) {
+            return last.findings.clone();
+        }
+        let findings = git.without_fetching(|| match git.head() {
+            Some(head) if !claims.live.is_empty() || !claims.new.is_empty() => {
+                let start = start_of_work(git, head, &view.sessions())?;
+                Inspection { project, git, head, working_tree }.run(&claims, start)
+            }
+            _ => Ok(Findings::default()),
+        });
+        *last = Some(Examination { claims, findings: findings.clone() });
+        findings
+    }
+}
+
+/// One look at the code of a repository that has commits.
+struct Inspection<'a> {
+    project: &'a Project,
+    git: &'a Git,
+    head: ObjectId,
+    working_tree: WorkingTree,
+}
+
+impl Inspection<'_> {
+    fn run(&self, claims: &Claims, start: Start) -> Result<Findings> {
+        let lapses = match start {
+            Start::Head => return self.of_working_tree(claims),
+            Start::Commit(base) => evidence::outdated_between(self.project, &claims.live, base, Head::WorkingTree)?,
+            Start::Time(time) => self.lapses_since(&claims.live, time)?,
+        };
+        let already_lost = match self.working_tree {
+            WorkingTree::Clean => Vec::new(),
+            WorkingTree::MayDiffer => evidence::already_lost(self.project, &claims.new)?,
+        };
+        Ok(Findings { lapses, already_lost })
+    }
+
+    /// The question is the same for live and new items here, so one look answers for both.
+    fn of_working_tree(&self, claims: &Claims) -> Result<Findings> {
+        if self.working_tree == WorkingTree::Clean {
+            return Ok(Findings::default());
+        }
+        let all = [claims.live.as_slice(), &claims.new].concat();
+        let mut lapses = evidence::outdated_between(self.project, &all, self.head, Head::WorkingTree)?;
+        let already_lost = lapses.split_off(claims.live.len()).iter().map(|lost| names(lost)).collect();
+        Ok(Findings { lapses, already_lost })
+    }
+
+    fn lapses_since(&self, claims: &[Claim], time: Time) -> Result<Vec<Vec<Lapse>>> {
+        let is_recent = |lapse: &Lapse| match &lapse.commit {
+            Some(cause) => self.git.commit(cause.id).is_ok_and(|commit| commit.time >= time.timestamp()),
+            None => true,
+        };
+        let verdicts = evidence::examine(self.project, claims, Patience::Wait)?;
+        Ok(verdicts.into_iter().map(|verdict| verdict.lapses.into_iter().filter(is_recent).collect()).collect())
+    }
+}
+
+/// Where this branch left the default one. On the default branch it is the last save, since a session often commits
+/// before it saves. `sessions` are newest first.
+fn start_of_work(git: &Git, head: ObjectId, sessions: &[&Session]) -> Result<Start> {
+    let mut base: Option<ObjectId> = None;
+    // The default branch may be further on here or at the origin, and the later meeting counts.
+    for fork in git.fork_points(head)? {
+        if base.map_or(Ok(true), |earlier| git.reaches(fork, earlier))? {
+            base = Some(fork);
+        }
+    }
+    if base.is_none() {
+        // A session that was saved after its end, from the review inbox, says nothing of the checkout.
+        let last = sessions.iter().find(|session| session.stamp.head.is_some()).or(sessions.first());
+        let Some(last) = last else { return Ok(Start::Head) };
+        if let Some(short_id) = &last.stamp.head {
+            base = git.find_here(short_id)?;
+        }
+        if base.is_none() {
+            return Ok(last.time().map_or(Start::Head, Start::Time));
+        }
+    }
+    Ok(base.filter(|base| *base != head).map_or(Start::Head, Start::Commit))
+}
+
+fn outdated(item: &Item, lapses: &[Lapse]) -> Outdated {
+    let reasons: Vec<String> = lapses.iter().map(Lapse::reason).collect();
+    Outdated { item: item.clone(), reason: reasons.join("; "), names: names(lapses) }
+}
+
+fn names(lapses: &[Lapse]) -> Vec<String> {
+    lapses.iter().map(|lapse| lapse.name.clone()).collect()
+}
+
+fn names_of(new: &NewItem) -> Vec<String> {
+    let mut names = new.about.clone();
+    names.extend(evidence::names_in(&new.sentence()).into_iter().map(|named| named.name));
+    names.sort();
+    names.dedup();
+    names
+}
