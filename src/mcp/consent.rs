@@ -79,6 +79,6 @@ pub async fn ask(context: &RequestContext<RoleServer>, question: &str, answers: 
     };
     Consent::Withheld(
         Error::declined(format!("{cause}, so nothing was written"))
-            .hint("The notes stay in the draft, for `brain save`. Call again only if the user asks for it."),
+            .hint("Any notes stay in the draft, for `brain save`. Call again only if the user asks for it."),
     )
 }

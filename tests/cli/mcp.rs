@@ -449,3 +449,17 @@ fn a_record_is_read_as_generously_as_from_a_file() {
     assert!(["Tax; Invoices", "Clay shrinks", "PAY-7"].iter().all(|text| loaded.contains(text)));
     assert!(!shop.load()["state"].to_string().contains("No keys"));
 }
+
+#[test]
+fn a_tidy_is_written_only_if_the_person_accepts_its_form() {
+    let shop = Sandbox::new();
+    shop.save("summary: Began\npatterns: Use Redis");
+    let person = Person::with_forms("editor", "1.0", &[ElicitationAction::Decline, ElicitationAction::Accept]);
+    let client = Client::start_for(&shop, person.clone(), ClientLifecycleMode::Initialize);
+    let preview = client.call("preview_tidy", json!({"actions": [{"action": "retire", "item": "Redis"}]}));
+    assert!(client.confirm(&preview).unwrap_err().contains("declined"));
+    assert_eq!(shop.texts("patterns"), ["Use Redis"]);
+    client.confirm(&preview).unwrap();
+    assert_eq!(shop.texts("retired"), ["Use Redis"]);
+    assert!(person.asked()[1].starts_with("Tidy the brain in") && person.asked()[1].contains("-- Use Redis"));
+}

@@ -288,6 +288,9 @@ mod in_a_terminal {
     #[test]
     fn stopping_early_keeps_the_choices_so_far() {
         let shop = untidy();
+        let mut terminal = Terminal::open(&shop, &["tidy"]);
+        terminal.on("q finish", "ss").on("[3/5]", "").on("q finish", "e").on("edit 2nd", "1").on("Text:", "\r");
+        terminal.on("That changes nothing", "").on("q finish", "q").on("nothing to change", "").exits(0);
         Terminal::open(&shop, &["tidy"]).on("q finish", "c").on("q finish", "q").on("Go ahead?", "n\r").exits(3);
         assert_eq!(shop.git(&["status", "--short"]), "");
         Terminal::open(&shop, &["tidy"]).on("q finish", "c").on("q finish", "\x03").on("Go ahead?", "\r").exits(0);

@@ -79,7 +79,7 @@ fn keys(finding: &Finding) -> Vec<Key> {
     let key = |letter, label, does| Key { letter, label, does };
     let mut keys = Vec::new();
     if finding.is_pair() {
-        keys.extend([key('1', "keep first", Move::Keep(0)), key('2', "keep second", Move::Keep(1))]);
+        keys.extend([key('1', "keep 1st", Move::Keep(0)), key('2', "keep 2nd", Move::Keep(1))]);
     }
     for &action in &finding.actions {
         let does = Move::Act(action);
@@ -105,18 +105,29 @@ fn act(ui: &mut Ui, finding: &Finding, action: Action) -> Result<Vec<Request>> {
     match action {
         Action::Edit if finding.is_pair() => {
             let which = |letter, label, index| Key { letter, label, does: Move::Keep(index) };
-            match ask(ui, &[which('1', "edit first", 0), which('2', "edit second", 1)])? {
-                Move::Keep(index) => Ok(vec![edit(ui, finding, index)?]),
+            match ask(ui, &[which('1', "edit 1st", 0), which('2', "edit 2nd", 1)])? {
+                Move::Keep(index) => reword(ui, finding, index),
                 _ => Err(prompt::cancelled()),
             }
         }
-        Action::Edit => Ok(vec![edit(ui, finding, 0)?]),
+        Action::Edit => reword(ui, finding, 0),
         // Two items that clash become one only in new words, which start from the later one's.
         Action::Merge if finding.kind == FindingKind::Clash => {
             Ok(vec![edit(ui, finding, 1)?, Request::new(action, finding.id_of_item(1))])
         }
         _ => Ok(vec![Request::new(action, &finding.id)]),
     }
+}
+
+/// An edit that changes nothing would confirm the item, which the user did not ask for.
+fn reword(ui: &mut Ui, finding: &Finding, index: usize) -> Result<Vec<Request>> {
+    let request = edit(ui, finding, index)?;
+    let item = &finding.items[index];
+    let has_new_scope = finding.suggestion.as_ref().is_some_and(|suggestion| !suggestion.about.is_empty());
+    if request.text.as_ref() == Some(&item.text) && request.reason.as_ref() == Some(&item.reason) && !has_new_scope {
+        return Err(Error::new("That changes nothing."));
+    }
+    Ok(vec![request])
 }
 
 /// Asks for the item's text, and for its reason if it has one, starting from the suggestion.
@@ -134,16 +145,18 @@ fn edit(ui: &mut Ui, finding: &Finding, index: usize) -> Result<Request> {
 
 /// Shows the keys, waits for one of them, and says which it was.
 fn ask(ui: &mut Ui, keys: &[Key]) -> Result<Move> {
+    let cannot_ask = |error| Error::new(format!("Cannot ask: {error}")).hint("Act with flags and --yes instead.");
+    ui.flush();
+    // Once the keys are shown, Ctrl-C must be a key like any other.
+    terminal::enable_raw_mode().map_err(cannot_ask)?;
     for key in keys {
         ui.styled(BOLD, &format!("  {}", key.letter));
         ui.styled(DIM, &format!(" {}", key.label));
     }
-    ui.line("");
     ui.flush();
-    let cannot_ask = |error| Error::new(format!("Cannot ask: {error}")).hint("Act with flags and --yes instead.");
-    terminal::enable_raw_mode().map_err(cannot_ask)?;
     let pressed = wait_for(keys);
     terminal::disable_raw_mode().map_err(cannot_ask)?;
+    ui.line("");
     let does = pressed.map_err(cannot_ask)?;
     if let Some(key) = keys.iter().find(|key| key.does == does) {
         ui.line(&format!("  > {}", key.label));
