@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::error::{Error, Result};
 
-/// The unit is a little under a microsecond on two cores, so this is what a hook can spend and still answer within 50 ms.
+/// The unit is a little under a microsecond on two cores, so a hook that spends this still answers in about 50 ms.
 const OF_A_HOOK: u64 = 65_000;
 
 #[derive(Debug, Clone, Copy)]

@@ -22,6 +22,7 @@ use crate::git::{Git, ObjectId};
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::project::rules::Rules;
+use crate::store::{cleaning, drafts};
 use crate::text::{hash, short_hash};
 
 /// Raise it when the format or any rule changes.
@@ -57,12 +58,23 @@ fn folder(project: &Project) -> PathBuf {
     project.env.sidecar.index().join("evidence")
 }
 
+/// A sidecar that has text and no record of its rules is cleaned in the background, which would delete the cache.
+fn create_folder(project: &Project) -> Result<()> {
+    let home = &project.env.sidecar;
+    if folder(project).is_dir() {
+        return Ok(());
+    }
+    let _lock = drafts::lock(home)?;
+    cleaning::record_rules_if_empty(home, &*project.redactor()?)?;
+    home.create(&folder(project))
+}
+
 fn path_of(project: &Project) -> PathBuf {
     folder(project).join(short_hash(files::slashed(&project.workspace.root), NAME_DIGITS))
 }
 
 fn try_lock(project: &Project, purpose: &str) -> Option<File> {
-    project.env.sidecar.create(&folder(project)).ok()?;
+    create_folder(project).ok()?;
     let lock = files::lock_file(&files::with_suffix(&path_of(project), purpose)).ok()?;
     lock.try_lock().is_ok().then_some(lock)
 }
@@ -145,7 +157,7 @@ impl Cache {
         });
         self.path.is_some()
             && is_welcome
-            && project.env.sidecar.create(&folder(project)).is_ok()
+            && create_folder(project).is_ok()
             && files::lock_file(&files::with_suffix(&path_of(project), "lock")).is_ok()
     }
 

@@ -79,9 +79,9 @@ fn holds_text(home: &Home) -> bool {
         || (has_files(&home.index()) && (record_path(home).exists() || !has_only_evidence()))
 }
 
-/// Called before a draft is written, with the drafts' lock held. If that is the sidecar's first text, only the
-/// names of folders can be older. They are cleaned here, which spares a fresh install the background cleaning.
-pub(super) fn record_rules_if_empty(home: &Home, redactor: &Redactor) -> Result<()> {
+/// Called before a draft or evidence is written, with the drafts' lock held. If that is the sidecar's first text, only
+/// the names of folders can be older. They are cleaned here, which spares a fresh install the background cleaning.
+pub fn record_rules_if_empty(home: &Home, redactor: &Redactor) -> Result<()> {
     if holds_text(home) {
         return Ok(());
     }

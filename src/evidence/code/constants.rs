@@ -19,8 +19,8 @@ const UNITS: [(&str, f64); 5] = [
     ("day days", 86_400.0),
 ];
 /// Other words that may stand around a number without changing it.
-const WRAPPERS: &str = "duration from of time std core timedelta datetime span new some as const u i f l usize size int long \
-    float double to unit chrono";
+const WRAPPERS: &str = "duration from of time std core timedelta datetime span new some as const u i f l usize size \
+    int long float double to unit chrono";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Value {

@@ -12,8 +12,8 @@ const LONGEST_EXTENSION: usize = 10;
 
 /// Endings that make `a.b` a file, and no member of an object.
 const EXTENSIONS: &str = "c cc cfg cjs clj cmake conf cpp cs csproj css csv dart env erb ex exs go gradle graphql h \
-    hpp hs html ini java js json jsonc jsx kt kts lock lua md mdc mdx mjs mk mod nix php plist png properties proto ps1 \
-    py pyi rb rs rst scala scss sh sln sql svelte svg swift tf toml ts tsx txt vue xml yaml yml zig";
+    hpp hs html ini java js json jsonc jsx kt kts lock lua md mdc mdx mjs mk mod nix php plist png properties proto \
+    ps1 py pyi rb rs rst scala scss sh sln sql svelte svg swift tf toml ts tsx txt vue xml yaml yml zig";
 const FILES_WITHOUT_EXTENSION: &str = "makefile dockerfile justfile gemfile rakefile procfile pipfile jenkinsfile";
 
 /// These belong to a language, not to a project.

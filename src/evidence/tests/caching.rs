@@ -81,6 +81,15 @@ fn calls_with_other_claims_do_not_evict_each_other() {
 }
 
 #[test]
+fn the_first_cache_does_not_make_a_new_sidecar_look_uncleaned() {
+    let repo = Repo::started();
+    repo.assert_holds(ITEM);
+    let project = repo.project();
+    assert!(is_in_cache(&repo, "parse_row"));
+    assert!(!crate::store::cleaning::is_due(&project.env.sidecar, &project.redactor().unwrap()));
+}
+
+#[test]
 fn a_damaged_or_unwritable_cache_gives_the_same_answer() {
     let repo = Repo::started();
     repo.drop_function();
