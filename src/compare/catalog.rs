@@ -10,6 +10,8 @@ use super::{Statement, Verdict};
 
 /// How many related statements a person takes in at a glance.
 const MOST_RELATED: usize = 3;
+/// Among so few statements there is little room for chance, and a verdict needs no closeness.
+const HANDFUL: usize = 3;
 
 // Of the hundreds of items in a brain, a few will read like the opposite of any new one by chance. So the less two
 // statements have in common, the surer the verdict must be. These are levels of closeness, and then of log-odds.
@@ -69,7 +71,8 @@ impl Catalog {
         let mut found = Vec::new();
         for neighbour in self.neighbours(new) {
             let judgement = self.judgement(neighbour, new);
-            if neighbour.bears_out(judgement) {
+            let stands_alone = judgement.verdict == Verdict::Contradicts && self.statements.len() <= HANDFUL;
+            if stands_alone || neighbour.bears_out(judgement) {
                 found.push((neighbour.index, judgement.verdict));
             }
         }

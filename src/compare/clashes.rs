@@ -2,6 +2,9 @@
 
 use super::{Catalog, Statement};
 
+/// A list up to this length has fewer pairs than one new item has in a small brain.
+const SHORT_LIST: usize = 6;
+
 /// Two items that cannot both hold, by their places in a list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Clash {
@@ -11,13 +14,19 @@ pub struct Clash {
 
 /// The clashes among `texts`, in the order of their later items.
 ///
-/// A list has far more pairs than a save has, and nobody is there to ask, so only the surest count.
+/// A long list has far more pairs than a save has, and nobody is there to ask, so only the surest count.
 pub fn clashes<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Clash> {
+    let texts: Vec<&str> = texts.into_iter().collect();
     let mut catalog = Catalog::default();
     let mut found = Vec::new();
-    for (later, text) in texts.into_iter().enumerate() {
+    for (later, text) in texts.iter().enumerate() {
         let statement = Statement::new(text);
-        found.extend(catalog.clashing_with(&statement).map(|earlier| Clash { earlier, later }));
+        let clash = |earlier| Clash { earlier, later };
+        if texts.len() <= SHORT_LIST {
+            found.extend(catalog.contradicted_by(&statement).map(clash));
+        } else {
+            found.extend(catalog.clashing_with(&statement).map(clash));
+        }
         catalog.push(statement);
     }
     found
