@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt::Write;
 use std::time::Duration;
 
-use brain::evidence::{self, Claim, Head, Patience, Verdict};
+use brain::evidence::{self, Assessment, Claim, Head, Patience};
 
 use crate::Scratch;
 use crate::clock::{self, prepared_row, row};
@@ -137,7 +137,8 @@ pub fn run(files: usize, commits: usize) {
     prepared_row("`load`: after a commit that outdates an item", Some(50.0), rename, load);
     row("`load`: nothing changed, some items outdated", Some(10.0), load);
 
-    let count = |verdicts: &[Verdict], wanted: fn(&Verdict) -> bool| verdicts.iter().filter(|one| wanted(one)).count();
+    let count =
+        |verdicts: &[Assessment], wanted: fn(&Assessment) -> bool| verdicts.iter().filter(|one| wanted(one)).count();
     println!("Outdated: {}", count(&examine(Patience::Wait), |verdict| !verdict.lapses.is_empty()));
     rename();
     let deferred = count(&examine(Patience::Hook), |verdict| verdict.is_provisional);

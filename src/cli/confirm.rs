@@ -4,7 +4,7 @@ use super::args::Consent;
 use super::prompt;
 use super::ui::{Ui, YELLOW};
 use crate::error::{Error, Result};
-use crate::plan::{Answer, Answers, Notes, Question};
+use crate::plan::{Answer, Answers, PlanNotes, Question};
 use crate::save::gate::{self, Approval, Person, Review, Status};
 use crate::save::transaction::{Plan, Planner};
 use crate::workspace::BrainFile;
@@ -108,7 +108,7 @@ pub fn ask(ui: &mut Ui, question: &Question) -> Result<Answer> {
 }
 
 /// Says what was skipped, and what was chosen for each question that the user did not answer.
-pub fn show_notes(ui: &mut Ui, notes: &Notes) {
+pub fn show_notes(ui: &mut Ui, notes: &PlanNotes) {
     for text in &notes.skipped {
         ui.line(&format!("Skipped, as the brain has it already: {text}"));
     }

@@ -12,7 +12,7 @@ use crate::reports::context::Sources;
 
 pub fn context(ui: &mut Ui, project: &Project, args: args::Context) -> Result<()> {
     let task = Focus::of(project, args.task).task;
-    let models = project.models_for(task.as_deref());
+    let models = project.brain_models(task.as_deref());
     let doubts = Doubts::of(project, &models, Patience::Wait);
     let context = query::filtered(ui, project, &Filters::default(), |scope, _| {
         Sources {

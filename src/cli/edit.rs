@@ -10,7 +10,7 @@ use crate::merging::join;
 use crate::plan::Answers;
 use crate::project::Project;
 use crate::save::edit::Edit;
-use crate::save::gate::{self, Approval, Passage, Status};
+use crate::save::gate::{self, Approval, GateOutcome, Status};
 use crate::save::transaction::Planner;
 use crate::save::{drafts, edit};
 use crate::workspace::{BrainFile, Snapshot};
@@ -106,7 +106,7 @@ pub fn run(
         show(ui, project, plan);
         if prompt::confirm(ui, "Go ahead?", true)? { Ok(true) } else { Err(prompt::cancelled()) }
     };
-    let Passage { status, plan } = gate::pass(ui, brain, planner, &mut answers, approval, &mut review)?;
+    let GateOutcome { status, plan } = gate::pass(ui, brain, planner, &mut answers, approval, &mut review)?;
     if ui.json {
         ui.print_json(&json!({
             "status": status,

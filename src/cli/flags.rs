@@ -3,7 +3,7 @@
 use super::args::{AnswerFlags, SessionFlags};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::record::about_entries;
-use crate::plan::{Answer, Answers, Kind, Record};
+use crate::plan::{Answer, Answers, QuestionKind, Record};
 use crate::project::Project;
 use crate::text::escape;
 use crate::text::yaml::Node;
@@ -141,14 +141,14 @@ fn split_list(items: &[String], text_key: &'static str, detail_key: &'static str
 impl AnswerFlags {
     pub fn answers(&self) -> Answers {
         let given = [
-            (Kind::Migration, self.migrate.then_some("migrate").or(self.no_migrate.then_some("keep"))),
-            (Kind::DuplicateSid, self.on_duplicate.as_deref()),
-            (Kind::Contradiction, self.on_contradiction.as_deref()),
-            (Kind::Similar, self.on_similar.as_deref()),
-            (Kind::Outdated, self.on_outdated.as_deref()),
-            (Kind::StaleKeyFile, self.on_stale.as_deref()),
-            (Kind::Compaction, self.compact.then_some("compact").or(self.no_compact.then_some("keep"))),
-            (Kind::Secret, self.allow_secret.then_some("allow")),
+            (QuestionKind::Migration, self.migrate.then_some("migrate").or(self.no_migrate.then_some("keep"))),
+            (QuestionKind::DuplicateSid, self.on_duplicate.as_deref()),
+            (QuestionKind::Contradiction, self.on_contradiction.as_deref()),
+            (QuestionKind::Similar, self.on_similar.as_deref()),
+            (QuestionKind::Outdated, self.on_outdated.as_deref()),
+            (QuestionKind::StaleKeyFile, self.on_stale.as_deref()),
+            (QuestionKind::Compaction, self.compact.then_some("compact").or(self.no_compact.then_some("keep"))),
+            (QuestionKind::Secret, self.allow_secret.then_some("allow")),
         ];
         let mut answers = Answers::default();
         for (kind, word) in given {

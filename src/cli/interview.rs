@@ -5,13 +5,14 @@ use super::prompt;
 use super::ui::Ui;
 use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Mood, Step};
 use crate::error::Result;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::memory::{Brain, Compacted};
 use crate::plan::{NewItem, Record, RetireRequest};
 use crate::project::Project;
+use crate::save::manifests;
 use crate::store::drafts::{Draft, TYPED};
 use crate::text::excerpt;
-use crate::workspace::{BrainFile, Snapshot, manifests};
+use crate::workspace::{BrainFile, Snapshot};
 
 /// How much of an unfinished save's summary fits into the question about it.
 const QUOTED_SUMMARY_LENGTH: usize = 60;
@@ -97,7 +98,7 @@ struct Interview<'a> {
     typed: Option<Draft>,
     record: &'a mut Record,
     /// The brain as it is; empty before the first save.
-    earlier: Model,
+    earlier: BrainModel,
 }
 
 /// Asks for a whole session.
@@ -165,7 +166,7 @@ pub fn edit(ui: &mut Ui, record: &mut Record) -> Result<()> {
 impl<'a> Interview<'a> {
     fn new(ui: &'a mut Ui, project: &Project, brain: &BrainFile, record: &'a mut Record) -> Result<Self> {
         let snapshot = Snapshot::read(brain)?;
-        let mut earlier = Model::default();
+        let mut earlier = BrainModel::default();
         if snapshot.file.is_some() {
             // A brain that cannot be written is refused before anything is typed.
             snapshot.writable_text()?;

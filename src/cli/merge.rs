@@ -9,7 +9,7 @@ use crate::document::conflict::USUAL_MARKER_SIZE;
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::merging::{driver, resolve};
-use crate::plan::{Answer, Answers, Kind, Question};
+use crate::plan::{Answer, Answers, Question, QuestionKind};
 use crate::project::Project;
 use crate::save::gate::Status;
 use crate::text::count;
@@ -44,7 +44,7 @@ fn conflicts_left(conflicts: usize, path: &str, hint: &str) -> Result<()> {
 pub fn resolve(ui: &mut Ui, project: &Project, args: args::Resolve) -> Result<()> {
     let mut answers = Answers::default();
     if let Some(side) = args.on_conflict.as_deref().and_then(Answer::from_word) {
-        answers.always(Kind::Conflict, side);
+        answers.always(QuestionKind::Conflict, side);
     }
     let mut reports = Vec::new();
     let mut remaining = 0;

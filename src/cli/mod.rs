@@ -52,7 +52,7 @@ use crate::project::{Env, Project};
 use crate::store::Home;
 use crate::text::time;
 use crate::transcript::extract::Finding;
-use crate::workspace::user_folders::{NativeFolders, UserFolders};
+use crate::workspace::settings::user_folders::{NativeFolders, UserFolders};
 
 pub fn main() -> ExitCode {
     let cli = match parse() {

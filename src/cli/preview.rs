@@ -9,14 +9,14 @@ use crate::document::{Item, ItemKind, Listed, ListedFile, Mood, NO_STEPS, Part, 
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
 use crate::project::Project;
-use crate::save::session::Report;
+use crate::save::session::SaveReport;
 use crate::save::transaction::Plan;
 use crate::text::count;
 
 const RULE: &str = "━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━";
 
 /// Shows the diff first, so that the list of what was gathered stays on the screen beside the question.
-pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<Report>, means: Means) {
+pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<SaveReport>, means: Means) {
     let change = &plan.report.change;
     let session = &change.session;
     let issues: Vec<String> =
@@ -118,7 +118,7 @@ pub fn show_tended(ui: &mut Ui, change: &Change) {
 }
 
 /// What the save does beyond recording what it was given.
-pub fn show_consequences(ui: &mut Ui, plan: &Plan<Report>, means: Means) {
+pub fn show_consequences(ui: &mut Ui, plan: &Plan<SaveReport>, means: Means) {
     row(ui, "Dropped from Next Steps", &sentences(&plan.report.change.dropped_steps));
     confirm::show_notes(ui, &plan.notes);
     if plan.report.registers_driver {
@@ -128,7 +128,7 @@ pub fn show_consequences(ui: &mut Ui, plan: &Plan<Report>, means: Means) {
 }
 
 /// Says what a save has written.
-pub fn banner(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
+pub fn banner(ui: &mut Ui, project: &Project, plan: &Plan<SaveReport>) {
     let report = &plan.report;
     let session = &report.change.session;
     let number = session.number.map_or_else(|| session.name(), |number| number.to_string());
@@ -153,7 +153,7 @@ pub fn banner(ui: &mut Ui, project: &Project, plan: &Plan<Report>) {
     ui.line(RULE);
 }
 
-fn headline(report: &Report, number: &str) -> String {
+fn headline(report: &SaveReport, number: &str) -> String {
     if report.creates_brain {
         format!("Created new brain document with Session {number}.")
     } else if report.disposition == Disposition::Revise {

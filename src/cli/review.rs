@@ -9,7 +9,7 @@ use super::related::{self, Means, Picked};
 use super::ui::{BOLD, CYAN, Ui};
 use super::{args, confirm, edit, interview, preview};
 use crate::error::{Error, Result};
-use crate::plan::{Kind, Notes, Question, Related};
+use crate::plan::{PlanNotes, Question, QuestionKind, Related};
 use crate::project::Project;
 use crate::save::flow::SaveFlow;
 use crate::save::gate::Approval;
@@ -97,8 +97,8 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
             }
         };
         // The checkout is the same for every session, so an outdated item is asked about once.
-        answers.carry_over(&flow.answers, Kind::Outdated);
-        let Notes { questions, related, .. } = notes;
+        answers.carry_over(&flow.answers, QuestionKind::Outdated);
+        let PlanNotes { questions, related, .. } = notes;
         let record = flow.record.to_json();
         reviewed.push(Reviewed { id: unsaved.ids[0].clone(), ids: unsaved.ids, status, record, questions, related });
     }
@@ -109,15 +109,15 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
 /// What to do with a session, and what its save would ask and say, if that was looked at.
 struct Decision {
     action: Action,
-    notes: Notes,
+    notes: PlanNotes,
 }
 
 fn decide(ui: &mut Ui, project: &Project, flow: &mut SaveFlow, args: &args::Review) -> Result<Decision> {
     let usual = if args.dismiss { Action::Dismiss } else { Action::Accept };
     match args.consent.approval(ui) {
-        Approval::Given => Ok(Decision { action: usual, notes: Notes::default() }),
+        Approval::Given => Ok(Decision { action: usual, notes: PlanNotes::default() }),
         Approval::DryRun | Approval::Missing => {
-            let notes = if args.dismiss { Notes::default() } else { foreseen(project, flow) };
+            let notes = if args.dismiss { PlanNotes::default() } else { foreseen(project, flow) };
             if !ui.json {
                 confirm::show_notes(ui, &notes);
                 related::show(ui, &notes.related, Means::Review);
@@ -144,12 +144,12 @@ fn ask_action(ui: &mut Ui, project: &Project, flow: &mut SaveFlow, usual: Action
 
 /// What the session's save would ask and say. One that cannot be planned can still be edited or dismissed, so its
 /// error waits until it is accepted.
-fn foreseen(project: &Project, flow: &SaveFlow) -> Notes {
+fn foreseen(project: &Project, flow: &SaveFlow) -> PlanNotes {
     let plan = flow.target(project, Wanted::Usual).and_then(|target| flow.plan(project, &target.brain));
     plan.map(|plan| plan.notes).unwrap_or_default()
 }
 
-fn accept(ui: &mut Ui, project: &mut Project, flow: &mut SaveFlow, args: &args::Review) -> Result<Notes> {
+fn accept(ui: &mut Ui, project: &mut Project, flow: &mut SaveFlow, args: &args::Review) -> Result<PlanNotes> {
     let brain = flow.target(project, Wanted::Usual)?.brain;
     let approval = args.consent.approval(ui);
     // The record was just shown and accepted, so only the plan's questions remain.

@@ -12,11 +12,11 @@ use crate::document::Session;
 use crate::error::{Error, IoContext, Result};
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
-use crate::plan::{Kind, Record, Reply};
+use crate::plan::{QuestionKind, Record, Reply};
 use crate::project::Project;
 use crate::save::flow::{Ending, SaveFlow};
 use crate::save::gate::{Approval, Status};
-use crate::save::session::Report;
+use crate::save::session::SaveReport;
 use crate::save::sharing;
 use crate::save::target::{Target, Wanted};
 use crate::save::transaction::Plan;
@@ -82,7 +82,7 @@ fn start(ui: &mut Ui, project: &Project, args: &args::Save) -> Result<SaveFlow> 
     let mut flow = SaveFlow::start(project, given, args.draft.as_deref(), args.consent.approval(ui), ui)?;
     flow.answers = args.answers.answers();
     if let Some(root) = &args.path {
-        flow.answers.always(Kind::Path, Reply::to_path_question(root));
+        flow.answers.always(QuestionKind::Path, Reply::to_path_question(root));
     }
     for draft in flow.drafts() {
         if !draft.is_empty() && !ui.json {
@@ -143,7 +143,7 @@ fn choose_target(
     if wants_custom {
         prompt::text(ui, "Root folder:", "empty for the local one", &mut root)?;
     }
-    flow.answers.always(Kind::Path, Reply::to_path_question(&root));
+    flow.answers.always(QuestionKind::Path, Reply::to_path_question(&root));
     flow.target(project, wanted)
 }
 
@@ -160,7 +160,7 @@ fn converse(
     }
     loop {
         let mut picked = Picked::Option(Verdict::Save);
-        let mut review = |ui: &mut Ui, plan: &Plan<Report>| {
+        let mut review = |ui: &mut Ui, plan: &Plan<SaveReport>| {
             preview::show(ui, project, plan, Means::Menu);
             let message = "Confirm? I can adjust anything before saving.";
             picked = related::choose(ui, message, &VERDICTS, 0, &plan.notes.related)?;

@@ -4,14 +4,14 @@ use super::args;
 use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
 use crate::memory::why;
-use crate::memory::why::Finding;
+use crate::memory::why::{Reason, ReasonKind};
 use crate::project::Project;
 use crate::text::excerpt;
 
 /// In characters. `--json` has the whole texts.
 const TEXT_LENGTH: usize = 400;
 const COMMIT_SUBJECT_LENGTH: usize = 60;
-/// As wide as the column that names a finding's kind.
+/// As wide as the column that names a reason's kind.
 const INDENT: &str = "         ";
 
 pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {
@@ -25,12 +25,12 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {
         ui.styled(BOLD, path);
         ui.line(&if earlier.is_empty() { "\n".into() } else { format!(" (earlier: {})\n", earlier.join(", ")) });
     }
-    let findings: Vec<&Finding> = why.items.iter().chain(&why.sessions).chain(&why.sources).collect();
-    if findings.is_empty() {
+    let reasons: Vec<&Reason> = why.items.iter().chain(&why.sessions).chain(&why.sources).collect();
+    if reasons.is_empty() {
         ui.line("The brain says nothing about that. `brain search` looks more widely.");
     }
-    for finding in findings {
-        print(ui, project, finding);
+    for reason in reasons {
+        print(ui, project, reason);
     }
     if why.more > 0 {
         ui.line(&format!("{} more; --limit 0 shows all.", why.more));
@@ -38,37 +38,37 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {
     Ok(())
 }
 
-fn print(ui: &mut Ui, project: &Project, finding: &Finding) {
-    ui.styled(CYAN, &format!("{:<9}", finding.kind));
-    if finding.retired {
+fn print(ui: &mut Ui, project: &Project, reason: &Reason) {
+    ui.styled(CYAN, &format!("{:<9}", reason.kind.noun()));
+    if reason.retired {
         ui.styled(YELLOW, "[retired] ");
     }
-    ui.doubt_tag(&finding.doubt);
-    ui.line(&excerpt(&finding.text, TEXT_LENGTH));
-    ui.doubt_causes(INDENT, &finding.doubt);
-    if finding.indirect {
+    ui.doubt_tag(&reason.doubt);
+    ui.line(&excerpt(&reason.text, TEXT_LENGTH));
+    ui.doubt_causes(INDENT, &reason.doubt);
+    if reason.indirect {
         ui.styled_line(DIM, &format!("{INDENT}from a session that changed it"));
     }
     let mut print_detail =
         |label: &str, text: &str| ui.line(&format!("{INDENT}{label}: {}", excerpt(text, TEXT_LENGTH)));
-    if let Some(detail) = &finding.detail {
-        print_detail(if finding.kind == "key file" { "role" } else { "because" }, detail);
+    if let Some(detail) = &reason.detail {
+        print_detail(if reason.kind == ReasonKind::KeyFile { "role" } else { "because" }, detail);
     }
-    if let Some(newer) = &finding.replaced_by {
+    if let Some(newer) = &reason.replaced_by {
         print_detail("replaced by", newer);
     }
-    for older in &finding.replaced {
+    for older in &reason.replaced {
         print_detail("replaced", older);
     }
-    ui.styled_line(DIM, &format!("{INDENT}{}\n", whereabouts(project, finding)));
+    ui.styled_line(DIM, &format!("{INDENT}{}\n", whereabouts(project, reason)));
 }
 
 /// Its session or date, its line, and its commit.
-fn whereabouts(project: &Project, finding: &Finding) -> String {
-    let mut parts = Vec::from_iter(finding.session.clone().or(finding.date.map(|date| date.to_string())));
-    let path = project.workspace.shown(&project.workspace.root.join(&finding.path));
-    parts.push(format!("{path}:{}", finding.line));
-    if let Some(commit) = &finding.commit {
+fn whereabouts(project: &Project, reason: &Reason) -> String {
+    let mut parts = Vec::from_iter(reason.session.clone().or(reason.date.map(|date| date.to_string())));
+    let path = project.workspace.shown(&project.workspace.root.join(&reason.path));
+    parts.push(format!("{path}:{}", reason.line));
+    if let Some(commit) = &reason.commit {
         let subject = excerpt(&commit.subject, COMMIT_SUBJECT_LENGTH);
         parts.push(format!("{} by {}: {subject}", commit.short_id(), commit.author));
     }

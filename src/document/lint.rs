@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::list_line::Form;
+use super::list::line::Form;
+use super::list::table::cells;
 use super::outline::{self, Kind};
 use super::session::free_sid;
 use super::splice::{self, Splice};
-use super::table::cells;
 use super::{Document, Format, LogEntry, Part, Session, entry, scaffold};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,26 +2,20 @@
 //!
 //! Invariants: nothing here performs I/O, parsing never fails, and an edit changes only the bytes it names.
 
-mod amendment;
 pub mod change;
 pub mod compact;
 pub mod conflict;
-pub mod conflict_jj;
 pub mod decision_record;
 pub mod entry;
 mod field;
 pub mod frame;
 mod issue;
-mod item;
-mod known_marks;
+pub mod item;
 pub mod lint;
 pub mod list;
-mod list_edit;
-mod list_line;
 pub mod listed;
 pub mod listed_file;
 pub mod log;
-mod marks;
 pub mod merge;
 mod meta;
 pub mod migrate;
@@ -29,7 +23,6 @@ mod mood;
 pub mod outline;
 pub mod passages;
 mod pending;
-pub mod retirement;
 pub mod scaffold;
 pub mod section;
 pub mod sentences;
@@ -37,32 +30,30 @@ pub mod session;
 pub mod source;
 pub mod splice;
 mod step;
-mod table;
 pub mod update;
-mod wording;
 
-pub use amendment::Amendment;
 use chrono::NaiveDate;
 pub use field::{Field, FieldValue, WrittenField};
 pub use issue::{Issue, IssueStatus};
+pub use item::amendment::Amendment;
+pub use item::known_marks::{Confirmed, fits_in_mark};
+pub use item::marks::Marks;
+pub use item::retirement::Retirement;
 pub use item::{Item, ItemKind};
-pub use known_marks::{Confirmed, fits_in_mark};
 pub use list::List;
-pub use list_edit::ListEdit;
-pub use list_line::ListLine;
+pub use list::edit::ListEdit;
+pub use list::line::ListLine;
+use list::wording::Wording;
+pub use list::wording::{NO_STEPS, Standing, is_placeholder};
 pub use listed::Listed;
 pub use listed_file::{ListedFile, Rename};
 pub use log::LogEntry;
-pub use marks::Marks;
 pub use meta::Meta;
 pub use mood::Mood;
 use outline::Block;
-pub use retirement::Retirement;
 pub use section::{Format, Part, Section};
 pub use session::Session;
 pub use step::Step;
-use wording::Wording;
-pub use wording::{NO_STEPS, Standing, is_placeholder};
 
 pub struct Document<'a> {
     pub text: &'a str,

@@ -6,13 +6,13 @@ use super::outline::{self, Block, Kind};
 use crate::text::escape;
 
 /// A paragraph, list item or table row.
-pub struct Passage {
+pub struct Paragraph {
     pub heading: String,
     pub span: Range<usize>,
     pub text: String,
 }
 
-pub fn passages(text: &str, blocks: &[Block]) -> Vec<Passage> {
+pub fn passages(text: &str, blocks: &[Block]) -> Vec<Paragraph> {
     let mut heading = "";
     let mut passages = Vec::new();
     for block in blocks {
@@ -27,7 +27,7 @@ pub fn passages(text: &str, blocks: &[Block]) -> Vec<Passage> {
             _ => escape::decode(&source[outline::marker_length(source).unwrap_or(0)..]),
         };
         if words.contains(char::is_alphanumeric) {
-            passages.push(Passage { heading: heading.to_owned(), span: block.span.clone(), text: words });
+            passages.push(Paragraph { heading: heading.to_owned(), span: block.span.clone(), text: words });
         }
     }
     passages

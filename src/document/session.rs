@@ -48,7 +48,7 @@ pub struct Stamp {
     pub head: Option<String>,
     /// The fields that the save set, so that a merge can tell a save from a hand edit.
     pub sets: Vec<String>,
-    /// A [`pattern_mark`] for each pattern that it recorded.
+    /// A [`text_hash`] for each pattern that it recorded.
     pub patterns: Vec<String>,
 }
 
@@ -63,7 +63,7 @@ pub struct Details {
 }
 
 /// A short hash of an item's text. It ties a pattern to its session without repeating the text in the entry.
-pub fn pattern_mark(text: &str) -> String {
+pub fn text_hash(text: &str) -> String {
     short_hash(normalize::key(text), 6)
 }
 
@@ -107,9 +107,9 @@ impl Session {
         items.chain(self.discoveries.iter().map(String::as_str))
     }
 
-    /// The [`pattern_mark`] of each of those, and of each pattern that it recorded.
-    pub fn recorded_marks(&self) -> impl Iterator<Item = String> {
-        self.recorded_texts().map(pattern_mark).chain(self.stamp.patterns.iter().cloned())
+    /// The [`text_hash`] of each of those, and of each pattern that it recorded.
+    pub fn recorded_hashes(&self) -> impl Iterator<Item = String> {
+        self.recorded_texts().map(text_hash).chain(self.stamp.patterns.iter().cloned())
     }
 
     /// What people call it: its SID, else its number or date.

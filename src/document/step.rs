@@ -1,7 +1,7 @@
 //! A next step.
 
+use super::list::wording::Standing;
 use super::listed::{HalvesMut, Listed};
-use super::wording::Standing;
 use super::{Marks, Part, Wording};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -16,7 +16,7 @@ use super::history::{self, Baseline};
 use super::listing::Listing;
 use super::record::{Record, State};
 use crate::error::{Error, Result};
-use crate::files::stamp::{Digest, Stamp};
+use crate::files::stamp::{FilesStamp, Stamp};
 use crate::files::{self, Durability};
 use crate::git::{Git, ObjectId};
 use crate::privacy::Redactor;
@@ -125,7 +125,7 @@ impl Cache {
         if rules.gap.is_some() {
             return Self::in_memory();
         }
-        let depth = Digest::of([git.common_dir().join("shallow")]).current;
+        let depth = FilesStamp::of([git.common_dir().join("shallow")]).current;
         let edition = hash(format!("{VERSION} {} {} {depth}", env!("CARGO_PKG_VERSION"), rules.redactor.fingerprint()));
         let path = path_of(project);
         let mut cache = Self { records: Records { edition, ..Records::default() }, ..Self::default() };

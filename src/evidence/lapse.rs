@@ -11,7 +11,7 @@ const SHORT_ID_DIGITS: usize = 7;
 
 /// What the code says about one claim.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Verdict {
+pub struct Assessment {
     /// Empty while the claim holds.
     pub lapses: Vec<Lapse>,
     /// What it names that the code has. With `lapses`, this is all that it is known to name.
@@ -33,13 +33,13 @@ pub struct Lapse {
     /// What a confirmation lists to accept it.
     pub name: String,
     pub kind: NameKind,
-    pub change: Change,
+    pub change: Fate,
     /// `None` if the change is not committed.
     pub commit: Option<Cause>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Change {
+pub enum Fate {
     Removed {
         /// The likely new name.
         successor: Option<String>,
@@ -69,27 +69,27 @@ impl Lapse {
         let subject = self.subject();
         let place = self.commit.as_ref().map_or_else(|| "the working tree".to_owned(), Cause::short_id);
         match &self.change {
-            Change::Removed { successor: None } => format!("{subject} was removed in {place}"),
-            Change::Removed { successor: Some(new) } => {
+            Fate::Removed { successor: None } => format!("{subject} was removed in {place}"),
+            Fate::Removed { successor: Some(new) } => {
                 format!("{subject} was removed in {place}; probably now {}", code(new))
             }
-            Change::Value { from, to } => format!("{subject} changed from {from} to {to} in {place}"),
+            Fate::Value { from, to } => format!("{subject} changed from {from} to {to} in {place}"),
         }
     }
 
     /// What a branch does, for its reviewer: "removes `parse_row`" or "changes `LEEWAY` from 30 to 5".
     pub fn action(&self) -> String {
         match &self.change {
-            Change::Removed { .. } => format!("removes {}", self.subject()),
-            Change::Value { from, to } => format!("changes {} from {from} to {to}", self.subject()),
+            Fate::Removed { .. } => format!("removes {}", self.subject()),
+            Fate::Value { from, to } => format!("changes {} from {from} to {to}", self.subject()),
         }
     }
 
     /// The likely new name, or the new value.
     pub fn replacement(&self) -> Option<&str> {
         match &self.change {
-            Change::Removed { successor } => successor.as_deref(),
-            Change::Value { to, .. } => Some(to),
+            Fate::Removed { successor } => successor.as_deref(),
+            Fate::Value { to, .. } => Some(to),
         }
     }
 

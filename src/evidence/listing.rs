@@ -13,7 +13,7 @@ use super::reading::{Content, Source, on_all_cores};
 use super::touched;
 use crate::error::Result;
 use crate::files::repository::RepositoryFolders;
-use crate::files::stamp::{Digest, Stamp};
+use crate::files::stamp::{FilesStamp, Stamp};
 use crate::git::{Git, ObjectId, WorkingFile};
 use crate::text::hash;
 
@@ -30,7 +30,7 @@ pub type Generation = u32;
 pub struct Listing {
     pub generation: Generation,
     /// In order of path. A brain's own files are left out.
-    pub files: Vec<ListedFile>,
+    pub files: Vec<KnownFile>,
     /// While these and `git_stamp` stay as they are, no file has come or gone.
     pub watched: Vec<Watched>,
     /// Of git's index and the clone's own list of ignored files.
@@ -40,7 +40,7 @@ pub struct Listing {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct ListedFile {
+pub struct KnownFile {
     pub path: String,
     /// Its content, if that is not in the working tree.
     pub blob: Option<ObjectId>,
@@ -61,7 +61,7 @@ pub struct Watched {
     is_untracked: bool,
 }
 
-impl ListedFile {
+impl KnownFile {
     fn in_git(path: String, blob: ObjectId, is_code: bool, changed_in: Generation) -> Self {
         Self { path, blob: Some(blob), is_code, stamp: 0, touched: None, changed_in }
     }
@@ -95,14 +95,14 @@ impl Listing {
         let mut files = Vec::new();
         for version in git.versions_unlike(&[git.commit(id)?], None, &BTreeSet::new(), &|| true) {
             let is_code = version.entry.kind.is_file() && kinds::may_be_code(&version.path);
-            files.push(ListedFile::in_git(version.path, version.entry.id, is_code, 1));
+            files.push(KnownFile::in_git(version.path, version.entry.id, is_code, 1));
         }
         files.retain(|file| !kinds::is_of_a_brain(&file.path));
         files.sort_by(|first, second| first.path.cmp(&second.path));
         Ok(Self { generation: 1, files, ..Self::default() })
     }
 
-    pub fn get(&self, path: &str) -> Option<&ListedFile> {
+    pub fn get(&self, path: &str) -> Option<&KnownFile> {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &self.files[at])
     }
 
@@ -129,7 +129,7 @@ impl Listing {
             return Ok(true);
         }
         budget.spend(Work::Stat, self.files.len())?;
-        let batches: Vec<&[ListedFile]> = self.files.chunks(FILES_PER_BATCH).collect();
+        let batches: Vec<&[KnownFile]> = self.files.chunks(FILES_PER_BATCH).collect();
         let suspects = on_all_cores(git, &batches, |git, batch| touched::suspects(git.root(), batch));
         let next = self.generation + 1;
         for (batch, suspects) in self.files.chunks_mut(FILES_PER_BATCH).zip(suspects) {
@@ -198,19 +198,19 @@ impl Listing {
     }
 
     /// The entry for a file that git listed. `None` if it was deleted.
-    fn look_at(&self, root: &Path, file: &WorkingFile, generation: Generation) -> Option<ListedFile> {
+    fn look_at(&self, root: &Path, file: &WorkingFile, generation: Generation) -> Option<KnownFile> {
         let now = SystemTime::now();
         let path = file.path.clone();
-        let changed_in = |is_same: &dyn Fn(&ListedFile) -> bool| {
+        let changed_in = |is_same: &dyn Fn(&KnownFile) -> bool| {
             self.get(&file.path).filter(|earlier| is_same(earlier)).map_or(generation, |earlier| earlier.changed_in)
         };
         let Ok(metadata) = root.join(&path).symlink_metadata() else {
             let blob = file.left_out?;
             let changed_in = changed_in(&|earlier| earlier.blob == Some(blob));
-            return Some(ListedFile::in_git(path, blob, kinds::may_be_code(&file.path), changed_in));
+            return Some(KnownFile::in_git(path, blob, kinds::may_be_code(&file.path), changed_in));
         };
         let stamp = Stamp::of(&metadata);
-        Some(ListedFile {
+        Some(KnownFile {
             is_code: metadata.is_file() && kinds::may_be_code(&path),
             path,
             blob: None,
@@ -231,7 +231,7 @@ pub fn path_key(path: &str) -> u32 {
     hash(path) as u32
 }
 
-fn git_stamp(git: &Git) -> Digest {
+fn git_stamp(git: &Git) -> FilesStamp {
     let index = RepositoryFolders::at(git.root()).map(|folders| folders.own_dir.join("index"));
-    Digest::of(index.into_iter().chain([git.common_dir().join("info/exclude")]))
+    FilesStamp::of(index.into_iter().chain([git.common_dir().join("info/exclude")]))
 }

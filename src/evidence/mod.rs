@@ -26,7 +26,7 @@ use budget::Budget;
 use cache::Cache;
 pub use claim::{Claim, Confirmation};
 pub use incoming::lost_since;
-pub use lapse::{Cause, Change, Lapse, Named, Verdict};
+pub use lapse::{Assessment, Cause, Fate, Lapse, Named};
 pub use names::{NameKind, names_in};
 use pass::Pass;
 
@@ -52,8 +52,8 @@ pub enum Head {
 }
 
 /// A verdict on each claim, in their order, against the working tree. Without git or commits nothing is outdated.
-pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Result<Vec<Verdict>> {
-    let Some((git, tip)) = checked_out(project, claims) else { return Ok(vec![Verdict::default(); claims.len()]) };
+pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Result<Vec<Assessment>> {
+    let Some((git, tip)) = checked_out(project, claims) else { return Ok(vec![Assessment::default(); claims.len()]) };
     let rules = project.rules()?;
     let mut cache = Cache::open(project, git, &rules);
     let budget = match patience {

@@ -14,7 +14,7 @@ use super::listing::{Generation, Listing};
 use super::names::Name;
 use super::present::{self, Inquiry, Witnesses};
 use super::record::{Finding, Gone, Held, Record, State};
-use super::{Claim, Head, NameKind, Verdict};
+use super::{Assessment, Claim, Head, NameKind};
 use crate::error::Result;
 use crate::git::{Git, ObjectId};
 use crate::privacy::Redactor;
@@ -29,7 +29,7 @@ pub struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    pub fn run(&self, claims: &[Claim], cache: &mut Cache) -> Result<Vec<Verdict>> {
+    pub fn run(&self, claims: &[Claim], cache: &mut Cache) -> Result<Vec<Assessment>> {
         let keys: Vec<u64> = claims.iter().map(Claim::key).collect();
         let mut open: HashSet<u64> = keys.iter().copied().collect();
         if !self.budget.is_spent() {
@@ -43,7 +43,7 @@ impl Pass<'_> {
         let mut verdicts = Vec::new();
         for (claim, key) in claims.iter().zip(&keys) {
             let verdict = cache.record(*key).map(|record| record.verdict(claim)).unwrap_or_default();
-            verdicts.push(Verdict { is_provisional: open.contains(key), ..verdict });
+            verdicts.push(Assessment { is_provisional: open.contains(key), ..verdict });
         }
         Ok(verdicts)
     }

@@ -8,7 +8,7 @@ use super::Claim;
 use super::budget::{Budget, Work};
 use super::cache::Cache;
 use super::code::{Era, Matcher};
-use super::listing::{Generation, ListedFile, Listing, path_key, stamp_at};
+use super::listing::{Generation, KnownFile, Listing, path_key, stamp_at};
 use super::names::Name;
 use super::reading::{self, Content, Source};
 use super::record::{Held, Record, State, WitnessStamp};
@@ -162,8 +162,8 @@ pub fn search(
             }
         }
     }
-    let is_likely = |file: &&ListedFile| file.changed_in > since || known_holders.contains(&path_key(&file.path));
-    let likely: Vec<&ListedFile> = listing.files.iter().filter(is_likely).collect();
+    let is_likely = |file: &&KnownFile| file.changed_in > since || known_holders.contains(&path_key(&file.path));
+    let likely: Vec<&KnownFile> = listing.files.iter().filter(is_likely).collect();
     let is_everything = likely.len() == listing.files.len();
     let mut found = search_files(git, tip, &likely, all.names.clone(), budget)?;
 
@@ -176,7 +176,7 @@ pub fn search(
     }
     if !unsure.is_empty() {
         let names = unsure.iter().map(|&position| all.names[position]).collect();
-        let everything: Vec<&ListedFile> = listing.files.iter().collect();
+        let everything: Vec<&KnownFile> = listing.files.iter().collect();
         for (position, held) in unsure.iter().zip(search_files(git, tip, &everything, names, budget)?) {
             found[*position] = held;
         }
@@ -188,7 +188,7 @@ pub fn search(
 fn search_files(
     git: &Git,
     tip: ObjectId,
-    files: &[&ListedFile],
+    files: &[&KnownFile],
     names: Vec<&Name>,
     budget: &Budget,
 ) -> Result<Vec<Option<Held>>> {

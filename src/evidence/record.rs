@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{Baseline, Loss};
 use super::listing::Generation;
-use super::{Claim, Lapse, NameKind, Named, Verdict};
+use super::{Assessment, Claim, Lapse, NameKind, Named};
 use crate::git::ObjectId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -92,8 +92,8 @@ impl Record {
     }
 
     /// Names each thing once, however many ways there were to read it.
-    pub fn verdict(&self, claim: &Claim) -> Verdict {
-        let mut verdict = Verdict::default();
+    pub fn verdict(&self, claim: &Claim) -> Assessment {
+        let mut verdict = Assessment::default();
         for finding in &self.findings {
             let State::Gone(Gone { loss, .. }) = &finding.state else { continue };
             let Some(change) = &loss.change else { continue };

@@ -5,7 +5,7 @@ use std::fs::Metadata;
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::listing::ListedFile;
+use super::listing::KnownFile;
 
 /// When the file's inode last changed, which every write, rename and replacement moves. `None` where that is not
 /// kept, or is so recent that it could be the same after another change.
@@ -24,7 +24,7 @@ fn nanoseconds(seconds: i64, nanoseconds: i64) -> i64 {
 /// The positions of the code files on disk that may have changed.
 #[cfg(unix)]
 #[allow(clippy::unnecessary_cast, reason = "the types of a time's parts differ between systems")]
-pub fn suspects(root: &Path, files: &[ListedFile]) -> Vec<usize> {
+pub fn suspects(root: &Path, files: &[KnownFile]) -> Vec<usize> {
     use rustix::fs::{AtFlags, Mode, OFlags};
     let mut suspects = Vec::new();
     let mut open_path = None;
@@ -50,12 +50,12 @@ pub fn moment(_metadata: &Metadata, _now: SystemTime) -> Option<i64> {
 }
 
 #[cfg(not(unix))]
-pub fn suspects(root: &Path, files: &[ListedFile]) -> Vec<usize> {
+pub fn suspects(root: &Path, files: &[KnownFile]) -> Vec<usize> {
     let differs =
-        |file: &ListedFile| super::listing::stamp_at(root, &file.path).is_some_and(|stamp| stamp.digest != file.stamp);
+        |file: &KnownFile| super::listing::stamp_at(root, &file.path).is_some_and(|stamp| stamp.digest != file.stamp);
     (0..files.len()).filter(|&at| is_code_on_disk(&files[at]) && differs(&files[at])).collect()
 }
 
-fn is_code_on_disk(file: &ListedFile) -> bool {
+fn is_code_on_disk(file: &KnownFile) -> bool {
     file.is_code && file.blob.is_none()
 }

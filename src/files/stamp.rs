@@ -51,12 +51,12 @@ impl Stamp {
 
 /// One digest for many files, in any order: as they are, and as it is safe to record.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Digest {
+pub struct FilesStamp {
     pub current: u64,
     pub settled: u64,
 }
 
-impl Digest {
+impl FilesStamp {
     pub fn add(&mut self, path: &Path, stamp: &Stamp, now: SystemTime) {
         let mix = |digest| xxhash_rust::xxh3::xxh3_64_with_seed(path.as_os_str().as_encoded_bytes(), digest);
         self.current = self.current.wrapping_add(mix(stamp.digest));

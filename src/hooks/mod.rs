@@ -12,7 +12,7 @@ use crate::agents::dialect::HookEvent;
 use crate::document::{Item, Listed};
 use crate::error::Result;
 use crate::memory::Doubts;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::plan::record::is_plain_id;
 use crate::project::{Project, background};
 use crate::search::index::Freshness;
@@ -60,7 +60,7 @@ fn wrapped(text: &str) -> Option<String> {
 }
 
 /// Goes above items that a hook quotes from `models`. One warning is enough to put the reader on guard.
-fn first_warning(models: &[Model]) -> String {
+fn first_warning(models: &[BrainModel]) -> String {
     let first = models.iter().flat_map(|model| &model.warnings).next();
     first.map(|warning| format!("Warning: {warning}\n")).unwrap_or_default()
 }

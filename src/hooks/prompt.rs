@@ -97,7 +97,7 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     if asked.len() < FEWEST_WORDS || prompt.starts_with('/') {
         return String::new();
     }
-    let models = hook.project.models_for(None);
+    let models = hook.project.brain_models(None);
     let items: Vec<Candidate> = models
         .iter()
         .flat_map(|model| &model.live)
@@ -124,7 +124,8 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     let may_need_labels = doubts.any_is_outdated()
         || models.iter().any(|model| !model.retired.is_empty())
         || items.iter().any(|live| live.item.marks.former_hashes().next().is_some());
-    let whole = if may_need_labels && !hits.is_empty() { hook.project.models_with(Compacted::All) } else { Vec::new() };
+    let whole =
+        if may_need_labels && !hits.is_empty() { hook.project.brain_models_with(Compacted::All) } else { Vec::new() };
     let hindsight = Hindsight::of(&whole, doubts);
     let mut reminders: Vec<Reminder> = matches.iter().map(|found| of_item(found.item, found.score, doubts)).collect();
     for hit in &hits {

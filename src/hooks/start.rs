@@ -4,7 +4,7 @@ use super::{Hook, MOST_BYTES, or_logged, subject_of};
 use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::briefing::{Focus, Material};
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::reports::context::{Sources, TaskContext};
 use crate::search::scope::ScopeOptions;
 use crate::store::live::Noted;
@@ -23,7 +23,7 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
         return String::new();
     }
     let focus = Focus::of(hook.project, None);
-    let models = hook.project.models_for(focus.task.as_deref());
+    let models = hook.project.brain_models(focus.task.as_deref());
     let doubts = Doubts::of(hook.project, &models, Patience::Hook);
     let context = focus.task.as_deref().and_then(|task| task_context(hook, &models, &doubts, task));
     if models.is_empty() && context.is_none() {
@@ -57,7 +57,7 @@ fn is_due(hook: &mut Hook) -> bool {
 }
 
 /// `None` if the task has no earlier session.
-fn task_context(hook: &Hook, models: &[Model], doubts: &Doubts, task: &str) -> Option<TaskContext> {
+fn task_context(hook: &Hook, models: &[BrainModel], doubts: &Doubts, task: &str) -> Option<TaskContext> {
     let scope = hook.scope(ScopeOptions { searches: false, ..ScopeOptions::default() });
     let sources = Sources {
         project: hook.project,
@@ -95,7 +95,7 @@ fn add_lines_that_fit(text: &mut String, context: &TaskContext) {
 }
 
 /// Keeps the other hooks from repeating whatever found room in `text`.
-fn count_as_told(hook: &mut Hook, models: &[Model], doubts: &Doubts, text: &str) {
+fn count_as_told(hook: &mut Hook, models: &[BrainModel], doubts: &Doubts, text: &str) {
     let found_room = |words: &str| text.contains(words.lines().next().unwrap_or_default());
     for model in models {
         for item in model.live.iter().filter(|item| found_room(&item.text)) {

@@ -9,7 +9,7 @@ use crate::agents::dialect::ToolUse;
 use crate::document::Item;
 use crate::evidence::Patience;
 use crate::memory::Doubts;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::store::live::{Live, Noted};
 use crate::store::shown::Occasion;
 use crate::text::mentions::{mentioned_paths, names_file};
@@ -33,7 +33,7 @@ pub(super) fn notices(hook: &mut Hook) -> String {
         Some(ToolUse::EnteredWorktree) if !hook.input.is_from_subagent() => return hook.session_id_line(),
         Some(ToolUse::EnteredWorktree) | None => return String::new(),
     };
-    let models = LazyCell::new(|| project.models_for(None));
+    let models = LazyCell::new(|| project.brain_models(None));
     let doubts = LazyCell::new(|| Doubts::of(project, &*models, Patience::Hook));
     let mut text = String::new();
     for FileUse { path, access } in files.into_iter().take(MOST_FILES_PER_CALL) {
@@ -110,7 +110,7 @@ struct ItemAboutFile<'a> {
 
 /// The items that name the file, then those of small sessions that changed it. Among each, gotchas come first, and
 /// the newer before the older.
-fn items_about<'a>(models: &'a [Model], path: &str) -> Vec<&'a Item> {
+fn items_about<'a>(models: &'a [BrainModel], path: &str) -> Vec<&'a Item> {
     let mut recorded_with_it: HashSet<&String> = HashSet::new();
     for session in models.iter().flat_map(|model| &model.sessions) {
         if session.files.len() <= FILES_OF_SMALL_SESSION && session.files.iter().any(|file| file.path == path) {

@@ -1,7 +1,7 @@
 //! The one way to read a brain, so that every front end says the same about it.
 
 use super::Doubts;
-use super::model::Model;
+use super::model::BrainModel;
 use crate::error::Result;
 use crate::evidence::Patience;
 use crate::git::ObjectId;
@@ -14,7 +14,7 @@ pub struct Brain {
     /// Its files, masked, with every line where it was.
     pub files: Snapshot,
     /// What they say.
-    pub model: Model,
+    pub model: BrainModel,
 }
 
 /// Which compacted sessions to read. They are most of an old brain, and few readers need them.
@@ -53,7 +53,7 @@ impl Brain {
         // Masking takes the conflict markers out, so the warnings come first.
         let warnings = masked_warnings(&files, redactor);
         let files = files.for_reading(redactor);
-        let model = Model { warnings, ..Model::of(&files, |text| compacted.includes(text)) };
+        let model = BrainModel { warnings, ..BrainModel::of(&files, |text| compacted.includes(text)) };
         Self { files, model }
     }
 
@@ -76,17 +76,22 @@ fn masked_warnings(files: &Snapshot, redactor: &Redactor) -> Vec<String> {
 
 impl Project {
     /// What the brains here say, with the compacted sessions of `task`. One that cannot be read says only why.
-    pub fn models_for(&self, task: Option<&str>) -> Vec<Model> {
-        self.models_with(task.map_or(Compacted::None, Compacted::OfTask))
+    pub fn brain_models(&self, task: Option<&str>) -> Vec<BrainModel> {
+        self.brain_models_with(task.map_or(Compacted::None, Compacted::OfTask))
     }
 
-    pub fn models_with(&self, compacted: Compacted) -> Vec<Model> {
+    pub fn brain_models_with(&self, compacted: Compacted) -> Vec<BrainModel> {
         let files = self.brains().unwrap_or_default();
         let read = |file: &BrainFile| match Brain::read(self, file, compacted) {
             Ok(brain) => brain.model,
             Err(error) => {
                 let warning = format!("The brain is left out: {error}. {}", error.hint.as_deref().unwrap_or_default());
-                Model { name: file.name.clone(), path: file.path.clone(), warnings: vec![warning], ..Model::default() }
+                BrainModel {
+                    name: file.name.clone(),
+                    path: file.path.clone(),
+                    warnings: vec![warning],
+                    ..BrainModel::default()
+                }
             }
         };
         files.iter().map(read).collect()

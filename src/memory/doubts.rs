@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Serialize, Serializer};
 
-use super::model::Model;
+use super::model::BrainModel;
 use crate::compare;
 use crate::document::{Item, Listed};
 use crate::evidence::{self, Claim, Confirmation, Lapse, Named, Patience};
@@ -79,7 +79,7 @@ pub struct Doubts {
 
 impl Doubts {
     /// Items are worth showing even if the code cannot be read, so a failure is only a [`Self::caveat`].
-    pub fn of<'a>(project: &Project, models: impl IntoIterator<Item = &'a Model>, patience: Patience) -> Self {
+    pub fn of<'a>(project: &Project, models: impl IntoIterator<Item = &'a BrainModel>, patience: Patience) -> Self {
         let mut doubts = Self::default();
         for model in models {
             doubts.add_lapses(project, model, patience);
@@ -91,7 +91,7 @@ impl Doubts {
         doubts
     }
 
-    fn add_lapses(&mut self, project: &Project, model: &Model, patience: Patience) {
+    fn add_lapses(&mut self, project: &Project, model: &BrainModel, patience: Patience) {
         let verdicts = match evidence::examine(project, &model.claims(project), patience) {
             Ok(verdicts) => verdicts,
             Err(error) => return self.caveat = Some(format!("The items were not checked against the code: {error}")),
@@ -139,7 +139,7 @@ impl Doubts {
     }
 
     /// The caveat and a line for each doubtful item of `model`, for a reader who gets the brain as it is written.
-    pub fn warnings(&self, model: &Model) -> Vec<String> {
+    pub fn warnings(&self, model: &BrainModel) -> Vec<String> {
         let doubtful = model.live.iter().filter(|item| !self.about(&item.text).is_empty());
         let lines = doubtful.map(|item| self.about(&item.text).around(&excerpt(&item.text, QUOTED_CHARACTERS)));
         self.caveat.clone().into_iter().chain(lines).collect()
@@ -159,7 +159,7 @@ pub fn clashes(live: &[Item]) -> Vec<Clash<'_>> {
     pairs.filter(|clash| !clash.earlier.goes_with(clash.later)).collect()
 }
 
-impl Model {
+impl BrainModel {
     /// A claim for each live item, in their order.
     pub fn claims(&self, project: &Project) -> Vec<Claim> {
         let file = project.workspace.relative(&self.path);

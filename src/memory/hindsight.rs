@@ -5,9 +5,9 @@
 
 use std::collections::HashSet;
 
-use super::model::Model;
+use super::model::BrainModel;
 use super::{Doubts, Retired};
-use crate::document::session::pattern_mark;
+use crate::document::session::text_hash;
 use crate::document::{Marks, Retirement, Session};
 use crate::text::excerpt;
 
@@ -18,21 +18,21 @@ const REWORDED: &str = "part of what it recorded was reworded since";
 const OUTDATED: &str = "part of what it recorded is outdated";
 
 pub struct Hindsight<'a> {
-    models: &'a [Model],
+    models: &'a [BrainModel],
     pub retired: Retired<'a>,
     doubts: &'a Doubts,
-    /// The [`pattern_mark`] of each text that an item had, and that no live item has now.
+    /// The [`text_hash`] of each text that an item had, and that no live item has now.
     former_texts: HashSet<&'a str>,
 }
 
 impl<'a> Hindsight<'a> {
-    pub fn of(models: &'a [Model], doubts: &'a Doubts) -> Self {
+    pub fn of(models: &'a [BrainModel], doubts: &'a Doubts) -> Self {
         Self { models, retired: Retired::of(models), doubts, former_texts: former_texts(models) }
     }
 
     /// `session` without the items that are retired, reworded or doubtful.
     pub fn sifted(&self, session: &Session) -> Session {
-        let is_former = |text: &str| !self.former_texts.is_empty() && self.former_texts.contains(&*pattern_mark(text));
+        let is_former = |text: &str| !self.former_texts.is_empty() && self.former_texts.contains(&*text_hash(text));
         let holds =
             |text: &str| self.retired.item(text).is_none() && self.doubts.about(text).is_empty() && !is_former(text);
         let mut session = session.clone();
@@ -51,7 +51,7 @@ impl<'a> Hindsight<'a> {
         if self.former_texts.iter().any(|former| recorded.contains(*former)) {
             return Some(REWORDED);
         }
-        self.doubts.outdated_keys().any(|key| recorded.contains(&pattern_mark(key))).then_some(OUTDATED)
+        self.doubts.outdated_keys().any(|key| recorded.contains(&text_hash(key))).then_some(OUTDATED)
     }
 
     /// The same for the session with this name or transcript id, quoting the retired items.
@@ -74,25 +74,25 @@ impl<'a> Hindsight<'a> {
     }
 
     fn retired_among(&self, recorded: &HashSet<String>) -> impl Iterator<Item = &'a Retirement> {
-        self.retired.all().filter(|old| recorded.contains(&pattern_mark(&old.text)))
+        self.retired.all().filter(|old| recorded.contains(&text_hash(&old.text)))
     }
 }
 
-fn former_texts(models: &[Model]) -> HashSet<&str> {
+fn former_texts(models: &[BrainModel]) -> HashSet<&str> {
     let live = models.iter().flat_map(|model| &model.live);
     let retired = models.iter().flat_map(|model| &model.retired);
     let marks = live.clone().map(|item| &item.marks).chain(retired.map(|old| &old.marks));
     let mut former: HashSet<&str> = marks.flat_map(Marks::former_hashes).collect();
     if !former.is_empty() {
         for item in live {
-            former.remove(&*pattern_mark(&item.text));
+            former.remove(&*text_hash(&item.text));
         }
     }
     former
 }
 
 fn recorded_by(sessions: &[&Session]) -> HashSet<String> {
-    sessions.iter().flat_map(|session| session.recorded_marks()).collect()
+    sessions.iter().flat_map(|session| session.recorded_hashes()).collect()
 }
 
 #[cfg(test)]
@@ -104,9 +104,12 @@ mod tests {
     fn a_session_is_labelled_until_its_retired_item_is_live_again() {
         let item = Item::decision("Use Redis", "");
         let session = Session { sid: Some("first".into()), decisions: vec![item.clone()], ..Session::default() };
-        let mut models =
-            [Model { retired: vec![Retirement::of_item(&item)], sessions: vec![session], ..Model::default() }];
-        let label = |models: &[Model]| Hindsight::of(models, &Doubts::default()).label("first");
+        let mut models = [BrainModel {
+            retired: vec![Retirement::of_item(&item)],
+            sessions: vec![session],
+            ..BrainModel::default()
+        }];
+        let label = |models: &[BrainModel]| Hindsight::of(models, &Doubts::default()).label("first");
         assert_eq!(label(&models).unwrap(), "since retired: \"Use Redis\"");
         models[0].live.push(item);
         assert_eq!(label(&models), None);

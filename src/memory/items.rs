@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use chrono::NaiveDate;
 
-use super::model::Model;
-use crate::document::session::pattern_mark;
+use super::model::BrainModel;
+use crate::document::session::text_hash;
 use crate::document::{Item, ItemKind, Marks, Part, Retirement, Session};
 
 /// An item, live or retired.
@@ -68,7 +68,7 @@ impl<'a> Recorded<'a> {
     }
 }
 
-impl Model {
+impl BrainModel {
     /// The live items, then the retired ones.
     pub fn items(&self) -> Vec<Recorded<'_>> {
         self.items_with(&Origins::of(self))
@@ -85,25 +85,25 @@ impl Model {
 
 /// Finds the session that an item or step came from.
 pub struct Origins<'a> {
-    /// By [`pattern_mark`], the sessions that recorded it, oldest first.
+    /// By [`text_hash`], the sessions that recorded it, oldest first.
     sessions: HashMap<String, Vec<&'a Session>>,
     /// By the same mark, when it was last retired.
     retired_on: HashMap<String, NaiveDate>,
 }
 
 impl<'a> Origins<'a> {
-    pub fn of(model: &'a Model) -> Self {
+    pub fn of(model: &'a BrainModel) -> Self {
         let mut sessions: HashMap<String, Vec<&Session>> = HashMap::new();
         for session in model.sessions.iter().rev() {
-            let steps = session.next_steps.iter().map(|step| pattern_mark(&step.text));
-            for mark in session.recorded_marks().chain(steps) {
+            let steps = session.next_steps.iter().map(|step| text_hash(&step.text));
+            for mark in session.recorded_hashes().chain(steps) {
                 sessions.entry(mark).or_default().push(session);
             }
         }
         let mut retired_on = HashMap::new();
         for retirement in &model.retired {
             if let Some(date) = retirement.date {
-                let latest = retired_on.entry(pattern_mark(&retirement.text)).or_insert(date);
+                let latest = retired_on.entry(text_hash(&retirement.text)).or_insert(date);
                 *latest = date.max(*latest);
             }
         }
@@ -129,13 +129,13 @@ impl<'a> Origins<'a> {
 
     /// The first session that recorded this step or other text.
     pub fn of_text(&self, text: &str) -> Option<&'a Session> {
-        self.sessions.get(&pattern_mark(text))?.first().copied()
+        self.sessions.get(&text_hash(text))?.first().copied()
     }
 
     /// The mark under which a session recorded an item. For a reworded one, that is the mark of its first text.
     fn recorded_mark(&self, text: &str, marks: &Marks) -> String {
         let recorded = marks.former_hashes().filter_map(|hash| Some((self.sessions.get(hash)?.first()?.time(), hash)));
-        recorded.min().map_or_else(|| pattern_mark(text), |(_time, hash)| hash.to_owned())
+        recorded.min().map_or_else(|| text_hash(text), |(_time, hash)| hash.to_owned())
     }
 
     /// The sessions that recorded `mark` on the first day, from `since` on, that any did. Else the first of all.
@@ -163,11 +163,11 @@ mod tests {
         let gotcha = Item::new(ItemKind::Gotcha, "Kilns crack");
         let session =
             |sid: &str| Session { sid: Some(sid.into()), date, gotchas: vec![gotcha.clone()], ..Session::default() };
-        let model = Model {
+        let model = BrainModel {
             sessions: vec![session("later"), session("first")],
             retired: vec![Retirement { date, ..Retirement::of_item(&gotcha) }],
             live: vec![gotcha.clone()],
-            ..Model::default()
+            ..BrainModel::default()
         };
         let origins: Vec<String> = model.items().iter().map(|item| item.origin.unwrap().name()).collect();
         assert_eq!(origins, ["later", "first"]);

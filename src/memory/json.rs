@@ -3,12 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::Doubts;
-use super::model::Model;
+use super::model::BrainModel;
 use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Part, Session, Step};
 use crate::evidence::Lapse;
 use crate::text::normalize::kebab;
 
-pub fn brain_json(model: &Model, doubts: &Doubts) -> Value {
+pub fn brain_json(model: &BrainModel, doubts: &Doubts) -> Value {
     let item = |item: &Item| item_json(item, doubts);
     let sections = model.other_sections.iter().map(|section| json!({"title": section.title, "text": section.text}));
     json!({
@@ -32,7 +32,7 @@ pub fn brain_json(model: &Model, doubts: &Doubts) -> Value {
 }
 
 /// Every standard field of `part`, then the author's own.
-fn fields_json(model: &Model, part: Part) -> Map<String, Value> {
+fn fields_json(model: &BrainModel, part: Part) -> Map<String, Value> {
     let mut fields = Map::new();
     for field in Field::of(part) {
         fields.insert(field.key().to_owned(), json!(model.field(*field)));

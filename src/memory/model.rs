@@ -12,7 +12,7 @@ use crate::workspace::Snapshot;
 
 /// The content of a [`Brain`](super::Brain).
 #[derive(Default)]
-pub struct Model {
+pub struct BrainModel {
     pub name: String,
     /// The brain's own file.
     pub path: PathBuf,
@@ -41,7 +41,7 @@ pub struct OwnSection {
     pub text: String,
 }
 
-impl Model {
+impl BrainModel {
     /// A step of [`Brain::of`](super::Brain::of), which is what readers call. `snapshot` is masked already.
     /// Compacted sessions are listed from the files whose text `wanted` accepts.
     pub(super) fn of(snapshot: &Snapshot, wanted: impl Fn(&str) -> bool) -> Self {
@@ -51,7 +51,7 @@ impl Model {
         let document = Document::parse(&text);
         let sessions = View::new(&document, &compacted).sessions();
         let listed = sessions.iter().filter(|session| !session.is_migration()).count() as u32;
-        let mut model = Model {
+        let mut model = BrainModel {
             name: String::new(),
             path: snapshot.brain.path.clone(),
             format: Some(document.format),

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::model::Model;
+use super::model::BrainModel;
 use crate::document::Listed;
 use crate::error::Result;
 use crate::privacy::secrets::REDACTED;
@@ -31,7 +31,7 @@ struct Line<'a> {
 
 impl Redactions {
     /// Lays each line that gained a mark over the lines that went. Where the rest matches, the marks cover a text.
-    pub fn learn(&mut self, earlier: &Model, later: &Model) {
+    pub fn learn(&mut self, earlier: &BrainModel, later: &BrainModel) {
         let later_lines = lines(later);
         if !later_lines.iter().any(|line| line.text.contains(REDACTED)) {
             return;
@@ -83,7 +83,7 @@ fn covered_texts(old: &str, marked: &str) -> Vec<String> {
 }
 
 /// Every line that a comparison of two versions could print.
-fn lines(model: &Model) -> HashSet<Line<'_>> {
+fn lines(model: &BrainModel) -> HashSet<Line<'_>> {
     let mut texts: Vec<(String, &str)> = Vec::new();
     // Live and retired items share their roles, as an item may have been redacted and then retired.
     for item in &model.live {
@@ -137,9 +137,9 @@ mod tests {
     use crate::document::{Item, ItemKind};
 
     fn redacted_between(earlier: &[&str], later: &[&str]) -> Vec<String> {
-        let with_gotchas = |texts: &[&str]| Model {
+        let with_gotchas = |texts: &[&str]| BrainModel {
             live: texts.iter().map(|text| Item::new(ItemKind::Gotcha, *text)).collect(),
-            ..Model::default()
+            ..BrainModel::default()
         };
         let mut redactions = Redactions::default();
         redactions.learn(&with_gotchas(earlier), &with_gotchas(later));

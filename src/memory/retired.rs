@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use chrono::NaiveDate;
 
-use super::model::Model;
+use super::model::BrainModel;
 use crate::compare::{self, Statement, Verdict};
 use crate::document::Retirement;
 use crate::text::normalize::key;
@@ -28,8 +28,8 @@ struct Gone<'a> {
 }
 
 impl<'a> Retired<'a> {
-    pub fn of(models: impl IntoIterator<Item = &'a Model>) -> Self {
-        let models: Vec<&Model> = models.into_iter().collect();
+    pub fn of(models: impl IntoIterator<Item = &'a BrainModel>) -> Self {
+        let models: Vec<&BrainModel> = models.into_iter().collect();
         if models.iter().all(|model| model.retired.is_empty()) {
             return Self::default();
         }
@@ -118,10 +118,10 @@ mod tests {
     }
 
     /// "Use Redis" gave way to "Use Valkey" on the 10th.
-    fn model() -> Model {
+    fn model() -> BrainModel {
         let replaced_by = Some("Use Valkey".into());
         let retirement = Retirement { text: "Use Redis".into(), date: day(10), replaced_by, ..Retirement::default() };
-        Model { retired: vec![retirement], ..Model::default() }
+        BrainModel { retired: vec![retirement], ..BrainModel::default() }
     }
 
     #[test]

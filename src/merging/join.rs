@@ -4,7 +4,7 @@ use super::outside_log::OutsideLog;
 use crate::document::change::Change;
 use crate::document::merge;
 use crate::error::{Error, Result};
-use crate::plan::Notes;
+use crate::plan::PlanNotes;
 use crate::project::Project;
 use crate::save::edit::Edit;
 use crate::save::transaction::Plan;
@@ -24,7 +24,7 @@ pub fn plan(project: &Project, snapshot: &Snapshot, other: &str) -> Result<Edit>
     // The two have no version in common, so the base is empty.
     let merged = merge::merge("", snapshot.writable_text()?, theirs.writable_text()?, &outside.options(brain));
 
-    let mut notes = Notes { warnings: merged.notes, ..Notes::default() };
+    let mut notes = PlanNotes { warnings: merged.notes, ..PlanNotes::default() };
     if merged.conflicts > 0 {
         notes.warn(format!(
             "The two brains clash in {}; `brain resolve` asks about each.",

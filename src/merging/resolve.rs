@@ -3,11 +3,12 @@
 use super::outside_log::OutsideLog;
 use super::redactions::merge_keeping_redactions;
 use super::sides::{Sides, merge_two};
+use crate::document::conflict::jj;
 use crate::document::merge::{Merged, Options};
-use crate::document::{conflict, conflict_jj, splice};
+use crate::document::{conflict, splice};
 use crate::error::Result;
 use crate::git::{self, Git};
-use crate::plan::{Answer, Answers, Kind, Notes, Question};
+use crate::plan::{Answer, Answers, PlanNotes, Question, QuestionKind};
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::save::transaction::Plan;
@@ -35,12 +36,12 @@ pub fn resolve(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Res
     let outside = OutsideLog::of(snapshot);
     let options = outside.options(&snapshot.brain);
 
-    let mut notes = Notes::default();
+    let mut notes = PlanNotes::default();
     let redactor = project.rules()?.redactor;
     let mut settle = |merged| settle_clashes(merged, &redactor, answers, &mut notes);
-    let mut merged = match conflict_jj::many_versions(text) {
+    let mut merged = match jj::many_versions(text) {
         Some(versions) => merge_many(text, &versions, &options, settle),
-        None => settle(merge_two(&conflict_jj::in_git_style(text), stages.as_ref(), &options)),
+        None => settle(merge_two(&jj::in_git_style(text), stages.as_ref(), &options)),
     };
     // jj would take any markers but its own for the text of a resolved file.
     if merged.conflicts > 0 && project.workspace.is_used_by_jj() {
@@ -69,7 +70,7 @@ fn unresolved(text: &str, conflicts: usize) -> Merged {
 /// can join, so one that is left open leaves `text` as it is.
 fn merge_many(
     text: &str,
-    versions: &conflict_jj::Versions,
+    versions: &jj::Versions,
     options: &Options,
     mut settle: impl FnMut(Merged) -> Merged,
 ) -> Merged {
@@ -86,14 +87,14 @@ fn merge_many(
 }
 
 /// Asks about each clash that is left in `merged`, and applies the answers.
-fn settle_clashes(merged: Merged, redactor: &Redactor, answers: &Answers, notes: &mut Notes) -> Merged {
+fn settle_clashes(merged: Merged, redactor: &Redactor, answers: &Answers, notes: &mut PlanNotes) -> Merged {
     let open = conflict::find(&merged.text);
     let mut conflicts = merged.conflicts.saturating_sub(open.len());
     let text = conflict::choose(&merged.text, &open, |conflict| {
         let ours = &merged.text[conflict.ours.clone()];
         let theirs = &merged.text[conflict.theirs.clone()];
         let shown = |side: &str| redactor.redacted(side.trim_end()).into_owned();
-        let question = Question::new(Kind::Conflict, "Two hand edits clash. Which should stay?")
+        let question = Question::new(QuestionKind::Conflict, "Two hand edits clash. Which should stay?")
             .about(Some(&shown(ours)), Some(&shown(theirs)));
         match notes.decide(answers, question) {
             Answer::Ours => ours.to_owned(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Answer, Answers, Kind, Notes, Question};
+use super::{Answer, Answers, PlanNotes, Question, QuestionKind};
 use crate::document::change::Change;
 use crate::document::{Document, Listed, ListedFile, Rename};
 
@@ -22,7 +22,7 @@ pub fn reconcile(
     states: &HashMap<String, PathState>,
     change: &mut Change,
     answers: &Answers,
-    notes: &mut Notes,
+    notes: &mut PlanNotes,
 ) {
     let mut given: HashMap<String, usize> =
         change.key_files.iter().enumerate().map(|(at, file)| (file.key(), at)).collect();
@@ -58,9 +58,9 @@ fn alters(new: &ListedFile, old: &ListedFile) -> bool {
     new.is_removed != old.is_removed || (!new.note.is_empty() && new.note != old.note)
 }
 
-fn ask_about_missing(path: &str, change: &mut Change, answers: &Answers, notes: &mut Notes) {
+fn ask_about_missing(path: &str, change: &mut Change, answers: &Answers, notes: &mut PlanNotes) {
     let prompt = format!("Key file {path} no longer exists. Mark it as removed?");
-    match notes.decide(answers, Question::new(Kind::StaleKeyFile, prompt).about(Some(path), None)) {
+    match notes.decide(answers, Question::new(QuestionKind::StaleKeyFile, prompt).about(Some(path), None)) {
         Answer::Keep => {}
         Answer::Remove => change.dropped_key_files.push(path.to_owned()),
         _ => change.key_files.push(ListedFile { is_removed: true, ..ListedFile::new(path, "") }),
@@ -68,9 +68,9 @@ fn ask_about_missing(path: &str, change: &mut Change, answers: &Answers, notes: 
 }
 
 /// One flag answers for missing and renamed files alike, so here any answer but "keep" follows the rename.
-fn ask_about_renamed(rename: Rename, change: &mut Change, answers: &Answers, notes: &mut Notes) {
+fn ask_about_renamed(rename: Rename, change: &mut Change, answers: &Answers, notes: &mut PlanNotes) {
     let prompt = format!("Key file {} was renamed to {}. Follow it?", rename.from, rename.to);
-    let question = Question::new(Kind::StaleKeyFile, prompt).about(Some(&rename.from), Some(&rename.to));
+    let question = Question::new(QuestionKind::StaleKeyFile, prompt).about(Some(&rename.from), Some(&rename.to));
     let mut question = answers.settle(question);
     if question.chosen() != Answer::Keep {
         question.answer = Answer::Follow.into();

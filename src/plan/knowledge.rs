@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::save::Surroundings;
-use super::{Answer, Answers, Kind, Notes, Question, View};
+use super::{Answer, Answers, PlanNotes, Question, QuestionKind, View};
 use crate::compare::{Statement, Verdict};
 use crate::document::change::Change;
 use crate::document::{Format, Item, ItemKind, Listed, Marks, Retirement, Standing};
@@ -13,7 +13,7 @@ use crate::text::normalize::key;
 const QUESTIONS_PER_ITEM: usize = 5;
 
 /// Marks the duplicates among the new items, and asks about those that resemble or contradict a live one.
-pub fn reconcile(view: &View, around: &Surroundings, change: &mut Change, answers: &Answers, notes: &mut Notes) {
+pub fn reconcile(view: &View, around: &Surroundings, change: &mut Change, answers: &Answers, notes: &mut PlanNotes) {
     let document = view.document;
     if document.format != Format::V2 || change.items().next().is_none() {
         return;
@@ -53,7 +53,7 @@ struct Related<'a> {
 impl Comparison<'_> {
     /// Asks what there is to ask about one new item. The answers may add to its marks, and to `retiring` the live
     /// items that it replaces.
-    fn standing_of(&self, new: &mut Item, retiring: &mut Vec<Retirement>, notes: &mut Notes) -> Standing {
+    fn standing_of(&self, new: &mut Item, retiring: &mut Vec<Retirement>, notes: &mut PlanNotes) -> Standing {
         let text = new.text.clone();
         let mut related = self.related_to(&text);
         let stays = |old: &Item| !retiring.iter().any(|retirement| retirement.text == old.text);
@@ -117,14 +117,14 @@ impl Comparison<'_> {
         let noun = capitalised(kind.noun());
         let shown = self.around.redactor.redacted(&old.text);
         let prompt = format!("{noun} '{text}' seems to contradict existing '{shown}'. Retire the old one?");
-        Question::new(Kind::Contradiction, prompt).about(Some(&shown), Some(text))
+        Question::new(QuestionKind::Contradiction, prompt).about(Some(&shown), Some(text))
     }
 
     fn repetition(&self, kind: ItemKind, text: &str, old: &Item) -> Question {
         let noun = capitalised(kind.noun());
         let shown = self.around.redactor.redacted(&old.text);
         let prompt = format!("{noun} '{text}' seems to repeat the {} '{shown}'. Keep both?", old.kind.noun());
-        Question::new(Kind::Similar, prompt).about(Some(&shown), Some(text))
+        Question::new(QuestionKind::Similar, prompt).about(Some(&shown), Some(text))
     }
 }
 

@@ -16,7 +16,7 @@ mod steps;
 pub mod view;
 
 pub use key_files::{PathState, reconcile as reconcile_key_files};
-pub use question::{Answer, Answers, Kind, Question, Reply};
+pub use question::{Answer, Answers, Question, QuestionKind, Reply};
 pub use record::{NewItem, Record};
 pub use related::Related;
 pub use retire::{RetireRequest, replace, retire};
@@ -24,7 +24,7 @@ pub use view::View;
 
 /// Collects what a plan has to ask and to say.
 #[derive(Debug, Default)]
-pub struct Notes {
+pub struct PlanNotes {
     pub questions: Vec<Question>,
     /// Items left out because the brain has them.
     pub skipped: Vec<String>,
@@ -33,7 +33,7 @@ pub struct Notes {
     pub warnings: Vec<String>,
 }
 
-impl Notes {
+impl PlanNotes {
     /// Raises `question` and returns its answer: the given one, else its default for now.
     pub fn decide(&mut self, answers: &Answers, question: Question) -> Answer {
         let question = answers.settle(question);

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::save::Surroundings;
-use super::{Answer, Answers, Kind, Notes, Question};
+use super::{Answer, Answers, PlanNotes, Question, QuestionKind};
 use crate::document::change::Change;
 use crate::document::{Amendment, Confirmed, Item, ItemKind, Listed, Marks, Retirement, Standing};
 use crate::text::normalize::key;
@@ -29,7 +29,7 @@ pub struct Outdated {
 }
 
 /// Asks about each outdated item that `change` does not retire already, and confirms or retires it as answered.
-pub fn ask(around: &Surroundings, change: &mut Change, answers: &Answers, notes: &mut Notes) {
+pub fn ask(around: &Surroundings, change: &mut Change, answers: &Answers, notes: &mut PlanNotes) {
     let mut dealt_with: HashSet<String> = change.retire.iter().map(|old| key(&old.text)).collect();
     for Outdated { item, reason, names } in &around.code.outdated {
         if !dealt_with.insert(item.key()) {
@@ -37,7 +37,7 @@ pub fn ask(around: &Surroundings, change: &mut Change, answers: &Answers, notes:
         }
         let shown = around.redactor.redacted(&item.text);
         let prompt = format!("The {} '{shown}' may be outdated: {reason}. Does it still hold?", item.kind.noun());
-        let question = Question::new(Kind::Outdated, prompt).about(Some(&shown), None).because(reason);
+        let question = Question::new(QuestionKind::Outdated, prompt).about(Some(&shown), None).because(reason);
         match notes.decide(answers, question) {
             Answer::Confirm => {
                 let added_marks = confirmation(around, names);

@@ -8,7 +8,7 @@ use self::Answer::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum QuestionKind {
     Path,
     Migration,
     DuplicateSid,
@@ -23,7 +23,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Question {
-    pub kind: Kind,
+    pub kind: QuestionKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub old: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,7 +104,7 @@ impl Answer {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reply {
     Choice(Answer),
-    /// To [`Kind::Path`]: a folder, as the user typed it.
+    /// To [`QuestionKind::Path`]: a folder, as the user typed it.
     Folder(String),
 }
 
@@ -174,40 +174,40 @@ const CONFLICT: Choices = &[
 ];
 const SECRET: Choices = &[choice(Redact, "Replace it with [redacted]"), choice(Allow, "Keep it; it is no secret")];
 
-impl Kind {
+impl QuestionKind {
     /// The answer that loses nothing.
     fn safe_answer(self) -> Answer {
         match self {
-            Kind::Path => Local,
-            Kind::Migration => Migrate,
-            Kind::DuplicateSid => New,
-            Kind::Contradiction | Kind::Similar | Kind::Outdated => Keep,
-            Kind::StaleKeyFile => Mark,
-            Kind::Compaction => Compact,
-            Kind::Conflict => Leave,
-            Kind::Secret => Redact,
+            QuestionKind::Path => Local,
+            QuestionKind::Migration => Migrate,
+            QuestionKind::DuplicateSid => New,
+            QuestionKind::Contradiction | QuestionKind::Similar | QuestionKind::Outdated => Keep,
+            QuestionKind::StaleKeyFile => Mark,
+            QuestionKind::Compaction => Compact,
+            QuestionKind::Conflict => Leave,
+            QuestionKind::Secret => Redact,
         }
     }
 
     /// The flags that answer it.
     pub fn flags(self) -> &'static str {
         match self {
-            Kind::Path => "--path",
-            Kind::Migration => "--migrate, --no-migrate",
-            Kind::DuplicateSid => "--on-duplicate",
-            Kind::Contradiction => "--on-contradiction",
-            Kind::Similar => "--on-similar",
-            Kind::Outdated => "--on-outdated",
-            Kind::StaleKeyFile => "--on-stale",
-            Kind::Compaction => "--compact, --no-compact",
-            Kind::Secret => "--allow-secret",
-            Kind::Conflict => "--on-conflict",
+            QuestionKind::Path => "--path",
+            QuestionKind::Migration => "--migrate, --no-migrate",
+            QuestionKind::DuplicateSid => "--on-duplicate",
+            QuestionKind::Contradiction => "--on-contradiction",
+            QuestionKind::Similar => "--on-similar",
+            QuestionKind::Outdated => "--on-outdated",
+            QuestionKind::StaleKeyFile => "--on-stale",
+            QuestionKind::Compaction => "--compact, --no-compact",
+            QuestionKind::Secret => "--allow-secret",
+            QuestionKind::Conflict => "--on-conflict",
         }
     }
 }
 
 impl Question {
-    pub fn new(kind: Kind, prompt: impl Into<String>) -> Self {
+    pub fn new(kind: QuestionKind, prompt: impl Into<String>) -> Self {
         let answer = kind.safe_answer().into();
         Self { kind, old: None, new: None, reason: None, answer, prompt: prompt.into(), settled: false }
     }
@@ -226,17 +226,17 @@ impl Question {
 
     pub fn choices(&self) -> Choices {
         match self.kind {
-            Kind::Path => PATH,
-            Kind::Migration => MIGRATION,
-            Kind::DuplicateSid => DUPLICATE_SID,
-            Kind::Contradiction => CONTRADICTION,
-            Kind::Similar => SIMILAR,
-            Kind::Outdated => OUTDATED,
-            Kind::StaleKeyFile if self.new.is_some() => RENAMED_KEY_FILE,
-            Kind::StaleKeyFile => MISSING_KEY_FILE,
-            Kind::Compaction => COMPACTION,
-            Kind::Conflict => CONFLICT,
-            Kind::Secret => SECRET,
+            QuestionKind::Path => PATH,
+            QuestionKind::Migration => MIGRATION,
+            QuestionKind::DuplicateSid => DUPLICATE_SID,
+            QuestionKind::Contradiction => CONTRADICTION,
+            QuestionKind::Similar => SIMILAR,
+            QuestionKind::Outdated => OUTDATED,
+            QuestionKind::StaleKeyFile if self.new.is_some() => RENAMED_KEY_FILE,
+            QuestionKind::StaleKeyFile => MISSING_KEY_FILE,
+            QuestionKind::Compaction => COMPACTION,
+            QuestionKind::Conflict => CONFLICT,
+            QuestionKind::Secret => SECRET,
         }
     }
 
@@ -258,7 +258,7 @@ impl Question {
 /// What tells a question from the others of a plan, so that its answer is found when the plan is made again.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Topic {
-    kind: Kind,
+    kind: QuestionKind,
     old: Option<String>,
     new: Option<String>,
 }
@@ -272,13 +272,13 @@ impl Topic {
 /// The answers that the user has given so far.
 #[derive(Debug, Clone, Default)]
 pub struct Answers {
-    by_kind: HashMap<Kind, Reply>,
+    by_kind: HashMap<QuestionKind, Reply>,
     by_question: HashMap<Topic, Reply>,
 }
 
 impl Answers {
     /// Answers every question of a kind, as a flag does.
-    pub fn always(&mut self, kind: Kind, answer: impl Into<Reply>) {
+    pub fn always(&mut self, kind: QuestionKind, answer: impl Into<Reply>) {
         self.by_kind.insert(kind, answer.into());
     }
 
@@ -287,7 +287,7 @@ impl Answers {
     }
 
     /// Takes over the answers that `earlier` has to single questions of `kind`.
-    pub fn carry_over(&mut self, earlier: &Answers, kind: Kind) {
+    pub fn carry_over(&mut self, earlier: &Answers, kind: QuestionKind) {
         for (topic, reply) in earlier.by_question.iter().filter(|(topic, _)| topic.kind == kind) {
             self.by_question.insert(topic.clone(), reply.clone());
         }
@@ -308,10 +308,10 @@ mod tests {
 
     #[test]
     fn an_answer_to_one_question_beats_the_flag_for_its_kind() {
-        let about = |old| Question::new(Kind::Contradiction, "").about(Some(old), None);
+        let about = |old| Question::new(QuestionKind::Contradiction, "").about(Some(old), None);
         let mut answers = Answers::default();
         assert_eq!(answers.settle(about("a")).chosen(), Keep);
-        answers.always(Kind::Contradiction, Retire);
+        answers.always(QuestionKind::Contradiction, Retire);
         answers.give(&about("a"), Keep);
         assert_eq!(answers.settle(about("a")).chosen(), Keep);
         assert_eq!(answers.settle(about("b")).chosen(), Retire);

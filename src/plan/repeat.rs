@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Record, View};
 use crate::document::change::Change;
-use crate::document::session::{Details, Stamp, pattern_mark};
+use crate::document::session::{Details, Stamp, text_hash};
 use crate::document::{Format, Item, Listed, Session, Standing};
 use crate::text::time::Time;
 
@@ -12,7 +12,7 @@ use crate::text::time::Time;
 const RERUN_MINUTES: i64 = 5;
 
 /// A save whose items and steps have been held against the brain.
-pub struct Save<'a, 'v> {
+pub struct RepeatCheck<'a, 'v> {
     pub view: &'a View<'v>,
     pub record: &'a Record,
     pub change: &'a Change,
@@ -20,7 +20,7 @@ pub struct Save<'a, 'v> {
     pub now: Time,
 }
 
-impl<'v> Save<'_, 'v> {
+impl<'v> RepeatCheck<'_, 'v> {
     /// The session that this save would only repeat. `namesakes` are those with its SID, whatever their suffix.
     pub fn already_made(&self, namesakes: &[&'v Session]) -> Option<&'v Session> {
         let just_saved = self.view.document.sessions().filter(|old| self.may_be_rerun_of(old));
@@ -79,7 +79,7 @@ impl<'v> Save<'_, 'v> {
     fn was_superseded(&self, old: &Session) -> bool {
         let document = self.view.document;
         let had_the_patterns =
-            self.change.patterns.iter().all(|new| old.stamp.patterns.contains(&pattern_mark(&new.text)));
+            self.change.patterns.iter().all(|new| old.stamp.patterns.contains(&text_hash(&new.text)));
         let is_last = old.number.is_some_and(|number| number.saturating_add(1) >= document.next_number());
         had_the_patterns && (!is_last || document.format != Format::V2)
     }

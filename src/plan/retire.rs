@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::record::lists::REPLACES;
-use super::{NewItem, Notes, Record};
+use super::{NewItem, PlanNotes, Record};
 use crate::document::change::Change;
 use crate::document::listed::HalvesMut;
 use crate::document::{Document, Format, Item, Listed, Part, Retirement};
@@ -59,7 +59,7 @@ pub fn retire(
     wanted: &[RetireRequest],
     redactor: &Redactor,
     change: &mut Change,
-    notes: &mut Notes,
+    notes: &mut PlanNotes,
 ) -> Result<()> {
     for request in wanted {
         if is_already_retired(document, &request.text) {
@@ -81,7 +81,7 @@ pub fn replace(
     record: &Record,
     redactor: &Redactor,
     change: &mut Change,
-    notes: &mut Notes,
+    notes: &mut PlanNotes,
 ) -> Result<()> {
     for new in record.items() {
         for text in &new.replaces {
@@ -103,7 +103,7 @@ fn find_replaced(
     new: &NewItem,
     text: &str,
     redactor: &Redactor,
-    notes: &mut Notes,
+    notes: &mut PlanNotes,
 ) -> Result<Option<Item>> {
     // After a first run of this save, `text` may match the new item itself, or no live item at all.
     if was_replaced_by(document, new, text, redactor) {

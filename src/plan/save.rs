@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::outdated::{self, CodeFacts};
 use super::{
-    Answer, Answers, Kind, NewItem, Notes, PathState, Question, Record, View, key_files, knowledge, related, repeat,
-    steps,
+    Answer, Answers, NewItem, PathState, PlanNotes, Question, QuestionKind, Record, View, key_files, knowledge,
+    related, repeat, steps,
 };
 use crate::document::change::Change;
 use crate::document::session::{self, Details, PLAIN_RETROSPECTIVE, SID_FORMAT, Stamp};
@@ -64,7 +64,7 @@ pub fn resolve(
     record: &Record,
     around: &Surroundings,
     answers: &Answers,
-    notes: &mut Notes,
+    notes: &mut PlanNotes,
 ) -> Result<Resolved> {
     let document = view.document;
     let mut change = gather(record, around)?;
@@ -81,7 +81,7 @@ pub fn resolve(
 
     let sid = change.session.sid.clone().unwrap_or_default();
     let namesakes = view.sharing_sid(&sid);
-    let save = repeat::Save { view, record, change: &change, steps_differ, now: around.now };
+    let save = repeat::RepeatCheck { view, record, change: &change, steps_differ, now: around.now };
     if let Some(old) = save.already_made(&namesakes) {
         notes.questions.truncate(asked_before);
         change.session = old.clone();
@@ -93,7 +93,7 @@ pub fn resolve(
     }
     if let Some(old) = namesakes.iter().find(|old| old.sid.as_ref() == Some(&sid)) {
         let prompt = format!("Session already saved (SID: {sid}). Update the existing entry or create a new one?");
-        let question = Question::new(Kind::DuplicateSid, prompt)
+        let question = Question::new(QuestionKind::DuplicateSid, prompt)
             .about(Some(&around.redactor.redacted(&old.summary)), Some(&change.session.summary));
         if notes.decide(answers, question) == Answer::Update {
             change.session = repeat::revised(old, change.session, record);

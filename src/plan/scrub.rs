@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::record::{UserText, lists};
-use super::{Answer, Answers, Kind, Notes, Question, Record};
+use super::{Answer, Answers, PlanNotes, Question, QuestionKind, Record};
 use crate::privacy::secrets::REDACTED;
 use crate::privacy::{Folders, Hit, Redact, Redactor, Rule};
 
@@ -11,9 +11,9 @@ use crate::privacy::{Folders, Hit, Redact, Redactor, Rule};
 const MOST_SPREAD: usize = 100;
 
 /// Asks about the secret at `place`, which describes it without showing it.
-pub fn allows_secret(place: &str, answers: &Answers, notes: &mut Notes) -> bool {
+pub fn allows_secret(place: &str, answers: &Answers, notes: &mut PlanNotes) -> bool {
     let prompt = format!("Found what looks like a secret ({place}). Redact it?");
-    notes.decide(answers, Question::new(Kind::Secret, prompt).about(None, Some(place))) == Answer::Allow
+    notes.decide(answers, Question::new(QuestionKind::Secret, prompt).about(None, Some(place))) == Answer::Allow
 }
 
 /// The secrets found in one record so far.
@@ -27,7 +27,7 @@ struct Secrets {
 
 impl Secrets {
     /// Whether `hit` stays in `text`. Only a secret can, if the user allows it.
-    fn lets_stand(&mut self, hit: &Hit, text: &str, field: &str, answers: &Answers, notes: &mut Notes) -> bool {
+    fn lets_stand(&mut self, hit: &Hit, text: &str, field: &str, answers: &Answers, notes: &mut PlanNotes) -> bool {
         let Rule::Secret { kind, is_doubtful } = hit.rule else {
             notes.warn_once(format!("Redacted in {field}: {}.", hit.rule.describe()));
             return false;
@@ -43,7 +43,7 @@ impl Secrets {
 }
 
 /// Redacts `record`, but for the secrets that the user allows, which it returns.
-pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes: &mut Notes) -> Vec<String> {
+pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes: &mut PlanNotes) -> Vec<String> {
     let mut secrets = Secrets::default();
     for UserText { field, text } in record.texts_mut() {
         let mut hits = Vec::new();
@@ -72,7 +72,7 @@ pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes:
 
 /// Rewrites this machine's paths in `record`. The text of an item to retire or replace stays, as it has to match
 /// the brain's.
-pub fn shorten_paths(record: &mut Record, folders: &Folders, notes: &mut Notes) {
+pub fn shorten_paths(record: &mut Record, folders: &Folders, notes: &mut PlanNotes) {
     let mut retire = std::mem::take(&mut record.retire);
     let reasons = retire.iter_mut().map(|request| UserText { field: "retire", text: &mut request.reason });
     let own_texts = record.texts_mut().into_iter().filter(|own| own.field != lists::REPLACES);
@@ -88,6 +88,6 @@ pub fn shorten_paths(record: &mut Record, folders: &Folders, notes: &mut Notes) 
 
 impl Redact for Record {
     fn redact(&mut self, redactor: &Redactor) {
-        scrub(self, redactor, &Answers::default(), &mut Notes::default());
+        scrub(self, redactor, &Answers::default(), &mut PlanNotes::default());
     }
 }

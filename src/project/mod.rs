@@ -1,6 +1,7 @@
 //! What operations know of the machine and the project. Front ends supply it.
 
 pub mod background;
+mod drafts;
 pub mod rules;
 mod shown;
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::proposal;
 use crate::document::{Field, Issue, IssueStatus, Item, Session, is_placeholder, listed};
 use crate::error::Result;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::memory::{Doubt, Doubts, Hindsight};
 use crate::plan::{NewItem, Record};
 use crate::project::Project;
@@ -92,7 +92,7 @@ pub struct Decision {
 
 pub struct Sources<'a> {
     pub project: &'a Project,
-    pub models: &'a [Model],
+    pub models: &'a [BrainModel],
     pub doubts: &'a Doubts,
     /// Hooks do without it until there is an index.
     pub scope: Option<&'a Scope<'a>>,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::reports::sessions::{self, Paired};
 use crate::search::scope::{Filter, Scope};
 use crate::text::short_hash;
@@ -126,7 +126,7 @@ impl Graph<'_> {
     }
 
     /// Under a filter, only the items of the sessions that passed it.
-    fn add_items(&mut self, model: &Model, filter: &Filter) {
+    fn add_items(&mut self, model: &BrainModel, filter: &Filter) {
         let mut nodes_by_text = HashMap::new();
         for item in model.items() {
             let session = item.origin.and_then(|origin| self.sessions.get(&origin.name())).cloned();

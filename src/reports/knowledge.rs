@@ -10,7 +10,7 @@ use crate::document::{ItemKind, Listed, Session};
 use crate::error::Result;
 use crate::memory::items::Origins;
 use crate::memory::locations::{Location, Locations};
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::memory::{Doubt, Retired};
 use crate::search::scope::filter::facets_of;
 use crate::search::scope::{Filter, Scope};
@@ -73,7 +73,7 @@ pub struct Known {
 /// The live items of the brains, newest first and the outdated ones last, then the candidates.
 pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidates: bool) -> Result<Vec<Known>> {
     let brains = scope.brains()?;
-    let models: Vec<&Model> = brains.iter().map(|brain| &brain.model).collect();
+    let models: Vec<&BrainModel> = brains.iter().map(|brain| &brain.model).collect();
     let retired = Retired::of(models.iter().copied());
     let mut list = List { scope, finding, filter, retired, seen: HashSet::new(), known: Vec::new() };
     for brain in brains {
@@ -118,7 +118,7 @@ struct Candidate {
 
 impl List<'_> {
     /// The items of the sections, then those that stand only in an entry. Each newest first.
-    fn add_recorded(&mut self, model: &Model, locations: &Locations) {
+    fn add_recorded(&mut self, model: &BrainModel, locations: &Locations) {
         let wants_decisions = self.finding == Finding::Decision;
         let origins = Origins::of(model);
         for item in model.live.iter().rev().filter(|item| (item.kind == ItemKind::Decision) == wants_decisions) {

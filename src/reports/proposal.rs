@@ -5,7 +5,7 @@ use crate::document::Item;
 use crate::error::Result;
 use crate::identity::{Place, usual_spelling};
 use crate::plan::record::is_plain_id;
-use crate::plan::{Notes, Record, scrub};
+use crate::plan::{PlanNotes, Record, scrub};
 use crate::privacy::Folders;
 use crate::project::Project;
 use crate::search::scope::{Scope, ScopeOptions};
@@ -45,7 +45,7 @@ pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<R
     record.details.task = transcript.task.clone();
     record.details.branch = transcript.branches.last().cloned();
     if let Some(place) = scope.places.get(&transcript.place) {
-        scrub::shorten_paths(&mut record, &with_folders_of(place, scope.project.folders()), &mut Notes::default());
+        scrub::shorten_paths(&mut record, &with_folders_of(place, scope.project.folders()), &mut PlanNotes::default());
     }
     Ok(record)
 }

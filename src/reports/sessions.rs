@@ -11,7 +11,7 @@ use crate::identity::Place;
 use crate::memory::Brain;
 use crate::memory::episode::Episode;
 use crate::memory::locations::{Location, Locations};
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::plan::view::{SessionSet, sort_newest_first};
 use crate::reports::llm;
 use crate::search::scope::{Filter, Scope, damage};
@@ -252,7 +252,7 @@ pub fn transcript(scope: &Scope, id: &str) -> Result<Option<catalog::IndexedSess
 #[derive(Clone, Copy)]
 struct Entry<'a> {
     snapshot: &'a Snapshot,
-    model: &'a Model,
+    model: &'a BrainModel,
     session: &'a Session,
 }
 

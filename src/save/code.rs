@@ -8,7 +8,7 @@ use crate::evidence::{self, Claim, Head, Lapse, Patience};
 use crate::git::{Git, ObjectId};
 use crate::memory::doubts::claim_of;
 use crate::plan::outdated::{CodeFacts, Outdated};
-use crate::plan::{NewItem, Notes, Record, View};
+use crate::plan::{NewItem, PlanNotes, Record, View};
 use crate::project::Project;
 use crate::text::time::Time;
 use crate::workspace::BrainFile;
@@ -68,7 +68,7 @@ pub struct Subject<'a> {
 
 impl Examiner {
     /// A session is worth saving even if the code cannot be read, so a failure is only a warning.
-    pub fn facts(&self, subject: &Subject, notes: &mut Notes) -> CodeFacts {
+    pub fn facts(&self, subject: &Subject, notes: &mut PlanNotes) -> CodeFacts {
         let findings = self.findings(subject).unwrap_or_else(|error| {
             notes.warn(format!("The items were not checked against the code: {error}"));
             Findings::default()

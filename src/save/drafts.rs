@@ -6,31 +6,12 @@ use crate::document::change::Change;
 use crate::error::{Error, Result};
 use crate::memory::briefing::Focus;
 use crate::plan::record::is_plain_id;
-use crate::plan::{self, Notes, Record, scrub};
+use crate::plan::{self, PlanNotes, Record, scrub};
 use crate::privacy::session_key;
 use crate::project::Project;
 use crate::reports::proposal::{summary_from_transcript, summary_of};
-use crate::store::drafts::{BY_HAND, Draft, Drafts, Spent, UNNAMED};
+use crate::store::drafts::{BY_HAND, Draft, Spent, UNNAMED};
 use crate::workspace::{BrainFile, Snapshot};
-
-impl Project {
-    pub fn draft_store(&self) -> Result<Drafts> {
-        Ok(Drafts::new(self.env.sidecar.clone(), self.redactor()?, self.identity().clone()))
-    }
-
-    /// The draft of the session that is named, else of the agent's session, else of the notes made by hand.
-    pub fn draft(&self, session: Option<&str>) -> Result<Draft> {
-        self.draft_store()?.of(Owner::of(self, session).session().unwrap_or(BY_HAND))
-    }
-
-    /// All the drafts that wait here, oldest first.
-    pub fn drafts(&self) -> Result<Vec<Draft>> {
-        if !self.env.sidecar.drafts().is_dir() {
-            return Ok(Vec::new());
-        }
-        self.draft_store()?.all()
-    }
-}
 
 /// Whose notes a command is about.
 #[derive(Debug, Clone, Copy)]
@@ -45,7 +26,7 @@ enum Owner<'a> {
 
 impl<'a> Owner<'a> {
     fn of(project: &'a Project, named: Option<&'a str>) -> Self {
-        match (named, agent_session(project)) {
+        match (named, project.agent_session_id()) {
             (Some(id), _) => Self::Named(id),
             (None, Some(id)) => Self::Agent(id),
             (None, None) => Self::ByHand,
@@ -80,10 +61,6 @@ impl<'a> Owner<'a> {
     }
 }
 
-fn agent_session(project: &Project) -> Option<&str> {
-    project.env.agent_session.as_ref().map(|session| session.id.as_str())
-}
-
 fn is_same_session(one: &str, other: &str) -> bool {
     session_key(one) == session_key(other)
 }
@@ -110,7 +87,7 @@ pub(super) fn drafts_for_save(project: &Project, named: Option<&str>) -> Result<
 /// The running session's own notes follow it from branch to branch.
 pub(super) fn is_of_other_branch(project: &Project, draft: &Draft) -> bool {
     let Some(branch) = &draft.branch else { return false };
-    agent_session(project) != Some(&draft.session)
+    project.agent_session_id() != Some(&draft.session)
         && project.workspace.git().is_some_and(|git| git.lacks_work_of(branch))
 }
 
@@ -121,7 +98,7 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
     }
     check_replacements(project, &note)?;
     // The folder may be gone, and its paths mean nothing, by the time that the note is saved.
-    scrub::shorten_paths(&mut note, &project.folders(), &mut Notes::default());
+    scrub::shorten_paths(&mut note, &project.folders(), &mut PlanNotes::default());
     let focus = Focus::of(project, note.details.task.take());
     note.details.branch = focus.branch;
     note.details.task = focus.task;
@@ -138,7 +115,7 @@ fn check_replacements(project: &Project, note: &Record) -> Result<()> {
     let Ok(snapshot) = project.brain().and_then(|brain| Snapshot::read(&brain)) else { return Ok(()) };
     let text = snapshot.overlaid(snapshot.text(), &snapshot.compacted_sessions(|_| !snapshot.pending.is_empty()));
     let redactor = project.redactor()?;
-    plan::replace(&Document::parse(&text), note, &redactor, &mut Change::default(), &mut Notes::default())
+    plan::replace(&Document::parse(&text), note, &redactor, &mut Change::default(), &mut PlanNotes::default())
 }
 
 /// The record that a save starts from: the drafts, then `given`. If neither has a summary, the session's transcript
@@ -156,7 +133,7 @@ pub(super) fn starting_record(project: &Project, drafts: &[Draft], given: Record
     record.adds_steps = has_noted_steps && given.next_steps.is_none();
     record.absorb(given);
     if record.summary.is_empty() {
-        let transcript = record.transcript.as_deref().or(agent_session(project));
+        let transcript = record.transcript.as_deref().or(project.agent_session_id());
         record.summary = transcript.and_then(|id| summary_from_transcript(project, id)).unwrap_or(summary_of_notes);
     }
     record

@@ -7,7 +7,7 @@ use crate::document::update::{self, Mode};
 use crate::document::{Document, Format, Session, compact, migrate};
 use crate::error::Result;
 use crate::files::{self, Markdown};
-use crate::plan::{self, Answers, Notes, Record, RetireRequest, scrub};
+use crate::plan::{self, Answers, PlanNotes, Record, RetireRequest, scrub};
 use crate::privacy::{Hit, Screen};
 use crate::project::Project;
 use crate::text::{count, excerpt};
@@ -21,13 +21,13 @@ const QUOTED_SUMMARY_LENGTH: usize = 60;
 pub type Edit = Plan<String>;
 
 fn nothing_to_do(project: &Project, snapshot: &Snapshot, why: String) -> Result<Edit> {
-    Plan::new(project, snapshot, Vec::new(), Notes::default(), why)
+    Plan::new(project, snapshot, Vec::new(), PlanNotes::default(), why)
 }
 
 /// Retires the live item that `text` names, without adding a session to the log.
 pub fn retire(project: &Project, snapshot: &Snapshot, answers: &Answers, text: &str, reason: &str) -> Result<Edit> {
     let settings = project.settings(Some(&snapshot.brain))?;
-    let mut notes = Notes { warnings: settings.warnings, ..Notes::default() };
+    let mut notes = PlanNotes { warnings: settings.warnings, ..PlanNotes::default() };
     let mut record = Record { retire: vec![RetireRequest::new(text.trim(), reason.trim())], ..Record::default() };
     let screen = project.screen()?;
     scrub::shorten_paths(&mut record, &screen.folders, &mut notes);
@@ -64,7 +64,7 @@ pub fn migrate(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
     }
     let text = migrate::migrate(&document, &snapshot.brain.name, project.env.now().date_naive());
     let report = format!("Migrate from {} to v2.0, keeping the original as Session 0.", document.format.name());
-    Plan::new(project, snapshot, vec![brain_write(snapshot, text)], Notes::default(), report)
+    Plan::new(project, snapshot, vec![brain_write(snapshot, text)], PlanNotes::default(), report)
 }
 
 pub fn compact(project: &Project, snapshot: &Snapshot, only_when_long: bool) -> Result<Edit> {
@@ -79,7 +79,7 @@ pub fn compact(project: &Project, snapshot: &Snapshot, only_when_long: bool) -> 
     let moved = count(compaction.moved, "session");
     let report = format!("Move {moved} to {}/{}.", compact::FOLDER, compaction.file_name);
     let writes = vec![compacted_file(&snapshot.brain, &compaction), brain_write(snapshot, compaction.brain)];
-    Plan::new(project, snapshot, writes, Notes::default(), report)
+    Plan::new(project, snapshot, writes, PlanNotes::default(), report)
 }
 
 /// Applies the pending files for good, and deletes them.
@@ -88,7 +88,7 @@ pub fn fold(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Result
     if let Some((path, error)) = snapshot.unreadable.first() {
         return Err(error.clone().within(path.display()));
     }
-    let mut notes = Notes::default();
+    let mut notes = PlanNotes::default();
     let mut changes = Vec::new();
     let mut allowed = Vec::new();
     let screen = project.screen()?;
@@ -121,7 +121,7 @@ pub fn fold(project: &Project, snapshot: &Snapshot, answers: &Answers) -> Result
 }
 
 /// A pending file's text without what is private. One that was written by hand has not been through a save's checks.
-fn scrubbed_pending(file: &Markdown, screen: &Screen, answers: &Answers, notes: &mut Notes) -> String {
+fn scrubbed_pending(file: &Markdown, screen: &Screen, answers: &Answers, notes: &mut PlanNotes) -> String {
     let name = files::file_name(&file.path);
     let mut hits = screen.redactor.find_in_document(&file.text);
     if let Some(secret) = hits.iter().find(|hit| hit.rule.is_built_in())
@@ -164,7 +164,7 @@ pub fn undo(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
         (None, Some(summary)) => format!("Bring back the save \"{}\"", quoted(summary)),
         _ => "Undo the last write".into(),
     };
-    Plan::new(project, snapshot, writes, Notes::default(), format!("{what}. Undoing again reverses this."))
+    Plan::new(project, snapshot, writes, PlanNotes::default(), format!("{what}. Undoing again reverses this."))
 }
 
 /// The summaries of the sessions in some files.

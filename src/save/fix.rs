@@ -7,7 +7,7 @@ use crate::document::change::Change;
 use crate::document::update::{self, Mode};
 use crate::document::{Document, Format, lint};
 use crate::error::Result;
-use crate::plan::{self, Answers, Notes};
+use crate::plan::{self, Answers, PlanNotes};
 use crate::project::Project;
 use crate::workspace::{Snapshot, paths};
 
@@ -17,7 +17,7 @@ pub fn plan(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
     if document.format == Format::V2 {
         let mut change = Change::default();
         let states = paths::states(&project.workspace, document.key_files());
-        plan::reconcile_key_files(&document, &states, &mut change, &Answers::default(), &mut Notes::default());
+        plan::reconcile_key_files(&document, &states, &mut change, &Answers::default(), &mut PlanNotes::default());
         text = update::apply(&document, &change, &[], Mode::Save);
     }
     let mut writes = Vec::new();
@@ -25,5 +25,5 @@ pub fn plan(project: &Project, snapshot: &Snapshot) -> Result<Edit> {
         writes.push(brain_write(snapshot, text));
     }
     let summary = format!("Mend {}.", project.workspace.shown(&snapshot.brain.path));
-    Plan::new(project, snapshot, writes, Notes::default(), summary)
+    Plan::new(project, snapshot, writes, PlanNotes::default(), summary)
 }

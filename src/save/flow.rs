@@ -6,13 +6,13 @@
 
 use super::code::Examiner;
 use super::drafts;
-use super::gate::{self, Approval, Passage, Person, Review, Status};
+use super::gate::{self, Approval, GateOutcome, Person, Review, Status};
 use super::review::Unsaved;
-use super::session::{self, Report, Save};
+use super::session::{self, Save, SaveReport};
 use super::target::{self, Target, Wanted};
 use super::transaction::{self, Plan};
 use crate::error::{Error, Result};
-use crate::plan::{Answer, Answers, Kind, Question, Record};
+use crate::plan::{Answer, Answers, Question, QuestionKind, Record};
 use crate::project::Project;
 use crate::reports::proposal;
 use crate::store::drafts::{Draft, TYPED};
@@ -41,14 +41,14 @@ enum Source {
 /// How a save ended.
 pub struct Ending {
     pub status: Status,
-    pub plan: Plan<Report>,
+    pub plan: Plan<SaveReport>,
     /// What went wrong after the brain was written. The save stands, so none of it is an error.
     pub late_warnings: Vec<String>,
 }
 
 /// A plan that was shown and waits to be confirmed.
 pub struct Preview {
-    pub plan: Plan<Report>,
+    pub plan: Plan<SaveReport>,
     flow: SaveFlow,
 }
 
@@ -124,13 +124,13 @@ impl SaveFlow {
         brain: &BrainFile,
         approval: Approval,
         person: &mut P,
-        review: &mut Review<P, Report>,
+        review: &mut Review<P, SaveReport>,
     ) -> Result<Ending> {
         let mut save = Save::new(project, &self.record, &self.examiner);
         // A record from the inbox was accepted as it stands, so the model is not asked for more questions.
         save.looks_for_twins = approval == Approval::Ask && matches!(self.source, Source::Drafts(_));
         let planner = |snapshot: &Snapshot, answers: &Answers| save.plan(snapshot, answers);
-        let Passage { status, plan } = gate::pass(person, brain, &planner, &mut self.answers, approval, review)?;
+        let GateOutcome { status, plan } = gate::pass(person, brain, &planner, &mut self.answers, approval, review)?;
         let mut ending = Ending { status, plan, late_warnings: Vec::new() };
         match status {
             Status::Adjust => self.record = save.editable_record(&ending.plan.report),
@@ -142,7 +142,7 @@ impl SaveFlow {
     }
 
     /// Plans the save by the answers so far, and changes nothing.
-    pub fn plan(&self, project: &Project, brain: &BrainFile) -> Result<Plan<Report>> {
+    pub fn plan(&self, project: &Project, brain: &BrainFile) -> Result<Plan<SaveReport>> {
         Save::new(project, &self.record, &self.examiner).plan(&Snapshot::read(brain)?, &self.answers)
     }
 
@@ -208,7 +208,10 @@ impl Preview {
 /// The answers that an agent may give. Only a person can let a secret in.
 pub fn choices_for_agent(question: &Question) -> Vec<&'static str> {
     let choices = question.choices().iter().map(|choice| choice.answer);
-    choices.filter(|answer| question.kind != Kind::Secret || *answer != Answer::Allow).map(Answer::word).collect()
+    choices
+        .filter(|answer| question.kind != QuestionKind::Secret || *answer != Answer::Allow)
+        .map(Answer::word)
+        .collect()
 }
 
 /// The drafts that the user means by `session`. If it has no notes, that is its empty draft, so that the save is
@@ -265,12 +268,12 @@ mod tests {
     #[test]
     fn an_agent_can_answer_anything_but_let_a_secret_in() {
         let mut flow = SaveFlow::new(Record::default(), Source::Drafts(Vec::new()));
-        let secret = Question::new(Kind::Secret, "Keep the token?");
+        let secret = Question::new(QuestionKind::Secret, "Keep the token?");
         assert_eq!(choices_for_agent(&secret), ["redact"]);
         assert!(flow.answer_for_agent(&secret, "allow").is_err());
         assert!(!flow.answers.settle(secret).settled);
 
-        let contradiction = Question::new(Kind::Contradiction, "Retire the old one?");
+        let contradiction = Question::new(QuestionKind::Contradiction, "Retire the old one?");
         flow.answer_for_agent(&contradiction, "Retire").unwrap();
         assert_eq!(flow.answers.settle(contradiction).chosen(), Answer::Retire);
     }

@@ -2,7 +2,7 @@
 
 use super::transaction::{self, Outcome, Plan, Planner};
 use crate::error::Result;
-use crate::plan::{Answer, Answers, Kind, Question};
+use crate::plan::{Answer, Answers, Question, QuestionKind};
 use crate::workspace::{BrainFile, Snapshot};
 
 /// More questions about outdated items than this are put to the person together.
@@ -48,7 +48,7 @@ pub trait Person {
 pub type Review<'a, P, T> = dyn FnMut(&mut P, &Plan<T>) -> Result<bool> + 'a;
 
 /// The last plan that was made, and what became of it.
-pub struct Passage<T> {
+pub struct GateOutcome<T> {
     pub status: Status,
     pub plan: Plan<T>,
 }
@@ -62,14 +62,14 @@ pub fn pass<P: Person, T>(
     answers: &mut Answers,
     approval: Approval,
     review: &mut Review<P, T>,
-) -> Result<Passage<T>> {
+) -> Result<GateOutcome<T>> {
     loop {
         let plan = planner(&Snapshot::read(brain)?, answers)?;
         if plan.changes_nothing() {
-            return Ok(Passage { status: Status::Unchanged, plan });
+            return Ok(GateOutcome { status: Status::Unchanged, plan });
         }
         match approval {
-            Approval::DryRun | Approval::Missing => return Ok(Passage { status: Status::Preview, plan }),
+            Approval::DryRun | Approval::Missing => return Ok(GateOutcome { status: Status::Preview, plan }),
             Approval::Given => {}
             Approval::Ask => {
                 if plan.open_questions().next().is_some() {
@@ -77,14 +77,14 @@ pub fn pass<P: Person, T>(
                     continue;
                 }
                 if !review(person, &plan)? {
-                    return Ok(Passage { status: Status::Adjust, plan });
+                    return Ok(GateOutcome { status: Status::Adjust, plan });
                 }
             }
         }
         match transaction::commit(plan, planner, answers, approval == Approval::Given)? {
             Outcome::Done(plan) => {
                 let status = if plan.changes_nothing() { Status::Unchanged } else { Status::Saved };
-                return Ok(Passage { status, plan });
+                return Ok(GateOutcome { status, plan });
             }
             Outcome::Asks => person.note("The brain changed meanwhile, which raises a new question."),
         }
@@ -95,7 +95,7 @@ pub fn pass<P: Person, T>(
 fn ask_next(person: &mut impl Person, open: &[&Question], answers: &mut Answers) -> Result<()> {
     let Some(first) = open.first() else { return Ok(()) };
     let alike: Vec<&Question> = open.iter().copied().filter(|question| question.kind == first.kind).collect();
-    if first.kind == Kind::Outdated && alike.len() > MOST_ASKED_SINGLY {
+    if first.kind == QuestionKind::Outdated && alike.len() > MOST_ASKED_SINGLY {
         for (question, answer) in alike.iter().zip(person.answer_outdated(&alike)?) {
             answers.give(question, answer);
         }

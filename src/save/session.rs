@@ -10,24 +10,24 @@ use chrono::NaiveDate;
 
 use super::code::{Examiner, Subject, WorkingTree};
 use super::transaction::Plan;
-use super::{twins, writes};
+use super::{manifests, twins, writes};
 use crate::agents::{RunningSession, discover};
 use crate::document::change::Change;
-use crate::document::session::base_sid;
+use crate::document::session::{SID_FORMAT, base_sid};
 use crate::document::update::{self, Mode};
 use crate::document::{Document, Field, Format, ListedFile, Session, compact, migrate, scaffold};
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
 use crate::plan::record::is_plain_id;
 use crate::plan::save::{self, Disposition, Resolved, Surroundings};
-use crate::plan::{Answer, Answers, Kind, Notes, Question, Record, View, scrub};
+use crate::plan::{Answer, Answers, PlanNotes, Question, QuestionKind, Record, View, scrub};
 use crate::privacy::Screen;
 use crate::project::Project;
 use crate::store::state;
 use crate::text::time::{self, Time};
 use crate::text::{BOM, count, line_of};
 use crate::workspace::write::Write;
-use crate::workspace::{BrainFile, Snapshot, changes, manifests, paths, sparse};
+use crate::workspace::{BrainFile, Snapshot, changes, paths, sparse};
 
 /// In base 36, enough for two sessions of one brain never to meet.
 const ID_LENGTH: usize = 8;
@@ -35,7 +35,7 @@ const ID_LENGTH: usize = 8;
 const HEAD_LENGTH: usize = 10;
 
 /// What a save does.
-pub struct Report {
+pub struct SaveReport {
     pub creates_brain: bool,
     pub disposition: Disposition,
     pub change: Change,
@@ -72,7 +72,7 @@ struct TranscriptStart {
 }
 
 /// A change that is decided, with what is needed to turn it into files.
-struct Entry<'a> {
+struct Decided<'a> {
     snapshot: &'a Snapshot,
     /// The brain's own file, after any migration and without the pending sessions.
     document: &'a Document<'a>,
@@ -113,11 +113,11 @@ impl<'a> Save<'a> {
 
     /// Plans the save in four steps: complete the record and take out what is private, bring the brain into shape,
     /// compare the two to get a change, and turn that change into files.
-    pub fn plan(&self, snapshot: &Snapshot, answers: &Answers) -> Result<Plan<Report>> {
+    pub fn plan(&self, snapshot: &Snapshot, answers: &Answers) -> Result<Plan<SaveReport>> {
         let project = self.project;
         let brain = &snapshot.brain;
         let settings = project.settings(Some(brain))?;
-        let mut notes = Notes { warnings: settings.warnings, ..Notes::default() };
+        let mut notes = PlanNotes { warnings: settings.warnings, ..PlanNotes::default() };
         let creates_brain = snapshot.text().chars().all(|letter| letter.is_whitespace() || letter == BOM);
         let is_team_mode = settings.team_mode == Some(true) && !creates_brain;
 
@@ -138,7 +138,7 @@ impl<'a> Save<'a> {
         let migrated = offer_migration(&document, brain, ended.date_naive(), answers, &mut notes);
         let document = migrated.as_deref().map_or(document, Document::parse);
 
-        let sid = record.sid.clone().unwrap_or_else(|| ended.format("%Y%m%d-%H%M").to_string());
+        let sid = record.sid.clone().unwrap_or_else(|| ended.format(SID_FORMAT).to_string());
         // Compacted files are parsed only if they may hold this session or a pending one.
         let compacted =
             snapshot.compacted_sessions(|file| !snapshot.pending.is_empty() || file.contains(base_sid(&sid)));
@@ -149,18 +149,19 @@ impl<'a> Save<'a> {
         let Resolved { mut change, disposition } = save::resolve(&view, &record, &surroundings, answers, &mut notes)?;
         change.brain = Some(brain.name.clone());
 
-        let entry = Entry { snapshot, document: &document, compacted: &compacted, change: &change, allowed: &allowed };
+        let decided =
+            Decided { snapshot, document: &document, compacted: &compacted, change: &change, allowed: &allowed };
         let mut files = match disposition {
             Disposition::Unchanged => Files::default(),
-            Disposition::Revise if !entry.is_in_log() => entry.revise_pending_file(&sid)?,
+            Disposition::Revise if !decided.is_in_log() => decided.revise_pending_file(&sid)?,
             Disposition::Revise if is_team_mode => {
                 return Err(cannot_update(&sid, "in the brain, which team mode leaves alone"));
             }
-            Disposition::Revise => self.write_to_log(&entry, Mode::Revise, answers, &mut notes)?,
-            Disposition::Add if is_team_mode => entry.add_pending_file(),
+            Disposition::Revise => self.write_to_log(&decided, Mode::Revise, answers, &mut notes)?,
+            Disposition::Add if is_team_mode => decided.add_pending_file(),
             Disposition::Add => {
                 let mode = if record.is_past && !creates_brain { Mode::Replay } else { Mode::Save };
-                self.write_to_log(&entry, mode, answers, &mut notes)?
+                self.write_to_log(&decided, mode, answers, &mut notes)?
             }
         };
         // A migration changes the brain's own file even if the session goes to a pending one.
@@ -169,7 +170,7 @@ impl<'a> Save<'a> {
         }
 
         redact_quotes(&mut change, &screen);
-        let report = Report {
+        let report = SaveReport {
             creates_brain,
             disposition,
             change,
@@ -185,7 +186,7 @@ impl<'a> Save<'a> {
     }
 
     /// The record with all that was gathered for it, for the user to adjust.
-    pub fn editable_record(&self, report: &Report) -> Record {
+    pub fn editable_record(&self, report: &SaveReport) -> Record {
         let session = &report.change.session;
         let mut record = self.completed_record(report.creates_brain);
         record.files = Some(session.files.clone());
@@ -253,7 +254,7 @@ impl<'a> Save<'a> {
         view: &View,
         record: &Record,
         screen: &Screen,
-        notes: &mut Notes,
+        notes: &mut PlanNotes,
     ) -> Surroundings {
         let workspace = &self.project.workspace;
         // What does not need git's list of files is done before waiting for that.
@@ -314,12 +315,12 @@ impl<'a> Save<'a> {
     }
 
     /// Applies the change to the brain's own file, checks that it reads back, and compacts a long log.
-    fn write_to_log(&self, entry: &Entry, mode: Mode, answers: &Answers, notes: &mut Notes) -> Result<Files> {
-        let brain = &entry.snapshot.brain;
-        let compacted: Vec<&Session> = entry.compacted.iter().collect();
-        let text = writes::marked(update::apply(entry.document, entry.change, &compacted, mode), entry.allowed);
+    fn write_to_log(&self, decided: &Decided, mode: Mode, answers: &Answers, notes: &mut PlanNotes) -> Result<Files> {
+        let brain = &decided.snapshot.brain;
+        let compacted: Vec<&Session> = decided.compacted.iter().collect();
+        let text = writes::marked(update::apply(decided.document, decided.change, &compacted, mode), decided.allowed);
         let compaction = {
-            let updated = writes::verified(&text, brain, [entry.change])?;
+            let updated = writes::verified(&text, brain, [decided.change])?;
             self.offer_compaction(&updated, brain, answers, notes)
         };
         let Some(compaction) = compaction else { return Ok(Files { brain: Some(text), ..Files::default() }) };
@@ -336,7 +337,7 @@ impl<'a> Save<'a> {
         document: &Document,
         brain: &BrainFile,
         answers: &Answers,
-        notes: &mut Notes,
+        notes: &mut PlanNotes,
     ) -> Option<compact::Compaction> {
         let entries = document.sessions().count();
         if entries <= compact::THRESHOLD {
@@ -346,8 +347,11 @@ impl<'a> Save<'a> {
         let is_safe = self.project.workspace.git().is_none_or(Git::on_default_branch);
         let oldest = entries - compact::KEPT;
         let prompt = format!("The log has {entries} entries. Move the oldest {oldest} to {}/?", compact::FOLDER);
-        let question =
-            Question::new(Kind::Compaction, prompt).defaulting_to(if is_safe { Answer::Compact } else { Answer::Keep });
+        let question = Question::new(QuestionKind::Compaction, prompt).defaulting_to(if is_safe {
+            Answer::Compact
+        } else {
+            Answer::Keep
+        });
         if notes.decide(answers, question) == Answer::Compact { compact::compact(document, &brain.name) } else { None }
     }
 
@@ -359,7 +363,7 @@ impl<'a> Save<'a> {
     }
 }
 
-impl Entry<'_> {
+impl Decided<'_> {
     fn is_in_log(&self) -> bool {
         self.document.sessions().any(|session| session.sid == self.change.session.sid)
     }
@@ -415,14 +419,14 @@ fn offer_migration(
     brain: &BrainFile,
     date: NaiveDate,
     answers: &Answers,
-    notes: &mut Notes,
+    notes: &mut PlanNotes,
 ) -> Option<String> {
     if document.format == Format::V2 {
         return None;
     }
     let format = document.format.name();
     let prompt = format!("{}.md is a {format} document. Migrate it to v2.0?", brain.name);
-    if notes.decide(answers, Question::new(Kind::Migration, prompt).about(Some(format), Some("v2.0")))
+    if notes.decide(answers, Question::new(QuestionKind::Migration, prompt).about(Some(format), Some("v2.0")))
         == Answer::Migrate
     {
         return Some(migrate::migrate(document, &brain.name, date));
@@ -434,7 +438,7 @@ fn offer_migration(
     None
 }
 
-fn warn_of_secrets(snapshot: &Snapshot, screen: &Screen, notes: &mut Notes) {
+fn warn_of_secrets(snapshot: &Snapshot, screen: &Screen, notes: &mut PlanNotes) {
     let found = screen.redactor.find_in_document(snapshot.text());
     if let Some(first) = found.first() {
         let line = line_of(snapshot.text(), first.span.start);
@@ -448,7 +452,7 @@ fn warn_of_secrets(snapshot: &Snapshot, screen: &Screen, notes: &mut Notes) {
 
 /// What follows the writing of the files: remembering where the brain and the project are, and registering the merge
 /// driver. Returns warnings, as the save stands whatever fails here.
-pub(super) fn finish(project: &Project, plan: &Plan<Report>) -> Vec<String> {
+pub(super) fn finish(project: &Project, plan: &Plan<SaveReport>) -> Vec<String> {
     let mut warnings = Vec::new();
     if (plan.report.creates_brain || project.wanted.is_none())
         && let Err(error) = remember_place(project, &plan.brain)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::document::Field;
 use crate::error::{Error, Result};
-use crate::plan::{Answers, Kind, Question, Record, Reply};
+use crate::plan::{Answers, Question, QuestionKind, Record, Reply};
 use crate::project::Project;
 use crate::workspace::{BrainFile, sparse};
 
@@ -49,7 +49,7 @@ fn known_brain(project: &Project, wanted: Wanted, answers: &Answers) -> Result<O
             return Ok(Some(brain));
         }
     }
-    let is_folder_given = answers.settle(Question::new(Kind::Path, "")).settled;
+    let is_folder_given = answers.settle(Question::new(QuestionKind::Path, "")).settled;
     if needs_new || is_folder_given { Ok(None) } else { project.brain().map(Some) }
 }
 
@@ -58,7 +58,7 @@ fn in_chosen_folder(project: &Project, wanted: Wanted, record: &Record, answers:
     let workspace = &project.workspace;
     let name = name_for(project, wanted, record)?;
     let local = workspace.shown(&workspace.folder.join(format!("{name}.md")));
-    let question = Question::new(Kind::Path, format!("Where should I save the brain document for {name}?"));
+    let question = Question::new(QuestionKind::Path, format!("Where should I save the brain document for {name}?"));
     let question = answers.settle(question.about(None, Some(&local)));
     let folder = folder_meant_by(project, &question.answer);
     let path = match wanted {

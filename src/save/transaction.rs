@@ -6,7 +6,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use crate::error::{Error, Result};
-use crate::plan::{Answers, Notes, Question};
+use crate::plan::{Answers, PlanNotes, Question};
 use crate::privacy::{Redactor, Screen, Screened, Source};
 use crate::project::rules::Rules;
 use crate::project::{Env, Project};
@@ -22,7 +22,7 @@ const MOST_TIME_FOR_DIFF: Duration = Duration::from_millis(500);
 /// What a command would write, with what it has to ask and say. `T` is the command's own report.
 pub struct Plan<T> {
     pub brain: BrainFile,
-    pub notes: Notes,
+    pub notes: PlanNotes,
     pub report: T,
     /// They have passed the screen, and cannot be changed afterwards.
     writes: Vec<Write>,
@@ -68,7 +68,13 @@ struct Inputs<'a> {
 }
 
 impl<T> Plan<T> {
-    pub fn new(project: &Project, snapshot: &Snapshot, writes: Vec<Write>, notes: Notes, report: T) -> Result<Self> {
+    pub fn new(
+        project: &Project,
+        snapshot: &Snapshot,
+        writes: Vec<Write>,
+        notes: PlanNotes,
+        report: T,
+    ) -> Result<Self> {
         let inputs = Inputs { snapshot, other: None, source: Source::User };
         Self::from_inputs(project, &inputs, writes, notes, report)
     }
@@ -79,7 +85,7 @@ impl<T> Plan<T> {
         snapshot: &Snapshot,
         other: Option<&Snapshot>,
         writes: Vec<Write>,
-        notes: Notes,
+        notes: PlanNotes,
         report: T,
     ) -> Result<Self> {
         let inputs = Inputs { snapshot, other, source: Source::Merge };
@@ -90,7 +96,7 @@ impl<T> Plan<T> {
         project: &Project,
         inputs: &Inputs,
         mut writes: Vec<Write>,
-        mut notes: Notes,
+        mut notes: PlanNotes,
         report: T,
     ) -> Result<Self> {
         let snapshot = inputs.snapshot;
@@ -105,7 +111,7 @@ impl<T> Plan<T> {
         if let Some(gap) = &rules.gap {
             notes.warn(format!("Texts that you removed with `brain redact` were not looked for: {gap}"));
         }
-        notes.warnings.extend(snapshot.warnings().into_iter().filter(|warning| warning.starts_with("pending/")));
+        notes.warnings.extend(snapshot.pending_warnings());
 
         let basis = Box::new(Basis {
             fingerprint: snapshot.fingerprint(),
@@ -134,7 +140,7 @@ fn replaces_utf16(write: &Write, snapshot: &Snapshot) -> bool {
 }
 
 /// Takes anything private out of what `writes` add, whichever command planned them.
-fn screen_writes(writes: &mut [Write], screen: &Screen, inputs: &Inputs, notes: &mut Notes) {
+fn screen_writes(writes: &mut [Write], screen: &Screen, inputs: &Inputs, notes: &mut PlanNotes) {
     let files = inputs.snapshot.files().chain(inputs.other.into_iter().flat_map(Snapshot::files));
     let existing: Vec<&str> = files.map(|file| file.text.as_str()).collect();
     let screened_as = |source| -> Vec<Option<Screened>> {

@@ -3,6 +3,7 @@
 use crate::document::Document;
 use crate::document::change::Change;
 use crate::document::compact::Compaction;
+use crate::document::session::SID_FORMAT;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::plan::view::SessionSet;
@@ -33,7 +34,7 @@ pub(super) fn compacted_file(brain: &BrainFile, compaction: &Compaction) -> Writ
 /// The file that takes a change in team mode. Its name sorts by time, and no other branch can choose the same.
 pub(super) fn pending_file(brain: &BrainFile, change: &Change, allowed: &[String]) -> Write {
     let text = marked(change.to_pending(), allowed);
-    let minute = change.session.time().map(|time| time.format("%Y%m%d-%H%M").to_string()).unwrap_or_default();
+    let minute = change.session.time().map(|time| time.format(SID_FORMAT).to_string()).unwrap_or_default();
     let id = change.session.stamp.id.clone().unwrap_or_else(|| short_hash(&text, HASH_LENGTH));
     Write::create(brain.pending_dir().join(format!("{minute}-{id}.md")), text)
 }

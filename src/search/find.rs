@@ -96,13 +96,13 @@ fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result
 
 fn eligible(scope: &Scope, request: &Request) -> Result<Eligible> {
     let catalog = &scope.index.catalog;
-    let mut scopes: Vec<u64> = scope.places.keys().chain(&scope.markdown).copied().collect();
+    let mut sources: Vec<u64> = scope.places.keys().chain(&scope.markdown).copied().collect();
     let mut kinds = request.kinds;
     let mut transcripts = None;
     if let Some(key) = request.within.map(session_key) {
         // A transcript that is named may be of another project.
         if let Some(session) = catalog.session(key)? {
-            scopes = vec![session.place];
+            sources = vec![session.place];
         }
         kinds = Kind::Conversation.bit() | Kind::Activity.bit();
         transcripts = Some([key].into_iter().collect());
@@ -110,8 +110,8 @@ fn eligible(scope: &Scope, request: &Request) -> Result<Eligible> {
         transcripts = Some(scope.transcripts(request.filter)?.iter().map(|session| session.key).collect());
     }
     Ok(Eligible {
-        passages: scopes.iter().map(|key| catalog.passages_in(*key)).sum::<Result<u64>>()?,
-        scopes: scopes.into_iter().collect(),
+        passages: sources.iter().map(|key| catalog.passages_in(*key)).sum::<Result<u64>>()?,
+        sources: sources.into_iter().collect(),
         kinds,
         period: request.filter.period.clone(),
         transcripts,

@@ -14,12 +14,12 @@
 
 mod dates;
 pub mod find;
+pub mod from_markdown;
 pub mod hit;
 pub mod index;
 pub mod meaning;
 pub mod needle;
 pub mod passage;
-pub mod passages;
 pub mod query;
 pub mod rank;
 pub mod raw;

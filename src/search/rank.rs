@@ -20,7 +20,7 @@ use crate::transcript::Millis;
 /// Which passages a search may find.
 pub struct Eligible {
     /// The places and working trees that are searched.
-    pub scopes: HashSet<u64>,
+    pub sources: HashSet<u64>,
     /// How many passages those have.
     pub passages: u64,
     pub kinds: Kinds,
@@ -32,14 +32,14 @@ pub struct Eligible {
 }
 
 impl Eligible {
-    /// A test of whether a passage of `segment` is live and in one of the scopes.
+    /// A test of whether a passage of `segment` is live and in one of the sources.
     fn scope_test<'a>(&'a self, segment: &'a Segment) -> impl Fn(DocId) -> bool + 'a {
-        let scopes = &segment.scope.values;
-        let has_one_scope = scopes.min_value() == scopes.max_value();
-        let answer_for_all = has_one_scope.then(|| self.scopes.contains(&scopes.min_value()));
+        let sources = &segment.scope.values;
+        let has_one_scope = sources.min_value() == sources.max_value();
+        let answer_for_all = has_one_scope.then(|| self.sources.contains(&sources.min_value()));
         move |doc| {
             !segment.reader.is_deleted(doc)
-                && answer_for_all.unwrap_or_else(|| self.scopes.contains(&scopes.get_val(doc)))
+                && answer_for_all.unwrap_or_else(|| self.sources.contains(&sources.get_val(doc)))
         }
     }
 

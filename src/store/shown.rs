@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Home;
 use crate::document::Item;
-use crate::document::session::pattern_mark;
+use crate::document::session::text_hash;
 use crate::files;
 use crate::text::{hash, short_hash};
 
@@ -41,7 +41,7 @@ pub struct Counts {
     working_days: u32,
     /// The last of them, counted from the year 1.
     last_working_day: i32,
-    /// By an item's [`pattern_mark`], as a number.
+    /// By an item's [`text_hash`], as a number.
     items: BTreeMap<u32, Count>,
 }
 
@@ -84,7 +84,7 @@ impl Counts {
 
     /// The item's count, under its present text and its former ones.
     pub fn of(&self, item: &Item) -> Count {
-        let present = pattern_mark(&item.text);
+        let present = text_hash(&item.text);
         let mut total = Count::default();
         for mark in item.marks.former_hashes().filter(|former| *former != present).chain([present.as_str()]) {
             if let Some(count) = self.items.get(&number(mark)) {
@@ -154,7 +154,7 @@ impl<'a> Counter<'a> {
         texts: impl Iterator<Item = &'t str>,
         today: NaiveDate,
     ) -> io::Result<()> {
-        let items: Vec<u32> = texts.map(|text| number(&pattern_mark(text))).collect();
+        let items: Vec<u32> = texts.map(|text| number(&text_hash(text))).collect();
         let mut file = self.open_to_write()?;
         let before = self.lock_and_read(&mut file)?;
         if before.first().is_some_and(|version| *version > VERSION) {

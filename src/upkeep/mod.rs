@@ -55,7 +55,7 @@ pub fn run_detached(project: &Project) -> Result<()> {
 
 fn examine_items(project: &Project) -> Result<()> {
     evidence::catch_up(project, || {
-        Doubts::of(project, &project.models_for(None), Patience::Wait);
+        Doubts::of(project, &project.brain_models(None), Patience::Wait);
         Ok(())
     })
 }

@@ -11,7 +11,7 @@ use crate::document::{Item, Retirement, Session};
 use crate::error::Result;
 use crate::memory::Doubts;
 use crate::memory::items::Status;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::search::scope::Scope;
 use crate::text::normalize::key;
 
@@ -37,7 +37,7 @@ pub fn page(scope: &Scope, _: &Params) -> Result<Markup> {
 }
 
 /// The document below is shown as it is written, so the items in it that may not hold are named first.
-fn doubtful_items(model: &Model, doubts: &Doubts) -> Markup {
+fn doubtful_items(model: &BrainModel, doubts: &Doubts) -> Markup {
     let doubtful: Vec<&Item> = model.live.iter().filter(|item| !doubts.about(&item.text).is_empty()).collect();
     html! { @if !doubtful.is_empty() {
         section.card {
@@ -78,7 +78,7 @@ fn is_comment(html: &str) -> bool {
 }
 
 /// The retired items, then those that hold, then the outdated ones.
-fn histories(model: &Model, doubts: &Doubts) -> Markup {
+fn histories(model: &BrainModel, doubts: &Doubts) -> Markup {
     let mut replaced_by_key: HashMap<String, Vec<&Retirement>> = HashMap::new();
     for old in &model.retired {
         if let Some(newer) = &old.replaced_by {

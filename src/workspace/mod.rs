@@ -4,16 +4,13 @@ pub mod brain_file;
 pub mod changes;
 pub mod find;
 pub mod journal;
-pub mod manifests;
 pub mod past;
 pub mod paths;
 pub mod settings;
-mod settings_file;
 pub mod snapshot;
 pub mod sources;
 pub mod sparse;
 pub mod summing_up;
-pub mod user_folders;
 pub mod write;
 
 pub use brain_file::BrainFile;

@@ -161,14 +161,20 @@ impl Snapshot {
 
     /// What a reader should be told about these files.
     pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.pending_warnings();
+        if let Some(line) = self.conflict_line() {
+            let name = files::file_name(&self.brain.path);
+            warnings.push(format!("{name}:{line} has conflict markers. Run `brain resolve`."));
+        }
+        warnings
+    }
+
+    /// One for each pending file that cannot be read.
+    pub fn pending_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for (path, error) in &self.unreadable {
             let hint = error.hint.as_deref().unwrap_or_default();
             warnings.push(format!("pending/{} is left out: {error}. {hint}", files::file_name(path)));
-        }
-        if let Some(line) = self.conflict_line() {
-            let name = files::file_name(&self.brain.path);
-            warnings.push(format!("{name}:{line} has conflict markers. Run `brain resolve`."));
         }
         warnings
     }

@@ -8,7 +8,7 @@ use brain::document::{
     Document, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Part, Step, conflict, scaffold,
 };
 use brain::plan::save::{self, Disposition, Resolved, Surroundings};
-use brain::plan::{Answers, Notes, Record, RetireRequest, View};
+use brain::plan::{Answers, PlanNotes, Record, RetireRequest, View};
 use proptest::prelude::*;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
@@ -99,7 +99,7 @@ pub fn resolved(text: &str, record: &Record, id: &str) -> Resolved {
     };
     let document = Document::parse(text);
     let view = View::new(&document, &[]);
-    save::resolve(&view, record, &around, &Answers::default(), &mut Notes::default()).unwrap()
+    save::resolve(&view, record, &around, &Answers::default(), &mut PlanNotes::default()).unwrap()
 }
 
 pub fn saved(text: &str, record: &Record, id: &str) -> String {

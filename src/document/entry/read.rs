@@ -3,8 +3,8 @@
 use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::list::read_path;
+use crate::document::list::wording::{is_placeholder, read_value};
 use crate::document::session::{Details, Session, Stamp};
-use crate::document::wording::{is_placeholder, read_value};
 use crate::document::{
     Amendment, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Rename, Retirement, Step,
     Wording, outline,
@@ -16,7 +16,7 @@ use crate::text::time;
 pub fn read(title: &str, body: &str) -> Change {
     let mut change = Change { session: read_heading(title), ..Change::default() };
     let mut notes = Vec::new();
-    for Passage { slot, raw } in passages(body, &mut change.session.stamp) {
+    for Labelled { slot, raw } in labelled_parts(body, &mut change.session.stamp) {
         fill_slot(&mut change, slot, &raw, &mut notes);
     }
     let session = &mut change.session;
@@ -88,21 +88,21 @@ fn read_heading(title: &str) -> Session {
 }
 
 /// The text under one label.
-struct Passage {
+struct Labelled {
     slot: Slot,
     raw: String,
 }
 
-impl Passage {
+impl Labelled {
     fn notes(raw: &str) -> Self {
         Self { slot: Slot::Notes, raw: raw.to_owned() }
     }
 }
 
 /// Cuts a body at its labels, and reads its comment into `stamp`. Text under no known label is [`Slot::Notes`].
-fn passages(body: &str, stamp: &mut Stamp) -> Vec<Passage> {
-    let mut passages = Vec::new();
-    let mut current = Passage::notes("");
+fn labelled_parts(body: &str, stamp: &mut Stamp) -> Vec<Labelled> {
+    let mut labelled_parts = Vec::new();
+    let mut current = Labelled::notes("");
     // The first known label decides whether labels are bullets; otherwise an item could pass for one.
     let mut labels_are_bullets = None;
     let mut is_fenced = false;
@@ -119,20 +119,20 @@ fn passages(body: &str, stamp: &mut Stamp) -> Vec<Passage> {
         let next = match may_be_label.then(|| read_label(text)).flatten() {
             Some(Label::Known { slot, value }) => {
                 labels_are_bullets.get_or_insert(bullet.is_some());
-                Passage { slot, raw: value.to_owned() }
+                Labelled { slot, raw: value.to_owned() }
             }
-            Some(Label::Unknown) => Passage::notes(text),
-            None if line.starts_with('>') && current.slot != Slot::Notes => Passage::notes(line),
+            Some(Label::Unknown) => Labelled::notes(text),
+            None if line.starts_with('>') && current.slot != Slot::Notes => Labelled::notes(line),
             None if !is_fenced && matches!(line.trim_end(), "---" | "***") => continue,
             None => {
                 current.raw.extend(["\n", line]);
                 continue;
             }
         };
-        passages.push(std::mem::replace(&mut current, next));
+        labelled_parts.push(std::mem::replace(&mut current, next));
     }
-    passages.push(current);
-    passages
+    labelled_parts.push(current);
+    labelled_parts
 }
 
 enum Label<'a> {

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use super::{DOT, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
+use crate::document::item::marks;
+use crate::document::list::wording::Standing;
 use crate::document::session::{Details, Session, Stamp};
-use crate::document::wording::Standing;
-use crate::document::{Amendment, FieldValue, Issue, Listed, Part, Wording, marks};
+use crate::document::{Amendment, FieldValue, Issue, Listed, Part, Wording};
 use crate::text::escape::{self, encode, encode_guarding};
 use crate::text::time;
 

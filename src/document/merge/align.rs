@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::piece::Piece;
-use crate::document::session::pattern_mark;
+use crate::document::session::text_hash;
 
 /// For each index of one sequence, the index of its counterpart in another.
 pub type Pairs = Vec<Option<usize>>;
@@ -48,7 +48,7 @@ pub fn rest_by_key<K: Eq + Hash>(pairs: &mut Pairs, from: &[K], to: &[Option<K>]
 pub fn by_former_texts(pairs: &mut Pairs, from: &[Piece], to: &[Piece]) {
     let hashes = |piece: &Piece| -> Vec<String> {
         let Some(wording) = piece.wording() else { return Vec::new() };
-        wording.marks.former_hashes().map(str::to_owned).chain([pattern_mark(&wording.text)]).collect()
+        wording.marks.former_hashes().map(str::to_owned).chain([text_hash(&wording.text)]).collect()
     };
     let mut taken = inverted(pairs, to.len());
     let mut holders: HashMap<String, usize> = HashMap::new();

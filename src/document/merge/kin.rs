@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::align::{self, Pairs};
 use super::piece::{self, Listed, Piece};
 use super::{Side, Sides, Trio};
-use crate::document::session::pattern_mark;
+use crate::document::session::text_hash;
 use crate::document::{Document, ItemKind, List, Part, Retirement};
 use crate::text::normalize;
 
@@ -125,7 +125,7 @@ fn may_be_edit(part: Part, side: &Side, old: &Piece, new: &Piece) -> bool {
 
 /// Whether a save that both sides have wrote the piece, in these words.
 fn is_shared(sides: &Sides, piece: &Piece) -> bool {
-    piece.wording().is_some_and(|wording| sides.shared.contains(&pattern_mark(&wording.text)))
+    piece.wording().is_some_and(|wording| sides.shared.contains(&text_hash(&wording.text)))
 }
 
 /// How an item that the base lacks came by its words.
@@ -154,11 +154,11 @@ fn pair_shared_saves(trio: &Trio, twins: &mut Pairs, ours: &Version, theirs: &Ve
     align::by_likeness(twins, &theirs.pieces, &ours.pieces, may_pair);
 }
 
-/// The [`pattern_mark`] of each item, live or retired.
+/// The [`text_hash`] of each item, live or retired.
 fn item_hashes(document: &Document) -> HashSet<String> {
     let wordings =
         ItemKind::ALL.map(ItemKind::part).into_iter().chain([Part::Retired]).flat_map(|part| document.wordings(part));
-    wordings.map(|wording| pattern_mark(&wording.text)).collect()
+    wordings.map(|wording| text_hash(&wording.text)).collect()
 }
 
 fn wordings(version: &Version, side: &Side, sides: &Sides, other_has: &HashSet<String>) -> Vec<Option<Wording>> {
@@ -167,7 +167,7 @@ fn wordings(version: &Version, side: &Side, sides: &Sides, other_has: &HashSet<S
         if !side.recorded(text) {
             return Some(Wording::ByHand);
         }
-        (is_shared(sides, piece) && !other_has.contains(&pattern_mark(text))).then_some(Wording::AsSaved)
+        (is_shared(sides, piece) && !other_has.contains(&text_hash(text))).then_some(Wording::AsSaved)
     };
     let pieces = version.pieces.iter().zip(&version.olds);
     pieces.map(|(piece, old)| if old.is_none() { wording(piece) } else { None }).collect()

@@ -11,9 +11,9 @@ use super::kin::{Kin, Lineage};
 use super::piece::Piece;
 use super::values::Contested;
 use super::{Report, Side, Trio, lines};
-use crate::document::list_line::Form;
+use crate::document::list::line::Form;
+use crate::document::list::table::Column;
 use crate::document::splice::{self, Splice};
-use crate::document::table::Column;
 use crate::document::{Item, ItemKind, List, ListEdit, ListLine, Marks, Part, Retirement, Wording};
 use crate::text::excerpt;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::document::wording::is_placeholder;
+use crate::document::list::wording::is_placeholder;
 use crate::text::normalize::key;
 
 const SEPARATOR: &str = "; ";

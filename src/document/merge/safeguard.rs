@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::document::wording::is_placeholder;
+use crate::document::list::wording::is_placeholder;
 
 /// Words that `brain` itself writes and takes away.
 const OWN_WORDS: &str = "none known revived typed pinned";

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Compacted, align, entry_pairs};
-use crate::document::session::pattern_mark;
+use crate::document::session::text_hash;
 use crate::document::{Document, Part, Session};
 use crate::text::normalize::key;
 use crate::text::time::Time;
@@ -13,7 +13,7 @@ pub struct Sides<'a> {
     pub theirs: Side<'a>,
     /// How many saves both sides have though the base lacks them, as after a rebase or squash.
     pub shared_saves: u32,
-    /// The [`pattern_mark`] of each item that those recorded.
+    /// The [`text_hash`] of each item that those recorded.
     pub shared: HashSet<String>,
 }
 
@@ -26,7 +26,7 @@ impl<'a> Sides<'a> {
         let mut shared = HashSet::new();
         for save in ours.saves.iter().filter(|save| their_saves.contains(&identity(save))) {
             shared_saves += u32::from(!save.is_migration());
-            shared.extend(save.recorded_marks());
+            shared.extend(save.recorded_hashes());
         }
         Self { ours, theirs, shared_saves, shared }
     }
@@ -39,7 +39,7 @@ impl<'a> Sides<'a> {
 pub struct Side<'a> {
     /// The sessions that the base lacks.
     saves: Vec<&'a Session>,
-    /// The [`pattern_mark`] of each item and step that those saves recorded.
+    /// The [`text_hash`] of each item and step that those saves recorded.
     recorded: HashSet<String>,
     /// The keys of the items that it retired and did not bring back.
     pub retired: HashSet<String>,
@@ -59,8 +59,8 @@ impl<'a> Side<'a> {
         let saves = saves_since(base, side, files);
         let mut recorded = HashSet::new();
         for save in &saves {
-            recorded.extend(save.recorded_marks());
-            recorded.extend(save.next_steps.iter().map(|step| pattern_mark(&step.text)));
+            recorded.extend(save.recorded_hashes());
+            recorded.extend(save.next_steps.iter().map(|step| text_hash(&step.text)));
         }
         let compacted = side.older_lines().any(|line| !base.older_lines().any(|old| old == line));
         let hides_saves = compacted && side.session_count() > base.session_count().saturating_add(saves.len() as u32);
@@ -75,7 +75,7 @@ impl<'a> Side<'a> {
 
     /// Whether one of its saves wrote `text`, in these words.
     pub fn recorded(&self, text: &str) -> bool {
-        self.recorded.contains(&pattern_mark(text))
+        self.recorded.contains(&text_hash(text))
     }
 
     /// Its last save that set `field`, or may have.

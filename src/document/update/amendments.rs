@@ -9,9 +9,9 @@ use std::collections::HashMap;
 use super::lists::Existing;
 use super::{Lists, Mode};
 use crate::document::change::Change;
+use crate::document::list::wording::has_detail;
 use crate::document::merge::parts;
-use crate::document::session::pattern_mark;
-use crate::document::wording::has_detail;
+use crate::document::session::text_hash;
 use crate::document::{Amendment, Document, Item, ItemKind, Marks, Part, Retirement, Wording, scaffold, splice};
 use crate::text::normalize::key;
 use crate::text::{excerpt, short_hash};
@@ -147,7 +147,7 @@ impl<'a> Amending<'a> {
         if !live.is_empty() {
             return live;
         }
-        let hash = pattern_mark(text);
+        let hash = text_hash(text);
         let had_it = |line: &Line| !line.is_removed && line.wording.marks.former_hashes().any(|own| own == hash);
         Vec::from_iter(self.lines.iter().position(had_it).or(retired.last().copied()))
     }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::lists::Existing;
 use super::{Lists, Mode, late_retirements};
 use crate::document::change::Change;
-use crate::document::retirement::Origin;
-use crate::document::wording::Standing;
+use crate::document::item::retirement::Origin;
+use crate::document::list::wording::Standing;
 use crate::document::{Item, ItemKind, Part, Retirement};
 use crate::text::normalize::key;
 

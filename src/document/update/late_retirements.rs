@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::document::change::Change;
-use crate::document::session::pattern_mark;
+use crate::document::session::text_hash;
 use crate::document::{Document, ItemKind, Part, Retirement};
 use crate::text::normalize::key;
 
@@ -39,7 +39,7 @@ pub fn fitted(document: &Document, change: &Change) -> Vec<Retirement> {
             continue;
         }
         if !live.contains(&own_key)
-            && let Some(present) = present_texts.get(pattern_mark(&wanted.text).as_str())
+            && let Some(present) = present_texts.get(text_hash(&wanted.text).as_str())
         {
             wanted.text = (*present).to_owned();
         }

@@ -19,7 +19,7 @@ use lists::Lists;
 
 use super::change::Change;
 use super::entry::{self, Style};
-use super::session::{self, pattern_mark};
+use super::session::{self, text_hash};
 use super::splice::{self, Splice};
 use super::{Document, Format, ItemKind, LogEntry, Part, Session, log, scaffold};
 
@@ -137,6 +137,6 @@ fn stamp_patterns(change: &mut Change) {
         return;
     }
     let stamped: HashSet<String> = stamp.patterns.iter().cloned().collect();
-    let hashes = change.patterns.iter().map(|pattern| pattern_mark(&pattern.text));
+    let hashes = change.patterns.iter().map(|pattern| text_hash(&pattern.text));
     stamp.patterns.extend(hashes.filter(|hash| !stamped.contains(hash)));
 }

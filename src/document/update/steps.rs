@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Lists, Mode};
 use crate::document::change::Change;
-use crate::document::wording::Standing;
+use crate::document::list::wording::Standing;
 use crate::document::{Listed, Part, Step, Wording};
 
 const PART: Part = Part::Steps;

@@ -15,7 +15,7 @@ use crate::evidence::code::{Era, Matcher, kinds};
 use crate::evidence::listing::{Listing, folders_above, path_key};
 use crate::evidence::names::{Form, Name};
 use crate::evidence::present::NameSet;
-use crate::evidence::{Cause, Change, NameKind};
+use crate::evidence::{Cause, Fate, NameKind};
 use crate::git::{FileVersion, ObjectId};
 use crate::privacy::Redactor;
 use crate::privacy::secrets::REDACTED;
@@ -97,7 +97,7 @@ fn wrote_unseen_code(step: &Step) -> Result<bool> {
 fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> Result<()> {
     let (Form::Constant(stated) | Form::DescribedConstant(stated)) = &name.form else {
         let successor = successor::of(step, name, &loss.holder)?.filter(|new| !redactor.finds_anything_in(new));
-        loss.change = Some(Change::Removed { successor: successor.map(|new| shown(&new, redactor)) });
+        loss.change = Some(Fate::Removed { successor: successor.map(|new| shown(&new, redactor)) });
         return Ok(());
     };
     let matcher = Matcher::new(vec![name], Era::Present)?;
@@ -118,7 +118,7 @@ fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> R
             true => REDACTED.to_owned(),
             false => shown(value, redactor),
         };
-        loss.change = Some(Change::Value { from: value(&old.value.shown), to: value(&new.value.shown) });
+        loss.change = Some(Fate::Value { from: value(&old.value.shown), to: value(&new.value.shown) });
         loss.constant = Some(shown(&old.identifier, redactor));
         loss.holder = path;
         break;

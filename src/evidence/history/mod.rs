@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use super::budget::{Budget, Work};
 use super::listing::Listing;
 use super::names::Name;
-use super::{Cause, Change, Head};
+use super::{Cause, Fate, Head};
 use crate::error::Result;
 use crate::git::{Commit, Entry, FileVersion, Git, ObjectId};
 use crate::privacy::Redactor;
@@ -39,7 +39,7 @@ pub struct Question<'a> {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Loss {
     /// `None` if it is not certain that the claim is the worse for it.
-    pub change: Option<Change>,
+    pub change: Option<Fate>,
     pub commit: Option<Cause>,
     /// The constant's name in the code, for a value.
     pub constant: Option<String>,

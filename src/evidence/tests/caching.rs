@@ -10,7 +10,7 @@ fn is_in_cache(repo: &Repo, text: &str) -> bool {
     cache_files(repo).iter().any(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains(text))
 }
 
-fn in_a_hook(repo: &Repo, item: &str) -> Verdict {
+fn in_a_hook(repo: &Repo, item: &str) -> Assessment {
     examine(&repo.project(), &[claim(item)], Patience::Hook).unwrap().remove(0)
 }
 
@@ -48,7 +48,7 @@ fn a_common_name_holds_while_any_file_has_it() {
 #[test]
 fn a_hook_makes_no_first_pass_but_follows_a_small_change() {
     let repo = Repo::started();
-    assert_eq!(in_a_hook(&repo, ITEM), Verdict { is_provisional: true, ..Verdict::default() });
+    assert_eq!(in_a_hook(&repo, ITEM), Assessment { is_provisional: true, ..Assessment::default() });
     repo.assert_holds(ITEM);
     repo.drop_function();
     repo.commit("Drop it");

@@ -71,7 +71,7 @@ impl Server {
     fn get_session_history(&self, caller: Caller, Parameters(args): Parameters<HistoryArguments>) -> Result<String> {
         let project = &self.session().open_to_read(&caller, args.session_id.as_deref(), None)?;
         let task = Focus::of(project, args.task_id).task;
-        let models = project.models_for(task.as_deref());
+        let models = project.brain_models(task.as_deref());
         let doubts = Doubts::of(project, &models, Patience::Wait);
         let context = Scope::run(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, |scope| {
             // The agent asked, so it gets what the user may have chosen to leave out of briefings.

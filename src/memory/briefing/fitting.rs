@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::document::Item;
-use crate::document::session::pattern_mark;
-use crate::memory::model::Model;
+use crate::document::session::text_hash;
+use crate::memory::model::BrainModel;
 use crate::text::mentions::{mentioned_paths, names_file};
 use crate::text::{count, excerpt};
 
@@ -87,16 +87,16 @@ impl<'a> Briefing<'a> {
     }
 
     /// Lifts the items that name a changed file or came from a session that changed one, and dates them all.
-    pub fn rank_items(&mut self, model: &Model, changed: &BTreeSet<String>) {
+    pub fn rank_items(&mut self, model: &BrainModel, changed: &BTreeSet<String>) {
         let mut recordings = HashMap::new();
         for (newer_sessions, session) in model.sessions.iter().enumerate().rev() {
             let touched_changed_file = session.files.iter().any(|file| changed.contains(&file.path));
-            for mark in session.recorded_marks() {
+            for mark in session.recorded_hashes() {
                 recordings.insert(mark, Recording { newer_sessions, touched_changed_file });
             }
         }
         for line in self.lines.iter_mut().filter(|line| line.rank == Rank::Newest) {
-            let recording = line.item.and_then(|item| recordings.get(&pattern_mark(&item.text)));
+            let recording = line.item.and_then(|item| recordings.get(&text_hash(&item.text)));
             let names_changed_file = mentioned_paths(&line.text).next().is_some()
                 && changed.iter().take(MOST_CHANGED_FILES).any(|path| names_file(&line.text, path));
             if names_changed_file || recording.is_some_and(|recording| recording.touched_changed_file) {

@@ -5,7 +5,7 @@ mod sessions;
 
 use self::fitting::{Briefing, Line, Rank};
 use super::brain::warning_paragraph;
-use super::model::Model;
+use super::model::BrainModel;
 use super::{Brain, Compacted, Doubts};
 use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
 use crate::error::Result;
@@ -66,7 +66,7 @@ pub fn for_agent(project: &Project, budget: usize) -> Result<String> {
 /// What a briefing is made from.
 pub struct Material<'a> {
     pub project: &'a Project,
-    pub model: &'a Model,
+    pub model: &'a BrainModel,
     pub doubts: &'a Doubts,
     pub focus: &'a Focus,
 }
@@ -111,7 +111,7 @@ impl Material<'_> {
 }
 
 /// The title, identity, state and next steps.
-fn add_overview(briefing: &mut Briefing, model: &Model) {
+fn add_overview(briefing: &mut Briefing, model: &BrainModel) {
     briefing.open(&format!("# {} — Project Brain", model.name));
     let updated = model.last_updated.map(|date| format!("Last updated: {date} | ")).unwrap_or_default();
     let pending = if model.pending > 0 { format!(" ({} pending)", model.pending) } else { String::new() };
@@ -133,7 +133,7 @@ fn add_overview(briefing: &mut Briefing, model: &Model) {
 }
 
 /// In each section the outdated items come last, and under a budget they are the first items to go.
-fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a Model, doubts: &Doubts) {
+fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a BrainModel, doubts: &Doubts) {
     for kind in ItemKind::ALL {
         briefing.open(&format!("## {}", kind.part().title()));
         let mut items: Vec<&Item> = model.live_of(kind).collect();
@@ -154,7 +154,7 @@ fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a Model, doubts: &Doubts)
 }
 
 /// Key files, and the author's own sections.
-fn add_extras(briefing: &mut Briefing, model: &Model) {
+fn add_extras(briefing: &mut Briefing, model: &BrainModel) {
     briefing.open("## Key Files");
     for file in model.key_files.iter().filter(|file| !file.is_removed) {
         briefing.add(Line::new(Rank::Extra, bullet(&file.sentence())));

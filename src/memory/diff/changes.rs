@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use serde::{Serialize, Serializer};
 
 use crate::document::merge::{Rewording, rewordings};
-use crate::document::session::pattern_mark;
+use crate::document::session::text_hash;
 use crate::document::{Confirmed, Document, Item, ItemKind, Listed, ListedFile, Part, Retirement, Session};
 use crate::memory::Brain;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::plan::view::SessionSet;
 use crate::text::escape;
 use crate::text::normalize::key;
@@ -74,7 +74,7 @@ impl Diff {
     }
 
     /// Takes an item in other words for another item.
-    pub(super) fn by_text(old: &Model, new: &Model) -> Self {
+    pub(super) fn by_text(old: &BrainModel, new: &BrainModel) -> Self {
         let steps = changes(&old.next_steps, &new.next_steps);
         let (steps_added, steps_dropped) = steps.into_iter().partition(|step| step.new.is_some());
         let mut diff = Diff {
@@ -92,7 +92,7 @@ impl Diff {
         diff
     }
 
-    fn add_items(&mut self, old: &Model, new: &Model) {
+    fn add_items(&mut self, old: &BrainModel, new: &BrainModel) {
         // An item that left its section is not lost if it was retired, or moved to another.
         let mut still_there: HashSet<String> = new.retired.iter().map(|retirement| key(&retirement.text)).collect();
         still_there.extend(new.live.iter().map(Listed::key));
@@ -110,9 +110,9 @@ impl Diff {
     }
 
     /// Makes one change of each removal and addition that are two wordings of an item.
-    fn join_rewordings(&mut self, rewordings: Vec<Rewording>, old: &Model, new: &Model) {
+    fn join_rewordings(&mut self, rewordings: Vec<Rewording>, old: &BrainModel, new: &BrainModel) {
         // What a save wrote is a new item, even if that session has been compacted.
-        let saved: HashSet<String> = own_sessions(new, old).flat_map(Session::recorded_marks).collect();
+        let saved: HashSet<String> = own_sessions(new, old).flat_map(Session::recorded_hashes).collect();
         let by_text = |changes: &[ItemChange]| -> HashMap<(Part, String), usize> {
             changes.iter().enumerate().map(|(at, change)| ((change.part, change.text.clone()), at)).collect()
         };
@@ -121,7 +121,7 @@ impl Diff {
         let mut reworded = HashSet::new();
         for Rewording { kind, old, new } in rewordings {
             let Some(&before) = removed.get(&(kind.part(), old)) else { continue };
-            if saved.contains(&pattern_mark(&new)) {
+            if saved.contains(&text_hash(&new)) {
                 continue;
             }
             let before = &self.removed[before];
@@ -136,7 +136,7 @@ impl Diff {
     }
 
     /// The items that both versions have, and that were confirmed, pinned or unpinned.
-    fn add_marks(&mut self, old: &Model, new: &Model) {
+    fn add_marks(&mut self, old: &BrainModel, new: &BrainModel) {
         let before: HashMap<String, &Item> = old.live.iter().map(|item| (item.key(), item)).collect();
         let earlier_keys: HashMap<String, String> =
             self.changed.iter().filter_map(|change| Some((key(&change.text), key(change.was.as_ref()?)))).collect();
@@ -167,13 +167,13 @@ fn describe(confirmed: &Confirmed) -> String {
     parts.join(", ")
 }
 
-fn sessions_only_in(model: &Model, other: &Model) -> Vec<SessionChange> {
+fn sessions_only_in(model: &BrainModel, other: &BrainModel) -> Vec<SessionChange> {
     let change =
         |session: &Session| SessionChange { sid: session.name(), date: session.date, summary: session.summary.clone() };
     own_sessions(model, other).map(change).collect()
 }
 
-fn own_sessions<'a>(model: &'a Model, other: &'a Model) -> impl Iterator<Item = &'a Session> {
+fn own_sessions<'a>(model: &'a BrainModel, other: &'a BrainModel) -> impl Iterator<Item = &'a Session> {
     let mut known = SessionSet::default();
     for session in &other.sessions {
         known.insert(session);
@@ -181,12 +181,12 @@ fn own_sessions<'a>(model: &'a Model, other: &'a Model) -> impl Iterator<Item = 
     model.sessions.iter().filter(move |session| !known.contains(session))
 }
 
-fn newly_retired(old: &Model, new: &Model) -> Vec<Retirement> {
+fn newly_retired(old: &BrainModel, new: &BrainModel) -> Vec<Retirement> {
     let earlier: HashSet<_> = old.retired.iter().map(|retirement| (&retirement.text, retirement.date)).collect();
     new.retired.iter().filter(|retirement| !earlier.contains(&(&retirement.text, retirement.date))).cloned().collect()
 }
 
-fn changed_fields(old: &Model, new: &Model) -> Vec<ItemChange> {
+fn changed_fields(old: &BrainModel, new: &BrainModel) -> Vec<ItemChange> {
     let mut fields = changes(old.fields_of(Part::Identity), new.fields_of(Part::Identity));
     fields.extend(changes(old.fields_of(Part::State), new.fields_of(Part::State)));
     // A blank field says the same as none.
@@ -194,7 +194,7 @@ fn changed_fields(old: &Model, new: &Model) -> Vec<ItemChange> {
     fields
 }
 
-fn edited_sections(old: &Model, new: &Model) -> Vec<String> {
+fn edited_sections(old: &BrainModel, new: &BrainModel) -> Vec<String> {
     // A migration rearranges them all.
     if old.format != new.format {
         return Vec::new();
@@ -211,7 +211,7 @@ fn edited_sections(old: &Model, new: &Model) -> Vec<String> {
 }
 
 /// The key files, with the role of a removed one saying so.
-fn key_files(model: &Model) -> Vec<ListedFile> {
+fn key_files(model: &BrainModel) -> Vec<ListedFile> {
     let role = |file: &ListedFile| if file.is_removed { "(removed)".to_owned() } else { file.note.clone() };
     model.key_files.iter().map(|file| ListedFile::new(&file.path, role(file))).collect()
 }

@@ -10,7 +10,7 @@ pub use changes::{Diff, ItemChange, SessionChange};
 pub use clashes::NewClash;
 pub use outdated::Outdated;
 
-use super::model::Model;
+use super::model::BrainModel;
 use super::{Brain, Compacted};
 use crate::error::{Error, Result};
 use crate::git::Git;
@@ -57,7 +57,7 @@ fn before_first_commit(project: &Project) -> Result<Review> {
     let mut review = Review::default();
     for brain in project.brains()? {
         let model = Brain::read(project, &brain, Compacted::All)?.model;
-        review.brains.push(BrainDiff { brain, diff: Diff::by_text(&Model::default(), &model) });
+        review.brains.push(BrainDiff { brain, diff: Diff::by_text(&BrainModel::default(), &model) });
     }
     Ok(review)
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::{Finding, Subject, Why};
+use super::{Reason, ReasonKind, Subject, Why};
 use crate::document::{Document, Item, ListedFile, Part, Session, listed};
 use crate::error::Result;
 use crate::evidence::Patience;
@@ -82,13 +82,13 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         let sessions: Vec<&Session> = model.sessions.iter().filter(is_relevant).collect();
         why.more += sessions.len().saturating_sub(limit);
         for file in key_files {
-            why.items.push(self.key_file_finding(file)?);
+            why.items.push(self.key_file_reason(file)?);
         }
         for item in &items {
-            why.items.push(self.item_finding(item)?);
+            why.items.push(self.item_reason(item)?);
         }
         for session in sessions.into_iter().take(limit) {
-            why.sessions.push(self.session_finding(session)?);
+            why.sessions.push(self.session_reason(session)?);
         }
         Ok(())
     }
@@ -125,11 +125,11 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         relevant
     }
 
-    fn key_file_finding(&self, file: &ListedFile) -> Result<Finding> {
+    fn key_file_reason(&self, file: &ListedFile) -> Result<Reason> {
         let forms = written_forms(&escape::code(&file.path));
         let holds_file = |version: &str| forms.iter().any(|form| stands_as_item(version, form));
-        Ok(Finding {
-            kind: Part::KeyFiles.noun(),
+        Ok(Reason {
+            kind: ReasonKind::KeyFile,
             text: file.path.clone(),
             detail: Some(file.note.clone()).filter(|role| !role.is_empty()),
             commit: self.first_commit(holds_file, false)?,
@@ -137,14 +137,14 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         })
     }
 
-    fn item_finding(&self, Relevant { bearing, item }: &Relevant) -> Result<Finding> {
+    fn item_reason(&self, Relevant { bearing, item }: &Relevant) -> Result<Reason> {
         let text = item.text();
         let forms = written_forms(text);
         let holds_item =
             |version: &str| forms.iter().any(|form| stands_as_item(version, form)) || holds_wrapped(version, text);
-        Ok(Finding {
+        Ok(Reason {
             indirect: *bearing == Bearing::Indirect,
-            kind: item.kind().map_or(Part::Retired, |kind| kind.part()).noun(),
+            kind: ReasonKind::Item(item.kind()),
             text: text.to_owned(),
             detail: Some(item.reason().to_owned()).filter(|reason| !reason.is_empty()),
             date: item.date().or(item.origin.and_then(|session| session.date)),
@@ -175,14 +175,14 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         found
     }
 
-    fn session_finding(&self, session: &Session) -> Result<Finding> {
+    fn session_reason(&self, session: &Session) -> Result<Reason> {
         let needles = match &session.stamp.id {
             Some(id) => vec![format!("id={id}")],
             None => written_forms(&excerpt(&session.summary, LONGEST_UNWRAPPED).replace('…', "")),
         };
         let holds_session = |version: &str| needles.iter().any(|needle| !needle.is_empty() && version.contains(needle));
-        Ok(Finding {
-            kind: "session",
+        Ok(Reason {
+            kind: ReasonKind::Session,
             text: session.summary.clone(),
             date: session.date,
             session: Some(session.name()),
@@ -191,8 +191,8 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         })
     }
 
-    fn finding_at(&self, Location { path, line }: Location) -> Finding {
-        Finding { path: self.project.workspace.relative(path), line, ..Finding::default() }
+    fn finding_at(&self, Location { path, line }: Location) -> Reason {
+        Reason { path: self.project.workspace.relative(path), line, ..Reason::default() }
     }
 
     fn first_commit(&self, holds: impl Fn(&str) -> bool, may_be_compacted: bool) -> Result<Option<CommitInfo>> {

@@ -5,13 +5,13 @@ mod subject;
 
 use std::cell::LazyCell;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use self::inquiry::Inquiry;
 use self::subject::Subject;
 use super::provenance::Provenance;
 use super::{Brain, Compacted, Doubt, SourceDoubts, notes};
-use crate::document::{outline, passages, source};
+use crate::document::{ItemKind, outline, passages, source};
 use crate::error::Result;
 use crate::files;
 use crate::project::Project;
@@ -24,21 +24,48 @@ use crate::workspace::sparse;
 pub struct Why {
     /// For a path: its name now, then its earlier names.
     pub paths: Vec<String>,
-    pub items: Vec<Finding>,
-    pub sessions: Vec<Finding>,
+    pub items: Vec<Reason>,
+    pub sessions: Vec<Reason>,
     /// Passages of the `sources` files.
-    pub sources: Vec<Finding>,
-    /// How many findings the limit left out.
+    pub sources: Vec<Reason>,
+    /// How many reasons the limit left out.
     pub more: usize,
     /// What is wrong with the brains that this was read from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ReasonKind {
+    /// A retirement that was written by hand may not say which kind it was.
+    Item(Option<ItemKind>),
+    KeyFile,
+    Session,
+    #[default]
+    Source,
+}
+
+impl ReasonKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            ReasonKind::Item(kind) => kind.map_or("item", ItemKind::noun),
+            ReasonKind::KeyFile => "key file",
+            ReasonKind::Session => "session",
+            ReasonKind::Source => "source",
+        }
+    }
+}
+
+impl Serialize for ReasonKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.noun())
+    }
+}
+
 #[derive(Debug, Default, Serialize)]
-pub struct Finding {
+pub struct Reason {
     #[serde(rename = "type")]
-    pub kind: &'static str,
+    pub kind: ReasonKind,
     pub text: String,
     /// The rationale or role.
     pub detail: Option<String>,
@@ -74,7 +101,7 @@ pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
         Inquiry::new(project, brain, &subject, provenance.as_ref()).add_to(&mut why, limit)?;
     }
     let redactor = project.rules()?.redactor;
-    for commit in why.items.iter_mut().chain(&mut why.sessions).filter_map(|finding| finding.commit.as_mut()) {
+    for commit in why.items.iter_mut().chain(&mut why.sessions).filter_map(|reason| reason.commit.as_mut()) {
         redactor.apply(&mut commit.subject);
     }
     add_sources(project, &subject, &mut why)?;
@@ -101,21 +128,21 @@ fn add_sources(project: &Project, subject: &Subject, why: &mut Why) -> Result<()
                 continue;
             }
             let line = lines.line(passage.span.start);
-            why.sources.push(Finding {
-                kind: "source",
+            why.sources.push(Reason {
+                kind: ReasonKind::Source,
                 path: project.workspace.relative(&file.path),
                 line,
                 retired: withdrawal.is_some(),
                 replaced_by: withdrawal.as_ref().and_then(|withdrawal| withdrawal.replaced_by.clone()),
                 doubt: doubts.about(&file.path, line, &passage.text),
                 text: passage.text,
-                ..Finding::default()
+                ..Reason::default()
             });
         }
     }
     if !why.sources.is_empty() {
         why.warnings.extend(doubts.caveat.clone());
     }
-    why.sources.sort_by_key(|finding| (finding.retired, finding.doubt.is_outdated()));
+    why.sources.sort_by_key(|reason| (reason.retired, reason.doubt.is_outdated()));
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::document::merge::parts;
 use crate::document::update::{self, Mode};
 use crate::document::{Amendment, Confirmed, Document, Format, Marks, Retirement, Session, Step};
 use crate::error::{Error, Result};
-use crate::plan::Notes;
+use crate::plan::PlanNotes;
 use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::save::edit::Edit;
@@ -82,7 +82,7 @@ pub fn plan(project: &Project, snapshot: &Snapshot, choices: &[Choice]) -> Resul
     let today = project.env.now().date_naive();
 
     let mut lines = Lines::of(&Document::parse(&with_pending), &redactor);
-    let mut notes = Notes { warnings: settings.warnings, ..Notes::default() };
+    let mut notes = PlanNotes { warnings: settings.warnings, ..PlanNotes::default() };
     let mut counts = BTreeMap::new();
     for choice in choices {
         if lines.carry_out(choice, today).is_none() {

@@ -9,7 +9,7 @@ use crate::document::change::Change;
 use crate::document::listed::sentence;
 use crate::document::{Document, Listed, Step, fits_in_mark};
 use crate::error::{Error, Result};
-use crate::plan::{self, Notes, RetireRequest};
+use crate::plan::{self, PlanNotes, RetireRequest};
 use crate::privacy::Redactor;
 use crate::text::excerpt;
 use crate::text::normalize::key;
@@ -243,7 +243,13 @@ impl Names {
 
     fn item(&self, document: &Document, text: &str) -> Result<Subject> {
         let mut change = Change::default();
-        plan::retire(document, &[RetireRequest::new(text, "")], &self.redactor, &mut change, &mut Notes::default())?;
+        plan::retire(
+            document,
+            &[RetireRequest::new(text, "")],
+            &self.redactor,
+            &mut change,
+            &mut PlanNotes::default(),
+        )?;
         let named = change.retire.first().and_then(|named| document.live_items().find(|item| item.text == named.text));
         named.as_ref().map(Subject::of_item).ok_or_else(|| {
             Error::new(format!("\"{}\" is already retired", excerpt(text, QUOTED)))

@@ -8,7 +8,7 @@ use super::finding::{Finding, FindingKind, Subject};
 use crate::document::{IssueStatus, Listed, Session, Step};
 use crate::error::Result;
 use crate::evidence::Cause;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::project::Project;
 use crate::search::tokens::stem;
 use crate::text::excerpt;
@@ -46,7 +46,7 @@ impl Report {
     }
 }
 
-pub fn finished(project: &Project, model: &Model) -> Result<Vec<Finding>> {
+pub fn finished(project: &Project, model: &BrainModel) -> Result<Vec<Finding>> {
     let listed_at: Vec<i64> = model.next_steps.iter().map(|step| listed_at(step, &model.sessions)).collect();
     let Some(&earliest) = listed_at.iter().min() else { return Ok(Vec::new()) };
     let mut reports = session_reports(&model.sessions);

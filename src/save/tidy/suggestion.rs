@@ -2,7 +2,7 @@
 
 use super::finding::Suggestion;
 use crate::document::Item;
-use crate::evidence::{Change, Lapse};
+use crate::evidence::{Fate, Lapse};
 
 /// `None` if there is nothing to put in.
 pub fn for_item(item: &Item, lapses: &[Lapse]) -> Option<Suggestion> {
@@ -12,7 +12,7 @@ pub fn for_item(item: &Item, lapses: &[Lapse]) -> Option<Suggestion> {
         for words in [&mut suggestion.text, &mut suggestion.reason] {
             *words = updated(words, &lapse.name, &lapse.change);
         }
-        if let Change::Removed { successor: Some(successor) } = &lapse.change
+        if let Fate::Removed { successor: Some(successor) } = &lapse.change
             && item.marks.about().contains(&lapse.name)
         {
             suggestion.about.push(successor.clone());
@@ -25,8 +25,8 @@ pub fn for_item(item: &Item, lapses: &[Lapse]) -> Option<Suggestion> {
 /// it does in its scope, which an edit keeps.
 pub fn outlasts(lapse: &Lapse, before: &str, after: &str) -> bool {
     let stated = match &lapse.change {
-        Change::Removed { .. } => &lapse.name,
-        Change::Value { from, .. } => unquoted(from),
+        Fate::Removed { .. } => &lapse.name,
+        Fate::Value { from, .. } => unquoted(from),
     };
     !places(after, stated).is_empty() || places(before, stated).is_empty()
 }
@@ -37,16 +37,16 @@ fn unquoted(value: &str) -> &str {
 
 /// A name is replaced everywhere. A value is replaced once, nearest to its name, as the same number may mean
 /// something else too.
-fn updated(text: &str, name: &str, change: &Change) -> String {
+fn updated(text: &str, name: &str, change: &Fate) -> String {
     let mut text = text.to_owned();
     match change {
-        Change::Removed { successor: None } => {}
-        Change::Removed { successor: Some(successor) } => {
+        Fate::Removed { successor: None } => {}
+        Fate::Removed { successor: Some(successor) } => {
             for at in places(&text, name).into_iter().rev() {
                 text.replace_range(at..at + name.len(), successor);
             }
         }
-        Change::Value { from, to } => {
+        Fate::Value { from, to } => {
             let [from, to] = [from, to].map(|value| unquoted(value));
             let name_at = text.find(name).unwrap_or(0);
             if let Some(at) = places(&text, from).into_iter().min_by_key(|at| at.abs_diff(name_at)) {
@@ -80,13 +80,13 @@ mod tests {
 
     #[test]
     fn a_name_is_replaced_only_as_a_whole() {
-        let renamed = Change::Removed { successor: Some("read_row".into()) };
+        let renamed = Fate::Removed { successor: Some("read_row".into()) };
         assert_eq!(updated("`parse_row()`, not parse_rows", "parse_row", &renamed), "`read_row()`, not parse_rows");
     }
 
     #[test]
     fn the_value_nearest_to_the_name_is_replaced() {
-        let changed = Change::Value { from: "30".into(), to: "5".into() };
+        let changed = Fate::Value { from: "30".into(), to: "5".into() };
         let text = "For 30 hosts of 300, LEEWAY is 30s, not 30.5";
         assert_eq!(updated(text, "LEEWAY", &changed), "For 30 hosts of 300, LEEWAY is 5s, not 30.5");
     }

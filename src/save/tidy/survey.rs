@@ -9,7 +9,7 @@ use crate::document::Item;
 use crate::error::Result;
 use crate::evidence::{self, Lapse, Patience};
 use crate::memory::doubts::{self, Clash};
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::memory::source_clashes::{self, SourceClash};
 use crate::project::Project;
 use crate::text::excerpt;
@@ -21,7 +21,7 @@ const QUOTED_SUBJECT: usize = 60;
 const QUOTED_SENTENCE: usize = 300;
 
 /// If the code cannot be read, the other findings are still worth going through.
-pub fn outdated(project: &Project, model: &Model, warnings: &mut Vec<String>) -> Vec<Finding> {
+pub fn outdated(project: &Project, model: &BrainModel, warnings: &mut Vec<String>) -> Vec<Finding> {
     let verdicts = evidence::examine(project, &model.claims(project), Patience::Wait).unwrap_or_else(|error| {
         warnings.push(format!("The items were not checked against the code: {error}"));
         Vec::new()
@@ -45,14 +45,14 @@ fn with_commit_subject(lapse: &Lapse) -> String {
     }
 }
 
-pub fn clashing(model: &Model) -> Vec<Finding> {
+pub fn clashing(model: &BrainModel) -> Vec<Finding> {
     let finding =
         |Clash { earlier, later }| pair(FindingKind::Clash, earlier, later, "They seem to contradict each other");
     doubts::clashes(&model.live).into_iter().map(finding).collect()
 }
 
 /// One finding for each item, with all the sentences that it contradicts.
-pub fn clashing_with_sources(project: &Project, brain: &BrainFile, model: &Model) -> Result<Vec<Finding>> {
+pub fn clashing_with_sources(project: &Project, brain: &BrainFile, model: &BrainModel) -> Result<Vec<Finding>> {
     let settings = project.settings(Some(brain))?;
     let mut clashes = source_clashes::find(&project.workspace, &settings, &project.rules()?.redactor, &model.live);
     clashes.sort_by_key(|clash| &clash.item.text);
@@ -71,7 +71,7 @@ pub fn clashing_with_sources(project: &Project, brain: &BrainFile, model: &Model
 
 /// Each item that adds nothing to another, paired with that one. No item is to leave twice, so ten wordings of one
 /// rule make nine findings and not forty-five.
-pub fn repeated(model: &Model) -> Vec<Finding> {
+pub fn repeated(model: &BrainModel) -> Vec<Finding> {
     let live = &model.live;
     let catalog: Catalog = live.iter().map(|item| item.text.as_str()).collect();
     let mut leaving = HashSet::new();

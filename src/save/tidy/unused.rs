@@ -8,7 +8,7 @@ use chrono::NaiveDate;
 use super::finding::{Finding, FindingKind, Subject};
 use crate::document::Item;
 use crate::memory::items::Origins;
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::project::Project;
 use crate::store::shown::{Count, Counts};
 use crate::text::count;
@@ -26,7 +26,12 @@ const DAYS_AFTER_CONFIRMING: i64 = 180;
 const MOST_AT_ONCE: usize = 10;
 
 /// The oldest of the unused items that are in none of the `other` findings.
-pub fn long_unused(project: &Project, model: &Model, other: &[Finding], warnings: &mut Vec<String>) -> Vec<Finding> {
+pub fn long_unused(
+    project: &Project,
+    model: &BrainModel,
+    other: &[Finding],
+    warnings: &mut Vec<String>,
+) -> Vec<Finding> {
     let counts = project.shown_counts();
     if counts.working_days() < WORKING_DAYS_AFTER_SERVING {
         return Vec::new();

@@ -25,7 +25,7 @@ use super::passage::Passage;
 use crate::agents::discover;
 use crate::agents::discover::{Found, Roots};
 use crate::error::{Error, Result};
-use crate::files::stamp::Digest;
+use crate::files::stamp::FilesStamp;
 use crate::privacy::Redactor;
 use crate::progress::OnProgress;
 use crate::store::catalog::Catalog;
@@ -61,7 +61,7 @@ pub struct Inputs<'a> {
 /// The Markdown of one working tree.
 pub struct Documents<'a> {
     pub key: u64,
-    pub digest: Digest,
+    pub digest: FilesStamp,
     pub read: Box<dyn Fn() -> Contents + 'a>,
 }
 
@@ -100,9 +100,9 @@ impl Inputs<'_> {
     fn recipe(&self) -> u64 {
         let privacy = &self.settings.privacy;
         let rules = self.redactor.fingerprint();
-        let forgotten = Digest::of([Forgotten::path(self.home)]).current;
+        let forgotten = FilesStamp::of([Forgotten::path(self.home)]).current;
         let built_in_prices = hash(prices::BUILT_IN);
-        let own_prices = Digest::of(self.price_files).current;
+        let own_prices = FilesStamp::of(self.price_files).current;
         hash(format!("{VERSION} {privacy:?} {rules} {forgotten} {built_in_prices} {own_prices}"))
     }
 
@@ -142,14 +142,14 @@ impl Inputs<'_> {
 /// The transcript files as they are now.
 pub struct Listing {
     found: Vec<Found>,
-    digest: Digest,
+    digest: FilesStamp,
 }
 
 impl Listing {
     pub fn of(roots: &Roots, extra: &[Found]) -> Self {
         let now = SystemTime::now();
         let mut found = discover::scan(roots);
-        let mut digest = Digest::default();
+        let mut digest = FilesStamp::default();
         for file in &found {
             digest.add(&file.path, &file.stamp, now);
         }

@@ -9,7 +9,7 @@ use super::keywords;
 use crate::error::Result;
 use crate::files;
 use crate::files::Durability;
-use crate::files::stamp::Digest;
+use crate::files::stamp::FilesStamp;
 use crate::store::{Home, catalog};
 use crate::transcript::Millis;
 
@@ -61,5 +61,5 @@ impl Seal {
 pub fn own_files(home: &Home) -> u64 {
     let segments =
         files::list(&keywords::folder(home)).into_iter().filter(|path| !files::file_name(path).ends_with(".lock"));
-    Digest::of(segments.chain([catalog::path(home)])).current
+    FilesStamp::of(segments.chain([catalog::path(home)])).current
 }

@@ -8,12 +8,12 @@ use super::Scope;
 use crate::agents::discover::{self, Roots};
 use crate::agents::reader::Bookmark;
 use crate::error::Result;
-use crate::files::stamp::Digest;
+use crate::files::stamp::FilesStamp;
 use crate::memory::{Brain, Compacted};
 use crate::privacy::Redactor;
 use crate::project::Project;
+use crate::search::from_markdown;
 use crate::search::index::{Contents, Documents};
-use crate::search::passages;
 use crate::store::catalog::{ReadFile, path_key};
 use crate::store::state;
 use crate::text::hash;
@@ -94,7 +94,7 @@ fn markdown_of<'a>(project: &'a Project, settings: &Settings, redactor: &'a Reda
         paths.extend(Snapshot::pending_paths(brain));
         paths.extend(Snapshot::compacted_paths(brain));
     }
-    let digest = Digest::of(paths.iter().chain(&source_paths));
+    let digest = FilesStamp::of(paths.iter().chain(&source_paths));
     let key = markdown_key(project)?;
     if !brains.is_empty() {
         state::register_project(&project.env.sidecar, workspace.base());
@@ -107,14 +107,14 @@ fn markdown_of<'a>(project: &'a Project, settings: &Settings, redactor: &'a Reda
             match Snapshot::read(file) {
                 Ok(snapshot) => {
                     let brain = Brain::of(snapshot, redactor, Compacted::All);
-                    contents.passages.extend(passages::of_brain(&brain, &name));
+                    contents.passages.extend(from_markdown::of_brain(&brain, &name));
                     contents.warnings.extend(brain.model.warnings);
                 }
                 Err(error) => contents.warnings.push(format!("Not searched: {error}")),
             }
         }
         for file in source_paths.iter().filter_map(|path| sources::read(path, redactor)) {
-            contents.passages.extend(passages::of_source(&file, &workspace.relative(&file.path), &name));
+            contents.passages.extend(from_markdown::of_source(&file, &workspace.relative(&file.path), &name));
         }
         contents
     };

@@ -7,7 +7,7 @@ use super::inputs::{self, price_files, transcript_roots};
 use crate::agents::discover::{Found, Roots};
 use crate::error::Result;
 use crate::evidence::Patience;
-use crate::files::stamp::Digest;
+use crate::files::stamp::FilesStamp;
 use crate::progress::OnProgress;
 use crate::project::Project;
 use crate::search::index::{self, Freshness, Index, Inputs, Listing};
@@ -186,5 +186,5 @@ pub(super) fn rules_have_changed(project: &Project, settings_before: &Settings, 
 }
 
 fn forgotten_digest(project: &Project) -> u64 {
-    Digest::of([state::Forgotten::path(&project.env.sidecar)]).current
+    FilesStamp::of([state::Forgotten::path(&project.env.sidecar)]).current
 }

@@ -8,14 +8,14 @@ use std::ops::Range;
 
 use crate::text::escape;
 
-/// The item stays in every briefing. See [`super::Wording::pinned`].
-pub(super) const PINNED: &str = "pinned";
-/// See [`super::wording::Standing::Known`].
-pub(super) const KNOWN: &str = "known";
-/// See [`super::wording::Standing::Revived`].
-pub(super) const REVIVED: &str = "revived";
+/// The item stays in every briefing. See [`crate::document::Wording::pinned`].
+pub(in crate::document) const PINNED: &str = "pinned";
+/// See [`crate::document::list::wording::Standing::Known`].
+pub(in crate::document) const KNOWN: &str = "known";
+/// See [`crate::document::list::wording::Standing::Revived`].
+pub(in crate::document) const REVIVED: &str = "revived";
 /// Tells a user's own "None" from a placeholder.
-pub(super) const AS_TYPED: &str = "as typed";
+pub(in crate::document) const AS_TYPED: &str = "as typed";
 /// Speaks of a line, not of an item. Whoever writes a file puts it on each line that holds an allowed secret.
 const ALLOW_SECRET: &str = "brain:allow-secret";
 
@@ -76,18 +76,18 @@ impl FromIterator<String> for Marks {
 }
 
 /// `mark` as a comment, after a space.
-pub(super) fn comment(mark: &str) -> String {
+pub(in crate::document) fn comment(mark: &str) -> String {
     format!(" {OPEN} {mark} {CLOSE}")
 }
 
 /// A mark and its place in a piece of Markdown.
-pub(super) struct Found {
+pub(in crate::document) struct Found {
     pub mark: String,
     /// The whole comment, with the space before it.
     pub span: Range<usize>,
 }
 
-pub(super) fn find(markdown: &str) -> Vec<Found> {
+pub(in crate::document) fn find(markdown: &str) -> Vec<Found> {
     let mut found = Vec::new();
     if !markdown.contains(OPEN) {
         return found;
@@ -109,7 +109,7 @@ pub(super) fn find(markdown: &str) -> Vec<Found> {
 }
 
 /// `markdown` without its marks.
-pub(super) fn stripped(markdown: &str) -> String {
+pub(in crate::document) fn stripped(markdown: &str) -> String {
     let mut rest = String::with_capacity(markdown.len());
     let mut copied_to = 0;
     for found in find(markdown) {

@@ -14,8 +14,8 @@ use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
 
-use super::Marks;
-use super::session::pattern_mark;
+use crate::document::Marks;
+use crate::document::session::text_hash;
 use crate::text::time;
 
 const ABOUT: &str = "about";
@@ -75,25 +75,25 @@ impl Marks {
 
     /// Whether someone has said that the item neither clashes with `other_text` nor repeats it.
     pub fn agrees_with(&self, other_text: &str) -> bool {
-        self.after(AGREES_WITH).any(|hash| hash == pattern_mark(other_text))
+        self.after(AGREES_WITH).any(|hash| hash == text_hash(other_text))
     }
 
     /// It holds a hash of the other text, so it lapses when that is reworded.
     pub fn of_agreement(other_text: &str) -> Marks {
-        Marks::from_iter([format!("{AGREES_WITH} {}", pattern_mark(other_text))])
+        Marks::from_iter([format!("{AGREES_WITH} {}", text_hash(other_text))])
     }
 
-    /// The [`pattern_mark`] of each text that the item had before it was reworded.
+    /// The [`text_hash`] of each text that the item had before it was reworded.
     pub fn former_hashes(&self) -> impl Iterator<Item = &str> {
         self.after(FORMERLY).filter(|rest| is_hash(rest))
     }
 
     pub fn had_text(&self, text: &str) -> bool {
-        self.former_hashes().any(|hash| hash == pattern_mark(text))
+        self.former_hashes().any(|hash| hash == text_hash(text))
     }
 
     pub fn of_former_text(text: &str) -> Marks {
-        Marks::from_iter([format!("{FORMERLY} {}", pattern_mark(text))])
+        Marks::from_iter([format!("{FORMERLY} {}", text_hash(text))])
     }
 
     /// What another item takes over when this one is merged into it. Former texts say which item this is, so they stay.
@@ -102,11 +102,11 @@ impl Marks {
     }
 
     /// Whether the pending amendment with this id has been made.
-    pub(super) fn has_folded(&self, id: &str) -> bool {
+    pub(in crate::document) fn has_folded(&self, id: &str) -> bool {
         self.after(FOLDED).any(|own| own == id)
     }
 
-    pub(super) fn of_folded(id: &str) -> Marks {
+    pub(in crate::document) fn of_folded(id: &str) -> Marks {
         Marks::from_iter([format!("{FOLDED} {id}")])
     }
 

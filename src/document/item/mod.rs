@@ -1,5 +1,10 @@
 //! An item: one decision, pattern or gotcha.
 
+pub mod amendment;
+pub mod known_marks;
+pub mod marks;
+pub mod retirement;
+
 use chrono::NaiveDate;
 use serde::Serialize;
 
@@ -73,7 +78,7 @@ impl Item {
     }
 
     /// The item that a line in the section of `kind` states.
-    pub(super) fn of(kind: ItemKind, wording: &Wording) -> Self {
+    pub(in crate::document) fn of(kind: ItemKind, wording: &Wording) -> Self {
         Self {
             kind,
             text: wording.text.clone(),
@@ -87,7 +92,7 @@ impl Item {
     }
 
     /// The item as a line of its section states it. A standing is no part of that.
-    pub(super) fn into_wording(self) -> Wording {
+    pub(in crate::document) fn into_wording(self) -> Wording {
         let Item { kind: _, standing: _, text, reason, number, date, pinned, marks } = self;
         Wording { number, date, pinned, marks, ..Wording::new(text, reason) }
     }

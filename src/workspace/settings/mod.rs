@@ -3,10 +3,14 @@
 //! Invariant: the project's file arrives with a clone, so nothing in it can reach outside the
 //! repository, weaken redaction or cause a deletion.
 
+pub mod file;
+pub mod user_folders;
+
 use std::path::{Path, PathBuf};
 
-use super::settings_file::{Owner, SettingsFile, add_new};
-use super::user_folders::{self, NativeFolders, SETTINGS_NAMES};
+use file::{Owner, SettingsFile, add_new};
+use user_folders::{NativeFolders, SETTINGS_NAMES};
+
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::confine;

@@ -9,7 +9,8 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::{Item, ItemKind, Marks, Wording, marks};
+use super::marks;
+use crate::document::{Item, ItemKind, Marks, Wording};
 use crate::text::escape::{self, DASH, encode_head};
 use crate::text::time;
 
@@ -76,7 +77,7 @@ impl Retirement {
     }
 
     /// Splits a written line into the item's text and, as the detail, its notes as written.
-    pub(super) fn read(raw: &str) -> Wording {
+    pub(in crate::document) fn read(raw: &str) -> Wording {
         let opens_note = |dash: &usize| {
             let rest = &raw[dash + DASH.len()..];
             NOTE_OPENINGS.iter().any(|word| rest.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word)))
@@ -93,7 +94,7 @@ impl Retirement {
     }
 
     /// Interprets the notes of a line that [`Self::read`] has split.
-    pub(super) fn of(wording: &Wording) -> Self {
+    pub(in crate::document) fn of(wording: &Wording) -> Self {
         let mut retirement = Self { text: wording.text.clone(), marks: wording.marks.clone(), ..Self::default() };
         for note in escape::split(&wording.detail, DASH) {
             let (head, value) = match note.split_once(": ") {
@@ -116,7 +117,7 @@ impl Retirement {
     }
 
     /// The line that states this retirement.
-    pub(super) fn wording(&self) -> Wording {
+    pub(in crate::document) fn wording(&self) -> Wording {
         let mut notes = Vec::new();
         if let Some(successor) = &self.replaced_by {
             notes.push(format!("replaced by: {}", encode_head(successor)));

@@ -1,12 +1,19 @@
 //! Reads the items of a section, whether it is a table, a list or labelled lines.
 
+pub(super) mod edit;
+pub(super) mod line;
+pub(super) mod table;
+pub(super) mod wording;
+
 use std::ops::Range;
 
-use super::list_line::{Form, ListLine};
+use line::{Form, ListLine};
+use table::{Column, Table};
+use wording::Wording;
+
+use super::item::marks;
 use super::outline::{self, Block, Kind};
-use super::table::{self, Column, Table};
-use super::wording::{self, Wording};
-use super::{Field, Marks, Part, Retirement, Section, marks};
+use super::{Field, Marks, Part, Retirement, Section};
 use crate::text::escape::{self, DASH};
 use crate::text::{lines_at, normalize, time, trim_span};
 

@@ -1,4 +1,4 @@
-//! Jujutsu's conflict markers, in its `diff` and `snapshot` styles. Its `git` style is read by [`super::conflict`].
+//! Jujutsu's conflict markers, in its `diff` and `snapshot` styles. Its `git` style is read by [`crate::document::conflict`].
 //!
 //! Between `<<<<<<<` and `>>>>>>>`, a marker line opens each part: `+++++++` a side, `-------` a base, and `%%%%%%%`
 //! a diff from a base to a side. A conflict has two sides or more, and one base fewer.
@@ -6,8 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::conflict::{USUAL_MARKER_SIZE, is_fence};
-use super::splice::{self, Splice};
+use super::{USUAL_MARKER_SIZE, is_fence};
+use crate::document::splice;
+use crate::document::splice::Splice;
 use crate::text::{BOM, lines_at};
 
 /// The versions of a text that are in conflict. `bases[n]` is what `sides[n + 1]` changed.

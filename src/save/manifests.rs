@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Workspace;
 use crate::document::outline::{self, Kind};
 use crate::document::{Field, FieldValue, ListedFile};
 use crate::files::Markdown;
 use crate::files::confine::Boundary;
 use crate::text::{BOM, escape, excerpt, normalize};
+use crate::workspace::Workspace;
 use crate::{files, git};
 
 /// Manifests with the language that each shows.

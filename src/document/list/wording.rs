@@ -1,13 +1,14 @@
 //! What one line of a list says, apart from where and how it is written.
 //!
 //! Every list of a brain has lines of the shape `text — detail`, so one parser, editor and merge serve them all.
-//! Outside this folder a line has the type of its section: [`super::Item`], [`super::Step`], [`super::ListedFile`],
-//! [`super::WrittenField`] or [`super::Retirement`].
+//! Outside this folder a line has the type of its section: [`crate::document::Item`], [`crate::document::Step`], [`crate::document::ListedFile`],
+//! [`crate::document::WrittenField`] or [`crate::document::Retirement`].
 
 use chrono::NaiveDate;
 
-use super::marks::{self, AS_TYPED, KNOWN, PINNED, REVIVED};
-use super::{Marks, Part};
+use crate::document::item::marks;
+use crate::document::item::marks::{AS_TYPED, KNOWN, PINNED, REVIVED};
+use crate::document::{Marks, Part};
 use crate::text::escape::{self, DASH, encode, encode_head};
 use crate::text::normalize;
 

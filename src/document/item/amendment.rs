@@ -6,7 +6,8 @@
 //! Call parse_row <!-- confirmed 2026-01-30 --> — now: Call read_row — reason: It checks the header — unpin
 //! ```
 
-use super::{Marks, Wording, marks};
+use super::marks;
+use crate::document::{Marks, Wording};
 use crate::text::escape::{self, DASH, decode, encode_head};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -29,11 +30,11 @@ impl Amendment {
     }
 
     /// Whether it replaces something, rather than only adding marks.
-    pub(super) fn overwrites(&self) -> bool {
+    pub(in crate::document) fn overwrites(&self) -> bool {
         self.new_text.is_some() || self.new_reason.is_some() || self.pinned.is_some()
     }
 
-    pub(super) fn read(raw: &str) -> Self {
+    pub(in crate::document) fn read(raw: &str) -> Self {
         let without_marks = marks::stripped(raw);
         let mut parts = escape::split(&without_marks, DASH).into_iter();
         let mut amendment =
@@ -53,9 +54,9 @@ impl Amendment {
         amendment
     }
 
-    pub(super) fn markdown(&self) -> String {
+    pub(in crate::document) fn markdown(&self) -> String {
         let head = Wording { marks: self.added_marks.clone(), ..Wording::new(&self.text, "") };
-        let mut parts = vec![head.markdown_text(super::Part::Patterns, true)];
+        let mut parts = vec![head.markdown_text(crate::document::Part::Patterns, true)];
         parts.extend(self.new_text.as_ref().map(|text| format!("now: {}", encode_head(text))));
         parts.extend(self.new_reason.as_ref().map(|reason| format!("reason: {}", encode_head(reason))));
         parts.extend(self.old_reason.as_ref().map(|reason| format!("was: {}", encode_head(reason))));

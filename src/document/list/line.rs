@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::splice::Splice;
 use super::table::Column;
-use super::{Marks, Part, Wording, marks, outline, wording};
+use super::wording;
+use crate::document::item::marks;
+use crate::document::splice::Splice;
+use crate::document::{Marks, Part, Wording, outline};
 use crate::text::escape::{self, DASH};
 
 /// A bullet, table row or labelled line: what it says, how it is written and where it stands.
@@ -14,9 +16,9 @@ pub struct ListLine {
     pub form: Form,
     /// Its whole lines, as a bullet may be wrapped.
     pub span: Range<usize>,
-    pub(super) text_span: Range<usize>,
-    pub(super) detail_span: Option<Range<usize>>,
-    pub(super) number_span: Option<Range<usize>>,
+    pub(in crate::document) text_span: Range<usize>,
+    pub(in crate::document) detail_span: Option<Range<usize>>,
+    pub(in crate::document) number_span: Option<Range<usize>>,
 }
 
 /// How a line is written.
@@ -34,7 +36,7 @@ pub enum Form {
 
 impl Form {
     /// `wording` as one line in this form. `position` is its number, where the form has one and the wording has none.
-    pub(super) fn write(&self, part: Part, wording: &Wording, position: u32) -> String {
+    pub(in crate::document) fn write(&self, part: Part, wording: &Wording, position: u32) -> String {
         match self {
             Form::Labelled { before, after } => {
                 format!("{}{}{after} {}\n", renumbered(before, position), wording.text, wording.markdown_detail(part))
@@ -66,7 +68,7 @@ fn row(columns: &[Column], part: Part, wording: &Wording, position: u32) -> Stri
 }
 
 /// `lines` with the number of a numbered item set to `number`.
-pub(super) fn renumbered(lines: &str, number: u32) -> String {
+pub(in crate::document) fn renumbered(lines: &str, number: u32) -> String {
     let body = lines.trim_start_matches(' ');
     let rest = body.trim_start_matches(|c: char| c.is_ascii_digit());
     if rest.len() == body.len() {
@@ -81,7 +83,7 @@ impl ListLine {
     ///
     /// The text and the detail are each replaced only if they change. A mark outside what is replaced stays where
     /// it is. One in a replaced detail follows the new detail, and any other follows the text.
-    pub(super) fn amended(&self, source: &str, part: Part, new: &Wording) -> Vec<Splice> {
+    pub(in crate::document) fn amended(&self, source: &str, part: Part, new: &Wording) -> Vec<Splice> {
         let old = &self.wording;
         let has_detail_column = matches!(&self.form, Form::Row(columns) if columns.contains(&Column::Detail));
         let text_changes = old.text != new.text || old.removed != new.removed || (old.pinned && !new.pinned);

@@ -16,7 +16,7 @@ use crate::files::{self, Markdown};
 use crate::memory::episode::Episode;
 use crate::memory::items::{Origins, Recorded};
 use crate::memory::locations::{Location, Locations};
-use crate::memory::model::Model;
+use crate::memory::model::BrainModel;
 use crate::memory::{Brain, Retired};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
@@ -75,7 +75,7 @@ fn of_session(session: &Session) -> Passage {
 }
 
 /// The blocks of a brain that its author wrote freely: no item, no session and no part of the template.
-fn free_blocks(document: &Document) -> Vec<passages::Passage> {
+fn free_blocks(document: &Document) -> Vec<passages::Paragraph> {
     let mut item_starts = HashSet::new();
     for list in &document.lists {
         item_starts.extend(list.items.iter().map(|item| item.span.start));
@@ -113,7 +113,7 @@ struct Prose<'a> {
 
 impl Prose<'_> {
     /// One group for each heading, one passage for each of its blocks.
-    fn passages(&self, blocks: Vec<passages::Passage>) -> Vec<Passage> {
+    fn passages(&self, blocks: Vec<passages::Paragraph>) -> Vec<Passage> {
         let lines = LineIndex::new(self.text);
         let mut found = Vec::new();
         for block in blocks {
@@ -146,7 +146,7 @@ impl Prose<'_> {
 /// Gathers the passages of a brain's structured parts.
 struct Collector<'a> {
     project: &'a str,
-    model: &'a Model,
+    model: &'a BrainModel,
     locations: Locations<'a>,
     origins: Origins<'a>,
     passages: Vec<Passage>,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::settings::{Endpoint, Settings};
+use super::{Endpoint, Settings};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::text::yaml::{Fields, Node};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Part;
+use crate::document::Part;
 use crate::text::{normalize, trim_span};
 
 /// What a column holds.
@@ -17,19 +17,19 @@ pub enum Column {
 }
 
 #[derive(Debug)]
-pub(super) struct Table {
+pub(in crate::document) struct Table {
     pub columns: Vec<Column>,
     /// Past the `|---|` line.
     pub header_end: usize,
 }
 
 /// Whether `line` is the `|---|` under a header.
-pub(super) fn is_delimiter(line: &str) -> bool {
+pub(in crate::document) fn is_delimiter(line: &str) -> bool {
     line.contains('-') && line.trim().bytes().all(|byte| b"|-: ".contains(&byte))
 }
 
 /// The cells of a table line, between their pipes.
-pub(super) fn cells(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
+pub(in crate::document) fn cells(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
     let line = trim_span(text, line);
     let source = &text.as_bytes()[line.clone()];
     let pipes = memchr::memchr_iter(b'|', source).filter(|&at| at == 0 || source[at - 1] != b'\\');
@@ -46,7 +46,7 @@ pub(super) fn cells(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
 }
 
 /// Tells the columns by their names, and where that finds no text or detail, by their places.
-pub(super) fn columns(text: &str, part: Part, header: Range<usize>) -> Vec<Column> {
+pub(in crate::document) fn columns(text: &str, part: Part, header: Range<usize>) -> Vec<Column> {
     let by_name = |cell: Range<usize>| if part.has_fields() { Column::Other } else { named(&text[cell]) };
     let mut columns: Vec<Column> = cells(text, header).into_iter().map(by_name).collect();
     claim_first_unknown(&mut columns, Column::Text);
@@ -77,7 +77,7 @@ fn claim_first_unknown(columns: &mut [Column], wanted: Column) {
 }
 
 /// The header of a new table for `part`.
-pub(super) fn header(part: Part) -> &'static str {
+pub(in crate::document) fn header(part: Part) -> &'static str {
     match part {
         Part::Decisions => "| # | Decision | Date | Rationale |\n|---|----------|------|-----------|\n",
         Part::KeyFiles => "| File | Role |\n|------|------|\n",

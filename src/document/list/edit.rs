@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Part;
-use super::list::List;
-use super::list_line::{Form, ListLine, renumbered};
-use super::splice::{self, Splice};
+use super::List;
+use super::line::{Form, ListLine, renumbered};
 use super::table::{self, Column};
 use super::wording::{NO_STEPS, Wording};
+use crate::document::splice::Splice;
+use crate::document::{Part, splice};
 
 /// Collects edits by item index and turns them into splices.
 pub struct ListEdit<'a> {

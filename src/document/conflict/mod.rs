@@ -1,9 +1,10 @@
 //! Git's conflict markers: finding them, and reading the sides back.
 
+pub mod jj;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::conflict_jj;
 use super::splice::{self, Splice};
 use crate::text::{BOM, lines_at};
 
@@ -118,7 +119,7 @@ pub fn choose(text: &str, conflicts: &[Conflict], mut pick: impl FnMut(&Conflict
 pub fn both_sides(text: &str) -> Cow<'_, str> {
     let conflicts = find(text);
     if conflicts.is_empty() {
-        return conflict_jj::all_sides(text);
+        return jj::all_sides(text);
     }
     let blanked = |span: Range<usize>| "\n".repeat(text[span].lines().count());
     let united = |Conflict { span, ours, theirs, .. }: &Conflict| {
