@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt::Write;
 use std::time::Duration;
 
-use brain::evidence::{self, Assessment, Claim, Head, Patience};
+use brain::evidence::{self, Assessment, Claim, Patience};
 
 use crate::Scratch;
 use crate::clock::{self, prepared_row, row};
@@ -118,12 +118,6 @@ pub fn run(files: usize, commits: usize) {
     row("Engine: a new item", None, |run| {
         let new = Claim { text: format!("Call `handle_0_1` for tenant {run}"), ..claim(0) };
         evidence::examine(&scratch.project(), &[new], Patience::Wait).unwrap();
-        None
-    });
-    row("Engine: a save on a clean trunk", None, |_run| {
-        let project = scratch.project();
-        let head = project.git().unwrap().head().unwrap();
-        evidence::outdated_between(&project, &claims, head, Head::WorkingTree).unwrap();
         None
     });
     load(0);

@@ -6,7 +6,7 @@ use super::{Catalog, Statement};
 const SHORT_LIST: usize = 6;
 
 /// Two items that cannot both hold, by their places in a list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Clash {
     pub earlier: usize,
     pub later: usize,

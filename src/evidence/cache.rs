@@ -69,7 +69,16 @@ fn create_folder(project: &Project) -> Result<()> {
     home.create(&folder(project))
 }
 
-fn path_of(project: &Project) -> PathBuf {
+/// Whether the sidecar may know of this project, and has a folder for that.
+pub fn is_welcome(project: &Project) -> bool {
+    let is_allowed = project.settings(None).is_ok_and(|settings| {
+        let excluded = &settings.privacy.exclude_projects;
+        settings.privacy.enabled && (excluded.is_empty() || !project.identity().here.is_named_by_any(excluded))
+    });
+    is_allowed && create_folder(project).is_ok()
+}
+
+pub fn path_of(project: &Project) -> PathBuf {
     folder(project).join(short_hash(files::slashed(&project.workspace.root), NAME_DIGITS))
 }
 
@@ -99,7 +108,7 @@ fn today() -> u32 {
 }
 
 /// One part of the file: its length, its hash and its bytes. A power cut can leave a file whole in length only.
-fn read_part<T: for<'a> Deserialize<'a>>(file: &mut File) -> Option<T> {
+pub fn read_part<T: for<'a> Deserialize<'a>>(file: &mut File) -> Option<T> {
     let mut heading = [[0; 8]; 2];
     file.read_exact(heading.as_flattened_mut()).ok()?;
     let [length, digest] = heading.map(u64::from_le_bytes);
@@ -108,7 +117,7 @@ fn read_part<T: for<'a> Deserialize<'a>>(file: &mut File) -> Option<T> {
     if hash(&bytes) == digest { postcard::from_bytes(&bytes).ok() } else { None }
 }
 
-fn write_part(part: &impl Serialize, out: &mut Vec<u8>) -> Result<()> {
+pub fn write_part(part: &impl Serialize, out: &mut Vec<u8>) -> Result<()> {
     let bytes = postcard::to_stdvec(part).map_err(|cause| Error::new(cause.to_string()))?;
     out.extend([bytes.len() as u64, hash(&bytes)].map(u64::to_le_bytes).as_flattened());
     out.extend(bytes);
@@ -145,19 +154,10 @@ impl Cache {
         self.records.tip.is_none()
     }
 
-    pub fn is_at(&self, tip: ObjectId) -> bool {
-        self.records.tip == Some(tip)
-    }
-
     /// Not where the sidecar cannot be written, or is to know nothing of this project.
     pub fn can_be_kept(&self, project: &Project) -> bool {
-        let is_welcome = project.settings(None).is_ok_and(|settings| {
-            let excluded = &settings.privacy.exclude_projects;
-            settings.privacy.enabled && (excluded.is_empty() || !project.identity().here.is_named_by_any(excluded))
-        });
         self.path.is_some()
-            && is_welcome
-            && create_folder(project).is_ok()
+            && is_welcome(project)
             && files::lock_file(&files::with_suffix(&path_of(project), "lock")).is_ok()
     }
 

@@ -13,6 +13,7 @@ mod history;
 mod incoming;
 mod lapse;
 mod listing;
+mod memo;
 mod names;
 mod pass;
 mod present;
@@ -22,11 +23,14 @@ mod record;
 mod tests;
 mod touched;
 
+use std::collections::BTreeSet;
+
 use budget::Budget;
 use cache::Cache;
 pub use claim::{Claim, Confirmation};
 pub use incoming::lost_since;
 pub use lapse::{Assessment, Cause, Fate, Lapse, Named};
+pub use memo::remembered;
 pub use names::{NameKind, names_in};
 use pass::Pass;
 
@@ -90,7 +94,7 @@ pub fn outdated_between(project: &Project, claims: &[Claim], base: ObjectId, hea
     let nothing = || Ok(vec![Vec::new(); claims.len()]);
     let Some((git, checked_out)) = checked_out(project, claims) else { return nothing() };
     let verdicts = match head {
-        Head::WorkingTree if checked_out == base => return lost_in_working_tree(project, claims),
+        Head::WorkingTree if checked_out == base => return lost_in_working_tree(project, claims, &git.uncommitted()?),
         Head::WorkingTree => examine(project, claims, Patience::Wait)?,
         Head::Commit(tip) if tip == base => return nothing(),
         Head::Commit(tip) => {
@@ -113,22 +117,16 @@ pub fn outdated_between(project: &Project, claims: &[Claim], base: ObjectId, hea
     Ok(caused)
 }
 
-/// For each claim, the names that HEAD has and the working tree has lost. A save records those of its new items as
-/// accepted, since their author knew.
-pub fn already_lost(project: &Project, claims: &[Claim]) -> Result<Vec<Vec<String>>> {
-    let names = |lapses: Vec<Lapse>| lapses.into_iter().map(|lapse| lapse.name).collect();
-    Ok(lost_in_working_tree(project, claims)?.into_iter().map(names).collect())
-}
-
-/// The lapses that no commit has caused yet. Only claims that name something in an uncommitted file are examined,
-/// so a clean working tree costs no pass.
-fn lost_in_working_tree(project: &Project, claims: &[Claim]) -> Result<Vec<Vec<Lapse>>> {
+/// For each claim, the lapses that no commit has caused yet. Only claims that name something in one of the
+/// `uncommitted` files are examined, so a clean working tree costs no pass.
+pub fn lost_in_working_tree(
+    project: &Project,
+    claims: &[Claim],
+    uncommitted: &BTreeSet<String>,
+) -> Result<Vec<Vec<Lapse>>> {
     let mut lost = vec![Vec::new(); claims.len()];
     let Some((git, tip)) = checked_out(project, claims) else { return Ok(lost) };
-    if present::is_all_witnessed(git, tip, claims, &Cache::open(project, git, &project.rules()?)) {
-        return Ok(lost);
-    }
-    let touched = git.without_fetching(|| history::touched_by_uncommitted(git, tip, claims))?;
+    let touched = git.without_fetching(|| history::touched_by_uncommitted(git, tip, claims, uncommitted))?;
     let suspects: Vec<Claim> = touched.iter().map(|&index| claims[index].clone()).collect();
     for (index, verdict) in touched.into_iter().zip(examine(project, &suspects, Patience::Wait)?) {
         lost[index] = verdict.lapses.into_iter().filter(|lapse| lapse.commit.is_none()).collect();

@@ -6,7 +6,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::Claim;
 use super::budget::{Budget, Work};
-use super::cache::Cache;
 use super::code::{Era, Matcher};
 use super::listing::{Generation, KnownFile, Listing, path_key, stamp_at};
 use super::names::Name;
@@ -39,19 +38,6 @@ impl<'a> Witnesses<'a> {
             WitnessStamp::WhileAt(commit) => commit == self.tip && on_disk.is_none(),
         }
     }
-}
-
-/// Whether the cache alone shows that the working tree has lost nothing that `claims` name.
-pub fn is_all_witnessed(git: &Git, tip: ObjectId, claims: &[Claim], cache: &Cache) -> bool {
-    let mut witnesses = Witnesses::new(git, tip);
-    cache.is_at(tip)
-        && claims.iter().all(|claim| {
-            cache.record(claim.key()).is_some_and(|record| {
-                record.baseline.is_some()
-                    && record.gone().all(|gone| gone.loss.commit.is_some() && !gone.is_in_doubt)
-                    && record.held().all(|held| witnesses.is_unchanged(held))
-            })
-        })
 }
 
 /// A claim that is being brought up to date.

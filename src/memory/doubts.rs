@@ -83,7 +83,7 @@ impl Doubts {
         let mut doubts = Self::default();
         for model in models {
             doubts.add_lapses(project, model, patience);
-            for Clash { earlier, later } in clashes(&model.live) {
+            for Clash { earlier, later } in undismissed(&model.live, remembered_clashes(project, model)) {
                 doubts.of_item(earlier).clashes_with.push(later.text.clone());
                 doubts.of_item(later).clashes_with.push(earlier.text.clone());
             }
@@ -154,8 +154,26 @@ pub struct Clash<'a> {
 
 /// The clashes among `live` that nobody has dismissed.
 pub fn clashes(live: &[Item]) -> Vec<Clash<'_>> {
-    let found = compare::clashes(live.iter().map(|item| item.text.as_str())).into_iter();
-    let pairs = found.map(|clash| Clash { earlier: &live[clash.earlier], later: &live[clash.later] });
+    undismissed(live, all_clashes(live))
+}
+
+fn all_clashes(live: &[Item]) -> Vec<compare::Clash> {
+    compare::clashes(live.iter().map(|item| item.text.as_str()))
+}
+
+/// Every hook and query asks, and the answer changes only with the items.
+fn remembered_clashes(project: &Project, model: &BrainModel) -> Vec<compare::Clash> {
+    /// So few are compared sooner than a file is read.
+    const FEW_ITEMS: usize = 10;
+    if model.live.len() <= FEW_ITEMS {
+        return all_clashes(&model.live);
+    }
+    let texts: Vec<&str> = model.live.iter().map(|item| item.text.as_str()).collect();
+    evidence::remembered(project, &model.path.to_string_lossy(), &texts.join("\0"), || all_clashes(&model.live))
+}
+
+fn undismissed(live: &[Item], found: Vec<compare::Clash>) -> Vec<Clash<'_>> {
+    let pairs = found.into_iter().map(|clash| Clash { earlier: &live[clash.earlier], later: &live[clash.later] });
     pairs.filter(|clash| !clash.earlier.goes_with(clash.later)).collect()
 }
 

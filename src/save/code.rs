@@ -1,6 +1,7 @@
 //! Holds the items of a save against the code: which live ones its work outdated, and what the new ones name.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use crate::document::{Item, Listed, Session};
 use crate::error::Result;
@@ -12,14 +13,6 @@ use crate::plan::{NewItem, PlanNotes, Record, View};
 use crate::project::Project;
 use crate::text::time::Time;
 use crate::workspace::BrainFile;
-
-/// What is known of the working tree when the code is looked at.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum WorkingTree {
-    /// Nothing but the brain's own files differs from HEAD.
-    Clean,
-    MayDiffer,
-}
 
 /// Where the work began that a save answers for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +56,8 @@ pub struct Subject<'a> {
     pub view: &'a View<'a>,
     /// Without what is private.
     pub record: &'a Record,
-    pub working_tree: WorkingTree,
+    /// The files that differ from HEAD, if the save has asked git.
+    pub uncommitted: Option<&'a BTreeSet<String>>,
 }
 
 impl Examiner {
@@ -91,7 +85,7 @@ impl Examiner {
     }
 
     fn findings(&self, subject: &Subject) -> Result<Findings> {
-        let Subject { project, brain, view, record, working_tree } = *subject;
+        let Subject { project, brain, view, record, uncommitted } = *subject;
         let Some(git) = project.workspace.git() else { return Ok(Findings::default()) };
         let file = project.workspace.relative(&brain.path);
         let claims = Claims {
@@ -105,7 +99,8 @@ impl Examiner {
         let findings = git.without_fetching(|| match git.head() {
             Some(head) if !claims.live.is_empty() || !claims.new.is_empty() => {
                 let start = start_of_work(git, head, &view.sessions())?;
-                Inspection { project, git, head, working_tree }.run(&claims, start)
+                let uncommitted = uncommitted.cloned().map_or_else(|| git.uncommitted(), Ok)?;
+                Inspection { project, git, uncommitted }.run(&claims, start)
             }
             _ => Ok(Findings::default()),
         });
@@ -118,8 +113,7 @@ impl Examiner {
 struct Inspection<'a> {
     project: &'a Project,
     git: &'a Git,
-    head: ObjectId,
-    working_tree: WorkingTree,
+    uncommitted: BTreeSet<String>,
 }
 
 impl Inspection<'_> {
@@ -129,20 +123,15 @@ impl Inspection<'_> {
             Start::Commit(base) => evidence::outdated_between(self.project, &claims.live, base, Head::WorkingTree)?,
             Start::Time(time) => self.lapses_since(&claims.live, time)?,
         };
-        let already_lost = match self.working_tree {
-            WorkingTree::Clean => Vec::new(),
-            WorkingTree::MayDiffer => evidence::already_lost(self.project, &claims.new)?,
-        };
+        let lost = evidence::lost_in_working_tree(self.project, &claims.new, &self.uncommitted)?;
+        let already_lost = lost.iter().map(|lapses| names(lapses)).collect();
         Ok(Findings { lapses, already_lost })
     }
 
     /// The question is the same for live and new items here, so one look answers for both.
     fn of_working_tree(&self, claims: &Claims) -> Result<Findings> {
-        if self.working_tree == WorkingTree::Clean {
-            return Ok(Findings::default());
-        }
         let all = [claims.live.as_slice(), &claims.new].concat();
-        let mut lapses = evidence::outdated_between(self.project, &all, self.head, Head::WorkingTree)?;
+        let mut lapses = evidence::lost_in_working_tree(self.project, &all, &self.uncommitted)?;
         let already_lost = lapses.split_off(claims.live.len()).iter().map(|lost| names(lost)).collect();
         Ok(Findings { lapses, already_lost })
     }

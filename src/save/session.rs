@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use chrono::NaiveDate;
 
-use super::code::{Examiner, Subject, WorkingTree};
+use super::code::{Examiner, Subject};
 use super::transaction::Plan;
 use super::{manifests, twins, writes};
 use crate::agents::{RunningSession, discover};
@@ -261,7 +261,8 @@ impl<'a> Save<'a> {
         if record.items().next().is_some() {
             view.catalog();
         }
-        let subject = Subject { project: self.project, brain, view, record, working_tree: self.working_tree(brain) };
+        let uncommitted = self.uncommitted().and_then(|paths| paths.as_ref().ok());
+        let subject = Subject { project: self.project, brain, view, record, uncommitted };
         let code = self.examiner.facts(&subject, notes);
         let files = match self.changed_files(brain, view) {
             Some(Ok(files)) => {
@@ -290,18 +291,6 @@ impl<'a> Save<'a> {
         match self.git_at_work.take() {
             Some(git) => Some(self.uncommitted.get_or_init(|| git.join().expect("asking git does not panic"))),
             None => self.uncommitted.get(),
-        }
-    }
-
-    /// What git has found by now. If it is still at work, the code is examined meanwhile rather than afterwards.
-    fn working_tree(&self, brain: &BrainFile) -> WorkingTree {
-        if self.git_at_work.borrow().as_ref().is_some_and(|git| !git.is_finished()) {
-            return WorkingTree::MayDiffer;
-        }
-        let is_own = |path: &String| brain.owns(&self.project.workspace.root.join(path));
-        match self.uncommitted() {
-            Some(Ok(paths)) if paths.iter().all(is_own) => WorkingTree::Clean,
-            _ => WorkingTree::MayDiffer,
         }
     }
 

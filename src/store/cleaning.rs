@@ -71,12 +71,7 @@ pub fn is_due(home: &Home, redactor: &Redactor) -> bool {
 
 fn holds_text(home: &Home) -> bool {
     let has_files = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-    // A save may be the first to use a sidecar. The evidence that it caches was redacted as it was written, and is no
-    // reason to start an indexer unless other rules have been applied here before.
-    let has_only_evidence =
-        || home.index().read_dir().into_iter().flatten().flatten().all(|entry| entry.file_name() == "evidence");
-    [home.drafts(), home.archive()].iter().any(has_files)
-        || (has_files(&home.index()) && (record_path(home).exists() || !has_only_evidence()))
+    [home.drafts(), home.archive(), home.index()].iter().any(has_files)
 }
 
 /// Called before a draft or evidence is written, with the drafts' lock held. If that is the sidecar's first text, only

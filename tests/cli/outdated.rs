@@ -126,3 +126,14 @@ fn an_item_reaches_the_files_that_it_is_about() {
     let read = json!({"tool_name": "Read", "tool_input": {"file_path": "src/billing/tax.rs"}});
     assert!(shop.hook("tool", "PostToolUse", "one", read).unwrap().contains("Amounts are in cents"));
 }
+
+#[test]
+fn the_clashes_of_a_long_brain_follow_its_edits() {
+    let shop = Sandbox::new();
+    let others: String = (0..20).map(|number| format!("- Topic{number} matters\n")).collect();
+    shop.save(&format!("summary: One\npatterns:\n{others}- Use Redis\n- Never use Redis"));
+    let clashes = || shop.json(&["load"])["patterns"][20]["clashes_with"].take();
+    assert_eq!([clashes(), clashes()], [json!(["Never use Redis"]), json!(["Never use Redis"])]);
+    shop.edit("- Never use Redis\n", "- Never use floats\n");
+    assert_eq!(clashes(), json!([]));
+}

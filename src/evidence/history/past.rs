@@ -105,8 +105,13 @@ fn extend_trace(
 }
 
 /// The positions of the claims that name something in HEAD's version of a file with uncommitted changes.
-pub fn touched_by_uncommitted(git: &Git, tip: ObjectId, claims: &[Claim]) -> Result<Vec<usize>> {
-    let mut uncommitted = git.uncommitted()?;
+pub fn touched_by_uncommitted(
+    git: &Git,
+    tip: ObjectId,
+    claims: &[Claim],
+    uncommitted: &BTreeSet<String>,
+) -> Result<Vec<usize>> {
+    let mut uncommitted = uncommitted.clone();
     uncommitted.retain(|path| !kinds::is_of_a_brain(path));
     if uncommitted.is_empty() {
         return Ok(Vec::new());

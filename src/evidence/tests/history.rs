@@ -155,9 +155,14 @@ fn a_branch_answers_only_for_what_it_outdated() {
 fn a_new_item_is_told_what_the_working_tree_has_lost_already() {
     let repo = Repo::started();
     let claims = [claim("Callers of `parse_row` must stream"), claim("See src/rows.py")];
-    assert_eq!(already_lost(&repo.project(), &claims).unwrap().concat(), [""; 0]);
+    let already_lost = || -> Vec<Vec<String>> {
+        let project = repo.project();
+        let lost = lost_in_working_tree(&project, &claims, &project.git().unwrap().uncommitted().unwrap()).unwrap();
+        lost.into_iter().map(|lapses| lapses.into_iter().map(|lapse| lapse.name).collect()).collect()
+    };
+    assert_eq!(already_lost().concat(), [""; 0]);
     repo.drop_function();
-    assert_eq!(already_lost(&repo.project(), &claims).unwrap(), [vec!["parse_row"], vec![]]);
+    assert_eq!(already_lost(), [vec!["parse_row"], vec![]]);
     repo.write("src/moved.py", "def parse_row(): pass\n");
-    assert_eq!(already_lost(&repo.project(), &claims).unwrap().concat(), [""; 0]);
+    assert_eq!(already_lost().concat(), [""; 0]);
 }
