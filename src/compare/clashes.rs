@@ -2,8 +2,9 @@
 
 use super::{Catalog, Statement};
 
-/// A list up to this length has fewer pairs than one new item has in a small brain.
-const SHORT_LIST: usize = 6;
+/// The first items of a list make so few pairs that they are held to the bar of a save. That goes by an item's place,
+/// and not by the length of the list, so that no mark vanishes as the list grows.
+const FIRST_FEW: usize = 6;
 
 /// Two items that cannot both hold, by their places in a list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -16,13 +17,12 @@ pub struct Clash {
 ///
 /// A long list has far more pairs than a save has, and nobody is there to ask, so only the surest count.
 pub fn clashes<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Clash> {
-    let texts: Vec<&str> = texts.into_iter().collect();
     let mut catalog = Catalog::default();
     let mut found = Vec::new();
-    for (later, text) in texts.iter().enumerate() {
+    for (later, text) in texts.into_iter().enumerate() {
         let statement = Statement::new(text);
         let clash = |earlier| Clash { earlier, later };
-        if texts.len() <= SHORT_LIST {
+        if later < FIRST_FEW {
             found.extend(catalog.contradicted_by(&statement).map(clash));
         } else {
             found.extend(catalog.clashing_with(&statement).map(clash));

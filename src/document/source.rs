@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::decision_record::{self, Topic, Withdrawal};
+use super::item::marks;
 use super::outline::{self, Block};
 use super::{Marks, sentences};
 use crate::text::normalize::label;
@@ -209,8 +210,23 @@ impl Cutter<'_> {
         {
             markdown = after;
         }
-        Marks::read(markdown)
+        let marks = Marks::read(markdown);
+        // At the end of a line of several sentences, a confirmation is for those that have its names.
+        let from = self.text.floor_char_boundary(span.start.saturating_sub(FURTHEST));
+        let line_start = self.text[from..span.start].rfind('\n').map_or(from, |at| from + at + 1);
+        let accepted = marks.confirmed().map(|confirmed| confirmed.accepted).unwrap_or_default();
+        let has_a_name = |part: &str| accepted.iter().any(|name| marks::stripped(part).contains(name));
+        let is_for_others = !has_a_name(&self.text[span.clone()]) && has_a_name(&self.text[line_start..line_end]);
+        if is_for_others {
+            marks.iter().filter(|mark| !is_confirmation(mark)).map(str::to_owned).collect()
+        } else {
+            marks
+        }
     }
+}
+
+fn is_confirmation(mark: &str) -> bool {
+    Marks::from_iter([mark.to_owned()]).confirmed().is_some()
 }
 
 fn is_inline(event: &Event) -> bool {

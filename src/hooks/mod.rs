@@ -1,6 +1,7 @@
 //! What each hook tells the agent. Hooks read the Markdown and the index as it is, and leave all slow work to a child.
 
 mod input;
+mod item;
 mod prompt;
 mod start;
 mod tool;
@@ -9,16 +10,13 @@ pub mod trace;
 pub use input::Input;
 
 use crate::agents::dialect::HookEvent;
-use crate::document::{Item, Listed};
 use crate::error::Result;
-use crate::memory::Doubts;
-use crate::memory::model::BrainModel;
 use crate::plan::record::is_plain_id;
 use crate::project::{Project, background};
 use crate::search::index::Freshness;
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::live::{Live, Noted};
-use crate::text::{excerpt, normalize, printable};
+use crate::text::{normalize, printable};
 use crate::transcript::echo::TAG;
 use crate::workspace::Settings;
 
@@ -57,22 +55,6 @@ fn wrapped(text: &str) -> Option<String> {
     let text = text.replace(&format!("</{TAG}>"), &format!("</{TAG} >"));
     let fitting = text[..text.floor_char_boundary(MOST_BYTES)].trim();
     Some(format!("<{TAG}>\n{}\n</{TAG}>", printable(fitting)))
-}
-
-/// Goes above items that a hook quotes from `models`. One warning is enough to put the reader on guard.
-fn first_warning(models: &[BrainModel]) -> String {
-    let first = models.iter().flat_map(|model| &model.warnings).next();
-    first.map(|warning| format!("Warning: {warning}\n")).unwrap_or_default()
-}
-
-/// An item with its kind, cut to size, and with whatever speaks against it.
-fn item_line(item: &Item, doubts: &Doubts) -> String {
-    doubts.about(&item.text).around(&excerpt(&format!("{}: {}", item.kind.noun(), item.sentence()), LONGEST_ITEM))
-}
-
-/// What an item counts as, once it was told. One that the session has outdated since is news again.
-fn subject_of(item: &Item, doubts: &Doubts) -> String {
-    if doubts.about(&item.text).is_outdated() { format!("outdated {}", item.text) } else { item.text.clone() }
 }
 
 /// For a step that a hook can do without.

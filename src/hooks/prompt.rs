@@ -5,8 +5,9 @@
 
 use std::collections::HashSet;
 
-use super::{Hook, LONGEST_ITEM, first_warning, item_line, or_logged, subject_of};
-use crate::document::{Item, listed};
+use super::item::{LiveItem, first_warning};
+use super::{Hook, LONGEST_ITEM, or_logged};
+use crate::document::listed;
 use crate::evidence::Patience;
 use crate::memory::{Compacted, Doubts, Hindsight};
 use crate::search::find;
@@ -55,7 +56,7 @@ type Words = HashSet<Vec<String>>;
 
 /// A live item of the brain.
 struct Candidate<'a> {
-    item: &'a Item,
+    live: LiveItem<'a>,
     words: Words,
 }
 
@@ -71,7 +72,7 @@ struct Reminder {
 
 /// An item that shares enough words with the prompt.
 struct Match<'a> {
-    item: &'a Item,
+    live: LiveItem<'a>,
     score: f32,
 }
 
@@ -98,11 +99,8 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
         return String::new();
     }
     let models = hook.project.brain_models(None);
-    let items: Vec<Candidate> = models
-        .iter()
-        .flat_map(|model| &model.live)
-        .map(|item| Candidate { item, words: words_of(&item.text) })
-        .collect();
+    let items: Vec<Candidate> =
+        LiveItem::all(&models).map(|live| Candidate { live, words: words_of(&live.item.text) }).collect();
 
     let matches = items_sharing_words(&items, &asked);
     let scope = hook.scope(ScopeOptions { searches: true, ..ScopeOptions::default() });
@@ -123,11 +121,11 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     // A hit may be of a compacted session. Those are read only when one may need a label.
     let may_need_labels = doubts.any_is_outdated()
         || models.iter().any(|model| !model.retired.is_empty())
-        || items.iter().any(|live| live.item.marks.former_hashes().next().is_some());
+        || items.iter().any(|live| live.live.item.marks.former_hashes().next().is_some());
     let whole =
         if may_need_labels && !hits.is_empty() { hook.project.brain_models_with(Compacted::All) } else { Vec::new() };
     let hindsight = Hindsight::of(&whole, doubts);
-    let mut reminders: Vec<Reminder> = matches.iter().map(|found| of_item(found.item, found.score, doubts)).collect();
+    let mut reminders: Vec<Reminder> = matches.iter().map(|found| of_item(found.live, found.score, doubts)).collect();
     for hit in &hits {
         let score = hit.score.min(BEST_SCORE_OF_HIT);
         reminders.push(match live_item(hit, &items) {
@@ -152,7 +150,7 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     if lines.is_empty() {
         return lines;
     }
-    format!("{}Recorded in earlier sessions, and related to this request:\n{lines}", first_warning(&models))
+    format!("{}Recorded in earlier sessions, and related to this request:\n{lines}", first_warning(&models, doubts))
 }
 
 fn words_of(text: &str) -> Words {
@@ -164,11 +162,11 @@ fn items_sharing_words<'a>(items: &[Candidate<'a>], asked: &Words) -> Vec<Match<
     let holders = |word: &Vec<String>| items.iter().filter(|item| item.words.contains(word)).count();
     let telling: HashSet<&Vec<String>> = asked.iter().filter(|word| holders(word) <= most_holders).collect();
     let mut matches = Vec::new();
-    for Candidate { item, words } in items {
+    for Candidate { live, words } in items {
         let shared = words.iter().filter(|word| telling.contains(word)).count();
         let overlap = Overlap { words: shared, part: shared as f32 / words.len().min(asked.len()).max(1) as f32 };
         if overlap.is_enough() {
-            matches.push(Match { item, score: 1.0 + overlap.part });
+            matches.push(Match { live: *live, score: 1.0 + overlap.part });
         }
     }
     matches
@@ -192,8 +190,8 @@ fn is_current_memory(hit: &Hit, items: &[Candidate]) -> bool {
     }
 }
 
-fn live_item<'a>(hit: &Hit, items: &[Candidate<'a>]) -> Option<&'a Item> {
-    items.iter().map(|live| live.item).find(|item| item.text == hit.text)
+fn live_item<'a>(hit: &Hit, items: &[Candidate<'a>]) -> Option<LiveItem<'a>> {
+    items.iter().map(|candidate| candidate.live).find(|live| live.item.text == hit.text)
 }
 
 fn is_strong(hit: &Hit, words_asked: usize) -> bool {
@@ -206,13 +204,13 @@ fn is_strong(hit: &Hit, words_asked: usize) -> bool {
     by_meaning || by_words
 }
 
-fn of_item(item: &Item, score: f32, doubts: &Doubts) -> Reminder {
-    let is_outdated = doubts.about(&item.text).is_outdated();
+fn of_item(live: LiveItem, score: f32, doubts: &Doubts) -> Reminder {
+    let is_outdated = live.is_outdated(doubts);
     Reminder {
         score,
-        subject: subject_of(item, doubts),
-        line: item_line(item, doubts),
-        item: Some(item.text.clone()),
+        subject: live.subject(doubts),
+        line: live.line(doubts),
+        item: Some(live.item.text.clone()),
         is_outdated,
     }
 }

@@ -1,6 +1,7 @@
 //! The start hook: the briefing, the task's earlier sessions, and what this session has noted so far.
 
-use super::{Hook, MOST_BYTES, or_logged, subject_of};
+use super::item::LiveItem;
+use super::{Hook, MOST_BYTES, or_logged};
 use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::briefing::{Focus, Material};
@@ -97,14 +98,12 @@ fn add_lines_that_fit(text: &mut String, context: &TaskContext) {
 /// Keeps the other hooks from repeating whatever found room in `text`.
 fn count_as_told(hook: &mut Hook, models: &[BrainModel], doubts: &Doubts, text: &str) {
     let found_room = |words: &str| text.contains(words.lines().next().unwrap_or_default());
-    for model in models {
-        for item in model.live.iter().filter(|item| found_room(&item.text)) {
-            hook.tell(&subject_of(item, doubts));
-        }
-        for session in model.sessions.iter().take(RECENT_SESSIONS) {
-            for words in session.discoveries.iter().chain([&session.summary]).filter(|words| found_room(words)) {
-                hook.tell(words);
-            }
+    for live in LiveItem::all(models).filter(|live| found_room(&live.item.text)) {
+        hook.tell(&live.subject(doubts));
+    }
+    for session in models.iter().flat_map(|model| model.sessions.iter().take(RECENT_SESSIONS)) {
+        for words in session.discoveries.iter().chain([&session.summary]).filter(|words| found_room(words)) {
+            hook.tell(words);
         }
     }
 }

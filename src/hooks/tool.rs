@@ -4,9 +4,9 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Hook, first_warning, item_line, subject_of};
+use super::Hook;
+use super::item::{LiveItem, first_warning};
 use crate::agents::dialect::ToolUse;
-use crate::document::Item;
 use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::model::BrainModel;
@@ -47,7 +47,7 @@ pub(super) fn notices(hook: &mut Hook) -> String {
         if is_first_touch {
             let items = items_about(&models, &path);
             if !items.is_empty() {
-                text += &untold_items(hook, items, &doubts, &first_warning(&models), &path);
+                text += &untold_items(hook, items, &doubts, &first_warning(&models, &doubts), &path);
             }
         }
     }
@@ -87,14 +87,14 @@ fn warning_of_other_changes(live: &mut Live, workspace: &Workspace, path: &str) 
     Some(warning)
 }
 
-fn untold_items(hook: &mut Hook, mut items: Vec<&Item>, doubts: &Doubts, warning: &str, path: &str) -> String {
-    items.sort_by_cached_key(|item| doubts.about(&item.text).is_outdated());
+fn untold_items(hook: &mut Hook, mut items: Vec<LiveItem>, doubts: &Doubts, warning: &str, path: &str) -> String {
+    items.sort_by_cached_key(|live| live.is_outdated(doubts));
     items.truncate(MOST_ITEMS_PER_FILE);
-    hook.project.count_shown(Occasion::Served, items.iter().map(|item| item.text.as_str()));
+    hook.project.count_shown(Occasion::Served, items.iter().map(|live| live.item.text.as_str()));
     let mut lines = String::new();
-    for item in items {
-        if hook.tell(&subject_of(item, doubts)) {
-            lines += &format!("- {}\n", item_line(item, doubts));
+    for live in items {
+        if hook.tell(&live.subject(doubts)) {
+            lines += &format!("- {}\n", live.line(doubts));
         }
     }
     if lines.is_empty() {
@@ -105,12 +105,12 @@ fn untold_items(hook: &mut Hook, mut items: Vec<&Item>, doubts: &Doubts, warning
 
 struct ItemAboutFile<'a> {
     names_it: bool,
-    item: &'a Item,
+    live: LiveItem<'a>,
 }
 
 /// The items that name the file, then those of small sessions that changed it. Among each, gotchas come first, and
 /// the newer before the older.
-fn items_about<'a>(models: &'a [BrainModel], path: &str) -> Vec<&'a Item> {
+fn items_about<'a>(models: &'a [BrainModel], path: &str) -> Vec<LiveItem<'a>> {
     let mut recorded_with_it: HashSet<&String> = HashSet::new();
     for session in models.iter().flat_map(|model| &model.sessions) {
         if session.files.len() <= FILES_OF_SMALL_SESSION && session.files.iter().any(|file| file.path == path) {
@@ -118,12 +118,13 @@ fn items_about<'a>(models: &'a [BrainModel], path: &str) -> Vec<&'a Item> {
         }
     }
     let mut items = Vec::new();
-    for item in models.iter().flat_map(|model| &model.live) {
+    for live in LiveItem::all(models) {
+        let item = live.item;
         let names_it = item.is_about(path) || names_file(&item.text, path) || names_file(&item.reason, path);
         if names_it || recorded_with_it.contains(&item.text) {
-            items.push(ItemAboutFile { names_it, item });
+            items.push(ItemAboutFile { names_it, live });
         }
     }
-    items.sort_by_key(|about| (about.names_it, about.item.kind));
-    items.into_iter().rev().map(|about| about.item).collect()
+    items.sort_by_key(|about| (about.names_it, about.live.item.kind));
+    items.into_iter().rev().map(|about| about.live).collect()
 }

@@ -1,12 +1,14 @@
 //! The one rule for "may this live item be false?": the code has outdated it, or another live item clashes with it.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 
 use super::model::BrainModel;
 use crate::compare;
 use crate::document::{Item, Listed};
+use crate::error::Error;
 use crate::evidence::{self, Claim, Confirmation, Lapse, Named, Patience};
 use crate::project::Project;
 use crate::text::excerpt;
@@ -69,60 +71,87 @@ impl Doubt {
 /// The doubts about the live items of some brains of one project.
 #[derive(Debug, Default)]
 pub struct Doubts {
-    /// Only the doubtful items, by key.
-    by_key: HashMap<String, Doubt>,
+    brains: Vec<OfBrain>,
     /// By key, what each item names that the code still has.
     holding: HashMap<String, Vec<Named>>,
     /// Why outdated items may be missing here, to be said beside the items.
     pub caveat: Option<String>,
 }
 
-impl Doubts {
-    /// Items are worth showing even if the code cannot be read, so a failure is only a [`Self::caveat`].
-    pub fn of<'a>(project: &Project, models: impl IntoIterator<Item = &'a BrainModel>, patience: Patience) -> Self {
-        let mut doubts = Self::default();
-        for model in models {
-            doubts.add_lapses(project, model, patience);
-            for Clash { earlier, later } in undismissed(&model.live, remembered_clashes(project, model)) {
-                doubts.of_item(earlier).clashes_with.push(later.text.clone());
-                doubts.of_item(later).clashes_with.push(earlier.text.clone());
-            }
-        }
-        doubts
-    }
+/// In a monorepo, the same words can hold for one package and not for another.
+#[derive(Debug, Default)]
+struct OfBrain {
+    path: PathBuf,
+    /// Only the doubtful items.
+    by_key: HashMap<String, Doubt>,
+}
 
-    fn add_lapses(&mut self, project: &Project, model: &BrainModel, patience: Patience) {
-        let verdicts = match evidence::examine(project, &model.claims(project), patience) {
-            Ok(verdicts) => verdicts,
-            Err(error) => return self.caveat = Some(format!("The items were not checked against the code: {error}")),
-        };
-        for (item, verdict) in model.live.iter().zip(verdicts) {
-            if verdict.is_provisional {
-                self.caveat = Some("Some items are still being checked against the code, and may be outdated.".into());
-            }
-            if !verdict.lapses.is_empty() {
-                self.of_item(item).lapses = verdict.lapses;
-            }
-            if !verdict.holding.is_empty() {
-                self.holding.insert(item.key(), verdict.holding);
-            }
-        }
-    }
-
+impl OfBrain {
     fn of_item(&mut self, item: &Item) -> &mut Doubt {
         self.by_key.entry(item.key()).or_default()
     }
 
-    /// What speaks against the live item that has this text, apart from case and markup.
+    fn about(&self, text: &str) -> Option<&Doubt> {
+        if self.by_key.is_empty() { None } else { self.by_key.get(&key(text)) }
+    }
+}
+
+/// What to say where the code could not be examined.
+pub fn not_checked(error: &Error) -> String {
+    format!("The items were not checked against the code: {error}")
+}
+
+impl Doubts {
+    /// Items are worth showing even if the code cannot be read, so a failure is only a [`Self::caveat`].
+    pub fn of<'a>(project: &Project, models: impl IntoIterator<Item = &'a BrainModel>, patience: Patience) -> Self {
+        let models: Vec<&BrainModel> = models.into_iter().collect();
+        let claims: Vec<Claim> = models.iter().flat_map(|model| model.claims(project)).collect();
+        let mut doubts = Self::default();
+        let assessments = evidence::examine(project, &claims, patience).unwrap_or_else(|error| {
+            doubts.caveat = Some(not_checked(&error));
+            Vec::new()
+        });
+        if assessments.iter().any(|assessment| assessment.is_provisional) {
+            doubts.caveat = Some("Some items are still being checked against the code, and may be outdated.".into());
+        }
+        let mut assessments = assessments.into_iter();
+        for model in models {
+            let mut own = OfBrain { path: model.path.clone(), ..OfBrain::default() };
+            for (item, assessment) in model.live.iter().zip(assessments.by_ref()) {
+                if !assessment.lapses.is_empty() {
+                    own.of_item(item).lapses = assessment.lapses;
+                }
+                if !assessment.holding.is_empty() {
+                    doubts.holding.insert(item.key(), assessment.holding);
+                }
+            }
+            for Clash { earlier, later } in undismissed(&model.live, remembered_clashes(project, model)) {
+                own.of_item(earlier).clashes_with.push(later.text.clone());
+                own.of_item(later).clashes_with.push(earlier.text.clone());
+            }
+            doubts.brains.push(own);
+        }
+        doubts
+    }
+
+    /// What speaks against a live item that has this text, apart from case and markup, in any of the brains.
     pub fn about(&self, text: &str) -> &Doubt {
-        if self.by_key.is_empty() { &NO_DOUBT } else { self.by_key.get(&key(text)).unwrap_or(&NO_DOUBT) }
+        self.brains.iter().find_map(|brain| brain.about(text)).unwrap_or(&NO_DOUBT)
+    }
+
+    /// The same in the brain `file`. For any other file, such as a pending one, it is [`Self::about`].
+    pub fn about_in(&self, file: &Path, text: &str) -> &Doubt {
+        match self.brains.iter().find(|brain| brain.path == file) {
+            Some(brain) => brain.about(text).unwrap_or(&NO_DOUBT),
+            None => self.about(text),
+        }
     }
 
     /// What speaks against the first outdated item that `text` quotes.
     pub fn about_any_in(&self, text: &str) -> &Doubt {
         let text = key(text);
         let quoted = self.outdated_keys().filter(|item| text.contains(*item));
-        quoted.min_by_key(|item| text.find(*item)).map_or(&NO_DOUBT, |item| &self.by_key[item])
+        quoted.min_by_key(|item| text.find(*item)).map_or(&NO_DOUBT, |item| self.about(item))
     }
 
     /// What the item names that the code still has.
@@ -135,7 +164,8 @@ impl Doubts {
     }
 
     pub(super) fn outdated_keys(&self) -> impl Iterator<Item = &String> {
-        self.by_key.iter().filter(|(_, doubt)| doubt.is_outdated()).map(|(key, _)| key)
+        let all = self.brains.iter().flat_map(|brain| &brain.by_key);
+        all.filter(|(_, doubt)| doubt.is_outdated()).map(|(key, _)| key)
     }
 
     /// The caveat and a line for each doubtful item of `model`, for a reader who gets the brain as it is written.

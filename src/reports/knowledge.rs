@@ -153,7 +153,7 @@ impl List<'_> {
                 path: Some(self.scope.project.workspace.shown(location.path)),
                 line: Some(location.line),
                 confirmed: true,
-                doubt: self.scope.doubts_at(location.path).about(listed.head()).clone(),
+                doubt: self.scope.doubts_at(location.path).about_in(location.path, listed.head()).clone(),
                 ..Known::default()
             });
         }

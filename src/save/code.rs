@@ -7,9 +7,10 @@ use crate::document::{Item, Listed, Session};
 use crate::error::Result;
 use crate::evidence::{self, Claim, Head, Lapse, Patience};
 use crate::git::{Git, ObjectId};
-use crate::memory::doubts::claim_of;
+use crate::memory::doubts::{claim_of, not_checked};
 use crate::plan::outdated::{CodeFacts, Outdated};
 use crate::plan::{NewItem, PlanNotes, Record, View};
+use crate::privacy::Redactor;
 use crate::project::Project;
 use crate::text::time::Time;
 use crate::workspace::BrainFile;
@@ -56,6 +57,7 @@ pub struct Subject<'a> {
     pub view: &'a View<'a>,
     /// Without what is private.
     pub record: &'a Record,
+    pub redactor: &'a Redactor,
     /// The files that differ from HEAD, if the save has asked git.
     pub uncommitted: Option<&'a BTreeSet<String>>,
 }
@@ -64,7 +66,7 @@ impl Examiner {
     /// A session is worth saving even if the code cannot be read, so a failure is only a warning.
     pub fn facts(&self, subject: &Subject, notes: &mut PlanNotes) -> CodeFacts {
         let findings = self.findings(subject).unwrap_or_else(|error| {
-            notes.warn(format!("The items were not checked against the code: {error}"));
+            notes.warn(not_checked(&error));
             Findings::default()
         });
         let mut facts = CodeFacts::default();
@@ -85,11 +87,11 @@ impl Examiner {
     }
 
     fn findings(&self, subject: &Subject) -> Result<Findings> {
-        let Subject { project, brain, view, record, uncommitted } = *subject;
+        let Subject { project, brain, view, record, redactor, uncommitted } = *subject;
         let Some(git) = project.workspace.git() else { return Ok(Findings::default()) };
         let file = project.workspace.relative(&brain.path);
         let claims = Claims {
-            live: view.live().iter().map(|item| claim_of(item, &file)).collect(),
+            live: view.live().iter().map(|item| masked(claim_of(item, &file), redactor)).collect(),
             new: record.items().map(|new| claim_of(&new.marked(), &file)).collect(),
         };
         let mut last = self.last.borrow_mut();
@@ -100,7 +102,8 @@ impl Examiner {
             Some(head) if !claims.live.is_empty() || !claims.new.is_empty() => {
                 let start = start_of_work(git, head, &view.sessions())?;
                 let uncommitted = uncommitted.cloned().map_or_else(|| git.uncommitted(), Ok)?;
-                Inspection { project, git, uncommitted }.run(&claims, start)
+                let inspection = Inspection { project, git, uncommitted };
+                inspection.with_older_lapses(&claims.live, inspection.run(&claims, start)?)
             }
             _ => Ok(Findings::default()),
         });
@@ -126,6 +129,16 @@ impl Inspection<'_> {
         let lost = evidence::lost_in_working_tree(self.project, &claims.new, &self.uncommitted)?;
         let already_lost = lost.iter().map(|lapses| names(lapses)).collect();
         Ok(Findings { lapses, already_lost })
+    }
+
+    /// A confirmation starts an item's age anew. So an item that is asked about shows all that it has lost.
+    fn with_older_lapses(&self, live: &[Claim], mut findings: Findings) -> Result<Findings> {
+        let asked: Vec<usize> = (0..findings.lapses.len()).filter(|&at| !findings.lapses[at].is_empty()).collect();
+        let claims: Vec<Claim> = asked.iter().map(|&at| live[at].clone()).collect();
+        for (at, assessment) in asked.into_iter().zip(evidence::examine(self.project, &claims, Patience::Wait)?) {
+            findings.lapses[at] = assessment.lapses;
+        }
+        Ok(findings)
     }
 
     /// The question is the same for live and new items here, so one look answers for both.
@@ -168,6 +181,14 @@ fn start_of_work(git: &Git, head: ObjectId, sessions: &[&Session]) -> Result<Sta
         }
     }
     Ok(base.filter(|base| *base != head).map_or(Start::Head, Start::Commit))
+}
+
+/// A save reads the brain as it is written, and what is private in it must not come back in a reason.
+fn masked(mut claim: Claim, redactor: &Redactor) -> Claim {
+    for text in [&mut claim.text, &mut claim.reason].into_iter().chain(&mut claim.about) {
+        redactor.apply(text);
+    }
+    claim
 }
 
 fn outdated(item: &Item, lapses: &[Lapse]) -> Outdated {

@@ -262,7 +262,7 @@ impl<'a> Save<'a> {
             view.catalog();
         }
         let uncommitted = self.uncommitted().and_then(|paths| paths.as_ref().ok());
-        let subject = Subject { project: self.project, brain, view, record, uncommitted };
+        let subject = Subject { project: self.project, brain, view, record, redactor: &screen.redactor, uncommitted };
         let code = self.examiner.facts(&subject, notes);
         let files = match self.changed_files(brain, view) {
             Some(Ok(files)) => {

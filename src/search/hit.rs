@@ -100,7 +100,9 @@ impl<'a> HitMaker<'a> {
         let Some(place) = passage.place.as_ref().filter(|_| !passage.retired) else { return Doubt::default() };
         let doubts = || self.scope.doubts_at(place.path.as_ref());
         match passage.kind {
-            Kind::Decision | Kind::Pattern | Kind::Gotcha => doubts().about(&passage.text).clone(),
+            Kind::Decision | Kind::Pattern | Kind::Gotcha => {
+                doubts().about_in(place.path.as_ref(), &passage.text).clone()
+            }
             Kind::SessionItems | Kind::Episode => doubts().about_any_in(shown).clone(),
             Kind::Source => self.scope.doubt_about_source(place.path.as_ref(), place.line as usize, &passage.text),
             _ => Doubt::default(),

@@ -38,11 +38,12 @@ pub fn page(scope: &Scope, _: &Params) -> Result<Markup> {
 
 /// The document below is shown as it is written, so the items in it that may not hold are named first.
 fn doubtful_items(model: &BrainModel, doubts: &Doubts) -> Markup {
-    let doubtful: Vec<&Item> = model.live.iter().filter(|item| !doubts.about(&item.text).is_empty()).collect();
+    let doubt = |item: &Item| doubts.about_in(&model.path, &item.text);
+    let doubtful: Vec<&Item> = model.live.iter().filter(|item| !doubt(item).is_empty()).collect();
     html! { @if !doubtful.is_empty() {
         section.card {
             h2 { "Items that may not hold" }
-            ul.rows { @for item in doubtful { li { (item.text) (layout::doubt(doubts.about(&item.text))) } } }
+            ul.rows { @for item in doubtful { li { (item.text) (layout::doubt(doubt(item))) } } }
             p.note { "Go through them with " code { "brain tidy" } "." }
         }
     } }
@@ -86,13 +87,23 @@ fn histories(model: &BrainModel, doubts: &Doubts) -> Markup {
         }
     }
     let replaced = |item: &Item| replaced_by_key.get(&key(&item.text)).map_or(&[][..], Vec::as_slice);
+    let evidence = |item: &Item| {
+        html! {
+            (layout::doubt(doubts.about_in(&model.path, &item.text)))
+            @if let names @ [_, ..] = doubts.holding(&item.text) {
+                p.facts { span { "In the code:" } @for named in names { code { (named.name) } } }
+            }
+        }
+    };
     let mut items = model.items();
-    items.sort_by_cached_key(|item| (item.retirement().is_none(), doubts.about(item.text()).is_outdated()));
+    items.sort_by_cached_key(|item| {
+        (item.retirement().is_none(), doubts.about_in(&model.path, item.text()).is_outdated())
+    });
     html! { ul.rows {
         @for item in &items {
             @match item.status {
                 Status::Retired(old) => (retired_item(old, item.origin)),
-                Status::Live(live) => (live_item(live, item.origin, replaced(live), doubts)),
+                Status::Live(live) => (live_item(live, item.origin, replaced(live), evidence(live))),
             }
         }
     } }
@@ -111,7 +122,7 @@ fn retired_item(old: &Retirement, origin: Option<&Session>) -> Markup {
     } }
 }
 
-fn live_item(item: &Item, origin: Option<&Session>, replaced: &[&Retirement], doubts: &Doubts) -> Markup {
+fn live_item(item: &Item, origin: Option<&Session>, replaced: &[&Retirement], evidence: Markup) -> Markup {
     html! { li {
         (item.text)
         p.facts {
@@ -119,10 +130,7 @@ fn live_item(item: &Item, origin: Option<&Session>, replaced: &[&Retirement], do
             @if item.pinned { span.tag.good { "pinned" } }
             (link_to_origin(origin))
         }
-        (layout::doubt(doubts.about(&item.text)))
-        @if let names @ [_, ..] = doubts.holding(&item.text) {
-            p.facts { span { "In the code:" } @for named in names { code { (named.name) } } }
-        }
+        (evidence)
         @for old in replaced { p.note { "Replaced " del { (old.text) } } }
     } }
 }

@@ -137,3 +137,30 @@ fn the_clashes_of_a_long_brain_follow_its_edits() {
     shop.edit("- Never use Redis\n", "- Never use floats\n");
     assert_eq!(clashes(), json!([]));
 }
+
+#[test]
+fn a_confirmation_at_the_end_of_a_line_is_for_the_sentence_that_has_its_name() {
+    let shop = Sandbox::new();
+    shop.write("src/ledger.py", code("parse_row"));
+    shop.write("AGENTS.md", "Read with `parse_row`. Round with `round_cents`.\n");
+    shop.commit("Add the ledger");
+    shop.write("src/ledger.py", "\n");
+    shop.commit("Empty it");
+    for (confirmed, other) in [("parse_row", "round_cents"), ("round_cents", "parse_row")] {
+        let mark = format!("<!-- confirmed 2026-01-30: {confirmed} -->");
+        shop.write("AGENTS.md", format!("Read with `parse_row`. Round with `round_cents`. {mark}\n"));
+        let problems = shop.json(&["check"])["problems"].take();
+        let [message] = &column(&problems, "message")[..] else { panic!("{problems}") };
+        assert!(message.contains(&format!("`{other}` was removed")), "{message}");
+    }
+}
+
+#[test]
+fn the_same_words_can_be_outdated_in_one_brain_and_hold_in_another() {
+    let shop = refactored_shop();
+    let confirmed = format!("| {OUTDATED} <!-- confirmed 2026-01-30: parse_row --> |");
+    let copy = shop.read(crate::sandbox::BRAIN).replace(&format!("| {OUTDATED} |"), &confirmed);
+    shop.write(".agents/project-brain/second.md", copy);
+    let told = shop.hook("start", "SessionStart", "one", json!({})).unwrap();
+    assert_eq!((told.matches(OUTDATED).count(), told.matches("[outdated]").count()), (2, 1), "{told}");
+}

@@ -360,3 +360,27 @@ fn a_review_shows_related_items_and_asks_about_outdated_ones() {
     terminal.on("Does it still hold?", "ret\r").exits(0);
     assert_eq!(shop.texts("gotchas"), [TOLERANCE]);
 }
+
+#[test]
+fn a_question_about_an_outdated_item_has_nothing_that_is_redacted() {
+    let shop = shop_with(&[PARSE]);
+    rename_function(&shop);
+    shop.write("../moved/brain/config.yaml", "redact: [parse]\n");
+    let shown = preview(&shop, &[])["questions"].to_string();
+    assert!(!shown.contains("parse"), "{shown}");
+}
+
+#[test]
+fn a_confirmation_accepts_only_what_its_question_showed() {
+    let shop = Sandbox::new();
+    shop.write("src/rows.py", "def parse_row(): pass\n\ndef write_row(): pass\n");
+    shop.save("summary: First\ngotchas: Call `parse_row` before `write_row`");
+    shop.commit("Code");
+    shop.write("src/rows.py", "def write_row(): pass\n");
+    shop.commit("Drop the reader");
+    shop.git(&["switch", "-qc", "work"]);
+    shop.write("src/rows.py", "\n");
+    let saved = shop.json(&["save", "-m", "Work", "--on-outdated", "confirm", "--yes"]);
+    let reason = saved["questions"][0]["reason"].as_str().unwrap();
+    assert!(reason.contains("parse_row") && reason.contains("write_row"), "{reason}");
+}

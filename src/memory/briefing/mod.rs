@@ -137,9 +137,9 @@ fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a BrainModel, doubts: &Do
     for kind in ItemKind::ALL {
         briefing.open(&format!("## {}", kind.part().title()));
         let mut items: Vec<&Item> = model.live_of(kind).collect();
-        items.sort_by_cached_key(|item| doubts.about(&item.text).is_outdated());
+        items.sort_by_cached_key(|item| doubts.about_in(&model.path, &item.text).is_outdated());
         for (index, item) in items.iter().enumerate() {
-            let doubt = doubts.about(&item.text);
+            let doubt = doubts.about_in(&model.path, &item.text);
             let rank = if item.pinned {
                 Rank::Pinned
             } else if doubt.is_outdated() {

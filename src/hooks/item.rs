@@ -1,0 +1,44 @@
+//! A live item as the hooks give it.
+
+use super::LONGEST_ITEM;
+use crate::document::{Item, Listed};
+use crate::memory::model::BrainModel;
+use crate::memory::{Doubt, Doubts};
+use crate::text::excerpt;
+
+#[derive(Clone, Copy)]
+pub struct LiveItem<'a> {
+    brain: &'a BrainModel,
+    pub item: &'a Item,
+}
+
+impl<'a> LiveItem<'a> {
+    pub fn all(models: &'a [BrainModel]) -> impl Iterator<Item = Self> {
+        models.iter().flat_map(|brain| brain.live.iter().map(move |item| Self { brain, item }))
+    }
+
+    fn doubt(self, doubts: &Doubts) -> &Doubt {
+        doubts.about_in(&self.brain.path, &self.item.text)
+    }
+
+    pub fn is_outdated(self, doubts: &Doubts) -> bool {
+        self.doubt(doubts).is_outdated()
+    }
+
+    /// With its kind, cut to size, and with whatever speaks against it.
+    pub fn line(self, doubts: &Doubts) -> String {
+        let words = format!("{}: {}", self.item.kind.noun(), self.item.sentence());
+        self.doubt(doubts).around(&excerpt(&words, LONGEST_ITEM))
+    }
+
+    /// What it counts as, once it was told. One that the session has outdated since is news again.
+    pub fn subject(self, doubts: &Doubts) -> String {
+        if self.is_outdated(doubts) { format!("outdated {}", self.item.text) } else { self.item.text.clone() }
+    }
+}
+
+/// Goes above items that a hook quotes from `models`. One warning is enough to put the reader on guard.
+pub fn first_warning(models: &[BrainModel], doubts: &Doubts) -> String {
+    let first = models.iter().flat_map(|model| &model.warnings).chain(&doubts.caveat).next();
+    first.map(|warning| format!("Warning: {warning}\n")).unwrap_or_default()
+}
