@@ -7,7 +7,7 @@ use super::ui::{BOLD, GREEN, RED, Ui, YELLOW};
 use crate::document::{ItemKind, Part, Retirement, listed};
 use crate::error::Result;
 use crate::evidence::Lapse;
-use crate::memory::diff::{self, BrainDiff, Diff, ItemChange, NewClash, Outdated, Review, SessionChange};
+use crate::memory::diff::{self, BrainDiff, Diff, ItemChange, Meeting, NewClash, Outdated, Review, SessionChange};
 use crate::memory::notes;
 use crate::project::Project;
 use crate::text::{escape, excerpt};
@@ -86,14 +86,15 @@ fn as_json(project: &Project, review: &Review) -> Value {
         brains.push(json!({"path": relative(&brain.path), "name": brain.name, "changes": diff}));
     }
     let mut outdated = Vec::new();
-    for Outdated { note, lapses, is_from_base } in &review.outdated {
+    for Outdated { note, lapses, meeting } in &review.outdated {
         outdated.push(json!({
             "kind": note.kind.map_or("source", ItemKind::noun),
             "number": note.number,
             "text": note.claim.text,
             "path": relative(&note.path),
             "line": note.line,
-            "from_base": is_from_base,
+            "from_base": *meeting == Meeting::NoteFromBase,
+            "changed_on_base": *meeting == Meeting::ChangeOnBase,
             "lapses": lapses.iter().map(lapse_as_json).collect::<Vec<_>>(),
         }));
     }
@@ -180,7 +181,7 @@ impl Format {
         groups
     }
 
-    fn outdated(self, project: &Project, Outdated { note, lapses, is_from_base }: &Outdated) -> String {
+    fn outdated(self, project: &Project, Outdated { note, lapses, meeting }: &Outdated) -> String {
         let mut place = match self {
             Self::Terminal => format!("{}:{}", project.workspace.shown(&note.path), note.line),
             Self::Markdown => escape::code(&format!("{}:{}", project.workspace.relative(&note.path), note.line)),
@@ -188,10 +189,11 @@ impl Format {
         if note.kind.is_none() {
             place = format!("line {}", note.line);
         }
-        if *is_from_base {
+        if *meeting == Meeting::NoteFromBase {
             place += ", added on the base meanwhile";
         }
-        let mut text = self.text(&format!("It {}, which {} names ({place}):", notes::actions(lapses), note.title()));
+        let who = if *meeting == Meeting::ChangeOnBase { "Meanwhile the base" } else { "It" };
+        let mut text = self.text(&format!("{who} {}, which {} names ({place}):", notes::actions(lapses), note.title()));
         text += &self.quotation(&listed::sentence(&note.claim.text, &note.claim.reason));
         for lapse in lapses {
             text += if self == Self::Markdown { "\n  - " } else { "\n  " };

@@ -2,10 +2,6 @@
 
 use super::{Catalog, Statement};
 
-/// The first items of a list make so few pairs that they are held to the bar of a save. That goes by an item's place,
-/// and not by the length of the list, so that no mark vanishes as the list grows.
-const FIRST_FEW: usize = 6;
-
 /// Two items that cannot both hold, by their places in a list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Clash {
@@ -15,18 +11,13 @@ pub struct Clash {
 
 /// The clashes among `texts`, in the order of their later items.
 ///
-/// A long list has far more pairs than a save has, and nobody is there to ask, so only the surest count.
+/// A list has far more pairs than a save has, and nobody is there to ask, so only the surest count.
 pub fn clashes<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Clash> {
     let mut catalog = Catalog::default();
     let mut found = Vec::new();
     for (later, text) in texts.into_iter().enumerate() {
         let statement = Statement::new(text);
-        let clash = |earlier| Clash { earlier, later };
-        if later < FIRST_FEW {
-            found.extend(catalog.contradicted_by(&statement).map(clash));
-        } else {
-            found.extend(catalog.clashing_with(&statement).map(clash));
-        }
+        found.extend(catalog.clashing_with(&statement).map(|earlier| Clash { earlier, later }));
         catalog.push(statement);
     }
     found

@@ -55,7 +55,7 @@ pub struct Cache {
 }
 
 fn folder(project: &Project) -> PathBuf {
-    project.env.sidecar.index().join("evidence")
+    project.env.sidecar.evidence()
 }
 
 /// A sidecar that has text and no record of its rules is cleaned in the background, which would delete the cache.

@@ -6,9 +6,9 @@
 use std::collections::HashSet;
 
 use super::model::BrainModel;
-use super::{Doubts, Retired};
+use super::{Doubts, Retired, Reworded};
 use crate::document::session::text_hash;
-use crate::document::{Marks, Retirement, Session};
+use crate::document::{Retirement, Session};
 use crate::text::excerpt;
 
 /// Enough to recognise an item by, in a label that goes before other text.
@@ -21,20 +21,19 @@ pub struct Hindsight<'a> {
     models: &'a [BrainModel],
     pub retired: Retired<'a>,
     doubts: &'a Doubts,
-    /// The [`text_hash`] of each text that an item had, and that no live item has now.
-    former_texts: HashSet<&'a str>,
+    pub reworded: Reworded<'a>,
 }
 
 impl<'a> Hindsight<'a> {
     pub fn of(models: &'a [BrainModel], doubts: &'a Doubts) -> Self {
-        Self { models, retired: Retired::of(models), doubts, former_texts: former_texts(models) }
+        Self { models, retired: Retired::of(models), doubts, reworded: Reworded::of(models) }
     }
 
     /// `session` without the items that are retired, reworded or doubtful.
     pub fn sifted(&self, session: &Session) -> Session {
-        let is_former = |text: &str| !self.former_texts.is_empty() && self.former_texts.contains(&*text_hash(text));
-        let holds =
-            |text: &str| self.retired.item(text).is_none() && self.doubts.about(text).is_empty() && !is_former(text);
+        let holds = |text: &str| {
+            self.retired.item(text).is_none() && self.doubts.about(text).is_empty() && !self.reworded.had(text)
+        };
         let mut session = session.clone();
         session.decisions.retain(|item| holds(&item.text));
         session.gotchas.retain(|item| holds(&item.text));
@@ -48,7 +47,7 @@ impl<'a> Hindsight<'a> {
         if self.retired_among(&recorded).next().is_some() {
             return Some(RETIRED);
         }
-        if self.former_texts.iter().any(|former| recorded.contains(*former)) {
+        if self.reworded.hashes().any(|former| recorded.contains(*former)) {
             return Some(REWORDED);
         }
         self.doubts.outdated_keys().any(|key| recorded.contains(&text_hash(key))).then_some(OUTDATED)
@@ -76,19 +75,6 @@ impl<'a> Hindsight<'a> {
     fn retired_among(&self, recorded: &HashSet<String>) -> impl Iterator<Item = &'a Retirement> {
         self.retired.all().filter(|old| recorded.contains(&text_hash(&old.text)))
     }
-}
-
-fn former_texts(models: &[BrainModel]) -> HashSet<&str> {
-    let live = models.iter().flat_map(|model| &model.live);
-    let retired = models.iter().flat_map(|model| &model.retired);
-    let marks = live.clone().map(|item| &item.marks).chain(retired.map(|old| &old.marks));
-    let mut former: HashSet<&str> = marks.flat_map(Marks::former_hashes).collect();
-    if !former.is_empty() {
-        for item in live {
-            former.remove(&*text_hash(&item.text));
-        }
-    }
-    former
 }
 
 fn recorded_by(sessions: &[&Session]) -> HashSet<String> {

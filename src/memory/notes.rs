@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Brain;
 use super::doubts::claim_of;
 use super::locations::{Location, Locations};
-use crate::document::{Item, ItemKind, Listed, source};
+use crate::document::{Format, Item, ItemKind, Listed, source};
 use crate::error::Result;
 use crate::evidence::{Claim, Lapse};
 use crate::files::{self, Markdown};
@@ -39,7 +39,12 @@ impl Note {
                 claim: claim_of(item, &file),
             }
         };
-        brain.model.live.iter().map(note).collect()
+        let mut notes: Vec<Self> = brain.model.live.iter().map(note).collect();
+        // A brain in an older format is prose, like a `sources` file.
+        if brain.model.format != Some(Format::V2) && notes.is_empty() {
+            notes = Self::of_sources(project, brain.files.file.as_slice());
+        }
+        notes
     }
 
     pub fn of_sources(project: &Project, sources: &[Markdown]) -> Vec<Self> {

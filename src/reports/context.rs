@@ -167,7 +167,8 @@ impl Sources<'_> {
             session.caveat = hindsight.caveat(&hindsight.sessions_called(&session.id));
             session.decisions.sort_by_key(|decision| decision.doubt.is_outdated());
             let day = session.ended.map(|time| time.date_naive());
-            let holds = |text: &str| hindsight.retired.repeated_by(text, day).is_none();
+            let holds =
+                |text: &str| hindsight.retired.repeated_by(text, day).is_none() && !hindsight.reworded.had(text);
             session.decisions.retain(|decision| self.settings.include_decisions && holds(&decision.text));
             session.decisions.truncate(MOST_DECISIONS_PER_SESSION);
             session.files.truncate(if self.settings.include_files { MOST_FILES_PER_SESSION } else { 0 });

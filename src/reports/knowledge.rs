@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::memory::items::Origins;
 use crate::memory::locations::{Location, Locations};
 use crate::memory::model::BrainModel;
-use crate::memory::{Doubt, Retired};
+use crate::memory::{Doubt, Retired, Reworded};
 use crate::search::scope::filter::facets_of;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
@@ -75,7 +75,15 @@ pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidat
     let brains = scope.brains()?;
     let models: Vec<&BrainModel> = brains.iter().map(|brain| &brain.model).collect();
     let retired = Retired::of(models.iter().copied());
-    let mut list = List { scope, finding, filter, retired, seen: HashSet::new(), known: Vec::new() };
+    let mut list = List {
+        scope,
+        finding,
+        filter,
+        retired,
+        reworded: Reworded::of(models.iter().copied()),
+        seen: HashSet::new(),
+        known: Vec::new(),
+    };
     for brain in brains {
         list.add_recorded(&brain.model, &Locations::of(&brain.files));
     }
@@ -96,6 +104,7 @@ struct List<'a> {
     finding: Finding,
     filter: &'a Filter,
     retired: Retired<'a>,
+    reworded: Reworded<'a>,
     /// The key of each text met so far, so that it is listed once.
     seen: HashSet<String>,
     known: Vec<Known>,
@@ -136,7 +145,7 @@ impl List<'_> {
 
     fn add_from_entry(&mut self, kind: KnownKind, lines: &[impl Listed], session: &Session, locations: &Locations) {
         for listed in lines {
-            if self.retired.item(listed.head()).is_none() {
+            if self.retired.item(listed.head()).is_none() && !self.reworded.had(listed.head()) {
                 self.add(kind, listed, Origin { session: Some(session), date: None }, locations.session(session));
             }
         }

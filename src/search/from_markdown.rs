@@ -17,7 +17,7 @@ use crate::memory::episode::Episode;
 use crate::memory::items::{Origins, Recorded};
 use crate::memory::locations::{Location, Locations};
 use crate::memory::model::BrainModel;
-use crate::memory::{Brain, Retired};
+use crate::memory::{Brain, Retired, Reworded};
 use crate::text::mentions::mentioned_paths;
 use crate::text::normalize::key;
 use crate::text::{LineIndex, hash, time};
@@ -30,7 +30,14 @@ const MOST_REPLACEMENTS: usize = 20;
 /// `project` is the project's name, by which its worktrees and clones share their groups.
 pub fn of_brain(Brain { files, model }: &Brain, project: &str) -> Vec<Passage> {
     let locations = Locations::of(files);
-    let mut collector = Collector { project, model, locations, origins: Origins::of(model), passages: Vec::new() };
+    let mut collector = Collector {
+        project,
+        model,
+        locations,
+        origins: Origins::of(model),
+        reworded: Reworded::of([model]),
+        passages: Vec::new(),
+    };
     collector.add_items();
     collector.add_steps_and_key_files();
     collector.add_fields();
@@ -149,6 +156,7 @@ struct Collector<'a> {
     model: &'a BrainModel,
     locations: Locations<'a>,
     origins: Origins<'a>,
+    reworded: Reworded<'a>,
     passages: Vec<Passage>,
 }
 
@@ -273,7 +281,7 @@ impl Collector<'_> {
     fn add_unknown(&mut self, kind: Kind, lines: &[impl Listed], template: &Passage, known_groups: &mut HashSet<u64>) {
         for listed in lines {
             let group = self.group(listed.head());
-            if known_groups.insert(group) {
+            if !self.reworded.had(listed.head()) && known_groups.insert(group) {
                 let text = listed.head().to_owned();
                 self.passages.push(Passage {
                     kind,

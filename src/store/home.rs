@@ -23,6 +23,10 @@ impl Home {
         self.root.join("index")
     }
 
+    pub fn evidence(&self) -> PathBuf {
+        self.index().join("evidence")
+    }
+
     pub fn vectors(&self) -> PathBuf {
         self.index().join("vectors")
     }

@@ -13,8 +13,11 @@ use crate::memory::Doubts;
 use crate::memory::items::Status;
 use crate::memory::model::BrainModel;
 use crate::search::scope::Scope;
+use crate::text::count;
 use crate::text::normalize::key;
 
+/// A longer list of doubtful items would push the brain itself off the screen.
+const MOST_UNFOLDED: usize = 4;
 const HOW_TO_START: &str = "`brain save` starts one, and `brain review` makes one from past sessions.";
 
 pub fn page(scope: &Scope, _: &Params) -> Result<Markup> {
@@ -41,8 +44,8 @@ fn doubtful_items(model: &BrainModel, doubts: &Doubts) -> Markup {
     let doubt = |item: &Item| doubts.about_in(&model.path, &item.text);
     let doubtful: Vec<&Item> = model.live.iter().filter(|item| !doubt(item).is_empty()).collect();
     html! { @if !doubtful.is_empty() {
-        section.card {
-            h2 { "Items that may not hold" }
+        details.card open[doubtful.len() <= MOST_UNFOLDED] {
+            summary { strong { (count(doubtful.len(), "item")) " may not hold" } }
             ul.rows { @for item in doubtful { li { (item.text) (layout::doubt(doubt(item))) } } }
             p.note { "Go through them with " code { "brain tidy" } "." }
         }

@@ -164,3 +164,40 @@ fn the_same_words_can_be_outdated_in_one_brain_and_hold_in_another() {
     let told = shop.hook("start", "SessionStart", "one", json!({})).unwrap();
     assert_eq!((told.matches(OUTDATED).count(), told.matches("[outdated]").count()), (2, 1), "{told}");
 }
+
+#[test]
+fn the_earlier_text_of_a_corrected_decision_is_not_given_as_one() {
+    let shop = refactored_shop();
+    shop.json(&["tidy", "--edit", "parse_row", "--yes"]);
+    for command in [&["load"][..], &["decisions"], &["context"], &["search", "ledger"]] {
+        shop.brain(command).says("read_row").never_says("parse_row");
+    }
+}
+
+#[test]
+fn a_reviewer_is_told_of_a_new_item_that_the_base_has_made_false_meanwhile() {
+    let shop = Sandbox::new();
+    shop.write("src/ledger.py", code("parse_row"));
+    shop.save("summary: First");
+    shop.commit("Add the ledger");
+    shop.git(&["switch", "-qc", "notes"]);
+    shop.save(&format!("summary: Second\ngotchas: '{OUTDATED}'"));
+    shop.commit("Save");
+    shop.brain(&["check", "--base", "main"]).never_says("parse_row");
+    shop.git(&["switch", "-q", "main"]);
+    shop.write("src/ledger.py", code("read_row"));
+    shop.commit("Rename the reader");
+    shop.git(&["switch", "-q", "notes"]);
+    shop.brain(&["check", "--base", "main"]).says("Meanwhile main removes `parse_row`, which a gotcha names");
+    shop.brain(&["diff", "main...notes"]).says("Meanwhile the base removes `parse_row`");
+}
+
+#[test]
+fn a_brain_in_free_form_is_checked_like_any_notes() {
+    let shop = Sandbox::new();
+    shop.write("src/ledger.py", code("parse_row"));
+    shop.write(crate::sandbox::BRAIN, "# Notes\n\n- Read rows with `parse_row`\n");
+    shop.commit("Add the ledger");
+    shop.write("src/ledger.py", code("read_row"));
+    shop.brain(&["check"]).says("shop.md:3").says("`parse_row` was removed");
+}

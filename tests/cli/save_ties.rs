@@ -365,7 +365,7 @@ fn a_review_shows_related_items_and_asks_about_outdated_ones() {
 fn a_question_about_an_outdated_item_has_nothing_that_is_redacted() {
     let shop = shop_with(&[PARSE]);
     rename_function(&shop);
-    shop.write("../moved/brain/config.yaml", "redact: [parse]\n");
+    shop.configure("redact: [parse]");
     let shown = preview(&shop, &[])["questions"].to_string();
     assert!(!shown.contains("parse"), "{shown}");
 }

@@ -9,7 +9,7 @@ use crate::document::{Confirmed, Marks};
 use crate::error::Result;
 use crate::evidence::{self, Lapse, NameKind, Patience};
 use crate::files::Markdown;
-use crate::memory::diff::{Branch, Outdated, Versions};
+use crate::memory::diff::{Branch, Meeting, Outdated, Versions};
 use crate::memory::locations::Location;
 use crate::memory::notes::{self, Note};
 use crate::project::Project;
@@ -93,16 +93,20 @@ fn identity(note: &Note, lapse: &Lapse) -> String {
 fn warn_of_branch(project: &Project, outdated: &Outdated, base: &str, report: &mut Report) {
     let note = &outdated.note;
     for (kind, lapses) in by_kind(&outdated.lapses) {
-        let mut message = format!("This branch {}, which {} names", notes::actions(&lapses), note.title());
+        let who = match outdated.meeting {
+            Meeting::ChangeOnBase => format!("Meanwhile {base}"),
+            Meeting::OnBranch | Meeting::NoteFromBase => "This branch".to_owned(),
+        };
+        let mut message = format!("{who} {}, which {} names", notes::actions(&lapses), note.title());
         let mut advice = next_step(project, note, &lapses);
         let mut location = note.location();
-        if outdated.is_from_base {
+        if outdated.meeting == Meeting::NoteFromBase {
             message += &format!(" on {base}");
             advice = format!("It was added there meanwhile, so merge or rebase first. {advice}");
             location = Location::start_of(&note.path);
         }
         let text = quoted(&note.claim.text);
-        report.warn_of_branch(kind, location, format!("{message}: {text}. {}. {advice}", reasons(&lapses)));
+        report.warn_of_branch(kind, location, format!("{message}: {text} ({}). {advice}", reasons(&lapses)));
     }
 }
 

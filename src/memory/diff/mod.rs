@@ -8,7 +8,7 @@ mod outdated;
 pub use branch::{Branch, Versions};
 pub use changes::{Diff, ItemChange, SessionChange};
 pub use clashes::NewClash;
-pub use outdated::Outdated;
+pub use outdated::{Meeting, Outdated};
 
 use super::model::BrainModel;
 use super::{Brain, Compacted};

@@ -11,10 +11,20 @@ use crate::text::normalize::key;
 
 pub struct Outdated {
     pub note: Note,
-    /// Only those that the branch caused.
+    /// Only those that the merge would bring.
     pub lapses: Vec<Lapse>,
+    pub meeting: Meeting,
+}
+
+/// Which side has the note, and which changed the code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Meeting {
+    /// The branch has both.
+    OnBranch,
     /// The base added the note after the two parted, so its line counts in the base's file.
-    pub is_from_base: bool,
+    NoteFromBase,
+    /// The branch added the note, and the base changed the code meanwhile.
+    ChangeOnBase,
 }
 
 /// The notes of the same files at the fork, on the base and on the branch.
@@ -63,8 +73,8 @@ impl Branch {
         let head = self.head.map_or(Head::WorkingTree, Head::Commit);
         let own_lapses = evidence::outdated_between(project, &notes::claims(&own), self.base, head)?;
         let incoming_lapses = evidence::lost_since(project, &notes::claims(&incoming), self.fork, head)?;
-        let mut found = with_lapses(own, own_lapses, false);
-        found.extend(with_lapses(incoming, incoming_lapses, true));
+        let mut found = with_lapses(own.clone(), own_lapses, Meeting::OnBranch);
+        found.extend(with_lapses(incoming, incoming_lapses, Meeting::NoteFromBase));
 
         for Outdated { note, lapses, .. } in &mut found {
             let confirmation = in_base.get(&identity(note)).and_then(|theirs| theirs.claim.confirmation.as_ref());
@@ -72,6 +82,12 @@ impl Branch {
         }
         self.drop_lapses_of_base(project, &mut found)?;
         found.retain(|outdated| !outdated.lapses.is_empty());
+
+        if self.base != self.fork {
+            own.retain(|note| !in_common.contains(&identity(note)) && !in_base.contains_key(&identity(note)));
+            let lost_there = evidence::lost_since(project, &notes::claims(&own), self.fork, Head::Commit(self.base))?;
+            found.extend(with_lapses(own, lost_there, Meeting::ChangeOnBase));
+        }
         Ok(found)
     }
 
@@ -89,7 +105,7 @@ impl Branch {
     }
 }
 
-fn with_lapses(notes: Vec<Note>, lapses: Vec<Vec<Lapse>>, is_from_base: bool) -> Vec<Outdated> {
-    let judged = notes.into_iter().zip(lapses).map(|(note, lapses)| Outdated { note, lapses, is_from_base });
+fn with_lapses(notes: Vec<Note>, lapses: Vec<Vec<Lapse>>, meeting: Meeting) -> Vec<Outdated> {
+    let judged = notes.into_iter().zip(lapses).map(|(note, lapses)| Outdated { note, lapses, meeting });
     judged.filter(|outdated| !outdated.lapses.is_empty()).collect()
 }

@@ -42,13 +42,22 @@ impl WriteLock {
 
     /// Deletes the index, as only that surely gets text out of its files. Vectors and an LLM's texts stay.
     pub fn wipe(&self, home: &Home) -> Result<()> {
+        self.wipe_all_but(home, &[home.vectors(), home.generated()])
+    }
+
+    /// Before a first index. No text has to go, so what is known of the code stays too.
+    pub(super) fn clear(&self, home: &Home) -> Result<()> {
+        self.wipe_all_but(home, &[home.vectors(), home.generated(), home.evidence()])
+    }
+
+    fn wipe_all_but(&self, home: &Home, kept: &[PathBuf]) -> Result<()> {
         let _readers = files::lock(&wipe_lock_path(home))?;
         let folder = home.index();
         // The seal goes first, so that a kill leaves nothing that looks whole.
         let _ = fs::remove_file(Seal::path(home));
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
             let path = entry.path();
-            if path == home.vectors() || path == home.generated() {
+            if kept.contains(&path) {
                 continue;
             }
             let removal = if path.is_dir() { fs::remove_dir_all(&path) } else { files::remove_if_present(&path) };

@@ -86,7 +86,13 @@ impl Update<'_> {
     }
 
     fn rebuild(&self) -> Result<Index> {
-        self.lock.wipe(self.inputs.home)?;
+        let home = self.inputs.home;
+        let is_first = !catalog::path(home).exists() && !self.inputs.is_cleaning_due();
+        if is_first && self.freshness != Freshness::Rebuilt {
+            self.lock.clear(home)?
+        } else {
+            self.lock.wipe(home)?
+        }
         self.write_without_panic(&Seal::default(), Suspect::Everything)
     }
 
