@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::model::BrainModel;
 use super::{Doubts, Retired, Reworded};
 use crate::document::session::text_hash;
-use crate::document::{Retirement, Session};
+use crate::document::{Item, Retirement, Session};
 use crate::text::excerpt;
 
 /// Enough to recognise an item by, in a label that goes before other text.
@@ -39,6 +39,13 @@ impl<'a> Hindsight<'a> {
         session.gotchas.retain(|item| holds(&item.text));
         session.discoveries.retain(|text| holds(text));
         session
+    }
+
+    /// The live item that had the earlier `text`.
+    pub fn now_worded(&self, text: &str) -> Option<&'a Item> {
+        let hash = self.reworded.had(text).then(|| text_hash(text))?;
+        let mut live = self.models.iter().flat_map(|model| &model.live);
+        live.find(|item| item.marks.former_hashes().any(|former| former == hash))
     }
 
     /// What to say beside a summary of `sessions`. It quotes no item, as a briefing names nothing that is retired.
@@ -84,7 +91,6 @@ fn recorded_by(sessions: &[&Session]) -> HashSet<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::Item;
 
     #[test]
     fn a_session_is_labelled_until_its_retired_item_is_live_again() {

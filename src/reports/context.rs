@@ -101,14 +101,15 @@ pub struct Sources<'a> {
     pub leaving_out: Option<&'a str>,
 }
 
-fn decisions(items: &[Item], confirmed: bool, doubts: &Doubts) -> Vec<Decision> {
-    let decision = |item: &Item| Decision {
-        text: excerpt(&item.text, LINE_LENGTH),
-        rationale: excerpt(&item.reason, RATIONALE_LENGTH),
-        confirmed,
-        doubt: doubts.about(&item.text).clone(),
-    };
-    items.iter().map(decision).collect()
+impl Decision {
+    fn of(item: &Item, confirmed: bool, doubts: &Doubts) -> Self {
+        Self {
+            text: excerpt(&item.text, LINE_LENGTH),
+            rationale: excerpt(&item.reason, RATIONALE_LENGTH),
+            confirmed,
+            doubt: doubts.about(&item.text).clone(),
+        }
+    }
 }
 
 impl Sources<'_> {
@@ -165,6 +166,11 @@ impl Sources<'_> {
         let resolved: HashSet<&String> = issues.filter(|issue| is_resolved(issue)).map(|issue| &issue.title).collect();
         for session in sessions {
             session.caveat = hindsight.caveat(&hindsight.sessions_called(&session.id));
+            for decision in &mut session.decisions {
+                if let Some(item) = hindsight.now_worded(&decision.text) {
+                    *decision = Decision::of(item, decision.confirmed, self.doubts);
+                }
+            }
             session.decisions.sort_by_key(|decision| decision.doubt.is_outdated());
             let day = session.ended.map(|time| time.date_naive());
             let holds =
@@ -248,7 +254,7 @@ fn from_entry(session: &Session, doubts: &Doubts) -> Earlier {
         summary: excerpt(&session.summary, SUMMARY_LENGTH),
         caveat: None,
         saved: true,
-        decisions: decisions(&session.decisions, true, doubts),
+        decisions: session.decisions.iter().map(|item| Decision::of(item, true, doubts)).collect(),
         files: session.files.iter().map(|file| file.path.clone()).collect(),
         open: open_points(&session.still_open, &session.gotchas, &session.issues),
     }
@@ -259,7 +265,7 @@ fn from_record(record: &Record, doubts: &Doubts) -> Earlier {
     Earlier {
         agent: record.details.agent.clone(),
         summary: excerpt(&proposal::summary_of(record), SUMMARY_LENGTH),
-        decisions: decisions(&items(&record.decisions), false, doubts),
+        decisions: items(&record.decisions).iter().map(|item| Decision::of(item, false, doubts)).collect(),
         files: record.references.iter().chain(record.files.iter().flatten()).map(|file| file.path.clone()).collect(),
         open: open_points(&record.still_open, &items(&record.gotchas), &record.issues),
         ..Earlier::default()

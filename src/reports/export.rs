@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
+use crate::evidence::Lapse;
 use crate::memory::model::BrainModel;
 use crate::reports::sessions::{self, Paired};
 use crate::search::scope::{Filter, Scope};
@@ -64,7 +65,7 @@ pub fn export(scope: &Scope, filter: &Filter, emit: &mut dyn FnMut(Value)) -> Re
     }
     graph.add_episodes(scope, filter)?;
     for brain in scope.brains()? {
-        graph.add_items(&brain.model, filter);
+        graph.add_items(scope, &brain.model, filter);
     }
     graph.write_links();
     // The links to files are most of the output, so they are read a second time rather than held.
@@ -126,7 +127,7 @@ impl Graph<'_> {
     }
 
     /// Under a filter, only the items of the sessions that passed it.
-    fn add_items(&mut self, model: &BrainModel, filter: &Filter) {
+    fn add_items(&mut self, scope: &Scope, model: &BrainModel, filter: &Filter) {
         let mut nodes_by_text = HashMap::new();
         for item in model.items() {
             let session = item.origin.and_then(|origin| self.sessions.get(&origin.name())).cloned();
@@ -135,8 +136,12 @@ impl Graph<'_> {
             }
             let rationale = item.retirement().map_or(Some(item.reason()), |old| old.was.rationale.as_deref());
             let retired = item.retirement().is_some();
-            let properties =
+            let mut properties =
                 json!({"text": item.text(), "rationale": rationale, "date": item.date(), "retired": retired});
+            let doubt = scope.doubts_at(&model.path).about_in(&model.path, item.text());
+            if doubt.is_outdated() && !retired {
+                properties["outdated"] = doubt.lapses.iter().map(Lapse::reason).collect();
+            }
             let noun = item.kind().map_or("item", |kind| kind.noun());
             let node = self.node(noun, &short_hash(item.text(), ITEM_ID_LENGTH), properties);
             if let Some(session) = session {
