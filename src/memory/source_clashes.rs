@@ -35,7 +35,9 @@ pub fn find<'a>(
         let lines = LineIndex::new(&file.text);
         for rule in source::remarks(files::file_name(path), &file.text).iter().filter(|remark| remark.is_rule) {
             for sentence in sentences::spans(&rule.text).into_iter().map(|span| &rule.text[span]) {
-                let is_dismissed = |item: &Item| item.marks.agrees_with(sentence) || rule.marks.agrees_with(&item.text);
+                let is_dismissed = |item: &Item| {
+                    item.marks.agrees_with(&item.text, sentence) || rule.marks.agrees_with(sentence, &item.text)
+                };
                 let items = catalog.clashing_with(&Statement::new(sentence)).map(|index| &live[index]);
                 for item in items.filter(|item| !is_dismissed(item)).take(MOST_PER_SENTENCE) {
                     let place = format!("{}:{}", workspace.relative(path), lines.line(rule.span.start));

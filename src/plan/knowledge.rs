@@ -69,7 +69,8 @@ impl Comparison<'_> {
             notes.warn(format!("\"{text}\" was retired earlier; this save makes it live again."));
         }
         let was_dismissed = |old: &Item| {
-            old.marks.agrees_with(&text) || earlier_marks.is_some_and(|marks| marks.agrees_with(&old.text))
+            old.marks.agrees_with(&old.text, &text)
+                || earlier_marks.is_some_and(|marks| marks.agrees_with(&text, &old.text))
         };
         related.retain(|related| !was_dismissed(related.old));
         // Repetitions come first: an item that the user then skips must not have retired another.
@@ -83,7 +84,7 @@ impl Comparison<'_> {
             let question =
                 if is_clash { self.contradiction(new.kind, &text, old) } else { self.repetition(new.kind, &text, old) };
             match notes.decide(self.answers, question) {
-                Answer::Dismiss => new.marks.add_all(&Marks::of_agreement(&old.text)),
+                Answer::Dismiss => new.marks.add_all(&Marks::of_agreement(&text, &old.text)),
                 Answer::Retire => {
                     retiring.push(Retirement { replaced_by: Some(text.clone()), ..Retirement::of_item(old) });
                 }

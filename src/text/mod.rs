@@ -5,6 +5,7 @@ mod excerpt;
 mod inline;
 pub mod mentions;
 pub mod normalize;
+mod quote;
 pub mod time;
 pub mod yaml;
 
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use excerpt::excerpt;
+pub use quote::quoted;
 
 use crate::error::{Error, Result};
 

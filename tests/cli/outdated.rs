@@ -110,7 +110,7 @@ fn two_items_that_clash_are_both_marked_until_that_is_dismissed() {
     all_say(&answers, "clashes with \"Never use Redis\"");
     assert!(page(&shop, "brain").contains("clashes with"));
 
-    let mark = brain::document::Marks::of_agreement("Use Redis").markdown();
+    let mark = brain::document::Marks::of_agreement("Never use Redis", "Use Redis").markdown();
     shop.edit("- Never use Redis\n", &format!("- Never use Redis{mark}\n"));
     none_says(&briefings(&shop), "clash");
 }

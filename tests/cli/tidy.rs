@@ -158,6 +158,124 @@ fn a_request_that_cannot_be_met_says_why_and_writes_nothing() {
 }
 
 #[test]
+fn a_part_of_a_text_names_a_step_only_if_no_item_has_it() {
+    let shop = Sandbox::new();
+    shop.save("summary: Began\ngotchas: [Redis is slow, Redis needs a key]\nnext_steps: [Upgrade Redis, Upgrade Rust]");
+    shop.brain(&["tidy", "--yes", "--retire", "Redis"]).exits(1).says("matches 2 live items");
+    shop.brain(&["tidy", "--yes", "--retire", "Upgrade"]).exits(1).says("matches 2 steps");
+    shop.tidy(&["--retire", "Rust"]);
+    assert_eq!(shop.texts("next_steps"), ["Upgrade Redis"]);
+}
+
+#[test]
+fn an_item_and_a_step_with_one_text_are_edited_apart() {
+    for shop in [untidy(), in_team_mode(untidy())] {
+        let text = "Add retries to the uploader";
+        shop.edit("- Use Redis\n", &format!("- {text}\n"));
+        shop.tidy(&["--edit", text, "Uploads are retried"]);
+        assert_eq!(shop.texts("next_steps")[0], text);
+        shop.brain(&["undo"]).exits(0);
+        let step = column(&shop.findings(), "id").pop().unwrap();
+        shop.tidy(&["--edit", &step, "Tune the retries"]);
+        assert_eq!(shop.texts("next_steps")[0], "Tune the retries");
+        assert_eq!(shop.texts("patterns")[0], text);
+    }
+}
+
+/// A brain whose one gotcha was true of the code `before`, which is now `after`.
+fn outdated_by(gotcha: &str, before: &str, after: &str) -> Sandbox {
+    let shop = Sandbox::new();
+    shop.write("src/rows.rs", before);
+    shop.commit("Begin");
+    shop.save(&json!({"summary": "Began", "gotchas": [gotcha]}).to_string());
+    shop.commit("Save");
+    shop.write("src/rows.rs", after);
+    shop.commit("Change");
+    assert_eq!(shop.kinds_found(), ["outdated"]);
+    shop
+}
+
+fn half_mendable() -> Sandbox {
+    let before = format!("{CODE}\npub fn lock_all() {{}}\n");
+    outdated_by("Call `parse_row` after `lock_all`", &before, &CODE.replace("parse_row", "read_row"))
+}
+
+#[test]
+fn a_corrected_value_is_still_checked() {
+    let code = |seconds: u32| format!("const LEEWAY: Duration = Duration::from_secs({seconds});\n");
+    let edit = ["--edit", "Tolerance", "Tolerance is 5 seconds (`LEEWAY`)"];
+    let confirm = ["--confirm", "Tolerance"];
+    let both = [&edit[..], &confirm[..]].concat();
+    let histories: [&[&[&str]]; 3] = [&[&edit], &[&confirm, &edit], &[&both]];
+    for runs in histories {
+        let shop = outdated_by("Tolerance is 30 seconds (`LEEWAY`)", &code(30), &code(5));
+        for flags in runs {
+            shop.tidy(flags);
+            shop.commit("Tidy");
+        }
+        assert_eq!(shop.findings(), json!([]));
+        shop.write("src/rows.rs", code(99));
+        shop.commit("Wait longer");
+        assert_eq!(shop.kinds_found(), ["outdated"], "{runs:?}");
+    }
+}
+
+#[test]
+fn a_secret_or_long_value_is_not_suggested() {
+    let long = "many ".repeat(22);
+    for (name, value) in [("DB_PASSWORD", "vq8Zk2Lw9XbT4mNp"), ("DB_BANNER", &long)] {
+        let code = |value: &str| format!("const {name}: &str = \"{value}\";\n");
+        let shop = outdated_by(&format!("In the sandbox `{name}` is \"test\""), &code("test"), &code(value));
+        assert_eq!(shop.findings()[0]["suggestion"], Value::Null);
+        shop.brain(&["tidy", "--yes", "--edit", "sandbox"]).exits(1).says("no new text");
+    }
+}
+
+#[test]
+fn a_suggestion_that_leaves_a_lapse_is_not_taken_unread() {
+    let shop = half_mendable();
+    shop.brain(&["tidy", "--yes", "--edit", "Call"]).exits(1).says("unmended: `lock_all` was removed");
+    assert_eq!(shop.git(&["status", "--short"]), "");
+    shop.tidy(&["--edit", "Call", "Call `read_row`, now that `lock_all` is gone"]);
+    assert!(shop.read(BRAIN).contains(": lock_all -->"));
+    assert_eq!(shop.findings(), json!([]));
+}
+
+#[test]
+fn a_merge_does_not_confirm_the_item_that_stays() {
+    let merge = ["--merge", "LEEWAY", "Use Redis"];
+    let reword = ["--edit", "Use Redis", "`LEEWAY` is 30 seconds"];
+    for flags in [merge, reword] {
+        let shop = untidy();
+        shop.tidy(&["--confirm", "Use Redis"]);
+        shop.tidy(&flags);
+        shop.commit("Tidy");
+        assert_eq!(shop.kinds_found()[..2], ["outdated", "outdated"]);
+    }
+}
+
+#[test]
+fn retiring_one_of_two_exact_copies_keeps_the_other() {
+    let shop = untidy();
+    shop.edit("- Never use Redis\n- For queries, use sqlx", "- Use Redis");
+    let id = column(&shop.findings(), "id").remove(2);
+    shop.tidy(&["--retire", &format!("{id}.2")]);
+    assert_eq!(shop.texts("patterns"), ["Use Redis"]);
+}
+
+#[test]
+fn a_dismissed_pair_returns_when_either_item_is_reworded() {
+    for (old, new) in [("- Use Redis", "- Always use Redis"), ("- Never use Redis", "- Do not use Redis")] {
+        let shop = untidy();
+        let is_raised = || shop.kinds_found().contains(&"clash".to_owned());
+        shop.tidy(&["--dismiss", "Use Redis"]);
+        assert!(!is_raised());
+        shop.edit(old, new);
+        assert!(is_raised(), "{new}");
+    }
+}
+
+#[test]
 fn a_secret_in_an_edit_is_written_nowhere() {
     for shop in [untidy(), in_team_mode(untidy())] {
         let text = "Use redis://:hunter22@db";
@@ -232,7 +350,7 @@ fn two_pending_rewordings_of_one_item_are_both_kept_and_reported() {
     let shop = in_team_mode(untidy());
     on_two_branches(&shop, &["--edit", "Use Redis", "Use Valkey"], &["--edit", "Use Redis", "Use Dragonfly"]);
     shop.write(&format!("{PENDING}/mine.md"), "### Session — 2026-03-01\n\n**Amend**:\n- Use Reddis — pin\n");
-    shop.brain(&["check"]).exits(0).says("was also reworded").says("mine.md:4").says("no item or step has");
+    shop.brain(&["check"]).exits(0).says("was also reworded").says("mine.md:4").says("no item has");
     shop.brain(&["fold"]).exits(0).says("was also reworded");
     assert_eq!(shop.texts("patterns")[0], "Use Dragonfly");
     assert_eq!(shop.texts("retired"), ["Use Valkey"]);
@@ -283,6 +401,15 @@ mod in_a_terminal {
         assert_eq!(shop.findings(), json!([]));
         assert_eq!(shop.texts("decisions")[0], "Read rows with `read_row` only");
         assert_eq!(shop.texts("retired"), ["Use Redis", "For queries, use sqlx"]);
+    }
+
+    #[test]
+    fn what_the_suggestion_leaves_is_said_above_the_edit_line() {
+        let shop = half_mendable();
+        let mut terminal = Terminal::open(&shop, &["tidy"]);
+        terminal.on("q finish", "e").on("Still to mend: `lock_all` was removed", "").on("Text:", " went\r");
+        terminal.on("Go ahead?", "\r").exits(0);
+        assert_eq!(shop.texts("gotchas"), ["Call `read_row` after `lock_all` went"]);
     }
 
     #[test]

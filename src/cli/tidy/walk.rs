@@ -4,7 +4,7 @@ use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifier
 use crossterm::terminal;
 
 use crate::cli::prompt;
-use crate::cli::ui::{BOLD, DIM, Ui};
+use crate::cli::ui::{BOLD, DIM, Ui, YELLOW};
 use crate::error::{Error, ErrorKind, Result};
 use crate::save::tidy::{Action, Finding, FindingKind, Request, Tidy};
 
@@ -136,6 +136,9 @@ fn edit(ui: &mut Ui, finding: &Finding, index: usize) -> Result<Request> {
     let suggestion = finding.suggestion.as_ref();
     let mut text = suggestion.map_or(&item.text, |suggestion| &suggestion.text).clone();
     let mut reason = suggestion.map_or(&item.reason, |suggestion| &suggestion.reason).clone();
+    for lapse in suggestion.iter().flat_map(|suggestion| &suggestion.unmended) {
+        ui.styled_line(YELLOW, &format!("  Still to mend: {lapse}"));
+    }
     prompt::text(ui, "Text:", EDIT_HELP, &mut text)?;
     if !reason.is_empty() {
         prompt::text(ui, if item.is_step() { "Context:" } else { "Reason:" }, EDIT_HELP, &mut reason)?;

@@ -4,14 +4,24 @@
 //!
 //! ```text
 //! Call parse_row <!-- confirmed 2026-01-30 --> — now: Call read_row — reason: It checks the header — unpin
+//! Ship it — step — now: Ship it on Monday
 //! ```
 
 use super::marks;
 use crate::document::{Marks, Wording};
 use crate::text::escape::{self, DASH, decode, encode_head};
 
+/// Which sort of line is meant, as an item and a step may have the same text.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Amended {
+    #[default]
+    Item,
+    Step,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Amendment {
+    pub amended: Amended,
     /// The text of the item or step as it stands.
     pub text: String,
     pub new_text: Option<String>,
@@ -24,7 +34,7 @@ pub struct Amendment {
 }
 
 impl Amendment {
-    /// One that changes nothing yet.
+    /// One of an item, which changes nothing yet.
     pub fn of(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
@@ -42,6 +52,7 @@ impl Amendment {
         for note in parts {
             let (name, value) = note.split_once(':').unwrap_or((note, ""));
             match name.trim().to_ascii_lowercase().as_str() {
+                "step" if value.is_empty() => amendment.amended = Amended::Step,
                 "now" => amendment.new_text = Some(decode(value)).filter(|text| !text.is_empty()),
                 "reason" => amendment.new_reason = Some(decode(value)),
                 "was" => amendment.old_reason = Some(decode(value)),
@@ -57,6 +68,7 @@ impl Amendment {
     pub(in crate::document) fn markdown(&self) -> String {
         let head = Wording { marks: self.added_marks.clone(), ..Wording::new(&self.text, "") };
         let mut parts = vec![head.markdown_text(crate::document::Part::Patterns, true)];
+        parts.extend((self.amended == Amended::Step).then(|| "step".to_owned()));
         parts.extend(self.new_text.as_ref().map(|text| format!("now: {}", encode_head(text))));
         parts.extend(self.new_reason.as_ref().map(|reason| format!("reason: {}", encode_head(reason))));
         parts.extend(self.old_reason.as_ref().map(|reason| format!("was: {}", encode_head(reason))));
@@ -72,6 +84,7 @@ mod tests {
     #[test]
     fn a_line_reads_back_the_same() {
         let amendment = Amendment {
+            amended: Amended::Step,
             new_text: Some("Call `read_row` — pin".into()),
             new_reason: Some(String::new()),
             old_reason: Some("It is fast".into()),

@@ -73,14 +73,15 @@ impl Marks {
         Marks::from_iter([format!("{CONFIRMED}{date}{colon}{names}")])
     }
 
-    /// Whether someone has said that the item neither clashes with `other_text` nor repeats it.
-    pub fn agrees_with(&self, other_text: &str) -> bool {
-        self.after(AGREES_WITH).any(|hash| hash == text_hash(other_text))
+    /// Whether someone has said that `own_text`, which has these marks, neither clashes with `other_text` nor
+    /// repeats it.
+    pub fn agrees_with(&self, own_text: &str, other_text: &str) -> bool {
+        self.after(AGREES_WITH).any(|hash| hash == pair_hash(own_text, other_text))
     }
 
-    /// It holds a hash of the other text, so it lapses when that is reworded.
-    pub fn of_agreement(other_text: &str) -> Marks {
-        Marks::from_iter([format!("{AGREES_WITH} {}", text_hash(other_text))])
+    /// It holds one hash of both texts, so it lapses when either is reworded, even by hand.
+    pub fn of_agreement(own_text: &str, other_text: &str) -> Marks {
+        Marks::from_iter([format!("{AGREES_WITH} {}", pair_hash(own_text, other_text))])
     }
 
     /// The [`text_hash`] of each text that the item had before it was reworded.
@@ -96,7 +97,25 @@ impl Marks {
         Marks::from_iter([format!("{FORMERLY} {}", text_hash(text))])
     }
 
-    /// What another item takes over when this one is merged into it. Former texts say which item this is, so they stay.
+    /// What another item takes over when this one is merged into it. Former texts say which item this is, and a
+    /// confirmation says that someone checked these words, so neither is true of the other.
+    pub fn for_successor(&self) -> Marks {
+        self.without_former_texts().without_confirmations()
+    }
+
+    /// The marks for new words. Names were accepted in the old ones, so only the day of a confirmation is kept.
+    pub(in crate::document) fn without_accepted_names(&self) -> Marks {
+        let mut marks = self.without_confirmations();
+        if let Some(Confirmed { date, .. }) = self.confirmed() {
+            marks.add_all(&Marks::of_confirmed(&Confirmed { date, accepted: BTreeSet::new() }));
+        }
+        marks
+    }
+
+    fn without_confirmations(&self) -> Marks {
+        self.iter().filter(|mark| read_confirmed(mark).is_none()).map(str::to_owned).collect()
+    }
+
     pub fn without_former_texts(&self) -> Marks {
         self.iter().filter(|mark| !after(mark, FORMERLY).is_some_and(is_hash)).map(str::to_owned).collect()
     }
@@ -114,7 +133,7 @@ impl Marks {
     pub fn update_with(&mut self, newer: &Marks) {
         self.add_all(newer);
         if let Some(all) = newer.confirmed().and(self.confirmed()) {
-            *self = self.iter().filter(|mark| read_confirmed(mark).is_none()).map(str::to_owned).collect();
+            *self = self.without_confirmations();
             self.add_all(&Marks::of_confirmed(&all));
         }
     }
@@ -122,6 +141,13 @@ impl Marks {
     fn after(&self, name: &'static str) -> impl Iterator<Item = &str> {
         self.iter().filter_map(move |mark| after(mark, name))
     }
+}
+
+/// The same in either order, so that the mark may stand on either line.
+fn pair_hash(first: &str, second: &str) -> String {
+    let mut hashes = [text_hash(first), text_hash(second)];
+    hashes.sort();
+    text_hash(&hashes.concat())
 }
 
 /// The rest of `mark`, if it opens with `name` in any letter case.
@@ -176,8 +202,9 @@ mod tests {
     }
 
     #[test]
-    fn an_agreement_lapses_when_the_other_item_is_reworded() {
-        let marks = Marks::of_agreement("Use yarn");
-        assert!(marks.agrees_with("use `yarn`.") && !marks.agrees_with("Use npm"));
+    fn an_agreement_lapses_when_either_item_is_reworded() {
+        let marks = Marks::of_agreement("Use bun", "Use yarn");
+        assert!(marks.agrees_with("Use bun", "use `yarn`.") && marks.agrees_with("Use yarn", "Use bun"));
+        assert!(!marks.agrees_with("Use bun", "Use npm") && !marks.agrees_with("Use npm", "Use yarn"));
     }
 }

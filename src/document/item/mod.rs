@@ -1,6 +1,7 @@
 //! An item: one decision, pattern or gotcha.
 
 pub mod amendment;
+pub mod extras;
 pub mod known_marks;
 pub mod marks;
 pub mod retirement;
@@ -104,10 +105,13 @@ impl Item {
 
     /// Whether someone has said that the two neither clash nor repeat each other.
     pub fn goes_with(&self, other: &Item) -> bool {
-        self.marks.agrees_with(&other.text) || other.marks.agrees_with(&self.text)
+        self.marks.agrees_with(&self.text, &other.text) || other.marks.agrees_with(&other.text, &self.text)
     }
 
     /// Takes from a repetition of this item what it adds: a pin, marks, and a reason where there was none.
+    ///
+    /// This is no merge of two items (see [`extras::Extras::take_in`]), but the same item saved again. So its marks
+    /// are about these very words and all apply, and reasons are not joined, or every save would lengthen the line.
     pub fn absorb(&mut self, repeated: &Item) {
         self.take_marks_of(repeated);
         if self.reason.is_empty() {

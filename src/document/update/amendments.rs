@@ -11,17 +11,16 @@ use super::{Lists, Mode};
 use crate::document::change::Change;
 use crate::document::list::wording::has_detail;
 use crate::document::merge::parts;
-use crate::document::session::text_hash;
-use crate::document::{Amendment, Document, Item, ItemKind, Marks, Part, Retirement, Wording, scaffold, splice};
+use crate::document::{
+    Amended, Amendment, Document, Extras, Item, ItemKind, Marks, Part, Retirement, Wording, scaffold, splice,
+};
 use crate::text::normalize::key;
-use crate::text::{excerpt, short_hash};
+use crate::text::{quoted, short_hash};
 
-/// Live items come first, then steps, as that is the order in which an amendment looks for its line.
+/// Live lines come first, as an amendment takes the first line that once had its text.
 const SEARCHED_PARTS: [Part; 5] = [Part::Decisions, Part::Patterns, Part::Gotchas, Part::Steps, Part::Retired];
 /// An id only has to differ from those of the other amendments to one brain.
 const ID_LENGTH: usize = 8;
-/// Enough to recognise an item by.
-const QUOTED: usize = 80;
 
 /// An amendment that did not go as its author meant.
 #[derive(Debug, PartialEq, Eq)]
@@ -65,6 +64,21 @@ fn with_retirements(text: String, retirements: &[Retirement]) -> String {
     splice::apply(&text, lists.into_splices())
 }
 
+/// The marks of a live line after `amendment`. A name stays accepted only in the words that it was accepted in.
+fn amended_marks(wording: &Wording, amendment: &Amendment) -> Marks {
+    let changes_text = amendment.new_text.as_ref().is_some_and(|new| *new != wording.text);
+    let changes_reason = amendment.new_reason.as_ref().is_some_and(|new| *new != wording.detail);
+    let mut marks =
+        if changes_text || changes_reason { wording.marks.without_accepted_names() } else { wording.marks.clone() };
+    let is_about_former_text = amendment.new_text.is_none() && key(&amendment.text) != key(&wording.text);
+    if is_about_former_text {
+        marks.update_with(&amendment.added_marks.without_accepted_names());
+    } else {
+        marks.update_with(&amendment.added_marks);
+    }
+    marks
+}
+
 /// A line, as the amendments so far have left it.
 struct Line<'a> {
     existing: Existing<'a>,
@@ -74,6 +88,10 @@ struct Line<'a> {
 }
 
 impl Line<'_> {
+    fn sort(&self) -> Amended {
+        if self.part == Part::Steps { Amended::Step } else { Amended::Item }
+    }
+
     fn retirement(&self) -> Retirement {
         let said = match ItemKind::of(self.part) {
             Some(kind) => Retirement::of_item(&Item::of(kind, &self.wording)),
@@ -127,7 +145,7 @@ impl<'a> Amending<'a> {
     }
 
     fn make(&mut self, amendment: &Amendment) {
-        let found = self.lines_meant_by(&amendment.text);
+        let found = self.lines_meant_by(amendment);
         if found.is_empty() {
             self.make_in_vain(amendment);
         }
@@ -140,15 +158,18 @@ impl<'a> Amending<'a> {
         }
     }
 
-    /// The live lines that have `text`. Failing that, a line that had it before a rewording, or the retired one.
-    fn lines_meant_by(&self, text: &str) -> Vec<usize> {
-        let same = self.by_key.get(&key(text)).into_iter().flatten().copied();
+    /// The live lines of the amendment's sort that have its text. Failing that, one that had the text before a
+    /// rewording, or the retired one.
+    fn lines_meant_by(&self, amendment: &Amendment) -> Vec<usize> {
+        let same_text = self.by_key.get(&key(&amendment.text)).into_iter().flatten().copied();
+        let same = same_text.filter(|at| self.lines[*at].sort() == amendment.amended);
         let (retired, live): (Vec<usize>, Vec<usize>) = same.partition(|at| self.lines[*at].part == Part::Retired);
         if !live.is_empty() {
             return live;
         }
-        let hash = text_hash(text);
-        let had_it = |line: &Line| !line.is_removed && line.wording.marks.former_hashes().any(|own| own == hash);
+        let had_it = |line: &Line| {
+            !line.is_removed && line.sort() == amendment.amended && line.wording.marks.had_text(&amendment.text)
+        };
         Vec::from_iter(self.lines.iter().position(had_it).or(retired.last().copied()))
     }
 
@@ -156,7 +177,7 @@ impl<'a> Amending<'a> {
         let line = &mut self.lines[index];
         let before = line.retirement();
         line.wording.pinned = amendment.pinned.unwrap_or(line.wording.pinned);
-        line.wording.marks.update_with(&amendment.added_marks);
+        line.wording.marks = amended_marks(&line.wording, amendment);
         if let Some(reason) = amendment.new_reason.as_ref().filter(|_| has_detail(line.part)) {
             let present = &line.wording.detail;
             let was_changed_since = amendment.old_reason.as_ref().is_some_and(|old| old != present);
@@ -165,8 +186,8 @@ impl<'a> Amending<'a> {
         let Some(new_text) = &amendment.new_text else { return };
         let was_reworded_since = ![key(&amendment.text), key(new_text)].contains(&key(&before.text));
         if was_reworded_since {
-            let other = excerpt(&before.text, QUOTED);
-            self.report(amendment, &format!("was also reworded as \"{other}\", which goes to Retired"));
+            let other = quoted(&before.text);
+            self.report(amendment, &format!("was also reworded as {other}, which goes to Retired"));
             self.put_aside(Retirement {
                 replaced_by: Some(new_text.clone()),
                 reason: Some("reworded on two branches".into()),
@@ -181,17 +202,17 @@ impl<'a> Amending<'a> {
     fn reword(&mut self, index: usize, new_text: &str) {
         let old_key = key(&self.lines[index].wording.text);
         let new_key = key(new_text);
-        let is_step = self.lines[index].part == Part::Steps;
+        let sort = self.lines[index].sort();
         let is_twin = |other: &usize| {
-            let part = self.lines[*other].part;
-            let is_same_sort = part != Part::Retired && (part == Part::Steps) == is_step;
+            let line = &self.lines[*other];
+            let is_same_sort = line.part != Part::Retired && line.sort() == sort;
             // Of lines that were the same already, the first stays.
             is_same_sort && (old_key != new_key || *other < index)
         };
         let twin = self.by_key.get(&new_key).and_then(|same| same.iter().copied().find(is_twin));
         self.by_key.entry(old_key.clone()).or_default().retain(|other| *other != index);
         if let Some(twin) = twin {
-            if !is_step {
+            if sort == Amended::Item {
                 let replaced_by = Some(self.lines[twin].wording.text.clone());
                 self.put_aside(Retirement { replaced_by, ..self.lines[index].retirement() });
             }
@@ -207,13 +228,9 @@ impl<'a> Amending<'a> {
 
     fn take_in(&mut self, staying: usize, leaving: usize) {
         self.lines[leaving].is_removed = true;
-        let other = self.lines[leaving].wording.clone();
-        let line = &mut self.lines[staying];
-        line.wording.pinned |= other.pinned;
-        line.wording.marks.update_with(&other.marks.without_former_texts());
-        if has_detail(line.part) && !other.detail.is_empty() {
-            line.wording.detail = parts::united(&line.wording.detail, &other.detail);
-        }
+        let mut extras = Extras::of(&self.lines[staying].wording);
+        extras.take_in(&Extras::of(&self.lines[leaving].wording), self.lines[staying].part);
+        extras.put_on(&mut self.lines[staying].wording);
     }
 
     /// A retirement beats an amendment, as it beats an edit in a merge. New words and marks follow the item.
@@ -235,10 +252,14 @@ impl<'a> Amending<'a> {
     }
 
     fn make_in_vain(&mut self, amendment: &Amendment) {
+        let lack = match amendment.amended {
+            Amended::Item => "no item has exactly that text",
+            Amended::Step => "no step has exactly that text",
+        };
         if amendment.new_text.is_none() && amendment.new_reason.is_none() {
-            return self.report(amendment, "is to be amended, but no item or step has exactly that text");
+            return self.report(amendment, &format!("is to be amended, but {lack}"));
         }
-        self.report(amendment, "is to be reworded, but no item or step has that text, so the new words go to Retired");
+        self.report(amendment, &format!("is to be reworded, but {lack}, so the new words go to Retired"));
         let new_reason = amendment.new_reason.as_ref().map(|reason| format!(", for the reason: {reason}"));
         let old_text = &amendment.text;
         self.put_aside(Retirement {
@@ -254,7 +275,7 @@ impl<'a> Amending<'a> {
     }
 
     fn report(&mut self, amendment: &Amendment, what_happened: &str) {
-        let message = format!("\"{}\" {what_happened}", excerpt(&amendment.text, QUOTED));
+        let message = format!("{} {what_happened}", quoted(&amendment.text));
         self.mishaps.push(Mishap { text: amendment.text.clone(), message });
     }
 }
@@ -316,6 +337,16 @@ mod tests {
         assert!(item.pinned && item.marks.about() == ["src"]);
         assert_eq!(item.reason, "It is fast; No rounding");
         assert_eq!(retired(&text), ["Use cents"]);
+    }
+
+    #[test]
+    fn a_name_accepted_in_other_words_is_not_accepted_after_a_rewording() {
+        let confirm = amend(1, "Call parse_row <!-- confirmed 2026-01-30: parse_row -->");
+        let reword = amend(2, "Call parse_row — now: Call read_row");
+        for changes in [[confirm.clone(), reword.clone()], [reword, confirm]] {
+            let confirmed = live(&folded(BRAIN, &changes))[0].marks.confirmed().unwrap();
+            assert!(confirmed.date.is_some() && confirmed.accepted.is_empty());
+        }
     }
 
     #[test]

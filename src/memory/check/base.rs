@@ -35,7 +35,7 @@ pub fn contradictions(subject: &Subject, report: &mut Report) -> Result<()> {
             quoted(&item.text),
             quoted(&other.text),
             base.name,
-            how_to_dismiss(&other.text)
+            how_to_dismiss(&item.text, &other.text)
         );
         report.warn(ProblemKind::Contradiction, subject.locations.item(item.part(), &item.text), message);
     }

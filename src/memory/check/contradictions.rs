@@ -41,6 +41,6 @@ pub fn with_sources(subject: &Subject, report: &mut Report) -> Result<()> {
 }
 
 /// For a clash with a text that is not in this brain, and that `brain tidy` therefore does not offer.
-pub fn how_to_dismiss(other_text: &str) -> String {
-    format!("If both hold, put{} after the item's text", Marks::of_agreement(other_text).markdown())
+pub fn how_to_dismiss(own_text: &str, other_text: &str) -> String {
+    format!("If both hold, put{} after the item's text", Marks::of_agreement(own_text, other_text).markdown())
 }

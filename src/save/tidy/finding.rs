@@ -138,6 +138,9 @@ pub struct Suggestion {
     /// The new names of what the item applies to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub about: Vec<String>,
+    /// The lapses that it does nothing about, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmended: Vec<String>,
 }
 
 impl Suggestion {
@@ -162,7 +165,7 @@ pub struct Finding {
     pub(super) lapses: Vec<Lapse>,
     /// The texts outside the brain's items that speak against it. Dismissing it records that it agrees with them.
     #[serde(skip)]
-    pub(super) witnesses: Vec<String>,
+    pub(super) opposing_texts: Vec<String>,
 }
 
 impl Finding {
@@ -171,7 +174,7 @@ impl Finding {
         keys.sort();
         let id = short_hash(format!("{}\n{}", kind.word(), keys.join("\n")), ID_LENGTH);
         let actions = actions(kind, items[0].pinned);
-        Self { id, kind, items, reasons, actions, suggestion: None, lapses: Vec::new(), witnesses: Vec::new() }
+        Self { id, kind, items, reasons, actions, suggestion: None, lapses: Vec::new(), opposing_texts: Vec::new() }
     }
 
     pub(super) fn could_be_id(word: &str) -> bool {
@@ -181,6 +184,15 @@ impl Finding {
 
     pub fn is_pair(&self) -> bool {
         self.items.len() > 1
+    }
+
+    pub(super) fn is_about(&self, subject: &Subject) -> bool {
+        self.items.iter().any(|own| own.is(subject))
+    }
+
+    /// The other item of a pair. Of two exact copies, that is the same as `subject`.
+    pub(super) fn partner_of<'a>(&'a self, subject: &'a Subject) -> &'a Subject {
+        self.items.iter().find(|own| !own.is(subject)).unwrap_or(subject)
     }
 
     /// What a request calls the item at `index`.

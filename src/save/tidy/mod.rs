@@ -1,20 +1,23 @@
 //! Tending a brain: what deserves a look, what the user chooses to do about it, and the one write that follows.
 //!
 //! A front end starts a [`Tidy`], shows its findings, passes on each [`Request`], and takes [`Tidy::plan`] through
-//! the gate. `survey`, `steps` and `unused` make the findings, `request` turns requests into choices, and `change`
-//! turns those into one change without a session entry.
+//! the gate. `survey`, `steps` and `unused` make the findings, `lookup` finds what a request lookup, and `request`
+//! turns it into choices. `lines` makes one change of those, and `change` plans its write.
 
 mod change;
+mod choice;
 mod finding;
+mod lines;
+mod lookup;
 mod request;
 mod steps;
 mod suggestion;
 mod survey;
 mod unused;
 
-use change::Choice;
+use choice::Choice;
 pub use finding::{Action, Finding, FindingKind, Subject};
-use request::Names;
+use lookup::Lookup;
 pub use request::Request;
 
 use super::edit::Edit;
@@ -28,7 +31,7 @@ pub struct Tidy {
     pub findings: Vec<Finding>,
     /// Why there may be more than these.
     pub warnings: Vec<String>,
-    names: Names,
+    lookup: Lookup,
     /// For each request so far, what it chose.
     choices: Vec<Vec<Choice>>,
 }
@@ -43,8 +46,8 @@ impl Tidy {
         findings.extend(survey::repeated(&model));
         findings.extend(steps::finished(project, &model)?);
         findings.extend(unused::long_unused(project, &model, &findings, &mut warnings));
-        let names = Names { text: files.with_pending().into_owned(), redactor: project.rules()?.redactor };
-        Ok(Self { findings, warnings, names, choices: Vec::new() })
+        let lookup = Lookup { text: files.with_pending().into_owned(), redactor: project.rules()?.redactor };
+        Ok(Self { findings, warnings, lookup, choices: Vec::new() })
     }
 
     /// Fails if no choice could be written, so that nobody makes twenty in vain.
@@ -53,7 +56,7 @@ impl Tidy {
     }
 
     pub fn choose(&mut self, request: &Request) -> Result<()> {
-        let choices = request.choices(&self.findings, &self.names)?;
+        let choices = request.choices(&self.findings, &self.lookup)?;
         self.choices.push(choices);
         Ok(())
     }
@@ -71,7 +74,7 @@ impl Tidy {
     /// Whether an item of `finding` has been reworded or taken out, so that the finding may no longer apply.
     pub fn has_overtaken(&self, finding: &Finding) -> bool {
         let mut replaced = self.choices.iter().flatten().filter_map(Choice::replaced);
-        replaced.any(|subject| finding.items.iter().any(|own| own.is(subject)))
+        replaced.any(|subject| finding.is_about(subject))
     }
 
     /// The write that carries out every choice, in the brain as `snapshot` has it.

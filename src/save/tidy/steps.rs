@@ -11,7 +11,7 @@ use crate::evidence::Cause;
 use crate::memory::model::BrainModel;
 use crate::project::Project;
 use crate::search::tokens::stem;
-use crate::text::excerpt;
+use crate::text::quoted;
 use crate::text::time::Time;
 
 const TICKS_BEFORE: [&str; 7] = ["[x]", "✅", "✓", "✔", "☑", "done:", "[done]"];
@@ -19,16 +19,15 @@ const TICKS_AFTER: [&str; 7] = ["[x]", "✅", "✓", "✔", "(done)", "[done]", 
 /// Words that a step and the report of it need not share.
 const FILLERS: &str = "a an the to for of in on at and with from by is are be our its it that this \
     add implement write make create do finish complete support feat chore";
-/// A report with one of these is of work that is not over, or that went the other way, unless the step has it too.
+/// Words which show that the work is unfinished or was undone. One that the step itself has does not count.
 const HEDGES: &str = "wip start begin partial partly half part draft todo plan prepare revert not no yet still \
     try attempt investigate toward towards before postpone defer some most first test doc document remove drop disable";
-/// One word, as in "Deploy", is matched by too much.
+/// A step of one word, such as "Deploy", would be finished by every commit that has that word.
 const FEWEST_WORDS: usize = 2;
-/// How far back commits are read. A step that old has been seen in many briefings.
+/// Only the newest commits are read, so that an old step in a long history does not make `tidy` slow.
 const MOST_COMMITS: usize = 1000;
-/// More reports of one step say nothing new.
+/// Two reports are enough to judge a step by.
 const MOST_REASONS: usize = 2;
-const QUOTED: usize = 80;
 
 /// Something that a session or a commit says was done.
 struct Report {
@@ -52,19 +51,19 @@ pub fn finished(project: &Project, model: &BrainModel) -> Result<Vec<Finding>> {
     let mut reports = session_reports(&model.sessions);
     reports.extend(commit_reports(project, earliest)?);
 
-    let wording = Wording::default();
+    let vocabulary = Vocabulary::default();
     let mut findings = Vec::new();
     for (step, listed_at) in model.next_steps.iter().zip(listed_at) {
         let mut finding = Finding::new(FindingKind::Finished, vec![Subject::of_step(step)], Vec::new());
-        if is_ticked(step) && !step.marks.agrees_with(&step.text) {
+        if is_ticked(step) && !step.marks.agrees_with(&step.text, &step.text) {
             finding.reasons.push("It is ticked or struck out".into());
-            finding.witnesses.push(step.text.clone());
+            finding.opposing_texts.push(step.text.clone());
         }
         let words = stems(&step.text);
         for report in reports.iter().filter(|report| report.time > listed_at) {
-            if wording.finishes(&report.words, &words) && !step.marks.agrees_with(&report.text) {
-                finding.reasons.push(format!("{} says \"{}\"", report.source, excerpt(&report.text, QUOTED)));
-                finding.witnesses.push(report.text.clone());
+            if vocabulary.finishes(&report.words, &words) && !step.marks.agrees_with(&step.text, &report.text) {
+                finding.reasons.push(format!("{} says {}", report.source, quoted(&report.text)));
+                finding.opposing_texts.push(report.text.clone());
             }
         }
         finding.reasons.truncate(MOST_REASONS);
@@ -128,18 +127,18 @@ fn stems(text: &str) -> HashSet<String> {
 }
 
 /// The stems of [`FILLERS`] and [`HEDGES`].
-struct Wording {
+struct Vocabulary {
     fillers: HashSet<String>,
     hedges: HashSet<String>,
 }
 
-impl Default for Wording {
+impl Default for Vocabulary {
     fn default() -> Self {
         Self { fillers: stems(FILLERS), hedges: stems(HEDGES) }
     }
 }
 
-impl Wording {
+impl Vocabulary {
     /// Whether the report has every word of the step, at most as many others, and no hedge among those.
     fn finishes(&self, report: &HashSet<String>, step: &HashSet<String>) -> bool {
         let wanted = step - &self.fillers;
@@ -157,7 +156,7 @@ mod tests {
 
     #[test]
     fn only_a_report_of_the_whole_step_finishes_it() {
-        let finishes = |report| Wording::default().finishes(&stems(report), &stems("Add retries to the uploader"));
+        let finishes = |report| Vocabulary::default().finishes(&stems(report), &stems("Add retries to the uploader"));
         for report in ["Added uploader retries", "feat: retry in the uploader (#12)"] {
             assert!(finishes(report), "{report}");
         }

@@ -3,32 +3,51 @@
 use super::finding::Suggestion;
 use crate::document::Item;
 use crate::evidence::{Fate, Lapse};
+use crate::privacy::has_mark;
 
-/// `None` if there is nothing to put in.
+/// `None` if there is nothing to put in, or if the result would have a gap in place of real words.
 pub fn for_item(item: &Item, lapses: &[Lapse]) -> Option<Suggestion> {
-    let untouched = Suggestion { text: item.text.clone(), reason: item.reason.clone(), about: Vec::new() };
-    let mut suggestion = untouched.clone();
+    let mut suggestion =
+        Suggestion { text: item.text.clone(), reason: item.reason.clone(), about: Vec::new(), unmended: Vec::new() };
     for lapse in lapses {
-        for words in [&mut suggestion.text, &mut suggestion.reason] {
-            *words = updated(words, &lapse.name, &lapse.change);
-        }
-        if let Fate::Removed { successor: Some(successor) } = &lapse.change
-            && item.marks.about().contains(&lapse.name)
-        {
-            suggestion.about.push(successor.clone());
+        let before = suggestion.clone();
+        put_in(&mut suggestion, item, lapse);
+        if suggestion == before {
+            suggestion.unmended.push(lapse.reason());
+        } else if lapse.replacement().is_some_and(is_incomplete) {
+            return None;
         }
     }
-    (suggestion != untouched).then_some(suggestion)
+    // The item's own words may be masked too, and a rewording would write them so.
+    let writes_mask = |new: &str, old: &str| new != old && has_mark(new);
+    let is_masked = writes_mask(&suggestion.text, &item.text) || writes_mask(&suggestion.reason, &item.reason);
+    (suggestion.unmended.len() < lapses.len() && !is_masked).then_some(suggestion)
 }
 
-/// Whether an item that is reworded from `before` to `after` still states what lapsed. If it never did in its words,
-/// it does in its scope, which an edit keeps.
+fn put_in(suggestion: &mut Suggestion, item: &Item, lapse: &Lapse) {
+    for words in [&mut suggestion.text, &mut suggestion.reason] {
+        *words = updated(words, &lapse.name, &lapse.change);
+    }
+    if let Fate::Removed { successor: Some(successor) } = &lapse.change
+        && item.marks.about().contains(&lapse.name)
+    {
+        suggestion.about.push(successor.clone());
+    }
+}
+
+/// A lapse has its new name or value as it may be shown: with secrets masked, and cut short if it is long.
+fn is_incomplete(replacement: &str) -> bool {
+    has_mark(replacement) || replacement.ends_with('…')
+}
+
+/// Whether an item that is reworded from `before` to `after` still has the name that was lost. If its words never
+/// had the name, its scope has, which an edit keeps.
+///
+/// A changed value never outlasts a rewording. It would be accepted by its constant's name, and then no later change
+/// of that constant would be found.
 pub fn outlasts(lapse: &Lapse, before: &str, after: &str) -> bool {
-    let stated = match &lapse.change {
-        Fate::Removed { .. } => &lapse.name,
-        Fate::Value { from, .. } => unquoted(from),
-    };
-    !places(after, stated).is_empty() || places(before, stated).is_empty()
+    let has_name = |words: &str| !places(words, &lapse.name).is_empty();
+    matches!(lapse.change, Fate::Removed { .. }) && (has_name(after) || !has_name(before))
 }
 
 fn unquoted(value: &str) -> &str {
@@ -77,6 +96,21 @@ pub fn places(text: &str, word: &str) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::evidence::NameKind;
+
+    #[test]
+    fn nothing_masked_or_cut_short_is_suggested() {
+        let suggested = |text: &str, to: &str| {
+            let change = Fate::Value { from: "\"test\"".into(), to: to.into() };
+            let lapse = Lapse { name: "HOST".into(), kind: NameKind::Value, change, commit: None };
+            for_item(&Item::decision(text, ""), &[lapse]).map(|suggestion| suggestion.text)
+        };
+        assert_eq!(suggested("HOST is test", "\"Wait…\"").as_deref(), Some("HOST is Wait…"));
+        for to in ["[redacted]", "\"db://app:[redacted]@db\"", "\"a long…"] {
+            assert_eq!(suggested("HOST is test", to), None, "{to}");
+        }
+        assert_eq!(suggested("HOST is test at [redacted]", "\"live\""), None);
+    }
 
     #[test]
     fn a_name_is_replaced_only_as_a_whole() {

@@ -16,9 +16,9 @@ use crate::text::excerpt;
 use crate::workspace::BrainFile;
 
 /// A commit's subject is quoted only to jog the memory.
-const QUOTED_SUBJECT: usize = 60;
+const LONGEST_COMMIT_SUBJECT: usize = 60;
 /// A sentence has to be read to be judged.
-const QUOTED_SENTENCE: usize = 300;
+const LONGEST_SENTENCE: usize = 300;
 
 /// If the code cannot be read, the other findings are still worth going through.
 pub fn outdated(project: &Project, model: &BrainModel, warnings: &mut Vec<String>) -> Vec<Finding> {
@@ -40,7 +40,7 @@ pub fn outdated(project: &Project, model: &BrainModel, warnings: &mut Vec<String
 
 fn with_commit_subject(lapse: &Lapse) -> String {
     match &lapse.commit {
-        Some(commit) => format!("{} (\"{}\")", lapse.reason(), excerpt(&commit.subject, QUOTED_SUBJECT)),
+        Some(commit) => format!("{} (\"{}\")", lapse.reason(), excerpt(&commit.subject, LONGEST_COMMIT_SUBJECT)),
         None => lapse.reason(),
     }
 }
@@ -61,8 +61,8 @@ pub fn clashing_with_sources(project: &Project, brain: &BrainFile, model: &Brain
         let mut finding =
             Finding::new(FindingKind::SourceClash, vec![Subject::of_item(of_one_item[0].item)], Vec::new());
         for SourceClash { sentence, place, .. } in of_one_item {
-            finding.reasons.push(format!("{place} says \"{}\"", excerpt(sentence, QUOTED_SENTENCE)));
-            finding.witnesses.push(sentence.clone());
+            finding.reasons.push(format!("{place} says \"{}\"", excerpt(sentence, LONGEST_SENTENCE)));
+            finding.opposing_texts.push(sentence.clone());
         }
         findings.push(finding);
     }

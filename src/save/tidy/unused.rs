@@ -43,7 +43,7 @@ pub fn long_unused(
         let recorded = item.date.or_else(|| origins.of_live(item)?.date);
         let shown = counts.of(item);
         let subject = Subject { date: recorded, ..Subject::of_item(item) };
-        let is_raised = || other.iter().flat_map(|finding| &finding.items).any(|own| own.is(&subject));
+        let is_raised = || other.iter().any(|finding| finding.is_about(&subject));
         if is_due(item, recorded, today) && !is_in_use(&shown, &counts) && !is_raised() {
             findings.push(Finding::new(FindingKind::Unused, vec![subject], reasons(&shown, &counts)));
         }
