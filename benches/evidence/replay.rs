@@ -3,16 +3,11 @@
 use std::path::Path;
 use std::time::Instant;
 
-use brain::document::{outline, passages};
+use brain::document::source::{self, Remark};
 use brain::evidence::{self, Claim, Lapse, Patience};
 use serde_json::json;
 
 use crate::Scratch;
-
-struct Item {
-    line: usize,
-    text: String,
-}
 
 pub fn run(repository: &Path, notes: &str, old: &str, later: &str) {
     let scratch = Scratch::new();
@@ -20,8 +15,9 @@ pub fn run(repository: &Path, notes: &str, old: &str, later: &str) {
     scratch.git(&["clone", "--quiet", "--shared", "--no-checkout", source.to_str().unwrap(), "."]);
     commit_later_code_on_old_notes(&scratch, notes, old, later);
 
-    let items = items_of(&scratch.git(&["show", &format!("{old}:{notes}")]));
-    let claim = |item: &Item| Claim { text: item.text.clone(), file: notes.to_owned(), ..Claim::default() };
+    let text = scratch.git(&["show", &format!("{old}:{notes}")]);
+    let items = source::remarks(notes.rsplit('/').next().unwrap_or(notes), &text);
+    let claim = |item: &Remark| Claim { text: item.text.clone(), file: notes.to_owned(), ..Claim::default() };
     let claims: Vec<Claim> = items.iter().map(claim).collect();
     let started = Instant::now();
     let verdicts = evidence::examine(&scratch.project(), &claims, Patience::Wait).unwrap();
@@ -29,7 +25,8 @@ pub fn run(repository: &Path, notes: &str, old: &str, later: &str) {
     for (item, verdict) in items.iter().zip(&verdicts) {
         let outdated: Vec<String> = verdict.lapses.iter().map(Lapse::reason).collect();
         let holding: Vec<&str> = verdict.holding.iter().map(|named| named.name.as_str()).collect();
-        println!("{}", json!({ "line": item.line, "text": item.text, "outdated": outdated, "holding": holding }));
+        let line = brain::text::line_of(&text, item.span.start);
+        println!("{}", json!({ "line": line, "text": item.text, "outdated": outdated, "holding": holding }));
     }
     let flagged = verdicts.iter().filter(|verdict| !verdict.lapses.is_empty()).count();
     eprintln!("{flagged} of {} items flagged, in {elapsed:.0?}", items.len());
@@ -46,22 +43,4 @@ fn commit_later_code_on_old_notes(scratch: &Scratch, notes: &str, old: &str, lat
     scratch.git(&["update-ref", "--no-deref", "HEAD", &commit]);
     // A mirror may lack its largest files, which are no code.
     scratch.try_git(&["checkout-index", "--all", "--force", "--index"], b"");
-}
-
-/// Each paragraph, list item and table row, and each line of a block of code.
-fn items_of(text: &str) -> Vec<Item> {
-    let mut items = Vec::new();
-    for passage in passages::passages(text, &outline::blocks(text)) {
-        let first_line = brain::text::line_of(text, passage.span.start);
-        if !passage.text.starts_with("```") {
-            items.push(Item { line: first_line, text: passage.text });
-            continue;
-        }
-        for (offset, line) in passage.text.lines().map(str::trim).enumerate() {
-            if !line.starts_with("```") && line.contains(char::is_alphanumeric) {
-                items.push(Item { line: first_line + offset, text: line.to_owned() });
-            }
-        }
-    }
-    items
 }

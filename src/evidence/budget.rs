@@ -47,10 +47,6 @@ impl Budget {
         Self { left: Cell::new(Some(OF_A_HOOK)) }
     }
 
-    pub fn none() -> Self {
-        Self { left: Cell::new(None) }
-    }
-
     /// Asks before doing `work` so many `times`. After one refusal, everything is refused.
     pub fn spend(&self, work: Work, times: usize) -> Result<()> {
         self.left.set(self.left.get().and_then(|left| left.checked_sub(work.cost() * times as u64)));

@@ -26,7 +26,7 @@ use crate::store::{cleaning, drafts};
 use crate::text::{hash, short_hash};
 
 /// Raise it when the format or any rule changes.
-const VERSION: u32 = 3;
+const VERSION: u32 = 5;
 /// A record that no call has asked for in so many days is dropped.
 const DAYS_KEPT: u32 = 30;
 const DAY: u64 = 24 * 60 * 60;
@@ -147,11 +147,6 @@ impl Cache {
         }
         cache.path = Some(path);
         cache
-    }
-
-    /// Whether no pass has filled it yet.
-    pub fn is_new(&self) -> bool {
-        self.records.tip.is_none()
     }
 
     /// Not where the sidecar cannot be written, or is to know nothing of this project.

@@ -1,10 +1,13 @@
 //! An item, as far as the evidence for it is concerned.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate};
 
 use super::names::{self, Name};
 use crate::files::BRAIN_FOLDER;
 use crate::text::hash;
+
+/// A change is often confirmed while it is in the working tree, and committed after the confirmation.
+const DAYS_TO_COMMIT: i64 = 7;
 
 /// Something that a brain or a `sources` file states. Its age is that of the words of `text` and `reason`, and of
 /// its confirmation, whichever Markdown files they have moved through and however they were wrapped.
@@ -24,7 +27,7 @@ pub struct Claim {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Confirmation {
     pub date: NaiveDate,
-    /// The names of lapses that the user has looked at. They are not reported again.
+    /// The names of lapses that the user has looked at. Those lapses are not reported again.
     pub accepted: Vec<String>,
 }
 
@@ -48,7 +51,12 @@ impl Claim {
         }
     }
 
-    pub(super) fn accepts(&self, name: &str) -> bool {
-        self.confirmation.as_ref().is_some_and(|confirmation| confirmation.accepted.iter().any(|other| other == name))
+    /// Whether the user has looked at this lapse of `name`. `later_at` is the time of its cause, if that was committed
+    /// after the confirmation. What happened well after it is another lapse of the same name, which no one has seen.
+    pub(super) fn accepts(&self, name: &str, later_at: Option<i64>) -> bool {
+        let Some(confirmation) = &self.confirmation else { return false };
+        let caused = later_at.and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+        let is_unseen = caused.is_some_and(|time| (time.date_naive() - confirmation.date).num_days() > DAYS_TO_COMMIT);
+        !is_unseen && confirmation.accepted.iter().any(|other| other == name)
     }
 }

@@ -43,7 +43,7 @@ use crate::project::{Project, background};
 pub enum Patience {
     /// For the whole answer, a first pass included.
     Wait,
-    /// For what is cached and a bounded update. The rest is left to the background child.
+    /// For what is cached and a bounded amount of work. The rest is left to the background child.
     Hook,
 }
 
@@ -62,8 +62,6 @@ pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Resul
     let mut cache = Cache::open(project, git, &rules);
     let budget = match patience {
         Patience::Wait => Budget::unlimited(),
-        // Where no cache can be kept, the background child would be of no help.
-        Patience::Hook if cache.is_new() && cache.can_be_kept(project) => Budget::none(),
         Patience::Hook => Budget::of_a_hook(),
     };
     let pass = Pass { git, tip, head: Head::WorkingTree, redactor: &rules.redactor, budget: &budget };
@@ -103,6 +101,11 @@ pub fn outdated_between(project: &Project, claims: &[Claim], base: ObjectId, hea
             git.without_fetching(|| pass.run(claims, &mut Cache::in_memory()))?
         }
     };
+    caused_after(git, base, verdicts)
+}
+
+/// The lapses of each verdict, without those that `base` already had.
+fn caused_after(git: &Git, base: ObjectId, verdicts: Vec<Assessment>) -> Result<Vec<Vec<Lapse>>> {
     let mut caused = Vec::new();
     for verdict in verdicts {
         let mut lapses = Vec::new();

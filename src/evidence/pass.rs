@@ -32,13 +32,11 @@ impl Pass<'_> {
     pub fn run(&self, claims: &[Claim], cache: &mut Cache) -> Result<Vec<Assessment>> {
         let keys: Vec<u64> = claims.iter().map(Claim::key).collect();
         let mut open: HashSet<u64> = keys.iter().copied().collect();
-        if !self.budget.is_spent() {
-            cache.follow(self.git, self.tip);
-            cache.mark_as_used(&keys);
-            match self.update(claims, &keys, cache, &mut open) {
-                Err(error) if !self.budget.is_spent() => return Err(error),
-                _ => {}
-            }
+        cache.follow(self.git, self.tip);
+        cache.mark_as_used(&keys);
+        match self.update(claims, &keys, cache, &mut open) {
+            Err(error) if !self.budget.is_spent() => return Err(error),
+            _ => {}
         }
         let mut verdicts = Vec::new();
         for (claim, key) in claims.iter().zip(&keys) {
@@ -46,6 +44,17 @@ impl Pass<'_> {
             verdicts.push(Assessment { is_provisional: open.contains(key), ..verdict });
         }
         Ok(verdicts)
+    }
+
+    /// Examines `claims` as if all had arrived at `baseline`, whatever history says of their words.
+    pub fn run_from(&self, baseline: Baseline, claims: &[Claim]) -> Result<Vec<Assessment>> {
+        let mut cache = Cache::in_memory();
+        self.refresh_listing(&mut cache)?;
+        let record = Record { baseline: Some(baseline), ..Record::default() };
+        let inquiries: Vec<Inquiry> =
+            claims.iter().map(|claim| Inquiry { claim, names: claim.names(), record: record.clone() }).collect();
+        let records = self.inquire(&inquiries, cache.listing())?;
+        Ok(claims.iter().zip(records).map(|(claim, record)| record.verdict(claim)).collect())
     }
 
     /// Takes each claim out of `open` once its record is current.
@@ -158,7 +167,7 @@ impl Pass<'_> {
             let mut record = Record { baseline: Some(baseline), searched: listing.generation, ..Record::default() };
             for (name, answer) in names.iter().zip(answers) {
                 let state = match answer {
-                    Answer::Known(state) => state,
+                    Answer::Known(state) => *state,
                     Answer::NeverHeld => continue,
                     Answer::Open => match losses.next().flatten() {
                         Some(loss) => State::Gone(Gone { loss, is_in_doubt: false }),
@@ -182,7 +191,7 @@ struct Draft<'a> {
 }
 
 enum Answer {
-    Known(State),
+    Known(Box<State>),
     NeverHeld,
     /// History must be asked.
     Open,
@@ -216,10 +225,10 @@ fn answers_so_far(inquiry: &Inquiry, held: &[Option<Held>], listing: &Listing) -
     let mut answers = Vec::new();
     for (name, held) in inquiry.names.iter().zip(held) {
         answers.push(match (held, record.finding(name.key()).map(|finding| &finding.state)) {
-            (Some(held), _) => Answer::Known(State::Held(held.clone())),
-            _ if record.baseline.is_none() => Answer::Open,
+            (Some(held), _) => Answer::Known(Box::new(State::Held(held.clone()))),
+            _ if record.baseline.is_none() || record.searched == 0 => Answer::Open,
             (None, None) => Answer::NeverHeld,
-            (None, Some(State::Gone(gone))) if stands(name, gone) => Answer::Known(State::Gone(gone.clone())),
+            (None, Some(State::Gone(gone))) if stands(name, gone) => Answer::Known(Box::new(State::Gone(gone.clone()))),
             (None, Some(_)) => Answer::Open,
         });
     }

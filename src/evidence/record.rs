@@ -100,7 +100,7 @@ impl Record {
             let name = loss.constant.as_ref().unwrap_or(&finding.name);
             let lapse =
                 Lapse { name: name.clone(), kind: finding.kind, change: change.clone(), commit: loss.commit.clone() };
-            if !claim.accepts(name) && !verdict.lapses.iter().any(|other| other.name == *name) {
+            if !claim.accepts(name, loss.later_at) && !verdict.lapses.iter().any(|other| other.name == *name) {
                 verdict.lapses.push(lapse);
             }
         }

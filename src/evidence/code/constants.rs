@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::is_in_identifier;
+use super::kinds::Role;
 use crate::evidence::names::{Stated, is_listed};
 
 /// A definition that goes on for longer is no plain value.
@@ -20,13 +21,13 @@ const UNITS: [(&str, f64); 5] = [
 ];
 /// Other words that may stand around a number without changing it.
 const WRAPPERS: &str = "duration from of time std core timedelta datetime span new some as const u i f l usize size \
-    int long float double to unit chrono";
+    int long float double to unit chrono interval";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Value {
     /// For a reader: the bare number or string, or the expression as it is written.
     pub shown: String,
-    /// What it comes to. A duration also counts as its seconds.
+    /// What it comes to. A duration has several.
     pub meanings: Vec<Stated>,
 }
 
@@ -45,9 +46,9 @@ pub fn identifier_around(code: &[u8], found: Range<usize>) -> Range<usize> {
 }
 
 /// Whether lower-case words such as "pool size" describe `identifier`. One word alone describes only a name in
-/// capitals, as there are too many variables called `size`.
-pub fn describes(description: &str, identifier: &str) -> bool {
-    if !description.contains(' ') && identifier.contains(char::is_lowercase) {
+/// capitals or a key in a file of settings, as there are too many variables called `size`.
+pub fn describes(description: &str, identifier: &str, role: &Role) -> bool {
+    if !description.contains(' ') && identifier.contains(char::is_lowercase) && !role.is_settings {
         return false;
     }
     let spoken = |part: &&str| !is_listed(part, UNSPOKEN_PARTS);
@@ -73,10 +74,19 @@ pub fn parts_of(identifier: &str) -> Vec<String> {
     parts
 }
 
-/// The value that the name at `name` is given there, as in `X = 3`, `X: u32 = 3`, `"X": 3` or `#define X 3`.
-pub fn value_of(code: &[u8], name: Range<usize>) -> Option<Value> {
+/// The value that a file gives the name at `name`. In settings, a string needs no quotes.
+pub fn value_of(role: &Role, code: &[u8], name: Range<usize>) -> Option<Value> {
+    literal_of(code, name.clone()).or_else(|| role.is_settings.then(|| bare_word(code, name))?)
+}
+
+/// The literal that the name at `name` is given there, as in `X = 3`, `X: u32 = 3`, `"X": 3` or `#define X 3`.
+fn literal_of(code: &[u8], name: Range<usize>) -> Option<Value> {
     let rest = String::from_utf8_lossy(&code[name.end..code.len().min(name.end + LONGEST_DEFINITION)]);
     let earlier = code[..name.start].trim_ascii_end();
+    // PHP's `define('X', 3)`.
+    if earlier.ends_with(b"define('") || earlier.ends_with(b"define(\"") {
+        return evaluate(rest.trim_start_matches(['"', '\'']).strip_prefix(',')?.trim_start());
+    }
     if earlier.ends_with(b"#define") || earlier.ends_with(b"@") {
         return evaluate(rest.trim_start_matches([' ', '\t', '=']));
     }
@@ -90,6 +100,15 @@ pub fn value_of(code: &[u8], name: Range<usize>) -> Option<Value> {
         }
         _ => evaluate(rest.strip_prefix(':')?.trim_start_matches([' ', '\t'])),
     }
+}
+
+/// The word that stands alone after `name:` or `name =`.
+fn bare_word(code: &[u8], name: Range<usize>) -> Option<Value> {
+    let rest = String::from_utf8_lossy(&code[name.end..code.len().min(name.end + LONGEST_DEFINITION)]);
+    let word = rest.lines().next()?.trim_start().strip_prefix([':', '='])?.trim();
+    let is_word = word.starts_with(char::is_alphanumeric)
+        && word.chars().all(|next| next.is_alphanumeric() || "._-".contains(next));
+    is_word.then(|| Value { shown: word.to_owned(), meanings: vec![Stated::text(word)] })
 }
 
 /// Whether `between`, which stands between a name and `=`, leaves that an assignment to the name.
@@ -133,8 +152,10 @@ fn evaluate(source: &str) -> Option<Value> {
         return None;
     }
     let product: f64 = numbers.iter().product();
-    let mut meanings = vec![Stated::number(product)];
-    meanings.extend(seconds.map(|length| Stated::number(product * length)));
+    let meanings = match seconds.map(|length| product * length) {
+        Some(seconds) => vec![Stated::seconds(seconds), Stated::in_any_unit(seconds), Stated::in_any_unit(product)],
+        None => vec![Stated::number(product)],
+    };
     Some(Value { shown: expression.to_owned(), meanings })
 }
 

@@ -2,24 +2,62 @@
 
 use std::ops::Range;
 
-use super::{extension, is_in_identifier};
+use memchr::memmem;
+
+use super::is_in_identifier;
+use super::kinds::Role;
 use crate::evidence::names::is_listed;
 
 const DECLARING_WORDS: &str = "class struct enum trait interface type def defp fn func function fun module defmodule \
     object record protocol namespace model actor";
+/// In Java, C# and C no keyword declares a function, but its line nearly always starts with one of these.
+const SIGNATURE_STARTS: &str = "public private protected internal static void int bool char unsigned double";
 const NAMING_WORDS: &str = "mod as typealias";
 /// Inside a function these make a local variable, which is no one's function or type.
 const BINDING_WORDS: &str = "const let var val static";
 const IMPORTING_WORDS: [&[u8]; 5] = [b"import ", b"from ", b"export ", b"use ", b"pub use "];
-/// Files that call programs, rather than being one.
-const CALLERS: &str = "yml yaml json toml sh bash zsh ps1 mk nix";
+/// On a line that defines a flag, in lower case.
+const DEFINING_A_FLAG: [&str; 5] = ["flag", "option", "add_argument", "long", ".on("];
+/// On a line that passes a flag to a program, in lower case.
+const PASSING_A_FLAG: [&str; 7] = ["append(", "push(", "extend(", ".arg(\"", ".args(", "exec.command", "subprocess."];
+/// In a file whose fields or parameters become flags.
+const DERIVING_FLAGS: [&str; 12] =
+    ["clap", "[arg", "structopt", "argh", "typer", "cyclopts", "tyro", "fire", "kong", "help:\"", "@Option", "@Flag"];
 /// No more than this many bytes before a word are looked at, however long its line is.
 const CONTEXT: usize = 200;
+/// A file's imports are within so many bytes of its start.
+const IMPORTS: usize = 2000;
 
 /// The line up to `at`.
 fn line_before(content: &[u8], at: usize) -> &[u8] {
     let earlier = &content[at.saturating_sub(CONTEXT)..at];
     &earlier[memchr::memrchr(b'\n', earlier).map_or(0, |line_break| line_break + 1)..]
+}
+
+/// The line from `at` on.
+fn line_after(content: &[u8], at: usize) -> &[u8] {
+    let later = &content[at..content.len().min(at + CONTEXT)];
+    &later[..memchr::memchr(b'\n', later).unwrap_or(later.len())]
+}
+
+fn has_any(text: &[u8], parts: &[&str]) -> bool {
+    parts.iter().any(|part| memmem::find(text, part.as_bytes()).is_some())
+}
+
+/// Whether the byte at `at` is in a string that starts and ends on its line.
+fn is_in_string(content: &[u8], at: usize) -> bool {
+    let mut open = None;
+    let mut previous = b' ';
+    for &byte in line_before(content, at) {
+        match open {
+            Some(quote) if byte == quote && previous != b'\\' => open = None,
+            // After `&` or `<`, an apostrophe starts a lifetime of Rust's.
+            None if byte == b'"' || (byte == b'\'' && !b"&<".contains(&previous)) => open = Some(byte),
+            _ => {}
+        }
+        previous = byte;
+    }
+    open.is_some_and(|quote| line_after(content, at).contains(&quote))
 }
 
 fn is_at_top_level(content: &[u8], at: usize) -> bool {
@@ -31,11 +69,29 @@ fn last_word(text: &[u8]) -> &str {
     str::from_utf8(&text[text.len() - length..]).unwrap_or_default()
 }
 
-/// Whether a keyword declares the word at `at` as a function or a type.
-pub fn is_certain(content: &[u8], at: usize) -> bool {
-    let line = line_before(content, at).trim_ascii();
+/// Whether the word at `word` is declared there as a function or a type.
+pub fn is_certain(content: &[u8], word: Range<usize>) -> bool {
+    let line = line_before(content, word.start).trim_ascii();
+    let after = &content[word.end..];
     let is_go_method = line.starts_with(b"func (") && memchr::memchr(b')', line) == Some(line.len() - 1);
-    is_go_method || line.ends_with(b"def self.") || is_listed(last_word(line), DECLARING_WORDS)
+    let is_shell_function = line.is_empty() && after.starts_with(b"() {");
+    let is_signature = after.starts_with(b"(") && is_start_of_signature(line);
+    let has_keyword = line.ends_with(b"def self.") || is_listed(last_word(line), DECLARING_WORDS);
+    (has_keyword || is_go_method || is_shell_function || is_signature) && !is_in_string(content, word.start)
+}
+
+/// True of `public List<Row>`, and not of `static int rows =`.
+fn is_start_of_signature(line: &[u8]) -> bool {
+    let first_word = line.split(|byte| *byte == b' ').next().map_or("", last_word);
+    is_listed(first_word, SIGNATURE_STARTS)
+        && line.iter().all(|byte| is_in_identifier(*byte) || b" <>[],?*&".contains(byte))
+}
+
+/// Whether the word at `word` is more than a mention: code, or a string by which the program looks something up.
+pub fn is_in_use(role: &Role, content: &[u8], word: Range<usize>) -> bool {
+    let is_key = matches!(content[..word.start], [.., b'"' | b'\'' | b'.' | b':'])
+        && matches!(content[word.end..], [b'"' | b'\'', ..]);
+    !is_in_string(content, word.start) || (is_key && !role.is_test)
 }
 
 /// Whether the word at `word` may be declared there in some language, or is brought in from elsewhere.
@@ -51,22 +107,45 @@ pub fn is_possible(content: &[u8], word: Range<usize>) -> bool {
     // As a type is in a list of imports that is wrapped.
     let is_listed_alone = line.is_empty() && after.starts_with(b",") && content[word.start].is_ascii_uppercase();
     let is_assigned_at_top = line.is_empty() && after.starts_with(b"=") && is_at_top_level(content, word.start);
-    is_certain(content, word.start)
+    let takes_parameters = matches!(content[word.end..], [b'(', ..] | [b'<', b'A'..=b'Z' | b'a'..=b'z' | b'\'', ..]);
+    is_certain(content, word.clone())
         || is_listed(last_word(line), NAMING_WORDS)
         || (is_listed(last_word(line), BINDING_WORDS) && is_at_top_level(content, word.start))
         || IMPORTING_WORDS.iter().any(|importing| line.starts_with(importing))
-        || (matches!(content.get(word.end), Some(b'(' | b'<')) && !is_member)
+        || (takes_parameters && !is_member && !is_in_string(content, word.start))
         || is_given_a_function
         || is_listed_alone
         || is_assigned_at_top
 }
 
 /// Whether the word at `word` is a flag of the project's own, rather than one that it passes to another program.
-pub fn is_flag(path: &str, content: &[u8], word: Range<usize>) -> bool {
+pub fn is_flag(role: &Role, content: &[u8], word: Range<usize>) -> bool {
     let earlier = &content[..word.start];
     let is_shell_case = earlier.ends_with(b"--") && matches!(content.get(word.end), Some(b')' | b'|'));
-    let calls_programs = extension(path).is_empty() || is_listed(extension(path), CALLERS);
     // Some libraries take a flag's name without its dashes.
     let is_bare = earlier.ends_with(b"\"") && content[word].contains(&b'-');
-    is_shell_case || (!calls_programs && (earlier.ends_with(b"--") || is_bare))
+    is_shell_case || (!role.calls_programs && (earlier.ends_with(b"--") || is_bare))
+}
+
+/// Whether the flag whose name is at `word` is defined there.
+pub fn is_certain_flag(role: &Role, content: &[u8], word: Range<usize>) -> bool {
+    has_any(&line_before(content, word.start).to_ascii_lowercase(), &DEFINING_A_FLAG)
+        && is_flag(role, content, word.clone())
+        && is_possible_flag(role, content, word)
+}
+
+/// Whether the word at `word`, which is a flag's name in any spelling, may define that flag.
+pub fn is_possible_flag(role: &Role, content: &[u8], word: Range<usize>) -> bool {
+    if role.is_test || has_any(&line_before(content, word.start).to_ascii_lowercase(), &PASSING_A_FLAG) {
+        return false;
+    }
+    if content[..word.start].ends_with(b"--") {
+        return is_flag(role, content, word);
+    }
+    let imports = &content[..content.len().min(IMPORTS)];
+    let nearby = &content[word.start.saturating_sub(CONTEXT)..content.len().min(word.end + CONTEXT)];
+    content[word.clone()].contains(&b'-')
+        || is_in_string(content, word.start)
+        || has_any(nearby, &DERIVING_FLAGS)
+        || has_any(imports, &DERIVING_FLAGS)
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
-use super::{extension, file_name};
+use super::{extension, file_name, kinds};
 use crate::evidence::NameKind;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Declared {
 enum Format {
     Json,
     Toml,
+    /// A TOML file of mise's with a table for each task.
+    Tasks,
     Make,
     Just,
     Taskfile,
@@ -50,7 +52,8 @@ fn format_of(path: &str) -> Option<Format> {
     Some(match (name, extension(name)) {
         ("package.json" | "composer.json" | "deno.json" | "vcpkg.json", _) => Format::Json,
         ("Cargo.toml" | "pyproject.toml" | "Pipfile" | "pixi.toml" | "mise.toml" | ".mise.toml", _) => Format::Toml,
-        ("libs.versions.toml" | "Makefile.toml" | "tasks.toml", _) => Format::Toml,
+        ("libs.versions.toml" | "Makefile.toml", _) => Format::Toml,
+        ("tasks.toml", _) => Format::Tasks,
         ("Makefile" | "makefile" | "GNUmakefile", _) | (_, "mk" | "make") => Format::Make,
         ("justfile" | "Justfile" | ".justfile", _) | (_, "just") => Format::Just,
         ("Taskfile.yml" | "Taskfile.yaml" | "taskfile.yml" | "taskfile.yaml", _) => Format::Taskfile,
@@ -67,7 +70,24 @@ fn format_of(path: &str) -> Option<Format> {
 }
 
 pub fn is_manifest(path: &str) -> bool {
-    format_of(path).is_some()
+    format_of(path).is_some() && !kinds::is_sample(path)
+}
+
+/// The task that a file is by its place, as `mise-tasks/db/seed.sh` is `db:seed`.
+pub fn task_at(path: &str) -> Option<String> {
+    let (above, below) = path.split_once("tasks/")?;
+    if !["mise-", "mise/", "x"].iter().any(|start| above.ends_with(start)) {
+        return None;
+    }
+    Some(below.rsplit_once('.').map_or(below, |(stem, _)| stem).replace('/', ":"))
+}
+
+/// What the package that the manifest describes is called, as a dependency would be.
+pub fn own_name(path: &str, code: &str) -> Option<String> {
+    match format_of(path)? {
+        Format::Json => Some(dependency_key(serde_json::from_str::<Value>(code).ok()?["name"].as_str()?)),
+        _ => None,
+    }
 }
 
 /// A dependency's name as registries compare them.
@@ -82,14 +102,12 @@ pub fn declared(path: &str, code: &str) -> Option<Vec<Declared>> {
     match format_of(path)? {
         Format::Json => found.in_json(&serde_json::from_str(code.trim_start_matches(crate::text::BOM)).ok()?),
         Format::Toml => found.in_toml("", code.parse::<DocumentMut>().ok()?.as_item()),
+        Format::Tasks => found.in_toml("tasks", code.parse::<DocumentMut>().ok()?.as_item()),
         Format::Make => found.in_makefile(code),
         Format::Just => found.in_justfile(code),
         Format::Taskfile => found.add_all(NameKind::Script, yaml_keys_under(code, "tasks:")),
         Format::Pubspec => found.add_all(NameKind::Dependency, yaml_keys_under(code, "dependencies:")),
-        Format::Rake => {
-            let tasks = code.lines().filter_map(|line| line.trim().strip_prefix("task "));
-            found.add_all(NameKind::Script, tasks.map(|task| leading_name(task.trim_start_matches([':', '"', '\'']))));
-        }
+        Format::Rake => found.in_rakefile(code),
         Format::Requirements => found.add_all(NameKind::Dependency, code.lines().map(leading_name)),
         Format::GoModule => found.in_go_module(code),
         Format::Calls => {
@@ -119,15 +137,15 @@ impl Found {
     fn in_json(&mut self, manifest: &Value) {
         for (section, entries) in manifest.as_object().into_iter().flatten() {
             let keys = entries.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
-            if section == "scripts" || section == "tasks" {
+            if matches!(section.as_str(), "scripts" | "tasks" | "bin") {
                 self.add_all(NameKind::Script, keys);
             } else if section.ends_with("ependencies") || section.starts_with("require") {
-                self.add_all(NameKind::Dependency, keys);
+                // Composer's `vendor/package` also goes by its second part.
+                let short = keys.clone().filter(|key| !key.starts_with('@')).map(file_name);
+                self.add_all(NameKind::Dependency, keys.chain(short));
                 self.add_all(NameKind::Dependency, entries.as_array().into_iter().flatten().filter_map(Value::as_str));
             }
         }
-        // A dependency that became a package of this repository is still there.
-        self.add_all(NameKind::Dependency, manifest["name"].as_str());
     }
 
     /// Looks at `item`, whose key is `key`, and at all below it.
@@ -164,6 +182,27 @@ impl Found {
                 && !rest.trim_start_matches(':').starts_with('=')
             {
                 self.add_all(NameKind::MakeTarget, targets.split_whitespace());
+            }
+        }
+    }
+
+    /// A task goes by its own name, and by that with the namespaces that it is indented under.
+    fn in_rakefile(&mut self, code: &str) {
+        struct Namespace<'a> {
+            name: &'a str,
+            indent: usize,
+        }
+        let mut open: Vec<Namespace> = Vec::new();
+        for line in code.lines() {
+            let Some((keyword, rest)) = line.trim().split_once([' ', '(']) else { continue };
+            let indent = line.len() - line.trim_start().len();
+            let name = leading_name(rest.trim_start_matches([':', '"', '\'']));
+            open.retain(|namespace| namespace.indent < indent);
+            if keyword == "namespace" {
+                open.push(Namespace { name, indent });
+            } else if keyword == "task" {
+                let parts: Vec<&str> = open.iter().map(|namespace| namespace.name).chain([name]).collect();
+                self.add_all(NameKind::Script, [name, &parts.join(":")]);
             }
         }
     }

@@ -8,10 +8,11 @@ use foldhash::HashMap;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::constants::{self, Value};
+use super::kinds::Role;
 use super::{comments, declarations, kinds, manifests};
 use crate::error::{Error, Result};
 use crate::evidence::NameKind;
-use crate::evidence::names::{Form, Name};
+use crate::evidence::names::{Form, Name, Scope};
 
 /// The fastest automaton takes about 200 bytes for each byte of its patterns, so it is used only up to this many.
 const MOST_BYTES_FOR_A_TABLE: usize = 100_000;
@@ -59,6 +60,7 @@ impl<'a> Matcher<'a> {
                 Form::PathFromRoot(_) | Form::PathEnding | Form::Identifier | Form::ProperName => {
                     by_last_part.entry(super::file_name(name.text.trim_end_matches('/'))).or_default().push(index);
                 }
+                Form::Definition if era == Era::Present => by_last_part.entry(&name.text).or_default().push(index),
                 Form::Glob => {
                     let pattern = format!("**/{}", name.text.trim_start_matches("**/"));
                     let pattern = if pattern.ends_with('/') { pattern + "**" } else { pattern };
@@ -73,7 +75,7 @@ impl<'a> Matcher<'a> {
                 Form::Script | Form::MakeTarget => {
                     by_declaration.entry((name.kind(), name.text.clone())).or_default().push(index);
                 }
-                Form::Declaration { .. } | Form::Constant(_) | Form::DescribedConstant(_) => {}
+                Form::Definition | Form::Declaration { .. } | Form::Constant(_) | Form::DescribedConstant(_) => {}
             }
         }
         let (patterns, spelled): (Vec<String>, Vec<Vec<usize>>) = by_spelling.into_iter().unzip();
@@ -104,6 +106,9 @@ impl<'a> Matcher<'a> {
         if !self.globbed.is_empty() {
             found.extend(self.globs.matches(path).into_iter().map(|glob| self.globbed[glob]));
         }
+        if let Some(task) = manifests::task_at(path) {
+            found.extend(self.by_declaration.get(&(NameKind::Script, task)).into_iter().flatten());
+        }
         let mut start = 0;
         for part in path.split('/') {
             // An import names a file without its extension.
@@ -129,13 +134,14 @@ impl<'a> Matcher<'a> {
         }
         // Most files have none of the names, and their comments need not be found.
         let code = LazyCell::new(|| comments::blanked(path, content));
+        let role = LazyCell::new(|| Role::of(path));
         for hit in self.spellings.find_overlapping_iter(content) {
             for &index in &self.spelled[hit.pattern()] {
                 if wanted(index)
                     && !found.contains(&index)
-                    && self.is_written_at(self.names[index], path, content, hit.range())
+                    && self.is_written_at(self.names[index], &role, content, hit.range())
                     && code[hit.start()] != b' '
-                    && has_stated_value(self.names[index], &code, hit.range())
+                    && has_stated_value(self.names[index], &role, &code, hit.range())
                 {
                     found.push(index);
                 }
@@ -152,12 +158,13 @@ impl<'a> Matcher<'a> {
     /// Each literal value that a file gives to any of the names, whatever value was stated.
     pub fn definitions(&self, path: &str, content: &[u8]) -> Vec<Definition> {
         let code = comments::blanked(path, content);
+        let role = Role::of(path);
         let mut definitions = Vec::new();
         for hit in self.spellings.find_overlapping_iter(&code) {
-            let is_named = |&index: &usize| self.is_written_at(self.names[index], path, &code, hit.range());
+            let is_named = |&index: &usize| self.is_written_at(self.names[index], &role, &code, hit.range());
             let whole = constants::identifier_around(&code, hit.range());
             if self.spelled[hit.pattern()].iter().any(is_named)
-                && let Some(value) = constants::value_of(&code, whole.clone())
+                && let Some(value) = constants::value_of(&role, &code, whole.clone())
             {
                 definitions.push(Definition { identifier: String::from_utf8_lossy(&code[whole]).into_owned(), value });
             }
@@ -167,11 +174,18 @@ impl<'a> Matcher<'a> {
 
     fn in_manifest(&self, path: &str, code: &str) -> Vec<usize> {
         let mut found = Vec::new();
+        if self.era == Era::Present {
+            // A dependency that became a package of this repository is still there.
+            let own = manifests::own_name(path, code).map(|name| (NameKind::Dependency, name));
+            found.extend(own.and_then(|key| self.by_declaration.get(&key)).into_iter().flatten());
+        }
         match manifests::declared(path, code) {
             Some(declared) => {
                 for manifests::Declared { kind, name } in declared {
                     if kind == NameKind::Dependency && self.era == Era::Present {
                         found.extend(self.kin_of_dependency(&name));
+                        // A runner also starts the program that a dependency brings.
+                        found.extend(self.by_declaration.get(&(NameKind::Script, name.clone())).into_iter().flatten());
                     }
                     found.extend(self.by_declaration.get(&(kind, name)).into_iter().flatten());
                 }
@@ -203,23 +217,30 @@ impl<'a> Matcher<'a> {
     }
 
     /// Whether the spelling at `hit` is `name`, rather than part of a longer word or the same in another case.
-    fn is_written_at(&self, name: &Name, path: &str, content: &[u8], hit: Range<usize>) -> bool {
+    fn is_written_at(&self, name: &Name, role: &Role, content: &[u8], hit: Range<usize>) -> bool {
         let whole = constants::identifier_around(content, hit.clone());
         let written = &content[whole.clone()];
         match name.form {
+            _ if name.scope == Scope::OutsideTests && role.is_test => false,
             Form::DescribedConstant(_) => {
-                str::from_utf8(written).is_ok_and(|written| constants::describes(&name.text, written))
+                str::from_utf8(written).is_ok_and(|written| constants::describes(&name.text, written, role))
             }
             _ if whole != hit => false,
+            Form::Definition if name.text.starts_with("--") => match self.era {
+                Era::Past => written == &name.text.as_bytes()[2..] && declarations::is_certain_flag(role, content, hit),
+                Era::Present => declarations::is_possible_flag(role, content, hit),
+            },
             // The flag `--dry-run` may be the field `dry_run` or `DryRun`.
             _ if name.text.contains('-') && self.era == Era::Present => true,
             _ if name.text.starts_with("--") => {
-                written == &name.text.as_bytes()[2..] && declarations::is_flag(path, content, hit)
+                written == &name.text.as_bytes()[2..] && declarations::is_flag(role, content, hit)
             }
             _ if written != name.text.as_bytes() => false,
-            Form::ProperName | Form::Declaration { .. } if self.era == Era::Past => {
-                declarations::is_certain(content, hit.start)
+            Form::ProperName | Form::Definition | Form::Declaration { .. } if self.era == Era::Past => {
+                declarations::is_certain(content, hit) && !role.is_sample
             }
+            Form::ProperName | Form::Definition => declarations::is_in_use(role, content, hit),
+            Form::Declaration { .. } if role.is_sample => false,
             Form::Declaration { ref owner } => {
                 (!owner.is_empty() && content[..hit.start].ends_with(owner.as_bytes()))
                     || declarations::is_possible(content, hit)
@@ -256,7 +277,7 @@ fn is_at(name: &Name, so_far: &str, path: &str) -> bool {
 }
 
 /// True for a name that states no value.
-fn has_stated_value(name: &Name, code: &[u8], hit: Range<usize>) -> bool {
+fn has_stated_value(name: &Name, role: &Role, code: &[u8], hit: Range<usize>) -> bool {
     let (Form::Constant(stated) | Form::DescribedConstant(stated)) = &name.form else { return true };
-    constants::value_of(code, constants::identifier_around(code, hit)).is_some_and(|value| value.is_among(stated))
+    constants::value_of(role, code, constants::identifier_around(code, hit)).is_some_and(|value| value.is_among(stated))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::line::bisect;
+use super::line::{Line, bisect};
 use super::past::{Trace, source_of};
 use super::step::Step;
 use super::{Baseline, History, Loss, Question, successor};
@@ -16,7 +16,7 @@ use crate::evidence::listing::{Listing, folders_above, path_key};
 use crate::evidence::names::{Form, Name};
 use crate::evidence::present::NameSet;
 use crate::evidence::{Cause, Fate, NameKind};
-use crate::git::{FileVersion, ObjectId};
+use crate::git::{EntryKind, FileVersion, ObjectId};
 use crate::privacy::Redactor;
 use crate::privacy::secrets::REDACTED;
 use crate::text::{excerpt, printable};
@@ -25,6 +25,8 @@ use crate::text::{excerpt, printable};
 const LONGEST_BRANCH: usize = 1000;
 /// So many of the files that a step wrote are searched for a constant that moved as it changed.
 const MOST_SEARCHED: usize = 100;
+/// About how many commits git reads to tell whether one leads to another.
+const COMMITS_PER_ANCESTRY: usize = 50;
 const LONGEST_SHOWN: usize = 100;
 
 /// The loss for each question whose trace shows that the baseline had the name.
@@ -48,13 +50,15 @@ pub fn explain(
             losses.push(None);
             continue;
         };
-        let Parting { holder, commit } = tracer.parting(name, question.baseline, trace)?;
+        let Parting { holder, commit, follows_claim } = tracer.parting(name, question.baseline, trace)?;
         let before = commit.map(|id| history.commit(id)).transpose()?.and_then(|commit| commit.first_parent());
         let step = Step { history, before: before.unwrap_or(history.tip), after: commit, listing, uncommitted };
         let first_holders = trace.at_baseline.iter().map(|path| path_key(path)).collect();
-        let mut loss = Loss { change: None, commit: None, constant: None, holder, first_holders };
+        let mut loss = Loss { change: None, commit: None, constant: None, holder, first_holders, later_at: None };
         if let Some(id) = commit {
-            loss.commit = Some(Cause { id, subject: shown(&history.commit(id)?.subject(), redactor) });
+            let cause = history.commit(id)?;
+            loss.commit = Some(Cause { id, subject: shown(&cause.subject(), redactor) });
+            loss.later_at = follows_claim.then_some(cause.time);
         }
         if is_certain(&step, question.name, &loss.holder)? {
             describe(&step, question.name, redactor, &mut loss)?;
@@ -77,12 +81,23 @@ fn is_certain(step: &Step, name: &Name, holder: &str) -> Result<bool> {
         return Ok(false);
     }
     let Some(file) = step.listing.get(holder) else {
+        // A folder of the same name has taken the place of a file or a link.
+        if step.history.entry(step.history.tip, holder)?.is_some_and(|entry| entry.kind == EntryKind::Folder) {
+            return Ok(false);
+        }
         // A file that is now ignored is one that each clone makes for itself.
-        let is_local = name.kind() == NameKind::Path && git.is_ignored(holder);
+        let is_local = name.kind() == NameKind::Path && git.is_ignored(holder) && !is_replaced_lock(step, holder)?;
         return Ok(!is_local && !wrote_unseen_code(step)?);
     };
     let is_readable = file.source().read(git).is_some_and(|content| kinds::is_written_by_hand(&content));
     Ok(is_readable && !wrote_unseen_code(step)?)
+}
+
+/// Whether `path` is a lock file whose place the step gave to another tool's. The old one is then often ignored.
+fn is_replaced_lock(step: &Step, path: &str) -> Result<bool> {
+    let is_rival =
+        |other: &String| kinds::is_lock_file(other) && folders_above(other).next() == folders_above(path).next();
+    Ok(kinds::is_lock_file(path) && step.added()?.iter().any(is_rival))
 }
 
 /// Whether the step wrote code that a partial clone lacks.
@@ -130,6 +145,8 @@ fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> R
 struct Parting {
     holder: String,
     commit: Option<ObjectId>,
+    /// The commit came to HEAD's line after the claim did.
+    follows_claim: bool,
 }
 
 /// Follows lost names through history. A name is its position in the matcher.
@@ -144,28 +161,33 @@ impl Tracer<'_, '_> {
     /// For each file that held the name at the baseline, bisects HEAD's line for the commit in which it stopped.
     /// Where that commit moved the name to another file, it goes on with that file. The latest such commit is the one.
     fn parting(&self, name: usize, baseline: Baseline, trace: &Trace) -> Result<Parting> {
-        let uncommitted = |holder: &String| Ok(Parting { holder: holder.clone(), commit: None });
-        let landed = match (baseline, &trace.at_tip) {
+        let uncommitted = |holder: &String| Ok(Parting { holder: holder.clone(), commit: None, follows_claim: false });
+        let (arrived, landed) = match (baseline, &trace.at_tip) {
             (_, Some(holder)) => return uncommitted(holder),
             (Baseline::Uncommitted, None) => return uncommitted(&trace.at_baseline[0]),
-            (Baseline::Committed { landed, .. }, None) => landed,
+            (Baseline::Committed { arrived, landed }, None) => (arrived, landed),
         };
         let line = self.history.line_from(self.history.tip);
         let holds_at =
             |position, path: &str| line.at(position)?.map_or(Ok(false), |commit| self.holds(name, commit, path));
+        let was_merged = arrived != landed;
         let landed = line.position_of(landed)?.unwrap_or(0);
-        let mut lost_at = landed;
+        let mut lost_at = None;
         let mut last_holder = trace.at_baseline[0].clone();
         for first_holder in &trace.at_baseline {
             let mut holder = first_holder.clone();
             let mut start = if holds_at(landed, &holder)? { landed } else { landed + 1 };
+            if was_merged && !holds_at(start, &holder)? {
+                // This line may have lost the name before the claim was merged in from another.
+                start = self.fork(&line, landed, arrived)?;
+            }
             while holds_at(start, &holder)? {
                 if holds_at(0, &holder)? {
                     return uncommitted(&holder);
                 }
                 let last = bisect(start, 0, |position| holds_at(position, &holder))?;
-                if last - 1 < lost_at || (last - 1 == lost_at && lost_at == landed) {
-                    lost_at = last - 1;
+                if lost_at.is_none_or(|latest| last - 1 < latest) {
+                    lost_at = Some(last - 1);
                     last_holder.clone_from(&holder);
                 }
                 let (Some(before), Some(after)) = (line.at(last)?, line.at(last - 1)?) else { break };
@@ -174,8 +196,18 @@ impl Tracer<'_, '_> {
                 start = last - 1;
             }
         }
+        let lost_at = lost_at.unwrap_or(landed);
         let commit = self.inside_merges(name, line.at(lost_at)?.unwrap_or(self.history.tip), &last_holder)?;
-        Ok(Parting { holder: last_holder, commit: Some(commit) })
+        Ok(Parting { holder: last_holder, commit: Some(commit), follows_claim: lost_at < landed })
+    }
+
+    /// The position of the newest commit of `line` that is in the history of `arrived`, which was merged at `landed`.
+    fn fork(&self, line: &Line, landed: usize, arrived: ObjectId) -> Result<usize> {
+        let is_after_fork = |commit| {
+            self.history.budget.spend(Work::Object, COMMITS_PER_ANCESTRY)?;
+            Ok(!self.history.git.reaches(arrived, commit)?)
+        };
+        Ok(line.end_of_run(landed, is_after_fork)? + 1)
     }
 
     /// A file that `after` wrote and that holds the name.

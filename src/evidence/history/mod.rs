@@ -47,6 +47,8 @@ pub struct Loss {
     pub holder: String,
     /// The `path_key` of files that had it at the baseline.
     pub first_holders: Vec<u32>,
+    /// When `commit` was authored, in seconds since 1970, if it came after the claim.
+    pub later_at: Option<i64>,
 }
 
 /// The answer to each question. `listing` has the files of `head`.

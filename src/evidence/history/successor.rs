@@ -23,9 +23,10 @@ const MOST_LINES: usize = 20;
 pub fn of(step: &Step, name: &Name, holder: &str) -> Result<Option<String>> {
     match name.form {
         Form::PathFromRoot(_) | Form::PathEnding => of_path(step, &name.text, holder),
-        Form::Identifier | Form::ProperName | Form::Declaration { .. } | Form::Script | Form::MakeTarget => {
+        Form::Identifier | Form::ProperName | Form::Definition | Form::Declaration { .. } => {
             of_word(step, &name.text, holder)
         }
+        Form::Script | Form::MakeTarget => of_word(step, &name.text, holder),
         Form::Glob | Form::Dependency | Form::Constant(_) | Form::DescribedConstant(_) => Ok(None),
     }
 }
@@ -82,29 +83,60 @@ fn of_word(step: &Step, word: &str, holder: &str) -> Result<Option<String>> {
 }
 
 /// The word that `new` has and `old` lacks, and that stands where `word` stood or else is spelt much like it.
+///
+/// Each old line with the word votes for the fresh word that a new line has between the same beginning and end.
 fn renamed(word: &str, old: &str, new: &str) -> Option<String> {
     let is_in_word = |next: char| next.is_alphanumeric() || next == '_' || ("-:".contains(next) && word.contains(next));
     let known: HashSet<&str> = old.split(|next| !is_in_word(next)).collect();
     let is_fresh = |other: &&str| other.starts_with(|first: char| !first.is_numeric()) && !known.contains(other);
-    let old_lines: HashSet<&str> = old.lines().map(str::trim).collect();
-    let new_lines: Vec<&str> = new.lines().map(str::trim).filter(|line| !old_lines.contains(line)).collect();
+    let old_lines = lines_only_in(old, new);
+    let new_lines = lines_only_in(new, old);
 
     let mut votes: HashMap<&str, usize> = HashMap::default();
-    for (before, after) in old.lines().filter_map(|line| line.trim().split_once(word)).take(MOST_LINES) {
-        let in_its_place = new_lines.iter().filter_map(|line| line.strip_prefix(before)?.strip_suffix(after));
-        let candidates: Vec<&str> =
-            in_its_place.filter(|other| other.chars().all(is_in_word)).filter(is_fresh).collect();
-        if let [only] = candidates[..]
-            && (before.len() + after.len() >= LEAST_CONTEXT || new_lines.len() == 1)
-        {
-            *votes.entry(only).or_default() += 1;
+    let places = old_lines.iter().filter_map(|line| line.split_once(word));
+    let whole_words = places.filter(|(before, after)| !before.ends_with(is_in_word) && !after.starts_with(is_in_word));
+    for (before, after) in whole_words.take(MOST_LINES) {
+        if before.len() + after.len() < LEAST_CONTEXT && new_lines.len() != 1 {
+            continue;
+        }
+        let mut gone = between(before, after, &old_lines);
+        gone.retain(|other| other.chars().all(is_in_word));
+        let mut come = between(before, after, &new_lines);
+        come.retain(|other| other.chars().all(is_in_word) && is_fresh(other));
+        if let Some(choice) = counterpart(word, &gone, &come) {
+            *votes.entry(choice).or_default() += 1;
         }
     }
     if let Some((winner, _)) = votes.into_iter().max_by_key(|&(other, count)| (count, other)) {
         return Some(winner.to_owned());
     }
     let fresh = new_lines.iter().flat_map(|line| line.split(|next| !is_in_word(next))).filter(is_fresh);
+    most_alike(word, fresh).map(str::to_owned)
+}
+
+/// The lines of `text` that `other` lacks, trimmed and in order.
+fn lines_only_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
+    let shared: HashSet<&str> = other.lines().map(str::trim).collect();
+    text.lines().map(str::trim).filter(|line| !shared.contains(line)).collect()
+}
+
+/// The middle of each line that starts with `before` and ends with `after`.
+fn between<'a>(before: &str, after: &str, lines: &[&'a str]) -> Vec<&'a str> {
+    lines.iter().filter_map(|line| line.strip_prefix(before)?.strip_suffix(after)).collect()
+}
+
+/// Which of the words that have `come` took the place of `word`, one of those `gone` from lines of the same shape.
+fn counterpart<'a>(word: &str, gone: &[&str], come: &[&'a str]) -> Option<&'a str> {
+    let lengthened = come.iter().copied().filter(|other| other.contains(word)).min_by_key(|other| other.len());
+    let in_the_same_place = || {
+        let place = gone.iter().position(|other| *other == word)?;
+        (gone.len() == come.len()).then(|| come[place])
+    };
+    lengthened.or_else(in_the_same_place).or_else(|| most_alike(word, come.iter().copied()))
+}
+
+fn most_alike<'a>(word: &str, others: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |other: &str| strsim::sorensen_dice(&word.to_lowercase(), &other.to_lowercase());
-    let alike = fresh.map(|other| (other, likeness(other))).filter(|(_, likeness)| *likeness >= LEAST_ALIKE);
-    alike.max_by(|(_, first), (_, second)| first.total_cmp(second)).map(|(other, _)| other.to_owned())
+    let alike = others.filter(|other| likeness(other) >= LEAST_ALIKE);
+    alike.max_by(|first, second| likeness(first).total_cmp(&likeness(second)))
 }

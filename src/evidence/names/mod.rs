@@ -48,6 +48,14 @@ pub struct Name {
     /// As the text has it.
     pub text: String,
     pub form: Form,
+    pub scope: Scope,
+}
+
+/// Which files can hold a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Scope {
+    AllCode,
+    OutsideTests,
 }
 
 /// What counts as finding a name.
@@ -62,6 +70,8 @@ pub enum Form {
     Identifier,
     /// A word such as `OrderBook` or `GitHub` in running text. It names code only if the code declared it.
     ProperName,
+    /// A function, type or flag with a telling name, which the code defined. A mere mention does not keep it alive.
+    Definition,
     /// An everyday word that is written as a function or a type, such as `retry()` or `Order`. Nearly all code has
     /// such a word somewhere, so only its declaration counts, or a use with the same owner.
     Declaration {
@@ -79,13 +89,13 @@ pub enum Form {
 
 impl Name {
     fn new(text: &str, form: Form) -> Self {
-        Self { text: text.to_owned(), form }
+        Self { text: text.to_owned(), form, scope: Scope::AllCode }
     }
 
     pub fn kind(&self) -> NameKind {
         match self.form {
             Form::PathFromRoot(_) | Form::PathEnding | Form::Glob => NameKind::Path,
-            Form::Identifier | Form::ProperName | Form::Declaration { .. } => NameKind::Identifier,
+            Form::Identifier | Form::ProperName | Form::Definition | Form::Declaration { .. } => NameKind::Identifier,
             Form::Constant(_) | Form::DescribedConstant(_) => NameKind::Value,
             Form::Script => NameKind::Script,
             Form::MakeTarget => NameKind::MakeTarget,
@@ -95,7 +105,8 @@ impl Name {
 
     /// Tells it from the other names of its claim, without giving its text away.
     pub fn key(&self) -> u64 {
-        let is_stricter = matches!(self.form, Form::PathFromRoot(_) | Form::Declaration { .. });
+        let is_stricter = matches!(self.form, Form::PathFromRoot(_) | Form::Definition | Form::Declaration { .. })
+            || self.scope == Scope::OutsideTests;
         hash(&self.text).wrapping_add(self.kind() as u64 * 2 + u64::from(is_stricter))
     }
 }
@@ -120,12 +131,22 @@ pub fn of_claim(text: &str, about: &[String], home: &str) -> Vec<Name> {
     let mut seen = HashSet::new();
     let mut all = Vec::new();
     for name in names.into_iter().filter(|name| seen.insert(name.key())) {
-        if name.form == Form::PathEnding && name.text.contains('/') {
-            all.push(Name::new(&name.text, Form::PathFromRoot(from_root(&name.text, home))));
-        }
+        all.extend(stricter(&name, home));
         all.push(name);
     }
     all
+}
+
+/// A narrower reading of `name`. If the code once met it and no longer does, that is a loss, although the wider
+/// reading may still find something: a namesake, a mention or a test's own value.
+fn stricter(name: &Name, home: &str) -> Option<Name> {
+    let text = &name.text;
+    match name.form {
+        Form::PathEnding if text.contains('/') => Some(Name::new(text, Form::PathFromRoot(from_root(text, home)))),
+        Form::Identifier if shapes::is_telling(text) => Some(Name::new(text, Form::Definition)),
+        Form::Constant(_) => Some(Name { scope: Scope::OutsideTests, ..name.clone() }),
+        _ => None,
+    }
 }
 
 /// Where `path` leads from the root, and from `home`.
@@ -154,6 +175,7 @@ fn of_text(text: &str) -> Vec<Name> {
         commands::add_dependency(&words, at, names);
         if !was_command || word.setting == Setting::Alone {
             shapes::add(word, names);
+            shapes::add_by_noun(&words, at, names);
         }
     }
     values::add(&words, &is_disowned, &mut meant);

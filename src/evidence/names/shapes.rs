@@ -1,7 +1,7 @@
 //! Paths and identifiers, which are known by their shape.
 
 use super::words::{Setting, Word, is_listed};
-use super::{Form, Name};
+use super::{Form, Name, after, before};
 
 /// Shorter words are in nearly all code, or are not meant as names.
 const SHORTEST_IDENTIFIER: usize = 3;
@@ -52,10 +52,39 @@ pub fn add(word: &Word, names: &mut Vec<Name>) {
         }
         return;
     }
-    if word.setting != Setting::Prose && has_extension(path) && !word.is_called {
+    let is_hidden_file = path.starts_with('.') && path[1..].starts_with(char::is_lowercase);
+    if (word.setting != Setting::Prose || is_hidden_file) && has_extension(path) && !word.is_called {
         add_path(path, word.setting, names);
     }
     add_identifiers(word.text, word.setting, word.is_called, names);
+}
+
+/// Adds a plain word that a noun beside it marks as a type or a folder: "the Order class", "the `jobs` folder".
+pub fn add_by_noun(words: &[Word], at: usize, names: &mut Vec<Name>) {
+    let word = &words[at];
+    if word.text.len() < SHORTEST_IDENTIFIER || !word.text.chars().all(|next| next.is_alphanumeric() || next == '-') {
+        return;
+    }
+    // With a capital, the noun is part of a title such as "Language Server Protocol".
+    let is_followed_by = |nouns| after(words, at).is_some_and(|next| next.is_among(nouns) && next.text == next.lower);
+    // The first word of a sentence has a capital anyway.
+    let is_proper = word.text.starts_with(char::is_uppercase) && before(words, at).is_some();
+    if is_proper && !has_hump(word.text) && is_followed_by("class struct enum trait interface protocol model") {
+        names.push(Name::new(word.text, Form::Declaration { owner: String::new() }));
+    } else if word.setting == Setting::Alone && is_followed_by("folder directory") {
+        names.push(Name::new(&format!("{}/", word.text), Form::PathEnding));
+    }
+}
+
+/// Whether `identifier` could be a function, a type or a flag, and is unlikely to be a word for anything else.
+pub fn is_telling(identifier: &str) -> bool {
+    match identifier.strip_prefix("--") {
+        Some(flag) => flag.contains('-'),
+        None => {
+            let has_parts = identifier.contains('_') || has_hump(identifier);
+            has_parts && !identifier.contains('-') && identifier.contains(char::is_lowercase)
+        }
+    }
 }
 
 fn add_path(path: &str, setting: Setting, names: &mut Vec<Name>) {

@@ -1,4 +1,6 @@
 //! Which words a text speaks against, or tells of as past. That such a thing is gone outdates nothing.
+//!
+//! The lists are English, and some end with the Spanish words for a ban.
 
 use super::words::{Pause, Setting, Word};
 use super::{after, before};
@@ -7,19 +9,20 @@ use super::{after, before};
 const OPENERS: &str = "never not no don't dont doesn't cannot can't shouldn't mustn't won't avoid avoids avoiding stop \
     stopped ban banned forbid forbidden replace replaced replacing supersedes superseded removed remove \
     dropped drop deleted retired deprecated abandoned rejected renamed formerly previously former old legacy obsolete \
-    unlike replaces was were";
+    unlike replaces was were nunca jamás evita evitar evite evites prohibido";
 /// With "from" soon after them, these disown what follows that.
 const MOVES: &str = "migrate migrated migrating move moved moving switch switched switching changed ported away \
     renamed upgraded raised lowered reduced increased down up";
 const CHOICES: &str = "prefer prefers preferred chose choose chosen picked favor favour use";
 /// Each ends the reach of an opener: in "never use X in Y" and "replaced X with Y", Y is meant.
 const PIVOTS: &str = "with without to into in inside within outside from by for before after when while if unless \
-    until because since so but as except instead then at under via now only always is are";
+    until because since so but as except instead then at under via now only always is are \
+    en con sin sino para por porque pero cuando antes";
 /// A negation of one of these takes for granted that its object is there: "don't forget X", "never edit X".
 const PRESUPPOSING: &str = "forget skip bypass omit remove delete rename only just edit modify change touch raise \
-    lower exceed";
+    lower exceed olvides edites modifiques cambies borres toques";
 /// Each turns a ban into a rule for use: "never call X without Y".
-const CONDITIONS: &str = "without before unless until";
+const CONDITIONS: &str = "without before unless until sin antes";
 /// A pivot after one of these is part of the verb.
 const VERBS_WITH_PREPOSITION: &str = "import imports read write add back refer rely depend resort reach";
 
@@ -38,7 +41,7 @@ pub fn disowned(words: &[Word]) -> Vec<bool> {
     for at in 0..words.len() {
         if at >= reached && opens(words, at) {
             reached = end_of_reach(words, at);
-            let is_conditional = words[at].is_among("never not don't")
+            let is_conditional = words[at].is_among("never not don't nunca jamás")
                 && after(words, reached - 1).is_some_and(|next| next.is_among(CONDITIONS));
             is_disowned[at + 1..reached].fill(!is_conditional);
         }
@@ -60,6 +63,7 @@ fn opens(words: &[Word], at: usize) -> bool {
     let next_is = |list| after(words, at).is_some_and(|next| next.is_among(list));
     match word.lower.as_str() {
         "of" => before(words, at).is_some_and(|previous| previous.is_among("instead place rid")),
+        "de" => before(words, at).is_some_and(|previous| previous.is_among("vez lugar")),
         "than" => before(words, at).is_some_and(|previous| previous.is_among("rather")),
         "from" | "off" => follows(MOVES),
         "over" => follows(CHOICES),
@@ -84,7 +88,7 @@ fn end_of_reach(words: &[Word], at: usize) -> usize {
             Pause::Sentence => false,
         };
         let is_pivot = word.is_among(PIVOTS) && !previous.is_among(VERBS_WITH_PREPOSITION);
-        let starts_advice = word.is_among("use prefer call") && previous.is_among("and");
+        let starts_advice = word.is_among("use prefer call usa") && previous.is_among("and y");
         if !goes_on || is_pivot || starts_advice {
             return next;
         }

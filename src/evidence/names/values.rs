@@ -32,6 +32,16 @@ impl Stated {
         Self(((number * 1e6).round() / 1e6).to_string())
     }
 
+    /// A length of time whose unit is known, which no number in another unit equals.
+    pub fn seconds(seconds: f64) -> Self {
+        Self(format!("{} seconds", Self::number(seconds).0))
+    }
+
+    /// A number that a text gives with no unit of time, so that it may count in whichever the code has.
+    pub fn in_any_unit(number: f64) -> Self {
+        Self(format!("{} units", Self::number(number).0))
+    }
+
     pub fn text(text: &str) -> Self {
         text.parse()
             .ok()
@@ -116,14 +126,16 @@ fn numbers_at(words: &[Word], at: usize) -> Vec<Stated> {
         attached => attached,
     };
     let mut numbers = vec![number];
+    let mut as_duration = Stated::in_any_unit(number);
     if let Some((_, seconds)) = SECONDS.iter().find(|(names, _)| super::words::is_listed(unit, names)) {
+        as_duration = Stated::seconds(number * seconds);
         let scaled = SECONDS.iter().map(|(_, other)| number * seconds / other);
         numbers.extend(scaled.filter(|scaled| *scaled >= 1.0 || unit.starts_with("m")));
     }
     if let Some((_, power)) = BYTES.iter().find(|(names, _)| super::words::is_listed(unit, names)) {
         numbers.extend([number * 1000_f64.powi(*power), number * 1024_f64.powi(*power)]);
     }
-    numbers.into_iter().map(Stated::number).collect()
+    numbers.into_iter().map(Stated::number).chain([as_duration]).collect()
 }
 
 /// The runs of plain words that may describe the number at `at`: "pool size" in "the pool size is 10", and "retries"
@@ -145,6 +157,10 @@ fn descriptions(words: &[Word], at: usize) -> Vec<String> {
     for length in 1..=earlier.len() {
         descriptions.push(earlier[..length].iter().rev().copied().collect::<Vec<_>>().join(" "));
     }
+    // "Timeouts are 3 seconds" describes `timeout`.
+    let singulars: Vec<String> =
+        descriptions.iter().filter_map(|plural| plural.strip_suffix('s')).map(str::to_owned).collect();
+    descriptions.extend(singulars);
     // The first of the later words may be a unit, as in "a 30 second timeout".
     for start in 0..later.len().min(2) {
         descriptions.extend((start + 1..=later.len()).map(|end| later[start..end].join(" ")));

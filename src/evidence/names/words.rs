@@ -30,7 +30,7 @@ pub struct Word<'text> {
     pub text: &'text str,
     pub lower: String,
     pub setting: Setting,
-    /// An opening bracket follows at once.
+    /// An opening bracket follows at once, or it is the method of `Class#method`.
     pub is_called: bool,
     /// It stands between quotation marks.
     pub is_quoted: bool,
@@ -101,7 +101,9 @@ fn add_words<'text>(text: &'text str, setting: Setting, words: &mut Vec<Word<'te
         }
         let quote = gap.chars().next_back().filter(|mark| matches!(mark, '"' | '\'' | '“'));
         let is_quoted = quote.is_some() && after.starts_with(['"', '\'', '”']);
-        let is_called = after.starts_with('(') && run.ends_with(core) && !after.starts_with("(s)");
+        let is_a_type = |owner: &Word| owner.text.starts_with(char::is_uppercase) && !owner.text.contains(['.', '/']);
+        let is_method = gap == "#" && words.last().is_some_and(is_a_type);
+        let is_called = is_method || (after.starts_with('(') && run.ends_with(core) && !after.starts_with("(s)"));
         // In `logs/{date}` and `<name>`, the word only holds a place.
         let holds_a_place = gap.ends_with(['{', '<']) && core.chars().all(|next| next.is_lowercase() || next == '-');
         let own_setting = if holds_a_place && setting == Setting::Alone { Setting::Code } else { setting };

@@ -46,10 +46,10 @@ fn a_common_name_holds_while_any_file_has_it() {
 }
 
 #[test]
-fn a_hook_makes_no_first_pass_but_follows_a_small_change() {
+fn a_hook_makes_a_small_first_pass_and_follows_a_small_change() {
     let repo = Repo::started();
-    assert_eq!(in_a_hook(&repo, ITEM), Assessment { is_provisional: true, ..Assessment::default() });
-    repo.assert_holds(ITEM);
+    let verdict = in_a_hook(&repo, ITEM);
+    assert!(!verdict.is_provisional && verdict.holding.len() == 1);
     repo.drop_function();
     repo.commit("Drop it");
     let verdict = in_a_hook(&repo, ITEM);
@@ -66,6 +66,9 @@ fn a_hook_keeps_the_last_verdict_where_an_update_is_too_much_work() {
     }
     let verdict = in_a_hook(&repo, ITEM);
     assert!(verdict.is_provisional && verdict.lapses.len() == 1);
+
+    std::fs::remove_dir_all(repo.sidecar().join("index")).unwrap();
+    assert_eq!(in_a_hook(&repo, ITEM), Assessment { is_provisional: true, ..Assessment::default() });
 }
 
 #[test]

@@ -73,7 +73,8 @@ fn a_confirmation_starts_the_items_age_anew_and_accepts_names() {
     assert_eq!(repo.reasons_for(&confirmed(&[])).concat(), [""; 0]);
 
     repo.write("a.py", "\n");
-    let dropped = repo.commit("Drop the other");
+    repo.git(&["commit", "-qam", "Drop the other", "--date=2027-01-05T12:00:00Z"]);
+    let dropped = repo.git(&["rev-parse", "--short=7", "HEAD"]);
     repo.commit("Later");
     assert_eq!(repo.reasons_for(&confirmed(&[])).concat(), [format!("`write_row` was removed in {dropped}")]);
     assert_eq!(repo.reasons_for(&confirmed(&["write_row"])).concat(), [""; 0]);
@@ -115,6 +116,64 @@ fn an_item_from_a_branch_keeps_its_age_through_a_merge_and_works_after_a_squash(
     repo.git(&["switch", "-q", "main"]);
     repo.git(&["merge", "-q", "--no-ff", "-m", "Merge", "topic"]);
     assert_eq!(repo.reasons(ITEM), removed_in(&dropped));
+}
+
+#[test]
+fn an_accepted_name_does_not_hide_a_change_made_long_after() {
+    let repo = Repo::new();
+    let item = "`LEEWAY` is 5";
+    let confirmation = Confirmation { date: "2027-01-04".parse().unwrap(), accepted: vec!["LEEWAY".into()] };
+    let claims = [Claim { confirmation: Some(confirmation), ..claim(item) }];
+    repo.write("a.py", "LEEWAY = 5\n");
+    repo.record(&[&format!("{item} <!-- confirmed 2027-01-04: LEEWAY -->")]);
+    repo.commit("Start");
+    repo.write("a.py", "LEEWAY = 7\n");
+    repo.git(&["commit", "-qam", "Raise it", "--date=2027-03-01T12:00:00Z"]);
+    assert_eq!(repo.reasons_for(&claims).concat().len(), 1);
+}
+
+#[test]
+fn an_item_merged_into_a_branch_is_outdated_by_what_the_branch_did_before() {
+    let repo = Repo::new();
+    let items = ["`LEEWAY` is 30", "See src/dates.py"];
+    repo.write("a.py", "LEEWAY = 30\n");
+    repo.write("src/dates.py", "pass\n");
+    repo.commit("Start");
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.write("a.py", "LEEWAY = 5\n");
+    repo.remove("src/dates.py");
+    let cause = repo.commit("Tighten");
+    repo.commit("More");
+    repo.git(&["switch", "-q", "main"]);
+    repo.record(&items);
+    repo.commit("Note");
+    repo.git(&["switch", "-q", "topic"]);
+    repo.git(&["merge", "-q", "-m", "Catch up", "main"]);
+    let expected =
+        [format!("`LEEWAY` changed from 30 to 5 in {cause}"), format!("`src/dates.py` was removed in {cause}")];
+    assert_eq!(repo.reasons_for(&items.map(claim)).concat(), expected);
+
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "-q", "--no-ff", "-m", "Merge", "topic"]);
+    assert_eq!(repo.reasons_for(&items.map(claim)).concat(), expected);
+}
+
+#[test]
+fn each_of_several_like_functions_gets_its_own_successor() {
+    let old = ["get", "get_all", "put", "put_all", "load_a", "load_b"];
+    let unrelated = ["fetch", "list", "store", "fill", "first", "second"].map(str::to_owned);
+    for new in [old.map(|name| format!("{name}_checked")), unrelated] {
+        let repo = Repo::new();
+        let function = |name: &str| format!("def {name}(row):\n    return row\n");
+        let items = old.map(|name| format!("Call `{name}()` first"));
+        repo.write("a.py", old.map(function).concat());
+        repo.record(&items.each_ref().map(String::as_str));
+        repo.commit("Start");
+        repo.write("a.py", new.each_ref().map(|name| function(name)).concat());
+        let verdicts = examine(&repo.project(), &items.map(|item| claim(&item)), Patience::Wait).unwrap();
+        let successors: Vec<_> = verdicts.iter().filter_map(|verdict| verdict.lapses[0].replacement()).collect();
+        assert_eq!(successors, new);
+    }
 }
 
 fn actions_since(repo: &Repo, claims: &[Claim], base: &str, head: Option<&str>) -> Vec<String> {

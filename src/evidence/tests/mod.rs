@@ -2,6 +2,7 @@
 
 mod caching;
 mod history;
+mod languages;
 mod repositories;
 mod rules;
 mod texts;

@@ -176,3 +176,16 @@ fn paths_are_named_whole_by_their_end_as_folders_or_as_globs() {
     let verdicts = examine(&repo.project(), &claims, Patience::Wait).unwrap();
     assert_eq!(verdicts[4].holding, [Named { name: "open".into(), kind: NameKind::Identifier }]);
 }
+
+#[test]
+fn a_file_that_became_a_folder_keeps_its_name() {
+    let repo = Repo::new();
+    let item = "Follow `fix-ci`";
+    repo.write("skills/fix-ci", "Run it again\n");
+    repo.record(&[item]);
+    repo.commit("Start");
+    repo.remove("skills/fix-ci");
+    repo.write("skills/fix-ci/SKILL.md", "Run it again\n");
+    repo.commit("Make it a folder");
+    repo.assert_holds(item);
+}

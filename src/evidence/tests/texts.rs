@@ -37,6 +37,9 @@ fn names_are_known_by_their_shape_with_or_without_backticks() {
 fn what_a_text_speaks_against_or_tells_of_as_past_is_not_named() {
     for text in [
         "Never use `old_fn` in `new_fn`",
+        "Nunca uses `old_fn` en `new_fn`",
+        "No usar old_fn, sino new_fn",
+        "Usa `new_fn` en vez de `old_fn`",
         "Don't call old_fn; call new_fn",
         "Avoid `old_fn`, `older_fn` or `oldest_fn`, use `new_fn`",
         "Use `new_fn` instead of `old_fn`",
@@ -62,6 +65,7 @@ fn what_a_text_speaks_against_or_tells_of_as_past_is_not_named() {
 fn a_negation_that_takes_a_name_for_granted_still_names_it() {
     for text in [
         "Don't forget `new_fn`",
+        "Nunca llames a `new_fn` sin un bloqueo",
         "Never edit `new_fn` by hand",
         "Never call `new_fn` without a lock",
         "`new_fn` is not thread-safe",
