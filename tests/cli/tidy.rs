@@ -221,6 +221,17 @@ fn a_corrected_value_is_still_checked() {
 }
 
 #[test]
+fn a_corrected_value_that_starts_the_old_one_is_still_checked() {
+    let code = |size: u32| format!("const POOL_SIZE: u32 = {size};\n");
+    let shop = outdated_by("`POOL_SIZE` is 10", &code(10), &code(1));
+    shop.tidy(&["--edit", "POOL_SIZE"]);
+    shop.commit("Tidy");
+    assert_eq!(shop.findings(), json!([]));
+    shop.write("src/rows.rs", code(7));
+    assert_eq!(shop.findings()[0]["suggestion"]["text"], "`POOL_SIZE` is 7");
+}
+
+#[test]
 fn a_secret_or_long_value_is_not_suggested() {
     let long = "many ".repeat(22);
     for (name, value) in [("DB_PASSWORD", "vq8Zk2Lw9XbT4mNp"), ("DB_BANNER", &long)] {

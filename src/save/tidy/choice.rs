@@ -13,10 +13,8 @@ pub struct Choice {
 
 #[derive(Debug, Clone)]
 pub enum Deed {
-    /// It holds today.
-    Confirm,
-    /// The user has seen these lapses, so those that the item goes on stating are not to be raised again.
-    Accept(Vec<Lapse>),
+    /// It holds today, in spite of these lapses. Those that it goes on stating are not to be raised again.
+    Confirm(Vec<Lapse>),
     Reword {
         text: String,
         reason: String,
@@ -45,10 +43,6 @@ impl Choice {
 
     /// False for what only comes along with another choice, such as the confirmation that an edit brings.
     pub fn counts_in_summary(&self) -> bool {
-        match self.deed {
-            Deed::Accept(_) => false,
-            Deed::Reword { .. } => true,
-            _ => self.action != Action::Edit,
-        }
+        self.action != Action::Edit || matches!(self.deed, Deed::Reword { .. })
     }
 }

@@ -3,7 +3,7 @@
 //! Several choices may touch one line, in any order. So each only notes what is wanted, and whatever depends on a
 //! line's final words is settled at the end.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use chrono::NaiveDate;
 
@@ -25,8 +25,8 @@ struct Line {
     marks_before: Marks,
     text: String,
     extras: Extras,
-    is_confirmed: bool,
-    seen_lapses: Vec<Lapse>,
+    /// `None` unless it was confirmed.
+    confirmed_despite: Option<Vec<Lapse>>,
     agrees_with_lines: Vec<usize>,
     agrees_with_texts: Vec<String>,
     /// Other lines have the same text, and are to be joined with it.
@@ -88,8 +88,7 @@ impl<'a> Lines<'a> {
         };
         let line = &mut self.lines[index];
         match &choice.deed {
-            Deed::Confirm => line.is_confirmed = true,
-            Deed::Accept(lapses) => line.seen_lapses.extend_from_slice(lapses),
+            Deed::Confirm(lapses) => line.confirmed_despite = Some(lapses.clone()),
             // What the user left as they saw it stays as it is written, masked or not.
             Deed::Reword { text, reason } => {
                 if *text != choice.subject.text {
@@ -186,8 +185,7 @@ impl Line {
             extras: Extras { reason: subject.reason.clone(), pinned: subject.pinned, marks: marks.clone() },
             before: subject,
             marks_before: marks,
-            is_confirmed: false,
-            seen_lapses: Vec::new(),
+            confirmed_despite: None,
             agrees_with_lines: Vec::new(),
             agrees_with_texts: Vec::new(),
             takes_in_copies: false,
@@ -201,16 +199,11 @@ impl Line {
 
     /// The mark to add, or none if there is nothing to confirm or the line has that very mark.
     fn confirmation(&self, today: NaiveDate) -> Marks {
-        let mut accepted = BTreeSet::new();
-        for lapse in &self.seen_lapses {
-            let words = sentence(&self.text, &self.extras.reason);
-            if !self.is_reworded() || suggestion::outlasts(lapse, &self.before.sentence(), &words) {
-                accepted.insert(lapse.name.clone());
-            }
-        }
-        if !self.is_confirmed && accepted.is_empty() {
-            return Marks::default();
-        }
+        let Some(lapses) = &self.confirmed_despite else { return Marks::default() };
+        let words = sentence(&self.text, &self.extras.reason);
+        let remains =
+            |lapse: &&Lapse| !self.is_reworded() || suggestion::outlasts(lapse, &self.before.sentence(), &words);
+        let accepted = lapses.iter().filter(remains).map(|lapse| lapse.name.clone()).collect();
         let mark = Marks::of_confirmed(&Confirmed { date: Some(today), accepted });
         // A rewording drops the names that were accepted before, so it has to bring its own.
         if self.is_reworded() { mark } else { mark.without(&self.marks_before) }

@@ -33,7 +33,7 @@ impl Request {
             Action::Confirm if target.is_whole_pair() => return dismissals(&target),
             Action::Merge => return Ok(vec![self.merge(&target, findings, lookup)?]),
             Action::Edit => self.edit(&target)?,
-            Action::Confirm => vec![Deed::Confirm, Deed::Accept(target.lapses())],
+            Action::Confirm => vec![Deed::Confirm(target.lapses())],
             Action::Pin => vec![Deed::Pin(true)],
             Action::Unpin => vec![Deed::Pin(false)],
             Action::About => vec![Deed::Scope(vec![self.scope()?])],
@@ -120,10 +120,11 @@ impl Request {
             Some(suggestion) => suggested_rewording(subject, suggestion)?,
             None => return Err(no_new_text(subject)),
         };
-        let mut deeds = vec![rewording, Deed::Accept(target.lapses())];
+        let mut deeds = vec![rewording];
         deeds.extend(suggestion.map(|suggestion| Deed::Scope(suggestion.about.clone())));
-        if target.findings.iter().any(|finding| finding.kind == FindingKind::Unused) {
-            deeds.push(Deed::Confirm);
+        // The new words are dated, as they may be a part of the old ones ("is 1" of "is 10") and seem just as old.
+        if target.findings.iter().any(|finding| finding.actions.contains(&Action::Confirm)) {
+            deeds.push(Deed::Confirm(target.lapses()));
         }
         Ok(deeds)
     }
@@ -162,16 +163,12 @@ fn dismissals(target: &Target) -> Result<Vec<Choice>> {
     }
     let mut choices = Vec::new();
     for finding in target.findings_meant() {
-        let deeds = match finding.kind {
-            FindingKind::Outdated | FindingKind::Unused => vec![Deed::Confirm, Deed::Accept(finding.lapses.clone())],
-            FindingKind::Clash | FindingKind::Repeated => vec![Deed::AgreeWithItem(finding.items[1].clone())],
-            FindingKind::SourceClash | FindingKind::Finished => {
-                vec![Deed::AgreeWithTexts(finding.opposing_texts.clone())]
-            }
+        let deed = match finding.kind {
+            FindingKind::Outdated | FindingKind::Unused => Deed::Confirm(finding.lapses.clone()),
+            FindingKind::Clash | FindingKind::Repeated => Deed::AgreeWithItem(finding.items[1].clone()),
+            FindingKind::SourceClash | FindingKind::Finished => Deed::AgreeWithTexts(finding.opposing_texts.clone()),
         };
-        for deed in deeds {
-            choices.push(Choice { action: Action::Dismiss, subject: finding.items[0].clone(), deed });
-        }
+        choices.push(Choice { action: Action::Dismiss, subject: finding.items[0].clone(), deed });
     }
     Ok(choices)
 }
