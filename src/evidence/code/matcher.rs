@@ -136,12 +136,15 @@ impl<'a> Matcher<'a> {
         let code = LazyCell::new(|| comments::blanked(path, content));
         let role = LazyCell::new(|| Role::of(path));
         for hit in self.spellings.find_overlapping_iter(content) {
+            // Many names may share a spelling, such as one constant with the values of several items.
+            let whole = constants::identifier_around(content, hit.range());
+            let value = LazyCell::new(|| constants::value_of(&role, &code, whole.clone()));
             for &index in &self.spelled[hit.pattern()] {
                 if wanted(index)
                     && !found.contains(&index)
-                    && self.is_written_at(self.names[index], &role, content, hit.range())
+                    && self.is_written_at(self.names[index], &role, content, hit.range(), whole.clone())
                     && code[hit.start()] != b' '
-                    && has_stated_value(self.names[index], &role, &code, hit.range())
+                    && has_stated_value(self.names[index], || value.as_ref())
                 {
                     found.push(index);
                 }
@@ -161,8 +164,9 @@ impl<'a> Matcher<'a> {
         let role = Role::of(path);
         let mut definitions = Vec::new();
         for hit in self.spellings.find_overlapping_iter(&code) {
-            let is_named = |&index: &usize| self.is_written_at(self.names[index], &role, &code, hit.range());
             let whole = constants::identifier_around(&code, hit.range());
+            let is_named =
+                |&index: &usize| self.is_written_at(self.names[index], &role, &code, hit.range(), whole.clone());
             if self.spelled[hit.pattern()].iter().any(is_named)
                 && let Some(value) = constants::value_of(&role, &code, whole.clone())
             {
@@ -217,8 +221,8 @@ impl<'a> Matcher<'a> {
     }
 
     /// Whether the spelling at `hit` is `name`, rather than part of a longer word or the same in another case.
-    fn is_written_at(&self, name: &Name, role: &Role, content: &[u8], hit: Range<usize>) -> bool {
-        let whole = constants::identifier_around(content, hit.clone());
+    /// `whole` is the identifier around it.
+    fn is_written_at(&self, name: &Name, role: &Role, content: &[u8], hit: Range<usize>, whole: Range<usize>) -> bool {
         let written = &content[whole.clone()];
         match name.form {
             _ if name.scope == Scope::OutsideTests && role.is_test => false,
@@ -277,7 +281,7 @@ fn is_at(name: &Name, so_far: &str, path: &str) -> bool {
 }
 
 /// True for a name that states no value.
-fn has_stated_value(name: &Name, role: &Role, code: &[u8], hit: Range<usize>) -> bool {
+fn has_stated_value<'a>(name: &Name, value: impl FnOnce() -> Option<&'a Value>) -> bool {
     let (Form::Constant(stated) | Form::DescribedConstant(stated)) = &name.form else { return true };
-    constants::value_of(role, code, constants::identifier_around(code, hit)).is_some_and(|value| value.is_among(stated))
+    value().is_some_and(|value| value.is_among(stated))
 }
