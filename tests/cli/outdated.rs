@@ -201,3 +201,15 @@ fn a_brain_in_free_form_is_checked_like_any_notes() {
     shop.write("src/ledger.py", code("read_row"));
     shop.brain(&["check"]).says("shop.md:3").says("`parse_row` was removed");
 }
+
+#[test]
+fn a_pattern_in_a_table_of_two_columns_can_be_corrected() {
+    let shop = Sandbox::new();
+    shop.write("src/ledger.py", code("parse_row"));
+    shop.save("summary: First\npatterns: Stand-in");
+    shop.edit("- Stand-in\n", "| Pattern | Why |\n|---|---|\n| Read with parse_row | Checked |\n");
+    shop.commit("Add the ledger");
+    shop.write("src/ledger.py", code("read_row"));
+    shop.json(&["tidy", "--edit", "parse_row", "--yes"]);
+    shop.brain(&["load"]).says("- Read with read_row — Checked").never_says("outdated");
+}

@@ -43,7 +43,11 @@ pub fn through(ui: &mut Ui, tidy: &mut Tidy) -> Result<()> {
             continue;
         }
         super::show(ui, &format!("\n[{}/{}]", index + 1, tidy.findings.len()), &finding);
-        let requests = match ask(ui, &keys(&finding))? {
+        let pressed = ask(ui, &keys(&finding))?;
+        // A pin does not settle whether an outdated item holds.
+        let is_still_open =
+            matches!(pressed, Move::Act(Action::Pin | Action::Unpin)) && finding.kind == FindingKind::Outdated;
+        let requests = match pressed {
             Move::Stop => break,
             Move::Back => {
                 if let Some(visit) = visits.pop() {
@@ -60,7 +64,7 @@ pub fn through(ui: &mut Ui, tidy: &mut Tidy) -> Result<()> {
         match requests.and_then(|requests| requests.iter().try_for_each(|request| tidy.choose(request))) {
             Ok(()) => {
                 visits.push(Visit { index, chosen_before });
-                index += 1;
+                index += usize::from(!is_still_open);
             }
             // The finding is shown again.
             Err(error) => {

@@ -144,7 +144,8 @@ fn rewording(subject: &Subject, text: &str, reason: &str) -> Result<Deed> {
     if key(text).is_empty() {
         return Err(no_new_text(subject));
     }
-    if !reason.trim().is_empty() && !subject.takes_reason() {
+    // A pattern or gotcha in a table may have a second column.
+    if !reason.trim().is_empty() && !subject.takes_reason() && subject.reason.is_empty() {
         return Err(Error::new(format!("A {} has no reason of its own", subject.noun())).hint("Put it in the text."));
     }
     Ok(Deed::Reword { text: text.trim().to_owned(), reason: reason.trim().to_owned() })
