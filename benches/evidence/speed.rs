@@ -98,6 +98,10 @@ pub fn run(files: usize, commits: usize) {
         }
     };
     let load = |_run| clock::process(&mut scratch.command(env!("CARGO_BIN_EXE_brain"), &["load"]), "");
+    // Without a session's id, each run is briefed.
+    let hook = |_run| clock::process(&mut scratch.command(env!("CARGO_BIN_EXE_brain"), &["hook", "start"]), "{}");
+    // A hook leaves a child at work, which would slow the next run.
+    let rest = || std::thread::sleep(Duration::from_millis(300));
     // A file that was written this instant cannot be trusted to its stamp yet.
     let settle = || std::thread::sleep(Duration::from_millis(30));
     let rounds = Cell::new(0);
@@ -123,6 +127,13 @@ pub fn run(files: usize, commits: usize) {
     load(0);
     row("`load`: nothing changed", Some(10.0), load);
     prepared_row("`load`: after a commit", Some(50.0), edit, load);
+    prepared_row("Start hook: nothing changed", Some(10.0), rest, hook);
+    let rest_and_edit = || {
+        rest();
+        edit();
+    };
+    prepared_row("Start hook: after a commit", Some(50.0), rest_and_edit, hook);
+    rest();
     examine(Patience::Wait);
     prepared_row("Engine: after a commit that outdates an item", None, rename, timed(Patience::Wait));
     row("Engine: nothing changed, some items outdated", None, timed(Patience::Wait));
@@ -130,6 +141,7 @@ pub fn run(files: usize, commits: usize) {
     load(0);
     prepared_row("`load`: after a commit that outdates an item", Some(50.0), rename, load);
     row("`load`: nothing changed, some items outdated", Some(10.0), load);
+    prepared_row("Start hook: nothing changed, some items outdated", Some(10.0), rest, hook);
 
     let count =
         |verdicts: &[Assessment], wanted: fn(&Assessment) -> bool| verdicts.iter().filter(|one| wanted(one)).count();

@@ -38,7 +38,7 @@ fn time_reading(bench: &Bench, word: &str, path: &str) {
     bench.brain_within(7, &format!("search {word}"));
     bench.brain_within(100, "check");
     bench.brain_within(100, &format!("why {path}"));
-    bench.brain(&["diff HEAD~1..HEAD", "decisions", "episodes", "note Finding{}"]);
+    bench.brain(&["diff HEAD~1..HEAD", "tidy --json", "decisions", "episodes", "note Finding{}"]);
 }
 
 /// The driver overwrites a side, so each run gets its own copies.

@@ -1,4 +1,4 @@
-//! Jujutsu's conflict markers, in its `diff` and `snapshot` styles. Its `git` style is read by [`crate::document::conflict`].
+//! Jujutsu's conflict markers, in its `diff` and `snapshot` styles. Its `git` style is read by [`super`].
 //!
 //! Between `<<<<<<<` and `>>>>>>>`, a marker line opens each part: `+++++++` a side, `-------` a base, and `%%%%%%%`
 //! a diff from a base to a side. A conflict has two sides or more, and one base fewer.

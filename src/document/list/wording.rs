@@ -1,8 +1,8 @@
 //! What one line of a list says, apart from where and how it is written.
 //!
 //! Every list of a brain has lines of the shape `text — detail`, so one parser, editor and merge serve them all.
-//! Outside this folder a line has the type of its section: [`crate::document::Item`], [`crate::document::Step`], [`crate::document::ListedFile`],
-//! [`crate::document::WrittenField`] or [`crate::document::Retirement`].
+//! Outside `document/` a line has the type of its section: `Item`, `Step`, `ListedFile`, `WrittenField` or
+//! `Retirement`.
 
 use chrono::NaiveDate;
 
