@@ -174,6 +174,9 @@ impl Pass<'_> {
                         None => continue,
                     },
                 };
+                if self.redactor.finds_anything_in(&name.text) {
+                    continue;
+                }
                 record.findings.push(Finding { key: name.key(), name: name.text.clone(), kind: name.kind(), state });
             }
             records.push(record);

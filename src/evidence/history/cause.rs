@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::line::{Line, bisect};
 use super::past::{Trace, source_of};
 use super::step::Step;
-use super::{Baseline, History, Loss, Question, successor};
+use super::{Baseline, History, Loss, Question, discretion, successor};
 use crate::error::Result;
 use crate::evidence::budget::Work;
 use crate::evidence::code::{Era, Matcher, kinds};
@@ -111,7 +111,8 @@ fn wrote_unseen_code(step: &Step) -> Result<bool> {
 
 fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> Result<()> {
     let (Form::Constant(stated) | Form::DescribedConstant(stated)) = &name.form else {
-        let successor = successor::of(step, name, &loss.holder)?.filter(|new| !redactor.finds_anything_in(new));
+        let successor = successor::of(step, name, &loss.holder, redactor)?;
+        let successor = successor.filter(|new| !redactor.finds_anything_in(new));
         loss.change = Some(Fate::Removed { successor: successor.map(|new| shown(&new, redactor)) });
         return Ok(());
     };
@@ -123,17 +124,25 @@ fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> R
     if definitions.iter().any(|other| other.identifier == old.identifier && other.value != old.value) {
         return Ok(());
     }
+    if redactor.finds_anything_in(&old.identifier) {
+        return Ok(());
+    }
     let is_in_capitals = !old.identifier.contains(char::is_lowercase);
     let elsewhere = if is_in_capitals { step.written()? } else { Vec::new() };
     for path in std::iter::once(loss.holder.clone()).chain(elsewhere).take(MOST_SEARCHED) {
-        let definitions = matcher.definitions(&path, step.text_now(&path)?.unwrap_or_default().as_bytes());
+        let new_text = step.text_now(&path)?.unwrap_or_default();
+        let definitions = matcher.definitions(&path, new_text.as_bytes());
         let Some(new) = definitions.iter().find(|new| new.identifier == old.identifier) else { continue };
-        // A secret is often known only by the name that it is given.
-        let value = |value: &str| match redactor.finds_anything_in(&format!("{} = {value}", old.identifier)) {
-            true => REDACTED.to_owned(),
-            false => shown(value, redactor),
+        let is_secret = |value: &str, text: &str| {
+            redactor.finds_anything_in(&format!("{} = {value}", old.identifier))
+                || discretion::is_beside_a_secret(&[&old.identifier, value.trim_matches('"')], text, redactor)
         };
-        loss.change = Some(Fate::Value { from: value(&old.value.shown), to: value(&new.value.shown) });
+        let was_secret = is_secret(&old.value.shown, &old_text);
+        // What takes a secret's place is one too, however it looks.
+        let is_secret = was_secret || is_secret(&new.value.shown, &new_text);
+        let from = if was_secret { REDACTED.to_owned() } else { shown(&old.value.shown, redactor) };
+        let to = if is_secret { REDACTED.to_owned() } else { shown(&new.value.shown, redactor) };
+        loss.change = Some(Fate::Value { from, to });
         loss.constant = Some(shown(&old.identifier, redactor));
         loss.holder = path;
         break;

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cause;
+mod discretion;
 mod line;
 mod past;
 mod step;

@@ -2,11 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::discretion;
 use super::step::Step;
 use crate::error::Result;
-use crate::evidence::code::{comments, extension, file_name};
+use crate::evidence::code::{Era, Matcher, extension, file_name};
 use crate::evidence::listing::folders_above;
 use crate::evidence::names::{Form, Name};
+use crate::privacy::Redactor;
 
 /// So many added files are compared with a removed one, those with the most similar paths first.
 const MOST_COMPARED: usize = 12;
@@ -20,13 +22,13 @@ const LEAST_CONTEXT: usize = 3;
 const MOST_LINES: usize = 20;
 
 /// `holder` is the file that had `name` before the step.
-pub fn of(step: &Step, name: &Name, holder: &str) -> Result<Option<String>> {
+pub fn of(step: &Step, name: &Name, holder: &str, redactor: &Redactor) -> Result<Option<String>> {
     match name.form {
         Form::PathFromRoot(_) | Form::PathEnding => of_path(step, &name.text, holder),
         Form::Identifier | Form::ProperName | Form::Definition | Form::Declaration { .. } => {
-            of_word(step, &name.text, holder)
+            of_word(step, name, holder, redactor)
         }
-        Form::Script | Form::MakeTarget => of_word(step, &name.text, holder),
+        Form::Script | Form::MakeTarget => of_word(step, name, holder, redactor),
         Form::Glob | Form::Dependency | Form::Constant(_) | Form::DescribedConstant(_) => Ok(None),
     }
 }
@@ -72,14 +74,26 @@ fn telling_lines(text: &str) -> HashSet<&str> {
     text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect()
 }
 
-fn of_word(step: &Step, word: &str, holder: &str) -> Result<Option<String>> {
+fn of_word(step: &Step, name: &Name, holder: &str, redactor: &Redactor) -> Result<Option<String>> {
     let new = match step.text_after(holder)? {
         Some(text) => Some(text),
         None => new_place(step, holder)?.map(|moved| step.text_after(&moved)).transpose()?.flatten(),
     };
     let (Some(old), Some(new)) = (step.text_before(holder)?, new) else { return Ok(None) };
-    let code = |text: &str| String::from_utf8_lossy(&comments::blanked(holder, text.as_bytes())).into_owned();
-    Ok(renamed(word, &code(&old), &code(&new)))
+    let guess = if matches!(name.form, Form::Script | Form::MakeTarget) {
+        // A manifest may quote a script's name. What it declares as a script is no mere string.
+        match renamed(&name.text, &discretion::code_of(holder, &old), &discretion::code_of(holder, &new)) {
+            Some(guess) if has_name(holder, &new, &Name { text: guess.clone(), ..name.clone() })? => Some(guess),
+            _ => None,
+        }
+    } else {
+        renamed(&name.text, &discretion::names_of(holder, &old), &discretion::names_of(holder, &new))
+    };
+    Ok(guess.filter(|guess| !discretion::is_beside_a_secret(&[guess], &new, redactor)))
+}
+
+fn has_name(path: &str, text: &str, name: &Name) -> Result<bool> {
+    Ok(!Matcher::new(vec![name], Era::Present)?.in_content(path, text.as_bytes(), |_| true).is_empty())
 }
 
 /// The word that `new` has and `old` lacks, and that stands where `word` stood or else is spelt much like it.

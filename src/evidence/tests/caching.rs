@@ -168,3 +168,44 @@ fn through_random_work_the_cache_flags_the_same_names_as_a_first_pass() {
         assert_eq!(flagged(repo.project()), flagged(repo.project_with(unused.path())), "step {step}");
     }
 }
+
+#[test]
+fn a_value_is_never_taken_for_a_new_name() {
+    let item = "The local login is `changeme`";
+    let secret = "Xk9vTq2LmZ84hunter";
+    for (path, code) in [
+        ("a.py", "DB_PASSWORD = \"changeme\"\n"),
+        ("a.py", "connect('admin', 'changeme')\n"),
+        ("a.js", "const login = `\n  as changeme here\n`\n"),
+        ("a.rb", "run <<~SH\n  export DB_PASSWORD=changeme\nSH\n"),
+        ("a.yaml", "login: changeme\n"),
+        (".env.local", "LOGIN=changeme\n"),
+        ("a.xml", "<login>changeme</login>\n"),
+        ("a.sh", "login admin changeme\n"),
+    ] {
+        let repo = Repo::new();
+        repo.write(path, code);
+        repo.record(&[item]);
+        repo.commit("Start");
+        repo.write(path, code.replace("changeme", secret));
+        assert_eq!(repo.reasons(item), ["`changeme` was removed in the working tree"], "{code}");
+        assert!(!is_in_cache(&repo, secret), "{code}");
+    }
+}
+
+#[test]
+fn a_value_is_judged_with_its_line_and_a_private_name_is_not_reported() {
+    let repo = Repo::new();
+    let items = ["`DOOR` is 1234", "`LEEWAY` is 30", "Call `falcon_sync`"];
+    std::fs::write(repo.folder.path().join("config.yaml"), "redact: ['falcon', 'Pin = [0-9]+']\n").unwrap();
+    repo.write("a.py", "DOOR: Pin = 1234\nLEEWAY = 30\nfalcon_sync()\n");
+    repo.record(&items);
+    repo.commit("Start");
+    repo.write("a.py", "DOOR: Pin = 987654\nLEEWAY = 5\n");
+    let expected = [
+        "`DOOR` changed from [redacted] to [redacted] in the working tree",
+        "`LEEWAY` changed from 30 to 5 in the working tree",
+    ];
+    assert_eq!(repo.reasons_for(&items.map(claim)).concat(), expected);
+    assert!(!is_in_cache(&repo, "987654") && !is_in_cache(&repo, "falcon"));
+}
