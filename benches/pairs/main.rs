@@ -18,12 +18,12 @@ use std::path::Path;
 
 use brain::compare::classifier::Net;
 use data::Pair;
-use score::Verdicts;
+use score::{Saves, Verdicts};
 
 /// Each by a writer that saw neither the code nor the other files.
 const WRITERS: [&str; 3] = ["train-1.txt", "train-2.txt", "train-3.txt"];
 /// Written with the code in sight, so only ever trained on.
-const EXTRA: &str = "extra.txt";
+const EXTRA: [&str; 2] = ["extra.txt", "exchanges.txt"];
 const HEALTHY: &str = "fixtures/pairs/healthy.txt";
 
 fn main() {
@@ -44,7 +44,7 @@ fn fixture(name: &str) -> Vec<Pair> {
 }
 
 fn train_without(left_out: Option<&str>) -> train::Trained {
-    let names = WRITERS.into_iter().chain([EXTRA]).filter(|name| Some(*name) != left_out);
+    let names = WRITERS.into_iter().chain(EXTRA).filter(|name| Some(*name) != left_out);
     train::train(&names.map(fixture).collect::<Vec<_>>(), &data::read_brains(Path::new(HEALTHY)))
 }
 
@@ -54,21 +54,28 @@ fn write_weights() {
 
 fn cross_validate() {
     let mut all = Verdicts::default();
-    for name in WRITERS {
-        let trained = train_without(Some(name));
+    let mut saves = Saves::default();
+    for (number, name) in WRITERS.into_iter().enumerate() {
+        // A catalog keeps its net for good.
+        let net = Box::leak(Box::new(train_without(Some(name)))).net();
         let pairs = fixture(name);
         let mut own = Verdicts::default();
-        own.add(&trained.net(), &pairs);
-        all.add(&trained.net(), &pairs);
+        own.add(&net, &pairs);
+        all.add(&net, &pairs);
+        saves.add(net, &pairs, &fixture(WRITERS[(number + 1) % WRITERS.len()]));
         println!("{name}\n{own}");
     }
-    println!("All\n{all}");
+    println!("All\n{all}\n{saves}");
 }
 
 fn score_files(paths: &[&str]) {
     let files: Vec<Vec<Pair>> = paths.iter().map(|path| data::read(Path::new(path))).collect();
     let mut verdicts = Verdicts::default();
     verdicts.add(&Net::TRAINED, &files.concat());
-    println!("Each pair alone\n{verdicts}");
-    score::in_brains(&files);
+    let mut saves = Saves::default();
+    for (number, pairs) in files.iter().enumerate() {
+        let strangers = if files.len() > 1 { &files[(number + 1) % files.len()][..] } else { &[] };
+        saves.add(Net::TRAINED, pairs, strangers);
+    }
+    println!("Each pair alone\n{verdicts}\n{saves}");
 }

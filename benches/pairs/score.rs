@@ -73,7 +73,7 @@ impl Display for Verdicts {
 
 /// What happens when new items meet a whole brain.
 #[derive(Default)]
-struct Saves {
+pub struct Saves {
     asked: Rates,
     marked: Rates,
     partner_shown: Share,
@@ -85,33 +85,48 @@ struct Saves {
     clashes_among_olds: Share,
 }
 
-/// Deals each file's pairs into brains of their old items, and sets the new items against those.
-pub fn in_brains(files: &[Vec<Pair>]) {
-    let mut saves = Saves::default();
-    for (number, pairs) in files.iter().enumerate() {
-        let strangers = if files.len() > 1 { &files[(number + 1) % files.len()][..] } else { &[] };
-        let brains = (pairs.len() / ITEMS_PER_BRAIN).max(1);
-        for brain in 0..brains {
-            let dealt: Vec<&Pair> = pairs.iter().skip(brain).step_by(brains).take(ITEMS_PER_BRAIN).collect();
-            let catalog: Catalog = dealt.iter().map(|pair| pair.old.as_str()).collect();
-            saves.add_partners(&catalog, &dealt);
-            for (stranger, old) in strangers.iter().skip(brain).step_by(brains).zip(&dealt) {
-                saves.add_stranger(&catalog, stranger, old);
-            }
+impl Display for Saves {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "In brains of {ITEMS_PER_BRAIN} items")?;
+        for (title, figure) in [
+            ("Contradictions asked about at a save", &self.asked as &dyn Display),
+            ("Contradictions marked unasked", &self.marked),
+            ("Contradicted item among the related", &self.partner_shown),
+            ("New items asked about another pair's item, of which some do clash", &self.asked_about_another),
+            ("New items from another file that are asked about", &self.stranger_asked),
+            ("New items from another file with nothing related", &self.stranger_shown_nothing),
+            ("Random pairs that are judged to contradict", &self.random_pairs_flagged),
+            ("Clashes among the old items, of which some are real, for each item", &self.clashes_among_olds),
+        ] {
+            writeln!(out, "  {title}: {figure}")?;
         }
+        Ok(())
     }
-    println!("In brains of {ITEMS_PER_BRAIN} items");
-    println!("  Contradictions asked about at a save: {}", saves.asked);
-    println!("  Contradictions marked unasked: {}", saves.marked);
-    println!("  Contradicted item among the related: {}", saves.partner_shown);
-    println!("  New items asked about another pair's item, of which some do clash: {}", saves.asked_about_another);
-    println!("  New items from another file that are asked about: {}", saves.stranger_asked);
-    println!("  New items from another file with nothing related: {}", saves.stranger_shown_nothing);
-    println!("  Random pairs that are judged to contradict: {}", saves.random_pairs_flagged);
-    println!("  Clashes among the old items, of which some are real, for each item: {}", saves.clashes_among_olds);
 }
 
 impl Saves {
+    /// Deals `pairs` into brains of their old items, and sets the new items of `pairs` and `strangers` against those.
+    pub fn add(&mut self, net: Net<'static>, pairs: &[Pair], strangers: &[Pair]) {
+        let brains = (pairs.len() / ITEMS_PER_BRAIN).max(1);
+        for brain in 0..brains {
+            let dealt: Vec<&Pair> = pairs.iter().skip(brain).step_by(brains).take(ITEMS_PER_BRAIN).collect();
+            let mut catalog = Catalog::default().judged_by(net);
+            for pair in &dealt {
+                let old = Statement::new(&pair.old);
+                self.clashes_among_olds.part += catalog.clashing_with(&old).count();
+                self.clashes_among_olds.whole += 1;
+                catalog.push(old);
+            }
+            self.add_partners(&catalog, &dealt);
+            for (stranger, random) in strangers.iter().skip(brain).step_by(brains).zip(&dealt) {
+                let new = Statement::new(&stranger.new);
+                self.stranger_asked.count(catalog.contradicted_by(&new).next().is_some());
+                self.stranger_shown_nothing.count(catalog.related(&new).is_empty());
+                self.random_pairs_flagged.count(net.judge(&Statement::new(&random.old), &new) == Verdict::Contradicts);
+            }
+        }
+    }
+
     fn add_partners(&mut self, catalog: &Catalog, pairs: &[&Pair]) {
         for (own, pair) in pairs.iter().enumerate() {
             let new = Statement::new(&pair.new);
@@ -124,16 +139,6 @@ impl Saves {
                 self.partner_shown.count(catalog.related(&new).contains(&own));
             }
         }
-        self.clashes_among_olds.part += clashes(pairs.iter().map(|pair| pair.old.as_str())).len();
-        self.clashes_among_olds.whole += pairs.len();
-    }
-
-    fn add_stranger(&mut self, catalog: &Catalog, stranger: &Pair, random: &Pair) {
-        let new = Statement::new(&stranger.new);
-        self.stranger_asked.count(catalog.contradicted_by(&new).next().is_some());
-        self.stranger_shown_nothing.count(catalog.related(&new).is_empty());
-        let verdict = brain::compare::judge(&Statement::new(&random.old), &new);
-        self.random_pairs_flagged.count(verdict == Verdict::Contradicts);
     }
 }
 

@@ -1,7 +1,8 @@
 //! Trains the classifier. The same pairs give the same weights.
 //!
 //! Several narrow nets are trained apart and then laid side by side as one, which averages their odds. Each also
-//! learns to tell the kinds of pair apart. Those outputs are thrown away, but make its hidden units more telling.
+//! learns to tell the kinds of pair apart, which makes its hidden units more telling. Of those outputs, only the one
+//! for `unrelated` is kept.
 
 use std::fmt::Write;
 
@@ -51,6 +52,8 @@ const KINDS: [&str; 12] = [
 const CONTRADICTION: usize = 0;
 const REPETITION: usize = 1;
 const OUTPUTS: usize = 2 + KINDS.len();
+/// The output for the last of the kinds.
+const UNRELATED: usize = OUTPUTS - 1;
 
 type Units = [f32; UNITS_PER_NET];
 
@@ -72,6 +75,7 @@ pub struct Trained {
     hidden: Vec<[f32; HIDDEN_UNITS]>,
     contradiction: Vec<f32>,
     repetition: Vec<f32>,
+    unrelated: Vec<f32>,
 }
 
 /// `files` are the pairs of each writer, and `healthy` are brains in which nothing clashes.
@@ -88,6 +92,7 @@ pub fn train(files: &[Vec<Pair>], healthy: &[Vec<String>]) -> Trained {
         hidden: vec![[0.0; HIDDEN_UNITS]; feature_names().len() + 1],
         contradiction: vec![0.0; HIDDEN_UNITS + 1],
         repetition: vec![0.0; HIDDEN_UNITS + 1],
+        unrelated: vec![0.0; HIDDEN_UNITS + 1],
     };
     for number in 0..NETS {
         trained.take_in(number, &NarrowNet::fitted_to(&examples, number as u64));
@@ -248,7 +253,12 @@ fn add_scaled(sums: &mut Units, values: &Units, factor: f32) {
 
 impl Trained {
     pub fn net(&self) -> Net<'_> {
-        Net { hidden: &self.hidden, contradiction: &self.contradiction, repetition: &self.repetition }
+        Net {
+            hidden: &self.hidden,
+            contradiction: &self.contradiction,
+            repetition: &self.repetition,
+            unrelated: &self.unrelated,
+        }
     }
 
     /// Gives the narrow net with this `number` its stretch of the hidden units, and its share of the outputs.
@@ -257,7 +267,11 @@ impl Trained {
         for (row, narrow_row) in self.hidden.iter_mut().zip(&narrow.hidden) {
             row[stretch.clone()].copy_from_slice(narrow_row);
         }
-        for (weights, output) in [(&mut self.contradiction, CONTRADICTION), (&mut self.repetition, REPETITION)] {
+        for (weights, output) in [
+            (&mut self.contradiction, CONTRADICTION),
+            (&mut self.repetition, REPETITION),
+            (&mut self.unrelated, UNRELATED),
+        ] {
             weights[stretch.clone()].copy_from_slice(&narrow.outputs[output].map(|weight| weight / NETS as f32));
             weights[HIDDEN_UNITS] += narrow.output_biases[output] / NETS as f32;
         }
@@ -274,7 +288,9 @@ impl Trained {
             writeln!(source, "    // {name}\n    {},", array(row)).unwrap();
         }
         source.push_str("];\n");
-        for (name, weights) in [("CONTRADICTION", &self.contradiction), ("REPETITION", &self.repetition)] {
+        for (name, weights) in
+            [("CONTRADICTION", &self.contradiction), ("REPETITION", &self.repetition), ("UNRELATED", &self.unrelated)]
+        {
             writeln!(source, "\npub static {name}: [f32; {}] =\n    {};", weights.len(), array(weights)).unwrap();
         }
         source

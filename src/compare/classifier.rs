@@ -5,11 +5,13 @@ use super::{Statement, features, weights};
 
 pub const HIDDEN_UNITS: usize = 64;
 
-/// One hidden layer of rectified units, and two outputs. Each table has a row for each input, and a last for the bias.
+/// One hidden layer of rectified units, and three outputs. Each table has a row for each input, and one for the bias.
+#[derive(Clone, Copy)]
 pub struct Net<'a> {
     pub hidden: &'a [[f32; HIDDEN_UNITS]],
     pub contradiction: &'a [f32],
     pub repetition: &'a [f32],
+    pub unrelated: &'a [f32],
 }
 
 /// Log-odds: 0 is as likely as not.
@@ -17,6 +19,8 @@ pub struct Net<'a> {
 pub struct Odds {
     pub contradiction: f32,
     pub repetition: f32,
+    /// That the two are on different subjects.
+    pub unrelated: f32,
 }
 
 /// One number that describes a pair.
@@ -26,10 +30,20 @@ pub struct Feature {
     pub value: f32,
 }
 
+impl Default for Net<'static> {
+    fn default() -> Self {
+        Net::TRAINED
+    }
+}
+
 impl Net<'_> {
     /// The weights that are built in.
-    pub const TRAINED: Net<'static> =
-        Net { hidden: &weights::HIDDEN, contradiction: &weights::CONTRADICTION, repetition: &weights::REPETITION };
+    pub const TRAINED: Net<'static> = Net {
+        hidden: &weights::HIDDEN,
+        contradiction: &weights::CONTRADICTION,
+        repetition: &weights::REPETITION,
+        unrelated: &weights::UNRELATED,
+    };
 
     pub(super) fn odds(&self, pair: &Alignment) -> Odds {
         let mut units = self.hidden[self.hidden.len() - 1];
@@ -46,7 +60,11 @@ impl Net<'_> {
             let sum: f32 = units.iter().zip(weights).map(|(unit, weight)| unit.max(0.0) * weight).sum();
             sum + weights[HIDDEN_UNITS]
         };
-        Odds { contradiction: output(self.contradiction), repetition: output(self.repetition) }
+        Odds {
+            contradiction: output(self.contradiction),
+            repetition: output(self.repetition),
+            unrelated: output(self.unrelated),
+        }
     }
 }
 

@@ -35,6 +35,7 @@ pub struct Clause<'a> {
     is_opening: bool,
     /// It only names what the next clause is about, as "Database:" does.
     is_label: bool,
+    follows_label: bool,
     /// It is the first clause, or follows an opening or a label.
     is_main: bool,
 }
@@ -45,6 +46,7 @@ struct Position {
     preposition: Option<u64>,
     is_joined: bool,
     follows_be: bool,
+    follows_is: bool,
     follows_without: bool,
     has_object: bool,
     pivot: Option<Pivot>,
@@ -71,6 +73,7 @@ pub fn clauses(tokens: &[Token]) -> Vec<Clause<'_>> {
             }
             [first] if first.is_label_before(tokens[0].break_before) => {
                 first.is_label = true;
+                clause.follows_label = true;
                 clause.is_main = true;
             }
             [.., previous] if clause.explains(previous) => clause.stance = Stance::Aside,
@@ -93,7 +96,18 @@ impl<'a> Clause<'a> {
             None => true,
         });
         let stance = if denial.is_some() { Stance::Denied } else { Stance::Affirmed };
-        Self { tokens, words, roles, denial, replaced, stance, is_opening: false, is_label: false, is_main: false }
+        Self {
+            tokens,
+            words,
+            roles,
+            denial,
+            replaced,
+            stance,
+            is_opening: false,
+            is_label: false,
+            follows_label: false,
+            is_main: false,
+        }
     }
 
     fn sets_the_scene(&self) -> bool {
@@ -129,6 +143,8 @@ impl<'a> Clause<'a> {
         let earlier_clauses = statement.sets.all;
         let predicate_start = if self.is_label { self.words.len() } else { grammar::predicate_start(self.tokens) };
         let mut position = Position::at_start(if self.is_opening { Part::Opening } else { Part::Subject });
+        // "Theme: furo" reads as "The theme is furo" does.
+        position.follows_be = self.follows_label && !grammar::may_be_verb(&self.tokens[0]);
         statement.is_report |= self.is_main && grammar::opens_with_past_action(self.tokens);
         let mut at = 0;
         while at < self.words.len() {
@@ -198,6 +214,9 @@ impl<'a> Clause<'a> {
             is_joined: position.is_joined,
             is_in_main_clause: self.is_main,
             follows_negator: position.follows_without || self.denial.is_some_and(|denial| at > denial),
+            follows_is: position.follows_is,
+            is_plural: grammar::ends_in_s(token),
+            has_adjective_ending: grammar::has_adjective_ending(token),
         };
         position.pass_word();
         word
@@ -238,6 +257,7 @@ impl Position {
             preposition: None,
             is_joined: false,
             follows_be: false,
+            follows_is: false,
             follows_without: false,
             has_object: false,
             pivot: None,
@@ -263,6 +283,7 @@ impl Position {
     fn pass(&mut self, token: &Token, earlier: WordSet) {
         let text = token.text.as_str();
         self.is_joined = false;
+        self.follows_is |= text == "is";
         match text {
             "is" | "are" | "was" | "were" | "be" | "been" | "has" | "have" | "no" => self.follows_be = true,
             "without" | "sin" => self.follows_without = true,

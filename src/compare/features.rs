@@ -4,6 +4,7 @@
 //! that what is learned on one topic holds on another. The weights depend on them: train again after a change.
 
 use super::alignment::{Alignment, Side, are_one_word};
+use super::exchange::Exchange;
 use super::lexicon::Marker;
 use super::statement::{Part, Stance, Word};
 use super::word_set::WordSet;
@@ -228,6 +229,8 @@ fn substitution(pair: &Alignment, sink: &mut impl Sink) {
     sink("frame exchanged", exchanged(&|side| differing(side).is_within(frame(side))));
     let starts_with_verb = |side: &Side| (differing(side).first() & side.sets.of(Part::Verb)).any();
     sink("predicate exchanged", exchanged(&starts_with_verb));
+    let exchange = Exchange::between(pair.old.statement, pair.new.statement);
+    sink("exchange in a slot", flag(exchange.is_some_and(|exchange| exchange.is_in_a_slot())));
 }
 
 /// Where one side's own words lie.

@@ -47,12 +47,16 @@ pub fn opens_with_past_action(tokens: &[Token]) -> bool {
     first.text.ends_with("ed") && !is_choice && predicate_start(tokens) == 0
 }
 
-fn may_be_verb(token: &Token) -> bool {
+pub fn may_be_verb(token: &Token) -> bool {
     let has_verbs_role = matches!(token.meaning.role, Role::Light | Role::Switch | Role::Abandon | Role::Omit);
     token.shape == Shape::Plain && (token.meaning.entry.is_verb || has_verbs_role)
 }
 
-fn ends_in_s(token: &Token) -> bool {
+pub fn has_adjective_ending(token: &Token) -> bool {
+    ["ed", "ing", "ble", "ive", "ous", "ful", "less", "ly"].iter().any(|ending| token.text.ends_with(ending))
+}
+
+pub fn ends_in_s(token: &Token) -> bool {
     token.text.ends_with('s') && !token.text.ends_with("ss") && !token.text.ends_with("us")
 }
 

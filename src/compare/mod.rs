@@ -1,8 +1,9 @@
 //! Whether two items say the same thing or cannot both hold. Offline, from the structure of their wording.
 //!
 //! An item is cut into `tokens`, which the `lexicon` and the reading of each `clause` turn into a [`Statement`].
-//! An `alignment` lays two of those side by side. The `rules` settle the plain cases, and the [`classifier`] weighs the
-//! `features` of the rest. A [`Catalog`] finds the pairs that are worth comparing, and [`clashes`] those of a list.
+//! An `alignment` lays two of those side by side. The `rules` settle the plain cases, such as an `exchange` of values,
+//! and the [`classifier`] weighs the `features` of the rest. A [`Catalog`] finds the pairs that are worth comparing,
+//! and [`clashes`] those of a list.
 //!
 //! A verdict only raises a question; the one thing decided unasked is [`Verdict::Same`].
 
@@ -13,6 +14,7 @@ pub mod classifier;
 mod clause;
 mod closeness;
 mod cues;
+mod exchange;
 mod features;
 mod grammar;
 mod judgement;

@@ -1,12 +1,17 @@
 //! The cases that wording settles beyond doubt, which are not left to the classifier.
 
 use super::alignment::{Alignment, Side};
-use super::lexicon::{GroupKind, Marker};
+use super::exchange::{Exchange, exchange_a_value};
+use super::lexicon::{self, GroupKind, Marker};
 use super::quantity::Dimension;
-use super::statement::{Part, Stance};
+use super::statement::{Part, Stance, Word};
 
 pub fn plainly_contradict(pair: &Alignment) -> bool {
-    differ_by_a_negator(pair) || pair.either_way(rejects_all_of) || exchange_rivals(pair) || differ_by_order(pair)
+    differ_by_a_negator(pair)
+        || pair.either_way(rejects_all_of)
+        || exchange_rivals(pair)
+        || exchange_a_value(pair.old.statement, pair.new.statement)
+        || differ_by_order(pair)
 }
 
 /// Whether no word of weight in one has anything to do with a word in the other.
@@ -15,14 +20,52 @@ pub fn are_unconnected(pair: &Alignment) -> bool {
 }
 
 /// Whether there is nothing to disagree about: the words are the same, one only adds to the other, or they are for
-/// different settings.
+/// different settings, things or entries of a list.
 pub fn plainly_agree(pair: &Alignment) -> bool {
     let is_undisputed = pair.both(|side| side.disputed().is_empty()) && !pair.reverses_order();
     let only_adds = |side: &Side, other: &Side| {
         side.sets.all.is_within(side.shared) && other.own().any() && !other.statement.has(Marker::Obstruction)
     };
     let are_for_other_settings = pair.both(|side| (side.rival_settings & side.sets.conditions()).any());
-    are_for_other_settings || (is_undisputed && (have_same_words(pair) || pair.either_way(only_adds)))
+    let is_harmless = || {
+        have_same_words(pair) || pair.either_way(only_adds) || are_about_other_things(pair) || are_other_entries(pair)
+    };
+    are_for_other_settings || (is_undisputed && is_harmless())
+}
+
+/// One sentence with another subject or purpose. "Only" would leave no room for the other.
+fn are_about_other_things(pair: &Alignment) -> bool {
+    let leaves_room = pair.both(|side| !side.statement.has(Marker::Exclusive) && side.clashing.is_empty());
+    let exchange = Exchange::between(pair.old.statement, pair.new.statement);
+    leaves_room && exchange.is_some_and(|exchange| exchange.is_of_the_subject() || exchange.is_of_the_purpose())
+}
+
+/// "Decision number 7 …" against "Decision number 8 …": the two open with a numbered entry, and differ in no word.
+fn are_other_entries(pair: &Alignment) -> bool {
+    const ENTRIES: [&str; 12] = [
+        "step",
+        "phase",
+        "decision",
+        "item",
+        "rule",
+        "note",
+        "gotcha",
+        "task",
+        "milestone",
+        "entry",
+        "fact",
+        "pattern",
+    ];
+    pair.both(|side| {
+        let differing = side.sets.all - side.shared;
+        let Some(place) = differing.places().next().filter(|_| differing.is_within(side.sets.numbers)) else {
+            return false;
+        };
+        let opening = &side.statement.words[..place];
+        let names_an_entry =
+            |word: &Word| ENTRIES.into_iter().chain(["number"]).any(|entry| lexicon::look_up(entry).stem == word.stem);
+        numbers_an_entry(side, place) && opening.iter().all(names_an_entry)
+    })
 }
 
 /// Whether the thing that one rejects is a rare word that the other affirms.
@@ -32,6 +75,17 @@ pub fn dispute_a_rare_word(pair: &Alignment) -> bool {
         let thing = (rejected & side.sets.weighty) - side.sets.of(Part::Verb);
         thing.first().is_within(side.disputed() & side.sets.rare)
     })
+}
+
+/// Whether the two open with the same two words, the second of which is a name: "Run just …", "Use Redis …".
+pub fn open_with_one_name(pair: &Alignment) -> bool {
+    let ([old_first, old_second, ..], [new_first, new_second, ..]) =
+        (&pair.old.statement.words[..], &pair.new.statement.words[..])
+    else {
+        return false;
+    };
+    let open_alike = old_first.stem == new_first.stem && old_second.stem == new_second.stem;
+    open_alike && pair.both(|side| side.sets.names.contains(1))
 }
 
 /// The new item has the stance of the old, no word of weight that it lacks, its numbers and two thirds of its words.

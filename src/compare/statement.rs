@@ -70,6 +70,10 @@ pub struct Word {
     pub is_joined: bool,
     pub is_in_main_clause: bool,
     pub follows_negator: bool,
+    /// An "is" comes before it in its clause.
+    pub follows_is: bool,
+    pub is_plural: bool,
+    pub has_adjective_ending: bool,
 }
 
 /// The words of a statement, sorted by what they are.

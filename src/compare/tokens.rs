@@ -1,6 +1,6 @@
 //! Cuts an item into words, noting which are names and where its clauses start.
 
-use super::lexicon::{self, Meaning, Role};
+use super::lexicon::{self, GroupKind, Meaning, Role};
 use crate::text::normalize;
 
 /// Longer items are prose, and only their opening is compared.
@@ -132,8 +132,23 @@ impl Cutter {
         {
             self.pending_break = Some(Break::Stop);
         }
+        self.note_command_before(&plain);
         let meaning = if shape == Shape::Plain { plain } else { plain.as_name() };
         self.tokens.push(Token { text, shape, meaning, break_before: self.pending_break.take() });
+    }
+
+    /// Takes the last word for a program's name if it stands between "run" and a plain word: "run just lint".
+    fn note_command_before(&mut self, next: &Meaning) {
+        if let [.., verb, last] = &mut self.tokens[..]
+            && verb.text == "run"
+            && self.pending_break.is_none()
+            && last.meaning.role != Role::Content
+            && next.role == Role::Content
+            && last.meaning.as_name().entry.is_in(GroupKind::Tools)
+        {
+            last.shape = Shape::Code;
+            last.meaning = last.meaning.as_name();
+        }
     }
 }
 
@@ -147,7 +162,10 @@ fn is_loose_compound(word: &str) -> bool {
 }
 
 fn shape_of(word: &str, is_code: bool, is_capitalised: bool) -> Shape {
-    let is_numbered = word.contains('-') && word.ends_with(|last: char| last.is_ascii_digit());
+    let is_digit = |character: char| character.is_ascii_digit();
+    // As in "sha-256" and "gpt-6-mini", but not in "30-second".
+    let has_version = || !word.starts_with(is_digit) && word.split('-').any(|part| part.starts_with(is_digit));
+    let is_numbered = word.contains('-') && (word.ends_with(is_digit) || has_version());
     if word.contains('/') {
         Shape::Path
     } else if is_code || is_numbered || (word.contains(['_', '.']) && !matches!(word, "e.g" | "i.e")) {

@@ -10,6 +10,7 @@
 
 mod fields;
 mod opposites;
+pub mod slots;
 mod tools;
 mod words;
 
