@@ -52,7 +52,7 @@ pub use log::LogEntry;
 pub use meta::Meta;
 pub use mood::Mood;
 use outline::Block;
-pub use section::{Format, Part, Section};
+pub use section::{APPENDED_LOG, Format, Part, Section};
 pub use session::Session;
 pub use step::Step;
 

@@ -1,7 +1,7 @@
 //! What earlier passes found, in one file for each worktree. Losing it costs only time.
 //!
-//! The file has two parts: the records, and then the listing. The listing is by far
-//! the larger, and is read only when a record needs it.
+//! The file has two parts: the entries, and then the listing. The listing is by far
+//! the larger, and is read only when an entry needs it.
 
 use std::fs::File;
 use std::io::Read;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Patience;
 use super::history::{self, Baseline};
 use super::listing::Listing;
-use super::record::{Record, State};
+use super::record::{Entry, State};
 use crate::error::{Error, Result};
 use crate::files::stamp::{FilesStamp, Stamp};
 use crate::files::{self, Durability};
@@ -26,24 +26,24 @@ use crate::store::{cleaning, drafts};
 use crate::text::{hash, short_hash};
 
 /// Raise it when the format or any rule changes.
-const VERSION: u32 = 6;
-/// A record that no call has asked for in so many days is dropped.
+const VERSION: u32 = 7;
+/// An entry that no call has asked for in so many days is dropped.
 const DAYS_KEPT: u32 = 30;
 const DAY: u64 = 24 * 60 * 60;
 const NAME_DIGITS: usize = 16;
 
 #[derive(Default, Serialize, Deserialize)]
-struct Records {
+struct Entries {
     /// Of the version, the privacy rules and how far back the clone goes. With any other, the file is ignored.
     edition: u64,
     /// The commit from which the baselines and causes were traced.
     tip: Option<ObjectId>,
-    by_claim: HashMap<u64, Record>,
+    by_claim: HashMap<u64, Entry>,
 }
 
 #[derive(Default)]
 pub struct Cache {
-    records: Records,
+    entries: Entries,
     listing: Option<Listing>,
     /// `None` for a cache that lives in memory only.
     path: Option<PathBuf>,
@@ -137,11 +137,11 @@ impl Cache {
         let depth = FilesStamp::of([git.common_dir().join("shallow")]).current;
         let edition = hash(format!("{VERSION} {} {} {depth}", env!("CARGO_PKG_VERSION"), rules.redactor.fingerprint()));
         let path = path_of(project);
-        let mut cache = Self { records: Records { edition, ..Records::default() }, ..Self::default() };
+        let mut cache = Self { entries: Entries { edition, ..Entries::default() }, ..Self::default() };
         if let Ok(mut file) = File::open(&path) {
             cache.stamp = file.metadata().ok().map(|metadata| Stamp::of(&metadata).digest);
-            if let Some(records) = read_part::<Records>(&mut file).filter(|records| records.edition == edition) {
-                cache.records = records;
+            if let Some(entries) = read_part::<Entries>(&mut file).filter(|entries| entries.edition == edition) {
+                cache.entries = entries;
                 cache.file = Some(file);
             }
         }
@@ -156,31 +156,31 @@ impl Cache {
             && files::lock_file(&files::with_suffix(&path_of(project), "lock")).is_ok()
     }
 
-    pub fn record(&self, key: u64) -> Option<&Record> {
-        self.records.by_claim.get(&key)
+    pub fn entry(&self, key: u64) -> Option<&Entry> {
+        self.entries.by_claim.get(&key)
     }
 
-    pub fn put(&mut self, key: u64, record: Record) {
-        self.records.by_claim.insert(key, Record { last_used: today(), ..record });
+    pub fn put(&mut self, key: u64, entry: Entry) {
+        self.entries.by_claim.insert(key, Entry { last_used: today(), ..entry });
         self.has_changed = true;
     }
 
-    /// Keeps these records from being dropped for their age.
+    /// Keeps these entries from being dropped for their age.
     pub fn mark_as_used(&mut self, keys: &[u64]) {
         let today = today();
         for key in keys {
-            if let Some(record) = self.records.by_claim.get_mut(key) {
-                self.has_changed |= record.last_used + DAYS_KEPT / 2 < today;
-                record.last_used = today;
+            if let Some(entry) = self.entries.by_claim.get_mut(key) {
+                self.has_changed |= entry.last_used + DAYS_KEPT / 2 < today;
+                entry.last_used = today;
             }
         }
     }
 
-    /// The listing as it was last seen. If it is damaged, the records go too, as they count in its generations.
+    /// The listing as it was last seen. If it is damaged, the entries go too, as they count in its generations.
     pub fn listing(&mut self) -> &mut Listing {
         self.listing.get_or_insert_with(|| {
             self.file.as_mut().and_then(read_part).unwrap_or_else(|| {
-                self.records.by_claim.clear();
+                self.entries.by_claim.clear();
                 Listing::default()
             })
         })
@@ -197,17 +197,20 @@ impl Cache {
 
     /// Doubts whatever depended on a commit that is not on the way to `tip`, or on there being no commit yet.
     pub fn follow(&mut self, git: &Git, tip: ObjectId) {
-        let Some(earlier) = self.records.tip.replace(tip).filter(|earlier| *earlier != tip) else { return };
+        let Some(earlier) = self.entries.tip.replace(tip).filter(|earlier| *earlier != tip) else { return };
         self.has_changed = true;
         let left_behind = history::left_behind(git, earlier, tip);
-        for record in self.records.by_claim.values_mut() {
+        for entry in self.entries.by_claim.values_mut() {
             let stays = |baseline: &Baseline| match (baseline, &left_behind) {
                 (Baseline::Committed { landed, .. }, Some(left_behind)) => !left_behind.contains(landed),
                 _ => false,
             };
-            record.baseline = record.baseline.filter(stays);
-            for finding in &mut record.findings {
-                if let State::Gone(gone) = &mut finding.state {
+            entry.baseline = entry.baseline.filter(stays);
+            if entry.gone().next().is_some() {
+                entry.last_stated_in.get_or_insert(earlier);
+            }
+            for sighting in &mut entry.sightings {
+                if let State::Gone(gone) = &mut sighting.state {
                     let only_advanced = left_behind.as_ref().is_some_and(|commits| commits.is_empty());
                     gone.is_in_doubt |= gone.loss.commit.is_none() || !only_advanced;
                 }
@@ -221,7 +224,8 @@ impl Cache {
             return;
         }
         let (Some(path), Some(_lock)) = (self.path.clone(), try_lock(project, "lock")) else { return };
-        // A hook knows less than the process that wrote meanwhile, and what was deleted meanwhile must stay so.
+        // Another process may have changed the file since it was read. A hook's pass may be unfinished, so it does not
+        // replace a newer file. A file that was deleted, as after a change of the privacy rules, is not written back.
         let stamp_now = path.metadata().ok().map(|metadata| Stamp::of(&metadata).digest);
         if stamp_now != self.stamp && (patience == Patience::Hook || stamp_now.is_none()) {
             return;
@@ -238,14 +242,14 @@ impl Cache {
         self.listing();
         self.drop_what_is_private(redactor);
         let oldest = today().saturating_sub(DAYS_KEPT);
-        self.records.by_claim.retain(|_, record| record.last_used >= oldest);
+        self.entries.by_claim.retain(|_, entry| entry.last_used >= oldest);
         let mut bytes = Vec::new();
-        write_part(&self.records, &mut bytes)?;
+        write_part(&self.entries, &mut bytes)?;
         write_part(self.listing(), &mut bytes)?;
         Ok(bytes)
     }
 
-    /// Leaves out the paths that the privacy rules would hide, and the records that have one. Each pass then finds
+    /// Leaves out the paths that the privacy rules would hide, and the entries that have one. Each pass then finds
     /// those again.
     fn drop_what_is_private(&mut self, redactor: &Redactor) {
         let Some(listing) = &mut self.listing else { return };
@@ -255,9 +259,9 @@ impl Cache {
             listing.git_stamp = 0;
         }
         listing.screened = listing.generation;
-        self.records.by_claim.retain(|_, record| record.is_screened || !redactor.finds_anything_in(&record.texts()));
-        for record in self.records.by_claim.values_mut() {
-            record.is_screened = true;
+        self.entries.by_claim.retain(|_, entry| entry.is_screened || !redactor.finds_anything_in(&entry.texts()));
+        for entry in self.entries.by_claim.values_mut() {
+            entry.is_screened = true;
         }
     }
 }

@@ -1,13 +1,10 @@
 //! An item, as far as the evidence for it is concerned.
 
-use chrono::{DateTime, NaiveDate};
+use chrono::NaiveDate;
 
 use super::names::{self, Name};
 use crate::files::BRAIN_FOLDER;
 use crate::text::hash;
-
-/// A change is often confirmed while it is in the working tree, and committed after the confirmation.
-const DAYS_TO_COMMIT: i64 = 7;
 
 /// Something that a brain or a `sources` file states. Its age is that of the words of `text` and `reason`, and of
 /// its confirmation, whichever Markdown files they have moved through and however they were wrapped.
@@ -32,10 +29,13 @@ pub struct Confirmation {
 }
 
 impl Claim {
-    /// What the cache knows it by. The accepted names are left out, as they only filter the answer.
+    /// What the cache knows it by.
     pub(super) fn key(&self) -> u64 {
-        let date = self.confirmation.as_ref().map(|confirmation| confirmation.date.to_string()).unwrap_or_default();
-        hash([self.text.as_str(), &self.reason, &self.file, &self.about.join("\n"), &date].join("\0"))
+        let confirmed = self.confirmation.as_ref().map(|given| format!("{} {}", given.date, given.accepted.join("\n")));
+        hash(
+            [self.text.as_str(), &self.reason, &self.file, &self.about.join("\n"), &confirmed.unwrap_or_default()]
+                .join("\0"),
+        )
     }
 
     pub(super) fn names(&self) -> Vec<Name> {
@@ -51,12 +51,8 @@ impl Claim {
         }
     }
 
-    /// Whether the user has looked at this lapse of `name`. `later_at` is the time of its cause, if that was committed
-    /// after the confirmation. What happened well after it is another lapse of the same name, which no one has seen.
-    pub(super) fn accepts(&self, name: &str, later_at: Option<i64>) -> bool {
-        let Some(confirmation) = &self.confirmation else { return false };
-        let caused = later_at.and_then(|seconds| DateTime::from_timestamp(seconds, 0));
-        let is_unseen = caused.is_some_and(|time| (time.date_naive() - confirmation.date).num_days() > DAYS_TO_COMMIT);
-        !is_unseen && confirmation.accepted.iter().any(|other| other == name)
+    /// Whether its confirmation lists `name`. That excuses only what had happened when the confirmation arrived.
+    pub(super) fn accepts(&self, name: &str) -> bool {
+        self.confirmation.as_ref().is_some_and(|confirmation| confirmation.accepted.iter().any(|other| other == name))
     }
 }

@@ -1,7 +1,7 @@
 //! Claims that a branch has never seen, because its base added them after the two parted.
 
 use super::budget::Budget;
-use super::history::Baseline;
+use super::history::{Baseline, FirstParents};
 use super::pass::Pass;
 use super::{Claim, Head, Lapse, caused_after, checked_out};
 use crate::error::Result;
@@ -22,13 +22,8 @@ pub fn lost_since(project: &Project, claims: &[Claim], fork: ObjectId, head: Hea
 
 /// `fork` itself, or the merge that brought it to the first parents of `tip`.
 fn landing(git: &Git, fork: ObjectId, tip: ObjectId) -> Result<ObjectId> {
-    let mut oldest = tip;
-    for id in git.first_parents(tip) {
-        let id = id?;
-        if id != fork && !git.reaches(id, fork)? {
-            break;
-        }
-        oldest = id;
-    }
-    Ok(oldest)
+    let budget = Budget::unlimited();
+    let line = FirstParents::new(git, tip, &budget);
+    let oldest = line.end_of_run(0, |commit| git.reaches(commit, fork))?;
+    Ok(line.at(oldest)?.unwrap_or(tip))
 }

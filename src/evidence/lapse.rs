@@ -16,7 +16,7 @@ pub struct Assessment {
     pub lapses: Vec<Lapse>,
     /// What it names that the code has. With `lapses`, this is all that it is known to name.
     pub holding: Vec<Named>,
-    /// A hook had no time to bring this up to date. It is the last verdict, or empty if there was none.
+    /// A hook had no time to bring this up to date. It is the last assessment, or empty if there was none.
     pub is_provisional: bool,
 }
 

@@ -55,7 +55,7 @@ pub enum Head {
     Commit(ObjectId),
 }
 
-/// A verdict on each claim, in their order, against the working tree. Without git or commits nothing is outdated.
+/// An assessment on each claim, in their order, against the working tree. Without git or commits nothing is outdated.
 pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Result<Vec<Assessment>> {
     let Some((git, tip)) = checked_out(project, claims) else { return Ok(vec![Assessment::default(); claims.len()]) };
     let rules = project.rules()?;
@@ -65,13 +65,14 @@ pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Resul
         Patience::Hook => Budget::of_a_hook(),
     };
     let pass = Pass { git, tip, head: Head::WorkingTree, redactor: &rules.redactor, budget: &budget };
-    let verdicts = git.without_fetching(|| pass.run(claims, &mut cache))?;
+    let assessments = git.without_fetching(|| pass.run(claims, &mut cache))?;
     cache.save(project, &rules.redactor, patience);
-    if verdicts.iter().any(|verdict| verdict.is_provisional) && cache.can_be_kept(project) && !is_busy(project) {
+    if assessments.iter().any(|assessment| assessment.is_provisional) && cache.can_be_kept(project) && !is_busy(project)
+    {
         // The next command that can wait does the work otherwise.
         let _ = background::spawn(project);
     }
-    Ok(verdicts)
+    Ok(assessments)
 }
 
 /// Runs `work`, which examines claims for the hooks' sake, unless another process is at it. Meanwhile no hook starts
@@ -91,7 +92,7 @@ fn is_busy(project: &Project) -> bool {
 pub fn outdated_between(project: &Project, claims: &[Claim], base: ObjectId, head: Head) -> Result<Vec<Vec<Lapse>>> {
     let nothing = || Ok(vec![Vec::new(); claims.len()]);
     let Some((git, checked_out)) = checked_out(project, claims) else { return nothing() };
-    let verdicts = match head {
+    let assessments = match head {
         Head::WorkingTree if checked_out == base => return lost_in_working_tree(project, claims, &git.uncommitted()?),
         Head::WorkingTree => examine(project, claims, Patience::Wait)?,
         Head::Commit(tip) if tip == base => return nothing(),
@@ -101,15 +102,15 @@ pub fn outdated_between(project: &Project, claims: &[Claim], base: ObjectId, hea
             git.without_fetching(|| pass.run(claims, &mut Cache::in_memory()))?
         }
     };
-    caused_after(git, base, verdicts)
+    caused_after(git, base, assessments)
 }
 
-/// The lapses of each verdict, without those that `base` already had.
-fn caused_after(git: &Git, base: ObjectId, verdicts: Vec<Assessment>) -> Result<Vec<Vec<Lapse>>> {
+/// The lapses of each assessment, without those that `base` already had.
+fn caused_after(git: &Git, base: ObjectId, assessments: Vec<Assessment>) -> Result<Vec<Vec<Lapse>>> {
     let mut caused = Vec::new();
-    for verdict in verdicts {
+    for assessment in assessments {
         let mut lapses = Vec::new();
-        for lapse in verdict.lapses {
+        for lapse in assessment.lapses {
             let is_in_base = lapse.commit.as_ref().map_or(Ok(false), |cause| git.reaches(base, cause.id))?;
             if !is_in_base {
                 lapses.push(lapse);
@@ -131,8 +132,8 @@ pub fn lost_in_working_tree(
     let Some((git, tip)) = checked_out(project, claims) else { return Ok(lost) };
     let touched = git.without_fetching(|| history::touched_by_uncommitted(git, tip, claims, uncommitted))?;
     let suspects: Vec<Claim> = touched.iter().map(|&index| claims[index].clone()).collect();
-    for (index, verdict) in touched.into_iter().zip(examine(project, &suspects, Patience::Wait)?) {
-        lost[index] = verdict.lapses.into_iter().filter(|lapse| lapse.commit.is_none()).collect();
+    for (index, assessment) in touched.into_iter().zip(examine(project, &suspects, Patience::Wait)?) {
+        lost[index] = assessment.lapses.into_iter().filter(|lapse| lapse.commit.is_none()).collect();
     }
     Ok(lost)
 }

@@ -9,11 +9,12 @@ use foldhash::HashSet;
 
 use super::budget::Budget;
 use super::cache::Cache;
-use super::history::{self, Baseline, History, Question};
+use super::code::kinds;
+use super::history::{self, Absence, Baseline, History};
 use super::listing::{Generation, Listing};
 use super::names::Name;
 use super::present::{self, Inquiry, Witnesses};
-use super::record::{Finding, Gone, Held, Record, State};
+use super::record::{Entry, Gone, Held, Sighting, State};
 use super::{Assessment, Claim, Head, NameKind};
 use crate::error::Result;
 use crate::git::{Git, ObjectId};
@@ -38,36 +39,36 @@ impl Pass<'_> {
             Err(error) if !self.budget.is_spent() => return Err(error),
             _ => {}
         }
-        let mut verdicts = Vec::new();
+        let mut assessments = Vec::new();
         for (claim, key) in claims.iter().zip(&keys) {
-            let verdict = cache.record(*key).map(|record| record.verdict(claim)).unwrap_or_default();
-            verdicts.push(Assessment { is_provisional: open.contains(key), ..verdict });
+            let assessment = cache.entry(*key).map(|entry| entry.assessment(claim)).unwrap_or_default();
+            assessments.push(Assessment { is_provisional: open.contains(key), ..assessment });
         }
-        Ok(verdicts)
+        Ok(assessments)
     }
 
     /// Examines `claims` as if all had arrived at `baseline`, whatever history says of their words.
     pub fn run_from(&self, baseline: Baseline, claims: &[Claim]) -> Result<Vec<Assessment>> {
         let mut cache = Cache::in_memory();
         self.refresh_listing(&mut cache)?;
-        let record = Record { baseline: Some(baseline), ..Record::default() };
+        let entry = Entry { baseline: Some(baseline), ..Entry::default() };
         let inquiries: Vec<Inquiry> =
-            claims.iter().map(|claim| Inquiry { claim, names: claim.names(), record: record.clone() }).collect();
-        let records = self.inquire(&inquiries, cache.listing())?;
-        Ok(claims.iter().zip(records).map(|(claim, record)| record.verdict(claim)).collect())
+            claims.iter().map(|claim| Inquiry { claim, names: claim.names(), entry: entry.clone() }).collect();
+        let entries = self.inquire(&inquiries, cache.listing())?;
+        Ok(claims.iter().zip(entries).map(|(claim, entry)| entry.assessment(claim)).collect())
     }
 
-    /// Takes each claim out of `open` once its record is current.
+    /// Takes each claim out of `open` once its entry is current.
     fn update(&self, claims: &[Claim], keys: &[u64], cache: &mut Cache, open: &mut HashSet<u64>) -> Result<()> {
         let mut witnesses = Witnesses::new(self.git, self.tip);
         let mut doubted = Vec::new();
-        let mut bereft = Vec::new();
+        let mut with_losses = Vec::new();
         let mut seen = HashSet::default();
         for (claim, key) in claims.iter().zip(keys).filter(|(_, key)| seen.insert(**key)) {
-            match cache.record(*key) {
-                Some(record) if record.held().all(|held| witnesses.is_unchanged(held)) && is_traced(record) => {
-                    if record.gone().next().is_some() {
-                        bereft.push(claim);
+            match cache.entry(*key) {
+                Some(entry) if entry.held().all(|held| witnesses.is_unchanged(held)) && is_traced(entry) => {
+                    if entry.gone().next().is_some() {
+                        with_losses.push(claim);
                     } else {
                         open.remove(key);
                     }
@@ -76,14 +77,14 @@ impl Pass<'_> {
             }
         }
         let mut unsettled = self.renew_witnesses(doubted, cache, open)?;
-        if unsettled.is_empty() && bereft.is_empty() {
+        if unsettled.is_empty() && with_losses.is_empty() {
             return Ok(());
         }
 
         let generation = self.refresh_listing(cache)?;
-        for claim in bereft {
+        for claim in with_losses {
             // A name can return only in a file that has changed.
-            if cache.record(claim.key()).is_some_and(|record| record.searched == generation) {
+            if cache.entry(claim.key()).is_some_and(|entry| entry.searched == generation) {
                 open.remove(&claim.key());
             } else {
                 unsettled.push(claim);
@@ -91,13 +92,13 @@ impl Pass<'_> {
         }
         // A new claim needs every file read. Where time is short, that must not hold up the others.
         let (known, new): (Vec<&Claim>, Vec<&Claim>) =
-            unsettled.iter().partition(|claim| cache.record(claim.key()).is_some());
+            unsettled.iter().partition(|claim| cache.entry(claim.key()).is_some());
         let groups = if self.budget.is_limited() { vec![known, new] } else { vec![unsettled] };
         for group in groups.into_iter().filter(|group| !group.is_empty()) {
             let inquiries: Vec<Inquiry> = group.iter().map(|claim| inquiry(claim, cache)).collect();
             let Some(listing) = cache.loaded_listing() else { continue };
-            for (claim, record) in group.iter().zip(self.inquire(&inquiries, listing)?) {
-                cache.put(claim.key(), record);
+            for (claim, entry) in group.iter().zip(self.inquire(&inquiries, listing)?) {
+                cache.put(claim.key(), entry);
                 open.remove(&claim.key());
             }
         }
@@ -112,7 +113,7 @@ impl Pass<'_> {
         open: &mut HashSet<u64>,
     ) -> Result<Vec<&'a Claim>> {
         let may_be_settled = |claim: &&Claim| {
-            cache.record(claim.key()).is_some_and(|record| is_traced(record) && record.gone().next().is_none())
+            cache.entry(claim.key()).is_some_and(|entry| is_traced(entry) && entry.gone().next().is_none())
         };
         let (hopeful, mut unsettled): (Vec<&Claim>, Vec<&Claim>) = claims.into_iter().partition(may_be_settled);
         if hopeful.is_empty() {
@@ -120,9 +121,9 @@ impl Pass<'_> {
         }
         let mut inquiries: Vec<Inquiry> = hopeful.iter().map(|claim| inquiry(claim, cache)).collect();
         let all_stand = present::renew_witnesses(self.git, self.tip, &mut inquiries, self.budget)?;
-        for (Inquiry { claim, record, .. }, stands) in inquiries.into_iter().zip(all_stand) {
+        for (Inquiry { claim, entry, .. }, stands) in inquiries.into_iter().zip(all_stand) {
             if stands {
-                cache.put(claim.key(), record);
+                cache.put(claim.key(), entry);
                 open.remove(&claim.key());
             } else {
                 unsettled.push(claim);
@@ -143,28 +144,28 @@ impl Pass<'_> {
         Ok(cache.listing().generation)
     }
 
-    /// New records: what the code holds, and what history says about the rest.
-    fn inquire(&self, inquiries: &[Inquiry], listing: &Listing) -> Result<Vec<Record>> {
+    /// New entries: what the code holds, and what history says about the rest.
+    fn inquire(&self, inquiries: &[Inquiry], listing: &Listing) -> Result<Vec<Entry>> {
         let present = present::search(self.git, self.tip, listing, inquiries, self.budget)?;
         let history = History::new(self.git, self.tip, self.budget);
         let mut drafts = Vec::new();
-        let mut questions = Vec::new();
+        let mut absences = Vec::new();
         for (inquiry, held) in inquiries.iter().zip(&present) {
-            let baseline = inquiry.record.baseline.map_or_else(|| history.baseline(inquiry.claim), Ok)?;
-            let answers = answers_so_far(inquiry, held, listing);
+            let baseline = current_baseline(&history, inquiry)?;
+            let answers = answers_so_far(inquiry, baseline, held, listing);
             for (name, answer) in inquiry.names.iter().zip(&answers) {
                 if matches!(answer, Answer::Open) {
-                    questions.push(Question { name, baseline, likely_holders: likely_holders(name, &inquiry.record) });
+                    absences.push(Absence { name, baseline, likely_holders: likely_holders(name, &inquiry.entry) });
                 }
             }
             drafts.push(Draft { names: &inquiry.names, baseline, answers });
         }
-        let mut losses = history::losses(&history, self.head, listing, &questions, self.redactor)?.into_iter();
+        let mut losses = history::losses(&history, self.head, listing, &absences, self.redactor)?.into_iter();
         self.budget.check()?;
 
-        let mut records = Vec::new();
+        let mut entries = Vec::new();
         for Draft { names, baseline, answers } in drafts {
-            let mut record = Record { baseline: Some(baseline), searched: listing.generation, ..Record::default() };
+            let mut entry = Entry { baseline: Some(baseline), searched: listing.generation, ..Entry::default() };
             for (name, answer) in names.iter().zip(answers) {
                 let state = match answer {
                     Answer::Known(state) => *state,
@@ -177,15 +178,15 @@ impl Pass<'_> {
                 if self.redactor.finds_anything_in(&name.text) {
                     continue;
                 }
-                record.findings.push(Finding { key: name.key(), name: name.text.clone(), kind: name.kind(), state });
+                entry.sightings.push(Sighting { key: name.key(), name: name.text.clone(), kind: name.kind(), state });
             }
-            records.push(record);
+            entries.push(entry);
         }
-        Ok(records)
+        Ok(entries)
     }
 }
 
-/// A record that waits for history's answers.
+/// An entry that waits for history's answers.
 struct Draft<'a> {
     names: &'a [Name],
     baseline: Baseline,
@@ -201,35 +202,49 @@ enum Answer {
 }
 
 fn inquiry<'a>(claim: &'a Claim, cache: &Cache) -> Inquiry<'a> {
-    Inquiry { claim, names: claim.names(), record: cache.record(claim.key()).cloned().unwrap_or_default() }
+    Inquiry { claim, names: claim.names(), entry: cache.entry(claim.key()).cloned().unwrap_or_default() }
 }
 
-/// Whether all that the record says about history still holds.
-fn is_traced(record: &Record) -> bool {
-    record.baseline.is_some() && record.gone().all(|gone| !gone.is_in_doubt)
+fn current_baseline(history: &History, inquiry: &Inquiry) -> Result<Baseline> {
+    let Inquiry { claim, entry, .. } = inquiry;
+    match (entry.baseline, entry.last_stated_in) {
+        (Some(known), None) => Ok(known),
+        (Some(known), Some(earlier)) if history.is_stated_since(claim, earlier)? => Ok(known),
+        _ => history.baseline(claim),
+    }
 }
 
-/// What can be said about each name from where the code holds it, and from the old record.
-fn answers_so_far(inquiry: &Inquiry, held: &[Option<Held>], listing: &Listing) -> Vec<Answer> {
-    let record = &inquiry.record;
+/// Whether all that the entry says about history still holds.
+fn is_traced(entry: &Entry) -> bool {
+    entry.baseline.is_some() && entry.last_stated_in.is_none() && entry.gone().all(|gone| !gone.is_in_doubt)
+}
+
+/// What can be said about each name from where the code holds it, and from the old entry.
+fn answers_so_far(inquiry: &Inquiry, baseline: Baseline, held: &[Option<Held>], listing: &Listing) -> Vec<Answer> {
+    let entry = &inquiry.entry;
     // A constant may have got a new value in any file that has its name.
     let is_rewritten = |constant: &Name| {
         let mut namesakes = inquiry.names.iter().zip(held).filter(|(other, _)| other.text == constant.text);
-        namesakes.any(|(_, held)| held.as_ref().is_some_and(|held| held.changed_in > record.searched))
+        namesakes.any(|(_, held)| held.as_ref().is_some_and(|held| held.changed_in > entry.searched))
     };
     let stands = |name: &Name, gone: &Gone| {
         let holder = listing.get(&gone.loss.holder);
         let is_value_in_doubt = || is_rewritten(name) || (holder.is_none() && gone.loss.change.is_some());
+        let is_unchanged = |path: &String| listing.get(path).is_some_and(|file| file.changed_in <= entry.searched);
+        // The listing does not follow the content of a vendored file that the name has moved to.
+        let has_left_the_code = name.kind() != NameKind::Path && !kinds::may_be_code(&gone.loss.holder);
         let is_doubted = gone.is_in_doubt
-            || holder.is_some_and(|file| file.changed_in > record.searched)
+            || has_left_the_code
+            || !gone.loss.successor_file.iter().all(is_unchanged)
+            || holder.is_some_and(|file| file.changed_in > entry.searched)
             || (name.kind() == NameKind::Value && is_value_in_doubt());
         !is_doubted
     };
     let mut answers = Vec::new();
     for (name, held) in inquiry.names.iter().zip(held) {
-        answers.push(match (held, record.finding(name.key()).map(|finding| &finding.state)) {
+        answers.push(match (held, entry.sighting(name.key()).map(|sighting| &sighting.state)) {
             (Some(held), _) => Answer::Known(Box::new(State::Held(held.clone()))),
-            _ if record.baseline.is_none() || record.searched == 0 => Answer::Open,
+            _ if entry.baseline.is_none_or(|known| known != baseline) || entry.searched == 0 => Answer::Open,
             (None, None) => Answer::NeverHeld,
             (None, Some(State::Gone(gone))) if stands(name, gone) => Answer::Known(Box::new(State::Gone(gone.clone()))),
             (None, Some(_)) => Answer::Open,
@@ -238,8 +253,8 @@ fn answers_so_far(inquiry: &Inquiry, held: &[Option<Held>], listing: &Listing) -
     answers
 }
 
-fn likely_holders(name: &Name, record: &Record) -> Vec<u32> {
-    match record.finding(name.key()).map(|finding| &finding.state) {
+fn likely_holders(name: &Name, entry: &Entry) -> Vec<u32> {
+    match entry.sighting(name.key()).map(|sighting| &sighting.state) {
         Some(State::Held(Held { holders, .. })) => holders.clone(),
         Some(State::Gone(gone)) => gone.loss.first_holders.clone(),
         None => Vec::new(),

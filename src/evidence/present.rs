@@ -10,7 +10,7 @@ use super::code::{Era, Matcher};
 use super::listing::{Generation, KnownFile, Listing, path_key, stamp_at};
 use super::names::Name;
 use super::reading::{self, Content, Source};
-use super::record::{Held, Record, State, WitnessStamp};
+use super::record::{Entry, Held, State, WitnessStamp};
 use crate::error::Result;
 use crate::git::{Git, ObjectId};
 
@@ -45,7 +45,7 @@ pub struct Inquiry<'a> {
     pub claim: &'a Claim,
     pub names: Vec<Name>,
     /// Empty for a new claim.
-    pub record: Record,
+    pub entry: Entry,
 }
 
 /// Distinct names, each with a position that stays.
@@ -74,22 +74,22 @@ pub fn renew_witnesses(git: &Git, tip: ObjectId, inquiries: &mut [Inquiry], budg
     let mut doubted = NameSet::default();
     let mut stamps: HashMap<&str, Option<u64>> = HashMap::default();
     let mut witnesses = Witnesses::new(git, tip);
-    /// A finding whose witness has changed.
+    /// A sighting whose witness has changed.
     struct Doubt<'a> {
         inquiry: usize,
-        finding: usize,
+        sighting: usize,
         name: Option<usize>,
         witness: &'a str,
     }
     let mut doubts = Vec::new();
-    for (at, Inquiry { names, record, .. }) in inquiries.iter().enumerate() {
-        for (index, finding) in record.findings.iter().enumerate() {
-            if let State::Held(held) = &finding.state
+    for (at, Inquiry { names, entry, .. }) in inquiries.iter().enumerate() {
+        for (index, sighting) in entry.sightings.iter().enumerate() {
+            if let State::Held(held) = &sighting.state
                 && !witnesses.is_unchanged(held)
             {
-                let name = names.iter().find(|name| name.key() == finding.key).map(|name| doubted.add(name));
+                let name = names.iter().find(|name| name.key() == sighting.key).map(|name| doubted.add(name));
                 stamps.entry(&held.witness).or_insert_with(|| stamp_to_record(git, &held.witness));
-                doubts.push(Doubt { inquiry: at, finding: index, name, witness: &held.witness });
+                doubts.push(Doubt { inquiry: at, sighting: index, name, witness: &held.witness });
             }
         }
     }
@@ -103,12 +103,12 @@ pub fn renew_witnesses(git: &Git, tip: ObjectId, inquiries: &mut [Inquiry], budg
     for doubt in doubts {
         let holds = doubt.name.is_some_and(|name| holders[name].iter().any(|&at| sources[at].path == doubt.witness));
         match stamps[doubt.witness].filter(|_| holds) {
-            Some(stamp) => renewals.push((doubt.inquiry, doubt.finding, stamp)),
+            Some(stamp) => renewals.push((doubt.inquiry, doubt.sighting, stamp)),
             None => all_stand[doubt.inquiry] = false,
         }
     }
-    for (inquiry, finding, stamp) in renewals {
-        if let State::Held(held) = &mut inquiries[inquiry].record.findings[finding].state {
+    for (inquiry, sighting, stamp) in renewals {
+        if let State::Held(held) = &mut inquiries[inquiry].entry.sightings[sighting].state {
             held.stamp = WitnessStamp::OnDisk(stamp);
         }
     }
@@ -126,7 +126,7 @@ pub fn stamp_to_record(git: &Git, path: &str) -> Option<u64> {
 
 /// For each name of each inquiry, where the code holds it.
 ///
-/// A record says which files held each name when it was made. So only those and the files that have changed since
+/// An entry says which files held each name when it was made. So only those and the files that have changed since
 /// need be read, unless a name had too many holders to remember and all that were remembered have lost it.
 pub fn search(
     git: &Git,
@@ -135,14 +135,14 @@ pub fn search(
     inquiries: &[Inquiry],
     budget: &Budget,
 ) -> Result<Vec<Vec<Option<Held>>>> {
-    let since: Generation = inquiries.iter().map(|inquiry| inquiry.record.searched).min().unwrap_or(0);
+    let since: Generation = inquiries.iter().map(|inquiry| inquiry.entry.searched).min().unwrap_or(0);
     let mut known_holders = HashSet::default();
     let mut all = NameSet::default();
     let mut common = HashSet::default();
-    for Inquiry { names, record, .. } in inquiries {
+    for Inquiry { names, entry, .. } in inquiries {
         for name in names {
             let position = all.add(name);
-            if let Some(State::Held(held)) = record.finding(name.key()).map(|finding| &finding.state) {
+            if let Some(State::Held(held)) = entry.sighting(name.key()).map(|sighting| &sighting.state) {
                 known_holders.extend(held.holders.iter().copied());
                 common.extend(held.has_more.then_some(position));
             }

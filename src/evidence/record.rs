@@ -8,13 +8,15 @@ use super::{Assessment, Claim, Lapse, NameKind, Named};
 use crate::git::ObjectId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Record {
+pub struct Entry {
     /// `None` once HEAD has moved in a way that may have changed it.
     pub baseline: Option<Baseline>,
+    /// HEAD has moved on from this commit while the claim had losses. It may have been retired and saved again since.
+    pub last_stated_in: Option<ObjectId>,
     /// The listing in which the names were last looked for.
     pub searched: Generation,
     /// A name that is not here was neither in that listing nor in the baseline.
-    pub findings: Vec<Finding>,
+    pub sightings: Vec<Sighting>,
     /// In days since 1970.
     pub last_used: u32,
     /// Its texts have passed the privacy rules.
@@ -22,7 +24,7 @@ pub struct Record {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Finding {
+pub struct Sighting {
     /// The name's `key`.
     pub key: u64,
     pub name: String,
@@ -64,20 +66,20 @@ pub struct Gone {
     pub is_in_doubt: bool,
 }
 
-impl Record {
-    pub fn finding(&self, key: u64) -> Option<&Finding> {
-        self.findings.iter().find(|finding| finding.key == key)
+impl Entry {
+    pub fn sighting(&self, key: u64) -> Option<&Sighting> {
+        self.sightings.iter().find(|sighting| sighting.key == key)
     }
 
     pub fn gone(&self) -> impl Iterator<Item = &Gone> {
-        self.findings.iter().filter_map(|finding| match &finding.state {
+        self.sightings.iter().filter_map(|sighting| match &sighting.state {
             State::Gone(gone) => Some(gone),
             State::Held(_) => None,
         })
     }
 
     pub fn held(&self) -> impl Iterator<Item = &Held> {
-        self.findings.iter().filter_map(|finding| match &finding.state {
+        self.sightings.iter().filter_map(|sighting| match &sighting.state {
             State::Held(held) => Some(held),
             State::Gone(_) => None,
         })
@@ -85,32 +87,34 @@ impl Record {
 
     /// The names and paths in it, a line each. Its other texts were redacted when they were made.
     pub fn texts(&self) -> String {
-        let mut texts: Vec<&str> = self.findings.iter().map(|finding| finding.name.as_str()).collect();
+        let mut texts: Vec<&str> = self.sightings.iter().map(|sighting| sighting.name.as_str()).collect();
         texts.extend(self.held().map(|held| held.witness.as_str()));
         texts.extend(self.gone().map(|gone| gone.loss.holder.as_str()));
+        texts.extend(self.gone().filter_map(|gone| gone.loss.successor_file.as_deref()));
         texts.join("\n")
     }
 
     /// Names each thing once, however many ways there were to read it.
-    pub fn verdict(&self, claim: &Claim) -> Assessment {
-        let mut verdict = Assessment::default();
-        for finding in &self.findings {
-            let State::Gone(Gone { loss, .. }) = &finding.state else { continue };
+    pub fn assessment(&self, claim: &Claim) -> Assessment {
+        let mut assessment = Assessment::default();
+        for sighting in &self.sightings {
+            let State::Gone(Gone { loss, .. }) = &sighting.state else { continue };
             let Some(change) = &loss.change else { continue };
-            let name = loss.constant.as_ref().unwrap_or(&finding.name);
+            let name = loss.constant.as_ref().unwrap_or(&sighting.name);
             let lapse =
-                Lapse { name: name.clone(), kind: finding.kind, change: change.clone(), commit: loss.commit.clone() };
-            if !claim.accepts(name, loss.later_at) && !verdict.lapses.iter().any(|other| other.name == *name) {
-                verdict.lapses.push(lapse);
+                Lapse { name: name.clone(), kind: sighting.kind, change: change.clone(), commit: loss.commit.clone() };
+            let is_excused = !loss.follows_claim && claim.accepts(name);
+            if !is_excused && !assessment.lapses.iter().any(|other| other.name == *name) {
+                assessment.lapses.push(lapse);
             }
         }
-        for finding in self.findings.iter().filter(|finding| matches!(finding.state, State::Held(_))) {
-            let is_listed = verdict.lapses.iter().any(|lapse| lapse.name == finding.name)
-                || verdict.holding.iter().any(|named| named.name == finding.name);
+        for sighting in self.sightings.iter().filter(|sighting| matches!(sighting.state, State::Held(_))) {
+            let is_listed = assessment.lapses.iter().any(|lapse| lapse.name == sighting.name)
+                || assessment.holding.iter().any(|named| named.name == sighting.name);
             if !is_listed {
-                verdict.holding.push(Named { name: finding.name.clone(), kind: finding.kind });
+                assessment.holding.push(Named { name: sighting.name.clone(), kind: sighting.kind });
             }
         }
-        verdict
+        assessment
     }
 }

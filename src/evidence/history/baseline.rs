@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::History;
-use super::wording::{Notes, Wording};
+use super::wording::{Letters, Wording};
 use crate::error::Result;
 use crate::evidence::Claim;
 use crate::evidence::budget::Work;
@@ -14,8 +14,10 @@ use crate::files::{self, BRAIN_FOLDER};
 use crate::git::{Entry, EntryKind, ObjectId};
 use crate::workspace::find::PENDING;
 
-/// Reading so many bytes of notes costs as much as an ordinary file from git.
+/// Reading so many bytes of Markdown costs as much as an ordinary file from git.
 const BYTES_PER_BLOB: usize = 12_000;
+/// Beyond so many new commits, finding a claim's age anew costs less than reading each.
+const MOST_CHECKED_IN_TURN: usize = 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Baseline {
@@ -61,6 +63,20 @@ impl History<'_> {
         }
     }
 
+    /// Whether the claim's file states it in each commit after `earlier`. False too if that commit is far back.
+    pub fn is_stated_since(&self, claim: &Claim, earlier: ObjectId) -> Result<bool> {
+        let wording = Wording::of(claim);
+        let line = self.line_from(self.tip);
+        for position in 0..MOST_CHECKED_IN_TURN {
+            match line.at(position)? {
+                Some(commit) if commit == earlier => return Ok(true),
+                Some(commit) if self.states(commit, &claim.file, &wording)? => {}
+                _ => break,
+            }
+        }
+        Ok(false)
+    }
+
     /// The claim's own file, or else another that it may have come from since: a file of the brains' folder, a
     /// pending file, or a neighbour that is no longer on disk.
     fn file_at_tip(&self, claim: &Claim, wording: &Wording) -> Result<Option<String>> {
@@ -79,7 +95,7 @@ impl History<'_> {
                     folders.push(path);
                 } else if is_markdown(&path, child)
                     && (is_kin || self.git.root().join(&path).symlink_metadata().is_err())
-                    && wording.is_in(&*self.notes(child.id)?)
+                    && wording.is_in(&*self.letters(child.id)?)
                 {
                     return Ok(Some(path));
                 }
@@ -98,7 +114,7 @@ impl History<'_> {
         }
         for &parent in &parents {
             for version in self.files_unlike(parent, commit)?.iter() {
-                if is_markdown(&version.path, version.entry) && wording.is_in(&*self.notes(version.entry.id)?) {
+                if is_markdown(&version.path, version.entry) && wording.is_in(&*self.letters(version.entry.id)?) {
                     return Ok(Some(Statement { commit: parent, path: version.path.clone() }));
                 }
             }
@@ -108,22 +124,22 @@ impl History<'_> {
 
     fn states(&self, commit: ObjectId, path: &str, wording: &Wording) -> Result<bool> {
         match self.entry(commit, path)? {
-            Some(entry) if entry.kind.is_file() => Ok(wording.is_in(&*self.notes(entry.id)?)),
+            Some(entry) if entry.kind.is_file() => Ok(wording.is_in(&*self.letters(entry.id)?)),
             _ => Ok(false),
         }
     }
 
     /// Empty if the clone lacks the file.
-    fn notes(&self, blob: ObjectId) -> Result<Rc<Notes>> {
-        if let Some(notes) = self.notes.borrow().get(blob) {
-            return Ok(notes);
+    fn letters(&self, blob: ObjectId) -> Result<Rc<Letters>> {
+        if let Some(letters) = self.letters.borrow().get(blob) {
+            return Ok(letters);
         }
         let bytes = self.git.stored_blob(blob, files::MAX_BYTES as usize).unwrap_or_default();
         self.budget.spend(Work::Blob, 1 + bytes.len() / BYTES_PER_BLOB)?;
         let (text, _encoding, _is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let notes = Rc::new(Notes::of(&text));
-        self.notes.borrow_mut().put(blob, notes.clone());
-        Ok(notes)
+        let letters = Rc::new(Letters::of_file(&text));
+        self.letters.borrow_mut().put(blob, letters.clone());
+        Ok(letters)
     }
 }
 

@@ -2,19 +2,21 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use super::line::{Line, bisect};
+use super::line::{FirstParents, bisect};
 use super::past::{Trace, source_of};
 use super::step::Step;
-use super::{Baseline, History, Loss, Question, discretion, successor};
+use super::{Absence, Baseline, History, Loss, discretion, successor};
 use crate::error::Result;
 use crate::evidence::budget::Work;
-use crate::evidence::code::{Era, Matcher, kinds};
+use crate::evidence::code::{Era, Matcher, extension, file_name, kinds};
 use crate::evidence::listing::{Listing, folders_above, path_key};
 use crate::evidence::names::{Form, Name};
 use crate::evidence::present::NameSet;
+use crate::evidence::reading::{Content, Source};
 use crate::evidence::{Cause, Fate, NameKind};
 use crate::git::{EntryKind, FileVersion, ObjectId};
 use crate::privacy::Redactor;
@@ -29,43 +31,88 @@ const MOST_SEARCHED: usize = 100;
 const COMMITS_PER_ANCESTRY: usize = 50;
 const LONGEST_SHOWN: usize = 100;
 
-/// The loss for each question whose trace shows that the baseline had the name.
+/// The loss for each absence whose trace shows that the baseline had the name.
 pub fn explain(
     history: &History,
     listing: &Listing,
     uncommitted: &BTreeSet<String>,
-    questions: &[Question],
+    absences: &[Absence],
     traces: &[Trace],
     redactor: &Redactor,
 ) -> Result<Vec<Option<Loss>>> {
     let mut lost = NameSet::default();
-    for (question, _) in questions.iter().zip(traces).filter(|(_, trace)| !trace.at_baseline.is_empty()) {
-        lost.add(question.name);
+    for (absence, _) in absences.iter().zip(traces).filter(|(_, trace)| !trace.at_baseline.is_empty()) {
+        lost.add(absence.name);
     }
-    let matcher = Matcher::new(lost.names.clone(), Era::Present)?;
-    let tracer = Tracer { history, matcher, found: RefCell::default() };
+    let tracer = Tracer::new(history, lost.names.clone())?;
+    let mut steps = HashMap::default();
     let mut losses = Vec::new();
-    for (question, trace) in questions.iter().zip(traces) {
-        let Some(name) = lost.position(question.name).filter(|_| !trace.at_baseline.is_empty()) else {
+    for (absence, trace) in absences.iter().zip(traces) {
+        let Some(name) = lost.position(absence.name).filter(|_| !trace.at_baseline.is_empty()) else {
             losses.push(None);
             continue;
         };
-        let Parting { holder, commit, follows_claim } = tracer.parting(name, question.baseline, trace)?;
-        let before = commit.map(|id| history.commit(id)).transpose()?.and_then(|commit| commit.first_parent());
-        let step = Step { history, before: before.unwrap_or(history.tip), after: commit, listing, uncommitted };
-        let first_holders = trace.at_baseline.iter().map(|path| path_key(path)).collect();
-        let mut loss = Loss { change: None, commit: None, constant: None, holder, first_holders, later_at: None };
-        if let Some(id) = commit {
-            let cause = history.commit(id)?;
-            loss.commit = Some(Cause { id, subject: shown(&cause.subject(), redactor) });
-            loss.later_at = follows_claim.then_some(cause.time);
+        let Parting { holder, commit } = tracer.parting(name, absence.baseline, trace)?;
+        let step = match steps.entry(commit) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Step::new(history, commit, listing, uncommitted)?),
+        };
+        let mut loss = Loss {
+            change: None,
+            commit: cause_of(history, commit, redactor)?,
+            constant: None,
+            holder,
+            first_holders: trace.at_baseline.iter().map(|path| path_key(path)).collect(),
+            successor_file: None,
+            follows_claim: false,
+        };
+        if let Some(moved) = unsearched_place(step, absence.name, &loss.holder)? {
+            loss.holder = moved;
+        } else if is_certain(step, absence.name, &loss.holder)? {
+            describe(step, absence.name, redactor, &mut loss)?;
         }
-        if is_certain(&step, question.name, &loss.holder)? {
-            describe(&step, question.name, redactor, &mut loss)?;
-        }
+        loss.follows_claim = follows_claim(history, absence.baseline, loss.commit.as_ref())?;
         losses.push(Some(loss));
     }
     Ok(losses)
+}
+
+fn cause_of(history: &History, commit: Option<ObjectId>, redactor: &Redactor) -> Result<Option<Cause>> {
+    let Some(id) = commit else { return Ok(None) };
+    Ok(Some(Cause { id, subject: shown(&history.commit(id)?.subject(), redactor) }))
+}
+
+/// Whether a change had yet to happen when the claim arrived. Without a cause, it is not committed.
+fn follows_claim(history: &History, baseline: Baseline, cause: Option<&Cause>) -> Result<bool> {
+    let Baseline::Committed { arrived, .. } = baseline else { return Ok(false) };
+    let Some(cause) = cause else { return Ok(true) };
+    // The name was there just before the claim arrived, so an earlier commit can be the cause only through a merge.
+    if history.commit(arrived)?.parents.len() < 2 {
+        return Ok(cause.id != arrived);
+    }
+    history.budget.spend(Work::Object, COMMITS_PER_ANCESTRY)?;
+    Ok(!history.git.reaches(arrived, cause.id)?)
+}
+
+/// Where the step moved `holder`, if that is a place such as `vendor/` and the name is still in it.
+fn unsearched_place(step: &Step, name: &Name, holder: &str) -> Result<Option<String>> {
+    if name.kind() == NameKind::Path || step.listing.get(holder).is_some() {
+        return Ok(None);
+    }
+    let added = &step.files()?.added;
+    step.history.budget.spend(Work::Stat, added.len())?;
+    let is_unsearched = |path: &&String| extension(path) == extension(holder) && !kinds::may_be_code(path);
+    let mut places: Vec<&String> = added.iter().filter(is_unsearched).collect();
+    places.sort_by_key(|path| file_name(path) != file_name(holder));
+    for file in places.into_iter().filter_map(|path| step.listing.get(path)).take(successor::MOST_COMPARED) {
+        step.history.budget.spend(Work::File, 1)?;
+        let source = Source { path: &file.path, content: file.blob.map_or(Content::OnDisk, Content::InGit) };
+        let content = source.read(step.history.git).unwrap_or_default();
+        if successor::has_name(holder, &String::from_utf8_lossy(&content), name)? {
+            return Ok(Some(file.path.clone()));
+        }
+    }
+    Ok(None)
 }
 
 /// Text from the repository, fit to store and to print on one line.
@@ -87,33 +134,24 @@ fn is_certain(step: &Step, name: &Name, holder: &str) -> Result<bool> {
         }
         // A file that is now ignored is one that each clone makes for itself.
         let is_local = name.kind() == NameKind::Path && git.is_ignored(holder) && !is_replaced_lock(step, holder)?;
-        return Ok(!is_local && !wrote_unseen_code(step)?);
+        return Ok(!is_local && !step.files()?.has_unseen_code);
     };
     let is_readable = file.source().read(git).is_some_and(|content| kinds::is_written_by_hand(&content));
-    Ok(is_readable && !wrote_unseen_code(step)?)
+    Ok(is_readable && !step.files()?.has_unseen_code)
 }
 
 /// Whether `path` is a lock file whose place the step gave to another tool's. The old one is then often ignored.
 fn is_replaced_lock(step: &Step, path: &str) -> Result<bool> {
     let is_rival =
         |other: &String| kinds::is_lock_file(other) && folders_above(other).next() == folders_above(path).next();
-    Ok(kinds::is_lock_file(path) && step.added()?.iter().any(is_rival))
-}
-
-/// Whether the step wrote code that a partial clone lacks.
-fn wrote_unseen_code(step: &Step) -> Result<bool> {
-    let is_unseen = |path: &String| {
-        let blob = step.listing.get(path).filter(|file| file.is_code).and_then(|file| file.blob);
-        blob.is_some_and(|id| !step.history.git.has_object(id))
-    };
-    Ok(step.written()?.iter().any(is_unseen))
+    Ok(kinds::is_lock_file(path) && step.files()?.added.iter().any(is_rival))
 }
 
 fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> Result<()> {
     let (Form::Constant(stated) | Form::DescribedConstant(stated)) = &name.form else {
         let successor = successor::of(step, name, &loss.holder, redactor)?;
-        let successor = successor.filter(|new| !redactor.finds_anything_in(new));
-        loss.change = Some(Fate::Removed { successor: successor.map(|new| shown(&new, redactor)) });
+        loss.change = Some(Fate::Removed { successor: successor.as_ref().map(|new| shown(&new.name, redactor)) });
+        loss.successor_file = successor.map(|new| new.file);
         return Ok(());
     };
     let matcher = Matcher::new(vec![name], Era::Present)?;
@@ -128,8 +166,8 @@ fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> R
         return Ok(());
     }
     let is_in_capitals = !old.identifier.contains(char::is_lowercase);
-    let elsewhere = if is_in_capitals { step.written()? } else { Vec::new() };
-    for path in std::iter::once(loss.holder.clone()).chain(elsewhere).take(MOST_SEARCHED) {
+    let elsewhere = if is_in_capitals { step.files()?.written.as_slice() } else { &[] };
+    for path in std::iter::once(loss.holder.clone()).chain(elsewhere.iter().cloned()).take(MOST_SEARCHED) {
         let new_text = step.text_now(&path)?.unwrap_or_default();
         let definitions = matcher.definitions(&path, new_text.as_bytes());
         let Some(new) = definitions.iter().find(|new| new.identifier == old.identifier) else { continue };
@@ -144,6 +182,13 @@ fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> R
         let to = if is_secret { REDACTED.to_owned() } else { shown(&new.value.shown, redactor) };
         loss.change = Some(Fate::Value { from, to });
         loss.constant = Some(shown(&old.identifier, redactor));
+        let after_step = matcher.definitions(&path, step.text_after(&path)?.unwrap_or_default().as_bytes());
+        if !after_step.iter().any(|then| then.identifier == new.identifier && then.value == new.value) {
+            let form = Form::Constant(new.value.meanings.clone());
+            let present = Name { text: new.identifier.clone(), form, ..name.clone() };
+            let tracer = Tracer::new(step.history, vec![&present])?;
+            loss.commit = cause_of(step.history, tracer.arrival(0, &path)?, redactor)?;
+        }
         loss.holder = path;
         break;
     }
@@ -154,8 +199,6 @@ fn describe(step: &Step, name: &Name, redactor: &Redactor, loss: &mut Loss) -> R
 struct Parting {
     holder: String,
     commit: Option<ObjectId>,
-    /// The commit came to HEAD's line after the claim did.
-    follows_claim: bool,
 }
 
 /// Follows lost names through history. A name is its position in the matcher.
@@ -166,11 +209,39 @@ struct Tracer<'a, 'git> {
     found: RefCell<HashMap<ObjectId, Vec<usize>>>,
 }
 
-impl Tracer<'_, '_> {
+impl<'a, 'git> Tracer<'a, 'git> {
+    fn new(history: &'a History<'git>, names: Vec<&'a Name>) -> Result<Self> {
+        Ok(Self { history, matcher: Matcher::new(names, Era::Present)?, found: RefCell::default() })
+    }
+
+    /// The commit since which `path` has held the name, through moves and merges. `None` for the working tree.
+    fn arrival(&self, name: usize, path: &str) -> Result<Option<ObjectId>> {
+        let mut path = path.to_owned();
+        let mut commit = self.history.tip;
+        if !self.holds(name, commit, &path)? {
+            return Ok(None);
+        }
+        'earlier: loop {
+            let line = self.history.line_from(commit);
+            let position = line.end_of_run(0, |other| self.holds(name, other, &path))?;
+            let oldest = line.at(position)?.unwrap_or(commit);
+            for &parent in &self.history.commit(oldest)?.parents {
+                let is_in_place = self.holds(name, parent, &path)?;
+                let holder = if is_in_place { Some(path.clone()) } else { self.heir(name, oldest, parent)? };
+                if let Some(holder) = holder {
+                    path = holder;
+                    commit = parent;
+                    continue 'earlier;
+                }
+            }
+            return Ok(Some(oldest));
+        }
+    }
+
     /// For each file that held the name at the baseline, bisects HEAD's line for the commit in which it stopped.
     /// Where that commit moved the name to another file, it goes on with that file. The latest such commit is the one.
     fn parting(&self, name: usize, baseline: Baseline, trace: &Trace) -> Result<Parting> {
-        let uncommitted = |holder: &String| Ok(Parting { holder: holder.clone(), commit: None, follows_claim: false });
+        let uncommitted = |holder: &String| Ok(Parting { holder: holder.clone(), commit: None });
         let (arrived, landed) = match (baseline, &trace.at_tip) {
             (_, Some(holder)) => return uncommitted(holder),
             (Baseline::Uncommitted, None) => return uncommitted(&trace.at_baseline[0]),
@@ -207,11 +278,11 @@ impl Tracer<'_, '_> {
         }
         let lost_at = lost_at.unwrap_or(landed);
         let commit = self.inside_merges(name, line.at(lost_at)?.unwrap_or(self.history.tip), &last_holder)?;
-        Ok(Parting { holder: last_holder, commit: Some(commit), follows_claim: lost_at < landed })
+        Ok(Parting { holder: last_holder, commit: Some(commit) })
     }
 
     /// The position of the newest commit of `line` that is in the history of `arrived`, which was merged at `landed`.
-    fn fork(&self, line: &Line, landed: usize, arrived: ObjectId) -> Result<usize> {
+    fn fork(&self, line: &FirstParents, landed: usize, arrived: ObjectId) -> Result<usize> {
         let is_after_fork = |commit| {
             self.history.budget.spend(Work::Object, COMMITS_PER_ANCESTRY)?;
             Ok(!self.history.git.reaches(arrived, commit)?)
@@ -219,7 +290,7 @@ impl Tracer<'_, '_> {
         Ok(line.end_of_run(landed, is_after_fork)? + 1)
     }
 
-    /// A file that `after` wrote and that holds the name.
+    /// A file of `after` that `before` lacks or has otherwise, and that holds the name.
     fn heir(&self, name: usize, before: ObjectId, after: ObjectId) -> Result<Option<String>> {
         for version in self.history.files_unlike(after, before)?.iter() {
             if !kinds::is_of_a_brain(&version.path) && self.is_in(name, version)? {

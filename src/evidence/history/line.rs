@@ -12,13 +12,13 @@ use crate::git::{Git, ObjectId};
 const FURTHEST_MOVE: usize = 500;
 
 /// Position 0 is the newest commit.
-pub struct Line<'a> {
+pub struct FirstParents<'a> {
     known: RefCell<Vec<ObjectId>>,
     rest: RefCell<std::iter::Fuse<Box<dyn Iterator<Item = Result<ObjectId>> + 'a>>>,
     budget: &'a Budget,
 }
 
-impl<'a> Line<'a> {
+impl<'a> FirstParents<'a> {
     pub fn new(git: &'a Git, tip: ObjectId, budget: &'a Budget) -> Self {
         Self { known: RefCell::default(), rest: RefCell::new(git.first_parents(tip).fuse()), budget }
     }

@@ -15,8 +15,7 @@ use std::rc::Rc;
 
 pub use baseline::Baseline;
 use foldhash::HashMap;
-use line::Line;
-pub use line::left_behind;
+pub use line::{FirstParents, left_behind};
 pub use past::touched_by_uncommitted;
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +27,8 @@ use crate::error::Result;
 use crate::git::{Commit, Entry, FileVersion, Git, ObjectId};
 use crate::privacy::Redactor;
 
-/// Did the code have `name` at `baseline`? It does not have it now.
-pub struct Question<'a> {
+/// A name that the code does not have now, and may have had at `baseline`.
+pub struct Absence<'a> {
     pub name: &'a Name,
     pub baseline: Baseline,
     /// The `path_key` of files that are known to have held it at some time.
@@ -39,7 +38,8 @@ pub struct Question<'a> {
 /// What became of a name that the baseline had.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Loss {
-    /// `None` if it is not certain that the claim is the worse for it.
+    /// `None` if the name may still be in a file that is not searched, or its new value is unknown. Nothing is then
+    /// reported.
     pub change: Option<Fate>,
     pub commit: Option<Cause>,
     /// The constant's name in the code, for a value.
@@ -48,19 +48,21 @@ pub struct Loss {
     pub holder: String,
     /// The `path_key` of files that had it at the baseline.
     pub first_holders: Vec<u32>,
-    /// When `commit` was authored, in seconds since 1970, if it came after the claim.
-    pub later_at: Option<i64>,
+    /// The file that has the likely new name. The guess is made again when that file changes.
+    pub successor_file: Option<String>,
+    /// The change had not happened when the claim arrived, so the claim's confirmation does not cover it.
+    pub follows_claim: bool,
 }
 
-/// The answer to each question. `listing` has the files of `head`.
+/// The loss behind each absence, if there was one. `listing` has the files of `head`.
 pub fn losses(
     history: &History,
     head: Head,
     listing: &Listing,
-    questions: &[Question],
+    absences: &[Absence],
     redactor: &Redactor,
 ) -> Result<Vec<Option<Loss>>> {
-    if questions.is_empty() {
+    if absences.is_empty() {
         return Ok(Vec::new());
     }
     let uncommitted = match head {
@@ -70,8 +72,8 @@ pub fn losses(
         }
         Head::Commit(_) => BTreeSet::new(),
     };
-    let traces = past::search(history, &uncommitted, questions)?;
-    cause::explain(history, listing, &uncommitted, questions, &traces, redactor)
+    let traces = past::search(history, &uncommitted, absences)?;
+    cause::explain(history, listing, &uncommitted, absences, &traces, redactor)
 }
 
 /// Reads the history behind one commit, and remembers what several claims will ask for.
@@ -80,11 +82,11 @@ pub struct History<'a> {
     tip: ObjectId,
     budget: &'a Budget,
     /// By their newest commit.
-    lines: RefCell<HashMap<ObjectId, Rc<Line<'a>>>>,
+    lines: RefCell<HashMap<ObjectId, Rc<FirstParents<'a>>>>,
     commits: RefCell<HashMap<ObjectId, Rc<Commit>>>,
     entries: RefCell<HashMap<(ObjectId, String), Option<Entry>>>,
     differences: RefCell<HashMap<[ObjectId; 2], Rc<[FileVersion]>>>,
-    notes: RefCell<wording::Shelf>,
+    letters: RefCell<wording::Shelf>,
 }
 
 impl<'a> History<'a> {
@@ -97,12 +99,16 @@ impl<'a> History<'a> {
             commits: RefCell::default(),
             entries: RefCell::default(),
             differences: RefCell::default(),
-            notes: RefCell::default(),
+            letters: RefCell::default(),
         }
     }
 
-    fn line_from(&self, tip: ObjectId) -> Rc<Line<'a>> {
-        self.lines.borrow_mut().entry(tip).or_insert_with(|| Rc::new(Line::new(self.git, tip, self.budget))).clone()
+    fn line_from(&self, tip: ObjectId) -> Rc<FirstParents<'a>> {
+        self.lines
+            .borrow_mut()
+            .entry(tip)
+            .or_insert_with(|| Rc::new(FirstParents::new(self.git, tip, self.budget)))
+            .clone()
     }
 
     fn commit(&self, id: ObjectId) -> Result<Rc<Commit>> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use super::{Baseline, History, Question};
+use super::{Absence, Baseline, History};
 use crate::error::Result;
 use crate::evidence::Claim;
 use crate::evidence::budget::Budget;
@@ -28,11 +28,11 @@ pub struct Trace {
     pub at_tip: Option<String>,
 }
 
-/// A trace for each question.
-pub fn search(history: &History, uncommitted: &BTreeSet<String>, questions: &[Question]) -> Result<Vec<Trace>> {
+/// A trace for each absence.
+pub fn search(history: &History, uncommitted: &BTreeSet<String>, absences: &[Absence]) -> Result<Vec<Trace>> {
     let mut ids = HashSet::from_iter([history.tip]);
-    for question in questions {
-        ids.extend(commits_of(history, question.baseline)?);
+    for absence in absences {
+        ids.extend(commits_of(history, absence.baseline)?);
     }
     let mut commits = Vec::new();
     for id in ids {
@@ -42,20 +42,20 @@ pub fn search(history: &History, uncommitted: &BTreeSet<String>, questions: &[Qu
     versions.retain(|version| !kinds::is_of_a_brain(&version.path));
 
     // A name that was lost a moment ago is nearly always found in the files that held it then.
-    let likely: HashSet<u32> = questions.iter().flat_map(|question| &question.likely_holders).copied().collect();
+    let likely: HashSet<u32> = absences.iter().flat_map(|absence| &absence.likely_holders).copied().collect();
     let is_likely =
         |version: &&FileVersion| likely.contains(&path_key(&version.path)) || uncommitted.contains(&version.path);
     let (first, second): (Vec<&FileVersion>, Vec<&FileVersion>) = versions.iter().partition(is_likely);
-    let mut traces = vec![Trace::default(); questions.len()];
+    let mut traces = vec![Trace::default(); absences.len()];
     for versions in [first, second].iter().filter(|versions| !versions.is_empty()) {
-        let is_open = |&at: &usize| traces[at].at_baseline.is_empty() || questions[at].likely_holders.is_empty();
-        let open: Vec<usize> = (0..questions.len()).filter(is_open).collect();
+        let is_open = |&at: &usize| traces[at].at_baseline.is_empty() || absences[at].likely_holders.is_empty();
+        let open: Vec<usize> = (0..absences.len()).filter(is_open).collect();
         let mut names = NameSet::default();
-        let positions: Vec<usize> = open.iter().map(|&at| names.add(questions[at].name)).collect();
+        let positions: Vec<usize> = open.iter().map(|&at| names.add(absences[at].name)).collect();
         let holders = holders_among(history.git, names.names, versions, history.budget)?;
         for (at, position) in open.into_iter().zip(positions) {
             let held: Vec<&FileVersion> = holders[position].iter().map(|&index| versions[index]).collect();
-            extend_trace(history, questions[at].baseline, &held, uncommitted, &mut traces[at])?;
+            extend_trace(history, absences[at].baseline, &held, uncommitted, &mut traces[at])?;
         }
     }
     Ok(traces)

@@ -1,14 +1,18 @@
 //! One change to the code: a commit, or what is uncommitted.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::History;
 use crate::error::Result;
 use crate::evidence::budget::Work;
-use crate::evidence::code::kinds::LARGEST_FILE;
+use crate::evidence::code::kinds::{self, LARGEST_FILE};
 use crate::evidence::listing::Listing;
 use crate::git::ObjectId;
 
+/// One commit often takes many names away, so what is asked of the whole change is worked out once.
 pub struct Step<'a, 'git> {
     pub history: &'a History<'git>,
     pub before: ObjectId,
@@ -17,9 +21,41 @@ pub struct Step<'a, 'git> {
     /// The code as it is now.
     pub listing: &'a Listing,
     pub uncommitted: &'a BTreeSet<String>,
+    files: OnceCell<ChangedFiles>,
+    /// Where each removed file that has been asked about went.
+    pub new_places: RefCell<HashMap<String, Option<String>>>,
 }
 
-impl Step<'_, '_> {
+#[derive(Default)]
+pub struct ChangedFiles {
+    /// Changed or added.
+    pub written: Vec<String>,
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+    /// Some of the written code is missing from a partial clone.
+    pub has_unseen_code: bool,
+}
+
+impl<'a, 'git> Step<'a, 'git> {
+    pub fn new(
+        history: &'a History<'git>,
+        after: Option<ObjectId>,
+        listing: &'a Listing,
+        uncommitted: &'a BTreeSet<String>,
+    ) -> Result<Self> {
+        let parent = after.map(|id| history.commit(id)).transpose()?.and_then(|commit| commit.first_parent());
+        let before = parent.unwrap_or(history.tip);
+        Ok(Self {
+            history,
+            before,
+            after,
+            listing,
+            uncommitted,
+            files: OnceCell::new(),
+            new_places: RefCell::default(),
+        })
+    }
+
     pub fn text_before(&self, path: &str) -> Result<Option<String>> {
         self.text_in(self.before, path)
     }
@@ -40,31 +76,46 @@ impl Step<'_, '_> {
         Ok(entry.and_then(|entry| self.history.git.stored_blob(entry.id, LARGEST_FILE)).map(text_of))
     }
 
-    /// The files that it changed or added.
-    pub fn written(&self) -> Result<Vec<String>> {
-        Ok(match self.after {
-            Some(after) => self.history.files_unlike(after, self.before)?.iter().map(|new| new.path.clone()).collect(),
-            None => self.uncommitted.iter().filter(|path| self.listing.get(path).is_some()).cloned().collect(),
+    pub fn files(&self) -> Result<&ChangedFiles> {
+        if let Some(files) = self.files.get() {
+            return Ok(files);
+        }
+        let mut files = self.after.map_or_else(|| self.uncommitted_files(), |after| self.committed_files(after))?;
+        self.history.budget.spend(Work::Listed, files.written.len())?;
+        files.has_unseen_code = files.written.iter().any(|path| {
+            let blob = self.listing.get(path).filter(|file| file.is_code).and_then(|file| file.blob);
+            blob.is_some_and(|id| !self.history.git.has_object(id))
+        });
+        Ok(self.files.get_or_init(|| files))
+    }
+
+    fn committed_files(&self, after: ObjectId) -> Result<ChangedFiles> {
+        let paths_unlike = |commit, other| -> Result<BTreeSet<String>> {
+            Ok(self.history.files_unlike(commit, other)?.iter().map(|version| version.path.clone()).collect())
+        };
+        let new = paths_unlike(after, self.before)?;
+        let old = paths_unlike(self.before, after)?;
+        Ok(ChangedFiles {
+            added: new.difference(&old).cloned().collect(),
+            removed: old.difference(&new).cloned().collect(),
+            written: new.into_iter().collect(),
+            has_unseen_code: false,
         })
     }
 
-    pub fn added(&self) -> Result<Vec<String>> {
-        let mut added = Vec::new();
-        match self.after {
-            Some(after) => {
-                let replaced = self.history.files_unlike(self.before, after)?;
-                let replaced: BTreeSet<&str> = replaced.iter().map(|old| old.path.as_str()).collect();
-                added.extend(self.written()?.into_iter().filter(|path| !replaced.contains(path.as_str())));
+    fn uncommitted_files(&self) -> Result<ChangedFiles> {
+        let mut files = ChangedFiles::default();
+        for path in self.uncommitted.iter().filter(|path| !kinds::is_of_a_brain(path)) {
+            if self.listing.get(path).is_none() {
+                files.removed.push(path.clone());
+                continue;
             }
-            None => {
-                for path in self.written()? {
-                    if self.history.entry(self.before, &path)?.is_none() {
-                        added.push(path);
-                    }
-                }
+            files.written.push(path.clone());
+            if self.history.entry(self.before, path)?.is_none() {
+                files.added.push(path.clone());
             }
         }
-        Ok(added)
+        Ok(files)
     }
 }
 

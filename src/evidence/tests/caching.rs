@@ -48,12 +48,12 @@ fn a_common_name_holds_while_any_file_has_it() {
 #[test]
 fn a_hook_makes_a_small_first_pass_and_follows_a_small_change() {
     let repo = Repo::started();
-    let verdict = in_a_hook(&repo, ITEM);
-    assert!(!verdict.is_provisional && verdict.holding.len() == 1);
+    let assessment = in_a_hook(&repo, ITEM);
+    assert!(!assessment.is_provisional && assessment.holding.len() == 1);
     repo.drop_function();
     repo.commit("Drop it");
-    let verdict = in_a_hook(&repo, ITEM);
-    assert!(!verdict.is_provisional && verdict.lapses.len() == 1);
+    let assessment = in_a_hook(&repo, ITEM);
+    assert!(!assessment.is_provisional && assessment.lapses.len() == 1);
 }
 
 #[test]
@@ -64,8 +64,8 @@ fn a_hook_keeps_the_last_verdict_where_an_update_is_too_much_work() {
     for number in 0..5000 {
         repo.write(&format!("many/{number}.py"), "");
     }
-    let verdict = in_a_hook(&repo, ITEM);
-    assert!(verdict.is_provisional && verdict.lapses.len() == 1);
+    let assessment = in_a_hook(&repo, ITEM);
+    assert!(assessment.is_provisional && assessment.lapses.len() == 1);
 
     std::fs::remove_dir_all(repo.sidecar().join("index")).unwrap();
     assert_eq!(in_a_hook(&repo, ITEM), Assessment { is_provisional: true, ..Assessment::default() });
@@ -80,7 +80,7 @@ fn calls_with_other_claims_do_not_evict_each_other() {
     }
     let project = repo.project();
     let cache = Cache::open(&project, project.git().unwrap(), &project.rules().unwrap());
-    assert!(claims.iter().all(|claim| cache.record(claim.key()).is_some()));
+    assert!(claims.iter().all(|claim| cache.entry(claim.key()).is_some()));
 }
 
 #[test]
@@ -153,8 +153,8 @@ fn through_random_work_the_cache_flags_the_same_names_as_a_first_pass() {
     repo.commit("Start");
     repo.git(&["branch", "other"]);
     let flagged = |project: Project| -> Vec<String> {
-        let verdicts = examine(&project, &items.map(claim), Patience::Wait).unwrap();
-        verdicts.into_iter().flat_map(|verdict| verdict.lapses).map(|lapse| lapse.name).collect()
+        let assessments = examine(&project, &items.map(claim), Patience::Wait).unwrap();
+        assessments.into_iter().flat_map(|assessment| assessment.lapses).map(|lapse| lapse.name).collect()
     };
     for step in 0..120 {
         let path = format!("d{}/f{}.py", random.usize(..2), random.usize(..2));

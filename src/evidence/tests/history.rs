@@ -93,8 +93,8 @@ fn the_cause_is_the_commit_that_removed_a_name_not_one_that_moved_or_merged_it()
     repo.assert_holds(ITEM);
     repo.git(&["merge", "-q", "--no-ff", "-m", "Merge", "topic"]);
     assert_eq!(repo.reasons(ITEM), removed_in(&dropped));
-    let verdicts = examine(&repo.project(), &[claim(ITEM)], Patience::Wait).unwrap();
-    assert_eq!(verdicts[0].lapses[0].commit.as_ref().unwrap().subject, "Drop it");
+    let assessments = examine(&repo.project(), &[claim(ITEM)], Patience::Wait).unwrap();
+    assert_eq!(assessments[0].lapses[0].commit.as_ref().unwrap().subject, "Drop it");
 }
 
 #[test]
@@ -119,17 +119,137 @@ fn an_item_from_a_branch_keeps_its_age_through_a_merge_and_works_after_a_squash(
 }
 
 #[test]
-fn an_accepted_name_does_not_hide_a_change_made_long_after() {
+fn a_confirmation_excuses_only_what_had_happened() {
     let repo = Repo::new();
-    let item = "`LEEWAY` is 5";
-    let confirmation = Confirmation { date: "2027-01-04".parse().unwrap(), accepted: vec!["LEEWAY".into()] };
-    let claims = [Claim { confirmation: Some(confirmation), ..claim(item) }];
-    repo.write("a.py", "LEEWAY = 5\n");
-    repo.record(&[&format!("{item} <!-- confirmed 2027-01-04: LEEWAY -->")]);
+    let item = "`LEEWAY` is 30 in `check_time`";
+    let confirm = |names: &[&str]| {
+        repo.record(&[&format!("{item} <!-- confirmed 2027-01-04: {} -->", names.join(", "))]);
+        let accepted = names.iter().map(|name| name.to_string()).collect();
+        [Claim { confirmation: Some(Confirmation { date: "2027-01-04".parse().unwrap(), accepted }), ..claim(item) }]
+    };
+    repo.write("a.py", "LEEWAY = 30\ncheck_time()\n");
+    repo.record(&[item]);
     repo.commit("Start");
-    repo.write("a.py", "LEEWAY = 7\n");
-    repo.git(&["commit", "-qam", "Raise it", "--date=2027-03-01T12:00:00Z"]);
-    assert_eq!(repo.reasons_for(&claims).concat().len(), 1);
+    repo.write("a.py", "LEEWAY = 5\ncheck_time()\n");
+    let claims = confirm(&["LEEWAY"]);
+    assert_eq!(repo.reasons_for(&claims).concat(), [""; 0]);
+    repo.commit("Tighten");
+    assert_eq!(repo.reasons_for(&claims).concat(), [""; 0]);
+
+    repo.write("a.py", "check_time()\n");
+    assert_eq!(repo.reasons_for(&claims).concat(), ["`LEEWAY` was removed in the working tree"]);
+    let dropped = repo.commit("Drop it");
+    assert_eq!(repo.reasons_for(&claims).concat(), [format!("`LEEWAY` was removed in {dropped}")]);
+
+    repo.write("a.py", "pass\n");
+    let claims = confirm(&["LEEWAY", "check_time"]);
+    assert_eq!(repo.reasons_for(&claims).concat(), [""; 0]);
+    repo.commit("Confirm again on the same day");
+    assert_eq!(repo.reasons_for(&claims).concat(), [""; 0]);
+}
+
+#[test]
+fn a_correction_that_is_part_of_the_old_words_starts_a_new_age() {
+    for old in ["10", "1.5"] {
+        let repo = Repo::new();
+        let item = "`POOL_SIZE` is 1";
+        repo.write("a.py", format!("POOL_SIZE = {old}\n"));
+        repo.record(&[&format!("`POOL_SIZE` is {old}")]);
+        repo.commit("Start");
+        repo.write("a.py", "POOL_SIZE = 1\n");
+        repo.record(&[item]);
+        repo.commit("Shrink");
+        repo.write("a.py", "POOL_SIZE = 7\n");
+        assert_eq!(repo.reasons(item), ["`POOL_SIZE` changed from 1 to 7 in the working tree"]);
+    }
+}
+
+#[test]
+fn an_item_that_was_retired_and_saved_again_is_new() {
+    let repo = Repo::started();
+    let write_brain = |section: &str| {
+        let log = format!("## Session Log\n### Session 1\n- {ITEM}\n");
+        repo.write(BRAIN, format!("{log}## Accumulated Context\n### {section}\n- {ITEM}\n"));
+    };
+    write_brain("Constraints & Gotchas");
+    repo.write(".agents/project-brain/archive/old.md", format!("<!-- brain-archive: v1 -->\n- {ITEM}\n"));
+    repo.drop_function();
+    let dropped = repo.commit("Drop it");
+    assert_eq!(repo.reasons(ITEM), removed_in(&dropped));
+    write_brain("Retired");
+    repo.commit("Retire");
+    write_brain("Constraints & Gotchas");
+    repo.assert_holds(ITEM);
+    repo.commit("Save it again");
+    repo.assert_holds(ITEM);
+}
+
+#[test]
+fn a_function_that_moved_to_a_vendored_folder_holds_while_it_is_there() {
+    let repo = Repo::started();
+    std::fs::create_dir(repo.root.join("src/vendor")).unwrap();
+    repo.git(&["mv", "src/rows.py", "src/vendor/rows.py"]);
+    repo.assert_holds(ITEM);
+    repo.commit("Move");
+    repo.assert_holds(ITEM);
+    repo.remove("src/vendor/rows.py");
+    assert_eq!(repo.reasons(ITEM).len(), 1);
+}
+
+#[test]
+fn a_successor_that_is_gone_is_not_suggested() {
+    for path in ["src/rows.py", "lib/rows.py"] {
+        let repo = Repo::started();
+        repo.remove("src/rows.py");
+        repo.write(path, "def read_row(line):\n    pass\n");
+        let renamed = repo.commit("Rename");
+        assert_eq!(repo.reasons(ITEM), removed_in(&format!("{renamed}; probably now `read_row`")));
+        repo.write(path, "def scan_row(line):\n    pass\n");
+        repo.commit("Rename again");
+        assert_eq!(repo.reasons(ITEM), removed_in(&renamed));
+    }
+}
+
+#[test]
+fn several_functions_do_not_share_a_successor() {
+    let names = ["parse_row_a", "parse_row_b", "parse_row_c"];
+    let items = names.map(|name| format!("Call `{name}` first"));
+    let function = |name: &str| format!("def {name}(row):\n    check(row)\n    return row\n");
+    for is_one_file in [true, false] {
+        let repo = Repo::new();
+        if is_one_file {
+            repo.write("src/new.py", names.map(function).concat());
+        } else {
+            for name in names {
+                repo.write(&format!("src/{name}.py"), function(name));
+            }
+        }
+        repo.record(&items.each_ref().map(String::as_str));
+        repo.commit("Start");
+        repo.git(&["rm", "-rq", "src"]);
+        repo.write("src/new.py", function("parse_row_x"));
+        let expected = names.map(|name| format!("`{name}` was removed in the working tree"));
+        assert_eq!(repo.reasons_for(&items.each_ref().map(|item| claim(item))).concat(), expected);
+    }
+}
+
+#[test]
+fn a_value_that_changed_twice_names_the_last_change() {
+    let repo = Repo::new();
+    let item = "`LEEWAY` is 30";
+    repo.write("a.py", "LEEWAY = 30\n");
+    repo.record(&[item]);
+    repo.commit("Start");
+    repo.write("a.py", "LEEWAY = 5\n");
+    repo.commit("Tighten");
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.write("a.py", "LEEWAY = 9\n");
+    assert_eq!(repo.reasons(item), ["`LEEWAY` changed from 30 to 9 in the working tree"]);
+    let loosened = repo.commit("Loosen");
+    repo.commit("Later");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "-q", "--no-ff", "-m", "Merge", "topic"]);
+    assert_eq!(repo.reasons(item), [format!("`LEEWAY` changed from 30 to 9 in {loosened}")]);
 }
 
 #[test]
@@ -170,8 +290,9 @@ fn each_of_several_like_functions_gets_its_own_successor() {
         repo.record(&items.each_ref().map(String::as_str));
         repo.commit("Start");
         repo.write("a.py", new.each_ref().map(|name| function(name)).concat());
-        let verdicts = examine(&repo.project(), &items.map(|item| claim(&item)), Patience::Wait).unwrap();
-        let successors: Vec<_> = verdicts.iter().filter_map(|verdict| verdict.lapses[0].replacement()).collect();
+        let assessments = examine(&repo.project(), &items.map(|item| claim(&item)), Patience::Wait).unwrap();
+        let successors: Vec<_> =
+            assessments.iter().filter_map(|assessment| assessment.lapses[0].replacement()).collect();
         assert_eq!(successors, new);
     }
 }

@@ -123,8 +123,8 @@ impl Repo {
     /// The reasons for each claim. The cache that earlier calls left must give the same as none at all.
     fn reasons_for(&self, claims: &[Claim]) -> Vec<Vec<String>> {
         let reasons_with = |project: Project| -> Vec<Vec<String>> {
-            let verdicts = examine(&project, claims, Patience::Wait).unwrap();
-            verdicts.iter().map(|verdict| verdict.lapses.iter().map(Lapse::reason).collect()).collect()
+            let assessments = examine(&project, claims, Patience::Wait).unwrap();
+            assessments.iter().map(|assessment| assessment.lapses.iter().map(Lapse::reason).collect()).collect()
         };
         let reasons = reasons_with(self.project());
         assert_eq!(reasons, reasons_with(self.project_with(tempfile::tempdir().unwrap().path())), "with no cache");

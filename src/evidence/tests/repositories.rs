@@ -41,8 +41,8 @@ fn each_worktree_has_its_own_answer() {
     repo.git(&["worktree", "add", "-q", other.root.to_str().unwrap()]);
     other.drop_function();
     for (worktree, lapses) in [(&repo, 0), (&other, 1), (&repo, 0)] {
-        let verdicts = examine(&worktree.project_with(&repo.sidecar()), &[claim(ITEM)], Patience::Wait).unwrap();
-        assert_eq!(verdicts[0].lapses.len(), lapses);
+        let assessments = examine(&worktree.project_with(&repo.sidecar()), &[claim(ITEM)], Patience::Wait).unwrap();
+        assert_eq!(assessments[0].lapses.len(), lapses);
     }
 }
 

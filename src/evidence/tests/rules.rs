@@ -173,8 +173,8 @@ fn paths_are_named_whole_by_their_end_as_folders_or_as_globs() {
             format!("`src/db/*.rs` was removed in {moved}"),
         ]
     );
-    let verdicts = examine(&repo.project(), &claims, Patience::Wait).unwrap();
-    assert_eq!(verdicts[4].holding, [Named { name: "open".into(), kind: NameKind::Identifier }]);
+    let assessments = examine(&repo.project(), &claims, Patience::Wait).unwrap();
+    assert_eq!(assessments[4].holding, [Named { name: "open".into(), kind: NameKind::Identifier }]);
 }
 
 #[test]
