@@ -7,6 +7,7 @@ pub mod mentions;
 pub mod normalize;
 mod quote;
 pub mod time;
+pub mod word_list;
 pub mod yaml;
 
 use std::borrow::Cow;

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::extension;
-use crate::evidence::names::is_listed;
+use crate::text::word_list::is_listed;
 
 struct Syntax {
     /// The extensions of its files.
@@ -20,7 +20,7 @@ const LIKE_C: Syntax =
     Syntax { extensions: "", line: &["//"], block: &[("/*", "*/")], quotes: b"\"'`", has_docstrings: false };
 const LIKE_SHELL: Syntax = Syntax { extensions: "", line: &["#"], block: &[], quotes: b"\"'", has_docstrings: false };
 /// Files of any other extension, or of none, are taken to be like shell scripts.
-const SYNTAXES: [Syntax; 10] = [
+const SYNTAXES: [Syntax; 11] = [
     Syntax { extensions: "js jsx mjs cjs ts tsx mts cts go", ..LIKE_C },
     Syntax {
         extensions: "c h cc cpp cxx hpp hh m mm cs java kt kts scala groovy gradle swift dart zig proto sol json jsonc \
@@ -33,7 +33,8 @@ const SYNTAXES: [Syntax; 10] = [
     Syntax { extensions: "vue svelte astro", block: &[("/*", "*/"), ("<!--", "-->")], ..LIKE_C },
     Syntax { extensions: "py pyi ex exs jl", has_docstrings: true, ..LIKE_SHELL },
     Syntax { extensions: "sql", line: &["--"], quotes: b"'", ..LIKE_C },
-    Syntax { extensions: "lua hs elm", line: &["--"], block: &[("--[[", "]]"), ("{-", "-}")], quotes: b"\"", ..LIKE_C },
+    Syntax { extensions: "lua", line: &["--"], block: &[("--[[", "]]")], quotes: b"\"'", ..LIKE_C },
+    Syntax { extensions: "hs elm", line: &["--"], block: &[("{-", "-}")], quotes: b"\"", ..LIKE_C },
     Syntax {
         extensions: "html htm xml xaml csproj props targets plist erb",
         line: &[],
@@ -54,10 +55,11 @@ pub fn blanked(path: &str, content: &[u8]) -> Vec<u8> {
         may_open[usize::from(first)] = true;
     }
     let mut code = content.to_vec();
+    let mut missing_ends = Vec::new();
     let mut at = 0;
     while let Some(skipped) = content[at..].iter().position(|byte| may_open[usize::from(*byte)]) {
         at += skipped;
-        match syntax.comment_length(content, at) {
+        match syntax.comment_length(content, at, &mut missing_ends) {
             Some(length) => {
                 for byte in code[at..at + length].iter_mut().filter(|byte| **byte != b'\n') {
                     *byte = b' ';
@@ -72,16 +74,23 @@ pub fn blanked(path: &str, content: &[u8]) -> Vec<u8> {
 }
 
 impl Syntax {
-    /// The length of the comment that starts at `at`, if one does.
-    fn comment_length(&self, content: &[u8], at: usize) -> Option<usize> {
+    /// The length of the comment that starts at `at`, if one does. `missing_ends` gathers the ends of blocks that the
+    /// rest of the file lacks, so that it is searched in vain only once for each.
+    fn comment_length(&self, content: &[u8], at: usize, missing_ends: &mut Vec<&'static str>) -> Option<usize> {
         let (earlier, rest) = content.split_at(at);
         let previous = earlier.last().copied().unwrap_or(b'\n');
         for (start, end) in self.block {
             // After a word or a slash, `/*` is more likely part of a glob.
             if rest.starts_with(start.as_bytes()) && !previous.is_ascii_alphanumeric() && !b"\\/*.".contains(&previous)
             {
-                return memmem::find(&rest[start.len()..], end.as_bytes())
-                    .map(|inside| start.len() + inside + end.len());
+                if missing_ends.contains(end) {
+                    return None;
+                }
+                let Some(inside) = memmem::find(&rest[start.len()..], end.as_bytes()) else {
+                    missing_ends.push(end);
+                    return None;
+                };
+                return Some(start.len() + inside + end.len());
             }
         }
         if self.line.iter().any(|start| rest.starts_with(start.as_bytes())) {

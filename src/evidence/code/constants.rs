@@ -4,22 +4,15 @@ use std::ops::Range;
 
 use super::is_in_identifier;
 use super::kinds::Role;
-use crate::evidence::names::{Stated, is_listed};
+use crate::evidence::names::{Stated, TimeUnit};
+use crate::text::word_list::is_listed;
 
 /// A definition that goes on for longer is no plain value.
 const LONGEST_DEFINITION: usize = 160;
 /// Parts of a constant's name that a description of it may leave out.
 const UNSPOKEN_PARTS: &str = "default max maximum min minimum num count limit k in ms millis s sec secs seconds mins \
     minutes hours days bytes kb mb";
-/// How many seconds each unit has, by the way that `Duration::from_secs` or `time.Minute` ends.
-const UNITS: [(&str, f64); 5] = [
-    ("millis millisecond milliseconds", 0.001),
-    ("secs second seconds", 1.0),
-    ("mins minute minutes", 60.0),
-    ("hour hours", 3600.0),
-    ("day days", 86_400.0),
-];
-/// Other words that may stand around a number without changing it.
+/// Words besides units that may stand around a number without changing it.
 const WRAPPERS: &str = "duration from of time std core timedelta datetime span new some as const u i f l usize size \
     int long float double to unit chrono interval";
 
@@ -121,6 +114,8 @@ fn is_type(between: &str) -> bool {
 
 /// The literal that `source` starts with: a string, a truth value, or a product of numbers with at most a unit.
 fn evaluate(source: &str) -> Option<Value> {
+    // A pattern is often a raw string.
+    let source = source.strip_prefix('r').filter(|rest| rest.starts_with(['"', '\''])).unwrap_or(source);
     if let Some(quote) = source.chars().next().filter(|first| matches!(first, '"' | '\'')) {
         let (text, _) = source[1..].split_once(quote).filter(|(text, _)| !text.contains('\n') && !text.is_empty())?;
         return Some(Value { shown: format!("\"{text}\""), meanings: vec![Stated::text(text)] });
@@ -135,15 +130,20 @@ fn evaluate(source: &str) -> Option<Value> {
     let mut seconds = None;
     for token in expression.split([' ', '\t', '*', '(', ')', ':', '=']).filter(|token| !token.is_empty()) {
         let (number, words) = leading_number(token);
+        // In `2 * 60 -1` the sign subtracts.
+        if token.starts_with('-') && !numbers.is_empty() {
+            return None;
+        }
         numbers.extend(number);
         if !words.chars().all(|next| next.is_alphanumeric() || "._".contains(next)) {
             return None;
         }
         for word in parts_of(words) {
             let word = word.trim_end_matches(|last: char| last.is_ascii_digit());
-            match UNITS.iter().find(|(names, _)| is_listed(word, names)) {
-                Some((_, length)) => seconds = Some(*length),
-                None if is_listed(word, WRAPPERS) || (number.is_some() && is_listed(word, "s ms m h d")) => {}
+            let is_suffix = number.is_some() && TimeUnit::abbreviated(word).is_some();
+            match TimeUnit::named(word) {
+                Some(unit) => seconds = Some(unit.seconds),
+                None if is_listed(word, WRAPPERS) || is_suffix => {}
                 None => return None,
             }
         }
@@ -175,9 +175,11 @@ fn first_expression(source: &str) -> &str {
 
 /// The number that `token` starts with, and the rest, such as the `u64` of `30u64`.
 fn leading_number(token: &str) -> (Option<f64>, &str) {
-    if !token.starts_with(|first: char| first.is_ascii_digit()) {
+    let unsigned = token.strip_prefix('-').unwrap_or(token);
+    if !unsigned.starts_with(|first: char| first.is_ascii_digit()) {
         return (None, token);
     }
-    let end = token.find(|next: char| !next.is_ascii_digit() && !"._".contains(next)).unwrap_or(token.len());
+    let rest = unsigned.trim_start_matches(|next: char| next.is_ascii_digit() || "._".contains(next));
+    let end = token.len() - rest.len();
     (token[..end].replace('_', "").trim_end_matches('.').parse().ok(), &token[end..])
 }

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::is_in_identifier;
 use super::kinds::Role;
-use crate::evidence::names::is_listed;
+use crate::text::word_list::is_listed;
 
 const DECLARING_WORDS: &str = "class struct enum trait interface type def defp fn func function fun module defmodule \
     object record protocol namespace model actor";

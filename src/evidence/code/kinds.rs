@@ -3,8 +3,8 @@
 use memchr::memmem;
 
 use super::{extension, file_name, manifests};
-use crate::evidence::names::is_listed;
 use crate::files::BRAIN_FOLDER;
+use crate::text::word_list::is_listed;
 
 /// No one writes a larger file by hand.
 pub const LARGEST_FILE: usize = 2 << 20;

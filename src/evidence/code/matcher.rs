@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashMap;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobSet, GlobSetBuilder};
 
 use super::constants::{self, Value};
 use super::kinds::Role;
@@ -61,10 +61,11 @@ impl<'a> Matcher<'a> {
                     by_last_part.entry(super::file_name(name.text.trim_end_matches('/'))).or_default().push(index);
                 }
                 Form::Definition if era == Era::Present => by_last_part.entry(&name.text).or_default().push(index),
-                Form::Glob => {
-                    let pattern = format!("**/{}", name.text.trim_start_matches("**/"));
-                    let pattern = if pattern.ends_with('/') { pattern + "**" } else { pattern };
-                    if let Ok(glob) = GlobBuilder::new(&pattern).build() {
+                Form::Module => {
+                    by_last_part.entry(name.text.rsplit('.').next().unwrap_or_default()).or_default().push(index);
+                }
+                Form::Glob | Form::GlobFromRoot => {
+                    if let Ok(glob) = Glob::new(&pattern_of(name)) {
                         globs.add(glob);
                         globbed.push(index);
                     }
@@ -266,16 +267,25 @@ fn spellings_of(name: &Name) -> Vec<String> {
     spellings
 }
 
+/// The glob that a whole path must match.
+fn pattern_of(name: &Name) -> String {
+    if name.form == Form::GlobFromRoot {
+        return name.text.clone();
+    }
+    let pattern = format!("**/{}", name.text.trim_start_matches("**/"));
+    if pattern.ends_with('/') { pattern + "**" } else { pattern }
+}
+
 /// Whether `name` means `so_far`, which is the file at `path`, that without its extension, or a folder above it.
 fn is_at(name: &Name, so_far: &str, path: &str) -> bool {
     let is_folder = path.as_bytes().get(so_far.len()) == Some(&b'/');
+    let ends_with =
+        |ending: &str| so_far.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
     match &name.form {
         _ if name.text.ends_with('/') && !is_folder => false,
         Form::PathFromRoot(paths) => paths.iter().any(|named| named == so_far),
-        Form::PathEnding => {
-            let ending = name.text.trim_end_matches('/').trim_start_matches("../");
-            so_far.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
-        }
+        Form::PathEnding => ends_with(name.text.trim_end_matches('/').trim_start_matches("../")),
+        Form::Module => ends_with(&name.text.replace('.', "/")) && kinds::may_be_code(path),
         _ => kinds::may_be_code(path),
     }
 }

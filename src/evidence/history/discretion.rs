@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::evidence::code::{comments, extension};
-use crate::evidence::names::is_listed;
 use crate::privacy::Redactor;
+use crate::text::word_list::is_listed;
 
 /// The extensions of languages in which a string needs quotes. In any other file, a bare word may be a password.
 const QUOTING_LANGUAGES: &str = "js jsx mjs cjs ts tsx mts cts go c h cc cpp cxx hpp hh m mm cs java kt kts scala \

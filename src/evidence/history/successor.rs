@@ -32,7 +32,12 @@ pub struct Successor {
 pub fn of(step: &Step, name: &Name, holder: &str, redactor: &Redactor) -> Result<Option<Successor>> {
     let successor = match name.form {
         Form::PathFromRoot(_) | Form::PathEnding => of_path(step, &name.text, holder)?,
-        Form::Glob | Form::Dependency | Form::Constant(_) | Form::DescribedConstant(_) => None,
+        Form::Glob
+        | Form::GlobFromRoot
+        | Form::Module
+        | Form::Dependency
+        | Form::Constant(_)
+        | Form::DescribedConstant(_) => None,
         _ => of_word(step, name, holder, redactor)?,
     };
     Ok(successor.filter(|successor| !redactor.finds_anything_in(&successor.name)))

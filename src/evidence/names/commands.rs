@@ -1,7 +1,8 @@
 //! Scripts, make targets and dependencies, which are known by the words around them.
 
-use super::words::{Setting, Word, is_listed};
+use super::words::{Setting, Word};
 use super::{Form, Name, after, before};
+use crate::text::word_list::is_listed;
 
 /// Programs that take a script's name at once, or after `run`.
 const RUNNERS: &str = "npm pnpm yarn bun just task composer mise deno pdm poe hatch rake rails turbo uv poetry pipenv";

@@ -2,16 +2,18 @@
 //! repository once held can be outdated.
 
 mod commands;
+mod descriptions;
 mod shapes;
 mod stance;
+mod units;
 mod values;
 mod words;
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+pub use units::TimeUnit;
 pub use values::Stated;
-pub use words::is_listed;
 use words::{Setting, Word};
 
 use super::Named;
@@ -65,7 +67,12 @@ pub enum Form {
     PathFromRoot(Vec<String>),
     /// A file or folder whose path ends so.
     PathEnding,
+    /// A file whose path ends with a match.
     Glob,
+    /// A file whose whole path matches, as `mentions::covers` takes a glob in `about`.
+    GlobFromRoot,
+    /// A source file or its folder, named with dots as an import does: `shop.orders`.
+    Module,
     /// The word in code, or as the name of a source file or its folder.
     Identifier,
     /// A word such as `OrderBook` or `GitHub` in running text. It names code only if the code declared it.
@@ -94,7 +101,7 @@ impl Name {
 
     pub fn kind(&self) -> NameKind {
         match self.form {
-            Form::PathFromRoot(_) | Form::PathEnding | Form::Glob => NameKind::Path,
+            Form::PathFromRoot(_) | Form::PathEnding | Form::Glob | Form::GlobFromRoot | Form::Module => NameKind::Path,
             Form::Identifier | Form::ProperName | Form::Definition | Form::Declaration { .. } => NameKind::Identifier,
             Form::Constant(_) | Form::DescribedConstant(_) => NameKind::Value,
             Form::Script => NameKind::Script,
@@ -105,8 +112,9 @@ impl Name {
 
     /// Tells it from the other names of its claim, without giving its text away.
     pub fn key(&self) -> u64 {
-        let is_stricter = matches!(self.form, Form::PathFromRoot(_) | Form::Definition | Form::Declaration { .. })
-            || self.scope == Scope::OutsideTests;
+        let is_stricter =
+            matches!(self.form, Form::PathFromRoot(_) | Form::Module | Form::Definition | Form::Declaration { .. })
+                || self.scope == Scope::OutsideTests;
         hash(&self.text).wrapping_add(self.kind() as u64 * 2 + u64::from(is_stricter))
     }
 }
@@ -114,7 +122,9 @@ impl Name {
 /// The paths, identifiers, scripts and make targets that `text` names by their look, apart from those that it speaks
 /// against or tells of as past. Whether a plain word is a dependency or a constant, only the code can tell.
 pub fn names_in(text: &str) -> Vec<Named> {
-    let is_evident = |name: &Name| !matches!(name.kind(), NameKind::Dependency | NameKind::Value);
+    // With a space, what looks like a path is more often a command.
+    let is_evident =
+        |name: &Name| !matches!(name.kind(), NameKind::Dependency | NameKind::Value) && !name.text.contains(' ');
     let mut seen = HashSet::new();
     let evident = of_text(text).into_iter().filter(|name| is_evident(name) && seen.insert(name.text.clone()));
     evident.map(|name| Named { kind: name.kind(), name: name.text }).collect()
@@ -173,6 +183,7 @@ fn of_text(text: &str) -> Vec<Name> {
         let names = if is_disowned[at] { &mut disowned } else { &mut meant };
         let was_command = commands::add_script(&words, at, names);
         commands::add_dependency(&words, at, names);
+        names.extend(word.spaced_path.map(|path| Name::new(path, Form::PathEnding)));
         if !was_command || word.setting == Setting::Alone {
             shapes::add(word, names);
             shapes::add_by_noun(&words, at, names);

@@ -1,7 +1,8 @@
 //! Paths and identifiers, which are known by their shape.
 
-use super::words::{Setting, Word, is_listed};
+use super::words::{Setting, Word};
 use super::{Form, Name, after, before};
+use crate::text::word_list::is_listed;
 
 /// Shorter words are in nearly all code, or are not meant as names.
 const SHORTEST_IDENTIFIER: usize = 3;
@@ -24,7 +25,7 @@ const KEYWORDS: &str = "any async await bool catch class const def else enum exp
 pub fn add_outright(subject: &str, names: &mut Vec<Name>) {
     let path = subject.trim_start_matches("./");
     if subject.contains(['*', '?', '{']) {
-        names.push(Name::new(path, Form::Glob));
+        names.push(Name::new(path, Form::GlobFromRoot));
     } else if subject.contains(['/', ' ']) || has_known_extension(subject) || subject.starts_with('.') {
         names.push(Name::new(path, Form::PathEnding));
     } else {
@@ -59,9 +60,13 @@ pub fn add(word: &Word, names: &mut Vec<Name>) {
     add_identifiers(word.text, word.setting, word.is_called, names);
 }
 
-/// Adds a plain word that a noun beside it marks as a type or a folder: "the Order class", "the `jobs` folder".
+/// Adds a plain word that a noun beside it marks as a type, a folder or a module: "the Order class", "the `jobs`
+/// folder", "the shop.orders module".
 pub fn add_by_noun(words: &[Word], at: usize, names: &mut Vec<Name>) {
     let word = &words[at];
+    if is_dotted_name(word.text) && after(words, at).is_some_and(|next| next.is_among("module package")) {
+        names.push(Name::new(word.text, Form::Module));
+    }
     if word.text.len() < SHORTEST_IDENTIFIER || !word.text.chars().all(|next| next.is_alphanumeric() || next == '-') {
         return;
     }
@@ -74,6 +79,15 @@ pub fn add_by_noun(words: &[Word], at: usize, names: &mut Vec<Name>) {
     } else if word.setting == Setting::Alone && is_followed_by("folder directory") {
         names.push(Name::new(&format!("{}/", word.text), Form::PathEnding));
     }
+}
+
+/// True of `shop.orders`, and not of `orders.py` or `1.2`.
+fn is_dotted_name(text: &str) -> bool {
+    let is_name = |part: &str| {
+        part.starts_with(|first: char| !first.is_numeric())
+            && part.chars().all(|next| next.is_alphanumeric() || next == '_')
+    };
+    text.contains('.') && text.split('.').all(is_name) && !has_known_extension(text)
 }
 
 /// Whether `identifier` could be a function, a type or a flag, and is unlikely to be a word for anything else.
@@ -107,7 +121,7 @@ fn has_extension(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(stem, ending)| stem.is_empty() || ending.len() <= LONGEST_EXTENSION)
 }
 
-fn has_known_extension(path: &str) -> bool {
+pub fn has_known_extension(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| is_listed(ending, EXTENSIONS))
 }
 

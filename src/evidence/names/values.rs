@@ -1,24 +1,20 @@
 //! The values that a text states, and the constants that they may belong to.
 
+use super::units::{TIME_UNITS, TimeUnit};
 use super::words::{Pause, Setting, Word};
-use super::{Form, Name, after, shapes};
+use super::{Form, Name, after, before, descriptions, shapes};
+use crate::text::word_list::is_listed;
 
 /// A value belongs to a name no further away than this many words.
 const REACH: usize = 8;
-/// A constant is described by at most this many words, as in "max upload size".
-const LONGEST_DESCRIPTION: usize = 3;
-/// Words that join a description to its value, or that describe nothing.
-const FILLERS: &str = "a an the is are be of to at by in on for and or it its we our has have set stays stay \
-    must should defaults default capped limited fixed equals currently now always only exactly most least up than with \
-    after every per use uses keep keeps";
-
-const SECONDS: [(&str, f64); 5] = [
-    ("ms millisecond milliseconds", 0.001),
-    ("s sec secs second seconds", 1.0),
-    ("m min mins minute minutes", 60.0),
-    ("h hr hrs hour hours", 3600.0),
-    ("d day days", 86_400.0),
-];
+/// A number right after one of these says which one is meant, and is no value.
+const NUMBERED: &str = "issue issues pr prs ticket bug rfc adr step line section chapter figure phase milestone";
+/// Each starts a clause of its own, whose names do not have the values of the clause before.
+const CONJUNCTIONS: &str = "before after when while if unless until";
+/// Only these stand between a name and a string without quotes: "MODEL is set to small".
+const LINKS: &str = "is are be to set defaults stays equals must should currently now always";
+/// As in "must always be set to".
+const MOST_LINKS: usize = 5;
 /// With the power of 1000 or 1024 that each stands for.
 const BYTES: [(&str, i32); 3] = [("k kb kib", 1), ("mb mib", 2), ("gb gib", 3)];
 
@@ -50,40 +46,123 @@ impl Stated {
     }
 }
 
-/// Adds a constant for each identifier that has a value near it in its sentence, and for the words around a number.
+/// Adds a constant for each identifier that has a value near it in its sentence, and for the words that describe a
+/// value.
 pub fn add(words: &[Word], is_disowned: &[bool], names: &mut Vec<Name>) {
-    let mut constants: Vec<Name> = Vec::new();
-    for at in (0..words.len()).filter(|&at| !is_disowned[at]) {
-        let numbers = numbers_at(words, at);
-        let word = &words[at];
-        let is_literal = word.is_quoted || word.setting == Setting::Alone || matches!(&*word.lower, "true" | "false");
-        let is_version = word.text.starts_with(|first: char| first.is_ascii_digit()) && word.text.contains('.');
-        let values = match &numbers[..] {
-            [] if is_literal || is_version => vec![Stated::text(word.text)],
-            [] => continue,
-            _ => numbers.clone(),
-        };
-        for near in sentence_around(words, at).filter(|&near| near != at && !is_disowned[near]) {
-            let mut identifiers = Vec::new();
-            shapes::add(&words[near], &mut identifiers);
-            let last = identifiers.pop().filter(|name| matches!(name.form, Form::Identifier | Form::ProperName));
-            let capitals = || is_in_capitals(words[near].text).then(|| words[near].text.to_owned());
-            let assigned =
-                || (near + 1 == at && words[near].setting != Setting::Prose).then(|| words[near].text.to_owned());
-            // A word in backticks is a value only of what comes before it.
-            if let Some(name) = last.map(|name| name.text).or_else(capitals).or_else(assigned)
-                && (!numbers.is_empty() || near < at)
-            {
-                note(Name::new(&name, Form::Constant(values.clone())), &mut constants);
-            }
+    let mut constants = Constants { words, is_disowned, found: Vec::new() };
+    for (at, word) in words.iter().enumerate().filter(|(at, _)| !is_disowned[*at]) {
+        if let Some(quoted) = word.quoted_next.filter(|_| is_disowned.get(at + 1) != Some(&true)) {
+            constants.add_literal(at + 1, quoted);
         }
+        if is_reference(words, at) {
+            continue;
+        }
+        let numbers = numbers_at(words, at);
+        let is_version = word.text.starts_with(|first: char| first.is_ascii_digit()) && word.text.contains('.');
         if !numbers.is_empty() {
-            for description in descriptions(words, at) {
-                note(Name::new(&description, Form::DescribedConstant(numbers.clone())), &mut constants);
-            }
+            constants.add_number(at, &numbers);
+        } else if is_version || is_listed(&word.lower, "true false") {
+            constants.add_literal(at, word.text);
+        } else {
+            constants.add_bare_word(at);
         }
     }
-    names.extend(constants);
+    names.extend(constants.found);
+}
+
+/// Gathers the constants of one text. Each method takes the position at which a value starts.
+struct Constants<'a, 'text> {
+    words: &'a [Word<'text>],
+    is_disowned: &'a [bool],
+    found: Vec<Name>,
+}
+
+impl Constants<'_, '_> {
+    /// A number may belong to a name on either side of it.
+    fn add_number(&mut self, at: usize, numbers: &[Stated]) {
+        let words = self.words;
+        let sentence = sentence_around(words, at);
+        for near in sentence.start..at {
+            self.add_named(near, at, numbers);
+        }
+        let mut is_in_other_clause = false;
+        for near in at + 1..sentence.end {
+            is_in_other_clause |= words[near].is_among(CONJUNCTIONS);
+            // A name that is set apart speaks of the whole sentence: "Wait 5 s before a retry (DELAY)".
+            if !is_in_other_clause || before(words, near).is_none() {
+                self.add_named(near, at, numbers);
+            }
+        }
+        self.add_described(descriptions::of_number(&words[sentence.clone()], at - sentence.start), numbers);
+    }
+
+    /// A string in quotes or backticks, a version or a truth value belongs only to what comes before it.
+    fn add_literal(&mut self, at: usize, text: &str) {
+        let Some(previous) = at.checked_sub(1) else { return };
+        // The punctuation in a string is not the sentence's.
+        let is_quoted = self.words[previous].quoted_next.is_some();
+        if self.words[previous].pause == Pause::Sentence && !is_quoted {
+            return;
+        }
+        let values = [Stated::text(text)];
+        let start = sentence_around(self.words, previous).start;
+        for near in start..at {
+            self.add_named(near, at, &values);
+        }
+        if self.words[previous].is_among(LINKS) {
+            self.add_described(descriptions::of_string(&self.words[start..at]), &values);
+        }
+    }
+
+    /// Any word may be a string without its quotes, so it counts only right after "NAME is" or "NAME =".
+    fn add_bare_word(&mut self, at: usize) {
+        let word = &self.words[at];
+        let earlier = &self.words[sentence_around(self.words, at).start..at];
+        let links = earlier.iter().rev().take(MOST_LINKS).take_while(|word| word.is_among(LINKS)).count();
+        if links == earlier.len() || word.is_among(LINKS) {
+            return;
+        }
+        let ends_clause = after(self.words, at).is_none();
+        let is_plain = word.text.chars().all(char::is_alphabetic);
+        let values = [Stated::text(word.text)];
+        if links > 0 || word.sign_before == Some('=') {
+            self.add_named(at - links - 1, at, &values);
+        }
+        if links > 0 && (ends_clause || !is_plain) {
+            self.add_described(descriptions::of_string(earlier), &values);
+        }
+    }
+
+    /// Adds the word at `near` as a constant with the values at `at`, if it looks like the name of one.
+    fn add_named(&mut self, near: usize, at: usize, values: &[Stated]) {
+        if self.is_disowned[near] {
+            return;
+        }
+        let word = &self.words[near];
+        let mut identifiers = Vec::new();
+        shapes::add(word, &mut identifiers);
+        let is_assigned = near + 1 == at && word.setting != Setting::Prose;
+        let name = match identifiers.last() {
+            Some(last) if matches!(last.form, Form::Identifier | Form::ProperName) => last.text.as_str(),
+            _ if is_in_capitals(word.text) || is_assigned => word.text,
+            _ => return,
+        };
+        note(Name::new(name, Form::Constant(values.to_vec())), &mut self.found);
+    }
+
+    fn add_described(&mut self, descriptions: Vec<String>, values: &[Stated]) {
+        for description in descriptions {
+            note(Name::new(&description, Form::DescribedConstant(values.to_vec())), &mut self.found);
+        }
+    }
+}
+
+/// Whether the word at `at` is a number that points to something, as in "issue 10" and "#10".
+fn is_reference(words: &[Word], at: usize) -> bool {
+    let word = &words[at];
+    word.setting == Setting::Prose
+        && word.text.starts_with(|first: char| first.is_ascii_digit())
+        && (word.sign_before == Some('#') || before(words, at).is_some_and(|previous| previous.is_among(NUMBERED)))
 }
 
 /// Adds `new`, or its values to a recent name of the same text. The constant holds while it has any of them.
@@ -116,10 +195,12 @@ fn sentence_around(words: &[Word], at: usize) -> std::ops::Range<usize> {
 /// The number at `at`, as it is and in each other unit that code might count it in.
 fn numbers_at(words: &[Word], at: usize) -> Vec<Stated> {
     let text = &words[at].lower;
-    if !text.starts_with(|first: char| first.is_ascii_digit()) {
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    if !unsigned.starts_with(|first: char| first.is_ascii_digit()) {
         return Vec::new();
     }
-    let end = text.find(|next: char| !next.is_ascii_digit() && !".,_".contains(next)).unwrap_or(text.len());
+    let end =
+        text.len() - unsigned.trim_start_matches(|next: char| next.is_ascii_digit() || ".,_".contains(next)).len();
     let Ok(number) = text[..end].replace([',', '_'], "").parse::<f64>() else { return Vec::new() };
     let unit = match text[end..].trim_start_matches('-') {
         "" => after(words, at).map_or("", |next| &next.lower),
@@ -127,43 +208,13 @@ fn numbers_at(words: &[Word], at: usize) -> Vec<Stated> {
     };
     let mut numbers = vec![number];
     let mut as_duration = Stated::in_any_unit(number);
-    if let Some((_, seconds)) = SECONDS.iter().find(|(names, _)| super::words::is_listed(unit, names)) {
+    if let Some(TimeUnit { seconds, .. }) = TimeUnit::named(unit).or_else(|| TimeUnit::abbreviated(unit)) {
         as_duration = Stated::seconds(number * seconds);
-        let scaled = SECONDS.iter().map(|(_, other)| number * seconds / other);
+        let scaled = TIME_UNITS.iter().map(|other| number * seconds / other.seconds);
         numbers.extend(scaled.filter(|scaled| *scaled >= 1.0 || unit.starts_with("m")));
     }
-    if let Some((_, power)) = BYTES.iter().find(|(names, _)| super::words::is_listed(unit, names)) {
+    if let Some((_, power)) = BYTES.iter().find(|(names, _)| is_listed(unit, names)) {
         numbers.extend([number * 1000_f64.powi(*power), number * 1024_f64.powi(*power)]);
     }
     numbers.into_iter().map(Stated::number).chain([as_duration]).collect()
-}
-
-/// The runs of plain words that may describe the number at `at`: "pool size" in "the pool size is 10", and "retries"
-/// in "at most 3 retries".
-fn descriptions(words: &[Word], at: usize) -> Vec<String> {
-    let is_describing = |word: &&Word| {
-        word.setting == Setting::Prose
-            && word.text.len() > 2
-            && word.text.bytes().all(|byte| byte.is_ascii_alphabetic())
-            && !word.is_among(FILLERS)
-    };
-    let sentence = sentence_around(words, at);
-    let earlier = words[sentence.start..at].iter().rev().skip_while(|word| word.is_among(FILLERS));
-    let earlier: Vec<&str> =
-        earlier.take_while(is_describing).take(LONGEST_DESCRIPTION).map(|word| &*word.lower).collect();
-    let later = words[at + 1..sentence.end].iter().filter(|_| words[at].pause == Pause::None);
-    let later: Vec<&str> = later.take_while(is_describing).take(LONGEST_DESCRIPTION).map(|word| &*word.lower).collect();
-    let mut descriptions = Vec::new();
-    for length in 1..=earlier.len() {
-        descriptions.push(earlier[..length].iter().rev().copied().collect::<Vec<_>>().join(" "));
-    }
-    // "Timeouts are 3 seconds" describes `timeout`.
-    let singulars: Vec<String> =
-        descriptions.iter().filter_map(|plural| plural.strip_suffix('s')).map(str::to_owned).collect();
-    descriptions.extend(singulars);
-    // The first of the later words may be a unit, as in "a 30 second timeout".
-    for start in 0..later.len().min(2) {
-        descriptions.extend((start + 1..=later.len()).map(|end| later[start..end].join(" ")));
-    }
-    descriptions
 }

@@ -3,6 +3,7 @@
 mod caching;
 mod history;
 mod languages;
+mod readings;
 mod repositories;
 mod rules;
 mod texts;
