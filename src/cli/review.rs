@@ -17,6 +17,9 @@ use crate::save::review::{self, Unsaved};
 use crate::save::target::Wanted;
 use crate::text::count;
 
+/// A listing plans the saves of so many sessions, to show their questions. Each plan costs as much as a save.
+const MOST_FORESEEN: usize = 10;
+
 /// What to do with a session of the review inbox.
 #[derive(Clone, Copy, PartialEq)]
 enum Action {
@@ -83,7 +86,11 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
         }
         let mut flow = SaveFlow::start_from_inbox(unsaved.clone());
         flow.answers = answers.clone();
-        let Decision { action, mut notes } = decide(ui, project, &mut flow, &args)?;
+        let Decision { action, mut notes } = if only_lists && index >= MOST_FORESEEN {
+            Decision { action: Action::Leave, notes: PlanNotes::default() }
+        } else {
+            decide(ui, project, &mut flow, &args)?
+        };
         if action == Action::Edit {
             interview::edit(ui, &mut flow.record)?;
         }

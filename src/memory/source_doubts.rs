@@ -40,11 +40,13 @@ impl SourceDoubts {
     fn find(project: &Project) -> Result<Self> {
         let files = notes::source_files(project, None)?;
         let notes = Note::of_sources(project, &files);
-        let verdicts = evidence::examine(project, &notes::claims(&notes), Patience::Wait)?;
+        let assessments = evidence::examine(project, &notes::claims(&notes), Patience::Wait)?;
         let mut doubts = Self::default();
-        for (note, verdict) in notes.into_iter().zip(verdicts).filter(|(_, verdict)| !verdict.lapses.is_empty()) {
+        for (note, assessment) in
+            notes.into_iter().zip(assessments).filter(|(_, assessment)| !assessment.lapses.is_empty())
+        {
             let lines = note.line..note.line + 1;
-            let remark = OutdatedRemark { lines, key: key(&note.claim.text), lapses: verdict.lapses };
+            let remark = OutdatedRemark { lines, key: key(&note.claim.text), lapses: assessment.lapses };
             doubts.by_file.entry(note.path).or_default().push(remark);
         }
         for file in &files {

@@ -154,8 +154,11 @@ impl Inspection<'_> {
             Some(cause) => self.git.commit(cause.id).is_ok_and(|commit| commit.time >= time.timestamp()),
             None => true,
         };
-        let verdicts = evidence::examine(self.project, claims, Patience::Wait)?;
-        Ok(verdicts.into_iter().map(|verdict| verdict.lapses.into_iter().filter(is_recent).collect()).collect())
+        let assessments = evidence::examine(self.project, claims, Patience::Wait)?;
+        Ok(assessments
+            .into_iter()
+            .map(|assessment| assessment.lapses.into_iter().filter(is_recent).collect())
+            .collect())
     }
 }
 

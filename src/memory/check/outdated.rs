@@ -67,8 +67,8 @@ fn check(project: &Project, notes: &[Note], caused: Option<Caused>, report: &mut
             reported.extend(outdated.lapses.iter().map(|lapse| identity(&outdated.note, lapse)));
         }
     }
-    let verdicts = match evidence::examine(project, &notes::claims(notes), Patience::Wait) {
-        Ok(verdicts) => verdicts,
+    let assessments = match evidence::examine(project, &notes::claims(notes), Patience::Wait) {
+        Ok(assessments) => assessments,
         // The other rules' findings are still worth having.
         Err(error) => {
             let Some(first) = notes.first() else { return };
@@ -76,9 +76,9 @@ fn check(project: &Project, notes: &[Note], caused: Option<Caused>, report: &mut
             return report.warn(ProblemKind::Outdated, Location::start_of(&first.path), message);
         }
     };
-    for (note, mut verdict) in notes.iter().zip(verdicts) {
-        verdict.lapses.retain(|lapse| !reported.contains(&identity(note, lapse)));
-        for (kind, lapses) in by_kind(&verdict.lapses) {
+    for (note, mut assessment) in notes.iter().zip(assessments) {
+        assessment.lapses.retain(|lapse| !reported.contains(&identity(note, lapse)));
+        for (kind, lapses) in by_kind(&assessment.lapses) {
             let advice = next_step(project, note, &lapses);
             let message = format!("{} is outdated: {}. {advice}", quoted(&note.claim.text), reasons(&lapses));
             report.warn(kind, note.location(), message);

@@ -23,7 +23,7 @@ const LONGEST_SENTENCE: usize = 300;
 /// If the code cannot be read, the other findings are still worth going through.
 pub fn outdated(project: &Project, model: &BrainModel, warnings: &mut Vec<String>) -> Vec<Finding> {
     let verdicts = evidence::examine(project, &model.claims(project), Patience::Wait).unwrap_or_else(|error| {
-        warnings.push(format!("The items were not checked against the code: {error}"));
+        warnings.push(doubts::not_checked(&error));
         Vec::new()
     });
     let mut findings = Vec::new();
