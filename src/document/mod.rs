@@ -7,6 +7,7 @@ pub mod compact;
 pub mod conflict;
 pub mod decision_record;
 pub mod entry;
+mod example;
 mod field;
 pub mod frame;
 mod issue;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::decision_record::{self, Topic, Withdrawal};
+use super::example::Example;
 use super::item::marks;
 use super::outline::{self, Block};
 use super::{Marks, sentences};
@@ -29,7 +30,7 @@ const AGAINST: [&str; 11] = [
     "anti patterns",
 ];
 
-/// A bullet, table row, sentence or heading, or a line of commands.
+/// A bullet, table row, sentence or heading, a line of commands, or what a line of an example uses.
 #[derive(Debug, Clone)]
 pub struct Remark {
     pub span: Range<usize>,
@@ -164,8 +165,11 @@ impl Cutter<'_> {
             CodeBlockKind::Indented => String::new(),
         };
         let is_shell = SHELLS.contains(&language.as_str());
-        if std::mem::take(&mut self.introduces_unwanted) || !(is_shell || PLAIN.contains(&language.as_str())) {
+        if std::mem::take(&mut self.introduces_unwanted) {
             return;
+        }
+        if !is_shell && !PLAIN.contains(&language.as_str()) {
+            return self.add_example(&language, span);
         }
         for (at, line) in lines_at(self.text, span) {
             let words = line.split("<!--").next().unwrap_or_default().trim().trim_start_matches("$ ");
@@ -180,6 +184,15 @@ impl Cutter<'_> {
                 None => escape::code(words),
             };
             self.add(at..at + line.len(), text, false);
+        }
+    }
+
+    fn add_example(&mut self, language: &str, span: Range<usize>) {
+        let Some(mut example) = Example::new(language, &self.text[span.clone()]) else { return };
+        for (at, line) in lines_at(self.text, span) {
+            if let Some(name) = example.name_in(line) {
+                self.add(at..at + line.len(), escape::code(&name), false);
+            }
         }
     }
 

@@ -26,7 +26,7 @@ use crate::store::{cleaning, drafts};
 use crate::text::{hash, short_hash};
 
 /// Raise it when the format or any rule changes.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 /// An entry that no call has asked for in so many days is dropped.
 const DAYS_KEPT: u32 = 30;
 const DAY: u64 = 24 * 60 * 60;
@@ -200,9 +200,13 @@ impl Cache {
         let Some(earlier) = self.entries.tip.replace(tip).filter(|earlier| *earlier != tip) else { return };
         self.has_changed = true;
         let left_behind = history::left_behind(git, earlier, tip);
+        let with_new_look =
+            left_behind.as_ref().map(|commits| history::with_new_look(git, earlier, tip, commits)).unwrap_or_default();
         for entry in self.entries.by_claim.values_mut() {
             let stays = |baseline: &Baseline| match (baseline, &left_behind) {
-                (Baseline::Committed { landed, .. }, Some(left_behind)) => !left_behind.contains(landed),
+                (Baseline::Committed { landed, .. }, Some(left_behind)) => {
+                    !left_behind.contains(landed) && !with_new_look.contains(landed)
+                }
                 _ => false,
             };
             entry.baseline = entry.baseline.filter(stays);

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{Baseline, Loss};
 use super::listing::Generation;
+use super::names::Qualified;
 use super::{Assessment, Claim, Lapse, NameKind, Named};
 use crate::git::ObjectId;
 
@@ -94,6 +95,17 @@ impl Entry {
         texts.join("\n")
     }
 
+    /// Whether the name is one such as `Store::open`, of which a part is gone. That part is what gets reported.
+    fn has_lost_a_part_of(&self, sighting: &Sighting) -> bool {
+        let Some(Qualified { owner, member, .. }) = Qualified::of(&sighting.name) else { return false };
+        let is_lost_part = |other: &Sighting| {
+            matches!(other.state, State::Gone(_))
+                && other.kind == NameKind::Identifier
+                && (other.name == owner || other.name == member)
+        };
+        sighting.kind == NameKind::Identifier && self.sightings.iter().any(is_lost_part)
+    }
+
     /// Names each thing once, however many ways there were to read it.
     pub fn assessment(&self, claim: &Claim) -> Assessment {
         let mut assessment = Assessment::default();
@@ -104,7 +116,10 @@ impl Entry {
             let lapse =
                 Lapse { name: name.clone(), kind: sighting.kind, change: change.clone(), commit: loss.commit.clone() };
             let is_excused = !loss.follows_claim && claim.accepts(name);
-            if !is_excused && !assessment.lapses.iter().any(|other| other.name == *name) {
+            if !is_excused
+                && !self.has_lost_a_part_of(sighting)
+                && !assessment.lapses.iter().any(|other| other.name == *name)
+            {
                 assessment.lapses.push(lapse);
             }
         }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use super::is_in_identifier;
 use super::kinds::Role;
 use crate::text::word_list::is_listed;
@@ -16,36 +14,23 @@ const NAMING_WORDS: &str = "mod as typealias";
 /// Inside a function these make a local variable, which is no one's function or type.
 const BINDING_WORDS: &str = "const let var val static";
 const IMPORTING_WORDS: [&[u8]; 5] = [b"import ", b"from ", b"export ", b"use ", b"pub use "];
-/// On a line that defines a flag, in lower case.
-const DEFINING_A_FLAG: [&str; 5] = ["flag", "option", "add_argument", "long", ".on("];
-/// On a line that passes a flag to a program, in lower case.
-const PASSING_A_FLAG: [&str; 7] = ["append(", "push(", "extend(", ".arg(\"", ".args(", "exec.command", "subprocess."];
-/// In a file whose fields or parameters become flags.
-const DERIVING_FLAGS: [&str; 12] =
-    ["clap", "[arg", "structopt", "argh", "typer", "cyclopts", "tyro", "fire", "kong", "help:\"", "@Option", "@Flag"];
 /// No more than this many bytes before a word are looked at, however long its line is.
-const CONTEXT: usize = 200;
-/// A file's imports are within so many bytes of its start.
-const IMPORTS: usize = 2000;
+pub const CONTEXT: usize = 200;
 
 /// The line up to `at`.
-fn line_before(content: &[u8], at: usize) -> &[u8] {
+pub fn line_before(content: &[u8], at: usize) -> &[u8] {
     let earlier = &content[at.saturating_sub(CONTEXT)..at];
     &earlier[memchr::memrchr(b'\n', earlier).map_or(0, |line_break| line_break + 1)..]
 }
 
 /// The line from `at` on.
-fn line_after(content: &[u8], at: usize) -> &[u8] {
+pub fn line_after(content: &[u8], at: usize) -> &[u8] {
     let later = &content[at..content.len().min(at + CONTEXT)];
     &later[..memchr::memchr(b'\n', later).unwrap_or(later.len())]
 }
 
-fn has_any(text: &[u8], parts: &[&str]) -> bool {
-    parts.iter().any(|part| memmem::find(text, part.as_bytes()).is_some())
-}
-
 /// Whether the byte at `at` is in a string that starts and ends on its line.
-fn is_in_string(content: &[u8], at: usize) -> bool {
+pub fn is_in_string(content: &[u8], at: usize) -> bool {
     let mut open = None;
     let mut previous = b' ';
     for &byte in line_before(content, at) {
@@ -116,36 +101,4 @@ pub fn is_possible(content: &[u8], word: Range<usize>) -> bool {
         || is_given_a_function
         || is_listed_alone
         || is_assigned_at_top
-}
-
-/// Whether the word at `word` is a flag of the project's own, rather than one that it passes to another program.
-pub fn is_flag(role: &Role, content: &[u8], word: Range<usize>) -> bool {
-    let earlier = &content[..word.start];
-    let is_shell_case = earlier.ends_with(b"--") && matches!(content.get(word.end), Some(b')' | b'|'));
-    // Some libraries take a flag's name without its dashes.
-    let is_bare = earlier.ends_with(b"\"") && content[word].contains(&b'-');
-    is_shell_case || (!role.calls_programs && (earlier.ends_with(b"--") || is_bare))
-}
-
-/// Whether the flag whose name is at `word` is defined there.
-pub fn is_certain_flag(role: &Role, content: &[u8], word: Range<usize>) -> bool {
-    has_any(&line_before(content, word.start).to_ascii_lowercase(), &DEFINING_A_FLAG)
-        && is_flag(role, content, word.clone())
-        && is_possible_flag(role, content, word)
-}
-
-/// Whether the word at `word`, which is a flag's name in any spelling, may define that flag.
-pub fn is_possible_flag(role: &Role, content: &[u8], word: Range<usize>) -> bool {
-    if role.is_test || has_any(&line_before(content, word.start).to_ascii_lowercase(), &PASSING_A_FLAG) {
-        return false;
-    }
-    if content[..word.start].ends_with(b"--") {
-        return is_flag(role, content, word);
-    }
-    let imports = &content[..content.len().min(IMPORTS)];
-    let nearby = &content[word.start.saturating_sub(CONTEXT)..content.len().min(word.end + CONTEXT)];
-    content[word.clone()].contains(&b'-')
-        || is_in_string(content, word.start)
-        || has_any(nearby, &DERIVING_FLAGS)
-        || has_any(imports, &DERIVING_FLAGS)
 }

@@ -9,10 +9,10 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 
 use super::constants::{self, Value};
 use super::kinds::Role;
-use super::{comments, declarations, kinds, manifests};
+use super::{command_line, comments, declarations, kinds, manifests};
 use crate::error::{Error, Result};
 use crate::evidence::NameKind;
-use crate::evidence::names::{Form, Name, Scope};
+use crate::evidence::names::{Form, Name, Qualified, Scope};
 
 /// The fastest automaton takes about 200 bytes for each byte of its patterns, so it is used only up to this many.
 const MOST_BYTES_FOR_A_TABLE: usize = 100_000;
@@ -53,14 +53,17 @@ impl<'a> Matcher<'a> {
         let mut globs = GlobSetBuilder::new();
         let mut globbed = Vec::new();
         for (index, name) in names.iter().enumerate() {
-            for spelling in spellings_of(name) {
+            for spelling in spellings_of(name, era) {
                 by_spelling.entry(spelling).or_default().push(index);
             }
             match name.form {
                 Form::PathFromRoot(_) | Form::PathEnding | Form::Identifier | Form::ProperName => {
                     by_last_part.entry(super::file_name(name.text.trim_end_matches('/'))).or_default().push(index);
                 }
-                Form::Definition if era == Era::Present => by_last_part.entry(&name.text).or_default().push(index),
+                Form::Program => by_last_part.entry(&name.text).or_default().push(index),
+                Form::Definition | Form::Subcommand | Form::QuotedFile if era == Era::Present => {
+                    by_last_part.entry(&name.text).or_default().push(index)
+                }
                 Form::Module => {
                     by_last_part.entry(name.text.rsplit('.').next().unwrap_or_default()).or_default().push(index);
                 }
@@ -77,6 +80,7 @@ impl<'a> Matcher<'a> {
                     by_declaration.entry((name.kind(), name.text.clone())).or_default().push(index);
                 }
                 Form::Definition | Form::Declaration { .. } | Form::Constant(_) | Form::DescribedConstant(_) => {}
+                Form::Member | Form::Subcommand | Form::QuotedFile => {}
             }
         }
         let (patterns, spelled): (Vec<String>, Vec<Vec<usize>>) = by_spelling.into_iter().unzip();
@@ -118,7 +122,7 @@ impl<'a> Matcher<'a> {
             for last_part in std::iter::once(part).chain(stem) {
                 let so_far = &path[..start + last_part.len()];
                 let candidates = self.by_last_part.get(last_part).into_iter().flatten();
-                found.extend(candidates.filter(|&&index| is_at(self.names[index], so_far, path)));
+                found.extend(candidates.filter(|&&index| is_at(self.names[index], self.era, so_far, path)));
             }
             start += part.len() + 1;
         }
@@ -136,6 +140,9 @@ impl<'a> Matcher<'a> {
         // Most files have none of the names, and their comments need not be found.
         let code = LazyCell::new(|| comments::blanked(path, content));
         let role = LazyCell::new(|| Role::of(path));
+        let letters = LazyCell::new(|| letters_of(path.as_bytes().iter().chain(code.iter())));
+        // The members whose owner this file lacks, so that it is searched once for each.
+        let mut ownerless = Vec::new();
         for hit in self.spellings.find_overlapping_iter(content) {
             // Many names may share a spelling, such as one constant with the values of several items.
             let whole = constants::identifier_around(content, hit.range());
@@ -143,11 +150,17 @@ impl<'a> Matcher<'a> {
             for &index in &self.spelled[hit.pattern()] {
                 if wanted(index)
                     && !found.contains(&index)
+                    && !ownerless.contains(&index)
                     && self.is_written_at(self.names[index], &role, content, hit.range(), whole.clone())
                     && code[hit.start()] != b' '
                     && has_stated_value(self.names[index], || value.as_ref())
                 {
-                    found.push(index);
+                    let name = self.names[index];
+                    if name.form == Form::Member && self.era == Era::Present && !has_owner(name, &letters) {
+                        ownerless.push(index);
+                    } else {
+                        found.push(index);
+                    }
                 }
             }
         }
@@ -230,15 +243,30 @@ impl<'a> Matcher<'a> {
             Form::DescribedConstant(_) => {
                 str::from_utf8(written).is_ok_and(|written| constants::describes(&name.text, written, role))
             }
+            Form::QuotedFile if self.era == Era::Past => {
+                let is_quoted = matches!(content[..hit.start], [.., b'"' | b'\'' | b'/'])
+                    && matches!(content[hit.end..], [b'"' | b'\'', ..]);
+                is_quoted && !role.is_test && !role.calls_programs
+            }
+            Form::QuotedFile => true,
             _ if whole != hit => false,
+            Form::Member if self.era == Era::Past => {
+                written == name.text.as_bytes() && !role.is_sample && !declarations::is_in_string(content, hit.start)
+            }
+            Form::Member => name.text.as_bytes().ends_with(written),
+            Form::Program => true,
+            Form::Subcommand => match self.era {
+                Era::Past => command_line::is_certain_subcommand(role, content, hit),
+                Era::Present => command_line::is_possible_subcommand(role, content, hit),
+            },
             Form::Definition if name.text.starts_with("--") => match self.era {
-                Era::Past => written == &name.text.as_bytes()[2..] && declarations::is_certain_flag(role, content, hit),
-                Era::Present => declarations::is_possible_flag(role, content, hit),
+                Era::Past => command_line::is_certain_flag(role, content, hit),
+                Era::Present => command_line::is_possible_flag(role, content, hit),
             },
             // The flag `--dry-run` may be the field `dry_run` or `DryRun`.
             _ if name.text.contains('-') && self.era == Era::Present => true,
             _ if name.text.starts_with("--") => {
-                written == &name.text.as_bytes()[2..] && declarations::is_flag(role, content, hit)
+                written == &name.text.as_bytes()[2..] && command_line::is_flag(role, content, hit)
             }
             _ if written != name.text.as_bytes() => false,
             Form::ProperName | Form::Definition | Form::Declaration { .. } if self.era == Era::Past => {
@@ -256,7 +284,15 @@ impl<'a> Matcher<'a> {
 }
 
 /// What to search files for, in lower case.
-fn spellings_of(name: &Name) -> Vec<String> {
+fn spellings_of(name: &Name, era: Era) -> Vec<String> {
+    match name.form {
+        // Only its place shows that a program was the project's own.
+        Form::Program if era == Era::Past => return Vec::new(),
+        Form::Member if era == Era::Present => {
+            return Vec::from_iter(Qualified::of(&name.text).map(|parts| parts.member.to_ascii_lowercase()));
+        }
+        _ => {}
+    }
     if !matches!(name.kind(), NameKind::Identifier | NameKind::Value) {
         return Vec::new();
     }
@@ -265,6 +301,17 @@ fn spellings_of(name: &Name) -> Vec<String> {
     spellings.dedup();
     spellings.retain(|spelling| !spelling.is_empty());
     spellings
+}
+
+/// In lower case and without joints, so that `orderService` is found in `OrderService` and `order_service.py`.
+fn letters_of<'a>(text: impl Iterator<Item = &'a u8>) -> Vec<u8> {
+    text.filter(|byte| !matches!(byte, b'_' | b'-')).map(u8::to_ascii_lowercase).collect()
+}
+
+/// Whether the owner of a qualified name is among the `letters` of a file's path and code.
+fn has_owner(name: &Name, letters: &[u8]) -> bool {
+    Qualified::of(&name.text)
+        .is_some_and(|parts| memchr::memmem::find(letters, &letters_of(parts.owner.as_bytes().iter())).is_some())
 }
 
 /// The glob that a whole path must match.
@@ -277,7 +324,7 @@ fn pattern_of(name: &Name) -> String {
 }
 
 /// Whether `name` means `so_far`, which is the file at `path`, that without its extension, or a folder above it.
-fn is_at(name: &Name, so_far: &str, path: &str) -> bool {
+fn is_at(name: &Name, era: Era, so_far: &str, path: &str) -> bool {
     let is_folder = path.as_bytes().get(so_far.len()) == Some(&b'/');
     let ends_with =
         |ending: &str| so_far.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
@@ -286,6 +333,8 @@ fn is_at(name: &Name, so_far: &str, path: &str) -> bool {
         Form::PathFromRoot(paths) => paths.iter().any(|named| named == so_far),
         Form::PathEnding => ends_with(name.text.trim_end_matches('/').trim_start_matches("../")),
         Form::Module => ends_with(&name.text.replace('.', "/")) && kinds::may_be_code(path),
+        Form::Program if era == Era::Past => command_line::is_program(so_far) && kinds::may_be_code(path),
+        Form::QuotedFile => true,
         _ => kinds::may_be_code(path),
     }
 }

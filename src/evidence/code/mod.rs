@@ -1,5 +1,6 @@
 //! Finding names in one file: in its path, its code, its constants and what it declares as a manifest.
 
+mod command_line;
 pub mod comments;
 pub mod constants;
 mod declarations;

@@ -19,7 +19,7 @@ const BYTES_PER_BLOB: usize = 12_000;
 /// Beyond so many new commits, finding a claim's age anew costs less than reading each.
 const MOST_CHECKED_IN_TURN: usize = 30;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Baseline {
     /// The claim is held against HEAD.
     Uncommitted,

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::line::{FirstParents, bisect};
-use super::past::{Trace, source_of};
+use super::past::{Trace, later_looks, source_of};
 use super::step::Step;
 use super::{Absence, Baseline, History, Loss, discretion, successor};
 use crate::error::Result;
@@ -260,6 +260,12 @@ impl<'a, 'git> Tracer<'a, 'git> {
             if was_merged && !holds_at(start, &holder)? {
                 // This line may have lost the name before the claim was merged in from another.
                 start = self.fork(&line, landed, arrived)?;
+            }
+            for later in later_looks(landed) {
+                if !holds_at(start, &holder)? {
+                    // The file got the name only after the claim was written.
+                    start = later;
+                }
             }
             while holds_at(start, &holder)? {
                 if holds_at(0, &holder)? {

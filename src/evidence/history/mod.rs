@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub use baseline::Baseline;
 use foldhash::HashMap;
 pub use line::{FirstParents, left_behind};
-pub use past::touched_by_uncommitted;
+pub use past::{touched_by_uncommitted, with_new_look};
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Budget, Work};

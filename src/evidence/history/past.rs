@@ -2,8 +2,9 @@
 //! of files that have changed are read, each once for all claims.
 
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{Absence, Baseline, History};
 use crate::error::Result;
@@ -19,6 +20,10 @@ use crate::git::{Commit, FileVersion, Git, ObjectId};
 /// The fate of no more than this many files is followed for one name.
 const MOST_FOLLOWED: usize = 8;
 
+/// Notes are often written before the code that they describe, so the code counts too as it was so many commits after
+/// a claim landed. Counting from the claim keeps the verdict the same as history grows.
+const LATER_LOOKS: [usize; 3] = [2, 8, 32];
+
 /// Where a name was.
 #[derive(Debug, Clone, Default)]
 pub struct Trace {
@@ -31,8 +36,11 @@ pub struct Trace {
 /// A trace for each absence.
 pub fn search(history: &History, uncommitted: &BTreeSet<String>, absences: &[Absence]) -> Result<Vec<Trace>> {
     let mut ids = HashSet::from_iter([history.tip]);
+    let mut held_against: HashMap<Baseline, Vec<ObjectId>> = HashMap::default();
     for absence in absences {
-        ids.extend(commits_of(history, absence.baseline)?);
+        if let Entry::Vacant(place) = held_against.entry(absence.baseline) {
+            ids.extend(place.insert(commits_of(history, absence.baseline)?).iter().copied());
+        }
     }
     let mut commits = Vec::new();
     for id in ids {
@@ -55,7 +63,7 @@ pub fn search(history: &History, uncommitted: &BTreeSet<String>, absences: &[Abs
         let holders = holders_among(history.git, names.names, versions, history.budget)?;
         for (at, position) in open.into_iter().zip(positions) {
             let held: Vec<&FileVersion> = holders[position].iter().map(|&index| versions[index]).collect();
-            extend_trace(history, absences[at].baseline, &held, uncommitted, &mut traces[at])?;
+            extend_trace(history, &held_against[&absences[at].baseline], &held, uncommitted, &mut traces[at])?;
         }
     }
     Ok(traces)
@@ -66,10 +74,43 @@ pub fn search(history: &History, uncommitted: &BTreeSet<String>, absences: &[Abs
 fn commits_of(history: &History, baseline: Baseline) -> Result<Vec<ObjectId>> {
     match baseline {
         Baseline::Uncommitted => Ok(vec![history.tip]),
-        Baseline::Committed { arrived, .. } => {
-            Ok(std::iter::once(arrived).chain(history.commit(arrived)?.first_parent()).collect())
+        Baseline::Committed { arrived, landed } => {
+            let mut commits = vec![arrived];
+            commits.extend(history.commit(arrived)?.first_parent());
+            let line = history.line_from(history.tip);
+            for position in later_looks(line.position_of(landed)?.unwrap_or(0)) {
+                commits.extend(line.at(position)?);
+            }
+            Ok(commits)
         }
     }
+}
+
+/// The positions on HEAD's line that count for a claim which landed at the position `landed`, oldest first.
+pub fn later_looks(landed: usize) -> impl Iterator<Item = usize> {
+    LATER_LOOKS.into_iter().filter_map(move |distance| landed.checked_sub(distance))
+}
+
+/// The commits whose claims are held against one more commit now that HEAD has moved from `earlier` to `tip`, leaving
+/// `left_behind` off its line.
+pub fn with_new_look(
+    git: &Git,
+    earlier: ObjectId,
+    tip: ObjectId,
+    left_behind: &HashSet<ObjectId>,
+) -> HashSet<ObjectId> {
+    let mut known = HashSet::from_iter([earlier]);
+    known.extend(left_behind.iter().filter_map(|&id| git.commit(id).ok()?.first_parent()));
+    let line = || git.first_parents(tip).map_while(Result::ok);
+    let new_commits = line().take_while(|id| !known.contains(id)).count();
+    let furthest = LATER_LOOKS[LATER_LOOKS.len() - 1];
+    let mut landings = HashSet::default();
+    for (position, id) in line().take(new_commits + furthest).enumerate() {
+        if later_looks(position).any(|look| look < new_commits) {
+            landings.insert(id);
+        }
+    }
+    landings
 }
 
 fn holders_among(git: &Git, names: Vec<&Name>, versions: &[&FileVersion], budget: &Budget) -> Result<Vec<Vec<usize>>> {
@@ -82,10 +123,10 @@ pub fn source_of(version: &FileVersion) -> Source<'_> {
     Source { path: &version.path, content }
 }
 
-/// Adds those of the `held` versions that the baseline or HEAD has.
+/// Adds those of the `held` versions that one of `commits` or HEAD has.
 fn extend_trace(
     history: &History,
-    baseline: Baseline,
+    commits: &[ObjectId],
     held: &[&FileVersion],
     uncommitted: &BTreeSet<String>,
     trace: &mut Trace,
@@ -95,7 +136,7 @@ fn extend_trace(
         if trace.at_tip.is_none() && uncommitted.contains(&version.path) && is_in(history.tip)? {
             trace.at_tip = Some(version.path.clone());
         }
-        for commit in commits_of(history, baseline)? {
+        for &commit in commits {
             if trace.at_baseline.len() < MOST_FOLLOWED && !trace.at_baseline.contains(&version.path) && is_in(commit)? {
                 trace.at_baseline.push(version.path.clone());
             }

@@ -35,6 +35,10 @@ pub fn of(step: &Step, name: &Name, holder: &str, redactor: &Redactor) -> Result
         Form::Glob
         | Form::GlobFromRoot
         | Form::Module
+        | Form::Member
+        | Form::Program
+        | Form::Subcommand
+        | Form::QuotedFile
         | Form::Dependency
         | Form::Constant(_)
         | Form::DescribedConstant(_) => None,

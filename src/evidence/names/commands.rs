@@ -1,5 +1,6 @@
-//! Scripts, make targets and dependencies, which are known by the words around them.
+//! Scripts, commands, make targets and dependencies, which are known by the words around them.
 
+use super::shapes::SHORTEST_IDENTIFIER;
 use super::words::{Setting, Word};
 use super::{Form, Name, after, before};
 use crate::text::word_list::is_listed;
@@ -15,6 +16,11 @@ const LONGEST_OPTIONS: usize = 6;
 const RUN: &str = "run run-script task";
 /// What may stand before such a runner in running text, where it is meant as a command.
 const BEFORE_A_COMMAND: &str = "run runs running use uses using with via by then and or call execute before after";
+
+/// Programs that many commands start with, and that are no project's own.
+const COMMON_PROGRAMS: &str = "git cargo node npx python python3 pip docker bundle mix curl cat echo export sudo bash";
+/// No command has more words than this before its last subcommand.
+const DEEPEST_SUBCOMMAND: usize = 3;
 
 const BEFORE_A_DEPENDENCY: &str = "use uses using via prefer chose choose adopt adopted";
 const AFTER_A_DEPENDENCY: &str = "crate library package gem dependency";
@@ -60,6 +66,34 @@ pub fn add_script(words: &[Word], at: usize, names: &mut Vec<Name>) -> bool {
     };
     names.push(Name::new(word.text, form));
     !word.text.contains('.')
+}
+
+/// Adds the word at `at` if it stands where a command has its program, or is hyphenated and stands where it has a
+/// subcommand: `shop-admin orders mark-paid`.
+pub fn add_own_command(words: &[Word], at: usize, names: &mut Vec<Name>) {
+    let is_plain = |word: &Word| {
+        word.setting == Setting::Code
+            && !word.is_called
+            && word.text.starts_with(char::is_lowercase)
+            && word.text.chars().all(|next| next.is_lowercase() || next.is_numeric() || next == '-')
+    };
+    for start in (at.saturating_sub(DEEPEST_SUBCOMMAND)..=at).rev() {
+        let word = &words[start];
+        if !is_plain(word) {
+            return;
+        }
+        if !word.opens_code {
+            continue;
+        }
+        if start < at && words[at].text.contains('-') {
+            names.push(Name::new(words[at].text, Form::Subcommand));
+        }
+        let is_outside = || is_runner(word) || is_listed(word.text, COMMON_PROGRAMS);
+        if start == at && word.text.len() >= SHORTEST_IDENTIFIER && !is_outside() {
+            names.push(Name::new(word.text, Form::Program));
+        }
+        return;
+    }
 }
 
 /// The program that is told to run the word at `at`, as in `make lint` and `npm run lint`.

@@ -12,6 +12,7 @@ mod words;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+pub use shapes::Qualified;
 pub use units::TimeUnit;
 pub use values::Stated;
 use words::{Setting, Word};
@@ -85,6 +86,15 @@ pub enum Form {
         /// With its joint, as in `Order::` or `client.`. Empty if the text gives none.
         owner: String,
     },
+    /// A name with its owner, such as `CLI::UI` or `orders.cancel`, which the code wrote so. It holds while one file
+    /// has both parts.
+    Member,
+    /// The first word of a command. It names code only if the project built a program of that name.
+    Program,
+    /// A later word of a command, such as `import-orders`. It names code only if the code defined that command.
+    Subcommand,
+    /// A hidden file that the code named in a string, as a program does its settings file.
+    QuotedFile,
     /// A constant of this name that has one of the values.
     Constant(Vec<Stated>),
     /// A constant that these words describe, as "pool size" does `POOL_SIZE`, and that has one of the values.
@@ -103,6 +113,7 @@ impl Name {
         match self.form {
             Form::PathFromRoot(_) | Form::PathEnding | Form::Glob | Form::GlobFromRoot | Form::Module => NameKind::Path,
             Form::Identifier | Form::ProperName | Form::Definition | Form::Declaration { .. } => NameKind::Identifier,
+            Form::Member | Form::Program | Form::Subcommand | Form::QuotedFile => NameKind::Identifier,
             Form::Constant(_) | Form::DescribedConstant(_) => NameKind::Value,
             Form::Script => NameKind::Script,
             Form::MakeTarget => NameKind::MakeTarget,
@@ -110,12 +121,18 @@ impl Name {
         }
     }
 
+    /// Whether it is a second reading of words that are a name only if the code says so.
+    fn is_tentative(&self) -> bool {
+        matches!(self.form, Form::Member | Form::Program | Form::Subcommand | Form::QuotedFile)
+    }
+
     /// Tells it from the other names of its claim, without giving its text away.
     pub fn key(&self) -> u64 {
         let is_stricter =
             matches!(self.form, Form::PathFromRoot(_) | Form::Module | Form::Definition | Form::Declaration { .. })
                 || self.scope == Scope::OutsideTests;
-        hash(&self.text).wrapping_add(self.kind() as u64 * 2 + u64::from(is_stricter))
+        let reading = if self.is_tentative() { 2 } else { u64::from(is_stricter) };
+        hash(&self.text).wrapping_add(self.kind() as u64 * 3 + reading)
     }
 }
 
@@ -123,8 +140,11 @@ impl Name {
 /// against or tells of as past. Whether a plain word is a dependency or a constant, only the code can tell.
 pub fn names_in(text: &str) -> Vec<Named> {
     // With a space, what looks like a path is more often a command.
-    let is_evident =
-        |name: &Name| !matches!(name.kind(), NameKind::Dependency | NameKind::Value) && !name.text.contains(' ');
+    let is_evident = |name: &Name| {
+        !matches!(name.kind(), NameKind::Dependency | NameKind::Value)
+            && !name.text.contains(' ')
+            && !name.is_tentative()
+    };
     let mut seen = HashSet::new();
     let evident = of_text(text).into_iter().filter(|name| is_evident(name) && seen.insert(name.text.clone()));
     evident.map(|name| Named { kind: name.kind(), name: name.text }).collect()
@@ -184,6 +204,9 @@ fn of_text(text: &str) -> Vec<Name> {
         let was_command = commands::add_script(&words, at, names);
         commands::add_dependency(&words, at, names);
         names.extend(word.spaced_path.map(|path| Name::new(path, Form::PathEnding)));
+        if !was_command {
+            commands::add_own_command(&words, at, names);
+        }
         if !was_command || word.setting == Setting::Alone {
             shapes::add(word, names);
             shapes::add_by_noun(&words, at, names);

@@ -5,7 +5,7 @@ use super::{Form, Name, after, before};
 use crate::text::word_list::is_listed;
 
 /// Shorter words are in nearly all code, or are not meant as names.
-const SHORTEST_IDENTIFIER: usize = 3;
+pub const SHORTEST_IDENTIFIER: usize = 3;
 /// Anything longer is data, such as a hash.
 const LONGEST_NAME: usize = 200;
 /// As long as `properties`.
@@ -38,6 +38,13 @@ pub fn add(word: &Word, names: &mut Vec<Name>) {
     if is_outside || word.text.len() > LONGEST_NAME {
         return;
     }
+    if let Some(function) = without_arity(word) {
+        add_identifiers(function, word.setting, true, names);
+        // `migrations/1` may as well be a folder.
+        if function.contains(['_', '.', ':']) {
+            return;
+        }
+    }
     let slashed = word.text.replace('\\', "/");
     // `src/a.rs:40` and `src/a.rs::parse` name a place in a file.
     let (path, place) = slashed.split_once(':').unwrap_or((&slashed, ""));
@@ -58,6 +65,49 @@ pub fn add(word: &Word, names: &mut Vec<Name>) {
         add_path(path, word.setting, names);
     }
     add_identifiers(word.text, word.setting, word.is_called, names);
+}
+
+/// The `Orders.cancel` of `Orders.cancel/2`, as Elixir, Erlang and Prolog name a function.
+fn without_arity<'text>(word: &Word<'text>) -> Option<&'text str> {
+    let (function, arity) = word.text.split_once('/')?;
+    let own_name = function.rsplit(['.', ':']).next()?;
+    let is_function = matches!(arity.as_bytes(), [b'0'..=b'9'])
+        && own_name.starts_with(char::is_lowercase)
+        && !own_name.contains('-')
+        && (word.setting != Setting::Prose || function.contains(['_', '.', ':']));
+    is_function.then_some(function)
+}
+
+/// The last two parts of a name such as `shop::Store::open`.
+pub struct Qualified<'a> {
+    pub owner: &'a str,
+    /// With the joint and the member: `Store::open`.
+    pub whole: &'a str,
+    pub member: &'a str,
+}
+
+impl<'a> Qualified<'a> {
+    pub fn of(text: &'a str) -> Option<Self> {
+        let member = text.rsplit(['.', ':']).next()?;
+        let with_joint = owner_of(text, member);
+        let owner = with_joint.strip_suffix("::").or_else(|| with_joint.strip_suffix('.'))?;
+        let whole = &text[text.len() - member.len() - with_joint.len()..];
+        (is_name(owner) && is_name(member)).then_some(Self { owner, whole, member })
+    }
+
+    /// False of `self.rows` and `db.id`, whose parts say too little.
+    fn is_telling(&self) -> bool {
+        let tells = |part: &str| {
+            (part.len() >= SHORTEST_IDENTIFIER || (part.len() > 1 && part.starts_with(char::is_uppercase)))
+                && !is_listed(&part.to_lowercase(), KEYWORDS)
+        };
+        tells(self.owner) && tells(self.member)
+    }
+}
+
+fn is_name(part: &str) -> bool {
+    part.starts_with(|first: char| !first.is_numeric())
+        && part.chars().all(|next| next.is_alphanumeric() || next == '_')
 }
 
 /// Adds a plain word that a noun beside it marks as a type, a folder or a module: "the Order class", "the `jobs`
@@ -83,17 +133,13 @@ pub fn add_by_noun(words: &[Word], at: usize, names: &mut Vec<Name>) {
 
 /// True of `shop.orders`, and not of `orders.py` or `1.2`.
 fn is_dotted_name(text: &str) -> bool {
-    let is_name = |part: &str| {
-        part.starts_with(|first: char| !first.is_numeric())
-            && part.chars().all(|next| next.is_alphanumeric() || next == '_')
-    };
     text.contains('.') && text.split('.').all(is_name) && !has_known_extension(text)
 }
 
 /// Whether `identifier` could be a function, a type or a flag, and is unlikely to be a word for anything else.
 pub fn is_telling(identifier: &str) -> bool {
     match identifier.strip_prefix("--") {
-        Some(flag) => flag.contains('-'),
+        Some(_) => true,
         None => {
             let has_parts = identifier.contains('_') || has_hump(identifier);
             has_parts && !identifier.contains('-') && identifier.contains(char::is_lowercase)
@@ -112,6 +158,9 @@ fn add_path(path: &str, setting: Setting, names: &mut Vec<Name>) {
     }
     if !path.contains('*') {
         names.push(Name::new(path, Form::PathEnding));
+        if path.starts_with('.') && !path.contains('/') {
+            names.push(Name::new(path, Form::QuotedFile));
+        }
     } else if path.contains('/') && (setting != Setting::Prose || path.contains("/*")) {
         names.push(Name::new(path, Form::Glob));
     }
@@ -162,6 +211,11 @@ fn add_identifiers(text: &str, setting: Setting, is_called: bool, names: &mut Ve
             let may_be_a_product = setting == Setting::Prose && !is_lower_camel_case(bare);
             names.push(Name::new(bare, if may_be_a_product { Form::ProperName } else { Form::Identifier }));
         }
+    }
+    if (setting == Setting::Alone || is_qualified || is_called)
+        && let Some(qualified) = Qualified::of(text).filter(Qualified::is_telling)
+    {
+        names.push(Name::new(qualified.whole, Form::Member));
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Word<'text> {
     pub text: &'text str,
     pub lower: String,
     pub setting: Setting,
+    /// It is the first of several words in backticks.
+    pub opens_code: bool,
     /// An opening bracket follows at once, or it is the method of `Class#method`.
     pub is_called: bool,
     /// The sign before it, such as the `#` of "#10" or the `=` of "MODE = fast".
@@ -66,7 +68,11 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
         if code.contains('\n') {
             add_words(code, Setting::Prose, &mut words);
         } else if code.contains(' ') {
+            let first = words.len();
             add_words(code, Setting::Code, &mut words);
+            if let Some(word) = words.get_mut(first) {
+                word.opens_code = true;
+            }
             if let Some(last) = words.last_mut().filter(|_| may_be_spaced_path(code)) {
                 last.spaced_path = Some(code.trim_start_matches("./"));
             }
@@ -107,6 +113,7 @@ fn word(text: &str, setting: Setting) -> Word<'_> {
         text,
         lower: text.to_lowercase().replace('’', "'"),
         setting,
+        opens_code: false,
         is_called: false,
         sign_before: None,
         quoted_next: None,

@@ -107,3 +107,80 @@ fn what_only_looks_like_a_block_comment_hides_nothing() {
     let unclosed = " /*\n".repeat(200_000);
     assert!(comments::blanked("a.c", unclosed.as_bytes()) == unclosed.as_bytes());
 }
+
+#[test]
+fn a_function_with_its_arity_and_a_qualified_name_are_checked() {
+    let cases: [(&str, &str, &str, &[&str]); 8] = [
+        ("Use `setup_client/2`", "def setup_client(a, b)", "def other(a)", &["setup_client"]),
+        ("Use Error.parse_error/1", "def parse_error(a)", "def other(a)", &["parse_error"]),
+        ("Use `setup_client/2`", "def setup_client(a, b)", "def setup_client(b, a)", &[]),
+        ("Serve HTTP/2 and take either/2", "def either(a)", "def other(a)", &[]),
+        ("Colour with CLI::UI", "CLI::UI.fmt(a)", "CLI.run(a)", &["CLI::UI"]),
+        ("Call `Store::open_all`", "Store::open_all()", "impl Store { fn open_all() {} }", &[]),
+        ("Call `orderBook.cancel`", "orderBook.cancel(a)", "orderBook = 1; book.cancel(a)", &[]),
+        ("Call `Store::open_all`", "Store::open_all()", "Store::new()", &["open_all"]),
+    ];
+    for (item, before, after, expected) in cases {
+        assert_eq!(lost(item, "lib/a.ex", before, after), expected, "{item}: {after}");
+    }
+}
+
+#[test]
+fn a_flag_is_gone_with_its_definition() {
+    let definitions = [
+        ("a.go", "&cli.StringFlag{\n\tName: \"watch\",\n}"),
+        ("a.go", "cmd.Flags().BoolVar(&on, \"watch\", false, \"\")"),
+        ("a.js", "program.option('-w, --watch')"),
+        ("a.py", "on: bool = typer.Option(\n    False,\n    \"--watch\",\n)"),
+        ("a.py", "def run(watch: bool = typer.Option(False)): pass"),
+        ("a.rs", "#[arg(short, long)]\nwatch: bool,"),
+    ];
+    for (path, definition) in definitions {
+        let leftovers = "run([\"tsc\", \"--watch\"])\nsay(\"Try --watch\")\nwatch(files)\n";
+        assert_eq!(lost("Pass `--watch`", path, definition, leftovers), ["--watch"], "{definition}");
+        let rewritten = format!("{leftovers}{definition}");
+        assert_eq!(lost("Pass `--watch`", path, "program.option('--watch')", &rewritten), [""; 0], "{definition}");
+    }
+}
+
+#[test]
+fn the_projects_own_program_subcommands_and_hidden_files_are_checked() {
+    let command = "Run `shop-admin orders mark-paid 7`";
+    let settings = "Settings are in .shop-admin.yml";
+    let cases: [(&str, &str, &str, &str, &[&str]); 9] = [
+        (command, "cmd/shop-admin/main.go", "package main", "", &["shop-admin"]),
+        ("Run `shopctl up`", "src/bin/shopctl.rs", "fn main() {}", "", &["shopctl"]),
+        (command, "ci.sh", "shop-admin orders mark-paid", "true", &[]),
+        (command, "a.py", "@app.command(\"mark-paid\")", "@api.post(\"/mark-paid\")", &["mark-paid"]),
+        (command, "a.py", "@app.command(\"mark-paid\")", "@app.command()\ndef mark_paid(): pass", &[]),
+        (command, "a.rs", "use clap::Subcommand;\nenum A {\n    MarkPaid,\n}", "enum A {}", &["mark-paid"]),
+        (settings, "a.go", "name = \".shop-admin.yml\"", "name = \".shop.yml\"", &[".shop-admin.yml"]),
+        (settings, "a.go", "name = \".shop-admin.yml\"", "name = home + \"/.shop-admin.yml\"", &[]),
+        (settings, "a_test.go", "name = \".shop-admin.yml\"", "name = 1", &[]),
+    ];
+    for (item, path, before, after, expected) in cases {
+        assert_eq!(lost(item, path, before, after), expected, "{item}: {before} to {after}");
+    }
+}
+
+#[test]
+fn an_item_that_was_written_before_its_code_is_outdated_when_that_code_goes() {
+    for commits_between in [0, 5] {
+        let repo = Repo::new();
+        repo.record(&[ITEM]);
+        repo.commit("Plan");
+        for _ in 0..commits_between {
+            repo.commit("Other work");
+        }
+        repo.assert_holds(ITEM);
+        repo.start();
+        for _ in 0..3 {
+            repo.commit("Other work");
+        }
+        repo.assert_holds(ITEM);
+        repo.drop_function();
+        assert_eq!(repo.reasons(ITEM), removed_in("the working tree"));
+        let removal = repo.commit("Remove");
+        assert_eq!(repo.reasons(ITEM), removed_in(&removal));
+    }
+}
