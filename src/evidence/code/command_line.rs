@@ -9,6 +9,8 @@ use super::kinds::Role;
 
 /// On a line that defines a flag, in lower case.
 const DEFINING_A_FLAG: [&str; 5] = ["flag", "option", "add_argument", "long", ".on("];
+/// Near a key that defines a flag, in lower case. A bare "option" is in too many other names.
+const NEAR_A_FLAG: [&str; 7] = ["flag", "option(", "options(", "options:", "long(", "long =", "add_argument"];
 /// In a call that takes a flag's name without its dashes, in lower case.
 const TAKING_A_BARE_FLAG: [&str; 5] = ["flag{", "flag.", "flags().", ".long(", ".option("];
 /// On a line that defines a subcommand, in lower case.
@@ -118,8 +120,8 @@ pub fn is_possible_flag(role: &Role, content: &[u8], word: Range<usize>) -> bool
         content[word.clone()].contains(&b'-') || is_in_string(content, word.start) || derives_from_names(content, &word)
     } else {
         // A word such as "path" is all over the code, so it must be a key or a field near what makes flags.
-        is_key_or_field(content, &word)
-            && (has_any_in_any_case(nearby(content, &word), &DEFINING_A_FLAG) || derives_from_names(content, &word))
+        let is_field = || !is_whole_string(content, &word) && derives_from_names(content, &word);
+        is_key_or_field(content, &word) && (has_any_in_any_case(nearby(content, &word), &NEAR_A_FLAG) || is_field())
     };
     may_be_defined && !is_passed_on(role, content, &word)
 }

@@ -137,6 +137,8 @@ fn a_flag_is_gone_with_its_definition() {
     ];
     for (path, definition) in definitions {
         let leftovers = "run([\"tsc\", \"--watch\"])\nsay(\"Try --watch\")\nwatch(files)\n";
+        let unrelated = "type RunOptions struct {\n\tWatch bool\n}";
+        assert_eq!(lost("Pass `--watch`", path, definition, unrelated), ["--watch"], "{definition}");
         assert_eq!(lost("Pass `--watch`", path, definition, leftovers), ["--watch"], "{definition}");
         let rewritten = format!("{leftovers}{definition}");
         assert_eq!(lost("Pass `--watch`", path, "program.option('--watch')", &rewritten), [""; 0], "{definition}");
