@@ -11,7 +11,7 @@ use super::{Statement, Verdict};
 
 /// How many related statements a person takes in at a glance.
 const MOST_RELATED: usize = 3;
-/// Among so few statements there is little room for chance, and a verdict needs no closeness.
+/// Among so few statements there is little room for chance, and a faint closeness will do.
 const HANDFUL: usize = 3;
 
 // Of the hundreds of items in a brain, a few will read like the opposite of any new one by chance. So the less two
@@ -105,7 +105,8 @@ impl Catalog {
         let mut found = Vec::new();
         for neighbour in self.neighbours(new) {
             let judgement = self.judgement(neighbour, new);
-            let stands_alone = judgement.verdict == Verdict::Contradicts && self.statements.len() <= HANDFUL;
+            let has_few_rivals = self.statements.len() <= HANDFUL && neighbour.closeness >= FAINT;
+            let stands_alone = judgement.verdict == Verdict::Contradicts && has_few_rivals;
             if stands_alone || neighbour.bears_out(judgement) {
                 found.push((neighbour.index, judgement.verdict));
             }

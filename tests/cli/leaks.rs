@@ -42,7 +42,7 @@ fn planted(template: Value, marker: &str) -> Value {
 fn record(marker: &str) -> Value {
     let template = json!({
         "summary": "Did @@", "retrospective": "Slow @@", "title": "On @@", "task": "@@", "agent": "@@",
-        "decisions": [{"text": "Chose @@", "rationale": "Since @@"}], "discoveries": ["Found @@"], "patterns": ["Always @@"],
+        "decisions": [{"text": "Chose @@", "rationale": "Since @@", "about": "lib/@@"}], "discoveries": ["Found @@"], "patterns": ["Always @@"],
         "gotchas": ["Beware @@"], "files": [{"path": "src/@@.rs", "note": "For @@"}], "references": [{"path": "docs/@@", "note": "@@"}],
         "key_files": [{"path": "@@/main.rs", "role": "Runs @@"}], "next_steps": [{"text": "Finish @@", "context": "After @@"}],
         "progress": ["Half of @@"], "still_open": ["Rest of @@"], "issues": [{"title": "Bug @@", "id": "@@"}],
@@ -179,6 +179,9 @@ impl Tour {
         whole["retire"] = json!([{"text": "Kilns are hot", "reason": marker}]);
         self.run_with(&["save", "--from", "-", "--yes", "--json"], &whole.to_string());
         self.run(&["retire", "Glaze runs", "--reason", marker, "--yes"]);
+        let reworded = format!("Kilns crack near {marker}");
+        self.run(&["tidy", "--edit", "Beware", &reworded, "--about", "Always", &format!("src/{marker}"), "--yes"]);
+        self.run(&["tidy", "--json"]);
         self.run(&["note", marker, "--decision", &format!("Noted {marker} -- {marker}"), "--task", marker]);
         self.run(&["note", "--session", marker, "--gotcha", marker]);
         self.run(&["save", "--yes"]);
@@ -220,6 +223,7 @@ impl Tour {
             ("get_session_history", json!({})),
             ("search_sessions", json!({"query": "marmalade @@"})),
             ("why", json!({"subject": "Kilns"})),
+            ("preview_tidy", json!({})),
         ];
         for (tool, arguments) in calls {
             self.printed += &client.try_call(tool, planted(arguments, marker)).unwrap();

@@ -159,10 +159,10 @@ fn search_stands_when_the_endpoint_is_down() {
 fn with_the_model_an_interactive_save_notices_a_repeat_in_other_words() {
     let shop = Sandbox::new();
     shop.save(
-        "summary: Began\ngotchas: [Safari blocks third-party cookies, The queue is slow]\nended: 2026-01-01T10:00:00Z",
+        "summary: Began\ngotchas: [Images are resized before upload, The queue is slow]\nended: 2026-01-01T10:00:00Z",
     );
     shop.install_model();
-    let args = ["save", "-m", "More", "--gotcha", "Third-party cookies are rejected by Safari"];
+    let args = ["save", "-m", "More", "--gotcha", "Pictures get resized prior to uploading"];
     assert_eq!(shop.json(&[&args[..], &["--dry-run"]].concat())["questions"], json!([]));
     crate::prompts::Terminal::open(&shop, &args).on("seems to repeat", "\r").on("Confirm?", "\r").exits(0);
 }
