@@ -230,16 +230,8 @@ impl Cutter<'_> {
         let accepted = marks.confirmed().map(|confirmed| confirmed.accepted).unwrap_or_default();
         let has_a_name = |part: &str| accepted.iter().any(|name| marks::stripped(part).contains(name));
         let is_for_others = !has_a_name(&self.text[span.clone()]) && has_a_name(&self.text[line_start..line_end]);
-        if is_for_others {
-            marks.iter().filter(|mark| !is_confirmation(mark)).map(str::to_owned).collect()
-        } else {
-            marks
-        }
+        if is_for_others { marks.without_confirmations() } else { marks }
     }
-}
-
-fn is_confirmation(mark: &str) -> bool {
-    Marks::from_iter([mark.to_owned()]).confirmed().is_some()
 }
 
 fn is_inline(event: &Event) -> bool {

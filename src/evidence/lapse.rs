@@ -77,6 +77,11 @@ impl Lapse {
         }
     }
 
+    /// The reason of each, on one line. Empty if there are none.
+    pub fn joined_reasons<'a>(lapses: impl IntoIterator<Item = &'a Lapse>) -> String {
+        lapses.into_iter().map(Lapse::reason).collect::<Vec<_>>().join("; ")
+    }
+
     /// What a branch does, for its reviewer: "removes `parse_row`" or "changes `LEEWAY` from 30 to 5".
     pub fn action(&self) -> String {
         match &self.change {

@@ -55,7 +55,7 @@ pub enum Head {
     Commit(ObjectId),
 }
 
-/// An assessment on each claim, in their order, against the working tree. Without git or commits nothing is outdated.
+/// An assessment of each claim, in their order, against the working tree. Without git or commits nothing is outdated.
 pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Result<Vec<Assessment>> {
     let Some((git, tip)) = checked_out(project, claims) else { return Ok(vec![Assessment::default(); claims.len()]) };
     let rules = project.rules()?;

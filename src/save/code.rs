@@ -195,8 +195,7 @@ fn masked(mut claim: Claim, redactor: &Redactor) -> Claim {
 }
 
 fn outdated(item: &Item, lapses: &[Lapse]) -> Outdated {
-    let reasons: Vec<String> = lapses.iter().map(Lapse::reason).collect();
-    Outdated { item: item.clone(), reason: reasons.join("; "), names: names(lapses) }
+    Outdated { item: item.clone(), reason: Lapse::joined_reasons(lapses), names: names(lapses) }
 }
 
 fn names(lapses: &[Lapse]) -> Vec<String> {

@@ -112,7 +112,7 @@ impl Marks {
         marks
     }
 
-    fn without_confirmations(&self) -> Marks {
+    pub fn without_confirmations(&self) -> Marks {
         self.iter().filter(|mark| read_confirmed(mark).is_none()).map(str::to_owned).collect()
     }
 

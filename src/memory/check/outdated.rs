@@ -80,7 +80,8 @@ fn check(project: &Project, notes: &[Note], caused: Option<Caused>, report: &mut
         assessment.lapses.retain(|lapse| !reported.contains(&identity(note, lapse)));
         for (kind, lapses) in by_kind(&assessment.lapses) {
             let advice = next_step(project, note, &lapses);
-            let message = format!("{} is outdated: {}. {advice}", quoted(&note.claim.text), reasons(&lapses));
+            let message =
+                format!("{} is outdated: {}. {advice}", quoted(&note.claim.text), Lapse::joined_reasons(&lapses));
             report.warn(kind, note.location(), message);
         }
     }
@@ -106,7 +107,11 @@ fn warn_of_branch(project: &Project, outdated: &Outdated, base: &str, report: &m
             location = Location::start_of(&note.path);
         }
         let text = quoted(&note.claim.text);
-        report.warn_of_branch(kind, location, format!("{message}: {text} ({}). {advice}", reasons(&lapses)));
+        report.warn_of_branch(
+            kind,
+            location,
+            format!("{message}: {text} ({}). {advice}", Lapse::joined_reasons(&lapses)),
+        );
     }
 }
 
@@ -116,10 +121,6 @@ fn by_kind(lapses: &[Lapse]) -> impl Iterator<Item = (ProblemKind, Vec<Lapse>)> 
     [(ProblemKind::Outdated, others), (ProblemKind::MissingPath, paths)]
         .into_iter()
         .filter(|(_, lapses)| !lapses.is_empty())
-}
-
-fn reasons(lapses: &[Lapse]) -> String {
-    lapses.iter().map(Lapse::reason).collect::<Vec<_>>().join("; ")
 }
 
 fn next_step(project: &Project, note: &Note, lapses: &[Lapse]) -> String {

@@ -81,8 +81,8 @@ impl Request {
         }
         let given = self.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty()).map(str::to_owned);
         let lapses = target.findings_meant().into_iter().flat_map(|finding| &finding.lapses);
-        let changes: Vec<String> = lapses.map(Lapse::reason).collect();
-        Deed::Retire { reason: given.or((!changes.is_empty()).then(|| changes.join("; "))), successor }
+        let changes = Some(Lapse::joined_reasons(lapses)).filter(|changes| !changes.is_empty());
+        Deed::Retire { reason: given.or(changes), successor }
     }
 
     /// The target stays, so the choice is about the other item.
