@@ -61,6 +61,11 @@ pub fn unsaved(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<U
     Ok(inbox)
 }
 
+/// How many sessions the inbox holds.
+pub fn waiting(scope: &Scope) -> Result<usize> {
+    Ok(unsaved(scope, &Filter::default(), &[])?.len())
+}
+
 /// The project's drafts. One that does not say which project it is of is still this one's if its transcript is.
 fn drafts_of_project(scope: &Scope) -> Result<Vec<Draft>> {
     let mut drafts = scope.project.drafts()?;
