@@ -124,6 +124,7 @@ fn time_hooks(bench: &Bench, subjects: &Subjects) {
     time_hook("hook tool", Some(5));
     time_hook("hook prompt", Some(50));
     time_hook("hook start", Some(15));
+    time_hook("hook stop", Some(5));
     time_hook("hook compact", None);
     time_hook("hook end", None);
 }

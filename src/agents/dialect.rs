@@ -13,12 +13,13 @@ pub enum HookEvent {
     Start,
     Prompt,
     Tool,
+    Stop,
     Compact,
     End,
 }
 
 impl HookEvent {
-    pub const ALL: [HookEvent; 5] = [Self::Start, Self::Prompt, Self::Tool, Self::Compact, Self::End];
+    pub const ALL: [HookEvent; 6] = [Self::Start, Self::Prompt, Self::Tool, Self::Stop, Self::Compact, Self::End];
 
     /// The argument of `brain hook`.
     pub fn name(self) -> &'static str {
@@ -26,6 +27,7 @@ impl HookEvent {
             Self::Start => "start",
             Self::Prompt => "prompt",
             Self::Tool => "tool",
+            Self::Stop => "stop",
             Self::Compact => "compact",
             Self::End => "end",
         }
@@ -41,6 +43,7 @@ impl HookEvent {
             Self::Start => "SessionStart",
             Self::Prompt => "UserPromptSubmit",
             Self::Tool => "PostToolUse",
+            Self::Stop => "Stop",
             Self::Compact => "PreCompact",
             Self::End => "SessionEnd",
         }

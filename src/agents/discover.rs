@@ -1,11 +1,14 @@
 //! Finds the agents' transcripts, cheaply enough to do before every query.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs::{self, DirEntry};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{AGENTS, Format, Machine};
+use super::{AGENTS, Format, Machine, reader};
 use crate::files::stamp::Stamp;
+use crate::text::sha256;
 use crate::transcript::Millis;
 
 /// Below this many files, a second thread costs more than it saves.
@@ -14,6 +17,9 @@ const WORTH_A_THREAD: usize = 2500;
 const WORTH_AN_OPEN_FOLDER: usize = 64;
 /// Deeper than any agent nests its files. It also ends a loop of links.
 const DEEPEST: usize = 6;
+/// These two keep [`has_session_in`] to a few milliseconds.
+const MOST_FILES_GLANCED_AT: usize = 300;
+const BYTES_GLANCED_AT: u64 = 16 * 1024;
 
 /// Each agent's own folders, such as `~/.claude`.
 #[derive(Debug, Clone, Default)]
@@ -81,6 +87,24 @@ pub fn scan(roots: &Roots) -> Vec<Found> {
 pub fn opening(roots: &Roots, id: &str) -> Option<(String, Millis)> {
     let opening = list(roots).iter().find_map(|entry| entry.format.opening(&entry.path(), id))?;
     Some((opening.agent, opening.started))
+}
+
+/// Whether one of the latest transcripts, other than that of the session `except`, ran in `folder`. This is a quick
+/// guess for when there is no index: it looks only for the folder, or its hash, near the start of each file.
+pub fn has_session_in(roots: &Roots, folder: &Path, except: &str) -> bool {
+    let folder = folder.to_string_lossy();
+    let quoted = serde_json::Value::from(&*folder).to_string();
+    let below = format!("\"cwd\":{}/", quoted.trim_end_matches('"'));
+    let signs = [quoted, below, sha256(&*folder)];
+    let mut files = scan(roots);
+    files.sort_by_key(|file| Reverse(file.stamp.modified));
+    files.iter().take(MOST_FILES_GLANCED_AT).any(|file| {
+        let mut opening = Vec::new();
+        // What could be read of a damaged file still counts.
+        let _ = reader::open(&file.path).and_then(|file| file.take(BYTES_GLANCED_AT).read_to_end(&mut opening));
+        let has = |text: &str| memchr::memmem::find(&opening, text.as_bytes()).is_some();
+        signs.iter().any(|sign| has(sign)) && (except.is_empty() || !has(&format!("\"{except}\"")))
+    })
 }
 
 /// By session id, the titles that are kept apart from the transcripts, for the formats that `is_wanted` picks.

@@ -24,6 +24,10 @@ static TRACE: OnceLock<Trace> = OnceLock::new();
 
 /// `event` is `None` when the arguments could not be read.
 pub fn run(event: Option<&str>, directory: Option<&Path>, brain: Option<String>) -> ExitCode {
+    if std::env::var("BRAIN_HOOKS").is_ok_and(|value| value.trim().eq_ignore_ascii_case("off")) {
+        read_input();
+        return ExitCode::SUCCESS;
+    }
     // A panic's message may quote the prompt, so only its place is kept.
     std::panic::set_hook(Box::new(|panic| {
         give_up(format!("It crashed at {}", panic.location().map(ToString::to_string).unwrap_or_default()))

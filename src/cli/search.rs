@@ -8,6 +8,7 @@ use super::args::{self, at_most};
 use super::query::{self, short_id};
 use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
+use crate::memory::unsaved;
 use crate::project::Project;
 use crate::reports::related;
 use crate::search::find;
@@ -87,13 +88,16 @@ fn print_heading(ui: &mut Ui, hit: &Hit) {
     if hit.retired {
         ui.styled(YELLOW, " [retired]");
     }
+    if hit.unsaved {
+        ui.styled(YELLOW, &format!(" [{}]", unsaved::LABEL));
+    }
     let agent = hit.agent.as_deref().unwrap_or_default();
     let about = hit.title.as_ref().map(|title| format!("{agent}: {}", excerpt(title, 50)));
     let facts = [hit.author.clone(), hit.date.clone(), where_to_open(hit), about];
     ui.styled_line(DIM, &facts.into_iter().flatten().map(|fact| format!(" · {fact}")).collect::<String>());
 }
 
-/// `path:line`, or what to give to `brain show`.
+/// `path:line`, or what to give to `brain show`. For a note it is its session.
 fn where_to_open(hit: &Hit) -> Option<String> {
     if let Some(path) = &hit.path {
         return Some(format!("{path}:{}", hit.line.unwrap_or(1)));

@@ -91,7 +91,9 @@ pub fn knowledge(ui: &mut Ui, project: &Project, finding: Finding, args: args::K
 
 pub fn print_known(ui: &mut Ui, item: &Known) {
     ui.styled(DIM, &format!("{:<10} ", item.date.map(|date| date.to_string()).unwrap_or_default()));
-    if !item.confirmed
+    if item.unsaved {
+        ui.styled(YELLOW, &format!("{} ", crate::memory::unsaved::LABEL));
+    } else if !item.confirmed
         && let Some(session) = &item.session
     {
         ui.styled(YELLOW, "unconfirmed ");

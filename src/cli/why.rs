@@ -3,6 +3,7 @@
 use super::args;
 use super::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::error::Result;
+use crate::memory::unsaved::{self, Note};
 use crate::memory::why;
 use crate::memory::why::{Reason, ReasonKind};
 use crate::project::Project;
@@ -26,11 +27,14 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {
         ui.line(&if earlier.is_empty() { "\n".into() } else { format!(" (earlier: {})\n", earlier.join(", ")) });
     }
     let reasons: Vec<&Reason> = why.items.iter().chain(&why.sessions).chain(&why.sources).collect();
-    if reasons.is_empty() {
+    if reasons.is_empty() && why.unsaved.is_empty() {
         ui.line("The brain says nothing about that. `brain search` looks more widely.");
     }
     for reason in reasons {
         print(ui, project, reason);
+    }
+    for note in &why.unsaved {
+        print_note(ui, note);
     }
     if why.more > 0 {
         ui.line(&format!("{} more; --limit 0 shows all.", why.more));
@@ -61,6 +65,17 @@ fn print(ui: &mut Ui, project: &Project, reason: &Reason) {
         print_detail("replaced", older);
     }
     ui.styled_line(DIM, &format!("{INDENT}{}\n", whereabouts(project, reason)));
+}
+
+fn print_note(ui: &mut Ui, note: &Note) {
+    ui.styled(CYAN, &format!("{:<8} ", note.kind.noun()));
+    ui.styled(YELLOW, &format!("[{}] ", unsaved::LABEL));
+    ui.line(&excerpt(&note.sentence(), TEXT_LENGTH));
+    for older in &note.replaces {
+        ui.line(&format!("{INDENT}to replace: {}", excerpt(older, TEXT_LENGTH)));
+    }
+    let date = note.date.map(|date| format!("{date} · ")).unwrap_or_default();
+    ui.styled_line(DIM, &format!("{INDENT}{date}in the draft of {}\n", note.session));
 }
 
 /// Its session or date, its line, and its commit.

@@ -1,13 +1,14 @@
 //! Guesses where a clause's subject ends and its verb stands, from small words and endings.
 
 use super::lexicon::{GroupKind, Role};
-use super::tokens::{Shape, Token};
+use super::tokens::{Shape, Token, tokens};
 
 /// What follows one of these is a clause of its own, with its own verb.
 const SUBORDINATORS: [&str; 9] = ["that", "which", "who", "when", "if", "unless", "before", "after", "until"];
 /// Small words that can stand right before a verb.
 const BEFORE_VERBS: [&str; 12] =
     ["we", "you", "it", "they", "now", "also", "always", "only", "all", "still", "just", "each"];
+const IRREGULAR_PASTS: [&str; 9] = ["chose", "went", "made", "kept", "took", "built", "wrote", "ran", "left"];
 const DETERMINERS: [&str; 10] = ["a", "an", "the", "all", "every", "each", "our", "its", "their", "no"];
 
 /// Where the predicate starts. The words before it are the subject, of which an order has none.
@@ -31,6 +32,19 @@ pub fn predicate_start(tokens: &[Token]) -> usize {
     let guessed = || (1..main.len()).find(|&at| looks_like_verb(main, at));
     let after_subordinate = || tokens.iter().position(ends_subject).filter(|_| !may_be_verb(&tokens[0]));
     agreeing.or_else(guessed).or_else(after_subordinate).unwrap_or(0)
+}
+
+/// Whether `text` opens with the plain form of a verb, and so can follow "decided to". In doubt it does not.
+pub fn is_instruction(text: &str) -> bool {
+    let tokens = tokens(text);
+    let [first, second, ..] = &tokens[..] else { return false };
+    let is_inflected = ends_in_s(first)
+        || (first.text.ends_with("ed") && !first.text.ends_with("eed") && first.text != "embed")
+        || first.text.ends_with("ing")
+        || IRREGULAR_PASTS.contains(&first.text.as_str());
+    let opens_text = text.get(..first.text.len()).is_some_and(|start| start.eq_ignore_ascii_case(&first.text));
+    let is_subject = second.meaning.role == Role::Auxiliary || predicate_start(&tokens) > 0;
+    opens_text && may_be_verb(first) && !is_inflected && !is_subject
 }
 
 /// Whether the first word of a predicate is its verb, as "stored" is. "Private" and "enabled" are states.
@@ -98,7 +112,6 @@ fn looks_like_verb(tokens: &[Token], at: usize) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::tokens::tokens;
     use super::*;
 
     #[test]

@@ -34,6 +34,7 @@ mod word_set;
 pub use catalog::Catalog;
 pub use clashes::{Clash, clashes};
 use classifier::Net;
+pub use grammar::is_instruction;
 pub use lexicon::names_a_tool;
 pub use statement::Statement;
 pub use units::{Unit, units_in};

@@ -35,7 +35,12 @@ impl Input {
     }
 
     pub(super) fn is_from_subagent(&self) -> bool {
-        !self.text("agent_id").is_empty()
+        !self.text("agent_id").is_empty() || self.text("hook_event_name") == "SubagentStop"
+    }
+
+    /// Whether the turn that ends was itself forced by some stop hook.
+    pub(super) fn is_continued_by_stop_hook(&self) -> bool {
+        self.fields["stop_hook_active"] == true
     }
 
     /// Whether the session starts over without what it was told.
@@ -55,7 +60,12 @@ impl Input {
     }
 
     /// The answer that adds `context`. It names the event as the agent did.
+    ///
+    /// At a stop it is a message for the user instead. Context would make one agent go on, and be an error to another.
     pub fn answer(&self, event: HookEvent, context: &str) -> Value {
+        if event == HookEvent::Stop {
+            return json!({"systemMessage": context});
+        }
         let name = self.fields["hook_event_name"].as_str().unwrap_or(event.usual_name());
         json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}})
     }

@@ -1,8 +1,10 @@
 //! What each hook tells the agent. Hooks read the Markdown and the index as it is, and leave all slow work to a child.
 
+mod inbox;
 mod input;
 mod item;
 mod prompt;
+mod reminder;
 mod start;
 mod tool;
 pub mod trace;
@@ -11,6 +13,7 @@ pub use input::Input;
 
 use crate::agents::dialect::HookEvent;
 use crate::error::Result;
+use crate::memory::unsaved::Note;
 use crate::plan::record::is_plain_id;
 use crate::project::{Project, background};
 use crate::search::index::Freshness;
@@ -35,16 +38,16 @@ struct Hook<'a> {
     live: Option<Live>,
 }
 
-/// The text to inject for `event`, if any.
+/// The text to inject for `event`, if any. That of a stop is for the user.
 pub fn respond(project: &Project, event: HookEvent, input: &Input) -> Result<Option<String>> {
     let text = Hook::open(project, input)?.answer(event);
-    // Every hook starts an update of the index, but the tool hook, which runs too often.
-    if event != HookEvent::Tool
+    // Every hook starts an update of the index, but those that run too often.
+    if !matches!(event, HookEvent::Tool | HookEvent::Stop)
         && let Err(error) = background::spawn(project)
     {
         log::warn!("The index is not being updated: {error}");
     }
-    Ok(wrapped(&text))
+    Ok(if event == HookEvent::Stop { Some(text).filter(|text| !text.is_empty()) } else { wrapped(&text) })
 }
 
 /// `text` within the tag by which imports know it, and cut to size. The text cannot close that tag.
@@ -91,8 +94,9 @@ impl<'a> Hook<'a> {
                 String::new()
             }
             HookEvent::Start => start::briefing(&mut self),
-            HookEvent::Prompt => prompt::reminders(&mut self),
+            HookEvent::Prompt => reminder::with_prompt(&mut self).unwrap_or_default() + &prompt::reminders(&mut self),
             HookEvent::Tool => tool::notices(&mut self),
+            HookEvent::Stop => reminder::at_stop(&mut self).unwrap_or_default(),
             HookEvent::Compact => String::new(),
         }
     }
@@ -106,6 +110,11 @@ impl<'a> Hook<'a> {
     /// Counts `text` as told, and returns whether the session had not been told it before.
     fn tell(&mut self, text: &str) -> bool {
         self.live.as_mut().is_some_and(|live| live.mark(Noted::Told, &normalize::key(text)))
+    }
+
+    /// Whether this session made `note`, and so knows it.
+    fn has_made(&self, note: &Note) -> bool {
+        note.session == self.input.session()
     }
 
     /// The line that gives the agent its session's id.

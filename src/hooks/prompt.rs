@@ -1,7 +1,7 @@
 //! The prompt hook: the few memories that are closely related to a request, and usually nothing.
 //!
-//! The brain's items are compared with the prompt word by word, which needs no index. A search then adds what is
-//! related by meaning, and what was said in earlier sessions.
+//! The brain's items and the unsaved notes are compared with the prompt word by word, which needs no index.
+//! A search then adds what is related by meaning, and what was said in earlier sessions.
 
 use std::collections::HashSet;
 
@@ -9,6 +9,7 @@ use super::item::{LiveItem, first_warning};
 use super::{Hook, LONGEST_ITEM, or_logged};
 use crate::document::listed;
 use crate::evidence::Patience;
+use crate::memory::unsaved::{Note, Unsaved};
 use crate::memory::{Compacted, Doubts, Hindsight};
 use crate::search::find;
 use crate::search::hit::Hit;
@@ -70,9 +71,9 @@ struct Reminder {
     is_outdated: bool,
 }
 
-/// An item that shares enough words with the prompt.
-struct Match<'a> {
-    live: LiveItem<'a>,
+/// An item or a note that shares enough words with the prompt.
+struct Match<T> {
+    holder: T,
     score: f32,
 }
 
@@ -102,14 +103,19 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     let items: Vec<Candidate> =
         LiveItem::all(&models).map(|live| Candidate { live, words: words_of(&live.item.text) }).collect();
 
-    let matches = items_sharing_words(&items, &asked);
+    let mut notes = Unsaved::beside(hook.project, &models).notes;
+    notes.retain(|note| !hook.has_made(note));
+    let words_of_notes: Vec<Words> = notes.iter().map(|note| words_of(&note.text)).collect();
+
+    let matches = sharing_words(items.iter().map(|item| (item.live, &item.words)).collect(), &asked);
+    let matching_notes = sharing_words(notes.iter().zip(&words_of_notes).collect(), &asked);
     let scope = hook.scope(ScopeOptions { searches: true, ..ScopeOptions::default() });
     let mut hits = scope.as_ref().map(|scope| search(scope, &prompt)).unwrap_or_default();
     hits.retain(|hit| {
         let is_own = hit.session.as_deref() == Some(hook.input.session());
         !is_own && is_current_memory(hit, &items) && is_strong(hit, asked.len())
     });
-    if matches.is_empty() && hits.is_empty() {
+    if matches.is_empty() && matching_notes.is_empty() && hits.is_empty() {
         return String::new();
     }
 
@@ -125,7 +131,8 @@ pub(super) fn reminders(hook: &mut Hook) -> String {
     let whole =
         if may_need_labels && !hits.is_empty() { hook.project.brain_models_with(Compacted::All) } else { Vec::new() };
     let hindsight = Hindsight::of(&whole, doubts);
-    let mut reminders: Vec<Reminder> = matches.iter().map(|found| of_item(found.live, found.score, doubts)).collect();
+    let mut reminders: Vec<Reminder> = matches.iter().map(|found| of_item(found.holder, found.score, doubts)).collect();
+    reminders.extend(matching_notes.iter().map(|found| of_note(found.holder, found.score)));
     for hit in &hits {
         let score = hit.score.min(BEST_SCORE_OF_HIT);
         reminders.push(match live_item(hit, &items) {
@@ -157,16 +164,16 @@ fn words_of(text: &str) -> Words {
     Query::parse(text).clauses.into_iter().map(|clause| clause.terms).collect()
 }
 
-fn items_sharing_words<'a>(items: &[Candidate<'a>], asked: &Words) -> Vec<Match<'a>> {
+fn sharing_words<T>(items: Vec<(T, &Words)>, asked: &Words) -> Vec<Match<T>> {
     let most_holders = FEW_HOLDERS + items.len() / ITEMS_PER_HOLDER;
-    let holders = |word: &Vec<String>| items.iter().filter(|item| item.words.contains(word)).count();
+    let holders = |word: &Vec<String>| items.iter().filter(|(_, words)| words.contains(word)).count();
     let telling: HashSet<&Vec<String>> = asked.iter().filter(|word| holders(word) <= most_holders).collect();
     let mut matches = Vec::new();
-    for Candidate { live, words } in items {
+    for (holder, words) in items {
         let shared = words.iter().filter(|word| telling.contains(word)).count();
         let overlap = Overlap { words: shared, part: shared as f32 / words.len().min(asked.len()).max(1) as f32 };
         if overlap.is_enough() {
-            matches.push(Match { live: *live, score: 1.0 + overlap.part });
+            matches.push(Match { holder, score: 1.0 + overlap.part });
         }
     }
     matches
@@ -176,7 +183,8 @@ fn search(scope: &Scope, prompt: &str) -> Vec<Hit> {
     // An endpoint is never waited for.
     let mode = scope.settings.embeddings.as_ref().map(|_| Mode::Keyword);
     let filter = Filter::default();
-    let request = Request { limit: HITS_CONSIDERED, ..Request::new(prompt, &filter) };
+    // The notes have been compared with the prompt already.
+    let request = Request { limit: HITS_CONSIDERED, leaves_out_unsaved: true, ..Request::new(prompt, &filter) };
     or_logged("a search", find::search_in(scope, mode, &request)).unwrap_or_default()
 }
 
@@ -213,6 +221,10 @@ fn of_item(live: LiveItem, score: f32, doubts: &Doubts) -> Reminder {
         item: Some(live.item.text.clone()),
         is_outdated,
     }
+}
+
+fn of_note(note: &Note, score: f32) -> Reminder {
+    Reminder { score, subject: note.sentence(), line: note.line(LONGEST_ITEM), item: None, is_outdated: false }
 }
 
 /// Of something that a session recorded or said, and that is no item.

@@ -1,13 +1,14 @@
-//! The start hook: the briefing, the task's earlier sessions, and what this session has noted so far.
+//! The start hook: the briefing, the task's earlier sessions, the unsaved notes, and what awaits review.
 
 use super::item::LiveItem;
-use super::{Hook, MOST_BYTES, or_logged};
+use super::{Hook, MOST_BYTES, inbox, or_logged};
 use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::briefing::{Focus, Material};
 use crate::memory::model::BrainModel;
+use crate::memory::unsaved::{Note, Unsaved};
 use crate::reports::context::{Sources, TaskContext};
-use crate::search::scope::ScopeOptions;
+use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::live::Noted;
 use crate::text::excerpt;
 
@@ -26,25 +27,37 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
     let focus = Focus::of(hook.project, None);
     let models = hook.project.brain_models(focus.task.as_deref());
     let doubts = Doubts::of(hook.project, &models, Patience::Hook);
-    let context = focus.task.as_deref().and_then(|task| task_context(hook, &models, &doubts, task));
-    if models.is_empty() && context.is_none() {
+    let scope = hook.scope(ScopeOptions { searches: false, ..ScopeOptions::default() });
+    let context = focus.task.as_deref().and_then(|task| task_context(hook, scope.as_ref(), &models, &doubts, task));
+    let inbox = inbox::notice(hook, scope.as_ref(), !models.is_empty());
+    let mut unsaved = Unsaved::beside(hook.project, &models);
+    if let Some(warning) = &unsaved.warning {
+        log::warn!("{warning}");
+    }
+    if models.is_empty() && context.is_none() && unsaved.notes.is_empty() {
         log::debug!("There is no brain here");
-        return String::new();
+        return if inbox.is_empty() { inbox } else { inbox + &hook.session_id_line() };
     }
 
-    let mut text = introduction(hook);
+    let own_notes: Vec<Note> = unsaved.notes.extract_if(.., |note| hook.has_made(note)).take(MOST_NOTES).collect();
+    let mut text = introduction(hook, &own_notes) + &inbox;
+    let other_notes = unsaved.section(Some(MOST_BYTES));
     let reserved = context.as_ref().map_or(0, |context| context.text(|_| false).len().min(BYTES_FOR_TASK));
     // A line break goes before each brain, and before and after the task's sessions.
-    let room_for_each = MOST_BYTES.saturating_sub(text.len() + reserved + 2) / models.len().max(1);
+    let room_for_each = MOST_BYTES.saturating_sub(text.len() + other_notes.len() + reserved + 2) / models.len().max(1);
     for model in &models {
         text.push('\n');
         let material = Material { project: hook.project, model, doubts: &doubts, focus: &focus };
         text += &material.for_agent(room_for_each.saturating_sub(1));
     }
+    text += &other_notes;
     if let Some(context) = context {
         add_lines_that_fit(&mut text, &context);
     }
     count_as_told(hook, &models, &doubts, &text);
+    for note in unsaved.notes.iter().filter(|note| other_notes.contains(&note.briefing_line())) {
+        hook.tell(&note.sentence());
+    }
     text
 }
 
@@ -52,34 +65,35 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
 fn is_due(hook: &mut Hook) -> bool {
     let Some(live) = &mut hook.live else { return true };
     if hook.input.has_lost_context() {
-        live.keep_only(Noted::Changed);
+        live.forget_what_was_told();
     }
     live.mark(Noted::Briefed, "")
 }
 
 /// `None` if the task has no earlier session.
-fn task_context(hook: &Hook, models: &[BrainModel], doubts: &Doubts, task: &str) -> Option<TaskContext> {
-    let scope = hook.scope(ScopeOptions { searches: false, ..ScopeOptions::default() });
+fn task_context(
+    hook: &Hook,
+    scope: Option<&Scope>,
+    models: &[BrainModel],
+    doubts: &Doubts,
+    task: &str,
+) -> Option<TaskContext> {
     let sources = Sources {
         project: hook.project,
         models,
         doubts,
-        scope: scope.as_ref(),
+        scope,
         settings: &hook.settings.injection,
         leaving_out: Some(hook.input.session()),
     };
     or_logged("the task's sessions", sources.context(Some(task))).filter(|context| !context.sessions.is_empty())
 }
 
-fn introduction(hook: &Hook) -> String {
+fn introduction(hook: &Hook, own_notes: &[Note]) -> String {
     let mut text = "These facts about the project were recorded in earlier sessions.\n".to_owned();
     text += &hook.session_id_line();
-    let draft = or_logged("the draft", hook.project.draft(Some(hook.input.session())));
-    let noted = draft.map(|draft| draft.record).unwrap_or_default();
-    let decisions = noted.decisions.iter().map(|item| &item.text);
-    let gotchas = noted.gotchas.iter().map(|item| &item.text);
-    for note in decisions.chain(&noted.discoveries).chain(gotchas).rev().take(MOST_NOTES) {
-        text += &format!("Noted in this session, not saved yet: {}\n", excerpt(note, LONGEST_NOTE));
+    for note in own_notes {
+        text += &format!("Noted in this session, not saved yet: {}\n", excerpt(&note.sentence(), LONGEST_NOTE));
     }
     text
 }

@@ -4,12 +4,13 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::Hook;
 use super::item::{LiveItem, first_warning};
+use super::{Hook, LONGEST_ITEM, reminder};
 use crate::agents::dialect::ToolUse;
 use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::model::BrainModel;
+use crate::memory::unsaved::{FILES_OF_SMALL_SESSION, Note, Unsaved};
 use crate::store::live::{Live, Noted};
 use crate::store::shown::Occasion;
 use crate::text::mentions::{mentioned_paths, names_file};
@@ -17,16 +18,18 @@ use crate::transcript::{Access, FileUse};
 use crate::workspace::{Workspace, changes};
 
 const MOST_ITEMS_PER_FILE: usize = 6;
+const MOST_NOTES_PER_FILE: usize = 3;
 /// These two bound the time that one call can take.
 const MOST_FILES_PER_CALL: usize = 20;
 const MOST_PATHS_PER_COMMAND: usize = 50;
-/// What a session recorded is about each of its files, if it has no more than this.
-const FILES_OF_SMALL_SESSION: usize = 8;
 
 pub(super) fn notices(hook: &mut Hook) -> String {
     let project = hook.project;
     let workspace = &project.workspace;
-    let files = match hook.input.tool_use() {
+    let tool_use = hook.input.tool_use();
+    let command = if let Some(ToolUse::Shell(command)) = &tool_use { Some(command.as_str()) } else { None };
+    let mut text = reminder::after_tool(hook, command).unwrap_or_default();
+    let files = match tool_use {
         Some(ToolUse::Files(files)) => files,
         Some(ToolUse::Shell(command)) => files_named_in(&command, workspace),
         // The MCP server follows the session by its id, which after `/clear` only the agent can give it.
@@ -35,7 +38,7 @@ pub(super) fn notices(hook: &mut Hook) -> String {
     };
     let models = LazyCell::new(|| project.brain_models(None));
     let doubts = LazyCell::new(|| Doubts::of(project, &*models, Patience::Hook));
-    let mut text = String::new();
+    let unsaved = LazyCell::new(|| Unsaved::beside(project, &*models));
     for FileUse { path, access } in files.into_iter().take(MOST_FILES_PER_CALL) {
         let Some(live) = &mut hook.live else { break };
         let Some(path) = path_in_project(workspace, &path) else { continue };
@@ -49,6 +52,7 @@ pub(super) fn notices(hook: &mut Hook) -> String {
             if !items.is_empty() {
                 text += &untold_items(hook, items, &doubts, &first_warning(&models, &doubts), &path);
             }
+            text += &untold_notes(hook, &unsaved, &path);
         }
     }
     text
@@ -101,6 +105,19 @@ fn untold_items(hook: &mut Hook, mut items: Vec<LiveItem>, doubts: &Doubts, warn
         return lines;
     }
     format!("{warning}Recorded about {path}:\n{lines}")
+}
+
+/// What other sessions noted about the file, and did not save.
+fn untold_notes(hook: &mut Hook, unsaved: &Unsaved, path: &str) -> String {
+    let about_it = unsaved.notes.iter().filter(|note| !hook.has_made(note) && note.is_about(path));
+    let notes: Vec<&Note> = about_it.take(MOST_NOTES_PER_FILE).collect();
+    let mut lines = String::new();
+    for note in notes {
+        if hook.tell(&note.sentence()) {
+            lines += &format!("- {}\n", note.line(LONGEST_ITEM));
+        }
+    }
+    if lines.is_empty() { lines } else { format!("Noted about {path}, and not confirmed yet:\n{lines}") }
 }
 
 struct ItemAboutFile<'a> {

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use crate::compare::is_instruction;
 use crate::document::{IssueStatus, Mood, Session};
 use crate::text::{count, normalize};
 
@@ -31,6 +32,13 @@ pub struct Episode {
     /// The mood was guessed from the session, for display only.
     pub mood_inferred: bool,
     pub continued_from: Option<Link>,
+}
+
+/// See [`Episode::gist`].
+pub struct Gist {
+    /// Only one that the session was given.
+    pub title: Option<String>,
+    pub story: String,
 }
 
 /// The latest earlier episode about the same issue or task.
@@ -63,21 +71,8 @@ struct Work<'a> {
 impl Episode {
     /// The session's episode, if it is significant.
     pub fn of(session: &Session) -> Option<Episode> {
-        let issues = |status| {
-            session.issues.iter().filter(|issue| issue.status == status).map(|issue| issue.title.as_str()).collect()
-        };
-        let gotchas = session.gotchas.iter().map(|gotcha| &gotcha.text);
-        let edges: HashSet<String> =
-            session.discoveries.iter().chain(gotchas).map(|text| normalize::key(text)).collect();
-        let mood = session.details.mood.as_ref().filter(|mood| !mood.word().is_empty());
-        let work = Work {
-            session,
-            opened: issues(IssueStatus::Opened),
-            updated: issues(IssueStatus::Updated),
-            resolved: issues(IssueStatus::Resolved),
-            edges: edges.len(),
-            mood,
-        };
+        let work = Work::of(session);
+        let mood = work.mood;
         let reasons = work.reasons();
         let inferred = work.inferred_mood().filter(|_| mood.is_none());
         (!reasons.is_empty()).then(|| Episode {
@@ -92,6 +87,20 @@ impl Episode {
             mood: mood.cloned().or(inferred),
             continued_from: None,
         })
+    }
+
+    /// A significant session for a reader who is given its items anyway, so it neither quotes nor counts them.
+    pub fn gist(session: &Session) -> Option<Gist> {
+        let work = Work::of(session);
+        if work.reasons().is_empty() {
+            return None;
+        }
+        let resolved = match work.resolved[..] {
+            [] => String::new(),
+            _ => format!("Resolved {}.", work.resolved.join(", ")),
+        };
+        let sentences = [session.summary.clone(), resolved, work.focus(), work.length(), work.ending()];
+        Some(Gist { title: session.details.title.clone(), story: joined(sentences) })
     }
 
     /// The episodes of `sessions`, which are newest first, each linked to the one it continues.
@@ -122,7 +131,25 @@ fn threads(session: &Session) -> impl Iterator<Item = String> {
         .chain(session.details.task.iter().map(|task| format!("task {}", normalize::key(task))))
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    fn of(session: &'a Session) -> Self {
+        let issues = |status| {
+            session.issues.iter().filter(|issue| issue.status == status).map(|issue| issue.title.as_str()).collect()
+        };
+        let gotchas = session.gotchas.iter().map(|gotcha| &gotcha.text);
+        let edges: HashSet<String> =
+            session.discoveries.iter().chain(gotchas).map(|text| normalize::key(text)).collect();
+        let mood = session.details.mood.as_ref().filter(|mood| !mood.word().is_empty());
+        Work {
+            session,
+            opened: issues(IssueStatus::Opened),
+            updated: issues(IssueStatus::Updated),
+            resolved: issues(IssueStatus::Resolved),
+            edges: edges.len(),
+            mood,
+        }
+    }
+
     fn lasted(&self, minutes: u32) -> bool {
         self.session.details.minutes >= Some(minutes)
     }
@@ -176,9 +203,7 @@ impl Work<'_> {
 
     /// Its length, its focus, its outcome, its own summary and its mood, as far as each is known.
     fn summary(&self) -> String {
-        let sentences = [self.length(), self.focus(), self.outcome(), self.session.summary.clone(), self.ending()];
-        let known: Vec<String> = sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect();
-        known.join(" ")
+        joined([self.length(), self.focus(), self.outcome(), self.session.summary.clone(), self.ending()])
     }
 
     fn length(&self) -> String {
@@ -199,25 +224,34 @@ impl Work<'_> {
         }
     }
 
+    /// A decision that instructs follows "decided to". Any other gets a sentence of its own, where any wording fits.
     fn outcome(&self) -> String {
+        let decisions = self.session.decisions.iter().map(|decision| decision.text.as_str());
+        let (instructions, statements): (Vec<&str>, Vec<&str>) = decisions.partition(|text| is_instruction(text));
         let mut outcomes = Vec::new();
         if !self.resolved.is_empty() {
             outcomes.push(format!("resolved {}", self.resolved.join(", ")));
         }
-        let decided: Vec<String> = self.session.decisions.iter().map(|decision| mid_sentence(&decision.text)).collect();
-        if let Some(first) = decided.first() {
-            outcomes.push(format!("decided{} {}", if is_statement(first) { ":" } else { " to" }, decided.join(", ")));
+        if !instructions.is_empty() {
+            let decided: Vec<String> = instructions.into_iter().map(mid_sentence).collect();
+            outcomes.push(format!("decided to {}", decided.join(", ")));
         }
         if self.edges > 0 {
             outcomes.push(format!("discovered {}", count(self.edges, "gotcha")));
         }
+
+        let mut sentences = Vec::new();
         if !outcomes.is_empty() {
-            format!("Outcome: {}.", outcomes.join(", "))
-        } else if !self.updated.is_empty() {
-            "No resolution yet.".into()
-        } else {
-            String::new()
+            sentences.push(format!("Outcome: {}.", outcomes.join(", ")));
         }
+        for statement in statements {
+            let full_stop = if statement.ends_with(['.', '!', '?', '。']) { "" } else { "." };
+            sentences.push(format!("Decided: {statement}{full_stop}"));
+        }
+        if sentences.is_empty() && !self.updated.is_empty() {
+            return "No resolution yet.".into();
+        }
+        sentences.join(" ")
     }
 
     fn ending(&self) -> String {
@@ -245,31 +279,23 @@ impl Work<'_> {
     }
 }
 
-/// Whether a decision reports or states, as "switched to Redis" and "money is stored as cents" do.
-/// Others instruct, and can follow "decided to".
-fn is_statement(decision: &str) -> bool {
-    let words: Vec<&str> = decision.split_whitespace().take(3).collect();
-    let opens_one = |word: &&str| {
-        ["the", "a", "an", "we", "all", "no", "chose"].contains(word)
-            || (word.ends_with("ed") && !word.ends_with("eed") && word.len() > 5)
-    };
-    words.first().is_some_and(opens_one) || words.iter().any(|word| ["is", "are"].contains(word))
+/// The sentences that are not empty. One that was written without a full stop gets it, unless it is the last.
+fn joined(sentences: impl IntoIterator<Item = String>) -> String {
+    let mut text = String::new();
+    for sentence in sentences.into_iter().filter(|sentence| !sentence.is_empty()) {
+        if !text.is_empty() {
+            text += if text.ends_with(char::is_alphanumeric) { ". " } else { " " };
+        }
+        text += &sentence;
+    }
+    text
 }
 
-/// A decision as it reads after "decided to": its first word in lower case, unless that is a name or code.
-fn mid_sentence(decision: &str) -> String {
-    let decision = decision.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(decision);
-    let mut words = decision.split_whitespace();
-    let first = words.next().unwrap_or_default();
-    let plain = first.chars().skip(1).all(|letter| letter.is_lowercase() || "-'’".contains(letter));
-    let is_subject =
-        words.next().is_some_and(|next| ["is", "are", "as", "over", "for", "replaces", "instead"].contains(&next))
-            && !["Go", "Opt", "Wait"].contains(&first);
-    if plain && !is_subject && !crate::compare::names_a_tool(first) {
-        first.to_lowercase() + &decision[first.len()..]
-    } else {
-        decision.to_owned()
-    }
+/// An instruction as it reads after "decided to".
+fn mid_sentence(instruction: &str) -> String {
+    let instruction = instruction.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(instruction);
+    let verb = instruction.split(' ').next().unwrap_or_default();
+    verb.to_lowercase() + &instruction[verb.len()..]
 }
 
 #[cfg(test)]
@@ -279,8 +305,34 @@ mod tests {
 
     #[test]
     fn only_an_instruction_follows_decided_to() {
-        let decisions = ["switched to Redis", "money is stored as cents", "embed the assets", "speed up the build"];
-        assert_eq!(decisions.map(is_statement), [true, true, false, false]);
+        for text in [
+            "Embed the assets",
+            "Use Redis for queues",
+            "Store prices as integer cents",
+            "Stream exports row by row",
+            "Serve login from the main domain",
+            "Move auth to same domain",
+            "Retry uploads that are cut short",
+        ] {
+            assert!(is_instruction(text), "{text}");
+        }
+        for text in [
+            "Switched to Redis",
+            "Chose Redis over Valkey",
+            "Money is stored as cents",
+            "Tokens are accepted for an hour",
+            "Access tokens from the old issuer are accepted",
+            "Cache entries expire after a day",
+            "Build artifacts go in dist",
+            "Don't log tokens",
+            "Using Redis for queues",
+            "PostgreSQL over MySQL",
+            "`run` takes a path",
+            "使用 Redis",
+            "",
+        ] {
+            assert!(!is_instruction(text), "{text}");
+        }
     }
 
     fn session(body: &str) -> Session {
@@ -339,7 +391,7 @@ mod tests {
         .unwrap();
         assert_eq!(
             episode.summary,
-            "Outcome: decided to use `HashMap` for JWT claims, Redis caching, OAuth only. Done."
+            "Outcome: decided to use `HashMap` for JWT claims. Decided: Redis caching. Decided: OAuth only. Done."
         );
     }
 

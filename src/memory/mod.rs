@@ -21,6 +21,7 @@ mod retired;
 mod reworded;
 pub mod source_clashes;
 mod source_doubts;
+pub mod unsaved;
 pub mod why;
 
 pub use brain::{Brain, Compacted};

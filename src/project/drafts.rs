@@ -2,7 +2,7 @@
 
 use super::Project;
 use crate::error::Result;
-use crate::store::drafts::{BY_HAND, Draft, Drafts};
+use crate::store::drafts::{self, BY_HAND, Draft, Drafts};
 
 impl Project {
     pub fn draft_store(&self) -> Result<Drafts> {
@@ -25,5 +25,13 @@ impl Project {
             return Ok(Vec::new());
         }
         self.draft_store()?.all()
+    }
+
+    /// The same with those that wait in the clone's other worktrees, for reading.
+    pub fn drafts_of_all_worktrees(&self) -> Result<Vec<Draft>> {
+        if !drafts::any_in(&self.env.sidecar) {
+            return Ok(Vec::new());
+        }
+        self.draft_store()?.of_all_worktrees()
     }
 }

@@ -11,9 +11,11 @@ use crate::error::Result;
 use crate::memory::items::Origins;
 use crate::memory::locations::{Location, Locations};
 use crate::memory::model::BrainModel;
+use crate::memory::unsaved::{NoteKind, Unsaved};
 use crate::memory::{Doubt, Retired, Reworded};
 use crate::search::scope::filter::facets_of;
 use crate::search::scope::{Filter, Scope};
+use crate::search::unsaved;
 use crate::store::catalog;
 use crate::store::generated::Topic;
 use crate::text::normalize::key;
@@ -61,8 +63,11 @@ pub struct Known {
     pub path: Option<String>,
     pub line: Option<usize>,
     pub message: Option<u32>,
-    /// False for a sentence quoted from a transcript, which nobody has accepted.
+    /// False for a note, or a sentence quoted from a transcript, which nobody has accepted.
     pub confirmed: bool,
+    /// It is a note in the draft of `session`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsaved: bool,
     /// An LLM's wording of what `text` quotes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generated: Option<String>,
@@ -71,6 +76,7 @@ pub struct Known {
 }
 
 /// The live items of the brains, newest first and the outdated ones last, then the candidates.
+/// With the candidates come the unsaved notes, which go first, as they are the latest.
 pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidates: bool) -> Result<Vec<Known>> {
     let brains = scope.brains()?;
     let models: Vec<&BrainModel> = brains.iter().map(|brain| &brain.model).collect();
@@ -89,6 +95,8 @@ pub fn knowledge(scope: &Scope, finding: Finding, filter: &Filter, with_candidat
     }
     list.known.sort_by_key(|item| (item.doubt.is_outdated(), std::cmp::Reverse(item.date)));
     if with_candidates {
+        let notes = list.unsaved_notes();
+        list.known.splice(..0, notes);
         let live = models.iter().flat_map(|model| &model.live).map(Listed::key);
         // One word is too little to recognise in running text.
         let live_phrases: Vec<String> = live.filter(|key| key.contains(' ')).collect();
@@ -181,6 +189,38 @@ impl List<'_> {
                     && filter.accepts_time(origin.date.map(|date| time::local(date.into()).timestamp_millis()))
             }
         }
+    }
+
+    fn unsaved_notes(&mut self) -> Vec<Known> {
+        let mut known = Vec::new();
+        for project in self.scope.projects() {
+            let Unsaved { notes, warning } = Unsaved::matching(project, |note| {
+                self.filter.accepts_time(note.time) && self.filter.accepts(&unsaved::facets_of(note))
+            });
+            if let Some(warning) = warning {
+                self.scope.note(warning);
+            }
+            for note in notes {
+                let kind = match note.kind {
+                    NoteKind::Item(kind) => KnownKind::Item(kind),
+                    NoteKind::Discovery => KnownKind::Discovery,
+                    NoteKind::Step | NoteKind::Remark | NoteKind::File => continue,
+                };
+                let is_wanted = (kind == KnownKind::DECISION) == (self.finding == Finding::Decision);
+                if is_wanted && self.seen.insert(key(&note.text)) {
+                    known.push(Known {
+                        kind,
+                        text: note.text,
+                        rationale: Some(note.detail).filter(|detail| !detail.is_empty()),
+                        date: note.date,
+                        session: Some(note.session),
+                        unsaved: true,
+                        ..Known::default()
+                    });
+                }
+            }
+        }
+        known
     }
 
     /// Adds the sentences of a transcript that repeat neither a live item nor a retired one.

@@ -12,6 +12,7 @@ use super::request::{Request, Scan};
 use super::scope::Scope;
 use super::score::Evidence;
 use super::tokens::Tokenizer;
+use super::unsaved::Notes;
 use super::{rank, raw, score, snippet, spelling};
 use crate::error::{Error, Result};
 use crate::project::{Project, background};
@@ -57,8 +58,9 @@ pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result
 
 /// Counts the live items among `hits` as shown.
 pub fn count_shown(project: &Project, hits: &[Hit]) {
-    let items =
-        hits.iter().filter(|hit| matches!(hit.kind, Kind::Decision | Kind::Pattern | Kind::Gotcha) && !hit.retired);
+    let items = hits.iter().filter(|hit| {
+        matches!(hit.kind, Kind::Decision | Kind::Pattern | Kind::Gotcha) && !hit.retired && !hit.unsaved
+    });
     project.count_shown(Occasion::Served, items.map(|hit| hit.text.as_str()));
 }
 
@@ -71,12 +73,16 @@ fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result
     }
     let mut occurrences = Occurrences::of_clauses(keywords, &query, &eligible)?;
 
-    // A word that the index lacks may be in tool output. Failing that, it may be mistyped.
+    let notes = Notes::read(scope, request, &query);
+
+    // A word that the index lacks may be in tool output or in a note. Failing that, it may be mistyped.
     let mut unknown: Vec<usize> = query.primary_indexes().filter(|at| occurrences[*at].passages() == 0).collect();
     let mut scanned = Vec::new();
     if should_scan(request, &query, &unknown) {
         scanned = scan_tool_output(scope, request, &query, &occurrences)?;
     }
+    let in_notes = notes.clauses_of(&query);
+    unknown.retain(|at| in_notes >> at & 1 == 0);
     if let Some(meaning) = meaning {
         // A real word is for meaning to find, not for spelling.
         unknown.retain(|at| !meaning.embedder.knows_word(&query.clauses[*at].text));
@@ -85,12 +91,14 @@ fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result
         occurrences = Occurrences::of_clauses(keywords, &query, &eligible)?;
     }
 
-    let mut candidates = Ranking::new(&query, &occurrences, &eligible, meaning).candidates(keywords);
+    let ranking = Ranking::new(&query, &occurrences, &eligible, meaning);
+    let mut candidates = ranking.candidates(keywords);
     let mut tokenizer = Tokenizer::default();
     credit_proximity(keywords, &query, &mut candidates, &mut tokenizer)?;
 
     let maker = HitMaker::new(scope, &query, tokenizer)?;
-    let hits = gather_hits(keywords, request, maker, &candidates, scanned)?;
+    let mut hits = gather_hits(keywords, request, maker, &candidates, scanned)?;
+    hits.extend(notes.hits(request, &query, &ranking, meaning)?);
     Ok(in_final_order(hits, request.limit))
 }
 

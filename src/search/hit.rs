@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use super::passage::{Kind, Passage};
 use super::query::Query;
 use super::scope::Scope;
-use super::score::Evidence;
+use super::score::{self, Evidence};
 use super::snippet;
 use super::tokens::Tokenizer;
 use crate::document::Retirement;
@@ -31,6 +31,9 @@ pub struct Hit {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     pub retired: bool,
+    /// It is a note in the draft of `session`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsaved: bool,
     #[serde(flatten)]
     pub doubt: Doubt,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -122,11 +125,12 @@ impl<'a> HitMaker<'a> {
         Ok(Hit {
             kind: passage.kind,
             doubt: self.doubt_about(&passage, &snippet.text),
-            score: (score * 1e4).round() / 1e4,
+            score: score::rounded(score),
             date: passage.date.or((passage.time > 0).then(|| time::local_day(passage.time).to_string())),
             path: passage.place.as_ref().map(|place| self.scope.project.workspace.shown(place.path.as_ref())),
             line: passage.place.map(|place| place.line),
             retired: passage.retired || repeated.is_some(),
+            unsaved: false,
             replaced_by: passage.replaced_by.or(repeated.and_then(|old| old.replaced_by.clone())),
             detail: passage.detail,
             message,

@@ -58,6 +58,8 @@ pub fn embedder(project: &Project, settings: &Settings, patience: Patience) -> R
 
 /// A query's closeness to every embedded passage.
 pub(super) struct Meaning {
+    /// The query's own.
+    pub vector: Vec<f32>,
     cosines: ByKey<f32>,
     /// Below this cosine, closeness alone is chance.
     pub chance_level: f32,
@@ -71,7 +73,7 @@ impl Meaning {
         let vector = embedder.embed(&[query.to_owned()])?.remove(0);
         let cosines = Vectors::open(&scope.project.env.sidecar, model).cosines(&vector);
         let chance_level = score::chance_level(cosines.values().copied());
-        Ok(Self { cosines, chance_level, embedder, met_unembedded: Cell::new(false) })
+        Ok(Self { vector, cosines, chance_level, embedder, met_unembedded: Cell::new(false) })
     }
 
     /// Whether [`Self::cosine`] was asked about a passage that has no vector yet.

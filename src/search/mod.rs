@@ -10,6 +10,7 @@
 //! | Gather what is known of each passage | [`rank`] |
 //! | Turn that into a number. Every ranking signal and weight is here | [`score`] |
 //! | Look in tool output, which is not indexed | [`raw`], [`needle`] |
+//! | Look in the unsaved notes, which are not either | [`unsaved`] |
 //! | Show a result | [`hit`], [`snippet`] |
 
 mod dates;
@@ -29,4 +30,5 @@ pub mod score;
 pub mod snippet;
 mod spelling;
 pub mod tokens;
+pub mod unsaved;
 mod words;

@@ -12,7 +12,7 @@ use tantivy::DocId;
 use super::index::keywords::{Address, Flags, Keywords, Occurrence, Segment};
 use super::meaning::Meaning;
 use super::passage::{Kind, Kinds};
-use super::query::{ClauseSet, Query};
+use super::query::{ClauseSet, Match, Query};
 use super::score::{self, Evidence};
 use crate::error::Result;
 use crate::transcript::Millis;
@@ -133,6 +133,16 @@ impl Group {
     }
 }
 
+/// What is known of a text that is not in the index.
+pub(super) struct TextFacts<'a> {
+    pub kind: Kind,
+    pub matches: &'a [Match],
+    /// In tokens.
+    pub length: u32,
+    pub time: Option<Millis>,
+    pub cosine: Option<f32>,
+}
+
 /// One query, ready to be run over the index.
 pub(super) struct Ranking<'a> {
     query: &'a Query,
@@ -236,6 +246,30 @@ impl<'a> Ranking<'a> {
         };
         let identity = Identity { time, group: segment.group.values.get_val(doc), meaning_key };
         Some(Candidate { score: evidence.score(self.meaning.is_some()), address, evidence, retired, identity })
+    }
+
+    /// As [`Self::candidate`], for a text that is not in the index and has passed the filters.
+    pub fn evidence_on(&self, text: &TextFacts) -> Option<Evidence> {
+        let mut words = WordsFound::default();
+        for (clause, weight) in self.weights.iter().enumerate() {
+            let count = text.matches.iter().filter(|found| found.clause == clause).count();
+            if count > 0 {
+                words.bm25 += weight * score::saturation(count as u32, text.length);
+                words.clauses |= 1 << clause;
+            }
+        }
+        let lacks_phrase = words.clauses & self.required != self.required;
+        if lacks_phrase || (words.clauses == 0 && text.cosine? < self.meaning?.chance_level) {
+            return None;
+        }
+        Some(Evidence {
+            keywords: words.bm25 / self.total_weight,
+            coverage: self.share_of_query(words.clauses),
+            meaning: text.cosine,
+            kind: text.kind,
+            is_alias: false,
+            in_named_period: self.query.period.as_ref().zip(text.time).is_some_and(|(days, time)| days.contains(&time)),
+        })
     }
 
     /// The share of the query's weight that `clauses` have.

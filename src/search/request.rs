@@ -21,10 +21,20 @@ pub struct Request<'a> {
     pub within: Option<&'a str>,
     /// Only meaning and quoted phrases count.
     pub ignores_words: bool,
+    pub leaves_out_unsaved: bool,
 }
 
 impl<'a> Request<'a> {
     pub fn new(query: &'a str, filter: &'a Filter) -> Self {
-        Self { query, filter, kinds: Kind::USUAL, limit: 10, scan: Scan::Never, within: None, ignores_words: false }
+        Self {
+            query,
+            filter,
+            kinds: Kind::USUAL,
+            limit: 10,
+            scan: Scan::Never,
+            within: None,
+            ignores_words: false,
+            leaves_out_unsaved: false,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! How well a passage, and the item or session that it belongs to, answers a query.
 //!
 //! Every ranking signal is weighed here. To add one, give [`Evidence`] a field and use it in [`Evidence::score`].
-//! The compiler then points to the one place in `rank.rs` that must fill it in.
+//! The compiler then points to the places in `rank.rs` that must fill it in.
 
 use super::passage::Kind;
 
@@ -32,6 +32,9 @@ const PROXIMITY_WEIGHT: f32 = 0.3;
 const RAW_LEAD: f32 = 0.01;
 /// What such a passage is taken to score when there is none.
 const USUAL_PARTIAL_SCORE: f32 = 0.5;
+
+/// Nobody has confirmed a note, so it goes behind what is saved and answers as well.
+const UNSAVED_STANDING: f32 = 0.9;
 
 /// What is known of one passage: the ranking signals.
 #[derive(Debug, Clone, Copy, Default)]
@@ -91,6 +94,16 @@ pub fn of_proximity(share: f32) -> f32 {
 /// The score of what a raw scan found, given that of the best passage that lacks a word of the query.
 pub fn of_tool_output(best_partial: Option<f32>) -> f32 {
     best_partial.unwrap_or(USUAL_PARTIAL_SCORE) + RAW_LEAD
+}
+
+/// The score of an unsaved note, given the one that it would have in the brain.
+pub fn of_unsaved(as_if_saved: f32) -> f32 {
+    UNSAVED_STANDING * as_if_saved
+}
+
+/// As a hit shows it.
+pub fn rounded(score: f32) -> f32 {
+    (score * 1e4).round() / 1e4
 }
 
 /// BM25's weight for a term that occurs in `holding` of `passages`: the rarer, the higher.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::Home;
 use crate::error::{IoContext, Result};
@@ -33,6 +33,16 @@ pub enum Noted {
     Warned,
     /// It works in this worktree. The last such line counts.
     Worktree,
+    /// It has called a tool, or ended a turn. The text is the number of those before.
+    Call,
+    Turn,
+    /// It has staged or committed something.
+    Committing,
+    /// The brain has an entry for it.
+    Saved,
+    /// The reminder to save has been given.
+    UserReminded,
+    AgentReminded,
 }
 
 impl Noted {
@@ -45,6 +55,12 @@ impl Noted {
             Noted::Changed => "changed",
             Noted::Warned => "warned",
             Noted::Worktree => "worktree",
+            Noted::Call => "call",
+            Noted::Turn => "turn",
+            Noted::Committing => "committing",
+            Noted::Saved => "saved",
+            Noted::UserReminded => "user-reminded",
+            Noted::AgentReminded => "agent-reminded",
         }
     }
 }
@@ -117,7 +133,7 @@ impl Live {
         let mut log = String::new();
         file.lock().and_then(|()| file.read_to_string(&mut log)).cannot("read", &path)?;
         // The file's time tells other sessions that this one is running.
-        let _ = file.set_modified(std::time::SystemTime::now());
+        let _ = file.set_modified(SystemTime::now());
         let marks = log.lines().map(str::to_owned).collect();
         let mut live = Self { file, path, marks, worktree: last_worktree_line(&log) };
         if says_ended(&log) {
@@ -144,6 +160,24 @@ impl Live {
         is_new
     }
 
+    /// How many different texts are noted under `kind`.
+    pub fn count(&self, kind: Noted) -> usize {
+        self.marks.iter().filter(|mark| mark.starts_with(kind.name())).count()
+    }
+
+    /// Adds one to [`Self::count`]. It stops at `most`, so that the log stays short.
+    pub fn count_up_to(&mut self, kind: Noted, most: usize) {
+        let before = self.count(kind);
+        if before < most {
+            self.mark(kind, &before.to_string());
+        }
+    }
+
+    /// When a hook first heard from the session, if the file system says.
+    pub fn began(&self) -> Option<SystemTime> {
+        self.file.metadata().ok()?.created().ok()
+    }
+
     /// Notes that the session now works in the worktree at `root`.
     pub fn work_in(&mut self, root: &Path) {
         let line = worktree_line(root);
@@ -153,9 +187,11 @@ impl Live {
         }
     }
 
-    /// After compaction the agent no longer has what it was told. What it changed, and where it works, still hold.
-    pub fn keep_only(&mut self, kind: Noted) {
-        self.marks.retain(|mark| mark.starts_with(kind.name()));
+    /// After compaction the agent no longer has what it was told. What it did, and where it works, still hold.
+    pub fn forget_what_was_told(&mut self) {
+        let forgotten = [Noted::Briefed, Noted::Told, Noted::Touched, Noted::Warned, Noted::Worktree];
+        self.marks.retain(|mark| !forgotten.iter().any(|kind| mark.starts_with(kind.name())));
+        self.marks.remove(ENDED);
         let kept: Vec<String> = self.marks.iter().chain(&self.worktree).cloned().collect();
         let _ = self.file.set_len(0);
         self.write(&kept.join("\n"));

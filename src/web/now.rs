@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, TITLE_LENGTH, empty, session_link, tiles};
 use crate::error::Result;
+use crate::memory::unsaved;
 use crate::reports::knowledge::Known;
 use crate::reports::{cost, knowledge};
 use crate::save::review::{self, Unsaved};
@@ -112,12 +113,14 @@ fn items(title: &str, items: &[Known], how_to_add: &str) -> Markup {
 }
 
 fn item(item: &Known) -> Markup {
+    let link = item.session.as_ref().map_or("brain".into(), |id| session_link(id, item.message));
+    let caveat = if item.unsaved { unsaved::LABEL } else { "unconfirmed" };
     html! { li {
-        a href=(item.session.as_ref().map_or("brain".into(), |id| session_link(id, item.message))) {
+        a href=[(!item.unsaved).then_some(link)] {
             (excerpt(&item.text, ITEM_LENGTH))
         }
         p.facts {
-            @if item.confirmed { span.tag { (item.kind.noun()) } } @else { span.tag.warn { "unconfirmed" } }
+            @if item.confirmed { span.tag { (item.kind.noun()) } } @else { span.tag.warn { (caveat) } }
             @if let Some(date) = item.date { span { (date) } }
             @if let Some(why) = &item.rationale { span { (excerpt(why, RATIONALE_LENGTH)) } }
         }

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, session_link};
 use crate::error::Result;
+use crate::memory::unsaved;
 use crate::search::find;
 use crate::search::hit::Hit;
 use crate::search::passage::Kind;
@@ -54,12 +55,15 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
 
 fn row(hit: &Hit) -> Markup {
     let link = hit.session.as_ref().map_or("brain".into(), |id| session_link(id, hit.message));
+    // A note has no page of its own. The first page lists the sessions that await review.
+    let link = if hit.unsaved { "./".to_owned() } else { link };
     let facts = [&hit.author, &hit.date, &hit.agent, &hit.title, &hit.path];
     html! { li {
         a.hit href=(link) { (highlighted(hit)) }
         p.facts {
             span.tag { (hit.kind.name()) }
             @if hit.retired { span.tag.warn { "retired" } }
+            @if hit.unsaved { span.tag.warn { (unsaved::LABEL) } }
             @for fact in facts.into_iter().flatten() { span { (excerpt(fact, FACT_LENGTH)) } }
         }
         (layout::doubt(&hit.doubt))

@@ -27,7 +27,7 @@ const SUBAGENTS_FOLDER: &str = "subagents";
 /// Starts the name of a subagent's file, wherever that lies.
 const SUBAGENT_PREFIX: &str = "agent-";
 
-/// Beyond the tools for files, the `tool` hook hears at once that the session has changed worktree. Between a
+/// Beyond the tools for files and the shell, the `tool` hook hears at once that the session has changed worktree. Between a
 /// preview and its save, it hears of a move that was made in the shell.
 const HOOKS: HookDialect = HookDialect {
     tools: &[
@@ -36,6 +36,7 @@ const HOOKS: HookDialect = HookDialect {
         "Write",
         "MultiEdit",
         "NotebookEdit",
+        "Bash",
         "EnterWorktree",
         "ExitWorktree",
         "mcp__brain__preview_save",

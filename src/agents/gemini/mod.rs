@@ -22,7 +22,7 @@ const CHATS_FOLDER: &str = "chats";
 
 const HOOKS: HookDialect = HookDialect {
     event_name,
-    tools: &["read_file", "write_file", "replace"],
+    tools: &["read_file", "write_file", "replace", "run_shell_command"],
     timeout_units_per_second: 1000,
     // Gemini takes a missing program for a denial.
     command_suffix: if cfg!(unix) { " 2>/dev/null || true" } else { "" },
@@ -33,6 +33,7 @@ fn event_name(event: HookEvent) -> &'static str {
     match event {
         HookEvent::Prompt => "BeforeAgent",
         HookEvent::Tool => "AfterTool",
+        HookEvent::Stop => "AfterAgent",
         HookEvent::Compact => "PreCompress",
         HookEvent::Start | HookEvent::End => event.usual_name(),
     }

@@ -31,7 +31,7 @@ fn agent_names() -> PossibleValuesParser {
 
 #[derive(Args)]
 pub struct Hook {
-    /// start, prompt, tool, compact or end
+    /// start, prompt, tool, stop, compact or end
     pub event: String,
 }
 

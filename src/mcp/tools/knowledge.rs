@@ -12,6 +12,7 @@ use crate::mcp::Server;
 use crate::mcp::reply::{self, MOST_BYTES};
 use crate::mcp::session::Caller;
 use crate::memory::briefing::{self, Focus};
+use crate::memory::unsaved::Unsaved;
 use crate::memory::{Doubts, why};
 use crate::reports::context::Sources;
 use crate::search::scope::{Scope, ScopeOptions};
@@ -62,7 +63,11 @@ impl Server {
             return Err(refusal);
         }
         let budget = args.budget.unwrap_or(USUAL_BUDGET).min(MOST_BYTES);
-        briefing::for_agent(&project, budget)
+        if let Err(error) = project.brain() {
+            return Ok(Unsaved::in_place_of_brain(&project, error)?.alone(Some(budget)));
+        }
+        let notes = Unsaved::matching(&project, |_| true).section(Some(budget));
+        Ok(briefing::for_agent(&project, budget - notes.len())? + &notes)
     }
 
     /// Earlier sessions of a task by any agent, each with its decisions and files, and what blocks the task.

@@ -104,7 +104,7 @@ fn request<'a>(query: &'a str, filter: &'a Filter, limit: Option<usize>) -> Requ
     Request { limit: hit_limit(limit), scan: Scan::ForUnknownWords, ..Request::new(query, filter) }
 }
 
-/// Runs `search`. Hits in transcripts are labelled, as nobody confirmed what was said there.
+/// Runs `search`. Hits in transcripts and drafts are labelled, as nobody confirmed what was said there.
 fn reply_with_hits(project: &Project, search: impl FnMut(&Scope) -> Result<Vec<Hit>>) -> Result<String> {
     let Answered { answer: hits, mut notes, warnings } = Scope::run(project, ScopeOptions::default(), search)?;
     find::count_shown(project, &hits);
@@ -112,7 +112,7 @@ fn reply_with_hits(project: &Project, search: impl FnMut(&Scope) -> Result<Vec<H
     let mut labelled = Vec::new();
     for hit in hits {
         let mut json = json!(hit);
-        if hit.kind.is_transcript() {
+        if hit.kind.is_transcript() || hit.unsaved {
             json["unconfirmed"] = json!(true);
         }
         labelled.push(json);

@@ -1,14 +1,16 @@
 //! The briefing's account of the last session, and of the episodes before it.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::fitting::{Briefing, Line, Rank};
 use super::{Material, bullet};
-use crate::document::Session;
 use crate::document::session::PLAIN_RETROSPECTIVE;
+use crate::document::{Session, listed};
 use crate::memory::Hindsight;
 use crate::memory::episode::Episode;
 use crate::text::excerpt;
+use crate::text::normalize::key;
 
 /// Older sessions are background, so they get few lines and short ones. Lengths are in characters.
 const MOST_EPISODES: usize = 3;
@@ -32,29 +34,46 @@ pub fn add(briefing: &mut Briefing, Material { model, doubts, focus, .. }: &Mate
     let on_branch = branch.map(|branch| format!(" on {branch}")).unwrap_or_default();
     let date = nearest.date.map(|date| format!(" — {date}")).unwrap_or_default();
     briefing.open(&format!("## Last Session{on_branch}{date}"));
-    for text in session_lines(&hindsight.sifted(nearest), &caveat(nearest)) {
+    // The live items have sections of their own.
+    let live: HashSet<String> = model.live.iter().map(|item| key(&item.text)).collect();
+    for text in session_lines(&hindsight.sifted(nearest), &live, &caveat(nearest)) {
         briefing.add(Line::new(Rank::LastSession, text));
     }
 
     briefing.open("## Earlier Episodes");
-    let episodes = others.iter().filter_map(|&session| Some((session, Episode::of(&hindsight.sifted(session))?)));
-    for (session, episode) in episodes.take(MOST_EPISODES) {
-        let date = episode.date.map(|date| format!("{date}: ")).unwrap_or_default();
-        let title = excerpt(&episode.title, EPISODE_TITLE_LENGTH);
-        let summary = excerpt(&episode.summary, EPISODE_SUMMARY_LENGTH);
-        let text = bullet(&format!("{date}{title} — {summary}{}", caveat(session)));
+    let episodes =
+        others.iter().filter_map(|&session| Some((session, episode_line(hindsight.sifted(session), &live)?)));
+    for (session, line) in episodes.take(MOST_EPISODES) {
+        let date = session.date.map(|date| format!("{date}: ")).unwrap_or_default();
+        let text = bullet(&format!("{date}{line}{}", caveat(session)));
         briefing.add(Line::new(Rank::Extra, text).counted_as("episode"));
     }
 }
 
-fn session_lines(session: &Session, caveat: &str) -> Vec<String> {
+/// `None` if the session is no episode, or has nothing to say beyond the items whose keys are in `live`.
+fn episode_line(mut session: Session, live: &HashSet<String>) -> Option<String> {
+    // A summary that was made from the session's notes repeats them.
+    let sentences = session.summary.split_inclusive(". ").filter(|sentence| !live.contains(&key(sentence)));
+    session.summary = sentences.collect::<String>().trim_end().to_owned();
+    let gist = Episode::gist(&session)?;
+    let title = gist.title.filter(|title| !live.contains(&key(title)) && key(title) != key(&session.summary));
+    let story = excerpt(&gist.story, EPISODE_SUMMARY_LENGTH);
+    match title.map(|title| excerpt(&title, EPISODE_TITLE_LENGTH)) {
+        Some(title) => Some(listed::sentence(&title, &story)),
+        None => Some(story).filter(|story| !story.is_empty()),
+    }
+}
+
+fn session_lines(session: &Session, live: &HashSet<String>, caveat: &str) -> Vec<String> {
     let summary = match session.summary.as_str() {
         "" => excerpt(&session.notes, NOTES_LENGTH),
         summary => summary.replace('\n', "\n    "),
     };
     let mut lines = vec![summary + caveat];
-    lines.extend(session.decisions.iter().map(|item| bullet(&format!("Decided: {}", item.text))));
-    lines.extend(session.discoveries.iter().map(|text| bullet(&format!("Discovered: {text}"))));
+    let is_news = |text: &&String| !live.contains(&key(text));
+    let decisions = session.decisions.iter().map(|item| &item.text);
+    lines.extend(decisions.filter(is_news).map(|text| bullet(&format!("Decided: {text}"))));
+    lines.extend(session.discoveries.iter().filter(is_news).map(|text| bullet(&format!("Discovered: {text}"))));
     lines.extend(session.progress.iter().map(|text| bullet(&format!("Progress: {text}"))));
     lines.extend(session.still_open.iter().map(|text| bullet(&format!("Still open: {text}"))));
     if !session.files.is_empty() {

@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 use self::inquiry::Inquiry;
 use self::subject::Subject;
 use super::provenance::Provenance;
+use super::unsaved::{Note, Unsaved};
 use super::{Brain, Compacted, Doubt, SourceDoubts, notes};
 use crate::document::{ItemKind, outline, passages, source};
 use crate::error::Result;
@@ -28,6 +29,9 @@ pub struct Why {
     pub sessions: Vec<Reason>,
     /// Passages of the `sources` files.
     pub sources: Vec<Reason>,
+    /// Notes that wait in drafts, and that nobody has confirmed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsaved: Vec<Note>,
     /// How many reasons the limit left out.
     pub more: usize,
     /// What is wrong with the brains that this was read from.
@@ -105,7 +109,14 @@ pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
         redactor.apply(&mut commit.subject);
     }
     add_sources(project, &subject, &mut why)?;
-    if brains.is_empty() && why.sources.is_empty() {
+    let Unsaved { mut notes, warning } = Unsaved::beside(project, brains.iter().map(|brain| &brain.model));
+    let has_notes = !notes.is_empty();
+    notes.retain(|note| subject.is_in_note(note));
+    why.more += notes.len().saturating_sub(limit);
+    notes.truncate(limit);
+    why.unsaved = notes;
+    why.warnings.extend(warning);
+    if brains.is_empty() && why.sources.is_empty() && !has_notes {
         return Err(project.no_brain());
     }
     let live = why.items.iter().filter(|item| !item.retired);

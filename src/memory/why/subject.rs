@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::error::Result;
 use crate::memory::Brain;
 use crate::memory::provenance::Provenance;
+use crate::memory::unsaved::Note;
 use crate::plan::PathState;
 use crate::text::mentions::{self, is_inside, names_file};
 use crate::text::normalize::fold;
@@ -43,6 +44,14 @@ impl Subject {
                 let text = fold(text);
                 words.iter().all(|word| starts_a_word(&text, word))
             }
+        }
+    }
+
+    pub fn is_in_note(&self, note: &Note) -> bool {
+        let is_in_scope = note.about.iter().any(|scope| self.covers(scope) || self.is_named_in(scope));
+        match self {
+            Self::Paths(paths) => is_in_scope || paths.iter().any(|path| note.is_about(path)),
+            Self::Words(_) => is_in_scope || self.is_named_in(&note.sentence()),
         }
     }
 

@@ -33,7 +33,7 @@ impl Scope<'_> {
 
     /// With its position among the project and the others.
     fn project_holding(&self, path: &Path) -> (usize, &Project) {
-        let projects = std::iter::once(self.project).chain(&self.others).enumerate();
+        let projects = self.projects().enumerate();
         let holders = projects.filter(|(_, project)| path.starts_with(project.workspace.base()));
         // One project may lie inside another. A brain that lies in none was named with `--brain`.
         let innermost = holders.max_by_key(|(_, project)| project.workspace.base().as_os_str().len());

@@ -66,6 +66,11 @@ impl Scope<'_> {
         Ok(found)
     }
 
+    /// The project, and with `--all` the others.
+    pub fn projects(&self) -> impl Iterator<Item = &Project> {
+        std::iter::once(self.project).chain(&self.others)
+    }
+
     /// The keys of a project's places.
     pub fn places_of(&self, identity: &Identity) -> HashSet<u64> {
         identity.select(&self.visited)

@@ -91,6 +91,21 @@ fn is_nameless(session: &str) -> bool {
     [BY_HAND, TYPED, ""].contains(&session)
 }
 
+/// Whether the draft called `draft` may hold notes of the agent's `session`. Not every agent tells its tools and its
+/// shell which session they serve, so one that names none counts if it `changed_meanwhile`.
+pub fn may_be_of(draft: &str, session: &str, changed_meanwhile: bool) -> bool {
+    session_key(draft) == session_key(session) || (changed_meanwhile && !names_transcript(draft))
+}
+
+fn names_transcript(session: &str) -> bool {
+    !is_nameless(session) && !session.starts_with(UNNAMED)
+}
+
+/// Whether any project has a draft. It opens none of them.
+pub fn any_in(home: &Home) -> bool {
+    !file::list(home, EXTENSION).is_empty()
+}
+
 impl Drafts {
     pub fn new(home: Home, redactor: Arc<Redactor>, identity: Identity) -> Self {
         Self { home, redactor, identity }
@@ -119,8 +134,20 @@ impl Drafts {
     pub fn all(&self) -> Result<Vec<Draft>> {
         let mut parts = self.parts(file::list(&self.home, EXTENSION))?;
         parts.retain(|part| part.standing.is_within_reach_of(&part.stored.session) && part.stored.session != TYPED);
+        self.named(grouped(parts).into_iter().filter(|group| group[0].standing != Standing::NextDoor))
+    }
+
+    /// As [`Self::all`], with the drafts that wait in the other worktrees of this clone.
+    pub fn of_all_worktrees(&self) -> Result<Vec<Draft>> {
+        let mut parts = self.parts(file::list(&self.home, EXTENSION))?;
+        parts.retain(|part| part.standing <= Standing::NextDoor && part.stored.session != TYPED);
+        self.named(grouped(parts))
+    }
+
+    /// A draft for each group of files, oldest first.
+    fn named(&self, groups: impl IntoIterator<Item = Vec<DraftFile>>) -> Result<Vec<Draft>> {
         let mut drafts: Vec<Draft> = Vec::new();
-        for group in grouped(parts).into_iter().filter(|group| group[0].standing != Standing::NextDoor) {
+        for group in groups {
             let session = &group[0].stored.session;
             let is_taken = drafts.iter().any(|draft| draft.session == *session);
             let name = if is_taken { handle(&group[0].path) } else { session };
@@ -270,7 +297,7 @@ impl Draft {
     /// The transcript that it belongs to, if its agent named one.
     pub fn transcript(&self) -> Option<&str> {
         let session = self.parts.first().map_or(&self.session, |part| &part.stored.session);
-        Some(session.as_str()).filter(|session| !is_nameless(session) && !session.starts_with(UNNAMED))
+        Some(session.as_str()).filter(|session| names_transcript(session))
     }
 
     /// The working tree in which its last note was made, if it says.

@@ -9,7 +9,7 @@ use crate::text::yaml::{Fields, Node};
 
 const TOP_KEYS: [&str; 3] = ["team_mode", "sources", "session"];
 const USER_TOP_KEYS: [&str; 6] = ["redact", "exclude_projects", "import_from", "prices_url", "embeddings", "chat"];
-const SESSION_KEYS: [&str; 3] = ["summarize_after", "context_injection", "enabled"];
+const SESSION_KEYS: [&str; 4] = ["summarize_after", "remind_to_save", "context_injection", "enabled"];
 const USER_SESSION_KEYS: [&str; 2] = ["retention_days", "max_messages_stored"];
 const INJECTION_KEYS: [&str; 4] = ["enabled", "max_sessions", "include_decisions", "include_files"];
 const ENDPOINT_KEYS: [&str; 6] = ["url", "model", "api_key_env", "requests_per_minute", "batch_size", "daily_cap_usd"];
@@ -59,6 +59,8 @@ impl SettingsFile<'_> {
         set_if_given(&mut settings.injection.include_decisions, injection.get("include_decisions", Node::flag)?);
         set_if_given(&mut settings.injection.include_files, injection.get("include_files", Node::flag)?);
         set_if_given(&mut settings.injection.max_sessions, injection.get("max_sessions", Node::number)?);
+        // Whoever turned the reminder off is not reminded because a project asks for it.
+        settings.injection.remind_to_save &= session.get("remind_to_save", Node::flag)? != Some(false);
 
         let is_turned_off = session.get("enabled", Node::flag)? == Some(false);
         match self.owner {

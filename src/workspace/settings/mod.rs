@@ -41,6 +41,7 @@ pub struct Injection {
     pub max_sessions: usize,
     pub include_decisions: bool,
     pub include_files: bool,
+    pub remind_to_save: bool,
 }
 
 /// What is stored. Only the user's own file sets any of it.
@@ -83,7 +84,13 @@ impl Default for Settings {
             team_mode: None,
             sources: DEFAULT_SOURCES.map(str::to_owned).into(),
             summarize_after: 50,
-            injection: Injection { enabled: true, max_sessions: 5, include_decisions: true, include_files: true },
+            injection: Injection {
+                enabled: true,
+                max_sessions: 5,
+                include_decisions: true,
+                include_files: true,
+                remind_to_save: true,
+            },
             privacy: Privacy {
                 enabled: true,
                 redact: Vec::new(),
