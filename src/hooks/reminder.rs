@@ -4,6 +4,7 @@
 //! tool hook tells the agent. If a turn ends first, the stop hook tells the user, and the agent hears of it with its
 //! next prompt or commit.
 
+use std::cmp::Ordering;
 use std::time::SystemTime;
 
 use super::Hook;
@@ -107,13 +108,18 @@ fn did_real_work(live: &Live) -> bool {
 
 /// Whether a brain has an entry that names this session, or one that names none and was saved while it ran.
 fn has_saved(hook: &Hook, began: Option<SystemTime>) -> bool {
-    // An entry's time is in whole seconds, so its file has the last word.
-    let began = began.filter(|began| was_written_since(hook, *began));
-    let is_own = |entry: &Session| match &entry.stamp.transcript {
-        Some(id) => id == hook.input.session(),
-        None => entry.stamp.ended.zip(began).is_some_and(|(ended, began)| ended.timestamp() >= millis(began) / 1000),
+    let is_own = |(newer_entries, entry): (usize, &Session)| {
+        if let Some(id) = &entry.stamp.transcript {
+            return id == hook.input.session();
+        }
+        let Some((ended, began)) = entry.stamp.ended.zip(began) else { return false };
+        match ended.timestamp().cmp(&(millis(began) / 1000)) {
+            // An entry's time is in whole seconds, but the newest has that of its file.
+            Ordering::Equal => newer_entries == 0 && was_written_since(hook, began),
+            order => order.is_gt(),
+        }
     };
-    hook.project.brain_models(None).iter().flat_map(|model| &model.sessions).any(is_own)
+    hook.project.brain_models(None).iter().flat_map(|model| model.sessions.iter().enumerate()).any(is_own)
 }
 
 fn was_written_since(hook: &Hook, time: SystemTime) -> bool {

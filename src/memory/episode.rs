@@ -36,7 +36,7 @@ pub struct Episode {
 
 /// See [`Episode::gist`].
 pub struct Gist {
-    /// Only one that the session was given.
+    /// `None` where it would be made from an item or a date.
     pub title: Option<String>,
     pub story: String,
 }
@@ -95,12 +95,15 @@ impl Episode {
         if work.reasons().is_empty() {
             return None;
         }
-        let resolved = match work.resolved[..] {
-            [] => String::new(),
-            _ => format!("Resolved {}.", work.resolved.join(", ")),
+        let has_own_title = session.details.title.is_some();
+        let has_items = !session.decisions.is_empty() || work.edges > 0;
+        let is_named_after_issue = !work.resolved.is_empty() || (!has_items && !work.updated.is_empty());
+        let resolved = match work.resolved.get(if has_own_title { 0.. } else { 1.. }) {
+            None | Some([]) => String::new(),
+            Some(not_in_title) => format!("Resolved {}.", not_in_title.join(", ")),
         };
         let sentences = [session.summary.clone(), resolved, work.focus(), work.length(), work.ending()];
-        Some(Gist { title: session.details.title.clone(), story: joined(sentences) })
+        Some(Gist { title: (has_own_title || is_named_after_issue).then(|| work.title()), story: joined(sentences) })
     }
 
     /// The episodes of `sessions`, which are newest first, each linked to the one it continues.
@@ -309,7 +312,6 @@ mod tests {
             "Embed the assets",
             "Use Redis for queues",
             "Store prices as integer cents",
-            "Stream exports row by row",
             "Serve login from the main domain",
             "Move auth to same domain",
             "Retry uploads that are cut short",

@@ -67,6 +67,7 @@ mod tidy;
 #[path = "../support/transcripts.rs"]
 mod transcripts;
 mod unmarked;
+mod unsaved;
 mod user_settings;
 #[cfg(unix)]
 #[path = "../support/wire.rs"]

@@ -60,8 +60,8 @@ fn each_agent_gets_its_own_events_and_a_command_that_runs() {
     let before = everything(&shop);
     shop.json(&["setup", "claude", "codex", "gemini", "cursor", "--yes"]);
     let read = |path: &str| serde_json::from_str::<Value>(&shop.read(&format!("../home/{path}"))).unwrap();
-    let claude = "SessionStart UserPromptSubmit PostToolUse PreCompact SessionEnd";
-    let gemini = "SessionStart BeforeAgent AfterTool PreCompress SessionEnd";
+    let claude = "SessionStart UserPromptSubmit PostToolUse Stop PreCompact SessionEnd";
+    let gemini = "SessionStart BeforeAgent AfterTool AfterAgent PreCompress SessionEnd";
     for (path, events, timeout) in [
         (".claude/settings.json", claude, 3),
         (".codex/hooks.json", claude, 3),
@@ -104,6 +104,33 @@ fn a_hook_that_misses_the_worktree_tools_is_reported_and_brought_up_to_date() {
     shop.brain(&["doctor"]).says("out of date: hooks");
     shop.json(&["setup", "claude", "--yes"]);
     assert_eq!(shop.read(path), current);
+}
+
+#[test]
+fn a_set_up_without_the_stop_hook_is_reported_upgraded_and_removed_whole() {
+    let files = [
+        ("claude", ".claude/settings.json", "Stop"),
+        ("codex", ".codex/hooks.json", "Stop"),
+        ("gemini", ".gemini/settings.json", "AfterAgent"),
+    ];
+    for (agent, path, event) in files {
+        let shop = Sandbox::new();
+        let path = format!("../home/{path}");
+        shop.write(&path, "{\n  \"theme\": \"dark\"\n}\n");
+        let before = everything(&shop);
+        shop.json(&["setup", agent, "--yes"]);
+        let read = || serde_json::from_str::<Value>(&shop.read(&path)).unwrap();
+        let current = read();
+        let mut earlier = current.clone();
+        earlier["hooks"].as_object_mut().unwrap().shift_remove(event).unwrap();
+        shop.write(&path, format!("{earlier:#}\n"));
+
+        shop.brain(&["doctor"]).says("out of date: hooks");
+        shop.json(&["setup", agent, "--yes"]);
+        assert_eq!(read(), current);
+        shop.json(&["setup", agent, "--remove", "--yes"]);
+        assert_eq!(everything(&shop), before);
+    }
 }
 
 #[test]

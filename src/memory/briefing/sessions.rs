@@ -60,7 +60,7 @@ fn episode_line(mut session: Session, live: &HashSet<String>) -> Option<String> 
     let story = excerpt(&gist.story, EPISODE_SUMMARY_LENGTH);
     match title.map(|title| excerpt(&title, EPISODE_TITLE_LENGTH)) {
         Some(title) => Some(listed::sentence(&title, &story)),
-        None => Some(story).filter(|story| !story.is_empty()),
+        None => (!session.summary.is_empty()).then_some(story),
     }
 }
 

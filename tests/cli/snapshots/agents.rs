@@ -61,6 +61,8 @@ fn hooks() {
     send("start", "SessionStart", "claude-3", json!({"source": "startup"}));
     send("start", "SessionStart", "claude-3", json!({"source": "resume"}));
     shop.git(&["switch", "-q", "-c", "fix/SHOP-7-refresh"]);
+    send("stop", "Stop", RUNNING_SESSION, json!({"stop_hook_active": false}));
+    send("prompt", "UserPromptSubmit", RUNNING_SESSION, json!({"prompt": "Thanks"}));
     send("compact", "PreCompact", RUNNING_SESSION, json!({"trigger": "auto"}));
     send("start", "SessionStart", RUNNING_SESSION, json!({"source": "compact"}));
     send("end", "SessionEnd", RUNNING_SESSION, json!({"reason": "other"}));
