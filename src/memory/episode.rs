@@ -325,6 +325,8 @@ mod tests {
             "Tokens are accepted for an hour",
             "Access tokens from the old issuer are accepted",
             "Cache entries expire after a day",
+            "Store credit expires after a year",
+            "Search results flicker on Safari",
             "Build artifacts go in dist",
             "Don't log tokens",
             "Using Redis for queues",

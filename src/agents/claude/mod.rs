@@ -27,8 +27,8 @@ const SUBAGENTS_FOLDER: &str = "subagents";
 /// Starts the name of a subagent's file, wherever that lies.
 const SUBAGENT_PREFIX: &str = "agent-";
 
-/// Beyond the tools for files and the shell, the `tool` hook hears at once that the session has changed worktree. Between a
-/// preview and its save, it hears of a move that was made in the shell.
+/// Beyond the tools for files and the shell, the `tool` hook hears at once that the session has changed
+/// worktree. Between a preview and its save, it hears of a move that was made in the shell.
 const HOOKS: HookDialect = HookDialect {
     tools: &[
         "Read",
