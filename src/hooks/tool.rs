@@ -38,10 +38,12 @@ pub(super) fn notices(hook: &mut Hook) -> String {
     };
     let models = LazyCell::new(|| project.brain_models(None));
     let doubts = LazyCell::new(|| Doubts::of(project, &*models, Patience::Hook));
-    let unsaved = LazyCell::new(|| Unsaved::beside(project, &*models));
-    for FileUse { path, access } in files.into_iter().take(MOST_FILES_PER_CALL) {
+    let in_project = |file: FileUse| Some(FileUse { path: path_in_project(workspace, &file.path)?, ..file });
+    let files: Vec<FileUse> = files.into_iter().take(MOST_FILES_PER_CALL).filter_map(in_project).collect();
+    let unsaved =
+        LazyCell::new(|| Unsaved::matching(project, |note| files.iter().any(|file| note.is_about(&file.path))));
+    for FileUse { path, access } in files.iter().cloned() {
         let Some(live) = &mut hook.live else { break };
-        let Some(path) = path_in_project(workspace, &path) else { continue };
         let is_first_touch = live.mark(Noted::Touched, &path);
         let is_first_change = access == Access::Changed && live.mark(Noted::Changed, &path);
         if is_first_touch || is_first_change {
