@@ -45,7 +45,8 @@ pub fn is_instruction(text: &str) -> bool {
     let opens_text = text.get(..first.text.len()).is_some_and(|start| start.eq_ignore_ascii_case(&first.text));
     // Many verbs are nouns too, as in "Cache entries expire". The real verb then follows before any small word.
     let run_on = tokens.iter().skip(1).take_while(|token| matches!(token.meaning.role, Role::Content | Role::Light));
-    let has_later_verb = (2..=run_on.count()).any(|at| agrees(&tokens, at) || ends_in_s(&tokens[at - 1]));
+    let may_follow_plural = |at: usize| ends_in_s(&tokens[at - 1]) && !tokens[at].text.ends_with("ly");
+    let has_later_verb = (2..=run_on.count()).any(|at| agrees(&tokens, at) || may_follow_plural(at));
     let is_never_noun = matches!(first.text.as_str(), "use" | "keep" | "put" | "prefer" | "make");
     let is_subject =
         second.meaning.role == Role::Auxiliary || predicate_start(&tokens) > 0 || (has_later_verb && !is_never_noun);
