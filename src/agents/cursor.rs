@@ -20,6 +20,10 @@ impl Agent for Cursor {
         Vec::from_iter(machine.in_home(FOLDER))
     }
 
+    fn memories(&self, search: &super::memories::Search) -> super::memories::Located {
+        search.in_project(self.name(), &[".cursor/rules", ".cursorrules"], super::memories::Content::Rules)
+    }
+
     fn project_folder(&self) -> Option<&'static str> {
         Some(FOLDER)
     }

@@ -17,6 +17,7 @@ pub mod discover;
 #[cfg(test)]
 pub(crate) mod in_database;
 mod jsonl;
+pub mod memories;
 pub mod reader;
 mod sink;
 mod transcripts;
@@ -82,6 +83,11 @@ pub trait Agent: Sync {
     /// How to find and read its history.
     fn format(&self) -> Option<Format> {
         None
+    }
+
+    /// The files in which it keeps what it has learned of a project, or the project's rules.
+    fn memories(&self, _search: &memories::Search) -> memories::Located {
+        memories::Located::default()
     }
 
     /// Its folder of settings in a project, such as `.claude`. `setup` offers only the agents that have one.

@@ -8,7 +8,7 @@ use super::args::Cli;
 use super::ui::{BOLD, Ui};
 
 const GROUPS: [(&str, &str); 7] = [
-    ("The brain", "save load undo tidy retire compact migrate redact"),
+    ("The brain", "save load import undo tidy retire compact migrate redact"),
     ("With git", "check diff why resolve fold"),
     ("Finding things", "search recall similar sessions episodes show decisions learnings errors"),
     ("Reports", "cost stats daily watch serve"),

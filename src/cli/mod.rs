@@ -14,6 +14,7 @@ mod export;
 mod flags;
 mod forget;
 mod hook;
+mod import;
 mod index;
 mod interview;
 mod load;
@@ -33,6 +34,7 @@ mod serve;
 mod sessions;
 mod setup;
 mod sync;
+mod ticks;
 mod tidy;
 mod ui;
 mod watch;
@@ -134,6 +136,7 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
     match cli.command {
         Command::Save(args) => save::run(ui, project, *args),
         Command::Load(args) => load::run(ui, project, args),
+        Command::Import(args) => import::run(ui, project, args),
         Command::Undo(consent) => edit::undo(ui, project, consent),
         Command::Tidy(args) => tidy::run(ui, project, args),
         Command::Retire(args) => edit::retire(ui, project, args),

@@ -12,6 +12,8 @@ use crate::text::{normalize, short_hash};
 pub const PLAIN_RETROSPECTIVE: &str = "Straightforward session.";
 /// A SID is the minute at which its session ended, unless the user gave another.
 pub const SID_FORMAT: &str = "%Y%m%d-%H%M";
+/// The agent of the entry that `brain import` writes.
+pub const IMPORTER: &str = "brain import";
 /// In [`Stamp::sets`], stands for the list of next steps.
 pub const SETS_STEPS: &str = "next_steps";
 
@@ -48,7 +50,7 @@ pub struct Stamp {
     pub head: Option<String>,
     /// The fields that the save set, so that a merge can tell a save from a hand edit.
     pub sets: Vec<String>,
-    /// A [`text_hash`] for each pattern that it recorded.
+    /// A [`text_hash`] for each pattern that it recorded. An import has one for every item.
     pub patterns: Vec<String>,
 }
 
@@ -71,6 +73,11 @@ impl Session {
     /// Whether it is Session 0, which quotes a document from before its migration and counts as no session.
     pub fn is_migration(&self) -> bool {
         self.number == Some(0)
+    }
+
+    /// Whether it brought in other tools' notes, and so tells of no work.
+    pub fn is_import(&self) -> bool {
+        self.details.agent.as_deref() == Some(IMPORTER)
     }
 
     /// When it ended, as well as the entry tells: its comment, else its SID, else its date.

@@ -36,6 +36,7 @@ use pass::Pass;
 
 use crate::error::Result;
 use crate::git::{Git, ObjectId};
+use crate::progress::OnProgress;
 use crate::project::{Project, background};
 
 /// How long the caller can wait.
@@ -73,6 +74,15 @@ pub fn examine(project: &Project, claims: &[Claim], patience: Patience) -> Resul
         let _ = background::spawn(project);
     }
     Ok(assessments)
+}
+
+/// For each claim of unknown age, such as another tool's note, what it names that the code once had and has lost.
+pub fn ever_lost(project: &Project, claims: &[Claim], on_progress: OnProgress) -> Result<Vec<Vec<Lapse>>> {
+    let Some((git, tip)) = checked_out(project, claims) else { return Ok(vec![Vec::new(); claims.len()]) };
+    let redactor = project.rules()?.redactor;
+    let pass = Pass { git, tip, head: Head::WorkingTree, redactor: &redactor, budget: &Budget::unlimited() };
+    let assessments = git.without_fetching(|| pass.run_undated(claims, on_progress))?;
+    Ok(assessments.into_iter().map(|assessment| assessment.lapses).collect())
 }
 
 /// Runs `work`, which examines claims for the hooks' sake, unless another process is at it. Meanwhile no hook starts

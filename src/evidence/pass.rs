@@ -19,6 +19,7 @@ use super::{Assessment, Claim, Head, NameKind};
 use crate::error::Result;
 use crate::git::{Git, ObjectId};
 use crate::privacy::Redactor;
+use crate::progress::OnProgress;
 
 pub struct Pass<'a> {
     pub git: &'a Git,
@@ -49,12 +50,21 @@ impl Pass<'_> {
 
     /// Examines `claims` as if all had arrived at `baseline`, whatever history says of their words.
     pub fn run_from(&self, baseline: Baseline, claims: &[Claim]) -> Result<Vec<Assessment>> {
+        self.run_uncached(baseline, claims, Age::Known)
+    }
+
+    /// Examines `claims` of unknown age: each name counts if the code ever had it.
+    pub fn run_undated(&self, claims: &[Claim], on_progress: OnProgress) -> Result<Vec<Assessment>> {
+        self.run_uncached(Baseline::Uncommitted, claims, Age::Unknown(on_progress))
+    }
+
+    fn run_uncached(&self, baseline: Baseline, claims: &[Claim], age: Age) -> Result<Vec<Assessment>> {
         let mut cache = Cache::in_memory();
         self.refresh_listing(&mut cache)?;
         let entry = Entry { baseline: Some(baseline), ..Entry::default() };
         let inquiries: Vec<Inquiry> =
             claims.iter().map(|claim| Inquiry { claim, names: claim.names(), entry: entry.clone() }).collect();
-        let entries = self.inquire(&inquiries, cache.listing())?;
+        let entries = self.inquire(&inquiries, cache.listing(), age)?;
         Ok(claims.iter().zip(entries).map(|(claim, entry)| entry.assessment(claim)).collect())
     }
 
@@ -97,7 +107,7 @@ impl Pass<'_> {
         for group in groups.into_iter().filter(|group| !group.is_empty()) {
             let inquiries: Vec<Inquiry> = group.iter().map(|claim| inquiry(claim, cache)).collect();
             let Some(listing) = cache.loaded_listing() else { continue };
-            for (claim, entry) in group.iter().zip(self.inquire(&inquiries, listing)?) {
+            for (claim, entry) in group.iter().zip(self.inquire(&inquiries, listing, Age::Known)?) {
                 cache.put(claim.key(), entry);
                 open.remove(&claim.key());
             }
@@ -145,7 +155,7 @@ impl Pass<'_> {
     }
 
     /// New entries: what the code holds, and what history says about the rest.
-    fn inquire(&self, inquiries: &[Inquiry], listing: &Listing) -> Result<Vec<Entry>> {
+    fn inquire(&self, inquiries: &[Inquiry], listing: &Listing, age: Age) -> Result<Vec<Entry>> {
         let present = present::search(self.git, self.tip, listing, inquiries, self.budget)?;
         let history = History::new(self.git, self.tip, self.budget);
         let mut drafts = Vec::new();
@@ -159,6 +169,9 @@ impl Pass<'_> {
                 }
             }
             drafts.push(Draft { names: &inquiry.names, baseline, answers });
+        }
+        if let Age::Unknown(on_progress) = age {
+            history::date_back(&history, &mut absences, on_progress)?;
         }
         let mut losses = history::losses(&history, self.head, listing, &absences, self.redactor)?.into_iter();
         self.budget.check()?;
@@ -184,6 +197,13 @@ impl Pass<'_> {
         }
         Ok(entries)
     }
+}
+
+/// Whether the baselines say when the claims were made.
+#[derive(Clone, Copy)]
+enum Age<'a> {
+    Known,
+    Unknown(OnProgress<'a>),
 }
 
 /// An entry that waits for history's answers.

@@ -67,6 +67,13 @@ impl Identity {
         Self::in_clone(here, git.common_dir(), memo)
     }
 
+    /// As [`Self::of_workspace`], without writing to the clone, which a preview must not.
+    pub fn as_remembered(workspace: &Workspace) -> Self {
+        let here = Place::of_workspace(workspace);
+        let Some(common_dir) = workspace.git().map(Git::common_dir) else { return Self::outside_git(here) };
+        Self::with_memo(here, common_dir, Memo::read(common_dir).unwrap_or_else(|| Memo::new(common_dir)))
+    }
+
     fn outside_git(here: Place) -> Self {
         let folder_id = CheckoutId::inborn(Path::new(here.root()));
         Self { here, former_origins: Vec::new(), former_folders: Vec::new(), folder_id, common_dir: None }
@@ -81,6 +88,10 @@ impl Identity {
         if memo.store(common_dir, stored.as_ref()) {
             here.tie = Tie::Clone(memo.id);
         }
+        Self::with_memo(here, common_dir, memo)
+    }
+
+    fn with_memo(here: Place, common_dir: &Path, memo: Memo) -> Self {
         Self {
             former_origins: memo.origins.into_iter().filter(|origin| *origin != here.origin).collect(),
             former_folders: memo.folders.into_iter().filter(|folder| *folder != here.repository).collect(),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::save::Surroundings;
 use super::{Answer, Answers, PlanNotes, Question, QuestionKind, View};
-use crate::compare::{Statement, Verdict};
+use crate::compare::{Catalog, Statement, Verdict};
 use crate::document::change::Change;
 use crate::document::{Format, Item, ItemKind, Listed, Marks, Retirement, Standing};
 use crate::text::normalize::key;
@@ -31,6 +31,9 @@ pub fn reconcile(view: &View, around: &Surroundings, change: &mut Change, answer
             new.standing = comparison.standing_of(new, &mut change.retire, notes);
         }
         *change.items_of_mut(kind) = new_items;
+    }
+    if change.session.is_import() {
+        comparison.reconcile_among_new(change, notes);
     }
 }
 
@@ -102,6 +105,61 @@ impl Comparison<'_> {
         if earlier_marks.is_some() { Standing::Revived } else { Standing::New }
     }
 
+    /// Holds each new item against those before it. Notes from several tools and years were never read side by side.
+    fn reconcile_among_new(&self, change: &mut Change, notes: &mut PlanNotes) {
+        let mut items: Vec<Item> = change.items().cloned().collect();
+        let mut catalog = Catalog::default();
+        // For each statement of the catalog, its place in `items`.
+        let mut places: Vec<usize> = Vec::new();
+        for place in 0..items.len() {
+            let (earlier, [new, ..]) = items.split_at_mut(place) else { break };
+            let statement = Statement::new(&new.text);
+            let mut related = catalog.concerning(&statement);
+            related.sort_by_key(|(_, verdict)| *verdict == Verdict::Contradicts);
+            for (index, verdict) in related.into_iter().take(QUESTIONS_PER_ITEM) {
+                let old = &mut earlier[places[index]];
+                if new.standing != Standing::Known && old.standing != Standing::Known {
+                    self.settle_pair(old, new, verdict, &mut change.retire, notes);
+                }
+            }
+            if new.standing != Standing::Known {
+                catalog.push(statement);
+                places.push(place);
+            }
+        }
+        for kind in ItemKind::ALL {
+            *change.items_of_mut(kind) = items.extract_if(.., |item| item.kind == kind).collect();
+        }
+    }
+
+    /// Asks about two new items. One that is not to be added becomes known.
+    fn settle_pair(
+        &self,
+        old: &mut Item,
+        new: &mut Item,
+        verdict: Verdict,
+        retiring: &mut Vec<Retirement>,
+        notes: &mut PlanNotes,
+    ) {
+        let question = match verdict {
+            Verdict::Contradicts => self.contradiction(new.kind, &new.text, old),
+            _ => self.repetition(new.kind, &new.text, old),
+        };
+        match notes.decide(self.answers, question) {
+            Answer::Dismiss => new.marks.add_all(&Marks::of_agreement(&new.text, &old.text)),
+            Answer::Retire => {
+                let replaced_by = Some(new.text.clone());
+                retiring.push(Retirement { replaced_by, marks: old.marks.clone(), ..Retirement::of_item(old) });
+                old.standing = Standing::Known;
+            }
+            Answer::Skip => {
+                notes.skipped.push(new.text.clone());
+                new.standing = Standing::Known;
+            }
+            _ => {}
+        }
+    }
+
     /// What the rules find, and then the item that the model takes to mean the same.
     fn related_to(&self, text: &str) -> Vec<Related<'_>> {
         let mut found = self.view.catalog().concerning(&Statement::new(text));
@@ -134,12 +192,8 @@ fn keep_only_new_scope(new: &mut Item, old: &Item) {
     let known = old.marks.about();
     let mut lacking = new.marks.about();
     lacking.retain(|entry| !known.contains(entry));
-    new.marks = new.marks.iter().filter(|mark| !is_scope(mark)).map(str::to_owned).collect();
+    new.marks = new.marks.without_scope();
     new.marks.add_all(&Marks::of_about(&lacking));
-}
-
-fn is_scope(mark: &str) -> bool {
-    !Marks::from_iter([mark.to_owned()]).about().is_empty()
 }
 
 /// An item that retires anyway was replaced by the first new one that contradicts it, unless it is saved again.

@@ -40,7 +40,8 @@ pub struct Related {
 /// One entry for each item that `change` adds and that has something near it. What the change retires is left out.
 pub fn find(view: &View, record: &Record, around: &Surroundings, change: &Change) -> Vec<Related> {
     let added: Vec<&Item> = change.items().filter(|new| new.standing != Standing::Known).collect();
-    if added.is_empty() {
+    // Nobody reads three neighbours for each of hundreds of items.
+    if added.is_empty() || change.session.is_import() {
         return Vec::new();
     }
     let neighbours = Neighbours::of(view, around);

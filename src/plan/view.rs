@@ -88,11 +88,11 @@ impl<'a> View<'a> {
     }
 }
 
-/// By end time, then by number. A migration's Session 0 is older than any other.
+/// By end time, then by number. What an import or a migration brought in is older than any session.
 pub fn sort_newest_first<T>(items: &mut [T], session: impl Fn(&T) -> &Session) {
     items.sort_by_cached_key(|item| {
         let session = session(item);
-        Reverse((!session.is_migration(), session.time(), session.number))
+        Reverse((!session.is_migration(), !session.is_import(), session.time(), session.number))
     });
 }
 

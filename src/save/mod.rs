@@ -8,6 +8,7 @@ pub mod edit;
 pub mod fix;
 pub mod flow;
 pub mod gate;
+pub mod import;
 pub mod manifests;
 pub mod review;
 pub mod session;

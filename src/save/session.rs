@@ -18,6 +18,7 @@ use crate::document::update::{self, Mode};
 use crate::document::{Document, Field, Format, ListedFile, Session, compact, migrate, scaffold};
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
+use crate::plan::outdated::CodeFacts;
 use crate::plan::record::is_plain_id;
 use crate::plan::save::{self, Disposition, Resolved, Surroundings};
 use crate::plan::{Answer, Answers, PlanNotes, Question, QuestionKind, Record, View, scrub};
@@ -263,7 +264,9 @@ impl<'a> Save<'a> {
         }
         let uncommitted = self.uncommitted().and_then(|paths| paths.as_ref().ok());
         let subject = Subject { project: self.project, brain, view, record, redactor: &screen.redactor, uncommitted };
-        let code = self.examiner.facts(&subject, notes);
+        // An import has held its notes against the code already, and answers for no work.
+        let is_work = !record.is_import();
+        let code = if is_work { self.examiner.facts(&subject, notes) } else { CodeFacts::default() };
         let files = match self.changed_files(brain, view) {
             Some(Ok(files)) => {
                 files.iter().map(|file| ListedFile::new(screen.redactor.redacted(&file.path), &file.note)).collect()
@@ -280,8 +283,12 @@ impl<'a> Save<'a> {
             id: self.id.clone(),
             head: workspace.git().and_then(Git::head).map(|id| id.to_string()[..HEAD_LENGTH].to_owned()),
             files,
-            twins: if self.looks_for_twins { twins::find(self.project, view, record) } else { HashMap::new() },
-            key_files: paths::states(workspace, view.document.key_files()),
+            twins: if self.looks_for_twins && is_work {
+                twins::find(self.project, view, record)
+            } else {
+                HashMap::new()
+            },
+            key_files: paths::states(workspace, view.document.key_files().filter(|_| is_work)),
             code,
         }
     }

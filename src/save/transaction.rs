@@ -126,6 +126,11 @@ impl<T> Plan<T> {
         self.writes.is_empty()
     }
 
+    /// The files that it writes or deletes.
+    pub fn paths(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.writes.iter().map(|write| write.path.as_path())
+    }
+
     pub fn open_questions(&self) -> impl Iterator<Item = &Question> {
         self.notes.questions.iter().filter(|question| !question.settled)
     }

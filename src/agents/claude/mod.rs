@@ -1,6 +1,7 @@
 //! Claude Code. A session is `projects/<folder>/<id>.jsonl`, with its subagents inline or in files of their own.
 
 mod import;
+mod memories;
 mod prompts;
 mod records;
 
@@ -92,6 +93,10 @@ impl Agent for Claude {
 
     fn format(&self) -> Option<Format> {
         Some(Format(&Claude))
+    }
+
+    fn memories(&self, search: &super::memories::Search) -> super::memories::Located {
+        memories::locate(search)
     }
 
     fn project_folder(&self) -> Option<&'static str> {

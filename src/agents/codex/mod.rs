@@ -1,6 +1,7 @@
 //! Codex. A session is a "rollout" file below `sessions/`, and each of its subagents has a rollout of its own.
 
 mod import;
+pub(super) mod memories;
 mod texts;
 
 use std::collections::HashMap;
@@ -53,6 +54,10 @@ impl Agent for Codex {
 
     fn format(&self) -> Option<Format> {
         Some(Format(&Codex))
+    }
+
+    fn memories(&self, search: &super::memories::Search) -> super::memories::Located {
+        memories::locate(search)
     }
 
     fn project_folder(&self) -> Option<&'static str> {

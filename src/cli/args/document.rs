@@ -165,6 +165,26 @@ pub struct AnswerFlags {
     pub allow_secret: bool,
 }
 
+#[derive(Args, Default)]
+pub struct Import {
+    /// Markdown files, mulch's records, or folders of them [default: every tool's for this project]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Also take the notes that are about you
+    #[arg(long)]
+    pub personal: bool,
+    /// Put a new brain in ROOT, and remember that for this clone
+    #[arg(long, value_name = "ROOT")]
+    pub path: Option<String>,
+    /// Commit the brain's files, and nothing else, with git
+    #[arg(long)]
+    pub commit: bool,
+    #[command(flatten)]
+    pub answers: AnswerFlags,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
 #[derive(Args)]
 pub struct Load {
     /// Keep the most useful part, within this many characters

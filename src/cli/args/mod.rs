@@ -45,6 +45,9 @@ pub enum Command {
     /// Print the briefing for the next session
     #[command(after_help = "Examples:\n  brain load\n  brain load --budget 4000")]
     Load(Load),
+    /// Turn other tools' memory files and rules into items
+    #[command(after_help = "Examples:\n  brain import\n  brain import docs/lessons.md --dry-run")]
+    Import(Import),
     /// Reverse the last write
     #[command(after_help = "Examples:\n  brain undo\n  brain undo --dry-run")]
     Undo(Consent),

@@ -8,6 +8,7 @@
 //! <!-- agrees with 3fa9c1 -->
 //! <!-- formerly 77ab01 -->
 //! <!-- folded 8d02e4c5 -->
+//! <!-- imported 5be0c1d2a47f from .cursor/rules/api.mdc -->
 //! ```
 
 use std::collections::BTreeSet;
@@ -23,6 +24,8 @@ const CONFIRMED: &str = "confirmed";
 const AGREES_WITH: &str = "agrees with";
 const FORMERLY: &str = "formerly";
 const FOLDED: &str = "folded";
+const IMPORTED: &str = "imported";
+const FROM: &str = " from ";
 /// Between the entries of a list. A glob such as `*.{ts,tsx}` has commas of its own, but no space after them.
 const BETWEEN: &str = ", ";
 
@@ -33,6 +36,14 @@ pub struct Confirmed {
     pub date: Option<NaiveDate>,
     /// The names in the item that they knew to be gone or changed.
     pub accepted: BTreeSet<String>,
+}
+
+/// A note of another tool that an item was made from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Imported<'a> {
+    /// A hash of the note's words, by which a later import knows it, whatever has become of the item.
+    pub id: &'a str,
+    pub source: &'a str,
 }
 
 /// Whether `entry` can stand in the list of a mark and be read back.
@@ -53,6 +64,11 @@ impl Marks {
     pub fn of_about(entries: &[String]) -> Marks {
         let list = joined(entries);
         Marks::from_iter((!list.is_empty()).then(|| format!("{ABOUT}: {list}")))
+    }
+
+    pub fn without_scope(&self) -> Marks {
+        let is_scope = |mark: &str| after(mark, ABOUT).is_some_and(|rest| rest.starts_with(':'));
+        self.iter().filter(|mark| !is_scope(mark)).map(str::to_owned).collect()
     }
 
     /// All its confirmations as one.
@@ -127,6 +143,17 @@ impl Marks {
 
     pub(in crate::document) fn of_folded(id: &str) -> Marks {
         Marks::from_iter([format!("{FOLDED} {id}")])
+    }
+
+    pub fn imports(&self) -> impl Iterator<Item = Imported<'_>> {
+        let halves = self.after(IMPORTED).filter_map(|rest| rest.split_once(FROM));
+        halves.filter(|(id, _)| is_hash(id)).map(|(id, source)| Imported { id, source })
+    }
+
+    /// A file may have any name, so what could end the comment or a table's cell is replaced.
+    pub fn of_import(Imported { id, source }: Imported) -> Marks {
+        let source = source.replace(|own: char| own.is_control() || "<>`|\\".contains(own), "_");
+        Marks::from_iter([format!("{IMPORTED} {id}{FROM}{}", source.trim())])
     }
 
     /// Adds `newer`. A new confirmation takes in the earlier ones, so that they do not pile up on the line.

@@ -57,7 +57,7 @@ pub(in crate::document) fn columns(text: &str, part: Part, header: Range<usize>)
     columns
 }
 
-fn named(name: &str) -> Column {
+pub(in crate::document) fn named(name: &str) -> Column {
     match normalize::label(name).as_str() {
         "" if name.contains('#') => Column::Number,
         "no" | "n" | "id" | "number" | "adr" => Column::Number,

@@ -108,7 +108,7 @@ impl<'a> ItemUpdate<'a> {
 
     /// The item with its date and number. One that comes back from retirement has its old marks again.
     fn new_item(&mut self, new: &Item, key: &str) -> Item {
-        let mut item = Item { date: self.change.session.date, number: None, ..new.clone() };
+        let mut item = Item { date: new.date.or(self.change.session.date), number: None, ..new.clone() };
         if item.kind == ItemKind::Decision {
             item.number = Some(self.next_decision_number);
             self.next_decision_number = self.next_decision_number.saturating_add(1);

@@ -92,6 +92,11 @@ fn edit(document: &Document, change: &Change, elsewhere: &[&Session], mode: Mode
 fn entry_splices(document: &Document, change: &Change, elsewhere: &[&Session], mode: Mode) -> Vec<Splice> {
     let style = entry_style(document);
     let mut change = Change { brain: None, ..change.clone() };
+    if change.session.is_import() && style != Style::Full {
+        // Hundreds of items would be listed twice. Like patterns, they are only named in the comment.
+        change.patterns.append(&mut change.session.decisions);
+        change.patterns.append(&mut change.session.gotchas);
+    }
     stamp_patterns(&mut change);
 
     let has_same_sid = |entry: &&LogEntry| entry.session().is_some_and(|old| old.sid == change.session.sid);

@@ -7,6 +7,7 @@ mod line;
 mod past;
 mod step;
 mod successor;
+mod undated;
 mod wording;
 
 use std::cell::RefCell;
@@ -18,6 +19,7 @@ use foldhash::HashMap;
 pub use line::{FirstParents, left_behind};
 pub use past::{touched_by_uncommitted, with_new_look};
 use serde::{Deserialize, Serialize};
+pub use undated::date_back;
 
 use super::budget::{Budget, Work};
 use super::listing::Listing;

@@ -113,7 +113,12 @@ pub fn with_new_look(
     landings
 }
 
-fn holders_among(git: &Git, names: Vec<&Name>, versions: &[&FileVersion], budget: &Budget) -> Result<Vec<Vec<usize>>> {
+pub fn holders_among(
+    git: &Git,
+    names: Vec<&Name>,
+    versions: &[&FileVersion],
+    budget: &Budget,
+) -> Result<Vec<Vec<usize>>> {
     let sources: Vec<Source> = versions.iter().map(|version| source_of(version)).collect();
     reading::holders(git, &Matcher::new(names, Era::Past)?, &sources, usize::MAX, budget)
 }

@@ -77,7 +77,7 @@ pub struct Briefing<'a> {
 }
 
 impl<'a> Briefing<'a> {
-    /// Starts a section. Its heading is printed only above a line.
+    /// Starts a section. Its heading is printed only above a line, and may be empty.
     pub fn open(&mut self, heading: &str) {
         self.headings.push(heading.replace('\n', " "));
     }
@@ -120,7 +120,8 @@ impl<'a> Briefing<'a> {
         for line in self.lines.iter().filter(|line| line.is_kept) {
             if section.replace(line.section) != Some(line.section) {
                 let gap = if text.is_empty() || text.ends_with("\n\n") { "" } else { "\n" };
-                text.extend([gap, &self.headings[line.section], "\n"]);
+                let heading = &self.headings[line.section];
+                text.extend([gap, heading, if heading.is_empty() { "" } else { "\n" }]);
             }
             text.extend([&line.text, "\n"]);
         }
@@ -154,7 +155,10 @@ impl<'a> Briefing<'a> {
             let heading = if opened.contains(&line.section) { 0 } else { size(&self.headings[line.section]) + 2 };
             // A cut line gains an ellipsis and a line break.
             let allowed = room.saturating_sub(heading + 2).min(longest_line);
-            if line.rank <= Rank::LastSession && size(&line.text) > allowed + 1 && allowed >= SHORTEST_CUT {
+            // One huge paragraph may be all that a brain has.
+            let is_huge = line.rank >= Rank::Newest && size(&line.text) > longest_line * LINE_SHARE / 2;
+            if (line.rank <= Rank::LastSession || is_huge) && size(&line.text) > allowed + 1 && allowed >= SHORTEST_CUT
+            {
                 line.text = excerpt(&line.text, allowed * line.text.chars().count() / size(&line.text));
             }
             if let Some(left) = room.checked_sub(heading + size(&line.text) + 1) {

@@ -7,6 +7,7 @@ use self::fitting::{Briefing, Line, Rank};
 use super::brain::warning_paragraph;
 use super::model::BrainModel;
 use super::{Brain, Compacted, Doubts};
+use crate::document::outline::{self, Kind};
 use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
 use crate::error::Result;
 use crate::evidence::Patience;
@@ -14,6 +15,9 @@ use crate::git;
 use crate::project::Project;
 use crate::store::shown::Occasion;
 use crate::workspace::changes;
+
+/// In bytes. A longer block of the author's own goes into a briefing line by line.
+const LONGEST_PIECE: usize = 600;
 
 /// What the reader is working on.
 #[derive(Default)]
@@ -155,16 +159,42 @@ fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a BrainModel, doubts: &Do
 
 /// Key files, and the author's own sections.
 fn add_extras(briefing: &mut Briefing, model: &BrainModel) {
+    // A migration by the first release took no items, and nothing else would say that the notes exist.
+    if model.sessions.iter().any(Session::is_migration) {
+        briefing.open("## Before the Migration");
+        briefing
+            .add(Line::new(Rank::Extra, "The earlier notes are quoted whole in the brain, under Session 0.".into()));
+    }
     briefing.open("## Key Files");
     for file in model.key_files.iter().filter(|file| !file.is_removed) {
         briefing.add(Line::new(Rank::Extra, bullet(&file.sentence())));
     }
     for section in &model.other_sections {
-        briefing.open(&format!("## {}", section.title));
-        for paragraph in section.text.split("\n\n").filter(|paragraph| !paragraph.trim().is_empty()) {
-            briefing.add(Line::new(Rank::Extra, format!("{paragraph}\n")));
+        briefing.open(&if section.title.is_empty() { String::new() } else { format!("## {}", section.title) });
+        for piece in pieces_of(&section.text) {
+            briefing.add(Line::new(Rank::Extra, piece));
         }
     }
+}
+
+/// The parts of a section that can stay or go one by one: each bullet, row and block, and each line of a long
+/// paragraph. One that a blank line follows ends in a line break.
+fn pieces_of(text: &str) -> Vec<String> {
+    // A section that opens with a rule has no front matter.
+    let text = format!("\n{text}\n\n");
+    let mut pieces = Vec::new();
+    for block in outline::blocks(&text) {
+        let lines = text[block.span.clone()].trim_end();
+        if block.kind != Kind::Code && lines.len() > LONGEST_PIECE {
+            pieces.extend(lines.lines().map(str::to_owned));
+        } else {
+            pieces.push(lines.to_owned());
+        }
+        if let Some(last) = pieces.last_mut().filter(|_| text[block.span.end..].starts_with('\n')) {
+            last.push('\n');
+        }
+    }
+    pieces
 }
 
 fn bullet(text: &str) -> String {

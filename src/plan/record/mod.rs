@@ -8,7 +8,7 @@ pub use new_item::{NewItem, about_entries};
 
 use super::RetireRequest;
 use crate::document::listed::HalvesMut;
-use crate::document::session::Details;
+use crate::document::session::{Details, IMPORTER};
 use crate::document::{Field, FieldValue, Issue, Listed, ListedFile, Step};
 use crate::text::time::Time;
 
@@ -61,6 +61,11 @@ impl Record {
 
     pub fn items_mut(&mut self) -> impl Iterator<Item = &mut NewItem> {
         self.decisions.iter_mut().chain(&mut self.patterns).chain(&mut self.gotchas)
+    }
+
+    /// Whether it holds other tools' notes, and no work.
+    pub fn is_import(&self) -> bool {
+        self.details.agent.as_deref() == Some(IMPORTER)
     }
 
     pub fn field(&self, field: Field) -> Option<&str> {

@@ -1,0 +1,105 @@
+//! Reads items out of any Markdown: another tool's memory, a rules file, or a brain in an older format.
+//!
+//! `pieces` cuts the text into sections of paragraphs, bullets and rows, `gather` joins those that belong together,
+//! and `cues` knows what the words of a heading or a note say about it.
+//!
+//! Invariant: every block of the text is either in a [`Find`] or [`PassedOver`].
+
+mod cues;
+mod front_matter;
+mod gather;
+mod pieces;
+#[cfg(test)]
+mod tests;
+
+pub use front_matter::FrontMatter;
+use serde::Serialize;
+
+use super::Item;
+
+/// What a text holds.
+#[derive(Debug, Default)]
+pub struct Harvest {
+    pub finds: Vec<Find>,
+    pub passed_over: Vec<PassedOver>,
+}
+
+/// An item that can be read on its own.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Find {
+    /// Its text opens with the heading that it stood under, where that adds something.
+    pub item: Item,
+    /// Its text without that heading.
+    pub own_words: String,
+    pub line: usize,
+    /// It is about the user, not the project.
+    pub is_personal: bool,
+    /// The Markdown file that it points to, if it reads like a line of an index.
+    pub link: Option<String>,
+}
+
+/// Text that is no item.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PassedOver {
+    pub why: Why,
+    pub line: usize,
+    /// Empty if it stood under none.
+    pub heading: String,
+    pub markdown: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Why {
+    Status,
+    ToDo,
+    /// It is struck out, superseded or a draft.
+    Withdrawn,
+    Index,
+    /// It describes the file itself, or is a comment or an unfilled template.
+    Filler,
+    Diagram,
+    OtherProject,
+    Unreadable,
+}
+
+impl Why {
+    /// "3 status notes".
+    pub fn counted(self, number: usize) -> String {
+        let noun = match self {
+            Why::Status => "status note",
+            Why::ToDo => "to-do",
+            Why::Withdrawn => "withdrawn note",
+            Why::Index => "index line",
+            Why::Filler => "filler line",
+            Why::Diagram => "diagram",
+            Why::OtherProject => "other project's note",
+            Why::Unreadable => "unreadable record",
+        };
+        crate::text::count(number, noun)
+    }
+}
+
+/// What is known of a text from outside it.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Setting<'a> {
+    /// The file's name without its ending, which may say what it holds, as `progress` does.
+    pub file_stem: &'a str,
+    /// A heading that only names the project says nothing about an item.
+    pub project: &'a str,
+    /// The file lays down rules, so its ticks and past tenses report no progress.
+    pub is_rules: bool,
+}
+
+pub fn read(text: &str, setting: Setting) -> Harvest {
+    let text = pieces::unwrapped(text);
+    gather::gather(&text, &FrontMatter::of(&text), setting)
+}
+
+impl Find {
+    /// For a note that needs no reading, such as a record of a database.
+    pub fn of(item: Item, line: usize) -> Self {
+        let is_personal = cues::is_about_the_user(&item.text);
+        Self { own_words: item.text.clone(), item, line, is_personal, link: None }
+    }
+}
