@@ -22,6 +22,7 @@ pub fn time_brain(bench: &mut Bench, items: usize) {
     write_versions_to_merge(&bench.shop);
     bench.brain_within(10, "merge-driver ../base ../ours{} ../theirs{}");
     bench.brain_within(11, "save -m Work{} --decision Choice{} --yes");
+    time_import(bench, &texts);
     time_edits(bench);
     bench.brain(&["setup claude --dry-run", "completions bash", "manual"]);
     if bench.has_program("mulch") {
@@ -52,6 +53,16 @@ fn write_versions_to_merge(shop: &Sandbox) {
         shop.write(BRAIN, &base);
     }
     shop.write("../base", base);
+}
+
+/// Imports as many notes as the brain has items, into no brain and then again.
+fn time_import(bench: &Bench, texts: &[String]) {
+    let shop = &bench.shop;
+    let brain = shop.read(BRAIN);
+    shop.write("../notes.md", texts.iter().map(|text| format!("- {text}\n")).collect::<String>());
+    bench.restored("import ../notes.md --yes", || _ = std::fs::remove_file(shop.dir.join(BRAIN)));
+    bench.brain(&["import ../notes.md --dry-run"]);
+    shop.write(BRAIN, brain);
 }
 
 fn time_edits(bench: &Bench) {
@@ -100,6 +111,8 @@ pub fn time_large_repository(bench: &mut Bench, files: usize) {
     bench.time("git", "status --porcelain", None, "");
     bench.brain(&["save -m Work{} --yes", "load", "load --budget 4000", "check", "why src/changed.rs", "diff"]);
     bench.brain(&[&format!("search {}", bench.words.ranked(SEARCHED_RANK))]);
+    bench.shop.write(".cursorrules", "- Rows are read by `parse_row` in src/changed.rs\n");
+    bench.brain(&["import --dry-run"]);
     let input = json!({"session_id": "run-{}", "tool_name": "Edit", "tool_input": {"file_path": "src/changed.rs"}});
     for line in ["hook tool", "hook start"] {
         bench.time(PROGRAM, line, None, &input.to_string());

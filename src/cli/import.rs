@@ -131,7 +131,10 @@ fn save(ui: &mut Ui, project: &Project, import: &Import, args: &args::Import) ->
         let question = format!("Add {} to {}?", added(plan), destination(project, plan));
         if prompt::confirm(ui, &question, true)? { Ok(true) } else { Err(prompt::cancelled()) }
     };
-    flow.run(project, &brain, approval, ui, &mut review)
+    let mut ending = flow.run(project, &brain, approval, ui, &mut review)?;
+    // An import is always an entry of its own, so that was no question for the user.
+    ending.plan.notes.questions.retain(|question| question.kind != QuestionKind::DuplicateSid);
+    Ok(ending)
 }
 
 /// Hundreds of notes can raise dozens of questions, which `brain tidy` can ask another day.

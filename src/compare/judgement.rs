@@ -51,6 +51,12 @@ impl Net<'_> {
     }
 
     pub(super) fn judgement(&self, old: &Statement, new: &Statement) -> Judgement {
+        // The same words may hold under one heading and not under another.
+        if let (Some(ours), Some(theirs)) = (&old.headed, &new.headed)
+            && ours.subject != theirs.subject
+        {
+            return self.judgement(&ours.whole, &theirs.whole);
+        }
         let settled = |verdict| Judgement {
             verdict,
             odds: f32::NEG_INFINITY,

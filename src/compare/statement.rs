@@ -5,7 +5,7 @@ use super::lexicon::{Entry, GroupKind, Marker};
 use super::quantity::Quantity;
 use super::tokens::{Shape, tokens};
 use super::word_set::WordSet;
-use crate::text::{hash, normalize};
+use crate::text::{hash, normalize, subject};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stance {
@@ -171,10 +171,26 @@ pub struct Statement {
     pub(super) is_report: bool,
     /// A bit for each [`Marker`] that it has.
     markers: u16,
+    /// If it opens with a heading, all else here is of the words after that.
+    pub(super) headed: Option<Box<Headed>>,
+}
+
+/// The heading of a statement. Many share one, which must not make them look alike.
+#[derive(Debug, Clone)]
+pub struct Headed {
+    pub subject: String,
+    /// The statement with its heading read as a label.
+    pub whole: Statement,
 }
 
 impl Statement {
     pub fn new(text: &str) -> Self {
+        let Some((subject, words)) = subject::split(text) else { return Self::of_words(text) };
+        let headed = Headed { subject: normalize::key(subject), whole: Self::of_words(&format!("{subject}: {words}")) };
+        Self { headed: Some(Box::new(headed)), ..Self::of_words(words) }
+    }
+
+    fn of_words(text: &str) -> Self {
         let unlinked = text.contains("](").then(|| normalize::without_links(text));
         let tokens = tokens(unlinked.as_deref().unwrap_or(text));
         let mut statement = Statement {

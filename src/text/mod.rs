@@ -6,6 +6,7 @@ mod inline;
 pub mod mentions;
 pub mod normalize;
 mod quote;
+pub mod subject;
 pub mod time;
 pub mod word_list;
 pub mod yaml;

@@ -25,6 +25,7 @@ mod history;
 mod history_queries;
 mod hooks;
 mod identity;
+mod import;
 mod importers;
 mod insight;
 #[cfg(unix)]

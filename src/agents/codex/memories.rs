@@ -86,7 +86,9 @@ impl OwnPart {
             } else if let (Some(task), Some((_, rest))) = (task, line.split_once("(cwd=")) {
                 *is_ours_by_task.entry(task).or_default() |= is_ours(rest.split([',', ')']).next().unwrap_or(rest));
             } else if in_knowledge && !line.starts_with([' ', '\t']) && outline::marker_length(line).is_some() {
-                let tasks = TASK_TAG.captures_iter(line).filter_map(|tag| is_ours_by_task.get(&tag[1]).copied());
+                let after = group[number - first_line + 1..].iter().take_while(|next| next.starts_with([' ', '\t']));
+                let tags = std::iter::once(line).chain(after).flat_map(|line| TASK_TAG.captures_iter(line));
+                let tasks = tags.filter_map(|tag| is_ours_by_task.get(&tag[1]).copied());
                 is_foreign = tasks.reduce(|any, next| any || next) == Some(false);
                 if is_foreign {
                     self.pass_over(Why::OtherProject, number);

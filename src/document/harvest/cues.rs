@@ -1,4 +1,4 @@
-//! What the words of a heading or a note say about it, in English and some Spanish and German.
+//! What the words of a heading or a note say about it, in English and a little of other languages.
 
 use super::Why;
 use super::pieces::first_line;
@@ -18,7 +18,7 @@ const PATTERN: &str = "pattern patterns convention conventions rule rules guidel
 const GENERIC: &str = "a about accumulated active additional agent agents ai and architectural architecture assistant \
     auto bank best brain claude clave cline code codex coding common considerations context contexto copilot core \
     critical current cursor cursorrules clinerules de dead del design details differently do documentation facts file \
-    for general gemini how important in info information insights instructions key knowledge known learned local log \
+    for general gemini how implementation important in info information insights instructions key knowledge known learned local log \
     long made main md memories memory misc my notas note notes of other our overview preferences project proyecto \
     reference remember repo repository reusable summary system technical tecnicas term the things this tips to use \
     user y";
@@ -45,6 +45,15 @@ const PERSONAL_OPENINGS: &str = "user preferences|user preference|user profile|u
     my preferences|personal preferences|personal notes|communication style|preferencias del usuario";
 const AGAINST: &str = "never|do not|don t|don ts|donts|avoid|forbidden|anti patterns|out of scope|non goals|not|bad|\
     wrong|deprecated|rejected";
+
+/// Japanese, Chinese and Korean words, which are looked for anywhere in a heading.
+const UNSPACED: [(Role, &str); 5] = [
+    (Role::Items(ItemKind::Decision), "決定|决定|决策|決策|결정"),
+    (Role::Items(ItemKind::Gotcha), "注意|既知の問題|已知问题|已知問題|学び|教训|주의|학습"),
+    (Role::Items(ItemKind::Pattern), "パターン|規約|规范|規範|原則|原则|패턴|규칙"),
+    (Role::NoItems(Why::ToDo), "次のステップ|下一步|待办|待辦|다음 단계"),
+    (Role::NoItems(Why::Status), "進捗|進度|进度|最近|現在の|当前|최근|현재|진행"),
+];
 
 /// Labels of the parts of one note.
 const REASONS: &str = "why|rationale|reason|reasons|reasoning|because|motivo|razon|por que|grund|begrundung";
@@ -113,7 +122,8 @@ fn kind_named(word: &str) -> Option<ItemKind> {
 /// What a heading says of its section. Each side of a colon or dash is read on its own.
 pub fn role_of(heading: &str) -> Option<Role> {
     let parts = heading.split([':', '—', '–', '|']).flat_map(|part| part.split(" - "));
-    let role = parts.map(label).find_map(|words| role_of_words(&words));
+    let unspaced = || UNSPACED.iter().find(|(_, words)| words.split('|').any(|word| heading.contains(word)));
+    let role = parts.map(label).find_map(|words| role_of_words(&words)).or_else(|| Some(unspaced()?.0));
     role.or(heading.contains('✅').then_some(Role::NoItems(Why::Status)).filter(|_| !has_phrase(&plain(heading), "do")))
 }
 
@@ -259,7 +269,8 @@ pub fn has_status_label(words: &str) -> bool {
 
 /// Whether a note tells what was done or is under way, and nothing that lasts.
 pub fn reports_progress(words: &str) -> bool {
-    let opening = plain(first_line(words));
+    let after_label = outline::label(words).filter(|label| label.bold).map_or(words, |label| &words[label.end..]);
+    let opening = plain(first_line(after_label));
     let opening = opening.trim_start_matches(|own: char| !own.is_alphabetic());
     let is_past = opening.split(' ').next().is_some_and(|verb| is_listed(verb, REPORTING_VERBS));
     words.starts_with(['✅', '🚧', '🔄', '⏳', '☐'])

@@ -1,5 +1,7 @@
 //! Joins the pieces that make one note, and gives each note its subject and its kind.
 
+use std::collections::HashSet;
+
 use super::cues::{self, PartOfNote, Role};
 use super::pieces::{self, Piece, Section, Shape, first_line};
 use super::{Find, FrontMatter, Harvest, PassedOver, Setting, Why};
@@ -7,6 +9,7 @@ use crate::document::list::table::{self, Column};
 use crate::document::{Item, ItemKind, decision_record, outline};
 use crate::text::escape::{self, DASH};
 use crate::text::normalize::{kebab, label};
+use crate::text::subject::AFTER_SUBJECT;
 use crate::text::time;
 
 /// In bytes. A memory file or a list that is longer than this is cut into its parts.
@@ -21,6 +24,8 @@ const LEAST_NAMES: usize = 3;
 const WORDS_OF_A_TITLE: usize = 4;
 /// An item's text opens with no more headings than this.
 const MOST_SUBJECTS: usize = 2;
+/// Bullets that are nested deeper stay with the one above them.
+const DEEPEST_GROUP: usize = 4;
 /// Words that start with so many of the same letters count as one, as "deploy" and "deploying" do.
 const STEM_LENGTH: usize = 5;
 
@@ -31,6 +36,10 @@ struct Context {
     heading: String,
     role: Option<Role>,
     is_personal: bool,
+    /// A heading has a date, so the notes may be a diary's whatever stands above that.
+    is_dated: bool,
+    /// How many bullets above the piece were read like sections.
+    groups: usize,
     /// The headings that name a subject, outermost first.
     subjects: Vec<String>,
     /// The subject of the whole file, for notes that have no other.
@@ -71,13 +80,25 @@ fn with_parts_joined(sections: Vec<Section>) -> Vec<Section> {
     let mut has_parts = Vec::new();
     for (index, section) in sections.iter().enumerate() {
         let inner: Vec<&Section> = sections[index + 1..].iter().take_while(|own| own.level > section.level).collect();
-        has_parts.push(section.level > 0 && inner.len() > 1 && inner.into_iter().all(is_part));
+        let names: HashSet<String> = inner.iter().map(|part| label(&part.title)).collect();
+        // A part that comes twice belongs to two notes.
+        has_parts
+            .push(section.level > 0 && inner.len() > 1 && names.len() == inner.len() && inner.into_iter().all(is_part));
     }
     let mut joined: Vec<Section> = Vec::new();
     let mut note_level = None;
     for (mut section, has_parts) in sections.into_iter().zip(has_parts) {
-        match joined.last_mut().filter(|_| note_level.is_some_and(|level| section.level > level)) {
+        let is_inside = note_level.is_some_and(|level| section.level > level);
+        let part = |section: &Section| cues::part_named(&label(&section.title));
+        let follows = |last: &Section| {
+            last.level == section.level
+                && part(last) == Some(PartOfNote::Opening)
+                && part(&section).is_some_and(|part| part != PartOfNote::Opening)
+                && section.pieces.iter().any(|piece| !piece.words.is_empty())
+        };
+        match joined.last_mut().filter(|last| is_inside || follows(last)) {
             Some(note) => {
+                note.is_one_note = true;
                 note.pieces.push(Piece::label(&cues::tidied(&section.title), section.line));
                 note.pieces.append(&mut section.pieces);
             }
@@ -170,7 +191,8 @@ impl Gatherer<'_> {
 
     fn context_under(&self, outer: &Context, heading: &str) -> Context {
         let mut context = Context { heading: heading.to_owned(), ..outer.clone() };
-        let is_diary = outer.role.is_none() && time::find_date(heading).is_some();
+        context.is_dated |= time::find_date(heading).is_some();
+        let is_diary = outer.role.is_none() && context.is_dated;
         let is_in_items = matches!(outer.role, Some(Role::Items(_)));
         match cues::role_of(heading) {
             _ if outer.role == Some(Role::NoItems(Why::Withdrawn)) => {}
@@ -233,10 +255,11 @@ impl Gatherer<'_> {
             let note = &pieces[used..used + note_length(&pieces[used..])];
             used += note.len();
             // A long bullet that only heads others is read like a section.
-            let is_group = note.len() == 1 && note[0].words.len() > LONGEST_WHOLE / 2 && context.subjects.len() < 8;
+            let is_group = note.len() == 1 && note[0].words.len() > LONGEST_WHOLE / 2 && context.groups < DEEPEST_GROUP;
             match if is_group { note[0].inner() } else { Vec::new() }.as_slice() {
                 [lead, inner @ ..] if is_lead(lead) && part_of(lead).is_none() && list_length(inner) > 1 => {
-                    self.read_pieces(inner, &self.context_under(context, &lead.words));
+                    let group = self.context_under(context, &lead.words);
+                    self.read_pieces(inner, &Context { groups: context.groups + 1, ..group });
                 }
                 _ => self.take(note, context),
             }
@@ -327,6 +350,9 @@ impl Gatherer<'_> {
             _ if is_alone && first.shape == Shape::Paragraph && cues::is_preamble(&words) => Some(Why::Filler),
             _ if is_bare_label && word_count(&words) <= WORDS_OF_A_NAME => Some(Why::Filler),
             _ if is_alone && cues::has_status_label(&words) => Some(Why::Status),
+            Some(Role::Items(ItemKind::Gotcha)) if context.is_dated && is_alone && cues::reports_progress(&words) => {
+                Some(Why::Status)
+            }
             None if !self.setting.is_rules && is_alone && (cues::reports_progress(&words) || tracks_status(first)) => {
                 Some(Why::Status)
             }
@@ -350,7 +376,9 @@ impl Gatherer<'_> {
         match needed.join(" / ") {
             subject if subject.is_empty() || words.is_empty() => subject + words,
             subject if needs_heading => format!("{subject}:\n{words}"),
-            subject => format!("{subject}: {words}"),
+            // "Never" is part of what the note says.
+            subject if cues::is_against(&subject) => format!("{subject}: {words}"),
+            subject => format!("{subject}{AFTER_SUBJECT}{words}"),
         }
     }
 

@@ -7,6 +7,8 @@ use crate::text::{BOM, LineIndex, escape};
 
 /// Quotations and tags that are nested deeper than this are read as paragraphs.
 const DEEPEST: usize = 4;
+/// Each costs another reading of the text.
+const MOST_STRAY_FENCES: usize = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Shape {
@@ -53,7 +55,27 @@ pub fn unwrapped(text: &str) -> String {
     let (opening, rest) = text.trim().split_once('\n').unwrap_or_default();
     let (inside, closing) = rest.rsplit_once('\n').unwrap_or_default();
     let is_fenced = opening.starts_with("```") && matches!(opening.trim_matches('`').trim(), "markdown" | "md");
-    if is_fenced && closing.starts_with("```") { format!("\n{inside}\n") } else { text }
+    without_stray_fences(if is_fenced && closing.starts_with("```") { format!("\n{inside}\n") } else { text })
+}
+
+/// A fence that was typed once too often or never closed would make code of the sections after it.
+fn without_stray_fences(mut text: String) -> String {
+    for _ in 0..MOST_STRAY_FENCES {
+        let blocks = outline::blocks(&text);
+        let is_stray = |block: &&outline::Block| {
+            let code = &text[block.span.clone()];
+            let is_open = outline::closer(&text, std::slice::from_ref(block)).is_some();
+            // What looks like a block inside it opens with a fence that names its language.
+            let has_inner =
+                || code.lines().skip(1).any(|line| line.starts_with("```") && !line.trim_end().ends_with('`'));
+            block.kind == Kind::Code
+                && code.contains("\n## ")
+                && (is_open || (first_line(code) == "```" && has_inner()))
+        };
+        let Some(start) = blocks.iter().find(is_stray).map(|block| block.span.start) else { break };
+        text.replace_range(start..start + first_line(&text[start..]).len(), "");
+    }
+    text
 }
 
 pub fn sections(text: &str) -> Vec<Section> {

@@ -10,6 +10,7 @@ use crate::document::{APPENDED_LOG, Part};
 use crate::evidence::{Claim, Confirmation};
 use crate::git::ObjectId;
 use crate::privacy::secrets::REDACTED;
+use crate::text::subject;
 
 /// The shelf is cleared when it holds this many bytes.
 const SHELF_BYTES: usize = 128 << 20;
@@ -214,7 +215,9 @@ pub struct Wording {
 impl Wording {
     pub fn of(claim: &Claim) -> Self {
         let mut pieces = Vec::new();
-        for part in [&claim.text, &claim.reason] {
+        // A migration puts a note's heading before it, which does not make it new.
+        let text = subject::split(&claim.text).map_or(claim.text.as_str(), |(_, words)| words);
+        for part in [text, &claim.reason] {
             let secrets = part.matches(REDACTED).count();
             for (position, run) in part.split(REDACTED).enumerate() {
                 let letters = Letters::of_lines(run.lines()).letters;
