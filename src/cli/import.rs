@@ -26,6 +26,8 @@ use crate::workspace::BrainFile;
 
 /// More questions about pairs of items than this can be put off together.
 const MOST_ASKED_SINGLY: usize = 5;
+/// More files of one folder than this share a line, if each holds one note.
+const MOST_LISTED_SINGLY: usize = 4;
 /// Of the lines of a file that were passed over for one reason, so many are named.
 const MOST_LINES_NAMED: usize = 6;
 
@@ -191,7 +193,8 @@ fn show_files(ui: &mut Ui, project: &Project, import: &Import) {
     let go_together = |first: &FileReport, second: &FileReport| {
         is_small(first) && is_small(second) && first.path.parent() == second.path.parent()
     };
-    for files in import.files.chunk_by(go_together) {
+    let groups = import.files.chunk_by(go_together);
+    for files in groups.flat_map(|files| files.chunks(if files.len() > MOST_LISTED_SINGLY { files.len() } else { 1 })) {
         let name = match files {
             [only] => only.source.clone(),
             _ => format!("{} in {}", count(files.len(), "file"), folder_name(project, &files[0])),
