@@ -35,6 +35,11 @@ impl Error {
         Self { kind: ErrorKind::Declined, ..Self::new(message) }
     }
 
+    /// The cause and the next step as one text.
+    pub fn with_hint(&self) -> String {
+        format!("{}. {}", self.message.trim_end_matches('.'), self.hint.as_deref().unwrap_or_default())
+    }
+
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }

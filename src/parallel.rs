@@ -36,9 +36,19 @@ pub fn both<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Se
 pub fn in_order<T: Sync, M: Send, E>(
     items: &[T],
     work: impl Fn(&T, &mut dyn FnMut(M) -> bool) + Sync,
+    consume: impl FnMut(&T, M) -> Result<(), E>,
+) -> Result<(), E> {
+    in_order_on(cores().min(MOST_WORKERS), items, work, consume)
+}
+
+/// [`in_order`] on so many `workers`, for work that waits more than it computes.
+pub fn in_order_on<T: Sync, M: Send, E>(
+    workers: usize,
+    items: &[T],
+    work: impl Fn(&T, &mut dyn FnMut(M) -> bool) + Sync,
     mut consume: impl FnMut(&T, M) -> Result<(), E>,
 ) -> Result<(), E> {
-    let workers = cores().min(items.len()).min(MOST_WORKERS);
+    let workers = workers.min(items.len());
     if workers <= 1 {
         return on_this_thread(items, work, consume);
     }

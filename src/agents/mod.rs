@@ -14,6 +14,7 @@ pub mod checkpoint;
 mod content;
 pub mod dialect;
 pub mod discover;
+pub mod headless;
 #[cfg(test)]
 pub(crate) mod in_database;
 mod jsonl;
@@ -119,6 +120,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// How to have its program answer one prompt.
+    fn headless(&self) -> Option<headless::Prepare> {
+        None
+    }
+
     /// How an MCP tool tells it to ask the person before each call.
     fn consent_key(&self) -> Option<&'static ConsentKey> {
         None
@@ -186,6 +192,11 @@ pub fn named(name: &str) -> Option<&'static dyn Agent> {
 /// The agents that `setup` can wire.
 pub fn with_setup() -> impl Iterator<Item = &'static dyn Agent> {
     AGENTS.iter().copied().filter(|agent| agent.project_folder().is_some())
+}
+
+/// The agents whose programs `review --with` can run.
+pub fn with_headless() -> impl Iterator<Item = &'static dyn Agent> {
+    AGENTS.iter().copied().filter(|agent| agent.headless().is_some())
 }
 
 /// The command that continues the session `id` in its agent.

@@ -1,8 +1,11 @@
 //! Makes events from what an importer finds, by the rules that hold for every agent.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::content::items_of;
 use crate::text::hash;
+use crate::transcript::exchange::{self, Answer};
 use crate::transcript::{Body, Call, Event, Millis, echo};
 
 /// A result follows its call closely, so only this many of `brain`'s own calls are remembered.
@@ -25,6 +28,8 @@ pub struct ImportedSession {
     branch: Option<String>,
     /// Recent calls of `brain` itself, whose output is not to be indexed again.
     own_calls: Vec<u64>,
+    /// `brain` started it to read another session, so its messages only repeat that one's.
+    is_reading: bool,
 }
 
 impl ImportedSession {
@@ -94,7 +99,9 @@ impl<'a> Sink<'a> {
 
     pub fn title(&mut self, source: TitleSource, text: &str) {
         let rank = source as u8;
-        self.fact(&format!("title {rank}"), Body::Title { rank, text: text.to_owned() });
+        if !self.session.is_reading {
+            self.fact(&format!("title {rank}"), Body::Title { rank, text: text.to_owned() });
+        }
     }
 
     pub fn branch(&mut self, branch: Option<&str>) {
@@ -119,6 +126,7 @@ impl<'a> Sink<'a> {
 
     /// What a subagent is told comes from its parent, not from the person, and is left out.
     pub fn prompt(&mut self, key: u64, text: &str) {
+        self.session.is_reading |= echo::asks_for_reading(text);
         if !self.by_subagent {
             self.message(key, text, Body::Prompt);
         }
@@ -128,9 +136,34 @@ impl<'a> Sink<'a> {
         self.message(key, text, Body::Reply);
     }
 
+    /// The person's `words` in answer to `question`, which the call `call_id` asked. All three agents describe a
+    /// question alike: by its text, and options that have a label and a description.
+    pub fn answer(&mut self, call_id: &str, question: &Value, words: &str) {
+        let Some(asked) = question["question"].as_str().filter(|_| !words.trim().is_empty()) else { return };
+        let picked = items_of(&question["options"]).iter().find(|option| option["label"] == words);
+        let meaning = picked.and_then(|option| option["description"].as_str()).unwrap_or_default();
+        self.prompt(key(&[call_id, "answer", asked]), &Answer { question: asked, words, meaning }.as_prompt());
+    }
+
+    pub fn plan(&mut self, call_id: &str, plan: &str) {
+        if !plan.trim().is_empty() {
+            self.reply(key(&[call_id, "plan", plan.trim()]), &exchange::plan_as_reply(plan));
+        }
+    }
+
+    /// The person approved the last plan, which the call `call_id` showed them.
+    pub fn approval(&mut self, call_id: &str) {
+        self.prompt(key(&[call_id, "approval"]), exchange::APPROVAL);
+    }
+
+    /// What the person typed as they refused the call `call_id`.
+    pub fn objection(&mut self, call_id: &str, words: &str) {
+        self.prompt(key(&[call_id, "objection"]), words);
+    }
+
     fn message(&mut self, key: u64, text: &str, body: fn(String) -> Body) {
         let text = echo::without_own_output(text);
-        if !text.trim().is_empty() {
+        if !text.trim().is_empty() && !self.session.is_reading {
             self.push(key, body(text.trim().to_owned()));
         }
     }

@@ -16,7 +16,8 @@ use crate::reports::sessions::{Role, Row, SavedEntry, Shown, Summary, Turn};
 use crate::reports::{knowledge, sessions};
 use crate::search::scope::Scope;
 use crate::text::{count, dollars, escape, excerpt};
-use crate::transcript::extract::{self, Finding};
+use crate::transcript::errors::error_line;
+use crate::transcript::extract::Finding;
 
 /// Of each part of a summary.
 const MOST_SUMMARY_LINES: usize = 8;
@@ -228,7 +229,7 @@ fn print_summary(ui: &mut Ui, summary: &Summary) {
 fn print_turn(ui: &mut Ui, turn: &Turn, focus: Option<u32>) {
     match turn.role {
         Role::Tool => ui.styled_line(DIM, &format!("  → {}", excerpt(&turn.text, 160))),
-        Role::Error => ui.styled_line(RED, &format!("  ✗ {}", extract::error_line(&turn.text))),
+        Role::Error => ui.styled_line(RED, &format!("  ✗ {}", error_line(&turn.text))),
         role => {
             let colour = if role == Role::User { GREEN } else { CYAN };
             ui.styled(colour.bold(), &format!("\n[{}] {}", turn.number, role.name()));

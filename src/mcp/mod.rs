@@ -14,9 +14,10 @@ use std::task::Poll;
 
 use rmcp::handler::server::tool::ToolCallContext;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
-    ResourceContents, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
+    Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, Prompt,
+    PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource, ResourceContents,
+    Role, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -31,7 +32,11 @@ const INSTRUCTIONS: &str = "This project's memory. \
     get_briefing says what is known; search_sessions and why look things up. \
     log_decision and log_finding add to this session's draft. \
     If something was learned, save before opening a pull request: preview_save, show the user, then confirm_save. \
+    list_unsaved_sessions and read_session let you save earlier sessions. \
     Results marked unconfirmed or retired are leads, not rules.";
+/// The name of the one prompt.
+const REVIEW: &str = "review_sessions";
+const REVIEW_PROMPT: &str = include_str!("../../templates/REVIEW-PROMPT.md");
 const MARKDOWN: &str = "text/markdown";
 
 struct Server {
@@ -99,7 +104,7 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().build();
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("brain", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
@@ -128,6 +133,26 @@ impl ServerHandler for Server {
         }
         let call = tools::ROUTER.call(ToolCallContext::new(self, request, context));
         guarded_future(call).await.unwrap_or_else(|error| Ok(reply::failure(error)))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let description = "Read the sessions that ended unsaved, and save what they taught";
+        Ok(ListPromptsResult::with_all_items(vec![Prompt::new(REVIEW, Some(description), None)]))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        if request.name != REVIEW {
+            return Err(ErrorData::invalid_params("There is no such prompt; list the prompts.", None));
+        }
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, REVIEW_PROMPT)]).into())
     }
 
     async fn list_resources(

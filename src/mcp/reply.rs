@@ -23,8 +23,7 @@ pub fn failure(error: Error) -> CallToolResponse {
 
 /// The cause and the next step, without secrets.
 pub fn explained(error: Error) -> String {
-    let text = format!("{}. {}", error.message.trim_end_matches('.'), error.hint.unwrap_or_default());
-    secrets::redact(&text).into_owned()
+    secrets::redact(&error.with_hint()).into_owned()
 }
 
 /// With this, a tool's `Err` reaches the model as a result, and not as an error of the protocol.

@@ -32,6 +32,8 @@ pub struct AgentSession {
     id: String,
     /// The ids that this session has had when it wrote notes or previewed a save.
     drafts: Vec<String>,
+    /// The ids of the other sessions that the agent has listed or read.
+    past: Vec<String>,
 }
 
 impl AgentSession {
@@ -40,11 +42,28 @@ impl AgentSession {
             Some(session) => session.id.clone(),
             None => format!("{UNNAMED}{:08x}", fastrand::u32(..)),
         };
-        Self { workplace: Workplace::of(project), previews: Previews::default(), id, drafts: Vec::new() }
+        Self {
+            workplace: Workplace::of(project),
+            previews: Previews::default(),
+            id,
+            drafts: Vec::new(),
+            past: Vec::new(),
+        }
     }
 
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    pub fn note_as_past(&mut self, id: &str) {
+        if id != self.id && !self.is_past(id) {
+            self.past.push(id.to_owned());
+        }
+    }
+
+    /// Whether `id`, which may be cut short, is that of a past session which the agent was shown.
+    pub fn is_past(&self, id: &str) -> bool {
+        id != self.id && self.past.iter().any(|past| past.starts_with(id))
     }
 
     /// The sessions whose drafts a save takes together.

@@ -2,4 +2,5 @@
 
 pub mod embed;
 pub mod endpoint;
+pub mod program;
 mod retry;

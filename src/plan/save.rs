@@ -145,7 +145,9 @@ fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
     }
     let minutes = record.started.map(|started| (ended - started).num_minutes().try_into().unwrap_or(u32::MAX));
     let changed_files = record.files.as_ref().unwrap_or(&around.files);
-    let retrospective = if record.retrospective.is_empty() { PLAIN_RETROSPECTIVE } else { &record.retrospective };
+    // Nobody is there to say of a past session that it was straightforward.
+    let takes_default = record.retrospective.is_empty() && !record.is_past;
+    let retrospective = if takes_default { PLAIN_RETROSPECTIVE } else { &record.retrospective };
     let session = Session {
         number: None,
         sid: Some(record.sid.clone().unwrap_or_else(|| ended.format(SID_FORMAT).to_string())),

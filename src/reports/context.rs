@@ -194,7 +194,7 @@ impl Sources<'_> {
     }
 
     fn unsaved(&self, transcript: &catalog::IndexedSession, draft: Option<Draft>) -> Result<Earlier> {
-        let mut record = self.scope.map(|scope| proposal::proposal(scope, transcript)).transpose()?.unwrap_or_default();
+        let mut record = self.scope.map(|scope| proposal::sketch(scope, transcript)).transpose()?.unwrap_or_default();
         record.absorb(draft.map(|draft| draft.record).unwrap_or_default());
         Ok(Earlier {
             id: transcript.id.clone(),

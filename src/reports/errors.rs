@@ -10,7 +10,7 @@ use crate::search::scope::{Filter, Scope};
 use crate::store::generated::Topic;
 use crate::text::time::{self, Time};
 use crate::transcript::digest::Failure;
-use crate::transcript::extract;
+use crate::transcript::errors;
 
 #[derive(Debug, Serialize)]
 pub struct ErrorGroup {
@@ -100,5 +100,5 @@ pub fn errors(scope: &Scope, filter: &Filter) -> Result<Vec<ErrorGroup>> {
 fn signature(failure: &Failure) -> String {
     // A bare exit code says nothing, so the command tells such failures apart.
     let is_bare = failure.line.to_lowercase().starts_with("exit code") || failure.line == "(no output)";
-    if is_bare { extract::signature(&format!("{} failed", failure.command)) } else { extract::signature(&failure.line) }
+    if is_bare { errors::signature(&format!("{} failed", failure.command)) } else { errors::signature(&failure.line) }
 }

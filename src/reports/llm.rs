@@ -30,8 +30,16 @@ const ASSUMED_PRICE: f64 = 30e-6;
 /// A low estimate, so that a request is thought to cost more than it will.
 const BYTES_PER_TOKEN: u64 = 2;
 
-fn instructions(topic: Topic) -> &'static str {
+pub(crate) fn instructions(topic: Topic) -> &'static str {
     match topic {
+        Topic::Proposal => concat!(
+            "Write up this coding session for the project's memory.\n\n",
+            include_str!("../../templates/READING.md"),
+            "\nUse no tools. Answer with one JSON object and nothing else:\n",
+            r#"{"title": "", "summary": "", "decisions": [{"text": "", "rationale": "", "about": [], "quote": ""}], "#,
+            r#""patterns": [{"text": "", "about": [], "quote": ""}], "#,
+            r#""gotchas": [{"text": "", "about": [], "quote": ""}]}"#,
+        ),
         Topic::Summary => {
             "Summarize this coding session in four short lines that start with Discussed:, Decided:, Changed: \
                  and Open:. Use only what it says."
@@ -96,46 +104,71 @@ pub fn spent_today(scope: &Scope) -> Option<Spent> {
     Some(ledger.days.remove(&today(scope)).unwrap_or_default())
 }
 
-/// Writes about a subject unless the cache will do, and stores what `keep` leaves of the answer.
+/// Writes about a subject unless the cache will do, and stores what `sift` leaves of the answer.
 /// Returns whether it did.
 pub(crate) fn write(
     scope: &Scope,
     client: &Client,
     subject: Subject,
     input: &str,
-    keep: impl Fn(String) -> String,
+    sift: impl Fn(String) -> String,
 ) -> Result<bool> {
     let home = &scope.project.env.sidecar;
     let now = scope.project.env.now().timestamp_millis();
     let instructions = instructions(subject.topic);
     let path = generated::path(home, subject.topic, subject.name);
     let digest = hash(format!("{} {instructions} {input}", client.endpoint.model));
-    // One request at a time, so that two processes cannot both spend the last of the cap.
-    let _lock = files::lock(&home.state().join("llm.lock"))?;
+    let _lock = lock(scope)?;
     let old = generated::read(&path).unwrap_or_default();
     if old.input == digest || (now - old.written).abs() < PERIOD {
         return Ok(false);
     }
-    let answer = ask_within_cap(scope, client, instructions, input)?;
+    let answer = ask_within_cap(scope, client, instructions, input, MOST_TOKENS)?;
+    keep(scope, subject, digest, sift(answer))?;
+    Ok(true)
+}
+
+/// Stores `text` as what was written about `subject`, given the input that has the hash `input`.
+pub(crate) fn keep(scope: &Scope, subject: Subject, input: u64, text: String) -> Result<()> {
+    let home = &scope.project.env.sidecar;
+    let path = generated::path(home, subject.topic, subject.name);
     stop_if_rules_changed(scope)?;
-    let written = Generated { input: digest, written: now, text: keep(answer), sessions: Some(subject.sessions) };
-    generated::write(home, &path, &scope.redactor.clean(written))?;
+    let written = scope.project.env.now().timestamp_millis();
+    let generated = Generated { input, written, text, sessions: Some(subject.sessions) };
+    generated::write(home, &path, &scope.redactor.clean(generated))?;
     // New rules that came just now may have cleaned the folder before this file was in it.
     if let Err(changed) = stop_if_rules_changed(scope) {
         files::remove_if_present(&path).cannot("delete", &path)?;
         return Err(changed);
     }
-    Ok(true)
+    Ok(())
+}
+
+/// What was kept on `topic` about the subject called `name`, if it was written for this very `input`.
+pub(crate) fn written_for(scope: &Scope, topic: Topic, name: &str, input: u64) -> Option<String> {
+    let stored = generated::read(&generated::path(&scope.project.env.sidecar, topic, name))?;
+    (stored.input == input).then_some(stored.text)
+}
+
+/// One request at a time, so that two processes cannot both spend the last of the cap.
+fn lock(scope: &Scope) -> Result<impl Sized + use<>> {
+    files::lock(&scope.project.env.sidecar.state().join("llm.lock"))
+}
+
+/// Sends one request, within the day's cap, for an answer of at most `most_tokens`.
+pub(crate) fn ask(scope: &Scope, client: &Client, instructions: &str, input: &str, most_tokens: u32) -> Result<String> {
+    let _lock = lock(scope)?;
+    ask_within_cap(scope, client, instructions, input, most_tokens)
 }
 
 /// Sends one request unless it could pass the day's cap, and enters what it cost in the ledger.
-fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &str) -> Result<String> {
+fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &str, most_tokens: u32) -> Result<String> {
     let prices = Prices::load(&price_files(scope.project))?;
     let mut ledger = state::read::<Ledger>(&ledger_path(scope))?;
     let spent = ledger.days.entry(today(scope)).or_default();
     let at_most = Tokens {
         input: (instructions.len() + input.len()) as u64 / BYTES_PER_TOKEN,
-        output: MOST_TOKENS.into(),
+        output: most_tokens.into(),
         ..Tokens::default()
     };
     let cap = client.endpoint.daily_cap_usd;
@@ -144,7 +177,7 @@ fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &st
             .hint("Wait for tomorrow, or raise `chat.daily_cap_usd`."));
     }
     stop_if_rules_changed(scope)?;
-    let completion = client.complete(instructions, input, MOST_TOKENS)?;
+    let completion = client.complete(instructions, input, most_tokens)?;
 
     let used = completion.tokens.unwrap_or(at_most);
     spent.usd += price(&prices, client, used);
@@ -164,7 +197,7 @@ fn price(prices: &Prices, client: &Client, tokens: Tokens) -> f64 {
     listed.unwrap_or(if client.is_local() { 0.0 } else { (tokens.input + tokens.output) as f64 * ASSUMED_PRICE })
 }
 
-fn stop_if_rules_changed(scope: &Scope) -> Result<()> {
+pub(crate) fn stop_if_rules_changed(scope: &Scope) -> Result<()> {
     if scope.rules_have_changed() {
         return Err(Error::new("The privacy settings changed while the LLM was writing").hint("Run it again."));
     }

@@ -1,7 +1,10 @@
 //! What is proposed for a session that nobody wrote up. It is made only of the session's own words and facts.
 
+use std::collections::HashSet;
+
 use super::sessions;
-use crate::document::Item;
+use crate::compare;
+use crate::document::{Item, ItemKind};
 use crate::error::Result;
 use crate::identity::{Place, usual_spelling};
 use crate::plan::record::is_plain_id;
@@ -10,32 +13,54 @@ use crate::privacy::Folders;
 use crate::project::Project;
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::catalog;
+use crate::text::normalize::key;
 use crate::text::{excerpt, time};
+use crate::transcript::choices::{self, Reasoned};
+use crate::transcript::dialogue::Dialogue;
+use crate::transcript::digest::{Quote, is_project_file};
 use crate::transcript::extract::Finding;
-use crate::workspace::{find, summing_up};
+use crate::transcript::summary::{self, Summary};
+use crate::transcript::workarounds::workarounds;
+use crate::transcript::{denial, prose};
+use crate::workspace::summing_up;
 
-/// Of each kind of finding. A longer list would not be read before it is accepted.
-const MOST_QUOTES: usize = 8;
-/// A summary is two or three sentences: the title, and this many from the outcome or the notes.
+/// Of each kind of item. A longer list would not be read before it is accepted.
+const MOST_OF_A_KIND: usize = 8;
+/// A summary that is made of notes, or of the last reply, takes this many sentences.
 const SUMMARY_SENTENCES: usize = 2;
 /// In characters. What is longer is a paragraph without a full stop.
 const LONGEST_SENTENCE: usize = 240;
 
-/// The record of a transcript.
-pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<Record> {
-    let catalog = &scope.index.catalog;
-    let notes = catalog.notes(transcript.key)?;
-    let quotes = |finding: Finding| {
-        let of_kind = notes.quotes.iter().filter(move |quote| quote.finding == finding);
-        of_kind.take(MOST_QUOTES).map(|quote| quote.text.clone())
-    };
-    let changed = catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_project_file(path));
+/// The record of a transcript without any item: its summary, title, files, times and labels.
+pub fn outline(scope: &Scope, transcript: &catalog::IndexedSession, dialogue: &Dialogue) -> Result<Record> {
+    let changed = changed_files(scope, transcript)?;
+    let Summary { title, text } = summary::summary(dialogue, &changed);
+    let mut record = Record { summary: text, ..plain_facts(transcript, changed) };
+    record.details.title = Some(title);
+    shorten_paths(scope, transcript, &mut record);
+    Ok(record)
+}
+
+/// Where a session left off, from the catalog alone, as a hook has no time to read it. It is a lead for the next
+/// session, and is never saved.
+pub fn sketch(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<Record> {
+    let notes = scope.index.catalog.notes(transcript.key)?;
+    let before_heading = notes.outcome.split(" ##").next().unwrap_or_default();
+    let opening: String = before_heading.split_inclusive(". ").take(SUMMARY_SENTENCES).collect();
+    let summary = format!("{} {}", as_sentence(&transcript.title), as_sentence(&opening)).trim().to_owned();
+    let mut record = Record { summary, ..plain_facts(transcript, changed_files(scope, transcript)?) };
+    add_quotes(&mut record, notes.quotes);
+    shorten_paths(scope, transcript, &mut record);
+    Ok(record)
+}
+
+fn changed_files(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<Vec<String>> {
+    Ok(scope.index.catalog.changed_files(transcript.key)?.into_iter().filter(|path| is_project_file(path)).collect())
+}
+
+fn plain_facts(transcript: &catalog::IndexedSession, changed: Vec<String>) -> Record {
     let mut record = Record {
-        summary: summary_from(&transcript.title, &notes.outcome),
-        decisions: quotes(Finding::Decision).map(|text| Item::decision(text, "").into()).collect(),
-        discoveries: quotes(Finding::Learning).collect(),
-        still_open: quotes(Finding::Open).collect(),
-        files: Some(summing_up::summed_up(changed.collect())),
+        files: Some(summing_up::summed_up(changed.into_iter().collect())),
         started: time::from_millis(transcript.started),
         ended: time::from_millis(transcript.ended),
         transcript: Some(transcript.id.clone()).filter(|id| is_plain_id(id)),
@@ -44,15 +69,81 @@ pub fn proposal(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<R
     record.details.agent = Some(transcript.agent.clone());
     record.details.task = transcript.task.clone();
     record.details.branch = transcript.branches.last().cloned();
+    record
+}
+
+/// Adds what the person settled, what the wording suggests was learned, and how failing commands were got to work.
+pub fn add_items(
+    scope: &Scope,
+    transcript: &catalog::IndexedSession,
+    dialogue: &Dialogue,
+    record: &mut Record,
+) -> Result<()> {
+    add_quotes(record, standing(scope.index.catalog.notes(transcript.key)?.quotes, dialogue));
+    let workarounds = workarounds(dialogue).into_iter().take(MOST_OF_A_KIND);
+    record.gotchas.extend(workarounds.map(|text| Item::new(ItemKind::Gotcha, text).into()));
+    shorten_paths(scope, transcript, record);
+    Ok(())
+}
+
+/// Rewrites the paths in `record` as they are seen from where the session ran.
+pub fn shorten_paths(scope: &Scope, transcript: &catalog::IndexedSession, record: &mut Record) {
     if let Some(place) = scope.places.get(&transcript.place) {
-        scrub::shorten_paths(&mut record, &with_folders_of(place, scope.project.folders()), &mut PlanNotes::default());
+        scrub::shorten_paths(record, &with_folders_of(place, scope.project.folders()), &mut PlanNotes::default());
     }
-    Ok(record)
+}
+
+/// The quotes that can be read alone and that the session does not take back, each once.
+fn standing(mut quotes: Vec<Quote>, dialogue: &Dialogue) -> Vec<Quote> {
+    let mut seen = HashSet::new();
+    quotes.retain(|quote| {
+        let Some(at) = dialogue.position_of(quote.message) else { return false };
+        // While it works, an agent says why each thing fails. What it still mentions at the end may matter.
+        let is_passing = quote.finding != Finding::Decision && dialogue.is_passing_reply(at);
+        !is_passing
+            && can_be_read_alone(quote)
+            && !denial::is_denied(dialogue, at, &quote.text)
+            && seen.insert(key(&quote.text))
+    });
+    let clashes = compare::clashes(quotes.iter().map(|quote| quote.text.as_str()));
+    let is_overruled = |index: usize| clashes.iter().any(|clash| clash.earlier == index);
+    quotes.into_iter().enumerate().filter(|(index, _)| !is_overruled(*index)).map(|(_, quote)| quote).collect()
+}
+
+fn add_quotes(record: &mut Record, quotes: Vec<Quote>) {
+    for quote in quotes {
+        let text = prose::undecorated(&quote.text);
+        match quote.finding {
+            Finding::Decision if choices::is_rule(&text) => {
+                record.patterns.push(Item::new(ItemKind::Pattern, text).into());
+            }
+            Finding::Decision => {
+                let Reasoned { choice, reason } = choices::reasoned(&text);
+                record.decisions.push(Item::decision(choice, reason).into());
+            }
+            Finding::Learning => record.discoveries.push(text),
+            Finding::Open => record.still_open.push(text),
+        }
+    }
+    record.decisions.truncate(MOST_OF_A_KIND);
+    record.patterns.truncate(MOST_OF_A_KIND);
+    record.discoveries.truncate(MOST_OF_A_KIND);
+    record.still_open.truncate(MOST_OF_A_KIND);
+}
+
+/// "It turns out" points at nothing. An answer is judged by its question.
+fn can_be_read_alone(quote: &Quote) -> bool {
+    let text = prose::undecorated(&quote.text);
+    let statement = prose::without_openings(&text, &["it turns out that", "it turned out that", "it turns out"]);
+    prose::stands_alone(choices::reasoned(statement).choice.split("? ").next().unwrap_or_default())
 }
 
 /// The summary that the transcript `id` proposes. `None` if it has none, or cannot be read.
 pub fn summary_from_transcript(project: &Project, id: &str) -> Option<String> {
-    let propose = |scope: &Scope| sessions::transcript(scope, id)?.map(|found| proposal(scope, &found)).transpose();
+    let propose = |scope: &Scope| {
+        let Some(found) = sessions::transcript(scope, id)? else { return Ok(None) };
+        outline(scope, &found, &sessions::dialogue(scope, found.key)?).map(Some)
+    };
     let record = Scope::run(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, propose).ok()?.answer;
     Some(record?.summary).filter(|summary| !summary.is_empty())
 }
@@ -71,26 +162,8 @@ pub fn summary_of(notes: &Record) -> String {
     sentences.join(" ")
 }
 
-/// The title, then the opening of the agent's last answer, up to its first heading.
-fn summary_from(title: &str, outcome: &str) -> String {
-    let before_heading = outcome.split(" ##").next().unwrap_or_default();
-    let opening: String = before_heading.split_inclusive(". ").take(SUMMARY_SENTENCES).collect();
-    format!("{} {}", as_sentence(title), as_sentence(&opening)).trim().to_owned()
-}
-
 fn as_sentence(text: &str) -> String {
-    let text = excerpt(text, LONGEST_SENTENCE);
-    if text.is_empty() || text.ends_with(['.', '!', '?', '…', '。']) {
-        text
-    } else {
-        format!("{}.", text.trim_end_matches(':'))
-    }
-}
-
-/// Whether a changed file is inside the project, and is not one of the brain's own.
-fn is_project_file(path: &str) -> bool {
-    let is_absolute = path.starts_with('/') || path.contains(":/");
-    !is_absolute && !path.contains(find::FOLDER)
+    prose::as_sentence(&excerpt(text, LONGEST_SENTENCE))
 }
 
 /// `folders` with those of a session's own place, which may be a worktree that is gone or on another system.
@@ -112,13 +185,6 @@ fn with_folders_of(place: &Place, mut folders: Folders) -> Folders {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_summary_is_the_title_and_the_opening_of_the_outcome() {
-        assert_eq!(summary_from("Fix tax", "It rounds. It adds up. It ships."), "Fix tax. It rounds. It adds up.");
-        assert_eq!(summary_from("Fix tax", "Done as follows: ## Details"), "Fix tax. Done as follows.");
-        assert_eq!(summary_from("", ""), "");
-    }
 
     #[test]
     fn notes_without_a_summary_are_summed_up_in_their_own_words() {

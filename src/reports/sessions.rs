@@ -20,8 +20,9 @@ use crate::store::generated::Topic;
 use crate::store::{archive, catalog};
 use crate::text::excerpt;
 use crate::text::time::{self, Time};
+use crate::transcript::dialogue::Dialogue;
 use crate::transcript::extract::Finding;
-use crate::transcript::{Body, Call, Millis};
+use crate::transcript::{Body, Call, Event, Millis};
 use crate::workspace::Snapshot;
 
 /// A shorter id is a session's number, and too short to stand for the start of a transcript's id.
@@ -209,6 +210,18 @@ pub fn paired(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Paired
     Ok(pairs)
 }
 
+/// The transcripts that pass `filter` and that no saved session points to, newest first.
+pub fn never_saved(scope: &Scope, filter: &Filter) -> Result<Vec<catalog::IndexedSession>> {
+    let mut taken = HashSet::new();
+    for session in scope.brains()?.iter().flat_map(|brain| &brain.model.sessions) {
+        match &session.stamp.transcript {
+            Some(id) => taken.extend([archive::session_key(id)]),
+            None => taken.extend(scope.linked(session)?.map(|transcript| transcript.key)),
+        }
+    }
+    scope.sieve(filter)?.newest(usize::MAX, |transcript| !taken.contains(&transcript.key))
+}
+
 pub fn sessions(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Row>> {
     Ok(paired(scope, filter, limit)?.iter().map(|pair| pair.row(scope)).collect())
 }
@@ -321,9 +334,8 @@ fn shown(scope: &Scope, entry: Option<Entry>, transcript: Option<catalog::Indexe
     }
 }
 
-/// Passes each turn of an archived conversation to `visit`.
-pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Result<()> {
-    let mut place = Place::default();
+/// Passes each event of an archived session to `visit`, with the number of the last message so far.
+fn each_event(scope: &Scope, key: u64, visit: impl FnMut(Event, u32)) -> Result<()> {
     let Some(mut archived) = Archived::open(&archive::path(&scope.project.env.sidecar, key))? else {
         return Err(Error {
             is_damage: true,
@@ -331,7 +343,14 @@ pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Res
                 .hint("Run `brain index` to import it again, if its transcript still exists.")
         });
     };
-    archived.each(|event, number| {
+    archived.each(visit)?;
+    damage::heed_damage(scope, key, &archived)
+}
+
+/// Passes each turn of an archived conversation to `visit`.
+pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Result<()> {
+    let mut place = Place::default();
+    each_event(scope, key, |event, number| {
         let mut turn = |role, text| visit(Turn { number, role, time: time::from_millis(event.time), text });
         match event.body {
             Body::Prompt(text) => turn(Role::User, text),
@@ -342,8 +361,13 @@ pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Res
             Body::Place(own) => place = own,
             _ => {}
         }
-    })?;
-    damage::heed_damage(scope, key, &archived)
+    })
+}
+
+pub fn dialogue(scope: &Scope, key: u64) -> Result<Dialogue> {
+    let mut dialogue = Dialogue::default();
+    each_event(scope, key, |event, number| dialogue.add(event, number))?;
+    Ok(dialogue.finish())
 }
 
 /// The tool's name, its input, and its files as seen from `place`.

@@ -14,7 +14,7 @@ use crate::reports::{coverage, llm};
 use crate::save::review;
 use crate::search::index::Freshness;
 use crate::search::meaning::{self, HOW_TO_GET_IT, Patience};
-use crate::search::scope::{Answered, Filter, Scope, ScopeOptions, damage};
+use crate::search::scope::{Answered, Scope, ScopeOptions, damage};
 use crate::setup;
 use crate::store::hook_trace;
 use crate::store::vectors::Vectors;
@@ -145,7 +145,7 @@ fn sidecar(project: &Project, progress: OnProgress) -> Result<Vec<Diagnosis>> {
 
 fn drafts(scope: &Scope) -> Result<Vec<Diagnosis>> {
     let drafts = scope.project.drafts()?.len();
-    let unsaved = review::unsaved(scope, &Filter::default(), &[])?.len();
+    let unsaved = review::waiting(scope)?;
     let mut findings = Vec::new();
     if drafts + unsaved == 0 {
         findings.push(fine("drafts", "Nothing is waiting to be saved."));

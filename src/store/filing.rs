@@ -11,7 +11,7 @@ use crate::agents::discover::Found;
 use crate::error::Result;
 use crate::identity::{Place, Tie};
 use crate::privacy::{Redacted, Redactor};
-use crate::transcript::{Body, Event};
+use crate::transcript::{Body, Event, Millis};
 
 /// Joined with a session's key, these give the keys of the events that no transcript file holds.
 pub const PLACE_EVENT: u64 = 1;
@@ -53,6 +53,8 @@ pub struct Filing<'a> {
     /// Sessions of an excluded clone that has left the folder where they ran.
     excluded_by_sighting: HashSet<u64>,
     damaged: HashMap<u64, Damaged>,
+    /// By session key, the messages that were appended after later ones. An earlier version left them out.
+    latecomers: HashMap<u64, HashSet<u64>>,
     pub new_messages: u64,
 }
 
@@ -77,6 +79,8 @@ struct OpenSession {
     /// The keys of its relatives' events.
     inherited: HashSet<u64>,
     appender: Option<Appender>,
+    /// The time of the last message that was archived before this import.
+    spoke_until: Millis,
 }
 
 /// What a batch has for the archive.
@@ -140,6 +144,7 @@ impl<'a> Filing<'a> {
             refused: HashMap::new(),
             excluded_by_sighting: HashSet::new(),
             damaged: HashMap::new(),
+            latecomers: HashMap::new(),
             new_messages: 0,
         }
     }
@@ -220,6 +225,7 @@ impl<'a> Filing<'a> {
     /// Reads what the archive has of a session, and notes whether that is damaged.
     fn open_session(&mut self, key: u64, header: &Header) -> Result<OpenSession> {
         let mut known = HashMap::new();
+        let mut spoke_until = 0;
         if let Some(mut archived) = Archived::open(&archive::path(self.home, key))? {
             let mut messages = HashSet::new();
             archived.each(|event, _| {
@@ -227,13 +233,17 @@ impl<'a> Filing<'a> {
                 if event.body.is_message() {
                     messages.insert(event.key);
                 }
+                if is_timed_message(&event) {
+                    spoke_until = event.time;
+                }
             })?;
             if archived.is_damaged() && archived.header.pulled.is_none() {
                 let header = Header { tie: archived.header.tie, ..header.clone() };
                 self.damaged.entry(key).or_insert(Damaged { header, unconfirmed: messages, order: HashMap::new() });
             }
         }
-        Ok(OpenSession { key, known, relatives: HashSet::from([key]), inherited: HashSet::new(), appender: None })
+        let relatives = HashSet::from([key]);
+        Ok(OpenSession { key, known, relatives, inherited: HashSet::new(), appender: None, spoke_until })
     }
 
     /// Notes the events of every other session that has one of `events` already.
@@ -286,6 +296,9 @@ impl<'a> Filing<'a> {
         }
         for event in &new {
             self.new_messages += u64::from(event.body.is_message());
+            if is_timed_message(event) && event.time < open.spoke_until {
+                self.latecomers.entry(open.key).or_default().insert(event.key);
+            }
             if is_anchor(event) {
                 self.catalog.put_anchor(event.key, open.key)?;
             }
@@ -296,6 +309,17 @@ impl<'a> Filing<'a> {
         };
         appender.append(&new, Role::Adds)?;
         appender.append(&revised, Role::Revises)
+    }
+
+    /// Moves each message that came late to its place in its conversation.
+    pub fn seat_latecomers(&mut self) -> Result<()> {
+        self.open = None;
+        for (key, late) in self.latecomers.drain().filter(|(key, _)| !self.damaged.contains_key(key)) {
+            if let Some(archived) = Archived::open(&archive::path(self.home, key))? {
+                archived.rearrange(self.redactor, |events| seated(events, &late))?;
+            }
+        }
+        Ok(())
     }
 
     /// Writes anew each damaged archive whose whole original was just read, with the recovered events back in
@@ -317,6 +341,27 @@ impl<'a> Filing<'a> {
         }
         Ok(mended)
     }
+}
+
+/// Whether it is a message of the session itself, with a time.
+fn is_timed_message(event: &Event) -> bool {
+    event.body.is_message() && !event.by_subagent && event.time > 0
+}
+
+/// `events` with each of those that are `late` moved before the first event that is younger.
+fn seated(events: Vec<Event>, late: &HashSet<u64>) -> Vec<Event> {
+    let (latecomers, punctual): (Vec<Event>, Vec<Event>) =
+        events.into_iter().partition(|event| late.contains(&event.key));
+    let mut latecomers = latecomers.into_iter().peekable();
+    let mut seated = Vec::new();
+    for event in punctual {
+        while let Some(earlier) = latecomers.next_if(|latecomer| !event.by_subagent && latecomer.time < event.time) {
+            seated.push(earlier);
+        }
+        seated.push(event);
+    }
+    seated.extend(latecomers);
+    seated
 }
 
 impl Damaged {

@@ -43,10 +43,13 @@ pub enum Topic {
     Episode,
     /// A day's patterns.
     Day,
+    /// The record that `review --with` proposes for a session, as JSON.
+    Proposal,
 }
 
 impl Topic {
-    const ALL: [Topic; 5] = [Topic::Summary, Topic::Findings, Topic::Error, Topic::Episode, Topic::Day];
+    const ALL: [Topic; 6] =
+        [Topic::Summary, Topic::Findings, Topic::Error, Topic::Episode, Topic::Day, Topic::Proposal];
 
     /// What the names of its stored files start with.
     fn file_prefix(self) -> &'static str {
@@ -56,6 +59,7 @@ impl Topic {
             Topic::Error => "error",
             Topic::Episode => "episode",
             Topic::Day => "day",
+            Topic::Proposal => "proposal",
         }
     }
 }
@@ -81,7 +85,7 @@ fn sources(path: &Path) -> Option<Vec<u64>> {
 fn sources_by_name(path: &Path) -> Option<Vec<u64>> {
     let (prefix, subject) = files::file_name(path).trim_end_matches(".json").split_once('-')?;
     match Topic::ALL.into_iter().find(|topic| topic.file_prefix() == prefix)? {
-        Topic::Summary | Topic::Findings => Some(vec![u64::from_str_radix(subject, 16).ok()?]),
+        Topic::Summary | Topic::Findings | Topic::Proposal => Some(vec![u64::from_str_radix(subject, 16).ok()?]),
         Topic::Episode => Some(Vec::new()),
         Topic::Error | Topic::Day => None,
     }
@@ -107,9 +111,11 @@ pub fn remove_about(home: &Home, session: u64) -> Result<()> {
     remove_where(home, true, |key| Ok(key == session))
 }
 
-/// Applies new rules to one text. A file that cannot be read cannot be cleaned, and goes.
+/// Applies new rules to one text. A file that cannot be read cannot be cleaned, and goes. So does a proposal, whose
+/// escapes could hide a text from the rules.
 pub(super) fn clean_file(home: &Home, path: &Path, redactor: &Redactor) -> Result<()> {
-    match read(path) {
+    let is_proposal = files::file_name(path).starts_with(Topic::Proposal.file_prefix());
+    match read(path).filter(|_| !is_proposal) {
         Some(old) if redactor.finds_anything_in(&old.text) => write(home, path, &redactor.clean(old)),
         Some(_) => Ok(()),
         None => files::remove_if_present(path).cannot("delete", path),

@@ -40,6 +40,11 @@ impl Home {
         self.root.join("models")
     }
 
+    /// Where an agent's program runs for `review --with`.
+    pub fn reader(&self) -> PathBuf {
+        self.root.join("reader")
+    }
+
     pub fn archive(&self) -> PathBuf {
         self.root.join("archive")
     }

@@ -4,12 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use super::choices::Moment;
+use super::exchange::{Answer, Plans};
 use super::extract::{self, Finding, Statement};
 use super::prices::Prices;
-use super::{Access, Body, Call, Event, Millis, Tokens, Usage};
+use super::{
+    Access, Body, Call, Event, Millis, Tokens, Usage, choices, echo, errors, is_refusal, only_looks, workarounds,
+};
 use crate::identity::Place;
 use crate::text::excerpt;
 use crate::transcript::FileUse;
+use crate::workspace::find;
 
 /// Of each kind of finding or failure, a session keeps this many.
 const MOST_NOTED: usize = 200;
@@ -23,6 +28,9 @@ const MINUTE: Millis = 60_000;
 /// A command that fails again within this time had not been fixed.
 const RELAPSE_WITHIN: Millis = 10 * MINUTE;
 
+/// Starts a step towards a fix that was a command.
+const RAN: &str = "ran ";
+
 /// How many characters are kept of each kind of text.
 mod kept {
     pub const TITLE: usize = 120;
@@ -32,13 +40,6 @@ mod kept {
     pub const FAILED_COMMAND: usize = 120;
     pub const STEP: usize = 80;
 }
-
-/// A tool with one of these in its name runs commands.
-const SHELL_WORDS: [&str; 3] = ["bash", "shell", "command"];
-/// These programs only look, so they fix nothing.
-const LOOKING_PROGRAMS: [&str; 11] = ["ls", "cat", "rg", "grep", "sed", "find", "head", "tail", "pwd", "nl", "echo"];
-/// A result with one of these says that the person stopped the call, not that it failed.
-const DECLINED: [&str; 2] = ["doesn't want to proceed", "interrupted by user"];
 
 /// What spending is summed by. They sort by time.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,6 +75,11 @@ pub struct Digest {
     pub files: BTreeMap<String, Access>,
     pub notes: Notes,
     title_rank: u8,
+    plans: Plans,
+    /// The person stopped the last call.
+    was_refused: bool,
+    /// It read other sessions in order to save them, so what it said from then on is about those.
+    reviewed_others: bool,
     /// Calls whose changes count unless a failure follows.
     recent: Vec<Call>,
     /// The failures that wait for their command to succeed, by command.
@@ -102,6 +108,19 @@ pub struct Notes {
     pub outcome: String,
     pub quotes: Vec<Quote>,
     pub failures: Vec<Failure>,
+}
+
+/// The most that a session has to show for itself.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Yield {
+    /// It only read other sessions in order to save them.
+    Reviews,
+    #[default]
+    Talk,
+    /// It changed files of its project.
+    Changes,
+    /// Something was decided or learned.
+    Findings,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -173,12 +192,48 @@ impl Digest {
         } else if notes.discussed.is_empty() || (notes.discussed.len() < MOST_DISCUSSED && text.len() > SLIGHT_PROMPT) {
             notes.discussed.push(excerpt(text, kept::PROMPT));
         }
-        for Statement { finding, text } in extract::findings(text).into_iter().take(MOST_NOTED - notes.quotes.len()) {
-            notes.quotes.push(Quote { finding, text, message, time: event.time });
+        if self.reviewed_others {
+            return;
+        }
+        let found = match event.body {
+            Body::Prompt(_) => self.findings_in_prompt(text),
+            _ => self.findings_in_reply(text),
+        };
+        let quotes = &mut self.notes.quotes;
+        for Statement { finding, text } in found.into_iter().take(MOST_NOTED - quotes.len()) {
+            quotes.push(Quote { finding, text, message, time: event.time });
         }
     }
 
+    /// What the person settled goes before what the wording alone suggests.
+    fn findings_in_prompt(&mut self, prompt: &str) -> Vec<Statement> {
+        let moment = match std::mem::take(&mut self.was_refused) {
+            true => Moment::AfterRefusal,
+            false if self.messages == 1 => Moment::First,
+            false => Moment::Later,
+        };
+        let settled = if let Some(answer) = Answer::in_prompt(prompt) {
+            Vec::from_iter(choices::answered(&answer))
+        } else if let Some(plan) = self.plans.approved_by(prompt) {
+            choices::in_plan(&plan)
+        } else {
+            let corrections = choices::corrections(prompt, moment);
+            if corrections.is_empty() {
+                return extract::findings(prompt);
+            }
+            corrections
+        };
+        settled.into_iter().map(|text| Statement { finding: Finding::Decision, text }).collect()
+    }
+
+    /// A plan counts only once it is approved.
+    fn findings_in_reply(&mut self, reply: &str) -> Vec<Statement> {
+        if self.plans.propose(reply) { Vec::new() } else { extract::findings(reply) }
+    }
+
     fn add_call(&mut self, call: &Call) {
+        self.was_refused = false;
+        self.reviewed_others |= echo::reads_a_session(call);
         *self.tools.entry(call.name.clone()).or_default() += 1;
         if self.recent.len() == CALLS_AWAITING_RESULT {
             let oldest = self.recent.remove(0);
@@ -208,17 +263,10 @@ impl Digest {
 
     /// What the call did that could fix something.
     fn steps_of(&self, call: &Call) -> Vec<String> {
-        let mut steps = Vec::new();
-        for FileUse { path, access } in &call.files {
-            if *access == Access::Changed {
-                steps.push(format!("changed {}", self.place.relative(path)));
-            }
-        }
-        let tool = call.name.to_lowercase();
-        let is_shell = !call.input.is_empty() && SHELL_WORDS.iter().any(|word| tool.contains(word));
-        let program = call.input.split(' ').next().unwrap_or_default();
-        if is_shell && !LOOKING_PROGRAMS.contains(&program) {
-            steps.push(format!("ran {}", excerpt(&call.input, kept::STEP)));
+        let mut steps: Vec<String> =
+            call.changed_files().map(|path| format!("changed {}", self.place.relative(path))).collect();
+        if let Some(command) = call.command().filter(|command| !only_looks(command)) {
+            steps.push(format!("{RAN}{}", excerpt(command, kept::STEP)));
         }
         steps
     }
@@ -233,11 +281,12 @@ impl Digest {
         {
             earlier.fixed = false;
         }
-        if failures.len() >= MOST_NOTED || DECLINED.iter().any(|words| output.contains(words)) {
+        self.was_refused = is_refusal(output);
+        if failures.len() >= MOST_NOTED || self.was_refused {
             return;
         }
         self.unfixed.insert(command.clone(), failures.len());
-        let line = extract::error_line(output);
+        let line = errors::error_line(output);
         failures.push(Failure { tool: call.name, command, line, message, time, steps: Vec::new(), fixed: false });
     }
 
@@ -245,6 +294,27 @@ impl Digest {
         for FileUse { path, access } in call.files {
             let known = self.files.entry(self.place.relative(&path)).or_insert(access);
             *known = access.max(*known);
+        }
+    }
+
+    pub fn yielded(&self) -> Yield {
+        let is_mended_by_commands = |failure: &Failure| {
+            failure.fixed && !failure.steps.is_empty() && failure.steps.iter().all(|step| step.starts_with(RAN))
+        };
+        let has_workaround = self
+            .notes
+            .failures
+            .iter()
+            .filter(|own| is_mended_by_commands(own))
+            .any(|failure| workarounds::is_of_environment(&failure.line));
+        if has_workaround || self.notes.quotes.iter().any(|quote| quote.finding != Finding::Open) {
+            Yield::Findings
+        } else if self.files.iter().any(|(path, access)| *access == Access::Changed && is_project_file(path)) {
+            Yield::Changes
+        } else if self.reviewed_others {
+            Yield::Reviews
+        } else {
+            Yield::Talk
         }
     }
 
@@ -264,9 +334,15 @@ impl Digest {
     }
 }
 
+/// Whether a changed file is inside the project, and is not one of the brain's own.
+pub fn is_project_file(path: &str) -> bool {
+    let is_absolute = path.starts_with('/') || path.contains(":/");
+    !is_absolute && !path.contains(find::FOLDER)
+}
+
 /// What makes two calls tries of the same thing: the tool and its file, or else the last command of a chain without
 /// its pipes and redirections.
-fn attempt(call: &Call) -> String {
+pub(super) fn attempt(call: &Call) -> String {
     if let Some(FileUse { path, .. }) = call.files.first() {
         return excerpt(&format!("{} {path}", call.name), kept::FAILED_COMMAND);
     }

@@ -9,8 +9,12 @@ use crate::document::outline::marker_length;
 /// Wraps what hooks inject.
 pub const TAG: &str = "project-brain";
 
+/// Starts the prompt with which an agent is asked to read a session.
+pub const READING_MARK: &str = "[brain review]";
+
 /// The commands that print what `brain` has stored.
-const REPORTS: [&str; 14] = [
+const REPORTS: [&str; 15] = [
+    "review",
     "load",
     "search",
     "show",
@@ -42,6 +46,16 @@ pub fn is_own_call(call: &Call) -> bool {
         return true;
     }
     call.input.contains("brain") && call.input.split(['|', ';', '&', '\n', '(', '"']).any(is_report)
+}
+
+/// Whether the call reads another session through `brain`'s MCP server.
+pub fn reads_a_session(call: &Call) -> bool {
+    call.name.ends_with("read_session") && is_own_call(call)
+}
+
+/// Whether the prompt is one with which `brain review --with` had an agent read a session.
+pub fn asks_for_reading(prompt: &str) -> bool {
+    prompt.trim_start().starts_with(READING_MARK)
 }
 
 fn is_report(command: &str) -> bool {

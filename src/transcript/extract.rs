@@ -1,4 +1,4 @@
-//! Finds decisions, learnings and error signatures in a conversation, by wording alone.
+//! Finds decisions and learnings in a conversation, by wording alone.
 //!
 //! The rules prefer missing something to listing noise. What they find is unconfirmed.
 
@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use serde::{Deserialize, Serialize};
 
-use crate::document::outline::marker_length;
-use crate::text::excerpt;
+use super::prose;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -139,15 +138,6 @@ const ENOUGH_WORDS_BEFORE: usize = 4;
 /// In bytes. Anything longer is more than one statement.
 const LONGEST_SENTENCE: usize = 400;
 
-/// Start the lines that an agent or a runtime puts around an error.
-const FRAME_STARTS: [&str; 7] =
-    ["exit code", "traceback", "command:", "directory:", "output:", "wall time", "error: (none)"];
-const ERROR_WORDS: [&str; 9] =
-    ["error", "fail", "panic", "fatal", "not found", "denied", "cannot", "no such", "exception"];
-const LONGEST_ERROR_LINE: usize = 200;
-/// The start of a line tells errors apart, and its end is mostly detail.
-const WORDS_IN_SIGNATURE: usize = 16;
-
 /// Finds all phrases in one pass.
 struct Matcher {
     phrases: AhoCorasick,
@@ -180,18 +170,9 @@ pub fn findings(message: &str) -> Vec<Statement> {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    let mut in_fence = false;
-    for line in message.lines() {
-        in_fence ^= line.trim_start().starts_with("```");
-        // Quotations, tables, headings and code state nothing.
-        if in_fence || line.trim_start().starts_with(['>', '|', '#', '`']) {
-            continue;
-        }
-        let prose = &line[marker_length(line).unwrap_or(0)..];
-        for sentence in prose.split_inclusive(". ").map(str::trim) {
-            if let Some(finding) = finding_in(sentence) {
-                findings.push(Statement { finding, text: sentence.to_owned() });
-            }
+    for sentence in prose::sentences(message) {
+        if let Some(finding) = finding_in(sentence) {
+            findings.push(Statement { finding, text: sentence.to_owned() });
         }
     }
     findings
@@ -221,46 +202,6 @@ fn finding_in(sentence: &str) -> Option<Finding> {
     (says_enough && !is_hedged && !is_quoted).then_some(MATCHER.cues[cue.pattern()].finding)
 }
 
-/// The line that says what went wrong: the first that names an error, else the first that is not a frame.
-pub fn error_line(output: &str) -> String {
-    let output = output.replace("<tool_use_error>", "").replace("</tool_use_error>", "");
-    let lines = || output.lines().map(str::trim).filter(|line| line.contains(char::is_alphabetic));
-    let line = lines()
-        .find(|line| !is_frame(line) && names_error(line))
-        .or_else(|| lines().find(|line| !is_frame(line)))
-        .or_else(|| lines().next());
-    excerpt(line.unwrap_or("(no output)"), LONGEST_ERROR_LINE)
-}
-
-fn is_frame(line: &str) -> bool {
-    let line = line.to_lowercase();
-    FRAME_STARTS.iter().any(|start| line.starts_with(start))
-}
-
-fn names_error(line: &str) -> bool {
-    let line = line.to_lowercase();
-    ERROR_WORDS.iter().any(|word| line.contains(word))
-}
-
-/// An error line without what differs from one occurrence to the next: paths and numbers.
-pub fn signature(line: &str) -> String {
-    let mut words: Vec<String> = line.split_whitespace().take(WORDS_IN_SIGNATURE).map(generalised).collect();
-    words.dedup();
-    words.join(" ")
-}
-
-fn generalised(word: &str) -> String {
-    // As Rust's `error[E0308]` and TypeScript's `TS2322`.
-    let is_error_code = word.contains("[E") || word.starts_with("TS");
-    if word.contains(['/', '\\']) {
-        "<path>".to_owned()
-    } else if word.bytes().any(|byte| byte.is_ascii_digit()) && !is_error_code {
-        "<n>".to_owned()
-    } else {
-        word.to_lowercase()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -276,15 +217,5 @@ mod tests {
             (Finding::Open, "**TODO:** add the index"),
         ];
         assert_eq!(findings(message), expected.map(|(finding, text)| Statement { finding, text: text.to_owned() }));
-    }
-
-    #[test]
-    fn one_error_in_two_places_has_one_signature() {
-        let of = |output: &str| signature(&error_line(output));
-        assert_eq!(
-            of("Exit code 1\nerror: cannot open /tmp/a.db after 3 tries"),
-            of("error: cannot open ./b.db after 12 tries")
-        );
-        assert_ne!(of("error[E0308]: mismatch"), of("error[E0277]: mismatch"));
     }
 }

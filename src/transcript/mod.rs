@@ -2,20 +2,35 @@
 //!
 //! Each agent's wire format stays inside its folder of [`crate::agents`].
 
+pub mod choices;
+mod commits;
+pub mod denial;
+pub mod dialogue;
 pub mod digest;
 pub mod echo;
+pub mod errors;
+pub mod exchange;
 pub mod extract;
+pub mod grounds;
+pub mod pages;
 pub mod prices;
+pub mod prose;
+pub mod summary;
+pub mod workarounds;
 
 use serde::{Deserialize, Serialize};
 
 use crate::identity::Place;
 use crate::privacy::{Redact, Redactor};
+use crate::text::word_list::is_listed;
 
 /// In bytes. A longer command is mostly a file's content.
 const KEPT_OF_COMMAND: usize = 4000;
-/// In bytes. It is enough to recognise the error, and the agent's own file has the rest.
-const KEPT_OF_FAILURE: usize = 600;
+
+/// A tool with one of these in its name runs commands.
+const SHELL_WORDS: [&str; 3] = ["bash", "shell", "command"];
+const LOOKING_PROGRAMS: &str = "ls cat rg grep sed find head tail pwd nl echo which wc tree";
+const REFUSALS: [&str; 3] = ["doesn't want to proceed", "doesn't want to take this action", "interrupted by user"];
 
 /// Milliseconds since the epoch; 0 when a record has no time.
 pub type Millis = i64;
@@ -36,7 +51,7 @@ pub enum Body {
     Prompt(String),
     Reply(String),
     Call(Call),
-    /// The start of what a failed call printed.
+    /// What a failed call printed, cut down to its start and its error.
     Failure {
         call: u64,
         text: String,
@@ -61,6 +76,33 @@ pub struct Call {
     /// The command, pattern or query.
     pub input: String,
     pub files: Vec<FileUse>,
+}
+
+impl Call {
+    /// The command that it runs in a shell, if it does.
+    pub fn command(&self) -> Option<&str> {
+        let tool = self.name.to_lowercase();
+        let is_shell = SHELL_WORDS.iter().any(|word| tool.contains(word));
+        Some(self.input.as_str()).filter(|input| is_shell && !input.is_empty())
+    }
+
+    pub fn changed_files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(|file| file.access == Access::Changed).map(|file| file.path.as_str())
+    }
+}
+
+/// Whether `command` only looks at things, and so neither fixes nor breaks any.
+fn only_looks(command: &str) -> bool {
+    let mut words = command.rsplit("&& ").next().unwrap_or_default().split_whitespace();
+    match words.next() {
+        Some("git") => words.next().is_some_and(|action| is_listed(action, "status diff log show branch blame")),
+        program => program.is_some_and(|program| is_listed(program, LOOKING_PROGRAMS)),
+    }
+}
+
+/// Whether a failure says that the person stopped the call, not that it failed.
+fn is_refusal(output: &str) -> bool {
+    REFUSALS.iter().any(|words| output.contains(words))
 }
 
 /// A file, and what was done with it.
@@ -162,10 +204,9 @@ impl Redact for Event {
             redactor.apply(text);
         }
         // Text is cut only after redaction, so that no secret is cut out of recognition.
-        let cut = |text: &mut String, kept: usize| text.truncate(text.floor_char_boundary(kept));
         match body {
-            Body::Call(call) => cut(&mut call.input, KEPT_OF_COMMAND),
-            Body::Failure { text, .. } => cut(text, KEPT_OF_FAILURE),
+            Body::Call(call) => call.input.truncate(call.input.floor_char_boundary(KEPT_OF_COMMAND)),
+            Body::Failure { text, .. } => errors::shorten(text),
             Body::Place(place) => place.redact(redactor),
             _ => {}
         }

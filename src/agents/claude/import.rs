@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::exchange::{Awaited, objection_in};
 use super::prompts::{typed_words, without_reminders};
 use super::records::{Attachment, Block, Content, Message, Record};
 use super::{NAME, SUBAGENT_PREFIX, SUBAGENTS_FOLDER, touched_file};
@@ -23,6 +24,7 @@ pub struct State {
     /// These wait for the record that they describe, which may be in another conversation.
     summaries: Vec<Summary>,
     last_uuid: String,
+    awaited: Vec<Awaited>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,28 +98,39 @@ impl State {
 
     /// The user's role also carries the results of calls.
     fn read_user(&mut self, uuid: &str, record: &Record, message: &Message, sink: &mut Sink) {
-        let by_person = is_by_person(record);
-        let mut read_text = |text: &str, sink: &mut Sink| {
-            self.is_warm_up = sink.by_subagent && text == "Warmup";
-            if by_person {
-                read_prompt(uuid, text, sink);
-            }
-        };
         let blocks = match &message.content {
-            Content::Text(text) => return read_text(text, sink),
+            Content::Text(text) => return self.read_user_text(uuid, record, text, sink),
             Content::Blocks(blocks) => blocks,
         };
         for block in blocks {
             if let Some(call_id) = block.tool_use_id.as_deref() {
-                let outcome = Outcome::failed_if(block.is_error == Some(true));
-                sink.result(hash(call_id), outcome, || without_reminders(&text_of(&value_of(block.content))));
+                self.read_result(call_id, record, block, sink);
             } else if let Some(text) = &block.text {
-                read_text(text, sink);
+                self.read_user_text(uuid, record, text, sink);
             }
         }
     }
 
-    fn read_assistant(&self, uuid: &str, message: &Message, sink: &mut Sink) {
+    fn read_user_text(&mut self, uuid: &str, record: &Record, text: &str, sink: &mut Sink) {
+        self.is_warm_up = sink.by_subagent && text == "Warmup";
+        if is_by_person(record) {
+            read_prompt(uuid, text, sink);
+        }
+    }
+
+    fn read_result(&mut self, call_id: &str, record: &Record, block: &Block, sink: &mut Sink) {
+        let text = || without_reminders(&text_of(&value_of(block.content)));
+        let outcome = Outcome::failed_if(block.is_error == Some(true));
+        sink.result(hash(call_id), outcome, text);
+        let awaited = self.awaited.extract_if(.., |awaited| awaited.call_id == call_id).last();
+        if outcome == Outcome::Failed {
+            sink.objection(call_id, objection_in(&text()).unwrap_or_default());
+        } else if let Some(awaited) = awaited {
+            awaited.settle(&text(), &value_of(record.tool_use_result), sink);
+        }
+    }
+
+    fn read_assistant(&mut self, uuid: &str, message: &Message, sink: &mut Sink) {
         let model = message.model.as_deref().unwrap_or("unknown");
         // Claude Code's own notices, which no model wrote.
         if model == "<synthetic>" {
@@ -131,7 +144,7 @@ impl State {
                 for block in blocks {
                     match (block.kind.as_deref(), &block.text) {
                         (Some("text"), Some(text)) => self.read_reply(response_id, text, sink),
-                        (Some("tool_use"), _) => read_call(response_id, uuid, block, sink),
+                        (Some("tool_use"), _) => self.awaited.extend(read_call(response_id, uuid, block, sink)),
                         _ => {}
                     }
                 }
@@ -155,13 +168,15 @@ fn read_prompt(uuid: &str, text: &str, sink: &mut Sink) {
     }
 }
 
-fn read_call(response_id: &str, uuid: &str, block: &Block, sink: &mut Sink) {
-    let Some(name) = block.name.as_deref() else { return };
+/// Returns the call if it waits for the person.
+fn read_call(response_id: &str, uuid: &str, block: &Block, sink: &mut Sink) -> Option<Awaited> {
+    let name = block.name.as_deref()?;
     let call_id = block.id.as_deref().unwrap_or(uuid);
     let arguments = value_of(block.input);
     let files = Vec::from_iter(touched_file(name, &arguments));
     let call = Call { id: hash(call_id), name: name.to_owned(), input: input_of(&arguments), files };
     sink.call(key(&[response_id, call_id, name]), call);
+    Awaited::of_call(call_id, name, &arguments, sink)
 }
 
 /// Even a session that was closed at once has such a record.

@@ -1,5 +1,7 @@
 //! Claude Code. A session is `projects/<folder>/<id>.jsonl`, with its subagents inline or in files of their own.
 
+mod exchange;
+mod headless;
 mod import;
 mod memories;
 mod prompts;
@@ -12,6 +14,7 @@ use serde_json::Value;
 
 use super::checkpoint::Bookmark;
 use super::dialect::{HookDialect, ToolUse};
+use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Piece, Placement, SettingsLevel, Site};
 use super::{Agent, ConsentKey, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
@@ -89,6 +92,10 @@ impl Agent for Claude {
 
     fn consent_key(&self) -> Option<&'static ConsentKey> {
         Some(&CONSENT_MARK)
+    }
+
+    fn headless(&self) -> Option<Prepare> {
+        Some(headless::prepare)
     }
 
     fn format(&self) -> Option<Format> {

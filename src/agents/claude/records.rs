@@ -32,6 +32,9 @@ pub struct Record<'a> {
     pub message: Option<Message<'a>>,
     #[serde(borrow)]
     pub attachment: Option<Attachment<'a>>,
+    /// The details of a call's result.
+    #[serde(borrow)]
+    pub tool_use_result: Option<&'a RawValue>,
     pub summary: Text<'a>,
     pub leaf_uuid: Text<'a>,
     pub ai_title: Text<'a>,

@@ -40,6 +40,27 @@ pub struct State {
     in_code_mode: bool,
     /// How many replies, calls and counts the thread has had.
     position: u64,
+    /// The last questions to the person, until they are answered.
+    asked: Option<Asked>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Asked {
+    call_id: String,
+    questions: Vec<Value>,
+}
+
+impl Asked {
+    /// The result gives, by the id of each question, the option that was picked and then any note that was typed.
+    fn settle(self, result: &str, sink: &mut Sink) {
+        let result: Value = serde_json::from_str(result).unwrap_or_default();
+        for question in &self.questions {
+            let given = items_of(&result["answers"][question["id"].as_str().unwrap_or_default()]["answers"]);
+            let said = given.iter().filter_map(Value::as_str).filter(|words| *words != "None of the above");
+            let words: Vec<&str> = said.map(|words| words.trim_start_matches("user_note: ")).collect();
+            sink.answer(&self.call_id, question, &words.join(" — "));
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -231,6 +252,9 @@ impl State {
             }
             "function_call_output" | "custom_tool_call_output" => {
                 let result = CallResult::parse(&text_of(&item["output"]));
+                if let Some(asked) = self.asked.take_if(|asked| asked.call_id == call_id(item)) {
+                    asked.settle(&result.output, sink);
+                }
                 sink.result(hash(call_id(item)), result.outcome, || result.output);
             }
             _ => {}
@@ -265,6 +289,9 @@ impl State {
         let files = if self.in_code_mode { Vec::new() } else { patched_files(&input) };
         let before_patch = input.split("*** Begin Patch").next().unwrap_or_default();
         let id = call_id(item);
+        if tool == "request_user_input" {
+            self.asked = Some(Asked { call_id: id.to_owned(), questions: items_of(&arguments["questions"]).to_vec() });
+        }
         sink.call(self.next_key(id), Call { id: hash(id), name, input: before_patch.to_owned(), files });
     }
 }

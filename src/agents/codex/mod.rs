@@ -1,5 +1,6 @@
 //! Codex. A session is a "rollout" file below `sessions/`, and each of its subagents has a rollout of its own.
 
+mod headless;
 mod import;
 pub(super) mod memories;
 mod texts;
@@ -13,6 +14,7 @@ use serde_json::{Map, Value};
 use super::checkpoint::Bookmark;
 use super::content::input_of;
 use super::dialect::{HookDialect, ToolUse};
+use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Piece, Placement, Site, TomlServer};
 use super::{AGENTS, Agent, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
@@ -50,6 +52,10 @@ impl Agent for Codex {
 
     fn resume_command(&self) -> Option<&'static str> {
         Some("codex resume")
+    }
+
+    fn headless(&self) -> Option<Prepare> {
+        Some(headless::prepare)
     }
 
     fn format(&self) -> Option<Format> {

@@ -145,7 +145,35 @@ fn read_call(id: u64, call: &Value, sink: &mut Sink) {
     let output = text_of(&call["result"]);
     let mut exit_codes = output.lines().filter_map(|line| line.strip_prefix("Exit Code: ")?.parse::<i32>().ok());
     let has_failed = exit_codes.any(|code| code != 0) || call["status"] == "error";
-    sink.result(id, Outcome::failed_if(has_failed), || output);
+    sink.result(id, Outcome::failed_if(has_failed), || output.clone());
+    if !has_failed {
+        read_exchange(&id.to_string(), name, arguments, &output, sink);
+    }
+}
+
+/// What passes between Gemini CLI and the person through tools: questions and plans.
+fn read_exchange(call_id: &str, tool: &str, arguments: &Value, output: &str, sink: &mut Sink) {
+    match tool {
+        "ask_user" => {
+            let result: Value = serde_json::from_str(output).unwrap_or_default();
+            for (position, question) in items_of(&arguments["questions"]).iter().enumerate() {
+                sink.answer(call_id, question, &text_of(&result["answers"][position.to_string()]));
+            }
+        }
+        "write_file" if is_plan_file(output) => sink.plan(call_id, &text_of(&arguments["content"])),
+        "exit_plan_mode" if output.starts_with("Plan approved") => sink.approval(call_id),
+        "exit_plan_mode" => {
+            let feedback = output.strip_prefix("Plan rejected. User feedback: ").unwrap_or_default();
+            sink.objection(call_id, feedback.split("\n\nThe plan is stored at").next().unwrap_or_default());
+        }
+        _ => {}
+    }
+}
+
+/// Plans are written into Gemini's own folder. The call may give only a name, but its result has the whole path.
+fn is_plan_file(result: &str) -> bool {
+    let first_line = result.lines().next().unwrap_or_default().replace('\\', "/");
+    first_line.contains(".gemini/tmp/") && first_line.contains("/plans/")
 }
 
 fn usage_of(message: &Value) -> Usage {

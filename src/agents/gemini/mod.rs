@@ -1,5 +1,6 @@
 //! Gemini CLI. A session is a file in `tmp/<project>/chats/`, and its subagents lie in a folder named after it.
 
+mod headless;
 mod import;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use serde_json::Value;
 
 use super::checkpoint::Bookmark;
 use super::dialect::{HookDialect, HookEvent, ToolUse};
+use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Placement, Site};
 use super::{Agent, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
@@ -61,6 +63,10 @@ impl Agent for Gemini {
 
     fn resume_command(&self) -> Option<&'static str> {
         Some("gemini --resume")
+    }
+
+    fn headless(&self) -> Option<Prepare> {
+        Some(headless::prepare)
     }
 
     fn format(&self) -> Option<Format> {

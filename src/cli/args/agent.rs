@@ -6,6 +6,7 @@ use clap::builder::PossibleValuesParser;
 use super::document::{AnswerFlags, Consent, SessionFlags};
 use super::query::Filters;
 use crate::agents;
+use crate::save::review::reading;
 
 #[derive(Args)]
 pub struct Setup {
@@ -53,10 +54,26 @@ pub struct Note {
     pub fields: SessionFlags,
 }
 
+/// A large model that thinks first needs a minute or two for a long session.
+pub const USUAL_READING_SECONDS: u64 = 300;
+
+fn reader_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(agents::with_headless().map(|agent| agent.name()).chain([reading::CHAT]))
+}
+
 #[derive(Args)]
 pub struct Review {
     /// Only these sessions, even if they are slight or still running
     pub ids: Vec<String>,
+    /// Have your agent's program, or the `chat` endpoint, read the sessions and write the proposals
+    #[arg(long, value_parser = reader_names(), value_name = "AGENT", ignore_case = true, conflicts_with = "dismiss")]
+    pub with: Option<String>,
+    /// How long the agent's program may take over one request
+    #[arg(long, value_name = "SECONDS", default_value_t = USUAL_READING_SECONDS, requires = "with")]
+    pub timeout: u64,
+    /// Only so many of the newest sessions
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
     /// Make one entry of them all, as for a whole --branch
     #[arg(long)]
     pub together: bool,

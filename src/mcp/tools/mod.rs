@@ -5,6 +5,7 @@
 
 mod knowledge;
 mod notes;
+mod review;
 mod saving;
 mod search;
 mod tidy;
@@ -22,6 +23,7 @@ pub static ROUTER: LazyLock<ToolRouter<Server>> = LazyLock::new(|| {
     let mut router = Server::knowledge_tools()
         + Server::search_tools()
         + Server::note_tools()
+        + Server::review_tools()
         + Server::saving_tools()
         + Server::tidy_tools();
     for route in router.map.values_mut() {
@@ -43,6 +45,8 @@ const ORDER: &[&str] = &[
     "log_decision",
     "log_file_reference",
     "log_finding",
+    "list_unsaved_sessions",
+    "read_session",
     "preview_save",
     "preview_tidy",
     "confirm_save",

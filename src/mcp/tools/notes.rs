@@ -59,7 +59,7 @@ enum FileAction {
 struct FindingArguments {
     /// One sentence that stands alone, or the title
     text: String,
-    /// By default discovery
+    /// By default gotcha, which stays until it is retired. A discovery stands only in this session's entry
     kind: Option<FindingKind>,
     /// The paths, globs or identifiers that a gotcha or pattern applies to
     #[schemars(with = "Option<Vec<String>>")]
@@ -123,7 +123,7 @@ impl Server {
         let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
         let text = args.text;
         let mut note = Record::default();
-        match args.kind.unwrap_or(FindingKind::Discovery) {
+        match args.kind.unwrap_or(FindingKind::Gotcha) {
             FindingKind::Discovery => note.discoveries.push(text),
             FindingKind::Gotcha => note.gotchas.push(Item::new(ItemKind::Gotcha, text).into()),
             FindingKind::Pattern => note.patterns.push(Item::new(ItemKind::Pattern, text).into()),

@@ -11,11 +11,12 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::review::in_scope;
 use super::tidy;
 use crate::document::{Field, IssueStatus, Mood, Part};
 use crate::error::{Error, Result};
 use crate::mcp::consent::{self, Consent};
-use crate::mcp::session::Caller;
+use crate::mcp::session::{AgentSession, Caller};
 use crate::mcp::workplace::Checkout;
 use crate::mcp::{Server, reply};
 use crate::memory::episode::Episode;
@@ -24,6 +25,8 @@ use crate::plan::{Question, Record};
 use crate::project::Project;
 use crate::save::edit::Edit;
 use crate::save::flow::{self, Preview, SaveFlow};
+use crate::save::review::account::{self, Dropped, QUOTE};
+use crate::save::review::{self};
 use crate::save::target::Wanted;
 use crate::text::yaml::{self, Node};
 use crate::text::{printable, short_hash};
@@ -88,12 +91,44 @@ struct PreviewArguments {
     /// A task's id; by default the branch's task
     #[serde(rename(serialize = "task"))]
     task_id: Option<String>,
-    /// This session's id, if the briefing gave one
+    /// The session to save: this one, by the id that the briefing gave, or a past one that read_session showed
     #[serde(skip_serializing)]
     session_id: Option<String>,
     /// The brain's name, not a path, where the project has several
     #[serde(skip_serializing)]
     brain: Option<String>,
+}
+
+/// What a preview starts from.
+struct Start {
+    project: Project,
+    flow: SaveFlow,
+    /// The items for a past session that it does not bear out.
+    dropped: Vec<Dropped>,
+}
+
+impl PreviewArguments {
+    fn start(&self, session: &mut AgentSession, caller: &Caller) -> Result<Start> {
+        let given = json!(self);
+        let brain = self.brain.as_deref();
+        // Only a session that was read can be quoted, even if it was read through an earlier run of the server.
+        let is_past = |id: &&str| session.is_past(id) || (*id != session.id() && account::has_quotes(&given));
+        let Some(past) = self.session_id.as_deref().filter(is_past) else {
+            let project = session.open_to_write(caller, self.session_id.as_deref(), brain)?;
+            let flow = SaveFlow::start_from_sessions(&project, session.drafts(), account::record_of(given)?)?;
+            return Ok(Start { project, flow, dropped: Vec::new() });
+        };
+        let project = session.open_to_read(caller, None, brain)?;
+        let gives_nothing = account::record_of(given.clone())? == Record::default();
+        let unsaved = in_scope(&project, |scope| {
+            let mut unsaved = review::one(scope, past)?;
+            if !gives_nothing {
+                unsaved.retell(scope, given.clone())?;
+            }
+            Ok(unsaved)
+        })?;
+        Ok(Start { project, dropped: unsaved.dropped.clone(), flow: SaveFlow::start_from_inbox(unsaved) })
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -111,11 +146,8 @@ impl Server {
     #[tool(annotations(read_only_hint = true, destructive_hint = false, open_world_hint = false))]
     fn preview_save(&self, caller: Caller, Parameters(args): Parameters<PreviewArguments>) -> Result<String> {
         let mut session = self.session();
-        let project = session.open_to_write(&caller, args.session_id.as_deref(), args.brain.as_deref())?;
         session.previews.forget_latest();
-
-        let given = Record::from_node(&yaml::parse(&json!(args).to_string())?)?;
-        let mut flow = SaveFlow::start_from_sessions(&project, session.drafts(), given)?;
+        let Start { project, mut flow, dropped } = args.start(&mut session, &caller)?;
         if flow.record.summary.is_empty() {
             let hint = "If something was learned, call again with a `summary`.";
             return Err(Error::new("There is nothing to save").hint(hint));
@@ -129,7 +161,9 @@ impl Server {
             return Ok(reply::fitted(&json!({"status": "unchanged", "sid": preview.plan.report.change.session.sid})));
         }
         let worktree = session.workplace.moved_to(&project);
-        Ok(reply::fitted(&session.previews.show(&project, preview, worktree)))
+        let mut shown = session.previews.show(&project, preview, worktree);
+        shown["dropped"] = json!((!dropped.is_empty()).then_some(dropped));
+        Ok(reply::fitted(&shown))
     }
 
     /// Writes exactly what a preview showed. Call it only after the user has agreed.
@@ -317,7 +351,11 @@ fn list_of(item: Value) -> impl FnMut(&mut Schema) {
 
 /// Describes an argument as a list of the record, by the keys that the record's reader knows.
 fn record_list(shape: ListShape) -> impl FnMut(&mut Schema) {
-    list_of(match &shape.keys()[..] {
+    let mut keys = shape.keys();
+    if shape.has_items {
+        keys.push(QUOTE);
+    }
+    list_of(match &keys[..] {
         [_only_text] => json!({"type": "string"}),
         keys => json!({"type": "object", "properties": properties(keys.iter().copied()), "required": [shape.head]}),
     })
@@ -342,6 +380,7 @@ fn property(key: &str) -> Value {
             json!({"type": "array", "items": {"type": "string"}, "description": "Paths, globs or identifiers"})
         }
         lists::REPLACES => json!({"type": "string", "description": "The text of the live item that it retires"}),
+        QUOTE => json!({"type": "string", "description": "For a past session: its exact words that bear this out"}),
         _ => json!({"type": "string"}),
     }
 }

@@ -195,9 +195,14 @@ impl Archived {
     }
 
     /// Replaces the file, all at once, by the events that `keep` accepts, redacted anew.
-    pub fn rewrite(mut self, redactor: &Redactor, keep: impl Fn(&Event) -> bool) -> Result<()> {
-        let kept = self.events()?.into_iter().filter(keep);
-        let events: Vec<Redacted<Event>> = kept.map(|event| redactor.clean(event)).collect();
+    pub fn rewrite(self, redactor: &Redactor, keep: impl Fn(&Event) -> bool) -> Result<()> {
+        self.rearrange(redactor, |events| events.into_iter().filter(keep).collect())
+    }
+
+    /// Replaces the file, all at once, by what `arrange` makes of its events, redacted anew.
+    pub fn rearrange(mut self, redactor: &Redactor, arrange: impl FnOnce(Vec<Event>) -> Vec<Event>) -> Result<()> {
+        let arranged = arrange(self.events()?);
+        let events: Vec<Redacted<Event>> = arranged.into_iter().map(|event| redactor.clean(event)).collect();
         let header = Header { lacks_events: self.is_damaged(), ..self.header };
         write_whole(&self.path, &redactor.clean(header), &events, files::Durability::Synced)
     }

@@ -1,0 +1,79 @@
+//! `brain review`: gathers the inbox, has a model read it if that is asked for, and goes through it.
+
+mod reading;
+mod ticks;
+mod walk;
+
+use std::time::Duration;
+
+use super::ui::Ui;
+use super::{args, edit, query};
+use crate::error::{Error, Result};
+use crate::plan::Answers;
+use crate::project::Project;
+use crate::save::gate::Approval;
+use crate::save::review::reading::ReaderName;
+use crate::save::review::{self, Unsaved};
+use crate::search::scope::{Filter, ScopeOptions};
+use walk::Walk;
+
+/// The sessions to review.
+struct Selection<'a> {
+    filter: Filter,
+    named: &'a [String],
+    /// Only so many of the newest.
+    limit: Option<usize>,
+}
+
+pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<()> {
+    if args.filters.all {
+        return Err(Error::usage("A review saves to this project's brain, so it cannot cover others")
+            .hint("Run it in each project, or pass -C DIR."));
+    }
+    let limit = args.limit.filter(|limit| *limit > 0);
+    let mut inbox = gather(ui, project, &Selection { filter: args.filters.filter(project)?, named: &args.ids, limit })?;
+    let approval = args.consent.approval(ui);
+    if let Some(name) = &args.with {
+        let asks = ui.interactive && !args.consent.yes;
+        reading::read(ui, project, &mut inbox, ReaderName::named(name), Duration::from_secs(args.timeout), asks)?;
+    }
+    if args.together {
+        inbox = Vec::from_iter(Unsaved::together(inbox));
+    }
+    let is_empty = inbox.is_empty();
+    let only_lists = matches!(approval, Approval::DryRun | Approval::Missing);
+    if !is_empty && !only_lists && !project.workspace.brains.is_empty() {
+        edit::chosen(ui, project)?;
+    }
+    if approval == Approval::Ask && !is_empty && args.with.is_none() && !args.dismiss {
+        reading::suggest(ui, project)?;
+    }
+    let mut walk = Walk::new(project, approval, args.answers.answers(), inbox);
+    walk.dismisses = args.dismiss;
+    walk.one_by_one(ui)?;
+    walk.report(ui);
+    if only_lists && !is_empty { args.consent.after_preview() } else { Ok(()) }
+}
+
+/// The review that `setup` offers: the `newest` sessions in one list.
+pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderName>, newest: usize) -> Result<()> {
+    let mut inbox = gather(ui, project, &Selection { filter: Filter::default(), named: &[], limit: Some(newest) })?;
+    if let Some(name) = reader {
+        reading::read(ui, project, &mut inbox, name, Duration::from_secs(args::USUAL_READING_SECONDS), true)?;
+    }
+    if !project.workspace.brains.is_empty() {
+        edit::chosen(ui, project)?;
+    }
+    let mut walk = Walk::new(project, Approval::Ask, Answers::default(), inbox);
+    walk.in_one_list(ui)?;
+    walk.report(ui);
+    Ok(())
+}
+
+fn gather(ui: &mut Ui, project: &Project, selection: &Selection) -> Result<Vec<Unsaved>> {
+    query::opened(ui, project, ScopeOptions { searches: false, ..ScopeOptions::default() }, |scope| {
+        let due = review::due(scope, &selection.filter, selection.named)?;
+        let older = due.len().saturating_sub(selection.limit.unwrap_or(usize::MAX));
+        due.into_iter().skip(older).map(|due| due.propose(scope)).collect()
+    })
+}

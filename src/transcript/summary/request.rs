@@ -1,0 +1,118 @@
+//! What the person wanted of a session, in their own words.
+
+use super::{OPENING_SENTENCES, within_length};
+use crate::text::word_list::is_listed;
+use crate::transcript::dialogue::{Act, Dialogue};
+use crate::transcript::exchange::Answer;
+use crate::transcript::prose::{self, as_sentence, capitalised, stands_alone, without_openings};
+
+/// With fewer words, a task names nothing.
+const FEWEST_WORDS_OF_TASK: usize = 3;
+const FEWEST_WORDS_OF_REMARK: usize = 6;
+/// In bytes, for scripts without spaces.
+const SHORTEST_FOREIGN_REMARK: usize = 24;
+
+const COURTESIES: [&str; 30] = [
+    "hey claude",
+    "hey",
+    "hi",
+    "hello",
+    "ok",
+    "okay",
+    "so",
+    "now",
+    "yes",
+    "great",
+    "and",
+    "also",
+    "please",
+    "pls",
+    "just",
+    "can you",
+    "could you",
+    "would you",
+    "can we",
+    "could we",
+    "help me to",
+    "help me",
+    "help to",
+    "let's",
+    "lets",
+    "i want you to",
+    "i'd like you to",
+    "i want to",
+    "i'd like to",
+    "we need to",
+];
+/// The verbs that a request starts with.
+const TASKS: &str = "add address adjust analyse analyze audit build bump change check clean compare configure convert \
+    create debug delete deploy describe design disable document drop enable explain extend extract find finish fix \
+    generate implement improve install integrate investigate list look make merge migrate move optimise optimize plan \
+    port rebase reduce refactor release remove rename replace research resolve restore revert review rewrite run \
+    search set simplify speed split summarise summarize support switch take test translate uninstall update upgrade use \
+    verify write";
+
+pub enum Request {
+    /// It starts with a verb in lower case.
+    Task(String),
+    /// A question, a complaint, or a request in another language.
+    Remark(String),
+}
+
+impl Request {
+    /// The first task of the opening `prompts` that names its subject, else the first remark that does.
+    pub fn of(dialogue: &Dialogue, prompts: usize) -> Option<Self> {
+        self::prompts(dialogue).take(prompts).find_map(|prompt| {
+            let sentences: Vec<String> =
+                prose::sentences(prompt).map(prose::undecorated).take(OPENING_SENTENCES).collect();
+            let asked = || sentences.iter().filter_map(|own| within_length(without_openings(own, &COURTESIES)));
+            let remarks = || sentences.iter().filter_map(|own| within_length(own));
+            asked().find_map(task).or_else(|| remarks().find_map(remark))
+        })
+    }
+
+    pub fn sentence(&self) -> String {
+        match self {
+            Request::Task(task) => as_sentence(&format!("Asked to {task}")),
+            Request::Remark(question) if question.ends_with(['?', '？']) => format!("Asked: \"{question}\""),
+            Request::Remark(remark) => format!("Started from \"{remark}\"."),
+        }
+    }
+
+    /// `None` for a remark, which may say anything.
+    pub fn title(&self) -> Option<String> {
+        if let Request::Task(task) = self { Some(capitalised(task)) } else { None }
+    }
+}
+
+/// What the person typed, without shell commands, and without the name of a slash command.
+pub fn prompts(dialogue: &Dialogue) -> impl Iterator<Item = &str> {
+    dialogue.steps.iter().filter_map(|step| match &step.act {
+        Act::Prompt(prompt) if !prompt.starts_with('!') && Answer::in_prompt(prompt).is_none() => Some(
+            prompt.strip_prefix('/').and_then(|rest| rest.split_once(' ')).map_or(prompt.as_str(), |(_, words)| words),
+        ),
+        _ => None,
+    })
+}
+
+fn task(asked: &str) -> Option<Request> {
+    let (verb, rest) = asked.split_once(' ')?;
+    let verb = verb.to_lowercase();
+    // What follows as a sentence of its own is the person's reason, in the first person.
+    let rest = rest.split(", I ").next().unwrap_or_default().trim_end_matches(['?', '.', ':', '!', ' ']);
+    let rest = rest.trim_end_matches(" please").trim_end_matches(',').trim_start_matches("me ");
+    let task = format!("{verb} {rest}").replace(" these ", " the ").replace(" @", " ");
+    let is_fit = prose::words(&task).len() >= FEWEST_WORDS_OF_TASK && stands_alone(&task);
+    (is_listed(&verb, TASKS) && is_fit).then_some(Request::Task(task))
+}
+
+fn remark(sentence: &str) -> Option<Request> {
+    let is_foreign = 2 * sentence.bytes().filter(|byte| !byte.is_ascii()).count() > sentence.len();
+    let says_enough = if is_foreign {
+        sentence.len() >= SHORTEST_FOREIGN_REMARK
+    } else {
+        prose::words(sentence).len() >= FEWEST_WORDS_OF_REMARK
+    };
+    let is_fit = says_enough && stands_alone(sentence) && !sentence.ends_with(':') && !sentence.starts_with("You are");
+    is_fit.then(|| Request::Remark(sentence.trim_end_matches(['.', '。']).to_owned()))
+}
