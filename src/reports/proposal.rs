@@ -33,7 +33,10 @@ const LONGEST_SENTENCE: usize = 240;
 
 /// The record of a transcript without any item: its summary, title, files, times and labels.
 pub fn outline(scope: &Scope, transcript: &catalog::IndexedSession, dialogue: &Dialogue) -> Result<Record> {
-    let changed = changed_files(scope, transcript)?;
+    let mut changed = changed_files(scope, transcript)?;
+    if let Some(git) = scope.project.workspace.git() {
+        changed.retain(|path| !git.is_ignored(path));
+    }
     let Summary { title, text } = summary::summary(dialogue, &changed);
     let mut record = Record { summary: text, ..plain_facts(transcript, changed) };
     record.details.title = Some(title);

@@ -114,7 +114,11 @@ fn most_telling(output: &str) -> Option<Line> {
 fn without_decoration(line: &str) -> String {
     let plain = anstream::adapter::strip_str(line).to_string();
     let is_spinner = |character: char| ('\u{2800}'..='\u{28ff}').contains(&character);
-    let inside = plain.trim().trim_start_matches(is_spinner).trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>");
+    let inside = plain
+        .trim()
+        .trim_start_matches(is_spinner)
+        .trim_start_matches("<tool_use_error>")
+        .trim_end_matches("</tool_use_error>");
     inside.strip_prefix("Output: ").unwrap_or(inside).to_owned()
 }
 
@@ -161,7 +165,10 @@ fn is_banner(line: &str) -> bool {
         let unit = rest.trim_start_matches(|next: char| next.is_ascii_digit() || next == '.');
         unit.len() < rest.len() && ["ms", "µs", "s"].iter().any(|own| unit.trim_start().starts_with(own))
     };
-    line.split(" in ").skip(1).any(starts_with_duration) || line.contains(is_box_drawing) || line.contains("====") || line.split_whitespace().any(is_version)
+    line.split(" in ").skip(1).any(starts_with_duration)
+        || line.contains(is_box_drawing)
+        || line.contains("====")
+        || line.split_whitespace().any(is_version)
 }
 
 /// An error line without what differs from one occurrence to the next: paths and numbers.

@@ -67,6 +67,11 @@ pub fn terms(text: &str) -> HashSet<String> {
     telling.map(without_ending).collect()
 }
 
+/// Whether `text` is largely in another script than the Latin one, so that rules about English words do not apply.
+pub fn is_foreign(text: &str) -> bool {
+    2 * text.bytes().filter(|byte| !byte.is_ascii()).count() > text.len()
+}
+
 /// `text` with a full stop, unless it has an ending.
 pub fn as_sentence(text: &str) -> String {
     if text.is_empty() || text.ends_with(['.', '!', '?', '…', '。']) {

@@ -2,6 +2,9 @@
 #![cfg_attr(not(unix), allow(unused_imports, reason = "some tests need a Unix shell"))]
 
 #[cfg(unix)]
+#[path = "../support/agent_programs.rs"]
+mod agent_programs;
+#[cfg(unix)]
 mod agreement;
 mod archive;
 #[path = "../support/browser.rs"]
@@ -45,6 +48,7 @@ mod outdated_review;
 mod privacy;
 mod prompts;
 mod proxy;
+mod review;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod save;

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use rmcp::model::{
     CallToolRequestParams, ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationCapability,
-    Implementation, ProtocolVersion, ReadResourceRequestParams,
+    GetPromptRequestParams, Implementation, ProtocolVersion, ReadResourceRequestParams,
 };
 use rmcp::service::{RequestContext, RunningService};
 use rmcp::transport::TokioChildProcess;
@@ -67,6 +67,14 @@ impl Client {
         let command = tokio::process::Command::from(shop.command(PROGRAM, &["mcp"]));
         let connect = async { person.serve_with_lifecycle(TokioChildProcess::new(command).unwrap(), lifecycle).await };
         Self { service: runtime.block_on(connect).unwrap(), runtime }
+    }
+
+    /// The text of a prompt that the server lists.
+    pub fn prompt(&self, name: &str) -> String {
+        let listed = self.runtime.block_on(self.service.list_all_prompts()).unwrap();
+        assert!(listed.iter().any(|prompt| prompt.name == name));
+        let prompt = self.runtime.block_on(self.service.get_prompt(GetPromptRequestParams::new(name))).unwrap();
+        json!(prompt.messages)[0]["content"]["text"].as_str().unwrap().to_owned()
     }
 
     pub fn confirm(&self, preview: &Value) -> Result<String, String> {

@@ -380,7 +380,9 @@ fn property(key: &str) -> Value {
             json!({"type": "array", "items": {"type": "string"}, "description": "Paths, globs or identifiers"})
         }
         lists::REPLACES => json!({"type": "string", "description": "The text of the live item that it retires"}),
-        QUOTE => json!({"type": "string", "description": "For a past session: its exact words that bear this out"}),
+        QUOTE => {
+            json!({"type": "string", "description": "For a past session: 5 to 25 of its exact words that bear this out"})
+        }
         _ => json!({"type": "string"}),
     }
 }

@@ -1,80 +1,119 @@
-//! What the agent said that it did, where it said so plainly.
+//! The sentences in which an agent says plainly what it did, or is about to do.
 
-use super::{OPENING_SENTENCES, is_covered, within_length};
+use super::within_length;
 use crate::text::word_list::is_listed;
-use crate::transcript::denial;
-use crate::transcript::dialogue::{Act, Dialogue};
 use crate::transcript::prose::{self, after_opening, as_sentence, capitalised, stands_alone, terms, without_openings};
 
 /// A statement of fewer words says only that something is done.
 const FEWEST_WORDS: usize = 4;
-/// One that leads into a list needs this many, or it leaves everything to the list.
-const FEWEST_WORDS_BEFORE_LIST: usize = 9;
+/// One that leads into a list, or to an edit, needs this many, or it leaves everything to what follows.
+const FEWEST_WORDS_OF_LEAD: usize = 9;
+/// The verb of "X has been changed" or "X now does Y" comes within so many words.
+const LONGEST_SUBJECT: usize = 7;
 
 const EXCLAMATIONS: [&str; 9] = ["done", "perfect", "great", "excellent", "yes", "and", "ok", "okay", "all set"];
 const FIRST_PERSON: [&str; 8] = ["i have", "i've", "i", "also", "now", "just", "successfully", "then"];
 const IRREGULAR_DEEDS: &str = "built wrote written rewrote rewritten made set split put rebuilt";
 /// These end in "ed", but tell of looking, thinking or delivering, not of a change.
 const NO_DEEDS: &str = "agreed apologized asked assumed attempted based checked committed completed confirmed \
-    encountered expected failed finished launched looked missed need needed noted noticed proceed pushed realized \
-    recommended related searched staged started suggested tested tried used verified wanted";
+    encountered expected explained failed finished identified launched looked missed need needed noted noticed proceed pushed realized rebased \
+    recommended red related searched staged started suggested tested tried used verified wanted";
 /// A statement with no other words than these names no subject.
 const EMPTY_WORDS: &str = "both changes code done everything files fixes implementation issues problems requested \
     successfully tasks tests things updates work completed";
 
-/// After "The …", these tell of a result.
-const RESULTS: [&str; 5] = [" now ", " has been ", " have been ", "he fix ", "he change "];
-const PERSONS: &str = "i i'll i'm you your you're you'll me my";
-
-/// For each turn before the step `until` in which the agent worked, its own statement of what it did, unless the
-/// person objected.
-pub fn deeds(dialogue: &Dialogue, until: usize) -> Vec<String> {
-    let mut deeds: Vec<String> = Vec::new();
-    let mut has_worked = false;
-    for (at, step) in dialogue.steps[..until].iter().enumerate() {
-        match &step.act {
-            Act::Prompt(_) => has_worked = false,
-            Act::Run(run) => has_worked |= run.has_changed_files() || run.command_may_change_things(),
-            Act::Reply(reply) if has_worked && dialogue.is_closing_reply(at) => {
-                let deed =
-                    prose::sentences(reply).filter(|own| !own.is_empty()).take(OPENING_SENTENCES).find_map(deed_in);
-                let is_new = |deed: &String| !deeds.last().is_some_and(|last| is_covered(deed, last));
-                deeds.extend(deed.filter(|deed| is_new(deed) && !denial::is_denied(dialogue, at, deed)));
-            }
-            _ => {}
-        }
-    }
-    deeds
-}
+/// After a subject, these tell of a result.
+const RESULTS: [&str; 2] = ["has been", "have been"];
+/// A result with one of these is that of a check, or of handing the work in.
+const CHECKS: &str = "pass passes passing passed green clean ready complete completed working works verified staged \
+    committed pushed running success successful";
+const PERSONS: &str = "i i'll i'm you your you're you'll me my we we're";
+/// Chinese, Japanese and Korean mark a finished action with these.
+const DONE_MARKS: [&str; 4] = ["已", "完成了", "しました", "했습니다"];
+const INTENTIONS: [&str; 6] = ["i'll", "i will", "let me", "i need to", "i'm going to", "let's"];
+const CHANGING: &str = "add change create extract fix implement introduce migrate modify move refactor remove rename \
+    replace rewrite switch update";
 
 /// `sentence` as a line of a log, if it says "I changed X", "X has been changed" or "X now does Y".
-fn deed_in(sentence: &str) -> Option<String> {
+pub fn deed_in(sentence: &str) -> Option<String> {
     let sentence = without_line_numbers(&prose::undecorated(sentence));
     let statement = within_length(without_openings(&sentence, &EXCLAMATIONS))?;
+    if prose::is_foreign(statement) {
+        let is_done = DONE_MARKS.iter().any(|mark| statement.contains(mark)) && statement.ends_with('。');
+        return is_done.then(|| statement.to_owned());
+    }
     let deed = without_openings(statement, &FIRST_PERSON);
     let words = prose::words(deed);
     let verb = words.first()?;
-    let is_active = (verb.ends_with("ed") && !is_listed(verb, NO_DEEDS)) || is_listed(verb, IRREGULAR_DEEDS);
-    let tells_result = after_opening(deed, &["the"]).is_some() && RESULTS.iter().any(|words| deed.contains(words));
-
-    let (_verb, subject) = deed.split_once(' ')?;
-    let names_subject = !terms(subject).is_subset(&terms(EMPTY_WORDS));
-    let fewest_words = if deed.ends_with(':') { FEWEST_WORDS_BEFORE_LIST } else { FEWEST_WORDS };
-    let speaks_to_person = deed.ends_with('?') || words.iter().any(|word| is_listed(word, PERSONS));
-    let is_fit = words.len() >= fewest_words && names_subject && !speaks_to_person && stands_alone(deed);
-    let sober = deed.replace(" successfully", "");
-    ((is_active || tells_result) && is_fit).then(|| as_sentence(&capitalised(sober.trim_end_matches('!'))))
+    let is_active = is_past_change(verb) || is_listed(verb, IRREGULAR_DEEDS);
+    let is_result = deed.len() == statement.len() && tells_result(&words);
+    let fewest_words = if deed.ends_with(':') { FEWEST_WORDS_OF_LEAD } else { FEWEST_WORDS };
+    if !(is_active || is_result) || words.len() < fewest_words || is_label(deed) || !is_fit(deed, &words) {
+        return None;
+    }
+    let sober = deed.trim_end_matches('!').replace(" successfully", "");
+    // A name keeps its spelling.
+    Some(as_sentence(&if is_active { capitalised(&sober) } else { sober }))
 }
 
-/// `tax.rs:12` becomes `tax.rs`, as the number is soon wrong.
+/// `sentence` as a line of a log, if it says "I'll change X". Nothing says that this worked.
+pub fn intention_in(sentence: &str) -> Option<String> {
+    let sentence = without_line_numbers(&prose::undecorated(sentence));
+    let aim = after_opening(without_openings(&sentence, &["now", "next", "first"]), &INTENTIONS)?;
+    let aim = within_length(without_openings(aim, &["now", "also", "help you"]))?;
+    let words = prose::words(aim);
+    let is_change = is_listed(words.first()?, CHANGING);
+    (is_change && words.len() >= FEWEST_WORDS_OF_LEAD && is_fit(aim, &words))
+        .then(|| as_sentence(&format!("Set out to {aim}")))
+}
+
+fn is_past_change(verb: &str) -> bool {
+    verb.ends_with("ed") && !is_listed(verb, NO_DEEDS)
+}
+
+/// As in "Updated files: …" and "tax.rs - Now rounds".
+fn is_label(sentence: &str) -> bool {
+    let mut labels = [": ", " - "].into_iter().filter_map(|separator| sentence.split_once(separator));
+    labels.any(|(label, _)| label.split_whitespace().count() < FEWEST_WORDS - 1)
+}
+
+fn tells_result(words: &[String]) -> bool {
+    let says_so = |pair: &[String]| pair[0] == "now" || RESULTS.contains(&pair.join(" ").as_str());
+    let has_verb = words.windows(2).take(LONGEST_SUBJECT).skip(1).any(says_so);
+    let tells_of_fix =
+        matches!(words, [the, noun, verb, ..] if the == "the" && noun == "fix" && !is_listed(verb, "is was"));
+    (has_verb || tells_of_fix) && words[0] != "all" && !words.iter().any(|word| is_listed(word, CHECKS))
+}
+
+fn is_fit(statement: &str, words: &[String]) -> bool {
+    let after_verb = statement.split_once(' ').map_or("", |(_, rest)| rest);
+    let names_subject = !terms(after_verb).is_subset(&terms(EMPTY_WORDS));
+    let speaks_to_person = statement.ends_with('?') || words.iter().any(|word| is_listed(word, PERSONS));
+    let breaks_off = words.last().is_some_and(|last| is_listed(last, "a as by for from in is of on the to with"));
+    names_subject && !breaks_off && !speaks_to_person && stands_alone(statement)
+}
+
+/// `tax.rs:12` becomes `tax.rs`, as the number is soon wrong. Two places in one file become one.
 fn without_line_numbers(sentence: &str) -> String {
-    let without_number = |word: &str| match word.split_once(':') {
-        Some((file, rest)) if file.contains('.') && rest.starts_with(|next: char| next.is_ascii_digit()) => {
-            format!("{file}{}", rest.trim_start_matches(|next: char| next.is_ascii_digit() || next == '-'))
+    let mut words: Vec<String> = Vec::new();
+    for word in sentence.split(' ').map(without_line_number) {
+        if let [.., earlier, and] = &words[..]
+            && and == "and"
+            && earlier == word.trim_end_matches([',', '.'])
+        {
+            words.truncate(words.len() - 2);
+        }
+        words.push(word);
+    }
+    words.join(" ")
+}
+
+fn without_line_number(word: &str) -> String {
+    match word.split_once(':') {
+        Some((file, rest)) if file.contains('.') && file.ends_with(char::is_alphabetic) => {
+            let after = rest.trim_start_matches(|next: char| next.is_ascii_digit() || next == '-');
+            if after.len() < rest.len() { format!("{file}{after}") } else { word.to_owned() }
         }
         _ => word.to_owned(),
-    };
-    let is_file = |word: &str| word.split(':').next().is_some_and(|file| file.ends_with(char::is_alphabetic));
-    let words = sentence.split(' ').map(|word| if is_file(word) { without_number(word) } else { word.to_owned() });
-    words.collect::<Vec<_>>().join(" ")
+    }
 }

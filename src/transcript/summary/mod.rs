@@ -1,28 +1,23 @@
 //! A session's title and summary, from what can be relied on. Where that is little, they say little.
 //!
-//! The summary names the subject, by the session's own title, its approved plan or the first request. It then says
-//! what came of it: by the agent's plain statements of what it did and by the commits, or else by the changed files.
+//! The summary names the subject, by the session's own title or its approved plan, and says what came of it. The first
+//! request and the changed files stand in where those are missing.
 
 mod deeds;
+mod outcomes;
 mod request;
 
-use std::collections::HashSet;
-
-use super::commits;
 use super::dialogue::{Act, Dialogue};
 use super::exchange::Plans;
 use super::prose::{self, as_sentence, capitalised, terms, without_openings};
 use crate::text::{count, excerpt};
+use outcomes::Outcome;
 use request::Request;
 
 const LONGEST_TITLE: usize = 80;
 /// In bytes. A longer sentence is more than a line of a summary should carry.
 const LONGEST_SENTENCE: usize = 170;
-const MOST_COMMITS: usize = 4;
-const MOST_DEEDS: usize = 3;
 const MOST_FILES: usize = 3;
-/// A reply says what was done, and a prompt what is wanted, within this many sentences.
-const OPENING_SENTENCES: usize = 4;
 /// Where a sentence can end before it goes into detail.
 const CUTS: [&str; 11] =
     ["; ", " — ", " - ", ": ", ", and ", ", which ", ", including ", ", so ", ", but ", " by ", " ("];
@@ -35,34 +30,38 @@ pub struct Summary {
 /// `changed` are the project's files that the session changed.
 pub fn summary(dialogue: &Dialogue, changed: &[String]) -> Summary {
     let own_title = dialogue.title.clone().filter(|title| is_fit_title(title)).or_else(|| plan_title(dialogue));
-    let Commits { subjects, first_at } = Commits::of(dialogue);
-    // Commits speak for the work from then on.
-    let most_deeds = if subjects.is_empty() { MOST_DEEDS } else { 1 };
-    let deeds = spread(&deeds::deeds(dialogue, first_at), most_deeds);
+    let outcomes = outcomes::main_outcomes(dialogue);
     // The second prompt is often about a detail, so it is the subject only where nothing else is known.
-    let request = Request::of(dialogue, if deeds.is_empty() && subjects.is_empty() { 2 } else { 1 });
-    let topic = own_title.clone().or_else(|| request.as_ref()?.title());
+    let request = Request::of(dialogue, if outcomes.is_empty() { 2 } else { 1 });
+    let task = request.as_ref().and_then(Request::title);
+    let told = if outcomes.is_empty() { list_of_files(changed).unwrap_or_default() } else { sentences_of(&outcomes) };
 
-    let mut outcome = deeds.clone();
-    if !subjects.is_empty() {
-        let listed = list_of_commits(&subjects);
-        outcome.retain(|deed| !subjects.iter().any(|subject| is_covered(subject, deed)));
-        outcome.push(listed);
-    }
-    let subject = match &topic {
-        Some(topic) if is_covered(topic, &outcome.join(" ")) => None,
-        // A remark is a poor opening, and is needed only where nothing else says what the work was.
-        None if !outcome.is_empty() => None,
-        _ => own_title.as_deref().map(as_sentence).or(request.as_ref().map(Request::sentence)),
+    // The agent's own account of the first turn says what was asked, and says it better.
+    let is_answered = outcomes.first().is_some_and(|first| first.is_of_first_turn && !first.is_commit);
+    let subject = match (&own_title, &task) {
+        (Some(topic), _) | (None, Some(topic)) if is_covered(topic, &told) => None,
+        (Some(title), _) => Some(as_sentence(title)),
+        (None, _) if is_answered => None,
+        (None, None) if !outcomes.is_empty() => None,
+        (None, _) => request.as_ref().map(Request::sentence),
     };
-    if outcome.is_empty() {
-        outcome.extend(list_of_files(changed));
+    let mut text = format!("{} {told}", subject.unwrap_or_default()).trim().to_owned();
+    if text.is_empty() {
+        text = how_it_began(dialogue);
     }
-    let sentences: Vec<String> = subject.into_iter().chain(outcome).collect();
-    let text = if sentences.is_empty() { how_it_began(dialogue) } else { sentences.join(" ") };
-    let title = topic.or(deeds.first().cloned()).or(subjects.first().map(|subject| capitalised(subject)));
+    let title = own_title.or(task).or(outcomes.first().map(|first| capitalised(&first.text)));
     let title = title.or_else(|| Some(format!("Work on {}", file_name(changed.first()?)))).unwrap_or(text.clone());
     Summary { title: excerpt(short_title(&title).trim_end_matches('.'), LONGEST_TITLE), text }
+}
+
+/// Commits that follow each other make one sentence.
+fn sentences_of(outcomes: &[Outcome]) -> String {
+    let mut sentences = Vec::new();
+    for run in outcomes.chunk_by(|one, next| one.is_commit && next.is_commit) {
+        let texts: Vec<&str> = run.iter().map(|outcome| outcome.text.as_str()).collect();
+        sentences.push(if run[0].is_commit { format!("Committed: {}.", texts.join("; ")) } else { texts.concat() });
+    }
+    sentences.join(" ")
 }
 
 /// Some agents take the first prompt for a title, however it runs.
@@ -114,49 +113,6 @@ fn start_within(sentence: &str, most_bytes: usize) -> Option<&str> {
     };
     let starts = CUTS.iter().flat_map(|cut| opening.match_indices(cut)).map(|(at, _)| &opening[..at]);
     starts.filter(is_whole).max_by_key(|start| start.len()).map(|start| start.trim_end_matches(','))
-}
-
-/// The commits that were made.
-struct Commits {
-    /// Each once.
-    subjects: Vec<String>,
-    /// The step of the first, or the end of the dialogue.
-    first_at: usize,
-}
-
-impl Commits {
-    fn of(dialogue: &Dialogue) -> Self {
-        let mut seen = HashSet::new();
-        let mut made = Self { subjects: Vec::new(), first_at: dialogue.steps.len() };
-        for (at, step) in dialogue.steps.iter().enumerate() {
-            let Act::Run(run) = &step.act else { continue };
-            for subject in commits::subjects(&run.command).iter().filter(|_| run.failure.is_none()) {
-                let subject = commits::without_kind(subject).trim_end_matches('.').to_owned();
-                made.first_at = made.first_at.min(at);
-                if seen.insert(subject.clone()) {
-                    made.subjects.push(subject);
-                }
-            }
-        }
-        made
-    }
-}
-
-fn list_of_commits(subjects: &[String]) -> String {
-    let shown = spread(subjects, MOST_COMMITS).join("; ");
-    if subjects.len() > MOST_COMMITS {
-        format!("Made {}, among them: {shown}.", count(subjects.len(), "commit"))
-    } else {
-        format!("Committed: {shown}.")
-    }
-}
-
-/// At most `most` of `all`, taken evenly from the first to the last.
-fn spread(all: &[String], most: usize) -> Vec<String> {
-    if all.len() <= most {
-        return all.to_vec();
-    }
-    (0..most).map(|index| all[index * (all.len() - 1) / (most - 1).max(1)].clone()).collect()
 }
 
 fn list_of_files(changed: &[String]) -> Option<String> {
@@ -224,7 +180,7 @@ mod tests {
     #[test]
     fn an_approved_plan_gives_its_title() {
         let plan = "agent: Proposed plan:\n\n# Plan: Shard the queue\nSteps";
-        assert_eq!(of(&["user: hm", plan, "user: Implement the plan."]), "Shard the queue.");
+        assert_eq!(of(&["user: hm", plan, "user: Implement the plan."]), "Shard the queue. Changed `tax.rs`.");
         assert_eq!(of(&["user: hm", plan, "user: Not so"]), "Changed `tax.rs`.");
     }
 }

@@ -1,11 +1,13 @@
 //! What the person wanted of a session, in their own words.
 
-use super::{OPENING_SENTENCES, within_length};
+use super::within_length;
 use crate::text::word_list::is_listed;
 use crate::transcript::dialogue::{Act, Dialogue};
 use crate::transcript::exchange::Answer;
 use crate::transcript::prose::{self, as_sentence, capitalised, stands_alone, without_openings};
 
+/// A prompt says what is wanted within this many sentences.
+const OPENING_SENTENCES: usize = 4;
 /// With fewer words, a task names nothing.
 const FEWEST_WORDS_OF_TASK: usize = 3;
 const FEWEST_WORDS_OF_REMARK: usize = 6;
@@ -107,8 +109,7 @@ fn task(asked: &str) -> Option<Request> {
 }
 
 fn remark(sentence: &str) -> Option<Request> {
-    let is_foreign = 2 * sentence.bytes().filter(|byte| !byte.is_ascii()).count() > sentence.len();
-    let says_enough = if is_foreign {
+    let says_enough = if prose::is_foreign(sentence) {
         sentence.len() >= SHORTEST_FOREIGN_REMARK
     } else {
         prose::words(sentence).len() >= FEWEST_WORDS_OF_REMARK

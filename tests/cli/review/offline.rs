@@ -1,0 +1,82 @@
+//! What is proposed without a model.
+
+use serde_json::json;
+
+use super::{DAY, first_proposal, session_on_tokens};
+use crate::sandbox::{BRAIN, Sandbox, column};
+use crate::transcripts::Claude;
+
+#[test]
+fn a_title_commits_a_correction_and_a_workaround_are_saved_and_nothing_is_invented() {
+    let shop = Sandbox::new();
+    let refused =
+        "The user doesn't want to proceed. The user provided the following reason for the rejection: use pnpm";
+    Claude::start(&shop, "s1", DAY)
+        .user("hmm")
+        .record(json!({"type": "ai-title", "aiTitle": "Speed up the checkout"}))
+        .run("npm install", Err(refused))
+        .run("pnpm test", Err("Exit code 1\nError: no such table: carts"))
+        .run("pnpm migrate", Ok(""))
+        .run("pnpm test", Ok(""))
+        .reply("The test fails because a mock is missing.")
+        .run("git commit -m 'perf(cart): cache the tax rates'", Ok(""))
+        .reply("🎉 Perfect! All done.");
+    shop.brain(&["review", "--yes"]).exits(0);
+    let saved = shop.read(BRAIN);
+    assert!(saved.contains("**Summary**: Speed up the checkout. Committed: cache the tax rates.\n"), "{saved}");
+    assert!(!saved.contains("Straightforward") && !saved.contains("mock is missing"), "{saved}");
+    assert_eq!(shop.texts("decisions"), ["Use pnpm"]);
+    let gotcha = "`pnpm test` can fail with \"Error: no such table: carts\"; run `pnpm migrate` first";
+    assert_eq!(shop.texts("gotchas"), [gotcha]);
+    assert_eq!(column(&shop.json(&["episodes"])["episodes"], "title"), ["Speed up the checkout"]);
+    shop.brain(&["check", "--strict"]).exits(0);
+}
+
+#[test]
+fn a_claim_that_the_user_denies_is_not_proposed() {
+    let shop = Sandbox::new();
+    session_on_tokens(&shop, "s1");
+    let record = first_proposal(&shop, &[])["record"].to_string();
+    assert!(record.contains("sessions in Postgres") && !record.contains("proxy"), "{record}");
+}
+
+#[test]
+fn errors_are_grouped_by_their_cause_even_far_below_a_banner() {
+    let shop = Sandbox::new();
+    let output = |cause: &str| format!("╭──╮\n│ hooks v1.2.3 │\n╰──╯\n{}{cause}", "> lint --all\n".repeat(200));
+    Claude::start(&shop, "s1", DAY)
+        .run("git commit", Err(&output("TypeError: rate is undefined")))
+        .run("git push", Err(&output("fatal: no upstream")));
+    let mut examples = column(&shop.json(&["errors"])["errors"], "example");
+    examples.sort();
+    assert_eq!(examples, ["TypeError: rate is undefined", "fatal: no upstream"]);
+}
+
+#[test]
+fn a_limit_takes_the_newest() {
+    let shop = Sandbox::new();
+    for (id, time) in [("old", "2026-01-01T10:00:00Z"), ("new", DAY)] {
+        Claude::start(&shop, id, time).user(format!("We decided to name the {id} service after a bird."));
+    }
+    assert_eq!(column(&shop.json(&["review", "--dry-run", "--limit", "1"])["sessions"], "id"), ["new"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn in_a_terminal_an_item_or_a_whole_session_can_be_unticked() {
+    use crate::prompts::{DOWN, Terminal};
+    let shop = Sandbox::new();
+    for (day, tool) in [(1, "pnpm"), (2, "Postgres"), (3, "Caddy")] {
+        Claude::start(&shop, tool, &format!("2026-01-0{day}T10:00:00Z"))
+            .user("Build the shop")
+            .user(format!("No, use {tool}. Never deploy {tool} by hand."));
+    }
+    let mut terminal = Terminal::open(&shop, &["review"]);
+    terminal.on("Save this to the brain?", "untick\r").on("Which items should be kept?", " \r");
+    terminal.on("Yes, accept", "\r").on("[2/3]", "").on("Save this to the brain?", "list\r");
+    terminal.on("Which sessions and items should be saved?", &format!("{DOWN}{DOWN} {DOWN} \r"));
+    terminal.on("2 sessions saved, 0 dismissed, 1 left.", "").exits(0);
+    assert_eq!(shop.texts("decisions"), ["Use Postgres."]);
+    assert_eq!(shop.texts("patterns"), ["Never deploy pnpm by hand."]);
+    assert_eq!(first_proposal(&shop, &[])["id"], "Caddy");
+}
