@@ -122,7 +122,7 @@ fn add_quotes(record: &mut Record, quotes: Vec<Quote>) {
             }
             Finding::Decision => {
                 let Reasoned { choice, reason } = choices::reasoned(&text);
-                record.decisions.push(Item::decision(choice, reason).into());
+                record.decisions.push(Item::decision(choice, reason.trim_end_matches('.')).into());
             }
             Finding::Learning => record.discoveries.push(text),
             Finding::Open => record.still_open.push(text),

@@ -33,7 +33,7 @@ fn parallel_sessions_save_only_their_own_notes() {
     let session = &shop.load()["sessions"][0];
     assert_eq!(
         (&session["summary"], &session["transcript"]),
-        (&json!("Fix the login loop. The loop is gone."), &json!("one"))
+        (&json!("Asked to fix the login loop. The loop is gone."), &json!("one"))
     );
     assert_eq!((shop.texts("gotchas"), &session["discoveries"]), (vec!["Safari drops cookies".into()], &json!([])));
     one.brain(&["note"]).says("The draft is empty");
@@ -61,7 +61,10 @@ fn review_gives_a_project_its_first_brain() {
     shop.json(&["review", "--yes"]);
     assert_eq!(
         shop.texts("sessions"),
-        ["Asked to build the orders page. Changed `orders.rs`.", "Asked to build the cart page. Changed `cart.rs`."]
+        [
+            "Asked to build the orders page. The orders page works.",
+            "Asked to build the cart page. The cart page works."
+        ]
     );
     assert_eq!(column(&shop.load()["sessions"][1]["files"], "path"), ["src/cart.rs"]);
     shop.brain(&["review"]).exits(0).says("No significant session");
@@ -107,7 +110,7 @@ fn each_proposal_can_be_accepted_edited_or_dismissed() {
         terminal.on(number, "").on("Save this to the brain?", &(DOWN.repeat(downs) + "\r"));
     }
     terminal.on("2 sessions saved, 1 dismissed", "").exits(0);
-    assert!(shop.texts("sessions")[0].starts_with("Build the edited page"));
+    assert!(shop.texts("sessions")[0].starts_with("Asked to build the edited page"));
     shop.json(&["index", "--rebuild"]);
     assert_eq!(shop.json(&["review", "--dry-run"])["sessions"], json!([]));
 }

@@ -38,10 +38,10 @@ enum Action {
 
 const ACTIONS: [(Action, &str); 7] = [
     (Action::Accept, "Yes, accept"),
-    (Action::Untick, "Untick items"),
     (Action::Edit, "Edit"),
     (Action::Dismiss, "Dismiss"),
     (Action::Leave, "Not now"),
+    (Action::Untick, "Untick items"),
     (Action::ListTheRest, "List all that are left, to tick together"),
     (Action::Stop, "Stop"),
 ];

@@ -67,6 +67,15 @@ pub fn intention_in(sentence: &str) -> Option<String> {
         .then(|| as_sentence(&format!("Set out to {aim}")))
 }
 
+/// `sentence`, if it is a whole one that speaks of the project and not of the conversation.
+pub fn statement_in(sentence: &str) -> Option<String> {
+    let sentence = without_line_numbers(&prose::undecorated(sentence));
+    let words = prose::words(&sentence);
+    let is_whole = sentence.ends_with('.') && within_length(&sentence) == Some(&sentence) && !is_label(&sentence);
+    let is_under_way = words.first().is_some_and(|first| first.ends_with("ing"));
+    (is_whole && !is_under_way && words.len() >= FEWEST_WORDS && is_fit(&sentence, &words)).then_some(sentence)
+}
+
 fn is_past_change(verb: &str) -> bool {
     verb.ends_with("ed") && !is_listed(verb, NO_DEEDS)
 }

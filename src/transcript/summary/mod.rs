@@ -17,6 +17,8 @@ use request::Request;
 const LONGEST_TITLE: usize = 80;
 /// In bytes. A longer sentence is more than a line of a summary should carry.
 const LONGEST_SENTENCE: usize = 170;
+/// In bytes. A shorter outcome, such as "The totals now match.", needs the request before it.
+const TELLING_LENGTH: usize = 45;
 const MOST_FILES: usize = 3;
 /// Where a sentence can end before it goes into detail.
 const CUTS: [&str; 11] =
@@ -34,15 +36,20 @@ pub fn summary(dialogue: &Dialogue, changed: &[String]) -> Summary {
     // The second prompt is often about a detail, so it is the subject only where nothing else is known.
     let request = Request::of(dialogue, if outcomes.is_empty() { 2 } else { 1 });
     let task = request.as_ref().and_then(Request::title);
-    let told = if outcomes.is_empty() { list_of_files(changed).unwrap_or_default() } else { sentences_of(&outcomes) };
+    let topic = own_title.clone().or(request.as_ref().map(Request::sentence)).unwrap_or_default();
+    let mut told = sentences_of(&outcomes);
+    if told.is_empty() {
+        told = outcomes::conclusion(dialogue, &topic).or_else(|| list_of_files(changed)).unwrap_or_default();
+    }
 
+    let says_enough = !outcomes.is_empty() && told.len() >= TELLING_LENGTH;
     // The agent's own account of the first turn says what was asked, and says it better.
-    let is_answered = outcomes.first().is_some_and(|first| first.is_of_first_turn && !first.is_commit);
+    let is_answered = says_enough && outcomes[0].is_of_first_turn && !outcomes[0].is_commit;
     let subject = match (&own_title, &task) {
         (Some(topic), _) | (None, Some(topic)) if is_covered(topic, &told) => None,
         (Some(title), _) => Some(as_sentence(title)),
-        (None, _) if is_answered => None,
-        (None, None) if !outcomes.is_empty() => None,
+        (None, Some(_)) if is_answered => None,
+        (None, None) if says_enough => None,
         (None, _) => request.as_ref().map(Request::sentence),
     };
     let mut text = format!("{} {told}", subject.unwrap_or_default()).trim().to_owned();
@@ -175,6 +182,14 @@ mod tests {
         for reply in ["Perfect! All tests pass.", "I've made the following changes:", "I fixed all the issues!"] {
             assert_eq!(of(&["user: fix these", "edit: a.rs", &format!("agent: {reply}")]), "Changed `tax.rs`.");
         }
+    }
+
+    #[test]
+    fn a_conclusion_counts_if_it_is_about_the_request() {
+        let asked = "user: Why is the invoice a cent short?";
+        let expected = "Asked: \"Why is the invoice a cent short?\" Each line of the invoice is rounded.";
+        assert_eq!(of(&[asked, "agent: Each line of the invoice is rounded. Shall I?"]), expected);
+        assert!(of(&[asked, "agent: The weather is fine today."]).ends_with("Changed `tax.rs`."));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::deeds::{deed_in, intention_in};
+use super::deeds::{deed_in, intention_in, statement_in};
 use super::is_covered;
 use crate::transcript::dialogue::{Act, Dialogue};
 use crate::transcript::prose::{self, terms};
@@ -60,6 +60,13 @@ pub fn main_outcomes(dialogue: &Dialogue) -> Vec<Outcome> {
     }
     main.sort_by_key(|outcome| outcome.at);
     main
+}
+
+/// The sentence with which the agent's last reply opens, if that is a plain statement about `topic`.
+pub fn conclusion(dialogue: &Dialogue, topic: &str) -> Option<String> {
+    let last_message = dialogue.steps.iter().rfind(|step| matches!(step.act, Act::Prompt(_) | Act::Reply(_)))?;
+    let Act::Reply(reply) = &last_message.act else { return None };
+    statement_in(prose::sentences(reply).next()?).filter(|statement| !terms(statement).is_disjoint(&terms(topic)))
 }
 
 /// A prompt, and what the agent did before the next one.

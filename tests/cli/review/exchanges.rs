@@ -19,7 +19,7 @@ fn assert_both_are_kept_and_proposed(shop: &Sandbox) {
     let record = &first_proposal(shop, &[])["record"];
     let expected = json!([
         {"text": "Where should jobs wait? Postgres", "rationale": "No new service"},
-        {"text": "We will shard by tenant", "rationale": "one noisy tenant starves the rest."},
+        {"text": "We will shard by tenant", "rationale": "one noisy tenant starves the rest"},
     ]);
     assert_eq!(record["decisions"], expected);
     assert_eq!(record["title"], "Shard the queue");

@@ -119,6 +119,8 @@ fn mcp() {
         ("why", json!({"subject": "src/auth.rs"})),
         ("preview_tidy", json!({})),
         ("preview_tidy", json!({"actions": [{"action": "confirm", "item": "PostgreSQL"}]})),
+        ("list_unsaved_sessions", json!({})),
+        ("read_session", json!({"session_id": "b2b2b2b2"})),
         ("no_such_tool", json!({})),
         ("log_decision", json!({"decision": "Do not keep sessions in PostgreSQL", "session_id": RUNNING_SESSION})),
         ("log_file_reference", json!({"file_path": "src/auth.rs", "action": "modified", "note": "Refresh"})),
