@@ -46,7 +46,7 @@ pub fn summary(dialogue: &Dialogue, changed: &[String]) -> Summary {
     // The agent's own account of the first turn says what was asked, and says it better.
     let is_answered = says_enough && outcomes[0].is_of_first_turn && !outcomes[0].is_commit;
     let subject = match (&own_title, &task) {
-        (Some(topic), _) | (None, Some(topic)) if is_covered(topic, &told) => None,
+        (Some(topic), _) | (None, Some(topic)) if !outcomes.is_empty() && is_covered(topic, &told) => None,
         (Some(title), _) => Some(as_sentence(title)),
         (None, Some(_)) if is_answered => None,
         (None, None) if says_enough => None,
