@@ -174,7 +174,7 @@ fn rest_of(document: &Document, name: &str, fields: &[FieldValue]) -> Harvest {
         at = at.max(span.end);
     }
     rest += &document.text[at..];
-    harvest::read(&rest, Setting { project: name, ..Setting::default() })
+    harvest::read(&rest, Setting { project: name, is_brain: true, ..Setting::default() })
 }
 
 /// The section for what is no item, each piece as it was written and under its heading's words. Empty if there is none.

@@ -227,6 +227,18 @@ fn secrets_are_redacted_and_their_notes_are_still_known() {
 }
 
 #[test]
+fn a_secret_in_a_table_stays_hidden_when_its_row_becomes_an_item() {
+    let tables = "| Name | Value |\n|---|---|\n| DB_PASSWORD | Xk29fjq7Lm |\n\n\
+        | User | Password |\n|---|---|\n| admin | Zp83hwt5Qa |\n\n| Name | Staging |\n|---|---|\n| DB_PASSWORD | Rv61ncy4Bd |\n";
+    for command in [&["import", "notes.md", "--yes"][..], &["migrate", "--yes"]] {
+        let shop = Sandbox::new();
+        shop.write(if command[0] == "import" { "notes.md" } else { BRAIN }, tables);
+        shop.brain(command).exits(0);
+        shop.brain(&["load"]).says("admin").never_says("Xk29fjq7Lm").never_says("Zp83hwt5Qa").never_says("Rv61ncy4Bd");
+    }
+}
+
+#[test]
 fn repeats_and_contradictions_are_found_among_the_notes_and_against_the_brain() {
     let shop = Sandbox::new();
     shop.save("summary: Began\npatterns: [Indent with tabs, Use yarn]");

@@ -110,7 +110,7 @@ impl Search<'_> {
         }
         let file_stem = file.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
         let is_rules = file.content == Content::Rules || has_extension(&file.path, &["mdc"]);
-        let setting = Setting { file_stem, project: self.name, is_rules };
+        let setting = Setting { file_stem, project: self.name, is_rules, is_brain: false };
         let mut harvest = match codex::memories::own_part(text, self.is_ours) {
             Some(own) => {
                 let mut harvest = harvest::read(&own.text, setting);

@@ -163,6 +163,11 @@ pub fn subject_words(heading: &str, project: &str) -> Vec<String> {
     plain(heading).split(' ').filter(says_something).map(str::to_owned).collect()
 }
 
+/// Whether a title says what sort of file it heads, as "Acme Project Memory" does.
+pub fn names_a_store(title: &str) -> bool {
+    has_phrase(&plain(title), "brain|memory|project|instructions|md")
+}
+
 /// Whether what stands under the heading is what not to do, and would say the opposite without it.
 pub fn is_against(heading: &str) -> bool {
     has_phrase(&plain(heading), AGAINST)
@@ -214,6 +219,11 @@ pub fn kind_by_label(words: &str) -> Option<ItemKind> {
     let (name, _) = labelled(words)?;
     let is_trouble = is_one_of(&name, "problem|symptom|symptoms|problema");
     kind_named(&name).filter(|_| !is_one_of(&name, "style|issues")).or(is_trouble.then_some(ItemKind::Gotcha))
+}
+
+/// Whether a note is labelled as an item. In a report, a mere "Problem:" is one that was solved.
+pub fn names_its_kind(words: &str) -> bool {
+    kind_by_label(words).is_some() && labelled(words).is_some_and(|(name, _)| kind_named(&name).is_some())
 }
 
 /// The kind that a note's wording suggests, if any.
@@ -273,7 +283,7 @@ pub fn reports_progress(words: &str) -> bool {
     let opening = plain(first_line(after_label));
     let opening = opening.trim_start_matches(|own: char| !own.is_alphabetic());
     let is_past = opening.split(' ').next().is_some_and(|verb| is_listed(verb, REPORTING_VERBS));
-    words.starts_with(['✅', '🚧', '🔄', '⏳', '☐'])
+    words.starts_with(['✅', '✓', '🚧', '🔄', '⏳', '☐'])
         || opens_with(opening, "currently working|working on|we are currently|todo")
         || (is_past && !opening.split(' ').any(|word| is_listed(word, LASTING_WORDS)))
 }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::cues::{self, PartOfNote, Role};
+use super::halves::{decision_of, item_of_row};
 use super::pieces::{self, Piece, Section, Shape, first_line};
+use super::runs::{is_lead, joined, list_length, note_length, part_of, parts_length};
 use super::{Find, FrontMatter, Harvest, PassedOver, Setting, Why};
-use crate::document::list::table::{self, Column};
 use crate::document::{Item, ItemKind, decision_record, outline};
-use crate::text::escape::{self, DASH};
 use crate::text::normalize::{kebab, label};
 use crate::text::subject::AFTER_SUBJECT;
 use crate::text::time;
@@ -22,6 +22,8 @@ const WORDS_OF_A_NAME: usize = 3;
 const LEAST_NAMES: usize = 3;
 /// A longer title describes the file, and is no subject of its notes.
 const WORDS_OF_A_TITLE: usize = 4;
+/// A file with more sections is about the whole project, and its title is no subject.
+const SECTIONS_OF_ONE_SUBJECT: usize = 6;
 /// An item's text opens with no more headings than this.
 const MOST_SUBJECTS: usize = 2;
 /// Bullets that are nested deeper stay with the one above them.
@@ -162,13 +164,16 @@ impl Gatherer<'_> {
                 let outer = open.last().expect("the file's own context stays");
                 let mut context = Context { level: section.level, ..self.context_under(outer, &section.title) };
                 if has_title && section.level == 1 && !section.is_one_note && !cues::is_against(&section.title) {
-                    context.title = context.subjects.pop().filter(|title| word_count(title) <= WORDS_OF_A_TITLE);
+                    let has_one_subject = !self.setting.is_brain && sections.len() <= SECTIONS_OF_ONE_SUBJECT;
+                    let is_subject =
+                        |title: &String| word_count(title) <= WORDS_OF_A_TITLE && !cues::names_a_store(title);
+                    context.title = context.subjects.pop().filter(|title| has_one_subject && is_subject(title));
                 }
                 open.push(context);
             }
             let context = open.last().expect("the file's own context stays");
             let has_inner = sections.get(index + 1).is_some_and(|next| next.level > section.level);
-            if section.is_one_note {
+            if section.is_one_note || heads_one_item(section, context) {
                 self.take(&section.pieces, context);
             } else if section.pieces.is_empty() && section.level > 0 && !has_inner {
                 self.read_bare_heading(section, &open[open.len() - 2]);
@@ -194,6 +199,7 @@ impl Gatherer<'_> {
         context.is_dated |= time::find_date(heading).is_some();
         let is_diary = outer.role.is_none() && context.is_dated;
         let is_in_items = matches!(outer.role, Some(Role::Items(_)));
+        let is_list_of_items = |role| matches!(role, Role::Items(_)) && label(heading).ends_with('s');
         match cues::role_of(heading) {
             _ if outer.role == Some(Role::NoItems(Why::Withdrawn)) => {}
             Some(Role::Personal) => {
@@ -201,7 +207,11 @@ impl Gatherer<'_> {
                 context.role = None;
             }
             // "Decisions" may be grouped by phase, and one of them may be about a pattern.
-            Some(_) if is_in_items && outer.level > 1 && !cues::subject_words(heading, "").is_empty() => {}
+            Some(role)
+                if is_in_items
+                    && outer.level > 1
+                    && !is_list_of_items(role)
+                    && !cues::subject_words(heading, "").is_empty() => {}
             // Rules may be about commits or tasks.
             Some(Role::NoItems(_)) if self.setting.is_rules && word_count(heading) == 1 => {}
             Some(role) => {
@@ -273,7 +283,9 @@ impl Gatherer<'_> {
         let inner = self.context_under(context, &lead.words);
         let has_parts = list.len() > list_length(list);
         let is_short = joined(pieces).len() <= LONGEST_WHOLE;
-        if is_short && (has_parts || lead.words.len() > LONGEST_LEAD || self.is_one_list(list, &inner)) {
+        // Such bullets only finish the lead's sentence.
+        let are_clauses = list.iter().all(|piece| piece.words.starts_with(char::is_lowercase));
+        if is_short && (has_parts || are_clauses || lead.words.len() > LONGEST_LEAD || self.is_one_list(list, &inner)) {
             self.take(pieces, &Context { role: inner.role, is_personal: inner.is_personal, ..context.clone() });
         } else if lead.words.len() > LONGEST_LEAD && !cues::is_against(&lead.words) {
             self.take(&pieces[..1], context);
@@ -343,7 +355,7 @@ impl Gatherer<'_> {
         let is_alone = note.len() == 1;
         let is_bare_label =
             is_alone && cues::labelled(&words).is_some_and(|(_, rest)| rest.is_empty() && is_lead(first));
-        let names_its_kind = cues::kind_by_label(&words).is_some() && !is_bare_label;
+        let names_its_kind = cues::names_its_kind(&words) && !is_bare_label;
         match context.role {
             Some(Role::NoItems(why)) if why == Why::Withdrawn || !names_its_kind => Some(why),
             _ if is_alone && first.shape == Shape::Code && cues::is_diagram(&words) => Some(Why::Diagram),
@@ -390,6 +402,17 @@ impl Gatherer<'_> {
     }
 }
 
+/// Whether the section is one of several under a heading such as "Decisions", and tells of its own in prose.
+fn heads_one_item(section: &Section, context: &Context) -> bool {
+    matches!(context.role, Some(Role::Items(ItemKind::Decision | ItemKind::Gotcha)))
+        && section.level > 1
+        && cues::role_of(&section.title).is_none()
+        && context.subjects.last() == Some(&cues::tidied(&section.title))
+        && section.pieces.first().is_some_and(|first| first.shape == Shape::Paragraph && !is_lead(first))
+        && section.pieces.iter().all(|piece| piece.shape != Shape::Markup && !piece.words.starts_with("[ ]"))
+        && joined(&section.pieces).len() <= LONGEST_WHOLE
+}
+
 fn word_count(text: &str) -> usize {
     // Chinese and Japanese have no spaces, and about two characters to a word.
     text.split_whitespace().count() + text.chars().filter(|own| ('\u{3040}'..='\u{9fff}').contains(own)).count() / 2
@@ -400,170 +423,6 @@ fn mentions(plain: &str, word: &str) -> bool {
     let stem = |word: &'_ str| word.trim_end_matches('s').chars().take(STEM_LENGTH).collect::<String>();
     let wanted = stem(word);
     plain.split(' ').any(|own| stem(own) == wanted)
-}
-
-fn part_of(piece: &Piece) -> Option<PartOfNote> {
-    cues::part_named(&cues::labelled(&piece.words)?.0)
-}
-
-/// Whether it announces what follows: it ends in a colon, or is a bold line.
-fn is_lead(piece: &Piece) -> bool {
-    let words = &piece.words;
-    let is_bold = cues::labelled(words).is_some_and(|(_, rest)| rest.is_empty());
-    piece.shape == Shape::Paragraph && (is_bold || words.trim_end_matches(['*', '_']).ends_with([':', '：']))
-}
-
-fn list_length(pieces: &[Piece]) -> usize {
-    pieces.iter().take_while(|piece| piece.is_bullet()).count()
-}
-
-/// How many pieces make up the note that the first one starts.
-fn note_length(pieces: &[Piece]) -> usize {
-    let first = &pieces[0];
-    if matches!(first.shape, Shape::Row { .. }) {
-        return 1;
-    }
-    let mut length = 1 + announced_length(first, &pieces[1..]);
-    loop {
-        length += parts_length(&pieces[length..]);
-        let goes_on = pieces.get(length).is_some_and(|next| match next.shape {
-            Shape::Code => !cues::is_diagram(&next.words) || is_lead(&pieces[length - 1]),
-            Shape::Paragraph => !first.is_bullet() && cues::refers_back(&next.words) && !cues::is_preamble(&next.words),
-            _ => false,
-        });
-        if !goes_on {
-            return length;
-        }
-        length += 1 + announced_length(&pieces[length], &pieces[length + 1..]);
-    }
-}
-
-/// How many of the pieces at the front are parts such as "Why:", with what each announces.
-fn parts_length(pieces: &[Piece]) -> usize {
-    let mut length = 0;
-    while let Some(part) = pieces.get(length)
-        && matches!(part_of(part), Some(PartOfNote::Reason | PartOfNote::Further))
-    {
-        length += 1 + announced_length(part, &pieces[length + 1..]);
-    }
-    length
-}
-
-/// How many of the pieces `after` belong to `lead`, if it announces them.
-fn announced_length(lead: &Piece, after: &[Piece]) -> usize {
-    match after.first() {
-        Some(_) if !is_lead(lead) => 0,
-        Some(next) if next.is_bullet() => list_length(after),
-        Some(next) if next.shape == Shape::Code || (next.shape == Shape::Paragraph && !is_lead(next)) => 1,
-        _ => 0,
-    }
-}
-
-/// The pieces as one text. Bullets and code have lines of their own.
-fn joined(pieces: &[Piece]) -> String {
-    let bullets = pieces.iter().filter(|piece| piece.is_bullet() && part_of(piece).is_none()).count();
-    let mut text = String::new();
-    let mut ends_line = false;
-    for (index, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.words.is_empty()) {
-        let is_listed = piece.is_bullet() && part_of(piece).is_none() && (index > 0 || bullets > 1);
-        let has_own_line = is_listed || piece.shape != Shape::Paragraph && !piece.is_bullet();
-        if !text.is_empty() {
-            let ends_sentence = text.trim_end_matches(['*', '_', '"', ')']).ends_with(['.', ':', '!', '?', '。']);
-            text.push(if has_own_line || ends_line || !ends_sentence { '\n' } else { ' ' });
-        }
-        if is_listed {
-            let marker = outline::marker_length(&piece.markdown).map_or("-", |end| piece.markdown[..end].trim());
-            text.extend([if marker.len() > 1 { marker } else { "-" }, " ", &piece.words.replace('\n', "\n  ")]);
-        } else {
-            text += &piece.words;
-        }
-        ends_line = has_own_line || piece.words.contains('\n');
-    }
-    text
-}
-
-fn kind_of(note: &[Piece], context: &Context) -> ItemKind {
-    let words = &note[0].words;
-    let by_label = note.iter().find_map(|piece| cues::kind_by_label(&piece.words));
-    let by_heading = match context.role {
-        Some(Role::Items(kind)) => Some(kind),
-        _ => None,
-    };
-    // Nearly anything is called a pattern or a rule, so such a heading says least.
-    let by_clear_heading = by_heading.filter(|kind| *kind != ItemKind::Pattern);
-    let by_wording = || cues::kind_by_wording(words).filter(|_| by_heading.is_none() || context.level <= 1);
-    by_label.or(by_clear_heading).or_else(by_wording).unwrap_or(ItemKind::Pattern)
-}
-
-/// A decision's reason is its other parts, or else what follows a dash or "Why:" in its line.
-fn decision_of(note: &[Piece]) -> Item {
-    let is_statement =
-        |piece: &Piece| cues::labelled(&piece.words).is_some_and(|(name, _)| name.starts_with("decision"));
-    let start = note.iter().position(is_statement).unwrap_or(0);
-    let is_further =
-        |piece: &Piece| !is_statement(piece) && (part_of(piece).is_some() || cues::has_status_label(&piece.words));
-    let end = start + note[start..].iter().position(is_further).unwrap_or(note.len() - start);
-    let statement = joined(&note[start..end]);
-    let text = cues::labelled(&statement).filter(|(name, _)| name == "decision").map_or(&*statement, |(_, rest)| rest);
-    let others = joined(&[&note[end..], &note[..start]].concat());
-    if !others.is_empty() {
-        return Item::decision(text, without_reason_label(&others));
-    }
-    let after_line_break = text.match_indices('\n').map(|(at, _)| (at, 1));
-    let after_sentence = escape::separators(text, ". ").map(|at| (at + 1, 1));
-    let mut breaks: Vec<(usize, usize)> = after_line_break.chain(after_sentence).collect();
-    breaks.sort_unstable();
-    let opens_reason = |&(at, gap): &(usize, usize)| {
-        let rest = text[at + gap..].trim_start_matches(['-', ' ']);
-        without_reason_label(rest).len() < rest.len()
-    };
-    let dash = escape::separators(first_line(text), DASH).next().map(|at| (at, DASH.len()));
-    match breaks.into_iter().find(opens_reason).or(dash) {
-        Some((at, gap)) => Item::decision(&text[..at], without_reason_label(text[at + gap..].trim_start_matches("- "))),
-        None => Item::decision(text, ""),
-    }
-}
-
-fn without_reason_label(text: &str) -> &str {
-    let labelled = cues::labelled(text).filter(|(name, _)| cues::part_named(name) == Some(PartOfNote::Reason));
-    labelled.map_or(text, |(_, rest)| rest)
-}
-
-/// A row reads as its main cell, and then each other cell after the name of its column.
-fn item_of_row(kind: ItemKind, header: &[String], cells: &[String]) -> Item {
-    let name = |index: usize| header.get(index).map_or("", String::as_str);
-    let column = |index: usize| table::named(name(index));
-    let is_filled = |index: &usize| {
-        cells[*index].contains(char::is_alphanumeric) || !cells[*index].trim_matches(['-', '—', '–']).is_empty()
-    };
-    let is_count = |index: &usize| column(*index) == Column::Number && cells[*index].parse::<u32>().is_ok();
-    let mut filled: Vec<usize> = (0..cells.len()).filter(|index| is_filled(index) && !is_count(index)).collect();
-    let mut take = |is_wanted: &dyn Fn(usize) -> bool| {
-        let at = filled.iter().position(|index| is_wanted(*index))?;
-        Some(cells[filled.remove(at)].clone())
-    };
-    let is_decision = kind == ItemKind::Decision;
-    let main = take(&|index| is_decision && column(index) == Column::Text)
-        .or_else(|| take(&|index| !matches!(column(index), Column::Date | Column::Number)))
-        .or_else(|| take(&|_| true));
-    let mut item = Item::new(kind, main.unwrap_or_default());
-    let mut rest = Vec::new();
-    if is_decision {
-        let is_date = |index: usize| time::leading_date(&cells[index]).is_some_and(|(_, rest)| rest.is_empty());
-        item.date =
-            take(&|index| column(index) == Column::Date && is_date(index)).and_then(|cell| time::find_date(&cell));
-        rest.extend(take(&|index| column(index) == Column::Detail));
-    }
-    let named = |&index: &usize| {
-        if name(index).is_empty() { cells[index].clone() } else { format!("{}: {}", name(index), cells[index]) }
-    };
-    rest.extend(filled.iter().map(named));
-    if is_decision {
-        item.reason = rest.join("; ");
-    } else if !rest.is_empty() {
-        item.text = format!("{}{DASH}{}", item.text, rest.join("; "));
-    }
-    item
 }
 
 fn tracks_status(piece: &Piece) -> bool {
@@ -585,4 +444,17 @@ fn link_of(words: &str) -> Option<String> {
     };
     let is_local = target.to_lowercase().ends_with(".md") && !target.contains("://");
     is_local.then(|| target.trim_start_matches("./").replace("%20", " "))
+}
+
+fn kind_of(note: &[Piece], context: &Context) -> ItemKind {
+    let words = &note[0].words;
+    let by_label = note.iter().find_map(|piece| cues::kind_by_label(&piece.words));
+    let by_heading = match context.role {
+        Some(Role::Items(kind)) => Some(kind),
+        _ => None,
+    };
+    // Nearly anything is called a pattern or a rule, so such a heading says least.
+    let by_clear_heading = by_heading.filter(|kind| *kind != ItemKind::Pattern);
+    let by_wording = || cues::kind_by_wording(words).filter(|_| by_heading.is_none() || context.level <= 1);
+    by_label.or(by_clear_heading).or_else(by_wording).unwrap_or(ItemKind::Pattern)
 }

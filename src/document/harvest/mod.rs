@@ -1,14 +1,16 @@
 //! Reads items out of any Markdown: another tool's memory, a rules file, or a brain in an older format.
 //!
-//! `pieces` cuts the text into sections of paragraphs, bullets and rows, `gather` joins those that belong together,
-//! and `cues` knows what the words of a heading or a note say about it.
+//! `pieces` cuts the text into sections of paragraphs, bullets and rows, `runs` tells which belong together,
+//! `gather` makes items of those, and `cues` knows what the words of a heading or a note say about it.
 //!
 //! Invariant: every block of the text is either in a [`Find`] or [`PassedOver`].
 
 mod cues;
 mod front_matter;
 mod gather;
+mod halves;
 mod pieces;
+mod runs;
 #[cfg(test)]
 mod tests;
 
@@ -89,6 +91,8 @@ pub struct Setting<'a> {
     pub project: &'a str,
     /// The file lays down rules, so its ticks and past tenses report no progress.
     pub is_rules: bool,
+    /// The file is a brain, so its title names the project whatever that says.
+    pub is_brain: bool,
 }
 
 pub fn read(text: &str, setting: Setting) -> Harvest {

@@ -67,6 +67,13 @@ fn a_decision_has_its_reason_in_any_form() {
 }
 
 #[test]
+fn a_decision_under_its_own_heading_and_a_sentence_with_bullets_are_one_item_each() {
+    let text = "## Decisions\n### 1. English code\nNames are not translated.\n\nNo exceptions.";
+    assert_eq!(texts(text), ["English code › Names are not translated. No exceptions."]);
+    assert_eq!(texts("An order must have:\n- a buyer with an address\n- at least one line").len(), 1);
+}
+
+#[test]
 fn a_row_names_its_columns() {
     assert_eq!(
         texts("## Ports\n| Service | Number |\n|--|--|\n| api | 80 \\| 81 |"),

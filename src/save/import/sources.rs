@@ -9,10 +9,11 @@ use crate::error::{Error, Result};
 use crate::files::{self, confine};
 use crate::git::worktrees;
 use crate::identity::{Identity, Place};
-use crate::privacy::Screen;
+use crate::privacy::secrets::REDACTED;
+use crate::privacy::{Redactor, Screen};
 use crate::progress::{OnProgress, Progress};
 use crate::project::Project;
-use crate::text;
+use crate::text::{self, LineIndex};
 
 const LARGEST_FILE: u64 = 8 << 20;
 
@@ -65,9 +66,13 @@ pub fn read(
         on_progress(Progress { stage: "Reading memory files", done, total: done + 1 + waiting.len() as u64 });
         match text_of(&file.path) {
             Ok(text) => {
-                let reading = search.read(&file, &text);
+                let mut reading = search.read(&file, &text);
+                let name = name_of(project, &file, screen);
+                if hide_secrets_of_the_file(&text, &mut reading.harvest.finds, &screen.redactor) {
+                    warnings.push(format!("Redacted in {name}: what the text around it shows to be a secret."));
+                }
                 waiting.extend(indexed_by(&file, &reading.harvest.finds));
-                sources.push(Source { name: name_of(project, &file, screen), file, reading });
+                sources.push(Source { name, file, reading });
             }
             Err(error) if named.contains(&file.path) => return Err(error),
             Err(error) => warnings.push(format!("{error}, so it was not read.")),
@@ -121,6 +126,26 @@ fn text_of(path: &Path) -> Result<String> {
         return Err(Error::new(format!("{} is not text", path.display())).hint("Save it as UTF-8."));
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// A table's header or a heading may be all that gives a secret away. The save would then not find it in the item, so
+/// it is taken out here. Returns whether there was one.
+fn hide_secrets_of_the_file(text: &str, finds: &mut [Find], redactor: &Redactor) -> bool {
+    let lines = LineIndex::new(text);
+    let mut has_hidden = false;
+    for hit in redactor.find_in_document(text) {
+        let line = lines.line(hit.span.start);
+        let secret = &text[hit.span];
+        let after = finds.partition_point(|find| find.line <= line);
+        let Some(Find { item, own_words, .. }) = finds[..after].last_mut() else { continue };
+        if [&item.text, &item.reason].iter().any(|part| redactor.redacted(part).contains(secret)) {
+            for part in [&mut item.text, &mut item.reason, own_words] {
+                *part = part.replace(secret, REDACTED);
+            }
+            has_hidden = true;
+        }
+    }
+    has_hidden
 }
 
 /// The file that a note links to, if that lies in or below the folder of the note's own.

@@ -103,6 +103,14 @@ fn editing() {
     check.each(&["check --staged", "check --format github", "check --base no-such-branch", "check --fix --yes"]);
     check.changes().revert().check("check");
 
+    let mut import = Recording::of(&shop);
+    import.text_and_json(&["import"]);
+    let rules =
+        "---\nglobs: src/**\n---\n## Receipts\n- Print the tax number\n- [ ] Add a logo\n- I prefer short answers\n";
+    shop.write(".cursor/rules/receipts.mdc", rules);
+    import.text_and_json(&["import --dry-run"]).each(&["import", "import --yes", "import --yes", "import none.md"]);
+    import.changes().revert().check("import");
+
     let mut migrate = Recording::of(&shop);
     migrate.text_and_json(&["migrate --yes"]);
     shop.write(BRAIN, std::fs::read(fixture("brains/spanish-v1.md")).unwrap());
