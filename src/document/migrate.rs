@@ -8,7 +8,7 @@ use std::ops::Range;
 use chrono::NaiveDate;
 
 use super::change::Change;
-use super::harvest::{self, Harvest, PassedOver, Setting};
+use super::harvest::{self, Harvest, PassedOver, Setting, Why};
 use super::outline::{self, Block, Kind};
 use super::section::Topic;
 use super::splice::{self, Splice};
@@ -186,13 +186,17 @@ fn carried_over(passed_over: &[PassedOver]) -> String {
         if !heading.is_empty() {
             text += &format!("\n**{}**\n", encode(&heading));
         }
-        let mut was_listed = false;
+        let mut next_line = None;
+        let mut was_row = false;
         for passed in group {
             let piece = passed.markdown.replace('\r', "\n") + "\n";
-            let is_listed = outline::marker_length(&piece).is_some() || piece.starts_with('|');
-            text.extend([if is_listed && was_listed { "" } else { "\n" }, &piece]);
+            // A row stays in its table, though the one above it may have become an item.
+            let goes_on =
+                next_line == Some(passed.line) || (was_row && piece.starts_with('|') && passed.why != Why::Filler);
+            text.extend([if goes_on { "" } else { "\n" }, &piece]);
+            was_row = piece.starts_with('|');
             text.extend(outline::closer(&piece, &outline::blocks(&piece)));
-            was_listed = is_listed;
+            next_line = Some(passed.line + piece.lines().count());
         }
     }
     if text.is_empty() { text } else { format!("\n---\n\n## {CARRIED_OVER}\n{text}") }

@@ -239,6 +239,8 @@ impl Gatherer<'_> {
             let length = if first.shape == Shape::Markup {
                 self.pass_over(&rest[..1], Why::Filler, context);
                 1
+            } else if first.shape == Shape::Header {
+                self.read_table(rest, context)
             } else if is_lead(first) && listed > 0 && part_of(first).is_none() {
                 let length = 1 + listed + parts_length(&after[listed..]);
                 self.read_led_list(&rest[..length], context);
@@ -256,6 +258,22 @@ impl Gatherer<'_> {
             };
             rest = &rest[length..];
         }
+    }
+
+    /// Takes each row of the table at the front of `pieces` as a note, and returns how many pieces that used.
+    fn read_table(&mut self, pieces: &[Piece], context: &Context) -> usize {
+        let header = pieces.iter().take(2).take_while(|piece| piece.shape == Shape::Header).count();
+        let rows = pieces[header..].iter().take_while(|piece| matches!(piece.shape, Shape::Row { .. })).count();
+        let passed = self.harvest.passed_over.len();
+        self.pass_over(&pieces[..header], Why::Filler, context);
+        for row in pieces[header..header + rows].chunks(1) {
+            self.take(row, context);
+        }
+        // The header goes with the rows that are passed over. The others name their columns.
+        if rows > 0 && self.harvest.passed_over.len() == passed + header {
+            self.harvest.passed_over.truncate(passed);
+        }
+        header + rows
     }
 
     /// Takes each bullet at the front of `pieces` as a note, and returns how many pieces that used.
@@ -291,10 +309,14 @@ impl Gatherer<'_> {
             self.take(&pieces[..1], context);
             self.read_pieces(list, context);
         } else {
-            if matches!(inner.role, Some(Role::NoItems(_))) {
-                self.pass_over(&pieces[..1], Why::Filler, context);
-            }
+            let found = self.harvest.finds.len();
+            let passed = self.harvest.passed_over.len();
+            self.pass_over(&pieces[..1], Why::Filler, context);
             self.read_pieces(list, &Context { heading: context.heading.clone(), ..inner });
+            // The items open with it.
+            if self.harvest.finds.len() > found {
+                self.harvest.passed_over.remove(passed);
+            }
         }
     }
 
@@ -322,7 +344,7 @@ impl Gatherer<'_> {
         let first = &note[0];
         let kind = kind_of(note, context);
         let mut item = match &first.shape {
-            Shape::Row { header, cells } => item_of_row(kind, header, cells),
+            Shape::Row { header, cells } if note.len() == 1 => item_of_row(kind, header, cells),
             _ if kind == ItemKind::Decision => decision_of(note),
             _ => Item::new(kind, joined(note)),
         };
@@ -346,7 +368,7 @@ impl Gatherer<'_> {
     fn why_no_item(&self, note: &[Piece], context: &Context) -> Option<Why> {
         let first = &note[0];
         let words = match &first.shape {
-            Shape::Row { cells, .. } => cells.join(" "),
+            Shape::Row { cells, .. } if note.len() == 1 => cells.join(" "),
             _ => joined(note),
         };
         if let Some(why) = cues::never_an_item(&words) {
@@ -358,6 +380,10 @@ impl Gatherer<'_> {
         let names_its_kind = cues::names_its_kind(&words) && !is_bare_label;
         match context.role {
             Some(Role::NoItems(why)) if why == Why::Withdrawn || !names_its_kind => Some(why),
+            // A brain's table of settings stays one, since its layout may be all that shows a value to be secret.
+            None | Some(Role::Personal) if self.setting.is_brain && matches!(first.shape, Shape::Row { .. }) => {
+                Some(Why::Filler)
+            }
             _ if is_alone && first.shape == Shape::Code && cues::is_diagram(&words) => Some(Why::Diagram),
             _ if is_alone && first.shape == Shape::Paragraph && cues::is_preamble(&words) => Some(Why::Filler),
             _ if is_bare_label && word_count(&words) <= WORDS_OF_A_NAME => Some(Why::Filler),
@@ -409,7 +435,10 @@ fn heads_one_item(section: &Section, context: &Context) -> bool {
         && cues::role_of(&section.title).is_none()
         && context.subjects.last() == Some(&cues::tidied(&section.title))
         && section.pieces.first().is_some_and(|first| first.shape == Shape::Paragraph && !is_lead(first))
-        && section.pieces.iter().all(|piece| piece.shape != Shape::Markup && !piece.words.starts_with("[ ]"))
+        && section
+            .pieces
+            .iter()
+            .all(|piece| !matches!(piece.shape, Shape::Markup | Shape::Header) && !piece.words.starts_with("[ ]"))
         && joined(&section.pieces).len() <= LONGEST_WHOLE
 }
 

@@ -22,7 +22,9 @@ pub enum Shape {
         cells: Vec<String>,
     },
     Code,
-    /// A comment, a table's header, or a link's definition.
+    /// A table's first line, or the dashes under it.
+    Header,
+    /// A comment, or a link's definition.
     Markup,
 }
 
@@ -119,9 +121,9 @@ fn pieces(text: &str, first_line: usize, depth: usize) -> Vec<Piece> {
                 let is_header = next.is_some_and(|next| table::is_delimiter(&text[next.span.clone()]));
                 if is_header {
                     header = cells;
-                    found.push(piece(Shape::Markup, ""));
+                    found.push(piece(Shape::Header, markdown));
                 } else if table::is_delimiter(markdown) {
-                    found.push(piece(Shape::Markup, ""));
+                    found.push(piece(Shape::Header, markdown));
                 } else {
                     found.push(piece(Shape::Row { header: header.clone(), cells }, markdown));
                 }
@@ -227,7 +229,7 @@ fn bullet_body(markdown: &str) -> String {
 /// A block of code between fences, even if it was only indented.
 fn fenced(markdown: &str) -> String {
     let indent = markdown.lines().filter(|line| !line.trim().is_empty()).map(indent_of).min().unwrap_or(0);
-    let code = markdown.lines().map(|line| dedented(line, indent)).collect::<Vec<_>>().join("\n");
+    let code = markdown.lines().map(|line| dedented(line, indent).trim_end()).collect::<Vec<_>>().join("\n");
     if is_fence(&code) { code } else { format!("```\n{code}\n```") }
 }
 

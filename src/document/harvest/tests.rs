@@ -131,7 +131,7 @@ fn documents() -> impl Strategy<Value = String> {
         "- [ ] @",
         "> @",
         "| @ | é |",
-        "|---|---|",
+        "| A | B |\n|---|---|",
         "```",
         "",
         "",
@@ -143,7 +143,7 @@ fn documents() -> impl Strategy<Value = String> {
         "## Never",
         "## Next Steps",
         "## Current State",
-        "---",
+        "\n---",
     ]);
     let numbered = |(number, shape): (usize, &str)| shape.replace('@', &format!("w{number}x")) + "\n";
     prop::collection::vec(shapes, 0..24).prop_map(move |lines| lines.into_iter().enumerate().map(numbered).collect())

@@ -147,6 +147,8 @@ impl<'a> Briefing<'a> {
 
     /// Goes through the lines by rank and age, and keeps each that still fits together with its heading.
     fn keep_most_useful(&mut self, mut room: usize, longest_line: usize, size: fn(&str) -> usize) {
+        let huge = longest_line * LINE_SHARE / 2;
+        let all_items_are_huge = self.lines.iter().all(|line| line.item.is_none() || size(&line.text) > huge);
         let mut by_use: Vec<&mut Line> = self.lines.iter_mut().collect();
         by_use.sort_by_key(|line| (line.rank, line.age));
         let mut opened = HashSet::new();
@@ -156,7 +158,7 @@ impl<'a> Briefing<'a> {
             // A cut line gains an ellipsis and a line break.
             let allowed = room.saturating_sub(heading + 2).min(longest_line);
             // One huge paragraph may be all that a brain has.
-            let is_huge = line.rank >= Rank::Newest && size(&line.text) > longest_line * LINE_SHARE / 2;
+            let is_huge = (line.rank == Rank::Extra || all_items_are_huge) && size(&line.text) > huge;
             if (line.rank <= Rank::LastSession || is_huge) && size(&line.text) > allowed + 1 && allowed >= SHORTEST_CUT
             {
                 line.text = excerpt(&line.text, allowed * line.text.chars().count() / size(&line.text));

@@ -71,6 +71,9 @@ pub fn read(
                 if hide_secrets_of_the_file(&text, &mut reading.harvest.finds, &screen.redactor) {
                     warnings.push(format!("Redacted in {name}: what the text around it shows to be a secret."));
                 }
+                if let Some(first) = reading.harvest.passed_over.iter().find(|passed| passed.why == Why::Unreadable) {
+                    warnings.push(format!("{name}:{} is no record of mulch's. Mend it, and import again.", first.line));
+                }
                 waiting.extend(indexed_by(&file, &reading.harvest.finds));
                 sources.push(Source { name, file, reading });
             }
@@ -125,7 +128,8 @@ fn text_of(path: &Path) -> Result<String> {
     if text.contains('\0') {
         return Err(Error::new(format!("{} is not text", path.display())).hint("Save it as UTF-8."));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    // Text that was copied from a web page has no-break spaces, after which a dash opens no bullet.
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 /// A table's header or a heading may be all that gives a secret away. The save would then not find it in the item, so
