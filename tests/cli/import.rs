@@ -229,7 +229,8 @@ fn secrets_are_redacted_and_their_notes_are_still_known() {
 #[test]
 fn a_secret_in_a_table_stays_hidden_when_its_row_becomes_an_item() {
     let tables = "| Name | Value |\n|---|---|\n| DB_PASSWORD | Xk29fjq7Lm |\n\n\
-        | User | Password |\n|---|---|\n| admin | Zp83hwt5Qa |\n\n| Name | Staging |\n|---|---|\n| DB_PASSWORD | Rv61ncy4Bd |\n";
+        | User | Password |\n|---|---|\n| admin | Zp83hwt5Qa |\n\n\
+        | Name | Staging |\n|---|---|\n| DB_PASSWORD | Rv61ncy4Bd |\n";
     for command in [&["import", "notes.md", "--yes"][..], &["migrate", "--yes"]] {
         let shop = Sandbox::new();
         shop.write(if command[0] == "import" { "notes.md" } else { BRAIN }, tables);

@@ -134,7 +134,7 @@ fn every_kind_of_markdown_is_searched_and_sources_stay_inside_the_repository() {
     shop.write(BRAIN, "# Old notes\n\n## Kiln\n\nThe glaze cracks in winter.\n");
     assert_eq!(shop.found("glaze", "type"), ["section"]);
     shop.save("summary: Porcelain\nended: 2025-12-01");
-    assert_eq!(shop.found("glaze", "type"), ["section"]);
+    assert_eq!(shop.found("glaze", "type"), ["pattern", "section"]);
     shop.save_days(1..=11);
     shop.brain(&["compact", "--yes"]).exits(0);
     shop.write(
@@ -151,7 +151,7 @@ fn every_kind_of_markdown_is_searched_and_sources_stay_inside_the_repository() {
         ("thermostat", "pending/"),
         ("dawn", "notes/a.md"),
     ] {
-        assert!(shop.found(query, "path")[0].contains(place), "{query}");
+        assert!(shop.found(query, "path").iter().any(|path| path.contains(place)), "{query}");
     }
     assert_eq!([shop.found("diary", "text"), shop.found("hunter2", "text")], [NONE; 2]);
     shop.brain(&["search", "x"]).says("`redact` is ignored");

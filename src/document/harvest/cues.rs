@@ -18,10 +18,10 @@ const PATTERN: &str = "pattern patterns convention conventions rule rules guidel
 const GENERIC: &str = "a about accumulated active additional agent agents ai and architectural architecture assistant \
     auto bank best brain claude clave cline code codex coding common considerations context contexto copilot core \
     critical current cursor cursorrules clinerules de dead del design details differently do documentation facts file \
-    for general gemini how implementation important in info information insights instructions key knowledge known learned local log \
-    long made main md memories memory misc my notas note notes of other our overview preferences project proyecto \
-    reference remember repo repository reusable summary system technical tecnicas term the things this tips to use \
-    user y";
+    for general gemini how implementation important in info information insights instructions key knowledge known \
+    learned local log long made main md memories memory misc my notas note notes of other our overview preferences \
+    project proyecto reference remember repo repository reusable summary system technical tecnicas term the things \
+    this tips to use user y";
 
 /// A heading that reports progress has one of these words, and otherwise only [`AROUND_STATUS`].
 const STATUS: &str = "status progress completed complete done achievements accomplishments changelog changes history \

@@ -17,7 +17,8 @@ fn kinds(text: &str) -> Vec<ItemKind> {
 
 #[test]
 fn a_bullet_keeps_its_wrapped_lines_nested_bullets_and_code() {
-    let text = "- Seed the\n  database:\n  - users\n    - admins\n\n  ```py\n  if a:\n      b(\"\\*\") # <!-- c -->\n  ```\n- Next";
+    let text = "- Seed the\n  database:\n  - users\n    - admins\n\
+        \n  ```py\n  if a:\n      b(\"\\*\") # <!-- c -->\n  ```\n- Next";
     let whole = "Seed the database:\n- users\n  - admins\n```py\nif a:\n    b(\"\\*\") # <!-- c -->\n```";
     assert_eq!(texts(text), [whole, "Next"]);
     assert!(harvest(text).finds[0].item.marks.is_empty());
@@ -50,7 +51,8 @@ fn a_decision_has_its_reason_in_any_form() {
         "## Decisions\n- Use a\n  queue — Bursts",
         "## Decisions\n- Use a queue. Why: Bursts",
         "## Decisions\n- Use a queue\n  - **Why:** Bursts",
-        "## Decisions\n| # | Decision | Date | Rationale |\n|---|---|---|---|\n| 1 | Use a queue | 2026-01-30 | Bursts |",
+        "## Decisions\n| # | Decision | Date | Rationale |\n|---|---|---|---|\n\
+         | 1 | Use a queue | 2026-01-30 | Bursts |",
         "**Decision:** Use a queue\n**Rationale:** Bursts",
         "# Log\n## Decision\nUse a queue\n## Rationale\nBursts",
         "## Decision\nUse a queue\n## Rationale\nBursts",
@@ -90,7 +92,8 @@ fn the_kind_comes_from_a_label_then_a_heading_then_the_words() {
 
 #[test]
 fn progress_and_to_dos_are_passed_over_and_subjects_that_sound_like_them_are_not() {
-    let text = "- [ ] Pay\n- Added the cart\n- ~~Use yarn~~\n## Recent Changes\n- Cart\n- Gotcha: Carts expire\n## TODO\n- Tax";
+    let text = "- [ ] Pay\n- Added the cart\n- ~~Use yarn~~\n\
+        ## Recent Changes\n- Cart\n- Gotcha: Carts expire\n## TODO\n- Tax";
     let whys: Vec<Why> = harvest(text).passed_over.iter().map(|passed| passed.why).collect();
     assert_eq!(whys, [Why::ToDo, Why::Status, Why::Withdrawn, Why::Status, Why::ToDo]);
     assert_eq!(kinds(text), [ItemKind::Gotcha]);
