@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::bar::Bar;
-use super::ticks::{self, Row};
+use super::ticks::{self, Row, Wording};
 use super::ui::{BOLD, DIM, GREEN, Ui, YELLOW};
 use super::{args, confirm, preview, prompt};
 use crate::document::harvest::Why;
@@ -37,7 +37,6 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Import) -> Result<()>
 
 /// Imports from every tool as `brain import` does in a terminal. Returns the files that it wrote, which are none if
 /// nothing was new or ticked. Cancelling is an error of the kind `Declined`.
-#[allow(dead_code, reason = "for `brain setup`")]
 pub fn interactively(ui: &mut Ui, project: &mut Project) -> Result<Vec<PathBuf>> {
     import(ui, project, &args::Import::default())
 }
@@ -111,7 +110,7 @@ fn let_user_tick(ui: &mut Ui, import: &mut Import) -> Result<()> {
         is_ticked: note.is_ticked,
     };
     let mut rows: Vec<Row> = import.notes.iter().map(row).collect();
-    ticks::choose(ui, "Which notes go into the brain?", &mut rows)?;
+    ticks::choose(ui, &Wording { title: "Which notes go into the brain?", group: "file" }, &mut rows)?;
     for (note, row) in import.notes.iter_mut().zip(rows) {
         note.is_ticked = row.is_ticked;
     }

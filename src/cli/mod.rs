@@ -38,6 +38,7 @@ mod ticks;
 mod tidy;
 mod ui;
 mod watch;
+mod welcome;
 mod why;
 
 use std::path::{Path, PathBuf};

@@ -228,7 +228,7 @@ fn as_json(project: &Project, ending: &Ending) -> Value {
     })
 }
 
-fn offer_team_mode(ui: &mut Ui, project: &Project, brain: &BrainFile) -> Result<()> {
+pub fn offer_team_mode(ui: &mut Ui, project: &Project, brain: &BrainFile) -> Result<()> {
     let Some(host) = sharing::offer_team_mode(project, brain) else { return Ok(()) };
     ui.note(&format!(
         "{host} runs no merge driver, so two pull requests that each save a session will conflict there.\n\

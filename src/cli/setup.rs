@@ -1,15 +1,16 @@
 //! `brain setup` and `brain doctor`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::bar::Bar;
 use super::ui::{BOLD, DIM, GREEN, RED, Ui, YELLOW};
+use super::welcome::Found;
 use super::{args, confirm, model, prompt};
 use crate::agents::wiring::SettingsLevel;
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::save::gate::Status;
+use crate::save::gate::{Approval, Status};
 use crate::save::transaction;
 use crate::search::meaning;
 use crate::setup::doctor::{self, Health};
@@ -17,13 +18,20 @@ use crate::setup::targets::{self, Target};
 use crate::setup::{self, Action, Request};
 use crate::text::count;
 
-/// Plans the edits to the agents' files, shows them, makes them once they are confirmed, and then offers the extras.
-pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
+/// Plans the edits to the agents' files, shows them, makes them once they are confirmed, and then offers the extras
+/// and to fill the brain.
+pub fn setup(ui: &mut Ui, project: &mut Project, args: args::Setup) -> Result<()> {
     let agents = chosen_agents(project, &args);
-    if agents.is_empty() && !args.instructions {
-        return Err(Error::new("No agent was found on this machine").hint(targets::hint_to_name_an_agent()));
-    }
     let consent = args.consent;
+    if agents.is_empty() && !args.instructions {
+        let no_agent = Error::new("No agent was found on this machine").hint(targets::hint_to_name_an_agent());
+        // Another tool's notes are worth a brain even so.
+        let found = consent.asks(ui).then(|| Found::survey(ui, project)).flatten();
+        let found = found.filter(Found::has_anything).ok_or_else(|| no_agent.clone())?;
+        ui.warn(&no_agent.with_hint());
+        found.show(ui, project, false);
+        return found.offer(ui, project);
+    }
     let offers_extras = consent.asks(ui) && !args.remove;
     let request = Request {
         agents: &agents,
@@ -49,9 +57,27 @@ pub fn setup(ui: &mut Ui, project: &Project, args: args::Setup) -> Result<()> {
         // The agent may have rewritten its settings while the question stood.
         setup::plan(project, &request)?.perform(project)?;
     }
-    report(ui, &request, &plan, status, &diff);
+    // Looking builds the index, which a preview must not.
+    let looks_around = !args.remove && matches!(consent.approval(ui), Approval::Ask | Approval::Given);
+    if !ui.json {
+        report(ui, &request, status);
+    }
     if offers_extras {
         offer_model(ui, project)?;
+    }
+    let found = looks_around.then(|| Found::survey(ui, project)).flatten();
+    if ui.json {
+        ui.print_json(&as_json(&request, &plan, status, &diff, found.as_ref()));
+    } else if let Some(found) = &found {
+        found.show(ui, project, !offers_extras);
+        if offers_extras {
+            found.offer(ui, project)?;
+        }
+    }
+    for note in agents.iter().filter_map(|agent| agent.note_after_setup()) {
+        if status == Status::Saved && !args.remove {
+            ui.note(note);
+        }
     }
 
     if !plan.problems.is_empty() && !consent.dry_run {
@@ -95,25 +121,30 @@ fn offer_model(ui: &mut Ui, project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn report(ui: &mut Ui, request: &Request, plan: &setup::Setup, status: Status, diff: &str) {
-    let names: Vec<&str> = request.agents.iter().map(|agent| agent.name()).collect();
-    let has_installed = status == Status::Saved && request.action == Action::Install;
-    if ui.json {
-        let files: Vec<_> = plan.writes.iter().map(|write| &write.path).collect();
-        ui.print_json(
-            &json!({"status": status, "agents": names, "files": files, "diff": diff, "warnings": plan.problems}),
-        );
-    } else if has_installed {
-        ui.line(&format!("Set up {}. It takes effect in the next session.", names.join(", ")));
-    } else if status == Status::Saved {
-        ui.line("Removed. The brain and the sidecar are untouched.");
-    } else if status == Status::Unchanged {
-        ui.line("There is nothing to change.");
-    }
-    if has_installed {
-        for note in request.agents.iter().filter_map(|agent| agent.note_after_setup()) {
-            ui.note(note);
+fn names(request: &Request) -> Vec<&'static str> {
+    request.agents.iter().map(|agent| agent.name()).collect()
+}
+
+fn as_json(request: &Request, plan: &setup::Setup, status: Status, diff: &str, found: Option<&Found>) -> Value {
+    let files: Vec<_> = plan.writes.iter().map(|write| &write.path).collect();
+    json!({
+        "status": status,
+        "agents": names(request),
+        "files": files,
+        "diff": diff,
+        "warnings": plan.problems,
+        "found": found,
+    })
+}
+
+fn report(ui: &mut Ui, request: &Request, status: Status) {
+    match status {
+        Status::Saved if request.action == Action::Install => {
+            ui.line(&format!("Set up {}. It takes effect in the next session.", names(request).join(", ")));
         }
+        Status::Saved => ui.line("Removed. The brain and the sidecar are untouched."),
+        Status::Unchanged => ui.line("There is nothing to change."),
+        Status::Preview | Status::Adjust => {}
     }
 }
 

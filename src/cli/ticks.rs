@@ -13,11 +13,17 @@ use super::ui::{BOLD, DIM, Ui, YELLOW};
 use crate::error::{Error, Result};
 use crate::text::printable;
 
-const HELP: &str = "space tick · f file · a all · tab next file · ←→ read on · enter done · esc cancel";
 /// The title, the rule above the whole text, and the help.
 const FIXED_LINES: usize = 3;
 /// For a terminal that does not say its size.
 const USUAL_SIZE: (u16, u16) = (80, 24);
+
+/// What a list says of itself.
+pub struct Wording<'a> {
+    pub title: &'a str,
+    /// What its groups are, such as "file".
+    pub group: &'a str,
+}
 
 pub struct Row {
     /// Neighbours with the same group can be ticked together.
@@ -43,10 +49,10 @@ struct List<'a> {
 }
 
 /// Lets the user change the ticks of `rows`, of which there is at least one.
-pub fn choose(ui: &mut Ui, title: &str, rows: &mut [Row]) -> Result<()> {
+pub fn choose(ui: &mut Ui, wording: &Wording, rows: &mut [Row]) -> Result<()> {
     ui.flush();
     let mut list = List { rows, cursor: 0, top: 0, page: 0, height: 1 };
-    let is_accepted = Screen::enter().and_then(|_screen| list.run(title));
+    let is_accepted = Screen::enter().and_then(|_screen| list.run(wording));
     match is_accepted {
         Ok(true) => Ok(()),
         Ok(false) => Err(prompt::cancelled()),
@@ -75,9 +81,9 @@ impl Drop for Screen {
 
 impl List<'_> {
     /// False if the user cancels.
-    fn run(&mut self, title: &str) -> io::Result<bool> {
+    fn run(&mut self, wording: &Wording) -> io::Result<bool> {
         loop {
-            self.draw(title)?;
+            self.draw(wording)?;
             let Event::Key(KeyEvent { code, modifiers, kind: KeyEventKind::Press, .. }) = event::read()? else {
                 continue;
             };
@@ -133,18 +139,20 @@ impl List<'_> {
         }
     }
 
-    fn draw(&mut self, title: &str) -> io::Result<()> {
+    fn draw(&mut self, wording: &Wording) -> io::Result<()> {
         let (columns, lines) = terminal::size().ok().filter(|size| size.0 > 0 && size.1 > 0).unwrap_or(USUAL_SIZE);
         let room = usize::from(lines).saturating_sub(FIXED_LINES).max(2);
         self.height = (room / 2).min(self.rows.len());
         self.top = self.top.clamp((self.cursor + 1).saturating_sub(self.height), self.cursor);
         let width = usize::from(columns);
 
+        let Wording { title, group } = wording;
         let ticked = self.rows.iter().filter(|row| row.is_ticked).count();
         let mut screen = vec![styled(BOLD, &format!("{title} {ticked} of {} ticked", self.rows.len()), width)];
         screen.extend((self.top..self.top + self.height).map(|index| self.line_of(index, width)));
         screen.extend(self.whole_text(room - self.height, width));
-        screen.push(styled(DIM, HELP, width));
+        let help = format!("space tick · f whole {group} · a all · tab next · ←→ read on · enter done · esc cancel");
+        screen.push(styled(DIM, &help, width));
 
         let mut frame = Vec::new();
         for (number, line) in (0..).zip(&screen) {

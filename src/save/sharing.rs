@@ -52,7 +52,8 @@ pub fn commit_brain(project: &Project, brain: &BrainFile, session: &Session) -> 
         .map_err(|error| Error { message: format!("The session is saved, but not committed: {error}"), ..error })
 }
 
-fn commit_files(project: &Project, brain: &BrainFile, subject: &str) -> Result<Option<String>> {
+/// [`commit_brain`] under any `subject`.
+pub fn commit_files(project: &Project, brain: &BrainFile, subject: &str) -> Result<Option<String>> {
     let workspace = &project.workspace;
     let Some(git) = workspace.git().filter(|_| brain.path.starts_with(&workspace.root)) else {
         return Err(Error::new("the brain is not in a git repository").hint("Leave out --commit."));

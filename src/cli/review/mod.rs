@@ -6,16 +6,18 @@ mod walk;
 
 use std::time::Duration;
 
+use super::bar::Bar;
 use super::ui::Ui;
 use super::{args, edit, query};
 use crate::error::{Error, Result};
+use crate::memory::doubts::not_checked;
 use crate::plan::Answers;
 use crate::project::Project;
 use crate::save::gate::Approval;
 use crate::save::review::reading::ReaderName;
 use crate::save::review::{self, Unsaved};
 use crate::search::scope::{Filter, ScopeOptions};
-use walk::Walk;
+use walk::{Fate, Walk};
 
 /// The sessions to review.
 struct Selection<'a> {
@@ -37,6 +39,9 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
         let asks = ui.interactive && !args.consent.yes;
         reading::read(ui, project, &mut inbox, ReaderName::named(name), Duration::from_secs(args.timeout), asks)?;
     }
+    if !args.dismiss {
+        hold_against_code(ui, project, &mut inbox);
+    }
     if args.together {
         inbox = Vec::from_iter(Unsaved::together(inbox));
     }
@@ -55,19 +60,29 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
     if only_lists && !is_empty { args.consent.after_preview() } else { Ok(()) }
 }
 
-/// The review that `setup` offers: the `newest` sessions in one list.
-pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderName>, newest: usize) -> Result<()> {
+/// The review that `setup` offers: the `newest` sessions in one list. Returns whether any was saved.
+pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderName>, newest: usize) -> Result<bool> {
     let mut inbox = gather(ui, project, &Selection { filter: Filter::default(), named: &[], limit: Some(newest) })?;
     if let Some(name) = reader {
         reading::read(ui, project, &mut inbox, name, Duration::from_secs(args::USUAL_READING_SECONDS), true)?;
     }
+    hold_against_code(ui, project, &mut inbox);
     if !project.workspace.brains.is_empty() {
         edit::chosen(ui, project)?;
     }
     let mut walk = Walk::new(project, Approval::Ask, Answers::default(), inbox);
     walk.in_one_list(ui)?;
     walk.report(ui);
-    Ok(())
+    Ok(walk.how_many(Fate::Saved) > 0)
+}
+
+fn hold_against_code(ui: &mut Ui, project: &Project, inbox: &mut [Unsaved]) {
+    let bar = Bar::new();
+    let outcome = review::demote_outdated(project, inbox, &|progress| bar.show(progress));
+    drop(bar);
+    if let Err(error) = outcome {
+        ui.warn(&not_checked(&error));
+    }
 }
 
 fn gather(ui: &mut Ui, project: &Project, selection: &Selection) -> Result<Vec<Unsaved>> {

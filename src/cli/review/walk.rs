@@ -49,7 +49,7 @@ const ACTIONS: [(Action, &str); 7] = [
 /// What became of a session of the review inbox.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Fate {
+pub enum Fate {
     Saved,
     Dismissed,
     #[serde(rename = "preview")]
@@ -129,9 +129,6 @@ impl<'a> Walk<'a> {
         if self.inbox.is_empty() {
             return Ok(());
         }
-        if self.inbox.iter().any(|unsaved| unsaved.is_retold) {
-            ui.styled_line(YELLOW, "\nWritten by an LLM. Each item rests on a quote from its session.");
-        }
         let ticks = ticks::untick_sessions(ui, self.inbox.make_contiguous())?;
         for (unsaved, is_ticked) in std::mem::take(&mut self.inbox).into_iter().zip(ticks) {
             if is_ticked {
@@ -181,7 +178,7 @@ impl<'a> Walk<'a> {
         loop {
             let mut actions = ACTIONS.to_vec();
             actions.retain(|(action, _label)| match action {
-                Action::Untick => !ticks::labels(&flow.record).is_empty(),
+                Action::Untick => ticks::has_items(&flow.record),
                 Action::ListTheRest => !self.inbox.is_empty() && !self.dismisses,
                 _ => true,
             });
@@ -244,6 +241,10 @@ impl<'a> Walk<'a> {
         });
     }
 
+    pub fn how_many(&self, fate: Fate) -> usize {
+        self.reviewed.iter().filter(|session| session.status == fate).count()
+    }
+
     pub fn report(&self, ui: &mut Ui) {
         if ui.json {
             return ui.print_json(&json!({"sessions": self.reviewed}));
@@ -251,9 +252,8 @@ impl<'a> Walk<'a> {
         if self.total == 0 {
             return ui.line("No significant session ended unsaved.");
         }
-        let how_many = |fate: Fate| self.reviewed.iter().filter(|session| session.status == fate).count();
-        let saved = how_many(Fate::Saved);
-        let dismissed = how_many(Fate::Dismissed);
+        let saved = self.how_many(Fate::Saved);
+        let dismissed = self.how_many(Fate::Dismissed);
         let left = self.total - saved - dismissed;
         ui.line(&format!("\n{} saved, {dismissed} dismissed, {left} left.", count(saved, "session")));
     }

@@ -22,6 +22,7 @@ use crate::mcp::{Server, reply};
 use crate::memory::episode::Episode;
 use crate::plan::record::lists::{self, ListShape};
 use crate::plan::{Question, Record};
+use crate::progress;
 use crate::project::Project;
 use crate::save::edit::Edit;
 use crate::save::flow::{self, Preview, SaveFlow};
@@ -125,6 +126,7 @@ impl PreviewArguments {
             if !gives_nothing {
                 unsaved.retell(scope, given.clone())?;
             }
+            review::demote_outdated(&project, std::slice::from_mut(&mut unsaved), &progress::ignore)?;
             Ok(unsaved)
         })?;
         Ok(Start { project, dropped: unsaved.dropped.clone(), flow: SaveFlow::start_from_inbox(unsaved) })

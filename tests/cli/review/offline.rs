@@ -53,6 +53,43 @@ fn errors_are_grouped_by_their_cause_even_far_below_a_banner() {
 }
 
 #[test]
+fn an_item_about_code_that_later_work_removed_stays_in_its_entry_and_says_so() {
+    let shop = Sandbox::new();
+    shop.write("importer.py", "def parse_row(line): pass\ndef open_feed(): pass\n");
+    shop.commit("Add the importer");
+    shop.write("importer.py", "def open_feed(): pass\n");
+    shop.commit("Drop the row parser");
+    let said = "We decided that every import goes through `parse_row`. We decided to cache `open_feed` for an hour.";
+    Claude::start(&shop, "s1", "2020-01-02T10:00:00Z").user(said);
+    shop.brain(&["review", "--yes"]).exits(0);
+    assert_eq!(shop.texts("decisions"), ["We decided to cache `open_feed` for an hour."]);
+    assert!(shop.read(BRAIN).contains("(outdated since: `parse_row` was removed in"));
+}
+
+#[cfg(unix)]
+#[test]
+fn setup_takes_a_newcomer_from_nothing_to_a_committed_brain() {
+    use crate::prompts::Terminal;
+    let shop = Sandbox::new();
+    shop.write(".cursor/rules/money.mdc", "---\nglobs: src/**\n---\n- Always keep prices in whole cents\n");
+    shop.commit("Start");
+    shop.write("unrelated.txt", "Staged, and none of brain's business");
+    shop.git(&["add", "unrelated.txt"]);
+    session_on_tokens(&shop, "s1");
+    let found = &shop.json(&["setup", "claude", "--yes"])["found"];
+    assert_eq!((&found["notes"], &found["unsaved_sessions"]), (&json!(1), &json!(1)));
+    assert!(!shop.dir.join(BRAIN).exists());
+
+    let mut terminal = Terminal::open(&shop, &["setup", "claude"]);
+    terminal.skip(&["Add a short block", "Download the embedding model"]).on("1 new note in 1 memory file", "");
+    terminal.skip(&["Import the notes?", "Which notes go", "Add 1 pattern", "Write up 1 session?", "Which sessions"]);
+    terminal.on("Commit .agents", "\r").on("Committed as", "").exits(0);
+    let committed = shop.git(&["show", &format!("HEAD:{BRAIN}")]);
+    assert!(committed.contains("whole cents") && committed.contains("sessions in Postgres"), "{committed}");
+    assert_eq!(shop.git(&["status", "--short"]).trim(), "A  unrelated.txt");
+}
+
+#[test]
 fn a_limit_takes_the_newest() {
     let shop = Sandbox::new();
     for (id, time) in [("old", "2026-01-01T10:00:00Z"), ("new", DAY)] {
@@ -74,7 +111,7 @@ fn in_a_terminal_an_item_or_a_whole_session_can_be_unticked() {
     let mut terminal = Terminal::open(&shop, &["review"]);
     terminal.on("Save this to the brain?", "untick\r").on("Which items should be kept?", " \r");
     terminal.on("Yes, accept", "\r").on("[2/3]", "").on("Save this to the brain?", "list\r");
-    terminal.on("Which sessions and items should be saved?", &format!("{DOWN}{DOWN} {DOWN} \r"));
+    terminal.on("Which sessions and items go into the brain?", &format!("{DOWN}{DOWN} {DOWN} \r"));
     terminal.on("2 sessions saved, 0 dismissed, 1 left.", "").exits(0);
     assert_eq!(shop.texts("decisions"), ["Use Postgres."]);
     assert_eq!(shop.texts("patterns"), ["Never deploy pnpm by hand."]);
