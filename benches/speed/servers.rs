@@ -55,6 +55,8 @@ pub fn time_mcp(bench: &Bench, word: &str) {
     time_tool("get_related_sessions", json!({"query": word}), None);
     time_tool("recall", json!({"session_id": "session-00003", "query": word}), None);
     time_tool("why", json!({"subject": "src"}), None);
+    time_tool("list_unsaved_sessions", json!({}), None);
+    time_tool("read_session", json!({"session_id": "session-00003"}), None);
     time_tool("log_decision", json!({"decision": "Keep it"}), None);
     time_tool("log_file_reference", json!({"file_path": "src/main.rs"}), None);
     time_tool("log_finding", json!({"text": "It works"}), None);

@@ -15,6 +15,8 @@ const POINTING_WORDS: &str = "these those above below following here";
 const PRONOUNS: &str = "it them this that";
 /// A pronoun among so many first words has nothing before it to stand for.
 const WORDS_BEFORE_A_NOUN: usize = 3;
+/// After one of these, "that" is no pronoun.
+const BEFORE_A_CLAUSE: &str = "agreed decided discovered ensure found is learned means note out so sure was";
 /// `this repo` points at nothing but the project.
 const PROJECT_WORDS: &str = "repo repository project codebase";
 
@@ -87,7 +89,8 @@ pub fn stands_alone(sentence: &str) -> bool {
     let points_outside = |at: usize| {
         let word = words[at].as_str();
         let means_project = words.get(at + 1).is_some_and(|next| is_listed(next, PROJECT_WORDS));
-        let lacks_noun = at < WORDS_BEFORE_A_NOUN || word == "this";
+        let opens_clause = word == "that" && at > 0 && is_listed(&words[at - 1], BEFORE_A_CLAUSE);
+        let lacks_noun = (at < WORDS_BEFORE_A_NOUN && !opens_clause) || word == "this";
         is_listed(word, POINTING_WORDS) || (is_listed(word, PRONOUNS) && lacks_noun && !means_project)
     };
     words.first().is_some_and(|first| !is_listed(first, LEANING_STARTS)) && !(0..words.len()).any(points_outside)
@@ -128,7 +131,12 @@ mod tests {
         for sentence in ["It was the cache.", "Fix these tests", "Don't do that", "Move the tax code to this file"] {
             assert!(!stands_alone(sentence), "{sentence}");
         }
-        for sentence in ["Use pnpm in this repo", "Load the cache lazily, as it is large", "`main` is protected"] {
+        for sentence in [
+            "We decided that jobs retry",
+            "Use pnpm in this repo",
+            "Load the cache lazily, as it is large",
+            "`main` is protected",
+        ] {
             assert!(stands_alone(sentence), "{sentence}");
         }
     }

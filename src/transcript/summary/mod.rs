@@ -57,7 +57,8 @@ pub fn summary(dialogue: &Dialogue, changed: &[String]) -> Summary {
         text = how_it_began(dialogue);
     }
     let title = own_title.or(task).or(outcomes.first().map(|first| capitalised(&first.text)));
-    let title = title.or_else(|| Some(format!("Work on {}", file_name(changed.first()?)))).unwrap_or(text.clone());
+    let title = title.or_else(|| Some(format!("Work on {}", file_name(changed.first()?))));
+    let title = title.unwrap_or_else(|| text.split('"').nth(1).unwrap_or(&text).to_owned());
     Summary { title: excerpt(short_title(&title).trim_end_matches('.'), LONGEST_TITLE), text }
 }
 
