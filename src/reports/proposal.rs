@@ -16,9 +16,9 @@ use crate::store::catalog;
 use crate::text::normalize::key;
 use crate::text::{excerpt, time};
 use crate::transcript::choices::{self, Reasoned};
-use crate::transcript::dialogue::Dialogue;
+use crate::transcript::dialogue::{Act, Dialogue};
 use crate::transcript::digest::{Quote, is_project_file};
-use crate::transcript::extract::Finding;
+use crate::transcript::extract::{self, Finding};
 use crate::transcript::summary::{self, Summary};
 use crate::transcript::workarounds::workarounds;
 use crate::transcript::{denial, prose};
@@ -101,8 +101,8 @@ fn standing(mut quotes: Vec<Quote>, dialogue: &Dialogue) -> Vec<Quote> {
     let mut seen = HashSet::new();
     quotes.retain(|quote| {
         let Some(at) = dialogue.position_of(quote.message) else { return false };
-        // While it works, an agent says why each thing fails. What it still mentions at the end may matter.
-        let is_passing = quote.finding != Finding::Decision && dialogue.is_passing_reply(at);
+        let is_passing =
+            matches!(dialogue.steps[at].act, Act::Reply(_)) && is_said_in_passing(quote, dialogue.is_closing_reply(at));
         !is_passing
             && can_be_read_alone(quote)
             && !denial::is_denied(dialogue, at, &quote.text)
@@ -111,6 +111,16 @@ fn standing(mut quotes: Vec<Quote>, dialogue: &Dialogue) -> Vec<Quote> {
     let clashes = compare::clashes(quotes.iter().map(|quote| quote.text.as_str()));
     let is_overruled = |index: usize| clashes.iter().any(|clash| clash.earlier == index);
     quotes.into_iter().enumerate().filter(|(index, _)| !is_overruled(*index)).map(|(_, quote)| quote).collect()
+}
+
+/// While it works, an agent makes small choices and says why each thing fails. What it gives a reason for, or calls a
+/// lesson at the end of its turn, may matter.
+fn is_said_in_passing(quote: &Quote, ends_turn: bool) -> bool {
+    match quote.finding {
+        Finding::Decision => !ends_turn && choices::reasoned(&quote.text).reason.is_empty(),
+        Finding::Learning => !ends_turn || !extract::is_lesson(&quote.text),
+        Finding::Open => !ends_turn,
+    }
 }
 
 fn add_quotes(record: &mut Record, quotes: Vec<Quote>) {

@@ -136,11 +136,6 @@ impl Dialogue {
             && !next_message.is_some_and(|next| matches!(next.act, Act::Reply(_)))
     }
 
-    /// Whether the step `at` is a reply after which the agent went on working.
-    pub fn is_passing_reply(&self, at: usize) -> bool {
-        matches!(self.steps[at].act, Act::Reply(_)) && !self.is_closing_reply(at)
-    }
-
     /// The position of the message that has this number.
     pub fn position_of(&self, number: u32) -> Option<usize> {
         self.steps.iter().position(|step| step.number == number && matches!(step.act, Act::Prompt(_) | Act::Reply(_)))

@@ -178,6 +178,12 @@ pub fn findings(message: &str) -> Vec<Statement> {
     findings
 }
 
+/// Whether a learning is put as one that will matter again, and not as why something has just failed.
+pub fn is_lesson(sentence: &str) -> bool {
+    let sentence = plain(sentence).to_ascii_lowercase();
+    ["turns out", "turned out", "root cause", "gotcha", "lesson", "learned"].iter().any(|cue| sentence.contains(cue))
+}
+
 /// `text` without the typography that could hide a cue.
 fn plain(text: &str) -> String {
     text.replace('’', "'").replace("**", "")

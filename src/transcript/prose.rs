@@ -17,8 +17,8 @@ const PRONOUNS: &str = "it them this that";
 const WORDS_BEFORE_A_NOUN: usize = 3;
 /// After one of these, "that" is no pronoun.
 const BEFORE_A_CLAUSE: &str = "agreed decided discovered ensure found is learned means note out so sure was";
-/// `this repo` points at nothing but the project.
-const PROJECT_WORDS: &str = "repo repository project codebase";
+/// `this repo` points at nothing but the project, and an entry names its branch.
+const PROJECT_WORDS: &str = "repo repository project codebase branch";
 
 /// These say nothing of what a text is about.
 const COMMON_WORDS: &str = "about after all also and any are because been before but can could did does doesn't don't \
@@ -94,6 +94,11 @@ pub fn stands_alone(sentence: &str) -> bool {
         is_listed(word, POINTING_WORDS) || (is_listed(word, PRONOUNS) && lacks_noun && !means_project)
     };
     words.first().is_some_and(|first| !is_listed(first, LEANING_STARTS)) && !(0..words.len()).any(points_outside)
+}
+
+/// Whether the sentence ends where more must follow, as one does that leads into a list.
+pub fn breaks_off(sentence: &str) -> bool {
+    words(sentence).last().is_some_and(|last| is_listed(last, "a and are as by for from in is like of on the to with"))
 }
 
 /// `text` without the first of `openings` that it starts with as whole words, in any letter case.

@@ -61,10 +61,7 @@ fn review_gives_a_project_its_first_brain() {
     shop.json(&["review", "--yes"]);
     assert_eq!(
         shop.texts("sessions"),
-        [
-            "Asked to build the orders page. The orders page works.",
-            "Asked to build the cart page. The cart page works."
-        ]
+        ["Asked to build the orders page. Changed `orders.rs`.", "Asked to build the cart page. Changed `cart.rs`."]
     );
     assert_eq!(column(&shop.load()["sessions"][1]["files"], "path"), ["src/cart.rs"]);
     shop.brain(&["review"]).exits(0).says("No significant session");

@@ -1,12 +1,12 @@
-//! The sentences in which an agent says plainly what it did, or is about to do.
+//! The sentences in which an agent says plainly what it did.
 
 use super::within_length;
 use crate::text::word_list::is_listed;
-use crate::transcript::prose::{self, after_opening, as_sentence, capitalised, stands_alone, terms, without_openings};
+use crate::transcript::prose::{self, as_sentence, capitalised, stands_alone, terms, without_openings};
 
 /// A statement of fewer words says only that something is done.
 const FEWEST_WORDS: usize = 4;
-/// One that leads into a list, or to an edit, needs this many, or it leaves everything to what follows.
+/// One that leads into a list needs this many, or it leaves everything to what follows.
 const FEWEST_WORDS_OF_LEAD: usize = 9;
 /// The verb of "X has been changed" or "X now does Y" comes within so many words.
 const LONGEST_SUBJECT: usize = 7;
@@ -15,11 +15,11 @@ const EXCLAMATIONS: [&str; 9] = ["done", "perfect", "great", "excellent", "yes",
 const FIRST_PERSON: [&str; 8] = ["i have", "i've", "i", "also", "now", "just", "successfully", "then"];
 const IRREGULAR_DEEDS: &str = "built wrote written rewrote rewritten made set split put rebuilt";
 /// These end in "ed", but tell of looking, thinking or delivering, not of a change.
-const NO_DEEDS: &str = "agreed apologized asked assumed attempted based checked committed completed confirmed \
+const NO_DEEDS: &str = "agreed analysed analyzed apologized asked assumed attempted based checked committed completed confirmed \
     encountered expected explained failed finished identified launched looked missed need needed noted noticed proceed pushed realized rebased \
-    recommended red related searched staged started suggested tested tried used verified wanted";
+    recommended red unused related searched staged started suggested tested tried used verified wanted";
 /// A statement with no other words than these names no subject.
-const EMPTY_WORDS: &str = "both changes code done everything files fixes implementation issues problems requested \
+const EMPTY_WORDS: &str = "both changes code document done everything files fixes implementation issues problems requested \
     successfully tasks tests things updates work completed";
 
 /// After a subject, these tell of a result.
@@ -30,9 +30,6 @@ const CHECKS: &str = "pass passes passing passed green clean ready complete comp
 const PERSONS: &str = "i i'll i'm you your you're you'll me my we we're";
 /// Chinese, Japanese and Korean mark a finished action with these.
 const DONE_MARKS: [&str; 4] = ["已", "完成了", "しました", "했습니다"];
-const INTENTIONS: [&str; 6] = ["i'll", "i will", "let me", "i need to", "i'm going to", "let's"];
-const CHANGING: &str = "add change create extract fix implement introduce migrate modify move refactor remove rename \
-    replace rewrite switch update";
 
 /// `sentence` as a line of a log, if it says "I changed X", "X has been changed" or "X now does Y".
 pub fn deed_in(sentence: &str) -> Option<String> {
@@ -54,17 +51,6 @@ pub fn deed_in(sentence: &str) -> Option<String> {
     let sober = deed.trim_end_matches('!').replace(" successfully", "");
     // A name keeps its spelling.
     Some(as_sentence(&if is_active { capitalised(&sober) } else { sober }))
-}
-
-/// `sentence` as a line of a log, if it says "I'll change X". Nothing says that this worked.
-pub fn intention_in(sentence: &str) -> Option<String> {
-    let sentence = without_line_numbers(&prose::undecorated(sentence));
-    let aim = after_opening(without_openings(&sentence, &["now", "next", "first"]), &INTENTIONS)?;
-    let aim = within_length(without_openings(aim, &["now", "also", "help you"]))?;
-    let words = prose::words(aim);
-    let is_change = is_listed(words.first()?, CHANGING);
-    (is_change && words.len() >= FEWEST_WORDS_OF_LEAD && is_fit(aim, &words))
-        .then(|| as_sentence(&format!("Set out to {aim}")))
 }
 
 /// `sentence`, if it is a whole one that speaks of the project and not of the conversation.
@@ -98,8 +84,9 @@ fn is_fit(statement: &str, words: &[String]) -> bool {
     let after_verb = statement.split_once(' ').map_or("", |(_, rest)| rest);
     let names_subject = !terms(after_verb).is_subset(&terms(EMPTY_WORDS));
     let speaks_to_person = statement.ends_with('?') || words.iter().any(|word| is_listed(word, PERSONS));
-    let breaks_off = words.last().is_some_and(|last| is_listed(last, "a as by for from in is of on the to with"));
-    names_subject && !breaks_off && !speaks_to_person && stands_alone(statement)
+    // As in "Changed from A to B".
+    let lacks_object = words.get(1).is_some_and(|second| is_listed(second, "from to in at by"));
+    names_subject && !lacks_object && !prose::breaks_off(statement) && !speaks_to_person && stands_alone(statement)
 }
 
 /// `tax.rs:12` becomes `tax.rs`, as the number is soon wrong. Two places in one file become one.

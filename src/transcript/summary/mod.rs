@@ -7,11 +7,13 @@ mod deeds;
 mod outcomes;
 mod request;
 
+use std::collections::HashMap;
+
 use super::dialogue::{Act, Dialogue};
 use super::exchange::Plans;
 use super::prose::{self, as_sentence, capitalised, terms, without_openings};
 use crate::text::{count, excerpt};
-use outcomes::Outcome;
+use outcomes::{Outcome, Outcomes};
 use request::Request;
 
 const LONGEST_TITLE: usize = 80;
@@ -21,8 +23,7 @@ const LONGEST_SENTENCE: usize = 170;
 const TELLING_LENGTH: usize = 45;
 const MOST_FILES: usize = 3;
 /// Where a sentence can end before it goes into detail.
-const CUTS: [&str; 11] =
-    ["; ", " — ", " - ", ": ", ", and ", ", which ", ", including ", ", so ", ", but ", " by ", " ("];
+const CUTS: [&str; 10] = ["; ", " — ", " - ", ": ", ", and ", ", which ", ", including ", ", so ", ", but ", " by "];
 
 pub struct Summary {
     pub title: String,
@@ -32,49 +33,60 @@ pub struct Summary {
 /// `changed` are the project's files that the session changed.
 pub fn summary(dialogue: &Dialogue, changed: &[String]) -> Summary {
     let own_title = dialogue.title.clone().filter(|title| is_fit_title(title)).or_else(|| plan_title(dialogue));
-    let outcomes = outcomes::main_outcomes(dialogue);
-    // The second prompt is often about a detail, so it is the subject only where nothing else is known.
-    let request = Request::of(dialogue, if outcomes.is_empty() { 2 } else { 1 });
-    let task = request.as_ref().and_then(Request::title);
-    let topic = own_title.clone().or(request.as_ref().map(Request::sentence)).unwrap_or_default();
-    let mut told = sentences_of(&outcomes);
-    if told.is_empty() {
-        told = outcomes::conclusion(dialogue, &topic).or_else(|| list_of_files(changed)).unwrap_or_default();
-    }
+    let request = Request::of(dialogue);
+    let topic = own_title.clone().or_else(|| request.as_ref()?.title());
+    let subject = own_title.as_deref().map(as_sentence).or(request.as_ref().map(Request::sentence));
+    let changed = most_edited_first(dialogue, changed);
+    let files = list_of_files(&changed).map(|files| format!("Changed {files}."));
 
-    let says_enough = !outcomes.is_empty() && told.len() >= TELLING_LENGTH;
+    let mut outcomes = Outcomes::of(dialogue);
+    let tells_too_little = leaves_most_untold(&outcomes);
+    // A deed that is a small part of the work would pass for its point.
+    let is_titled_and_committed = own_title.is_some() && !outcomes.commits.is_empty();
+    outcomes.deeds.retain(|deed| !is_titled_and_committed && (deed.is_of_first_turn || !tells_too_little));
+    let mut told = sentences_of(&outcomes);
+
     // The agent's own account of the first turn says what was asked, and says it better.
-    let is_answered = says_enough && outcomes[0].is_of_first_turn && !outcomes[0].is_commit;
-    let subject = match (&own_title, &task) {
-        (Some(topic), _) | (None, Some(topic)) if !outcomes.is_empty() && is_covered(topic, &told) => None,
-        (Some(title), _) => Some(as_sentence(title)),
-        (None, Some(_)) if is_answered => None,
-        (None, None) if says_enough => None,
-        (None, _) => request.as_ref().map(Request::sentence),
-    };
-    let mut text = format!("{} {told}", subject.unwrap_or_default()).trim().to_owned();
-    if text.is_empty() {
-        text = how_it_began(dialogue);
+    let answers_request = |deed: &Outcome| deed.is_of_first_turn && deed.text.len() >= TELLING_LENGTH;
+    let is_answered = own_title.is_none() && outcomes.deeds.first().is_some_and(answers_request);
+    let is_said = !told.is_empty() && topic.as_ref().is_some_and(|topic| is_covered(topic, &told.join(" ")));
+    if told.is_empty() {
+        told.extend(outcomes::conclusion(dialogue, subject.as_deref().unwrap_or_default()).or(files));
+    } else if tells_too_little {
+        told.extend(files);
     }
-    let title = own_title.or(task).or(outcomes.first().map(|first| capitalised(&first.text)));
+    let sentences: Vec<String> = subject.filter(|_| !is_answered && !is_said).into_iter().chain(told).collect();
+    let text = if sentences.is_empty() { how_it_began(dialogue) } else { sentences.join(" ") };
+
+    let first_outcome = outcomes.deeds.iter().chain(&outcomes.commits).next();
+    let title = topic.or(first_outcome.map(|first| capitalised(&first.text)));
     let title = title.or_else(|| Some(format!("Work on {}", file_name(changed.first()?))));
+    // What is left is a quoted prompt.
     let title = title.unwrap_or_else(|| text.split('"').nth(1).unwrap_or(&text).to_owned());
     Summary { title: excerpt(short_title(&title).trim_end_matches('.'), LONGEST_TITLE), text }
 }
 
-/// Commits that follow each other make one sentence.
-fn sentences_of(outcomes: &[Outcome]) -> String {
-    let mut sentences = Vec::new();
-    for run in outcomes.chunk_by(|one, next| one.is_commit && next.is_commit) {
-        let texts: Vec<&str> = run.iter().map(|outcome| outcome.text.as_str()).collect();
-        sentences.push(if run[0].is_commit { format!("Committed: {}.", texts.join("; ")) } else { texts.concat() });
+/// A commit that only repeats a deed is left out.
+fn sentences_of(outcomes: &Outcomes) -> Vec<String> {
+    let mut sentences: Vec<String> = outcomes.deeds.iter().map(|deed| deed.text.clone()).collect();
+    let subjects = outcomes.commits.iter().map(|commit| commit.text.as_str());
+    let subjects: Vec<&str> =
+        subjects.filter(|subject| !sentences.iter().any(|deed| is_covered(subject, deed))).collect();
+    if !subjects.is_empty() {
+        sentences.push(format!("Committed: {}.", subjects.join("; ")));
     }
-    sentences.join(" ")
+    sentences
 }
 
-/// Some agents take the first prompt for a title, however it runs.
+/// Whether the deeds account for less than half of the edits, with no commit to tell of the rest.
+fn leaves_most_untold(outcomes: &Outcomes) -> bool {
+    outcomes.commits.is_empty() && 2 * outcomes.deeds.iter().map(|deed| deed.edits).sum::<usize>() < outcomes.edits
+}
+
+/// Some agents take the first prompt for a title, however it runs, and some a name such as `fix-tax`.
 fn is_fit_title(title: &str) -> bool {
-    title.chars().count() <= 2 * LONGEST_TITLE && !title.contains(['\n', '…']) && !title.trim().is_empty()
+    let is_slug = title.is_ascii() && !title.trim().contains(' ');
+    title.chars().count() <= 2 * LONGEST_TITLE && !title.contains(['\n', '…']) && !is_slug
 }
 
 /// Whether `outcome` has two thirds of the terms of `topic`.
@@ -92,7 +104,9 @@ fn plan_title(dialogue: &Dialogue) -> Option<String> {
             Act::Prompt(prompt) => {
                 let Some(plan) = plans.approved_by(prompt) else { continue };
                 let heading = plan.lines().find_map(|line| line.strip_prefix("# "))?;
-                let title = without_openings(heading, &["implementation plan", "plan"]).trim_end_matches(" Plan");
+                let title = without_openings(heading, &["implementation plan", "plan"])
+                    .trim_end_matches(" Plan")
+                    .trim_end_matches(" Implementation");
                 return Some(prose::undecorated(title)).filter(|title| title.contains(' '));
             }
             _ => {}
@@ -123,17 +137,23 @@ fn start_within(sentence: &str, most_bytes: usize) -> Option<&str> {
     starts.filter(is_whole).max_by_key(|start| start.len()).map(|start| start.trim_end_matches(','))
 }
 
-fn list_of_files(changed: &[String]) -> Option<String> {
+fn most_edited_first<'a>(dialogue: &Dialogue, changed: &'a [String]) -> Vec<&'a str> {
+    let mut edits: HashMap<&str, usize> = HashMap::new();
+    for path in dialogue.runs().flat_map(|run| &run.changed) {
+        *edits.entry(path).or_default() += 1;
+    }
+    let mut changed: Vec<&str> = changed.iter().map(String::as_str).collect();
+    changed.sort_by_key(|path| std::cmp::Reverse(edits.get(path)));
+    changed
+}
+
+fn list_of_files(changed: &[&str]) -> Option<String> {
     let mut named: Vec<String> = changed.iter().take(MOST_FILES).map(|path| format!("`{}`", file_name(path))).collect();
     if changed.len() > MOST_FILES {
         named.push(count(changed.len() - MOST_FILES, "other file"));
     }
     let last = named.pop()?;
-    Some(if named.is_empty() {
-        format!("Changed {last}.")
-    } else {
-        format!("Changed {} and {last}.", named.join(", "))
-    })
+    Some(if named.is_empty() { last } else { format!("{} and {last}", named.join(", ")) })
 }
 
 fn file_name(path: &str) -> &str {
@@ -142,7 +162,8 @@ fn file_name(path: &str) -> &str {
 
 /// For a session of which nothing else can be said.
 fn how_it_began(dialogue: &Dialogue) -> String {
-    match request::prompts(dialogue).flat_map(prose::sentences).next() {
+    let prompt = request::prompts(dialogue).next().unwrap_or_default();
+    match prose::sentences(&prompt).next() {
         Some(opening) => Request::Remark(excerpt(opening, LONGEST_SENTENCE)).sentence(),
         None => "A session that left no account of itself.".to_owned(),
     }
@@ -174,6 +195,8 @@ mod tests {
     fn without_commits_the_agents_plain_statements_do() {
         let reply = "agent: ✅ Done! I've successfully moved rounding into [`Tax`](src/tax.rs). Want more?";
         assert_eq!(of(&["user: do it", "edit: a.rs", reply]), "Moved rounding into `Tax`.");
+        let listed = "agent: All done:\n- Added an import to `tax.rs`";
+        assert_eq!(of(&["user: do it", "edit: a.rs", listed]), "Changed `tax.rs`.");
         assert_eq!(of(&["user: Move the rounding", "edit: a.rs", reply]), "Moved rounding into `Tax`.");
         assert_eq!(of(&["user: do it", "edit: a.rs", reply, "user: No, that's wrong"]), "Changed `tax.rs`.");
     }

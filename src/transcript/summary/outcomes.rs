@@ -1,60 +1,105 @@
-//! What came of a session: its commits, and for each turn of work the sentence that tells most of it.
+//! What came of a session: its commits, and the sentence with which the agent opened its account of each turn.
+//!
+//! The lists that follow such a sentence are left alone. Their lines are true, but each is only a detail.
 
-use std::collections::HashSet;
-
-use super::deeds::{deed_in, intention_in, statement_in};
+use super::deeds::{deed_in, statement_in};
 use super::is_covered;
+use crate::document::outline::marker_length;
 use crate::transcript::dialogue::{Act, Dialogue};
 use crate::transcript::prose::{self, terms};
 use crate::transcript::{commits, denial};
 
-const MOST_OUTCOMES: usize = 4;
-/// In bytes, of all of them together.
-const MOST_TEXT: usize = 360;
-/// A reply says what was done within this many sentences and list items.
-const SENTENCES_READ: usize = 30;
-/// A prompt says what is wanted within this many bytes.
-const OPENING_OF_PROMPT: usize = 400;
+const MOST_COMMITS: usize = 4;
+const MOST_DEEDS: usize = 2;
+/// An account comes to the point within this many sentences.
+const OPENING_SENTENCES: usize = 5;
+/// A commit's subject of fewer words, such as "fix lint", names nothing.
+const FEWEST_WORDS_OF_SUBJECT: usize = 3;
+/// A commit with one of these only polishes an earlier one.
+const POLISH: [&str; 8] = ["review", "feedback", "lint", "gofmt", "typo", "comment", "wip", "fixup"];
 
-/// What a sentence scores for each thing that speaks for it.
-mod points {
-    /// Each term that it shares with the prompt, up to [`MOST_SHARED`].
-    pub const SHARED_TERM: usize = 2;
-    pub const MOST_SHARED: usize = 4;
-    /// One point for so many bytes, as a short sentence names little.
-    pub const BYTES_PER_POINT: usize = 40;
-    pub const IN_CLOSING_REPLY: usize = 4;
-    /// It is the first of its reply to tell of a deed. The later ones are details.
-    pub const COMES_FIRST: usize = 4;
-    /// It says what was done, not what was meant to be.
-    pub const DEED: usize = 6;
-}
-/// How much work a changed file counts for, beside a command.
-const WORK_OF_EDIT: usize = 4;
-
-#[derive(Clone)]
 pub struct Outcome {
     /// A sentence, or a commit's subject.
     pub text: String,
-    pub is_commit: bool,
     /// Whether it answers the session's first prompt.
     pub is_of_first_turn: bool,
+    /// How many edits led to it.
+    pub edits: usize,
     at: usize,
-    work: usize,
 }
 
-/// The first outcome and those that took the most work, in their order. None repeats another.
-pub fn main_outcomes(dialogue: &Dialogue) -> Vec<Outcome> {
-    let mut all = all_outcomes(dialogue);
+#[derive(Default)]
+pub struct Outcomes {
+    pub commits: Vec<Outcome>,
+    /// Of the turns before the first commit. From then on the commits speak for the work.
+    pub deeds: Vec<Outcome>,
+    /// Of the whole session.
+    pub edits: usize,
+}
+
+/// A prompt, and what the agent did before the next one.
+#[derive(Default)]
+struct Turn {
+    number: usize,
+    edits: usize,
+    has_run_commands: bool,
+}
+
+impl Outcomes {
+    /// The first of each kind, and those that took the most edits, in their order.
+    pub fn of(dialogue: &Dialogue) -> Self {
+        let mut all = Self::default();
+        let mut turn = Turn::default();
+        let mut edits_at_last_commit = 0;
+        for (at, step) in dialogue.steps.iter().enumerate() {
+            let outcome = |text, edits| Outcome { text, is_of_first_turn: turn.number <= 1, edits, at };
+            match &step.act {
+                Act::Prompt(_) => turn = Turn { number: turn.number + 1, ..Turn::default() },
+                Act::Reply(reply) if all.commits.is_empty() && dialogue.is_closing_reply(at) => {
+                    let deed = opening_deed(reply).filter(|_| turn.edits > 0 || turn.has_run_commands);
+                    let deed = deed.filter(|deed| !denial::is_denied(dialogue, at, deed));
+                    all.deeds.extend(deed.map(|deed| outcome(deed, turn.edits)));
+                }
+                Act::Run(run) if run.failure.is_none() => {
+                    for subject in commits::subjects(&run.command) {
+                        let text = commits::without_kind(&subject).trim_end_matches('.').to_owned();
+                        all.commits.push(outcome(text, all.edits - edits_at_last_commit));
+                        edits_at_last_commit = all.edits;
+                    }
+                    all.edits += usize::from(run.has_changed_files());
+                    turn.edits += usize::from(run.has_changed_files());
+                    turn.has_run_commands |= run.command_may_change_things();
+                }
+                _ => {}
+            }
+        }
+        all.narrowed()
+    }
+
+    fn narrowed(mut self) -> Self {
+        self.commits.retain(|commit| commit.text.split_whitespace().count() >= FEWEST_WORDS_OF_SUBJECT);
+        let is_polish = |commit: &Outcome| POLISH.iter().any(|word| commit.text.to_lowercase().contains(word));
+        if !self.commits.iter().all(is_polish) {
+            self.commits.retain(|commit| !is_polish(commit));
+        }
+        // Beside edits, a turn that only ran commands is a check or a chore.
+        self.deeds.retain(|deed| deed.edits > 0 || self.edits == 0);
+        self.deeds = main_ones(self.deeds, if self.commits.is_empty() { MOST_DEEDS } else { 1 });
+        self.commits = main_ones(self.commits, MOST_COMMITS);
+        self
+    }
+}
+
+/// At most `most` of them, none of which repeats another.
+fn main_ones(mut all: Vec<Outcome>, most: usize) -> Vec<Outcome> {
     if let Some((_first, later)) = all.split_first_mut() {
-        later.sort_by_key(|outcome| std::cmp::Reverse(outcome.work));
+        later.sort_by_key(|outcome| std::cmp::Reverse(outcome.edits));
     }
     let mut main: Vec<Outcome> = Vec::new();
     for outcome in all {
         let repeats =
             |other: &Outcome| is_covered(&outcome.text, &other.text) || is_covered(&other.text, &outcome.text);
-        let length = outcome.text.len() + main.iter().map(|other| other.text.len()).sum::<usize>();
-        if main.len() < MOST_OUTCOMES && length <= MOST_TEXT && !main.iter().any(repeats) {
+        if main.len() < most && !main.iter().any(repeats) {
             main.push(outcome);
         }
     }
@@ -62,93 +107,18 @@ pub fn main_outcomes(dialogue: &Dialogue) -> Vec<Outcome> {
     main
 }
 
-/// The sentence with which the agent's last reply opens, if that is a plain statement about `topic`.
+/// The first deed in the running text that opens `reply`, before any list.
+fn opening_deed(reply: &str) -> Option<String> {
+    let is_running_text = |line: &&str| marker_length(line).is_none() && !line.starts_with(['*', '`', '|']);
+    let opening: Vec<&str> = reply.lines().take_while(|line| line.starts_with("**") || is_running_text(line)).collect();
+    let paragraphs = opening.into_iter().filter(is_running_text);
+    paragraphs.flat_map(prose::sentences).take(OPENING_SENTENCES).find_map(deed_in)
+}
+
+/// The sentence with which the agent opens its last reply to the only prompt, if that is a plain statement about
+/// `topic`. In a longer session, the last reply is about the last thing only.
 pub fn conclusion(dialogue: &Dialogue, topic: &str) -> Option<String> {
-    let last_message = dialogue.steps.iter().rfind(|step| matches!(step.act, Act::Prompt(_) | Act::Reply(_)))?;
-    let Act::Reply(reply) = &last_message.act else { return None };
+    let prompts = dialogue.steps.iter().filter(|step| matches!(step.act, Act::Prompt(_))).count();
+    let Act::Reply(reply) = &dialogue.steps.last().filter(|_| prompts == 1)?.act else { return None };
     statement_in(prose::sentences(reply).next()?).filter(|statement| !terms(statement).is_disjoint(&terms(topic)))
-}
-
-/// A prompt, and what the agent did before the next one.
-#[derive(Default)]
-struct Turn {
-    wanted: HashSet<String>,
-    work: usize,
-    has_changed_files: bool,
-    has_commit: bool,
-    /// The steps that are replies.
-    replies: Vec<usize>,
-}
-
-fn all_outcomes(dialogue: &Dialogue) -> Vec<Outcome> {
-    let mut outcomes = Vec::new();
-    let mut turn = Turn::default();
-    let mut prompts = 0;
-    let mut work_since_commit = 0;
-    for (at, step) in dialogue.steps.iter().enumerate() {
-        match &step.act {
-            Act::Prompt(prompt) => {
-                outcomes.extend(turn.outcome(dialogue, prompts <= 1));
-                let wanted = terms(&prompt[..prompt.floor_char_boundary(OPENING_OF_PROMPT)]);
-                turn = Turn { wanted, ..Turn::default() };
-                prompts += 1;
-            }
-            Act::Reply(_) => turn.replies.push(at),
-            Act::Run(run) if run.failure.is_none() => {
-                let work = if run.has_changed_files() { WORK_OF_EDIT } else { run.command_may_change_things().into() };
-                turn.work += work;
-                turn.has_changed_files |= run.has_changed_files();
-                work_since_commit += work;
-                for subject in commits::subjects(&run.command) {
-                    let text = commits::without_kind(&subject).trim_end_matches('.').to_owned();
-                    let work = std::mem::take(&mut work_since_commit);
-                    outcomes.push(Outcome { text, is_commit: true, is_of_first_turn: prompts <= 1, at, work });
-                    turn.has_commit = true;
-                }
-            }
-            _ => {}
-        }
-    }
-    outcomes.extend(turn.outcome(dialogue, prompts <= 1));
-    outcomes
-}
-
-impl Turn {
-    /// The best sentence that the person did not object to. A commit speaks for its turn.
-    fn outcome(&self, dialogue: &Dialogue, is_of_first_turn: bool) -> Option<Outcome> {
-        if self.work == 0 || self.has_commit {
-            return None;
-        }
-        let candidates = self.replies.iter().rev().flat_map(|at| self.candidates(dialogue, *at));
-        let Candidate { text, at, .. } = candidates.min_by_key(|candidate| std::cmp::Reverse(candidate.points))?;
-        let outcome = Outcome { text, is_commit: false, is_of_first_turn, at, work: self.work };
-        (!denial::is_denied(dialogue, at, &outcome.text)).then_some(outcome)
-    }
-
-    fn candidates(&self, dialogue: &Dialogue, at: usize) -> Vec<Candidate> {
-        let Act::Reply(reply) = &dialogue.steps[at].act else { return Vec::new() };
-        let is_closing = dialogue.is_closing_reply(at);
-        let mut candidates = Vec::new();
-        for sentence in prose::sentences(reply).take(SENTENCES_READ) {
-            let deed = deed_in(sentence);
-            let mut points = if deed.is_some() { points::DEED } else { 0 };
-            let intention = || intention_in(sentence).filter(|_| self.has_changed_files && !is_closing);
-            let Some(text) = deed.or_else(intention) else { continue };
-            let shared = terms(&text).intersection(&self.wanted).count().min(points::MOST_SHARED);
-            points += shared * points::SHARED_TERM + text.len() / points::BYTES_PER_POINT;
-            points += if is_closing { points::IN_CLOSING_REPLY } else { 0 };
-            points += if candidates.is_empty() { points::COMES_FIRST } else { 0 };
-            // What the agent says on the way is about one step, unless it has the person's own words.
-            if is_closing || shared > 0 {
-                candidates.push(Candidate { text, at, points });
-            }
-        }
-        candidates
-    }
-}
-
-struct Candidate {
-    text: String,
-    at: usize,
-    points: usize,
 }

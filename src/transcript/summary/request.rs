@@ -8,6 +8,8 @@ use crate::transcript::prose::{self, as_sentence, capitalised, stands_alone, wit
 
 /// A prompt says what is wanted within this many sentences.
 const OPENING_SENTENCES: usize = 4;
+/// A longer session has moved on from the question that opened it.
+const MOST_PROMPTS_ON_A_QUESTION: usize = 3;
 /// With fewer words, a task names nothing.
 const FEWEST_WORDS_OF_TASK: usize = 3;
 const FEWEST_WORDS_OF_REMARK: usize = 6;
@@ -62,15 +64,15 @@ pub enum Request {
 }
 
 impl Request {
-    /// The first task of the opening `prompts` that names its subject, else the first remark that does.
-    pub fn of(dialogue: &Dialogue, prompts: usize) -> Option<Self> {
-        self::prompts(dialogue).take(prompts).find_map(|prompt| {
-            let sentences: Vec<String> =
-                prose::sentences(prompt).map(prose::undecorated).take(OPENING_SENTENCES).collect();
-            let asked = || sentences.iter().filter_map(|own| within_length(without_openings(own, &COURTESIES)));
-            let remarks = || sentences.iter().filter_map(|own| within_length(own));
-            asked().find_map(task).or_else(|| remarks().find_map(remark))
-        })
+    /// The task that the first prompt sets, else the question that it asks, if either names its subject.
+    pub fn of(dialogue: &Dialogue) -> Option<Self> {
+        let prompt = prompts(dialogue).next()?;
+        let readable = |sentence| without_folders(&prose::undecorated(sentence));
+        let sentences: Vec<String> = prose::sentences(&prompt).take(OPENING_SENTENCES).map(readable).collect();
+        let mut asked = sentences.iter().filter_map(|own| within_length(without_openings(own, &COURTESIES)));
+        let is_short = prompts(dialogue).count() <= MOST_PROMPTS_ON_A_QUESTION;
+        let mut whole = sentences.iter().filter(|own| is_short && within_length(own) == Some(own));
+        asked.find_map(task).or_else(|| whole.find_map(|own| remark(own)))
     }
 
     pub fn sentence(&self) -> String {
@@ -87,14 +89,30 @@ impl Request {
     }
 }
 
-/// What the person typed, without shell commands, and without the name of a slash command.
-pub fn prompts(dialogue: &Dialogue) -> impl Iterator<Item = &str> {
-    dialogue.steps.iter().filter_map(|step| match &step.act {
-        Act::Prompt(prompt) if !prompt.starts_with('!') && Answer::in_prompt(prompt).is_none() => Some(
-            prompt.strip_prefix('/').and_then(|rest| rest.split_once(' ')).map_or(prompt.as_str(), |(_, words)| words),
-        ),
-        _ => None,
+/// What the person typed, without shell commands. A slash command stands as its last word, which is often a verb.
+pub fn prompts(dialogue: &Dialogue) -> impl Iterator<Item = String> {
+    dialogue.steps.iter().filter_map(|step| {
+        let Act::Prompt(prompt) = &step.act else { return None };
+        if prompt.starts_with('!') || Answer::in_prompt(prompt).is_some() {
+            return None;
+        }
+        let Some((command, words)) = prompt.strip_prefix('/').and_then(|rest| rest.split_once(' ')) else {
+            return Some(prompt.clone());
+        };
+        let verb = command.rsplit([':', '-']).next().filter(|verb| is_listed(verb, TASKS) && words.starts_with("http"));
+        Some(verb.map_or_else(|| words.to_owned(), |verb| format!("{verb} {words}")))
     })
+}
+
+/// A whole path of the person's machine becomes its last part.
+fn without_folders(sentence: &str) -> String {
+    let shortened = |word: &'_ str| match word.trim_start_matches('@') {
+        path if path.starts_with(['/', '~']) => {
+            path.trim_end_matches('/').rsplit('/').next().unwrap_or(path).to_owned()
+        }
+        other => other.to_owned(),
+    };
+    sentence.split(' ').map(shortened).collect::<Vec<_>>().join(" ")
 }
 
 fn task(asked: &str) -> Option<Request> {
@@ -103,8 +121,10 @@ fn task(asked: &str) -> Option<Request> {
     // What follows as a sentence of its own is the person's reason, in the first person.
     let rest = rest.split(", I ").next().unwrap_or_default().trim_end_matches(['?', '.', ':', '!', ' ']);
     let rest = rest.trim_end_matches(" please").trim_end_matches(',').trim_start_matches("me ");
-    let task = format!("{verb} {rest}").replace(" these ", " the ").replace(" @", " ");
-    let is_fit = prose::words(&task).len() >= FEWEST_WORDS_OF_TASK && stands_alone(&task);
+    let task = format!("{verb} {rest}").replace(" these ", " the ");
+    let is_fit = (prose::words(&task).len() >= FEWEST_WORDS_OF_TASK || task.contains("://"))
+        && stands_alone(&task)
+        && !prose::breaks_off(&task);
     (is_listed(&verb, TASKS) && is_fit).then_some(Request::Task(task))
 }
 
@@ -112,8 +132,11 @@ fn remark(sentence: &str) -> Option<Request> {
     let says_enough = if prose::is_foreign(sentence) {
         sentence.len() >= SHORTEST_FOREIGN_REMARK
     } else {
-        prose::words(sentence).len() >= FEWEST_WORDS_OF_REMARK
+        let words = prose::words(sentence);
+        // As in "The invoice is a cent short".
+        let is_complaint = words.first().is_some_and(|first| first == "the");
+        words.len() >= FEWEST_WORDS_OF_REMARK && (is_complaint || sentence.ends_with('?'))
     };
-    let is_fit = says_enough && stands_alone(sentence) && !sentence.ends_with(':') && !sentence.starts_with("You are");
+    let is_fit = says_enough && stands_alone(sentence) && !sentence.ends_with(':');
     is_fit.then(|| Request::Remark(sentence.trim_end_matches(['.', '。']).to_owned()))
 }
