@@ -15,9 +15,11 @@ gotchas:
 key_files:
   - path: src/export.rs
     role: Streaming exports
-next_steps:
+next_steps:  # Replaces your own steps; a teammate's stay
   - text: Show export progress
     context: large exports take minutes
+# add_steps: [Document the export format]  (adds to the list, and replaces nothing)
+# done: [Stream the exports]  (finishes anyone's step, by its text or a unique part)
 state:
   phase: Reporting
   in_progress: Export progress

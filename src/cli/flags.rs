@@ -80,6 +80,8 @@ impl SessionFlags {
             ("files", split_list(&self.file, "path", "note")),
             ("key_files", split_list(&self.key_file, "path", "role")),
             ("next_steps", next_steps),
+            ("add_steps", split_list(&self.add_step, "text", "context")),
+            ("done", list(&self.done, |step| text(halves(step).text))),
             ("retrospective", optional(&self.retrospective)),
             ("state", state),
             ("issues", split_list(&self.issue, "title", "status")),

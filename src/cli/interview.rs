@@ -3,7 +3,8 @@
 use super::flags::{Halves, SEPARATOR, halves};
 use super::prompt;
 use super::ui::Ui;
-use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Mood, Step};
+use crate::document::ownership;
+use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Mood, Person, Step};
 use crate::error::Result;
 use crate::memory::model::BrainModel;
 use crate::memory::{Brain, Compacted};
@@ -60,6 +61,9 @@ const STEPS: List<Step> = List {
     entries: |record| record.next_steps.get_or_insert_default(),
     blank: Step::default,
 };
+const ADDED_STEPS: List<Step> = List { label: "Step to add:", entries: |record| &mut record.add_steps, ..STEPS };
+const DONE: List<String> =
+    List { label: "Finished step:", detail_name: None, entries: |record| &mut record.done, blank: String::new };
 const KEY_FILES: List<ListedFile> = List {
     label: "Key file:",
     detail_name: Some("role"),
@@ -76,7 +80,7 @@ const RETIRE: List<RetireRequest> = List {
 /// Asks for one part of the record.
 type Topic = fn(&mut Interview) -> Result<()>;
 
-const TOPICS: [(Topic, &str); 13] = [
+const TOPICS: [(Topic, &str); 15] = [
     (|interview| interview.ask_summary(), "Summary"),
     (|interview| interview.revise(&DECISIONS), "Decisions"),
     (|interview| interview.revise(&DISCOVERIES), "Discoveries"),
@@ -90,6 +94,8 @@ const TOPICS: [(Topic, &str); 13] = [
     (|interview| interview.ask_fields(&Field::STATE), "Active State"),
     (|interview| interview.ask_fields(&Field::IDENTITY), "Project Identity"),
     (|interview| interview.ask_details(), "Title, mood, task and agent"),
+    (|interview| interview.revise(&ADDED_STEPS), "Steps to add"),
+    (|interview| interview.revise_done(), "Finished steps"),
 ];
 
 struct Interview<'a> {
@@ -99,6 +105,8 @@ struct Interview<'a> {
     record: &'a mut Record,
     /// The brain as it is; empty before the first save.
     earlier: BrainModel,
+    /// Who is saving.
+    person: Option<Person>,
 }
 
 /// Asks for a whole session.
@@ -116,6 +124,7 @@ pub fn run(ui: &mut Ui, project: &Project, brain: &BrainFile, record: &mut Recor
     }
     interview.ask_retrospective()?;
     interview.ask_steps()?;
+    interview.ask_teammates_steps()?;
     interview.offer_state()?;
     let is_first_save = interview.earlier.format.is_none();
     if is_first_save {
@@ -151,6 +160,8 @@ pub fn edit(ui: &mut Ui, record: &mut Record) -> Result<()> {
                 // The YAML holds none of these.
                 edited.details.branch = record.details.branch.take();
                 edited.is_past = record.is_past;
+                edited.carried_steps = std::mem::take(&mut record.carried_steps);
+                edited.done_in_draft = std::mem::take(&mut record.done_in_draft);
                 edited.is_completed = true;
                 *record = edited;
                 return Ok(());
@@ -170,9 +181,9 @@ impl<'a> Interview<'a> {
         if snapshot.file.is_some() {
             // A brain that cannot be written is refused before anything is typed.
             snapshot.writable_text()?;
-            earlier = Brain::of(snapshot, &project.rules()?.redactor, Compacted::None).model;
+            earlier = Brain::of(snapshot, &project.rules()?.redactor, Compacted::All).model;
         }
-        Ok(Self { ui, typed: project.draft(Some(TYPED)).ok(), record, earlier })
+        Ok(Self { ui, typed: project.draft(Some(TYPED)).ok(), record, earlier, person: project.person() })
     }
 
     /// Keeps the record after each prompt, even a cancelled one, in case the terminal is closed.
@@ -266,9 +277,49 @@ impl<'a> Interview<'a> {
         self.add_to(list)
     }
 
-    /// A record that gives no steps starts from the brain's.
+    /// The brain's steps that a list from this person replaces.
+    fn own_steps(&self) -> Vec<Step> {
+        self.earlier.ownership().steps_of(self.person.as_ref()).map(Step::unsigned).collect()
+    }
+
+    /// Where teammates have steps, asks whether any of them is finished.
+    fn ask_teammates_steps(&mut self) -> Result<()> {
+        let mut steps = self.earlier.ownership().steps;
+        steps.retain(|step| !ownership::is_at_disposal(step, self.person.as_ref()));
+        if !steps.is_empty() && prompt::confirm(self.ui, "Did you finish a teammate's step?", false)? {
+            self.ask_which_are_done(&steps)?;
+        }
+        Ok(())
+    }
+
+    fn revise_done(&mut self) -> Result<()> {
+        if !self.record.done.is_empty() {
+            return self.revise(&DONE);
+        }
+        let steps = self.earlier.ownership().steps;
+        if steps.is_empty() {
+            self.ui.note("The brain has no next steps.");
+            return Ok(());
+        }
+        self.ask_which_are_done(&steps)
+    }
+
+    fn ask_which_are_done(&mut self, steps: &[Step]) -> Result<()> {
+        let label =
+            |step: &Step| if step.is_by(self.person.as_ref()) { step.sentence() } else { step.signed_sentence() };
+        let labels: Vec<String> = steps.iter().map(label).collect();
+        let open = prompt::keep(self.ui, "Which of these steps are still open?", &labels)?;
+        let done = steps.iter().enumerate().filter(|(index, _)| !open.contains(index));
+        self.record.done.extend(done.map(|(_, step)| step.text.clone()));
+        self.keep_typed();
+        Ok(())
+    }
+
+    /// A record that gives no steps starts from the person's own in the brain.
     fn revise_steps(&mut self) -> Result<()> {
-        self.record.next_steps.get_or_insert_with(|| self.earlier.next_steps.clone());
+        if self.record.next_steps.is_none() {
+            self.record.next_steps = Some(self.own_steps());
+        }
         self.revise(&STEPS)
     }
 
@@ -276,7 +327,8 @@ impl<'a> Interview<'a> {
     fn ask_steps(&mut self) -> Result<()> {
         let replaces_steps = self.record.next_steps.is_some() && !self.record.adds_steps;
         self.record.adds_steps = false;
-        let earlier = self.earlier.next_steps.clone();
+        let mut earlier = self.own_steps();
+        earlier.retain(|step| !self.record.done.iter().any(|done| done.key() == step.key()));
         if !replaces_steps && !earlier.is_empty() {
             let labels: Vec<String> = earlier.iter().map(Step::sentence).collect();
             let kept = prompt::keep(self.ui, "Carry over these next steps?", &labels)?;
@@ -286,6 +338,7 @@ impl<'a> Interview<'a> {
         // Steps that were only carried over were not discussed in this session.
         if !replaces_steps && self.record.next_steps.as_ref() == Some(&earlier) {
             self.record.next_steps = None;
+            self.record.carried_steps = earlier;
         }
         Ok(())
     }
@@ -311,13 +364,19 @@ impl<'a> Interview<'a> {
     }
 
     /// The field as the record sets it, else as the brain has it.
-    fn value(&self, field: Field) -> Option<&str> {
-        self.record.field(field).or(self.earlier.field(field))
+    fn value(&self, field: Field) -> Option<String> {
+        if let Some(given) = self.record.field(field) {
+            return Some(given.to_owned());
+        }
+        if field == Field::InProgress {
+            return self.earlier.ownership().work_of(self.person.as_ref()).last().map(|work| work.text.clone());
+        }
+        self.earlier.field(field).map(str::to_owned)
     }
 
     fn ask_fields(&mut self, fields: &[Field]) -> Result<()> {
         for &field in fields {
-            let before = self.value(field).unwrap_or_default().to_owned();
+            let before = self.value(field).unwrap_or_default();
             let mut value = before.clone();
             let answered = prompt::text(self.ui, &format!("{}:", field.title()), "enter to go on", &mut value);
             if value != before {

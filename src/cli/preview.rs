@@ -4,8 +4,8 @@ use super::confirm;
 use super::related::{self, Means};
 use super::ui::{BOLD, GREEN, Ui};
 use crate::document::change::Change;
-use crate::document::session::{Details, SETS_STEPS};
-use crate::document::{Item, ItemKind, Listed, ListedFile, Mood, NO_STEPS, Part, Retirement, Standing};
+use crate::document::session::{ADDS_STEPS, Details, FINISHES_STEPS, SETS_STEPS};
+use crate::document::{Item, ItemKind, Listed, ListedFile, Mood, NO_STEPS, Part, Retirement, Standing, Step};
 use crate::memory::episode::Episode;
 use crate::plan::save::Disposition;
 use crate::project::Project;
@@ -35,7 +35,7 @@ pub fn show(ui: &mut Ui, project: &Project, plan: &Plan<SaveReport>, means: Mean
     row(ui, "Issues", &issues);
     row(ui, "Progress", &sentences(&session.progress));
     row(ui, "Still Open", &sentences(&session.still_open));
-    row(ui, "Next Steps", &sentences_or(&session.next_steps, NO_STEPS));
+    row(ui, "Next Steps", &or_else(steps(&plan.report), NO_STEPS));
     row(ui, "Active State", &changed_fields(change, Part::State));
     row(ui, "Project Identity", &changed_fields(change, Part::Identity));
     row(ui, "Key Files", &key_files(change));
@@ -74,6 +74,13 @@ fn items(all: &[Item]) -> Vec<String> {
         about => format!("{} (about {about})", item.sentence()),
     };
     all.iter().map(describe).collect()
+}
+
+/// The steps that were carried over, then those that the session gives.
+fn steps(report: &SaveReport) -> Vec<String> {
+    let given = &report.change.session.next_steps;
+    let is_changed = |old: &Step| given.iter().chain(&report.change.dropped_steps).any(|step| step.key() == old.key());
+    report.carried_steps.iter().filter(|old| !is_changed(old)).chain(given).map(Step::sentence).collect()
 }
 
 fn retirement(old: &Retirement) -> String {
@@ -172,7 +179,7 @@ fn updated_sections(change: &Change) -> Vec<String> {
     let sections = [
         (Part::Identity, has_fields(Part::Identity)),
         (Part::State, has_fields(Part::State)),
-        (Part::Steps, change.session.sets(SETS_STEPS)),
+        (Part::Steps, [SETS_STEPS, ADDS_STEPS, FINISHES_STEPS].iter().any(|key| change.session.sets(key))),
         (Part::KeyFiles, key_files > 0),
     ];
     let new_items = |kind| change.items_of(kind).iter().filter(|item| item.standing != Standing::Known).count();

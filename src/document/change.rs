@@ -2,7 +2,8 @@
 //!
 //! A save applies a change at once; team mode writes it to a pending file for later.
 
-use super::{Amendment, FieldValue, Item, ItemKind, Listed, ListedFile, Rename, Retirement, Session, Step};
+use super::merge::parts;
+use super::{Amendment, Field, FieldValue, Item, ItemKind, Listed, ListedFile, Rename, Retirement, Session, Step};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Change {
@@ -15,6 +16,10 @@ pub struct Change {
     pub amendments: Vec<Amendment>,
     pub dropped_steps: Vec<Step>,
     pub fields: Vec<FieldValue>,
+    /// A hash of each blocker that the brain had when the change set others. Those that came since are not its to clear.
+    pub seen_blockers: Option<Vec<String>>,
+    /// More than one person records steps or Work In Progress in the brain, so their lines have names.
+    pub is_shared: bool,
     /// Key files to add, or whose role or removal mark changes.
     pub key_files: Vec<ListedFile>,
     /// The paths of key files to take out.
@@ -48,6 +53,19 @@ impl Change {
         !self.session.summary.is_empty()
     }
 
+    pub fn field(&self, field: Field) -> Option<&str> {
+        self.fields.iter().rfind(|set| set.field == field).map(|set| set.value.as_str())
+    }
+
+    pub fn touches_steps(&self) -> bool {
+        !self.session.next_steps.is_empty() || !self.dropped_steps.is_empty()
+    }
+
+    /// Whether it changes what belongs to a person: steps or Work In Progress.
+    pub fn is_personal(&self) -> bool {
+        self.touches_steps() || self.field(Field::InProgress).is_some()
+    }
+
     /// One change that does what this does and then `later`, whose entry it takes.
     pub fn revised_by(&self, later: &Change) -> Change {
         let mut both = later.clone();
@@ -66,6 +84,13 @@ impl Change {
                 step.standing = old.standing;
                 step.take_marks_of(old);
             }
+        }
+        both.is_shared |= self.is_shared;
+        if let Some(seen_first) = &self.seen_blockers {
+            let own = parts::hashes(self.field(Field::Blockers).unwrap_or_default());
+            let seen = both.seen_blockers.get_or_insert_default();
+            seen.retain(|hash| !own.contains(hash));
+            seen.extend(seen_first.iter().cloned());
         }
         both.patterns = overlaid(&self.patterns, both.patterns, |old, new| old.text == new.text);
         both.key_files = overlaid(&self.key_files, both.key_files, |old, new| old.path == new.path);

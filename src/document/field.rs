@@ -1,7 +1,7 @@
 //! The standard fields of Project Identity and Active State.
 
-use super::Part;
 use super::listed::{HalvesMut, Listed};
+use super::{Part, Person};
 use crate::text::normalize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,8 +59,11 @@ impl Field {
         }
     }
 
-    /// The field that a hand-written label means, in English or Spanish.
+    /// The field that a hand-written label means, in English or Spanish. A person's own field is none of them.
     pub fn named(name: &str) -> Option<Field> {
+        if Person::of_field(name).is_some() {
+            return None;
+        }
         Some(match normalize::label(name).as_str() {
             "name" | "project" | "project name" | "nombre" => Field::Name,
             "purpose" | "proposito" => Field::Purpose,

@@ -176,7 +176,7 @@ const LONGEST_PLAIN_LABEL: usize = 30;
 pub fn label(line: &str) -> Option<Label<'_>> {
     let line = line.lines().next()?;
     let Some(bold) = ["**", "__"].into_iter().find(|bold| line.starts_with(bold)) else {
-        let (name, _) = line.split_once(':').filter(|(name, _)| name.len() <= LONGEST_PLAIN_LABEL)?;
+        let (name, _) = line.split_once(':').filter(|(name, _)| may_be_plain_label(name))?;
         return Some(Label { name, bold: false, end: name.len() + 1 });
     };
     let (name, rest) = line[bold.len()..].split_once(bold)?;
@@ -189,6 +189,10 @@ pub fn label(line: &str) -> Option<Label<'_>> {
         // Bold words alone on their line label what follows.
         rest.trim().is_empty().then_some(Label { name, bold: true, end: after_bold })
     }
+}
+
+fn may_be_plain_label(name: &str) -> bool {
+    name.len() <= LONGEST_PLAIN_LABEL || super::Person::of_field(name).is_some()
 }
 
 #[cfg(test)]

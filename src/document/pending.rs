@@ -7,26 +7,35 @@ use crate::text::escape;
 
 const PENDING_MARKER: &str = "<!-- brain-pending: v";
 /// Version 2 can amend items, and drop steps without an entry.
-const PENDING_VERSION: u32 = 2;
+const AMENDING_VERSION: u32 = 2;
+/// Version 3 changes the steps or Work In Progress of a brain in which those have several authors.
+const PENDING_VERSION: u32 = 3;
 /// How many lines from the top the marker may stand.
 const MARKER_LINES: usize = 5;
 
 impl Change {
     pub fn to_pending(&self) -> String {
         // A file states the lowest version that has all it needs, so that teammates who have not upgraded can read it.
-        let needs_latest = !self.amendments.is_empty() || (!self.has_entry() && !self.dropped_steps.is_empty());
-        let version = if needs_latest { PENDING_VERSION } else { 1 };
+        let amends = !self.amendments.is_empty() || (!self.has_entry() && !self.dropped_steps.is_empty());
+        let version = if self.is_shared {
+            PENDING_VERSION
+        } else if amends {
+            AMENDING_VERSION
+        } else {
+            1
+        };
         let unnumbered = Change { session: Session { number: None, ..self.session.clone() }, ..self.clone() };
         format!("{PENDING_MARKER}{version} -->\n{}", entry::write(&unnumbered, entry::Style::Full))
     }
 
     pub fn from_pending(text: &str) -> Result<Self> {
-        check_version(text)?;
+        let version = stated_version(text)?;
         let hint = "Start from the template that `brain fold --template` prints.";
         let blocks = outline::blocks(text);
         let heading = blocks.iter().find(|block| matches!(block.kind, outline::Kind::Heading(_)));
         let heading = heading.ok_or_else(|| Error::new("it has no `### Session — DATE` heading").hint(hint))?;
         let mut change = entry::read(outline::title(text, heading), &text[heading.span.end..]);
+        change.is_shared = version == PENDING_VERSION;
         // Whatever stands above the heading is kept with the entry, as is other unlabelled text.
         let above = escape::decode(&text[outline::body_start(text)..heading.span.start]);
         change.session.notes = format!("{}\n{}", above.trim(), change.session.notes).trim().to_owned();
@@ -44,14 +53,14 @@ impl Change {
     fn only_tends(&self) -> bool {
         let Session { sid, date, stamp, .. } = self.session.clone();
         let session = Session { sid, date, stamp, ..Session::default() };
-        let bare = Change { brain: self.brain.clone(), session, ..Change::default() };
+        let bare = Change { brain: self.brain.clone(), session, is_shared: self.is_shared, ..Change::default() };
         let rest = Change { retire: Vec::new(), amendments: Vec::new(), dropped_steps: Vec::new(), ..self.clone() };
         rest == bare && *self != bare
     }
 }
 
 /// A hand-written file need not state its version.
-fn check_version(text: &str) -> Result<()> {
+fn stated_version(text: &str) -> Result<u32> {
     let stated_in = |line: &str| {
         let (_, rest) = line.split_once(PENDING_MARKER)?;
         rest.split(' ').next()?.parse::<u32>().ok()
@@ -61,6 +70,6 @@ fn check_version(text: &str) -> Result<()> {
             Err(Error::new(format!("it is in pending format v{version}, which this version cannot read"))
                 .hint("Upgrade brain."))
         }
-        _ => Ok(()),
+        version => Ok(version.unwrap_or(1)),
     }
 }

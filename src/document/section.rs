@@ -82,9 +82,10 @@ impl Part {
     pub fn key_of(self, head: &str) -> String {
         match self {
             Part::KeyFiles => path_key(head).to_owned(),
-            Part::Identity | Part::State => {
-                Field::named(head).map_or_else(|| normalize::key(head), |field| field.key().to_owned())
-            }
+            Part::Identity | Part::State => match super::Person::of_field(head) {
+                Some(author) => format!("{} {}", Field::InProgress.key(), author.id),
+                None => Field::named(head).map_or_else(|| normalize::key(head), |field| field.key().to_owned()),
+            },
             _ => normalize::key(head),
         }
     }

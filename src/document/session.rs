@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use chrono::{NaiveDate, NaiveDateTime};
 use serde::Serialize;
 
-use super::{Issue, Item, ListedFile, Mood, Step};
+use super::{Issue, Item, ListedFile, Mood, Person, Step};
 use crate::text::time::{self, Time};
 use crate::text::{normalize, short_hash};
 
@@ -16,6 +16,10 @@ pub const SID_FORMAT: &str = "%Y%m%d-%H%M";
 pub const IMPORTER: &str = "brain import";
 /// In [`Stamp::sets`], stands for the list of next steps.
 pub const SETS_STEPS: &str = "next_steps";
+/// In [`Stamp::sets`], says that the session's steps join the list and replace none.
+pub const ADDS_STEPS: &str = "add_steps";
+/// In [`Stamp::sets`], says that the session finished single steps.
+pub const FINISHES_STEPS: &str = "done";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Session {
@@ -48,10 +52,19 @@ pub struct Stamp {
     pub transcript: Option<String>,
     /// The commit that was checked out, from which the next save lists changed files.
     pub head: Option<String>,
+    /// Who recorded the session's steps or Work In Progress, if it has either and they are known.
+    pub by: Option<Person>,
     /// The fields that the save set, so that a merge can tell a save from a hand edit.
     pub sets: Vec<String>,
     /// A [`text_hash`] for each pattern that it recorded. An import has one for every item.
     pub patterns: Vec<String>,
+}
+
+impl Stamp {
+    /// Whether [`Self::sets`] has `key`.
+    pub fn lists(&self, key: &str) -> bool {
+        self.sets.iter().any(|set| set == key)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -105,7 +118,20 @@ impl Session {
 
     /// Whether it may have set the field `key`. An entry written without `brain` may have set any.
     pub fn sets(&self, key: &str) -> bool {
-        self.stamp.id.is_none() || self.stamp.sets.iter().any(|set| set == key)
+        self.stamp.id.is_none() || self.stamp.lists(key)
+    }
+
+    pub fn is_by(&self, person: &Person) -> bool {
+        self.stamp.by.as_ref().is_some_and(|by| by.is(person))
+    }
+
+    pub fn only_adds_steps(&self) -> bool {
+        self.stamp.lists(ADDS_STEPS) && !self.stamp.lists(SETS_STEPS)
+    }
+
+    /// Whether its steps are the whole list of a known person, in the order that they want.
+    pub fn states_own_steps(&self) -> bool {
+        self.stamp.by.is_some() && self.stamp.lists(SETS_STEPS)
     }
 
     /// The texts of its decisions, gotchas and discoveries.

@@ -191,6 +191,13 @@ fn is_true(value: &str) -> bool {
     git2::Config::parse_bool(value).unwrap_or(false)
 }
 
+/// Whom git names as the person at work.
+pub struct User {
+    /// Empty if none is set.
+    pub name: String,
+    pub address: String,
+}
+
 impl Git {
     /// Answers from the settings, after asking `git` for them if a doubtful line `matters`.
     /// Where `git` cannot run, the lines that surely apply are the best that is known.
@@ -213,6 +220,17 @@ impl Git {
     pub fn setting(&self, key: &str) -> Option<String> {
         let key = normalized(key);
         self.consult(|_, line| line.key == key, |config| config.last(&key).map(str::to_owned))
+    }
+
+    /// `user.email` and `user.name`. Where one is not set, what git would give a commit's author stands in.
+    pub fn user(&self) -> Option<User> {
+        let first_set = |key: &str, variable: &str| {
+            let is_set = |value: &String| !value.trim().is_empty();
+            let setting = |section: &str| self.setting(&format!("{section}.{key}")).filter(is_set);
+            setting("user").or_else(|| env::var(variable).ok().filter(is_set)).or_else(|| setting("author"))
+        };
+        let address = first_set("email", "GIT_AUTHOR_EMAIL")?;
+        Some(User { name: first_set("name", "GIT_AUTHOR_NAME").unwrap_or_default(), address })
     }
 
     pub(super) fn is_on(&self, key: &str) -> bool {

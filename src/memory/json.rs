@@ -4,14 +4,15 @@ use serde_json::{Map, Value, json};
 
 use super::Doubts;
 use super::model::BrainModel;
-use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Part, Session, Step};
+use crate::document::ownership::Work;
+use crate::document::{Field, Item, ItemKind, Listed, ListedFile, Part, Person, Session, Step};
 use crate::evidence::Lapse;
 use crate::text::normalize::kebab;
 
 pub fn brain_json(model: &BrainModel, doubts: &Doubts) -> Value {
     let item = |item: &Item| item_json(item, doubts);
     let sections = model.other_sections.iter().map(|section| json!({"title": section.title, "text": section.text}));
-    json!({
+    let mut json = json!({
         "path": model.path.to_string_lossy(),
         "name": model.name,
         "format": model.format,
@@ -28,7 +29,27 @@ pub fn brain_json(model: &BrainModel, doubts: &Doubts) -> Value {
         "next_steps": list(&model.next_steps, step_json),
         "key_files": list(&model.key_files, key_file_json),
         "sections": sections.collect::<Value>(),
-    })
+    });
+    add_authors(&mut json, model);
+    json
+}
+
+/// Says whose the steps and the Work In Progress are, unless one person recorded them all.
+fn add_authors(json: &mut Value, model: &BrainModel) {
+    let owners = model.ownership();
+    if !owners.is_shared_with(None) {
+        return;
+    }
+    for (index, step) in owners.steps.iter().enumerate() {
+        json["next_steps"][index]["authors"] = json!(step.marks.authors());
+    }
+    let signed = |work: &Work| match &work.author {
+        Some(author) if owners.work.len() > 1 => format!("{} ({})", work.text, author.name),
+        _ => work.text.clone(),
+    };
+    let everyones = owners.work.iter().map(signed).collect::<Vec<_>>().join("; ");
+    json["state"][Field::InProgress.key()] = json!(non_empty(&everyones));
+    json["work_in_progress"] = list(&owners.work, |work| json!({"text": work.text, "author": work.author}));
 }
 
 /// Every standard field of `part`, then the author's own.
@@ -37,7 +58,10 @@ fn fields_json(model: &BrainModel, part: Part) -> Map<String, Value> {
     for field in Field::of(part) {
         fields.insert(field.key().to_owned(), json!(model.field(*field)));
     }
-    for own in model.fields_of(part).filter(|written| written.standard().is_none()) {
+    for own in model
+        .fields_of(part)
+        .filter(|written| written.standard().is_none() && Person::of_field(&written.name).is_none())
+    {
         fields.insert(kebab(&own.name).replace('-', "_"), json!(own.value));
     }
     fields

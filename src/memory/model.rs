@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use crate::document::ownership::Ownership;
 use crate::document::{
     Document, Field, FieldValue, Format, Item, ItemKind, Listed, ListedFile, Part, Retirement, Section, Session, Step,
     WrittenField, migrate, outline,
@@ -87,7 +88,11 @@ impl BrainModel {
         for change in changes {
             self.live.extend(change.items().cloned());
             self.key_files.extend(change.key_files.iter().cloned());
-            if !change.session.next_steps.is_empty() {
+            if change.session.only_adds_steps() {
+                let added: HashSet<String> = change.session.next_steps.iter().map(Step::key).collect();
+                self.next_steps.retain(|step| !added.contains(&step.key()));
+                self.next_steps.extend(change.session.next_steps.iter().cloned());
+            } else if !change.session.next_steps.is_empty() {
                 self.next_steps = change.session.next_steps.clone();
             }
         }
@@ -99,6 +104,11 @@ impl BrainModel {
     pub fn field(&self, field: Field) -> Option<&str> {
         let written = self.fields.iter().find(|written| written.standard() == Some(field))?;
         Some(written.value.as_str()).filter(|value| !value.is_empty())
+    }
+
+    /// Whose its steps and Work In Progress are, as far as its lines and the sessions that were read tell.
+    pub fn ownership(&self) -> Ownership {
+        Ownership::of(self.next_steps.clone(), &self.fields, &self.sessions)
     }
 
     /// The fields of Project Identity or of Active State.

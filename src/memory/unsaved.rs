@@ -238,7 +238,10 @@ fn notes_of(draft: &Draft) -> Vec<Note> {
         notes.push(Note { about: new.about.clone(), replaces: new.replaces.clone(), ..plain });
     }
     notes.extend(record.discoveries.iter().map(|text| note(NoteKind::Discovery, text, "")));
-    notes.extend(record.next_steps.iter().flatten().map(|step| note(NoteKind::Step, &step.text, &step.context)));
+    let is_open = |text: &str| !record.done.iter().any(|done| key(done) == key(text));
+    notes.extend(
+        record.steps().filter(|step| is_open(&step.text)).map(|step| note(NoteKind::Step, &step.text, &step.context)),
+    );
     notes.extend(remarks_of(record).iter().map(|text| note(NoteKind::Remark, text, "")));
     // A path alone says nothing.
     let explained = files().filter(|file| !file.note.is_empty());
@@ -253,6 +256,7 @@ fn remarks_of(record: &Record) -> Vec<String> {
     let mut remarks = vec![record.retrospective.clone(), record.summary.clone()];
     remarks.extend(record.progress.iter().map(|text| format!("Progress: {text}")));
     remarks.extend(record.still_open.iter().map(|text| format!("Still open: {text}")));
+    remarks.extend(record.done.iter().map(|text| format!("Done: {text}")));
     remarks.extend(record.fields.iter().map(|set| format!("{}: {}", set.field.title(), set.value)));
     remarks.extend(record.retire.iter().map(|request| format!("To be retired: {}", request.sentence())));
     // Only an issue's last status holds.

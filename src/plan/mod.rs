@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing here performs I/O, so previews, dry runs and real saves cannot disagree.
 
+pub mod finish;
 mod key_files;
 mod knowledge;
 pub mod outdated;

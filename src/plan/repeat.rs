@@ -37,7 +37,9 @@ impl<'v> RepeatCheck<'_, 'v> {
     fn says_the_same(&self, old: &Session) -> bool {
         let new = &self.change.session;
         let given = |session: &Session| Details { branch: None, minutes: None, ..session.details.clone() };
-        old.summary == new.summary
+        let is_teammates = new.stamp.by.as_ref().is_some_and(|person| old.stamp.by.is_some() && !old.is_by(person));
+        !is_teammates
+            && old.summary == new.summary
             && old.retrospective == new.retrospective
             && old.issues == new.issues
             && given(old) == given(new)
@@ -104,7 +106,7 @@ pub fn revised(old: &Session, new: Session, record: &Record) -> Session {
         still_open: united(&old.still_open, new.still_open),
         next_steps: match record.next_steps {
             Some(_) => new.next_steps,
-            None => united(&old.next_steps, Vec::new()),
+            None => united(&old.next_steps, new.next_steps),
         },
         details: new.details.or(old.details.clone()),
         notes: old.notes.clone(),
@@ -118,6 +120,7 @@ fn revised_stamp(old: &Stamp, new: Stamp) -> Stamp {
     sets.dedup();
     Stamp {
         id: old.id.clone().or(new.id),
+        by: new.by.or(old.by.clone()),
         started: new.started.or(old.started),
         transcript: new.transcript.or(old.transcript.clone()),
         sets,

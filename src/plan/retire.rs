@@ -13,8 +13,8 @@ use crate::text::excerpt;
 use crate::text::normalize::key;
 
 /// How much of the request, and of an item, an error quotes.
-const REQUEST_SHOWN: usize = 80;
-const ITEM_SHOWN: usize = 120;
+pub(super) const REQUEST_SHOWN: usize = 80;
+pub(super) const ITEM_SHOWN: usize = 120;
 /// The most matches that an error lists.
 const MATCHES_SHOWN: usize = 8;
 /// In thousandths. An item that is less like the request than this is no help as a suggestion.
@@ -185,20 +185,23 @@ fn find_live(document: &Document, text: &str, redactor: &Redactor) -> Result<Ite
     match partial[..] {
         [only] => Ok(only.item.clone()),
         [] => {
-            let hint = match nearest(&live, &wanted) {
+            let hint = match nearest(&live, |own| &own.shown_key, &wanted) {
                 Some(nearest) => format!("The nearest is: {}", nearest.shown(redactor)),
                 None => "`brain load` lists the live items.".to_owned(),
             };
             Err(Error::new(format!("No live decision, pattern or gotcha matches \"{request}\"")).hint(hint))
         }
-        _ => {
-            let mut message = format!("\"{request}\" matches {} live items:", partial.len());
-            for candidate in partial.iter().take(MATCHES_SHOWN) {
-                message += &format!("\n  - {}", candidate.shown(redactor));
-            }
-            Err(Error::new(message).hint("Give more of the text."))
-        }
+        _ => Err(ambiguous(text, "live items", partial.iter().map(|own| own.shown(redactor)).collect())),
     }
+}
+
+/// Says that `text` names all of `matches`, which are `what`.
+pub(super) fn ambiguous(text: &str, what: &str, matches: Vec<String>) -> Error {
+    let mut message = format!("\"{}\" matches {} {what}:", excerpt(text, REQUEST_SHOWN), matches.len());
+    for shown in matches.iter().take(MATCHES_SHOWN) {
+        message += &format!("\n  - {}", excerpt(shown, ITEM_SHOWN));
+    }
+    Error::new(message).hint("Give more of the text.")
 }
 
 /// Whether `words` stand in `text` without cutting a word of it in two.
@@ -208,9 +211,9 @@ pub(super) fn has_words(text: &str, words: &str) -> bool {
     !words.is_empty() && text.match_indices(words).any(|(at, _)| stands_apart(at))
 }
 
-fn nearest<'a>(live: &'a [Candidate], wanted: &str) -> Option<&'a Candidate> {
-    let closeness = |candidate: &&Candidate| (strsim::sorensen_dice(&candidate.shown_key, wanted) * 1000.0) as u32;
-    live.iter().max_by_key(closeness).filter(|nearest| closeness(nearest) > LEAST_CLOSENESS)
+pub(super) fn nearest<'a, T>(all: &'a [T], key_of: fn(&T) -> &String, wanted: &str) -> Option<&'a T> {
+    let closeness = |candidate: &&T| (strsim::sorensen_dice(key_of(candidate), wanted) * 1000.0) as u32;
+    all.iter().max_by_key(closeness).filter(|nearest| closeness(nearest) > LEAST_CLOSENESS)
 }
 
 #[cfg(test)]

@@ -9,8 +9,9 @@ use super::{
     related, repeat, steps,
 };
 use crate::document::change::Change;
+use crate::document::merge::parts;
 use crate::document::session::{self, Details, PLAIN_RETROSPECTIVE, SID_FORMAT, Stamp};
-use crate::document::{Field, FieldValue, Format, Item, Listed, ListedFile, Session};
+use crate::document::{Field, FieldValue, Format, Item, Listed, ListedFile, Person, Session};
 use crate::error::{Error, Result};
 use crate::privacy::Redactor;
 use crate::text::time::Time;
@@ -24,6 +25,8 @@ pub struct Surroundings {
     /// A fresh random id for the entry.
     pub id: String,
     pub head: Option<String>,
+    /// Who saves. `None` if git does not say.
+    pub person: Option<Person>,
     /// What git says has changed.
     pub files: Vec<ListedFile>,
     pub key_files: HashMap<String, PathState>,
@@ -70,8 +73,9 @@ pub fn resolve(
     let mut change = gather(record, around)?;
     super::retire(document, &record.retire, &around.redactor, &mut change, notes)?;
     super::replace(document, record, &around.redactor, &mut change, notes)?;
-    set_fields(view, record, &mut change);
-    let steps_differ = steps::plan(view, record, &mut change);
+    set_fields(view, record, around.person.as_ref(), &mut change);
+    let steps_differ = steps::plan(view, record, around, &mut change, notes)?;
+    sign(view, around.person.as_ref(), &mut change);
     let asked_before = notes.questions.len();
     knowledge::reconcile(view, around, &mut change, answers, notes);
     outdated::accept_known_losses(around, &mut change);
@@ -107,7 +111,7 @@ pub fn resolve(
 }
 
 /// Keeps the first of each text, and lets a later copy add its detail, pin and marks.
-fn distinct<T: Listed>(all: &[T]) -> Vec<T> {
+pub(super) fn distinct<T: Listed>(all: &[T]) -> Vec<T> {
     let mut places = HashMap::new();
     let mut kept: Vec<T> = Vec::new();
     for listed in all {
@@ -179,12 +183,43 @@ fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
 }
 
 /// Adds the fields whose values differ from the brain's.
-fn set_fields(view: &View, record: &Record, change: &mut Change) {
+fn set_fields(view: &View, record: &Record, person: Option<&Person>, change: &mut Change) {
+    let has_sections = view.document.format == Format::V2;
     for FieldValue { field, value } in &record.fields {
         let value = if value.is_empty() && *field == Field::Blockers { "None" } else { value };
-        if view.document.field(*field).unwrap_or_default() != value {
-            change.fields.push(FieldValue::new(*field, value));
-            change.session.stamp.sets.push(field.key().into());
+        let present = view.document.field(*field).unwrap_or_default();
+        let differs = match field {
+            Field::InProgress if has_sections => changes_work(view, person, value),
+            _ => present != value,
+        };
+        if !differs {
+            continue;
         }
+        change.fields.push(FieldValue::new(*field, value));
+        change.session.stamp.sets.push(field.key().into());
+        let is_superseded =
+            || view.sessions().iter().any(|old| old.time() > change.session.time() && old.sets(field.key()));
+        if *field == Field::Blockers && has_sections && !is_superseded() {
+            change.seen_blockers = Some(parts::hashes(present));
+        }
+    }
+}
+
+/// Whether `value` is anything else than what `person` is known to have recorded as their Work In Progress.
+fn changes_work(view: &View, person: Option<&Person>, value: &str) -> bool {
+    match view.ownership().work_of(person).collect::<Vec<_>>()[..] {
+        [] => !value.is_empty(),
+        [only] => only.text != value || (person.is_some() && only.author.is_none()),
+        _ => true,
+    }
+}
+
+/// Says who recorded the steps or Work In Progress, and whether others have too.
+fn sign(view: &View, person: Option<&Person>, change: &mut Change) {
+    if change.is_personal() {
+        change.session.stamp.by = person.cloned();
+        let sets_work = change.field(Field::InProgress).is_some();
+        change.is_shared =
+            view.document.format == Format::V2 && view.ownership().is_shared_after(&change.session, sets_work);
     }
 }

@@ -70,12 +70,13 @@ pub fn scrub(record: &mut Record, redactor: &Redactor, answers: &Answers, notes:
     secrets.is_allowed.into_iter().filter(|(_, stays)| *stays).map(|(secret, _)| secret).collect()
 }
 
-/// Rewrites this machine's paths in `record`. The text of an item to retire or replace stays, as it has to match
-/// the brain's.
+/// Rewrites this machine's paths in `record`. The text of an item to retire or replace, or of a finished step,
+/// stays, as it has to match the brain's.
 pub fn shorten_paths(record: &mut Record, folders: &Folders, notes: &mut PlanNotes) {
     let mut retire = std::mem::take(&mut record.retire);
     let reasons = retire.iter_mut().map(|request| UserText { field: "retire", text: &mut request.reason });
-    let own_texts = record.texts_mut().into_iter().filter(|own| own.field != lists::REPLACES);
+    let own_texts =
+        record.texts_mut().into_iter().filter(|own| ![lists::REPLACES, lists::DONE.name].contains(&own.field));
     for UserText { field, text } in own_texts.chain(reasons) {
         let short = folders.shortened(text).into_owned();
         if Folders::hides_more(text, &short) {

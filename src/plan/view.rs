@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::compare::Catalog;
 use crate::document::change::Change;
+use crate::document::ownership::Ownership;
 use crate::document::session::base_sid;
 use crate::document::update::{self, Mishap, Mode};
 use crate::document::{Document, Item, Session};
@@ -16,6 +17,7 @@ pub struct View<'a> {
     pub compacted: &'a [Session],
     live: OnceCell<Vec<Item>>,
     catalog: OnceCell<Catalog>,
+    ownership: OnceCell<Ownership>,
 }
 
 /// Finds the copy of a session among many without comparing it with each.
@@ -51,7 +53,7 @@ impl<'a> SessionSet<'a> {
 
 impl<'a> View<'a> {
     pub fn new(document: &'a Document<'a>, compacted: &'a [Session]) -> Self {
-        Self { document, compacted, live: OnceCell::new(), catalog: OnceCell::new() }
+        Self { document, compacted, live: OnceCell::new(), catalog: OnceCell::new(), ownership: OnceCell::new() }
     }
 
     pub fn live(&self) -> &[Item] {
@@ -61,6 +63,10 @@ impl<'a> View<'a> {
     /// The live items, in the order of [`Self::live`].
     pub fn catalog(&self) -> &Catalog {
         self.catalog.get_or_init(|| self.document.live_texts().collect())
+    }
+
+    pub fn ownership(&self) -> &Ownership {
+        self.ownership.get_or_init(|| Ownership::of_document(self.document, self.compacted))
     }
 
     /// Each session once, newest first.

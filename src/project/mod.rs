@@ -2,6 +2,7 @@
 
 pub mod background;
 mod drafts;
+mod person;
 pub mod rules;
 mod shown;
 

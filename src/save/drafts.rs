@@ -5,12 +5,14 @@ use crate::document::Document;
 use crate::document::change::Change;
 use crate::error::{Error, Result};
 use crate::memory::briefing::Focus;
+use crate::plan::finish::OpenSteps;
 use crate::plan::record::is_plain_id;
-use crate::plan::{self, PlanNotes, Record, scrub};
+use crate::plan::{self, PlanNotes, Record, View, scrub};
 use crate::privacy::session_key;
 use crate::project::Project;
 use crate::reports::proposal::{summary_from_transcript, summary_of};
 use crate::store::drafts::{BY_HAND, Draft, Spent, UNNAMED};
+use crate::text::count;
 use crate::workspace::{BrainFile, Snapshot};
 
 /// Whose notes a command is about.
@@ -97,6 +99,7 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
         return Err(Error::usage("The note is empty").hint("Give its text, or a flag such as --decision."));
     }
     check_replacements(project, &note)?;
+    name_finished_steps(project, session, &mut note)?;
     // The folder may be gone, and its paths mean nothing, by the time that the note is saved.
     scrub::shorten_paths(&mut note, &project.folders(), &mut PlanNotes::default());
     let focus = Focus::of(project, note.details.task.take());
@@ -118,6 +121,29 @@ fn check_replacements(project: &Project, note: &Record) -> Result<()> {
     plan::replace(&Document::parse(&text), note, &redactor, &mut Change::default(), &mut PlanNotes::default())
 }
 
+/// Gives each of the note's `done` the whole text of its step, which a later step cannot make ambiguous, and refuses
+/// one that names no one step. Where it is not clear which brain is meant, the save decides.
+fn name_finished_steps(project: &Project, session: Option<&str>, note: &mut Record) -> Result<()> {
+    if note.done.is_empty() {
+        return Ok(());
+    }
+    let Ok(snapshot) = project.brain().and_then(|brain| Snapshot::read(&brain)) else { return Ok(()) };
+    let compacted = snapshot.compacted_sessions(|_| true);
+    let text = snapshot.overlaid(snapshot.text(), &compacted);
+    let document = Document::parse(&text);
+    let view = View::new(&document, &compacted);
+    let redactor = project.redactor()?;
+    let noted = project.draft(session)?.record;
+    let given = note.clone();
+    let steps = OpenSteps::of(&view, Some(&noted), &given, &redactor);
+    for text in &mut note.done {
+        if let Some(step) = steps.named(text)? {
+            *text = redactor.redacted(&step.text).into_owned();
+        }
+    }
+    Ok(())
+}
+
 /// The record that a save starts from: the drafts, then `given`. If neither has a summary, the session's transcript
 /// proposes one, and failing that the notes themselves.
 pub(super) fn starting_record(project: &Project, drafts: &[Draft], given: Record) -> Record {
@@ -125,7 +151,8 @@ pub(super) fn starting_record(project: &Project, drafts: &[Draft], given: Record
     for draft in drafts {
         record.absorb(draft.record.clone());
     }
-    let summary_of_notes = summary_of(&record);
+    let summary_of_notes =
+        Some(summary_of(&record)).filter(|text| !text.is_empty()).unwrap_or(summary_of_steps(&record));
     if record.transcript.is_none() {
         record.transcript = drafts.iter().find_map(Draft::transcript).filter(|id| is_plain_id(id)).map(str::to_owned);
     }
@@ -137,6 +164,16 @@ pub(super) fn starting_record(project: &Project, drafts: &[Draft], given: Record
         record.summary = transcript.and_then(|id| summary_from_transcript(project, id)).unwrap_or(summary_of_notes);
     }
     record
+}
+
+/// For notes that only add or finish steps. Empty if they do neither.
+fn summary_of_steps(notes: &Record) -> String {
+    match (notes.done.len(), notes.add_steps.len()) {
+        (0, 0) => String::new(),
+        (0, added) => format!("Added {}.", count(added, "next step")),
+        (done, 0) => format!("Finished {}.", count(done, "step")),
+        (done, added) => format!("Finished {} and added {added}.", count(done, "step")),
+    }
 }
 
 /// Empties the drafts that were just saved to `brain`. They are remembered for an undo, with the keys of the

@@ -15,7 +15,7 @@ use crate::agents::{RunningSession, discover};
 use crate::document::change::Change;
 use crate::document::session::{SID_FORMAT, base_sid};
 use crate::document::update::{self, Mode};
-use crate::document::{Document, Field, Format, ListedFile, Session, compact, migrate, scaffold};
+use crate::document::{Document, Field, Format, ListedFile, Session, Step, compact, migrate, scaffold};
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
 use crate::plan::outdated::CodeFacts;
@@ -48,6 +48,8 @@ pub struct SaveReport {
     /// How many older sessions move to the archive folder.
     pub compacted: usize,
     pub registers_driver: bool,
+    /// The brain's steps that the user chose to carry over, where the session gives no list of its own.
+    pub carried_steps: Vec<Step>,
 }
 
 /// A save of one record, which can be planned again as the brain or the answers change.
@@ -140,13 +142,14 @@ impl<'a> Save<'a> {
         let document = migrated.as_deref().map_or(document, Document::parse);
 
         let sid = record.sid.clone().unwrap_or_else(|| ended.format(SID_FORMAT).to_string());
-        // Compacted files are parsed only if they may hold this session or a pending one.
-        let compacted =
-            snapshot.compacted_sessions(|file| !snapshot.pending.is_empty() || file.contains(base_sid(&sid)));
+        // Compacted files are parsed only if they may hold this session or a pending one, or say whose a step is.
+        let needs_all = !snapshot.pending.is_empty() || record.is_personal();
+        let compacted = snapshot.compacted_sessions(|file| needs_all || file.contains(base_sid(&sid)));
         let overlaid = snapshot.overlaid(document.text, &compacted);
         let with_pending = matches!(overlaid, Cow::Owned(_)).then(|| Document::parse(&overlaid));
         let view = View::new(with_pending.as_ref().unwrap_or(&document), &compacted);
-        let surroundings = self.surroundings(brain, &view, &record, &screen, &mut notes);
+        let mut surroundings = self.surroundings(brain, &view, &record, &screen, &mut notes);
+        surroundings.id = id_after_pending(&self.id, ended, snapshot);
         let Resolved { mut change, disposition } = save::resolve(&view, &record, &surroundings, answers, &mut notes)?;
         change.brain = Some(brain.name.clone());
 
@@ -180,6 +183,7 @@ impl<'a> Save<'a> {
             has_sections: document.format == Format::V2,
             compacted: files.compacted_sessions,
             registers_driver: self.needs_driver(brain),
+            carried_steps: if record.next_steps.is_none() { record.carried_steps.clone() } else { Vec::new() },
         };
         let mut all_writes = files.others;
         all_writes.extend(files.brain.map(|text| writes::brain_write(snapshot, text)));
@@ -195,6 +199,7 @@ impl<'a> Save<'a> {
         if record.adds_steps {
             record.adds_steps = false;
             record.next_steps = Some(session.next_steps.clone());
+            record.add_steps.clear();
         }
         record.is_completed = true;
         record
@@ -282,6 +287,7 @@ impl<'a> Save<'a> {
             redactor: screen.redactor.clone(),
             id: self.id.clone(),
             head: workspace.git().and_then(Git::head).map(|id| id.to_string()[..HEAD_LENGTH].to_owned()),
+            person: record.is_personal().then(|| self.project.person()).flatten(),
             files,
             twins: if self.looks_for_twins && is_work {
                 twins::find(self.project, view, record)
@@ -385,6 +391,22 @@ impl Files {
     fn of_pending(write: Write) -> Self {
         Self { pending: Some(write.path.clone()), others: vec![write], ..Self::default() }
     }
+}
+
+/// `id`, or one just above that of each pending session which ended in the same second. Such sessions are applied in
+/// the order of their ids, and this one builds on them.
+fn id_after_pending(id: &str, ended: Time, snapshot: &Snapshot) -> String {
+    /// The rise is still random, so that two branches which build on one session get different ids.
+    const MOST_RISE: u64 = 36 * 36 * 36 * 36;
+    const BASE: u32 = 36;
+    let number = |id: &str| u64::from_str_radix(id, BASE).ok().filter(|_| id.len() == ID_LENGTH);
+    let stamps = snapshot.pending.iter().map(|pending| &pending.change.session.stamp);
+    let highest =
+        stamps.filter(|stamp| stamp.ended == Some(ended)).filter_map(|stamp| number(stamp.id.as_ref()?)).max();
+    let Some((highest, own)) = highest.zip(number(id)) else { return id.to_owned() };
+    let raised = highest + 1 + own % MOST_RISE;
+    let digit = |place: u32| char::from_digit((raised / u64::from(BASE).pow(place) % u64::from(BASE)) as u32, BASE);
+    (0..ID_LENGTH as u32).rev().filter_map(digit).collect()
 }
 
 fn cannot_update(sid: &str, place: &str) -> Error {

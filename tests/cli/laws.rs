@@ -92,6 +92,7 @@ pub fn resolved(text: &str, record: &Record, id: &str) -> Resolved {
         redactor: brain::privacy::Redactor::new(&[], Vec::new()).unwrap().into(),
         id: id.into(),
         head: None,
+        person: None,
         files: Vec::new(),
         key_files: HashMap::new(),
         twins: HashMap::new(),

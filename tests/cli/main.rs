@@ -61,6 +61,7 @@ mod secrets;
 #[path = "../support/server.rs"]
 mod server;
 mod setup;
+mod shared_state;
 #[path = "../support/simulation.rs"]
 mod simulation;
 #[cfg(unix)]
@@ -74,6 +75,8 @@ mod transcripts;
 mod unmarked;
 mod unsaved;
 mod user_settings;
+#[path = "../support/week.rs"]
+mod week;
 #[cfg(unix)]
 #[path = "../support/wire.rs"]
 mod wire;

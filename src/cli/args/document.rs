@@ -77,10 +77,16 @@ pub struct SessionFlags {
     /// A key file, as `PATH -- ROLE`
     #[arg(long, value_name = "PATH")]
     pub key_file: Vec<String>,
-    /// A next step, as `TEXT` or `TEXT -- CONTEXT`; together they replace the list
+    /// A next step, as `TEXT` or `TEXT -- CONTEXT`; together they replace your own steps
     #[arg(long, visible_alias = "next", value_name = "TEXT", allow_hyphen_values = true)]
     pub next_step: Vec<String>,
-    /// Empty the list of next steps
+    /// A step to add to the list, as `TEXT` or `TEXT -- CONTEXT`
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub add_step: Vec<String>,
+    /// A finished step, whoever recorded it: its text, or a part that no other has
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub done: Vec<String>,
+    /// Drop your own next steps
     #[arg(long, conflicts_with = "next_step")]
     pub clear_next_steps: bool,
     /// Friction, pivots and time sinks
@@ -89,7 +95,7 @@ pub struct SessionFlags {
     /// Active State: the current phase
     #[arg(long, value_name = "TEXT")]
     pub phase: Option<String>,
-    /// Active State: the work in progress
+    /// Active State: your work in progress
     #[arg(long, value_name = "TEXT")]
     pub in_progress: Option<String>,
     /// Active State: what blocks it

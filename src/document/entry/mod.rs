@@ -81,4 +81,6 @@ pub fn is_label(name: &str) -> bool {
 }
 
 const STAMP_PREFIX: &str = "brain:";
+/// Opens the comment that holds [`Change::seen_blockers`](super::change::Change::seen_blockers).
+const SEEN: &str = "in place of:";
 const DOT: &str = " · ";

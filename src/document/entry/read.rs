@@ -1,13 +1,13 @@
 //! Reads an entry, generously: labels in any common style, values inline or as lists.
 
-use super::{DOT, STAMP_PREFIX, Slot};
+use super::{DOT, SEEN, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::list::read_path;
 use crate::document::list::wording::{is_placeholder, read_value};
 use crate::document::session::{Details, Session, Stamp};
 use crate::document::{
-    Amendment, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Rename, Retirement, Step,
-    Wording, outline,
+    Amendment, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Person, Rename, Retirement,
+    Step, Wording, outline,
 };
 use crate::text::escape::{self, decode};
 use crate::text::time;
@@ -58,6 +58,9 @@ fn fill_slot(change: &mut Change, slot: Slot, raw: &str, notes: &mut Vec<String>
         }
         Slot::State | Slot::Identity => {
             for item in bullets(raw) {
+                if let Some(hashes) = escape::comments(&item).into_iter().find_map(|words| words.strip_prefix(SEEN)) {
+                    change.seen_blockers = Some(hashes.split_whitespace().map(str::to_owned).collect());
+                }
                 match read_field(&item) {
                     Some(field) => change.fields.push(field),
                     None => notes.push(decode(&item)),
@@ -167,6 +170,7 @@ fn read_stamp(pairs: &str, stamp: &mut Stamp) {
             "ended" => stamp.ended = time::parse(value).ok(),
             "transcript" => stamp.transcript = Some(value.to_owned()),
             "head" => stamp.head = Some(value.to_owned()),
+            "by" => stamp.by = Person::of_stamp(value),
             "sets" => stamp.sets = list(),
             "patterns" => stamp.patterns = list(),
             _ => {}

@@ -3,12 +3,12 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::{DOT, STAMP_PREFIX, Slot};
+use super::{DOT, SEEN, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::item::marks;
 use crate::document::list::wording::Standing;
 use crate::document::session::{Details, Session, Stamp};
-use crate::document::{Amendment, FieldValue, Issue, Listed, Part, Wording};
+use crate::document::{Amendment, Field, FieldValue, Issue, Listed, Part, Person, Wording};
 use crate::text::escape::{self, encode, encode_guarding};
 use crate::text::time;
 
@@ -74,8 +74,8 @@ pub fn write(change: &Change, style: Style) -> String {
     entry.listed(Slot::Steps, &session.next_steps);
     if full {
         entry.listed(Slot::DroppedSteps, &change.dropped_steps);
-        entry.fields(Slot::State, &change.fields, Part::State);
-        entry.fields(Slot::Identity, &change.fields, Part::Identity);
+        entry.fields(Slot::State, change, Part::State);
+        entry.fields(Slot::Identity, change, Part::Identity);
         entry.key_files(change);
     }
     entry.text(Slot::Notes, &encode(&session.notes));
@@ -123,10 +123,14 @@ impl Writer {
         self.list(slot, all.iter().map(|listed| markdown(listed.line(), listed.part())));
     }
 
-    fn fields(&mut self, slot: Slot, fields: &[FieldValue], part: Part) {
-        let line =
-            |set: &FieldValue| format!("{}: {}", set.field.title(), Wording::new("", &set.value).markdown_detail(part));
-        self.list(slot, fields.iter().filter(|set| set.field.part() == part).map(line));
+    fn fields(&mut self, slot: Slot, change: &Change, part: Part) {
+        let line = |set: &FieldValue| {
+            let seen = change.seen_blockers.as_ref().filter(|_| set.field == Field::Blockers);
+            let comment = seen.map(|hashes| marks::comment(format!("{SEEN} {}", hashes.join(" ")).trim_end()));
+            let value = Wording::new("", &set.value).markdown_detail(part);
+            format!("{}: {value}{}", set.field.title(), comment.unwrap_or_default())
+        };
+        self.list(slot, change.fields.iter().filter(|set| set.field.part() == part).map(line));
     }
 
     fn key_files(&mut self, change: &Change) {
@@ -168,6 +172,7 @@ fn stamp(stamp: &Stamp) -> String {
         ("ended", stamp.ended.as_ref().map(time::stamp)),
         ("transcript", stamp.transcript.clone()),
         ("head", stamp.head.clone()),
+        ("by", stamp.by.as_ref().map(Person::for_stamp)),
         ("sets", list(&stamp.sets)),
         ("patterns", list(&stamp.patterns)),
     ];

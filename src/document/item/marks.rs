@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use crate::document::{Person, person};
 use crate::text::escape;
 
 /// The item stays in every briefing. See [`crate::document::Wording::pinned`].
@@ -63,9 +64,9 @@ impl Marks {
         merged
     }
 
-    /// The marks as comments, each after a space.
+    /// The marks as comments, each after a space. An author's name shows before its comment.
     pub fn markdown(&self) -> String {
-        self.iter().map(comment).collect()
+        self.iter().map(|mark| Person::of_mark(mark).map_or_else(|| comment(mark), |author| author.label())).collect()
     }
 }
 
@@ -83,7 +84,7 @@ pub(in crate::document) fn comment(mark: &str) -> String {
 /// A mark and its place in a piece of Markdown.
 pub(in crate::document) struct Found {
     pub mark: String,
-    /// The whole comment, with the space before it.
+    /// The whole comment, with the space before it, and with the name if it marks an author.
     pub span: Range<usize>,
 }
 
@@ -100,9 +101,16 @@ pub(in crate::document) fn find(markdown: &str) -> Vec<Found> {
         let words_start = words.as_ptr().addr() - markdown.as_ptr().addr();
         let open = markdown[..words_start].trim_end().len() - OPEN.len();
         let close = markdown.len() - markdown[words_start + words.len()..].trim_start().len();
-        let start = if markdown[..open].ends_with(' ') { open - 1 } else { open };
+        let mut start = if markdown[..open].ends_with(' ') { open - 1 } else { open };
         // A mark has to fit on the one line of a table row.
-        let mark = words.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        let mut mark = words.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        if let Some(author) = Person::of_mark(&mark) {
+            let last_end = found.last().map_or(0, |last: &Found| last.span.end);
+            let (before, name) =
+                person::split_name(&markdown[last_end..open]).unwrap_or((&markdown[last_end..start], ""));
+            start = last_end + before.len();
+            mark = Person::with_id(&author.id, name).unwrap_or(author).mark();
+        }
         found.push(Found { mark, span: start..close + CLOSE.len() });
     }
     found

@@ -13,7 +13,7 @@ use wording::Wording;
 
 use super::item::marks;
 use super::outline::{self, Block, Kind};
-use super::{Field, Marks, Part, Retirement, Section};
+use super::{Field, Marks, Part, Person, Retirement, Section};
 use crate::text::escape::{self, DASH};
 use crate::text::{lines_at, normalize, time, trim_span};
 
@@ -134,7 +134,7 @@ impl List {
         let start = span.start + outline::marker_length(&text[span.clone()]).unwrap_or(0);
         let end = trim_span(text, span.clone()).end;
         let label = outline::label(&text[start..span.end]);
-        let Some(label) = label.filter(|label| label.bold || Field::named(label.name).is_some()) else {
+        let Some(label) = label.filter(|label| label.bold || is_known_field(label.name)) else {
             if !(may_continue && self.continue_field(text, &span, start..end)) {
                 self.prose.push(span);
             }
@@ -172,6 +172,10 @@ impl List {
         value.end = words.end;
         true
     }
+}
+
+fn is_known_field(name: &str) -> bool {
+    Field::named(name).is_some() || Person::of_field(name).is_some()
 }
 
 fn first_number(text: &str, cell: Range<usize>) -> Option<Range<usize>> {

@@ -53,15 +53,18 @@ impl Wording {
 
     /// Reads `text — detail`, or all of `raw` as the text.
     pub fn read(raw: &str, with_detail: bool) -> Self {
+        let mut wording = Self::default();
+        if raw.contains("<!--") {
+            wording.read_comments(raw);
+        }
+        // Decoding drops the comments, but not the authors' names that stand before theirs.
+        let unsigned = (!wording.marks.authors().is_empty()).then(|| marks::stripped(raw));
+        let raw = unsigned.as_deref().unwrap_or(raw);
         let (text, detail) = match escape::separators(raw, DASH).next().filter(|_| with_detail) {
             Some(at) => (&raw[..at], &raw[at + DASH.len()..]),
             None => (raw, ""),
         };
-        let mut wording = Self::new(escape::decode(text), escape::decode(detail));
-        if raw.contains("<!--") {
-            wording.read_comments(raw);
-        }
-        wording
+        Self { text: escape::decode(text), detail: escape::decode(detail), ..wording }
     }
 
     fn read_comments(&mut self, raw: &str) {

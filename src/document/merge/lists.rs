@@ -150,8 +150,17 @@ impl<'a> ListMerge<'a> {
         }
         match old {
             Some(old) => self.fate_of_edited(old, kept, other),
+            None if self.part == Part::Steps && self.was_finished_past_the_base(kept, other) => Fate::Goes,
             None => Fate::Stays,
         }
+    }
+
+    /// Whether the step came only with saves that both sides have, as after a squash. The side `other` lacks it, so
+    /// it was finished there.
+    fn was_finished_past_the_base(&self, kept: &Piece, other: &Side) -> bool {
+        let sides = self.trio.sides;
+        let own = if std::ptr::eq(other, &sides.ours) { &sides.theirs } else { &sides.ours };
+        kept.wording().is_some_and(|step| own.listed_only_with(other, &step.text))
     }
 
     /// Whether the side `other` replaced `kept` by an item that the side of `kept` replaced by `kept`. Then both
@@ -171,6 +180,8 @@ impl<'a> ListMerge<'a> {
         let (Some(before), Some(after)) = (old.wording(), kept.wording()) else { return Fate::Conflict };
         let is_reworded = old.key != kept.key || (before.detail != after.detail && !before.detail.is_empty());
         match self.part {
+            // Someone else has taken it on, and it is dropped only for its earlier authors.
+            Part::Steps if old.key == kept.key && gained_an_author(before, after) => Fate::Stays,
             // The step was finished, whatever context it gained.
             Part::Steps if old.key == kept.key => Fate::Goes,
             Part::Steps if other.saved() || kept.was_reworded() => Fate::Stays,
@@ -363,6 +374,11 @@ impl<'a> ListMerge<'a> {
         self.next_number = self.next_number.max(number.saturating_add(1));
         (self.part == Part::Decisions).then_some(number)
     }
+}
+
+fn gained_an_author(before: &Wording, after: &Wording) -> bool {
+    let earlier = before.marks.authors();
+    !earlier.is_empty() && after.marks.authors().iter().any(|author| !author.is_among(&earlier))
 }
 
 /// One side of a conflict in the form of `place`, with the pin and marks as they merge, so that choosing between the

@@ -10,9 +10,12 @@
 //!    which [`kin`] and [`align`] find what is the same item), and anything else by line ([`lines`]).
 //! 4. [`safeguard`] checks that no added word was lost.
 //!
+//! Where several people recorded steps or Work In Progress, [`authors`] first puts their names on all three versions.
+//!
 //! If that check fails, or a side cannot be read as a brain, the texts are merged by line, as git would.
 
 mod align;
+mod authors;
 mod entry_pairs;
 mod kin;
 mod lines;
@@ -146,6 +149,20 @@ fn is_understood(document: &Document) -> bool {
 }
 
 fn merge_documents(
+    base: &Document,
+    ours: &Document,
+    theirs: &Document,
+    options: &Options,
+    report: &mut Report,
+) -> String {
+    let Some(named) = authors::with_names([base, ours, theirs], options.compacted) else {
+        return merge_sections(base, ours, theirs, options, report);
+    };
+    let [base, ours, theirs] = named.each_ref().map(|text| Document::parse(text));
+    authors::settled(merge_sections(&base, &ours, &theirs, options, report), [&base, &ours, &theirs])
+}
+
+fn merge_sections(
     base: &Document,
     ours: &Document,
     theirs: &Document,

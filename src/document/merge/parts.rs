@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::document::list::wording::is_placeholder;
+use crate::document::session::text_hash;
 use crate::text::normalize::key;
 
 const SEPARATOR: &str = "; ";
@@ -23,6 +24,25 @@ pub fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
     }
     let removed_by_either = &old - &(&own & &other);
     Some(joined(ours, theirs, removed_by_either).unwrap_or_else(|| "None".into()))
+}
+
+/// The [`text_hash`] of each part.
+pub fn hashes(value: &str) -> Vec<String> {
+    value.split(SEPARATOR).filter(|part| !is_placeholder(part)).map(text_hash).collect()
+}
+
+/// What becomes of the `present` value when a save that had `seen` the parts with these hashes sets `new`. It takes out
+/// the parts that it saw and left out, and adds those that it had not seen.
+pub fn replayed(seen: &[String], new: &str, present: &str) -> String {
+    let present_hashes = hashes(present);
+    if present_hashes == seen {
+        return new.to_owned();
+    }
+    let in_both = &HashSet::<String>::from_iter(hashes(new)) & &HashSet::from_iter(present_hashes);
+    let cleared = &HashSet::from_iter(seen.iter().cloned()) - &in_both;
+    let parts = present.split(SEPARATOR).chain(new.split(SEPARATOR));
+    let left_out = parts.filter(|part| cleared.contains(&text_hash(part))).map(key).collect();
+    joined(present, new, left_out).unwrap_or_else(|| "None".into())
 }
 
 /// Each part once, without placeholders and those whose key is `left_out`. `None` if there is no such part.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Compacted, align, entry_pairs};
 use crate::document::session::text_hash;
-use crate::document::{Document, Part, Session};
+use crate::document::{Document, Part, Person, Session};
 use crate::text::normalize::key;
 use crate::text::time::Time;
 
@@ -41,6 +41,8 @@ pub struct Side<'a> {
     saves: Vec<&'a Session>,
     /// The [`text_hash`] of each item and step that those saves recorded.
     recorded: HashSet<String>,
+    /// For the [`text_hash`] of each step, the identities of those saves that listed it.
+    listings: HashMap<String, HashSet<String>>,
     /// The keys of the items that it retired and did not bring back.
     pub retired: HashSet<String>,
     /// For those that it retired in favour of another item, that item's key.
@@ -58,15 +60,19 @@ impl<'a> Side<'a> {
     fn of(base: &Document, side: &'a Document, files: &'a [Compacted]) -> Self {
         let saves = saves_since(base, side, files);
         let mut recorded = HashSet::new();
+        let mut listings: HashMap<String, HashSet<String>> = HashMap::new();
         for save in &saves {
             recorded.extend(save.recorded_hashes());
-            recorded.extend(save.next_steps.iter().map(|step| text_hash(&step.text)));
+            for hash in save.next_steps.iter().map(|step| text_hash(&step.text)) {
+                listings.entry(hash.clone()).or_default().insert(identity(save));
+                recorded.insert(hash);
+            }
         }
         let compacted = side.older_lines().any(|line| !base.older_lines().any(|old| old == line));
         let hides_saves = compacted && side.session_count() > base.session_count().saturating_add(saves.len() as u32);
         let retired = retired_since(base, side);
         let successors = successors(side, &retired);
-        Self { saves, recorded, retired, successors, compacted, hides_saves }
+        Self { saves, recorded, listings, retired, successors, compacted, hides_saves }
     }
 
     pub fn saved(&self) -> bool {
@@ -78,9 +84,17 @@ impl<'a> Side<'a> {
         self.recorded.contains(&text_hash(text))
     }
 
-    /// Its last save that set `field`, or may have.
-    pub fn last_save_setting(&self, field: &str) -> Option<SavedAt> {
-        let times = self.saves.iter().filter(|save| save.sets(field)).map(|save| save.time());
+    /// Whether its saves listed the step `text`, and the side `other` has each one that did.
+    pub fn listed_only_with(&self, other: &Side, text: &str) -> bool {
+        let hash = text_hash(text);
+        let listing = self.listings.get(&hash);
+        listing.zip(other.listings.get(&hash)).is_some_and(|(own, others)| own.is_subset(others)) && !self.hides_saves
+    }
+
+    /// Its last save that set `field`, or may have. Of a field that has an `author`, only their saves count.
+    pub fn last_save_setting(&self, field: &str, author: Option<&Person>) -> Option<SavedAt> {
+        let set_it = |save: &&&Session| save.sets(field) && author.is_none_or(|author| save.is_by(author));
+        let times = self.saves.iter().filter(set_it).map(|save| save.time());
         times.max().map(SavedAt).or(self.hides_saves.then_some(SavedAt(None)))
     }
 

@@ -1,7 +1,7 @@
 //! Merges what one line of a list says, when both sides changed it.
 
 use super::{Report, Side, Sides, parts};
-use crate::document::{Field, Marks, Part, Wording};
+use crate::document::{Field, Marks, Part, Person, Wording};
 
 /// One line as the base and the two sides have it.
 pub struct Contested<'a> {
@@ -79,12 +79,14 @@ impl Contested<'_> {
 
     /// The value of a field that both sides replaced: the later save's. `None` when their hand edits clash.
     fn settle_field(&self, sides: &Sides, report: &mut Report) -> Option<String> {
-        let field = Field::named(&self.ours.text)?;
+        let author = Person::of_field(&self.ours.text);
+        let field = if author.is_some() { Field::InProgress } else { Field::named(&self.ours.text)? };
         let ours = &self.ours.detail;
         let theirs = &self.theirs.detail;
         let set_at = |side: &Side| {
             // A field that the base lacks came with the save that created the brain.
-            side.last_save_setting(field.key()).or_else(|| side.first_save().filter(|_| self.old.is_none()))
+            side.last_save_setting(field.key(), author.as_ref())
+                .or_else(|| side.first_save().filter(|_| self.old.is_none()))
         };
         let our_time = set_at(&sides.ours);
         let their_time = set_at(&sides.theirs);
@@ -95,7 +97,10 @@ impl Contested<'_> {
         }
         if field == Field::Blockers {
             report.notes.push("Both sides changed Blockers; they are united.".into());
-            return Some(parts::united(ours, theirs));
+            // As if the later save came after the earlier, which is what team mode does.
+            let (earlier, later) = if their_time < our_time { (theirs, ours) } else { (ours, theirs) };
+            let seen = parts::hashes(self.old.map_or("", |old| &old.detail));
+            return Some(parts::replayed(&seen, later, earlier));
         }
         // The values themselves break a tie, so that both directions of a merge agree.
         let (kept, dropped) = if (their_time, theirs) > (our_time, ours) { (theirs, ours) } else { (ours, theirs) };

@@ -1,8 +1,8 @@
 //! Applies a [`Change`] to a document.
 //!
-//! First its amendments are made, and any section that it needs is added. Then each other part becomes splices into
-//! the same text: the log entry here, and the fields, items, steps and key files in a module each. The splices are
-//! applied together, so no step sees what another did.
+//! First its amendments are made, a brain that it makes shared gets its authors' names, and any section that it needs
+//! is added. Then each other part becomes splices into the same text: the log entry here, and the fields, items, steps
+//! and key files in a module each. The splices are applied together, so no step sees what another did.
 
 mod amendments;
 mod fields;
@@ -19,9 +19,10 @@ use lists::Lists;
 
 use super::change::Change;
 use super::entry::{self, Style};
+use super::ownership::{self, Ownership};
 use super::session::{self, text_hash};
 use super::splice::{self, Splice};
-use super::{Document, Format, ItemKind, LogEntry, Part, Session, log, scaffold};
+use super::{Document, Field, Format, ItemKind, LogEntry, Part, Session, log, scaffold};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -42,7 +43,26 @@ pub fn apply(document: &Document, change: &Change, elsewhere: &[&Session], mode:
     apply_rest(&Document::parse(&amended), change, elsewhere, mode)
 }
 
+/// A change that was made in one person's brain may be replayed on one that another has joined since.
 fn apply_rest(document: &Document, change: &Change, elsewhere: &[&Session], mode: Mode) -> String {
+    if !change.is_personal() || document.format != Format::V2 {
+        return with_needed_sections(document, change, elsewhere, mode);
+    }
+    let owners = Ownership::of_document(document, elsewhere.iter().copied());
+    if !change.is_shared && !owners.is_shared_after(&change.session, change.field(Field::InProgress).is_some()) {
+        return with_needed_sections(document, change, elsewhere, mode);
+    }
+    let change = Change { is_shared: true, ..change.clone() };
+    let text = match ownership::with_names(document, &owners) {
+        Some(named) => with_needed_sections(&Document::parse(&named), &change, elsewhere, mode),
+        None => with_needed_sections(document, &change, elsewhere, mode),
+    };
+    let adds_steps = !change.session.next_steps.is_empty();
+    let changes_authors = change.dropped_steps.iter().any(|step| !step.marks.dropped_for().is_empty());
+    ownership::grouped(text, if adds_steps || changes_authors { &[Part::State, Part::Steps] } else { &[Part::State] })
+}
+
+fn with_needed_sections(document: &Document, change: &Change, elsewhere: &[&Session], mode: Mode) -> String {
     match scaffold::with_sections(document, &needed_sections(document, change)) {
         Some(text) => edit(&Document::parse(&text), change, elsewhere, mode),
         None => edit(document, change, elsewhere, mode),
@@ -81,7 +101,7 @@ fn edit(document: &Document, change: &Change, elsewhere: &[&Session], mode: Mode
         let mut lists = Lists::new(document);
         fields::update(&mut lists, change, elsewhere, mode);
         items::update(&mut lists, change, mode);
-        steps::update(&mut lists, change, mode);
+        steps::update(&mut lists, change, elsewhere, mode);
         key_files::update(&mut lists, change);
         splices.extend(lists.into_splices());
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::document::{Issue, IssueStatus, Item, ItemKind, ListedFile};
+use crate::document::{Issue, IssueStatus, Item, ItemKind, ListedFile, Step};
 use crate::error::{Error, Result};
 use crate::mcp::session::{AgentSession, Caller};
 use crate::mcp::{Server, reply};
@@ -57,7 +57,7 @@ enum FileAction {
 
 #[derive(Deserialize, JsonSchema)]
 struct FindingArguments {
-    /// One sentence that stands alone, or the issue's title
+    /// One sentence that stands alone, the issue's title, or a part of the step that is done
     text: String,
     /// By default gotcha, which stays until it is retired. A discovery stands only in this session's entry
     kind: Option<FindingKind>,
@@ -80,6 +80,8 @@ enum FindingKind {
     Pattern,
     Progress,
     StillOpen,
+    NextStep,
+    StepDone,
     IssueOpened,
     IssueUpdated,
     IssueResolved,
@@ -116,7 +118,7 @@ impl Server {
         add_note(&session, &project, Record { references: vec![file], ..Record::default() }, args.task_id)
     }
 
-    /// Adds a finding, or an issue's status, to this session's draft.
+    /// Adds a finding, a step, or an issue's status, to this session's draft.
     #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
     fn log_finding(&self, caller: Caller, Parameters(args): Parameters<FindingArguments>) -> Result<String> {
         let mut session = self.session();
@@ -129,6 +131,8 @@ impl Server {
             FindingKind::Pattern => note.patterns.push(Item::new(ItemKind::Pattern, text).into()),
             FindingKind::Progress => note.progress.push(text),
             FindingKind::StillOpen => note.still_open.push(text),
+            FindingKind::NextStep => note.add_steps.push(Step::new(text, "")),
+            FindingKind::StepDone => note.done.push(text),
             FindingKind::IssueOpened => note.issues.push(Issue::new(text, IssueStatus::Opened)),
             FindingKind::IssueUpdated => note.issues.push(Issue::new(text, IssueStatus::Updated)),
             FindingKind::IssueResolved => note.issues.push(Issue::new(text, IssueStatus::Resolved)),

@@ -63,9 +63,15 @@ struct PreviewArguments {
     /// Files that matter most, and why
     #[schemars(transform = record_list(lists::KEY_FILES))]
     key_files: Option<Value>,
-    /// Replaces the whole list; leave out to keep it
+    /// Replaces the user's own steps, never a teammate's; leave out to keep them
     #[schemars(transform = record_list(lists::NEXT_STEPS))]
     next_steps: Option<Value>,
+    /// Steps to add to the list
+    #[schemars(transform = record_list(lists::ADD_STEPS))]
+    add_steps: Option<Value>,
+    /// Finished steps, anyone's, each by its text or a unique part
+    #[schemars(transform = record_list(lists::DONE))]
+    done: Option<Value>,
     /// What was left unfinished
     #[schemars(transform = record_list(lists::STILL_OPEN))]
     still_open: Option<Value>,

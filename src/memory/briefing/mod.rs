@@ -6,6 +6,7 @@ mod sessions;
 use self::fitting::{Briefing, Line, Rank};
 use super::brain::warning_paragraph;
 use super::model::BrainModel;
+use super::shared_state::SharedState;
 use super::{Brain, Compacted, Doubts};
 use crate::document::outline::{self, Kind};
 use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
@@ -97,7 +98,7 @@ impl Material<'_> {
 
     fn lines(&self) -> Briefing<'_> {
         let mut briefing = Briefing::default();
-        add_overview(&mut briefing, self.model);
+        add_overview(&mut briefing, self.model, &SharedState::of(self.model, self.project));
         sessions::add(&mut briefing, self);
         add_items(&mut briefing, self.model, self.doubts);
         add_extras(&mut briefing, self.model);
@@ -115,21 +116,22 @@ impl Material<'_> {
 }
 
 /// The title, identity, state and next steps.
-fn add_overview(briefing: &mut Briefing, model: &BrainModel) {
+fn add_overview(briefing: &mut Briefing, model: &BrainModel, state: &SharedState) {
     briefing.open(&format!("# {} — Project Brain", model.name));
     let updated = model.last_updated.map(|date| format!("Last updated: {date} | ")).unwrap_or_default();
     let pending = if model.pending > 0 { format!(" ({} pending)", model.pending) } else { String::new() };
     briefing.add(Line::new(Rank::Core, format!("{updated}Sessions: {}{pending}", model.session_count)));
     for part in [Part::Identity, Part::State] {
         briefing.open(&format!("## {}", part.title()));
-        for field in model.fields_of(part).filter(|field| !field.value.is_empty()) {
-            briefing.add(Line::new(Rank::Core, bullet(&format!("{}: {}", field.name, field.value))));
+        for field in state.fields(part) {
+            briefing.add(Line::new(Rank::Core, bullet(&field.text)));
         }
     }
     briefing.open("## Next Steps");
-    for (number, step) in (1..).zip(&model.next_steps) {
-        let text = format!("{number}. {}", step.sentence().replace('\n', "\n   "));
-        briefing.add(Line::new(Rank::Core, text).counted_as("next step"));
+    for (number, step) in (1..).zip(state.steps()) {
+        let text = format!("{number}. {}", step.text.replace('\n', "\n   "));
+        let rank = if step.is_teammates { Rank::LastSession } else { Rank::Core };
+        briefing.add(Line::new(rank, text).counted_as("next step"));
     }
     if model.next_steps.is_empty() && model.format == Some(Format::V2) {
         briefing.add(Line::new(Rank::Extra, NO_STEPS.into()));

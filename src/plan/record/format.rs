@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::text::yaml::{Fields, Node, one_of};
 use crate::text::{time, yaml};
 
-const KEYS: [&str; 25] = [
+const KEYS: [&str; 27] = [
     "summary",
     "decisions",
     "discoveries",
@@ -20,6 +20,8 @@ const KEYS: [&str; 25] = [
     "references",
     "key_files",
     "next_steps",
+    "add_steps",
+    "done",
     "retrospective",
     "identity",
     "state",
@@ -64,6 +66,8 @@ impl Record {
             references: lists::REFERENCES.read(&fields)?.unwrap_or_default(),
             key_files: lists::KEY_FILES.read(&fields)?.unwrap_or_default(),
             next_steps: lists::NEXT_STEPS.read(&fields)?,
+            add_steps: lists::ADD_STEPS.read(&fields)?.unwrap_or_default(),
+            done: lists::DONE.read(&fields)?.unwrap_or_default(),
             retrospective: fields.text("retrospective")?.unwrap_or_default(),
             fields: [read_fields(&fields, "identity", Part::Identity)?, read_fields(&fields, "state", Part::State)?]
                 .concat(),
@@ -82,6 +86,8 @@ impl Record {
             sid: fields.get("sid", read_id)?,
             transcript: fields.get("transcript", read_id)?,
             adds_steps: false,
+            done_in_draft: Vec::new(),
+            carried_steps: Vec::new(),
             is_completed: false,
             is_past: false,
         })
@@ -101,6 +107,8 @@ impl Record {
             "references": unless_empty(lists::REFERENCES.write(&self.references)),
             "key_files": unless_empty(lists::KEY_FILES.write(&self.key_files)),
             "next_steps": self.next_steps.as_ref().map(|steps| lists::NEXT_STEPS.write(steps)),
+            "add_steps": unless_empty(lists::ADD_STEPS.write(&self.add_steps)),
+            "done": unless_empty(lists::DONE.write(&self.done)),
             "retrospective": Some(&self.retrospective).filter(|text| !text.is_empty()),
             "identity": self.fields_json(Part::Identity),
             "state": self.fields_json(Part::State),

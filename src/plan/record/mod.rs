@@ -4,6 +4,8 @@ mod format;
 pub mod lists;
 mod new_item;
 
+use std::collections::HashSet;
+
 pub use new_item::{NewItem, about_entries};
 
 use super::RetireRequest;
@@ -25,10 +27,18 @@ pub struct Record {
     /// Files that join those which git or `files` gives.
     pub references: Vec<ListedFile>,
     pub key_files: Vec<ListedFile>,
-    /// `None` keeps the earlier steps; an empty list clears them.
+    /// Replaces the saver's own steps and those with no known author. `None` keeps them; an empty list clears them.
     pub next_steps: Option<Vec<Step>>,
     /// The steps were noted on the way, so they join the earlier ones.
     pub adds_steps: bool,
+    /// Steps that join the list and replace none.
+    pub add_steps: Vec<Step>,
+    /// The text, or a part of it, of each step that is finished, whoever recorded it.
+    pub done: Vec<String>,
+    /// Those of `done` that a draft gave, which can no longer be corrected.
+    pub done_in_draft: Vec<String>,
+    /// The brain's steps, masked, that the user chose to leave as they are. Only a preview needs them.
+    pub carried_steps: Vec<Step>,
     pub retrospective: String,
     /// Identity and state.
     pub fields: Vec<FieldValue>,
@@ -68,6 +78,25 @@ impl Record {
         self.details.agent.as_deref() == Some(IMPORTER)
     }
 
+    /// The steps that it lists or adds.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.next_steps.iter().flatten().chain(&self.add_steps)
+    }
+
+    pub fn touches_steps(&self) -> bool {
+        self.next_steps.is_some() || self.has_single_steps()
+    }
+
+    /// Whether it adds or finishes steps one by one.
+    pub fn has_single_steps(&self) -> bool {
+        !self.add_steps.is_empty() || !self.done.is_empty()
+    }
+
+    /// Whether it says anything that belongs to a person: steps or Work In Progress.
+    pub fn is_personal(&self) -> bool {
+        self.touches_steps() || self.field(Field::InProgress).is_some()
+    }
+
     pub fn field(&self, field: Field) -> Option<&str> {
         self.fields.iter().find(|set| set.field == field).map(|set| set.value.as_str())
     }
@@ -79,8 +108,17 @@ impl Record {
 
     /// Adds the lists of `later` to these, and takes its single values where it has them.
     pub fn absorb(&mut self, later: Record) {
+        // A step that is given again after it was finished is open again.
+        let reopened: HashSet<String> = later.steps().map(Step::key).collect();
+        self.done.retain(|text| !reopened.contains(&text.key()));
+        if later.next_steps.as_ref().is_some_and(Vec::is_empty) {
+            self.add_steps.clear();
+        }
         extend_or_clear(&mut self.files, later.files);
         extend_or_clear(&mut self.next_steps, later.next_steps);
+        self.add_steps.extend(later.add_steps);
+        self.done.extend(later.done);
+        self.done_in_draft.extend(later.done_in_draft);
         if !later.summary.is_empty() {
             self.summary = later.summary;
         }
@@ -121,6 +159,8 @@ impl Record {
             references,
             key_files,
             next_steps,
+            add_steps,
+            done,
             retrospective,
             fields,
             issues,
@@ -132,6 +172,8 @@ impl Record {
             started: _,
             ended: _,
             adds_steps: _,
+            done_in_draft: _,
+            carried_steps: _,
             is_completed: _,
             is_past: _,
         } = self;
@@ -147,6 +189,8 @@ impl Record {
         texts.add_list(lists::REFERENCES, references);
         texts.add_list(lists::KEY_FILES, key_files);
         texts.add_list(lists::NEXT_STEPS, next_steps.as_deref_mut().unwrap_or_default());
+        texts.add_list(lists::ADD_STEPS, add_steps);
+        texts.add_list(lists::DONE, done);
         texts.add_list(lists::PROGRESS, progress);
         texts.add_list(lists::STILL_OPEN, still_open);
         for set in fields {

@@ -87,7 +87,13 @@ fn is_ticked(step: &Step) -> bool {
 fn listed_at(step: &Step, newest_first: &[Session]) -> i64 {
     let is_it = |listed: &Step| listed.key() == step.key() || step.marks.had_text(&listed.text);
     let lists_it = |session: &&Session| session.next_steps.iter().any(is_it);
-    let with_steps = newest_first.iter().filter(|session| !session.next_steps.is_empty());
+    // A teammate's list, or a single step that was added, does not end the run.
+    let author = newest_first.iter().find(lists_it).and_then(|session| session.stamp.by.as_ref());
+    let may_drop_it = |session: &Session| {
+        let is_teammates = session.stamp.by.is_some() && author.is_some_and(|author| !session.is_by(author));
+        !session.next_steps.is_empty() && !session.only_adds_steps() && !is_teammates
+    };
+    let with_steps = newest_first.iter().filter(|session| lists_it(session) || may_drop_it(session));
     let first = with_steps.skip_while(|session| !lists_it(session)).take_while(lists_it).last();
     first.or(newest_first.first()).and_then(Session::time).as_ref().map_or(i64::MAX, Time::timestamp)
 }

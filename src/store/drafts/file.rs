@@ -14,7 +14,9 @@ use crate::privacy::{Redact, Redacted, Redactor};
 use crate::store::{Home, state};
 
 /// Version 2 has `about` and `replaces` on items.
-pub(super) const LATEST_VERSION: u32 = 2;
+const VERSION_WITH_TIES: u32 = 2;
+/// Version 3 has `add_steps` and `done`.
+pub(super) const LATEST_VERSION: u32 = 3;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stored {
@@ -35,9 +37,11 @@ impl Stored {
     /// The lowest version that has all that it needs. An older program can then read most drafts, and says of the
     /// others that it needs an upgrade.
     pub fn version(&self) -> u32 {
-        let has_ties = |record: Record| record.items().any(NewItem::has_ties);
-        if self.notes.iter().any(|note| Record::parse(&note.to_string()).is_ok_and(has_ties)) {
+        let records: Vec<Record> = self.notes.iter().filter_map(|note| Record::parse(&note.to_string()).ok()).collect();
+        if records.iter().any(Record::has_single_steps) {
             LATEST_VERSION
+        } else if records.iter().flat_map(Record::items).any(NewItem::has_ties) {
+            VERSION_WITH_TIES
         } else {
             1
         }
@@ -56,6 +60,7 @@ impl Stored {
         for new in record.items_mut() {
             new.is_from_draft = true;
         }
+        record.done_in_draft = record.done.clone();
         Ok(record)
     }
 }
