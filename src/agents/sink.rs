@@ -29,7 +29,8 @@ pub struct ImportedSession {
     /// Recent calls of `brain` itself, whose output is not to be indexed again.
     own_calls: Vec<u64>,
     /// `brain` started it to read another session, so its messages only repeat that one's.
-    is_reading: bool,
+    /// `None` until the first prompt.
+    is_reading: Option<bool>,
 }
 
 impl ImportedSession {
@@ -99,7 +100,7 @@ impl<'a> Sink<'a> {
 
     pub fn title(&mut self, source: TitleSource, text: &str) {
         let rank = source as u8;
-        if !self.session.is_reading {
+        if self.session.is_reading != Some(true) {
             self.fact(&format!("title {rank}"), Body::Title { rank, text: text.to_owned() });
         }
     }
@@ -126,7 +127,7 @@ impl<'a> Sink<'a> {
 
     /// What a subagent is told comes from its parent, not from the person, and is left out.
     pub fn prompt(&mut self, key: u64, text: &str) {
-        self.session.is_reading |= echo::asks_for_reading(text);
+        self.session.is_reading.get_or_insert_with(|| echo::asks_for_reading(text));
         if !self.by_subagent {
             self.message(key, text, Body::Prompt);
         }
@@ -163,7 +164,7 @@ impl<'a> Sink<'a> {
 
     fn message(&mut self, key: u64, text: &str, body: fn(String) -> Body) {
         let text = echo::without_own_output(text);
-        if !text.trim().is_empty() && !self.session.is_reading {
+        if !text.trim().is_empty() && self.session.is_reading != Some(true) {
             self.push(key, body(text.trim().to_owned()));
         }
     }

@@ -10,6 +10,7 @@ use crate::save::review::reading::ReaderName;
 use crate::save::{self as saving, sharing};
 use crate::search::scope::{Filter, ScopeOptions};
 use crate::text::count;
+use crate::workspace::Snapshot;
 
 /// So many sessions can be looked over in a few minutes, and read by a model in about as long.
 const NEWEST_SESSIONS: usize = 20;
@@ -40,16 +41,15 @@ impl Found {
         let mut tools: Vec<&str> = files.iter().map(|file| file.tool).collect();
         tools.dedup();
         let notes = files.iter().map(|file| file.new).sum();
-        let found =
-            query::with_progress(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, |scope| {
-                Ok(Self {
-                    sessions: scope.transcripts(&Filter::default())?.len(),
-                    unsaved_sessions: saving::review::waiting(scope)?,
-                    memory_files: files.len(),
-                    notes,
-                    tools: tools.clone(),
-                })
-            })?;
+        let found = query::with_progress(project, ScopeOptions::for_listing(), |scope| {
+            Ok(Self {
+                sessions: scope.transcripts(&Filter::default())?.len(),
+                unsaved_sessions: saving::review::waiting(scope)?,
+                memory_files: files.len(),
+                notes,
+                tools: tools.clone(),
+            })
+        })?;
         Ok(found.answer)
     }
 
@@ -81,19 +81,23 @@ impl Found {
 
     /// Offers to import, to review, and then to commit. Each can be declined or cancelled without ending the others.
     pub fn offer(&self, ui: &mut Ui, project: &mut Project) -> Result<()> {
-        let mut has_written = false;
-        if self.notes > 0 && prompt::confirm(ui, "Import the notes? You choose them from a list first.", true)? {
-            let written = import::interactively(ui, project).map(|files| !files.is_empty());
-            has_written |= unless_cancelled(ui, written, "brain import")?;
+        let before = fingerprints(project);
+        if self.notes > 0 {
+            let outcome = offer_import(ui, project);
+            unless_cancelled(ui, outcome, "brain import")?;
         }
         if self.unsaved_sessions > 0 {
-            has_written |= self.offer_review(ui, project)?;
+            let outcome = self.offer_review(ui, project);
+            unless_cancelled(ui, outcome, "brain review")?;
         }
-        if has_written { offer_commit(ui, project) } else { Ok(()) }
+        if fingerprints(project) == before {
+            return Ok(());
+        }
+        let outcome = offer_commit(ui, project);
+        unless_cancelled(ui, outcome, "git commit")
     }
 
-    /// Returns whether a session was saved.
-    fn offer_review(&self, ui: &mut Ui, project: &mut Project) -> Result<bool> {
+    fn offer_review(&self, ui: &mut Ui, project: &mut Project) -> Result<()> {
         let readers = ReaderName::available(&project.settings(None)?);
         let mut options = vec!["Yes, from their titles, commits and corrections (offline, at once)".to_owned()];
         options.extend(readers.iter().map(|reader| {
@@ -107,25 +111,37 @@ impl Found {
         let reader = match prompt::select(ui, &format!("Write up {which}? You choose from a list."), &options, 0)? {
             0 => None,
             picked if picked <= readers.len() => Some(readers[picked - 1]),
-            _ => return Ok(false),
+            _ => return Ok(()),
         };
-        let saved = review::first_review(ui, project, reader, NEWEST_SESSIONS);
-        if self.unsaved_sessions > NEWEST_SESSIONS && saved.is_ok() {
+        review::first_review(ui, project, reader, NEWEST_SESSIONS)?;
+        if self.unsaved_sessions > NEWEST_SESSIONS {
             ui.note(&format!("`brain review` has {} more.", self.unsaved_sessions - NEWEST_SESSIONS));
         }
-        unless_cancelled(ui, saved, "brain review")
+        Ok(())
     }
 }
 
-/// Whether a step wrote anything. One that was cancelled says how to take it up again.
-fn unless_cancelled(ui: &mut Ui, has_written: Result<bool>, command: &str) -> Result<bool> {
-    match has_written {
+/// They differ once anything has been saved.
+fn fingerprints(project: &Project) -> Vec<u64> {
+    project.workspace.brains.iter().flat_map(Snapshot::read).map(|snapshot| snapshot.fingerprint()).collect()
+}
+
+/// A step that was cancelled says how to take it up again.
+fn unless_cancelled(ui: &mut Ui, outcome: Result<()>, command: &str) -> Result<()> {
+    match outcome {
         Err(error) if error.kind == ErrorKind::Declined => {
-            ui.note(&format!("Skipped. `{command}` takes it up."));
-            Ok(false)
+            ui.note(&format!("Stopped. `{command}` takes it up."));
+            Ok(())
         }
         other => other,
     }
+}
+
+fn offer_import(ui: &mut Ui, project: &mut Project) -> Result<()> {
+    if prompt::confirm(ui, "Import the notes? You choose them from a list first.", true)? {
+        import::interactively(ui, project)?;
+    }
+    Ok(())
 }
 
 fn offer_commit(ui: &mut Ui, project: &Project) -> Result<()> {

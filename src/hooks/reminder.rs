@@ -13,6 +13,7 @@ use crate::memory::unsaved::{Note, Unsaved};
 use crate::store::drafts::may_be_of;
 use crate::store::live::{Live, Noted};
 use crate::text::count;
+use crate::transcript::commits;
 use crate::workspace::Snapshot;
 
 /// Changing this many files is real work, however quickly it went.
@@ -24,8 +25,6 @@ const MANY_TURNS: usize = 8;
 
 /// The commands of git and jj that make a commit, or come right before one.
 const COMMIT_COMMANDS: [&str; 4] = ["add", "stage", "commit", "describe"];
-/// Their options that take the next word as their value.
-const OPTIONS_WITH_VALUE: [&str; 5] = ["-C", "-c", "-R", "--git-dir", "--work-tree"];
 
 /// For the user, at the end of a turn.
 pub(super) fn at_stop(hook: &mut Hook) -> Option<String> {
@@ -134,21 +133,10 @@ fn millis(time: SystemTime) -> i64 {
 
 /// Whether any part of a shell's command line stages or commits.
 fn is_near_commit(command_line: &str) -> bool {
-    command_line.split(['|', ';', '&', '\n', '(']).any(|command| {
-        // Variables may be set before the program.
-        let mut words = command.split_whitespace().skip_while(|word| word.contains('='));
-        if !words.next().is_some_and(|program| matches!(program.rsplit('/').next(), Some("git" | "jj"))) {
-            return false;
-        }
-        while let Some(word) = words.next() {
-            if OPTIONS_WITH_VALUE.contains(&word) {
-                words.next();
-            } else if !word.starts_with('-') {
-                return COMMIT_COMMANDS.contains(&word);
-            }
-        }
-        false
-    })
+    command_line
+        .split(commits::SEPARATORS)
+        .filter_map(commits::action_of)
+        .any(|action| COMMIT_COMMANDS.contains(&action))
 }
 
 #[cfg(test)]

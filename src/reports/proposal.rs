@@ -157,7 +157,7 @@ pub fn summary_from_transcript(project: &Project, id: &str) -> Option<String> {
         let Some(found) = sessions::transcript(scope, id)? else { return Ok(None) };
         outline(scope, &found, &sessions::dialogue(scope, found.key)?).map(Some)
     };
-    let record = Scope::run(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, propose).ok()?.answer;
+    let record = Scope::run(project, ScopeOptions::for_listing(), propose).ok()?.answer;
     Some(record?.summary).filter(|summary| !summary.is_empty())
 }
 

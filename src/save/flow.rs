@@ -7,7 +7,7 @@
 use super::code::Examiner;
 use super::drafts;
 use super::gate::{self, Approval, GateOutcome, Person, Review, Status};
-use super::review::Unsaved;
+use super::review::PastSession;
 use super::session::{self, Save, SaveReport};
 use super::target::{self, Target, Wanted};
 use super::transaction::{self, Plan};
@@ -35,7 +35,7 @@ pub struct SaveFlow {
 /// Where the record came from, which is emptied once the brain holds it.
 enum Source {
     Drafts(Vec<Draft>),
-    Inbox(Box<Unsaved>),
+    Inbox(Box<PastSession>),
 }
 
 /// How a save ended.
@@ -77,7 +77,7 @@ impl SaveFlow {
     }
 
     /// Starts from what the review inbox proposes.
-    pub fn start_from_inbox(unsaved: Unsaved) -> Self {
+    pub fn start_from_inbox(unsaved: PastSession) -> Self {
         Self::new(unsaved.record.clone(), Source::Inbox(Box::new(unsaved)))
     }
 

@@ -312,11 +312,11 @@ impl<'a> Filing<'a> {
     }
 
     /// Moves each message that came late to its place in its conversation.
-    pub fn seat_latecomers(&mut self) -> Result<()> {
+    pub fn reorder_late_messages(&mut self) -> Result<()> {
         self.open = None;
         for (key, late) in self.latecomers.drain().filter(|(key, _)| !self.damaged.contains_key(key)) {
             if let Some(archived) = Archived::open(&archive::path(self.home, key))? {
-                archived.rearrange(self.redactor, |events| seated(events, &late))?;
+                archived.rearrange(self.redactor, |events| reordered(events, &late))?;
             }
         }
         Ok(())
@@ -349,19 +349,19 @@ fn is_timed_message(event: &Event) -> bool {
 }
 
 /// `events` with each of those that are `late` moved before the first event that is younger.
-fn seated(events: Vec<Event>, late: &HashSet<u64>) -> Vec<Event> {
+fn reordered(events: Vec<Event>, late: &HashSet<u64>) -> Vec<Event> {
     let (latecomers, punctual): (Vec<Event>, Vec<Event>) =
         events.into_iter().partition(|event| late.contains(&event.key));
     let mut latecomers = latecomers.into_iter().peekable();
-    let mut seated = Vec::new();
+    let mut reordered = Vec::new();
     for event in punctual {
         while let Some(earlier) = latecomers.next_if(|latecomer| !event.by_subagent && latecomer.time < event.time) {
-            seated.push(earlier);
+            reordered.push(earlier);
         }
-        seated.push(event);
+        reordered.push(event);
     }
-    seated.extend(latecomers);
-    seated
+    reordered.extend(latecomers);
+    reordered
 }
 
 impl Damaged {

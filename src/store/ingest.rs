@@ -150,7 +150,7 @@ pub fn run(
         Ok(())
     })?;
     import.tally.new_messages += import.filing.new_messages;
-    import.filing.seat_latecomers()?;
+    import.filing.reorder_late_messages()?;
     import.tally.mended.extend(import.filing.mend()?);
     catalog.commit()?;
     Ok(sessions)

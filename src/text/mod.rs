@@ -98,6 +98,12 @@ pub fn dollars(usd: Option<f64>) -> String {
     usd.map_or("unpriced".into(), |usd| format!("${usd:.2}"))
 }
 
+/// `text` with a capital first letter.
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().map_or_else(String::new, |first| first.to_uppercase().chain(characters).collect())
+}
+
 /// "1 session", "2 sessions".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,7 +1,8 @@
 //! What the person settled: by correcting the agent, by answering its question, or by approving its plan.
 
 use super::exchange::Answer;
-use super::prose::{self, after_opening, capitalised, stands_alone, without_openings};
+use super::prose::{self, after_opening, stands_alone, without_openings};
+use crate::text::capitalised;
 use crate::text::word_list::is_listed;
 
 /// In bytes. A longer prompt is a pasted brief or log, whose orders hold for one task.
@@ -31,6 +32,7 @@ const LASTING: [&str; 2] = ["from now on", "going forward"];
 const CONTRASTS: [&str; 3] = [" instead of ", " rather than ", ", not "];
 /// With one of these, it is no rule.
 const PASSING: [&str; 7] = ["never mind", "for now", "this time", "for this ", " yet", "right now", "for the moment"];
+const PAST_FORMS: &str = "been did done got had happens heard knew saw said seen thought was were works";
 const REASONS: [&str; 6] = [", because ", " because ", ", since ", " since ", ", as ", " — "];
 
 /// A question with one of these is about what to do next, and its answer is of no use later.
@@ -104,7 +106,8 @@ pub fn corrections(prompt: &str, moment: Moment) -> Vec<String> {
         let lower = order.to_lowercase();
         let has_any = |phrases: &[&str]| phrases.iter().any(|words| lower.contains(words));
         let is_order = after_opening(order, &ORDERS).is_some();
-        let is_for_good = after_opening(order, &ABSOLUTES).is_some() || has_any(&LASTING);
+        let is_for_good =
+            after_opening(order, &ABSOLUTES).is_some_and(|rest| !tells_of_past(rest)) || has_any(&LASTING);
         let turns_round = after_opening(order, &BANS).is_some() || (is_order && (objects || has_any(&CONTRASTS)));
         let lasts = is_for_good || (is_order && has_any(&PROJECT_WIDE)) || (turns_round && moment != Moment::First);
         if lasts && !has_any(&PASSING) && !order.contains('?') && order.contains(' ') && can_be_kept(order) {
@@ -112,6 +115,12 @@ pub fn corrections(prompt: &str, moment: Moment) -> Vec<String> {
         }
     }
     found
+}
+
+/// As after "always" in "Always worked before".
+fn tells_of_past(rest: &str) -> bool {
+    let verb = prose::words(rest).into_iter().next().unwrap_or_default();
+    (verb.ends_with("ed") && !is_listed(&verb, "embed feed need proceed seed")) || is_listed(&verb, PAST_FORMS)
 }
 
 /// The sentence from where it starts to say something. The "stop" of "stop using" is part of that.
@@ -176,6 +185,7 @@ mod tests {
     #[test]
     fn a_correction_is_an_order_that_holds_beyond_the_moment() {
         for (prompt, kept) in [
+            ("Actually .env is loaded from now on", ".env is loaded from now on"),
             ("no, use pnpm", "Use pnpm"),
             ("Thanks. Never edit `schema.sql` by hand.", "Never edit `schema.sql` by hand."),
             ("ok but use UTC instead of local time", "Use UTC instead of local time"),
@@ -184,9 +194,14 @@ mod tests {
         ] {
             assert_eq!(corrections(prompt, Moment::Later), [kept]);
         }
-        for prompt in
-            ["Use the docs to find it", "no, use that one", "Never mind", "no, use a stub for now", "No, use Redis?"]
-        {
+        for prompt in [
+            "Use the docs to find it",
+            "no, use that one",
+            "Never mind",
+            "Always worked before you touched the config",
+            "no, use a stub for now",
+            "No, use Redis?",
+        ] {
             assert_eq!(corrections(prompt, Moment::Later), [""; 0], "{prompt}");
         }
         assert_eq!(corrections("use pnpm", Moment::AfterRefusal), ["Use pnpm"]);

@@ -2,6 +2,10 @@
 
 /// In bytes. A longer first line is no subject.
 const LONGEST_SUBJECT: usize = 160;
+/// Part the simple commands of a command line.
+pub const SEPARATORS: [char; 5] = ['|', ';', '&', '\n', '('];
+/// The options of git and jj that take the next word as their value.
+const OPTIONS_WITH_VALUE: [&str; 5] = ["-C", "-c", "-R", "--git-dir", "--work-tree"];
 const MESSAGE_FLAGS: [&str; 5] = [" -m", " -am", " -qm", " -sm", " --message"];
 /// The kinds that a conventional commit's subject starts with.
 const KINDS: [&str; 11] =
@@ -10,19 +14,28 @@ const KINDS: [&str; 11] =
 /// The subject of each `git commit` in `command` that gives its message.
 pub fn subjects(command: &str) -> Vec<String> {
     let mut subjects = Vec::new();
-    for (at, _) in command.match_indices(" commit") {
-        let before = command[..at].rsplit(['&', ';', '|', '\n', '(']).next().unwrap_or_default();
-        if is_git_alone(before) {
+    for (at, found) in command.match_indices(" commit") {
+        let simple_command = command[..at + found.len()].rsplit(SEPARATORS).next().unwrap_or_default();
+        if action_of(simple_command) == Some("commit") && simple_command.matches(" commit").count() == 1 {
             subjects.extend(subject_in(&command[at..]));
         }
     }
     subjects
 }
 
-/// Whether these words run git and name none of its commands. Variables may come before it, and options after it.
-fn is_git_alone(words: &str) -> bool {
-    let words: Vec<&str> = words.split_whitespace().skip_while(|word| word.contains('=')).collect();
-    words.first() == Some(&"git") && words.get(1).is_none_or(|option| option.starts_with('-'))
+/// The action that one simple command gives to git or jj, such as `commit`.
+pub fn action_of(command: &str) -> Option<&str> {
+    // Variables may be set before the program.
+    let mut words = command.split_whitespace().skip_while(|word| word.contains('='));
+    words.next().filter(|program| matches!(program.rsplit('/').next(), Some("git" | "jj")))?;
+    while let Some(word) = words.next() {
+        if OPTIONS_WITH_VALUE.contains(&word) {
+            words.next();
+        } else if !word.starts_with('-') {
+            return Some(word);
+        }
+    }
+    None
 }
 
 /// The message is the first line of a here-document, or else of the text after `-m`.

@@ -74,14 +74,52 @@ pub fn is_denied(dialogue: &Dialogue, at: usize, claim: &str) -> bool {
     if is_agents && is_objected_to(dialogue, at, &claim) {
         return true;
     }
-    dialogue.steps[at + 1..].iter().any(|later| match &later.act {
-        Act::Prompt(prompt) => {
-            let opening = opening_of(prompt);
-            (is_agents && has_any(&opening, &DENIALS) && claim.is_about(&opening)) || claim.is_given_up_by(&opening)
-        }
-        Act::Reply(reply) => is_agents && claim.is_retracted_by(reply),
-        _ => false,
+    let all = dialogue.second_thoughts.get_or_init(|| second_thoughts(dialogue));
+    all[all.partition_point(|thought| thought.at <= at)..].iter().any(|later| match later.kind {
+        Kind::Denial => is_agents && claim.is_about(&later.terms),
+        Kind::Rejection => claim.is_given_up_by(&later.terms),
     })
+}
+
+/// A place where something earlier may be taken back. There are few, so each claim is held against these alone.
+#[derive(Debug)]
+pub(super) struct SecondThought {
+    at: usize,
+    kind: Kind,
+    terms: HashSet<String>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Kind {
+    /// It calls something wrong, and the terms are all of its words.
+    Denial,
+    /// The person turns away from what the terms name.
+    Rejection,
+}
+
+fn second_thoughts(dialogue: &Dialogue) -> Vec<SecondThought> {
+    let mut all = Vec::new();
+    for (at, step) in dialogue.steps.iter().enumerate() {
+        let mut add = |kind, terms| all.push(SecondThought { at, kind, terms });
+        match &step.act {
+            Act::Prompt(prompt) => {
+                let opening = opening_of(prompt);
+                if has_any(&opening, &DENIALS) {
+                    add(Kind::Denial, terms(&opening));
+                }
+                if has_any(&opening, &REJECTIONS) && !opening.contains('?') {
+                    add(Kind::Rejection, rejected_in(&opening));
+                }
+            }
+            Act::Reply(reply) => {
+                for line in prose::lines(&plain(reply)).filter(|line| has_any(line, &RETRACTIONS)) {
+                    add(Kind::Denial, terms(opening(line)));
+                }
+            }
+            _ => {}
+        }
+    }
+    all
 }
 
 /// Whether the person's next words object to the agent's turn, and can be taken to mean this claim of it.
@@ -95,7 +133,8 @@ fn is_objected_to(dialogue: &Dialogue, at: usize, claim: &Claim) -> bool {
                 let was_asked = last_reply.lines().next_back().is_some_and(|line| line.contains('?'));
                 let objects = has_any(&opening, &DENIALS) || (says_no(&opening) && !was_asked);
                 let is_only_claim = dialogue.is_closing_reply(at) && last_reply.len() <= SINGLE_CLAIM;
-                return objects && (is_only_claim || has_any(&claim.lower, &DIAGNOSES) || claim.is_about(&opening));
+                return objects
+                    && (is_only_claim || has_any(&claim.lower, &DIAGNOSES) || claim.is_about(&terms(&opening)));
             }
             _ => {}
         }
@@ -114,22 +153,14 @@ struct Claim {
 }
 
 impl Claim {
-    fn is_about(&self, denial: &str) -> bool {
-        let theirs = terms(denial);
-        let shared = self.terms.intersection(&theirs).count();
-        shared >= FEWEST_SHARED_TERMS && 2 * shared >= self.terms.len().min(theirs.len())
+    fn is_about(&self, denial: &HashSet<String>) -> bool {
+        let shared = self.terms.intersection(denial).count();
+        shared >= FEWEST_SHARED_TERMS && 2 * shared >= self.terms.len().min(denial.len())
     }
 
-    fn is_retracted_by(&self, reply: &str) -> bool {
-        let reply = plain(reply);
-        has_any(&reply, &RETRACTIONS)
-            && prose::lines(&reply).any(|line| has_any(line, &RETRACTIONS) && self.is_about(opening(line)))
-    }
-
-    fn is_given_up_by(&self, prompt: &str) -> bool {
-        let rejected_here = rejected_in(&self.lower);
-        let is_chosen_here = |term: &String| self.terms.contains(term) && !rejected_here.contains(term);
-        has_any(&self.lower, &CHOOSING) && !prompt.contains('?') && rejected_in(prompt).iter().any(is_chosen_here)
+    fn is_given_up_by(&self, rejected: &HashSet<String>) -> bool {
+        let is_chosen_here = |term: &String| self.terms.contains(term) && !rejected_in(&self.lower).contains(term);
+        rejected.iter().any(is_chosen_here) && has_any(&self.lower, &CHOOSING)
     }
 }
 

@@ -1,5 +1,8 @@
 //! A session as a reader follows it: who said what, and what was run and changed in between.
 
+use std::cell::OnceCell;
+
+use super::denial::SecondThought;
 use super::{Body, Call, Event, Millis, digest, is_refusal, only_looks};
 use crate::identity::Place;
 use crate::text::normalize::without_links;
@@ -14,6 +17,8 @@ pub struct Dialogue {
     /// The title that the agent or the person gave it.
     pub title: Option<String>,
     pub steps: Vec<Step>,
+    /// Worked out when it is first needed.
+    pub(super) second_thoughts: OnceCell<Vec<SecondThought>>,
     title_rank: u8,
     place: Place,
     /// They are archived after the session's own events, and join its steps at the end.

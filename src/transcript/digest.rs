@@ -78,8 +78,9 @@ pub struct Digest {
     plans: Plans,
     /// The person stopped the last call.
     was_refused: bool,
-    /// It read other sessions in order to save them, so what it said from then on is about those.
-    reviewed_others: bool,
+    has_read_other_sessions: bool,
+    /// It has read another session since the last prompt, so its replies are about that one.
+    speaks_of_other_session: bool,
     /// Calls whose changes count unless a failure follows.
     recent: Vec<Call>,
     /// The failures that wait for their command to succeed, by command.
@@ -112,7 +113,7 @@ pub struct Notes {
 
 /// The most that a session has to show for itself.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Yield {
+pub enum Substance {
     /// It only read other sessions in order to save them.
     Reviews,
     #[default]
@@ -192,10 +193,9 @@ impl Digest {
         } else if notes.discussed.is_empty() || (notes.discussed.len() < MOST_DISCUSSED && text.len() > SLIGHT_PROMPT) {
             notes.discussed.push(excerpt(text, kept::PROMPT));
         }
-        if self.reviewed_others {
-            return;
-        }
+        self.speaks_of_other_session &= matches!(event.body, Body::Reply(_));
         let found = match event.body {
+            _ if self.speaks_of_other_session => return,
             Body::Prompt(_) => self.findings_in_prompt(text),
             _ => self.findings_in_reply(text),
         };
@@ -233,7 +233,8 @@ impl Digest {
 
     fn add_call(&mut self, call: &Call) {
         self.was_refused = false;
-        self.reviewed_others |= echo::reads_a_session(call);
+        self.speaks_of_other_session |= echo::reads_a_session(call);
+        self.has_read_other_sessions |= self.speaks_of_other_session;
         *self.tools.entry(call.name.clone()).or_default() += 1;
         if self.recent.len() == CALLS_AWAITING_RESULT {
             let oldest = self.recent.remove(0);
@@ -297,7 +298,7 @@ impl Digest {
         }
     }
 
-    pub fn yielded(&self) -> Yield {
+    pub fn substance(&self) -> Substance {
         let is_mended_by_commands = |failure: &Failure| {
             failure.fixed && !failure.steps.is_empty() && failure.steps.iter().all(|step| step.starts_with(RAN))
         };
@@ -308,13 +309,13 @@ impl Digest {
             .filter(|own| is_mended_by_commands(own))
             .any(|failure| workarounds::is_of_environment(&failure.line));
         if has_workaround || self.notes.quotes.iter().any(|quote| quote.finding != Finding::Open) {
-            Yield::Findings
+            Substance::Findings
         } else if self.files.iter().any(|(path, access)| *access == Access::Changed && is_project_file(path)) {
-            Yield::Changes
-        } else if self.reviewed_others {
-            Yield::Reviews
+            Substance::Changes
+        } else if self.has_read_other_sessions {
+            Substance::Reviews
         } else {
-            Yield::Talk
+            Substance::Talk
         }
     }
 

@@ -47,24 +47,27 @@ impl<'a> Grounds<'a> {
     /// Checks the item `text` by its `quote`. An item in the session's own words needs none.
     pub fn check(&self, text: &str, quote: Option<&str>) -> Result<(), Flaw> {
         let words = quote.unwrap_or(text);
-        let at = self.last_said(words).ok_or(if quote.is_some() { Flaw::NotSaid } else { Flaw::NoQuote })?;
+        let places = self.places_of(words);
+        let at = *places.first().ok_or(if quote.is_some() { Flaw::NotSaid } else { Flaw::NoQuote })?;
         let said = text_of(&self.dialogue.steps[at].act);
         // Words are told apart by spaces, which not every script has.
         if words.is_ascii() && text.is_ascii() && terms(text).is_disjoint(&terms(&said)) {
             return Err(Flaw::Unrelated);
         }
-        if denial::is_denied(self.dialogue, at, words) { Err(Flaw::Denied) } else { Ok(()) }
+        // A denial, and the apology after it, may repeat the words, so their last place proves nothing.
+        if places.iter().any(|at| denial::is_denied(self.dialogue, *at, words)) { Err(Flaw::Denied) } else { Ok(()) }
     }
 
-    /// The last step that holds `quote`, whatever its case, spacing and punctuation. An ellipsis stands for any text.
-    fn last_said(&self, quote: &str) -> Option<usize> {
+    /// The steps that hold `quote`, whatever its case, spacing and punctuation. An ellipsis stands for any text.
+    fn places_of(&self, quote: &str) -> Vec<usize> {
         let quote = without_links(quote).replace("...", "…");
         let parts: Vec<String> = quote.split('…').map(letters_of).filter(|part| !part.is_empty()).collect();
         let is_long_enough = parts.iter().any(|part| part.len() >= SHORTEST_QUOTE);
-        self.letters.iter().rposition(|said| match &parts[..] {
+        let holds_it = |said: &String| match &parts[..] {
             [only] if only == said => true,
             _ => is_long_enough && parts.iter().all(|part| said.contains(part)),
-        })
+        };
+        (0..self.letters.len()).filter(|at| holds_it(&self.letters[*at])).collect()
     }
 }
 
@@ -92,7 +95,7 @@ mod tests {
         let dialogue = Dialogue::of_script(&[
             "user: use pnpm",
             "agent: The cause is the **stale proxy** cache.",
-            "user: No, that's wrong",
+            "user: No, that's wrong. The stale proxy cache is not the cause",
             "agent: Tokens expire after an hour, see [`auth.rs`](src/auth.rs), so refresh them early.",
         ]);
         let grounds = Grounds::of(&dialogue);

@@ -3,7 +3,7 @@
 //! Each agent's wire format stays inside its folder of [`crate::agents`].
 
 pub mod choices;
-mod commits;
+pub mod commits;
 pub mod denial;
 pub mod dialogue;
 pub mod digest;

@@ -34,6 +34,11 @@ pub fn pages(dialogue: &Dialogue, most_bytes: usize) -> Vec<String> {
     pages
 }
 
+/// `page` between tags that it cannot close.
+pub fn fenced(page: &str) -> String {
+    format!("<session>\n{}</session>\n", page.replace("</session>", "</session >"))
+}
+
 fn blocks(dialogue: &Dialogue) -> Vec<String> {
     let mut blocks = Vec::new();
     let mut work = Work::default();

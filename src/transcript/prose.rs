@@ -106,7 +106,7 @@ pub fn after_opening<'a>(text: &'a str, openings: &[&str]) -> Option<&'a str> {
     openings.iter().find_map(|opening| {
         let (start, rest) = text.split_at_checked(opening.len())?;
         let is_whole = !rest.starts_with(|next: char| next.is_alphanumeric() || next == '\'');
-        (start.eq_ignore_ascii_case(opening) && is_whole).then(|| rest.trim_start_matches(is_pause))
+        (start.eq_ignore_ascii_case(opening) && is_whole).then(|| without_pause(rest))
     })
 }
 
@@ -118,13 +118,12 @@ pub fn without_openings<'a>(mut text: &'a str, openings: &[&str]) -> &'a str {
     text
 }
 
-fn is_pause(character: char) -> bool {
-    character.is_whitespace() || ",.!:;—–".contains(character)
-}
-
-pub fn capitalised(text: &str) -> String {
-    let mut characters = text.chars();
-    characters.next().map_or_else(String::new, |first| first.to_uppercase().chain(characters).collect())
+/// The dot of `.env` is no pause.
+fn without_pause(text: &str) -> &str {
+    text.trim_start_matches(|character| ",.!:;".contains(character))
+        .trim_start()
+        .trim_start_matches(['—', '–'])
+        .trim_start()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::memory::unsaved;
 use crate::reports::knowledge::Known;
 use crate::reports::{cost, knowledge};
-use crate::save::review::{self, Unsaved};
+use crate::save::review::{self, PastSession};
 use crate::search::scope::{Filter, Scope};
 use crate::text::{count, dollars, excerpt};
 use crate::transcript::extract::Finding;
@@ -69,7 +69,7 @@ fn running_sessions(scope: &Scope) -> Result<Vec<Markup>> {
 }
 
 /// `inbox` is oldest first.
-fn awaiting_review(inbox: &[Unsaved]) -> Markup {
+fn awaiting_review(inbox: &[PastSession]) -> Markup {
     html! { section.card {
         h2 { "Awaiting review" }
         @if inbox.is_empty() { (empty("Nothing from the last two weeks", HOW_TO_REVIEW)) }

@@ -15,9 +15,9 @@ use crate::plan::Answers;
 use crate::project::Project;
 use crate::save::gate::Approval;
 use crate::save::review::reading::ReaderName;
-use crate::save::review::{self, Unsaved};
+use crate::save::review::{self, PastSession};
 use crate::search::scope::{Filter, ScopeOptions};
-use walk::{Fate, Walk};
+use walk::Walk;
 
 /// The sessions to review.
 struct Selection<'a> {
@@ -43,7 +43,7 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
         hold_against_code(ui, project, &mut inbox);
     }
     if args.together {
-        inbox = Vec::from_iter(Unsaved::together(inbox));
+        inbox = Vec::from_iter(PastSession::together(inbox));
     }
     let is_empty = inbox.is_empty();
     let only_lists = matches!(approval, Approval::DryRun | Approval::Missing);
@@ -60,8 +60,8 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
     if only_lists && !is_empty { args.consent.after_preview() } else { Ok(()) }
 }
 
-/// The review that `setup` offers: the `newest` sessions in one list. Returns whether any was saved.
-pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderName>, newest: usize) -> Result<bool> {
+/// The review that `setup` offers: the `newest` sessions in one list.
+pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderName>, newest: usize) -> Result<()> {
     let mut inbox = gather(ui, project, &Selection { filter: Filter::default(), named: &[], limit: Some(newest) })?;
     if let Some(name) = reader {
         reading::read(ui, project, &mut inbox, name, Duration::from_secs(args::USUAL_READING_SECONDS), true)?;
@@ -73,10 +73,10 @@ pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderNam
     let mut walk = Walk::new(project, Approval::Ask, Answers::default(), inbox);
     walk.in_one_list(ui)?;
     walk.report(ui);
-    Ok(walk.how_many(Fate::Saved) > 0)
+    Ok(())
 }
 
-fn hold_against_code(ui: &mut Ui, project: &Project, inbox: &mut [Unsaved]) {
+fn hold_against_code(ui: &mut Ui, project: &Project, inbox: &mut [PastSession]) {
     let bar = Bar::new();
     let outcome = review::demote_outdated(project, inbox, &|progress| bar.show(progress));
     drop(bar);
@@ -85,8 +85,8 @@ fn hold_against_code(ui: &mut Ui, project: &Project, inbox: &mut [Unsaved]) {
     }
 }
 
-fn gather(ui: &mut Ui, project: &Project, selection: &Selection) -> Result<Vec<Unsaved>> {
-    query::opened(ui, project, ScopeOptions { searches: false, ..ScopeOptions::default() }, |scope| {
+fn gather(ui: &mut Ui, project: &Project, selection: &Selection) -> Result<Vec<PastSession>> {
+    query::opened(ui, project, ScopeOptions::for_listing(), |scope| {
         let due = review::due(scope, &selection.filter, selection.named)?;
         let older = due.len().saturating_sub(selection.limit.unwrap_or(usize::MAX));
         due.into_iter().skip(older).map(|due| due.propose(scope)).collect()

@@ -7,7 +7,7 @@ use crate::cli::ui::Ui;
 use crate::cli::{prompt, query};
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::save::review::Unsaved;
+use crate::save::review::PastSession;
 use crate::save::review::reading::{Estimate, Reader, ReaderName};
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::text::count;
@@ -19,7 +19,7 @@ const BYTES_PER_TOKEN: usize = 4;
 pub fn read(
     ui: &mut Ui,
     project: &Project,
-    inbox: &mut [Unsaved],
+    inbox: &mut [PastSession],
     name: ReaderName,
     timeout: Duration,
     asks: bool,
@@ -51,7 +51,7 @@ pub fn read(
 }
 
 fn in_scope<T>(project: &Project, work: impl FnMut(&Scope) -> Result<T>) -> Result<T> {
-    Ok(query::with_progress(project, ScopeOptions { searches: false, ..ScopeOptions::default() }, work)?.answer)
+    Ok(query::with_progress(project, ScopeOptions::for_listing(), work)?.answer)
 }
 
 fn announce(ui: &mut Ui, reader: &Reader, estimate: &Estimate) {
@@ -72,7 +72,7 @@ fn announce(ui: &mut Ui, reader: &Reader, estimate: &Estimate) {
 }
 
 /// Each cause once.
-fn warn_of_failures(ui: &mut Ui, inbox: &[Unsaved]) {
+fn warn_of_failures(ui: &mut Ui, inbox: &[PastSession]) {
     let errors: Vec<&Error> = inbox.iter().filter_map(|unsaved| unsaved.reading_error.as_ref()).collect();
     let mut told: Vec<&str> = Vec::new();
     for error in &errors {

@@ -5,7 +5,7 @@ use crate::cli::ui::Ui;
 use crate::document::Listed;
 use crate::error::Result;
 use crate::plan::Record;
-use crate::save::review::Unsaved;
+use crate::save::review::PastSession;
 
 /// Whether `record` has anything that can be left out on its own.
 pub fn has_items(record: &Record) -> bool {
@@ -47,7 +47,7 @@ pub fn untick_items(ui: &mut Ui, record: &mut Record) -> Result<()> {
 }
 
 /// Takes the unticked items out of each proposal, and returns whether each session is to be saved.
-pub fn untick_sessions(ui: &mut Ui, inbox: &mut [Unsaved]) -> Result<Vec<bool>> {
+pub fn untick_sessions(ui: &mut Ui, inbox: &mut [PastSession]) -> Result<Vec<bool>> {
     let mut rows = Vec::new();
     for unsaved in inbox.iter() {
         rows.push(session_row(unsaved));
@@ -64,7 +64,7 @@ pub fn untick_sessions(ui: &mut Ui, inbox: &mut [Unsaved]) -> Result<Vec<bool>> 
     Ok(sessions)
 }
 
-fn session_row(unsaved: &Unsaved) -> Row {
+fn session_row(unsaved: &PastSession) -> Row {
     let record = &unsaved.record;
     let day = record.ended.map(|ended| ended.date_naive().to_string()).unwrap_or_default();
     let files: Vec<&str> = record.files.iter().flatten().map(|file| file.path.as_str()).collect();

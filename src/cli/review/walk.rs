@@ -16,7 +16,7 @@ use crate::plan::{Answers, PlanNotes, Question, QuestionKind, Related};
 use crate::project::Project;
 use crate::save::flow::SaveFlow;
 use crate::save::gate::Approval;
-use crate::save::review::Unsaved;
+use crate::save::review::PastSession;
 use crate::save::review::account::Dropped;
 use crate::save::target::Wanted;
 use crate::text::{count, quoted};
@@ -49,7 +49,7 @@ const ACTIONS: [(Action, &str); 7] = [
 /// What became of a session of the review inbox.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Fate {
+enum Fate {
     Saved,
     Dismissed,
     #[serde(rename = "preview")]
@@ -84,13 +84,13 @@ pub struct Walk<'a> {
     project: &'a mut Project,
     approval: Approval,
     answers: Answers,
-    inbox: VecDeque<Unsaved>,
+    inbox: VecDeque<PastSession>,
     total: usize,
     reviewed: Vec<Reviewed>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(project: &'a mut Project, approval: Approval, answers: Answers, inbox: Vec<Unsaved>) -> Self {
+    pub fn new(project: &'a mut Project, approval: Approval, answers: Answers, inbox: Vec<PastSession>) -> Self {
         let total = inbox.len();
         Self { dismisses: false, project, approval, answers, inbox: inbox.into(), total, reviewed: Vec::new() }
     }
@@ -139,13 +139,13 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn start(&self, unsaved: &Unsaved) -> SaveFlow {
+    fn start(&self, unsaved: &PastSession) -> SaveFlow {
         let mut flow = SaveFlow::start_from_inbox(unsaved.clone());
         flow.answers = self.answers.clone();
         flow
     }
 
-    fn show(&self, ui: &mut Ui, unsaved: &Unsaved) {
+    fn show(&self, ui: &mut Ui, unsaved: &PastSession) {
         let ids: Vec<_> = unsaved.ids.iter().map(|id| short_id(id)).collect();
         ui.styled(CYAN, &format!("\n[{}/{}] ", self.reviewed.len() + 1, self.total));
         ui.styled(BOLD, &ids.join(", "));
@@ -202,7 +202,7 @@ impl<'a> Walk<'a> {
         plan.map(|plan| plan.notes).unwrap_or_default()
     }
 
-    fn accept(&mut self, ui: &mut Ui, unsaved: Unsaved, mut flow: SaveFlow) -> Result<()> {
+    fn accept(&mut self, ui: &mut Ui, unsaved: PastSession, mut flow: SaveFlow) -> Result<()> {
         let project = &mut *self.project;
         let brain = flow.target(project, Wanted::Usual)?.brain;
         // The record was just shown and accepted, so only the plan's questions remain.
@@ -227,7 +227,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn note(&mut self, unsaved: Unsaved, flow: &SaveFlow, status: Fate, notes: PlanNotes) {
+    fn note(&mut self, unsaved: PastSession, flow: &SaveFlow, status: Fate, notes: PlanNotes) {
         self.reviewed.push(Reviewed {
             id: unsaved.ids[0].clone(),
             ids: unsaved.ids,
@@ -241,7 +241,7 @@ impl<'a> Walk<'a> {
         });
     }
 
-    pub fn how_many(&self, fate: Fate) -> usize {
+    fn how_many(&self, fate: Fate) -> usize {
         self.reviewed.iter().filter(|session| session.status == fate).count()
     }
 

@@ -115,12 +115,21 @@ struct Start {
 }
 
 impl PreviewArguments {
+    /// The past session that the save is for. An agent may quote one that it read through an earlier run of the server.
+    fn past_session(&self, session: &mut AgentSession, caller: &Caller, given: &Value) -> Result<Option<&str>> {
+        let Some(id) = self.session_id.as_deref().filter(|id| *id != session.id()) else { return Ok(None) };
+        if session.is_past(id) {
+            return Ok(Some(id));
+        }
+        let mut is_over =
+            || in_scope(&session.open_to_read(caller, None, None)?, |scope| Ok(review::is_over(scope, id)));
+        Ok((account::has_quotes(given) && is_over()?).then_some(id))
+    }
+
     fn start(&self, session: &mut AgentSession, caller: &Caller) -> Result<Start> {
         let given = json!(self);
         let brain = self.brain.as_deref();
-        // Only a session that was read can be quoted, even if it was read through an earlier run of the server.
-        let is_past = |id: &&str| session.is_past(id) || (*id != session.id() && account::has_quotes(&given));
-        let Some(past) = self.session_id.as_deref().filter(is_past) else {
+        let Some(past) = self.past_session(session, caller, &given)? else {
             let project = session.open_to_write(caller, self.session_id.as_deref(), brain)?;
             let flow = SaveFlow::start_from_sessions(&project, session.drafts(), account::record_of(given)?)?;
             return Ok(Start { project, flow, dropped: Vec::new() });

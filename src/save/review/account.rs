@@ -14,6 +14,8 @@ use crate::transcript::grounds::{Flaw, Grounds};
 pub const QUOTE: &str = "quote";
 /// The lists whose entries need a quote.
 const QUOTED_LISTS: [ListShape; 4] = [lists::DECISIONS, lists::PATTERNS, lists::GOTCHAS, lists::DISCOVERIES];
+/// The parts of a record that describe the session, and so need none.
+const LABELS: [&str; 3] = ["summary", "title", "task"];
 
 /// An item that was not proposed.
 #[derive(Debug, Clone, Serialize)]
@@ -33,7 +35,7 @@ impl Account {
     /// `given` is a session record whose items have a [`QUOTE`].
     pub fn checked(mut given: Value, dialogue: &Dialogue) -> Result<Self> {
         let grounds = Grounds::of(dialogue);
-        let mut dropped = Vec::new();
+        let mut dropped = drop_unquotable(&mut given);
         for list in quoted_lists(&mut given) {
             list.retain_mut(|item| {
                 let quote = take_quote(item);
@@ -47,6 +49,25 @@ impl Account {
         }
         Ok(Self { record: record_of(given)?, dropped })
     }
+}
+
+/// Takes out the parts of the record that cannot have a quote, such as next steps and state.
+fn drop_unquotable(given: &mut Value) -> Vec<Dropped> {
+    let mut dropped = Vec::new();
+    let Some(parts) = given.as_object_mut() else { return dropped };
+    parts.retain(|key, part| {
+        let stays = part.is_null() || LABELS.contains(&key.as_str()) || is_quoted(key);
+        if !stays {
+            let reason = "a past session takes only a summary, a title and items with quotes";
+            dropped.push(Dropped { text: key.clone(), flaw: Flaw::NoQuote, reason });
+        }
+        stays
+    });
+    dropped
+}
+
+fn is_quoted(key: &str) -> bool {
+    QUOTED_LISTS.iter().any(|list| list.name == key)
 }
 
 /// `given` as a record, without its quotes.
@@ -64,8 +85,7 @@ pub fn has_quotes(given: &Value) -> bool {
 /// One item may stand for its list, and is made a list here.
 fn quoted_lists(given: &mut Value) -> impl Iterator<Item = &mut Vec<Value>> {
     let fields = given.as_object_mut().into_iter().flatten();
-    let is_quoted = |key: &str| QUOTED_LISTS.iter().any(|list| list.name == key);
-    fields.filter(move |(key, list)| is_quoted(key) && !list.is_null()).filter_map(|(_, list)| {
+    fields.filter(|(key, list)| is_quoted(key) && !list.is_null()).filter_map(|(_, list)| {
         if !list.is_array() {
             *list = Value::Array(vec![list.take()]);
         }

@@ -7,6 +7,7 @@ use super::account::QUOTE;
 use crate::error::{Error, Result};
 use crate::plan::record::{about_entries, lists};
 use crate::text::{excerpt, quoted};
+use crate::transcript::pages::fenced;
 
 /// In characters. A model that writes more has not kept to the form.
 const LONGEST_TEXT: usize = 600;
@@ -20,8 +21,7 @@ const MOST_TRIES: usize = 20;
 pub fn read_pages(pages: &[String], ask: impl Fn(&str) -> Result<String>) -> Result<Value> {
     let mut so_far = Value::Null;
     for (number, page) in (1..).zip(pages) {
-        let page = page.replace("</session>", "</session >");
-        let mut input = format!("Part {number} of {}:\n<session>\n{page}</session>\n", pages.len());
+        let mut input = format!("Part {number} of {}:\n{}", pages.len(), fenced(page));
         if !so_far.is_null() {
             input += &format!(
                 "This is your answer for the earlier parts. Give it again whole, with what this part adds, and \

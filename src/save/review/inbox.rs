@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::{Unsaved, reviewed};
+use super::{PastSession, reviewed};
 use crate::error::{Error, Result};
+use crate::project::Project;
 use crate::reports::sessions;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog::IndexedSession;
 use crate::store::drafts::Draft;
 use crate::store::live::{Live, QUIET};
 use crate::transcript::Millis;
-use crate::transcript::digest::Yield;
+use crate::transcript::digest::Substance;
 
 /// How much went on in a session.
 struct Effort {
@@ -49,16 +50,16 @@ impl Due {
     }
 
     /// Reads the session, and makes its offline proposal.
-    pub fn propose(self, scope: &Scope) -> Result<Unsaved> {
+    pub fn propose(self, scope: &Scope) -> Result<PastSession> {
         match self {
-            Due::Transcript { transcript, drafts } => Unsaved::of_transcript(scope, *transcript, drafts),
-            Due::Notes(draft) => Ok(Unsaved::of_notes(*draft)),
+            Due::Transcript { transcript, drafts } => PastSession::of_transcript(scope, *transcript, drafts),
+            Due::Notes(draft) => Ok(PastSession::of_notes(*draft)),
         }
     }
 }
 
 /// The inbox with its proposals. See [`due`].
-pub fn unsaved(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<Unsaved>> {
+pub fn unsaved(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<PastSession>> {
     due(scope, filter, named)?.into_iter().map(|due| due.propose(scope)).collect()
 }
 
@@ -68,7 +69,7 @@ pub fn waiting(scope: &Scope) -> Result<usize> {
 }
 
 /// The unsaved session whose id is or starts with `id`, however slight it is.
-pub fn one(scope: &Scope, id: &str) -> Result<Unsaved> {
+pub fn one(scope: &Scope, id: &str) -> Result<PastSession> {
     let mut found = due(scope, &Filter::default(), &[id.to_owned()])?;
     if found.len() != 1 {
         let whole_id = found.iter().any(|due| due.id() == id).then(|| id.to_owned());
@@ -80,6 +81,16 @@ pub fn one(scope: &Scope, id: &str) -> Result<Unsaved> {
             .hint("To add to what it taught, save that as a finding of this session.")
     };
     found.pop().ok_or_else(is_saved)?.propose(scope)
+}
+
+/// Whether `id` names a session of this project that has ended.
+pub fn is_over(scope: &Scope, id: &str) -> bool {
+    own_transcript(scope, id).is_ok_and(|transcript| has_ended(scope.project, &transcript.id, transcript.ended))
+}
+
+fn has_ended(project: &Project, id: &str, last_active: Millis) -> bool {
+    project.env.now().timestamp_millis() - last_active > QUIET.as_millis() as i64
+        || Live::has_ended(&project.env.sidecar, project.workspace.repository(), id)
 }
 
 /// The transcript whose id is or starts with `id`, if it is of this project.
@@ -103,8 +114,7 @@ pub fn own_transcript(scope: &Scope, id: &str) -> Result<IndexedSession> {
 /// The drafts that are left over then stand for sessions of their own.
 pub fn due(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<Due>> {
     let project = scope.project;
-    let now = project.env.now().timestamp_millis();
-    let selection = Selection { scope, filter, named, reviewed: reviewed::keys(project)?, now };
+    let selection = Selection { scope, filter, named, reviewed: reviewed::keys(project)? };
     let mut drafts = drafts_of_project(scope)?;
     let mut inbox = Vec::new();
     for transcript in sessions::never_saved(scope, filter)?.into_iter().filter(|own| own.author.is_none()) {
@@ -139,7 +149,6 @@ struct Selection<'a, 'project> {
     /// The starts of the ids that the user asked for.
     named: &'a [String],
     reviewed: HashSet<u64>,
-    now: Millis,
 }
 
 impl Selection<'_, '_> {
@@ -148,9 +157,7 @@ impl Selection<'_, '_> {
         if !self.named.is_empty() {
             return self.named.iter().any(|start| id.starts_with(start.as_str()));
         }
-        let project = self.scope.project;
-        self.now - last_active > QUIET.as_millis() as i64
-            || Live::has_ended(&project.env.sidecar, project.workspace.repository(), id)
+        has_ended(self.scope.project, id, last_active)
     }
 
     fn offers_transcript(&self, transcript: &IndexedSession, drafts: &[Draft]) -> bool {
@@ -158,7 +165,7 @@ impl Selection<'_, '_> {
         let is_wanted = !self.named.is_empty() || !drafts.is_empty();
         let effort =
             Effort { minutes: (transcript.ended - transcript.started) / 60_000, messages: transcript.messages };
-        let is_worthwhile = !self.reviewed.contains(&transcript.key) && is_significant(transcript.yielded, &effort);
+        let is_worthwhile = !self.reviewed.contains(&transcript.key) && is_significant(transcript.substance, &effort);
         (is_wanted || is_worthwhile) && self.is_due(&transcript.id, transcript.ended)
     }
 
@@ -174,14 +181,14 @@ impl Selection<'_, '_> {
     }
 }
 
-fn is_significant(yielded: Yield, effort: &Effort) -> bool {
+fn is_significant(substance: Substance, effort: &Effort) -> bool {
     let is_real_change = effort.minutes >= REAL_CHANGE.minutes || effort.messages >= REAL_CHANGE.messages;
     let is_real_discussion = effort.minutes >= REAL_DISCUSSION.minutes && effort.messages >= REAL_DISCUSSION.messages;
-    match yielded {
-        Yield::Findings => true,
-        Yield::Changes => is_real_change,
-        Yield::Talk => is_real_discussion,
-        Yield::Reviews => false,
+    match substance {
+        Substance::Findings => true,
+        Substance::Changes => is_real_change,
+        Substance::Talk => is_real_discussion,
+        Substance::Reviews => false,
     }
 }
 
@@ -192,11 +199,11 @@ mod tests {
     #[test]
     fn a_session_is_significant_by_what_it_learned_changed_or_discussed() {
         let brief = Effort { minutes: 2, messages: 2 };
-        assert!(is_significant(Yield::Findings, &brief));
-        assert!(!is_significant(Yield::Changes, &brief));
-        assert!(is_significant(Yield::Changes, &Effort { minutes: 2, messages: 10 }));
-        assert!(!is_significant(Yield::Talk, &Effort { minutes: 300, messages: 2 }));
-        assert!(is_significant(Yield::Talk, &REAL_DISCUSSION));
-        assert!(!is_significant(Yield::Reviews, &REAL_DISCUSSION));
+        assert!(is_significant(Substance::Findings, &brief));
+        assert!(!is_significant(Substance::Changes, &brief));
+        assert!(is_significant(Substance::Changes, &Effort { minutes: 2, messages: 10 }));
+        assert!(!is_significant(Substance::Talk, &Effort { minutes: 300, messages: 2 }));
+        assert!(is_significant(Substance::Talk, &REAL_DISCUSSION));
+        assert!(!is_significant(Substance::Reviews, &REAL_DISCUSSION));
     }
 }

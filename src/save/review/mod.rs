@@ -4,11 +4,11 @@ pub mod account;
 mod answer;
 mod inbox;
 mod outdated;
+mod past_session;
 pub mod reading;
 mod reviewed;
-mod unsaved;
 
-pub use inbox::{Due, due, one, own_transcript, unsaved, waiting};
+pub use inbox::{Due, due, is_over, one, own_transcript, unsaved, waiting};
 pub use outdated::demote_outdated;
+pub use past_session::PastSession;
 pub(super) use reviewed::reopen;
-pub use unsaved::Unsaved;

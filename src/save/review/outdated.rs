@@ -1,6 +1,6 @@
 //! An old session may speak of code that has gone since. Saved today, such an item would pass for a fresh fact.
 
-use super::Unsaved;
+use super::PastSession;
 use crate::document::Listed;
 use crate::error::Result;
 use crate::evidence::{self, Claim, Lapse};
@@ -12,12 +12,12 @@ use crate::project::Project;
 const OWN_WORK_WITHIN: i64 = 24 * 3600;
 
 /// Turns each item that later work outdated into a discovery that says so. It then stands only in its session's entry.
-pub fn demote_outdated(project: &Project, inbox: &mut [Unsaved], progress: OnProgress) -> Result<()> {
+pub fn demote_outdated(project: &Project, inbox: &mut [PastSession], progress: OnProgress) -> Result<()> {
     let file = project.workspace.relative(&project.workspace.folder.join("brain.md"));
     let items = inbox.iter().flat_map(|unsaved| unsaved.record.items());
     let claims: Vec<Claim> = items.map(|item| claim_of(&item.marked(), &file)).collect();
     let mut lapses_of_each = evidence::ever_lost(project, &claims, progress)?.into_iter();
-    for Unsaved { record, .. } in inbox {
+    for PastSession { record, .. } in inbox {
         let own_work_until = record.ended.unwrap_or(project.env.now()).timestamp() + OWN_WORK_WITHIN;
         for items in [&mut record.decisions, &mut record.patterns, &mut record.gotchas] {
             items.retain(|item| {

@@ -3,11 +3,12 @@
 //! Invariant: whatever goes wrong with a session, it keeps its offline proposal. An answer is kept in the sidecar, so
 //! what a preview showed is what a later run saves, and nothing is paid for twice.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Unsaved, answer};
+use super::{PastSession, answer};
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::models::endpoint::Client;
@@ -118,7 +119,7 @@ impl Reader {
         }
     }
 
-    pub fn estimate(&self, scope: &Scope, inbox: &[Unsaved]) -> Result<Estimate> {
+    pub fn estimate(&self, scope: &Scope, inbox: &[PastSession]) -> Result<Estimate> {
         let mut estimate = Estimate::default();
         let instructions = llm::instructions(Topic::Proposal).len();
         for job in self.jobs(scope, inbox)? {
@@ -134,39 +135,41 @@ impl Reader {
     }
 
     /// Puts the model's proposals in place of the offline ones. A session for which that fails has the cause.
-    pub fn read(&self, scope: &Scope, inbox: &mut [Unsaved], progress: OnProgress) -> Result<()> {
+    pub fn read(&self, scope: &Scope, inbox: &mut [PastSession], progress: OnProgress) -> Result<()> {
         let (known, unread): (Vec<Job>, Vec<Job>) =
             self.jobs(scope, inbox)?.into_iter().partition(|job| job.earlier_answer.is_some());
-        let mut desk = Desk { scope, inbox, progress, done: 0, total: unread.len(), failures_in_a_row: 0 };
+        let mut collector = Collector { scope, inbox, progress, done: 0, total: unread.len() };
         for job in known {
-            let outcome = desk.retell(&job, job.earlier_answer.clone().unwrap_or_default());
-            desk.inbox[job.at].reading_error = outcome.err();
+            let outcome = collector.retell(&job, job.earlier_answer.clone().unwrap_or_default());
+            collector.inbox[job.at].reading_error = outcome.err();
         }
-        desk.show_progress();
+        collector.show_progress();
         let instructions = llm::instructions(Topic::Proposal);
+        let failures = Failures::default();
         let outcome = match self {
             Self::Program(program) => {
                 let ask = |page: &str| program.complete(&format!("{instructions}\n\n{page}"));
                 let read = |job: &Job, send: &mut dyn FnMut(Result<Value>) -> bool| {
-                    send(answer::read_pages(&job.pages, ask));
+                    send(failures.unless_too_many(|| answer::read_pages(&job.pages, ask)));
                 };
-                parallel::in_order_on(PROGRAMS_AT_ONCE, &unread, read, |job, answer| desk.take(job, answer))
+                parallel::in_order_on(PROGRAMS_AT_ONCE, &unread, read, |job, answer| collector.take(job, answer))
             }
             Self::Endpoint(client) => {
                 let ask = |page: &str| llm::ask(scope, client, instructions, page, MOST_TOKENS_OF_ANSWER);
-                unread.iter().try_for_each(|job| desk.take(job, answer::read_pages(&job.pages, ask)))
+                let read = |job: &Job| failures.unless_too_many(|| answer::read_pages(&job.pages, ask));
+                unread.iter().try_for_each(|job| collector.take(job, read(job)))
             }
         };
         if let Err(cause) = outcome {
-            for job in &unread[desk.done..] {
-                desk.inbox[job.at].reading_error = Some(cause.clone());
+            for job in &unread[collector.done..] {
+                collector.inbox[job.at].reading_error = Some(cause.clone());
             }
         }
         Ok(())
     }
 
     /// Notes without a transcript need no reading.
-    fn jobs(&self, scope: &Scope, inbox: &[Unsaved]) -> Result<Vec<Job>> {
+    fn jobs(&self, scope: &Scope, inbox: &[PastSession]) -> Result<Vec<Job>> {
         let is_local = matches!(self, Self::Endpoint(client) if client.is_local());
         let mut jobs = Vec::new();
         for (at, unsaved) in inbox.iter().enumerate() {
@@ -183,29 +186,41 @@ impl Reader {
     }
 }
 
+/// The failures since the last success, among all who read at once.
+#[derive(Default)]
+struct Failures(Mutex<Vec<Error>>);
+
+impl Failures {
+    fn unless_too_many(&self, read: impl FnOnce() -> Result<Value>) -> Result<Value> {
+        let in_a_row = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(cause) = in_a_row().get(MOST_FAILURES - 1) {
+            return Err(cause.clone());
+        }
+        read().inspect(|_| in_a_row().clear()).inspect_err(|cause| in_a_row().push(cause.clone()))
+    }
+}
+
 /// Takes the answers as they come.
-struct Desk<'a> {
+struct Collector<'a> {
     scope: &'a Scope<'a>,
-    inbox: &'a mut [Unsaved],
+    inbox: &'a mut [PastSession],
     progress: OnProgress<'a>,
     done: usize,
     total: usize,
-    failures_in_a_row: usize,
 }
 
-impl Desk<'_> {
-    /// An error ends the reading.
+impl Collector<'_> {
+    /// It fails, which ends the reading, only if the privacy rules have changed.
     fn take(&mut self, job: &Job, answer: Result<Value>) -> Result<()> {
         llm::stop_if_rules_changed(self.scope)?;
         let outcome = answer.and_then(|answer| {
             llm::keep(self.scope, job.subject(), job.input, answer.to_string())?;
             self.retell(job, answer)
         });
-        self.failures_in_a_row = if outcome.is_ok() { 0 } else { self.failures_in_a_row + 1 };
-        self.inbox[job.at].reading_error = outcome.clone().err();
+        self.inbox[job.at].reading_error = outcome.err();
         self.done += 1;
         self.show_progress();
-        if self.failures_in_a_row >= MOST_FAILURES { outcome } else { Ok(()) }
+        Ok(())
     }
 
     fn retell(&mut self, job: &Job, answer: Value) -> Result<()> {

@@ -29,6 +29,13 @@ pub struct ScopeOptions<'a> {
     pub progress: OnProgress<'a>,
 }
 
+impl ScopeOptions<'_> {
+    /// For a query that searches nothing.
+    pub fn for_listing() -> Self {
+        Self { searches: false, ..Self::default() }
+    }
+}
+
 impl Default for ScopeOptions<'_> {
     fn default() -> Self {
         Self {

@@ -10,7 +10,7 @@ use super::{Catalog, packed, unpacked, unsigned};
 use crate::error::Result;
 use crate::store::archive::Header;
 use crate::store::damage;
-use crate::transcript::digest::{BranchSwitch, Digest, ModelMinute, Notes, Spend, Yield};
+use crate::transcript::digest::{BranchSwitch, Digest, ModelMinute, Notes, Spend, Substance};
 use crate::transcript::{Access, FileUse, Millis};
 
 /// What the index knows of a session's transcript.
@@ -28,7 +28,7 @@ pub struct IndexedSession {
     pub started: Millis,
     pub ended: Millis,
     pub messages: u32,
-    pub yielded: Yield,
+    pub substance: Substance,
     pub spending: Vec<ModelSpend>,
     pub is_pulled: bool,
     /// The teammate who shared it; `None` for the user's own.
@@ -62,7 +62,7 @@ impl IndexedSession {
             started: digest.started,
             ended: digest.ended,
             messages: digest.messages,
-            yielded: digest.yielded(),
+            substance: digest.substance(),
             spending: by_model.into_iter().map(|(model, spend)| ModelSpend { model, spend }).collect(),
             is_pulled: header.pulled.is_some(),
             author: header.pulled.filter(|pulled| !pulled.is_own).map(|pulled| pulled.author),

@@ -1,8 +1,9 @@
 //! The sentences in which an agent says plainly what it did.
 
 use super::within_length;
+use crate::text::capitalised;
 use crate::text::word_list::is_listed;
-use crate::transcript::prose::{self, as_sentence, capitalised, stands_alone, terms, without_openings};
+use crate::transcript::prose::{self, as_sentence, stands_alone, terms, without_openings};
 
 /// A statement of fewer words says only that something is done.
 const FEWEST_WORDS: usize = 4;
@@ -41,8 +42,7 @@ pub fn deed_in(sentence: &str) -> Option<String> {
     }
     let deed = without_openings(statement, &FIRST_PERSON);
     let words = prose::words(deed);
-    let verb = words.first()?;
-    let is_active = is_past_change(verb) || is_listed(verb, IRREGULAR_DEEDS);
+    let is_active = is_active(deed);
     let is_result = deed.len() == statement.len() && tells_result(&words);
     let fewest_words = if deed.ends_with(':') { FEWEST_WORDS_OF_LEAD } else { FEWEST_WORDS };
     if !(is_active || is_result) || words.len() < fewest_words || is_label(deed) || !is_fit(deed, &words) {
@@ -62,8 +62,10 @@ pub fn statement_in(sentence: &str) -> Option<String> {
     (is_whole && !is_under_way && words.len() >= FEWEST_WORDS && is_fit(&sentence, &words)).then_some(sentence)
 }
 
-fn is_past_change(verb: &str) -> bool {
-    verb.ends_with("ed") && !is_listed(verb, NO_DEEDS)
+/// Whether the sentence starts with what was done, as "Added…" does.
+pub fn is_active(sentence: &str) -> bool {
+    let verb = sentence.split(' ').next().unwrap_or_default().to_lowercase();
+    (verb.ends_with("ed") && !is_listed(&verb, NO_DEEDS)) || is_listed(&verb, IRREGULAR_DEEDS)
 }
 
 /// As in "Updated files: …" and "tax.rs - Now rounds".

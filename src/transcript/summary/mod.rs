@@ -11,8 +11,8 @@ use std::collections::HashMap;
 
 use super::dialogue::{Act, Dialogue};
 use super::exchange::Plans;
-use super::prose::{self, as_sentence, capitalised, terms, without_openings};
-use crate::text::{count, excerpt};
+use super::prose::{self, as_sentence, terms, without_openings};
+use crate::text::{capitalised, count, excerpt};
 use outcomes::{Outcome, Outcomes};
 use request::Request;
 
@@ -37,9 +37,9 @@ pub fn summary(dialogue: &Dialogue, changed: &[String]) -> Summary {
     let topic = own_title.clone().or_else(|| request.as_ref()?.title());
     let subject = own_title.as_deref().map(as_sentence).or(request.as_ref().map(Request::sentence));
     let changed = most_edited_first(dialogue, changed);
-    let files = list_of_files(&changed).map(|files| format!("Changed {files}."));
 
     let mut outcomes = Outcomes::of(dialogue);
+    let detail = outcomes.detail.take().filter(|_| own_title.is_none() && outcomes.commits.is_empty());
     let tells_too_little = leaves_most_untold(&outcomes);
     // A deed that is a small part of the work would pass for its point.
     let is_titled_and_committed = own_title.is_some() && !outcomes.commits.is_empty();
@@ -50,6 +50,11 @@ pub fn summary(dialogue: &Dialogue, changed: &[String]) -> Summary {
     let answers_request = |deed: &Outcome| deed.is_of_first_turn && deed.text.len() >= TELLING_LENGTH;
     let is_answered = own_title.is_none() && outcomes.deeds.first().is_some_and(answers_request);
     let is_said = !told.is_empty() && topic.as_ref().is_some_and(|topic| is_covered(topic, &told.join(" ")));
+    let detail = detail.filter(|detail| !told.iter().any(|deed| is_covered(&detail.text, deed)));
+    let files = list_of_files(&changed).map(|files| match detail {
+        Some(detail) => format!("Changed {files}; among other things, {}", uncapitalised(&detail.text)),
+        None => format!("Changed {files}."),
+    });
     if told.is_empty() {
         told.extend(outcomes::conclusion(dialogue, subject.as_deref().unwrap_or_default()).or(files));
     } else if tells_too_little {
@@ -156,6 +161,11 @@ fn list_of_files(changed: &[&str]) -> Option<String> {
     Some(if named.is_empty() { last } else { format!("{} and {last}", named.join(", ")) })
 }
 
+fn uncapitalised(sentence: &str) -> String {
+    let (verb, rest) = sentence.split_once(' ').unwrap_or((sentence, ""));
+    format!("{} {rest}", verb.to_lowercase())
+}
+
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -196,7 +206,10 @@ mod tests {
         let reply = "agent: ✅ Done! I've successfully moved rounding into [`Tax`](src/tax.rs). Want more?";
         assert_eq!(of(&["user: do it", "edit: a.rs", reply]), "Moved rounding into `Tax`.");
         let listed = "agent: All done:\n- Added an import to `tax.rs`";
-        assert_eq!(of(&["user: do it", "edit: a.rs", listed]), "Changed `tax.rs`.");
+        assert_eq!(
+            of(&["user: do it", "edit: a.rs", listed]),
+            "Changed `tax.rs`; among other things, added an import to `tax.rs`."
+        );
         assert_eq!(of(&["user: Move the rounding", "edit: a.rs", reply]), "Moved rounding into `Tax`.");
         assert_eq!(of(&["user: do it", "edit: a.rs", reply, "user: No, that's wrong"]), "Changed `tax.rs`.");
     }

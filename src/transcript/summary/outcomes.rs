@@ -1,8 +1,8 @@
 //! What came of a session: its commits, and the sentence with which the agent opened its account of each turn.
 //!
-//! The lists that follow such a sentence are left alone. Their lines are true, but each is only a detail.
+//! The lists that follow such a sentence are a last resort. Their lines are true, but each is only a detail.
 
-use super::deeds::{deed_in, statement_in};
+use super::deeds::{deed_in, is_active, statement_in};
 use super::is_covered;
 use crate::document::outline::marker_length;
 use crate::transcript::dialogue::{Act, Dialogue};
@@ -35,6 +35,8 @@ pub struct Outcomes {
     pub deeds: Vec<Outcome>,
     /// Of the whole session.
     pub edits: usize,
+    /// The first deed anywhere in the account of the turn with the most edits. It is only a detail.
+    pub detail: Option<Outcome>,
 }
 
 /// A prompt, and what the agent did before the next one.
@@ -58,6 +60,10 @@ impl Outcomes {
                 Act::Reply(reply) if all.commits.is_empty() && dialogue.is_closing_reply(at) => {
                     let deed = opening_deed(reply).filter(|_| turn.edits > 0 || turn.has_run_commands);
                     let deed = deed.filter(|deed| !denial::is_denied(dialogue, at, deed));
+                    if turn.edits > all.detail.as_ref().map_or(0, |detail| detail.edits) {
+                        let detail = any_deed(reply).filter(|deed| !denial::is_denied(dialogue, at, deed));
+                        all.detail = detail.map(|deed| outcome(deed, turn.edits)).or(all.detail);
+                    }
                     all.deeds.extend(deed.map(|deed| outcome(deed, turn.edits)));
                 }
                 Act::Run(run) if run.failure.is_none() => {
@@ -113,6 +119,15 @@ fn opening_deed(reply: &str) -> Option<String> {
     let opening: Vec<&str> = reply.lines().take_while(|line| line.starts_with("**") || is_running_text(line)).collect();
     let paragraphs = opening.into_iter().filter(is_running_text);
     paragraphs.flat_map(prose::sentences).take(OPENING_SENTENCES).find_map(deed_in)
+}
+
+/// The first "changed X" in `reply`, also in a list and after a label such as a file's name.
+fn any_deed(reply: &str) -> Option<String> {
+    prose::sentences(reply).find_map(|sentence| {
+        let after_label = [" — ", " - ", ": "].iter().find_map(|separator| sentence.split_once(separator));
+        let deed = [Some(sentence), after_label.map(|(_label, rest)| rest)].into_iter().flatten().find_map(deed_in)?;
+        is_active(&deed).then_some(deed)
+    })
 }
 
 /// The sentence with which the agent opens its last reply to the only prompt, if that is a plain statement about

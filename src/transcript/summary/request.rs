@@ -1,10 +1,11 @@
 //! What the person wanted of a session, in their own words.
 
 use super::within_length;
+use crate::text::capitalised;
 use crate::text::word_list::is_listed;
 use crate::transcript::dialogue::{Act, Dialogue};
 use crate::transcript::exchange::Answer;
-use crate::transcript::prose::{self, as_sentence, capitalised, stands_alone, without_openings};
+use crate::transcript::prose::{self, as_sentence, stands_alone, without_openings};
 
 /// A prompt says what is wanted within this many sentences.
 const OPENING_SENTENCES: usize = 4;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{DAY, account_of_tokens, session_on_tokens};
+use super::{DAY, account_of_tokens, first_proposal, session_on_tokens};
 use crate::mcp::Client;
 use crate::sandbox::{BRAIN, Sandbox, column};
 use crate::transcripts::Claude;
@@ -21,8 +21,9 @@ fn an_agent_saves_a_past_session_with_only_what_it_bears_out() {
     assert!(page.contains("[user] No, that's wrong") && page.contains("[changed] src/auth.rs"), "{page}");
     let mut account = account_of_tokens();
     account["session_id"] = json!("earlier");
+    account["next_steps"] = json!(["Rewrite it all"]);
     let preview = client.call("preview_save", account.clone());
-    assert_eq!(column(&preview["dropped"], "flaw"), ["denied", "not-said"]);
+    assert_eq!(column(&preview["dropped"], "flaw"), ["no-quote", "denied", "not-said"]);
     client.confirm(&preview).unwrap();
 
     assert_eq!(shop.texts("gotchas"), ["The hosts' clocks drift by a minute"]);
@@ -61,9 +62,25 @@ fn a_long_session_comes_in_pages_without_secrets_and_another_projects_does_not_c
 #[test]
 fn a_session_that_only_reviewed_others_is_not_offered() {
     let shop = Sandbox::new();
-    Claude::start(&shop, "reader", DAY)
+    let mut reader = Claude::start(&shop, "reader", DAY);
+    reader
         .user("Catch up on the unsaved sessions")
         .tool("mcp__brain__read_session", json!({"session_id": "x"}), Ok("…"))
         .reply("In that session we decided to keep sessions in Postgres.");
     assert_eq!(shop.json(&["review", "--dry-run"])["sessions"], json!([]));
+
+    reader.user("No, use pnpm instead of npm");
+    assert_eq!(first_proposal(&shop, &[])["record"]["decisions"], json!(["Use pnpm instead of npm"]));
+}
+
+#[test]
+fn a_quote_does_not_make_the_running_session_a_past_one() {
+    let shop = Sandbox::new();
+    Claude::start(&shop, "running", "").user("Fire the kiln");
+    let client = Client::start(&shop);
+    for id in ["running", "after-clear"] {
+        let gotcha = json!({"text": "Kilns crack", "quote": "words that nobody said"});
+        let preview = client.call("preview_save", json!({"summary": "Fired.", "gotchas": gotcha, "session_id": id}));
+        assert!(preview["diff"].as_str().unwrap().contains("Kilns crack"), "{preview}");
+    }
 }

@@ -135,7 +135,7 @@ fn a_program_that_keeps_failing_is_not_run_for_every_session() {
             .user(format!("We decided to name service {number} after a bird."));
     }
     shop.brain(&["review", "--with", "claude", "--dry-run"]).says("offline proposal stands for 60 sessions");
-    assert!(shop.read("../home/runs").lines().count() < 30);
+    assert!(shop.read("../home/runs").lines().count() <= 6);
 }
 
 #[test]

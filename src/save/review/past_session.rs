@@ -16,7 +16,7 @@ use crate::text::time;
 
 /// One or more sessions, with the record that is proposed for them.
 #[derive(Clone)]
-pub struct Unsaved {
+pub struct PastSession {
     pub ids: Vec<String>,
     pub record: Record,
     /// Whether a model wrote the record.
@@ -29,7 +29,7 @@ pub struct Unsaved {
     drafts: Vec<Draft>,
 }
 
-impl Unsaved {
+impl PastSession {
     fn new(id: String, proposed: Record, transcript: Option<IndexedSession>, drafts: Vec<Draft>) -> Self {
         let record = with_notes(proposed, &drafts);
         Self { ids: vec![id], record, is_retold: false, dropped: Vec::new(), reading_error: None, transcript, drafts }
@@ -72,11 +72,11 @@ impl Unsaved {
     }
 
     /// Several sessions as one entry, such as all of a branch's.
-    pub fn together(all: Vec<Unsaved>) -> Option<Unsaved> {
+    pub fn together(all: Vec<PastSession>) -> Option<PastSession> {
         all.into_iter().reduce(Self::followed_by)
     }
 
-    fn followed_by(mut self, mut later: Unsaved) -> Self {
+    fn followed_by(mut self, mut later: PastSession) -> Self {
         later.record.started = self.record.started.or(later.record.started);
         later.record.summary = format!("{} {}", self.record.summary, later.record.summary);
         // An empty list would clear the earlier sessions' files.
@@ -134,8 +134,8 @@ mod tests {
     fn sessions_taken_together_keep_the_first_start_and_all_files() {
         let first = Record::parse("summary: One.\nfiles: [src/tax.rs]\nstarted: 2026-01-01T10:00:00Z").unwrap();
         let second = Record::parse("summary: Two.\nfiles: []\nstarted: 2026-01-02T10:00:00Z").unwrap();
-        let unsaved = |id: &str, record| Unsaved::new(id.into(), record, None, Vec::new());
-        let both = Unsaved::together(vec![unsaved("a", first.clone()), unsaved("b", second)]).unwrap();
+        let unsaved = |id: &str, record| PastSession::new(id.into(), record, None, Vec::new());
+        let both = PastSession::together(vec![unsaved("a", first.clone()), unsaved("b", second)]).unwrap();
         assert_eq!(both.ids, ["a", "b"]);
         assert_eq!(both.record.summary, "One. Two.");
         assert_eq!(both.record.started, first.started);
