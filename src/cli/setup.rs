@@ -45,6 +45,12 @@ pub fn setup(ui: &mut Ui, project: &mut Project, args: args::Setup) -> Result<()
     if !ui.json {
         ui.diff(&diff);
     }
+    if consent.asks(ui) {
+        // The diff is longer than a screen.
+        for write in &plan.writes {
+            ui.styled_line(BOLD, &project.workspace.shown(&write.path));
+        }
+    }
     let question = format!("{} {}?", if args.remove { "Restore" } else { "Change" }, count(plan.writes.len(), "file"));
     let status = if plan.writes.is_empty() {
         Status::Unchanged
@@ -73,6 +79,9 @@ pub fn setup(ui: &mut Ui, project: &mut Project, args: args::Setup) -> Result<()
         if offers_extras {
             found.offer(ui, project)?;
         }
+    }
+    if status == Status::Saved && !args.remove && !ui.json {
+        name_files_to_commit(ui, project, &plan);
     }
     for note in agents.iter().filter_map(|agent| agent.note_after_setup()) {
         if status == Status::Saved && !args.remove {
@@ -119,6 +128,16 @@ fn offer_model(ui: &mut Ui, project: &Project) -> Result<()> {
         model::install(ui, project, None)?;
     }
     Ok(())
+}
+
+fn name_files_to_commit(ui: &mut Ui, project: &Project, plan: &setup::Setup) {
+    let workspace = &project.workspace;
+    let in_project =
+        plan.writes.iter().filter(|write| workspace.git().is_some() && write.path.starts_with(&workspace.root));
+    let paths: Vec<String> = in_project.map(|write| workspace.shown(&write.path)).collect();
+    if !paths.is_empty() {
+        ui.note(&format!("For your teammates, commit {}.", paths.join(", ")));
+    }
 }
 
 fn names(request: &Request) -> Vec<&'static str> {

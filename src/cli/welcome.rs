@@ -10,7 +10,6 @@ use crate::save::review::reading::ReaderName;
 use crate::save::{self as saving, sharing};
 use crate::search::scope::{Filter, ScopeOptions};
 use crate::text::count;
-use crate::workspace::Snapshot;
 
 /// So many sessions can be looked over in a few minutes, and read by a model in about as long.
 const NEWEST_SESSIONS: usize = 20;
@@ -81,7 +80,6 @@ impl Found {
 
     /// Offers to import, to review, and then to commit. Each can be declined or cancelled without ending the others.
     pub fn offer(&self, ui: &mut Ui, project: &mut Project) -> Result<()> {
-        let before = fingerprints(project);
         if self.notes > 0 {
             let outcome = offer_import(ui, project);
             unless_cancelled(ui, outcome, "brain import")?;
@@ -89,9 +87,6 @@ impl Found {
         if self.unsaved_sessions > 0 {
             let outcome = self.offer_review(ui, project);
             unless_cancelled(ui, outcome, "brain review")?;
-        }
-        if fingerprints(project) == before {
-            return Ok(());
         }
         let outcome = offer_commit(ui, project);
         unless_cancelled(ui, outcome, "git commit")
@@ -121,11 +116,6 @@ impl Found {
     }
 }
 
-/// They differ once anything has been saved.
-fn fingerprints(project: &Project) -> Vec<u64> {
-    project.workspace.brains.iter().flat_map(Snapshot::read).map(|snapshot| snapshot.fingerprint()).collect()
-}
-
 /// A step that was cancelled says how to take it up again.
 fn unless_cancelled(ui: &mut Ui, outcome: Result<()>, command: &str) -> Result<()> {
     match outcome {
@@ -145,7 +135,9 @@ fn offer_import(ui: &mut Ui, project: &mut Project) -> Result<()> {
 }
 
 fn offer_commit(ui: &mut Ui, project: &Project) -> Result<()> {
-    let brain = project.brain()?;
+    let Some(brain) = project.brain().ok().filter(|brain| sharing::is_uncommitted(project, brain)) else {
+        return Ok(());
+    };
     save::offer_team_mode(ui, project, &brain)?;
     let path = project.workspace.shown(&brain.path);
     if prompt::confirm(ui, &format!("Commit {path} and the files beside it? Nothing else is committed."), true)?

@@ -83,7 +83,10 @@ impl Program {
         }
         // Some repeat the prompt before they complain, and the prompt may quote errors.
         let complaint = outcome.stderr.replace(input.trim(), "");
-        let cause = self.redactor.redacted(&error_line(&format!("{}\n{complaint}", outcome.stdout))).into_owned();
+        let printed = self.redactor.redacted(&format!("{}\n{complaint}", outcome.stdout)).into_owned();
+        // Where it passes on its server's JSON, the message in that says the most.
+        let from_server = printed.split_once(r#""message":""#).and_then(|(_, rest)| rest.split('"').next());
+        let cause = from_server.map_or_else(|| error_line(&printed), str::to_owned);
         Err(Error::new(format!("{name} failed ({status}): {}", excerpt(&cause, LONGEST_CAUSE)))
             .hint(format!("Run `{name}` by itself to see that it is signed in and up to date.")))
     }
@@ -93,7 +96,10 @@ impl Program {
         let (mut stdin, stdout, stderr) = (scratch()?, scratch()?, scratch()?);
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
+        // A failing program may leave its prompt in a report among its temporary files.
+        let private = tempfile::tempdir_in(&self.folder)?;
         let mut command = Command::new(&self.path);
+        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, private.path())));
         command.args(arguments).current_dir(&self.folder).env("BRAIN_HOOKS", "off");
         for name in AGENTS.iter().flat_map(|agent| [agent.session_variable(), agent.project_variable()]).flatten() {
             command.env_remove(name);

@@ -1,7 +1,5 @@
 //! What is proposed for a session that nobody wrote up. It is made only of the session's own words and facts.
 
-use std::collections::HashSet;
-
 use super::sessions;
 use crate::compare;
 use crate::document::{Item, ItemKind};
@@ -13,7 +11,6 @@ use crate::privacy::Folders;
 use crate::project::Project;
 use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::catalog;
-use crate::text::normalize::key;
 use crate::text::{excerpt, time};
 use crate::transcript::choices::{self, Reasoned};
 use crate::transcript::dialogue::{Act, Dialogue};
@@ -26,6 +23,8 @@ use crate::workspace::summing_up;
 
 /// Of each kind of item. A longer list would not be read before it is accepted.
 const MOST_OF_A_KIND: usize = 8;
+/// With fewer, as in "Going with the second one", a choice means nothing alone.
+const FEWEST_TERMS_OF_CHOICE: usize = 4;
 /// A summary that is made of notes, or of the last reply, takes this many sentences.
 const SUMMARY_SENTENCES: usize = 2;
 /// In characters. What is longer is a paragraph without a full stop.
@@ -98,26 +97,32 @@ pub fn shorten_paths(scope: &Scope, transcript: &catalog::IndexedSession, record
 
 /// The quotes that can be read alone and that the session does not take back, each once.
 fn standing(mut quotes: Vec<Quote>, dialogue: &Dialogue) -> Vec<Quote> {
-    let mut seen = HashSet::new();
     quotes.retain(|quote| {
         let Some(at) = dialogue.position_of(quote.message) else { return false };
         let is_passing =
             matches!(dialogue.steps[at].act, Act::Reply(_)) && is_said_in_passing(quote, dialogue.is_closing_reply(at));
-        !is_passing
-            && can_be_read_alone(quote)
-            && !denial::is_denied(dialogue, at, &quote.text)
-            && seen.insert(key(&quote.text))
+        !is_passing && can_be_read_alone(quote) && !denial::is_denied(dialogue, at, &quote.text)
     });
     let clashes = compare::clashes(quotes.iter().map(|quote| quote.text.as_str()));
-    let is_overruled = |index: usize| clashes.iter().any(|clash| clash.earlier == index);
-    quotes.into_iter().enumerate().filter(|(index, _)| !is_overruled(*index)).map(|(_, quote)| quote).collect()
+    let mut standing: Vec<Quote> = Vec::new();
+    for (index, quote) in quotes.into_iter().enumerate() {
+        let is_overruled = clashes.iter().any(|clash| clash.earlier == index);
+        // A plan often lists again what the person has just answered.
+        if !is_overruled && !standing.iter().any(|earlier| prose::is_covered(&quote.text, &earlier.text)) {
+            standing.push(quote);
+        }
+    }
+    standing
 }
 
 /// While it works, an agent makes small choices and says why each thing fails. What it gives a reason for, or calls a
 /// lesson at the end of its turn, may matter.
 fn is_said_in_passing(quote: &Quote, ends_turn: bool) -> bool {
     match quote.finding {
-        Finding::Decision => !ends_turn && choices::reasoned(&quote.text).reason.is_empty(),
+        Finding::Decision => {
+            let names_enough = ends_turn && prose::terms(&quote.text).len() >= FEWEST_TERMS_OF_CHOICE;
+            !names_enough && choices::reasoned(&quote.text).reason.is_empty()
+        }
         Finding::Learning => !ends_turn || !extract::is_lesson(&quote.text),
         Finding::Open => !ends_turn,
     }

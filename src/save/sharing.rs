@@ -52,6 +52,11 @@ pub fn commit_brain(project: &Project, brain: &BrainFile, session: &Session) -> 
         .map_err(|error| Error { message: format!("The session is saved, but not committed: {error}"), ..error })
 }
 
+/// Whether any of the brain's files waits to be committed.
+pub fn is_uncommitted(project: &Project, brain: &BrainFile) -> bool {
+    project.workspace.git().is_some_and(|git| changed_files(git, brain).is_ok_and(|paths| !paths.is_empty()))
+}
+
 /// [`commit_brain`] under any `subject`.
 pub fn commit_files(project: &Project, brain: &BrainFile, subject: &str) -> Result<Option<String>> {
     let workspace = &project.workspace;

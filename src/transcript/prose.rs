@@ -69,6 +69,12 @@ pub fn terms(text: &str) -> HashSet<String> {
     telling.map(without_ending).collect()
 }
 
+/// Whether `other` has two thirds of the terms of `text`, and so says what that does.
+pub fn is_covered(text: &str, other: &str) -> bool {
+    let wanted = terms(text);
+    !wanted.is_empty() && 3 * wanted.intersection(&terms(other)).count() >= 2 * wanted.len()
+}
+
 /// Whether `text` is largely in another script than the Latin one, so that rules about English words do not apply.
 pub fn is_foreign(text: &str) -> bool {
     2 * text.bytes().filter(|byte| !byte.is_ascii()).count() > text.len()

@@ -19,7 +19,8 @@ pub fn prepare(_probe: Probe) -> Result<Headless> {
         files: &[
             SettingsFile {
                 path: ".gemini/settings.json",
-                content: r#"{"hooksConfig": {"enabled": false}, "tools": {"core": []}}"#,
+                content: r#"{"hooksConfig": {"enabled": false}, "tools": {"core": []},
+                    "general": {"sessionRetention": {"enabled": false}}}"#,
             },
             SettingsFile {
                 path: "no-tools.toml",

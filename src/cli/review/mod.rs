@@ -16,7 +16,7 @@ use crate::project::Project;
 use crate::save::gate::Approval;
 use crate::save::review::reading::ReaderName;
 use crate::save::review::{self, PastSession};
-use crate::search::scope::{Filter, ScopeOptions};
+use crate::search::scope::{Filter, Scope, ScopeOptions};
 use walk::Walk;
 
 /// The sessions to review.
@@ -36,8 +36,16 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
     let mut inbox = gather(ui, project, &Selection { filter: args.filters.filter(project)?, named: &args.ids, limit })?;
     let approval = args.consent.approval(ui);
     if let Some(name) = &args.with {
+        if !args.ids.is_empty() && !args.together {
+            let saved = |scope: &Scope| review::saved_before(scope, &args.ids);
+            inbox.extend(query::with_progress(project, ScopeOptions::for_listing(), saved)?.answer);
+        }
+        let has_any = !inbox.is_empty();
         let asks = ui.interactive && !args.consent.yes;
         reading::read(ui, project, &mut inbox, ReaderName::named(name), Duration::from_secs(args.timeout), asks)?;
+        if has_any && inbox.is_empty() {
+            return Ok(());
+        }
     }
     if !args.dismiss {
         hold_against_code(ui, project, &mut inbox);
@@ -65,6 +73,9 @@ pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderNam
     let mut inbox = gather(ui, project, &Selection { filter: Filter::default(), named: &[], limit: Some(newest) })?;
     if let Some(name) = reader {
         reading::read(ui, project, &mut inbox, name, Duration::from_secs(args::USUAL_READING_SECONDS), true)?;
+    }
+    if inbox.is_empty() {
+        return Ok(());
     }
     hold_against_code(ui, project, &mut inbox);
     if !project.workspace.brains.is_empty() {

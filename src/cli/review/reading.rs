@@ -19,7 +19,7 @@ const BYTES_PER_TOKEN: usize = 4;
 pub fn read(
     ui: &mut Ui,
     project: &Project,
-    inbox: &mut [PastSession],
+    inbox: &mut Vec<PastSession>,
     name: ReaderName,
     timeout: Duration,
     asks: bool,
@@ -33,8 +33,7 @@ pub fn read(
             for unsaved in inbox.iter_mut() {
                 unsaved.reading_error = Some(error.clone());
             }
-            warn_of_failures(ui, inbox);
-            return Ok(());
+            return settle_failures(ui, inbox, asks);
         }
     };
     let estimate = in_scope(project, |scope| reader.estimate(scope, inbox))?;
@@ -46,8 +45,7 @@ pub fn read(
     let bar = Bar::for_slow_steps();
     in_scope(project, |scope| reader.read(scope, inbox, &|progress| bar.show(progress)))?;
     drop(bar);
-    warn_of_failures(ui, inbox);
-    Ok(())
+    settle_failures(ui, inbox, asks)
 }
 
 fn in_scope<T>(project: &Project, work: impl FnMut(&Scope) -> Result<T>) -> Result<T> {
@@ -71,8 +69,8 @@ fn announce(ui: &mut Ui, reader: &Reader, estimate: &Estimate) {
     }
 }
 
-/// Each cause once.
-fn warn_of_failures(ui: &mut Ui, inbox: &[PastSession]) {
+/// Says each cause once. A user who is asked can leave those sessions in the inbox, for another try.
+fn settle_failures(ui: &mut Ui, inbox: &mut Vec<PastSession>, asks: bool) -> Result<()> {
     let errors: Vec<&Error> = inbox.iter().filter_map(|unsaved| unsaved.reading_error.as_ref()).collect();
     let mut told: Vec<&str> = Vec::new();
     for error in &errors {
@@ -81,9 +79,17 @@ fn warn_of_failures(ui: &mut Ui, inbox: &[PastSession]) {
             ui.warn(&error.with_hint());
         }
     }
-    if !errors.is_empty() {
-        ui.note(&format!("The offline proposal stands for {}.", count(errors.len(), "session")));
+    if errors.is_empty() {
+        return Ok(());
     }
+    let sessions = count(errors.len(), "session");
+    if !asks {
+        ui.note(&format!("The offline proposal stands for {sessions}."));
+    } else if !prompt::confirm(ui, &format!("Go on with the offline proposal for {sessions}?"), true)? {
+        ui.note("They stay unsaved, for another `brain review --with`.");
+        inbox.retain(|session| session.reading_error.is_none());
+    }
+    Ok(())
 }
 
 /// Says that a model would do better, if there is one.

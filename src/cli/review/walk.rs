@@ -12,7 +12,7 @@ use crate::cli::related::{self, Means, Picked};
 use crate::cli::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::cli::{confirm, interview, preview};
 use crate::error::{Error, Result};
-use crate::plan::{Answers, PlanNotes, Question, QuestionKind, Related};
+use crate::plan::{Answer, Answers, PlanNotes, Question, QuestionKind, Related};
 use crate::project::Project;
 use crate::save::flow::SaveFlow;
 use crate::save::gate::Approval;
@@ -142,6 +142,9 @@ impl<'a> Walk<'a> {
     fn start(&self, unsaved: &PastSession) -> SaveFlow {
         let mut flow = SaveFlow::start_from_inbox(unsaved.clone());
         flow.answers = self.answers.clone();
+        if unsaved.revises_entry {
+            flow.answers.always(QuestionKind::DuplicateSid, Answer::Update);
+        }
         flow
     }
 
@@ -256,5 +259,8 @@ impl<'a> Walk<'a> {
         let dismissed = self.how_many(Fate::Dismissed);
         let left = self.total - saved - dismissed;
         ui.line(&format!("\n{} saved, {dismissed} dismissed, {left} left.", count(saved, "session")));
+        if saved > 1 {
+            ui.note("Each was a save of its own, so `brain undo` takes back only the last. Git can take back all.");
+        }
     }
 }

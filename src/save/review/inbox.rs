@@ -83,6 +83,18 @@ pub fn one(scope: &Scope, id: &str) -> Result<PastSession> {
     found.pop().ok_or_else(is_saved)?.propose(scope)
 }
 
+/// Those of the `named` sessions that have an entry already, for a model to read again.
+pub fn saved_before(scope: &Scope, named: &[String]) -> Result<Vec<PastSession>> {
+    let mut found = Vec::new();
+    for entry in sessions::saved(scope)? {
+        let is_named = |own: &IndexedSession| named.iter().any(|start| own.id.starts_with(start.as_str()));
+        if let Some(transcript) = scope.linked(&entry)?.filter(|own| own.author.is_none() && is_named(own)) {
+            found.push(PastSession::of_entry(entry, transcript));
+        }
+    }
+    Ok(found)
+}
+
 /// Whether `id` names a session of this project that has ended.
 pub fn is_over(scope: &Scope, id: &str) -> bool {
     own_transcript(scope, id).is_ok_and(|transcript| has_ended(scope.project, &transcript.id, transcript.ended))

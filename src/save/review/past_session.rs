@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::account::{Account, Dropped};
 use super::reviewed;
+use crate::document::Session;
 use crate::error::{Error, Result};
 use crate::plan::Record;
 use crate::project::Project;
@@ -25,6 +26,8 @@ pub struct PastSession {
     pub dropped: Vec<Dropped>,
     /// Why the model that was asked for did not write it.
     pub reading_error: Option<Error>,
+    /// The record adds to the entry that the session has already.
+    pub revises_entry: bool,
     transcript: Option<IndexedSession>,
     drafts: Vec<Draft>,
 }
@@ -32,7 +35,16 @@ pub struct PastSession {
 impl PastSession {
     fn new(id: String, proposed: Record, transcript: Option<IndexedSession>, drafts: Vec<Draft>) -> Self {
         let record = with_notes(proposed, &drafts);
-        Self { ids: vec![id], record, is_retold: false, dropped: Vec::new(), reading_error: None, transcript, drafts }
+        Self {
+            ids: vec![id],
+            record,
+            is_retold: false,
+            dropped: Vec::new(),
+            reading_error: None,
+            revises_entry: false,
+            transcript,
+            drafts,
+        }
     }
 
     pub(super) fn of_transcript(scope: &Scope, transcript: IndexedSession, drafts: Vec<Draft>) -> Result<Self> {
@@ -42,10 +54,21 @@ impl PastSession {
         Ok(Self::new(transcript.id.clone(), record, Some(transcript), drafts))
     }
 
-    pub(super) fn of_notes(draft: Draft) -> Self {
-        let summary = Some(proposal::summary_of(&draft.record)).filter(|summary| !summary.is_empty());
+    /// Its record changes nothing until a model adds to it.
+    pub(super) fn of_entry(entry: Session, transcript: IndexedSession) -> Self {
         let record = Record {
-            summary: summary.unwrap_or_else(|| "Notes of an unsaved session.".into()),
+            summary: entry.summary,
+            files: Some(Vec::new()),
+            sid: entry.sid,
+            ended: entry.stamp.ended,
+            ..Record::default()
+        };
+        Self { revises_entry: true, ..Self::new(transcript.id.clone(), record, Some(transcript), Vec::new()) }
+    }
+
+    pub(super) fn of_notes(draft: Draft) -> Self {
+        let record = Record {
+            summary: summary_of_notes(&draft.record),
             files: Some(Vec::new()),
             ended: time::from_millis(draft.changed_millis().unwrap_or(0)),
             ..Record::default()
@@ -63,7 +86,9 @@ impl PastSession {
         let Account { record: mut told, dropped } = Account::checked(given, &dialogue)?;
         if let Some(transcript) = &self.transcript {
             proposal::shorten_paths(scope, transcript, &mut told);
-            self.record = with_notes(proposal::outline(scope, transcript, &dialogue)?, &self.drafts);
+            if !self.revises_entry {
+                self.record = with_notes(proposal::outline(scope, transcript, &dialogue)?, &self.drafts);
+            }
         }
         self.record.absorb(told);
         self.is_retold = true;
@@ -116,6 +141,12 @@ impl PastSession {
         reviewed::close(project, &keys)?;
         Ok(keys)
     }
+}
+
+/// For a session that left nothing but `notes`. It is never empty.
+pub fn summary_of_notes(notes: &Record) -> String {
+    let summary = proposal::summary_of(notes);
+    if summary.is_empty() { "Notes of an unsaved session.".to_owned() } else { summary }
 }
 
 /// The record of a past session: what is `proposed`, and then what was noted in it.

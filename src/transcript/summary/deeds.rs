@@ -63,7 +63,7 @@ pub fn statement_in(sentence: &str) -> Option<String> {
 }
 
 /// Whether the sentence starts with what was done, as "Added…" does.
-pub fn is_active(sentence: &str) -> bool {
+fn is_active(sentence: &str) -> bool {
     let verb = sentence.split(' ').next().unwrap_or_default().to_lowercase();
     (verb.ends_with("ed") && !is_listed(&verb, NO_DEEDS)) || is_listed(&verb, IRREGULAR_DEEDS)
 }

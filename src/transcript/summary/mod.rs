@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 use super::dialogue::{Act, Dialogue};
 use super::exchange::Plans;
-use super::prose::{self, as_sentence, terms, without_openings};
+use super::prose::{self, as_sentence, is_covered, without_openings};
 use crate::text::{capitalised, count, excerpt};
 use outcomes::{Outcome, Outcomes};
 use request::Request;
@@ -92,12 +92,6 @@ fn leaves_most_untold(outcomes: &Outcomes) -> bool {
 fn is_fit_title(title: &str) -> bool {
     let is_slug = title.is_ascii() && !title.trim().contains(' ');
     title.chars().count() <= 2 * LONGEST_TITLE && !title.contains(['\n', '…']) && !is_slug
-}
-
-/// Whether `outcome` has two thirds of the terms of `topic`.
-fn is_covered(topic: &str, outcome: &str) -> bool {
-    let wanted = terms(topic);
-    !outcome.is_empty() && 3 * wanted.intersection(&terms(outcome)).count() >= 2 * wanted.len()
 }
 
 /// The first heading of the first plan that was approved.

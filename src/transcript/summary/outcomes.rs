@@ -2,11 +2,11 @@
 //!
 //! The lists that follow such a sentence are a last resort. Their lines are true, but each is only a detail.
 
-use super::deeds::{deed_in, is_active, statement_in};
-use super::is_covered;
+use super::deeds::{deed_in, statement_in};
 use crate::document::outline::marker_length;
+use crate::text::word_list::is_listed;
 use crate::transcript::dialogue::{Act, Dialogue};
-use crate::transcript::prose::{self, terms};
+use crate::transcript::prose::{self, is_covered, terms};
 use crate::transcript::{commits, denial};
 
 const MOST_COMMITS: usize = 4;
@@ -15,6 +15,7 @@ const MOST_DEEDS: usize = 2;
 const OPENING_SENTENCES: usize = 5;
 /// A commit's subject of fewer words, such as "fix lint", names nothing.
 const FEWEST_WORDS_OF_SUBJECT: usize = 3;
+const SURE_DEEDS: &str = "added created extracted fixed implemented moved removed renamed replaced updated";
 /// A commit with one of these only polishes an earlier one.
 const POLISH: [&str; 8] = ["review", "feedback", "lint", "gofmt", "typo", "comment", "wip", "fixup"];
 
@@ -126,7 +127,8 @@ fn any_deed(reply: &str) -> Option<String> {
     prose::sentences(reply).find_map(|sentence| {
         let after_label = [" — ", " - ", ": "].iter().find_map(|separator| sentence.split_once(separator));
         let deed = [Some(sentence), after_label.map(|(_label, rest)| rest)].into_iter().flatten().find_map(deed_in)?;
-        is_active(&deed).then_some(deed)
+        // In a list, "Shared code" and "Malformed dates" look like deeds too.
+        is_listed(&deed.split(' ').next()?.to_lowercase(), SURE_DEEDS).then_some(deed)
     })
 }
 

@@ -89,6 +89,16 @@ fn setup_takes_a_newcomer_from_nothing_to_a_committed_brain() {
     assert_eq!(shop.git(&["status", "--short"]).trim(), "A  unrelated.txt");
 }
 
+#[cfg(unix)]
+#[test]
+fn an_unticked_note_does_not_come_back_as_the_summary() {
+    let shop = Sandbox::new();
+    shop.brain(&["note", "--gotcha", "The relay hangs"]).exits(0);
+    let mut terminal = crate::prompts::Terminal::open(&shop, &["review"]);
+    terminal.on("Save this", "untick\r").on("Which items", " \r").on("Yes, accept", "\r").exits(0);
+    assert!(!shop.read(BRAIN).contains("relay"));
+}
+
 #[test]
 fn a_limit_takes_the_newest() {
     let shop = Sandbox::new();

@@ -9,7 +9,7 @@ use crate::agent_programs::{codex_gives, mock_model, server_sent};
 use crate::prompts::Terminal;
 use crate::sandbox::{Sandbox, column};
 use crate::server::Server;
-use crate::transcripts::Claude;
+use crate::transcripts::{Claude, holding};
 
 /// The names of the tools that a request offers its model.
 fn tools_in(request: &Value) -> Vec<String> {
@@ -33,8 +33,11 @@ fn reads_with_the_real(agent: &str) -> Vec<String> {
     let shop = Sandbox::new().with_agent_programs(&model);
     shop.brain(&["setup", agent, "--yes"]).exits(0);
     shop.write("../sidecar/reader/private.txt", "walrus");
+    shop.write("src/auth.rs", "");
     let private = shop.root.join("sidecar/reader/private.txt");
-    session_on_tokens(&shop, "s1").user(format!("See @private.txt and @{}", private.display()));
+    let mut session = session_on_tokens(&shop, "s1");
+    session.user(format!("See @private.txt and @{}", private.display()));
+    std::fs::File::open(&session.path).unwrap().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
 
     shop.brain(&["review", "--with", agent, "--dry-run"]).exits(0).says("This sends 1 session").says("takes that back");
     let requests = model.requests.lock().unwrap().len();
@@ -45,6 +48,7 @@ fn reads_with_the_real(agent: &str) -> Vec<String> {
     let sent = model.requests.lock().unwrap().iter().rfind(|request| request.body.is_object()).unwrap().body.clone();
     let text = sent.to_string();
     assert!(text.contains("random logouts") && !text.contains("walrus") && !text.contains("get_briefing"), "{text}");
+    assert!(session.path.exists(), "the agent cleared old transcripts away");
     assert!(!shop.root.join("sidecar/state/live-v1").exists(), "a hook ran");
     assert_eq!(shop.json(&["review", "--dry-run"])["sessions"], json!([]));
     assert_eq!(column(&shop.hits(&["--all", "--type", "transcript", "clocks drift"]), "session"), ["s1"]);
@@ -69,6 +73,21 @@ fn codex_reads_with_only_the_tools_that_it_cannot_lose() {
     let harmless = ["exec", "wait", "request_user_input_async", "send_message_to_user_async"];
     let tools = reads_with_the_real("codex");
     assert!(tools.iter().all(|tool| harmless.contains(&tool.as_str())), "{tools:?}");
+}
+
+#[test]
+#[ignore = "needs the agents' programs"]
+fn a_refusal_by_the_models_server_is_named_and_leaves_no_prompt_lying_about() {
+    let refusal = json!({"error": {"message": "invalid api key", "code": 400}}).to_string();
+    let model = Server::start(move |_| (400, vec!["content-type: application/json"], refusal.clone()));
+    let mut shop = Sandbox::new().with_agent_programs(&model);
+    shop.variables.push(("TMPDIR", shop.at("tmp").dir.into()));
+    session_on_tokens(&shop, "s1");
+    for agent in ["claude", "codex", "gemini"] {
+        shop.brain(&["review", "--with", agent, "--dry-run"]).exits(0).says("invalid api key");
+    }
+    assert_eq!(shop.list("../tmp"), [""; 0]);
+    assert!(holding(&shop.root.join("sidecar/reader"), "random logouts").is_empty());
 }
 
 #[test]
@@ -145,6 +164,25 @@ fn in_a_terminal_nothing_is_sent_without_a_yes() {
     let mut terminal = Terminal::open(&shop, &["review", "--with", "claude"]);
     terminal.on("This sends 1 session", "").on("Send it?", "n\r").on("Save this to the brain?", "stop\r").exits(0);
     assert!(!shop.root.join("home/ran").exists());
+}
+
+#[test]
+fn in_a_terminal_a_failed_reading_can_leave_its_sessions_for_another_try() {
+    let shop = with_program(Some("exit 1"));
+    session_on_tokens(&shop, "s1");
+    let mut terminal = Terminal::open(&shop, &["review", "--with", "claude"]);
+    terminal.on("Send it?", "y\r").on("claude failed", "").on("Go on with the offline", "n\r").exits(0);
+    assert_eq!(first_proposal(&shop, &[])["id"], "s1");
+}
+
+#[test]
+fn a_session_that_was_saved_offline_can_be_read_into_its_entry() {
+    let shop = with_program(Some(&format!("cat <<'END'\n{}\nEND", account_of_tokens())));
+    session_on_tokens(&shop, "s1");
+    shop.brain(&["review", "--yes"]).exits(0);
+    shop.brain(&["review", "s1", "--with", "claude", "--yes"]).exits(0);
+    assert_eq!(shop.texts("sessions"), ["Stopped the logouts."]);
+    assert_eq!((shop.texts("decisions").len(), shop.texts("gotchas").len()), (1, 1));
 }
 
 #[test]
