@@ -127,8 +127,8 @@ impl<'a> Sink<'a> {
 
     /// What a subagent is told comes from its parent, not from the person, and is left out.
     pub fn prompt(&mut self, key: u64, text: &str) {
-        self.session.is_reading.get_or_insert_with(|| echo::asks_for_reading(text));
-        if !self.by_subagent {
+        if !self.by_subagent && !text.trim().is_empty() {
+            self.session.is_reading.get_or_insert_with(|| echo::asks_for_reading(text));
             self.message(key, text, Body::Prompt);
         }
     }
