@@ -29,7 +29,12 @@ fn tools_in(request: &Value) -> Vec<String> {
 
 /// Returns the tools that the model was offered.
 fn reads_with_the_real(agent: &str) -> Vec<String> {
-    let model = mock_model(|_| format!("```json\n{}\n```", account_of_tokens()));
+    // Claude Code clears old transcripts away some seconds after its start.
+    let thinking = std::time::Duration::from_secs(if agent == "claude" { 12 } else { 0 });
+    let model = mock_model(move |_| {
+        std::thread::sleep(thinking);
+        format!("```json\n{}\n```", account_of_tokens())
+    });
     let shop = Sandbox::new().with_agent_programs(&model);
     shop.brain(&["setup", agent, "--yes"]).exits(0);
     shop.write("../sidecar/reader/private.txt", "walrus");
