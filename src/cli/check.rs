@@ -1,12 +1,14 @@
 //! `brain check`.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use super::args::{self, Consent};
 use super::confirm;
 use super::ui::{BOLD, RED, Ui, YELLOW};
 use crate::error::{Error, Result};
-use crate::memory::check::{Problem, Severity};
+use crate::memory::check::{Problem, ProblemKind, Severity};
 use crate::memory::{check, notes};
 use crate::plan::Answers;
 use crate::project::Project;
@@ -16,9 +18,10 @@ use crate::workspace::{BrainFile, Snapshot, sparse};
 use crate::{git, save};
 
 pub fn run(ui: &mut Ui, project: &Project, args: args::Check) -> Result<()> {
-    let brains = project.brains()?;
+    let is_for_commit = args.staged || git::is_in_commit_hook();
+    let brains = if is_for_commit { project.brains()? } else { project.brains_with_untracked()? };
     // A commit must not wait for the network.
-    if let Some(git) = project.workspace.git().filter(|_| !args.staged && !git::is_in_commit_hook()) {
+    if let Some(git) = project.workspace.git().filter(|_| !is_for_commit) {
         git.allow_fetching();
     }
     let problems =
@@ -47,10 +50,13 @@ fn check_working_tree(
     let mut problems = Vec::new();
     for brain in brains {
         if args.fix {
-            fix(ui, project, brain, args.consent);
+            fix(ui, &project.seen_from(brain)?, brain, args.consent);
         }
         problems.extend(check::check(project, brain, args.base.as_deref())?);
     }
+    // The brains of one folder share some files.
+    let mut in_conflict = HashSet::new();
+    problems.retain(|problem| problem.kind != ProblemKind::HostConflict || in_conflict.insert(problem.path.clone()));
     problems.extend(check::check_other_notes(project, args.base.as_deref())?);
     // GitHub shows only the first ten warnings of a step beside the code.
     problems.sort_by_key(|problem| (problem.severity, !problem.by_branch));

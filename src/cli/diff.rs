@@ -54,7 +54,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Diff) -> Result<()> {
         let groups = format.groups(diff);
         if !groups.is_empty() {
             has_news = true;
-            format.print(ui, &format!("What the {} brain learned", brain.label()), &groups);
+            format.print(ui, &format!("What the {} brain learned", project.label(brain)), &groups);
         }
     }
     if !has_news {

@@ -8,6 +8,7 @@ use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::agents::Machine;
 use crate::agents::dialect::HookEvent;
 use crate::error::{Error, Result};
 use crate::hooks::trace::Trace;
@@ -68,7 +69,8 @@ fn answer(trace: &Trace, input: &[u8], directory: Option<&Path>, brain: Option<S
     let event = trace.event.ok_or_else(|| Error::new("Its arguments are not those that `brain setup` writes"))?;
     let input = Input::parse(input)?;
     let folder = directory.or(input.cwd()).unwrap_or(Path::new("."));
-    let project = Project::open(trace.env.clone(), folder, brain)?;
+    let served = Machine::of_this_process(None).served_project().filter(|_| directory.is_none());
+    let project = Project::open(trace.env.clone(), folder, brain)?.or_enclosing(served.as_deref());
     let context = hooks::respond(&project, event, &input)?;
     if let Some(context) = &context {
         writeln!(std::io::stdout(), "{}", input.answer(event, context))

@@ -32,19 +32,19 @@ const MOST_LISTED_SINGLY: usize = 4;
 const MOST_LINES_NAMED: usize = 6;
 
 pub fn run(ui: &mut Ui, project: &mut Project, args: args::Import) -> Result<()> {
-    import(ui, project, &args).map(drop)
+    import(ui, project, &args, true).map(drop)
 }
 
 /// Imports from every tool as `brain import` does in a terminal. Returns the files that it wrote, which are none if
 /// nothing was new or ticked. Cancelling is an error of the kind `Declined`.
 pub fn interactively(ui: &mut Ui, project: &mut Project) -> Result<Vec<PathBuf>> {
-    import(ui, project, &args::Import::default())
+    import(ui, project, &args::Import::default(), false)
 }
 
-fn import(ui: &mut Ui, project: &mut Project, args: &args::Import) -> Result<Vec<PathBuf>> {
+fn import(ui: &mut Ui, project: &mut Project, args: &args::Import, offers_team_mode: bool) -> Result<Vec<PathBuf>> {
     let approval = args.consent.approval(ui);
-    if !args.consent.yes {
-        prompt::choose_brain(ui, project)?;
+    if args.path.is_none() {
+        super::choice::settle_for_files(ui, project, &args.paths, !args.consent.yes)?;
     }
     let mut import = survey(project, args)?;
     if approval == Approval::Ask && !import.notes.is_empty() {
@@ -64,7 +64,9 @@ fn import(ui: &mut Ui, project: &mut Project, args: &args::Import) -> Result<Vec
         ui.warn(&format!("The next import will offer the unticked notes again: {error}"));
     }
     if ui.json {
-        ui.print_json(&as_json(project, &import, ending.as_ref()));
+        let mut json = as_json(project, &import, ending.as_ref());
+        ending.iter().for_each(|ending| super::team_mode::add_offer(&mut json, project, &ending.plan.brain));
+        ui.print_json(&json);
     } else {
         report(ui, project, &import, ending.as_ref(), approval);
     }
@@ -74,6 +76,9 @@ fn import(ui: &mut Ui, project: &mut Project, args: &args::Import) -> Result<Vec
     }
     if status != Status::Saved {
         return Ok(Vec::new());
+    }
+    if offers_team_mode {
+        super::team_mode::offer(ui, project, &plan.brain, approval == Approval::Ask)?;
     }
     if args.commit
         && let Some(id) = sharing::commit_brain(project, &plan.brain, &plan.report.change.session)?

@@ -9,7 +9,7 @@ use super::ui::{BOLD, Ui};
 
 const GROUPS: [(&str, &str); 7] = [
     ("The brain", "save load import undo tidy retire compact migrate redact"),
-    ("With git", "check diff why resolve fold"),
+    ("With git", "check diff why resolve fold team-mode"),
     ("Finding things", "search recall similar sessions episodes show decisions learnings errors"),
     ("Reports", "cost stats daily watch serve"),
     ("With agents", "setup note review context doctor"),

@@ -3,6 +3,7 @@
 mod args;
 mod bar;
 mod check;
+mod choice;
 mod confirm;
 mod context;
 mod cost;
@@ -34,6 +35,7 @@ mod serve;
 mod sessions;
 mod setup;
 mod sync;
+mod team_mode;
 mod ticks;
 mod tidy;
 mod ui;
@@ -123,6 +125,9 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
     let agents_folder = Machine::of_this_process(None).served_project().filter(|_| matches!(cli.command, Command::Mcp));
     let folder = cli.directory.or(agents_folder).unwrap_or_else(|| ".".into());
     let mut project = Project::open(environment()?, &folder, cli.brain)?;
+    if matches!(cli.command, Command::Load(_)) {
+        project = project.or_enclosing(None);
+    }
     let project = &mut project;
     if matches!(cli.command, Command::Save(_) | Command::Load(_) | Command::Note(_) | Command::Check(_)) {
         project.clean_sidecar_if_outdated();
@@ -145,6 +150,7 @@ fn run(cli: Cli, ui: &mut Ui) -> Result<()> {
         Command::Compact(args) => edit::compact(ui, project, args),
         Command::Redact(args) => redact::run(ui, project, args),
         Command::Fold(args) => edit::fold(ui, project, args),
+        Command::TeamMode(args) => team_mode::run(ui, project, args),
         Command::Search(args) => search::run(ui, project, args),
         Command::Sessions(args) => sessions::sessions(ui, project, args),
         Command::Episodes(args) => sessions::episodes(ui, project, args),

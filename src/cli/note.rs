@@ -2,15 +2,15 @@
 
 use serde_json::json;
 
-use super::args;
 use super::ui::Ui;
+use super::{args, choice};
 use crate::error::Result;
 use crate::plan::Record;
 use crate::project::Project;
 use crate::save::drafts;
 
 /// Adds to a session's draft, or with nothing to add, shows it.
-pub fn note(ui: &mut Ui, project: &Project, args: args::Note) -> Result<()> {
+pub fn note(ui: &mut Ui, project: &mut Project, args: args::Note) -> Result<()> {
     let mut note = args.fields.record(project)?;
     let text = args.text.join(" ");
     if !text.trim().is_empty() {
@@ -21,18 +21,26 @@ pub fn note(ui: &mut Ui, project: &Project, args: args::Note) -> Result<()> {
 
     let session = args.session.as_deref();
     let only_shows = note == Record::default();
-    let draft = if only_shows { project.draft(session)? } else { drafts::add(project, session, note)? };
+    if !only_shows && project.has_packages() {
+        choice::settle(ui, project, &note, &[], false)?;
+    } else if let Some(destination) = project.destination(&note, &drafts::for_any_brain(project, session)) {
+        project.settle_on(&destination)?;
+    }
+    let draft = if only_shows { project.draft_to_save(session)? } else { drafts::add(project, session, note)? };
     if ui.json {
         ui.print_json(&json!({"session": draft.session, "draft": draft.record.to_json()}));
     } else if !only_shows {
         ui.line("Noted. `brain save` starts from this session's notes.");
     } else if draft.is_empty() {
         ui.note("The draft is empty. Add to it with `brain note TEXT`.");
-        for other in project.drafts()? {
+        for other in project.drafts_to_save()? {
             ui.note(&format!("Another session has notes: `brain note --session {}` shows them.", other.session));
         }
     } else {
         print_record(ui, &draft.record);
+    }
+    if only_shows {
+        project.notes_left_for_others(&[draft.session]).iter().for_each(|line| ui.note(line));
     }
     Ok(())
 }

@@ -152,11 +152,11 @@ fn run_editor(path: &Path) -> Result<()> {
 
 /// Where there are several brains and none was named, lets the user choose.
 pub fn choose_brain(ui: &mut Ui, project: &mut Project) -> Result<()> {
-    let brains = &project.workspace.brains;
-    if ui.interactive && project.wanted.is_none() && brains.len() > 1 {
+    let brains = if ui.interactive && project.wanted.is_none() { project.brain_candidates()? } else { Vec::new() };
+    if brains.len() > 1 {
         let labels: Vec<String> = brains.iter().map(|brain| brain.label()).collect();
         let picked = select(ui, "Which brain?", &labels, 0)?;
-        project.wanted = Some(brains[picked].path.to_string_lossy().into_owned());
+        project.want(brains[picked].path.to_string_lossy().into_owned())?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::related::{self, Means, Picked};
 use super::ui::Ui;
-use super::{args, interview, preview, prompt};
+use super::{args, choice, interview, preview, prompt, team_mode};
 use crate::document::Session;
 use crate::error::{Error, IoContext, Result};
 use crate::memory::episode::Episode;
@@ -17,9 +17,9 @@ use crate::project::Project;
 use crate::save::flow::{Ending, SaveFlow};
 use crate::save::gate::{Approval, Status};
 use crate::save::session::SaveReport;
-use crate::save::sharing;
 use crate::save::target::{Target, Wanted};
 use crate::save::transaction::Plan;
+use crate::save::{drafts, sharing};
 use crate::text::yaml;
 use crate::workspace::BrainFile;
 use crate::{files, text};
@@ -43,9 +43,6 @@ const VERDICTS: [(Verdict, &str); 4] = [
 pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     let approval = args.consent.approval(ui);
     let mut flow = start(ui, project, &args)?;
-    if !args.new && !args.consent.yes {
-        prompt::choose_brain(ui, project)?;
-    }
     let wanted = if args.new { Wanted::New } else { Wanted::Usual };
     let Target { brain, question } = choose_target(ui, project, &mut flow, wanted, approval)?;
 
@@ -63,8 +60,8 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
     if ending.status == Status::Preview {
         return args.consent.after_preview();
     }
-    if ending.status == Status::Saved && approval == Approval::Ask {
-        offer_team_mode(ui, project, &brain)?;
+    if ending.status == Status::Saved {
+        team_mode::offer(ui, project, &brain, approval == Approval::Ask)?;
     }
     if args.commit && matches!(approval, Approval::Given | Approval::Ask) {
         commit(ui, project, &brain, &ending.plan.report.change.session)?;
@@ -73,13 +70,20 @@ pub fn run(ui: &mut Ui, project: &mut Project, args: args::Save) -> Result<()> {
 }
 
 /// Starts the save from the file, the flags and the draft. Fails if it has no summary and nobody can be asked for one.
-fn start(ui: &mut Ui, project: &Project, args: &args::Save) -> Result<SaveFlow> {
+fn start(ui: &mut Ui, project: &mut Project, args: &args::Save) -> Result<SaveFlow> {
     let mut given = match &args.from {
         Some(path) => read_record(project, path)?,
         None => Record::default(),
     };
     given.absorb(args.session.record(project)?);
+    let notes = drafts::for_any_brain(project, args.draft.as_deref().or(given.transcript.as_deref()));
+    if !args.new && args.path.is_none() {
+        choice::settle(ui, project, &given, &notes, !args.consent.yes)?;
+    }
     let mut flow = SaveFlow::start(project, given, args.draft.as_deref(), args.consent.approval(ui), ui)?;
+    for line in project.notes_left_for_others(&Vec::from_iter(notes.into_iter().map(|draft| draft.session))) {
+        ui.note(&line);
+    }
     flow.answers = args.answers.answers();
     if let Some(root) = &args.path {
         flow.answers.always(QuestionKind::Path, Reply::to_path_question(root));
@@ -184,7 +188,9 @@ fn converse(
 
 fn report(ui: &mut Ui, project: &Project, ending: &Ending, approval: Approval) {
     if ui.json {
-        return ui.print_json(&as_json(project, ending));
+        let mut json = as_json(project, ending);
+        team_mode::add_offer(&mut json, project, &ending.plan.brain);
+        return ui.print_json(&json);
     }
     let plan = &ending.plan;
     match ending.status {
@@ -226,20 +232,6 @@ fn as_json(project: &Project, ending: &Ending) -> Value {
         "registers_driver": plan.report.registers_driver,
         "episode": Episode::of(session).map(|episode| json!({"title": episode.title, "summary": episode.summary})),
     })
-}
-
-pub fn offer_team_mode(ui: &mut Ui, project: &Project, brain: &BrainFile) -> Result<()> {
-    let Some(host) = sharing::offer_team_mode(project, brain) else { return Ok(()) };
-    ui.note(&format!(
-        "{host} runs no merge driver, so two pull requests that each save a session will conflict there.\n\
-         In team mode each save is a file of its own, which merges anywhere; `brain fold` applies them later."
-    ));
-    // The session is saved by now, so Ctrl-C here only means no.
-    if prompt::confirm(ui, "Turn on team mode?", false).unwrap_or(false) {
-        sharing::enable_team_mode(brain)?;
-        ui.note(&format!("Team mode is on. Commit {}.", project.workspace.shown(&brain.settings())));
-    }
-    Ok(())
 }
 
 fn commit(ui: &mut Ui, project: &Project, brain: &BrainFile, session: &Session) -> Result<()> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::ui::{BOLD, Ui};
-use super::{import, prompt, query, review, save};
+use super::{import, prompt, query, review};
 use crate::error::{ErrorKind, Result};
 use crate::project::Project;
 use crate::save::review::reading::ReaderName;
@@ -138,7 +138,7 @@ fn offer_commit(ui: &mut Ui, project: &Project) -> Result<()> {
     let Some(brain) = project.brain().ok().filter(|brain| sharing::is_uncommitted(project, brain)) else {
         return Ok(());
     };
-    save::offer_team_mode(ui, project, &brain)?;
+    super::team_mode::offer(ui, project, &brain, true)?;
     let path = project.workspace.shown(&brain.path);
     if prompt::confirm(ui, &format!("Commit {path} and the files beside it? Nothing else is committed."), true)?
         && let Some(id) =

@@ -26,7 +26,7 @@ use crate::store::{cleaning, drafts};
 use crate::text::{hash, short_hash};
 
 /// Raise it when the format or any rule changes.
-const VERSION: u32 = 8;
+const VERSION: u32 = 9;
 /// An entry that no call has asked for in so many days is dropped.
 const DAYS_KEPT: u32 = 30;
 const DAY: u64 = 24 * 60 * 60;

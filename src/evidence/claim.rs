@@ -15,6 +15,8 @@ pub struct Claim {
     pub reason: String,
     /// The file that states it, from the repository's root. For an item of a pending file, the brain will do.
     pub file: String,
+    /// The package that its brain describes, from the root. Empty for the whole project.
+    pub package: String,
     /// Paths, globs and identifiers that it applies to.
     pub about: Vec<String>,
     pub confirmation: Option<Confirmation>,
@@ -33,19 +35,28 @@ impl Claim {
     pub(super) fn key(&self) -> u64 {
         let confirmed = self.confirmation.as_ref().map(|given| format!("{} {}", given.date, given.accepted.join("\n")));
         hash(
-            [self.text.as_str(), &self.reason, &self.file, &self.about.join("\n"), &confirmed.unwrap_or_default()]
-                .join("\0"),
+            [
+                self.text.as_str(),
+                &self.reason,
+                &self.file,
+                &self.package,
+                &self.about.join("\n"),
+                &confirmed.unwrap_or_default(),
+            ]
+            .join("\0"),
         )
     }
 
     pub(super) fn names(&self) -> Vec<Name> {
-        names::of_claim(&format!("{}\n\n{}", self.text, self.reason), &self.about, self.home())
+        let names = names::of_claim(&format!("{}\n\n{}", self.text, self.reason), &self.about, self.home());
+        names::also_within(names, &self.package)
     }
 
     /// The folder that its paths may start from, besides the root: the package that a brain describes, or the folder
     /// of any other file.
     fn home(&self) -> &str {
         match self.file.split_once(BRAIN_FOLDER) {
+            Some(_) if !self.package.is_empty() => &self.package,
             Some((package, _)) => package.trim_end_matches('/'),
             None => self.file.rsplit_once('/').map_or("", |(folder, _)| folder),
         }

@@ -35,6 +35,13 @@ impl RepositoryFolders {
             common_dir: dunce::canonicalize(common_dir).ok()?,
         })
     }
+
+    /// Whether `.gitmodules` lists a submodule at `folder`.
+    pub fn has_submodule_at(&self, folder: &Path) -> bool {
+        let listed = read_git_file(&self.root.join(".gitmodules")).unwrap_or_default();
+        let mut settings = listed.lines().filter_map(|line| line.split_once('='));
+        settings.any(|(key, value)| key.trim() == "path" && self.root.join(value.trim().trim_matches('"')) == folder)
+    }
 }
 
 /// The text of one of git's small files. `None` for anything but a regular file, as a pipe would block the read.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Git;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const DRIVER_KEY: &str = "merge.brain.driver";
 
@@ -16,6 +16,19 @@ impl Git {
     pub fn register_driver(&self, program: &Path) -> Result<()> {
         self.set(DRIVER_KEY, &driver_command(program))
     }
+}
+
+/// Whether git merges two versions of a text without a conflict where no driver runs.
+pub fn merges_by_lines(common: &[u8], ours: &[u8], theirs: &[u8]) -> Result<bool> {
+    super::configure_library();
+    let [common, ours, theirs] = [common, ours, theirs].map(|content| {
+        let mut input = git2::MergeFileInput::new();
+        input.content(content);
+        input
+    });
+    let merged = git2::merge_file(&common, &ours, &theirs, None)
+        .map_err(|cause| Error::new(format!("Cannot try the merge: {}", cause.message())))?;
+    Ok(merged.is_automergeable())
 }
 
 /// When a driver fails, git keeps our side alone and adds no markers. So every outcome but a clean

@@ -79,6 +79,26 @@ impl Git {
         self.own_dir.join("index").metadata().map_or(0, |index| index.len())
     }
 
+    /// False only if no path in the index has `part` in it. It searches the index's bytes, which is many times quicker
+    /// than reading its entries.
+    pub fn index_may_hold(&self, part: &str) -> bool {
+        // A split index keeps most of its entries in a shared file.
+        let is_index = |name: &str| name == "index" || name.starts_with("sharedindex.");
+        let holds = |path: &std::path::PathBuf| {
+            let Ok(file) = std::fs::File::open(path) else { return false };
+            // SAFETY: git replaces an index by renaming another over it, so the mapped file does not change.
+            let Ok(bytes) = (unsafe { memmap2::Mmap::map(&file) }) else { return true };
+            // Version 4 leaves out the start that a path shares with the one before, so only the end is sure to be
+            // there. The root's own folder may account for one such end.
+            let is_abridged = bytes.get(4..8) == Some(&4u32.to_be_bytes());
+            let end = &part[part.floor_char_boundary(part.len() / 2)..];
+            memchr::memmem::find(&bytes, part.as_bytes()).is_some()
+                || (is_abridged && memchr::memmem::find_iter(&bytes, end.as_bytes()).nth(1).is_some())
+        };
+        let paths = crate::files::list(&self.own_dir);
+        paths.iter().filter(|path| is_index(crate::files::file_name(path)) && path.is_file()).any(holds)
+    }
+
     pub fn is_sparse(&self) -> bool {
         self.own_dir.join("info/sparse-checkout").exists() && self.is_on("core.sparsecheckout")
     }

@@ -23,6 +23,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+pub use driver::merges_by_lines;
 pub use fetch::Depth;
 use git2::Repository;
 pub use index::{Staged, is_in_commit_hook};

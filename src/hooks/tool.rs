@@ -40,6 +40,7 @@ pub(super) fn notices(hook: &mut Hook) -> String {
     let doubts = LazyCell::new(|| Doubts::of(project, &*models, Patience::Hook));
     let in_project = |file: FileUse| Some(FileUse { path: path_in_project(workspace, &file.path)?, ..file });
     let files: Vec<FileUse> = files.into_iter().take(MOST_FILES_PER_CALL).filter_map(in_project).collect();
+    project.take_in_hand(files.iter().map(|file| &file.path));
     let unsaved =
         LazyCell::new(|| Unsaved::matching(project, |note| files.iter().any(|file| note.is_about(&file.path))));
     for FileUse { path, access } in files.iter().cloned() {

@@ -13,14 +13,16 @@ use crate::text::yaml::{self, Fields, Node};
 pub fn tidied(schema: &'static JsonObject, given: &JsonObject) -> Result<JsonObject> {
     let parameters = schema["properties"].as_object().expect("a simplified schema has properties");
     let names: Vec<&str> = parameters.keys().map(String::as_str).collect();
-    let node = yaml::parse(&json!(given).to_string())?;
+    let mut meant = given.clone();
+    meant.retain(|name, _| !is_for_client(name));
+    let node = yaml::parse(&json!(meant).to_string())?;
     let fields = node.fields(&names)?;
 
     let mut arguments = JsonObject::new();
     for (name, parameter) in parameters {
         let value = match parameter["type"].as_str() {
             Some("string") => json!(read_text(&fields, name, parameter)?),
-            Some("integer") => json!(fields.get(name, Node::number::<usize>)?),
+            Some("integer") => json!(fields.get(name, whole_number)?),
             Some("boolean") => json!(fields.get(name, Node::flag)?),
             _ => json!(as_given(given, name)),
         };
@@ -32,6 +34,20 @@ pub fn tidied(schema: &'static JsonObject, given: &JsonObject) -> Result<JsonObj
         }
     }
     Ok(arguments)
+}
+
+/// Gemini CLI adds `wait_for_previous` to every tool's schema, to order its own calls, and passes it on. By MCP's
+/// custom, a name that starts with an underscore is no argument either.
+fn is_for_client(name: &str) -> bool {
+    name.starts_with('_') || name.to_lowercase().replace(['_', '-'], "") == "waitforprevious"
+}
+
+/// Some clients hold every number as a float, and write `5` as `5.0` or `5e0`.
+fn whole_number(node: &Node) -> Result<Option<usize>> {
+    match node.number::<f64>() {
+        Ok(Some(number)) if number >= 0.0 && number.fract() == 0.0 => Ok(Some(number as usize)),
+        _ => node.number(),
+    }
 }
 
 /// The trimmed text, or if the parameter lists its values, the one that the text names.
@@ -63,6 +79,16 @@ mod tests {
         let given = json!({"text": "Kilns crack", "kind": "Gotcha", "task_id": null});
         assert_eq!(tidy("log_finding", given).unwrap(), json!({"text": "Kilns crack", "kind": "gotcha"}));
         assert_eq!(tidy("preview_save", json!({"Next Steps": []})).unwrap(), json!({"next_steps": []}));
+    }
+
+    #[test]
+    fn what_a_client_adds_or_rewrites_is_no_mistake() {
+        for limit in [json!(5.0), json!("5.0"), json!("5e0")] {
+            let given = json!({"query": "tax", "limit": limit, "wait_for_previous": true, "_meta": {}});
+            assert_eq!(tidy("search_sessions", given).unwrap(), json!({"query": "tax", "limit": 5}));
+        }
+        assert!(tidy("search_sessions", json!({"query": "tax", "limit": 5.5})).is_err());
+        assert!(tidy("search_sessions", json!({"query": "tax", "limt": 5})).is_err());
     }
 
     #[test]

@@ -26,7 +26,6 @@ use session::{AgentSession, Caller};
 use crate::error::{Error, Result};
 use crate::memory::{Brain, Compacted};
 use crate::project::Project;
-use crate::workspace::BrainFile;
 
 const INSTRUCTIONS: &str = "This project's memory. \
     get_briefing says what is known; search_sessions and why look things up. \
@@ -80,8 +79,8 @@ async fn guarded_future<T>(work: impl Future<Output = T>) -> Result<T> {
     .await
 }
 
-fn uri(brain: &BrainFile) -> String {
-    format!("brain://project/{}", brain.label().replace('%', "%25").replace(' ', "%20"))
+fn uri(label: &str) -> String {
+    format!("brain://project/{}", label.replace('%', "%25").replace(' ', "%20"))
 }
 
 impl Server {
@@ -93,10 +92,15 @@ impl Server {
         self.session().open_to_read(&Caller::default(), None, None)
     }
 
+    fn brain_labels(&self) -> Result<Vec<String>> {
+        let project = self.project()?;
+        Ok(project.brains()?.iter().map(|brain| project.label(brain)).collect())
+    }
+
     /// The text of the brain that has the address `wanted`.
     fn brain_text(&self, wanted: &str) -> Result<String> {
         let project = self.project()?;
-        let brain = project.brains()?.into_iter().find(|brain| uri(brain) == wanted);
+        let brain = project.brains()?.into_iter().find(|brain| uri(&project.label(brain)) == wanted);
         let brain = brain.ok_or_else(|| Error::new("There is no such brain").hint("List the resources."))?;
         Ok(Brain::read(&project, &brain, Compacted::None)?.markdown(&project))
     }
@@ -160,14 +164,14 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let brains = guarded(|| self.project()?.brains())
+        let labels = guarded(|| self.brain_labels())
             .map_err(|error| ErrorData::internal_error(reply::explained(error), None))?;
-        let resource = |brain: &BrainFile| {
-            Resource::new(uri(brain), brain.label())
+        let resource = |label: &String| {
+            Resource::new(uri(label), label)
                 .with_description("The whole brain, with pending sessions applied")
                 .with_mime_type(MARKDOWN)
         };
-        Ok(ListResourcesResult::with_all_items(brains.iter().map(resource).collect()))
+        Ok(ListResourcesResult::with_all_items(labels.iter().map(resource).collect()))
     }
 
     async fn read_resource(

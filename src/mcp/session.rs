@@ -9,6 +9,7 @@ use super::tools::Previews;
 use super::workplace::Workplace;
 use crate::agents::AGENTS;
 use crate::error::Result;
+use crate::plan::Record;
 use crate::project::Project;
 use crate::store::drafts::UNNAMED;
 
@@ -94,6 +95,21 @@ impl AgentSession {
             self.drafts.push(self.id.clone());
         }
         Ok(project)
+    }
+
+    /// Settles `project` on the brain that a save of `record` goes to. Returns what the agent is to be told of that.
+    pub fn settle(&self, project: &mut Project, record: &Record) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        for session in &self.drafts {
+            notes.extend(project.drafts_of_session(Some(session))?);
+        }
+        let mut told = Vec::new();
+        if let Some(destination) = project.destination(record, &notes) {
+            told.push(format!("{} `brain` names another.", project.announcement(&destination)));
+            project.settle_on(&destination)?;
+        }
+        told.extend(project.notes_left_for_others(&self.drafts));
+        Ok(told)
     }
 
     fn switch_to(&mut self, id: &str) {

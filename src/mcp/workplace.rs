@@ -12,7 +12,6 @@ use crate::git::{Git, worktrees};
 use crate::project::{Env, Project};
 use crate::store::live::LastWorktree;
 use crate::text::normalize;
-use crate::workspace::Workspace;
 
 /// Where the server was started.
 pub struct Workplace {
@@ -40,7 +39,7 @@ impl Workplace {
     pub fn open(&self, session: &str, brain: Option<&str>) -> Result<Project> {
         let mut project = Project::open(self.env.clone(), &self.folder_of(session)?, self.brain.clone())?;
         if let Some(name) = brain {
-            project.wanted = Some(wanted_by_name(&project.workspace, name)?);
+            project.want(wanted_by_name(&project, name)?)?;
         }
         Ok(project)
     }
@@ -88,8 +87,12 @@ impl Workplace {
 }
 
 /// `name` as `--brain` would take it, in a form that cannot be read as the path of any other file.
-fn wanted_by_name(workspace: &Workspace, name: &str) -> Result<String> {
+fn wanted_by_name(project: &Project, name: &str) -> Result<String> {
+    let workspace = &project.workspace;
     let is_label = workspace.brains.iter().any(|brain| brain.label() == name.trim_end_matches(".md"));
+    if !is_label && let Some(brain) = project.far_brain_called(name)? {
+        return Ok(brain.path.to_string_lossy().into_owned());
+    }
     let plain = normalize::kebab(name.trim_end_matches(".md"));
     if !is_label && (name.contains(['/', '\\']) || plain.is_empty()) {
         return Err(Error::new("`brain` takes the name of one of this project's brains, not a path")

@@ -75,13 +75,21 @@ fn masked_warnings(files: &Snapshot, redactor: &Redactor) -> Vec<String> {
 }
 
 impl Project {
-    /// What the brains here say, with the compacted sessions of `task`. One that cannot be read says only why.
+    /// What the brains at hand say, with the compacted sessions of `task`. One that cannot be read says only why.
     pub fn brain_models(&self, task: Option<&str>) -> Vec<BrainModel> {
         self.brain_models_with(task.map_or(Compacted::None, Compacted::OfTask))
     }
 
     pub fn brain_models_with(&self, compacted: Compacted) -> Vec<BrainModel> {
-        let files = self.brains().unwrap_or_default();
+        self.models_of(&self.brains_at_hand().unwrap_or_default(), compacted)
+    }
+
+    /// What all the brains in reach say.
+    pub fn all_brain_models(&self) -> Vec<BrainModel> {
+        self.models_of(&self.brains().unwrap_or_default(), Compacted::None)
+    }
+
+    fn models_of(&self, files: &[BrainFile], compacted: Compacted) -> Vec<BrainModel> {
         let read = |file: &BrainFile| match Brain::read(self, file, compacted) {
             Ok(brain) => brain.model,
             Err(error) => {

@@ -211,15 +211,24 @@ impl BrainModel {
     /// A claim for each live item, in their order.
     pub fn claims(&self, project: &Project) -> Vec<Claim> {
         let file = project.workspace.relative(&self.path);
-        self.live.iter().map(|item| claim_of(item, &file)).collect()
+        self.live.iter().map(|item| claim_of(project, item, &file)).collect()
     }
 }
 
 /// What `item` claims about the code. `file` is its brain, from the repository's root.
-pub fn claim_of(item: &Item, file: &str) -> Claim {
+pub fn claim_of(project: &Project, item: &Item, file: &str) -> Claim {
     let confirmation = item.marks.confirmed().and_then(|confirmed| {
         Some(Confirmation { date: confirmed.date?, accepted: confirmed.accepted.into_iter().collect() })
     });
     let Item { text, reason, .. } = item.clone();
-    Claim { text, reason, file: file.to_owned(), about: item.marks.about(), confirmation }
+    let workspace = &project.workspace;
+    let package = workspace.package_of(&workspace.root.join(file)).map(|folder| workspace.relative(&folder));
+    Claim {
+        text,
+        reason,
+        file: file.to_owned(),
+        package: package.unwrap_or_default(),
+        about: item.marks.about(),
+        confirmation,
+    }
 }

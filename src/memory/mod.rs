@@ -19,6 +19,7 @@ pub mod provenance;
 mod redactions;
 mod retired;
 mod reworded;
+pub mod several;
 pub mod shared_state;
 pub mod source_clashes;
 mod source_doubts;

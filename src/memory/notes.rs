@@ -36,7 +36,7 @@ impl Note {
                 number: item.number,
                 path: path.to_owned(),
                 line,
-                claim: claim_of(item, &file),
+                claim: claim_of(project, item, &file),
             }
         };
         let mut notes: Vec<Self> = brain.model.live.iter().map(note).collect();
@@ -54,7 +54,11 @@ impl Note {
             let lines = LineIndex::new(text);
             for remark in source::remarks(files::file_name(path), text) {
                 // Its marks mean what they would on an item.
-                let claim = claim_of(&Item { marks: remark.marks, ..Item::new(ItemKind::Pattern, remark.text) }, &file);
+                let claim = claim_of(
+                    project,
+                    &Item { marks: remark.marks, ..Item::new(ItemKind::Pattern, remark.text) },
+                    &file,
+                );
                 let line = lines.line(remark.span.start);
                 notes.push(Self { kind: None, number: None, path: path.clone(), line, claim });
             }

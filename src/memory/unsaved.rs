@@ -16,7 +16,7 @@ use crate::store::drafts::Draft;
 use crate::text::mentions::{covers, names_file};
 use crate::text::normalize::key;
 use crate::text::{count, excerpt, time};
-use crate::workspace::sparse;
+use crate::workspace::{BrainFile, sparse};
 
 pub const LABEL: &str = "unsaved";
 
@@ -122,7 +122,7 @@ pub struct Unsaved {
 impl Unsaved {
     /// The notes that are `wanted`. The brains are read only if there are any.
     pub fn matching(project: &Project, wanted: impl FnMut(&Note) -> bool) -> Self {
-        let mut unsaved = Self::in_drafts(project);
+        let mut unsaved = Self::in_drafts(project, |brain| project.brains().is_ok_and(|all| all.contains(brain)));
         unsaved.notes.retain(wanted);
         if unsaved.notes.is_empty() {
             return unsaved;
@@ -132,7 +132,8 @@ impl Unsaved {
 
     /// All of the notes, for a caller that has read the brains.
     pub fn beside<'a>(project: &Project, models: impl IntoIterator<Item = &'a BrainModel> + Clone) -> Self {
-        Self::in_drafts(project).without_what_is_in(models)
+        let is_read = |brain: &BrainFile| models.clone().into_iter().any(|model| model.path == brain.path);
+        Self::in_drafts(project, is_read).without_what_is_in(models)
     }
 
     /// For a reader that got `error` in place of a brain. It stands, unless the project has only notes so far.
@@ -145,9 +146,13 @@ impl Unsaved {
         Some(Self::beside(project, [])).filter(|unsaved| !unsaved.notes.is_empty()).ok_or(error)
     }
 
-    fn in_drafts(project: &Project) -> Self {
+    /// Notes that were made for a package's brain count only if that one `is_read`.
+    fn in_drafts(project: &Project, is_read: impl Fn(&BrainFile) -> bool) -> Self {
+        let counts = |draft: &&Draft| project.brain_of(draft).is_none_or(|brain| is_read(&brain));
         match project.drafts_of_all_worktrees() {
-            Ok(drafts) => Self { notes: drafts.iter().rev().flat_map(notes_of).collect(), warning: None },
+            Ok(drafts) => {
+                Self { notes: drafts.iter().rev().filter(counts).flat_map(notes_of).collect(), warning: None }
+            }
             Err(error) => Self { notes: Vec::new(), warning: Some(format!("Unsaved notes are left out: {error}")) },
         }
     }

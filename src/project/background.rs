@@ -35,7 +35,7 @@ pub fn start(project: &Project) -> Result<()> {
 /// Starts a child that catches up even while an earlier one is still embedding.
 pub fn spawn(project: &Project) -> Result<()> {
     let mut command = Command::new(&project.env.program);
-    command.args(["index", "--background"]).current_dir(&project.workspace.cwd);
+    command.args(["index", "--background"]).current_dir(project.workspace.base());
     // Agents wait for a hook's pipes to close, and signal its whole process group.
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]

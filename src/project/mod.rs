@@ -1,12 +1,15 @@
 //! What operations know of the machine and the project. Front ends supply it.
 
 pub mod background;
+mod brains;
+pub mod destination;
 mod drafts;
 mod person;
 pub mod rules;
 mod shown;
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,7 +25,7 @@ use crate::store::{Home, sightings};
 use crate::text::normalize;
 use crate::text::time::Time;
 use crate::workspace::settings::Privacy;
-use crate::workspace::{BrainFile, Settings, Workspace, sparse};
+use crate::workspace::{BrainFile, Settings, Workspace};
 
 #[derive(Debug, Clone)]
 pub struct Env {
@@ -61,6 +64,12 @@ pub struct Project {
     pub workspace: Workspace,
     /// The value of `--brain`.
     pub wanted: Option<String>,
+    /// Whether `wanted` was set by a [`destination`], and not by the user.
+    is_chosen_for_user: bool,
+    /// The files that the caller is dealing with, from the root, if it has said.
+    in_hand: RefCell<Option<BTreeSet<String>>>,
+    changed: OnceCell<BTreeSet<String>>,
+    packages: OnceCell<BTreeSet<PathBuf>>,
     identity: OnceCell<Identity>,
     pub(super) last_redactor: RefCell<Option<Arc<Redactor>>>,
 }
@@ -68,7 +77,21 @@ pub struct Project {
 impl Project {
     pub fn open(env: Env, dir: &Path, wanted: Option<String>) -> Result<Self> {
         let workspace = Workspace::find(dir, env.user_home.as_deref(), &env.sidecar.state().join("roots"))?;
-        Ok(Self { env, workspace, wanted, identity: OnceCell::new(), last_redactor: RefCell::default() })
+        let mut project = Self {
+            env,
+            workspace,
+            wanted: None,
+            is_chosen_for_user: false,
+            in_hand: RefCell::default(),
+            changed: OnceCell::new(),
+            packages: OnceCell::new(),
+            identity: OnceCell::new(),
+            last_redactor: RefCell::default(),
+        };
+        if let Some(name) = wanted {
+            project.want(name)?;
+        }
+        Ok(project)
     }
 
     pub fn identity(&self) -> &Identity {
@@ -118,35 +141,6 @@ impl Project {
         Ok(Some(name).filter(|name| !name.is_empty() && name != "readme"))
     }
 
-    /// The named brain, else every brain here.
-    pub fn brains(&self) -> Result<Vec<BrainFile>> {
-        let Some(wanted) = &self.wanted else { return Ok(self.workspace.brains.clone()) };
-        match self.workspace.named(wanted)? {
-            Some(brain) if brain.path.is_file() => Ok(vec![brain]),
-            _ => Err(self.no_brain_called(wanted)),
-        }
-    }
-
-    fn no_brain_called(&self, wanted: &str) -> Error {
-        if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
-            return hidden;
-        }
-        let labels: Vec<String> = self.workspace.brains.iter().map(BrainFile::label).collect();
-        let known =
-            if labels.is_empty() { String::new() } else { format!("The brains here are: {}. ", labels.join(", ")) };
-        Error::new(format!("There is no brain called `{wanted}`"))
-            .hint(format!("{known}`brain save --new --brain NAME` creates one."))
-    }
-
-    /// The one brain that a command is about.
-    pub fn brain(&self) -> Result<BrainFile> {
-        match &self.brains()?[..] {
-            [brain] => sparse::ensure_checked_out(&self.workspace, Some(brain)).map(|()| brain.clone()),
-            [] => Err(self.no_brain()),
-            _ => Err(self.workspace.which_brain()),
-        }
-    }
-
     pub fn git(&self) -> Result<&Git> {
         self.workspace.git().ok_or_else(|| {
             Error::new("This is not a git repository")
@@ -161,14 +155,6 @@ impl Project {
         };
         git.register_driver(&self.env.program)?;
         Ok(true)
-    }
-
-    pub fn no_brain(&self) -> Error {
-        if let Err(hidden) = sparse::ensure_checked_out(&self.workspace, None) {
-            return hidden;
-        }
-        Error::new(format!("There is no brain in {}", self.workspace.folder.display()))
-            .hint("Run `brain save` to create one.")
     }
 
     /// The user's settings under those of `brain`, or else under those of the project.

@@ -91,8 +91,8 @@ impl Examiner {
         let Some(git) = project.workspace.git() else { return Ok(Findings::default()) };
         let file = project.workspace.relative(&brain.path);
         let claims = Claims {
-            live: view.live().iter().map(|item| masked(claim_of(item, &file), redactor)).collect(),
-            new: record.items().map(|new| claim_of(&new.marked(), &file)).collect(),
+            live: view.live().iter().map(|item| masked(claim_of(project, item, &file), redactor)).collect(),
+            new: record.items().map(|new| claim_of(project, &new.marked(), &file)).collect(),
         };
         let mut last = self.last.borrow_mut();
         if let Some(last) = last.as_ref().filter(|last| last.claims == claims) {

@@ -70,12 +70,12 @@ fn is_same_session(one: &str, other: &str) -> bool {
 /// The drafts that a save may start from: its session's own, else those that could be its own.
 pub(super) fn drafts_for_save(project: &Project, named: Option<&str>) -> Result<Vec<Draft>> {
     let owner = Owner::of(project, named);
-    let mut drafts = project.drafts()?;
+    let mut drafts = project.drafts_to_save()?;
     // The session's notes may all have been made in another worktree, and then they are not listed here.
     if let Some(id) = owner.session()
         && !drafts.iter().any(|draft| is_same_session(&draft.session, id))
     {
-        drafts.extend(Some(project.draft(Some(id))?).filter(|draft| !draft.is_empty()));
+        drafts.extend(Some(project.draft_to_save(Some(id))?).filter(|draft| !draft.is_empty()));
     }
     if drafts.iter().any(|draft| owner.owns(&draft.session)) {
         drafts.retain(|draft| owner.owns(&draft.session));
@@ -83,6 +83,16 @@ pub(super) fn drafts_for_save(project: &Project, named: Option<&str>) -> Result<
         drafts.retain(|draft| owner.may_adopt(&draft.session));
     }
     Ok(drafts)
+}
+
+/// The notes, for whichever brain, that say where a save of the session that is `named` should go.
+pub fn for_any_brain(project: &Project, named: Option<&str>) -> Vec<Draft> {
+    let owner = Owner::of(project, named);
+    let mut drafts = if project.has_packages() { project.drafts().unwrap_or_default() } else { Vec::new() };
+    let has_own = drafts.iter().any(|draft| owner.owns(&draft.session));
+    drafts.retain(|draft| if has_own { owner.owns(&draft.session) } else { owner.may_adopt(&draft.session) });
+    drafts.retain(|draft| named.is_some() || !is_of_other_branch(project, draft));
+    drafts
 }
 
 /// Whether the notes are about work on another branch, which this one does not have.
@@ -98,6 +108,9 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
     if note == Record::default() {
         return Err(Error::usage("The note is empty").hint("Give its text, or a flag such as --decision."));
     }
+    if let Some(destination) = project.destination(&note, &[]) {
+        return add(&project.settled_on(&destination)?, session, note);
+    }
     check_replacements(project, &note)?;
     name_finished_steps(project, session, &mut note)?;
     // The folder may be gone, and its paths mean nothing, by the time that the note is saved.
@@ -105,8 +118,9 @@ pub fn add(project: &Project, session: Option<&str>, mut note: Record) -> Result
     let focus = Focus::of(project, note.details.task.take());
     note.details.branch = focus.branch;
     note.details.task = focus.task;
-    project.draft(session)?.add(&note)?;
-    project.draft(session)
+    let draft = project.draft(session)?;
+    draft.add(&note)?;
+    draft.reread()
 }
 
 /// Refuses a note whose `replaces` names no one live item, while its author can still correct that. Where it is not

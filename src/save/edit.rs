@@ -140,6 +140,10 @@ fn scrubbed_pending(file: &Markdown, screen: &Screen, answers: &Answers, notes: 
 pub fn last_written(project: &Project) -> Result<BrainFile> {
     let mut brains = project.brains()?;
     if project.wanted.is_none() {
+        // In a package, the root's last write is someone else's business.
+        brains.retain(|brain| {
+            brain.path.starts_with(project.workspace.base()) || project.workspace.brains.contains(brain)
+        });
         for path in files::list(&project.workspace.folder) {
             if files::file_name(&path).ends_with(".md.undo") {
                 brains.push(BrainFile::at(path.with_extension("")));

@@ -72,7 +72,7 @@ impl SaveFlow {
 
     /// Starts from the drafts of all of `sessions`, which the caller knows to be one session's, and adds `given`.
     pub fn start_from_sessions(project: &Project, sessions: &[String], given: Record) -> Result<Self> {
-        let drafts = sessions.iter().map(|session| project.draft(Some(session))).collect::<Result<_>>()?;
+        let drafts = sessions.iter().map(|session| project.draft_to_save(Some(session))).collect::<Result<_>>()?;
         Ok(Self::from_drafts(project, drafts, given))
     }
 

@@ -14,6 +14,7 @@ pub mod review;
 pub mod session;
 pub mod sharing;
 pub mod target;
+pub mod team_mode;
 pub mod tidy;
 pub mod transaction;
 mod twins;

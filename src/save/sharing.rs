@@ -1,47 +1,17 @@
-//! Sharing a brain: committing its files, and turning on team mode.
+//! Sharing a brain by committing its files.
 
 use std::path::Path;
 
 use crate::document::Session;
-use crate::document::splice::{self, Splice};
 use crate::error::{Error, Result};
-use crate::files::{Durability, Markdown};
+use crate::git;
 use crate::git::Git;
 use crate::project::Project;
 use crate::text::{excerpt, printable};
-use crate::workspace::write::Lock;
 use crate::workspace::{BrainFile, write};
-use crate::{files, git};
 
-/// The git setting that says that this clone has had its offer.
-const OFFERED: &str = "brain.teamModeOffered";
-/// Parts of the host names of services that merge pull requests without running a merge driver.
-const HOSTING_SERVICES: [&str; 8] =
-    ["github", "gitlab", "bitbucket", "codeberg", "gitea", "forgejo", "dev.azure.com", "sr.ht"];
 /// With the words before it, a commit's subject stays near git's usual 72 characters.
 const SUBJECT_SUMMARY_LENGTH: usize = 40;
-
-/// The hosting service to name in an offer of team mode, which each clone gets once.
-pub fn offer_team_mode(project: &Project, brain: &BrainFile) -> Option<String> {
-    let git = project.workspace.git().filter(|git| git.setting(OFFERED).is_none())?;
-    let address = git::plain_address(&git.origin_url()?)?;
-    let host = address.split('/').next()?;
-    let is_hosted = HOSTING_SERVICES.iter().any(|name| host.contains(name));
-    let is_undecided = project.settings(Some(brain)).ok()?.team_mode.is_none();
-    if !is_hosted || !is_undecided {
-        return None;
-    }
-    git.set(OFFERED, "true").ok()?;
-    Some(host.to_owned())
-}
-
-pub fn enable_team_mode(brain: &BrainFile) -> Result<()> {
-    let _lock = Lock::take(brain)?;
-    let path = brain.settings();
-    let old = Markdown::read(&path)?.map(|file| file.text).unwrap_or_default();
-    let text = splice::apply(&old, vec![Splice::insert(old.len(), "team_mode: true\n")]);
-    files::replace(&path, text.as_bytes(), Durability::Cached, &path)
-}
 
 /// Commits the brain's changed files through `git`, so that hooks and signing apply. What else is
 /// staged stays staged. Returns the commit's short id, or `None` if there was nothing to commit.

@@ -12,6 +12,7 @@ use crate::progress::OnProgress;
 use crate::project::Project;
 use crate::reports::{coverage, llm};
 use crate::save::review;
+use crate::save::team_mode::Offer;
 use crate::search::index::Freshness;
 use crate::search::meaning::{self, HOW_TO_GET_IT, Patience};
 use crate::search::scope::{Answered, Scope, ScopeOptions, damage};
@@ -59,6 +60,7 @@ pub fn examine(project: &Project, progress: OnProgress) -> Vec<Diagnosis> {
     let sidecar = or_failure("sidecar", sidecar(project, progress));
     let mut findings = or_failure("brain", brains(project));
     findings.extend(or_failure("driver", driver(project)));
+    findings.extend(team_mode(project));
     findings.extend(sidecar);
     // If the index cannot be opened, the sidecar's check has said so.
     findings.extend(importers(project).unwrap_or_default());
@@ -118,6 +120,12 @@ fn driver(project: &Project) -> Result<Vec<Diagnosis>> {
         fine("driver", "The merge driver is registered.")
     };
     Ok(vec![finding])
+}
+
+fn team_mode(project: &Project) -> Option<Diagnosis> {
+    let offer = project.brains().ok()?.iter().find_map(|brain| Offer::standing(project, brain))?;
+    let fix = "Turn it on with `brain team-mode on`, or decline with `brain team-mode off`.";
+    Some(warning("team mode", offer.reason().replace('\n', " "), fix))
 }
 
 /// Brings the index up to date, and looks at all that depends on it.

@@ -5,15 +5,38 @@ use std::ops::RangeInclusive;
 use pulldown_cmark::{Event, Parser, Tag};
 use unicode_normalization::UnicodeNormalization;
 
-/// The combining accents. The marks of other scripts are parts of their letters, and stay.
-const LATIN_ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36f}';
+/// The combining accents of Latin, Greek and Cyrillic.
+const ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36f}';
 
-/// Lower case without Latin accents.
+/// Whether a word is the same without `character`, and is mostly written so. The marks of other scripts, such as
+/// the vowel signs of Devanagari, are parts of their letters.
+fn is_optional_mark(character: char) -> bool {
+    ACCENTS.contains(&character)
+        || matches!(
+            character,
+            '\u{0591}'..='\u{05bd}' | '\u{05bf}' | '\u{05c1}' | '\u{05c2}' | '\u{05c4}' | '\u{05c5}' | '\u{05c7}' // Hebrew
+                | '\u{0610}'..='\u{061a}' | '\u{064b}'..='\u{065f}' | '\u{0670}' // Arabic vowels and hamza
+                | '\u{06d6}'..='\u{06dc}' | '\u{06df}'..='\u{06e8}' | '\u{06ea}'..='\u{06ed}' // Arabic, for recitation
+                | '\u{08d3}'..='\u{08ff}' // Arabic, for other languages
+                | '\u{0640}' // The stroke that stretches an Arabic word
+                | '\u{0711}' | '\u{0730}'..='\u{074a}' // Syriac
+                | '\u{1ab0}'..='\u{1aff}' | '\u{1dc0}'..='\u{1dff}' | '\u{fe20}'..='\u{fe2f}' // Rarer accents
+                | '\u{fe00}'..='\u{fe0f}' // Variation selectors
+        )
+}
+
+/// Lower case without accents and optional vowel marks.
 pub fn fold(text: &str) -> String {
+    // An alef that joins its word to the one before is typed as a plain one.
+    let folded = lower_case_without(text, is_optional_mark);
+    if folded.is_ascii() { folded } else { folded.replace('\u{0671}', "\u{0627}") }
+}
+
+fn lower_case_without(text: &str, is_dropped: fn(char) -> bool) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    text.nfkd().filter(|character| !LATIN_ACCENTS.contains(character)).nfc().flat_map(char::to_lowercase).collect()
+    text.nfkd().filter(|character| !is_dropped(*character)).nfc().flat_map(char::to_lowercase).collect()
 }
 
 /// An item's identity: its text without case, spacing and markup.
@@ -113,7 +136,7 @@ pub fn kebab(name: &str) -> String {
         spaced.push(character);
         previous = character;
     }
-    words_of(&fold(&spaced)).join("-")
+    words_of(&lower_case_without(&spaced, |character| ACCENTS.contains(&character))).join("-")
 }
 
 fn words_of(text: &str) -> Vec<&str> {
@@ -141,6 +164,17 @@ mod tests {
         ] {
             assert_ne!(key(first), key(second));
         }
+    }
+
+    #[test]
+    fn optional_marks_are_folded_and_those_that_make_a_letter_are_not() {
+        for (marked, plain) in
+            [("كَتَبَ", "كتب"), ("كتـــاب", "كتاب"), ("أحمد", "احمد"), ("ٱلله", "الله"), ("שָׁלוֹם", "שלום")]
+        {
+            assert_eq!(fold(marked), plain);
+        }
+        assert_ne!(fold("कुल"), fold("कल"));
+        assert_ne!(fold("が"), fold("か"));
     }
 
     #[test]

@@ -55,7 +55,7 @@ pub fn run_detached(project: &Project) -> Result<()> {
 
 fn examine_items(project: &Project) -> Result<()> {
     evidence::catch_up(project, || {
-        Doubts::of(project, &project.brain_models(None), Patience::Wait);
+        Doubts::of(project, &project.all_brain_models(), Patience::Wait);
         Ok(())
     })
 }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::brain_file::{BrainFile, brains_in};
+use super::packages::NamedPackage;
 use crate::error::{Error, IoContext, Result};
 use crate::files::confine::Boundary;
 use crate::files::repository::RepositoryFolders;
@@ -30,6 +31,7 @@ pub struct Workspace {
     /// Lists the brains that were saved under a custom root.
     memo: PathBuf,
     git: OnceCell<Option<Git>>,
+    pub(super) named_packages: OnceCell<Vec<NamedPackage>>,
 }
 
 impl Workspace {
@@ -45,12 +47,18 @@ impl Workspace {
             Some(repository) => Self::in_repository(cwd, repository),
             None => Self::outside_git(cwd, user_home, memos),
         };
-        for path in workspace.remembered() {
-            if path.is_file() && !workspace.brains.iter().any(|brain| brain.path == path) {
-                workspace.brains.push(BrainFile::at(path));
+        workspace.add_remembered();
+        Ok(workspace)
+    }
+
+    pub(super) fn add_remembered(&mut self) {
+        for path in self.remembered() {
+            // One package has no business with another's brain.
+            let is_of_sibling = self.base() != self.root && self.package_around(&path).is_some();
+            if path.is_file() && !is_of_sibling && !self.brains.iter().any(|brain| brain.path == path) {
+                self.brains.push(BrainFile::at(path));
             }
         }
-        Ok(workspace)
     }
 
     /// Takes the nearest brains on the way up to the repository's root.
@@ -65,7 +73,16 @@ impl Workspace {
             }
         }
         let memo = common_dir.join("brain-paths");
-        Self { cwd, root, common_dir: Some(common_dir), folder, brains, memo, git: OnceCell::new() }
+        Self {
+            cwd,
+            root,
+            common_dir: Some(common_dir),
+            folder,
+            brains,
+            memo,
+            git: OnceCell::new(),
+            named_packages: OnceCell::new(),
+        }
     }
 
     /// The root is the nearest folder that has brains or a memo, short of the home folder, or else `cwd`.
@@ -82,7 +99,16 @@ impl Workspace {
         }
         let folder = root.join(FOLDER);
         let memo = memo_of(&root);
-        Self { cwd, root, common_dir: None, folder, brains, memo, git: OnceCell::new() }
+        Self {
+            cwd,
+            root,
+            common_dir: None,
+            folder,
+            brains,
+            memo,
+            git: OnceCell::new(),
+            named_packages: OnceCell::new(),
+        }
     }
 
     pub fn git(&self) -> Option<&Git> {

@@ -4,6 +4,7 @@ pub mod brain_file;
 pub mod changes;
 pub mod find;
 pub mod journal;
+mod packages;
 pub mod past;
 pub mod paths;
 pub mod settings;

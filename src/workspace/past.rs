@@ -59,9 +59,22 @@ const SHORT_ID_LENGTH: usize = 7;
 const SEARCHED_FOR_REVERTS: usize = 2000;
 
 impl Git {
-    /// The brains that `commit` has in the standard folder.
-    pub fn brains_at(&self, workspace: &Workspace, commit: ObjectId) -> Result<Vec<BrainFile>> {
-        let folder = self.entry(&self.commit(commit)?, &workspace.relative(&workspace.base().join(FOLDER)))?;
+    /// The brains that `commit` has in the workspace's folder, and in those of `packages`.
+    pub fn brains_at(
+        &self,
+        workspace: &Workspace,
+        commit: ObjectId,
+        packages: &std::collections::BTreeSet<std::path::PathBuf>,
+    ) -> Result<Vec<BrainFile>> {
+        let mut brains = self.brains_in(workspace, commit, &workspace.folder)?;
+        for package in packages.iter().filter(|package| *package != workspace.base()) {
+            brains.extend(self.brains_in(workspace, commit, &package.join(FOLDER))?);
+        }
+        Ok(brains)
+    }
+
+    fn brains_in(&self, workspace: &Workspace, commit: ObjectId, home: &Path) -> Result<Vec<BrainFile>> {
+        let folder = self.entry(&self.commit(commit)?, &workspace.relative(home))?;
         let mut unread = Vec::from_iter(folder.map(|folder| (std::path::PathBuf::new(), folder)));
         let mut brains = Vec::new();
         while let Some((parent, folder)) = unread.pop() {
@@ -72,7 +85,7 @@ impl Git {
                         unread.push((path, entry));
                     }
                 } else if brain_file::is_brain_path(&path) {
-                    brains.push(BrainFile::at(workspace.folder.join(path)));
+                    brains.push(BrainFile::at(home.join(path)));
                 }
             }
         }

@@ -32,7 +32,8 @@ pub fn paths(workspace: &Workspace, settings: &Settings) -> Vec<PathBuf> {
 }
 
 fn is_of_a_brain(workspace: &Workspace, path: &Path) -> bool {
-    path.starts_with(&workspace.folder) || workspace.brains.iter().any(|brain| brain.owns(path))
+    path.ancestors().any(|folder| folder.ends_with(files::BRAIN_FOLDER))
+        || workspace.brains.iter().any(|brain| brain.owns(path))
 }
 
 /// `pattern` is a glob, a file, or a folder that stands for all the Markdown below it.

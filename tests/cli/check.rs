@@ -82,6 +82,7 @@ fn a_base_shows_what_the_merge_would_bring() {
     shop.edit("### Constraints & Gotchas\n\n- Clocks drift\n", "### Constraints & Gotchas\n\n");
     shop.git(&["rm", "-q", "a.rs"]);
     let expected = [
+        ("host-conflict", "<!-- brain-format: v2.0 -->"),
         ("removed-without-retirement", "### Constraints & Gotchas"),
         ("contradiction", "- Timeout is 300s"),
         ("stale-key-file", "| `a.rs` | |"),

@@ -121,7 +121,7 @@ fn read_history(shop: &Sandbox) {
     assert_eq!(shop.json(&["why", "src/new.rs"])["paths"], serde_json::json!(["src/new.rs", "src/old.rs"]));
 
     let check = shop.brain(&["check", "--base", "origin/queues"]).exits(0);
-    check.says("which origin/queues added meanwhile").says("renamed to src/new.rs").says("0 errors, 2 warnings");
+    check.says("which origin/queues added meanwhile").says("renamed to src/new.rs").says("0 errors, 3 warnings");
     let commits = &shop.json(&["redact", "Log in UTC", "--dry-run"])["commits"];
     assert_eq!(commits.as_array().unwrap().len(), 7);
 }

@@ -288,16 +288,16 @@ fn a_false_contradiction_is_dismissed_once() {
     on_main(&shop, || drop(shop.save("summary: Main\npatterns: Timeout is 30s")));
     shop.write("AGENTS.md", "Be brief. Never use Redis.\n");
     let found = problems(&shop, &["--base", "main"]);
-    assert_eq!(column(&found, "kind"), ["contradiction", "contradiction"]);
-    shop.edit("- Timeout is 300s", &format!("- Timeout is 300s {}", offered_mark(&found[1])));
+    assert_eq!(column(&found, "kind"), ["host-conflict", "contradiction", "contradiction"]);
+    shop.edit("- Timeout is 300s", &format!("- Timeout is 300s {}", offered_mark(&found[2])));
     shop.brain(&["tidy", "--dismiss", "Use Redis", "--yes"]).exits(0);
-    shop.brain(&["check", "--base", "main", "--strict"]).exits(0);
+    assert_eq!(column(&problems(&shop, &["--base", "main"]), "kind"), ["host-conflict"]);
 
     shop.commit("Dismiss");
     shop.brain(&["diff", "main...HEAD"]).never_says("contradict");
     shop.git(&["merge", "-q", "--no-edit", "main"]);
     shop.brain(&["check", "--strict"]).exits(0);
-    shop.edit(&offered_mark(&found[1]), "");
+    shop.edit(&offered_mark(&found[2]), "");
     shop.brain(&["check"]).says("[contradiction]").says("`brain tidy`");
 }
 

@@ -24,7 +24,7 @@ fn shop_with(gotchas: &[&str]) -> Sandbox {
 }
 
 fn in_team_mode(shop: Sandbox) -> Sandbox {
-    brain::save::sharing::enable_team_mode(&brain::workspace::BrainFile::at(shop.dir.join(BRAIN))).unwrap();
+    shop.brain(&["team-mode", "on"]).exits(0);
     shop.commit("Team mode");
     shop
 }

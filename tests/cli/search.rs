@@ -284,3 +284,12 @@ fn any_sequence_of_edits_gives_the_answers_of_a_rebuild() {
         assert_eq!(answers(), updated, "seed {seed}");
     }
 }
+
+#[test]
+fn a_word_is_found_with_or_without_its_vowel_marks() {
+    let shop = Sandbox::new();
+    shop.save("summary: Work\ngotchas: [كَتَبَ الخادم, שָׁלוֹם עולם]");
+    for query in ["كتب", "الخَادِم", "שלום"] {
+        shop.brain(&["search", query]).exits(0).says("gotcha");
+    }
+}

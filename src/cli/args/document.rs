@@ -234,6 +234,13 @@ pub struct Redact {
 }
 
 #[derive(Args)]
+pub struct TeamMode {
+    /// `off` also ends the offer of team mode in this clone
+    #[arg(value_parser = ["on", "off"])]
+    pub state: Option<String>,
+}
+
+#[derive(Args)]
 pub struct Fold {
     /// Print the template for writing a pending file by hand
     #[arg(long)]

@@ -75,6 +75,9 @@ pub enum Command {
     /// Team mode: apply pending sessions to the brain
     #[command(after_help = "Examples:\n  brain fold\n  brain fold --template")]
     Fold(Fold),
+    /// Turn team mode on or off, or show which it is
+    #[command(after_help = "Examples:\n  brain team-mode\n  brain team-mode on")]
+    TeamMode(TeamMode),
     /// Lint the brain, and find the notes that the code has outdated
     #[command(after_help = "Examples:\n  brain check\n  brain check --base origin/main --strict")]
     Check(Check),

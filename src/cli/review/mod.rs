@@ -51,11 +51,11 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
         hold_against_code(ui, project, &mut inbox);
     }
     if args.together {
-        inbox = Vec::from_iter(PastSession::together(inbox));
+        inbox = PastSession::together(inbox);
     }
     let is_empty = inbox.is_empty();
     let only_lists = matches!(approval, Approval::DryRun | Approval::Missing);
-    if !is_empty && !only_lists && !project.workspace.brains.is_empty() {
+    if !is_empty && !only_lists && needs_choice(project, &inbox) {
         edit::chosen(ui, project)?;
     }
     if approval == Approval::Ask && !is_empty && args.with.is_none() && !args.dismiss {
@@ -65,6 +65,7 @@ pub fn review(ui: &mut Ui, project: &mut Project, args: args::Review) -> Result<
     walk.dismisses = args.dismiss;
     walk.one_by_one(ui)?;
     walk.report(ui);
+    walk.offer_team_mode(ui)?;
     if only_lists && !is_empty { args.consent.after_preview() } else { Ok(()) }
 }
 
@@ -78,7 +79,7 @@ pub fn first_review(ui: &mut Ui, project: &mut Project, reader: Option<ReaderNam
         return Ok(());
     }
     hold_against_code(ui, project, &mut inbox);
-    if !project.workspace.brains.is_empty() {
+    if needs_choice(project, &inbox) {
         edit::chosen(ui, project)?;
     }
     let mut walk = Walk::new(project, Approval::Ask, Answers::default(), inbox);
@@ -94,6 +95,11 @@ fn hold_against_code(ui: &mut Ui, project: &Project, inbox: &mut [PastSession]) 
     if let Err(error) = outcome {
         ui.warn(&not_checked(&error));
     }
+}
+
+/// Whether some session goes to the project's usual brain, of which there may be several.
+fn needs_choice(project: &Project, inbox: &[PastSession]) -> bool {
+    !project.workspace.brains.is_empty() && inbox.iter().any(|unsaved| unsaved.destination.is_none())
 }
 
 fn gather(ui: &mut Ui, project: &Project, selection: &Selection) -> Result<Vec<PastSession>> {

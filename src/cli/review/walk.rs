@@ -9,6 +9,7 @@ use super::ticks;
 use crate::cli::note::print_record;
 use crate::cli::query::short_id;
 use crate::cli::related::{self, Means, Picked};
+use crate::cli::team_mode;
 use crate::cli::ui::{BOLD, CYAN, DIM, Ui, YELLOW};
 use crate::cli::{confirm, interview, preview};
 use crate::error::{Error, Result};
@@ -20,6 +21,7 @@ use crate::save::review::PastSession;
 use crate::save::review::account::Dropped;
 use crate::save::target::Wanted;
 use crate::text::{count, quoted};
+use crate::workspace::BrainFile;
 
 /// A listing plans the saves of so many sessions, to show their questions. Each plan costs as much as a save.
 const MOST_FORESEEN: usize = 10;
@@ -70,6 +72,9 @@ struct Reviewed {
     dropped: Vec<Dropped>,
     /// Why the model that was asked for did not.
     warning: Option<String>,
+    /// In a monorepo, the brain that it goes to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    brain: Option<String>,
 }
 
 /// What to do with a session, and what its save would ask and say, if that was looked at.
@@ -87,12 +92,23 @@ pub struct Walk<'a> {
     inbox: VecDeque<PastSession>,
     total: usize,
     reviewed: Vec<Reviewed>,
+    /// The brain that the last session was saved to.
+    saved_to: Option<BrainFile>,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(project: &'a mut Project, approval: Approval, answers: Answers, inbox: Vec<PastSession>) -> Self {
         let total = inbox.len();
-        Self { dismisses: false, project, approval, answers, inbox: inbox.into(), total, reviewed: Vec::new() }
+        Self {
+            dismisses: false,
+            project,
+            approval,
+            answers,
+            inbox: inbox.into(),
+            total,
+            reviewed: Vec::new(),
+            saved_to: None,
+        }
     }
 
     /// Settles each session before it shows the next.
@@ -102,7 +118,7 @@ impl<'a> Walk<'a> {
                 self.show(ui, &unsaved);
             }
             let mut flow = self.start(&unsaved);
-            let Decision { action, notes } = self.decide(ui, &mut flow)?;
+            let Decision { action, notes } = self.decide(ui, &unsaved, &mut flow)?;
             if action == Action::Edit {
                 interview::edit(ui, &mut flow.record)?;
             }
@@ -154,30 +170,33 @@ impl<'a> Walk<'a> {
         ui.styled(BOLD, &ids.join(", "));
         ui.styled_line(YELLOW, if unsaved.is_retold { "  Written by an LLM" } else { "" });
         print_record(ui, &unsaved.record);
+        if let Some(destination) = &unsaved.destination {
+            ui.line(&format!("  {}", self.project.announcement(destination)));
+        }
         for Dropped { text, reason, .. } in &unsaved.dropped {
             ui.styled_line(DIM, &format!("  Left out, as {reason}: {}", quoted(text)));
         }
     }
 
-    fn decide(&self, ui: &mut Ui, flow: &mut SaveFlow) -> Result<Decision> {
+    fn decide(&self, ui: &mut Ui, unsaved: &PastSession, flow: &mut SaveFlow) -> Result<Decision> {
         let usual = if self.dismisses { Action::Dismiss } else { Action::Accept };
         match self.approval {
             Approval::Given => Ok(Decision { action: usual, notes: PlanNotes::default() }),
             Approval::DryRun | Approval::Missing => {
                 let is_foreseen = !self.dismisses && self.reviewed.len() < MOST_FORESEEN;
-                let notes = if is_foreseen { self.foreseen(flow) } else { PlanNotes::default() };
+                let notes = if is_foreseen { self.foreseen(unsaved, flow) } else { PlanNotes::default() };
                 if !ui.json {
                     confirm::show_notes(ui, &notes);
                     related::show(ui, &notes.related, Means::Review);
                 }
                 Ok(Decision { action: Action::Leave, notes })
             }
-            Approval::Ask => self.ask_action(ui, flow, usual),
+            Approval::Ask => self.ask_action(ui, unsaved, flow, usual),
         }
     }
 
     /// Asks until the user picks an action, rather than a change to the record that is then shown again.
-    fn ask_action(&self, ui: &mut Ui, flow: &mut SaveFlow, usual: Action) -> Result<Decision> {
+    fn ask_action(&self, ui: &mut Ui, unsaved: &PastSession, flow: &mut SaveFlow, usual: Action) -> Result<Decision> {
         loop {
             let mut actions = ACTIONS.to_vec();
             actions.retain(|(action, _label)| match action {
@@ -186,7 +205,7 @@ impl<'a> Walk<'a> {
                 _ => true,
             });
             let start = actions.iter().position(|(action, _label)| *action == usual).unwrap_or(0);
-            let notes = self.foreseen(flow);
+            let notes = self.foreseen(unsaved, flow);
             related::show(ui, &notes.related, Means::Menu);
             match related::choose(ui, "Save this to the brain?", &actions, start, &notes.related)? {
                 Picked::Option(Action::Untick) => ticks::untick_items(ui, &mut flow.record)?,
@@ -199,14 +218,16 @@ impl<'a> Walk<'a> {
 
     /// What the session's save would ask and say. One that cannot be planned can still be edited or dismissed, so its
     /// error waits until it is accepted.
-    fn foreseen(&self, flow: &SaveFlow) -> PlanNotes {
-        let project = &*self.project;
+    fn foreseen(&self, unsaved: &PastSession, flow: &SaveFlow) -> PlanNotes {
+        let settled = unsaved.destination.as_ref().and_then(|chosen| self.project.settled_on(chosen).ok());
+        let project = settled.as_ref().unwrap_or(self.project);
         let plan = flow.target(project, Wanted::Usual).and_then(|target| flow.plan(project, &target.brain));
         plan.map(|plan| plan.notes).unwrap_or_default()
     }
 
     fn accept(&mut self, ui: &mut Ui, unsaved: PastSession, mut flow: SaveFlow) -> Result<()> {
-        let project = &mut *self.project;
+        let settled = unsaved.destination.as_ref().map(|chosen| self.project.settled_on(chosen)).transpose()?;
+        let project = settled.as_ref().unwrap_or(self.project);
         let brain = flow.target(project, Wanted::Usual)?.brain;
         // The record was just shown and accepted, so only the plan's questions remain.
         let ending = flow.run(project, &brain, self.approval, ui, &mut |_, _| Ok(true))?;
@@ -220,7 +241,9 @@ impl<'a> Walk<'a> {
         }
         ui.warn_all(&ending.late_warnings);
         // The first session may have created the brain.
+        let project = &mut *self.project;
         *project = Project::open(project.env.clone(), &project.workspace.cwd, project.wanted.take())?;
+        self.saved_to = Some(brain);
         // The checkout and the log are the same for every session, so these are asked about once.
         self.answers.carry_over(&flow.answers, QuestionKind::Outdated);
         if let Some(asked) = notes.questions.iter().find(|own| own.kind == QuestionKind::Compaction && own.settled) {
@@ -235,6 +258,7 @@ impl<'a> Walk<'a> {
             id: unsaved.ids[0].clone(),
             ids: unsaved.ids,
             status,
+            brain: unsaved.destination.map(|chosen| self.project.label(&chosen.brain)),
             record: flow.record.to_json(),
             questions: notes.questions,
             related: notes.related,
@@ -248,9 +272,16 @@ impl<'a> Walk<'a> {
         self.reviewed.iter().filter(|session| session.status == fate).count()
     }
 
+    pub fn offer_team_mode(&self, ui: &mut Ui) -> Result<()> {
+        let Some(brain) = &self.saved_to else { return Ok(()) };
+        team_mode::offer(ui, self.project, brain, self.approval == Approval::Ask)
+    }
+
     pub fn report(&self, ui: &mut Ui) {
         if ui.json {
-            return ui.print_json(&json!({"sessions": self.reviewed}));
+            let mut json = json!({"sessions": self.reviewed});
+            self.saved_to.iter().for_each(|brain| team_mode::add_offer(&mut json, self.project, brain));
+            return ui.print_json(&json);
         }
         if self.total == 0 {
             return ui.line("No significant session ended unsaved.");

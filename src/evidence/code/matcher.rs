@@ -126,6 +126,7 @@ impl<'a> Matcher<'a> {
             }
             start += part.len() + 1;
         }
+        found.retain(|&index| self.names[index].can_be_in(path));
         found.sort_unstable();
         found.dedup();
         found
@@ -149,6 +150,7 @@ impl<'a> Matcher<'a> {
             let value = LazyCell::new(|| constants::value_of(&role, &code, whole.clone()));
             for &index in &self.spelled[hit.pattern()] {
                 if wanted(index)
+                    && self.names[index].can_be_in(path)
                     && !found.contains(&index)
                     && !ownerless.contains(&index)
                     && self.is_written_at(self.names[index], &role, content, hit.range(), whole.clone())
@@ -167,6 +169,7 @@ impl<'a> Matcher<'a> {
         if !self.by_declaration.is_empty() && manifests::is_manifest(path) {
             found.extend(self.in_manifest(path, &String::from_utf8_lossy(&code)));
         }
+        found.retain(|&index| self.names[index].can_be_in(path));
         found.sort_unstable();
         found.dedup();
         found

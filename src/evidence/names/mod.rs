@@ -52,6 +52,8 @@ pub struct Name {
     pub text: String,
     pub form: Form,
     pub scope: Scope,
+    /// If not empty, only this folder's files hold it. It is from the root, and ends in a slash.
+    pub package: String,
 }
 
 /// Which files can hold a name.
@@ -106,7 +108,14 @@ pub enum Form {
 
 impl Name {
     fn new(text: &str, form: Form) -> Self {
-        Self { text: text.to_owned(), form, scope: Scope::AllCode }
+        Self { text: text.to_owned(), form, scope: Scope::AllCode, package: String::new() }
+    }
+
+    /// Whether the file at `path` is one that can hold it.
+    pub fn can_be_in(&self, path: &str) -> bool {
+        // A workspace's dependencies and scripts may be declared once, at its root.
+        let is_shared = matches!(self.form, Form::Dependency | Form::Script | Form::MakeTarget) && !path.contains('/');
+        is_shared || path.starts_with(&self.package)
     }
 
     pub fn kind(&self) -> NameKind {
@@ -132,7 +141,8 @@ impl Name {
             matches!(self.form, Form::PathFromRoot(_) | Form::Module | Form::Definition | Form::Declaration { .. })
                 || self.scope == Scope::OutsideTests;
         let reading = if self.is_tentative() { 2 } else { u64::from(is_stricter) };
-        hash(&self.text).wrapping_add(self.kind() as u64 * 3 + reading)
+        let reading = if self.package.is_empty() { reading } else { reading.wrapping_add(hash(&self.package)) };
+        hash(&self.text).wrapping_add(self.kind() as u64 * 3).wrapping_add(reading)
     }
 }
 
@@ -163,6 +173,24 @@ pub fn of_claim(text: &str, about: &[String], home: &str) -> Vec<Name> {
     for name in names.into_iter().filter(|name| seen.insert(name.key())) {
         all.extend(stricter(&name, home));
         all.push(name);
+    }
+    all
+}
+
+/// `names`, each followed by its reading within `package`, so that a namesake in another package hides no loss.
+///
+/// Only the wider readings are taken, as what has moved to a shared package is still mentioned by those that use it.
+pub fn also_within(names: Vec<Name>, package: &str) -> Vec<Name> {
+    let mut all = Vec::new();
+    for name in names {
+        let is_narrowed = !package.is_empty()
+            && !matches!(
+                name.form,
+                Form::Definition | Form::Declaration { .. } | Form::PathFromRoot(_) | Form::GlobFromRoot
+            );
+        let narrowed = is_narrowed.then(|| Name { package: format!("{package}/"), ..name.clone() });
+        all.push(name);
+        all.extend(narrowed);
     }
     all
 }

@@ -11,7 +11,9 @@ use crate::evidence::Patience;
 use crate::mcp::Server;
 use crate::mcp::reply::{self, MOST_BYTES};
 use crate::mcp::session::Caller;
-use crate::memory::briefing::{self, Focus};
+use crate::memory::briefing::{Focus, Material};
+use crate::memory::model::BrainModel;
+use crate::memory::several::one_after_another;
 use crate::memory::unsaved::Unsaved;
 use crate::memory::{Doubts, why};
 use crate::reports::context::Sources;
@@ -63,11 +65,17 @@ impl Server {
             return Err(refusal);
         }
         let budget = args.budget.unwrap_or(USUAL_BUDGET).min(MOST_BYTES);
-        if let Err(error) = project.brain() {
-            return Ok(Unsaved::in_place_of_brain(&project, error)?.alone(Some(budget)));
-        }
-        let notes = Unsaved::matching(&project, |_| true).section(Some(budget));
-        Ok(briefing::for_agent(&project, budget - notes.len())? + &notes)
+        let focus = Focus::of(&project, None);
+        let models = match project.models_to_brief(focus.compacted()) {
+            Ok(models) => models,
+            Err(error) => return Ok(Unsaved::in_place_of_brain(&project, error)?.alone(Some(budget))),
+        };
+        let doubts = Doubts::of(&project, &models, Patience::Wait);
+        let notes = Unsaved::beside(&project, &models).section(Some(budget));
+        let brief = |model: &BrainModel, room: Option<usize>| {
+            Material { project: &project, model, doubts: &doubts, focus: &focus }.for_agent(room.unwrap_or(budget))
+        };
+        Ok(one_after_another(&models, Some(budget - notes.len()), str::len, brief) + &notes)
     }
 
     /// Earlier sessions of a task by any agent, each with its decisions and files, and what blocks the task.

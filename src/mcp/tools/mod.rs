@@ -8,6 +8,7 @@ mod notes;
 mod review;
 mod saving;
 mod search;
+mod team_mode;
 mod tidy;
 
 use std::sync::{Arc, LazyLock};

@@ -31,6 +31,8 @@ struct DecisionArguments {
     task_id: Option<String>,
     /// This session's id, if the briefing gave one
     session_id: Option<String>,
+    /// In a monorepo, the brain that it is for
+    brain: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,6 +47,8 @@ struct FileArguments {
     task_id: Option<String>,
     /// This session's id, if the briefing gave one
     session_id: Option<String>,
+    /// In a monorepo, the brain that it is for
+    brain: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -70,6 +74,8 @@ struct FindingArguments {
     task_id: Option<String>,
     /// This session's id, if the briefing gave one
     session_id: Option<String>,
+    /// In a monorepo, the brain that it is for
+    brain: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -93,7 +99,7 @@ impl Server {
     #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
     fn log_decision(&self, caller: Caller, Parameters(args): Parameters<DecisionArguments>) -> Result<String> {
         let mut session = self.session();
-        let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
+        let project = session.open_to_write(&caller, args.session_id.as_deref(), args.brain.as_deref())?;
         let decision = Item::decision(args.decision, args.rationale.unwrap_or_default());
         let mut note = Record { decisions: vec![decision.into()], ..Record::default() };
         tie_item(&mut note, args.about, args.replaces)?;
@@ -104,7 +110,7 @@ impl Server {
     #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
     fn log_file_reference(&self, caller: Caller, Parameters(args): Parameters<FileArguments>) -> Result<String> {
         let mut session = self.session();
-        let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
+        let project = session.open_to_write(&caller, args.session_id.as_deref(), args.brain.as_deref())?;
         let action = match args.action.unwrap_or(FileAction::Discussed) {
             FileAction::Discussed => "discussed",
             FileAction::Modified => "modified",
@@ -122,7 +128,7 @@ impl Server {
     #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
     fn log_finding(&self, caller: Caller, Parameters(args): Parameters<FindingArguments>) -> Result<String> {
         let mut session = self.session();
-        let project = session.open_to_write(&caller, args.session_id.as_deref(), None)?;
+        let project = session.open_to_write(&caller, args.session_id.as_deref(), args.brain.as_deref())?;
         let text = args.text;
         let mut note = Record::default();
         match args.kind.unwrap_or(FindingKind::Gotcha) {
@@ -162,5 +168,6 @@ fn add_note(session: &AgentSession, project: &Project, mut note: Record, task: O
     note.details.task = task;
     let draft = drafts::add(project, Some(session.id()), note)?;
     let status = "noted in the draft; preview_save and confirm_save put it in the brain";
-    Ok(reply::fitted(&json!({"status": status, "draft": draft.session})))
+    let brain = project.brain_of(&draft).map(|brain| project.label(&brain));
+    Ok(reply::fitted(&json!({"status": status, "draft": draft.session, "brain": brain})))
 }

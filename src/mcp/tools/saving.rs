@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::review::in_scope;
-use super::tidy;
+use super::{team_mode, tidy};
 use crate::document::{Field, IssueStatus, Mood, Part};
 use crate::error::{Error, Result};
 use crate::mcp::consent::{self, Consent};
@@ -29,6 +29,7 @@ use crate::save::flow::{self, Preview, SaveFlow};
 use crate::save::review::account::{self, Dropped, QUOTE};
 use crate::save::review::{self};
 use crate::save::target::Wanted;
+use crate::save::team_mode::Answer;
 use crate::text::yaml::{self, Node};
 use crate::text::{printable, short_hash};
 
@@ -104,6 +105,9 @@ struct PreviewArguments {
     /// The brain's name, not a path, where the project has several
     #[serde(skip_serializing)]
     brain: Option<String>,
+    /// The user's answer to an offer of team mode
+    #[serde(skip_serializing)]
+    team_mode: Option<bool>,
 }
 
 /// What a preview starts from.
@@ -112,6 +116,8 @@ struct Start {
     flow: SaveFlow,
     /// The items for a past session that it does not bear out.
     dropped: Vec<Dropped>,
+    /// In a monorepo: which brain was chosen, and which notes wait for another.
+    choice: Vec<String>,
 }
 
 impl PreviewArguments {
@@ -130,11 +136,13 @@ impl PreviewArguments {
         let given = json!(self);
         let brain = self.brain.as_deref();
         let Some(past) = self.past_session(session, caller, &given)? else {
-            let project = session.open_to_write(caller, self.session_id.as_deref(), brain)?;
-            let flow = SaveFlow::start_from_sessions(&project, session.drafts(), account::record_of(given)?)?;
-            return Ok(Start { project, flow, dropped: Vec::new() });
+            let mut project = session.open_to_write(caller, self.session_id.as_deref(), brain)?;
+            let record = account::record_of(given)?;
+            let choice = session.settle(&mut project, &record)?;
+            let flow = SaveFlow::start_from_sessions(&project, session.drafts(), record)?;
+            return Ok(Start { project, flow, dropped: Vec::new(), choice });
         };
-        let project = session.open_to_read(caller, None, brain)?;
+        let mut project = session.open_to_read(caller, None, brain)?;
         let gives_nothing = account::record_of(given.clone())? == Record::default();
         let unsaved = in_scope(&project, |scope| {
             let mut unsaved = review::one(scope, past)?;
@@ -144,7 +152,11 @@ impl PreviewArguments {
             review::demote_outdated(&project, std::slice::from_mut(&mut unsaved), &progress::ignore)?;
             Ok(unsaved)
         })?;
-        Ok(Start { project, dropped: unsaved.dropped.clone(), flow: SaveFlow::start_from_inbox(unsaved) })
+        let choice = Vec::from_iter(unsaved.destination.as_ref().map(|chosen| project.announcement(chosen)));
+        if let Some(destination) = &unsaved.destination {
+            project.settle_on(destination)?;
+        }
+        Ok(Start { project, choice, dropped: unsaved.dropped.clone(), flow: SaveFlow::start_from_inbox(unsaved) })
     }
 }
 
@@ -164,8 +176,11 @@ impl Server {
     fn preview_save(&self, caller: Caller, Parameters(args): Parameters<PreviewArguments>) -> Result<String> {
         let mut session = self.session();
         session.previews.forget_latest();
-        let Start { project, mut flow, dropped } = args.start(&mut session, &caller)?;
+        let Start { project, mut flow, dropped, choice } = args.start(&mut session, &caller)?;
         if flow.record.summary.is_empty() {
+            if let Some(is_on) = args.team_mode {
+                return team_mode::preview_alone(&mut session, &project, is_on);
+            }
             let hint = "If something was learned, call again with a `summary`.";
             return Err(Error::new("There is nothing to save").hint(hint));
         }
@@ -175,11 +190,16 @@ impl Server {
         let target = flow.target(&project, Wanted::Usual).map_err(|error| error.hint("Call again with `brain`."))?;
         let preview = flow.preview(&project, &target.brain)?;
         if preview.plan.changes_nothing() {
+            if let Some(is_on) = args.team_mode {
+                return team_mode::preview_alone(&mut session, &project, is_on);
+            }
             return Ok(reply::fitted(&json!({"status": "unchanged", "sid": preview.plan.report.change.session.sid})));
         }
         let worktree = session.workplace.moved_to(&project);
         let mut shown = session.previews.show(&project, preview, worktree);
         shown["dropped"] = json!((!dropped.is_empty()).then_some(dropped));
+        shown["brain_choice"] = json!(reply::unless_empty(&choice));
+        team_mode::add_to_preview(&mut session, &project, &target.brain, args.team_mode, &mut shown);
         Ok(reply::fitted(&shown))
     }
 
@@ -216,6 +236,7 @@ impl Server {
         let deed = match shown.preview {
             Previewed::Save(_) => "Save this session to",
             Previewed::Tidy(_) => "Tidy",
+            Previewed::Nothing => "Change the settings of",
         };
         let question = format!("{deed} the brain in {}?\n\n{diff}{rest}", shown.checkout);
         Ok(printable(&question).into())
@@ -223,12 +244,24 @@ impl Server {
 
     fn write_preview(&self, caller: &Caller, preview_id: &str) -> Result<String> {
         let mut session = self.session();
-        let project = session.open_to_read(caller, None, None)?;
+        let mut project = session.open_to_read(caller, None, None)?;
         let if_stale = preview_again("The brain, or what is redacted from it, has changed since that preview");
-        let ending = match session.previews.take(&project, preview_id)? {
-            Previewed::Save(preview) => preview.confirm(&project, if_stale)?,
+        let Shown { preview, team_mode, .. } = session.previews.take(&project, preview_id)?;
+        let answer = |project: &Project| team_mode.as_ref().map(|answer| answer.apply(project)).transpose();
+        let mut ending = match preview {
+            Previewed::Save(preview) => {
+                project.workspace.turn_to(&preview.plan.brain);
+                preview.confirm(&project, if_stale)?
+            }
             Previewed::Tidy(plan) => return tidy::write(&project, *plan, &if_stale),
+            Previewed::Nothing => {
+                return Ok(reply::fitted(&json!({"status": "saved", "team_mode": answer(&project)?})));
+            }
         };
+        let team_mode = answer(&project).unwrap_or_else(|error| {
+            ending.late_warnings.push(format!("The session is saved, but team mode is as it was: {error}"));
+            None
+        });
         let report = &ending.plan.report;
         let saved = &report.change.session;
         Ok(reply::fitted(&json!({
@@ -237,6 +270,7 @@ impl Server {
             "session": saved.number,
             "sid": saved.sid,
             "episode": Episode::of(saved).map(|episode| episode.title),
+            "team_mode": team_mode,
             "warnings": reply::unless_empty(&ending.late_warnings),
         })))
     }
@@ -254,6 +288,8 @@ pub struct Previews {
 pub(super) enum Previewed {
     Save(Box<Preview>),
     Tidy(Box<Edit>),
+    /// Only an answer about team mode waits.
+    Nothing,
 }
 
 struct Shown {
@@ -261,6 +297,7 @@ struct Shown {
     preview: Previewed,
     checkout: Checkout,
     diff: String,
+    team_mode: Option<Answer>,
 }
 
 impl Previews {
@@ -272,8 +309,17 @@ impl Previews {
     pub(super) fn keep(&mut self, project: &Project, preview: Previewed, diff: &str) -> String {
         let checkout = Checkout::of(project);
         let id = short_hash(format!("{checkout}\n{diff}"), PREVIEW_ID_LENGTH);
-        self.latest = Some(Shown { id: id.clone(), preview, checkout, diff: diff.to_owned() });
+        self.latest = Some(Shown { id: id.clone(), preview, checkout, diff: diff.to_owned(), team_mode: None });
         id
+    }
+
+    /// Makes `answer` a part of the latest preview, and returns that one's new id.
+    pub(super) fn add_answer(&mut self, answer: Answer, description: &str) -> Option<String> {
+        let shown = self.latest.as_mut()?;
+        shown.diff = format!("{description}\n\n{}", shown.diff);
+        shown.id = short_hash(format!("{}\n{description}", shown.id), PREVIEW_ID_LENGTH);
+        shown.team_mode = Some(answer);
+        Some(shown.id.clone())
     }
 
     /// Makes `preview` the latest, and describes it for the agent.
@@ -347,9 +393,9 @@ impl Previews {
     }
 
     /// Hands over the preview with `id`, which cannot be confirmed a second time.
-    fn take(&mut self, project: &Project, id: &str) -> Result<Previewed> {
+    fn take(&mut self, project: &Project, id: &str) -> Result<Shown> {
         self.confirmable(project, id)?;
-        Ok(self.latest.take().expect("it was just found").preview)
+        Ok(self.latest.take().expect("it was just found"))
     }
 }
 

@@ -7,11 +7,9 @@ use self::fitting::{Briefing, Line, Rank};
 use super::brain::warning_paragraph;
 use super::model::BrainModel;
 use super::shared_state::SharedState;
-use super::{Brain, Compacted, Doubts};
+use super::{Compacted, Doubts};
 use crate::document::outline::{self, Kind};
 use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
-use crate::error::Result;
-use crate::evidence::Patience;
 use crate::git;
 use crate::project::Project;
 use crate::store::shown::Occasion;
@@ -58,14 +56,6 @@ impl Focus {
             same_branch: !on_trunk && same(&self.branch, &session.details.branch),
         }
     }
-}
-
-/// The briefing of the project's one brain for an agent, within `budget` bytes.
-pub fn for_agent(project: &Project, budget: usize) -> Result<String> {
-    let focus = Focus::of(project, None);
-    let brain = Brain::read(project, &project.brain()?, focus.compacted())?;
-    let doubts = Doubts::of(project, [&brain.model], Patience::Wait);
-    Ok(Material { project, model: &brain.model, doubts: &doubts, focus: &focus }.for_agent(budget))
 }
 
 /// What a briefing is made from.

@@ -4,6 +4,7 @@
 
 mod base;
 mod contradictions;
+mod host;
 mod outdated;
 mod paths;
 mod pending;
@@ -41,6 +42,7 @@ const RULES: &[Rule] = &[
     contradictions::with_sources,
     base::contradictions,
     base::removed_without_retirement,
+    host::conflicts,
     paths::stale_key_files,
     outdated::items,
     paths::missing_without_history,
@@ -68,6 +70,8 @@ struct Subject<'a> {
 
 /// The problems of the brain `file` in the working tree.
 pub fn check(project: &Project, file: &BrainFile, base: Option<&str>) -> Result<Vec<Problem>> {
+    let elsewhere = (file.home != project.workspace.folder).then(|| project.seen_from(file)).transpose()?;
+    let project = elsewhere.as_ref().unwrap_or(project);
     let mut report = Report::new(project)?;
     let files = Snapshot::read(file);
     if let Ok(files) = &files {

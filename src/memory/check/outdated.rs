@@ -51,8 +51,8 @@ fn caused_in_other_notes<'a>(project: &Project, base: &'a str) -> Result<Caused<
     let git = project.git()?;
     let branch = Branch::checked_out(git, base)?;
     let mut outdated = branch.outdated_sources(project)?;
-    for brain in git.brains_at(&project.workspace, branch.base)? {
-        if project.wanted.is_none() && !project.workspace.brains.contains(&brain) {
+    for brain in git.brains_at(&project.workspace, branch.base, &branch.packages_with_changed_brains(project)?)? {
+        if project.wanted.is_none() && !brain.path.exists() {
             outdated.extend(branch.outdated_items(project, &Versions::read(project, &brain, &branch)?)?);
         }
     }

@@ -37,6 +37,7 @@ pub enum ProblemKind {
     MissingPath,
     Outdated,
     SplitBrain,
+    HostConflict,
 }
 
 impl ProblemKind {
@@ -58,6 +59,7 @@ impl ProblemKind {
             Self::MissingPath => "missing-path",
             Self::Outdated => "outdated",
             Self::SplitBrain => "split-brain",
+            Self::HostConflict => "host-conflict",
         }
     }
 }

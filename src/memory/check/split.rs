@@ -14,7 +14,9 @@ use crate::workspace::BrainFile;
 pub fn one_project_in_two_brains(subject: &Subject, report: &mut Report) -> Result<()> {
     let own = subject.file;
     let brains = subject.project.workspace.brains.iter();
-    let mut neighbours = brains.filter(|other| other.dir() == own.dir() && other.name < own.name);
+    let package = |brain: &BrainFile| subject.project.workspace.package_of(&brain.path);
+    let mut neighbours =
+        brains.filter(|other| other.dir() == own.dir() && other.name < own.name && package(other) == package(own));
     // A neighbour that cannot be read is reported by its own check.
     if let Some(other) = neighbours.find(|other| is_same_project(subject, other).unwrap_or(false)) {
         let message = format!(

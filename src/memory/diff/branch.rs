@@ -1,5 +1,8 @@
 //! A branch beside the base that it will be merged into, and a brain as each has it.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use crate::error::Result;
 use crate::git::{Git, ObjectId};
 use crate::memory::redactions::Redactions;
@@ -22,6 +25,18 @@ impl Branch {
         git.allow_fetching();
         let base = git.resolve(base)?;
         Ok(Self { base, fork: git.common_ancestor(base, git.resolve("HEAD")?)?, head: None })
+    }
+
+    /// The packages in reach whose own folder of brains either side has changed. The working tree may lack them.
+    pub fn packages_with_changed_brains(&self, project: &Project) -> Result<BTreeSet<PathBuf>> {
+        let (workspace, git) = (&project.workspace, project.git()?);
+        let tips = [Some(self.base), self.head.or_else(|| git.head())];
+        let steps: Vec<_> = tips.into_iter().flatten().map(|tip| (Some(self.fork), tip)).collect();
+        // This is not worth a fetch of every folder that has changed.
+        let changed = git.without_fetching(|| git.changed_files(&steps)).unwrap_or_default();
+        let mut packages = workspace.packages_around(&changed);
+        packages.retain(|package| package.starts_with(workspace.base()));
+        Ok(packages)
     }
 
     /// Where this clone cannot tell where the two parted, they are taken to have parted at `base`.

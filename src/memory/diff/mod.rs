@@ -55,7 +55,7 @@ pub fn between(project: &Project, from: Option<&str>, to: Option<&str>) -> Resul
 
 fn before_first_commit(project: &Project) -> Result<Review> {
     let mut review = Review::default();
-    for brain in project.brains()? {
+    for brain in project.brains_with_untracked()? {
         let model = Brain::read(project, &brain, Compacted::All)?.model;
         review.brains.push(BrainDiff { brain, diff: Diff::by_text(&BrainModel::default(), &model) });
     }
@@ -64,9 +64,10 @@ fn before_first_commit(project: &Project) -> Result<Review> {
 
 /// Those of the working tree, and those that only one of the revisions has.
 fn brains_of(project: &Project, branch: &Branch) -> Result<Vec<BrainFile>> {
-    let mut brains = project.brains()?;
+    let mut brains = project.brains_with_untracked()?;
+    let packages = branch.packages_with_changed_brains(project)?;
     for commit in [branch.fork, branch.base].into_iter().chain(branch.head).filter(|_| project.wanted.is_none()) {
-        for brain in project.git()?.brains_at(&project.workspace, commit)? {
+        for brain in project.git()?.brains_at(&project.workspace, commit, &packages)? {
             if !brains.contains(&brain) {
                 brains.push(brain);
             }

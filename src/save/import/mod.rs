@@ -148,7 +148,7 @@ impl Import {
     /// Unticks the notes that name something which the repository once had and has lost.
     pub fn examine(&mut self, project: &Project, on_progress: OnProgress) {
         let file = project.workspace.relative(&project.workspace.folder.join("brain.md"));
-        let claims: Vec<Claim> = self.notes.iter().map(|note| claim_of(&note.item, &file)).collect();
+        let claims: Vec<Claim> = self.notes.iter().map(|note| claim_of(project, &note.item, &file)).collect();
         let lost = evidence::ever_lost(project, &claims, on_progress).unwrap_or_else(|error| {
             self.warnings.push(not_checked(&error));
             Vec::new()

@@ -51,10 +51,11 @@ impl Due {
 
     /// Reads the session, and makes its offline proposal.
     pub fn propose(self, scope: &Scope) -> Result<PastSession> {
-        match self {
-            Due::Transcript { transcript, drafts } => PastSession::of_transcript(scope, *transcript, drafts),
-            Due::Notes(draft) => Ok(PastSession::of_notes(*draft)),
-        }
+        let unsaved = match self {
+            Due::Transcript { transcript, drafts } => PastSession::of_transcript(scope, *transcript, drafts)?,
+            Due::Notes(draft) => PastSession::of_notes(*draft),
+        };
+        Ok(unsaved.with_destination(scope))
     }
 }
 
@@ -130,7 +131,10 @@ pub fn due(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<Due>>
     let mut drafts = drafts_of_project(scope)?;
     let mut inbox = Vec::new();
     for transcript in sessions::never_saved(scope, filter)?.into_iter().filter(|own| own.author.is_none()) {
-        let its_drafts: Vec<Draft> = drafts.extract_if(.., |draft| draft.session == transcript.id).collect();
+        // Its notes for any other brain stand by themselves.
+        let brain = drafts.iter().rfind(|draft| draft.session == transcript.id).map(|last| project.brain_of(last));
+        let is_its = |draft: &mut Draft| draft.session == transcript.id && Some(project.brain_of(draft)) == brain;
+        let its_drafts: Vec<Draft> = drafts.extract_if(.., is_its).collect();
         if selection.offers_transcript(&transcript, &its_drafts) {
             inbox.push(Due::Transcript { transcript: Box::new(transcript), drafts: its_drafts });
         }
@@ -143,7 +147,8 @@ pub fn due(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<Due>>
 
 /// The project's drafts. One that does not say which project it is of is still this one's if its transcript is.
 fn drafts_of_project(scope: &Scope) -> Result<Vec<Draft>> {
-    let mut drafts = scope.project.drafts()?;
+    let project = scope.project;
+    let mut drafts = if project.wanted.is_some() { project.drafts_to_save()? } else { project.drafts()? };
     for mut draft in scope.project.draft_store()?.unclaimed()? {
         let Some(id) = draft.transcript() else { continue };
         if let Some(transcript) = scope.transcript_named(id)? {

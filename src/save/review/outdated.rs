@@ -15,7 +15,7 @@ const OWN_WORK_WITHIN: i64 = 24 * 3600;
 pub fn demote_outdated(project: &Project, inbox: &mut [PastSession], progress: OnProgress) -> Result<()> {
     let file = project.workspace.relative(&project.workspace.folder.join("brain.md"));
     let items = inbox.iter().flat_map(|unsaved| unsaved.record.items());
-    let claims: Vec<Claim> = items.map(|item| claim_of(&item.marked(), &file)).collect();
+    let claims: Vec<Claim> = items.map(|item| claim_of(project, &item.marked(), &file)).collect();
     let mut lapses_of_each = evidence::ever_lost(project, &claims, progress)?.into_iter();
     for PastSession { record, .. } in inbox {
         let own_work_until = record.ended.unwrap_or(project.env.now()).timestamp() + OWN_WORK_WITHIN;

@@ -8,6 +8,7 @@ use crate::document::Session;
 use crate::error::{Error, Result};
 use crate::plan::Record;
 use crate::project::Project;
+use crate::project::destination::Destination;
 use crate::reports::{proposal, sessions};
 use crate::search::scope::Scope;
 use crate::store::archive::session_key;
@@ -28,6 +29,8 @@ pub struct PastSession {
     pub reading_error: Option<Error>,
     /// The record adds to the entry that the session has already.
     pub revises_entry: bool,
+    /// In a monorepo, the brain that the session was about.
+    pub destination: Option<Destination>,
     transcript: Option<IndexedSession>,
     drafts: Vec<Draft>,
 }
@@ -42,6 +45,7 @@ impl PastSession {
             dropped: Vec::new(),
             reading_error: None,
             revises_entry: false,
+            destination: None,
             transcript,
             drafts,
         }
@@ -76,6 +80,13 @@ impl PastSession {
         Self::new(draft.session.clone(), record, None, vec![draft])
     }
 
+    pub(super) fn with_destination(mut self, scope: &Scope) -> Self {
+        let place = self.transcript.as_ref().and_then(|transcript| scope.places.get(&transcript.place));
+        let ran_in = place.and_then(|place| std::path::Path::new(&place.cwd).strip_prefix(place.tree()).ok());
+        self.destination = scope.project.destination_of_past(&self.record, &self.drafts, ran_in);
+        self
+    }
+
     /// Takes a model's account in place of the offline items. `given` is a session record whose items quote the
     /// session. What it does not give, such as the files and times, stays, and so do the session's notes.
     pub fn retell(&mut self, scope: &Scope, given: Value) -> Result<()> {
@@ -96,9 +107,14 @@ impl PastSession {
         Ok(())
     }
 
-    /// Several sessions as one entry, such as all of a branch's.
-    pub fn together(all: Vec<PastSession>) -> Option<PastSession> {
-        all.into_iter().reduce(Self::followed_by)
+    /// Several sessions as one entry, such as all of a branch's. Those of different brains stay apart.
+    pub fn together(mut all: Vec<PastSession>) -> Vec<PastSession> {
+        let brain = |unsaved: &PastSession| unsaved.destination.as_ref().map(|chosen| chosen.brain.path.clone());
+        let mut entries = Vec::new();
+        while let Some(first) = all.first().map(brain) {
+            entries.extend(all.extract_if(.., |unsaved| brain(unsaved) == first).reduce(Self::followed_by));
+        }
+        entries
     }
 
     fn followed_by(mut self, mut later: PastSession) -> Self {
@@ -166,7 +182,7 @@ mod tests {
         let first = Record::parse("summary: One.\nfiles: [src/tax.rs]\nstarted: 2026-01-01T10:00:00Z").unwrap();
         let second = Record::parse("summary: Two.\nfiles: []\nstarted: 2026-01-02T10:00:00Z").unwrap();
         let unsaved = |id: &str, record| PastSession::new(id.into(), record, None, Vec::new());
-        let both = PastSession::together(vec![unsaved("a", first.clone()), unsaved("b", second)]).unwrap();
+        let both = PastSession::together(vec![unsaved("a", first.clone()), unsaved("b", second)]).remove(0);
         assert_eq!(both.ids, ["a", "b"]);
         assert_eq!(both.record.summary, "One. Two.");
         assert_eq!(both.record.started, first.started);

@@ -47,7 +47,7 @@ impl Scope<'_> {
                 let own = brains_read.iter().filter(|brain| own_files.contains(&brain.files.brain));
                 Doubts::of(project, own.map(|brain| &brain.model), self.patience)
             }
-            None => Doubts::of(project, &project.brain_models(None), self.patience),
+            None => Doubts::of(project, &project.all_brain_models(), self.patience),
         };
         if let Some(caveat) = &doubts.caveat {
             self.note(caveat);

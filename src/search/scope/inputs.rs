@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::Scope;
@@ -65,10 +66,11 @@ pub(super) fn markdown<'a>(
     others: &'a [Project],
     redactor: &'a Redactor,
 ) -> Result<Vec<Documents<'a>>> {
-    let mut all = vec![markdown_of(project, settings, redactor)?];
+    let mut taken = HashSet::new();
+    let mut all = vec![markdown_of(project, settings, redactor, &mut taken)?];
     for other in others {
         if let Ok(settings) = other.settings(other.workspace.brains.first())
-            && let Ok(documents) = markdown_of(other, &settings, redactor)
+            && let Ok(documents) = markdown_of(other, &settings, redactor, &mut taken)
         {
             all.push(documents);
         }
@@ -82,10 +84,17 @@ pub(super) fn markdown_key(project: &Project) -> Result<u64> {
     Ok(hash(format!("markdown {} {named_brain:?}", project.workspace.base().display())))
 }
 
-/// A project's Markdown as the index takes it: a digest now, and passages if that has changed.
-fn markdown_of<'a>(project: &'a Project, settings: &Settings, redactor: &'a Redactor) -> Result<Documents<'a>> {
+/// A project's Markdown as the index takes it: a digest now, and passages if that has changed. A brain that the root
+/// and a package both reach is `taken` once.
+fn markdown_of<'a>(
+    project: &'a Project,
+    settings: &Settings,
+    redactor: &'a Redactor,
+    taken: &mut HashSet<PathBuf>,
+) -> Result<Documents<'a>> {
     let workspace = &project.workspace;
-    let brains = project.brains()?;
+    let mut brains = project.brains()?;
+    brains.retain(|brain| taken.insert(brain.path.clone()));
     let source_paths = sources::paths(workspace, settings);
 
     let mut paths = Vec::new();

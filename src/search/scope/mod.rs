@@ -117,7 +117,12 @@ impl Scope<'_> {
             return Ok(brains);
         }
         let mut brains = self.project.brains()?;
-        brains.extend(self.others.iter().flat_map(|other| other.workspace.brains.clone()));
+        for brain in self.others.iter().flat_map(|other| &other.workspace.brains) {
+            // A package is a project of its own to the sidecar.
+            if !brains.contains(brain) {
+                brains.push(brain.clone());
+            }
+        }
         let read = |brain: &BrainFile| {
             let files = Snapshot::read(brain).inspect_err(|error| self.note(format!("Left out: {error}"))).ok()?;
             Some(Brain::of(files, &self.redactor, Compacted::All))

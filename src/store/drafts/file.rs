@@ -15,7 +15,7 @@ use crate::store::{Home, state};
 
 /// Version 2 has `about` and `replaces` on items.
 const VERSION_WITH_TIES: u32 = 2;
-/// Version 3 has `add_steps` and `done`.
+/// Version 3 has `add_steps` and `done`, and `brain`.
 pub(super) const LATEST_VERSION: u32 = 3;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,9 @@ pub(super) struct Stored {
     /// The first files of this format have none, and are known by a hash of their working tree in their name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
+    /// The brain that the notes are for, from the root. `None` for the root's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brain: Option<String>,
     #[serde(default)]
     pub tie: Tie,
 }
@@ -38,7 +41,7 @@ impl Stored {
     /// others that it needs an upgrade.
     pub fn version(&self) -> u32 {
         let records: Vec<Record> = self.notes.iter().filter_map(|note| Record::parse(&note.to_string()).ok()).collect();
-        if records.iter().any(Record::has_single_steps) {
+        if self.brain.is_some() || records.iter().any(Record::has_single_steps) {
             LATEST_VERSION
         } else if records.iter().flat_map(Record::items).any(NewItem::has_ties) {
             VERSION_WITH_TIES
@@ -67,7 +70,7 @@ impl Stored {
 
 impl Redact for Stored {
     fn redact(&mut self, redactor: &Redactor) {
-        let Stored { session, notes, branch, place, tie: _ } = self;
+        let Stored { session, notes, branch, place, brain, tie: _ } = self;
         if !super::is_nameless(session) {
             *session = redactor.storable_id(session);
         }
@@ -79,6 +82,7 @@ impl Redact for Stored {
             }
         }
         branch.redact(redactor);
+        brain.iter_mut().for_each(|path| redactor.apply_to_path(path));
         place.redact(redactor);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Notes belong to a project, so they are still offered when their worktree is removed or their folder renamed.
 //! An agent's session has one draft across all worktrees, while notes made outside an agent stay with their own.
+//! Notes that were made for different brains are different drafts.
 
 mod file;
 mod spent;
@@ -38,6 +39,8 @@ pub struct Drafts {
     home: Home,
     redactor: Arc<Redactor>,
     identity: Identity,
+    /// The brain whose draft [`Self::of`] gives, as [`Draft::brain`] names it.
+    brain: Option<String>,
 }
 
 #[derive(Clone)]
@@ -108,7 +111,13 @@ pub fn any_in(home: &Home) -> bool {
 
 impl Drafts {
     pub fn new(home: Home, redactor: Arc<Redactor>, identity: Identity) -> Self {
-        Self { home, redactor, identity }
+        Self { home, redactor, identity, brain: None }
+    }
+
+    pub fn addressed_to(mut self, mut brain: Option<String>) -> Self {
+        brain.iter_mut().for_each(|path| self.redactor.apply_to_path(path));
+        self.brain = brain;
+        self
     }
 
     /// Starts the names of this working tree's files. Another clone in the same folder has another.
@@ -118,16 +127,34 @@ impl Drafts {
 
     /// The draft of `session`, which is empty if it has none.
     pub fn of(&self, session: &str) -> Result<Draft> {
+        let is_meant = |draft: &Draft| draft.drafts.brain == self.brain || handle(&draft.parts[0].path) == session;
+        match self.each_of(session)?.into_iter().find(is_meant) {
+            Some(draft) => Ok(draft),
+            None => self.draft(self.name_of(session), Vec::new()),
+        }
+    }
+
+    /// The drafts of `session`, one for each brain that it has notes for.
+    pub fn each_of(&self, session: &str) -> Result<Vec<Draft>> {
         let ending = format!("-{:016x}.{EXTENSION}", session_key(session));
         let mut paths = file::list(&self.home, EXTENSION);
         if let Some(path) = paths.iter().find(|path| handle(path) == session) {
-            return self.draft(session.to_owned(), Vec::from_iter(self.part(path.clone())?));
+            return self.part(path.clone())?.into_iter().map(|part| self.draft(session.into(), vec![part])).collect();
         }
         paths.retain(|path| files::file_name(path).ends_with(&ending));
         let mut parts = self.parts(paths)?;
         parts.retain(|part| part.standing.is_within_reach_of(session));
-        let name = if is_nameless(session) { session.to_owned() } else { self.redactor.storable_id(session) };
-        self.draft(name, grouped(parts).into_iter().next().unwrap_or_default())
+        let mut drafts: Vec<Draft> = Vec::new();
+        for group in grouped(parts) {
+            if !drafts.iter().any(|nearer| nearer.drafts.brain == group[0].stored.brain) {
+                drafts.push(self.draft(self.name_of(session), group)?);
+            }
+        }
+        Ok(drafts)
+    }
+
+    fn name_of(&self, session: &str) -> String {
+        if is_nameless(session) { session.to_owned() } else { self.redactor.storable_id(session) }
     }
 
     /// The drafts that wait here, oldest first, without what was typed at the prompts.
@@ -149,7 +176,8 @@ impl Drafts {
         let mut drafts: Vec<Draft> = Vec::new();
         for group in groups {
             let session = &group[0].stored.session;
-            let is_taken = drafts.iter().any(|draft| draft.session == *session);
+            let is_taken =
+                drafts.iter().any(|draft| draft.session == *session && draft.drafts.brain == group[0].stored.brain);
             let name = if is_taken { handle(&group[0].path) } else { session };
             drafts.push(self.draft(name.to_owned(), group)?);
         }
@@ -228,13 +256,16 @@ impl Drafts {
         // The rules may have changed since the notes were stored.
         record.redact(&self.redactor);
         let branch = parts.iter().rev().find_map(|part| part.stored.branch.clone());
-        Ok(Draft { drafts: self.clone(), session, record, branch, parts })
+        let brain = parts.first().map_or(&self.brain, |part| &part.stored.brain).clone();
+        Ok(Draft { drafts: Self { brain, ..self.clone() }, session, record, branch, parts })
     }
 
     /// Changes the file that `session` has in this working tree.
     fn edit_own_file(&self, session: &str, change: impl FnOnce(&mut Stored)) -> Result<()> {
-        let path = self.home.drafts().join(format!("{}-{:016x}.{EXTENSION}", self.prefix(), session_key(session)));
-        self.edit(&path, |stored| {
+        let brain = self.brain.as_ref().map(|brain| format!("-{}", short_hash(brain, 8))).unwrap_or_default();
+        let name = format!("{}{brain}-{:016x}.{EXTENSION}", self.prefix(), session_key(session));
+        self.edit(&self.home.drafts().join(name), |stored| {
+            stored.brain = self.brain.clone();
             stored.session = session.to_owned();
             stored.place = Some(self.identity.here.clone());
             stored.tie = self.identity.here.tie;
@@ -264,6 +295,7 @@ fn grouped(mut parts: Vec<DraftFile>) -> Vec<Vec<DraftFile>> {
     for part in parts {
         let is_of_one_draft = |other: &Stored| {
             session_key(&other.session) == session_key(&part.stored.session)
+                && other.brain == part.stored.brain
                 && (!is_nameless(&other.session) || other.branch == part.stored.branch)
         };
         match groups.iter_mut().find(|group| is_of_one_draft(&group[0].stored)) {
@@ -292,6 +324,21 @@ impl Draft {
 
     pub fn is_empty(&self) -> bool {
         self.parts.is_empty()
+    }
+
+    /// The brain that it was made for, from the root. `None` for the root's own.
+    pub fn brain(&self) -> Option<&str> {
+        self.drafts.brain.as_deref()
+    }
+
+    /// Such a draft does not say where in the repository its notes were made.
+    pub fn is_of_first_release(&self) -> bool {
+        self.parts.iter().all(|part| part.stored.place.is_none())
+    }
+
+    /// The same draft as it is by now.
+    pub fn reread(&self) -> Result<Self> {
+        self.drafts.of(&self.session)
     }
 
     /// The transcript that it belongs to, if its agent named one.
@@ -341,7 +388,7 @@ impl Draft {
 
     /// Drops all that it holds by now.
     pub fn discard(&self) -> Result<()> {
-        self.drafts.of(&self.session)?.consume()
+        self.reread()?.consume()
     }
 }
 

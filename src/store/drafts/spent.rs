@@ -65,7 +65,7 @@ impl Drafts {
     /// Puts the notes back, before any that were made since.
     pub fn give_back(&self, spent: Spent) -> Result<()> {
         for taken in spent.drafts.into_iter().rev() {
-            self.edit_own_file(&taken.session, |stored| {
+            self.clone().addressed_to(taken.brain).edit_own_file(&taken.session, |stored| {
                 stored.notes.splice(..0, taken.notes);
                 stored.branch = stored.branch.take().or(taken.branch);
             })?;

@@ -86,6 +86,7 @@ fn editing() {
         .text_and_json(&["fold --yes"])
         .run("fold --join nothing --yes")
         .check("fold");
+    Recording::of(&shop).text_and_json(&["team-mode"]).run("team-mode maybe").check("team-mode");
     shop.commit("Fold");
     Recording::of(&shop)
         .text_and_json(&["compact --if-long --yes", "compact --dry-run"])
