@@ -124,6 +124,20 @@ fn time_hooks(bench: &Bench, subjects: &Subjects) {
     time_hook("hook tool", Some(5));
     time_hook("hook prompt", Some(50));
     time_hook("hook start", Some(15));
+    time_hook("hook subagent", Some(15));
+    let command = json!({"command": format!("make {}", subjects.rare_word)});
+    let error = format!("Exit code 2\nerror: {}", subjects.common_words);
+    for (event, target) in [("PreToolUse", 5), ("PostToolUseFailure", 50)] {
+        let input = json!({
+            "session_id": format!("{event}-{{}}"),
+            "hook_event_name": event,
+            "tool_name": "Bash",
+            "tool_input": command,
+            "error": error,
+        });
+        println!("At {event}:");
+        bench.time(PROGRAM, "hook tool", Some(target), &input.to_string());
+    }
     time_hook("hook stop", Some(5));
     time_hook("hook compact", None);
     time_hook("hook end", None);

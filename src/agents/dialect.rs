@@ -5,6 +5,7 @@
 use serde_json::Value;
 
 use super::AGENTS;
+use super::content::text_of;
 use crate::transcript::FileUse;
 
 /// The moments at which an agent runs `brain hook`.
@@ -13,13 +14,15 @@ pub enum HookEvent {
     Start,
     Prompt,
     Tool,
+    Subagent,
     Stop,
     Compact,
     End,
 }
 
 impl HookEvent {
-    pub const ALL: [HookEvent; 6] = [Self::Start, Self::Prompt, Self::Tool, Self::Stop, Self::Compact, Self::End];
+    pub const ALL: [HookEvent; 7] =
+        [Self::Start, Self::Prompt, Self::Tool, Self::Subagent, Self::Stop, Self::Compact, Self::End];
 
     /// The argument of `brain hook`.
     pub fn name(self) -> &'static str {
@@ -27,6 +30,7 @@ impl HookEvent {
             Self::Start => "start",
             Self::Prompt => "prompt",
             Self::Tool => "tool",
+            Self::Subagent => "subagent",
             Self::Stop => "stop",
             Self::Compact => "compact",
             Self::End => "end",
@@ -43,6 +47,7 @@ impl HookEvent {
             Self::Start => "SessionStart",
             Self::Prompt => "UserPromptSubmit",
             Self::Tool => "PostToolUse",
+            Self::Subagent => "SubagentStart",
             Self::Stop => "Stop",
             Self::Compact => "PreCompact",
             Self::End => "SessionEnd",
@@ -55,22 +60,45 @@ pub struct HookDialect {
     pub event_name: fn(HookEvent) -> &'static str,
     /// The tools after which the `tool` hook runs.
     pub tools: &'static [&'static str],
+    /// Further events at which the `tool` hook runs, for the shell only.
+    pub command_events: &'static [&'static str],
+    /// The tool that starts a subagent, if the agent has no event for that and does not say who makes a call.
+    pub delegating_tool: Option<&'static str>,
     /// How many of the units of its `timeout` make a second.
     pub timeout_units_per_second: u32,
     /// Goes after the command of each hook.
     pub command_suffix: &'static str,
-    /// Its events at which the `tool` hook has to stay silent, should someone wire it to them.
+    /// Its events that take no context.
     pub silent_events: &'static [&'static str],
+    /// Whether this input of a start hook is the agent's, and resumes a session without what hooks had told it.
+    pub forgets_on_resuming: fn(&Value) -> bool,
+    pub compression: Option<Compression>,
 }
+
+/// For an agent that announces every turn as a compaction, and starts no hook after a real one.
+pub struct Compression {
+    pub event: &'static str,
+    /// The summary that stands for the earlier turns, if this part of a transcript has one.
+    pub summary_in: fn(&str) -> Option<&str>,
+}
+
+/// What most agents call their shell, and their events before a tool and after one that failed.
+pub const SHELL: &str = "Bash";
+pub const BEFORE_TOOL: &str = "PreToolUse";
+pub const AFTER_FAILURE: &str = "PostToolUseFailure";
 
 impl HookDialect {
     /// What most agents speak. It lacks only the tools.
     pub const USUAL: HookDialect = HookDialect {
         event_name: HookEvent::usual_name,
         tools: &[],
+        command_events: &[],
+        delegating_tool: None,
         timeout_units_per_second: 1,
         command_suffix: "",
         silent_events: &[],
+        forgets_on_resuming: |_| false,
+        compression: None,
     };
 }
 
@@ -87,9 +115,29 @@ pub fn tool_use(tool: &str, arguments: &Value) -> Option<ToolUse> {
     AGENTS.iter().find_map(|agent| agent.tool_use(tool, arguments))
 }
 
-/// See [`HookDialect::silent_events`].
-pub fn is_silent_event(name: &str) -> bool {
-    AGENTS.iter().filter_map(|agent| agent.hook_dialect()).any(|dialect| dialect.silent_events.contains(&name))
+pub fn dialects() -> impl Iterator<Item = &'static HookDialect> {
+    AGENTS.iter().filter_map(|agent| agent.hook_dialect())
+}
+
+/// What a command printed, and how it ended.
+#[derive(Debug, PartialEq)]
+pub struct CommandResult {
+    pub output: String,
+    /// `None` if the agent does not say, as Codex does not.
+    pub has_failed: Option<bool>,
+}
+
+/// The result in the `input` of a tool hook. `None` before the command has run, and if the user stopped it.
+pub fn command_result(input: &Value) -> Option<CommandResult> {
+    if input["hook_event_name"] == AFTER_FAILURE {
+        let output = text_of(&input["error"]);
+        return (input["is_interrupt"] != true).then_some(CommandResult { output, has_failed: Some(true) });
+    }
+    let response = input.get("tool_response")?;
+    AGENTS
+        .iter()
+        .find_map(|agent| agent.command_result(response))
+        .or_else(|| Some(CommandResult { output: text_of(response), has_failed: None }))
 }
 
 #[cfg(test)]

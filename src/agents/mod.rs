@@ -115,6 +115,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// What a hook's `tool_response` says of a command, if it has this agent's shape.
+    fn command_result(&self, _response: &Value) -> Option<dialect::CommandResult> {
+        None
+    }
+
     /// The id of the session, if it gives that in the `_meta` of each MCP call.
     fn session_in_call<'a>(&self, _meta: &'a Map<String, Value>) -> Option<&'a str> {
         None

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::dialect::{HookDialect, HookEvent};
+use super::dialect::{HookDialect, HookEvent, SHELL};
 use crate::text::shell_word;
 
 /// How long an agent is told to wait for a hook, which itself gives up sooner.
@@ -100,11 +100,16 @@ impl Site<'_> {
             let seconds = if event == HookEvent::End { END_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
             let timeout = seconds * dialect.timeout_units_per_second;
             let hooks = json!([{"type": "command", "command": command, "timeout": timeout}]);
-            let entry = match event {
-                HookEvent::Tool => json!({"matcher": dialect.tools.join("|"), "hooks": hooks}),
+            let entry = match (event, dialect.delegating_tool) {
+                (HookEvent::Tool, _) => json!({"matcher": dialect.tools.join("|"), "hooks": hooks}),
+                (HookEvent::Subagent, Some(tool)) => json!({"matcher": tool, "hooks": hooks}),
                 _ => json!({"hooks": hooks}),
             };
             groups.push(HookGroup { event: (dialect.event_name)(event), entry });
+            if event == HookEvent::Tool {
+                let for_shell = |event| HookGroup { event, entry: json!({"matcher": SHELL, "hooks": hooks}) };
+                groups.extend(dialect.command_events.iter().copied().map(for_shell));
+            }
         }
         Piece::Hooks(groups)
     }

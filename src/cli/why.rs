@@ -26,6 +26,9 @@ pub fn run(ui: &mut Ui, project: &Project, args: args::Why) -> Result<()> {
         ui.styled(BOLD, path);
         ui.line(&if earlier.is_empty() { "\n".into() } else { format!(" (earlier: {})\n", earlier.join(", ")) });
     }
+    if !why.defined_in.is_empty() {
+        ui.styled_line(BOLD, &format!("Defined in {}\n", excerpt(&why.defined_in.join(", "), TEXT_LENGTH)));
+    }
     let reasons: Vec<&Reason> = why.items.iter().chain(&why.sessions).chain(&why.sources).collect();
     if reasons.is_empty() && why.unsaved.is_empty() {
         ui.line("The brain says nothing about that. `brain search` looks more widely.");

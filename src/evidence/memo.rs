@@ -27,6 +27,26 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
     input: &str,
     work: impl FnOnce() -> T,
 ) -> T {
+    remembered_if(project, subject, input, work, |_| true)
+}
+
+/// The same, but `None` is not kept, so the next call works again.
+pub fn remembered_once_known<T: Serialize + DeserializeOwned>(
+    project: &Project,
+    subject: &str,
+    input: &str,
+    work: impl FnOnce() -> Option<T>,
+) -> Option<T> {
+    remembered_if(project, subject, input, work, Option::is_some)
+}
+
+fn remembered_if<T: Serialize + DeserializeOwned>(
+    project: &Project,
+    subject: &str,
+    input: &str,
+    work: impl FnOnce() -> T,
+    is_lasting: fn(&T) -> bool,
+) -> T {
     let path = files::with_suffix(&cache::path_of(project), &short_hash(subject, NAME_DIGITS));
     let basis = hash(input) ^ FilesStamp::of([project.env.program.clone()]).current;
     let kept: Option<Memo<T>> = File::open(&path).ok().and_then(|mut file| cache::read_part(&mut file));
@@ -35,7 +55,7 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
     }
     let memo = Memo { basis, result: work() };
     let mut bytes = Vec::new();
-    if cache::is_welcome(project) && cache::write_part(&memo, &mut bytes).is_ok() {
+    if is_lasting(&memo.result) && cache::is_welcome(project) && cache::write_part(&memo, &mut bytes).is_ok() {
         // A failure only makes the next call slower.
         let _ = files::replace(&path, &bytes, Durability::Cached, &path);
     }

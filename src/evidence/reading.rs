@@ -43,7 +43,7 @@ impl Source<'_> {
 }
 
 /// Follows no link in the file's own place, and waits on no pipe.
-fn read_regular(path: &Path) -> Option<Vec<u8>> {
+pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
     let mut options = File::options();
     #[cfg(unix)]
     {

@@ -1,9 +1,10 @@
 //! A live item as the hooks give it.
 
-use super::LONGEST_ITEM;
+use super::{Hook, LONGEST_ITEM, News};
 use crate::document::{Item, Listed};
 use crate::memory::model::BrainModel;
 use crate::memory::{Doubt, Doubts};
+use crate::store::shown::Occasion;
 use crate::text::excerpt;
 
 #[derive(Clone, Copy)]
@@ -31,9 +32,27 @@ impl<'a> LiveItem<'a> {
         self.doubt(doubts).around(&excerpt(&words, LONGEST_ITEM))
     }
 
+    pub fn news(self, doubts: &Doubts) -> News {
+        News { subject: self.subject(doubts), line: self.line(doubts) }
+    }
+
     /// What it counts as, once it was told. One that the session has outdated since is news again.
     pub fn subject(self, doubts: &Doubts) -> String {
         if self.is_outdated(doubts) { format!("outdated {}", self.item.text) } else { self.item.text.clone() }
+    }
+}
+
+impl Hook<'_> {
+    /// Lists `items` of `models`. Each counts as called for, even if the context was told it before.
+    pub(super) fn list_items(
+        &mut self,
+        heading: &str,
+        items: &[LiveItem],
+        models: &[BrainModel],
+        doubts: &Doubts,
+    ) -> String {
+        self.project.count_shown(Occasion::Served, items.iter().map(|live| live.item.text.as_str()));
+        self.list(&(first_warning(models, doubts) + heading), items.iter().map(|live| live.news(doubts)))
     }
 }
 

@@ -1,5 +1,8 @@
 //! What each hook tells the agent. Hooks read the Markdown and the index as it is, and leave all slow work to a child.
 
+mod command;
+mod context;
+mod file;
 mod inbox;
 mod input;
 mod item;
@@ -28,6 +31,15 @@ use crate::workspace::Settings;
 const MOST_BYTES: usize = 7000;
 /// An item is cut to this many characters.
 const LONGEST_ITEM: usize = 400;
+/// This much is kept for the lines that are in no list, such as the reminder to save.
+const BYTES_FOR_NOTICES: usize = 800;
+
+/// One line for the agent.
+struct News {
+    /// News with the same subject is given once to a context.
+    subject: String,
+    line: String,
+}
 
 /// One run of a hook.
 struct Hook<'a> {
@@ -36,13 +48,17 @@ struct Hook<'a> {
     input: &'a Input,
     /// `None` when there is no session or the sidecar cannot be written, in which case only the start hook speaks.
     live: Option<Live>,
+    is_for_subagent: bool,
+    /// How many more bytes its lists may take.
+    room: usize,
 }
 
 /// The text to inject for `event`, if any. That of a stop is for the user.
 pub fn respond(project: &Project, event: HookEvent, input: &Input) -> Result<Option<String>> {
-    let text = Hook::open(project, input)?.answer(event);
+    let text = Hook::open(project, event, input)?.answer(event);
     // Every hook starts an update of the index, but those that run too often.
-    if !matches!(event, HookEvent::Tool | HookEvent::Stop)
+    if !matches!(event, HookEvent::Tool | HookEvent::Subagent | HookEvent::Stop)
+        && !input.only_may_compress()
         && let Err(error) = background::spawn(project)
     {
         log::warn!("The index is not being updated: {error}");
@@ -66,19 +82,27 @@ fn or_logged<T>(step: &str, result: Result<T>) -> Option<T> {
 }
 
 impl<'a> Hook<'a> {
-    fn open(project: &'a Project, input: &'a Input) -> Result<Self> {
+    fn open(project: &'a Project, event: HookEvent, input: &'a Input) -> Result<Self> {
         let workspace = &project.workspace;
         let mut live = match input.session() {
             "" => None,
             id => or_logged("the session's record", Live::open(&project.env.sidecar, workspace.repository(), id)),
         };
+        let is_for_subagent =
+            live.as_mut().is_some_and(|live| context::find_listener(live, event, input)) || input.is_from_subagent();
         // A subagent has its parent's session id, and may have a worktree of its own.
-        if !input.is_from_subagent()
-            && let Some(live) = &mut live
-        {
+        if !is_for_subagent && let Some(live) = &mut live {
             live.work_in(&workspace.root);
+            context::notice_compression(live, input);
         }
-        Ok(Self { project, settings: project.settings(workspace.brains.first())?, input, live })
+        Ok(Self {
+            project,
+            settings: project.settings(workspace.brains.first())?,
+            input,
+            live,
+            is_for_subagent,
+            room: MOST_BYTES - BYTES_FOR_NOTICES,
+        })
     }
 
     fn answer(mut self, event: HookEvent) -> String {
@@ -93,9 +117,15 @@ impl<'a> Hook<'a> {
                 log::debug!("The settings turn injection off");
                 String::new()
             }
-            HookEvent::Start => start::briefing(&mut self),
-            HookEvent::Prompt => reminder::with_prompt(&mut self).unwrap_or_default() + &prompt::reminders(&mut self),
-            HookEvent::Tool => tool::notices(&mut self),
+            _ if self.input.takes_no_context() => String::new(),
+            HookEvent::Start => start::briefing(&mut self, MOST_BYTES),
+            HookEvent::Subagent => start::for_subagent(&mut self),
+            HookEvent::Prompt => {
+                start::if_owed(&mut self)
+                    + &reminder::with_prompt(&mut self).unwrap_or_default()
+                    + &prompt::reminders(&mut self)
+            }
+            HookEvent::Tool => start::if_owed(&mut self) + &tool::notices(&mut self),
             HookEvent::Stop => reminder::at_stop(&mut self).unwrap_or_default(),
             HookEvent::Compact => String::new(),
         }
@@ -112,9 +142,26 @@ impl<'a> Hook<'a> {
         self.live.as_mut().is_some_and(|live| live.mark(Noted::Told, &normalize::key(text)))
     }
 
-    /// Whether this session made `note`, and so knows it.
+    fn has_told(&self, text: &str) -> bool {
+        self.live.as_ref().is_some_and(|live| live.has(Noted::Told, &normalize::key(text)))
+    }
+
+    /// Those of `news` that were not told yet and that there is room for, as a list under `heading`.
+    fn list(&mut self, heading: &str, news: impl IntoIterator<Item = News>) -> String {
+        let mut text = String::new();
+        for News { subject, line } in news {
+            let addition = if text.is_empty() { format!("{heading}\n- {line}\n") } else { format!("- {line}\n") };
+            if addition.len() <= self.room && self.tell(&subject) {
+                self.room -= addition.len();
+                text += &addition;
+            }
+        }
+        text
+    }
+
+    /// Whether this context made `note`, and so knows it.
     fn has_made(&self, note: &Note) -> bool {
-        note.session == self.input.session()
+        note.session == self.input.session() && !self.is_for_subagent
     }
 
     /// The line that gives the agent its session's id.

@@ -70,7 +70,7 @@ fn for_agent(hook: &mut Hook) -> Option<String> {
 
 /// The record of a session that may yet be reminded. Without a record, a reminder could come again and again.
 fn listener<'a>(hook: &'a mut Hook) -> Option<&'a mut Live> {
-    let is_wanted = hook.settings.injection.remind_to_save && !hook.input.is_from_subagent();
+    let is_wanted = hook.settings.injection.remind_to_save && !hook.is_for_subagent;
     hook.live.as_mut().filter(|live| is_wanted && !live.has(Noted::AgentReminded, ""))
 }
 

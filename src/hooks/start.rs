@@ -12,19 +12,64 @@ use crate::search::scope::{Scope, ScopeOptions};
 use crate::store::live::Noted;
 use crate::text::excerpt;
 
-/// The briefing leaves this much for the task's sessions, if they need it.
-const BYTES_FOR_TASK: usize = MOST_BYTES / 3;
+/// The briefing leaves one part in this many for the task's sessions, if they need it.
+const SHARE_OF_TASK: usize = 3;
+/// A subagent has one job, and a session may start many.
+const BYTES_FOR_SUBAGENT: usize = 2000;
+/// A briefing that comes with a prompt or a tool leaves room for what those call for.
+const BYTES_WHEN_LATE: usize = MOST_BYTES * 2 / 3;
+const OPENING: &str = "These facts about the project were recorded in earlier sessions.\n";
 const MOST_NOTES: usize = 5;
 const LONGEST_NOTE: usize = 120;
 /// No briefing quotes a session that is further back than this.
 const RECENT_SESSIONS: usize = 20;
 
-pub(super) fn briefing(hook: &mut Hook) -> String {
+/// The briefing of a context that no start hook could reach.
+pub(super) fn if_owed(hook: &mut Hook) -> String {
+    if !hook.live.as_ref().is_some_and(|live| live.has(Noted::OwedBriefing, "") && !live.has(Noted::Briefed, "")) {
+        return String::new();
+    }
+    let text = briefing(hook, BYTES_WHEN_LATE);
+    hook.room = hook.room.saturating_sub(text.len());
+    text
+}
+
+/// The rules, without the state, steps and sessions that are its parent's concern.
+pub(super) fn for_subagent(hook: &mut Hook) -> String {
+    // Without an id, there is no record but the parent's.
+    if hook.is_for_subagent && !is_due(hook) {
+        return String::new();
+    }
+    let focus = Focus::of(hook.project, None).in_haste();
+    let models = hook.project.brain_models(None);
+    let doubts = Doubts::of(hook.project, &models, Patience::Hook);
+    let with_items: Vec<&BrainModel> = models.iter().filter(|model| !model.live.is_empty()).collect();
+    if with_items.is_empty() {
+        return String::new();
+    }
+    let mut text = OPENING.to_owned();
+    let room_for_each = (BYTES_FOR_SUBAGENT - text.len()) / with_items.len();
+    for model in with_items {
+        let material = Material { project: hook.project, model, doubts: &doubts, focus: &focus };
+        text.push('\n');
+        text += &material.for_subagent(room_for_each.saturating_sub(1));
+    }
+    if hook.is_for_subagent {
+        count_as_told(hook, &models, &doubts, &text);
+    }
+    text
+}
+
+/// Within `budget` bytes.
+pub(super) fn briefing(hook: &mut Hook, budget: usize) -> String {
+    if hook.is_for_subagent {
+        return for_subagent(hook);
+    }
     if !is_due(hook) {
         log::debug!("The session has had its briefing");
         return String::new();
     }
-    let focus = Focus::of(hook.project, None);
+    let focus = Focus::of(hook.project, None).in_haste();
     let models = hook.project.brain_models(focus.task.as_deref());
     let doubts = Doubts::of(hook.project, &models, Patience::Hook);
     let scope = hook.scope(ScopeOptions { searches: false, ..ScopeOptions::default() });
@@ -41,10 +86,10 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
 
     let own_notes: Vec<Note> = unsaved.notes.extract_if(.., |note| hook.has_made(note)).take(MOST_NOTES).collect();
     let mut text = introduction(hook, &own_notes) + &inbox;
-    let other_notes = unsaved.section(Some(MOST_BYTES));
-    let reserved = context.as_ref().map_or(0, |context| context.text(|_| false).len().min(BYTES_FOR_TASK));
+    let other_notes = unsaved.section(Some(budget));
+    let reserved = context.as_ref().map_or(0, |context| context.text(|_| false).len().min(budget / SHARE_OF_TASK));
     // A line break goes before each brain, and before and after the task's sessions.
-    let room_for_each = MOST_BYTES.saturating_sub(text.len() + other_notes.len() + reserved + 2) / models.len().max(1);
+    let room_for_each = budget.saturating_sub(text.len() + other_notes.len() + reserved + 2) / models.len().max(1);
     for model in &models {
         text.push('\n');
         let material = Material { project: hook.project, model, doubts: &doubts, focus: &focus };
@@ -52,7 +97,7 @@ pub(super) fn briefing(hook: &mut Hook) -> String {
     }
     text += &other_notes;
     if let Some(context) = context {
-        add_lines_that_fit(&mut text, &context);
+        add_lines_that_fit(&mut text, &context, budget);
     }
     count_as_told(hook, &models, &doubts, &text);
     for note in unsaved.notes.iter().filter(|note| other_notes.contains(&note.briefing_line())) {
@@ -90,7 +135,7 @@ fn task_context(
 }
 
 fn introduction(hook: &Hook, own_notes: &[Note]) -> String {
-    let mut text = "These facts about the project were recorded in earlier sessions.\n".to_owned();
+    let mut text = OPENING.to_owned();
     text += &hook.session_id_line();
     for note in own_notes {
         text += &format!("Noted in this session, not saved yet: {}\n", excerpt(&note.sentence(), LONGEST_NOTE));
@@ -99,11 +144,11 @@ fn introduction(hook: &Hook, own_notes: &[Note]) -> String {
 }
 
 /// Adds the lines of `context` that `text` does not have yet.
-fn add_lines_that_fit(text: &mut String, context: &TaskContext) {
+fn add_lines_that_fit(text: &mut String, context: &TaskContext, budget: usize) {
     let lines = context.text(|line| !line.is_empty() && text.contains(line));
     text.push('\n');
     for line in lines.split_inclusive('\n') {
-        if text.len() + line.len() <= MOST_BYTES {
+        if text.len() + line.len() <= budget {
             text.push_str(line);
         }
     }

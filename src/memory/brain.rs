@@ -23,6 +23,8 @@ pub enum Compacted<'a> {
     None,
     /// Those in a file that mentions this task, in any letter case.
     OfTask(&'a str),
+    /// Those in a file that has one of these paths.
+    Listing(&'a [String]),
     All,
 }
 
@@ -31,6 +33,7 @@ impl Compacted<'_> {
         match self {
             Self::None => false,
             Self::OfTask(task) => file_text.to_lowercase().contains(&task.to_lowercase()),
+            Self::Listing(paths) => paths.iter().any(|path| file_text.contains(path)),
             Self::All => true,
         }
     }

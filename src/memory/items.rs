@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use chrono::NaiveDate;
 
 use super::model::BrainModel;
+use super::reach::Statement;
 use crate::document::session::text_hash;
 use crate::document::{Item, ItemKind, Marks, Part, Retirement, Session};
 
@@ -56,6 +57,13 @@ impl<'a> Recorded<'a> {
         match self.status {
             Status::Live(item) => &item.reason,
             Status::Retired(retirement) => retirement.was.rationale.as_deref().unwrap_or_default(),
+        }
+    }
+
+    pub fn statement(&self) -> Statement<'a> {
+        match self.status {
+            Status::Live(item) => item.into(),
+            Status::Retired(old) => Statement { text: &old.text, reason: self.reason(), marks: &old.marks },
         }
     }
 

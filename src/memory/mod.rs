@@ -16,6 +16,7 @@ pub mod locations;
 pub mod model;
 pub mod notes;
 pub mod provenance;
+pub mod reach;
 mod redactions;
 mod retired;
 mod reworded;

@@ -12,6 +12,11 @@ use crate::text::time::{self, Time};
 use crate::transcript::digest::Failure;
 use crate::transcript::errors;
 
+/// A hook cannot read every session, and an older fix has likely lapsed.
+const SESSIONS_SEARCHED_FOR_FIX: usize = 1000;
+/// A shorter error, such as "1 test failed", is the same error only after the same command.
+const WORDS_OF_TELLING_ERROR: usize = 4;
+
 #[derive(Debug, Serialize)]
 pub struct ErrorGroup {
     pub signature: String,
@@ -77,7 +82,7 @@ pub fn errors(scope: &Scope, filter: &Filter) -> Result<Vec<ErrorGroup>> {
         let mut seen_in_session = HashSet::new();
         let newest_first = scope.index.catalog.notes(session.key)?.failures.into_iter().rev();
         for failure in newest_first.filter(|failure| filter.period.contains(&failure.time)) {
-            let signature = signature(&failure);
+            let signature = signature(&failure.command, &failure.line);
             let group =
                 groups.entry(signature.clone()).or_insert_with(|| ErrorGroup::new(&signature, &session.id, &failure));
             group.add(&session.id, failure);
@@ -97,8 +102,32 @@ pub fn errors(scope: &Scope, filter: &Filter) -> Result<Vec<ErrorGroup>> {
     Ok(groups)
 }
 
-fn signature(failure: &Failure) -> String {
+/// What was done about the error in `output`, the last time that another session than `own` got past it.
+pub fn earlier_fix(scope: &Scope, command: &str, output: &str, own: &str) -> Result<Option<Fix>> {
+    // The archive has the error as it reads once it is redacted.
+    let line = scope.redactor.redacted(&errors::error_line(output)).into_owned();
+    let wanted = signature(command, &line);
+    let is_telling = wanted.split(' ').filter(|word| !word.starts_with('<')).count() >= WORDS_OF_TELLING_ERROR;
+    let is_same = |failure: &Failure| {
+        (is_telling || failure.command == command) && signature(&failure.command, &failure.line) == wanted
+    };
+    let everything = Filter::default();
+    for session in scope.sieve(&everything)?.newest(SESSIONS_SEARCHED_FOR_FIX, |session| session.id != own)? {
+        let mut failures = scope.index.catalog.notes(session.key)?.failures.into_iter();
+        if let Some(failure) = failures.rfind(|failure| failure.fixed && !failure.steps.is_empty() && is_same(failure))
+        {
+            return Ok(Some(Fix {
+                session: session.id.clone(),
+                message: failure.message.max(1),
+                steps: failure.steps,
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn signature(command: &str, line: &str) -> String {
     // A bare exit code says nothing, so the command tells such failures apart.
-    let is_bare = failure.line.to_lowercase().starts_with("exit code") || failure.line == "(no output)";
-    if is_bare { errors::signature(&format!("{} failed", failure.command)) } else { errors::signature(&failure.line) }
+    let is_bare = line.to_lowercase().starts_with("exit code") || line == "(no output)";
+    if is_bare { errors::signature(&format!("{command} failed")) } else { errors::signature(line) }
 }

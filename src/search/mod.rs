@@ -13,6 +13,7 @@
 //! | Look in the unsaved notes, which are not either | [`unsaved`] |
 //! | Show a result | [`hit`], [`snippet`] |
 
+pub mod cues;
 mod dates;
 pub mod find;
 pub mod from_markdown;

@@ -18,9 +18,11 @@ pub const QUIET: Duration = Duration::from_secs(30 * 60);
 /// A session can be resumed for as long as its agent keeps it, which is a month by default in Claude Code.
 const KEPT: Duration = Duration::from_secs(30 * 86_400);
 const ENDED: &str = "ended";
+/// Starts a line that gives the length of the transcript in bytes.
+const TRANSCRIPT: &str = "transcript ";
 
 /// What a line of the log says about the text whose hash it holds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Noted {
     /// The session has had its briefing.
     Briefed,
@@ -43,7 +45,17 @@ pub enum Noted {
     /// The reminder to save has been given.
     UserReminded,
     AgentReminded,
+    /// It has lost its context, and no start hook will follow.
+    OwedBriefing,
+    /// Its earlier turns were replaced by this summary.
+    Summarised,
+    /// It has started a subagent that has no id, or has got its answer. The text is the number of those before.
+    Delegated,
+    Returned,
 }
+
+/// These are about one context: the session's own, or a subagent's.
+const OF_CONTEXT: [Noted; 5] = [Noted::Briefed, Noted::Told, Noted::Touched, Noted::Warned, Noted::OwedBriefing];
 
 impl Noted {
     /// The first word of its lines.
@@ -61,6 +73,10 @@ impl Noted {
             Noted::Saved => "saved",
             Noted::UserReminded => "user-reminded",
             Noted::AgentReminded => "agent-reminded",
+            Noted::OwedBriefing => "owed-briefing",
+            Noted::Summarised => "summarised",
+            Noted::Delegated => "delegated",
+            Noted::Returned => "returned",
         }
     }
 }
@@ -71,6 +87,10 @@ pub struct Live {
     marks: HashSet<String>,
     /// The line that says where the session works.
     worktree: Option<String>,
+    /// Starts the lines about the context that is listening. It is empty for the session's own.
+    listener: String,
+    /// See [`Self::note_transcript_length`].
+    transcript_length: Option<u64>,
 }
 
 fn folder(home: &Home) -> PathBuf {
@@ -135,7 +155,9 @@ impl Live {
         // The file's time tells other sessions that this one is running.
         let _ = file.set_modified(SystemTime::now());
         let marks = log.lines().map(str::to_owned).collect();
-        let mut live = Self { file, path, marks, worktree: last_worktree_line(&log) };
+        let transcript_length = log.lines().rev().find_map(|line| line.strip_prefix(TRANSCRIPT)?.parse().ok());
+        let worktree = last_worktree_line(&log);
+        let mut live = Self { file, path, marks, worktree, listener: String::new(), transcript_length };
         if says_ended(&log) {
             live.write("resumed");
         }
@@ -147,15 +169,36 @@ impl Live {
         let _ = self.file.write_all(format!("{line}\n").as_bytes());
     }
 
+    /// From here on, what is told is told to this subagent, which has a record of its own.
+    pub fn speak_to_subagent(&mut self, id: &str) {
+        self.listener = format!("subagent-{} ", short_hash(id, 16));
+    }
+
+    fn own_line(&self, kind: Noted, text: &str) -> String {
+        if OF_CONTEXT.contains(&kind) { self.listener.clone() + &line(kind, text) } else { line(kind, text) }
+    }
+
+    /// Notes how long the transcript is at a moment when the agent may compress it.
+    pub fn note_transcript_length(&mut self, length: u64) {
+        if self.transcript_length.replace(length) != Some(length) {
+            self.write(&format!("{TRANSCRIPT}{length}"));
+        }
+    }
+
+    pub fn transcript_length(&self) -> Option<u64> {
+        self.transcript_length
+    }
+
     pub fn has(&self, kind: Noted, text: &str) -> bool {
-        self.marks.contains(&line(kind, text))
+        self.marks.contains(&self.own_line(kind, text))
     }
 
     /// Notes `text` under `kind`, and returns whether it is new.
     pub fn mark(&mut self, kind: Noted, text: &str) -> bool {
-        let is_new = self.marks.insert(line(kind, text));
+        let line = self.own_line(kind, text);
+        let is_new = self.marks.insert(line.clone());
         if is_new {
-            self.write(&line(kind, text));
+            self.write(&line);
         }
         is_new
     }
@@ -189,8 +232,9 @@ impl Live {
 
     /// After compaction the agent no longer has what it was told. What it did, and where it works, still hold.
     pub fn forget_what_was_told(&mut self) {
-        let forgotten = [Noted::Briefed, Noted::Told, Noted::Touched, Noted::Warned, Noted::Worktree];
-        self.marks.retain(|mark| !forgotten.iter().any(|kind| mark.starts_with(kind.name())));
+        let mut forgotten = OF_CONTEXT.map(|kind| self.listener.clone() + kind.name()).to_vec();
+        forgotten.extend([Noted::Worktree.name(), TRANSCRIPT].map(str::to_owned));
+        self.marks.retain(|mark| !forgotten.iter().any(|start| mark.starts_with(start)));
         self.marks.remove(ENDED);
         let kept: Vec<String> = self.marks.iter().chain(&self.worktree).cloned().collect();
         let _ = self.file.set_len(0);

@@ -38,8 +38,21 @@ pub fn mentioned_paths(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether the file, folder or glob `listed` is the file `path`, holds it or matches it.
 pub fn covers(listed: &str, path: &str) -> bool {
-    let matches = || globset::Glob::new(listed).is_ok_and(|glob| glob.compile_matcher().is_match(path));
-    path == listed.trim_end_matches('/') || is_inside(path, listed) || (is_glob(listed) && matches())
+    path == listed.trim_end_matches('/') || is_inside(path, listed) || (is_glob(listed) && matches_glob(listed, path))
+}
+
+/// Compiling a glob takes long, and its plain start and end nearly always settle the matter.
+fn matches_glob(glob: &str, path: &str) -> bool {
+    let is_special = |character| "*?[]{}\\".contains(character);
+    let (Some(first), Some(last)) = (glob.find(is_special), glob.rfind(is_special)) else { return false };
+    let (start, wild, end) = (&glob[..first], &glob[first..=last], &glob[last + 1..]);
+    // `**/` also stands for no folder at all.
+    if !path.strip_prefix(start).is_some_and(|rest| rest.ends_with(end.trim_start_matches('/'))) {
+        return false;
+    }
+    let is_plain = matches!(wild, "*" | "**") || (wild == "**/*" && (start.is_empty() || start.ends_with('/')));
+    (is_plain && !end.starts_with('/'))
+        || globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(path))
 }
 
 pub fn is_glob(path: &str) -> bool {
@@ -56,6 +69,18 @@ mod tests {
             assert!(names_file(text, "src/db/pool.rs"), "{text}");
         }
         assert!(names_file("Run `Makefile`", "Makefile"));
+    }
+
+    #[test]
+    fn the_short_cut_for_globs_agrees_with_the_library() {
+        let globs = "* ** *.rs **/*.rs **/a.rs src/** src/* src/*.rs src/**/*.rs src/**/a.rs src/*/a.rs s*c/** \
+            src/{a,b}.rs src/[ab].rs src/a*a.rs sr**/*.rs";
+        for glob in globs.split(' ') {
+            for path in ["a.rs", "src/a.rs", "src/b/a.rs", "src/a.py", "src/ba.rs", "lib/src/a.rs", "src.rs"] {
+                let expected = globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(path));
+                assert_eq!(matches_glob(glob, path), expected, "{glob} {path}");
+            }
+        }
     }
 
     #[test]

@@ -80,6 +80,17 @@ pub fn error_line(output: &str) -> String {
     most_telling(output).map_or("(no output)".to_owned(), |line| excerpt(&line.text, LONGEST_ERROR_LINE))
 }
 
+/// Whether `output` says that something failed, for a reader who is not told the exit status.
+pub fn reports_failure(output: &str) -> bool {
+    most_telling(output).is_some_and(|line| line.telling >= Telling::Verdict)
+}
+
+/// The lines that say what failed or why, without colours.
+pub fn telling_lines(output: &str) -> impl Iterator<Item = String> {
+    let lines = output.lines().map(|raw| without_decoration(&raw[..raw.floor_char_boundary(JUDGED_OF_LINE)]));
+    lines.filter(|line| telling_of(line) >= Telling::Verdict)
+}
+
 /// Cuts a failed call's output to what is archived: its start, and the line that names the error wherever that stands.
 pub fn shorten(output: &mut String) {
     if output.len() <= KEPT_OF_FAILURE {

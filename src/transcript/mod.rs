@@ -92,7 +92,7 @@ impl Call {
 }
 
 /// Whether `command` only looks at things, and so neither fixes nor breaks any.
-fn only_looks(command: &str) -> bool {
+pub fn only_looks(command: &str) -> bool {
     let mut words = command.rsplit("&& ").next().unwrap_or_default().split_whitespace();
     match words.next() {
         Some("git") => words.next().is_some_and(|action| is_listed(action, "status diff log show branch blame")),
@@ -101,7 +101,7 @@ fn only_looks(command: &str) -> bool {
 }
 
 /// Whether a failure says that the person stopped the call, not that it failed.
-fn is_refusal(output: &str) -> bool {
+pub fn is_refusal(output: &str) -> bool {
     REFUSALS.iter().any(|words| output.contains(words))
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::summing_up::summed_up;
 use super::{BrainFile, Workspace};
@@ -15,6 +15,9 @@ use crate::text::time::Time;
 const MOST_COMMITS: usize = 500;
 /// About 20,000 files.
 const LARGE_INDEX: u64 = 2 << 20;
+/// About 700 files, whose status takes 3 ms.
+const SMALL_INDEX: u64 = 64 << 10;
+const MOST_ASKED_IN_HASTE: usize = 8;
 /// A change in another worktree that is older than this is no longer being worked on.
 const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -50,16 +53,41 @@ fn is_jj_bookkeeping(path: &str) -> bool {
 /// no error, no fetch and, in a large repository, no wait for the uncommitted ones.
 pub fn on_branch(workspace: &Workspace) -> BTreeSet<String> {
     let Some(git) = workspace.git() else { return BTreeSet::new() };
+    let mut paths = committed_on_branch(git);
+    if git.index_size() <= LARGE_INDEX {
+        paths.extend(git.uncommitted().unwrap_or_default());
+    }
+    paths
+}
+
+/// The same for a hook. Unless the repository is small, git is asked only about those of the `likely` files that were
+/// written last, and since the last commit.
+pub fn on_branch_in_haste(workspace: &Workspace, likely: impl FnOnce() -> BTreeSet<String>) -> BTreeSet<String> {
+    let Some(git) = workspace.git().filter(|git| (SMALL_INDEX..=LARGE_INDEX).contains(&git.index_size())) else {
+        return on_branch(workspace);
+    };
+    let committed_at = git.head_commit().ok().flatten().map_or(0, |head| head.time);
+    let boundary = workspace.boundary();
+    let mut written = Vec::new();
+    for path in likely() {
+        let file = boundary.metadata(&workspace.root.join(&path)).filter(|file| file.is_file());
+        let age = file.and_then(|file| file.modified().ok()?.duration_since(UNIX_EPOCH).ok());
+        written.extend(age.filter(|age| age.as_secs().cast_signed() >= committed_at).map(|age| (age, path)));
+    }
+    written.sort();
+    let latest = written.into_iter().rev().take(MOST_ASKED_IN_HASTE).map(|(_, path)| path);
+    let mut paths = committed_on_branch(git);
+    paths.extend(latest.filter(|path| git.is_uncommitted(path).unwrap_or(false)));
+    paths
+}
+
+fn committed_on_branch(git: &Git) -> BTreeSet<String> {
     let committed = || {
         let head = git.head()?;
         let fork = *git.fork_points(head).ok()?.first()?;
         git.changed_files(&[(Some(fork), head)]).ok()
     };
-    let mut paths = BTreeSet::from_iter(git.without_fetching(committed).unwrap_or_default());
-    if git.index_size() <= LARGE_INDEX {
-        paths.extend(git.uncommitted().unwrap_or_default());
-    }
-    paths
+    BTreeSet::from_iter(git.without_fetching(committed).unwrap_or_default())
 }
 
 /// The repository's other worktrees in which `path` is known to have a recent change that is not committed.

@@ -16,6 +16,7 @@ mod dashboard;
 #[cfg(unix)]
 #[path = "../support/postgres.rs"]
 mod database;
+mod delivery;
 mod docs;
 mod drafts;
 mod durability;

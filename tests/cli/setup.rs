@@ -60,11 +60,12 @@ fn each_agent_gets_its_own_events_and_a_command_that_runs() {
     let before = everything(&shop);
     shop.json(&["setup", "claude", "codex", "gemini", "cursor", "--yes"]);
     let read = |path: &str| serde_json::from_str::<Value>(&shop.read(&format!("../home/{path}"))).unwrap();
-    let claude = "SessionStart UserPromptSubmit PostToolUse Stop PreCompact SessionEnd";
-    let gemini = "SessionStart BeforeAgent AfterTool AfterAgent PreCompress SessionEnd";
+    let claude = "SessionStart UserPromptSubmit PostToolUse PreToolUse PostToolUseFailure SubagentStart Stop PreCompact SessionEnd";
+    let codex = claude.replace(" PostToolUseFailure", "");
+    let gemini = "SessionStart BeforeAgent AfterTool BeforeTool AfterAgent PreCompress SessionEnd";
     for (path, events, timeout) in [
         (".claude/settings.json", claude, 3),
-        (".codex/hooks.json", claude, 3),
+        (".codex/hooks.json", &codex, 3),
         (".gemini/settings.json", gemini, 3000),
     ] {
         let hooks = &read(path)["hooks"];

@@ -14,18 +14,71 @@ pub fn mock_model(answer: impl Fn(&Request) -> String + Send + 'static) -> Serve
         if !path.starts_with("post") {
             return (404, Vec::new(), String::new());
         }
-        let text = answer(request);
-        let events = if path.contains("/messages") {
-            for_claude(&text)
-        } else if path.contains("/responses") {
-            for_codex(&text)
-        } else {
-            vec![
-                json!({"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}]}),
-            ]
-        };
+        let events = saying(path, &answer(request));
         (200, vec!["content-type: text/event-stream"], events.iter().map(server_sent).collect())
     })
+}
+
+/// A call of a tool.
+pub struct Step {
+    pub tool: &'static str,
+    /// Codex has some of its tools in groups.
+    pub namespace: Option<&'static str>,
+    pub arguments: Value,
+}
+
+impl Step {
+    pub fn new(tool: &'static str, arguments: Value) -> Self {
+        Self { tool, namespace: None, arguments }
+    }
+}
+
+/// A model that takes one of `steps` whenever it is offered tools, and after the last says that it is done.
+pub fn calling_model(steps: Vec<Step>) -> Server {
+    let steps = std::sync::Mutex::new(steps.into_iter());
+    Server::start(move |request| {
+        let path = request.head.lines().next().unwrap_or_default();
+        if !path.starts_with("post") {
+            return (404, Vec::new(), String::new());
+        }
+        let has_tools = request.body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let step = if has_tools { steps.lock().unwrap().next() } else { None };
+        let events = step.map_or_else(|| saying(path, "Done."), |step| calling(path, request.number, step));
+        (200, vec!["content-type: text/event-stream"], events.iter().map(server_sent).collect())
+    })
+}
+
+fn saying(path: &str, text: &str) -> Vec<Value> {
+    if path.contains("/messages") {
+        for_claude(text)
+    } else if path.contains("/responses") {
+        for_codex(text)
+    } else {
+        gemini_gives(json!({"text": text}))
+    }
+}
+
+fn calling(path: &str, number: usize, Step { tool, namespace, arguments }: Step) -> Vec<Value> {
+    let id = format!("call_{number}");
+    if path.contains("/messages") {
+        let mut events = for_claude("");
+        events[0]["message"]["id"] = format!("message_{number}").into();
+        events[1]["content_block"] = json!({"type": "tool_use", "id": id, "name": tool, "input": {}});
+        events[2]["delta"] = json!({"type": "input_json_delta", "partial_json": arguments.to_string()});
+        events[4]["delta"]["stop_reason"] = "tool_use".into();
+        events
+    } else if path.contains("/responses") {
+        let arguments = arguments.to_string();
+        codex_gives(
+            json!({"type": "function_call", "call_id": id, "name": tool, "namespace": namespace, "arguments": arguments}),
+        )
+    } else {
+        gemini_gives(json!({"functionCall": {"name": tool, "args": arguments}}))
+    }
+}
+
+fn gemini_gives(part: Value) -> Vec<Value> {
+    vec![json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]})]
 }
 
 pub fn server_sent(event: &Value) -> String {

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::checkpoint::Bookmark;
-use super::dialect::{HookDialect, ToolUse};
+use super::dialect::{AFTER_FAILURE, BEFORE_TOOL, CommandResult, HookDialect, ToolUse};
 use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Piece, Placement, SettingsLevel, Site};
@@ -45,6 +45,7 @@ const HOOKS: HookDialect = HookDialect {
         "ExitWorktree",
         "mcp__brain__preview_save",
     ],
+    command_events: &[BEFORE_TOOL, AFTER_FAILURE],
     ..HookDialect::USUAL
 };
 
@@ -126,6 +127,12 @@ impl Agent for Claude {
 
     fn hook_dialect(&self) -> Option<&'static HookDialect> {
         Some(&HOOKS)
+    }
+
+    /// A command that fails has an event of its own.
+    fn command_result(&self, response: &Value) -> Option<CommandResult> {
+        let output = format!("{}\n{}", response["stdout"].as_str()?, response["stderr"].as_str().unwrap_or_default());
+        Some(CommandResult { output, has_failed: Some(false) })
     }
 
     fn tool_use(&self, tool: &str, arguments: &Value) -> Option<ToolUse> {

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::checkpoint::Bookmark;
 use super::content::input_of;
-use super::dialect::{HookDialect, ToolUse};
+use super::dialect::{BEFORE_TOOL, HookDialect, ToolUse};
 use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Piece, Placement, Site, TomlServer};
@@ -24,7 +24,8 @@ const FOLDER: &str = ".codex";
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
 
 /// Codex reads files through its shell.
-const HOOKS: HookDialect = HookDialect { tools: &["Bash", "apply_patch"], ..HookDialect::USUAL };
+const HOOKS: HookDialect =
+    HookDialect { tools: &["Bash", "apply_patch"], command_events: &[BEFORE_TOOL], ..HookDialect::USUAL };
 
 pub struct Codex;
 

@@ -143,8 +143,7 @@ fn read_call(id: u64, call: &Value, sink: &mut Sink) {
     sink.call(id, Call { id, name: name.to_owned(), input: input_of(arguments), files: Vec::from_iter(file) });
 
     let output = text_of(&call["result"]);
-    let mut exit_codes = output.lines().filter_map(|line| line.strip_prefix("Exit Code: ")?.parse::<i32>().ok());
-    let has_failed = exit_codes.any(|code| code != 0) || call["status"] == "error";
+    let has_failed = super::has_failing_exit_code(&output) || call["status"] == "error";
     sink.result(id, Outcome::failed_if(has_failed), || output.clone());
     if !has_failed {
         read_exchange(&id.to_string(), name, arguments, &output, sink);

@@ -9,7 +9,7 @@ use std::{fs, io};
 use serde_json::Value;
 
 use super::checkpoint::Bookmark;
-use super::dialect::{HookDialect, HookEvent, ToolUse};
+use super::dialect::{CommandResult, Compression, HookDialect, HookEvent, ToolUse};
 use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Placement, Site};
@@ -21,20 +21,34 @@ const FOLDER: &str = ".gemini";
 /// It stands for the home folder, so [`FOLDER`] lies inside it.
 const FOLDER_VARIABLE: &str = "GEMINI_CLI_HOME";
 const CHATS_FOLDER: &str = "chats";
+const DELEGATING_TOOL: &str = "invoke_agent";
 
 const HOOKS: HookDialect = HookDialect {
     event_name,
-    tools: &["read_file", "write_file", "replace", "run_shell_command"],
+    tools: &["read_file", "write_file", "replace", "run_shell_command", DELEGATING_TOOL],
+    command_events: &[],
+    delegating_tool: Some(DELEGATING_TOOL),
     timeout_units_per_second: 1000,
     // Gemini takes a missing program for a denial.
     command_suffix: if cfg!(unix) { " 2>/dev/null || true" } else { "" },
     silent_events: &["BeforeTool"],
+    // Only Gemini gives its hooks the time.
+    forgets_on_resuming: |input| input["source"] == "resume" && input["timestamp"].is_string(),
+    compression: Some(Compression { event: "PreCompress", summary_in }),
 };
+
+/// Gemini puts a fixed reply after the summary. Where a tool's output quotes that, the quotation marks are escaped.
+fn summary_in(transcript: &str) -> Option<&str> {
+    let before_reply = &transcript[..transcript.rfind("\"Got it. Thanks for the additional context!\"")?];
+    let summary = &before_reply[before_reply.rfind("<state_snapshot>").unwrap_or(0)..];
+    summary.split("</state_snapshot>").next()
+}
 
 fn event_name(event: HookEvent) -> &'static str {
     match event {
         HookEvent::Prompt => "BeforeAgent",
         HookEvent::Tool => "AfterTool",
+        HookEvent::Subagent => "BeforeTool",
         HookEvent::Stop => "AfterAgent",
         HookEvent::Compact => "PreCompress",
         HookEvent::Start | HookEvent::End => event.usual_name(),
@@ -90,6 +104,13 @@ impl Agent for Gemini {
         Some(&HOOKS)
     }
 
+    fn command_result(&self, response: &Value) -> Option<CommandResult> {
+        let output = response["llmContent"].as_str()?;
+        let output = output.trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>");
+        let has_failed = has_failing_exit_code(output) || response["error"].is_object();
+        Some(CommandResult { output: output.to_owned(), has_failed: Some(has_failed) })
+    }
+
     fn tool_use(&self, tool: &str, arguments: &Value) -> Option<ToolUse> {
         Some(ToolUse::Files(vec![touched_file(tool, arguments)?]))
     }
@@ -116,6 +137,10 @@ impl Transcripts for Gemini {
     fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
         jsonl::opening::<import::State>(path, id)
     }
+}
+
+fn has_failing_exit_code(output: &str) -> bool {
+    output.lines().filter_map(|line| line.strip_prefix("Exit Code: ")?.parse::<i32>().ok()).any(|code| code != 0)
 }
 
 /// The file that a call reads or changes.

@@ -32,7 +32,7 @@ fn agent_names() -> PossibleValuesParser {
 
 #[derive(Args)]
 pub struct Hook {
-    /// start, prompt, tool, stop, compact or end
+    /// start, prompt, tool, subagent, stop, compact or end
     pub event: String,
 }
 

@@ -291,7 +291,7 @@ pub struct Diff {
 
 #[derive(Args)]
 pub struct Why {
-    /// A file or folder, or words from an item
+    /// A file or folder, an identifier, or words from an item
     #[arg(value_name = "PATH_OR_TEXT", required = true)]
     pub subject: Vec<String>,
     /// The most items and sessions to show; 0 for all

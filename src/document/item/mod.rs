@@ -11,7 +11,6 @@ use serde::Serialize;
 
 use super::listed::{HalvesMut, Listed};
 use super::{Marks, Part, Standing, Wording};
-use crate::text::mentions;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -96,11 +95,6 @@ impl Item {
     pub(in crate::document) fn into_wording(self) -> Wording {
         let Item { kind: _, standing: _, text, reason, number, date, pinned, marks } = self;
         Wording { number, date, pinned, marks, ..Wording::new(text, reason) }
-    }
-
-    /// Whether its `about` mark names the file `path`, a folder above it, or a glob that matches it.
-    pub fn is_about(&self, path: &str) -> bool {
-        self.marks.about().iter().any(|scope| mentions::covers(scope, path))
     }
 
     /// Whether someone has said that the two neither clash nor repeat each other.

@@ -10,6 +10,8 @@ const DECLARING_WORDS: &str = "class struct enum trait interface type def defp f
     object record protocol namespace model actor";
 /// In Java, C# and C no keyword declares a function, but its line nearly always starts with one of these.
 const SIGNATURE_STARTS: &str = "public private protected internal static void int bool char unsigned double";
+/// These may stand before the name of a method or a field.
+const MODIFIERS: &str = "pub public private protected static async readonly override get set #";
 const NAMING_WORDS: &str = "mod as typealias";
 /// Inside a function these make a local variable, which is no one's function or type.
 const BINDING_WORDS: &str = "const let var val static";
@@ -101,4 +103,36 @@ pub fn is_possible(content: &[u8], word: Range<usize>) -> bool {
         || is_given_a_function
         || is_listed_alone
         || is_assigned_at_top
+}
+
+/// Whether the word at `word` is defined there: as a function, a type, a method, a constant or a field.
+pub fn is_definition(content: &[u8], word: Range<usize>) -> bool {
+    let line = line_before(content, word.start).trim_ascii();
+    let after = line_after(content, word.end).trim_ascii_end();
+    let rest = after.trim_ascii_start();
+    // As in `import { type Order } from`.
+    if line.starts_with(b"import ") || rest.starts_with(b",") || rest.starts_with(b"}") {
+        return false;
+    }
+    if is_certain(content, word.clone()) {
+        return true;
+    }
+    let is_top = is_at_top_level(content, word.start);
+    if is_listed(last_word(line), BINDING_WORDS) && is_top {
+        return true;
+    }
+    let mut modifiers = line.split(|byte| *byte == b' ');
+    if !line.is_empty() && !modifiers.all(|word| str::from_utf8(word).is_ok_and(|word| is_listed(word, MODIFIERS))) {
+        return false;
+    }
+    let is_constant = content[word.start].is_ascii_uppercase() && !rest.ends_with(b",");
+    let is_given_a_value = (rest.starts_with(b"=") && !rest.starts_with(b"==")) || rest.starts_with(b": ");
+    let count = |bracket: u8| after.iter().filter(|byte| **byte == bracket).count();
+    let is_method = matches!(after, [b'(' | b'<', .., b'{']) && count(b'(') == count(b')');
+    // Go's fields are indented by tabs, and have only a type after their name.
+    let is_go_field = content[..word.start].ends_with(b"\n\t")
+        && after.starts_with(b" ")
+        && rest.first().is_some_and(|byte| byte.is_ascii_alphabetic() || b"*[".contains(byte));
+    let is_field = after.starts_with(b"?:") || is_go_field || (!line.is_empty() && is_given_a_value);
+    is_method || is_field || (is_given_a_value && (is_top || is_constant))
 }

@@ -3,7 +3,7 @@
 mod command_line;
 pub mod comments;
 pub mod constants;
-mod declarations;
+pub mod declarations;
 pub mod kinds;
 mod manifests;
 mod matcher;

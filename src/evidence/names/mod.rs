@@ -160,6 +160,34 @@ pub fn names_in(text: &str) -> Vec<Named> {
     evident.map(|name| Named { kind: name.kind(), name: name.text }).collect()
 }
 
+/// A word that a text writes as code.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Identifier {
+    pub name: String,
+    /// The `Store` of `Store::open`.
+    pub owner: Option<String>,
+}
+
+/// The identifiers in `text`, with those that it speaks against: a warning about a function concerns that function.
+pub fn identifiers_in(text: &str) -> Vec<Identifier> {
+    let words = words::split(text);
+    let mut identifiers = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        let mut names = Vec::new();
+        shapes::add(word, &mut names);
+        shapes::add_by_noun(&words, at, &mut names);
+        let qualified = Qualified::of(word.text);
+        for name in names {
+            if matches!(name.form, Form::Identifier | Form::ProperName | Form::Declaration { .. }) {
+                let owner = qualified.as_ref().filter(|own| own.member == name.text).map(|own| own.owner.to_owned());
+                identifiers.push(Identifier { name: name.text, owner });
+            }
+        }
+    }
+    identifiers.dedup();
+    identifiers
+}
+
 /// Everything to look for on behalf of a claim. Its paths may start at the root or at `home`.
 /// Of two names with the same text, the one that says more comes first.
 pub fn of_claim(text: &str, about: &[String], home: &str) -> Vec<Name> {

@@ -1,15 +1,15 @@
 //! Cuts a briefing to a budget, keeping its most useful lines.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::worth::Worth;
 use crate::document::Item;
-use crate::document::session::text_hash;
-use crate::memory::model::BrainModel;
-use crate::text::mentions::{mentioned_paths, names_file};
 use crate::text::{count, excerpt};
 
-/// Each item that names a path is compared with this many changed files at most, to stay quick on a huge branch.
-const MOST_CHANGED_FILES: usize = 500;
+/// The list of topics takes one part in this many of the budget, and no more than [`LONGEST_TOPICS`].
+const TOPICS_SHARE: usize = 10;
+const LONGEST_TOPICS: usize = 250;
+const TOPICS_OPENING: &str = "Topics left out: ";
 /// The footer lists what was left out only if that takes at most one part in this many of the budget.
 const FOOTER_SHARE: usize = 5;
 /// One long line must not crowd out the rest. It gets one part in this many, but is allowed [`ALWAYS_ALLOWED`].
@@ -19,55 +19,47 @@ const ALWAYS_ALLOWED: usize = 200;
 const SHORTEST_CUT: usize = 80;
 
 /// What stays under a budget, most useful first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     Core,
     Pinned,
     LastSession,
+    /// It binds the whole project.
+    Rule,
     AboutChangedFiles,
-    Newest,
+    Useful,
+    #[default]
+    Other,
     Outdated,
     Extra,
 }
 
-/// Among lines of one rank, the youngest stay.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Age {
-    sessions_ago: usize,
-    /// In its own section.
-    newer_items: usize,
-}
+/// At first each of these ranks gets at most half of the room that is left, so that none crowds out the next.
+const SHARING_RANKS: [Rank; 3] = [Rank::Rule, Rank::AboutChangedFiles, Rank::Useful];
 
 pub struct Line<'a> {
     /// The index of its heading.
     section: usize,
-    rank: Rank,
+    worth: Worth,
     /// What the footer calls it if it is left out.
     noun: &'static str,
     text: String,
     item: Option<&'a Item>,
-    age: Age,
     is_kept: bool,
 }
 
 impl<'a> Line<'a> {
     pub fn new(rank: Rank, text: String) -> Self {
-        Self { section: 0, rank, noun: "other line", text, item: None, age: Age::default(), is_kept: true }
+        Self { section: 0, worth: Worth::of_rank(rank), noun: "other line", text, item: None, is_kept: true }
     }
 
     pub fn counted_as(self, noun: &'static str) -> Self {
         Self { noun, ..self }
     }
 
-    pub fn of_item(self, item: &'a Item, newer_items: usize) -> Self {
-        Self { item: Some(item), age: Age { sessions_ago: 0, newer_items }, ..self }
+    pub fn of_item(self, item: &'a Item) -> Self {
+        Self { item: Some(item), ..self }
     }
-}
-
-/// The session that last recorded an item.
-struct Recording {
-    newer_sessions: usize,
-    touched_changed_file: bool,
 }
 
 #[derive(Default)]
@@ -86,25 +78,10 @@ impl<'a> Briefing<'a> {
         self.lines.push(Line { section: self.headings.len() - 1, ..line });
     }
 
-    /// Lifts the items that name a changed file or came from a session that changed one, and dates them all.
-    pub fn rank_items(&mut self, model: &BrainModel, changed: &BTreeSet<String>) {
-        let mut recordings = HashMap::new();
-        for (newer_sessions, session) in model.sessions.iter().enumerate().rev() {
-            let touched_changed_file = session.files.iter().any(|file| changed.contains(&file.path));
-            for mark in session.recorded_hashes() {
-                recordings.insert(mark, Recording { newer_sessions, touched_changed_file });
-            }
-        }
-        for line in self.lines.iter_mut().filter(|line| line.rank == Rank::Newest) {
-            let recording = line.item.and_then(|item| recordings.get(&text_hash(&item.text)));
-            let names_changed_file = mentioned_paths(&line.text).next().is_some()
-                && changed.iter().take(MOST_CHANGED_FILES).any(|path| names_file(&line.text, path));
-            if names_changed_file || recording.is_some_and(|recording| recording.touched_changed_file) {
-                line.rank = Rank::AboutChangedFiles;
-            }
-            if !names_changed_file {
-                line.age.sessions_ago = 1 + recording.map_or(model.sessions.len(), |own| own.newer_sessions);
-            }
+    /// Gives each ordinary item the worth that `worths` has for its text.
+    pub fn rank_items(&mut self, worths: &HashMap<&str, Worth>) {
+        for line in self.lines.iter_mut().filter(|line| line.worth.rank == Rank::Other) {
+            line.worth = line.item.and_then(|item| worths.get(item.text.as_str())).copied().unwrap_or(line.worth);
         }
     }
 
@@ -128,16 +105,26 @@ impl<'a> Briefing<'a> {
         text
     }
 
-    /// Sets room aside for the longest footer that could be needed, then fills the rest. `size` measures a text.
-    pub fn within(&mut self, budget: usize, size: fn(&str) -> usize) -> String {
+    /// Sets room aside for the longest footer that could be needed, then fills the rest. `size` measures a text, and
+    /// `topics_of` says what some items are about.
+    pub fn within(
+        &mut self,
+        budget: usize,
+        size: fn(&str) -> usize,
+        topics_of: impl Fn(&[&Item]) -> Vec<String>,
+    ) -> String {
         for line in &mut self.lines {
             line.is_kept = false;
         }
         let has_room_for_list = size(&self.full_footer()) * FOOTER_SHARE <= budget;
         let footer = if has_room_for_list { Self::full_footer } else { Self::short_footer };
+        let has_items = self.lines.iter().any(|line| line.item.is_some());
+        let for_topics = if has_room_for_list && has_items { (budget / TOPICS_SHARE).min(LONGEST_TOPICS) } else { 0 };
         let longest_line = (budget / LINE_SHARE).max(ALWAYS_ALLOWED);
-        self.keep_most_useful(budget.saturating_sub(size(&footer(self))), longest_line, size);
-        let mut text = self.whole() + &footer(self);
+        self.keep_most_useful(budget.saturating_sub(size(&footer(self)) + for_topics), longest_line, size);
+        let left_out: Vec<&Item> =
+            self.lines.iter().filter(|line| !line.is_kept).filter_map(|line| line.item).collect();
+        let mut text = self.whole() + &footer(self) + &topics_line(topics_of(&left_out), for_topics, size);
         // A tiny budget does not even hold the footer.
         while size(&text) > budget {
             text.pop();
@@ -145,29 +132,23 @@ impl<'a> Briefing<'a> {
         text
     }
 
-    /// Goes through the lines by rank and age, and keeps each that still fits together with its heading.
-    fn keep_most_useful(&mut self, mut room: usize, longest_line: usize, size: fn(&str) -> usize) {
-        let huge = longest_line * LINE_SHARE / 2;
-        let all_items_are_huge = self.lines.iter().all(|line| line.item.is_none() || size(&line.text) > huge);
-        let mut by_use: Vec<&mut Line> = self.lines.iter_mut().collect();
-        by_use.sort_by_key(|line| (line.rank, line.age));
-        let mut opened = HashSet::new();
-        for line in by_use {
-            // A heading has a line break on either side.
-            let heading = if opened.contains(&line.section) { 0 } else { size(&self.headings[line.section]) + 2 };
-            // A cut line gains an ellipsis and a line break.
-            let allowed = room.saturating_sub(heading + 2).min(longest_line);
-            // One huge paragraph may be all that a brain has.
-            let is_huge = (line.rank == Rank::Extra || all_items_are_huge) && size(&line.text) > huge;
-            if (line.rank <= Rank::LastSession || is_huge) && size(&line.text) > allowed + 1 && allowed >= SHORTEST_CUT
-            {
-                line.text = excerpt(&line.text, allowed * line.text.chars().count() / size(&line.text));
+    /// Goes through the lines by worth, and keeps each that still fits together with its heading.
+    fn keep_most_useful(&mut self, room: usize, longest_line: usize, size: fn(&str) -> usize) {
+        let all_items_are_huge =
+            self.lines.iter().all(|line| line.item.is_none() || size(&line.text) > huge(longest_line));
+        let mut by_worth: Vec<&mut Line> = self.lines.iter_mut().collect();
+        by_worth.sort_by_key(|line| line.worth);
+        let mut shelf =
+            Shelf { headings: &self.headings, opened: HashSet::new(), room, longest_line, all_items_are_huge, size };
+        for lines in by_worth.chunk_by_mut(|first, second| first.worth.rank == second.worth.rank) {
+            let rank = lines[0].worth.rank;
+            if rank < Rank::Other {
+                let spared = if SHARING_RANKS.contains(&rank) { shelf.room / 2 } else { 0 };
+                lines.iter_mut().for_each(|line| shelf.keep_if_it_fits(line, spared));
             }
-            if let Some(left) = room.checked_sub(heading + size(&line.text) + 1) {
-                room = left;
-                line.is_kept = true;
-                opened.insert(line.section);
-            }
+        }
+        for line in by_worth.into_iter().filter(|line| !line.is_kept) {
+            shelf.keep_if_it_fits(line, 0);
         }
     }
 
@@ -186,6 +167,59 @@ impl<'a> Briefing<'a> {
     }
 }
 
+/// The room that a briefing has left.
+struct Shelf<'a> {
+    headings: &'a [String],
+    /// The sections whose headings are paid for.
+    opened: HashSet<usize>,
+    room: usize,
+    longest_line: usize,
+    all_items_are_huge: bool,
+    size: fn(&str) -> usize,
+}
+
+impl Shelf<'_> {
+    /// `spared` of the room has to stay free.
+    fn keep_if_it_fits(&mut self, line: &mut Line, spared: usize) {
+        let size = self.size;
+        let room = self.room.saturating_sub(spared);
+        // A heading has a line break on either side.
+        let heading = if self.opened.contains(&line.section) { 0 } else { size(&self.headings[line.section]) + 2 };
+        // A cut line gains an ellipsis and a line break.
+        let allowed = room.saturating_sub(heading + 2).min(self.longest_line);
+        // One huge paragraph may be all that a brain has.
+        let is_huge =
+            (line.worth.rank == Rank::Extra || self.all_items_are_huge) && size(&line.text) > huge(self.longest_line);
+        let may_be_cut = line.worth.rank <= Rank::LastSession || is_huge;
+        if may_be_cut && size(&line.text) > allowed + 1 && allowed >= SHORTEST_CUT {
+            line.text = excerpt(&line.text, allowed * line.text.chars().count() / size(&line.text));
+        }
+        let needed = heading + size(&line.text) + 1;
+        if needed <= room {
+            self.room -= needed;
+            line.is_kept = true;
+            self.opened.insert(line.section);
+        }
+    }
+}
+
+/// A line is huge if it would take half of the budget.
+fn huge(longest_line: usize) -> usize {
+    longest_line * LINE_SHARE / 2
+}
+
+/// As many of `topics` as fit in `room`.
+fn topics_line(mut topics: Vec<String>, room: usize, size: fn(&str) -> usize) -> String {
+    while !topics.is_empty() {
+        let line = format!("{TOPICS_OPENING}{}.\n", topics.join(", "));
+        if size(&line) <= room {
+            return line;
+        }
+        topics.pop();
+    }
+    String::new()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -193,7 +227,7 @@ mod tests {
     fn briefing() -> Briefing<'static> {
         let mut briefing = Briefing::default();
         briefing.open("## Items");
-        for (rank, letter) in [(Rank::Outdated, "o"), (Rank::Newest, "n"), (Rank::Pinned, "p")] {
+        for (rank, letter) in [(Rank::Outdated, "o"), (Rank::Other, "n"), (Rank::Pinned, "p")] {
             briefing.add(Line::new(rank, letter.repeat(100)));
         }
         briefing
@@ -201,7 +235,7 @@ mod tests {
 
     #[test]
     fn lines_go_by_rank_and_those_that_stay_keep_their_order() {
-        let text = briefing().within(260, str::len);
+        let text = briefing().within(260, str::len, |_| Vec::new());
         let initials: String = text.lines().filter_map(|line| line.chars().next()).collect();
         assert_eq!(initials, "#np1", "{text}");
     }
@@ -209,7 +243,7 @@ mod tests {
     #[test]
     fn no_budget_is_ever_exceeded() {
         for budget in 0..400 {
-            assert!(briefing().within(budget, str::len).len() <= budget, "{budget}");
+            assert!(briefing().within(budget, str::len, |_| Vec::new()).len() <= budget, "{budget}");
         }
     }
 }

@@ -2,6 +2,10 @@
 
 mod fitting;
 mod sessions;
+mod topics;
+mod worth;
+
+use std::collections::HashSet;
 
 use self::fitting::{Briefing, Line, Rank};
 use super::brain::warning_paragraph;
@@ -13,7 +17,6 @@ use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
 use crate::git;
 use crate::project::Project;
 use crate::store::shown::Occasion;
-use crate::workspace::changes;
 
 /// In bytes. A longer block of the author's own goes into a briefing line by line.
 const LONGEST_PIECE: usize = 600;
@@ -23,6 +26,8 @@ const LONGEST_PIECE: usize = 600;
 pub struct Focus {
     pub branch: Option<String>,
     pub task: Option<String>,
+    /// The reader is a hook, which cannot wait for `git status` in a large repository.
+    is_in_haste: bool,
 }
 
 /// How near a session is to the reader's work. The task counts before the branch.
@@ -36,7 +41,11 @@ impl Focus {
     /// Without `task`, the branch's name may give one.
     pub fn of(project: &Project, task: Option<String>) -> Self {
         let branch = git::current_branch(&project.workspace.root);
-        Self { task: task.or_else(|| git::task_of(branch.as_ref()?)), branch }
+        Self { task: task.or_else(|| git::task_of(branch.as_ref()?)), branch, is_in_haste: false }
+    }
+
+    pub fn in_haste(self) -> Self {
+        Self { is_in_haste: true, ..self }
     }
 
     /// The compacted sessions that a briefing needs.
@@ -74,13 +83,25 @@ impl Material<'_> {
 
     /// With the warnings on top. `budget` is in bytes, as an agent's tokens follow those more closely than characters.
     pub fn for_agent(&self, budget: usize) -> String {
+        self.under_warnings(self.lines(), budget)
+    }
+
+    /// The same with only the items.
+    pub fn for_subagent(&self, budget: usize) -> String {
+        let mut briefing = Briefing::default();
+        briefing.open("");
+        briefing.add(Line::new(Rank::Core, format!("# {} — Project Brain", self.model.name)));
+        add_items(&mut briefing, self.model, self.doubts);
+        self.under_warnings(briefing, budget)
+    }
+
+    fn under_warnings(&self, mut briefing: Briefing, budget: usize) -> String {
         let mut warnings = warning_paragraph(self.model.warnings.iter().chain(&self.doubts.caveat));
         // A folder full of broken pending files must not push the brain itself out.
         if warnings.len() > budget / 2 {
             warnings = "Warning: this brain has problems. Run `brain check`.\n\n".into();
             warnings.truncate(budget);
         }
-        let mut briefing = self.lines();
         let text = self.fit(&mut briefing, budget - warnings.len(), str::len);
         self.project.count_shown(Occasion::Briefed, briefing.kept_items().map(|item| item.text.as_str()));
         warnings + &text
@@ -100,8 +121,8 @@ impl Material<'_> {
         if size(&whole) <= budget {
             return whole;
         }
-        briefing.rank_items(self.model, &changes::on_branch(&self.project.workspace));
-        briefing.within(budget, size)
+        briefing.rank_items(&worth::of_items(self));
+        briefing.within(budget, size, |items| topics::of(items, self.model))
     }
 }
 
@@ -130,21 +151,28 @@ fn add_overview(briefing: &mut Briefing, model: &BrainModel, state: &SharedState
 
 /// In each section the outdated items come last, and under a budget they are the first items to go.
 fn add_items<'a>(briefing: &mut Briefing<'a>, model: &'a BrainModel, doubts: &Doubts) {
+    // Of items with the same words, the one that says most stays: the pinned one, or else that with a reason.
+    let mut by_fullness: Vec<&Item> = model.live.iter().collect();
+    by_fullness.sort_by_key(|item| (!item.pinned, item.reason.is_empty()));
+    let mut said = HashSet::new();
+    let repeats: HashSet<*const Item> =
+        by_fullness.into_iter().filter(|item| !said.insert(item.key())).map(std::ptr::from_ref).collect();
     for kind in ItemKind::ALL {
         briefing.open(&format!("## {}", kind.part().title()));
-        let mut items: Vec<&Item> = model.live_of(kind).collect();
+        let mut items: Vec<&Item> =
+            model.live_of(kind).filter(|item| !repeats.contains(&std::ptr::from_ref(*item))).collect();
         items.sort_by_cached_key(|item| doubts.about_in(&model.path, &item.text).is_outdated());
-        for (index, item) in items.iter().enumerate() {
+        for item in items {
             let doubt = doubts.about_in(&model.path, &item.text);
             let rank = if item.pinned {
                 Rank::Pinned
             } else if doubt.is_outdated() {
                 Rank::Outdated
             } else {
-                Rank::Newest
+                Rank::Other
             };
             let line = Line::new(rank, bullet(&doubt.around(&item.sentence())));
-            briefing.add(line.counted_as(kind.noun()).of_item(item, items.len() - 1 - index));
+            briefing.add(line.counted_as(kind.noun()).of_item(item));
         }
     }
 }

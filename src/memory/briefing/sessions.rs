@@ -34,8 +34,10 @@ pub fn add(briefing: &mut Briefing, Material { model, doubts, focus, .. }: &Mate
     let on_branch = branch.map(|branch| format!(" on {branch}")).unwrap_or_default();
     let date = nearest.date.map(|date| format!(" — {date}")).unwrap_or_default();
     briefing.open(&format!("## Last Session{on_branch}{date}"));
-    // The live items have sections of their own.
-    let live: HashSet<String> = model.live.iter().map(|item| key(&item.text)).collect();
+    // The live items, the steps and the state have sections of their own.
+    let mut live: HashSet<String> = model.live.iter().map(|item| key(&item.text)).collect();
+    live.extend(model.next_steps.iter().map(|step| key(&step.text)));
+    live.extend(model.fields.iter().map(|field| key(&field.value)));
     for text in session_lines(&hindsight.sifted(nearest), &live, &caveat(nearest)) {
         briefing.add(Line::new(Rank::LastSession, text));
     }
@@ -74,8 +76,8 @@ fn session_lines(session: &Session, live: &HashSet<String>, caveat: &str) -> Vec
     let decisions = session.decisions.iter().map(|item| &item.text);
     lines.extend(decisions.filter(is_news).map(|text| bullet(&format!("Decided: {text}"))));
     lines.extend(session.discoveries.iter().filter(is_news).map(|text| bullet(&format!("Discovered: {text}"))));
-    lines.extend(session.progress.iter().map(|text| bullet(&format!("Progress: {text}"))));
-    lines.extend(session.still_open.iter().map(|text| bullet(&format!("Still open: {text}"))));
+    lines.extend(session.progress.iter().filter(is_news).map(|text| bullet(&format!("Progress: {text}"))));
+    lines.extend(session.still_open.iter().filter(is_news).map(|text| bullet(&format!("Still open: {text}"))));
     if !session.files.is_empty() {
         let paths: Vec<&str> = session.files.iter().map(|file| file.path.as_str()).collect();
         lines.push(bullet(&format!("Files: {}", excerpt(&paths.join(", "), FILE_LIST_LENGTH))));

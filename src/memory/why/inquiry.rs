@@ -10,6 +10,7 @@ use crate::evidence::Patience;
 use crate::memory::items::{Origins, Recorded, Status};
 use crate::memory::locations::{Location, Locations};
 use crate::memory::provenance::Provenance;
+use crate::memory::reach::{Reach, Through, Tie};
 use crate::memory::redactions::Redactions;
 use crate::memory::{Brain, Doubts};
 use crate::privacy::secrets::REDACTED;
@@ -22,14 +23,24 @@ use crate::workspace::past::CommitInfo;
 /// An editor may have wrapped a text that is longer than this. Its first few words are then still on one line.
 const LONGEST_UNWRAPPED: usize = 60;
 const OPENING_WORDS: usize = 3;
+/// A name that more files define says nothing about any of them.
+const MOST_DEFINING_FILES: usize = 5;
 
 /// How an item bears on the subject, in the order of the answer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Bearing {
-    /// It names the subject, or replaced an item that did.
-    Names,
-    /// It came from a session that changed the subject.
-    Indirect,
+    /// It has the words that were asked for.
+    Words,
+    /// It reaches the file that was asked for, or the one that defines the identifier.
+    Reaches(Reverse<Tie>),
+    /// It replaced an item that bears on the subject.
+    Successor,
+}
+
+impl Bearing {
+    fn through(self) -> Option<Through> {
+        if let Self::Reaches(Reverse(tie)) = self { Some(tie.through) } else { None }
+    }
 }
 
 /// An item that belongs in the answer.
@@ -94,7 +105,7 @@ impl<'a, 'git> Inquiry<'a, 'git> {
     }
 
     fn is_about_subject(&self, item: &Item) -> bool {
-        item.marks.about().iter().any(|scope| self.subject.covers(scope) || self.subject.is_named_in(scope))
+        item.marks.about().iter().any(|scope| self.subject.is_named_in(scope))
     }
 
     fn was_changed_by(&self, session: &Session) -> bool {
@@ -104,25 +115,53 @@ impl<'a, 'git> Inquiry<'a, 'git> {
     /// Items that hold, then outdated ones, then retired ones. Each by their bearing, then newest first.
     fn relevant_items(&self, origins: &Origins<'a>) -> Vec<Relevant<'a>> {
         let model = &self.brain.model;
-        let named_and_retired = model.retired.iter().filter(|old| self.subject.is_named_in(&old.text));
-        let successors: HashSet<String> =
-            named_and_retired.filter_map(|old| old.replaced_by.as_deref().map(key)).collect();
-
-        let mut relevant = Vec::new();
-        for item in model.items_with(origins) {
-            let is_successor = item.retirement().is_none() && successors.contains(&key(item.text()));
-            let is_in_scope = matches!(item.status, Status::Live(live) if self.is_about_subject(live));
-            if is_successor || is_in_scope || self.subject.is_named_in(&listed::sentence(item.text(), item.reason())) {
-                relevant.push(Relevant { bearing: Bearing::Names, item });
-            } else if item.origin.is_some_and(|session| self.was_changed_by(session)) {
-                relevant.push(Relevant { bearing: Bearing::Indirect, item });
+        let items = model.items_with(origins);
+        let mut bearings = self.bearings(&items);
+        let mut successors = HashSet::new();
+        for (item, bearing) in items.iter().zip(&bearings) {
+            if bearing.is_some_and(|bearing| bearing.through() != Some(Through::Session)) {
+                successors.extend(item.retirement().and_then(|old| old.replaced_by.as_deref().map(key)));
             }
         }
+        for (item, bearing) in items.iter().zip(&mut bearings) {
+            if bearing.is_none() && item.retirement().is_none() && successors.contains(&key(item.text())) {
+                *bearing = Some(Bearing::Successor);
+            }
+        }
+        let with_bearing =
+            |(item, bearing): (Recorded<'a>, Option<Bearing>)| Some(Relevant { bearing: bearing?, item });
+        let mut relevant: Vec<Relevant> = items.into_iter().zip(bearings).filter_map(with_bearing).collect();
         relevant.sort_by_cached_key(|Relevant { bearing, item }| {
             let is_outdated = self.doubts.about(item.text()).is_outdated();
             (item.retirement().is_some(), is_outdated, *bearing, Reverse(item.origin.and_then(Session::time)))
         });
         relevant
+    }
+
+    /// For each of `items`, how it bears on the subject by itself.
+    fn bearings(&self, items: &[Recorded]) -> Vec<Option<Bearing>> {
+        let workspace = &self.project.workspace;
+        let reach = Reach::of(items.iter().map(Recorded::statement));
+        let reaches = |tie: Option<Tie>| tie.map(|tie| Bearing::Reaches(Reverse(tie)));
+        let defined_in = match self.subject {
+            Subject::Paths(names) => {
+                let sessions: Vec<&Session> = self.brain.model.sessions.iter().collect();
+                return reach.ties(workspace, names, &sessions).into_iter().map(reaches).collect();
+            }
+            Subject::Words { defined_in, .. } => defined_in,
+        };
+        let has_words = |item: &Recorded| {
+            self.subject.is_named_in(&listed::sentence(item.text(), item.reason()))
+                || matches!(item.status, Status::Live(live) if self.is_about_subject(live))
+        };
+        let mut bearings: Vec<_> = items.iter().map(|item| has_words(item).then_some(Bearing::Words)).collect();
+        // What is about a whole file is about each thing in it.
+        for file in defined_in.chunks(1).filter(|_| defined_in.len() <= MOST_DEFINING_FILES) {
+            for (bearing, tie) in bearings.iter_mut().zip(reach.ties(workspace, file, &[])) {
+                *bearing = bearing.or(reaches(tie.filter(|tie| tie.through >= Through::Path)));
+            }
+        }
+        bearings
     }
 
     fn key_file_reason(&self, file: &ListedFile) -> Result<Reason> {
@@ -143,7 +182,8 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         let holds_item =
             |version: &str| forms.iter().any(|form| stands_as_item(version, form)) || holds_wrapped(version, text);
         Ok(Reason {
-            indirect: *bearing == Bearing::Indirect,
+            indirect: bearing.through() == Some(Through::Session),
+            through: bearing.through(),
             kind: ReasonKind::Item(item.kind()),
             text: text.to_owned(),
             detail: Some(item.reason().to_owned()).filter(|reason| !reason.is_empty()),

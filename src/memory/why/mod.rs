@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 use self::inquiry::Inquiry;
 use self::subject::Subject;
 use super::provenance::Provenance;
+use super::reach::Through;
 use super::unsaved::{Note, Unsaved};
 use super::{Brain, Compacted, Doubt, SourceDoubts, notes};
 use crate::document::{ItemKind, outline, passages, source};
@@ -25,6 +26,9 @@ use crate::workspace::sparse;
 pub struct Why {
     /// For a path: its name now, then its earlier names.
     pub paths: Vec<String>,
+    /// For an identifier: the files that define it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub defined_in: Vec<String>,
     pub items: Vec<Reason>,
     pub sessions: Vec<Reason>,
     /// Passages of the `sources` files.
@@ -82,6 +86,9 @@ pub struct Reason {
     pub doubt: Doubt,
     /// It does not name the subject, and only came from a session that changed it.
     pub indirect: bool,
+    /// How an item reaches the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<Through>,
     pub replaced_by: Option<String>,
     /// What it took the place of, newest first.
     pub replaced: Vec<String>,
@@ -89,7 +96,7 @@ pub struct Reason {
     pub commit: Option<CommitInfo>,
 }
 
-/// `typed` is a path or some words. `limit` is for each brain's items and for its sessions; 0 is none.
+/// `typed` is a path, an identifier or some words. `limit` is for each brain's items and for its sessions; 0 is none.
 pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
     let workspace = &project.workspace;
     sparse::ensure_checked_out(workspace, None)?;
@@ -121,8 +128,11 @@ pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
     }
     let live = why.items.iter().filter(|item| !item.retired);
     project.count_shown(Occasion::Served, live.map(|item| item.text.as_str()));
-    if let Subject::Paths(paths) = subject {
-        why.paths = paths;
+    match subject {
+        Subject::Paths(paths) => why.paths = paths,
+        Subject::Words { defined_in, .. } => {
+            why.defined_in = defined_in.iter().map(|path| redactor.redacted(path).into_owned()).collect();
+        }
     }
     Ok(why)
 }

@@ -1,27 +1,34 @@
-//! What `why` was asked about: a file under all its names, or some words.
+//! What `why` was asked about: a file under all its names, an identifier, or some words.
 
 use std::path::Path;
 
 use crate::error::Result;
-use crate::memory::Brain;
+use crate::evidence;
 use crate::memory::provenance::Provenance;
 use crate::memory::unsaved::Note;
+use crate::memory::{Brain, reach};
 use crate::plan::PathState;
-use crate::text::mentions::{self, is_inside, names_file};
+use crate::text::mentions::names_file;
 use crate::text::normalize::fold;
 use crate::workspace::{Workspace, paths};
 
 pub enum Subject {
     /// Its name now, then its earlier names.
     Paths(Vec<String>),
-    Words(Vec<String>),
+    /// With the files that define it, if it is an identifier.
+    Words { words: Vec<String>, defined_in: Vec<String> },
 }
 
 impl Subject {
     pub fn read(workspace: &Workspace, typed: &str, brains: &[Brain], history: Option<&Provenance>) -> Result<Self> {
         let Some(path) = as_path(workspace, typed, brains) else {
             let bare = |word: &str| word.trim_matches(['`', '"', '.', ',', '?', '*']).to_owned();
-            return Ok(Self::Words(fold(typed).split_whitespace().map(bare).collect()));
+            let words = fold(typed.trim_end_matches("()")).split_whitespace().map(bare).collect();
+            let defined_in = match as_identifier(typed) {
+                Some(name) => evidence::files_defining(workspace, name)?,
+                None => Vec::new(),
+            };
+            return Ok(Self::Words { words, defined_in });
         };
         let current = match paths::state(workspace, &path, true) {
             Some(PathState::Renamed(now)) => now,
@@ -40,7 +47,7 @@ impl Subject {
     pub fn is_named_in(&self, text: &str) -> bool {
         match self {
             Self::Paths(paths) => paths.iter().any(|path| names_file(text, path)),
-            Self::Words(words) => {
+            Self::Words { words, .. } => {
                 let text = fold(text);
                 words.iter().all(|word| starts_a_word(&text, word))
             }
@@ -51,14 +58,14 @@ impl Subject {
         let is_in_scope = note.about.iter().any(|scope| self.covers(scope) || self.is_named_in(scope));
         match self {
             Self::Paths(paths) => is_in_scope || paths.iter().any(|path| note.is_about(path)),
-            Self::Words(_) => is_in_scope || self.is_named_in(&note.sentence()),
+            Self::Words { .. } => is_in_scope || self.is_named_in(&note.sentence()),
         }
     }
 
     /// Whether a file, folder or glob that the brain lists is the subject, holds it or lies in it.
     pub fn covers(&self, listed: &str) -> bool {
         let Self::Paths(paths) = self else { return false };
-        paths.iter().any(|path| mentions::covers(listed, path) || is_inside(listed, path))
+        reach::overlaps(listed, paths)
     }
 }
 
@@ -72,6 +79,15 @@ fn as_path(workspace: &Workspace, typed: &str, brains: &[Brain]) -> Option<Strin
         }
     }
     (typed.contains('/') && !typed.contains(' ')).then(|| typed.to_owned())
+}
+
+/// The last part of `typed`, if that is one word that is written as code: `net_total`, `Order`, `Order::close`, `close()`.
+fn as_identifier(typed: &str) -> Option<&str> {
+    let whole = typed.trim_matches('`').trim_end_matches("()");
+    let name = whole.rsplit(['.', ':']).next()?;
+    let is_word = !name.is_empty() && name.chars().all(|next| next.is_alphanumeric() || next == '_');
+    let is_code = name != typed || reach::is_compound(name) || name.starts_with(char::is_uppercase);
+    (is_word && is_code && !whole.contains(' ')).then_some(name)
 }
 
 fn lists(brain: &Brain, path: &str) -> bool {

@@ -1,0 +1,234 @@
+//! The items that warn about a command line. This runs before every command, so it stems and indexes nothing.
+
+use super::{Cued, best, rarity};
+use crate::document::{Item, ItemKind};
+use crate::text::escape::code_spans;
+use crate::text::word_list::is_listed;
+use crate::transcript::only_looks;
+
+/// The best item has to score this, or what a word gives that only [`FEW_HOLDERS`] items have.
+const BAR: f32 = 0.85;
+const FEW_HOLDERS: usize = 3;
+const PART_OF_BEST: f32 = 0.6;
+const MOST: usize = 3;
+const WEIGHT_OF_ARGUMENT: f32 = 0.3;
+/// What comes later in a command line is a script or a message.
+const LONGEST_LINE: usize = 1000;
+
+/// These run the command that follows them.
+const WRAPPERS: &str = "sudo env time timeout nice nohup xargs exec npx bunx uvx pipx python python3 bash sh";
+/// So do these, after `run` or `exec`.
+const ENVIRONMENTS: &str = "uv poetry pipenv pdm hatch bundle";
+/// Programs that do so many things, or have so common a name, that naming one is no warning about a command.
+const ALL_PURPOSE: &str = "git gh go make just task cargo npm pnpm yarn bun deno node docker kubectl pip test cd echo \
+    set export source sleep true touch time sort open do done if then for";
+/// With one of these, a command only reports.
+const ONLY_REPORTING: &str = "--version --help --list --sort show list ls status view version help";
+/// An item that is no gotcha is a warning if it has one of these.
+const WARNING_WORDS: [&str; 8] = ["never", "don't", "do not", "avoid", "must", "instead", "before", "always"];
+const ADVISING_WORDS: [&str; 4] = ["use ", "add ", "pass ", "always "];
+const FORBIDDING_WORDS: [&str; 4] = ["never", "don't", "do not", "avoid"];
+
+/// One command of a line, in lower case.
+#[derive(Debug, Default, PartialEq)]
+struct Command<'a> {
+    program: &'a str,
+    /// Its first argument, if that is a plain word.
+    action: Option<&'a str>,
+    flags: Vec<&'a str>,
+    arguments: Vec<&'a str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// A program that is enough to recognise a command by.
+    Program,
+    /// An all-purpose program, an action or a flag.
+    Part,
+    Argument,
+}
+
+/// A command line, made ready to be compared.
+pub struct CommandLine(String);
+
+impl CommandLine {
+    /// `None` if all of it only looks at things.
+    pub fn new(line: &str) -> Option<Self> {
+        let line = line.split("<<").next().unwrap_or_default();
+        let line = Self(line[..line.floor_char_boundary(LONGEST_LINE)].to_lowercase());
+        (!line.commands().is_empty()).then_some(line)
+    }
+
+    fn commands(&self) -> Vec<Command<'_>> {
+        let outside_quotes = self.0.split(['"', '\'']).step_by(2).enumerate();
+        // What follows a quoted text belongs to the command before it, up to the next separator.
+        let parts = outside_quotes.flat_map(|(at, text)| text.split(['|', ';', '&', '\n', '(']).skip(at.min(1)));
+        parts.filter(|part| !only_looks(part)).filter_map(Command::read).filter(Command::acts).collect()
+    }
+
+    /// The positions in `items` of those that warn about it, the best first.
+    pub fn warnings(&self, items: &[&Item]) -> Vec<usize> {
+        let commands = self.commands();
+        let mut words: Vec<(&str, Role)> = commands.iter().flat_map(Command::words).collect();
+        words.sort();
+        words.dedup_by_key(|(word, _)| *word);
+        let texts: Vec<String> = items.iter().map(|item| item.text.to_lowercase()).collect();
+        let mut shared: Vec<Vec<(Role, f32)>> = vec![Vec::new(); items.len()];
+        for (word, role) in words {
+            let holders: Vec<usize> = (0..texts.len()).filter(|at| has_word(&texts[*at], word)).collect();
+            let weight = if role == Role::Argument { WEIGHT_OF_ARGUMENT } else { 1.0 };
+            for at in &holders {
+                shared[*at].push((role, weight * rarity(holders.len(), items.len())));
+            }
+        }
+        // In a small brain, any word that two items have is common.
+        let bar = BAR.min(rarity(FEW_HOLDERS, items.len().max(FEW_HOLDERS)));
+        let mut cued = Vec::new();
+        for (at, shared) in shared.iter().enumerate() {
+            let count = |wanted| shared.iter().filter(|(role, _)| *role == wanted).count();
+            let is_recognised = count(Role::Program) > 0
+                || count(Role::Part) >= 2
+                || (count(Role::Part) == 1 && count(Role::Argument) >= 2);
+            let score = shared.iter().map(|(_, worth)| worth).sum();
+            let text = &texts[at];
+            let applies = || !forbids_another(text, &commands) && !is_heeded(text, &commands);
+            if is_recognised && score >= bar && warns(items[at], text) && applies() {
+                cued.push(Cued { at, score });
+            }
+        }
+        best(cued, MOST, PART_OF_BEST).into_iter().map(|cued| cued.at).collect()
+    }
+}
+
+impl<'a> Command<'a> {
+    fn read(text: &'a str) -> Option<Self> {
+        let mut words = text.split_whitespace().peekable();
+        let program = loop {
+            let word = words.next()?;
+            let name = word.rsplit('/').next().unwrap_or(word);
+            let is_environment =
+                is_listed(name, ENVIRONMENTS) && words.next_if(|next| matches!(*next, "run" | "exec")).is_some();
+            let is_setting = word.contains('=') || !name.starts_with(char::is_alphabetic);
+            if !is_environment && !is_setting && !is_listed(name, WRAPPERS) {
+                break name;
+            }
+        };
+        let mut command = Self { program, ..Self::default() };
+        for word in words.filter(|word| *word != "run") {
+            let is_plain = word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=']);
+            if word.starts_with('-') {
+                command.flags.extend(word.split('=').next().filter(|flag| flag.contains(char::is_alphabetic)));
+            } else if is_plain && command.action.is_none() && command.arguments.is_empty() && command.flags.is_empty() {
+                command.action = Some(word);
+            } else {
+                command.arguments.push(word);
+            }
+        }
+        Some(command)
+    }
+
+    fn acts(&self) -> bool {
+        self.program != "cd" && !self.action.iter().chain(&self.flags).any(|word| is_listed(word, ONLY_REPORTING))
+    }
+
+    fn words(&self) -> Vec<(&'a str, Role)> {
+        let role = if is_listed(self.program, ALL_PURPOSE) { Role::Part } else { Role::Program };
+        let mut words = vec![(self.program, role)];
+        words.extend(self.action.iter().chain(&self.flags).map(|word| (*word, Role::Part)));
+        // A script is run by its path, and spoken of by the words of its name.
+        let is_script = |argument: &&&str| self.action.is_none() && role == Role::Part && argument.contains('.');
+        let script = self.arguments.first().filter(is_script).and_then(|path| path.rsplit('/').next());
+        words.extend(script.into_iter().flat_map(pieces_of).map(|piece| (piece, Role::Part)));
+        words.extend(
+            self.arguments.iter().flat_map(|argument| pieces_of(argument)).map(|piece| (piece, Role::Argument)),
+        );
+        words
+    }
+}
+
+fn pieces_of(argument: &str) -> impl Iterator<Item = &str> {
+    argument.split(|next: char| !next.is_alphanumeric()).filter(|piece| piece.len() > 2)
+}
+
+/// Whether `text` has `word`, perhaps with an English ending, and not as a part of a longer name or flag.
+fn has_word(text: &str, word: &str) -> bool {
+    let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
+    text.contains(word)
+        && text.match_indices(word).any(|(start, _)| {
+            let after = &text[start + word.len()..];
+            let ending = &after[..after.find(|next| !is_in_name(next)).unwrap_or(after.len())];
+            let is_flag = word.starts_with('-');
+            !text[..start].ends_with(|last| is_in_name(last) || (is_flag && last == '-'))
+                && if is_flag {
+                    ending.is_empty() && !after.starts_with('-')
+                } else {
+                    matches!(ending, "" | "s" | "es" | "ed" | "ing")
+                }
+        })
+}
+
+fn warns(item: &Item, text: &str) -> bool {
+    item.kind == ItemKind::Gotcha || WARNING_WORDS.iter().any(|word| text.contains(word))
+}
+
+/// Whether `text` quotes only other uses of the programs: "Never `git push --force`" is no warning about `git push`.
+fn forbids_another(text: &str, commands: &[Command]) -> bool {
+    let mut is_other = Vec::new();
+    for (span, code) in code_spans(text) {
+        let Some(quoted) = Command::read(code) else { continue };
+        let clause = text[..span.start].rsplit(['.', ';', ',', ':']).next().unwrap_or_default();
+        let is_forbidden = FORBIDDING_WORDS.iter().any(|word| clause.contains(word));
+        let differs = |command: &Command| {
+            let has_other_action =
+                quoted.action.is_some() && command.action.is_some() && quoted.action != command.action;
+            let lacks_flags = !quoted.flags.is_empty() && !quoted.flags.iter().any(|flag| command.flags.contains(flag));
+            is_forbidden && (has_other_action || lacks_flags)
+        };
+        is_other.extend(commands.iter().filter(|command| command.program == quoted.program).map(differs));
+    }
+    !is_other.is_empty() && is_other.into_iter().all(|is_other| is_other)
+}
+
+/// Whether `text` advises a flag that the command has already.
+fn is_heeded(text: &str, commands: &[Command]) -> bool {
+    let is_advice = |start: usize| {
+        let clause = text[..start].rsplit([';', ',']).next().unwrap_or_default();
+        let clause = clause.rsplit(". ").next().unwrap_or_default().trim_start();
+        ADVISING_WORDS.iter().any(|word| clause.starts_with(word))
+    };
+    let mut flags = commands.iter().flat_map(|command| &command.flags).filter(|flag| has_word(text, flag));
+    flags.any(|flag| text.match_indices(flag).any(|(start, _)| is_advice(start)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_warned(gotcha: &str, line: &str) -> bool {
+        let item = Item::new(ItemKind::Gotcha, gotcha);
+        CommandLine::new(line).is_some_and(|line| !line.warnings(&[&item]).is_empty())
+    }
+
+    #[test]
+    fn a_warning_is_found_behind_wrappers_and_separators() {
+        for line in
+            ["alembic upgrade head", "cd api && DB=x uv run alembic upgrade head", "echo 'a; b'; .venv/bin/alembic"]
+        {
+            assert!(is_warned("Alembic locks the orders table", line), "{line}");
+        }
+        assert!(is_warned("Never run `git push --force` here", "git push --force origin main"));
+    }
+
+    #[test]
+    fn looking_quoting_and_other_uses_of_a_program_get_none() {
+        for line in
+            ["grep alembic notes", "alembic --help", "git commit -m 'Fix it; alembic next'", "cat <<E\nalembic\nE", ""]
+        {
+            assert!(!is_warned("Alembic locks the orders table", line), "{line}");
+        }
+        assert!(!is_warned("Bare alembic asks questions. Pass --yes.", "alembic --yes"));
+        for line in ["git push", "git push --force-with-lease", "git commit"] {
+            assert!(!is_warned("Never run `git push --force` here", line), "{line}");
+        }
+    }
+}
