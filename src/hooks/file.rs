@@ -39,7 +39,7 @@ pub(super) fn notices(hook: &mut Hook, files: Vec<FileUse>) -> String {
         return text;
     }
     project.take_in_hand(&first_touched);
-    if project.brains().is_ok_and(|brains| !brains.is_empty()) {
+    if project.brains_at_hand().is_ok_and(|brains| !brains.is_empty()) {
         text += &untold_items(hook, &first_touched);
     }
     let unsaved = Unsaved::matching(project, |note| first_touched.iter().any(|path| note.is_about(path)));
@@ -77,7 +77,8 @@ fn untold_items(hook: &mut Hook, paths: &[String]) -> String {
     let models = project.brain_models_with(Compacted::Listing(&files.concat()));
     let sessions: Vec<&Session> = models.iter().flat_map(|model| &model.sessions).collect();
     let items: Vec<LiveItem> = LiveItem::all(&models).collect();
-    let reach = Reach::of(items.iter().map(|live| live.item));
+    let reach = Reach::of(items.iter().map(|live| live.item))
+        .in_brains(&project.workspace, items.iter().map(|live| live.brain.path.as_path()));
     let doubts = std::cell::LazyCell::new(|| Doubts::of(project, &models, Patience::Hook));
     let mut text = String::new();
     for names in &files {

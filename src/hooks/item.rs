@@ -9,7 +9,7 @@ use crate::text::excerpt;
 
 #[derive(Clone, Copy)]
 pub struct LiveItem<'a> {
-    brain: &'a BrainModel,
+    pub brain: &'a BrainModel,
     pub item: &'a Item,
 }
 

@@ -4,6 +4,7 @@
 //! file defines; the session that recorded it changed the file.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use foldhash::HashSet;
 use serde::Serialize;
@@ -110,6 +111,15 @@ impl<'a> Reach<'a> {
             hash: Default::default(),
         };
         Self { items: items.into_iter().map(|item| prepare(item.into())).collect() }
+    }
+
+    /// Lets each item's scopes start at its package, if its brain lies in one. `brains` has each item's.
+    pub fn in_brains<'b>(mut self, workspace: &Workspace, brains: impl IntoIterator<Item = &'b Path>) -> Self {
+        for (item, brain) in self.items.iter_mut().zip(brains) {
+            let from_root = item.about.iter().filter_map(|scope| workspace.listed_from_root(brain, scope));
+            item.about.extend(Vec::from_iter(from_root));
+        }
+        self
     }
 
     /// For each item in order, how it reaches the file or folder that has had these `names`, the present one first.

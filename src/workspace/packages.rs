@@ -38,6 +38,18 @@ impl Workspace {
         Some(package).filter(|package| package.starts_with(&self.root) && *package != self.root)
     }
 
+    /// `listed`, a path or glob in the brain at `brain`, from the root. `None` unless it starts at a package.
+    pub fn listed_from_root(&self, brain: &Path, listed: &str) -> Option<String> {
+        let package = self.relative(self.package_around(brain)?) + "/";
+        (!listed.starts_with(&package)).then(|| package + listed.trim_start_matches("./"))
+    }
+
+    /// Whether the brain at `brain` is the root's, or that of a package which holds `path` or lies in it.
+    pub fn may_describe(&self, brain: &Path, path: &str) -> bool {
+        let path = self.root.join(path);
+        self.package_of(brain).is_none_or(|package| path.starts_with(&package) || package.starts_with(&path))
+    }
+
     /// The brains of the root's folder, and those that were saved to a place of the user's choice.
     fn brains_of_root_folder(&self) -> Vec<BrainFile> {
         let mut brains = if self.base() == self.root { Vec::new() } else { brains_in(&self.root.join(FOLDER)) };

@@ -98,7 +98,7 @@ fn a_briefing_has_the_package_at_hand_beside_the_root() {
 #[test]
 fn the_file_hook_reads_the_brain_of_the_file() {
     for mono in LAYOUTS.map(Monorepo::new) {
-        let flags = ["save", "-m", "Rows", "--gotcha", "Badgers dig in rows.js", "--yes"];
+        let flags = ["save", "-m", "Rows", "--gotcha", "Badgers dig here", "--about", "rows.js", "--yes"];
         mono.inside("api").brain(&flags).exits(0);
         mono.root.commit("Saved");
         let read = |package: &str| {
@@ -107,6 +107,8 @@ fn the_file_hook_reads_the_brain_of_the_file() {
         };
         assert!(read("api").contains("Badgers"));
         assert!(!read("web").contains("Badgers"));
+        mono.root.brain(&["why", "packages/api/src/rows.js"]).exits(0).says("Badgers");
+        mono.root.brain(&["why", "packages/web/src/rows.js"]).never_says("Badgers").never_says("otter");
     }
 }
 

@@ -138,7 +138,7 @@ fn ties_to_branch(Material { project, model, focus, .. }: &Material) -> Vec<Opti
     let file = workspace.brains.iter().find(|file| has_compacted && file.path == model.path);
     let whole = file.and_then(|file| Brain::read(project, file, Compacted::Listing(&changed)).ok());
     let sessions: Vec<&Session> = whole.as_ref().map_or(*model, |brain| &brain.model).sessions.iter().collect();
-    let reach = Reach::of(&model.live);
+    let reach = Reach::of(&model.live).in_brains(workspace, std::iter::repeat(model.path.as_path()));
     for file in changed.chunks(1) {
         for (strongest, tie) in strongest.iter_mut().zip(reach.ties(workspace, file, &sessions)) {
             *strongest = tie.max(*strongest);

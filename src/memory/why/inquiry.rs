@@ -76,8 +76,11 @@ impl<'a, 'git> Inquiry<'a, 'git> {
         why.warnings.extend(self.doubts.caveat.clone());
         let model = &self.brain.model;
         let origins = Origins::of(model);
-        let mut key_files: Vec<&ListedFile> =
-            model.key_files.iter().filter(|file| self.subject.covers(&file.path)).collect();
+        let is_subject = |file: &&ListedFile| {
+            let from_root = self.project.workspace.listed_from_root(&model.path, &file.path);
+            self.subject.covers(&file.path) || from_root.is_some_and(|path| self.subject.covers(&path))
+        };
+        let mut key_files: Vec<&ListedFile> = model.key_files.iter().filter(is_subject).collect();
         let mut items = self.relevant_items(&origins);
         why.more += (key_files.len() + items.len()).saturating_sub(limit);
         key_files.truncate(limit);
@@ -141,7 +144,8 @@ impl<'a, 'git> Inquiry<'a, 'git> {
     /// For each of `items`, how it bears on the subject by itself.
     fn bearings(&self, items: &[Recorded]) -> Vec<Option<Bearing>> {
         let workspace = &self.project.workspace;
-        let reach = Reach::of(items.iter().map(Recorded::statement));
+        let reach = Reach::of(items.iter().map(Recorded::statement))
+            .in_brains(workspace, std::iter::repeat(self.brain.model.path.as_path()));
         let reaches = |tie: Option<Tie>| tie.map(|tie| Bearing::Reaches(Reverse(tie)));
         let defined_in = match self.subject {
             Subject::Paths(names) => {

@@ -107,7 +107,11 @@ pub fn why(project: &Project, typed: &str, limit: usize) -> Result<Why> {
 
     let mut why = Why::default();
     let limit = if limit == 0 { usize::MAX } else { limit };
-    for brain in &brains {
+    let may_describe = |brain: &&Brain| match &subject {
+        Subject::Paths(paths) => paths.iter().any(|path| workspace.may_describe(&brain.model.path, path)),
+        Subject::Words { .. } => true,
+    };
+    for brain in brains.iter().filter(may_describe) {
         why.warnings.extend(brain.model.warnings.clone());
         Inquiry::new(project, brain, &subject, provenance.as_ref()).add_to(&mut why, limit)?;
     }

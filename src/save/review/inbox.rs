@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::{PastSession, reviewed};
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::project::destination::Destination;
 use crate::reports::sessions;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog::IndexedSession;
@@ -90,7 +91,15 @@ pub fn saved_before(scope: &Scope, named: &[String]) -> Result<Vec<PastSession>>
     for entry in sessions::saved(scope)? {
         let is_named = |own: &IndexedSession| named.iter().any(|start| own.id.starts_with(start.as_str()));
         if let Some(transcript) = scope.linked(&entry)?.filter(|own| own.author.is_none() && is_named(own)) {
-            found.push(PastSession::of_entry(entry, transcript));
+            let holder = scope.brains()?.iter().find(|brain| brain.model.sessions.contains(&entry));
+            let destination = holder.filter(|_| scope.project.has_packages()).map(|brain| Destination {
+                brain: brain.files.brain.clone(),
+                reason: "the session's entry is there",
+                rivals: Vec::new(),
+            });
+            let mut session = PastSession::of_entry(entry, transcript);
+            session.destination = destination;
+            found.push(session);
         }
     }
     Ok(found)
