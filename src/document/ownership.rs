@@ -152,6 +152,11 @@ pub fn with_names(document: &Document, ownership: &Ownership) -> Option<String> 
 /// `text` with the lines of `parts` in the order of their authors' names, so that the order in which saves arrive
 /// does not show. Each person's steps keep their order, and so does a list that someone has parted with sub-headings.
 pub fn grouped(text: String, parts: &[Part]) -> String {
+    grouped_in_order(text, parts, &HashMap::new())
+}
+
+/// As [`grouped`], but among their authors' steps, those with a place in `order`, by their keys, come first and in it.
+pub fn grouped_in_order(text: String, parts: &[Part], order: &HashMap<String, usize>) -> String {
     let document = Document::parse(&text);
     let mut splices = Vec::new();
     for list in document.lists.iter().filter(|list| parts.contains(&list.part)) {
@@ -171,7 +176,8 @@ pub fn grouped(text: String, parts: &[Part]) -> String {
             continue;
         }
         let mut sorted = places.clone();
-        sorted.sort_by_cached_key(authors);
+        let place_in_order = |index: &usize| order.get(&list.items[*index].wording.key(list.part)).copied();
+        sorted.sort_by_cached_key(|index| (authors(index), place_in_order(index).unwrap_or(usize::MAX)));
         let mut edit = ListEdit::new(&text, list);
         for (place, moved) in places.into_iter().zip(sorted).filter(|(place, moved)| place != moved) {
             let number = (list.part == Part::Steps).then_some(place as u32 + 1);

@@ -222,6 +222,39 @@ fn blockers_from_two_branches_are_united_in_team_mode_as_by_the_driver() {
     }
 }
 
+/// Ana reorders her steps on one branch, and Bo records his own on the other, which is checked out.
+fn two_branches() -> Sandbox {
+    let shop = after_ana();
+    shop.commit("Base");
+    shop.git(&["switch", "-qc", "ana"]);
+    sign_in(&shop, "Ana");
+    let steps = "next_steps: [Retry export uploads, Show export progress]";
+    shop.save_with(
+        &format!("summary: One\nended: 2026-01-02\n{steps}\nstate: {{in_progress: Retries}}"),
+        &["--commit"],
+    );
+    shop.git(&["switch", "-q", "main"]);
+    sign_in(&shop, "Bo");
+    shop.save_with("summary: Two\nended: 2026-01-03\nnext_steps: Ship\nstate: {in_progress: Taxes}", &["--commit"]);
+    shop
+}
+
+#[test]
+fn the_driver_and_resolve_keep_each_persons_order_and_work() {
+    for has_driver in [true, false] {
+        let shop = two_branches();
+        if has_driver {
+            shop.git(&["merge", "--no-edit", "ana"]);
+        } else {
+            shop.git(&["config", "--remove-section", "merge.brain"]);
+            shop.try_git(&["merge", "--no-edit", "ana"]).exits(1);
+            shop.brain(&["resolve"]).exits(0);
+        }
+        assert_eq!(signed_steps(&shop), ["Retry export uploads: Ana", "Show export progress: Ana", "Ship: Bo"]);
+        assert_eq!(shop.load()["state"]["in_progress"], "Retries (Ana); Taxes (Bo)");
+    }
+}
+
 #[test]
 fn saves_of_one_second_apply_in_their_order() {
     let mut shop = after_ana();

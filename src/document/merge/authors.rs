@@ -1,6 +1,6 @@
 //! Merges who the next steps and the Work In Progress belong to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Compacted;
 use crate::document::ownership::{self, Ownership};
@@ -50,7 +50,29 @@ pub fn settled(merged: String, versions: [&Document; 3]) -> String {
     let changed = |side: &Document, part: Part| side.wordings(part).ne(base.wordings(part));
     let mut contested = vec![Part::State, Part::Steps];
     contested.retain(|part| changed(ours, *part) && changed(theirs, *part) && !has_markers(*part));
-    ownership::grouped(splice::apply(&merged, splices), &contested)
+    ownership::grouped_in_order(splice::apply(&merged, splices), &contested, &their_order(versions))
+}
+
+/// Where their side has each step, by its key, for the authors whose steps our side neither added to nor moved.
+fn their_order(versions: [&Document; 3]) -> HashMap<String, usize> {
+    let [base, ours, theirs] = versions.map(steps_by_authors);
+    let mut order = HashMap::new();
+    for (authors, their_keys) in theirs {
+        let mut old = base.get(&authors).into_iter().flatten();
+        let we_only_dropped = ours.get(&authors).into_iter().flatten().all(|own| old.any(|key| key == own));
+        if we_only_dropped {
+            order.extend(their_keys.into_iter().zip(0..));
+        }
+    }
+    order
+}
+
+fn steps_by_authors(document: &Document) -> BTreeMap<Vec<Person>, Vec<String>> {
+    let mut groups: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for step in document.steps() {
+        groups.entry(step.marks.authors()).or_default().push(step.key());
+    }
+    groups
 }
 
 fn authors_by_step(document: &Document) -> HashMap<String, Vec<Person>> {
