@@ -16,7 +16,7 @@ pub struct Change {
     pub amendments: Vec<Amendment>,
     pub dropped_steps: Vec<Step>,
     pub fields: Vec<FieldValue>,
-    /// A hash of each blocker that the brain had when the change set others. Those that came since are not its to clear.
+    /// A hash of each blocker that the brain had when the change set others. It clears none that came since.
     pub seen_blockers: Option<Vec<String>>,
     /// More than one person records steps or Work In Progress in the brain, so their lines have names.
     pub is_shared: bool,

@@ -1,6 +1,6 @@
 //! Turns a session record into the [`Change`] that saves it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::outdated::{self, CodeFacts};
@@ -95,12 +95,18 @@ pub fn resolve(
         notes.related = related::find(view, record, around, &change);
         key_files::reconcile(document, &around.key_files, &mut change, answers, notes);
     }
-    if let Some(old) = namesakes.iter().find(|old| old.sid.as_ref() == Some(&sid)) {
+    // Revising a teammate's entry would put this session's steps and work in the place of theirs.
+    let is_teammates = |old: &Session| {
+        record.is_personal() && old.stamp.by.is_some() && !around.person.as_ref().is_some_and(|own| old.is_by(own))
+    };
+    if let Some(old) = namesakes.iter().find(|old| old.sid.as_ref() == Some(&sid) && !is_teammates(old)) {
         let prompt = format!("Session already saved (SID: {sid}). Update the existing entry or create a new one?");
         let question = Question::new(QuestionKind::DuplicateSid, prompt)
             .about(Some(&around.redactor.redacted(&old.summary)), Some(&change.session.summary));
         if notes.decide(answers, question) == Answer::Update {
             change.session = repeat::revised(old, change.session, record);
+            let dropped: HashSet<String> = change.dropped_steps.iter().map(Listed::key).collect();
+            change.session.next_steps.retain(|step| !dropped.contains(&step.key()));
             return Ok(Resolved { change, disposition: Disposition::Revise });
         }
     }

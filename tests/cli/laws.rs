@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use brain::document::change::Change;
+use brain::document::ownership::Ownership;
 use brain::document::update::{self, Mode};
 use brain::document::{
-    Document, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Part, Step, conflict, scaffold,
+    Document, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Part, Person, Step, conflict, scaffold,
 };
 use brain::plan::save::{self, Disposition, Resolved, Surroundings};
 use brain::plan::{Answers, PlanNotes, Record, RetireRequest, View};
@@ -86,13 +87,17 @@ pub fn hostile_text() -> impl Strategy<Value = String> {
 }
 
 pub fn resolved(text: &str, record: &Record, id: &str) -> Resolved {
+    resolved_for(None, text, record, id)
+}
+
+pub fn resolved_for(person: Option<Person>, text: &str, record: &Record, id: &str) -> Resolved {
     let now = brain::text::time::parse("2026-01-30T14:12:00Z").unwrap();
     let around = Surroundings {
         now,
         redactor: brain::privacy::Redactor::new(&[], Vec::new()).unwrap().into(),
         id: id.into(),
         head: None,
-        person: None,
+        person,
         files: Vec::new(),
         key_files: HashMap::new(),
         twins: HashMap::new(),
@@ -165,6 +170,29 @@ proptest! {
 
         change.session.number = None;
         prop_assert_eq!(Change::from_pending(&change.to_pending()).unwrap(), change);
+    }
+
+    #[test]
+    fn any_name_and_step_survive_a_teammates_save(
+        start in prop::sample::select(starting_points()),
+        name in hostile_text(),
+        text in hostile_text(),
+        detail in hostile_text(),
+    ) {
+        let first = Person::new(&name, "one@example.com");
+        let mut record = record_of(&text, &detail);
+        record.set_field(Field::InProgress, text.clone());
+        let change = resolved_for(first.clone(), &start, &record, "one").change;
+        let alone = update::apply(&Document::parse(&start), &change, &[], Mode::Save);
+        let record = Record::parse("summary: b\nnext_steps: Other\nstate: {in_progress: Other}").unwrap();
+        let change = resolved_for(Person::new(&name, "two@example.com"), &alone, &record, "two").change;
+        let after = update::apply(&Document::parse(&alone), &change, &[], Mode::Save);
+
+        let owners = Ownership::of_document(&Document::parse(&after), []);
+        let steps = Vec::from_iter(owners.steps_of(first.as_ref()).map(|step| (&step.text, &step.context)));
+        prop_assert_eq!(steps, [(&text, &detail)], "{}", after);
+        prop_assert_eq!(Vec::from_iter(owners.work_of(first.as_ref()).map(|work| &work.text)), [&text], "{}", after);
+        prop_assert_eq!(Change::from_pending(&change.to_pending()).unwrap().session.stamp, change.session.stamp);
     }
 
     #[test]

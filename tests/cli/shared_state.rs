@@ -190,6 +190,58 @@ fn a_step_keeps_its_author_through_a_rewording_by_hand() {
 }
 
 #[test]
+fn a_step_keeps_its_author_through_tidy() {
+    for is_team_mode in [false, true] {
+        let shop = after_ana();
+        if is_team_mode {
+            in_team_mode(&shop);
+        }
+        shop.brain(&["tidy", "--edit", "Show export progress", "Show a bar", "--yes"]).exits(0);
+        shop.save("summary: Prices\nended: 2099-01-01\nnext_steps: [Round prices]");
+        shop.brain(&["fold"]).exits(0);
+        shop.brain(&["tidy", "--edit", "Retry export uploads", "Retry twice", "--yes"]).exits(0);
+        assert_eq!(signed_steps(&shop), ["Show a bar: Ana", "Retry twice: Ana", "Round prices: Bo"]);
+        shop.brain(&["tidy", "--retire", "Retry twice", "--yes"]).exits(0);
+        assert_eq!(signed_steps(&shop), ["Show a bar: Ana", "Round prices: Bo"]);
+    }
+}
+
+#[test]
+fn a_revision_finishes_a_step_of_its_own_entry_and_leaves_a_teammates_entry_alone() {
+    for is_team_mode in [false, true] {
+        let shop = after_ana();
+        if is_team_mode {
+            in_team_mode(&shop);
+        }
+        let update =
+            |record: &str| shop.save_with(&format!("ended: 2026-02-01\n{record}"), &["--on-duplicate", "update"]);
+        update("summary: One\nnext_steps: [Ship, Measure]");
+        update("summary: One\ndone: Ship");
+        sign_in(&shop, "Ana");
+        update("summary: Two\nnext_steps: [Rest]");
+        assert_eq!(signed_steps(&shop), ["Rest: Ana", "Measure: Bo"]);
+        assert_eq!(shop.texts("sessions"), ["Two", "One", "Exports"]);
+    }
+}
+
+#[test]
+fn a_past_session_yields_only_to_its_authors_later_steps() {
+    use brain::document::{Document, Person, Step, scaffold, update};
+    let mut text = scaffold::empty_brain("shop", Default::default());
+    for (name, day, step, is_past) in [("Ana", 9, "New", false), ("Ana", 2, "Stale", true), ("Bo", 1, "Own", true)] {
+        let mut record = brain::plan::Record::parse(&format!("summary: {step}\nended: 2026-01-0{day}")).unwrap();
+        record.next_steps = Some(vec![Step::new(step, "")]);
+        record.is_past = is_past;
+        let change = crate::laws::resolved_for(Person::new(name, name), &text, &record, step).change;
+        text = update::apply(&Document::parse(&text), &change, &[], update::Mode::Replay);
+    }
+    assert_eq!(
+        Vec::from_iter(Document::parse(&text).steps().map(|step| step.signed_sentence())),
+        ["New (Ana)", "Own (Bo)"]
+    );
+}
+
+#[test]
 fn names_stay_text_in_every_form_of_brain() {
     for start in crate::laws::starting_points() {
         let shop = Sandbox::new();
