@@ -1,5 +1,7 @@
 //! The tool hook: what is recorded about a command or a file that the session turns to.
 
+use std::path::Path;
+
 use super::{Hook, command, file, reminder};
 use crate::agents::dialect::ToolUse;
 use crate::text::mentions::mentioned_paths;
@@ -12,6 +14,14 @@ const MOST_PATHS_PER_COMMAND: usize = 50;
 pub(super) fn notices(hook: &mut Hook) -> String {
     let tool_use = hook.input.tool_use();
     let command = if let Some(ToolUse::Shell(command)) = &tool_use { Some(command.as_str()) } else { None };
+    if let Some(command) = command {
+        // In a monorepo its paths choose the brains, which spares a `git status` before every command.
+        let workspace = &hook.project.workspace;
+        let from_root = |word| workspace.relative(&workspace.absolute(Path::new(word)));
+        let paths: Vec<String> = mentioned_paths(command).take(MOST_PATHS_PER_COMMAND).map(from_root).collect();
+        let is_inside = |path: &&String| Path::new(path).is_relative() && !path.starts_with("..");
+        hook.project.take_in_hand(paths.iter().filter(is_inside));
+    }
     if hook.input.is_before_tool() {
         return command.map(|command| command::warnings(hook, command)).unwrap_or_default();
     }

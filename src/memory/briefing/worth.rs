@@ -135,7 +135,8 @@ fn ties_to_branch(Material { project, model, focus, .. }: &Material) -> Vec<Opti
         return strongest;
     }
     let has_compacted = model.session_count as usize > model.sessions.len();
-    let file = workspace.brains.iter().find(|file| has_compacted && file.path == model.path);
+    let files = if has_compacted { project.brains_at_hand().unwrap_or_default() } else { Vec::new() };
+    let file = files.iter().find(|file| file.path == model.path);
     let whole = file.and_then(|file| Brain::read(project, file, Compacted::Listing(&changed)).ok());
     let sessions: Vec<&Session> = whole.as_ref().map_or(*model, |brain| &brain.model).sessions.iter().collect();
     let reach = Reach::of(&model.live).in_brains(workspace, std::iter::repeat(model.path.as_path()));

@@ -75,3 +75,22 @@ fn a_busy_session_is_listed_by_why_and_interrupts_only_for_a_file_that_its_item_
     assert!(told.contains("attachments") && !told.contains("Kilns"), "{told}");
     shop.brain(&["why", "mailer.py"]).says("Kilns crack");
 }
+
+#[test]
+fn a_packages_brain_speaks_of_its_own_files_and_commands() {
+    let seed = Sandbox::new();
+    seed.save(
+        "summary: One\nfiles: []\ngotchas: [{text: Amounts are cents, about: src/billing/**}, Alembic locks tables]",
+    );
+    let shop = Sandbox::new();
+    shop.write("api/.agents/project-brain/api.md", seed.read(crate::sandbox::BRAIN));
+    shop.write("api/src/billing/tax.py", "");
+    shop.commit("Begin");
+    assert!(read(&shop, "one", "api/src/billing/tax.py").contains("Amounts are cents"));
+    shop.brain(&["why", "api/src/billing/tax.py"]).says("Amounts are cents");
+    let run = |command| {
+        shop.hook("tool", "PreToolUse", "one", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+    };
+    assert_eq!(run("alembic -c web/db.ini upgrade"), None);
+    assert!(run("alembic -c api/db.ini upgrade").unwrap().contains("locks tables"));
+}
