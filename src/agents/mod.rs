@@ -4,11 +4,22 @@
 //! An agent implements [`Agent`], and [`Transcripts`] too if its history can be read. The files beside this one are
 //! what the agents share. Nothing here writes a file: a set-up is data, which `setup` carries out.
 
+mod antigravity;
 mod claude;
+mod cline;
 mod codex;
+mod copilot;
 mod cursor;
+mod droid;
 mod gemini;
 mod generic;
+mod kilo;
+mod kimi;
+mod opencode;
+mod pi;
+mod qwen;
+mod roo;
+mod vscode;
 
 pub mod checkpoint;
 mod content;
@@ -39,6 +50,17 @@ pub static AGENTS: &[&dyn Agent] = &[
     &codex::Codex,
     &gemini::Gemini,
     &cursor::Cursor,
+    &vscode::VsCode,
+    &copilot::Copilot,
+    &opencode::OpenCode,
+    &kilo::Kilo,
+    &cline::Cline,
+    &roo::Roo,
+    &pi::Pi,
+    &antigravity::Antigravity,
+    &qwen::Qwen,
+    &kimi::Kimi,
+    &droid::Droid,
     // Add an agent above this line.
     &generic::Generic,
 ];
@@ -175,6 +197,18 @@ impl<'a> Machine<'a> {
 
     fn in_home(&self, name: &str) -> Option<PathBuf> {
         self.home.map(|home| home.join(name))
+    }
+
+    /// Where the editor `app`, such as `Code` or `Cursor`, keeps this user's settings and state.
+    fn editor_folder(&self, app: &str) -> Option<PathBuf> {
+        let base = if cfg!(windows) {
+            self.path_in("APPDATA").or(self.in_home("AppData/Roaming"))
+        } else if cfg!(target_os = "macos") {
+            self.in_home("Library/Application Support")
+        } else {
+            self.path_in("XDG_CONFIG_HOME").or(self.in_home(".config"))
+        };
+        Some(base?.join(app).join("User"))
     }
 
     /// The session that runs this process, if its agent says so.

@@ -87,6 +87,13 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Sets the time of the events that follow, from milliseconds since the epoch.
+    pub fn set_millis(&mut self, time: Option<Millis>) {
+        if let Some(time) = time.filter(|time| *time > 0) {
+            self.session.time = time;
+        }
+    }
+
     pub fn push(&mut self, key: u64, body: Body) {
         self.events.push(Event { key, time: self.session.time, by_subagent: self.by_subagent, body });
     }

@@ -4,6 +4,7 @@
 #[cfg(unix)]
 #[path = "../support/agent_programs.rs"]
 mod agent_programs;
+mod agents;
 #[cfg(unix)]
 mod agreement;
 mod archive;

@@ -1,23 +1,30 @@
-//! Cursor. It gets the MCP server and the skill; its history is not read.
+//! Cursor, the editor and the command-line agent.
+
+pub(super) mod history;
 
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::wiring::{Piece, Placement, Site};
-use super::{Agent, Machine};
+use super::{Agent, Format, Machine};
 
+pub(super) const NAME: &str = "cursor";
 const FOLDER: &str = ".cursor";
 
 pub struct Cursor;
 
 impl Agent for Cursor {
     fn name(&self) -> &'static str {
-        "cursor"
+        NAME
     }
 
     fn folders(&self, machine: &Machine) -> Vec<PathBuf> {
-        Vec::from_iter(machine.in_home(FOLDER))
+        history::folders(machine)
+    }
+
+    fn format(&self) -> Option<Format> {
+        history::FORMAT
     }
 
     fn memories(&self, search: &super::memories::Search) -> super::memories::Located {

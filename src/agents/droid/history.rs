@@ -1,0 +1,12 @@
+//! Finds and reads the history of Factory Droid.
+
+use std::path::PathBuf;
+
+use crate::agents::{Format, Machine};
+
+pub(super) const FORMAT: Option<Format> = None;
+
+/// The first is the one that it uses today.
+pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
+    Vec::from_iter(machine.in_home(".factory"))
+}

@@ -1,0 +1,25 @@
+//! Roo Code.
+
+pub(super) mod history;
+
+use std::path::PathBuf;
+
+use super::{Agent, Format, Machine};
+
+pub(super) const NAME: &str = "roo";
+
+pub struct Roo;
+
+impl Agent for Roo {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn folders(&self, machine: &Machine) -> Vec<PathBuf> {
+        history::folders(machine)
+    }
+
+    fn format(&self) -> Option<Format> {
+        history::FORMAT
+    }
+}

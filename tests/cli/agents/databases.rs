@@ -1,0 +1,1 @@
+//! Agents that keep their history in SQLite: Cursor, OpenCode and Kilo.

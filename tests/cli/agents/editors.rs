@@ -1,0 +1,1 @@
+//! The histories of Copilot Chat in VS Code and of Antigravity.

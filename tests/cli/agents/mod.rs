@@ -1,0 +1,8 @@
+//! The agents beyond Claude Code, Codex and Gemini CLI.
+
+mod databases;
+mod editors;
+mod logs;
+mod recorded;
+mod tasks;
+mod wiring;

@@ -1,0 +1,1 @@
+//! What the agents' real programs wrote while they talked to a mock model.

@@ -1,0 +1,1 @@
+//! The histories of Cline and Roo.

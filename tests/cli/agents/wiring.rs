@@ -1,0 +1,1 @@
+//! What `setup` writes for each agent, and how its hooks are answered.
