@@ -104,14 +104,15 @@ struct Damaged {
 #[derive(Clone, Copy)]
 struct EventVersion {
     content: u64,
-    /// A response's output, or a message's length.
+    /// A count's weight, or a message's length. Nothing outweighs a withdrawal.
     weight: u64,
 }
 
 impl EventVersion {
     fn of(event: &Event) -> Self {
         let weight = match &event.body {
-            Body::Usage(usage) => usage.tokens.output,
+            Body::Usage(usage) => usage.weight(),
+            Body::Withdrawn => u64::MAX,
             Body::Prompt(text) | Body::Reply(text) => text.len() as u64,
             _ => 0,
         };
@@ -273,7 +274,8 @@ impl<'a> Filing<'a> {
             let version = EventVersion::of(&event);
             let before = open.known.get(&event.key).copied();
             let is_unwanted = open.inherited.contains(&event.key) || self.forgotten.events.contains(&event.key);
-            if is_unwanted || before.is_some_and(|old| !version.supersedes(old)) {
+            let withdraws_nothing = before.is_none() && matches!(event.body, Body::Withdrawn);
+            if is_unwanted || withdraws_nothing || before.is_some_and(|old| !version.supersedes(old)) {
                 continue;
             }
             open.known.insert(event.key, version);

@@ -57,8 +57,10 @@ fn supersedes(own: &Event, stored: &Event) -> bool {
     match (&own.body, &stored.body) {
         // The same words are sent again only to add the fields that events have gained since.
         (own_body, stored_body) if own_body == stored_body => gains_fields(own, stored),
+        (Body::Withdrawn, _) => true,
+        (_, Body::Withdrawn) => false,
         _ if texts_of(stored).iter().any(|text| has_mark(text)) => extends(own, stored),
-        (Body::Usage(own), Body::Usage(stored)) => own.tokens.output >= stored.tokens.output,
+        (Body::Usage(own), Body::Usage(stored)) => own.weight() >= stored.weight(),
         _ => !extends(stored, own),
     }
 }
@@ -82,6 +84,14 @@ mod tests {
     fn every_event_of_both_is_kept_in_its_longest_version() {
         check(&[(1, "a"), (2, "b")], &[(2, "b and more"), (3, "c")], &[(1, "a"), (2, "b and more"), (3, "c")]);
         check(&[(2, "b and more"), (3, "c")], &[(1, "a"), (2, "b")], &[(1, "a"), (2, "b and more"), (3, "c")]);
+    }
+
+    #[test]
+    fn a_withdrawal_wins_from_either_side() {
+        let mistake = replies(&[(1, "Imported by [redacted] mistake")]);
+        let withdrawal = vec![Event { body: Body::Withdrawn, ..mistake[0].clone() }];
+        assert_eq!(combine(mistake.clone(), withdrawal.clone()), withdrawal);
+        assert_eq!(combine(withdrawal.clone(), mistake), withdrawal);
     }
 
     #[test]

@@ -148,7 +148,10 @@ pub struct Failure {
 impl Digest {
     /// Takes the next event; `message` is the number of the last message so far.
     pub fn add(&mut self, event: &Event, message: u32, prices: &Prices) {
-        let is_activity = !matches!(event.body, Body::Place(_) | Body::Title { .. } | Body::Branch(_) | Body::Task(_));
+        let is_activity = !matches!(
+            event.body,
+            Body::Place(_) | Body::Title { .. } | Body::Branch(_) | Body::Task(_) | Body::Withdrawn
+        );
         if is_activity && event.time > 0 {
             self.started = if self.started == 0 { event.time } else { self.started.min(event.time) };
             self.ended = self.ended.max(event.time);

@@ -16,9 +16,11 @@ pub mod pages;
 pub mod prices;
 pub mod prose;
 pub mod summary;
+mod usage;
 pub mod workarounds;
 
 use serde::{Deserialize, Serialize};
+pub use usage::{Extent, Tier, Tokens, Usage};
 
 use crate::identity::Place;
 use crate::privacy::{Redact, Redactor};
@@ -67,6 +69,9 @@ pub enum Body {
     Place(Place),
     /// What a call printed. Only a raw scan asks for it, and it is never stored.
     Output(String),
+    /// The event with this key was imported by mistake. This takes its place for good, in the team's database too.
+    /// It is stored only if that event was.
+    Withdrawn,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -129,42 +134,6 @@ pub enum Access {
     Changed,
 }
 
-/// One billed response.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
-    pub model: String,
-    pub tokens: Tokens,
-    /// The part of the cache writes that lasts an hour.
-    pub cache_write_1h: u64,
-    pub fast: bool,
-    pub us_only: bool,
-    pub web_searches: u64,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Tokens {
-    /// Uncached.
-    pub input: u64,
-    /// All that is billed as output, reasoning included.
-    pub output: u64,
-    pub cache_read: u64,
-    pub cache_write: u64,
-}
-
-impl Tokens {
-    pub fn add(&mut self, other: &Tokens) {
-        self.input = self.input.saturating_add(other.input);
-        self.output = self.output.saturating_add(other.output);
-        self.cache_read = self.cache_read.saturating_add(other.cache_read);
-        self.cache_write = self.cache_write.saturating_add(other.cache_write);
-    }
-
-    pub fn prompt(&self) -> u64 {
-        self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
-    }
-}
-
 impl Body {
     pub fn is_message(&self) -> bool {
         matches!(self, Body::Prompt(_) | Body::Reply(_))
@@ -189,10 +158,18 @@ impl Body {
             Body::Call(Call { name, input, files, id: _ }) => {
                 [input, name].into_iter().chain(files.iter_mut().map(|file| &mut file.path)).collect()
             }
-            Body::Usage(Usage { model, tokens: _, cache_write_1h: _, fast: _, us_only: _, web_searches: _ }) => {
+            Body::Usage(Usage {
+                model,
+                tokens: _,
+                cache_write_1h: _,
+                tier: _,
+                us_only: _,
+                web_searches: _,
+                extent: _,
+            }) => {
                 vec![model]
             }
-            Body::Place(_) => Vec::new(),
+            Body::Place(_) | Body::Withdrawn => Vec::new(),
         }
     }
 }

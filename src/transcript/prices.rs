@@ -122,7 +122,7 @@ impl Prices {
             (for_an_hour, rates.cache_write_1h.unwrap_or(HOUR_CACHE_FACTOR * rates.input)),
         ];
         let for_tokens: f64 = parts.iter().map(|(count, rate)| *count as f64 * rate).sum();
-        let speed_factor = model.fast_multiplier.filter(|_| usage.fast).unwrap_or(1.0);
+        let speed_factor = model.fast_multiplier.filter(|_| usage.tier == super::Tier::Fast).unwrap_or(1.0);
         let region_factor = if usage.us_only { US_ONLY } else { 1.0 };
         Some(speed_factor * region_factor * for_tokens + PER_WEB_SEARCH * usage.web_searches as f64)
     }

@@ -9,7 +9,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::transcript::{Tokens, Usage};
+use crate::transcript::{Tier, Tokens, Usage};
 
 type Text<'a> = Option<Cow<'a, str>>;
 
@@ -108,9 +108,10 @@ impl Counts {
                 cache_write: self.cache_creation_input_tokens.unwrap_or(0),
             },
             cache_write_1h: self.cache_creation.as_ref().and_then(|split| split.ephemeral_1h_input_tokens).unwrap_or(0),
-            fast: self.speed.as_deref() == Some("fast"),
+            tier: Tier::named(self.speed.as_deref().unwrap_or_default()),
             us_only: self.inference_geo.as_deref() == Some("us"),
             web_searches: self.server_tool_use.as_ref().and_then(|tools| tools.web_search_requests).unwrap_or(0),
+            ..Usage::default()
         }
     }
 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::v1;
 use crate::privacy::Redacted;
 use crate::text::hash;
-use crate::transcript::{Body, Event};
+use crate::transcript::{Body, Event, Extent, Tier};
 
 /// The fields that events have gained since version 1.
 ///
@@ -24,15 +24,38 @@ use crate::transcript::{Body, Event};
 /// An event from before the field gets its default. Never rename or remove one.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct LaterFields {}
+struct LaterFields {
+    /// Of a count that is not one whole response.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extent: Option<Extent>,
+    /// Of a count, where it is neither of the two that version 1 has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tier: Option<Tier>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    withdrawn: bool,
+}
 
 impl LaterFields {
-    fn of(_event: &Event) -> Self {
-        Self {}
+    fn of(event: &Event) -> Self {
+        match &event.body {
+            Body::Usage(usage) => Self {
+                extent: Some(usage.extent).filter(|extent| *extent != Extent::Response),
+                tier: Some(usage.tier).filter(|tier| !matches!(tier, Tier::Standard | Tier::Fast)),
+                withdrawn: false,
+            },
+            body => Self { withdrawn: matches!(body, Body::Withdrawn), ..Self::default() },
+        }
     }
 
-    fn add_to(self, _event: &mut Event) {
-        let Self {} = self;
+    fn add_to(self, event: &mut Event) {
+        let Self { extent, tier, withdrawn } = self;
+        if withdrawn {
+            event.body = Body::Withdrawn;
+        }
+        if let Body::Usage(usage) = &mut event.body {
+            usage.extent = extent.unwrap_or(usage.extent);
+            usage.tier = tier.unwrap_or(usage.tier);
+        }
     }
 }
 
@@ -136,7 +159,14 @@ mod tests {
     fn one_of_each_kind() -> Vec<Event> {
         let files = vec![FileUse::read("r"), FileUse::changed("w")];
         let tokens = Tokens { input: 1, output: 2, cache_read: 3, cache_write: 4 };
-        let usage = Usage { model: "m".into(), tokens, cache_write_1h: 5, fast: true, us_only: false, web_searches: 6 };
+        let usage = Usage {
+            model: "m".into(),
+            tokens,
+            cache_write_1h: 5,
+            tier: Tier::Fast,
+            web_searches: 6,
+            ..Usage::default()
+        };
         let [cwd, worktree, repository, origin] = ["c", "w", "r", "o"].map(String::from);
         let bodies = [
             Body::Prompt("p".into()),
@@ -179,6 +209,16 @@ mod tests {
         let events: Vec<_> = one_of_each_kind().into_iter().map(|event| redactor.clean(event)).collect();
         assert_eq!(encode(&events).unwrap(), VERSION_1);
         assert_eq!(decode(VERSION_1).unwrap(), one_of_each_kind());
+    }
+
+    #[test]
+    fn totals_parts_other_tiers_and_withdrawals_come_back_as_they_were() {
+        let count = |extent, tier| Body::Usage(Usage { extent, tier, ..Usage::default() });
+        let bodies = [count(Extent::Total, Tier::Fast), count(Extent::Part, Tier::Flex), Body::Withdrawn];
+        let events = bodies.map(|body| Event { key: 9, time: 4, by_subagent: false, body });
+        let redactor = Redactor::new(&[], Vec::new()).unwrap();
+        let bytes = encode(&events.clone().map(|event| redactor.clean(event))).unwrap();
+        assert_eq!(decode(&bytes).unwrap(), events);
     }
 
     #[test]

@@ -75,7 +75,8 @@ impl<'a> From<&'a today::Body> for Body<'a> {
             }
             today::Body::Failure { call, text } => Self::Failure { call: *call, text },
             today::Body::Usage(usage) => {
-                let &today::Usage { ref model, tokens, cache_write_1h, fast, us_only, web_searches } = usage;
+                let &today::Usage { ref model, tokens, cache_write_1h, tier, us_only, web_searches, extent: _ } = usage;
+                let fast = tier == today::Tier::Fast;
                 let today::Tokens { input, output, cache_read, cache_write } = tokens;
                 let tokens = Tokens { input, output, cache_read, cache_write };
                 Self::Usage { model, tokens, cache_write_1h, fast, us_only, web_searches }
@@ -88,6 +89,8 @@ impl<'a> From<&'a today::Body> for Body<'a> {
                 Self::Place { cwd, worktree, repository, origin }
             }
             today::Body::Output(text) => Self::Output(text),
+            // A later field tells it from an output.
+            today::Body::Withdrawn => Self::Output(""),
         }
     }
 }
@@ -108,7 +111,17 @@ impl From<Body<'_>> for today::Body {
             Body::Usage { model, tokens, cache_write_1h, fast, us_only, web_searches } => {
                 let Tokens { input, output, cache_read, cache_write } = tokens;
                 let tokens = today::Tokens { input, output, cache_read, cache_write };
-                Self::Usage(today::Usage { model: model.into(), tokens, cache_write_1h, fast, us_only, web_searches })
+                let tier = if fast { today::Tier::Fast } else { today::Tier::Standard };
+                let extent = today::Extent::Response;
+                Self::Usage(today::Usage {
+                    model: model.into(),
+                    tokens,
+                    cache_write_1h,
+                    tier,
+                    us_only,
+                    web_searches,
+                    extent,
+                })
             }
             Body::Title { rank, text } => Self::Title { rank, text: text.into() },
             Body::Branch(name) => Self::Branch(name.into()),
