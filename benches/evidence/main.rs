@@ -72,6 +72,7 @@ impl Scratch {
     /// As a new process would open it. It starts no background child.
     fn project(&self) -> Project {
         let env = Env {
+            variables: |_| None,
             fixed_time: None,
             user_home: Some(self.home.path().to_owned()),
             user_settings: self.home.path().join("config.yaml"),

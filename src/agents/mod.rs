@@ -65,6 +65,9 @@ pub static AGENTS: &[&dyn Agent] = &[
     &generic::Generic,
 ];
 
+/// The file of instructions that most agents read.
+pub const COMMON_INSTRUCTIONS: &str = "AGENTS.md";
+
 /// What `brain` knows of one agent. The defaults suit an agent that lacks the feature.
 pub trait Agent: Sync {
     /// What users type, and what its sessions are stored under.
@@ -93,9 +96,9 @@ pub trait Agent: Sync {
         None
     }
 
-    /// The file of instructions that it reads in a project, if that is not `AGENTS.md`.
-    fn instructions_file(&self) -> Option<&'static str> {
-        None
+    /// The files of instructions that it looks for in a project. It reads the first that is there.
+    fn instructions_files(&self) -> &'static [&'static str] {
+        &[COMMON_INSTRUCTIONS]
     }
 
     /// Its files in a project that the `sources` setting has by default.
@@ -113,12 +116,22 @@ pub trait Agent: Sync {
         memories::Located::default()
     }
 
+    /// Its folder of settings for this user.
+    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
+        self.folders(machine).into_iter().next()
+    }
+
+    /// Whether this user has it.
+    fn is_installed(&self, machine: &Machine) -> bool {
+        self.settings_folder(machine).is_some_and(|folder| folder.is_dir())
+    }
+
     /// Its folder of settings in a project, such as `.claude`. `setup` offers only the agents that have one.
     fn project_folder(&self) -> Option<&'static str> {
         None
     }
 
-    /// What `setup` adds to which of its files. The parts come in the same order for every site.
+    /// What `setup` adds to which of its files.
     fn wiring(&self, _site: &Site) -> Vec<Placement> {
         Vec::new()
     }
@@ -133,13 +146,13 @@ pub trait Agent: Sync {
     }
 
     /// What a call that a hook reports has done. `None` if it is not one of this agent's tools.
-    fn tool_use(&self, _tool: &str, _arguments: &Value) -> Option<ToolUse> {
-        None
+    fn tool_use(&self, tool: &str, arguments: &Value) -> Option<ToolUse> {
+        self.hook_dialect()?.tools.use_of(tool, arguments)
     }
 
     /// What a hook's `tool_response` says of a command, if it has this agent's shape.
-    fn command_result(&self, _response: &Value) -> Option<dialect::CommandResult> {
-        None
+    fn command_result(&self, response: &Value) -> Option<dialect::CommandResult> {
+        self.hook_dialect()?.tools.result_in(response)
     }
 
     /// The id of the session, if it gives that in the `_meta` of each MCP call.

@@ -8,11 +8,12 @@ use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::args;
 use crate::agents::Machine;
 use crate::agents::dialect::HookEvent;
 use crate::error::{Error, Result};
 use crate::hooks::trace::Trace;
-use crate::hooks::{self, Input};
+use crate::hooks::{self, Call, Input};
 use crate::project::Project;
 
 /// No hook works longer than this.
@@ -23,8 +24,8 @@ const TIME_TO_RECORD: Duration = Duration::from_millis(250);
 /// A panic and the deadline need it too.
 static TRACE: OnceLock<Trace> = OnceLock::new();
 
-/// `event` is `None` when the arguments could not be read.
-pub fn run(event: Option<&str>, directory: Option<&Path>, brain: Option<String>) -> ExitCode {
+/// `args` is `None` when the arguments could not be read.
+pub fn run(args: Option<&args::Hook>, directory: Option<&Path>, brain: Option<String>) -> ExitCode {
     if std::env::var("BRAIN_HOOKS").is_ok_and(|value| value.trim().eq_ignore_ascii_case("off")) {
         read_input();
         return ExitCode::SUCCESS;
@@ -42,14 +43,15 @@ pub fn run(event: Option<&str>, directory: Option<&Path>, brain: Option<String>)
         read_input();
         return ExitCode::SUCCESS;
     };
-    let trace = TRACE.get_or_init(|| Trace { env, event: event.and_then(HookEvent::named) });
+    let trace = TRACE.get_or_init(|| Trace { env, event: args.and_then(|args| HookEvent::named(&args.event)) });
     // If even the record of a failure cannot be written, nothing is left to do.
     if let Some(setting) = std::env::var_os("BRAIN_LOG")
         && let Err(error) = trace.start_log(&setting)
     {
         let _ = trace.record_failure(&error.within("BRAIN_LOG").message);
     }
-    if let Err(error) = answer(trace, &read_input(), directory, brain) {
+    let agent = args.and_then(|args| args.agent.as_deref());
+    if let Err(error) = answer(trace, &read_input(), agent, directory, brain) {
         let _ = trace.record_failure(&error.message);
     }
     ExitCode::SUCCESS
@@ -64,16 +66,24 @@ fn read_input() -> Vec<u8> {
     bytes
 }
 
-fn answer(trace: &Trace, input: &[u8], directory: Option<&Path>, brain: Option<String>) -> Result<()> {
+fn answer(
+    trace: &Trace,
+    input: &[u8],
+    agent: Option<&str>,
+    directory: Option<&Path>,
+    brain: Option<String>,
+) -> Result<()> {
     let started = Instant::now();
     let event = trace.event.ok_or_else(|| Error::new("Its arguments are not those that `brain setup` writes"))?;
-    let input = Input::parse(input)?;
+    let machine = Machine::of_this_process(None);
+    let program = std::env::args_os().next().unwrap_or_default();
+    let input = Input::parse(input, &Call { agent, program: &program.to_string_lossy(), machine: &machine })?;
     let folder = directory.or(input.cwd()).unwrap_or(Path::new("."));
-    let served = Machine::of_this_process(None).served_project().filter(|_| directory.is_none());
+    let served = machine.served_project().filter(|_| directory.is_none());
     let project = Project::open(trace.env.clone(), folder, brain)?.or_enclosing(served.as_deref());
     let context = hooks::respond(&project, event, &input)?;
-    if let Some(context) = &context {
-        writeln!(std::io::stdout(), "{}", input.answer(event, context))
+    if let Some(answer) = input.answer(event, context.as_deref()) {
+        writeln!(std::io::stdout(), "{answer}")
             .map_err(|cause| Error::new(format!("The agent did not take its answer: {cause}")))?;
     }
     log::info!("Added {} bytes in {} ms", context.map_or(0, |context| context.len()), started.elapsed().as_millis());

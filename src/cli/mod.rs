@@ -73,7 +73,7 @@ pub fn main() -> ExitCode {
         Err(version) => version.exit(),
     };
     if let Command::Hook(args) = &cli.command {
-        return hook::run(Some(&args.event), cli.directory.as_deref(), cli.brain);
+        return hook::run(Some(args), cli.directory.as_deref(), cli.brain);
     }
     let mut ui = Ui::new(cli.json);
     ui.pages = is_read_at_length(&cli.command);
@@ -222,6 +222,7 @@ fn environment() -> Result<Env> {
         user_home,
         user_settings: folders.settings(exists).unwrap_or_else(|| sidecar.join("config.yaml")),
         sidecar: Home::at(sidecar),
-        program: std::env::current_exe().unwrap_or_else(|_| "brain".into()),
+        program: crate::setup::program::lasting_path(),
+        variables: |name| std::env::var_os(name),
     })
 }

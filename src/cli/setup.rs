@@ -14,7 +14,7 @@ use crate::save::gate::{Approval, Status};
 use crate::save::transaction;
 use crate::search::meaning;
 use crate::setup::doctor::{self, Health};
-use crate::setup::targets::{self, Target};
+use crate::setup::targets;
 use crate::setup::{self, Action, Request};
 use crate::text::count;
 
@@ -37,7 +37,7 @@ pub fn setup(ui: &mut Ui, project: &mut Project, args: args::Setup) -> Result<()
         agents: &agents,
         level: if args.project { SettingsLevel::Project } else { SettingsLevel::User },
         action: if args.remove { Action::Remove } else { Action::Install },
-        instructions: args.instructions || (offers_extras && offer_instructions(ui, project)?),
+        instructions: args.instructions || (offers_extras && offer_instructions(ui, project, &agents)?),
     };
     let plan = setup::plan(project, &request)?;
     // These files can hold keys, so the preview shows no line but those that change.
@@ -111,12 +111,13 @@ fn chosen_agents(project: &Project, args: &args::Setup) -> Vec<&'static dyn Agen
 }
 
 /// Asks in a repository that lacks the block, and returns whether it is wanted.
-fn offer_instructions(ui: &mut Ui, project: &Project) -> Result<bool> {
-    let target = Target::instructions(project);
-    if project.workspace.common_dir.is_none() || setup::is_present(&target) {
+fn offer_instructions(ui: &mut Ui, project: &Project, agents: &[&dyn Agent]) -> Result<bool> {
+    let targets = targets::instructions(project, agents);
+    if project.workspace.common_dir.is_none() || targets.iter().any(setup::is_present) {
         return Ok(false);
     }
-    let file = project.workspace.shown(&target.path);
+    let files: Vec<String> = targets.iter().map(|target| project.workspace.shown(&target.path)).collect();
+    let file = files.join(" and ");
     prompt::confirm(ui, &format!("Add a short block to {file} that tells agents without brain how to use it?"), false)
 }
 

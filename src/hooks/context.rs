@@ -7,7 +7,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::Input;
-use crate::agents::dialect::{HookEvent, dialects};
+use crate::agents::dialect::HookEvent;
 use crate::store::live::{Live, Noted};
 
 /// A summary is written right after the moment that was noted, so no more of a transcript is read than this.
@@ -43,8 +43,7 @@ pub(super) fn find_listener(live: &mut Live, event: HookEvent, input: &Input) ->
 /// If the transcript has gained a summary since the agent last said that it might compress, a briefing is owed.
 pub(super) fn notice_compression(live: &mut Live, input: &Input) {
     if let Some(added) = live.transcript_length().and_then(|length| read_from(input.transcript(), length)) {
-        let mut compressions = dialects().filter_map(|dialect| dialect.compression.as_ref());
-        let summary = compressions.find_map(|compression| (compression.summary_in)(&added));
+        let summary = input.dialect().compression.as_ref().and_then(|compression| (compression.summary_in)(&added));
         if summary.is_some_and(|summary| live.mark(Noted::Summarised, summary)) {
             live.forget_what_was_told();
             live.mark(Noted::OwedBriefing, "");

@@ -5,23 +5,49 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::agents::dialect::{self, CommandResult, HookEvent, ToolUse, dialects};
+use crate::agents::Machine;
+use crate::agents::dialect::{self, CommandResult, HookDialect, HookEvent, Speaker, ToolUse};
 use crate::error::{Error, Result};
 use crate::transcript::echo::without_tag;
 
-/// A field that is missing, or has an unexpected type, counts as empty.
+/// The input, in the usual dialect. A field that is missing, or has an unexpected type, counts as empty.
 pub struct Input {
     fields: Value,
+    speaker: Speaker,
+    /// Tells this hook from another that the agent runs for the same event: the user's from the project's, a
+    /// plugin's, or that of another agent.
+    pub(super) wiring: String,
+}
+
+/// How a hook was called.
+pub struct Call<'a> {
+    /// The value of `--agent`.
+    pub agent: Option<&'a str>,
+    /// The program, as the agent's settings name it.
+    pub program: &'a str,
+    pub machine: &'a Machine<'a>,
 }
 
 impl Input {
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let bytes = crate::text::without_bom(bytes);
-        match serde_json::from_slice::<Value>(bytes) {
-            Ok(fields) if fields.is_object() => Ok(Self { fields }),
-            Ok(_) => Err(Error::new("Its input is not a JSON object")),
-            Err(cause) => Err(Error::new(format!("Its input is not JSON: {cause}"))),
-        }
+    pub fn parse(bytes: &[u8], call: &Call) -> Result<Self> {
+        let mut fields = match serde_json::from_slice::<Value>(crate::text::without_bom(bytes)) {
+            Ok(fields) if fields.is_object() => fields,
+            Ok(_) => return Err(Error::new("Its input is not a JSON object")),
+            Err(cause) => return Err(Error::new(format!("Its input is not JSON: {cause}"))),
+        };
+        let with_hooks = |name| {
+            let speaker = crate::agents::named(name).and_then(Speaker::of);
+            speaker.ok_or_else(|| Error::new("Its `--agent` is not an agent with hooks that this version knows"))
+        };
+        let speaker = Speaker::behind(call.agent.map(with_hooks).transpose()?, &fields, call.machine);
+        (speaker.dialect.translate)(&mut fields);
+        let is_plugin = (call.machine.variables)("CLAUDE_PLUGIN_ROOT").is_some();
+        let wiring = crate::text::short_hash(format!("{} {:?} {is_plugin}", call.program, call.agent), 16);
+        Ok(Self { fields, speaker, wiring })
+    }
+
+    pub(super) fn dialect(&self) -> &'static HookDialect {
+        self.speaker.dialect
     }
 
     fn text(&self, field: &str) -> &str {
@@ -29,7 +55,7 @@ impl Input {
     }
 
     pub fn cwd(&self) -> Option<&Path> {
-        self.fields["cwd"].as_str().map(Path::new)
+        self.fields["cwd"].as_str().filter(|folder| !folder.is_empty()).map(Path::new)
     }
 
     pub(super) fn session(&self) -> &str {
@@ -47,17 +73,22 @@ impl Input {
 
     /// Whether the event comes on every turn, and only says that the context may be compressed.
     pub(super) fn only_may_compress(&self) -> bool {
-        let mut compressions = dialects().filter_map(|dialect| dialect.compression.as_ref());
-        compressions.any(|compression| compression.event == self.text("hook_event_name"))
+        let compression = self.dialect().compression.as_ref();
+        compression.is_some_and(|compression| compression.event == self.text("hook_event_name"))
+    }
+
+    /// Whether a prompt hook runs for one of a turn's later calls of the model.
+    pub(super) fn is_within_turn(&self) -> bool {
+        self.fields["is_within_turn"] == true
     }
 
     /// Whether the tool is one that runs a subagent whose calls look like the session's own.
     pub(super) fn is_delegation(&self) -> bool {
-        dialects().any(|dialect| dialect.delegating_tool == Some(self.text("tool_name")))
+        self.dialect().delegating_tool == Some(self.text("tool_name"))
     }
 
     pub(super) fn takes_no_context(&self) -> bool {
-        dialects().any(|dialect| dialect.silent_events.contains(&self.text("hook_event_name")))
+        self.dialect().silent_events.contains(&self.text("hook_event_name"))
     }
 
     pub(super) fn is_before_tool(&self) -> bool {
@@ -66,12 +97,11 @@ impl Input {
 
     /// Whether this event comes after a tool, from an agent that takes no context before one.
     pub(super) fn had_no_event_before(&self) -> bool {
-        let mut without = dialects().filter(|dialect| !dialect.command_events.contains(&dialect::BEFORE_TOOL));
-        without.any(|dialect| (dialect.event_name)(HookEvent::Tool) == self.text("hook_event_name"))
+        !self.dialect().command_events.contains(&dialect::BEFORE_TOOL)
     }
 
     pub(super) fn command_result(&self) -> Option<CommandResult> {
-        dialect::command_result(&self.fields)
+        self.speaker.command_result(&self.fields)
     }
 
     pub(super) fn is_from_subagent(&self) -> bool {
@@ -86,7 +116,7 @@ impl Input {
     /// Whether the session starts over without what it was told.
     pub(super) fn has_lost_context(&self) -> bool {
         matches!(self.text("source"), "compact" | "clear")
-            || dialects().any(|dialect| (dialect.forgets_on_resuming)(&self.fields))
+            || (self.text("source") == "resume" && self.dialect().forgets_on_resuming)
     }
 
     /// Without what hooks have added, which one agent puts before a session's first prompt.
@@ -95,17 +125,20 @@ impl Input {
     }
 
     pub(super) fn tool_use(&self) -> Option<ToolUse> {
-        dialect::tool_use(self.text("tool_name"), &self.fields["tool_input"])
+        self.speaker.tool_use(self.text("tool_name"), &self.fields["tool_input"])
     }
 
-    /// The answer that adds `context`. It names the event as the agent did.
+    /// What to print, if anything. It adds `text` to the context, and names the event as the agent did.
     ///
     /// At a stop it is a message for the user instead. Context would make one agent go on, and be an error to another.
-    pub fn answer(&self, event: HookEvent, context: &str) -> Value {
-        if event == HookEvent::Stop {
-            return json!({"systemMessage": context});
-        }
+    pub fn answer(&self, event: HookEvent, text: Option<&str>) -> Option<Value> {
+        let dialect = self.dialect();
         let name = self.fields["hook_event_name"].as_str().unwrap_or(event.usual_name());
-        json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}})
+        let answer = match text {
+            Some(text) if event == HookEvent::Stop => dialect.shows_messages.then(|| json!({"systemMessage": text})),
+            Some(text) => Some((dialect.answer)(name, text)),
+            None => None,
+        };
+        answer.or_else(|| dialect.needs_an_answer.then(|| json!({})))
     }
 }

@@ -11,8 +11,9 @@ mod reminder;
 mod start;
 mod tool;
 pub mod trace;
+mod twins;
 
-pub use input::Input;
+pub use input::{Call, Input};
 
 use crate::agents::dialect::HookEvent;
 use crate::error::Result;
@@ -59,6 +60,7 @@ pub fn respond(project: &Project, event: HookEvent, input: &Input) -> Result<Opt
     // Every hook starts an update of the index, but those that run too often.
     if !matches!(event, HookEvent::Tool | HookEvent::Subagent | HookEvent::Stop)
         && !input.only_may_compress()
+        && !input.is_within_turn()
         && let Err(error) = background::spawn(project)
     {
         log::warn!("The index is not being updated: {error}");
@@ -95,14 +97,20 @@ impl<'a> Hook<'a> {
             live.work_in(&workspace.root);
             context::notice_compression(live, input);
         }
-        Ok(Self {
-            project,
-            settings: project.settings(workspace.brains.first())?,
-            input,
-            live,
-            is_for_subagent,
-            room: MOST_BYTES - BYTES_FOR_NOTICES,
-        })
+        if let Some(live) = &mut live {
+            let dialect = input.dialect();
+            let forgets = event == HookEvent::Compact && dialect.forgets_on_compacting;
+            if forgets {
+                live.forget_what_was_told();
+            }
+            if forgets || dialect.briefs_late {
+                live.mark(Noted::OwedBriefing, "");
+            }
+        }
+        let mut settings = project.settings(workspace.brains.first())?;
+        // The reminder counts calls and turns, which a twin would count again.
+        settings.injection.remind_to_save &= live.as_mut().is_none_or(|live| twins::is_first(live, event, input));
+        Ok(Self { project, settings, input, live, is_for_subagent, room: MOST_BYTES - BYTES_FOR_NOTICES })
     }
 
     fn answer(mut self, event: HookEvent) -> String {
@@ -118,8 +126,8 @@ impl<'a> Hook<'a> {
                 String::new()
             }
             _ if self.input.takes_no_context() => String::new(),
-            HookEvent::Start => start::briefing(&mut self, MOST_BYTES),
-            HookEvent::Subagent => start::for_subagent(&mut self),
+            HookEvent::Start => twins::briefing(&mut self),
+            HookEvent::Subagent => twins::for_subagent(&mut self),
             HookEvent::Prompt => {
                 start::if_owed(&mut self)
                     + &reminder::with_prompt(&mut self).unwrap_or_default()

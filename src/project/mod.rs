@@ -39,6 +39,8 @@ pub struct Env {
     pub agent_session: Option<RunningSession>,
     /// This program, for git and agents to call.
     pub program: PathBuf,
+    /// Looks up the environment variables that move agents' settings.
+    pub variables: fn(&str) -> Option<std::ffi::OsString>,
 }
 
 impl Env {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::targets;
+use super::targets::{self, Target};
 use crate::agents::{Agent, wiring};
 use crate::error::Result;
 use crate::files::Markdown;
@@ -219,13 +219,20 @@ fn agents(project: &Project) -> Vec<Diagnosis> {
 fn wiring_of(project: &Project, agent: &dyn Agent) -> Diagnosis {
     let for_user = targets::of(project, agent, wiring::SettingsLevel::User);
     let for_project = targets::of(project, agent, wiring::SettingsLevel::Project);
+    let name = agent.name();
+    if for_user.iter().chain(&for_project).any(setup::enables_plugin) {
+        return fine("agents", format!("{name} has the plugin."));
+    }
+    let has_piece = |targets: &[Target], piece: &str| {
+        let mut files = targets.iter().filter(|target| target.piece.name() == piece).peekable();
+        files.peek().is_some() && files.all(setup::is_current)
+    };
     let mut missing = Vec::new();
-    for (users, projects) in for_user.iter().zip(&for_project) {
-        if !setup::is_current(users) && !setup::is_current(projects) {
-            missing.push(users.piece.name());
+    for piece in for_user.iter().map(|target| target.piece.name()) {
+        if !missing.contains(&piece) && !has_piece(&for_user, piece) && !has_piece(&for_project, piece) {
+            missing.push(piece);
         }
     }
-    let name = agent.name();
     if missing.is_empty() {
         return fine("agents", format!("{name} is set up."));
     }

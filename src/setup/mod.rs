@@ -6,20 +6,22 @@ mod blocks;
 pub mod doctor;
 mod jsonc;
 mod pieces;
+pub mod program;
 pub mod targets;
+mod toml_hooks;
 mod toml_server;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use jsonc::Empties;
+use jsonc::{Empties, JsonFile};
 use serde::{Deserialize, Serialize};
 use targets::Target;
 
 use crate::agents::wiring::{Piece, SettingsLevel};
 use crate::agents::{self, Agent};
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files::{Durability, Markdown, confine};
 use crate::project::Project;
 use crate::store::state;
@@ -74,7 +76,7 @@ fn memory_path(project: &Project) -> PathBuf {
 pub fn plan(project: &Project, request: &Request) -> Result<Setup> {
     let mut memory: Memory = state::read(&memory_path(project))?;
     let mut targets = agents_targets(project, request);
-    targets.extend(instructions_target(project, request, &mut memory));
+    targets.extend(instructions_targets(project, request, &mut memory));
 
     let left_alone = |path: &Path, error: Error| {
         format!("{} was left alone: {error}. Mend it, then run this again.", path.display())
@@ -108,10 +110,13 @@ fn agents_targets(project: &Project, request: &Request) -> Vec<Target> {
     let mut targets: Vec<Target> =
         request.agents.iter().flat_map(|agent| targets::of(project, *agent, request.level)).collect();
     if request.action == Action::Remove {
-        // Several agents read one skill, which stays while another of them has the server.
+        // Agents share the skill, and some their hooks. Those stay while another agent has a piece of its own.
+        let going: BTreeSet<PathBuf> = targets.iter().map(|target| target.path.clone()).collect();
         for other in request.other_agents() {
             let needed = targets::of(project, other, request.level);
-            if needed.iter().any(|target| target.piece.is_server() && is_present(target)) {
+            let is_own = |target: &&Target| !going.contains(&target.path) && !is_shared(project, request, target);
+            if needed.iter().any(|target| going.contains(&target.path)) && needed.iter().filter(is_own).any(is_present)
+            {
                 targets.retain(|target| needed.iter().all(|needed| needed.path != target.path));
             }
         }
@@ -119,19 +124,27 @@ fn agents_targets(project: &Project, request: &Request) -> Vec<Target> {
     targets
 }
 
+/// Whether more than one agent has this piece, so that it does not show which of them is set up.
+fn is_shared(project: &Project, request: &Request, target: &Target) -> bool {
+    let has_it =
+        |agent: &&dyn Agent| targets::of(project, *agent, request.level).iter().any(|own| own.path == target.path);
+    agents::with_setup().filter(has_it).nth(1).is_some()
+}
+
 /// The block of instructions, if it is asked for or everything that `setup` added is to go.
-fn instructions_target(project: &Project, request: &Request, memory: &mut Memory) -> Option<Target> {
-    let target = Target::instructions(project);
-    let removes_everything = request.action == Action::Remove && request.other_agents().next().is_none();
-    let is_meant = request.instructions || (removes_everything && memory.instructions.contains(&target.path));
-    if !is_meant {
-        return None;
+fn instructions_targets(project: &Project, request: &Request, memory: &mut Memory) -> Vec<Target> {
+    if request.action == Action::Install {
+        let targets = if request.instructions { targets::instructions(project, request.agents) } else { Vec::new() };
+        memory.instructions.extend(targets.iter().map(|target| target.path.clone()));
+        return targets;
     }
-    match request.action {
-        Action::Install => memory.instructions.insert(target.path.clone()),
-        Action::Remove => memory.instructions.remove(&target.path),
-    };
-    Some(target)
+    let removes_everything = request.other_agents().next().is_none();
+    let mut targets = targets::possible_instructions(project);
+    targets.retain(|target| {
+        let is_meant = request.instructions || (removes_everything && memory.instructions.contains(&target.path));
+        is_meant && (memory.instructions.remove(&target.path) || is_present(target))
+    });
+    targets
 }
 
 /// `None` if the file does not exist.
@@ -175,7 +188,8 @@ fn remove_from(path: &Path, pieces: &[Piece], memory: &mut Memory) -> Result<Opt
     if text == before {
         return Ok(None);
     }
-    let existed = memory.existed.remove(path).is_some();
+    // A file that was there and held nothing but an earlier piece was not the user's.
+    let existed = memory.existed.remove(path).is_some() && !text.is_empty();
     let is_empty = ["", "{}"].contains(&text.trim());
     let after = if is_empty { memory.blank.remove(path).or(existed.then_some(text)) } else { Some(text) };
     Ok(Some(Write { path: path.to_owned(), before: Some(before.into_bytes()), after: after.map(String::into_bytes) }))
@@ -197,9 +211,34 @@ pub fn is_current(target: &Target) -> bool {
     pieces::add(&text, &target.piece, &mut Empties::new()).is_ok_and(|wanted| wanted == text)
 }
 
+/// Whoever may read the script may run it.
+#[cfg(unix)]
+fn make_executable(path: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = path.metadata()?.permissions().mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
+}
+
+#[cfg(not(unix))]
+fn make_executable(_path: &Path) -> std::io::Result<()> {
+    Ok(())
+}
+
+/// Whether the file is Claude Code's settings, with `brain`'s plugin turned on.
+pub fn enables_plugin(target: &Target) -> bool {
+    let plugins = text_of(target).and_then(|text| JsonFile::parse(&text).ok()?.members(&["enabledPlugins"]).ok());
+    let is_own = |name: &str| name.split('@').next() == Some(pieces::SERVER_NAME);
+    plugins.into_iter().flatten().any(|(name, is_on)| name.as_deref().is_some_and(is_own) && is_on == true)
+}
+
 impl Setup {
     pub fn perform(mut self, project: &Project) -> Result<()> {
         write::perform_together(&self.writes, None)?;
+        for write in &self.writes {
+            if write.after.as_ref().is_some_and(|bytes| bytes.starts_with(b"#!")) {
+                make_executable(&write.path).cannot("make executable", &write.path)?;
+            }
+        }
         if self.writes.iter().any(|write| write.after.is_none()) {
             self.remove_created_folders();
         }

@@ -5,11 +5,12 @@
 use std::ops::Range;
 
 use serde_json::json;
-use toml_edit::{DocumentMut, Item, TomlError};
+use toml_edit::{Array, DocumentMut, Item, TomlError};
 
 use super::blocks;
 use super::pieces::{SERVER_NAME, is_brain, name_is_taken};
 use crate::agents::wiring::TomlServer;
+use crate::document::splice::{line_ending, with_line_ending};
 use crate::error::{Error, Result};
 
 const SERVERS: &str = "mcp_servers";
@@ -18,8 +19,19 @@ const HEADER: &str = "[mcp_servers.brain]";
 const KEYS_WRITTEN: usize = 3;
 
 pub fn add(text: &str, server: &TomlServer) -> Result<String> {
-    if installed(&parse(text)?).and_then(program_of) == Some(server.program.as_str()) {
-        return Ok(text.to_owned());
+    let mut document = parse(text)?;
+    if let Some(own) = installed(&document).filter(|own| program_of(own) == Some(server.program.as_str())) {
+        let listed = own.get("env_vars").and_then(Item::as_array);
+        let is_listed = |name: &str| listed.into_iter().flatten().any(|own| own.as_str() == Some(name));
+        let missing: Vec<&String> = server.variables.iter().filter(|name| !is_listed(name)).collect();
+        if missing.is_empty() {
+            return Ok(text.to_owned());
+        }
+        // What the user has added to the table stays.
+        let list = document[SERVERS][SERVER_NAME]["env_vars"].or_insert(toml_edit::value(Array::new()));
+        list.as_array_mut().ok_or_else(|| Error::new("its `env_vars` is not a list"))?.extend(missing);
+        let grown = document.to_string().replace("\r\n", "\n");
+        return Ok(with_line_ending(&grown, line_ending(text)));
     }
     let rest = remove(text)?;
     if installed(&parse(&rest)?).is_some() {
@@ -62,7 +74,11 @@ fn span_as_written(text: &str, server: &Item) -> Option<Range<usize>> {
 }
 
 fn parse(text: &str) -> Result<DocumentMut> {
-    text.parse().map_err(|cause: TomlError| Error::new(format!("it does not parse: {}", cause.message().trim())))
+    text.parse().map_err(not_toml)
+}
+
+pub fn not_toml(cause: TomlError) -> Error {
+    Error::new(format!("it does not parse: {}", cause.message().trim()))
 }
 
 fn installed(document: &DocumentMut) -> Option<&Item> {
@@ -78,7 +94,7 @@ mod tests {
     use super::*;
 
     fn server(program: &str) -> TomlServer {
-        TomlServer { program: program.to_owned(), variables: vec!["BRAIN_HOME"], fallback_command: "add it" }
+        TomlServer { program: program.to_owned(), variables: vec!["BRAIN_HOME".to_owned()], fallback_command: "add it" }
     }
 
     #[test]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::sandbox::{BRAIN, PROGRAM, Run, Sandbox};
 
 /// Every file and folder of the user and the project.
-fn everything(shop: &Sandbox) -> BTreeMap<PathBuf, Option<String>> {
+pub fn everything(shop: &Sandbox) -> BTreeMap<PathBuf, Option<String>> {
     let walk = walkdir::WalkDir::new(&shop.root)
         .into_iter()
         .filter_entry(|entry| entry.file_name() != "sidecar" && entry.file_name() != ".git");

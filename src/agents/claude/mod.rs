@@ -10,14 +10,14 @@ mod records;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::checkpoint::Bookmark;
-use super::dialect::{AFTER_FAILURE, BEFORE_TOOL, CommandResult, HookDialect, ToolUse};
+use super::dialect::{AFTER_FAILURE, BEFORE_TOOL, CommandResult, HookDialect, ToolUse, Tools};
 use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Piece, Placement, SettingsLevel, Site};
-use super::{Agent, ConsentKey, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use super::{Agent, COMMON_INSTRUCTIONS, ConsentKey, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 use crate::files::file_name;
 use crate::transcript::{Access, FileUse};
 
@@ -33,18 +33,15 @@ const SUBAGENT_PREFIX: &str = "agent-";
 
 /// Beyond the tools for files and the shell, the `tool` hook hears at once that the session has changed
 /// worktree. Between a preview and its save, it hears of a move that was made in the shell.
-const HOOKS: HookDialect = HookDialect {
-    tools: &[
-        "Read",
-        "Edit",
-        "Write",
-        "MultiEdit",
-        "NotebookEdit",
-        "Bash",
-        "EnterWorktree",
-        "ExitWorktree",
-        "mcp__brain__preview_save",
-    ],
+pub(super) const HOOKS: HookDialect = HookDialect {
+    tools: Tools {
+        reading: &["Read"],
+        changing: &["Edit", "Write", "MultiEdit", "NotebookEdit"],
+        running: &["Bash"],
+        others: &["EnterWorktree", "ExitWorktree", "mcp__brain__preview_save"],
+        ..Tools::NONE
+    },
+    reports_missing_program: true,
     command_events: &[BEFORE_TOOL, AFTER_FAILURE],
     ..HookDialect::USUAL
 };
@@ -83,8 +80,8 @@ impl Agent for Claude {
         Some("claude --resume")
     }
 
-    fn instructions_file(&self) -> Option<&'static str> {
-        Some(INSTRUCTIONS_FILE)
+    fn instructions_files(&self) -> &'static [&'static str] {
+        &[INSTRUCTIONS_FILE, ".claude/CLAUDE.md", COMMON_INSTRUCTIONS]
     }
 
     fn default_sources(&self) -> &'static [&'static str] {
@@ -119,9 +116,9 @@ impl Agent for Claude {
             SettingsLevel::User => site.folder.join(".claude.json"),
         };
         vec![
-            Placement { path: site.folder.join("settings.json"), piece: site.hooks(&HOOKS) },
-            Placement { path: servers, piece: site.server() },
-            Placement { path: site.folder.join("skills/brain/SKILL.md"), piece: Piece::Skill },
+            site.usual_hooks(&HOOKS).at(site.folder.join("settings.json")),
+            Piece::server(site.server(json!({}))).at(servers),
+            Piece::skill_in(site.folder),
         ]
     }
 

@@ -2,11 +2,88 @@
 
 pub(super) mod history;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+
+use super::content::{input_of, items_of, text_of};
+use super::dialect::{BEFORE_TOOL, CommandResult, HookDialect, HookEvent, ToolUse, Tools, fill, unpack};
+use super::wiring::{FILE_MARK, Hook, Piece, Placement, Site};
 use super::{Agent, Format, Machine};
 
 pub(super) const NAME: &str = "cline";
+const FOLDER: &str = ".cline";
+const FOLDER_VARIABLE: &str = "CLINE_DIR";
+const EXTENSION: &str = "saoudrizwan.claude-dev";
+const SERVERS_FILE: &str = "settings/cline_mcp_settings.json";
+
+const HOOKS: HookDialect = HookDialect {
+    flag: Some(NAME),
+    events: &[
+        (HookEvent::Start, "TaskStart"),
+        (HookEvent::Start, "TaskResume"),
+        HookEvent::Prompt.as_usual(),
+        HookEvent::Tool.as_usual(),
+        (HookEvent::Stop, "TaskComplete"),
+        HookEvent::Compact.as_usual(),
+        (HookEvent::End, "SessionShutdown"),
+    ],
+    command_events: &[BEFORE_TOOL],
+    // Version 3 has names of its own in its input, and does not wait for these.
+    silent_events: &["agent_start", "agent_resume", "prompt_submit"],
+    tools: Tools {
+        reading: &["read_file", "read_files"],
+        changing: &["write_to_file", "replace_in_file", "editor", "apply_patch"],
+        running: &["execute_command"],
+        path_arguments: &["path", "absolutePath"],
+        status_label: Some("exit code "),
+        ..Tools::NONE
+    },
+    translate,
+    answer: |_, text| json!({"cancel": false, "contextModification": text}),
+    shows_messages: false,
+    briefs_late: true,
+    forgets_on_compacting: true,
+    ..HookDialect::USUAL
+};
+
+fn translate(input: &mut Value) {
+    if input["preToolUse"].is_object() {
+        input["hook_event_name"] = json!(BEFORE_TOOL);
+    }
+    for (usual, own) in [
+        ("hook_event_name", "/hookName"),
+        ("session_id", "/sessionContext/rootSessionId"),
+        ("session_id", "/taskId"),
+        ("cwd", "/workspaceRoots/0"),
+        ("prompt", "/userPromptSubmit/prompt"),
+        ("tool_name", "/preToolUse/toolName"),
+        ("tool_name", "/postToolUse/toolName"),
+        // Version 3 has the arguments as they were given here, and as strings in `parameters`.
+        ("tool_input", "/tool_call/input"),
+        ("tool_input", "/tool_result/input"),
+        ("tool_input", "/preToolUse/parameters"),
+        ("tool_input", "/postToolUse/parameters"),
+        ("tool_response", "/postToolUse/result"),
+    ] {
+        fill(input, usual, own);
+    }
+    unpack(input, "tool_response");
+    // The session's own agent has an id too.
+    if !input["parent_agent_id"].is_string() {
+        input["agent_id"] = Value::Null;
+    }
+}
+
+/// A hook is a program in `folder` that is named after its event.
+fn script(hook: &Hook, folder: &Path, site: &Site) -> Placement {
+    let mark = format!("# {FILE_MARK}, which replaces this file while this line is in it.");
+    if cfg!(windows) {
+        let text = format!("{mark}\n{}\n", site.in_powershell(hook));
+        return Piece::HookFile(text).at(folder.join(format!("{}.ps1", hook.event)));
+    }
+    Piece::HookFile(format!("#!/bin/sh\n{mark}\n{}\n", hook.command)).at(folder.join(hook.event))
+}
 
 pub struct Cline;
 
@@ -21,5 +98,71 @@ impl Agent for Cline {
 
     fn format(&self) -> Option<Format> {
         history::FORMAT
+    }
+
+    fn folder_variable(&self) -> Option<&'static str> {
+        Some(FOLDER_VARIABLE)
+    }
+
+    fn resume_command(&self) -> Option<&'static str> {
+        Some("cline --id")
+    }
+
+    fn project_folder(&self) -> Option<&'static str> {
+        Some(FOLDER)
+    }
+
+    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
+        machine.path_in(FOLDER_VARIABLE).or(machine.in_home(FOLDER))
+    }
+
+    fn is_installed(&self, machine: &Machine) -> bool {
+        self.settings_folder(machine).is_some_and(|folder| folder.is_dir())
+            || !machine.extension_folders(EXTENSION).is_empty()
+    }
+
+    fn wiring(&self, site: &Site) -> Vec<Placement> {
+        let mut placements = vec![site.shared_skill()];
+        let mut hooks_folders = vec![site.folder.join("hooks")];
+        // Version 2 reads only this one, and makes its parent when it first runs.
+        let earlier = site.base.join(if site.is_for_user() { "Documents/Cline/Hooks" } else { ".clinerules/hooks" });
+        if earlier.parent().and_then(|parent| parent.symlink_metadata().ok()).is_some_and(|found| !found.is_file()) {
+            hooks_folders.push(earlier);
+        }
+        for folder in &hooks_folders {
+            placements.extend(site.hooks(&HOOKS).iter().map(|hook| script(hook, folder, site)));
+        }
+        // A project can have no server.
+        if site.is_for_user() {
+            let server = Piece::server(site.server_with_keys("${env:NAME}", json!({})));
+            let data = site.machine.path_in("CLINE_DATA_DIR").unwrap_or(site.folder.join("data"));
+            for folder in [data].into_iter().chain(site.machine.extension_folders(EXTENSION)) {
+                placements.push(server.clone().at(folder.join(SERVERS_FILE)));
+            }
+        }
+        placements
+    }
+
+    fn hook_dialect(&self) -> Option<&'static HookDialect> {
+        Some(&HOOKS)
+    }
+
+    /// Version 3 runs several commands in one call.
+    fn tool_use(&self, tool: &str, arguments: &Value) -> Option<ToolUse> {
+        if tool != "run_commands" {
+            return HOOKS.tools.use_of(tool, arguments);
+        }
+        let line = |command: &Value| command.as_str().map_or_else(|| input_of(command), str::to_owned);
+        Some(ToolUse::Shell(items_of(&arguments["commands"]).iter().map(line).collect::<Vec<_>>().join("; ")))
+    }
+
+    fn command_result(&self, response: &Value) -> Option<CommandResult> {
+        let results = items_of(response);
+        if !results.iter().any(|result| result["success"].is_boolean()) {
+            return HOOKS.tools.result_in(response);
+        }
+        let texts = results.iter().flat_map(|result| [text_of(&result["result"]), text_of(&result["error"])]);
+        let has_failed = results.iter().any(|result| result["success"] == false);
+        Some(CommandResult { output: texts.collect::<Vec<_>>().join("\n"), has_failed: Some(has_failed) })
     }
 }

@@ -10,10 +10,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde_json::{Map, Value};
+pub(super) use texts::patched_files;
 
 use super::checkpoint::Bookmark;
 use super::content::input_of;
-use super::dialect::{BEFORE_TOOL, HookDialect, ToolUse};
+use super::dialect::{BEFORE_TOOL, HookDialect, ToolUse, Tools};
 use super::headless::Prepare;
 use super::reader::Outlet;
 use super::wiring::{Piece, Placement, Site, TomlServer};
@@ -24,8 +25,12 @@ const FOLDER: &str = ".codex";
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
 
 /// Codex reads files through its shell.
-const HOOKS: HookDialect =
-    HookDialect { tools: &["Bash", "apply_patch"], command_events: &[BEFORE_TOOL], ..HookDialect::USUAL };
+const HOOKS: HookDialect = HookDialect {
+    tools: Tools { running: &["Bash"], others: &["apply_patch"], ..Tools::NONE },
+    command_events: &[BEFORE_TOOL],
+    reports_missing_program: true,
+    ..HookDialect::USUAL
+};
 
 pub struct Codex;
 
@@ -76,11 +81,13 @@ impl Agent for Codex {
         let mut variables = vec!["BRAIN_HOME"];
         variables.extend(AGENTS.iter().filter_map(|agent| agent.folder_variable()));
         variables.extend(["XDG_CONFIG_HOME", "XDG_DATA_HOME"]);
+        variables.extend(site.key_variables.iter().map(String::as_str));
+        let variables = variables.into_iter().map(str::to_owned).collect();
         let fallback_command = "codex mcp add brain -- brain mcp";
         let server = TomlServer { program: site.program.to_owned(), variables, fallback_command };
         vec![
-            Placement { path: site.folder.join("hooks.json"), piece: site.hooks(&HOOKS) },
-            Placement { path: site.folder.join("config.toml"), piece: Piece::TomlServer(server) },
+            site.usual_hooks(&HOOKS).at(site.folder.join("hooks.json")),
+            Piece::TomlServer(server).at(site.folder.join("config.toml")),
             site.shared_skill(),
         ]
     }
@@ -95,7 +102,7 @@ impl Agent for Codex {
 
     /// A patch may also be applied through the shell, so it is known by its text and not by its tool.
     fn tool_use(&self, _tool: &str, arguments: &Value) -> Option<ToolUse> {
-        let files = texts::patched_files(&input_of(arguments));
+        let files = patched_files(&input_of(arguments));
         (!files.is_empty()).then_some(ToolUse::Files(files))
     }
 }

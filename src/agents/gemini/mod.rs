@@ -6,13 +6,13 @@ mod import;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::checkpoint::Bookmark;
-use super::dialect::{CommandResult, Compression, HookDialect, HookEvent, ToolUse};
+use super::dialect::{CommandResult, Compression, HookDialect, HookEvent, ToolUse, Tools};
 use super::headless::Prepare;
 use super::reader::Outlet;
-use super::wiring::{Placement, Site};
+use super::wiring::{Piece, Placement, Site};
 use super::{Agent, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 use crate::transcript::{Access, FileUse};
 
@@ -24,35 +24,42 @@ const CHATS_FOLDER: &str = "chats";
 const DELEGATING_TOOL: &str = "invoke_agent";
 
 const HOOKS: HookDialect = HookDialect {
-    event_name,
-    tools: &["read_file", "write_file", "replace", "run_shell_command", DELEGATING_TOOL],
-    command_events: &[],
+    recognises: Some(is_own_input),
+    events: &[
+        HookEvent::Start.as_usual(),
+        (HookEvent::Prompt, "BeforeAgent"),
+        (HookEvent::Tool, "AfterTool"),
+        (HookEvent::Subagent, "BeforeTool"),
+        (HookEvent::Stop, "AfterAgent"),
+        (HookEvent::Compact, "PreCompress"),
+        HookEvent::End.as_usual(),
+    ],
+    silent_events: &["BeforeTool"],
+    tools: Tools {
+        reading: &["read_file"],
+        changing: &["write_file", "replace"],
+        running: &["run_shell_command"],
+        others: &[DELEGATING_TOOL],
+        ..Tools::NONE
+    },
     delegating_tool: Some(DELEGATING_TOOL),
     timeout_units_per_second: 1000,
-    // Gemini takes a missing program for a denial.
-    command_suffix: if cfg!(unix) { " 2>/dev/null || true" } else { "" },
-    silent_events: &["BeforeTool"],
-    // Only Gemini gives its hooks the time.
-    forgets_on_resuming: |input| input["source"] == "resume" && input["timestamp"].is_string(),
+    forgets_on_resuming: true,
     compression: Some(Compression { event: "PreCompress", summary_in }),
+    ..HookDialect::USUAL
 };
+
+/// Where its event has the usual name, the time tells its input from Claude Code's and Codex's.
+fn is_own_input(input: &Value, _machine: &Machine) -> bool {
+    let found = HOOKS.events.iter().find(|(_, name)| input["hook_event_name"] == *name);
+    found.is_some_and(|(event, name)| *name != event.usual_name() || input["timestamp"].is_string())
+}
 
 /// Gemini puts a fixed reply after the summary. Where a tool's output quotes that, the quotation marks are escaped.
 fn summary_in(transcript: &str) -> Option<&str> {
     let before_reply = &transcript[..transcript.rfind("\"Got it. Thanks for the additional context!\"")?];
     let summary = &before_reply[before_reply.rfind("<state_snapshot>").unwrap_or(0)..];
     summary.split("</state_snapshot>").next()
-}
-
-fn event_name(event: HookEvent) -> &'static str {
-    match event {
-        HookEvent::Prompt => "BeforeAgent",
-        HookEvent::Tool => "AfterTool",
-        HookEvent::Subagent => "BeforeTool",
-        HookEvent::Stop => "AfterAgent",
-        HookEvent::Compact => "PreCompress",
-        HookEvent::Start | HookEvent::End => event.usual_name(),
-    }
 }
 
 pub struct Gemini;
@@ -79,6 +86,10 @@ impl Agent for Gemini {
         Some("gemini --resume")
     }
 
+    fn instructions_files(&self) -> &'static [&'static str] {
+        &["GEMINI.md"]
+    }
+
     fn headless(&self) -> Option<Prepare> {
         Some(headless::prepare)
     }
@@ -94,8 +105,8 @@ impl Agent for Gemini {
     fn wiring(&self, site: &Site) -> Vec<Placement> {
         let settings = site.folder.join("settings.json");
         vec![
-            Placement { path: settings.clone(), piece: site.hooks(&HOOKS) },
-            Placement { path: settings, piece: site.server() },
+            site.usual_hooks(&HOOKS).at(settings.clone()),
+            Piece::server(site.server_with_keys("${NAME}", json!({}))).at(settings),
             site.shared_skill(),
         ]
     }

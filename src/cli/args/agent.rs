@@ -19,7 +19,7 @@ pub struct Setup {
     /// Take out what setup added
     #[arg(long)]
     pub remove: bool,
-    /// Add a short block to AGENTS.md or CLAUDE.md for agents that lack brain
+    /// Add a short block to AGENTS.md, CLAUDE.md or GEMINI.md for agents that lack brain
     #[arg(long)]
     pub instructions: bool,
     #[command(flatten)]
@@ -34,6 +34,9 @@ fn agent_names() -> PossibleValuesParser {
 pub struct Hook {
     /// start, prompt, tool, subagent, stop, compact or end
     pub event: String,
+    /// The agent that it is wired for [default: claude, codex or gemini]
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
 }
 
 #[derive(Args)]

@@ -110,6 +110,7 @@ impl Repo {
 
     fn project_with(&self, sidecar: &Path) -> Project {
         let env = Env {
+            variables: |_| None,
             fixed_time: None,
             user_home: Some(self.folder.path().to_owned()),
             user_settings: self.folder.path().join("config.yaml"),
