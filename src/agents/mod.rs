@@ -270,7 +270,10 @@ mod tests {
         assert_eq!(folders("claude", &[]), ["/home/dev/.claude", "/home/dev/.config/claude"].map(PathBuf::from));
         assert_eq!(folders("claude", &[("CLAUDE_CONFIG_DIR", "/a, /b")]), ["/a", "/b"].map(PathBuf::from));
         assert_eq!(folders("codex", &[("CODEX_HOME", "")]), [PathBuf::from("/home/dev/.codex")]);
-        assert_eq!(folders("gemini", &[("GEMINI_CLI_HOME", "/g")]), [PathBuf::from("/g/.gemini")]);
+        assert_eq!(
+            folders("gemini", &[("GEMINI_CLI_HOME", "/g")]),
+            ["/g/.gemini", "/g/.cache/.gemini"].map(PathBuf::from)
+        );
     }
 
     #[test]

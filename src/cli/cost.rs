@@ -6,9 +6,10 @@ use super::ui::{BOLD, DIM, Ui};
 use crate::error::Result;
 use crate::project::Project;
 use crate::reports::cost;
-use crate::reports::cost::{Cost, Current, Grouping, Line};
+use crate::reports::cost::{Cost, Current, Grouping, Line, Total};
 use crate::search::scope::Filter;
-use crate::text::{count, dollars, excerpt};
+use crate::text::{count, excerpt};
+use crate::transcript::spending::in_words;
 
 /// The rows of each table that `stats` shows unless that table is asked for.
 const ROWS_IN_OVERVIEW: usize = 8;
@@ -38,13 +39,19 @@ pub fn cost(ui: &mut Ui, project: &Project, args: args::Cost) -> Result<()> {
     }
     print_cost_table(ui, &cost, args.by);
     let tip = if cost.sessions == 0 && !args.filters.all { " --all covers every project." } else { "" };
-    ui.styled(BOLD, &dollars(Some(cost.total_usd)));
+    ui.styled(BOLD, &cost.total.in_words());
     ui.line(&format!(" in {}, at API list prices.{tip}", count(cost.sessions, "session")));
-    if !cost.unpriced.is_empty() {
-        let models = cost.unpriced.join(", ");
-        ui.line(&format!("Not in that sum, as they have no price: {models}. Try --refresh-prices."));
+    print_caveats(ui, &cost.total);
+    if !cost.total.unpriced.is_empty() && !args.refresh_prices {
+        ui.line("Try --refresh-prices.");
     }
     Ok(())
+}
+
+pub fn print_caveats(ui: &mut Ui, total: &Total) {
+    for caveat in total.caveats() {
+        ui.line(&caveat);
+    }
 }
 
 struct CostRow<'a> {
@@ -65,10 +72,10 @@ fn print_cost_table(ui: &mut Ui, cost: &Cost, by: Option<Grouping>) {
     };
     let heading = by.unwrap_or(Grouping::Model).name();
     ui.styled_line(DIM, &aligned([heading, "input", "output", "cache read", "cache write", "cost"]));
-    for CostRow { key, line: Line { tokens, usd } } in rows {
-        let [input, output, read, write] =
-            [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].map(rounded);
-        ui.line(&aligned([&excerpt(key, WIDEST_KEY), &input, &output, &read, &write, &dollars(*usd)]));
+    for CostRow { key, line: Line { tokens, usd, gaps } } in rows {
+        let [input, output, read, write] = [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write]
+            .map(|count| count.map_or("unknown".into(), rounded));
+        ui.line(&aligned([&excerpt(key, WIDEST_KEY), &input, &output, &read, &write, &in_words(*usd, gaps)]));
     }
 }
 
@@ -86,7 +93,7 @@ pub fn live_line(current: &Current) -> String {
     format!(
         "{} · {} · cache hit {} · {} · {files}",
         count(row.messages as usize, "message"),
-        dollars(row.cost_usd),
+        row.cost_in_words(),
         percent(current.cache_hit_rate),
         count(current.errors, "error")
     )
@@ -101,13 +108,10 @@ pub fn stats(ui: &mut Ui, project: &Project, args: args::Stats) -> Result<()> {
         return Ok(());
     }
     let overview = !args.tools && !args.files;
-    let totals = format!(
-        "{} · {} messages · {}",
-        count(stats.sessions, "session"),
-        stats.messages,
-        dollars(Some(stats.total_usd))
-    );
+    let totals =
+        format!("{} · {} messages · {}", count(stats.sessions, "session"), stats.messages, stats.total.in_words());
     ui.styled_line(BOLD, &format!("{totals} · cache hit {}", percent(stats.cache_hit_rate)));
+    print_caveats(ui, &stats.total);
     if let Some(current) = stats.current.filter(|_| overview) {
         ui.line(&format!(
             "\nCurrent session {}: {}\n  {}",

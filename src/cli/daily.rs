@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::reports::daily::{self, Overlap};
 use crate::search::scope::{Filter, ScopeOptions};
-use crate::text::{count, dollars, excerpt, time};
+use crate::text::{count, excerpt, time};
 use crate::transcript::Millis;
 
 /// How much of each part of a digest is printed.
@@ -47,10 +47,9 @@ fn day_of(filter: &Filter, now: Millis) -> NaiveDate {
 }
 
 fn print_daily(ui: &mut Ui, daily: &daily::Daily) {
-    let unpriced =
-        if daily.unpriced.is_empty() { String::new() } else { format!(", without {}", daily.unpriced.join(", ")) };
-    let totals = format!("{}, {}", count(daily.sessions.len(), "session"), dollars(Some(daily.total_usd)));
-    ui.styled_line(BOLD, &format!("{}: {totals}{unpriced}", daily.date));
+    let sessions = count(daily.sessions.len(), "session");
+    ui.styled_line(BOLD, &format!("{}: {sessions}, {}", daily.date, daily.total.in_words()));
+    super::cost::print_caveats(ui, &daily.total);
     for row in &daily.sessions {
         sessions::print_row(ui, row);
     }

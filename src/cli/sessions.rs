@@ -15,9 +15,10 @@ use crate::reports::knowledge::{Known, KnownKind};
 use crate::reports::sessions::{Role, Row, SavedEntry, Shown, Summary, Turn};
 use crate::reports::{knowledge, sessions};
 use crate::search::scope::Scope;
-use crate::text::{count, dollars, escape, excerpt};
+use crate::text::{count, escape, excerpt};
 use crate::transcript::errors::error_line;
 use crate::transcript::extract::Finding;
+use crate::transcript::spending::in_words;
 
 /// Of each part of a summary.
 const MOST_SUMMARY_LINES: usize = 8;
@@ -36,11 +37,8 @@ pub fn print_row(ui: &mut Ui, row: &Row) {
         .ended
         .map_or(String::new(), |ended| ended.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string());
     ui.styled(CYAN, &format!("{:<18}", short_id(&row.id)));
-    let figures = if row.has_transcript {
-        format!("{:>4} msgs {:>8}", row.messages, dollars(row.cost_usd))
-    } else {
-        String::new()
-    };
+    let figures =
+        if row.has_transcript { format!("{:>4} msgs {:>8}", row.messages, row.cost_in_words()) } else { String::new() };
     ui.styled(DIM, &format!(" {when:<16} {:<6} {figures:<18} ", row.agent.as_deref().unwrap_or_default()));
     if row.saved {
         ui.styled(GREEN, "saved ");
@@ -58,20 +56,20 @@ pub fn episodes(ui: &mut Ui, project: &Project, args: Listing) -> Result<()> {
     })?;
     let when_empty = "No episodes. A saved session becomes one when it decides, discovers or struggles.";
     ui.list("episodes", &rows, limit, when_empty, |ui, row| {
-        print_episode(ui, &row.episode, row.cost_usd);
+        print_episode(ui, &row.episode, row.transcript.is_some().then(|| in_words(row.cost_usd, &row.cost_gaps)));
         ui.generated("  ", row.narrative.as_deref());
         ui.line("");
     });
     Ok(())
 }
 
-fn print_episode(ui: &mut Ui, episode: &Episode, cost: Option<f64>) {
+fn print_episode(ui: &mut Ui, episode: &Episode, cost: Option<String>) {
     ui.styled_line(BOLD, &excerpt(&episode.title, 200));
     let mood = episode
         .mood
         .as_ref()
         .map(|mood| format!("{}{}", mood.word(), if episode.mood_inferred { " (inferred)" } else { "" }));
-    let facts = [Some(episode.sid.clone()), Some(episode.reasons.join(", ")), mood, cost.map(|usd| dollars(Some(usd)))];
+    let facts = [Some(episode.sid.clone()), Some(episode.reasons.join(", ")), mood, cost];
     ui.styled_line(DIM, &format!("  {}", facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")));
     let mut lines = vec![episode.summary.clone()];
     lines.extend(episode.lessons.iter().map(|lesson| format!("Lesson: {lesson}")));
@@ -188,7 +186,7 @@ fn read_page(scope: &Scope, id: &str, is_wanted: impl Fn(&Turn) -> bool) -> Resu
 fn print_heading(ui: &mut Ui, row: &Row) {
     ui.styled_line(BOLD, &excerpt(&row.title, 200));
     let figures =
-        row.has_transcript.then(|| format!("{} · {}", count(row.messages as usize, "message"), dollars(row.cost_usd)));
+        row.has_transcript.then(|| format!("{} · {}", count(row.messages as usize, "message"), row.cost_in_words()));
     let when = row.started.or(row.ended).map(|time| time.format("%Y-%m-%d %H:%M").to_string());
     let facts = [Some(row.id.clone()), when, row.agent.clone(), row.branch.clone(), row.task.clone(), figures];
     ui.styled_line(DIM, &facts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
@@ -206,7 +204,7 @@ fn print_entry(ui: &mut Ui, shown: &Shown) {
     }
     if let Some(episode) = &shown.episode {
         ui.print("\nEpisode: ");
-        print_episode(ui, episode, shown.row.cost_usd);
+        print_episode(ui, episode, shown.row.has_transcript.then(|| shown.row.cost_in_words()));
     }
 }
 

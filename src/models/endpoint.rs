@@ -51,11 +51,22 @@ pub struct Completion {
 struct Setback {
     cause: String,
     retry: Retry,
+    fault: Fault,
+}
+
+/// What may be wrong with a request that failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fault {
+    /// The server says that the input is too long.
+    Length,
+    /// It refuses the input in words that are not known here, which may mean the same.
+    Input,
+    Other,
 }
 
 impl From<ureq::Error> for Setback {
     fn from(error: ureq::Error) -> Self {
-        Self { cause: error.to_string(), retry: Retry::WithBackoff }
+        Self { cause: error.to_string(), retry: Retry::WithBackoff, fault: Fault::Other }
     }
 }
 
@@ -95,7 +106,7 @@ impl Client {
             .hint("Check the endpoint's `url`, which usually ends in /v1, its `model` and its key.")
     }
 
-    fn post(&self, path: &str, body: &Value) -> Result<Value> {
+    fn post(&self, path: &str, body: &Value) -> Result<Value, Setback> {
         let mut retries = 0;
         loop {
             self.keep_to_rate_limit();
@@ -105,7 +116,7 @@ impl Client {
             };
             match setback.retry.wait(retries) {
                 Some(wait) if retries < self.retries => std::thread::sleep(wait),
-                _ => return Err(self.failure(&setback.cause)),
+                _ => return Err(setback),
             }
             retries += 1;
         }
@@ -137,10 +148,11 @@ impl Client {
             return Ok(answer);
         }
         let status = response.status().as_u16();
-        let why = error["message"].as_str().or(error.as_str()).unwrap_or("with no JSON that says why");
-        let will_last = error["code"] == "insufficient_quota" || is_about_length(why);
+        let why = complaint_in(&answer).unwrap_or("with no JSON that says why");
+        let fault = Fault::of(status, why);
+        let will_last = error["code"] == "insufficient_quota" || fault == Fault::Length;
         let retry = if will_last { Retry::Never } else { Retry::for_response(status, response.headers()) };
-        Err(Setback { cause: format!("{status}, {why}"), retry })
+        Err(Setback { cause: format!("{status}, {why}"), retry, fault })
     }
 
     pub fn embeddings(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
@@ -155,11 +167,14 @@ impl Client {
 
     /// One text with too many tokens fails its whole batch, so the batch is halved until that text can be cut alone.
     fn fitted_embeddings(&self, input: &[&str]) -> Result<Vec<Vec<f32>>> {
-        let request = json!({"model": self.endpoint.model, "input": input, "encoding_format": "float"});
+        // Floats are the default, and some servers refuse to be told so.
+        let request = json!({"model": self.endpoint.model, "input": input});
+        let has_long_text = input.iter().any(|text| text.len() > SHORTEST_TEXT);
+        let may_be_too_long = |fault| fault == Fault::Length || (fault == Fault::Input && has_long_text);
         let error = match self.post("embeddings", &request) {
             Ok(answer) => return self.vectors_in(&answer, input.len()),
-            Err(error) if is_about_length(&error.message) => error,
-            Err(error) => return Err(error),
+            Err(setback) if may_be_too_long(setback.fault) => self.failure(&setback.cause),
+            Err(setback) => return Err(self.failure(&setback.cause)),
         };
         match input {
             [text] if text.len() > SHORTEST_TEXT => self.fitted_embeddings(&[opening(text, text.len() / 2)]),
@@ -171,11 +186,15 @@ impl Client {
         }
     }
 
-    /// The vectors for so many `texts`, which a server may give in any order.
+    /// The vectors for so many `texts`, which a server may give in any order. Some leave out an index that is 0, and
+    /// some give none at all.
     fn vectors_in(&self, answer: &Value, texts: usize) -> Result<Vec<Vec<f32>>> {
         let mut vectors: Vec<Vec<f32>> = vec![Vec::new(); texts];
-        for item in answer["data"].as_array().into_iter().flatten() {
-            if let Some(slot) = item["index"].as_u64().and_then(|index| vectors.get_mut(index as usize)) {
+        let items = answer["data"].as_array().map_or(&[][..], Vec::as_slice);
+        let is_numbered = items.iter().any(|item| item["index"].is_u64());
+        for (position, item) in items.iter().enumerate() {
+            let index = if is_numbered { item["index"].as_u64().unwrap_or(0) as usize } else { position };
+            if let Some(slot) = vectors.get_mut(index) {
                 *slot = serde_json::from_value(item["embedding"].clone()).unwrap_or_default();
             }
         }
@@ -188,24 +207,24 @@ impl Client {
         let text = &*self.redactor.redacted(text);
         match self.chat(instructions, text, most_tokens) {
             Ok(answer) => Ok(Completion::of(&answer)),
-            Err(error) if is_about_length(&error.message) && text.len() > SHORTEST_TEXT => {
+            Err(setback) if setback.fault == Fault::Length && text.len() > SHORTEST_TEXT => {
                 let first_quarter = opening(text, text.len() / 4);
                 let last_quarter = &text[text.floor_char_boundary(text.len() * 3 / 4)..];
                 self.complete(instructions, &format!("{first_quarter}\n{last_quarter}"), most_tokens)
             }
-            Err(error) => Err(error),
+            Err(setback) => Err(self.failure(&setback.cause)),
         }
     }
 
     /// Local servers know only the old name of the limit on tokens, and OpenAI's reasoning models only the new.
-    fn chat(&self, instructions: &str, text: &str, most_tokens: u32) -> Result<Value> {
+    fn chat(&self, instructions: &str, text: &str, most_tokens: u32) -> Result<Value, Setback> {
         let messages = json!([{"role": "system", "content": instructions}, {"role": "user", "content": text}]);
         let ask = |limit_name: &str| {
             let request = json!({"model": self.endpoint.model, "messages": messages, limit_name: most_tokens});
             self.post("chat/completions", &request)
         };
         match ask("max_tokens") {
-            Err(error) if error.message.contains("max_completion_tokens") => ask("max_completion_tokens"),
+            Err(setback) if setback.cause.contains("max_completion_tokens") => ask("max_completion_tokens"),
             outcome => outcome,
         }
     }
@@ -230,8 +249,33 @@ fn opening(text: &str, most_bytes: usize) -> &str {
     &text[..text.floor_char_boundary(most_bytes)]
 }
 
-/// Servers share no status or code for an input with too many tokens.
-/// These are llama.cpp's, Ollama's and OpenAI's words.
-fn is_about_length(message: &str) -> bool {
-    ["too large", "context size", "context length"].iter().any(|words| message.contains(words))
+/// OpenAI puts it in `error`, Google in a list of those, and servers written in Python in `message` or `detail`.
+fn complaint_in(answer: &Value) -> Option<&str> {
+    let places = ["/error/message", "/error", "/0/error/message", "/message", "/detail", "/detail/0/msg"];
+    places.iter().find_map(|place| answer.pointer(place)?.as_str())
+}
+
+impl Fault {
+    /// Servers share no status, code or wording for an input with too many tokens.
+    fn of(status: u16, complaint: &str) -> Self {
+        const TOO_LONG: [&str; 8] = [
+            "too large",
+            "too long",
+            "context size",
+            "context length",
+            "context window",
+            "token limit",
+            "input length",
+            "batch size",
+        ];
+        let complaint = complaint.to_lowercase();
+        match status {
+            // A limit on tokens a minute is waited out, unless one request alone is over it.
+            429 if !complaint.contains("too large") => Self::Other,
+            _ if TOO_LONG.iter().any(|words| complaint.contains(words)) => Self::Length,
+            413 => Self::Length,
+            400 | 422 => Self::Input,
+            _ => Self::Other,
+        }
+    }
 }

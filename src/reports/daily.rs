@@ -36,8 +36,8 @@ const MOST_INPUT_LINES: usize = 80;
 pub struct Daily {
     pub date: NaiveDate,
     pub sessions: Vec<Row>,
-    pub total_usd: f64,
-    pub unpriced: Vec<String>,
+    #[serde(flatten)]
+    pub total: cost::Total,
     pub decisions: Vec<Known>,
     pub recurring_errors: Vec<ErrorGroup>,
     pub duplicated: Vec<Overlap>,
@@ -69,8 +69,7 @@ pub fn daily(scope: &Scope, date: NaiveDate, filter: &Filter) -> Result<Daily> {
     let mut daily = Daily {
         date,
         sessions: sessions::sessions(scope, &day, usize::MAX)?,
-        total_usd: cost.total_usd,
-        unpriced: cost.unpriced,
+        total: cost.total,
         decisions: knowledge::knowledge(scope, Finding::Decision, &day, true)?,
         recurring_errors: errors::errors(scope, &day)?.into_iter().filter(ErrorGroup::recurs).collect(),
         duplicated: overlaps(scope, &transcripts)?,

@@ -172,7 +172,7 @@ fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &st
         ..Tokens::default()
     };
     let cap = client.endpoint.daily_cap_usd;
-    if spent.usd + price(&prices, client, at_most) > cap {
+    if spent.usd + price(scope, &prices, client, at_most) > cap {
         return Err(Error::new(format!("The LLM's daily cap of ${cap:.2} is reached"))
             .hint("Wait for tomorrow, or raise `chat.daily_cap_usd`."));
     }
@@ -180,7 +180,7 @@ fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &st
     let completion = client.complete(instructions, input, most_tokens)?;
 
     let used = completion.tokens.unwrap_or(at_most);
-    spent.usd += price(&prices, client, used);
+    spent.usd += price(scope, &prices, client, used);
     spent.requests += 1;
     spent.tokens += used.input + used.output;
     state::write(&scope.project.env.sidecar, &ledger_path(scope), &ledger, Durability::Synced)?;
@@ -192,8 +192,9 @@ fn ask_within_cap(scope: &Scope, client: &Client, instructions: &str, input: &st
     Ok(completion.text)
 }
 
-fn price(prices: &Prices, client: &Client, tokens: Tokens) -> f64 {
-    let listed = prices.cost(&Usage { model: client.endpoint.model.clone(), tokens, ..Usage::default() });
+fn price(scope: &Scope, prices: &Prices, client: &Client, tokens: Tokens) -> f64 {
+    let usage = Usage { model: client.endpoint.model.clone(), tokens, ..Usage::default() };
+    let listed = prices.cost(&usage, scope.project.env.now().timestamp_millis()).map(|price| price.usd);
     listed.unwrap_or(if client.is_local() { 0.0 } else { (tokens.input + tokens.output) as f64 * ASSUMED_PRICE })
 }
 

@@ -22,6 +22,7 @@ use crate::text::excerpt;
 use crate::text::time::{self, Time};
 use crate::transcript::dialogue::Dialogue;
 use crate::transcript::extract::Finding;
+use crate::transcript::spending::{Gaps, in_words};
 use crate::transcript::{Body, Call, Event, Millis};
 use crate::workspace::Snapshot;
 
@@ -42,13 +43,21 @@ pub struct Row {
     pub ended: Option<Time>,
     pub title: String,
     pub messages: u32,
-    /// `None` without a transcript, or when its models have no price.
+    /// `None` without a transcript, or when no token of it has both a count and a price.
     pub cost_usd: Option<f64>,
+    /// Why the cost is not exact.
+    pub cost_gaps: Gaps,
     pub project: Option<String>,
     /// The teammate who shared it; `None` for the user's own.
     pub author: Option<String>,
     pub saved: bool,
     pub has_transcript: bool,
+}
+
+impl Row {
+    pub fn cost_in_words(&self) -> String {
+        in_words(self.cost_usd, &self.cost_gaps)
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -59,6 +68,7 @@ pub struct EpisodeRow {
     pub agent: Option<String>,
     pub transcript: Option<String>,
     pub cost_usd: Option<f64>,
+    pub cost_gaps: Gaps,
     /// An LLM's retelling.
     pub narrative: Option<String>,
 }
@@ -172,6 +182,7 @@ pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::
     let title = saved
         .map(|saved| details.title.clone().unwrap_or_else(|| excerpt(&saved.summary, LONGEST_TITLE)))
         .filter(|title| !title.is_empty());
+    let spend = transcript.map(catalog::IndexedSession::spend).unwrap_or_default();
     Row {
         id: transcript.map_or_else(|| saved.map(Session::name).unwrap_or_default(), |transcript| transcript.id.clone()),
         sid: saved.map(Session::name),
@@ -184,7 +195,8 @@ pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::
         ended: transcript.and_then(|transcript| time::from_millis(transcript.ended)).or_else(|| saved?.time()),
         title: title.or(transcript.map(|transcript| transcript.title.clone())).unwrap_or_default(),
         messages: transcript.map_or(0, |transcript| transcript.messages),
-        cost_usd: transcript.and_then(catalog::IndexedSession::cost),
+        cost_usd: spend.usd,
+        cost_gaps: spend.gaps,
         project: transcript.and_then(|transcript| scope.project_name(transcript.place)).map(str::to_owned),
         author: transcript.and_then(|transcript| transcript.author.clone()),
         saved: saved.is_some(),
@@ -232,7 +244,7 @@ pub fn episodes(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Epis
     let mut rows = Vec::new();
     for (session, episode) in episodes.into_iter().filter(|(session, _)| filter.accepts_saved(session)).take(limit) {
         let transcript = scope.linked(session)?;
-        let Row { task, agent, cost_usd, .. } = row(scope, Some(session), transcript.as_ref());
+        let Row { task, agent, cost_usd, cost_gaps, .. } = row(scope, Some(session), transcript.as_ref());
         rows.push(EpisodeRow {
             narrative: llm::written(scope, Topic::Episode, &episode.summary),
             episode,
@@ -240,6 +252,7 @@ pub fn episodes(scope: &Scope, filter: &Filter, limit: usize) -> Result<Vec<Epis
             agent,
             transcript: transcript.map(|transcript| transcript.id),
             cost_usd,
+            cost_gaps,
         });
     }
     Ok(rows)

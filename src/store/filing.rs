@@ -78,6 +78,8 @@ struct OpenSession {
     relatives: HashSet<u64>,
     /// The keys of its relatives' events.
     inherited: HashSet<u64>,
+    /// The sessions that share a key with it but seem to be no relatives, with the times of their events.
+    strangers: HashMap<u64, HashMap<u64, Millis>>,
     appender: Option<Appender>,
     /// The time of the last message that was archived before this import.
     spoke_until: Millis,
@@ -117,6 +119,10 @@ impl EventVersion {
             _ => 0,
         };
         Self { content: archive::content_hash(event), weight }
+    }
+
+    fn is_final(&self) -> bool {
+        self.weight == u64::MAX
     }
 
     fn supersedes(self, old: EventVersion) -> bool {
@@ -244,23 +250,61 @@ impl<'a> Filing<'a> {
             }
         }
         let relatives = HashSet::from([key]);
-        Ok(OpenSession { key, known, relatives, inherited: HashSet::new(), appender: None, spoke_until })
+        Ok(OpenSession {
+            key,
+            known,
+            relatives,
+            inherited: HashSet::new(),
+            strangers: HashMap::new(),
+            appender: None,
+            spoke_until,
+        })
     }
 
     /// Notes the events of every other session that has one of `events` already.
+    ///
+    /// Behind a gateway that repeats its ids, strangers share the keys of responses. So a shared event that is no
+    /// prompt makes a relative only if it has the same time in both.
     fn find_relatives(&self, open: &mut OpenSession, events: &[Redacted<Event>]) -> Result<()> {
         for event in events.iter().filter(|event| is_anchor(event) && !open.known.contains_key(&event.key)) {
-            let Some(relative) = self.catalog.anchor(event.key)? else { continue };
-            if open.relatives.insert(relative)
-                && let Ok(Some(mut archived)) = Archived::open(&archive::path(self.home, relative))
-            {
-                // A relative that cannot be read is reported on its own account. Its events are then kept twice.
-                let _ = archived.each(|event, _| {
-                    open.inherited.insert(event.key);
-                });
+            let Some(other) = self.catalog.anchor(event.key)?.filter(|other| !open.relatives.contains(other)) else {
+                continue;
+            };
+            let times = open.strangers.entry(other).or_insert_with(|| self.times_in(other));
+            if matches!(event.body, Body::Prompt(_)) || times.get(&event.key) == Some(&event.time) {
+                open.relatives.insert(other);
+                open.inherited.extend(open.strangers.remove(&other).unwrap_or_default().into_keys());
             }
         }
         Ok(())
+    }
+
+    /// The time of each of a session's events, by every key that a fork may have for it.
+    fn times_in(&self, session: u64) -> HashMap<u64, Millis> {
+        let mut times = HashMap::new();
+        if let Ok(Some(mut archived)) = Archived::open(&archive::path(self.home, session)) {
+            // A relative that cannot be read is reported on its own account. Its events are then kept twice.
+            let _ = archived.each(|event, _| {
+                times.insert(event.key, event.time);
+                if let Body::Usage(usage) = &event.body {
+                    times.insert(usage.key_apart(event.key), event.time);
+                }
+            });
+        }
+        times
+    }
+
+    /// A subagent with a single response cannot see that its id is shared, which its session has found out.
+    fn set_apart(&self, open: &OpenSession, event: Redacted<Event>) -> Redacted<Event> {
+        match &event.body {
+            Body::Usage(usage)
+                if event.by_subagent && open.known.get(&event.key).is_some_and(EventVersion::is_final) =>
+            {
+                let key = usage.key_apart(event.key);
+                self.redactor.clean(Event { key, ..event.into_inner() })
+            }
+            _ => event,
+        }
     }
 
     /// Leaves out the events that the archive has or that belong elsewhere. An event may come in several versions, as
@@ -271,6 +315,7 @@ impl<'a> Filing<'a> {
         let mut positions_in_new = HashMap::new();
         let mut revised = Vec::new();
         for event in events {
+            let event = self.set_apart(open, event);
             let version = EventVersion::of(&event);
             let before = open.known.get(&event.key).copied();
             let is_unwanted = open.inherited.contains(&event.key) || self.forgotten.events.contains(&event.key);

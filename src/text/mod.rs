@@ -93,9 +93,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// "$1.50", or "unpriced" where the cost is not known.
-pub fn dollars(usd: Option<f64>) -> String {
-    usd.map_or("unpriced".into(), |usd| format!("${usd:.2}"))
+/// "$1.50".
+pub fn dollars(usd: f64) -> String {
+    format!("${usd:.2}")
 }
 
 /// `text` with a capital first letter.

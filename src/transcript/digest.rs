@@ -8,9 +8,8 @@ use super::choices::Moment;
 use super::exchange::{Answer, Plans};
 use super::extract::{self, Finding, Statement};
 use super::prices::Prices;
-use super::{
-    Access, Body, Call, Event, Millis, Tokens, Usage, choices, echo, errors, is_refusal, only_looks, workarounds,
-};
+use super::spending::{Ledger, ModelMinute, Spend};
+use super::{Access, Body, Call, Event, Millis, choices, echo, errors, is_refusal, only_looks, workarounds};
 use crate::identity::Place;
 use crate::text::excerpt;
 use crate::transcript::FileUse;
@@ -41,14 +40,6 @@ mod kept {
     pub const STEP: usize = 80;
 }
 
-/// What spending is summed by. They sort by time.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ModelMinute {
-    /// The start of the minute, or the switch of branch within it.
-    pub start: Millis,
-    pub model: String,
-}
-
 /// A session's move to another branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct BranchSwitch {
@@ -74,6 +65,7 @@ pub struct Digest {
     /// From the root of the working tree, where they lie inside it.
     pub files: BTreeMap<String, Access>,
     pub notes: Notes,
+    ledger: Ledger,
     title_rank: u8,
     plans: Plans,
     /// The person stopped the last call.
@@ -85,20 +77,6 @@ pub struct Digest {
     recent: Vec<Call>,
     /// The failures that wait for their command to succeed, by command.
     unfixed: HashMap<String, usize>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Spend {
-    pub tokens: Tokens,
-    /// `None` for a model without a price.
-    pub usd: Option<f64>,
-}
-
-impl Spend {
-    pub fn add(&mut self, other: &Spend) {
-        self.tokens.add(&other.tokens);
-        self.usd = other.usd.map(|usd| usd + self.usd.unwrap_or(0.0)).or(self.usd);
-    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -156,13 +134,13 @@ impl Digest {
             self.started = if self.started == 0 { event.time } else { self.started.min(event.time) };
             self.ended = self.ended.max(event.time);
         }
+        self.ledger.add(event, prices);
         match &event.body {
             Body::Prompt(text) | Body::Reply(text) if !event.by_subagent => self.add_message(event, text, message),
             // A subagent's reply is the outcome only of a session that has no messages of its own.
             Body::Reply(text) if self.messages == 0 => self.notes.outcome = excerpt(text, kept::OUTCOME),
             Body::Call(call) => self.add_call(call),
             Body::Failure { call, text } => self.add_failure(*call, text, message, event.time),
-            Body::Usage(usage) => self.add_usage(usage, event.time, prices),
             Body::Title { rank, text } if *rank >= self.title_rank => {
                 self.title_rank = *rank;
                 self.title = excerpt(text, kept::TITLE);
@@ -178,14 +156,6 @@ impl Digest {
             Body::Place(place) => self.place = place.clone(),
             _ => {}
         }
-    }
-
-    fn add_usage(&mut self, usage: &Usage, time: Millis, prices: &Prices) {
-        let minute = time - time.rem_euclid(MINUTE);
-        let last_switch = self.switches.iter().map(|switch| switch.since).rfind(|since| *since <= time);
-        let start = last_switch.map_or(minute, |since| since.max(minute));
-        let spend = Spend { tokens: usage.tokens, usd: prices.cost(usage) };
-        self.spending.entry(ModelMinute { start, model: usage.model.clone() }).or_default().add(&spend);
     }
 
     fn add_message(&mut self, event: &Event, text: &str, message: u32) {
@@ -327,6 +297,8 @@ impl Digest {
         for call in std::mem::take(&mut self.recent) {
             self.keep_files(call);
         }
+        let cuts = self.switches.iter().map(|switch| switch.since).chain([self.started]).collect();
+        self.spending = std::mem::take(&mut self.ledger).by_minute(&cuts, self.ended);
         if self.title.is_empty() {
             let opening = self.notes.discussed.first().unwrap_or(&self.notes.outcome);
             self.title = excerpt(opening, kept::TITLE_FROM_MESSAGE);

@@ -15,6 +15,7 @@ pub mod grounds;
 pub mod pages;
 pub mod prices;
 pub mod prose;
+pub mod spending;
 pub mod summary;
 mod usage;
 pub mod workarounds;

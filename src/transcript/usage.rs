@@ -70,6 +70,11 @@ impl Usage {
             Extent::Total => self.tokens.all(),
         }
     }
+
+    /// Its key where `shared` turned out to be that of several responses, and was withdrawn.
+    pub fn key_apart(&self, shared: u64) -> u64 {
+        shared ^ crate::text::hash(self.tokens.prompt().to_le_bytes())
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -5,10 +5,11 @@ use maud::{Markup, html};
 use super::Params;
 use super::layout::{self, empty, tiles};
 use crate::error::Result;
-use crate::reports::cost::Grouping;
+use crate::reports::cost::{Group, Grouping};
 use crate::reports::{cost, daily};
 use crate::search::scope::{Filter, Scope};
 use crate::text::dollars;
+use crate::transcript::spending::in_words;
 
 /// What fits a card.
 const MOST_BARS: usize = 8;
@@ -17,39 +18,45 @@ const FEWEST_DAYS: usize = 7;
 const MOST_DAYS: usize = 366;
 
 /// One bar or column.
+#[derive(Clone)]
 struct Point {
     label: String,
     value: f64,
+    /// The value in words.
+    figure: String,
 }
 
-fn money(usd: f64) -> String {
-    dollars(Some(usd))
-}
+impl Point {
+    fn counted(label: String, number: u64) -> Self {
+        Self { label, value: number as f64, figure: number.to_string() }
+    }
 
-fn whole(number: f64) -> String {
-    format!("{number:.0}")
+    fn spent(Group { key, line }: Group) -> Self {
+        Self { label: key, value: line.usd.unwrap_or(0.0), figure: in_words(line.usd, &line.gaps) }
+    }
 }
 
 pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
     let filter = Filter { only_own: true, ..params.filter(scope.project, Some("30d"))? };
-    let sessions = scope.transcripts(&filter)?;
+    let sessions = cost::transcripts(scope, &filter)?;
     let stats = cost::stats_of(scope, &sessions, &filter, true)?;
     let cost_by = |grouping| -> Result<Vec<Point>> {
         let groups = cost::of_sessions(scope, &sessions, &filter, Some(grouping))?.groups;
-        Ok(groups.into_iter().map(|group| Point { label: group.key, value: group.line.usd.unwrap_or(0.0) }).collect())
+        Ok(groups.into_iter().map(Point::spent).collect())
     };
-    let mut hours: Vec<Point> = (0..24).map(|hour| Point { label: format!("{hour}:00"), value: 0.0 }).collect();
+    let mut hours: Vec<Point> = (0..24).map(|hour| Point::counted(format!("{hour}:00"), 0)).collect();
     for busy in daily::busiest_hours(scope, &sessions, &filter.period)? {
-        hours[busy.hour as usize].value = busy.active_minutes as f64;
+        let point = &mut hours[busy.hour as usize];
+        *point = Point::counted(point.label.clone(), busy.active_minutes as u64);
     }
     let figures = [
-        ("Cost", money(stats.total_usd)),
+        ("Cost", stats.total.in_words()),
         ("Sessions", stats.sessions.to_string()),
         ("Messages", stats.messages.to_string()),
         ("Cache hit rate", stats.cache_hit_rate.map_or("–".into(), |rate| format!("{:.0}%", 100.0 * rate))),
     ];
-    let tools = stats.tools.into_iter().map(|(label, calls)| Point { label, value: calls as f64 });
-    let files = stats.files.into_iter().map(|(label, used)| Point { label, value: used.sessions as f64 });
+    let tools = stats.tools.into_iter().map(|(label, calls)| Point::counted(label, calls));
+    let files = stats.files.into_iter().map(|(label, used)| Point::counted(label, used.sessions));
     Ok(html! {
         h1 { "Charts" }
         form { (layout::filters(params, "30d")) }
@@ -58,14 +65,15 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
                 (empty("No sessions of yours in this period", "Choose a longer one."))
             } @else {
                 (tiles(&figures))
+                (layout::caveats("The cost", &stats.total))
                 div.grid {
-                    (columns("Cost by day", &every_day(&cost_by(Grouping::Day)?), money))
-                    (columns("Busiest hours, in active minutes", &hours, whole))
+                    (columns("Cost by day", &every_day(&cost_by(Grouping::Day)?)))
+                    (columns("Busiest hours, in active minutes", &hours))
                     @for grouping in [Grouping::Model, Grouping::Branch, Grouping::Task] {
-                        (bars(&format!("Cost by {}", grouping.name()), cost_by(grouping)?, money))
+                        (bars(&format!("Cost by {}", grouping.name()), cost_by(grouping)?))
                     }
-                    (bars("Calls by tool", tools.collect(), whole))
-                    (bars("Most touched files, in sessions", files.collect(), whole))
+                    (bars("Calls by tool", tools.collect()))
+                    (bars("Most touched files, in sessions", files.collect()))
                 }
             }
         }
@@ -81,8 +89,10 @@ fn every_day(busy_days: &[Point]) -> Vec<Point> {
         if days.len() >= FEWEST_DAYS && label < busy_days[0].label {
             break;
         }
-        let value = busy_days.binary_search_by(|busy| busy.label.cmp(&label)).map_or(0.0, |at| busy_days[at].value);
-        days.push(Point { label, value });
+        days.push(match busy_days.binary_search_by(|busy| busy.label.cmp(&label)) {
+            Ok(at) => busy_days[at].clone(),
+            Err(_) => Point { label, value: 0.0, figure: dollars(0.0) },
+        });
     }
     days.reverse();
     days
@@ -94,8 +104,10 @@ fn peak(points: &[Point]) -> f64 {
 }
 
 /// Each column has a slot that is 1 wide and 100 high, and hangs out of the picture at the bottom.
-fn columns(title: &str, points: &[Point], figure: fn(f64) -> String) -> Markup {
+fn columns(title: &str, points: &[Point]) -> Markup {
     let peak = peak(points);
+    // Of equals the last is taken, so where no day has a cost, that is a busy one.
+    let highest = points.iter().max_by(|one, other| one.value.total_cmp(&other.value));
     let top = |point: &Point| format!("{:.1}", 100.0 - 100.0 * point.value / peak);
     html! { section.card {
         h2 { (title) }
@@ -103,19 +115,19 @@ fn columns(title: &str, points: &[Point], figure: fn(f64) -> String) -> Markup {
             aria-label=(title) {
             @for (slot, point) in points.iter().enumerate().filter(|(_, point)| point.value > 0.0) {
                 rect role="img" x=(slot as f64 + 0.1) width="0.8" y=(top(point)) height="100" {
-                    title { (point.label) ": " (figure(point.value)) }
+                    title { (point.label) ": " (point.figure) }
                 }
             }
         }
         p.axis {
             span { (points.first().map_or("", |first| &first.label)) }
-            span { "peak " (figure(peak)) }
+            span { "peak " (highest.map_or("", |highest| &highest.figure)) }
             span { (points.last().map_or("", |last| &last.label)) }
         }
     } }
 }
 
-fn bars(title: &str, mut points: Vec<Point>, figure: fn(f64) -> String) -> Markup {
+fn bars(title: &str, mut points: Vec<Point>) -> Markup {
     points.sort_by(|one, other| other.value.total_cmp(&one.value));
     let peak = peak(&points);
     let width = |point: &Point| format!("{:.1}%", 100.0 * point.value / peak);
@@ -126,7 +138,7 @@ fn bars(title: &str, mut points: Vec<Point>, figure: fn(f64) -> String) -> Marku
                 tr {
                     th scope="row" title=(point.label) { (point.label) }
                     td { svg aria-hidden="true" { rect width=(width(point)) height="100%" rx="3" {} } }
-                    td { (figure(point.value)) }
+                    td { (point.figure) }
                 }
             }
         }
@@ -139,7 +151,7 @@ mod tests {
 
     #[test]
     fn idle_days_are_filled_in_back_to_a_week() {
-        let busy = ["2026-01-08", "2026-01-10"].map(|day| Point { label: day.into(), value: 1.0 });
+        let busy = ["2026-01-08", "2026-01-10"].map(|day| Point::counted(day.into(), 1));
         let values: Vec<f64> = every_day(&busy).iter().map(|day| day.value).collect();
         assert_eq!(values, [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0]);
     }

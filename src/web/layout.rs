@@ -4,9 +4,10 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::Params;
 use crate::memory::Doubt;
+use crate::reports::cost::Total;
 use crate::reports::sessions::Row;
 use crate::text::time::Time;
-use crate::text::{count, dollars, excerpt};
+use crate::text::{count, excerpt};
 
 const PAGES: [(&str, &str); 5] =
     [("", "Now"), ("brain", "Brain"), ("timeline", "Timeline"), ("search", "Search"), ("charts", "Charts")];
@@ -54,6 +55,11 @@ pub fn warnings(warnings: &[String]) -> Markup {
     html! { @for warning in warnings { p.warn role="alert" { strong { "Warning: " } (with_code(warning)) } } }
 }
 
+/// What the figure called `name` leaves out. Nothing if it is exact.
+pub fn caveats(name: &str, total: &Total) -> Markup {
+    html! { @if !total.exact { p.note { strong { (name) " is not exact. " } (total.caveats().join(" ")) } } }
+}
+
 /// Why an item may not hold. Nothing while it does.
 pub fn doubt(doubt: &Doubt) -> Markup {
     html! { @if let Some(tag) = doubt.tag() {
@@ -94,7 +100,7 @@ pub fn facts(row: &Row) -> Markup {
         @if let Some(author) = &row.author { span.tag { (author) } }
         span { (when(row.ended, "%b %-d, %H:%M")) }
         @for fact in [&row.agent, &row.branch, &row.task].into_iter().flatten() { span { (fact) } }
-        @if row.has_transcript { span { (count(row.messages as usize, "message")) } span { (dollars(row.cost_usd)) } }
+        @if row.has_transcript { span { (count(row.messages as usize, "message")) } span { (row.cost_in_words()) } }
     } }
 }
 

@@ -10,7 +10,7 @@ use crate::reports::knowledge::Known;
 use crate::reports::{cost, knowledge};
 use crate::save::review::{self, PastSession};
 use crate::search::scope::{Filter, Scope};
-use crate::text::{count, dollars, excerpt};
+use crate::text::{count, excerpt};
 use crate::transcript::extract::Finding;
 
 // The page is taken in at a glance, so its lists and texts are short. Lengths are in characters.
@@ -36,10 +36,11 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
         h1 { "Now" }
         (tiles(&[
             ("Running", running.len().to_string()),
-            ("Spent today", dollars(Some(today.total_usd))),
-            ("Spent in 7 days", dollars(Some(week.total_usd))),
+            ("Spent today", today.total.in_words()),
+            ("Spent in 7 days", week.total.in_words()),
             ("Sessions in 7 days", week.sessions.to_string()),
         ]))
+        (layout::caveats("What was spent in 7 days", &week.total))
         div.grid {
             section.card {
                 h2 { "Running sessions" }

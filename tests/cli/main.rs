@@ -13,6 +13,7 @@ mod browser;
 mod check;
 #[cfg(target_os = "linux")]
 mod confinement;
+mod cost;
 mod dashboard;
 #[cfg(unix)]
 #[path = "../support/postgres.rs"]

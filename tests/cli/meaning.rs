@@ -81,6 +81,33 @@ fn with_endpoint(server: &Server, more: &str) -> Sandbox {
 }
 
 #[test]
+fn an_endpoint_may_omit_the_first_index_refuse_options_and_complain_in_its_own_words() {
+    let complaints = [
+        (413, json!({"message": "inputs must have less than 512 tokens"})),
+        (400, json!({"detail": [{"msg": "Eingabe zu lang"}]})),
+        (500, json!({"error": "Input is too long"})),
+    ];
+    for (status, complaint) in complaints {
+        let server = Server::start(move |request| {
+            if request.body.get("encoding_format").is_some() {
+                return (400, vec![], json!({"detail": "encoding_format is not supported"}).to_string());
+            }
+            if request.body["input"].as_array().unwrap().iter().any(|text| text.as_str().unwrap().len() > 400) {
+                return (status, vec![], complaint.to_string());
+            }
+            let (status, headers, body) = vectors(request);
+            (status, headers, body.replace(r#""index":0,"#, "").replace(r#","index":0"#, ""))
+        });
+        let shop = with_endpoint(&server, "batch_size: 4");
+        Claude::start(&shop, "long", "2026-02-02T10:00:00Z").user("The glaze cracks in the kiln. ".repeat(30));
+        shop.json(&["index", "--embed"]);
+        let mut found = shop.found("login", "session");
+        found.sort();
+        assert_eq!(found, ["auth", "tokens"], "{status}");
+    }
+}
+
+#[test]
 fn an_endpoint_gets_redacted_batches_at_its_rate_and_models_never_mix() {
     let server = Server::start(vectors);
     let shop = with_endpoint(&server, "batch_size: 2, requests_per_minute: 600");

@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 use super::exchange::{Awaited, objection_in};
 use super::prompts::{typed_words, without_reminders};
 use super::records::{Attachment, Block, Content, Message, Record};
+use super::responses::{Piece, Responses, Series};
 use super::{NAME, SUBAGENT_PREFIX, SUBAGENTS_FOLDER, touched_file};
 use crate::agents::content::{input_of, text_of, value_of};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::files::file_name;
 use crate::text::hash;
-use crate::transcript::{Body, Call};
+use crate::transcript::{Body, Call, Extent, Usage};
+
+const FIRST_WITH_FINAL_COUNTS: [u32; 3] = [2, 1, 75];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -25,6 +28,7 @@ pub struct State {
     summaries: Vec<Summary>,
     last_uuid: String,
     awaited: Vec<Awaited>,
+    responses: Responses,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,7 +70,7 @@ impl Importer for State {
         self.read_titles(&record, sink);
         match (record.kind.as_deref(), &record.message, &record.attachment) {
             (Some("user"), Some(message), _) => self.read_user(uuid, &record, message, sink),
-            (Some("assistant"), Some(message), _) => self.read_assistant(uuid, message, sink),
+            (Some("assistant"), Some(message), _) => self.read_assistant(uuid, &record, message, sink),
             (_, _, Some(attachment)) if is_queued_prompt(attachment) => {
                 read_prompt(uuid, &text_of(&value_of(attachment.prompt)), sink);
             }
@@ -114,11 +118,13 @@ impl State {
     fn read_user_text(&mut self, uuid: &str, record: &Record, text: &str, sink: &mut Sink) {
         self.is_warm_up = sink.by_subagent && text == "Warmup";
         if is_by_person(record) {
+            self.responses.hear_prompt();
             read_prompt(uuid, text, sink);
         }
     }
 
     fn read_result(&mut self, call_id: &str, record: &Record, block: &Block, sink: &mut Sink) {
+        self.responses.hear_result();
         let text = || without_reminders(&text_of(&value_of(block.content)));
         let outcome = Outcome::failed_if(block.is_error == Some(true));
         sink.result(hash(call_id), outcome, text);
@@ -130,36 +136,50 @@ impl State {
         }
     }
 
-    fn read_assistant(&mut self, uuid: &str, message: &Message, sink: &mut Sink) {
+    fn read_assistant(&mut self, uuid: &str, record: &Record, message: &Message, sink: &mut Sink) {
         let model = message.model.as_deref().unwrap_or("unknown");
         // Claude Code's own notices, which no model wrote.
         if model == "<synthetic>" {
             return;
         }
         // A side question replays its parent's responses under new record ids, so the response's id is the key.
-        let response_id = message.id.as_deref().unwrap_or(uuid);
-        match &message.content {
-            Content::Text(text) => self.read_reply(response_id, text, sink),
-            Content::Blocks(blocks) => {
-                for block in blocks {
-                    match (block.kind.as_deref(), &block.text) {
-                        (Some("text"), Some(text)) => self.read_reply(response_id, text, sink),
-                        (Some("tool_use"), _) => self.awaited.extend(read_call(response_id, uuid, block, sink)),
-                        _ => {}
-                    }
-                }
+        let id = message.id.as_deref().unwrap_or(uuid);
+        let extent = if lacks_final_count(record, message) { Extent::Part } else { Extent::Response };
+        let usage = message.usage.as_ref().map(|counts| Usage { extent, ..counts.usage(model) });
+        let blocks = if let Content::Blocks(blocks) = &message.content { &blocks[..] } else { &[] };
+        let calls_a_tool = blocks.iter().any(|block| block.kind.as_deref() == Some("tool_use"));
+        let piece = Piece { id, uuid, request_id: record.request_id.as_deref(), usage: usage.as_ref(), calls_a_tool };
+        let Some(series) = self.responses.place(&piece, sink) else { return };
+
+        let is_heard = !(self.is_warm_up && sink.by_subagent);
+        if let Content::Text(text) = &message.content
+            && is_heard
+        {
+            sink.reply(series.key(key(&[id, text])), text);
+        }
+        for block in blocks {
+            match (block.kind.as_deref(), &block.text) {
+                (Some("text"), Some(text)) if is_heard => sink.reply(series.key(key(&[id, text])), text),
+                (Some("tool_use"), _) => self.awaited.extend(read_call(series, id, uuid, block, sink)),
+                _ => {}
             }
         }
-        if let Some(counts) = &message.usage {
-            sink.push(key(&["usage", response_id]), Body::Usage(counts.usage(model)));
+        if let Some((usage, counts)) = usage.zip(message.usage.as_ref()) {
+            series.count(id, usage, sink);
+            for (position, advice) in counts.of_advisors().enumerate() {
+                sink.push(series.key(key(&["advisor", id, &position.to_string()])), Body::Usage(advice));
+            }
         }
     }
+}
 
-    fn read_reply(&self, response_id: &str, text: &str, sink: &mut Sink) {
-        if !(self.is_warm_up && sink.by_subagent) {
-            sink.reply(key(&[response_id, text]), text);
-        }
-    }
+/// Early versions wrote most records while the response was still streaming, and never gave its final output.
+fn lacks_final_count(record: &Record, message: &Message) -> bool {
+    let is_early = |version: &str| {
+        let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
+        numbers.len() == FIRST_WITH_FINAL_COUNTS.len() && numbers[..] < FIRST_WITH_FINAL_COUNTS[..]
+    };
+    message.stop_reason.is_none() && record.version.as_deref().is_some_and(is_early)
 }
 
 fn read_prompt(uuid: &str, text: &str, sink: &mut Sink) {
@@ -169,13 +189,13 @@ fn read_prompt(uuid: &str, text: &str, sink: &mut Sink) {
 }
 
 /// Returns the call if it waits for the person.
-fn read_call(response_id: &str, uuid: &str, block: &Block, sink: &mut Sink) -> Option<Awaited> {
+fn read_call(series: &mut Series, response_id: &str, uuid: &str, block: &Block, sink: &mut Sink) -> Option<Awaited> {
     let name = block.name.as_deref()?;
     let call_id = block.id.as_deref().unwrap_or(uuid);
     let arguments = value_of(block.input);
     let files = Vec::from_iter(touched_file(name, &arguments));
     let call = Call { id: hash(call_id), name: name.to_owned(), input: input_of(&arguments), files };
-    sink.call(key(&[response_id, call_id, name]), call);
+    sink.call(series.key(key(&[response_id, call_id, name])), call);
     Awaited::of_call(call_id, name, &arguments, sink)
 }
 

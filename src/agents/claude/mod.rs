@@ -6,6 +6,7 @@ mod import;
 mod memories;
 mod prompts;
 mod records;
+mod responses;
 
 use std::io;
 use std::path::{Path, PathBuf};

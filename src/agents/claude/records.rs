@@ -20,6 +20,9 @@ pub struct Record<'a> {
     pub kind: Text<'a>,
     pub uuid: Text<'a>,
     pub session_id: Text<'a>,
+    pub request_id: Text<'a>,
+    /// Of Claude Code.
+    pub version: Text<'a>,
     pub timestamp: Text<'a>,
     pub cwd: Text<'a>,
     pub git_branch: Text<'a>,
@@ -47,6 +50,7 @@ pub struct Message<'a> {
     pub model: Text<'a>,
     #[serde(borrow, default)]
     pub content: Content<'a>,
+    pub stop_reason: Text<'a>,
     pub usage: Option<Counts>,
 }
 
@@ -85,6 +89,12 @@ pub struct Counts {
     server_tool_use: Option<ServerToolUse>,
     speed: Option<String>,
     inference_geo: Option<String>,
+    iterations: Option<Vec<Counts>>,
+    /// Of an iteration.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// Of an advisor's iteration.
+    model: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -98,6 +108,12 @@ struct ServerToolUse {
 }
 
 impl Counts {
+    /// What each advisor used. The other iterations only detail the response's own count.
+    pub fn of_advisors(&self) -> impl Iterator<Item = Usage> {
+        let advisors = self.iterations.iter().flatten().filter(|step| step.kind.as_deref() == Some("advisor_message"));
+        advisors.map(|advisor| advisor.usage(advisor.model.as_deref().unwrap_or("unknown")))
+    }
+
     pub fn usage(&self, model: &str) -> Usage {
         Usage {
             model: model.to_owned(),

@@ -11,15 +11,16 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::NAME;
-use super::texts::{CallResult, mentioned_cwd, outcome_of, patched_files, request};
+use super::texts::{CallResult, is_one_element, mentioned_cwd, outcome_of, patched_files, request};
+use super::tokens::{Counted, Meter};
 use crate::agents::content::{input_of, items_of, text_of};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::text::hash;
-use crate::transcript::{Body, Call, FileUse, Tokens, Usage};
+use crate::transcript::{Body, Call, FileUse};
 
 /// Records that only repeat others. Some are large, so they are not parsed.
-const SKIPPED_KINDS: [&str; 3] = ["compacted", "world_state", "token_usage_record"];
+const SKIPPED_KINDS: [&str; 2] = ["compacted", "world_state"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -30,9 +31,7 @@ pub struct State {
     is_replaying: bool,
     /// A subagent's records before this one are its parent's.
     first_own_ordinal: u64,
-    model: Option<String>,
-    /// The thread's tokens so far.
-    total: Option<Counts>,
+    meter: Meter,
     /// Events give prompts without injected text. Until one is seen, the model's copy waits in `held_prompts`.
     has_prompt_events: bool,
     held_prompts: Vec<HeldPrompt>,
@@ -105,16 +104,18 @@ impl Importer for State {
                 self.is_replaying |= self.is_fresh_fork() && payload["id"].as_str() != self.thread.as_deref();
             }
             (Some("turn_context"), _) => {
-                if let Some(model) = payload["model"].as_str() {
-                    self.model = Some(model.to_owned());
-                }
+                self.meter.read_settings(&payload);
                 sink.cwd(payload["cwd"].as_str());
             }
             (_, Some("task_started")) => {
                 self.is_replaying = self.is_fresh_fork() && self.is_older_than_thread(payload["turn_id"].as_str());
             }
             (_, Some("token_count")) => self.read_tokens(&payload["info"], is_parents, sink),
+            (_, Some("thread_settings_applied")) => self.meter.read_settings(&payload["thread_settings"]),
             _ if is_parents => {}
+            (Some("token_usage_record"), _) => {
+                self.meter.read_record(&payload, self.thread.as_deref().unwrap_or_default(), sink);
+            }
             (Some("event_msg"), Some(event)) => self.read_event(event, &payload, sink),
             (_, Some(item)) => self.read_item(item, &payload, sink),
             _ => {}
@@ -124,9 +125,8 @@ impl Importer for State {
 
     /// The prompts stay held: the event may be about to be written, and then has the same key.
     fn finish(&mut self, sink: &mut Sink) {
-        for prompt in &self.held_prompts {
-            sink.prompt(prompt.key, &prompt.text);
-        }
+        self.release_prompts(false, sink);
+        self.meter.finish(sink);
     }
 
     fn holds_conversation(&self) -> bool {
@@ -172,17 +172,10 @@ impl State {
         self.key(text)
     }
 
-    /// Codex repeats its counts, so they are a new response only when the total has moved.
     fn read_tokens(&mut self, info: &Value, is_parents: bool, sink: &mut Sink) {
-        let Some(total) = Counts::of(&info["total_token_usage"]) else { return };
-        let previous = self.total.replace(total);
-        let response = Counts::of(&info["last_token_usage"]).unwrap_or(total.since(previous.unwrap_or_default()));
-        if is_parents || previous == Some(total) || (response.input == 0 && response.output == 0) {
-            return;
+        if let Some(Counted { usage, key_text }) = self.meter.read_event(info, is_parents, sink) {
+            sink.push(self.next_key(&key_text), Body::Usage(usage));
         }
-        let model = self.model.clone().unwrap_or_else(|| "unknown".into());
-        let usage = Usage { model, tokens: response.tokens(), ..Usage::default() };
-        sink.push(self.next_key(&total.key_text()), Body::Usage(usage));
     }
 
     fn read_event(&mut self, event: &str, payload: &Value, sink: &mut Sink) {
@@ -190,8 +183,13 @@ impl State {
         match (event, item["type"].as_str()) {
             ("user_message", _) | ("item_completed", Some("UserMessage")) => {
                 self.has_prompt_events = true;
-                self.held_prompts.clear();
-                if let Some(text) = request(&text_of(payload.get("message").unwrap_or(&item["content"]))) {
+                let message = text_of(payload.get("message").unwrap_or(&item["content"]));
+                for held in self.held_prompts.drain(..) {
+                    if is_one_element(&held.text) && !message.contains(&held.text) {
+                        sink.push(held.key, Body::Withdrawn);
+                    }
+                }
+                if let Some(text) = request(&message) {
                     sink.prompt(self.key(text), text);
                 }
             }
@@ -239,9 +237,8 @@ impl State {
             return;
         }
         // The model is answering, so no event will come for the prompts that are held.
-        for prompt in self.held_prompts.drain(..) {
-            sink.prompt(prompt.key, &prompt.text);
-        }
+        self.release_prompts(true, sink);
+        self.held_prompts.clear();
         match kind {
             "message" => {
                 let text = text_of(&item["content"]);
@@ -265,11 +262,23 @@ impl State {
         for block in items_of(&message["content"]) {
             let text = text_of(block);
             sink.cwd(mentioned_cwd(&text));
-            if !self.has_prompt_events
-                && let Some(text) = request(&text)
-            {
-                self.held_prompts.push(HeldPrompt { key: self.key(text), text: text.to_owned() });
+            if self.has_prompt_events {
+                continue;
             }
+            match request(&text) {
+                Some(text) => self.held_prompts.push(HeldPrompt { key: self.key(text), text: text.to_owned() }),
+                // It may have been archived as a prompt before its kind was known.
+                None => sink.push(self.key(text.trim()), Body::Withdrawn),
+            }
+        }
+    }
+
+    /// Sends the held prompts, as no event has come for them. Codex wraps what it injects in a tag, so a text that is
+    /// all one element counts only when the model `is_answering` it and nothing else.
+    fn release_prompts(&self, is_answering: bool, sink: &mut Sink) {
+        let takes_elements = is_answering && self.held_prompts.iter().all(|prompt| is_one_element(&prompt.text));
+        for prompt in self.held_prompts.iter().filter(|prompt| takes_elements || !is_one_element(&prompt.text)) {
+            sink.prompt(prompt.key, &prompt.text);
         }
     }
 
@@ -312,44 +321,4 @@ fn parent_session<'a>(header: &'a Value, thread: &str) -> Option<&'a str> {
 /// The milliseconds in the first twelve digits of a version 7 UUID.
 fn uuid_time(id: &str) -> Option<u64> {
     u64::from_str_radix(id.replace('-', "").get(..12)?, 16).ok()
-}
-
-/// Tokens as Codex counts them: `input` includes those of the cache.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-struct Counts {
-    input: u64,
-    cache_read: u64,
-    cache_write: u64,
-    output: u64,
-}
-
-impl Counts {
-    fn of(usage: &Value) -> Option<Self> {
-        let count = |name: &str| usage[name].as_u64().unwrap_or(0);
-        usage.is_object().then(|| Self {
-            input: count("input_tokens"),
-            cache_read: count("cached_input_tokens"),
-            cache_write: count("cache_write_input_tokens"),
-            output: count("output_tokens"),
-        })
-    }
-
-    fn since(self, earlier: Self) -> Self {
-        Self {
-            input: self.input.saturating_sub(earlier.input),
-            cache_read: self.cache_read.saturating_sub(earlier.cache_read),
-            cache_write: self.cache_write.saturating_sub(earlier.cache_write),
-            output: self.output.saturating_sub(earlier.output),
-        }
-    }
-
-    fn tokens(self) -> Tokens {
-        let Self { input, cache_read, cache_write, output } = self;
-        Tokens { input: input.saturating_sub(cache_read).saturating_sub(cache_write), output, cache_read, cache_write }
-    }
-
-    /// Archived keys were made from exactly this text.
-    fn key_text(self) -> String {
-        format!("[{}, {}, {}, {}]", self.input, self.cache_read, self.cache_write, self.output)
-    }
 }

@@ -4,6 +4,7 @@ mod headless;
 mod import;
 pub(super) mod memories;
 mod texts;
+mod tokens;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

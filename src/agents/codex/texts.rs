@@ -7,12 +7,13 @@ use crate::agents::sink::Outcome;
 use crate::transcript::FileUse;
 
 /// Start a message that has the user's role, but not the user's words.
-const INJECTED: [&str; 9] = [
+const INJECTED: [&str; 10] = [
     "<environment_context>",
     "# AGENTS.md instructions",
     "<turn_aborted>",
     "<subagent_notification>",
     "<skill>",
+    "<recommended_plugins>",
     "<user_shell_command>",
     "<user_instructions>",
     "<image",
@@ -34,6 +35,12 @@ pub fn request(message: &str) -> Option<&str> {
     }
     let is_injected = INJECTED.iter().any(|start| text.starts_with(start));
     (!is_injected).then_some(text)
+}
+
+/// Whether `text` opens with a tag and ends by closing it.
+pub fn is_one_element(text: &str) -> bool {
+    let name = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    name.is_some_and(|name| text.ends_with(&format!("</{name}>")))
 }
 
 /// The working directory, which early versions give only in the text that they inject.

@@ -2,12 +2,14 @@
 //!
 //! Every message that was ever written is kept, as rewound and compressed turns were still paid for.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::copies::{Kind, Listed};
 use super::{CHATS_FOLDER, NAME, touched_file};
 use crate::agents::content::{input_of, items_of, text_of};
 use crate::agents::jsonl::Importer;
@@ -20,33 +22,42 @@ use crate::transcript::{Access, Body, Call, Tokens, Usage};
 
 /// Marks the summary that compression puts in place of earlier turns.
 const SUMMARY_TAG: &str = "<state_snapshot>";
+/// The reply that compression makes up to follow its summary.
+const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 
-/// Each record stands alone, so there is nothing to remember.
-#[derive(Serialize, Deserialize)]
-pub struct State;
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
+    listed: Listed,
+    /// The last message was a summary.
+    follows_summary: bool,
+}
 
 impl Importer for State {
     const AGENT: &'static str = NAME;
     type Record<'a> = Value;
 
     fn start(path: &Path, session: &mut ImportedSession) -> Self {
-        let Some(chats) = path.ancestors().find(|folder| folder.ends_with(CHATS_FOLDER)) else { return State };
+        let Some(chats) = path.ancestors().find(|folder| folder.ends_with(CHATS_FOLDER)) else {
+            return State::default();
+        };
         if let Some(parent) = path.parent().filter(|parent| *parent != chats) {
             session.id = file_name(parent).to_owned();
             session.is_subagent = true;
         }
         session.cwd = project_root(chats.parent().unwrap_or(chats));
-        State
+        State::default()
     }
 
     fn read(&mut self, record: Value, sink: &mut Sink) -> serde_json::Result<()> {
         if record.get("$rewindTo").is_some() {
             return Ok(());
         }
-        if record.get("id").is_some() {
-            read_message(&record, sink);
+        if let Some(patch) = record.get("$patch") {
+            self.read_patch(patch, sink);
+        } else if record.get("id").is_some() {
+            self.read_message(&record, sink);
         } else {
-            read_header(record.get("$set").unwrap_or(&record), sink);
+            self.read_header(record.get("$set").unwrap_or(&record), sink);
         }
         Ok(())
     }
@@ -65,51 +76,86 @@ fn project_root(folder: &Path) -> Option<String> {
     Some(root.clone())
 }
 
-/// Facts about the chat, which may include all of its messages.
-fn read_header(header: &Value, sink: &mut Sink) {
-    if !sink.session.is_subagent
-        && let Some(id) = header["sessionId"].as_str()
-    {
-        sink.session.id = id.to_owned();
-    }
-    sink.set_time(header["startTime"].as_str());
-    if let Some(hash) = header["projectHash"].as_str() {
-        sink.cwd(Some(&Place::cwd_by_hash(hash)));
-    }
-    if let Some(summary) = header["summary"].as_str() {
-        sink.title(TitleSource::Agent, summary);
-    }
-    let mut follows_summary = false;
-    for message in items_of(&header["messages"]) {
-        // Compression makes up a prompt that holds the summary, and a reply that acknowledges it.
-        let is_made_up = follows_summary && message["type"] == "gemini" && !message["tokens"].is_object();
-        if !is_made_up {
-            read_message(message, sink);
+impl State {
+    /// Facts about the chat, which may include all of its messages.
+    fn read_header(&mut self, header: &Value, sink: &mut Sink) {
+        if !sink.session.is_subagent
+            && let Some(id) = header["sessionId"].as_str()
+        {
+            sink.session.id = id.to_owned();
         }
-        follows_summary = text_of(&message["content"]).contains(SUMMARY_TAG);
+        sink.set_time(header["startTime"].as_str());
+        if let Some(hash) = header["projectHash"].as_str() {
+            sink.cwd(Some(&Place::cwd_by_hash(hash)));
+        }
+        if let Some(summary) = header["summary"].as_str() {
+            sink.title(TitleSource::Agent, summary);
+        }
+        let Some(messages) = header["messages"].as_array() else { return };
+        for message in messages {
+            self.read_message(message, sink);
+        }
+        let kept = keys_of(messages.iter().map(|message| &message["id"]), sink);
+        self.remove(|key| !kept.contains(&key), sink);
+    }
+
+    fn read_patch(&mut self, patch: &Value, sink: &mut Sink) {
+        let removed = keys_of(items_of(&patch["removeIds"]).iter(), sink);
+        let kept = patch["orderIds"].as_array().map(|ids| keys_of(ids.iter(), sink));
+        if !removed.is_empty() || kept.is_some() {
+            self.remove(|key| removed.contains(&key) || kept.as_ref().is_some_and(|kept| !kept.contains(&key)), sink);
+        }
+    }
+
+    /// The messages that are gone stay archived, and their copies do not.
+    fn remove(&mut self, is_gone: impl Fn(u64) -> bool, sink: &mut Sink) {
+        for copy in self.listed.remove(is_gone) {
+            sink.push(copy, Body::Withdrawn);
+        }
+    }
+
+    fn read_message(&mut self, message: &Value, sink: &mut Sink) {
+        sink.set_time(message["timestamp"].as_str());
+        sink.session.is_recognised |= message.get("content").is_some();
+        let Some(role @ ("user" | "gemini")) = message["type"].as_str() else { return };
+        let message_id = full_id(&message["id"], sink);
+        let message_key = key(&[&message_id]);
+        let texts = shown_texts(message);
+        let has_tokens = message["tokens"].is_object();
+        let is_summary = role == "user" && texts.iter().any(|text| text.contains(SUMMARY_TAG));
+        let follows_summary = std::mem::replace(&mut self.follows_summary, is_summary);
+
+        let words = if role == "user" { typed_words(texts).unwrap_or_default() } else { texts.concat() };
+        let kind = match is_summary {
+            true => Kind::Summary,
+            false if has_tokens || message["model"].is_string() => Kind::Response,
+            false => Kind::Other,
+        };
+        self.listed.add(message_key, key(&[role, words.trim()]), kind);
+        if role == "user" {
+            sink.prompt(message_key, &words);
+        } else if !has_tokens && (follows_summary || words == ACKNOWLEDGEMENT) {
+            return sink.push(message_key, Body::Withdrawn);
+        } else {
+            sink.reply(message_key, &words);
+        }
+        for (position, call) in items_of(&message["toolCalls"]).iter().enumerate() {
+            let call_id = call["id"].as_str().map_or_else(|| position.to_string(), str::to_owned);
+            read_call(key(&[&message_id, &call_id, "call"]), call, sink);
+        }
+        if has_tokens {
+            sink.push(key(&[&message_id, "usage"]), Body::Usage(usage_of(message)));
+        }
     }
 }
 
-fn read_message(message: &Value, sink: &mut Sink) {
-    sink.set_time(message["timestamp"].as_str());
-    sink.session.is_recognised |= message.get("content").is_some();
-    let message_id = format!("{} {}", sink.session.id, message["id"]);
-    match message["type"].as_str() {
-        Some("user") => {
-            if let Some(words) = typed_words(shown_texts(message)) {
-                sink.prompt(key(&[&message_id]), &words);
-            }
-        }
-        Some("gemini") => sink.reply(key(&[&message_id]), &shown_texts(message).concat()),
-        _ => return,
-    }
-    for (position, call) in items_of(&message["toolCalls"]).iter().enumerate() {
-        let call_id = call["id"].as_str().map_or_else(|| position.to_string(), str::to_owned);
-        read_call(key(&[&message_id, &call_id, "call"]), call, sink);
-    }
-    if message["tokens"].is_object() {
-        sink.push(key(&[&message_id, "usage"]), Body::Usage(usage_of(message)));
-    }
+/// A message's id together with its session's.
+fn full_id(id: &Value, sink: &Sink) -> String {
+    format!("{} {id}", sink.session.id)
+}
+
+fn keys_of<'a>(ids: impl Iterator<Item = &'a Value>, sink: &Sink) -> HashSet<u64> {
+    ids.map(|id| key(&[&full_id(id, sink)])).collect()
 }
 
 /// The parts of a message that the person saw, without the model's thoughts.

@@ -1,5 +1,6 @@
 //! Gemini CLI. A session is a file in `tmp/<project>/chats/`, and its subagents lie in a folder named after it.
 
+mod copies;
 mod headless;
 mod import;
 
@@ -70,8 +71,10 @@ impl Agent for Gemini {
     }
 
     fn folders(&self, machine: &Machine) -> Vec<PathBuf> {
-        let moved = machine.path_in(FOLDER_VARIABLE).map(|home| home.join(FOLDER));
-        Vec::from_iter(moved.or(machine.in_home(FOLDER)))
+        // Under macOS's sandbox it may write only to the cache.
+        let within = [PathBuf::from(FOLDER), Path::new(".cache").join(FOLDER)];
+        let home = machine.path_in(FOLDER_VARIABLE).or(machine.home.map(Path::to_owned));
+        home.map_or_else(Vec::new, |home| within.map(|folder| home.join(folder)).into())
     }
 
     fn folder_variable(&self) -> Option<&'static str> {

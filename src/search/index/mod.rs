@@ -37,7 +37,7 @@ use crate::transcript::{Millis, prices};
 use crate::workspace::Settings;
 
 /// Raise it when what the index holds changes; the index is then rebuilt.
-const VERSION: u32 = 12;
+const VERSION: u32 = 13;
 const DAY: Millis = 86_400_000;
 
 /// What the index is made from.

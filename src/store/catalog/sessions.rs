@@ -10,7 +10,8 @@ use super::{Catalog, packed, unpacked, unsigned};
 use crate::error::Result;
 use crate::store::archive::Header;
 use crate::store::damage;
-use crate::transcript::digest::{BranchSwitch, Digest, ModelMinute, Notes, Spend, Substance};
+use crate::transcript::digest::{BranchSwitch, Digest, Notes, Substance};
+use crate::transcript::spending::{ModelMinute, Spend};
 use crate::transcript::{Access, FileUse, Millis};
 
 /// What the index knows of a session's transcript.
@@ -75,10 +76,13 @@ impl IndexedSession {
         switch.map(|switch| &switch.branch).or(self.branches.last())
     }
 
-    /// `None` when it used only models without a price.
-    pub fn cost(&self) -> Option<f64> {
-        let priced = self.spending.iter().filter_map(|of_model| of_model.spend.usd);
-        priced.reduce(|sum, usd| sum + usd).or(self.spending.is_empty().then_some(0.0))
+    /// On all models together.
+    pub fn spend(&self) -> Spend {
+        let mut whole = Spend::default();
+        for ModelSpend { spend, .. } in &self.spending {
+            whole.add(spend);
+        }
+        whole
     }
 }
 

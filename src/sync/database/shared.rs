@@ -19,7 +19,8 @@ pub struct SharedSession {
     pub(super) summary: Redacted<String>,
     pub(super) started: Millis,
     pub(super) ended: Millis,
-    pub(super) tokens: u64,
+    /// `None` if the agent recorded none.
+    pub(super) tokens: Option<u64>,
     /// The events as one frame of an archive.
     pub(super) packed: Vec<u8>,
     events: Vec<Redacted<Event>>,
@@ -68,11 +69,11 @@ impl SharedSession {
             digest.add(event, 0, &no_prices);
         }
         let digest = digest.finish();
-        let tokens = digest.spending.values().map(|spend| spend.tokens.prompt().saturating_add(spend.tokens.output));
+        let tokens = digest.spending.values().filter_map(|spend| Some(spend.tokens?.all()));
         Ok(Self {
             id: redactor.storable_id(id),
             agent: redactor.clean(agent.to_owned()),
-            tokens: tokens.fold(0, u64::saturating_add),
+            tokens: tokens.reduce(u64::saturating_add),
             task: redactor.clean(digest.task),
             summary: redactor.clean(digest.title),
             started: digest.started,

@@ -60,7 +60,7 @@ impl Database {
                 (&column(sessions, |own| own.started), Type::INT8_ARRAY),
                 (&column(sessions, |own| own.ended), Type::INT8_ARRAY),
                 (&column(sessions, |own| storable(&own.summary)), Type::TEXT_ARRAY),
-                (&column(sessions, |own| own.tokens.cast_signed()), Type::INT8_ARRAY),
+                (&column(sessions, |own| own.tokens.map(u64::cast_signed)), Type::INT8_ARRAY),
                 (&column(sessions, |own| session_key(&own.id).cast_signed()), Type::INT8_ARRAY),
                 (&column(sessions, |own| &own.packed[..]), Type::BYTEA_ARRAY),
                 (&column(sessions, |own| own.digest().cast_signed()), Type::INT8_ARRAY),

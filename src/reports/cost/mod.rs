@@ -1,8 +1,11 @@
 //! `cost` and `stats`.
 
+mod total;
+
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
+pub use total::Total;
 
 use super::sessions::Row;
 use crate::error::{Error, Result};
@@ -15,9 +18,9 @@ use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
 use crate::store::catalog::ModelSpend;
 use crate::text::time::local_day;
-use crate::transcript::digest::{ModelMinute, Spend};
 use crate::transcript::prices::Prices;
-use crate::transcript::{Access, Millis, Tokens};
+use crate::transcript::spending::{Gap, Gaps, ModelMinute, NO_MODEL, Spend};
+use crate::transcript::{Access, Millis};
 
 /// A session with an event this recent is taken to be running.
 const ACTIVE_FOR: Millis = 15 * 60_000;
@@ -62,22 +65,46 @@ impl Grouping {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Cost {
-    pub total_usd: f64,
+    #[serde(flatten)]
+    pub total: Total,
     pub sessions: usize,
     pub models: BTreeMap<String, Line>,
-    /// Models without a price, whose tokens are not in any sum of dollars.
-    pub unpriced: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Group>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Line {
     #[serde(flatten)]
-    pub tokens: Tokens,
+    pub tokens: KnownTokens,
     pub usd: Option<f64>,
+    pub gaps: Gaps,
+}
+
+/// `None` for a kind of which nothing was recorded.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct KnownTokens {
+    pub input: Option<u64>,
+    pub output: Option<u64>,
+    pub cache_read: Option<u64>,
+    pub cache_write: Option<u64>,
+}
+
+impl KnownTokens {
+    /// Every request has a prompt and an output, so where one of them counts 0, it was not recorded.
+    fn of(spend: &Spend) -> Self {
+        let tokens = spend.tokens.unwrap_or_default();
+        let is_whole = !spend.gaps.contains(&Gap::Unrecorded) && !spend.gaps.contains(&Gap::Partial);
+        let of_prompt = |count: u64| (is_whole || tokens.prompt() > 0).then_some(count);
+        Self {
+            input: of_prompt(tokens.input),
+            output: (is_whole || tokens.output > 0).then_some(tokens.output),
+            cache_read: of_prompt(tokens.cache_read),
+            cache_write: of_prompt(tokens.cache_write),
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -91,8 +118,9 @@ pub struct Group {
 pub struct Stats {
     pub sessions: usize,
     pub messages: u64,
-    pub total_usd: f64,
-    pub tokens: Tokens,
+    #[serde(flatten)]
+    pub total: Total,
+    pub tokens: KnownTokens,
     /// The share of all prompt tokens that were read from the cache.
     pub cache_hit_rate: Option<f64>,
     pub tools: BTreeMap<String, u64>,
@@ -122,19 +150,34 @@ pub struct Current {
     pub errors: usize,
 }
 
-fn hit_rate(tokens: &Tokens) -> Option<f64> {
-    (tokens.prompt() > 0).then(|| tokens.cache_read as f64 / tokens.prompt() as f64)
+fn hit_rate(spend: &Spend) -> Option<f64> {
+    let tokens = spend.tokens.filter(|tokens| tokens.prompt() > 0)?;
+    Some(tokens.cache_read as f64 / tokens.prompt() as f64)
 }
 
 fn line(spend: Spend) -> Line {
-    Line { tokens: spend.tokens, usd: spend.usd }
+    Line { tokens: KnownTokens::of(&spend), usd: spend.usd, gaps: spend.gaps }
 }
 
 pub fn cost(scope: &Scope, filter: &Filter, by: Option<Grouping>) -> Result<Cost> {
-    of_sessions(scope, &scope.transcripts(filter)?, filter, by)
+    of_sessions(scope, &transcripts(scope, filter)?, filter, by)
 }
 
-/// What `sessions` spent within the filter's period.
+/// The transcripts whose spending may pass `filter`. One that was saved under a task belongs to that task alone.
+pub fn transcripts(scope: &Scope, filter: &Filter) -> Result<Vec<catalog::IndexedSession>> {
+    let mut sessions = scope.transcripts(filter)?;
+    let Some(wanted) = &filter.task else { return Ok(sessions) };
+    let saved_tasks = saved_tasks(scope)?;
+    sessions.retain(|session| !saved_tasks.contains_key(&session.key));
+    let any_task = Filter { task: None, ..filter.clone() };
+    let sieve = scope.sieve(&any_task)?;
+    for (key, _) in saved_tasks.iter().filter(|(_, task)| task.eq_ignore_ascii_case(wanted)) {
+        sessions.extend(scope.index.catalog.session(*key)?.filter(|session| sieve.passes(session)));
+    }
+    Ok(sessions)
+}
+
+/// What `sessions` spent within the filter's period and on its branch.
 ///
 /// The catalog has each session's total, which is enough unless the period, a midnight or a switch of branch cuts
 /// through the session. Only then are its minutes read.
@@ -144,33 +187,47 @@ pub fn of_sessions(
     filter: &Filter,
     by: Option<Grouping>,
 ) -> Result<Cost> {
-    let saved_tasks = if by == Some(Grouping::Task) { saved_tasks(scope)? } else { HashMap::new() };
-    let mut sums = Sums { scope, by, saved_tasks, models: BTreeMap::new(), groups: BTreeMap::new() };
+    let mut sums = Sums {
+        scope,
+        by,
+        saved_tasks: if by == Some(Grouping::Task) { saved_tasks(scope)? } else { BTreeMap::new() },
+        task_spellings: HashMap::new(),
+        total: Total::of_nothing(),
+        models: BTreeMap::new(),
+        groups: BTreeMap::new(),
+    };
     for session in sessions {
         let is_inside = filter.period.contains(&session.started) && filter.period.contains(&session.ended);
-        if is_inside && !by.is_some_and(|by| by.cuts_through(session)) {
+        let is_on_branch = filter.branch.is_none() || !Grouping::Branch.cuts_through(session);
+        if is_inside && is_on_branch && !by.is_some_and(|by| by.cuts_through(session)) {
             for ModelSpend { model, spend } in &session.spending {
                 sums.add(session, session.ended, model, spend);
             }
             continue;
         }
-        for (ModelMinute { start: time, model }, spend) in scope.index.catalog.minutes(session.key)? {
-            if filter.period.contains(&time) {
+        for (ModelMinute { start: time, model }, mut spend) in scope.index.catalog.minutes(session.key)? {
+            let undivided = Gaps::from_iter(spend.has_total.then_some(Gap::Undivided));
+            let is_on_branch = filter.branch.is_none() || filter.branch.as_ref() == session.branch_at(time);
+            if filter.period.contains(&time) && is_on_branch {
+                spend.gaps.extend(undivided);
                 sums.add(session, time, &model, &spend);
+            } else if spend.has_total && time >= filter.period.start {
+                // Some of that total may have been spent within the filter.
+                sums.total.add(session, &model, &Spend { gaps: undivided, ..Spend::default() });
             }
         }
     }
     Ok(sums.into_cost(sessions.len()))
 }
 
-/// The task that each transcript was saved under, by the transcript's key.
-fn saved_tasks(scope: &Scope) -> Result<HashMap<u64, String>> {
-    let mut tasks = HashMap::new();
+/// The task that each transcript was last saved under, by the transcript's key.
+fn saved_tasks(scope: &Scope) -> Result<BTreeMap<u64, String>> {
+    let mut tasks = BTreeMap::new();
     for saved in sessions::saved(scope)? {
         if let Some(task) = &saved.details.task
             && let Some(transcript) = scope.linked(&saved)?
         {
-            tasks.insert(transcript.key, task.clone());
+            tasks.entry(transcript.key).or_insert_with(|| task.clone());
         }
     }
     Ok(tasks)
@@ -180,25 +237,31 @@ fn saved_tasks(scope: &Scope) -> Result<HashMap<u64, String>> {
 struct Sums<'a> {
     scope: &'a Scope<'a>,
     by: Option<Grouping>,
-    saved_tasks: HashMap<u64, String>,
+    saved_tasks: BTreeMap<u64, String>,
+    /// A task is the same in any case, and goes by its first spelling.
+    task_spellings: HashMap<String, String>,
+    total: Total,
     models: BTreeMap<String, Spend>,
     groups: BTreeMap<String, Spend>,
 }
 
 impl Sums<'_> {
     fn add(&mut self, session: &catalog::IndexedSession, time: Millis, model: &str, spend: &Spend) {
+        self.total.add(session, model, spend);
         if let Some(sum) = self.models.get_mut(model) {
             sum.add(spend);
-        } else {
-            self.models.insert(model.to_owned(), *spend);
+        } else if model != NO_MODEL {
+            self.models.insert(model.to_owned(), spend.clone());
         }
         let Some(by) = self.by else { return };
         let key = match by {
-            Grouping::Day => Some(local_day(time).to_string()),
-            Grouping::Model => Some(model.to_owned()),
+            Grouping::Day => (time > 0).then(|| local_day(time).to_string()),
+            Grouping::Model => (model != NO_MODEL).then(|| model.to_owned()),
             Grouping::Project => self.scope.project_name(session.place).map(str::to_owned),
             Grouping::Branch => session.branch_at(time).cloned(),
-            Grouping::Task => self.saved_tasks.get(&session.key).or(session.task.as_ref()).cloned(),
+            Grouping::Task => self.saved_tasks.get(&session.key).or(session.task.as_ref()).map(|task| {
+                self.task_spellings.entry(task.to_ascii_lowercase()).or_insert_with(|| task.clone()).clone()
+            }),
             Grouping::Session => Some(session.id.clone()),
             Grouping::Agent => Some(session.agent.clone()),
             Grouping::Author => session.author.clone().or(Some("(you)".into())),
@@ -208,25 +271,19 @@ impl Sums<'_> {
 
     /// Days stay in order, and other groups go from the dearest down.
     fn into_cost(self, sessions: usize) -> Cost {
-        let Self { by, models, groups, .. } = self;
+        let Self { by, total, models, groups, .. } = self;
         let mut groups: Vec<Group> = groups.into_iter().map(|(key, spend)| Group { key, line: line(spend) }).collect();
         if by != Some(Grouping::Day) {
             let usd = |group: &Group| group.line.usd.unwrap_or(0.0);
             groups.sort_by(|left, right| usd(right).total_cmp(&usd(left)));
         }
-        Cost {
-            // The `sum` of nothing would be -0.0.
-            total_usd: models.values().filter_map(|spend| spend.usd).fold(0.0, |sum, usd| sum + usd),
-            sessions,
-            unpriced: models.iter().filter(|(_, spend)| spend.usd.is_none()).map(|(model, _)| model.clone()).collect(),
-            models: models.into_iter().map(|(model, spend)| (model, line(spend))).collect(),
-            groups,
-        }
+        let models = models.into_iter().map(|(model, spend)| (model, line(spend))).collect();
+        Cost { total, sessions, models, groups }
     }
 }
 
 pub fn stats(scope: &Scope, filter: &Filter, with_files: bool) -> Result<Stats> {
-    let stats = stats_of(scope, &scope.transcripts(filter)?, filter, with_files)?;
+    let stats = stats_of(scope, &transcripts(scope, filter)?, filter, with_files)?;
     Ok(Stats { current: sessions::current(scope)?.map(|session| live(scope, &session)).transpose()?, ..stats })
 }
 
@@ -237,12 +294,14 @@ pub fn stats_of(
     with_files: bool,
 ) -> Result<Stats> {
     let catalog = &scope.index.catalog;
-    let cost = of_sessions(scope, sessions, filter, None)?;
-    let mut stats = Stats { sessions: sessions.len(), total_usd: cost.total_usd, ..Stats::default() };
-    for line in cost.models.values() {
-        stats.tokens.add(&line.tokens);
-    }
-    stats.cache_hit_rate = hit_rate(&stats.tokens);
+    let total = of_sessions(scope, sessions, filter, None)?.total;
+    let mut stats = Stats {
+        sessions: sessions.len(),
+        tokens: KnownTokens::of(&total.spend),
+        cache_hit_rate: hit_rate(&total.spend),
+        total,
+        ..Stats::default()
+    };
     stats.messages = sessions.iter().map(|session| u64::from(session.messages)).sum();
     // In the order of the tables' keys, SQLite has to read each page only once.
     let mut keys: Vec<u64> = sessions.iter().map(|session| session.key).collect();
@@ -272,14 +331,10 @@ pub fn running(scope: &Scope) -> Result<Vec<Current>> {
 
 /// A session's running figures.
 pub fn live(scope: &Scope, session: &catalog::IndexedSession) -> Result<Current> {
-    let mut tokens = Tokens::default();
-    for ModelSpend { spend, .. } in &session.spending {
-        tokens.add(&spend.tokens);
-    }
     let errors = scope.index.catalog.notes(session.key)?.failures.len();
     Ok(Current {
         row: sessions::row(scope, None, Some(session)),
-        cache_hit_rate: hit_rate(&tokens),
+        cache_hit_rate: hit_rate(&session.spend()),
         changed: scope.index.catalog.changed_files(session.key)?,
         errors,
     })
@@ -293,15 +348,15 @@ pub fn refresh_prices(project: &Project) -> Result<usize> {
     let url = project.settings(None)?.prices_url;
     let table = crate::net::get_json(&url)?;
     let _lock = WriteLock::wait(home)?;
-    let mut prices = Prices::load(&[&stored])?;
-    let fresh = Prices::from_litellm(&table, &prices).models;
-    let count = fresh.len();
+    let mut prices = Prices::read(&stored)?;
+    let fresh = Prices::from_litellm(&table);
+    let count = fresh.models.len();
     if count == 0 {
         return Err(
             Error::new(format!("{url} holds no prices")).hint("`prices_url` must name a table in LiteLLM's format.")
         );
     }
-    prices.models.extend(fresh);
+    prices.update(fresh);
     crate::store::state::write(home, &stored, &prices, Durability::Cached)?;
     Ok(count)
 }
