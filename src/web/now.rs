@@ -29,7 +29,10 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
     let today = spent("today")?;
     let week = spent("7d")?;
     let running = running_sessions(scope)?;
-    let inbox = review::unsaved(scope, &since("14d")?, &[])?;
+    let due = review::due(scope, &since("14d")?, &[])?;
+    let waiting = due.len();
+    let newest: Vec<PastSession> =
+        due.into_iter().rev().take(MOST_ROWS).map(|due| due.propose(scope)).collect::<Result<_>>()?;
     let decisions = recent(scope, Finding::Decision, &since("7d")?)?;
     let learnings = recent(scope, Finding::Learning, &since("7d")?)?;
     Ok(html! {
@@ -47,7 +50,7 @@ pub fn page(scope: &Scope, params: &Params) -> Result<Markup> {
                 @if running.is_empty() { (empty("No agent is at work", WHEN_SESSIONS_APPEAR)) }
                 ul.rows { @for row in &running { (row) } }
             }
-            (awaiting_review(&inbox))
+            (awaiting_review(&newest, waiting))
             (items("Recent decisions", &decisions, "`brain save --decision TEXT` records one."))
             (items("Recent learnings", &learnings, "`brain save --gotcha TEXT` records one."))
         }
@@ -69,13 +72,13 @@ fn running_sessions(scope: &Scope) -> Result<Vec<Markup>> {
     Ok(rows)
 }
 
-/// `inbox` is oldest first.
-fn awaiting_review(inbox: &[PastSession]) -> Markup {
+/// The `newest` of all that are `waiting`.
+fn awaiting_review(newest: &[PastSession], waiting: usize) -> Markup {
     html! { section.card {
         h2 { "Awaiting review" }
-        @if inbox.is_empty() { (empty("Nothing from the last two weeks", HOW_TO_REVIEW)) }
+        @if waiting == 0 { (empty("Nothing from the last two weeks", HOW_TO_REVIEW)) }
         ul.rows {
-            @for record in inbox.iter().rev().take(MOST_ROWS).map(|unsaved| &unsaved.record) {
+            @for record in newest.iter().map(|unsaved| &unsaved.record) {
                 li {
                     a href=[record.transcript.as_ref().map(|id| session_link(id, None))] {
                         (excerpt(&record.summary, TITLE_LENGTH))
@@ -87,9 +90,9 @@ fn awaiting_review(inbox: &[PastSession]) -> Markup {
                 }
             }
         }
-        @if !inbox.is_empty() {
+        @if waiting > 0 {
             p.note {
-                (count(inbox.len(), "session"))
+                (count(waiting, "session"))
                 " from the last two weeks. Go through them with " code { "brain review" } "."
             }
         }

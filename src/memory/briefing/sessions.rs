@@ -60,6 +60,8 @@ fn episode_line(mut session: Session, live: &HashSet<String>) -> Option<String> 
     let gist = Episode::gist(&session)?;
     let title = gist.title.filter(|title| !live.contains(&key(title)) && key(title) != key(&session.summary));
     let story = excerpt(&gist.story, EPISODE_SUMMARY_LENGTH);
+    // A reviewed session's summary opens with its title.
+    let title = title.filter(|title| !key(&story).contains(&key(title)));
     match title.map(|title| excerpt(&title, EPISODE_TITLE_LENGTH)) {
         Some(title) => Some(listed::sentence(&title, &story)),
         None => (!session.summary.is_empty()).then_some(story),

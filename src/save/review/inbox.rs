@@ -60,11 +60,6 @@ impl Due {
     }
 }
 
-/// The inbox with its proposals. See [`due`].
-pub fn unsaved(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<PastSession>> {
-    due(scope, filter, named)?.into_iter().map(|due| due.propose(scope)).collect()
-}
-
 /// How many sessions the inbox holds.
 pub fn waiting(scope: &Scope) -> Result<usize> {
     Ok(due(scope, &Filter::default(), &[])?.len())

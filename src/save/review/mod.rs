@@ -8,7 +8,7 @@ mod past_session;
 pub mod reading;
 mod reviewed;
 
-pub use inbox::{Due, due, is_over, one, own_transcript, saved_before, unsaved, waiting};
+pub use inbox::{Due, due, is_over, one, own_transcript, saved_before, waiting};
 pub use outdated::demote_outdated;
 pub use past_session::{PastSession, summary_of_notes};
 pub(super) use reviewed::reopen;
