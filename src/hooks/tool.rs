@@ -10,17 +10,15 @@ use crate::workspace::Workspace;
 
 /// This bounds the time that one call can take.
 const MOST_PATHS_PER_COMMAND: usize = 50;
+/// The word after one of these is the folder in which a command runs.
+const ENTERING_WORDS: [&str; 6] = ["cd", "(cd", "-C", "--prefix", "--cwd", "--dir"];
 
 pub(super) fn notices(hook: &mut Hook) -> String {
     let tool_use = hook.input.tool_use();
     let command = if let Some(ToolUse::Shell(command)) = &tool_use { Some(command.as_str()) } else { None };
     if let Some(command) = command {
         // In a monorepo its paths choose the brains, which spares a `git status` before every command.
-        let workspace = &hook.project.workspace;
-        let from_root = |word| workspace.relative(&workspace.absolute(Path::new(word)));
-        let paths: Vec<String> = mentioned_paths(command).take(MOST_PATHS_PER_COMMAND).map(from_root).collect();
-        let is_inside = |path: &&String| Path::new(path).is_relative() && !path.starts_with("..");
-        hook.project.take_in_hand(paths.iter().filter(is_inside));
+        hook.project.take_in_hand(&places_in(command, &hook.project.workspace));
     }
     if hook.input.is_before_tool() {
         return command.map(|command| command::warnings(hook, command)).unwrap_or_default();
@@ -41,6 +39,22 @@ pub(super) fn notices(hook: &mut Hook) -> String {
         Some(ToolUse::EnteredWorktree) | None => String::new(),
     };
     reminder + &notices
+}
+
+/// The files and folders that `command` names, from the root. A folder stands as a file in it would.
+fn places_in(command: &str, workspace: &Workspace) -> Vec<String> {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let entered = words.windows(2).filter(|pair| ENTERING_WORDS.contains(&pair[0])).map(|pair| pair[1]);
+    let entered = entered.map(|folder| folder.trim_matches(['"', '\'', ';', ')']));
+    let mut places = Vec::new();
+    for word in entered.chain(mentioned_paths(command)).take(MOST_PATHS_PER_COMMAND) {
+        let path = workspace.absolute(Path::new(word));
+        if path.starts_with(&workspace.root) {
+            let is_folder = workspace.boundary().metadata(&path).is_some_and(|found| found.is_dir());
+            places.push(workspace.relative(&if is_folder { path.join("*") } else { path }));
+        }
+    }
+    places
 }
 
 /// A command that did not fail is taken to read the files that it names.

@@ -74,6 +74,7 @@ pub fn resolve(
     super::retire(document, &record.retire, &around.redactor, &mut change, notes)?;
     super::replace(document, record, &around.redactor, &mut change, notes)?;
     set_fields(view, record, around.person.as_ref(), &mut change);
+    warn_of_replaced_blockers(view, around, &change, notes);
     let steps_differ = steps::plan(view, record, around, &mut change, notes)?;
     sign(view, around.person.as_ref(), &mut change);
     let asked_before = notes.questions.len();
@@ -208,6 +209,16 @@ fn set_fields(view: &View, record: &Record, person: Option<&Person>, change: &mu
         if *field == Field::Blockers && has_sections && !is_superseded() {
             change.seen_blockers = Some(parts::hashes(present));
         }
+    }
+}
+
+/// Blockers belong to the whole team, so whoever sets them may clear a teammate's without meaning to.
+fn warn_of_replaced_blockers(view: &View, around: &Surroundings, change: &Change, notes: &mut PlanNotes) {
+    let Some(new) = change.field(Field::Blockers).filter(|_| change.seen_blockers.is_some()) else { return };
+    let cleared = parts::left_out(view.document.field(Field::Blockers).unwrap_or_default(), new).join("; ");
+    if !cleared.is_empty() && view.ownership().is_shared_with(&around.person) {
+        let cleared = around.redactor.redacted(&cleared);
+        notes.warn_once(format!("The team shares its blockers, and this clears: {cleared}. To keep one, give it too."));
     }
 }
 

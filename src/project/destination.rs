@@ -2,9 +2,10 @@
 //!
 //! 1. `--brain`.
 //! 2. The working directory, if it is in a package with a brain.
-//! 3. The session's notes, if all were made for one brain.
-//! 4. The files that the record names, else the uncommitted ones, else the branch's, if all lie in one such package.
-//! 5. The root's brain.
+//! 3. The files that the record names, if all lie in one such package.
+//! 4. The session's notes, if all were made for one brain.
+//! 5. If the record names none, the uncommitted files, else the branch's, if all lie in one such package.
+//! 6. The root's brain.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -61,7 +62,9 @@ impl Project {
         let touched = self.touched_by(record);
         let noted: BTreeSet<_> = notes.iter().map(|draft| self.brain_of(draft).map(|brain| brain.path)).collect();
         let is_all_noted_for_root = noted == BTreeSet::from([None]);
+        let names_its_package = !named_files(record).is_empty() && !touched.has_other_files;
         let (brain, reason) = match (&Vec::from_iter(noted)[..], &touched.brains[..], &of_root[..]) {
+            (_, [package], _) if names_its_package => (package.clone(), "the files are in its package"),
             ([Some(path)], _, _) => (BrainFile::at(path.clone()), "the session's notes were made for it"),
             (_, _, [root]) if is_all_noted_for_root => (root.clone(), "the session's notes were made for it"),
             // Those notes begin the root's brain.

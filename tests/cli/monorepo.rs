@@ -264,3 +264,26 @@ fn an_agent_whose_shell_is_in_a_nested_repository_keeps_its_briefing() {
     submodule.save("summary: Own\ngotchas: [The otter sleeps]");
     assert_eq!(animals(&hook(&submodule, "start", json!({}))), ["otter"]);
 }
+
+#[test]
+fn a_command_that_enters_a_package_is_warned_from_its_brain() {
+    for mono in LAYOUTS.map(Monorepo::new) {
+        mono.inside("api").save("summary: Deployed\ngotchas: [Never run `make apideploy` from a laptop]");
+        for command in ["cd packages/api && make apideploy", "(cd packages/api; make apideploy)"] {
+            let input =
+                json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}});
+            assert!(hook(&mono.root, "tool", input).contains("from a laptop"), "{command}");
+        }
+    }
+}
+
+#[test]
+fn the_files_that_a_save_names_go_before_a_note_for_another_package() {
+    for mono in LAYOUTS.map(Monorepo::new) {
+        mono.root.brain(&["note", "--gotcha", "Pages are cached", "--about", "packages/web/src/rows.js"]).exits(0);
+        mono.root.brain(&["save", "-m", "Renamed the parser", "--file", "packages/api/src/rows.js", "--yes"]).exits(0);
+        assert_eq!((mono.holding("Renamed the parser"), mono.holding("Pages are cached")), (vec!["api"], vec![]));
+        mono.root.brain(&["save", "--yes"]).exits(0);
+        assert_eq!(mono.holding("Pages are cached"), ["web"]);
+    }
+}

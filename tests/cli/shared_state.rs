@@ -347,3 +347,12 @@ fn the_interview_carries_own_steps_over_and_finishes_a_teammates() {
     terminal.on("Dropped from Next Steps: Show export progress", "").on("Confirm?", "\r").exits(0);
     assert_eq!(signed_steps(&shop), ["Retry export uploads: Ana", "Round prices: Bo"]);
 }
+
+#[test]
+fn a_save_says_which_blockers_of_the_team_it_clears() {
+    let shop = after_ana();
+    shop.save("summary: Stuck\nended: 2026-01-02\nstate: {blockers: No test keys; Legal is slow}");
+    sign_in(&shop, "Ana");
+    let saved = shop.save("summary: Waiting\nstate: {blockers: Legal is slow; CI is red}");
+    assert!(saved["warnings"].to_string().contains("this clears: No test keys."), "{saved}");
+}

@@ -31,6 +31,12 @@ pub fn hashes(value: &str) -> Vec<String> {
     value.split(SEPARATOR).filter(|part| !is_placeholder(part)).map(text_hash).collect()
 }
 
+/// The parts of `old` that `new` does not have.
+pub fn left_out<'a>(old: &'a str, new: &str) -> Vec<&'a str> {
+    let kept = hashes(new);
+    old.split(SEPARATOR).filter(|part| !is_placeholder(part) && !kept.contains(&text_hash(part))).collect()
+}
+
 /// What becomes of the `present` value when a save that had `seen` the parts with these hashes sets `new`. It takes out
 /// the parts that it saw and left out, and adds those that it had not seen.
 pub fn replayed(seen: &[String], new: &str, present: &str) -> String {
