@@ -112,7 +112,7 @@ pub trait Agent: Sync {
     }
 
     /// The files in which it keeps what it has learned of a project, or the project's rules.
-    fn memories(&self, _search: &memories::Search) -> memories::Located {
+    fn memories(&self, _locator: &memories::MemoryLocator) -> memories::Located {
         memories::Located::default()
     }
 

@@ -1,6 +1,7 @@
 //! `brain import`: shows what other tools' memory files hold, and saves what stays ticked.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -16,7 +17,7 @@ use crate::plan::{Answer, QuestionKind, Reply};
 use crate::project::Project;
 use crate::save::flow::{Ending, SaveFlow};
 use crate::save::gate::{Approval, Status};
-use crate::save::import::{FileReport, Import, Note, Reservation};
+use crate::save::import::{Candidate, FileReport, Import, Reservation};
 use crate::save::session::SaveReport;
 use crate::save::sharing;
 use crate::save::target::Wanted;
@@ -47,7 +48,7 @@ fn import(ui: &mut Ui, project: &mut Project, args: &args::Import, offers_team_m
         super::choice::settle_for_files(ui, project, &args.paths, !args.consent.yes)?;
     }
     let mut import = survey(project, args)?;
-    if approval == Approval::Ask && !import.notes.is_empty() {
+    if approval == Approval::Ask && !import.candidates.is_empty() {
         show_files(ui, project, &import);
         let_user_tick(ui, &mut import)?;
     } else if !ui.json {
@@ -100,24 +101,24 @@ fn survey(project: &Project, args: &args::Import) -> Result<Import> {
     import.waive(|reservation| match reservation {
         Reservation::Personal => args.personal,
         Reservation::Outdated(_) => confirms,
-        Reservation::Declined => false,
+        Reservation::Shared | Reservation::Declined => false,
     });
     Ok(import)
 }
 
 fn let_user_tick(ui: &mut Ui, import: &mut Import) -> Result<()> {
-    let row = |note: &Note| Row {
-        group: import.files[note.file].source.clone(),
-        label: note.item.kind.noun(),
-        tag: reservations(note),
-        text: note.item.sentence(),
-        details: details(import, note),
-        is_ticked: note.is_ticked,
+    let row = |candidate: &Candidate| Row {
+        group: import.files[candidate.file].source.clone(),
+        label: candidate.item.kind.noun(),
+        tag: reservations(candidate),
+        text: candidate.item.sentence(),
+        details: details(import, candidate),
+        is_ticked: candidate.is_ticked,
     };
-    let mut rows: Vec<Row> = import.notes.iter().map(row).collect();
+    let mut rows: Vec<Row> = import.candidates.iter().map(row).collect();
     ticks::choose(ui, &Wording { title: "Which notes go into the brain?", group: "file" }, &mut rows)?;
-    for (note, row) in import.notes.iter_mut().zip(rows) {
-        note.is_ticked = row.is_ticked;
+    for (candidate, row) in import.candidates.iter_mut().zip(rows) {
+        candidate.choose(row.is_ticked);
     }
     Ok(())
 }
@@ -157,33 +158,34 @@ fn offer_to_put_off(ui: &mut Ui, project: &Project, flow: &mut SaveFlow, brain: 
     Ok(())
 }
 
-fn reservations(note: &Note) -> String {
-    note.reservations.iter().map(Reservation::word).collect::<Vec<_>>().join(", ")
+fn reservations(candidate: &Candidate) -> String {
+    candidate.reservations.iter().map(Reservation::word).collect::<Vec<_>>().join(", ")
 }
 
 /// What there is to say about a note beside its text, a line each.
-fn details(import: &Import, note: &Note) -> Vec<String> {
-    let about = note.item.marks.about().join(", ");
-    let mut lines = Vec::from_iter(note.outdated().map(|reason| format!("Outdated: {reason}")));
+fn details(import: &Import, candidate: &Candidate) -> Vec<String> {
+    let about = candidate.item.marks.about().join(", ");
+    let mut lines = Vec::from_iter(candidate.outdated().map(|reason| format!("Outdated: {reason}")));
     lines.extend((!about.is_empty()).then(|| format!("About: {about}")));
-    lines.push(format!("From: {}:{}", import.files[note.file].source, note.line));
+    lines.push(format!("From: {}:{}", import.files[candidate.file].source, candidate.line));
     lines
 }
 
 /// Lists every note in a preview. After `--yes`, only those that were left out.
 fn show_notes(ui: &mut Ui, import: &Import, approval: Approval) {
-    let notes: Vec<&Note> = import.notes.iter().filter(|note| approval != Approval::Given || !note.is_ticked).collect();
-    for of_one_file in notes.chunk_by(|first, second| first.file == second.file) {
+    let shown: Vec<&Candidate> =
+        import.candidates.iter().filter(|candidate| approval != Approval::Given || !candidate.is_ticked).collect();
+    for of_one_file in shown.chunk_by(|first, second| first.file == second.file) {
         ui.styled_line(BOLD, &import.files[of_one_file[0].file].source);
-        for note in of_one_file {
-            ui.print(if note.is_ticked { "  [x] " } else { "  [ ] " });
-            ui.styled(DIM, &format!("{:<9}", note.item.kind.noun()));
-            if !note.reservations.is_empty() {
-                ui.styled(YELLOW, &format!("[{}] ", reservations(note)));
+        for candidate in of_one_file {
+            ui.print(if candidate.is_ticked { "  [x] " } else { "  [ ] " });
+            ui.styled(DIM, &format!("{:<9}", candidate.item.kind.noun()));
+            if !candidate.reservations.is_empty() {
+                ui.styled(YELLOW, &format!("[{}] ", reservations(candidate)));
             }
-            ui.line(&note.item.sentence().replace('\n', "\n               "));
+            ui.line(&candidate.item.sentence().replace('\n', "\n               "));
             // The last says where it is from, as the heading does.
-            for line in details(import, note).split_last().map_or(&[][..], |(_, rest)| rest) {
+            for line in details(import, candidate).split_last().map_or(&[][..], |(_, rest)| rest) {
                 ui.styled_line(DIM, &format!("               {line}"));
             }
         }
@@ -287,32 +289,28 @@ fn report(ui: &mut Ui, project: &Project, import: &Import, ending: Option<&Endin
 }
 
 fn show_left_out(ui: &mut Ui, import: &Import) {
-    let remedies = [
-        ("personal", "--personal takes them"),
-        ("outdated", "--on-outdated confirm takes them as still true"),
-        ("declined", "you unticked them before, and can tick them in a terminal"),
-    ];
-    for (word, remedy) in remedies {
-        let is_held = |note: &&Note| !note.is_ticked && note.reservations.iter().any(|own| own.word() == word);
-        let number = import.notes.iter().filter(is_held).count();
-        if number > 0 {
-            ui.line(&format!("Left out {}; {remedy}.", count(number, &format!("{word} note"))));
-        }
+    let unticked = import.candidates.iter().filter(|candidate| !candidate.is_ticked);
+    let mut all: Vec<&Reservation> = unticked.flat_map(|candidate| &candidate.reservations).collect();
+    all.sort();
+    for alike in all.chunk_by(|first, second| discriminant(*first) == discriminant(*second)) {
+        let notes = count(alike.len(), &format!("{} note", alike[0].word()));
+        ui.line(&format!("Left out {notes}; {}.", alike[0].remedy()));
     }
 }
 
 fn as_json(project: &Project, import: &Import, ending: Option<&Ending>) -> Value {
-    let item = |note: &Note| {
+    let item = |candidate: &Candidate| {
         json!({
-            "kind": note.item.kind,
-            "text": note.item.text,
-            "rationale": note.item.reason,
-            "about": note.item.marks.about(),
-            "source": import.files[note.file].source,
-            "line": note.line,
-            "ticked": note.is_ticked,
-            "personal": note.reservations.contains(&Reservation::Personal),
-            "outdated": Vec::from_iter(note.outdated()),
+            "kind": candidate.item.kind,
+            "text": candidate.item.text,
+            "rationale": candidate.item.reason,
+            "about": candidate.item.marks.about(),
+            "source": import.files[candidate.file].source,
+            "line": candidate.line,
+            "ticked": candidate.is_ticked,
+            "personal": candidate.reservations.contains(&Reservation::Personal),
+            "shared": candidate.reservations.contains(&Reservation::Shared),
+            "outdated": Vec::from_iter(candidate.outdated()),
         })
     };
     let plan = ending.map(|ending| &ending.plan);
@@ -322,7 +320,7 @@ fn as_json(project: &Project, import: &Import, ending: Option<&Ending>) -> Value
         "path": plan.map(|plan| &plan.brain.path),
         "pending": plan.and_then(|plan| plan.report.pending.as_ref()),
         "files": import.files,
-        "items": Vec::from_iter(import.notes.iter().map(item)),
+        "items": Vec::from_iter(import.candidates.iter().map(item)),
         "diff": plan.map(|plan| plan.diff(project)).unwrap_or_default(),
         "questions": plan.map_or(&[][..], |plan| &plan.notes.questions),
         "skipped": plan.map_or(&[][..], |plan| &plan.notes.skipped),

@@ -99,7 +99,7 @@ impl List<'_> {
     fn press(&mut self, code: KeyCode) {
         let group = self.group();
         match code {
-            KeyCode::Char(' ' | 'x') => self.toggle(self.cursor..self.cursor + 1),
+            KeyCode::Char(' ' | 'x') => self.rows[self.cursor].is_ticked ^= true,
             KeyCode::Char('f') => self.toggle(group),
             KeyCode::Char('a') => self.toggle(0..self.rows.len()),
             KeyCode::Right | KeyCode::Char('l') => self.page += 1,
@@ -129,13 +129,12 @@ impl List<'_> {
             ..self.cursor + after.iter().take_while(is_same).count()
     }
 
-    /// Unticks them all if any is ticked, so that one key never ticks a personal note among many by accident.
+    /// Unticks them all if any is ticked, and else ticks those without a warning. The others are ticked one by one.
     fn toggle(&mut self, rows: std::ops::Range<usize>) {
         let rows = &mut self.rows[rows];
         let ticks = !rows.iter().any(|row| row.is_ticked);
-        let is_single = rows.len() == 1;
         for row in rows {
-            row.is_ticked = ticks && (is_single || row.tag.is_empty());
+            row.is_ticked = ticks && row.tag.is_empty();
         }
     }
 
@@ -227,6 +226,17 @@ fn wrapped(text: &str, width: usize) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_space_ticks_a_row_with_a_warning() {
+        let (group, text, tag) = (String::new(), String::new(), "personal".to_owned());
+        let mut rows = [Row { group, label: "pattern", tag, text, details: Vec::new(), is_ticked: false }];
+        let mut list = List { rows: &mut rows, cursor: 0, top: 0, page: 0, height: 1 };
+        for (key, is_ticked) in [('f', false), ('a', false), (' ', true), ('f', false)] {
+            list.press(KeyCode::Char(key));
+            assert_eq!(list.rows[0].is_ticked, is_ticked, "{key}");
+        }
+    }
 
     #[test]
     fn wrapping_loses_nothing_and_counts_wide_letters_twice() {

@@ -37,6 +37,7 @@ use classifier::Net;
 pub use grammar::is_instruction;
 pub use lexicon::names_a_tool;
 pub use statement::Statement;
+pub use stems::root;
 pub use units::{Unit, units_in};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

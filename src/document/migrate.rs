@@ -8,7 +8,7 @@ use std::ops::Range;
 use chrono::NaiveDate;
 
 use super::change::Change;
-use super::harvest::{self, Harvest, PassedOver, Setting, Why};
+use super::harvest::{self, FileContext, Harvest, PassedOver, Why};
 use super::outline::{self, Block, Kind};
 use super::section::Topic;
 use super::splice::{self, Splice};
@@ -174,7 +174,7 @@ fn rest_of(document: &Document, name: &str, fields: &[FieldValue]) -> Harvest {
         at = at.max(span.end);
     }
     rest += &document.text[at..];
-    harvest::read(&rest, Setting { project: name, is_brain: true, ..Setting::default() })
+    harvest::read(&rest, FileContext { project: name, is_brain: true, ..FileContext::default() })
 }
 
 /// The section for what is no item, each piece as it was written and under its heading's words. Empty if there is none.

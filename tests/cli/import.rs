@@ -159,6 +159,76 @@ fn of_codexs_one_file_only_this_projects_groups_are_read() {
     assert_eq!(shop.texts("gotchas"), ["The linter needs Node 22"]);
 }
 
+#[test]
+fn what_codex_does_not_attribute_to_this_project_is_not_taken() {
+    let shop = Sandbox::new();
+    let (ours, codex) = (shop.dir.display(), shop.at("home/.codex"));
+    let own = format!("applies_to: cwd={ours}\n### Reusable knowledge\n- Seeds load in order\n");
+    for other in [
+        "## Task Group: payroll\napplies_to: cwd=/work/payroll",
+        "## Payroll\napplies_to: cwd=/work/payroll",
+        "# Payroll",
+    ] {
+        codex.write("memories/MEMORY.md", format!("## Task Group: shop\n{own}\n{other}\n- Walrus\n"));
+        assert_eq!(offered(&shop), ["Seeds load in order"], "{other}");
+    }
+    codex.write("memories/MEMORY.md", "## Reusable knowledge\n- Walrus\n");
+    for named in [&[][..], &["../home/.codex/memories/MEMORY.md"]] {
+        shop.brain(&[&["import"], named].concat()).says("does not say which project").never_says("Walrus");
+    }
+    let task = format!("## Task 1: Here\n- a.md (cwd={ours})\n");
+    let notes = "## Reusable knowledge\n- Walrus one\n- Seeds load in order [Task 1]\n- Walrus two [Task 7]\n";
+    codex
+        .write("memories/MEMORY.md", format!("# Task Group: Both\napplies_to: cwd=/pay and cwd={ours}\n{task}{notes}"));
+    shop.brain(&["import", "--yes", "--personal"]).exits(0).says("Left out 2 shared notes");
+    assert_eq!(shop.texts("patterns"), ["Seeds load in order"]);
+}
+
+#[test]
+fn a_heading_like_codexs_does_not_make_a_file_codexs() {
+    let shop = Sandbox::new();
+    shop.write(".cursorrules", "- Cron runs in UTC\n\n# Task grouping\n- Jobs are batched by tenant\n");
+    assert_eq!(offered(&shop), ["Cron runs in UTC", "Task grouping › Jobs are batched by tenant"]);
+}
+
+#[test]
+fn notes_on_people_in_a_users_own_file_stay_out() {
+    let shop = Sandbox::new();
+    let notes = "- Name: Walrus, lives in Oslo\n- Walrus is on leave in March\n\n## User (Walrus)\n- Has two cats\n\n\
+        ## Workflow Preferences\n- Short answers\n\n## User accounts\n- They expire yearly\n";
+    claude_folder(&shop).write("memory/MEMORY.md", notes);
+    shop.write("memory-bank/systemPatterns.md", "## User\n- Has many orders\n");
+    shop.brain(&["import", "--yes"]).exits(0).says("Left out 4 personal notes");
+    assert_eq!(shop.texts("patterns"), ["User accounts › They expire yearly", "Has many orders"]);
+}
+
+#[test]
+fn the_same_words_under_another_heading_are_another_note() {
+    let rule = "- Force push to the branch after a rebase\n";
+    let shop = Sandbox::new();
+    shop.write(".cursorrules", format!("## Rules\n{rule}## Never\n{rule}"));
+    assert_eq!(column(&shop.json(&["import", "--dry-run"])["questions"], "kind"), ["contradiction"]);
+
+    for (first, second, questions) in [("Always", "Never", 1), ("Staging", "Demo server", 0)] {
+        let shop = Sandbox::new();
+        shop.write(".cursorrules", format!("## {first}\n{rule}"));
+        import(&shop, &[]);
+        shop.write(".cursorrules", format!("## {second}\n{rule}"));
+        let report = import(&shop, &["--on-contradiction", "keep"]);
+        assert_eq!(report["questions"].as_array().unwrap().len(), questions, "{report}");
+        assert_eq!(shop.texts("patterns").len(), 2, "{report}");
+    }
+}
+
+#[test]
+fn a_rule_that_opens_with_a_files_name_is_no_index() {
+    let shop = Sandbox::new();
+    shop.write("notes.md", "- CHANGELOG.md must be updated in every pull request\n");
+    shop.write("CHANGELOG.md", "- Walrus\n");
+    import(&shop, &["notes.md"]);
+    assert_eq!(shop.texts("patterns"), ["CHANGELOG.md must be updated in every pull request"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn no_link_leads_out_of_the_repository() {
@@ -293,6 +363,9 @@ fn in_a_terminal_each_note_can_be_read_and_unticked_for_good() {
     terminal.on("2 of 3 ticked", DOWN).on("walrus", " ").on("1 of 3 ticked", "\r").on("Add 1 pattern", "\r").exits(0);
     assert_eq!(import(&shop, &[])["status"], "unchanged");
     assert_eq!(shop.texts("patterns"), ["Cron runs in UTC"]);
+    // The personal note started unticked, so the user never declined it.
+    import(&shop, &["--personal"]);
+    assert_eq!(shop.texts("patterns"), ["Cron runs in UTC", "I prefer short answers"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{FOLDER, NAME};
-use crate::agents::memories::{Content, Located, Search};
+use crate::agents::memories::{Content, Located, MemoryLocator};
 use crate::files::{self, confine};
 
 /// A longer name is cut here, and ends in a hash.
@@ -28,19 +28,19 @@ enum Owner {
     Unknown,
 }
 
-pub(super) fn locate(search: &Search) -> Located {
+pub(super) fn locate(locator: &MemoryLocator) -> Located {
     let mut all = Located::default();
-    for root in search.roots.of(NAME) {
+    for root in locator.roots.of(NAME) {
         for folder in project_folders(root).filter(|folder| folder.join("memory").is_dir()) {
             let memory = folder.join("memory");
-            match owner_of(&folder, search) {
+            match owner_of(&folder, locator) {
                 Owner::Us => all.add(Located::at(NAME, &memory, Content::Notes)),
                 Owner::Both => all.warnings.push(shared(&memory)),
                 Owner::Others | Owner::Unknown => {}
             }
         }
     }
-    all.add(moved(search));
+    all.add(moved(locator));
     all
 }
 
@@ -57,23 +57,26 @@ fn project_folders(root: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The folder that a setting names. The project's own settings come before the user's.
-fn moved(search: &Search) -> Located {
+fn moved(locator: &MemoryLocator) -> Located {
     for name in ["settings.local.json", "settings.json"] {
         let file = format!("{FOLDER}/{name}");
-        let Some(memory) = setting_in(&search.root.join(&file), search) else { continue };
-        let is_inside = confine::Boundary::new(search.root, None).resolve(&memory).is_ok();
-        if is_inside || (name.contains("local") && !(search.is_committed)(&file) && is_own(&search.root.join(&file))) {
+        let Some(memory) = setting_in(&locator.root.join(&file), locator) else { continue };
+        let is_inside = confine::Boundary::new(locator.root, None).resolve(&memory).is_ok();
+        if is_inside || (name.contains("local") && !(locator.is_committed)(&file) && is_own(&locator.root.join(&file)))
+        {
             return Located::at(NAME, &memory, Content::Notes);
         }
         let warning =
             format!("{file} puts Claude Code's memory outside the repository. Name that folder to import it.");
         return Located { files: Vec::new(), warnings: vec![warning] };
     }
-    for root in search.roots.of(NAME) {
-        let Some(memory) = setting_in(&root.join("settings.json"), search).filter(|own| own.is_dir()) else { continue };
+    for root in locator.roots.of(NAME) {
+        let Some(memory) = setting_in(&root.join("settings.json"), locator).filter(|own| own.is_dir()) else {
+            continue;
+        };
         // Every project in which Claude Code runs writes to this one folder.
-        let is_foreign = |folder: PathBuf| owner_of(&folder, search) != Owner::Us;
-        if !memory.starts_with(search.root) && project_folders(root).any(is_foreign) {
+        let is_foreign = |folder: PathBuf| owner_of(&folder, locator) != Owner::Us;
+        if !memory.starts_with(locator.root) && project_folders(root).any(is_foreign) {
             return Located { files: Vec::new(), warnings: vec![shared(&memory)] };
         }
         return Located::at(NAME, &memory, Content::Notes);
@@ -86,27 +89,27 @@ fn is_own(path: &Path) -> bool {
     confine::resolve_trusted(path).is_ok_and(|real| real == path)
 }
 
-fn setting_in(file: &Path, search: &Search) -> Option<PathBuf> {
+fn setting_in(file: &Path, locator: &MemoryLocator) -> Option<PathBuf> {
     let settings = files::read_project_tree(file).ok()??;
     let crate::text::yaml::Node::Map(entries) = settings else { return None };
     let typed = entries.iter().find(|(key, _)| key == "autoMemoryDirectory")?.1.text().ok()??;
     Some(match typed.strip_prefix("~/") {
-        Some(rest) => search.home?.join(rest),
-        None => search.root.join(typed),
+        Some(rest) => locator.home?.join(rest),
+        None => locator.root.join(typed),
     })
 }
 
 /// Its transcripts say whose folder it is. Where they are gone, every path that gives its name may be meant.
-fn owner_of(folder: &Path, search: &Search) -> Owner {
+fn owner_of(folder: &Path, locator: &MemoryLocator) -> Owner {
     let name = files::file_name(folder);
     let transcripts = files::list(folder).into_iter().filter(|path| path.extension().is_some_and(|own| own == "jsonl"));
     let recorded = transcripts.take(MOST_ASKED).filter_map(|path| working_directory(&path));
     let mut paths: BTreeSet<String> = recorded.filter(|path| gives_name(path, name)).collect();
     if paths.is_empty() {
-        paths.extend(search.folders.iter().filter(|path| gives_name(path, name)).cloned());
-        add_existing(search.root.ancestors().last().unwrap_or(search.root), name, &mut paths);
+        paths.extend(locator.folders.iter().filter(|path| gives_name(path, name)).cloned());
+        add_existing(locator.root.ancestors().last().unwrap_or(locator.root), name, &mut paths);
     }
-    match paths.iter().filter(|path| (search.is_ours)(path)).count() {
+    match paths.iter().filter(|path| (locator.is_ours)(path)).count() {
         0 if paths.is_empty() => Owner::Unknown,
         0 => Owner::Others,
         ours if ours == paths.len() => Owner::Us,

@@ -101,8 +101,8 @@ impl Agent for Claude {
         Some(Format(&Claude))
     }
 
-    fn memories(&self, search: &super::memories::Search) -> super::memories::Located {
-        memories::locate(search)
+    fn memories(&self, locator: &super::memories::MemoryLocator) -> super::memories::Located {
+        memories::locate(locator)
     }
 
     fn project_folder(&self) -> Option<&'static str> {

@@ -21,7 +21,7 @@ use super::reader::Outlet;
 use super::wiring::{Piece, Placement, Site, TomlServer};
 use super::{AGENTS, Agent, Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
 
-const NAME: &str = "codex";
+pub(super) const NAME: &str = "codex";
 const FOLDER: &str = ".codex";
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
 
@@ -69,8 +69,8 @@ impl Agent for Codex {
         Some(Format(&Codex))
     }
 
-    fn memories(&self, search: &super::memories::Search) -> super::memories::Located {
-        memories::locate(search)
+    fn memories(&self, locator: &super::memories::MemoryLocator) -> super::memories::Located {
+        memories::locate(locator)
     }
 
     fn project_folder(&self) -> Option<&'static str> {

@@ -69,8 +69,8 @@ impl Agent for Cursor {
         history::FORMAT
     }
 
-    fn memories(&self, search: &super::memories::Search) -> super::memories::Located {
-        search.in_project(self.name(), &[".cursor/rules", ".cursorrules"], super::memories::Content::Rules)
+    fn memories(&self, locator: &super::memories::MemoryLocator) -> super::memories::Located {
+        locator.in_project(self.name(), &[".cursor/rules", ".cursorrules"], super::memories::Content::Rules)
     }
 
     fn session_variable(&self) -> Option<&'static str> {

@@ -4,6 +4,7 @@
 
 mod mulch;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use mulch::{Record, Records};
@@ -11,7 +12,7 @@ pub use mulch::{Record, Records};
 use super::discover::Roots;
 use super::{AGENTS, codex};
 use crate::document::Marks;
-use crate::document::harvest::{self, FrontMatter, Harvest, Setting};
+use crate::document::harvest::{self, FileContext, FrontMatter, Harvest};
 use crate::files::{self, confine};
 
 /// The tool of a file that the user names, and that no tool is known to keep.
@@ -59,7 +60,7 @@ pub struct Located {
 }
 
 /// The project whose memories are looked for.
-pub struct Search<'a> {
+pub struct MemoryLocator<'a> {
     /// The folder that the brain describes.
     pub base: &'a Path,
     /// The root of the working tree.
@@ -77,12 +78,25 @@ pub struct Search<'a> {
 
 /// What one file holds.
 #[derive(Debug, Default)]
-pub struct Reading {
+pub struct FileNotes {
     pub harvest: Harvest,
     pub records: Records,
+    /// The lines of the finds that may be about another project.
+    pub shared: HashSet<usize>,
 }
 
-impl Search<'_> {
+impl FileNotes {
+    fn of_codex(own: codex::memories::OwnPart, context: FileContext) -> Self {
+        let mut harvest = harvest::read(&own.text, context);
+        harvest.passed_over.extend(own.passed_over);
+        let finds = &harvest.finds;
+        let start_of_find = |line: &usize| Some(finds[..finds.partition_point(|find| find.line <= *line)].last()?.line);
+        let shared = own.shared_lines.iter().filter_map(start_of_find).collect();
+        Self { harvest, shared, records: Records::new() }
+    }
+}
+
+impl MemoryLocator<'_> {
     /// Every tool's files for the project.
     pub fn locate(&self) -> Located {
         let mut all = Located::default();
@@ -104,26 +118,24 @@ impl Search<'_> {
     }
 
     /// Reads `text`, which `file` holds.
-    pub fn read(&self, file: &MemoryFile, text: &str) -> Reading {
+    pub fn read(&self, file: &MemoryFile, text: &str) -> FileNotes {
         if has_extension(&file.path, &["jsonl"]) {
             return mulch::read(text);
         }
         let file_stem = file.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
         let is_rules = file.content == Content::Rules || has_extension(&file.path, &["mdc"]);
-        let setting = Setting { file_stem, project: self.name, is_rules, is_brain: false };
-        let mut harvest = match codex::memories::own_part(text, self.is_ours) {
-            Some(own) => {
-                let mut harvest = harvest::read(&own.text, setting);
-                harvest.passed_over.extend(own.passed_over);
-                harvest
-            }
-            None => harvest::read(text, setting),
+        let is_private = !is_rules && !STORES.iter().any(|store| store.tool == file.tool);
+        let context = FileContext { file_stem, project: self.name, is_rules, is_brain: false, is_private };
+        let mut notes = if file.tool == codex::NAME || codex::memories::has_its_form(text) {
+            FileNotes::of_codex(codex::memories::own_part(text, self.is_ours), context)
+        } else {
+            FileNotes { harvest: harvest::read(text, context), ..FileNotes::default() }
         };
         let scope = Marks::of_about(&self.scope_of(file, text));
-        for find in &mut harvest.finds {
+        for find in &mut notes.harvest.finds {
             find.item.marks.add_all(&scope);
         }
-        Reading { harvest, ..Reading::default() }
+        notes
     }
 
     /// The globs of a rule, from the repository's root. They start at the folder that holds the tool's own.

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::Reading;
+use super::FileNotes;
 use crate::document::harvest::{Find, PassedOver, Why};
 use crate::document::{Item, ItemKind, Marks};
-use crate::text::{BOM, time};
+use crate::text::{BOM, capitalised, time};
 
 const NOT_IN_FORCE: [&str; 4] = ["draft", "deprecated", "archived", "superseded"];
 /// The fields that make up a record's text, in their order. A custom type's own fields follow them.
@@ -27,13 +27,13 @@ pub struct Record {
     pub is_in_force: bool,
 }
 
-pub fn read(text: &str) -> Reading {
-    let mut reading = Reading::default();
+pub fn read(text: &str) -> FileNotes {
+    let mut notes = FileNotes::default();
     for (line, json) in (1..).zip(text.trim_start_matches(BOM).lines()).filter(|(_, json)| !json.trim().is_empty()) {
         let fields: Map<String, Value> = serde_json::from_str(json).unwrap_or_default();
         let Some(item) = item_of(&fields) else {
             let passed = PassedOver { why: Why::Unreadable, line, heading: String::new(), markdown: json.to_owned() };
-            reading.harvest.passed_over.push(passed);
+            notes.harvest.passed_over.push(passed);
             continue;
         };
         let status = text_of(&fields, "status").unwrap_or_default().to_lowercase();
@@ -42,10 +42,10 @@ pub fn read(text: &str) -> Reading {
             supersedes: texts_of(&fields, "supersedes"),
             is_in_force: !NOT_IN_FORCE.contains(&status.as_str()),
         };
-        reading.records.insert(line, record);
-        reading.harvest.finds.push(Find::of(item, line));
+        notes.records.insert(line, record);
+        notes.harvest.finds.push(Find::of(item, line));
     }
-    reading
+    notes
 }
 
 fn item_of(fields: &Map<String, Value>) -> Option<Item> {
@@ -78,11 +78,6 @@ fn item_of(fields: &Map<String, Value>) -> Option<Item> {
     item.date = text_of(fields, "date").or(text_of(fields, "recorded_at")).and_then(|date| time::find_date(&date));
     item.marks = Marks::of_about(&[texts_of(fields, "files"), texts_of(fields, "dir_anchors")].concat());
     (!item.text.is_empty()).then_some(item)
-}
-
-fn capitalised(name: &str) -> String {
-    let mut letters = name.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 fn text_of(fields: &Map<String, Value>, name: &str) -> Option<String> {

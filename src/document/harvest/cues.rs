@@ -2,6 +2,7 @@
 
 use super::Why;
 use super::pieces::first_line;
+use crate::compare::is_instruction;
 use crate::document::{ItemKind, is_placeholder, outline};
 use crate::text::normalize::{fold, label};
 use crate::text::time;
@@ -44,7 +45,14 @@ const WITHDRAWN: &str = "retired superseded obsolete archived";
 const PERSONAL_OPENINGS: &str = "user preferences|user preference|user profile|user info|about me|about the user|\
     my preferences|personal preferences|personal notes|communication style|preferencias del usuario";
 const AGAINST: &str = "never|do not|don t|don ts|donts|avoid|forbidden|anti patterns|out of scope|non goals|not|bad|\
-    wrong|deprecated|rejected";
+    wrong|deprecated|rejected|dont|antipatterns|anti pattern|antipattern|prohibited|banned|disallowed|no nos|mustn t|\
+    shouldn t|nunca|evitar|prohibido|niemals|vermeiden|verboten";
+const AGAINST_SIGNS: [char; 3] = ['❌', '🚫', '⛔'];
+const AGAINST_UNSPACED: [&str; 4] = ["禁止", "不要", "避免", "금지"];
+/// Such a heading may announce a report, or name a part of the project.
+const REPORT_OR_SUBJECT: &str = "commits|session|sessions|metrics|history|tasks|changelog|status|updates|activity";
+/// With these the subject of a commit or a task opens.
+const WORK_VERBS: &str = "add|fix|implement|create|update|finish|merge|refactor|remove|bump|improve|write|build";
 
 /// Japanese, Chinese and Korean words, which are looked for anywhere in a heading.
 const UNSPACED: [(Role, &str); 5] = [
@@ -75,7 +83,6 @@ const DECIDING: &str = "decided|we chose|chose|chosen|opted|we picked|settled on
     went with|decidimos";
 const WARNING: &str = "beware|careful|watch out|gotcha|fails|breaks|crashes|hangs|flaky|silently|workaround|\
     does not work|doesn t work|will fail|will break|times out|deadlocks|leaks|cuidado|symptom";
-const PREFERRING: &str = "prefers likes dislikes wants hates is has works speaks s name";
 
 /// What a section holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,16 +100,16 @@ pub enum PartOfNote {
     Further,
 }
 
-fn is_one_of(words: &str, phrases: &str) -> bool {
+pub fn is_one_of(words: &str, phrases: &str) -> bool {
     phrases.split('|').any(|phrase| phrase == words)
 }
 
-fn opens_with(words: &str, phrases: &str) -> bool {
+pub fn opens_with(words: &str, phrases: &str) -> bool {
     let opens = |phrase| words.strip_prefix(phrase).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
     phrases.split('|').any(opens)
 }
 
-fn has_phrase(words: &str, phrases: &str) -> bool {
+pub fn has_phrase(words: &str, phrases: &str) -> bool {
     let padded = format!(" {words} ");
     phrases.split('|').any(|phrase| padded.contains(&format!(" {phrase} ")))
 }
@@ -171,24 +178,19 @@ pub fn names_a_store(title: &str) -> bool {
 /// Whether what stands under the heading is what not to do, and would say the opposite without it.
 pub fn is_against(heading: &str) -> bool {
     has_phrase(&plain(heading), AGAINST)
+        || heading.contains(AGAINST_SIGNS)
+        || AGAINST_UNSPACED.iter().any(|word| heading.contains(word))
 }
 
-/// Whether `plain` words open by saying what not to do.
-pub fn is_denial(plain: &str) -> bool {
-    opens_with(plain, "never|do not|don t|avoid|no")
+/// Whether the plain `opening` of a note repeats its heading, as "Never push" does under "Never".
+pub fn repeats_denial(opening: &str, heading: &str) -> bool {
+    opens_with(opening, "never|do not|don t|avoid") && opens_with(opening, &plain(heading))
 }
 
-/// Whether a file's name, without its ending, is one that Claude Code gives to notes on the user.
-pub fn is_personal_file(stem: &str) -> bool {
-    let is_on_user = |rest: &str| is_listed(rest, "role profile preferences prefs background info identity style");
-    let name = plain(stem);
-    stem.ends_with(".local") || name == "user" || name.strip_prefix("user ").is_some_and(is_on_user)
-}
-
-/// A heading without its emphasis, emoji, number, date and closing colon.
+/// A heading without its emphasis, emoji, number, date and closing colon. A sign that forbids stays.
 pub fn tidied(heading: &str) -> String {
     let bare = heading.replace("**", "");
-    let is_decoration = |own: char| !own.is_alphanumeric() && !"`.\"/@_".contains(own);
+    let is_decoration = |own: char| !own.is_alphanumeric() && !"`.\"/@_".contains(own) && !AGAINST_SIGNS.contains(&own);
     let mut rest = bare.trim_start_matches(is_decoration);
     if let Some((_, after)) = time::leading_date(rest) {
         rest = after.trim_start_matches(is_decoration);
@@ -236,16 +238,6 @@ pub fn kind_by_wording(words: &str) -> Option<ItemKind> {
     }
 }
 
-pub fn is_about_the_user(words: &str) -> bool {
-    let opening = plain(first_line(words));
-    let opening = opening.strip_prefix("the ").unwrap_or(&opening);
-    let mut each = opening.split(' ');
-    // "User is redirected to the login page" is about the product's users.
-    let is_passive = opening.split(' ').nth(2).is_some_and(|word| word.ends_with("ed"));
-    (each.next() == Some("user") && each.next().is_some_and(|verb| is_listed(verb, PREFERRING)) && !is_passive)
-        || opens_with(opening, "i prefer|i like|i am|i m|my name|call me")
-}
-
 /// Why a note is no item wherever it stands.
 pub fn never_an_item(words: &str) -> Option<Why> {
     let is_enclosed = |open, close| {
@@ -291,6 +283,46 @@ pub fn reports_progress(words: &str) -> bool {
 /// Whether a short bullet tells the reader what to do, and so is more than a name in a list.
 pub fn gives_an_order(words: &str) -> bool {
     opens_with(&plain(words), "use|never|always|no|avoid|prefer|do|don t|keep|run|write")
+}
+
+/// Whether a note or a heading opens with an order that is never done with.
+pub fn holds_always(words: &str) -> bool {
+    let after_label = labelled(words).map_or("", |(_, rest)| rest);
+    [words, after_label].iter().any(|own| opens_with(&plain(first_line(own)), "never|always|do not|don t|don ts|avoid"))
+}
+
+/// Whether a note gives a lasting order or says what must be, so that it is no report under any heading.
+pub fn lays_down_a_rule(words: &str) -> bool {
+    let opening = plain(first_line(words));
+    let is_past = opening.split(' ').next().is_some_and(|verb| is_listed(verb, REPORTING_VERBS));
+    holds_always(words)
+        || (opens_with(&opening, "use|prefer|keep") && !opens_with(&opening, "use case|use cases|use of|keep alive"))
+        || (has_phrase(&opening, "must|mustn t|should always|should never") && !is_past)
+}
+
+/// Whether a heading that sounds like a report's may as well name what its rules are about.
+pub fn may_be_a_subject(heading: &str) -> bool {
+    is_one_of(&label(heading), REPORT_OR_SUBJECT)
+}
+
+/// Under such a heading less makes a rule: any order but one to do some work.
+pub fn may_be_a_rule(words: &str) -> bool {
+    let is_order = is_instruction(first_line(words)) && !opens_with(&plain(words), WORK_VERBS);
+    lays_down_a_rule(words) || is_order || has_phrase(&plain(first_line(words)), "should|never|always")
+}
+
+pub fn has_a_rules_word(words: &str) -> bool {
+    has_phrase(&plain(words), "must|mustn t|should|never|always|do not|don t|has to|have to|needs to")
+}
+
+/// Whether the words go on from a subject to say what it must be.
+pub fn opens_with_a_duty(words: &str) -> bool {
+    opens_with(&plain(words), "must|should|has to|needs to")
+}
+
+pub fn word_count(text: &str) -> usize {
+    // Chinese and Japanese have no spaces, and about two characters to a word.
+    text.split_whitespace().count() + text.chars().filter(|own| ('\u{3040}'..='\u{9fff}').contains(own)).count() / 2
 }
 
 /// Whether a paragraph goes on from the one before it.

@@ -4,7 +4,7 @@ use super::*;
 use crate::document::{Document, ItemKind, Listed, migrate};
 
 fn harvest(text: &str) -> Harvest {
-    read(text, Setting { project: "shop", ..Setting::default() })
+    read(text, FileContext { project: "shop", ..FileContext::default() })
 }
 
 fn texts(text: &str) -> Vec<String> {
@@ -122,6 +122,113 @@ fn fences_quotes_and_tags_around_notes_hide_nothing() {
     assert_eq!(texts("- One\n\n```\n\n## Rules\n- Two"), ["One", "Two"]);
 }
 
+#[test]
+fn a_negating_heading_is_kept_however_far_above() {
+    for (text, whole) in [
+        (
+            "## Never\n### Database\n#### Prod\n- Run migrations by hand",
+            "Never / Database / Prod: Run migrations by hand",
+        ),
+        ("## Never\n### Commits\n- Amend after a push", "Never / Commits: Amend after a push"),
+        ("## Avoid\n### Sessions\n#### Rules\n- Store tokens", "Avoid: Store tokens"),
+        ("## ❌ Examples\n- Catch every error", "❌ Examples: Catch every error"),
+        ("## Never\n- Never push to main", "Never push to main"),
+    ] {
+        assert_eq!(texts(text), [whole]);
+        let migrated = migrate::migrate(&Document::parse(text), "shop", chrono::NaiveDate::default());
+        assert!(migrated.contains(&format!("\n- {whole}")), "{migrated}");
+    }
+    assert_eq!(texts("Never use:\n\n| Tool |\n|---|\n| yarn |"), ["Never use: yarn"]);
+    assert_eq!(harvest("## Never\n### Releases\n- Deployed on a Friday").passed_over[0].heading, "Never / Releases");
+}
+
+#[test]
+fn a_rule_is_an_item_under_a_heading_that_sounds_like_a_report() {
+    for (text, whole) in [
+        ("## Commits\n- Never amend a pushed commit\n- Fix the cart", "Never amend a pushed commit"),
+        ("## Sessions\n- Sessions must be stored in Redis\n- Monday: the cart", "Sessions must be stored in Redis"),
+        (
+            "## Metrics\n- Always prefix counters with shop_\n- 80% covered",
+            "Metrics › Always prefix counters with shop_",
+        ),
+        ("## Commits\n- Sign every commit", "Sign every commit"),
+        ("## Tasks\n- Tasks must be idempotent\n- Write the docs", "Tasks must be idempotent"),
+        ("## Progress\n1. Cart done\n2. Prices must be cents", "Progress › Prices must be cents"),
+    ] {
+        assert_eq!(texts(text), [whole]);
+    }
+    assert_eq!(texts("## Next Steps\n- Use the new API\n- We must ship\n## Progress\n### Not started\n- Tax"), [""; 0]);
+}
+
+#[test]
+fn a_heading_on_people_is_personal_and_one_on_the_product_is_not() {
+    let is_personal = |heading: &str| {
+        let file = FileContext { is_private: true, ..FileContext::default() };
+        read(&format!("## {heading}\n- Short and plain"), file).finds[0].is_personal
+    };
+    for heading in ["User", "Preferences", "User: Sam", "Sam's preferences", "Team members", "Who I am"] {
+        assert!(is_personal(heading), "{heading}");
+    }
+    for heading in ["Project Identity", "User accounts", "Notification preferences", "Personal data", "Background"] {
+        assert!(!is_personal(heading), "{heading}");
+    }
+}
+
+#[test]
+fn only_a_pointer_is_a_line_of_an_index() {
+    let link = |line: &str| harvest(&format!("- {line}")).finds.remove(0).link;
+    for line in
+        ["[A](a.md)", "[A](./a.md#top) — never mock", "See `a.md`.", "See a.md.", "**a.md**: tests", "a.md - tests"]
+    {
+        assert_eq!(link(line).as_deref(), Some("a.md"), "{line}");
+    }
+    for line in [
+        "CHANGELOG.md must be updated in every pull request",
+        "`overview.md` must never list customer names",
+        "[The log](CHANGELOG.md) must be updated",
+        "CHANGELOG.md: must be updated",
+        "README.md is generated",
+        "See a.md, and never edit it",
+    ] {
+        assert_eq!(link(line), None, "{line}");
+    }
+}
+
+/// A note of an [`outlines`] text, and what must become of it.
+#[derive(Debug, Clone)]
+struct Expected {
+    word: String,
+    is_item: bool,
+    /// The marked words of the headings that its item must have.
+    headings: Vec<String>,
+}
+
+/// Headings of any depth, each with one note. No note is a line of an index.
+fn outlines() -> impl Strategy<Value = (String, Vec<Expected>)> {
+    const REPORTS: [&str; 3] = ["Commits", "Sessions", "Progress"];
+    let headings = prop::sample::select([&["@", "@", "Never @", "Avoid @"][..], &REPORTS].concat());
+    let notes = vec!["The @ is red", "Never touch @", "Each @ must be red", "@.md must be updated", "`@.md` is red"];
+    let sections = prop::collection::vec((2..7_usize, headings, prop::sample::select(notes)), 1..12);
+    sections.prop_map(|sections| {
+        let mut text = String::new();
+        let mut all = Vec::new();
+        let mut above: Vec<(usize, String)> = Vec::new();
+        for (number, (level, heading, note)) in sections.into_iter().enumerate() {
+            let (heading, word) = (heading.replace('@', &format!("w{number}hx")), format!("w{number}x"));
+            text += &format!("{} {heading}\n- {}\n", "#".repeat(level), note.replace('@', &word));
+            above.retain(|(outer, _)| *outer < level);
+            above.push((level, heading.clone()));
+            let titles = || above.iter().map(|(_, title)| title);
+            let negations: Vec<&String> = titles().filter(|title| title.contains(' ')).collect();
+            let is_report = titles().any(|title| REPORTS.contains(&title.as_str()));
+            let is_item = !is_report || !negations.is_empty() || !note.ends_with("is red");
+            let kept = negations.into_iter().chain([&heading]).flat_map(|title| marked_words(title));
+            all.push(Expected { word, is_item, headings: kept.map(str::to_owned).collect() });
+        }
+        (text, all)
+    })
+}
+
 /// Lines of every shape, each with a word that no other has.
 fn documents() -> impl Strategy<Value = String> {
     let shapes = prop::sample::select(vec![
@@ -171,6 +278,19 @@ proptest! {
         let all: String = finds.iter().map(|find| find.item.sentence()).chain(passed).collect();
         for word in marked_words(&text) {
             prop_assert!(all.contains(word), "{word} of\n{text}");
+        }
+    }
+
+    #[test]
+    fn each_rule_is_an_item_with_its_nearest_heading_and_every_negating_one((text, notes) in outlines()) {
+        let finds = harvest(&text).finds;
+        for Expected { word, is_item, headings } in notes {
+            let find = finds.iter().find(|find| find.own_words.contains(&word));
+            prop_assert_eq!(find.is_some(), is_item, "{} of\n{}", word, text);
+            if let Some(find) = find {
+                prop_assert!(headings.iter().all(|heading| find.item.text.contains(heading)), "{word} of\n{text}");
+                prop_assert_eq!(&find.link, &None);
+            }
         }
     }
 

@@ -45,11 +45,10 @@ impl Known {
         self.former.extend(marks.former_hashes().map(str::to_owned));
     }
 
-    /// `own_key` is that of the note's `text` without its heading.
-    pub fn has(&self, id: &str, text: &str, own_key: &str) -> bool {
+    /// `keys` are those of the items that would say what the note does.
+    pub fn has(&self, id: &str, text: &str, keys: &[String]) -> bool {
         self.ids.contains_key(id)
-            || self.keys.contains(own_key)
-            || self.keys.contains(&key(text))
+            || keys.iter().any(|key| self.keys.contains(key))
             || self.former.contains(&text_hash(text))
     }
 

@@ -32,8 +32,6 @@ use crate::text::{count, short_hash};
 const MOST_NOTES: usize = 20_000;
 /// Enough hexadecimal digits for no two notes ever to share an id.
 const ID_LENGTH: usize = 12;
-/// A note of fewer words is known by its heading too, as "Port 8080" may stand under several.
-const WORDS_THAT_IDENTIFY: usize = 6;
 /// The entry's summary names so many files at most, and else the tools.
 const MOST_FILES_NAMED: usize = 3;
 
@@ -41,7 +39,7 @@ const MOST_FILES_NAMED: usize = 3;
 pub struct Import {
     pub files: Vec<FileReport>,
     /// In the order of the files.
-    pub notes: Vec<Note>,
+    pub candidates: Vec<Candidate>,
     pub warnings: Vec<String>,
 }
 
@@ -67,7 +65,7 @@ pub struct Passed {
 }
 
 /// A note that can become an item.
-pub struct Note {
+pub struct Candidate {
     /// The item as it may be shown.
     pub item: Item,
     /// Its place in [`Import::files`].
@@ -76,6 +74,8 @@ pub struct Note {
     /// Why it does not start ticked.
     pub reservations: Vec<Reservation>,
     pub is_ticked: bool,
+    /// It was ticked until the user chose.
+    was_unticked: bool,
     id: String,
     /// With its secrets, which the save asks about.
     unredacted: Item,
@@ -83,9 +83,12 @@ pub struct Note {
     replaces: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Why a candidate does not start ticked.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reservation {
     Personal,
+    /// It may have been learned in another project.
+    Shared,
     /// With what the code has lost.
     Outdated(String),
     /// The user unticked it in an earlier import.
@@ -97,18 +100,35 @@ impl Reservation {
         match self {
             Reservation::Personal => "personal",
             Reservation::Outdated(_) => "outdated",
+            Reservation::Shared => "shared",
             Reservation::Declined => "declined",
+        }
+    }
+
+    /// How to import the notes that it holds back.
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Reservation::Personal => "--personal takes them",
+            Reservation::Outdated(_) => "--on-outdated confirm takes them as still true",
+            Reservation::Shared => "they may be about another project, and you can tick them in a terminal",
+            Reservation::Declined => "you unticked them before, and can tick them in a terminal",
         }
     }
 }
 
-impl Note {
+impl Candidate {
     /// What the code has lost of what it names.
     pub fn outdated(&self) -> Option<&str> {
         self.reservations.iter().find_map(|reservation| match reservation {
             Reservation::Outdated(reason) => Some(reason.as_str()),
             _ => None,
         })
+    }
+
+    /// Takes the user's choice.
+    pub fn choose(&mut self, is_ticked: bool) {
+        self.was_unticked = self.is_ticked && !is_ticked;
+        self.is_ticked = is_ticked;
     }
 
     fn hold_back(&mut self, reservation: Reservation) {
@@ -121,8 +141,10 @@ impl Note {
 /// nothing, and leaves out what it cannot read.
 pub fn memory_files(project: &Project) -> Result<Vec<FileReport>> {
     let mut import = Import::read(project, &[], &progress::ignore)?;
-    for note in import.notes.iter().filter(|note| note.reservations.contains(&Reservation::Declined)) {
-        import.files[note.file].new -= 1;
+    for candidate in
+        import.candidates.iter().filter(|candidate| candidate.reservations.contains(&Reservation::Declined))
+    {
+        import.files[candidate.file].new -= 1;
     }
     Ok(import.files)
 }
@@ -132,7 +154,7 @@ impl Import {
     pub fn read(project: &Project, named: &[PathBuf], on_progress: OnProgress) -> Result<Self> {
         let screen = project.screen()?;
         let (sources, warnings) = sources::read(project, named, &screen, on_progress)?;
-        let total: usize = sources.iter().map(|source| source.reading.harvest.finds.len()).sum();
+        let total: usize = sources.iter().map(|source| source.notes.harvest.finds.len()).sum();
         if total > MOST_NOTES {
             return Err(Error::new(format!("These files hold {total} notes, and the limit is {MOST_NOTES}"))
                 .hint("Name fewer files. To search large documents as they are, list them in the `sources` setting."));
@@ -148,25 +170,26 @@ impl Import {
     /// Unticks the notes that name something which the repository once had and has lost.
     pub fn examine(&mut self, project: &Project, on_progress: OnProgress) {
         let file = project.workspace.relative(&project.workspace.folder.join("brain.md"));
-        let claims: Vec<Claim> = self.notes.iter().map(|note| claim_of(project, &note.item, &file)).collect();
+        let claims: Vec<Claim> =
+            self.candidates.iter().map(|candidate| claim_of(project, &candidate.item, &file)).collect();
         let lost = evidence::ever_lost(project, &claims, on_progress).unwrap_or_else(|error| {
             self.warnings.push(not_checked(&error));
             Vec::new()
         });
-        for (note, lapses) in self.notes.iter_mut().zip(lost).filter(|(_, lapses)| !lapses.is_empty()) {
-            note.hold_back(Reservation::Outdated(Lapse::joined_reasons(&lapses)));
+        for (candidate, lapses) in self.candidates.iter_mut().zip(lost).filter(|(_, lapses)| !lapses.is_empty()) {
+            candidate.hold_back(Reservation::Outdated(Lapse::joined_reasons(&lapses)));
         }
     }
 
     /// Ticks the notes against which there are only reservations that `is_waived` accepts.
     pub fn waive(&mut self, is_waived: impl Fn(&Reservation) -> bool) {
-        for note in &mut self.notes {
-            note.is_ticked = note.reservations.iter().all(&is_waived);
+        for candidate in &mut self.candidates {
+            candidate.is_ticked = candidate.reservations.iter().all(&is_waived);
         }
     }
 
-    pub fn ticked(&self) -> impl Iterator<Item = &Note> {
-        self.notes.iter().filter(|note| note.is_ticked)
+    pub fn ticked(&self) -> impl Iterator<Item = &Candidate> {
+        self.candidates.iter().filter(|candidate| candidate.is_ticked)
     }
 
     /// The save of the ticked notes. Its answers are `answers`, and it never revises another session's entry.
@@ -179,8 +202,8 @@ impl Import {
             is_past: true,
             ..Record::default()
         };
-        for note in self.ticked() {
-            let new = NewItem { replaces: note.replaces.clone(), ..NewItem::from(note.unredacted.clone()) };
+        for candidate in self.ticked() {
+            let new = NewItem { replaces: candidate.replaces.clone(), ..NewItem::from(candidate.unredacted.clone()) };
             match new.kind {
                 ItemKind::Decision => record.decisions.push(new),
                 ItemKind::Pattern => record.patterns.push(new),
@@ -193,13 +216,14 @@ impl Import {
         Ok(flow)
     }
 
-    /// Keeps the notes that are unticked now from being ticked by the next import on this machine.
+    /// Keeps the notes that the user unticked from being ticked by the next import on this machine.
     pub fn remember_declined(&self, project: &Project) -> Result<()> {
-        declined::add(project, self.notes.iter().filter(|note| !note.is_ticked).map(|note| note.id.clone()))
+        let unticked = self.candidates.iter().filter(|candidate| candidate.was_unticked);
+        declined::add(project, unticked.map(|candidate| candidate.id.clone()))
     }
 
     fn summary(&self) -> String {
-        let mut used: Vec<usize> = self.ticked().map(|note| note.file).collect();
+        let mut used: Vec<usize> = self.ticked().map(|candidate| candidate.file).collect();
         used.dedup();
         let files = used.iter().map(|index| &self.files[*index]);
         if used.len() <= MOST_FILES_NAMED {
@@ -226,7 +250,7 @@ struct Sifter<'a> {
 
 impl<'a> Sifter<'a> {
     fn new(project: &Project, screen: &'a Screen, sources: &'a [Source]) -> Result<Self> {
-        let records = sources.iter().flat_map(|source| source.reading.records.values());
+        let records = sources.iter().flat_map(|source| source.notes.records.values());
         let superseded = records.filter(|record| record.is_in_force).flat_map(|record| &record.supersedes);
         let mut sifter = Self {
             screen,
@@ -234,11 +258,11 @@ impl<'a> Sifter<'a> {
             declined: declined::read(project),
             superseded: superseded.map(|id| (id.as_str(), Vec::new())).collect(),
             places: HashMap::new(),
-            import: Import { files: Vec::new(), notes: Vec::new(), warnings: Vec::new() },
+            import: Import { files: Vec::new(), candidates: Vec::new(), warnings: Vec::new() },
         };
-        for Source { reading, .. } in sources {
-            for find in &reading.harvest.finds {
-                let record_id = reading.records.get(&find.line).and_then(|record| record.id.as_deref());
+        for Source { notes, .. } in sources {
+            for find in &notes.harvest.finds {
+                let record_id = notes.records.get(&find.line).and_then(|record| record.id.as_deref());
                 if let Some(ids) = record_id.and_then(|id| sifter.superseded.get_mut(id)) {
                     ids.push(id_of(find, screen));
                 }
@@ -247,8 +271,8 @@ impl<'a> Sifter<'a> {
         Ok(sifter)
     }
 
-    fn sift(&mut self, Source { file, name, reading }: &Source) {
-        let passed = reading.harvest.passed_over.iter().map(|passed| Passed { why: passed.why, line: passed.line });
+    fn sift(&mut self, Source { file, name, notes }: &Source) {
+        let passed = notes.harvest.passed_over.iter().map(|passed| Passed { why: passed.why, line: passed.line });
         let mut report = FileReport {
             tool: file.tool,
             path: file.path.clone(),
@@ -258,27 +282,32 @@ impl<'a> Sifter<'a> {
             repeated: 0,
             passed_over: passed.collect(),
         };
-        for find in &reading.harvest.finds {
-            let record = reading.records.get(&find.line);
+        for find in &notes.harvest.finds {
+            let record = notes.records.get(&find.line);
             let is_superseded = |id: &String| self.superseded.contains_key(id.as_str());
             if record.is_some_and(|record| !record.is_in_force || record.id.as_ref().is_some_and(is_superseded)) {
                 report.passed_over.push(Passed { why: Why::Withdrawn, line: find.line });
                 continue;
             }
-            let mut note = self.note_of(find, name);
-            let own_key = key(&public(&find.own_words, self.screen));
-            let whole_key = key(&note.item.text);
-            if self.known.has(&note.id, &note.item.text, &own_key) {
+            let mut candidate = self.candidate_of(find, name);
+            if notes.shared.contains(&find.line) {
+                candidate.hold_back(Reservation::Shared);
+            }
+            let whole_key = key(&candidate.item.text);
+            let mut keys = vec![whole_key.clone()];
+            // An item without a heading holds everywhere, and so under this one too, unless that negates it.
+            keys.extend((!find.is_negated).then(|| key(&public(&find.own_words, self.screen))));
+            if self.known.has(&candidate.id, &candidate.item.text, &keys) {
                 report.known += 1;
-            } else if let Some(place) = self.places.get(&whole_key).or(self.places.get(&own_key)) {
-                take_in(&mut self.import.notes[*place], &note);
+            } else if let Some(place) = keys.iter().find_map(|key| self.places.get(key)) {
+                take_in(&mut self.import.candidates[*place], &candidate);
                 report.repeated += 1;
             } else {
                 let old_ids =
                     record.iter().flat_map(|record| &record.supersedes).flat_map(|id| &self.superseded[&**id]);
-                note.replaces = old_ids.filter_map(|id| self.known.live_text(id)).collect();
-                self.places.insert(whole_key, self.import.notes.len());
-                self.import.notes.push(note);
+                candidate.replaces = old_ids.filter_map(|id| self.known.live_text(id)).collect();
+                self.places.insert(whole_key, self.import.candidates.len());
+                self.import.candidates.push(candidate);
                 report.new += 1;
             }
         }
@@ -286,34 +315,35 @@ impl<'a> Sifter<'a> {
         self.import.files.push(report);
     }
 
-    fn note_of(&self, find: &Find, source: &str) -> Note {
+    fn candidate_of(&self, find: &Find, source: &str) -> Candidate {
         let id = id_of(find, self.screen);
         let mut unredacted = find.item.clone();
         unredacted.marks = unredacted.marks.iter().map(|mark| public(mark, self.screen)).collect();
         unredacted.marks.add_all(&Marks::of_import(Imported { id: &id, source }));
         let (text, reason) = (public(&unredacted.text, self.screen), public(&unredacted.reason, self.screen));
-        let mut note = Note {
+        let mut candidate = Candidate {
             item: Item { text, reason, ..unredacted.clone() },
             file: self.import.files.len(),
             line: find.line,
             reservations: Vec::new(),
             is_ticked: true,
+            was_unticked: false,
             id,
             unredacted,
             replaces: Vec::new(),
         };
         if find.is_personal {
-            note.hold_back(Reservation::Personal);
+            candidate.hold_back(Reservation::Personal);
         }
-        if self.declined.contains(&note.id) {
-            note.hold_back(Reservation::Declined);
+        if self.declined.contains(&candidate.id) {
+            candidate.hold_back(Reservation::Declined);
         }
-        note
+        candidate
     }
 }
 
-/// One note stands for both. It applies wherever either did, and is personal only if both are.
-fn take_in(kept: &mut Note, repeated: &Note) {
+/// One note stands for both. It applies wherever either did, and is held back only if both are.
+fn take_in(kept: &mut Candidate, repeated: &Candidate) {
     let is_everywhere = kept.item.marks.about().is_empty() || repeated.item.marks.about().is_empty();
     for (own, other) in [(&mut kept.item, &repeated.item), (&mut kept.unredacted, &repeated.unredacted)] {
         if repeated.reservations.is_empty() || !kept.reservations.is_empty() {
@@ -323,7 +353,9 @@ fn take_in(kept: &mut Note, repeated: &Note) {
             own.marks = own.marks.without_scope();
         }
     }
-    kept.reservations.retain(|reservation| repeated.reservations.contains(reservation));
+    if repeated.reservations.is_empty() || kept.reservations.iter().any(|own| repeated.reservations.contains(own)) {
+        kept.reservations.retain(|reservation| repeated.reservations.contains(reservation));
+    }
     kept.is_ticked = kept.reservations.is_empty();
 }
 
@@ -334,7 +366,5 @@ fn public(text: &str, screen: &Screen) -> String {
 
 /// It is the same on a teammate's machine and after the note has moved, and gives no secret away.
 fn id_of(find: &Find, screen: &Screen) -> String {
-    let identifies = find.own_words.split_whitespace().nth(WORDS_THAT_IDENTIFY - 1).is_some();
-    let words = if identifies { &find.own_words } else { &find.item.text };
-    short_hash(key(&public(words, screen)), ID_LENGTH)
+    short_hash(key(&public(&format!("{} {}", find.subjects, find.own_words), screen)), ID_LENGTH)
 }

@@ -1,9 +1,9 @@
 //! Finds and reads the files of an import.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Component, Path, PathBuf};
 
-use crate::agents::memories::{Content, Located, MemoryFile, NO_TOOL, Reading, Search};
+use crate::agents::memories::{Content, FileNotes, Located, MemoryFile, MemoryLocator, NO_TOOL};
 use crate::document::harvest::{Find, PassedOver, Why};
 use crate::error::{Error, Result};
 use crate::files::{self, confine};
@@ -21,7 +21,7 @@ pub struct Source {
     pub file: MemoryFile,
     /// Its path in the repository, or else its tool and its own name.
     pub name: String,
-    pub reading: Reading,
+    pub notes: FileNotes,
 }
 
 /// The files with what they hold, and warnings. A file that cannot be read is an error only if it was `named` itself.
@@ -41,7 +41,7 @@ pub fn read(
         // Nothing says that the file is the user's own.
         Some((_, Err(_))) | None => true,
     };
-    let search = Search {
+    let locator = MemoryLocator {
         base: workspace.base(),
         root: &workspace.root,
         name: &project.name()?,
@@ -53,7 +53,7 @@ pub fn read(
     };
     let named: Vec<PathBuf> = named.iter().map(|path| workspace.absolute(path)).collect();
     let Located { files, mut warnings } =
-        if named.is_empty() { search.locate() } else { locate_named(project, &search, &named)? };
+        if named.is_empty() { locator.locate() } else { locate_named(project, &locator, &named)? };
 
     let mut waiting = VecDeque::from(files);
     let mut seen = HashSet::new();
@@ -66,16 +66,23 @@ pub fn read(
         on_progress(Progress { stage: "Reading memory files", done, total: done + 1 + waiting.len() as u64 });
         match text_of(&file.path) {
             Ok(text) => {
-                let mut reading = search.read(&file, &text);
+                let mut notes = locator.read(&file, &text);
                 let name = name_of(project, &file, screen);
-                if hide_secrets_of_the_file(&text, &mut reading.harvest.finds, &screen.redactor) {
+                if hide_secrets_of_the_file(&text, &mut notes.harvest.finds, &screen.redactor) {
                     warnings.push(format!("Redacted in {name}: what the text around it shows to be a secret."));
                 }
-                if let Some(first) = reading.harvest.passed_over.iter().find(|passed| passed.why == Why::Unreadable) {
+                if let Some(first) = notes.harvest.passed_over.iter().find(|passed| passed.why == Why::Unreadable) {
                     warnings.push(format!("{name}:{} is no record of mulch's. Mend it, and import again.", first.line));
                 }
-                waiting.extend(indexed_by(&file, &reading.harvest.finds));
-                sources.push(Source { name, file, reading });
+                if let Some(first) = notes.harvest.passed_over.iter().find(|passed| passed.why == Why::Unattributed) {
+                    warnings.push(format!(
+                        "{name}:{} does not say which project it is about, so it was not read. \
+                         To import such notes, copy them to a file and name that.",
+                        first.line
+                    ));
+                }
+                waiting.extend(indexed_by(&file, &notes.harvest.finds));
+                sources.push(Source { name, file, notes });
             }
             Err(error) if named.contains(&file.path) => return Err(error),
             Err(error) => warnings.push(format!("{error}, so it was not read.")),
@@ -86,8 +93,9 @@ pub fn read(
 }
 
 /// A named file is read as its tool's, if it is one that would be found.
-fn locate_named(project: &Project, search: &Search, named: &[PathBuf]) -> Result<Located> {
-    let known = search.locate().files;
+fn locate_named(project: &Project, locator: &MemoryLocator, named: &[PathBuf]) -> Result<Located> {
+    let known: HashMap<PathBuf, MemoryFile> =
+        locator.locate().files.into_iter().map(|file| (real(&file.path), file)).collect();
     let mut all = Located::default();
     for path in named {
         confine::check(path)?;
@@ -109,8 +117,8 @@ fn locate_named(project: &Project, search: &Search, named: &[PathBuf]) -> Result
         all.add(located);
     }
     for file in &mut all.files {
-        if let Some(same) = known.iter().find(|own| own.path == file.path) {
-            file.clone_from(same);
+        if let Some(same) = known.get(&real(&file.path)) {
+            *file = MemoryFile { path: file.path.clone(), ..same.clone() };
         }
     }
     Ok(all)
@@ -170,9 +178,9 @@ fn indexed_by(file: &MemoryFile, finds: &[Find]) -> Vec<MemoryFile> {
 /// A line that points to a file which was read would only say its memory a second time.
 fn drop_index_lines(sources: &mut [Source]) {
     let read: HashSet<PathBuf> = sources.iter().map(|source| real(&source.file.path)).collect();
-    for Source { file, reading, .. } in sources {
+    for Source { file, notes, .. } in sources {
         let is_index_line = |find: &mut Find| target_of(file, find).is_some_and(|path| read.contains(&real(&path)));
-        let harvest = &mut reading.harvest;
+        let harvest = &mut notes.harvest;
         for Find { line, own_words, .. } in harvest.finds.extract_if(.., is_index_line) {
             harvest.passed_over.push(PassedOver { why: Why::Index, line, heading: String::new(), markdown: own_words });
         }
