@@ -1,6 +1,7 @@
 //! A list with ticks that fills the terminal, for hundreds of long texts. The one under the cursor is shown whole.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use anstyle::Style;
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
@@ -67,6 +68,10 @@ impl Screen {
     fn enter() -> io::Result<Self> {
         terminal::enable_raw_mode()?;
         let screen = Screen;
+        // An Enter that was typed during the wait must not accept a list that nobody has seen.
+        while event::poll(Duration::ZERO)? {
+            event::read()?;
+        }
         execute!(io::stderr(), terminal::EnterAlternateScreen, terminal::DisableLineWrap, cursor::Hide)?;
         Ok(screen)
     }
@@ -150,7 +155,7 @@ impl List<'_> {
         let mut screen = vec![styled(BOLD, &format!("{title} {ticked} of {} ticked", self.rows.len()), width)];
         screen.extend((self.top..self.top + self.height).map(|index| self.line_of(index, width)));
         screen.extend(self.whole_text(room - self.height, width));
-        let help = format!("space tick · f whole {group} · a all · tab next · ←→ read on · enter done · esc cancel");
+        let help = format!("enter done · esc cancel · space tick · f {group} · a all · tab next · ←→ read on");
         screen.push(styled(DIM, &help, width));
 
         let mut frame = Vec::new();
@@ -182,7 +187,8 @@ impl List<'_> {
         let pages = lines.len().div_ceil(height).max(1);
         self.page = self.page.min(pages - 1);
         let more = if pages > 1 { format!(", page {} of {pages}", self.page + 1) } else { String::new() };
-        let rule = format!("── {} of {}{more} {}", self.cursor + 1, self.rows.len(), "─".repeat(width));
+        let group = if row.group.is_empty() { String::new() } else { format!(" · {}", row.group) };
+        let rule = format!("── {} of {}{more}{group} {}", self.cursor + 1, self.rows.len(), "─".repeat(width));
         let shown = lines.into_iter().skip(self.page * height).chain(std::iter::repeat(String::new())).take(height);
         std::iter::once(styled(DIM, &rule, width)).chain(shown).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Field, Part, compact, entry, outline};
+use super::{Field, Part, Person, compact, entry, outline, person};
 use crate::text::{lines_at, normalize, time};
 
 /// The comments that `brain` writes, apart from those with a version or a session's values.
@@ -94,14 +94,18 @@ fn link_to_compacted(line: &str) -> Option<Range<usize>> {
     Some(0..line.len() - rest.len())
 }
 
-/// The comments in `line` that are just as `brain` writes them.
+/// The comments in `line` that are just as `brain` writes them, without a person's name.
 fn own_comments(line: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     for (end, closing) in line.match_indices("-->") {
         let after_previous = line[..end].rfind("-->").unwrap_or(0);
         let Some(start) = line[after_previous..end].rfind("<!--").map(|at| after_previous + at) else { continue };
-        if is_own_comment(line[start + "<!--".len()..end].trim()) {
-            spans.push(start..end + closing.len());
+        if !is_own_comment(line[start + "<!--".len()..end].trim()) {
+            continue;
+        }
+        match person::name_in_stamp(&line[start..end]) {
+            Some(name) => spans.extend([start..start + name.start, start + name.end..end + closing.len()]),
+            None => spans.push(start..end + closing.len()),
         }
     }
     spans
@@ -114,8 +118,11 @@ fn is_own_comment(comment: &str) -> bool {
     if let Some(version) = BEFORE_VERSIONS.iter().find_map(|name| comment.strip_prefix(name)) {
         return version.trim_start_matches([' ', 'v']).chars().all(|c| c.is_ascii_digit() || c == '.');
     }
-    let is_own_pair =
-        |pair: &str| pair.split_once('=').is_some_and(|(key, value)| STAMP_KEYS.contains(&key) && is_plain(value));
+    let is_own_pair = |pair: &str| match pair.split_once('=') {
+        Some((person::STAMP_KEY, value)) => Person::of_stamp(value).is_some(),
+        Some((key, value)) => STAMP_KEYS.contains(&key) && is_plain(value),
+        None => false,
+    };
     comment.strip_prefix("brain: ").is_some_and(|pairs| pairs.split(' ').all(is_own_pair))
 }
 
@@ -195,6 +202,7 @@ mod tests {
             "<!-- pinned by Acme -->",
             "<!-- brainstorm with Acme -->",
             "<!-- brain: password=Acme -->",
+            "<!-- brain: id=a by=3fa9c1:Acme_Inc sets=steps -->",
             "<!-- brain-format: v2.0 Acme -->",
             "> Last updated: 2026-01-30 | Sessions: 2 | by Acme",
             "**Brain**: ask Acme",

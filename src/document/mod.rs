@@ -56,7 +56,7 @@ pub use log::LogEntry;
 pub use meta::Meta;
 pub use mood::Mood;
 use outline::Block;
-pub use person::Person;
+pub use person::{Person, name_in_stamp};
 pub use section::{APPENDED_LOG, Format, Part, Section};
 pub use session::Session;
 pub use step::Step;

@@ -112,6 +112,11 @@ impl Ownership {
 }
 
 impl Work {
+    /// Its text, followed by its author's name.
+    pub fn signed(&self) -> String {
+        self.author.as_ref().map_or_else(|| self.text.clone(), |author| format!("{} ({})", self.text, author.name))
+    }
+
     pub fn is_by(&self, person: Option<&Person>) -> bool {
         self.author.as_ref().zip(person).is_some_and(|(author, person)| author.is(person))
     }

@@ -6,6 +6,8 @@
 //! | Work In Progress (Ana Lopez, 3fa9c1) | Exports |     as a field
 //! ```
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::{Field, Marks};
@@ -15,6 +17,8 @@ use crate::text::short_hash;
 const ID_LENGTH: usize = 6;
 /// In characters. A name follows each step, so it has to be short.
 const LONGEST_NAME: usize = 40;
+/// Its key in an entry's comment.
+pub(super) const STAMP_KEY: &str = "by";
 /// The mark on a step that names one of its authors.
 const AUTHOR: &str = "author ";
 /// The mark on a dropped step, in a pending file, that names an author for whom it is dropped.
@@ -93,6 +97,15 @@ impl Person {
     pub(super) fn label(&self) -> String {
         format!(" *({})* <!-- {AUTHOR}{} -->", self.name, self.id)
     }
+}
+
+/// Where the entry's comment in `line` has its author's name, which has underscores for spaces.
+pub fn name_in_stamp(line: &str) -> Option<Range<usize>> {
+    let comment = line.find("<!-- brain: ")?;
+    let key = format!(" {STAMP_KEY}=");
+    let id = comment + line[comment..].find(&key)? + key.len();
+    let value = line[id..].split(' ').next()?;
+    Some(id + value.find(':')? + 1..id + value.len())
 }
 
 /// `before` ends where an author's comment starts. Returns it without the name that ends it, and that name.

@@ -10,7 +10,7 @@ use crate::reports;
 use crate::search::cues;
 use crate::search::scope::ScopeOptions;
 use crate::store::live::Noted;
-use crate::text::excerpt;
+use crate::text::{excerpt, shell};
 use crate::transcript::{errors, is_refusal, only_looks};
 
 /// The items that warn about `command`. Each command is looked into once.
@@ -39,12 +39,12 @@ pub(super) fn remedies(hook: &mut Hook, command: &str, output: &str) -> String {
 
 /// Where the status is unknown, or is only that of the last of several commands, the output has to tell.
 fn has_failed(command: &str, result: &CommandResult) -> bool {
-    let may_hide_status = command.contains(['|', ';']);
+    let may_hide_status = shell::commands(command).iter().any(|part| part.is_status_hidden);
     match result.has_failed {
         Some(true) => !is_refusal(&result.output),
         Some(false) if !may_hide_status => false,
         // A file that is printed may well have an error's words.
-        _ => !command.split(['|', ';']).all(only_looks) && errors::reports_failure(&result.output),
+        _ => !only_looks(command) && errors::reports_failure(&result.output),
     }
 }
 

@@ -6,6 +6,7 @@ use crate::evidence::Patience;
 use crate::memory::Doubts;
 use crate::memory::briefing::{Focus, Material};
 use crate::memory::model::BrainModel;
+use crate::memory::several::one_after_another;
 use crate::memory::unsaved::{Note, Unsaved};
 use crate::reports::context::{Sources, TaskContext};
 use crate::search::scope::{Scope, ScopeOptions};
@@ -43,17 +44,15 @@ pub(super) fn for_subagent(hook: &mut Hook) -> String {
     let focus = Focus::of(hook.project, None).in_haste();
     let models = hook.project.brain_models(None);
     let doubts = Doubts::of(hook.project, &models, Patience::Hook);
-    let with_items: Vec<&BrainModel> = models.iter().filter(|model| !model.live.is_empty()).collect();
-    if with_items.is_empty() {
+    if models.iter().all(|model| model.live.is_empty()) {
         return String::new();
     }
-    let mut text = OPENING.to_owned();
-    let room_for_each = (BYTES_FOR_SUBAGENT - text.len()) / with_items.len();
-    for model in with_items {
+    let brief = |model: &BrainModel, room: Option<usize>| {
         let material = Material { project: hook.project, model, doubts: &doubts, focus: &focus };
-        text.push('\n');
-        text += &material.for_subagent(room_for_each.saturating_sub(1));
-    }
+        if model.live.is_empty() { String::new() } else { material.for_subagent(room.unwrap_or_default()) }
+    };
+    let mut text = format!("{OPENING}\n");
+    text += &one_after_another(&models, Some(BYTES_FOR_SUBAGENT - text.len()), str::len, brief);
     if hook.is_for_subagent {
         count_as_told(hook, &models, &doubts, &text);
     }
@@ -88,12 +87,14 @@ pub(super) fn briefing(hook: &mut Hook, budget: usize) -> String {
     let mut text = introduction(hook, &own_notes) + &inbox;
     let other_notes = unsaved.section(Some(budget));
     let reserved = context.as_ref().map_or(0, |context| context.text(|_| false).len().min(budget / SHARE_OF_TASK));
-    // A line break goes before each brain, and before and after the task's sessions.
-    let room_for_each = budget.saturating_sub(text.len() + other_notes.len() + reserved + 2) / models.len().max(1);
-    for model in &models {
+    // A line break goes before the brains, and before and after the task's sessions.
+    let room = budget.saturating_sub(text.len() + other_notes.len() + reserved + 3);
+    let brief = |model: &BrainModel, room: Option<usize>| {
+        Material { project: hook.project, model, doubts: &doubts, focus: &focus }.for_agent(room.unwrap_or_default())
+    };
+    if !models.is_empty() {
         text.push('\n');
-        let material = Material { project: hook.project, model, doubts: &doubts, focus: &focus };
-        text += &material.for_agent(room_for_each.saturating_sub(1));
+        text += &one_after_another(&models, Some(room), str::len, brief);
     }
     text += &other_notes;
     if let Some(context) = context {

@@ -5,20 +5,26 @@ use std::path::Path;
 use super::{Hook, command, file, reminder};
 use crate::agents::dialect::ToolUse;
 use crate::text::mentions::mentioned_paths;
+use crate::text::shell;
 use crate::transcript::FileUse;
 use crate::workspace::Workspace;
 
 /// This bounds the time that one call can take.
 const MOST_PATHS_PER_COMMAND: usize = 50;
 /// The word after one of these is the folder in which a command runs.
-const ENTERING_WORDS: [&str; 6] = ["cd", "(cd", "-C", "--prefix", "--cwd", "--dir"];
+const ENTERING_WORDS: [&str; 5] = ["cd", "-C", "--prefix", "--cwd", "--dir"];
 
 pub(super) fn notices(hook: &mut Hook) -> String {
     let tool_use = hook.input.tool_use();
     let command = if let Some(ToolUse::Shell(command)) = &tool_use { Some(command.as_str()) } else { None };
+    let failure = command.and_then(|command| command::failure(hook, command));
     if let Some(command) = command {
-        // In a monorepo its paths choose the brains, which spares a `git status` before every command.
-        hook.project.take_in_hand(&places_in(command, &hook.project.workspace));
+        // In a monorepo its paths choose the brains, which spares a `git status` before every command. A failure is
+        // worth that wait.
+        let places = places_in(command, &hook.project.workspace);
+        if !places.is_empty() || failure.is_none() {
+            hook.project.take_in_hand(&places);
+        }
     }
     if hook.input.is_before_tool() {
         return command.map(|command| command::warnings(hook, command)).unwrap_or_default();
@@ -29,7 +35,7 @@ pub(super) fn notices(hook: &mut Hook) -> String {
         Some(ToolUse::Shell(command)) => {
             let warnings =
                 if hook.input.had_no_event_before() { command::warnings(hook, &command) } else { String::new() };
-            match command::failure(hook, &command) {
+            match failure {
                 Some(output) => command::remedies(hook, &command, &output) + &warnings,
                 None => warnings + &file::notices(hook, files_named_in(&command, &hook.project.workspace)),
             }
@@ -43,9 +49,9 @@ pub(super) fn notices(hook: &mut Hook) -> String {
 
 /// The files and folders that `command` names, from the root. A folder stands as a file in it would.
 fn places_in(command: &str, workspace: &Workspace) -> Vec<String> {
-    let words: Vec<&str> = command.split_whitespace().collect();
-    let entered = words.windows(2).filter(|pair| ENTERING_WORDS.contains(&pair[0])).map(|pair| pair[1]);
-    let entered = entered.map(|folder| folder.trim_matches(['"', '\'', ';', ')']));
+    let commands = shell::commands(command);
+    let pairs = commands.iter().flat_map(|part| part.words.array_windows());
+    let entered = pairs.filter(|[word, _]| ENTERING_WORDS.contains(&word.as_str())).map(|[_, folder]| folder.as_str());
     let mut places = Vec::new();
     for word in entered.chain(mentioned_paths(command)).take(MOST_PATHS_PER_COMMAND) {
         let path = workspace.absolute(Path::new(word));

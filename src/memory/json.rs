@@ -43,10 +43,7 @@ fn add_authors(json: &mut Value, model: &BrainModel) {
     for (index, step) in owners.steps.iter().enumerate() {
         json["next_steps"][index]["authors"] = json!(step.marks.authors());
     }
-    let signed = |work: &Work| match &work.author {
-        Some(author) if owners.work.len() > 1 => format!("{} ({})", work.text, author.name),
-        _ => work.text.clone(),
-    };
+    let signed = |work: &Work| if owners.work.len() > 1 { work.signed() } else { work.text.clone() };
     let everyones = owners.work.iter().map(signed).collect::<Vec<_>>().join("; ");
     json["state"][Field::InProgress.key()] = json!(non_empty(&everyones));
     json["work_in_progress"] = list(&owners.work, |work| json!({"text": work.text, "author": work.author}));

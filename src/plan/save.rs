@@ -96,10 +96,9 @@ pub fn resolve(
         notes.related = related::find(view, record, around, &change);
         key_files::reconcile(document, &around.key_files, &mut change, answers, notes);
     }
-    // Revising a teammate's entry would put this session's steps and work in the place of theirs.
-    let is_teammates = |old: &Session| {
-        record.is_personal() && old.stamp.by.is_some() && !around.person.as_ref().is_some_and(|own| old.is_by(own))
-    };
+    // Revising a teammate's entry would put this session in the place of theirs.
+    let is_teammates =
+        |old: &Session| old.stamp.by.is_some() && !around.person.as_ref().is_some_and(|own| old.is_by(own));
     if let Some(old) = namesakes.iter().find(|old| old.sid.as_ref() == Some(&sid) && !is_teammates(old)) {
         let prompt = format!("Session already saved (SID: {sid}). Update the existing entry or create a new one?");
         let question = Question::new(QuestionKind::DuplicateSid, prompt)
@@ -193,7 +192,11 @@ fn gather(record: &Record, around: &Surroundings) -> Result<Change> {
 fn set_fields(view: &View, record: &Record, person: Option<&Person>, change: &mut Change) {
     let has_sections = view.document.format == Format::V2;
     for FieldValue { field, value } in &record.fields {
-        let value = if value.is_empty() && *field == Field::Blockers { "None" } else { value };
+        let value = match field {
+            Field::Blockers if value.is_empty() => "None",
+            Field::InProgress if has_sections => &without_quoted_work(view, person, value),
+            _ => value,
+        };
         let present = view.document.field(*field).unwrap_or_default();
         let differs = match field {
             Field::InProgress if has_sections => changes_work(view, person, value),
@@ -220,6 +223,16 @@ fn warn_of_replaced_blockers(view: &View, around: &Surroundings, change: &Change
         let cleared = around.redactor.redacted(&cleared);
         notes.warn_once(format!("The team shares its blockers, and this clears: {cleared}. To keep one, give it too."));
     }
+}
+
+/// `value` as its author's alone. One that was copied from `load --json` has everyone's work, each with a name.
+fn without_quoted_work(view: &View, person: Option<&Person>, value: &str) -> String {
+    let mut rest = format!("; {value}");
+    for work in view.ownership().work.iter().filter(|work| work.author.is_some()) {
+        let own = if work.is_by(person) { format!("; {}", work.text) } else { String::new() };
+        rest = rest.replace(&format!("; {}", work.signed()), &own);
+    }
+    rest.strip_prefix("; ").unwrap_or(&rest).to_owned()
 }
 
 /// Whether `value` is anything else than what `person` is known to have recorded as their Work In Progress.

@@ -29,6 +29,7 @@ pub fn plan(
     }
     let person = around.person.as_ref();
     let finished = finish::find(view, record, &around.redactor, notes)?;
+    leave_out_quoted(view.ownership(), person, &mut change.session.next_steps);
     let added = finished.without(distinct(&record.add_steps));
     change.session.next_steps = finished.without(std::mem::take(&mut change.session.next_steps));
     if view.document.format != Format::V2 {
@@ -40,7 +41,6 @@ pub fn plan(
     }
 
     let owners = view.ownership();
-    leave_out_quoted(owners, person, &mut change.session.next_steps);
     let mut differs = false;
     if record.next_steps.is_some() && record.is_past && were_set_since(view, &change.session, person) {
         // They stay in the session's own entry.
@@ -61,11 +61,14 @@ pub fn plan(
     Ok(differs)
 }
 
-/// Takes out of `steps` the teammates' that were copied from a briefing, name and all. They stay as they are.
+/// Takes out of `steps` the teammates' that were copied from `load`, name and all. They stay as they are.
 fn leave_out_quoted(owners: &Ownership, person: Option<&Person>, steps: &mut Vec<Step>) {
     let teammates = owners.steps.iter().filter(|step| !ownership::is_at_disposal(step, person));
     let quoted: HashSet<String> = teammates.map(|step| key(&step.signed_sentence())).collect();
-    steps.retain(|step| !quoted.contains(&key(&step.sentence())));
+    steps.retain(|step| ownership::is_at_disposal(step, person) && !quoted.contains(&key(&step.sentence())));
+    for step in steps {
+        *step = step.unsigned();
+    }
 }
 
 /// Puts the steps that the list would drop before those that it has.

@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use super::markdown::shielded_spans;
 use super::secrets::{self, REDACTED};
 use super::{Banned, Hit, Rule, ids, stand_ins};
+use crate::document::name_in_stamp;
+use crate::text::lines_at;
 
 /// Comes before the id of a transcript in an entry's comment.
 const TRANSCRIPT_KEY: &str = " transcript=";
@@ -40,12 +42,27 @@ impl Removal {
         Hit::replace_all(text, &self.find(text))
     }
 
+    /// The authors' names that hold a removed text only when they are read with their spaces.
+    fn names_in_stamps(&self, text: &str) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        for (start, line) in lines_at(text, 0..text.len()) {
+            let Some(name) = name_in_stamp(line) else { continue };
+            let written = &line[name.clone()];
+            if !self.is_in(written) && self.is_in(&written.replace('_', " ")) {
+                hits.push(Hit { span: start + name.start..start + name.end, rule: Rule::Removed });
+            }
+        }
+        hits
+    }
+
     /// Leaves the document's frame as it is, but for the ids of transcripts, which have stand-ins.
     pub fn applied_to_document<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let hits = self.find(text);
+        let mut hits = self.find(text);
+        hits.extend(self.names_in_stamps(text));
         if hits.is_empty() {
             return text.into();
         }
+        hits.sort_by_key(|hit| hit.span.start);
         let secrets: Vec<Hit> = secrets::find(text).into_iter().map(Hit::from).collect();
         let hits = Hit::parts_outside(hits, &shielded_spans(text, &secrets));
         let mut result = Hit::replace_all(text, &hits).into_owned();

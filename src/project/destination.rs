@@ -62,7 +62,7 @@ impl Project {
         let touched = self.touched_by(record);
         let noted: BTreeSet<_> = notes.iter().map(|draft| self.brain_of(draft).map(|brain| brain.path)).collect();
         let is_all_noted_for_root = noted == BTreeSet::from([None]);
-        let names_its_package = !named_files(record).is_empty() && !touched.has_other_files;
+        let names_its_package = !self.named_files(record).is_empty() && !touched.has_other_files;
         let (brain, reason) = match (&Vec::from_iter(noted)[..], &touched.brains[..], &of_root[..]) {
             (_, [package], _) if names_its_package => (package.clone(), "the files are in its package"),
             ([Some(path)], _, _) => (BrainFile::at(path.clone()), "the session's notes were made for it"),
@@ -87,7 +87,7 @@ impl Project {
             return None;
         }
         let around = ran_in.map(|folder| workspace.nearest_brains(&workspace.root.join(folder))).unwrap_or_default();
-        let touched = self.touched(&named_files(record));
+        let touched = self.touched(&self.named_files(record));
         let noted = notes.iter().find_map(|draft| self.brain_of(draft));
         let is_noted_for_root = notes.iter().any(|draft| !draft.is_of_first_release());
         let (brain, reason) = match (noted, &around[..], &touched.brains[..], &workspace.root_brains()[..]) {
@@ -120,7 +120,7 @@ impl Project {
     }
 
     fn touched_by(&self, record: &Record) -> Touched {
-        let named = named_files(record);
+        let named = self.named_files(record);
         let uncommitted = || changes::uncommitted(&self.workspace.root).unwrap_or_default();
         let on_branch = || changes::on_branch(&self.workspace);
         let sources: [&dyn Fn() -> BTreeSet<String>; 3] = [&|| named.clone(), &uncommitted, &on_branch];
@@ -141,11 +141,16 @@ impl Project {
         }
         touched
     }
-}
 
-/// The paths among a record's files and scopes. A scope counts as a folder, as it may name a package as a whole.
-fn named_files(record: &Record) -> BTreeSet<String> {
-    let listed = record.files.iter().flatten().chain(&record.references).chain(&record.key_files);
-    let scopes = record.items().flat_map(|new| &new.about).filter(|scope| scope.contains('/'));
-    listed.map(|file| file.path.clone()).chain(scopes.map(|scope| format!("{scope}/"))).collect()
+    /// The paths among a record's files and scopes. A scope counts as a folder, as it may name a package as a whole.
+    /// One without a slash is an identifier, unless the root has something of that name.
+    fn named_files(&self, record: &Record) -> BTreeSet<String> {
+        let workspace = &self.workspace;
+        let is_path = |scope: &&String| {
+            scope.contains('/') || workspace.boundary().metadata(&workspace.root.join(scope)).is_some()
+        };
+        let listed = record.files.iter().flatten().chain(&record.references).chain(&record.key_files);
+        let scopes = record.items().flat_map(|new| &new.about).filter(is_path);
+        listed.map(|file| file.path.clone()).chain(scopes.map(|scope| format!("{scope}/"))).collect()
+    }
 }

@@ -282,12 +282,14 @@ impl<'a> Save<'a> {
             }
             None => Vec::new(),
         };
+        // Finding the person may take a run of git, so it is left out where nothing has an author.
+        let needs_person = record.is_personal() || view.sessions().iter().any(|old| old.stamp.by.is_some());
         Surroundings {
             now: self.now,
             redactor: screen.redactor.clone(),
             id: self.id.clone(),
             head: workspace.git().and_then(Git::head).map(|id| id.to_string()[..HEAD_LENGTH].to_owned()),
-            person: record.is_personal().then(|| self.project.person()).flatten(),
+            person: needs_person.then(|| self.project.person()).flatten(),
             files,
             twins: if self.looks_for_twins && is_work {
                 twins::find(self.project, view, record)

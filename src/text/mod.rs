@@ -6,6 +6,7 @@ mod inline;
 pub mod mentions;
 pub mod normalize;
 mod quote;
+pub mod shell;
 pub mod subject;
 pub mod time;
 pub mod word_list;

@@ -12,6 +12,7 @@ pub mod errors;
 pub mod exchange;
 pub mod extract;
 pub mod grounds;
+pub mod looking;
 pub mod pages;
 pub mod prices;
 pub mod prose;
@@ -20,19 +21,18 @@ pub mod summary;
 mod usage;
 pub mod workarounds;
 
+pub use looking::only_looks;
 use serde::{Deserialize, Serialize};
 pub use usage::{Extent, Tier, Tokens, Usage};
 
 use crate::identity::Place;
 use crate::privacy::{Redact, Redactor};
-use crate::text::word_list::is_listed;
 
 /// In bytes. A longer command is mostly a file's content.
 const KEPT_OF_COMMAND: usize = 4000;
 
 /// A tool with one of these in its name runs commands.
 const SHELL_WORDS: [&str; 3] = ["bash", "shell", "command"];
-const LOOKING_PROGRAMS: &str = "ls cat rg grep sed find head tail pwd nl echo which wc tree";
 const REFUSALS: [&str; 3] = ["doesn't want to proceed", "doesn't want to take this action", "interrupted by user"];
 
 /// Milliseconds since the epoch; 0 when a record has no time.
@@ -94,15 +94,6 @@ impl Call {
 
     pub fn changed_files(&self) -> impl Iterator<Item = &str> {
         self.files.iter().filter(|file| file.access == Access::Changed).map(|file| file.path.as_str())
-    }
-}
-
-/// Whether `command` only looks at things, and so neither fixes nor breaks any.
-pub fn only_looks(command: &str) -> bool {
-    let mut words = command.rsplit("&& ").next().unwrap_or_default().split_whitespace();
-    match words.next() {
-        Some("git") => words.next().is_some_and(|action| is_listed(action, "status diff log show branch blame")),
-        program => program.is_some_and(|program| is_listed(program, LOOKING_PROGRAMS)),
     }
 }
 

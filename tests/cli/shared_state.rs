@@ -351,8 +351,54 @@ fn the_interview_carries_own_steps_over_and_finishes_a_teammates() {
 #[test]
 fn a_save_says_which_blockers_of_the_team_it_clears() {
     let shop = after_ana();
-    shop.save("summary: Stuck\nended: 2026-01-02\nstate: {blockers: No test keys; Legal is slow}");
+    shop.save("summary: Stuck\nended: 2026-01-02\nnext_steps: [Ask]\nstate: {blockers: No test keys; Legal is slow}");
     sign_in(&shop, "Ana");
     let saved = shop.save("summary: Waiting\nstate: {blockers: Legal is slow; CI is red}");
     assert!(saved["warnings"].to_string().contains("this clears: No test keys."), "{saved}");
+}
+
+#[test]
+fn the_state_that_load_prints_can_be_saved_again_and_changes_nothing() {
+    let shop = after_ana();
+    shop.save("summary: Prices\nended: 2026-01-02\nnext_steps: [Round prices]\nstate: {in_progress: Taxes}");
+    let before = shop.load();
+    let state = json!({"in_progress": before["state"]["in_progress"]});
+    shop.save(&json!({"summary": "Again", "next_steps": before["next_steps"], "state": state}).to_string());
+    let after = shop.load();
+    assert_eq!(
+        (&after["next_steps"], &after["work_in_progress"]),
+        (&before["next_steps"], &before["work_in_progress"])
+    );
+}
+
+#[test]
+fn a_session_without_steps_does_not_revise_a_teammates_entry() {
+    let shop = after_ana();
+    shop.save_with("summary: Read the logs\nended: 2026-01-01", &["--on-duplicate", "update"]);
+    assert_eq!(shop.texts("sessions"), ["Read the logs", "Exports"]);
+}
+
+#[test]
+fn a_redacted_name_leaves_the_brain_and_its_steps_stay_that_persons() {
+    let shop = after_ana();
+    shop.git(&["config", "user.name", "Bo Quill"]);
+    shop.save("summary: Prices\nended: 2026-01-02\nnext_steps: [Round prices]\nstate: {in_progress: Taxes}");
+    shop.brain(&["redact", "Bo Quill", "--yes"]).exits(0);
+    assert!(!shop.read(BRAIN).contains("Quill"), "{}", shop.read(BRAIN));
+    shop.save("summary: More\nnext_steps: [Ship]\nstate: {in_progress: Shipping}");
+    let brain = shop.load();
+    assert_eq!(column(&brain["work_in_progress"], "text").len(), 2, "{brain}");
+    assert_eq!(shop.texts("next_steps").len(), 3);
+}
+
+#[test]
+fn teammates_steps_do_not_crowd_the_items_out_of_a_briefing() {
+    let shop = after_ana();
+    let steps: Vec<String> =
+        (0..60).map(|number| format!("Move the report number {number} to the new queue")).collect();
+    shop.save(&json!({"summary": "Plans", "ended": "2026-01-02", "next_steps": steps}).to_string());
+    sign_in(&shop, "Ana");
+    shop.save("summary: Learned\ngotchas: [The export hangs on an empty cart]");
+    let briefing = shop.brain(&["load", "--budget", "1500"]).exits(0).out;
+    assert!(briefing.contains("hangs on an empty cart") && briefing.contains("report number 0"), "{briefing}");
 }

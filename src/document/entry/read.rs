@@ -4,6 +4,7 @@ use super::{DOT, SEEN, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::list::read_path;
 use crate::document::list::wording::{is_placeholder, read_value};
+use crate::document::person;
 use crate::document::session::{Details, Session, Stamp};
 use crate::document::{
     Amendment, Field, FieldValue, Issue, IssueStatus, Item, ItemKind, ListedFile, Mood, Person, Rename, Retirement,
@@ -170,7 +171,7 @@ fn read_stamp(pairs: &str, stamp: &mut Stamp) {
             "ended" => stamp.ended = time::parse(value).ok(),
             "transcript" => stamp.transcript = Some(value.to_owned()),
             "head" => stamp.head = Some(value.to_owned()),
-            "by" => stamp.by = Person::of_stamp(value),
+            person::STAMP_KEY => stamp.by = Person::of_stamp(value),
             "sets" => stamp.sets = list(),
             "patterns" => stamp.patterns = list(),
             _ => {}

@@ -7,6 +7,7 @@ use super::{DOT, SEEN, STAMP_PREFIX, Slot};
 use crate::document::change::Change;
 use crate::document::item::marks;
 use crate::document::list::wording::Standing;
+use crate::document::person;
 use crate::document::session::{Details, Session, Stamp};
 use crate::document::{Amendment, Field, FieldValue, Issue, Listed, Part, Person, Wording};
 use crate::text::escape::{self, encode, encode_guarding};
@@ -172,7 +173,7 @@ fn stamp(stamp: &Stamp) -> String {
         ("ended", stamp.ended.as_ref().map(time::stamp)),
         ("transcript", stamp.transcript.clone()),
         ("head", stamp.head.clone()),
-        ("by", stamp.by.as_ref().map(Person::for_stamp)),
+        (person::STAMP_KEY, stamp.by.as_ref().map(Person::for_stamp)),
         ("sets", list(&stamp.sets)),
         ("patterns", list(&stamp.patterns)),
     ];

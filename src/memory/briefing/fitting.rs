@@ -24,6 +24,8 @@ pub enum Rank {
     Core,
     Pinned,
     LastSession,
+    /// Their steps and their Work In Progress.
+    Teammates,
     /// It binds the whole project.
     Rule,
     AboutChangedFiles,
@@ -34,8 +36,16 @@ pub enum Rank {
     Extra,
 }
 
-/// At first each of these ranks gets at most half of the room that is left, so that none crowds out the next.
-const SHARING_RANKS: [Rank; 3] = [Rank::Rule, Rank::AboutChangedFiles, Rank::Useful];
+impl Rank {
+    /// At first a rank gets only one part in this many of the room that is left, so that none crowds out the next.
+    fn share(self) -> usize {
+        match self {
+            Rank::Teammates => 5,
+            Rank::Pinned | Rank::Core | Rank::LastSession | Rank::Other | Rank::Outdated | Rank::Extra => 1,
+            Rank::Rule | Rank::AboutChangedFiles | Rank::Useful => 2,
+        }
+    }
+}
 
 pub struct Line<'a> {
     /// The index of its heading.
@@ -119,9 +129,11 @@ impl<'a> Briefing<'a> {
         let has_room_for_list = size(&self.full_footer()) * FOOTER_SHARE <= budget;
         let footer = if has_room_for_list { Self::full_footer } else { Self::short_footer };
         let has_items = self.lines.iter().any(|line| line.item.is_some());
-        let for_topics = if has_room_for_list && has_items { (budget / TOPICS_SHARE).min(LONGEST_TOPICS) } else { 0 };
         let longest_line = (budget / LINE_SHARE).max(ALWAYS_ALLOWED);
-        self.keep_most_useful(budget.saturating_sub(size(&footer(self)) + for_topics), longest_line, size);
+        let room = budget.saturating_sub(size(&footer(self)));
+        let for_topics = if has_room_for_list && has_items { (budget / TOPICS_SHARE).min(LONGEST_TOPICS) } else { 0 };
+        let for_topics = for_topics.min(room.saturating_sub(self.size_of_essentials(size)));
+        self.keep_most_useful(room - for_topics, longest_line, size);
         let left_out: Vec<&Item> =
             self.lines.iter().filter(|line| !line.is_kept).filter_map(|line| line.item).collect();
         let mut text = self.whole() + &footer(self) + &topics_line(topics_of(&left_out), for_topics, size);
@@ -130,6 +142,14 @@ impl<'a> Briefing<'a> {
             text.pop();
         }
         text
+    }
+
+    /// Of the core and the pinned items with their headings, which go before the topics.
+    fn size_of_essentials(&self, size: fn(&str) -> usize) -> usize {
+        let lines = self.lines.iter().filter(|line| line.worth.rank <= Rank::Pinned);
+        let sections: HashSet<usize> = lines.clone().map(|line| line.section).collect();
+        let headings: usize = sections.iter().map(|section| size(&self.headings[*section]) + 2).sum();
+        headings + lines.map(|line| size(&line.text) + 1).sum::<usize>()
     }
 
     /// Goes through the lines by worth, and keeps each that still fits together with its heading.
@@ -143,10 +163,12 @@ impl<'a> Briefing<'a> {
         for lines in by_worth.chunk_by_mut(|first, second| first.worth.rank == second.worth.rank) {
             let rank = lines[0].worth.rank;
             if rank < Rank::Other {
-                let spared = if SHARING_RANKS.contains(&rank) { shelf.room / 2 } else { 0 };
+                let spared = shelf.room - shelf.room / rank.share();
                 lines.iter_mut().for_each(|line| shelf.keep_if_it_fits(line, spared));
             }
         }
+        // What is left of teammates' plans is worth less than any item.
+        by_worth.sort_by_key(|line| if line.worth.rank == Rank::Teammates { Rank::Outdated } else { line.worth.rank });
         for line in by_worth.into_iter().filter(|line| !line.is_kept) {
             shelf.keep_if_it_fits(line, 0);
         }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use self::fitting::{Briefing, Line, Rank};
 use super::brain::warning_paragraph;
 use super::model::BrainModel;
-use super::shared_state::SharedState;
+use super::shared_state::{SharedState, StateLine};
 use super::{Compacted, Doubts};
 use crate::document::outline::{self, Kind};
 use crate::document::{Format, Item, ItemKind, Listed, NO_STEPS, Part, Session};
@@ -128,6 +128,7 @@ impl Material<'_> {
 
 /// The title, identity, state and next steps.
 fn add_overview(briefing: &mut Briefing, model: &BrainModel, state: &SharedState) {
+    let rank_of = |line: &StateLine| if line.is_teammates { Rank::Teammates } else { Rank::Core };
     briefing.open(&format!("# {} — Project Brain", model.name));
     let updated = model.last_updated.map(|date| format!("Last updated: {date} | ")).unwrap_or_default();
     let pending = if model.pending > 0 { format!(" ({} pending)", model.pending) } else { String::new() };
@@ -135,14 +136,13 @@ fn add_overview(briefing: &mut Briefing, model: &BrainModel, state: &SharedState
     for part in [Part::Identity, Part::State] {
         briefing.open(&format!("## {}", part.title()));
         for field in state.fields(part) {
-            briefing.add(Line::new(Rank::Core, bullet(&field.text)));
+            briefing.add(Line::new(rank_of(&field), bullet(&field.text)));
         }
     }
     briefing.open("## Next Steps");
     for (number, step) in (1..).zip(state.steps()) {
         let text = format!("{number}. {}", step.text.replace('\n', "\n   "));
-        let rank = if step.is_teammates { Rank::LastSession } else { Rank::Core };
-        briefing.add(Line::new(rank, text).counted_as("next step"));
+        briefing.add(Line::new(rank_of(&step), text).counted_as("next step"));
     }
     if model.next_steps.is_empty() && model.format == Some(Format::V2) {
         briefing.add(Line::new(Rank::Extra, NO_STEPS.into()));

@@ -1,7 +1,7 @@
 //! What each item is worth to the reader of a briefing that cannot hold them all.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Material;
 use super::fitting::Rank;
@@ -12,7 +12,7 @@ use crate::memory::{Brain, Compacted};
 use crate::text::mentions::{is_glob, mentioned_paths};
 use crate::workspace::changes;
 
-/// No more of a branch's files are read than this, to stay quick on a huge branch.
+/// No more of a branch's files are read than this, to stay quick on a huge branch. Those that the brain names go first.
 const MOST_CHANGED_FILES: usize = 50;
 /// An item has proved useful if a prompt, file, command or search called for it this often, and lately. Being in a
 /// briefing counts for nothing, or whatever was shown once would be shown for ever.
@@ -129,7 +129,12 @@ fn ties_to_branch(Material { project, model, focus, .. }: &Material) -> Vec<Opti
         changes::on_branch(workspace)
     };
     let is_code = |path: &String| !path.contains(crate::files::BRAIN_FOLDER);
-    let changed: Vec<String> = changed.into_iter().filter(is_code).take(MOST_CHANGED_FILES).collect();
+    let mut changed: Vec<String> = changed.into_iter().filter(is_code).collect();
+    if changed.len() > MOST_CHANGED_FILES {
+        let known: BTreeSet<String> = known_files();
+        changed.sort_by_key(|path| !known.contains(path));
+        changed.truncate(MOST_CHANGED_FILES);
+    }
     let mut strongest = vec![None; model.live.len()];
     if changed.is_empty() {
         return strongest;

@@ -9,6 +9,7 @@ use crate::files;
 use crate::git::{self, Git, ObjectId};
 use crate::memory::diff::Branch;
 use crate::memory::locations::Location;
+use crate::text::shell_word;
 use crate::workspace::write;
 
 pub fn conflicts(subject: &Subject, report: &mut Report) -> Result<()> {
@@ -92,12 +93,4 @@ fn as_git_stores(on_disk: Vec<u8>, committed: Option<&[u8]>) -> Vec<u8> {
         Ok(text) => text.into_bytes(),
         Err(error) => error.into_bytes(),
     }
-}
-
-/// A branch's name may hold characters that mean something to a shell.
-fn shell_word(name: &str) -> String {
-    if name.chars().all(|next| next.is_alphanumeric() || "/._-".contains(next)) {
-        return name.to_owned();
-    }
-    format!("'{}'", name.replace('\'', r"'\''"))
 }

@@ -65,7 +65,7 @@ impl Record {
             files: lists::FILES.read(&fields)?,
             references: lists::REFERENCES.read(&fields)?.unwrap_or_default(),
             key_files: lists::KEY_FILES.read(&fields)?.unwrap_or_default(),
-            next_steps: lists::NEXT_STEPS.read(&fields)?,
+            next_steps: lists::NEXT_STEPS.read_steps(&fields)?,
             add_steps: lists::ADD_STEPS.read(&fields)?.unwrap_or_default(),
             done: lists::DONE.read(&fields)?.unwrap_or_default(),
             retrospective: fields.text("retrospective")?.unwrap_or_default(),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{NewItem, about_entries};
-use crate::document::{Item, ItemKind, Listed};
+use crate::document::{Item, ItemKind, Listed, Person, Step};
 use crate::error::{Error, Result};
 use crate::text::yaml::{Fields, Node};
 
@@ -22,6 +22,8 @@ pub struct ListShape {
 pub const PINNED: &str = "pinned";
 pub const ABOUT: &str = "about";
 pub const REPLACES: &str = "replaces";
+/// `load --json` prints it on the steps of a shared brain, and such a list may be given back to a save.
+const AUTHORS: &str = "authors";
 const ITEM_KEYS: [&str; 3] = [PINNED, ABOUT, REPLACES];
 
 pub const DECISIONS: ListShape = ListShape { has_items: true, ..ListShape::texts("decisions").with("rationale") };
@@ -66,6 +68,25 @@ impl ListShape {
         record.get(self.name, |list| match list {
             Node::Null => Ok(None),
             _ => list.each(|node| self.read_halves(node, T::default())).map(Some),
+        })
+    }
+
+    /// As [`Self::read`], with the authors that the steps name.
+    pub(super) fn read_steps(self, record: &Fields) -> Result<Option<Vec<Step>>> {
+        let read_step = |node: &Node| {
+            let mut step = Step::default();
+            let Node::Map(entries) = node else { return self.read_halves(node, step) };
+            let (authors, others) = entries.iter().cloned().partition::<Vec<_>, _>(|(key, _)| key == AUTHORS);
+            for (_, list) in authors {
+                for id in list.each(|author| author.fields(&["name", "id"])?.text("id"))? {
+                    Person::with_id(&id, "").inspect(|author| step.marks.add_author(author));
+                }
+            }
+            self.read_halves(&Node::Map(others), step)
+        };
+        record.get(self.name, |list| match list {
+            Node::Null => Ok(None),
+            _ => list.each(read_step).map(Some),
         })
     }
 

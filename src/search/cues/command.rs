@@ -3,8 +3,9 @@
 use super::{Cued, best, rarity};
 use crate::document::{Item, ItemKind};
 use crate::text::escape::code_spans;
+use crate::text::shell::{self, SimpleCommand};
 use crate::text::word_list::is_listed;
-use crate::transcript::only_looks;
+use crate::transcript::looking::is_looking;
 
 /// The best item has to score this, or what a word gives that only [`FEW_HOLDERS`] items have.
 const BAR: f32 = 0.85;
@@ -12,18 +13,22 @@ const FEW_HOLDERS: usize = 3;
 const PART_OF_BEST: f32 = 0.6;
 const MOST: usize = 3;
 const WEIGHT_OF_ARGUMENT: f32 = 0.3;
-/// What comes later in a command line is a script or a message.
-const LONGEST_LINE: usize = 1000;
+/// These bound the time that a long script takes.
+const MOST_COMMANDS: usize = 20;
+const MOST_WORDS: usize = 40;
 
 /// These run the command that follows them.
 const WRAPPERS: &str = "sudo env time timeout nice nohup xargs exec npx bunx uvx pipx python python3 bash sh";
-/// So do these, after `run` or `exec`.
+/// Their options that take the next word as a value.
+const OPTIONS_OF_WRAPPERS: &str = "-u -g -n -s -k -I -p -W -X --user --with --python --project --directory --package \
+    --extra --group";
+/// These too run another command, after `run` or `exec`.
 const ENVIRONMENTS: &str = "uv poetry pipenv pdm hatch bundle";
 /// Programs that do so many things, or have so common a name, that naming one is no warning about a command.
 const ALL_PURPOSE: &str = "git gh go make just task cargo npm pnpm yarn bun deno node docker kubectl pip test cd echo \
     set export source sleep true touch time sort open do done if then for";
 /// With one of these, a command only reports.
-const ONLY_REPORTING: &str = "--version --help --list --sort show list ls status view version help";
+const ONLY_REPORTING: &str = "--version --help --list --sort show list ls status view help";
 /// An item that is no gotcha is a warning if it has one of these.
 const WARNING_WORDS: [&str; 8] = ["never", "don't", "do not", "avoid", "must", "instead", "before", "always"];
 const ADVISING_WORDS: [&str; 4] = ["use ", "add ", "pass ", "always "];
@@ -31,12 +36,12 @@ const FORBIDDING_WORDS: [&str; 4] = ["never", "don't", "do not", "avoid"];
 
 /// One command of a line, in lower case.
 #[derive(Debug, Default, PartialEq)]
-struct Command<'a> {
-    program: &'a str,
+struct Command {
+    program: String,
     /// Its first argument, if that is a plain word.
-    action: Option<&'a str>,
-    flags: Vec<&'a str>,
-    arguments: Vec<&'a str>,
+    action: Option<String>,
+    flags: Vec<String>,
+    arguments: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,26 +54,20 @@ enum Role {
 }
 
 /// A command line, made ready to be compared.
-pub struct CommandLine(String);
+pub struct CommandLine(Vec<Command>);
 
 impl CommandLine {
     /// `None` if all of it only looks at things.
     pub fn new(line: &str) -> Option<Self> {
-        let line = line.split("<<").next().unwrap_or_default();
-        let line = Self(line[..line.floor_char_boundary(LONGEST_LINE)].to_lowercase());
-        (!line.commands().is_empty()).then_some(line)
-    }
-
-    fn commands(&self) -> Vec<Command<'_>> {
-        let outside_quotes = self.0.split(['"', '\'']).step_by(2).enumerate();
-        // What follows a quoted text belongs to the command before it, up to the next separator.
-        let parts = outside_quotes.flat_map(|(at, text)| text.split(['|', ';', '&', '\n', '(']).skip(at.min(1)));
-        parts.filter(|part| !only_looks(part)).filter_map(Command::read).filter(Command::acts).collect()
+        let parts = shell::commands(line);
+        let acting = parts.iter().filter(|part| !is_looking(part)).filter_map(Command::read).filter(Command::acts);
+        let commands: Vec<Command> = acting.take(MOST_COMMANDS).collect();
+        (!commands.is_empty()).then_some(Self(commands))
     }
 
     /// The positions in `items` of those that warn about it, the best first.
     pub fn warnings(&self, items: &[&Item]) -> Vec<usize> {
-        let commands = self.commands();
+        let commands = &self.0;
         let mut words: Vec<(&str, Role)> = commands.iter().flat_map(Command::words).collect();
         words.sort();
         words.dedup_by_key(|(word, _)| *word);
@@ -91,7 +90,7 @@ impl CommandLine {
                 || (count(Role::Part) == 1 && count(Role::Argument) >= 2);
             let score = shared.iter().map(|(_, worth)| worth).sum();
             let text = &texts[at];
-            let applies = || !forbids_another(text, &commands) && !is_heeded(text, &commands);
+            let applies = || !forbids_another(text, commands) && !is_heeded(text, commands);
             if is_recognised && score >= bar && warns(items[at], text) && applies() {
                 cued.push(Cued { at, score });
             }
@@ -100,24 +99,32 @@ impl CommandLine {
     }
 }
 
-impl<'a> Command<'a> {
-    fn read(text: &'a str) -> Option<Self> {
-        let mut words = text.split_whitespace().peekable();
+impl Command {
+    fn read(command: &SimpleCommand) -> Option<Self> {
+        // A word with a space in it is a message or a script.
+        let words = command.words.iter().take(MOST_WORDS).filter(|word| !word.contains(char::is_whitespace));
+        let mut words = words.peekable();
+        let mut is_python = false;
         let program = loop {
             let word = words.next()?;
             let name = word.rsplit('/').next().unwrap_or(word);
             let is_environment =
-                is_listed(name, ENVIRONMENTS) && words.next_if(|next| matches!(*next, "run" | "exec")).is_some();
+                is_listed(name, ENVIRONMENTS) && words.next_if(|next| is_listed(next, "run exec")).is_some();
             let is_setting = word.contains('=') || !name.starts_with(char::is_alphabetic);
-            if !is_environment && !is_setting && !is_listed(name, WRAPPERS) {
+            // Python's short options stand alone.
+            if is_listed(word, OPTIONS_OF_WRAPPERS) && !(is_python && is_listed(word, "-u -s -I")) {
+                words.next();
+            } else if !is_environment && !is_setting && !is_listed(name, WRAPPERS) {
                 break name;
             }
+            is_python |= name.starts_with("python");
         };
-        let mut command = Self { program, ..Self::default() };
-        for word in words.filter(|word| *word != "run") {
+        let mut command = Self { program: program.to_lowercase(), ..Self::default() };
+        for word in words.filter(|word| *word != "run").map(|word| word.to_lowercase()) {
             let is_plain = word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=']);
             if word.starts_with('-') {
-                command.flags.extend(word.split('=').next().filter(|flag| flag.contains(char::is_alphabetic)));
+                let flag = word.split('=').next().filter(|flag| flag.contains(char::is_alphabetic));
+                command.flags.extend(flag.map(str::to_owned));
             } else if is_plain && command.action.is_none() && command.arguments.is_empty() && command.flags.is_empty() {
                 command.action = Some(word);
             } else {
@@ -128,15 +135,17 @@ impl<'a> Command<'a> {
     }
 
     fn acts(&self) -> bool {
-        self.program != "cd" && !self.action.iter().chain(&self.flags).any(|word| is_listed(word, ONLY_REPORTING))
+        // `npm version patch` makes a release.
+        let tells_version = self.action.as_deref() == Some("version") && self.arguments.is_empty();
+        !tells_version && !self.action.iter().chain(&self.flags).any(|word| is_listed(word, ONLY_REPORTING))
     }
 
-    fn words(&self) -> Vec<(&'a str, Role)> {
-        let role = if is_listed(self.program, ALL_PURPOSE) { Role::Part } else { Role::Program };
-        let mut words = vec![(self.program, role)];
-        words.extend(self.action.iter().chain(&self.flags).map(|word| (*word, Role::Part)));
+    fn words(&self) -> Vec<(&str, Role)> {
+        let role = if is_listed(&self.program, ALL_PURPOSE) { Role::Part } else { Role::Program };
+        let mut words = vec![(self.program.as_str(), role)];
+        words.extend(self.action.iter().chain(&self.flags).map(|word| (word.as_str(), Role::Part)));
         // A script is run by its path, and spoken of by the words of its name.
-        let is_script = |argument: &&&str| self.action.is_none() && role == Role::Part && argument.contains('.');
+        let is_script = |argument: &&String| self.action.is_none() && role == Role::Part && argument.contains('.');
         let script = self.arguments.first().filter(is_script).and_then(|path| path.rsplit('/').next());
         words.extend(script.into_iter().flat_map(pieces_of).map(|piece| (piece, Role::Part)));
         words.extend(
@@ -168,16 +177,20 @@ fn has_word(text: &str, word: &str) -> bool {
 }
 
 fn warns(item: &Item, text: &str) -> bool {
-    item.kind == ItemKind::Gotcha || WARNING_WORDS.iter().any(|word| text.contains(word))
+    item.kind == ItemKind::Gotcha || WARNING_WORDS.iter().any(|word| has_word(text, word))
+}
+
+fn forbids(clause: &str) -> bool {
+    FORBIDDING_WORDS.iter().any(|word| has_word(clause, word))
 }
 
 /// Whether `text` quotes only other uses of the programs: "Never `git push --force`" is no warning about `git push`.
 fn forbids_another(text: &str, commands: &[Command]) -> bool {
     let mut is_other = Vec::new();
     for (span, code) in code_spans(text) {
-        let Some(quoted) = Command::read(code) else { continue };
+        let Some(quoted) = shell::commands(code).first().and_then(Command::read) else { continue };
         let clause = text[..span.start].rsplit(['.', ';', ',', ':']).next().unwrap_or_default();
-        let is_forbidden = FORBIDDING_WORDS.iter().any(|word| clause.contains(word));
+        let is_forbidden = forbids(clause);
         let differs = |command: &Command| {
             let has_other_action =
                 quoted.action.is_some() && command.action.is_some() && quoted.action != command.action;
@@ -194,10 +207,10 @@ fn is_heeded(text: &str, commands: &[Command]) -> bool {
     let is_advice = |start: usize| {
         let clause = text[..start].rsplit([';', ',']).next().unwrap_or_default();
         let clause = clause.rsplit(". ").next().unwrap_or_default().trim_start();
-        ADVISING_WORDS.iter().any(|word| clause.starts_with(word))
+        ADVISING_WORDS.iter().any(|word| clause.starts_with(word)) && !forbids(clause)
     };
     let mut flags = commands.iter().flat_map(|command| &command.flags).filter(|flag| has_word(text, flag));
-    flags.any(|flag| text.match_indices(flag).any(|(start, _)| is_advice(start)))
+    flags.any(|flag| text.match_indices(flag.as_str()).any(|(start, _)| is_advice(start)))
 }
 
 #[cfg(test)]
@@ -216,7 +229,23 @@ mod tests {
         {
             assert!(is_warned("Alembic locks the orders table", line), "{line}");
         }
-        assert!(is_warned("Never run `git push --force` here", "git push --force origin main"));
+        for line in ["sudo -u deploy alembic upgrade", "bash -c 'alembic upgrade'", "cat > a <<E\nit's\nE\nalembic up"]
+        {
+            assert!(is_warned("Alembic locks the orders table", line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_forbidden_use_is_warned_of_however_it_is_written() {
+        for (gotcha, line) in [
+            ("Never run `git push --force` here", "git push --force origin main"),
+            ("Never run `git commit --no-verify`", "git commit -m 'Fix it' --no-verify"),
+            ("Never run `git branch -D` on a release branch", "git branch -D release/2"),
+            ("`npm version` pushes a tag at once", "npm version patch"),
+            ("Use pytest with xdist but never with -x", "pytest -x"),
+        ] {
+            assert!(is_warned(gotcha, line), "{line}");
+        }
     }
 
     #[test]
