@@ -59,11 +59,11 @@ fn read_lines<T: DeserializeOwned>(path: &Path) -> Vec<T> {
 }
 
 impl Data {
-    pub fn read(folder: &Path) -> Self {
+    pub fn read(folder: &Path, file_of_moments: &str) -> Self {
         Self {
             items: read_lines(&folder.join("items.jsonl")),
             sessions: read_lines(&folder.join("sessions.jsonl")),
-            moments: read_lines(&folder.join("moments.jsonl")),
+            moments: read_lines(&folder.join(file_of_moments)),
         }
     }
 

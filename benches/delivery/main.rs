@@ -4,8 +4,8 @@
 //! cargo bench --bench delivery -- DATA CHECKOUTS
 //! ```
 //!
-//! Each folder in `DATA` has a git checkout of the same name in `CHECKOUTS`. `MISSES=1` prints each moment that went
-//! wrong, `MEANING=1` adds the model, and `KEEP=1` leaves the projects on disk.
+//! Each folder in `DATA` has a git checkout of the same name in `CHECKOUTS`. `HELD_OUT=1` scores the held-out moments,
+//! `MISSES=1` prints each that went wrong, `MEANING=1` adds the model, and `KEEP=1` leaves the projects on disk.
 
 #![expect(dead_code, reason = "the helpers are shared with the tests")]
 
@@ -70,14 +70,17 @@ fn main() {
         return eprintln!("Pass the folder of the data, and that of the checkouts.");
     };
     let mut folders: Vec<PathBuf> = data.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    folders.retain(|folder| folder.join("moments.jsonl").is_file());
+    let moments = if is_set("HELD_OUT") { "held-out.jsonl" } else { "moments.jsonl" };
+    folders.retain(|folder| folder.join(moments).is_file());
     folders.sort();
 
     let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
     let mut all = Tally::default();
     for folder in folders {
         let name = folder.file_name().unwrap().to_str().unwrap();
-        for (kind, outcome) in score(name, &Data::read(&folder), &std::path::absolute(checkouts.join(name)).unwrap()) {
+        for (kind, outcome) in
+            score(name, &Data::read(&folder, moments), &std::path::absolute(checkouts.join(name)).unwrap())
+        {
             tallies.entry(kind.to_owned()).or_default().add(&outcome);
             tallies.entry(format!("Repository {name}")).or_default().add(&outcome);
             all.add(&outcome);
