@@ -38,10 +38,14 @@ const FORBIDDING_WORDS: [&str; 4] = ["never", "don't", "do not", "avoid"];
 #[derive(Debug, Default, PartialEq)]
 struct Command {
     program: String,
+    /// As it was written, if it is one of the project's scripts.
+    script: Option<String>,
     /// Its first argument, if that is a plain word.
     action: Option<String>,
     flags: Vec<String>,
     arguments: Vec<String>,
+    /// Those of its words that have a digit, such as a flag's limit.
+    amounts: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,10 +92,12 @@ impl CommandLine {
             let is_recognised = count(Role::Program) > 0
                 || count(Role::Part) >= 2
                 || (count(Role::Part) == 1 && count(Role::Argument) >= 2);
-            let score = shared.iter().map(|(_, worth)| worth).sum();
+            let score: f32 = shared.iter().map(|(_, worth)| worth).sum();
             let text = &texts[at];
             let applies = || !forbids_another(text, commands) && !is_heeded(text, commands);
-            if is_recognised && score >= bar && warns(items[at], text) && applies() {
+            if commands.iter().any(|command| command.makes_subject_of(text)) && applies() {
+                cued.push(Cued { at, score: bar + score });
+            } else if is_recognised && score >= bar && warns(items[at], text, commands) && applies() {
                 cued.push(Cued { at, score });
             }
         }
@@ -105,7 +111,7 @@ impl Command {
         let words = command.words.iter().take(MOST_WORDS).filter(|word| !word.contains(char::is_whitespace));
         let mut words = words.peekable();
         let mut is_python = false;
-        let program = loop {
+        let (program, written) = loop {
             let word = words.next()?;
             let name = word.rsplit('/').next().unwrap_or(word);
             let is_environment =
@@ -115,12 +121,14 @@ impl Command {
             if is_listed(word, OPTIONS_OF_WRAPPERS) && !(is_python && is_listed(word, "-u -s -I")) {
                 words.next();
             } else if !is_environment && !is_setting && !is_listed(name, WRAPPERS) {
-                break name;
+                break (name, word.trim_start_matches("./"));
             }
             is_python |= name.starts_with("python");
         };
-        let mut command = Self { program: program.to_lowercase(), ..Self::default() };
+        let script = (written.contains('/') && !written.contains("bin/")).then(|| written.to_lowercase());
+        let mut command = Self { program: program.to_lowercase(), script, ..Self::default() };
         for word in words.filter(|word| *word != "run").map(|word| word.to_lowercase()) {
+            command.amounts.extend(word.rsplit('=').next().filter(|value| is_amount(value)).map(str::to_owned));
             let is_plain = word.starts_with(char::is_alphabetic) && !word.contains(['/', '.', '=']);
             if word.starts_with('-') {
                 let flag = word.split('=').next().filter(|flag| flag.contains(char::is_alphabetic));
@@ -134,15 +142,35 @@ impl Command {
         Some(command)
     }
 
+    /// The command that an item quotes as `code`.
+    fn quoted(code: &str) -> Option<Self> {
+        Self::read(shell::commands(code).first()?)
+    }
+
     fn acts(&self) -> bool {
         // `npm version patch` makes a release.
         let tells_version = self.action.as_deref() == Some("version") && self.arguments.is_empty();
         !tells_version && !self.action.iter().chain(&self.flags).any(|word| is_listed(word, ONLY_REPORTING))
     }
 
+    /// Whether `text` is about what this makes, as "Release tags have no v" is about `git tag`.
+    fn makes_subject_of(&self, text: &str) -> bool {
+        let Some(action) = self.action.as_deref().filter(|_| self.program == "git") else { return false };
+        let opening: Vec<&str> = text.split(' ').take(2).collect();
+        match (action, &opening[..]) {
+            ("commit", ["commit", "messages" | "subjects"] | ["commits", _]) => true,
+            ("tag", ["tags" | "tag", _] | ["release" | "version" | "git", "tags"]) => true,
+            ("branch" | "switch" | "checkout", ["branch", "names"] | ["branches", "are"]) => {
+                action == "branch" || self.flags.iter().any(|flag| is_listed(flag, "-b -c --create"))
+            }
+            _ => false,
+        }
+    }
+
     fn words(&self) -> Vec<(&str, Role)> {
         let role = if is_listed(&self.program, ALL_PURPOSE) { Role::Part } else { Role::Program };
         let mut words = vec![(self.program.as_str(), role)];
+        words.extend(self.script.as_deref().map(|path| (path, Role::Program)));
         words.extend(self.action.iter().chain(&self.flags).map(|word| (word.as_str(), Role::Part)));
         // A script is run by its path, and spoken of by the words of its name.
         let is_script = |argument: &&String| self.action.is_none() && role == Role::Part && argument.contains('.');
@@ -153,6 +181,10 @@ impl Command {
         );
         words
     }
+}
+
+fn is_amount(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit())
 }
 
 fn pieces_of(argument: &str) -> impl Iterator<Item = &str> {
@@ -176,8 +208,16 @@ fn has_word(text: &str, word: &str) -> bool {
         })
 }
 
-fn warns(item: &Item, text: &str) -> bool {
-    item.kind == ItemKind::Gotcha || WARNING_WORDS.iter().any(|word| has_word(text, word))
+/// A decision or pattern warns if it is worded as a rule, or says which command to run in place of this one.
+fn warns(item: &Item, text: &str, commands: &[Command]) -> bool {
+    let has_other_tool = |quoted: Command| {
+        let is_rival =
+            |own: &Command| own.action.is_some() && own.action == quoted.action && own.program != quoted.program;
+        commands.iter().any(is_rival)
+    };
+    item.kind == ItemKind::Gotcha
+        || WARNING_WORDS.iter().any(|word| has_word(text, word))
+        || code_spans(text).into_iter().filter_map(|(_, code)| Command::quoted(code)).any(has_other_tool)
 }
 
 fn forbids(clause: &str) -> bool {
@@ -188,7 +228,7 @@ fn forbids(clause: &str) -> bool {
 fn forbids_another(text: &str, commands: &[Command]) -> bool {
     let mut is_other = Vec::new();
     for (span, code) in code_spans(text) {
-        let Some(quoted) = shell::commands(code).first().and_then(Command::read) else { continue };
+        let Some(quoted) = Command::quoted(code) else { continue };
         let clause = text[..span.start].rsplit(['.', ';', ',', ':']).next().unwrap_or_default();
         let is_forbidden = forbids(clause);
         let differs = |command: &Command| {
@@ -202,15 +242,22 @@ fn forbids_another(text: &str, commands: &[Command]) -> bool {
     !is_other.is_empty() && is_other.into_iter().all(|is_other| is_other)
 }
 
-/// Whether `text` advises a flag that the command has already.
+/// Whether `text` advises a flag that the command has already, with the same amount if it gives one.
 fn is_heeded(text: &str, commands: &[Command]) -> bool {
     let is_advice = |start: usize| {
         let clause = text[..start].rsplit([';', ',']).next().unwrap_or_default();
         let clause = clause.rsplit(". ").next().unwrap_or_default().trim_start();
         ADVISING_WORDS.iter().any(|word| clause.starts_with(word)) && !forbids(clause)
     };
+    let has_amount = |after_flag: &str| {
+        let value = after_flag.trim_start_matches([' ', '=']).split(|next: char| !next.is_alphanumeric()).next();
+        let mut given = commands.iter().flat_map(|command| &command.amounts);
+        value.filter(|value| is_amount(value)).is_none_or(|advised| given.any(|own| own == advised))
+    };
     let mut flags = commands.iter().flat_map(|command| &command.flags).filter(|flag| has_word(text, flag));
-    flags.any(|flag| text.match_indices(flag.as_str()).any(|(start, _)| is_advice(start)))
+    flags.any(|flag| {
+        text.match_indices(flag.as_str()).any(|(start, _)| is_advice(start) && has_amount(&text[start + flag.len()..]))
+    })
 }
 
 #[cfg(test)]
@@ -242,6 +289,9 @@ mod tests {
             ("Never run `git commit --no-verify`", "git commit -m 'Fix it' --no-verify"),
             ("Never run `git branch -D` on a release branch", "git branch -D release/2"),
             ("`npm version` pushes a tag at once", "npm version patch"),
+            ("A cold lint takes minutes; pass --timeout 10m to ruff", "ruff check --timeout=1m"),
+            ("Release tags have no leading v", "git tag v2"),
+            ("tools/test wipes the local database", "./tools/test"),
             ("Use pytest with xdist but never with -x", "pytest -x"),
         ] {
             assert!(is_warned(gotcha, line), "{line}");

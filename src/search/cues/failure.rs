@@ -2,7 +2,8 @@
 
 use super::shelf::{Cue, Entry};
 use super::{Cued, best};
-use crate::document::{Item, ItemKind, Listed};
+use crate::document::{Item, ItemKind};
+use crate::text::mentions::mentioned_paths;
 use crate::transcript::errors;
 
 /// The best item has to score this by the output alone. The command only says which tool it was.
@@ -11,9 +12,12 @@ const PART_OF_BEST: f32 = 0.6;
 const MOST: usize = 3;
 /// The lines that say what failed count in full.
 const WEIGHT_OF_OTHER_LINES: f32 = 0.5;
+/// A file in the output is where it failed, which tells little of why.
+const WEIGHT_OF_PATHS: f32 = 0.3;
+const MOST_PATHS: usize = 10;
 const WEIGHT_OF_COMMAND: f32 = 0.4;
 /// A gotcha tells of what goes wrong. Other items merely share its subject.
-const WEIGHT_OF_OTHER_KINDS: f32 = 0.6;
+const WEIGHT_OF_OTHER_KINDS: f32 = 0.85;
 /// Of a long output, so many lines that say what failed are read, and so many at either end.
 const MOST_TELLING_LINES: usize = 8;
 const LINES_AT_EACH_END: usize = 15;
@@ -30,10 +34,15 @@ pub fn explaining(items: &[&Item], command: &str, output: &str) -> Vec<usize> {
         cue.add(&message_of(&line), 1.0);
     }
     for line in output.lines().take(LINES_AT_EACH_END).chain(output.lines().rev().take(LINES_AT_EACH_END)) {
-        cue.add(&message_of(line), WEIGHT_OF_OTHER_LINES);
+        let message = message_of(line);
+        cue.add(&message, WEIGHT_OF_OTHER_LINES);
+        cue.stress_identifiers(&message);
+    }
+    for path in mentioned_paths(output).take(MOST_PATHS) {
+        cue.add(path, WEIGHT_OF_PATHS);
     }
     cue.play_down(IN_ANY_FAILURE, WEIGHT_IN_ANY_FAILURE);
-    let entries: Vec<Entry> = items.iter().map(|item| Entry { text: item.sentence(), background: None }).collect();
+    let entries: Vec<Entry> = items.iter().map(|item| Entry::of_item(item, None)).collect();
     let by_output = cue.compare(&entries, &[]);
     let of_kind = |at: usize| if items[at].kind == ItemKind::Gotcha { 1.0 } else { WEIGHT_OF_OTHER_KINDS };
     if !by_output.iter().enumerate().any(|(at, overlap)| overlap.score * of_kind(at) >= BAR) {

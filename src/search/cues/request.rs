@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::shelf::{Cue, Entry, Overlap};
 use super::{Cued, best};
 use crate::document::session::text_hash;
-use crate::document::{Item, Listed, Session};
+use crate::document::{Item, Session};
 use crate::memory::unsaved::{FILES_OF_SMALL_SESSION, Note};
 use crate::text::word_list::is_listed;
 
@@ -17,7 +17,8 @@ const OPENINGS_OF_LOOKUP: &str = "who what which when where list count grep show
     draft draw proofread translate thanks";
 /// A longer request shares more words by chance, so its bar rises.
 const USUAL_WORDS: f32 = 16.0;
-/// An item that has most of a request's words needs no more than this.
+/// An item that has most of a request's words needs no more than this. In a large brain, half of a short request is
+/// shared by chance.
 const BAR_FOR_MOST_OF_REQUEST: f32 = 0.7;
 /// Once one item is over the bar, those that score this part of it come too.
 const PART_OF_BEST: f32 = 0.5;
@@ -48,8 +49,8 @@ impl Intent {
     /// What the best item has to score. One word that no other item has gives about 1.
     fn bar(&self) -> f32 {
         match self {
-            Self::Trouble => 0.85,
-            Self::Change => 1.5,
+            Self::Trouble => 0.95,
+            Self::Change => 1.25,
             Self::Lookup => 2.3,
         }
     }
@@ -80,10 +81,7 @@ impl Request {
         for (at, session) in sessions.iter().enumerate() {
             recorded_in.extend(session.recorded_hashes().map(|hash| (hash, at)));
         }
-        let of_item = |item: &&Item| Entry {
-            text: format!("{}\n{}", item.sentence(), item.marks.about().join(" ")),
-            background: recorded_in.get(&text_hash(&item.text)).copied(),
-        };
+        let of_item = |item: &&Item| Entry::of_item(item, recorded_in.get(&text_hash(&item.text)).copied());
         let of_note = |note: &Note| Entry { text: note.sentence(), background: None };
         let entries: Vec<Entry> = items.iter().map(of_item).chain(notes.iter().map(of_note)).collect();
         let backgrounds: Vec<String> = sessions.iter().map(|session| background(session)).collect();
@@ -91,7 +89,7 @@ impl Request {
         let overlaps = self.cue.compare(&entries, &backgrounds);
         let words_asked = self.words();
         let is_convincing = |overlap: &Overlap| {
-            let is_most_of_request = overlap.words >= 2 && overlap.words * 2 > words_asked;
+            let is_most_of_request = overlap.words >= 2 && overlap.words * 3 >= words_asked * 2;
             overlap.score >= if is_most_of_request { self.bar.min(BAR_FOR_MOST_OF_REQUEST) } else { self.bar }
         };
         if !overlaps.iter().any(is_convincing) {

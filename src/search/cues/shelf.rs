@@ -3,12 +3,13 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{rarity, trust_in_rarity};
+use crate::document::{Item, Listed};
 use crate::search::tokens::Tokenizer;
 use crate::search::words::is_stop_word;
 use crate::text::word_list::is_listed;
 
 /// A term that is an identifier as a whole adds this to its parts, and two words in a row this to the two.
-const WEIGHT_OF_WHOLE: f32 = 0.7;
+const WEIGHT_OF_WHOLE: f32 = 1.1;
 const WEIGHT_OF_PAIR: f32 = 0.2;
 /// A word that only a text's background has, such as its session's summary.
 const WEIGHT_OF_BACKGROUND: f32 = 0.4;
@@ -45,6 +46,12 @@ pub struct Entry {
     pub background: Option<usize>,
 }
 
+impl Entry {
+    pub fn of_item(item: &Item, background: Option<usize>) -> Self {
+        Self { text: format!("{}\n{}", item.sentence(), item.marks.about().join(" ")), background }
+    }
+}
+
 /// What one text shares with a cue.
 #[derive(Clone, Copy, Default)]
 pub struct Overlap {
@@ -59,6 +66,12 @@ impl Cue {
             let known = self.weights.entry(term).or_default();
             *known = known.max(weight);
         }
+    }
+
+    /// Gives full weight to the whole identifiers of `text`, such as a test's name.
+    pub fn stress_identifiers(&mut self, text: &str) {
+        let identifiers = terms(&mut self.tokenizer, text).into_iter().filter(|term| matches!(term, Term::Whole(_)));
+        self.weights.extend(identifiers.map(|term| (term, 1.0)));
     }
 
     /// Lowers the weight of the words of `text` to a `part`.
