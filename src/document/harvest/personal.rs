@@ -10,6 +10,8 @@ const PERSONS: &str = "user usuario me you myself owner developer human team peo
     who personal preferences preference prefs preferencias";
 const AROUND_PERSONS: &str = "profile identity background bio role members i am is with work working workflow \
     communication collaboration interaction response tool tools tooling editor";
+/// With one of these, the preferences are the project's.
+const OF_PROJECT: &str = "project patterns decisions conventions technical architecture implementation design";
 const PRIVATE_LABELS: &str = "name|full name|user|email|e mail|phone|pronouns|birthday|timezone|time zone";
 const PRIVATE_LIFE: &str = "on leave|parental leave|maternity leave|paternity leave|sick leave|on vacation|on holiday";
 
@@ -38,7 +40,8 @@ pub fn heads_private_notes(heading: &str, project: &str) -> bool {
     // So may one go before, as in "Sam's preferences".
     let opening = opening.split_once(" s ").map_or(&*opening, |(_, owned)| owned);
     let is_on_persons = |word: &String| is_listed(word, PERSONS) || is_listed(word, AROUND_PERSONS);
-    opening.split(' ').any(|word| is_listed(word, PERSONS)) && subject_words(opening, project).iter().all(is_on_persons)
+    let has_any = |list: &str| opening.split(' ').any(|word| is_listed(word, list));
+    has_any(PERSONS) && !has_any(OF_PROJECT) && subject_words(opening, project).iter().all(is_on_persons)
 }
 
 /// Whether a note in a user's own file tells who someone is, or of their life.

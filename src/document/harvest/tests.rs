@@ -169,7 +169,14 @@ fn a_heading_on_people_is_personal_and_one_on_the_product_is_not() {
     for heading in ["User", "Preferences", "User: Sam", "Sam's preferences", "Team members", "Who I am"] {
         assert!(is_personal(heading), "{heading}");
     }
-    for heading in ["Project Identity", "User accounts", "Notification preferences", "Personal data", "Background"] {
+    for heading in [
+        "Project Identity",
+        "Patterns and Preferences",
+        "User accounts",
+        "Notification preferences",
+        "Personal data",
+        "Background",
+    ] {
         assert!(!is_personal(heading), "{heading}");
     }
 }
