@@ -17,7 +17,7 @@ pub const NO_MODEL: &str = "";
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Gap {
-    /// The agent recorded no tokens for some turn.
+    /// The agent recorded no tokens for some turn or request.
     Unrecorded,
     /// It recorded only some of a response's tokens.
     Partial,
@@ -88,6 +88,8 @@ impl Spend {
 pub struct Ledger {
     counts: Vec<Count>,
     turns: Vec<Turn>,
+    /// When requests were made of which nothing else is known.
+    unrecorded: Vec<Millis>,
 }
 
 #[derive(Debug)]
@@ -117,6 +119,7 @@ impl Ledger {
             Body::Reply(_) | Body::Call(_) if !event.by_subagent || self.turns.is_empty() => {
                 self.current_turn(time).answered.get_or_insert(time);
             }
+            Body::Usage(usage) if *usage == Usage::unrecorded() => self.unrecorded.push(time),
             // A server that counts nothing answers with zeros.
             Body::Usage(usage) if usage.tokens.all() > 0 || usage.web_searches > 0 => {
                 self.current_turn(time).has_count = true;
@@ -158,7 +161,9 @@ impl Ledger {
             }
         }
         let unknown = Spend { gaps: Gaps::from([Gap::Unrecorded]), ..Spend::default() };
-        for time in self.uncounted_turns(totalled_until.values().max().copied()) {
+        let last_total = totalled_until.values().max().copied();
+        let requests = self.unrecorded.iter().copied().filter(|time| last_total.is_none_or(|until| *time > until));
+        for time in requests.chain(self.uncounted_turns(last_total)) {
             enter(time, NO_MODEL, &unknown);
         }
         minutes

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// | Every token of a response | One of these |
 /// | No tokens, or only zeros | Nothing. The turn's tokens are then shown as unknown |
 /// | Some of them, such as only the output, or only the last request of a turn | [`Extent::Part`] |
+/// | That it made a request, such as a compaction, but not its tokens | [`Usage::unrecorded`] |
 /// | Only a sum, such as a session's running total | [`Extent::Total`], always under one key for each model |
 ///
 /// Of several with one key, only one counts: that with the highest [`Usage::weight`], and the later on a tie.
@@ -63,6 +64,11 @@ impl Tier {
 }
 
 impl Usage {
+    /// A request that is known to have been made, and nothing more.
+    pub fn unrecorded() -> Self {
+        Self { extent: Extent::Part, ..Self::default() }
+    }
+
     /// Grows as a response streams, and as a total runs up.
     pub fn weight(&self) -> u64 {
         match self.extent {

@@ -57,7 +57,7 @@ fn advisors_gateways_tiers_and_compaction_count_the_same_whenever_they_are_read(
     let at_once = Sandbox::new();
     put_originals(&at_once);
     assert_eq!(figures(&at_once), RIGHT);
-    assert_eq!(at_once.json(&["cost", "--all"])["exact"], true);
+    assert_eq!(at_once.json(&["cost", "--all"])["gaps"], json!({"unrecorded": {"sessions": 1, "agents": ["gemini"]}}));
 
     let by_line = Sandbox::new();
     each_file(&fixture(ORIGINALS), |path, text| {
@@ -194,21 +194,45 @@ fn tokens_that_were_not_recorded_are_unknown_everywhere() {
     let message = json!({"id": "m", "model": "claude-haiku-4-5", "content": "Hi", "usage": {"input_tokens": 100_000}});
     early.user("Hello").record(json!({"type": "assistant", "version": "2.0.76", "message": message}));
     for command in totals {
-        shop.brain(command).says("$0.10+").says("turns of 1 session (aider)").says("responses of 1 session (claude)");
+        shop.brain(command)
+            .says("$0.10+")
+            .says("requests of 1 session (aider)")
+            .says("responses of 1 session (claude)");
     }
     let (_running, address) = crate::browser::serve(&shop);
     let url = format!("{address}charts?since=2026-01-30");
     let charts = crate::browser::http().get(url).call().unwrap().body_mut().read_to_string().unwrap();
-    assert!(charts.contains("$0.10+") && charts.contains("turns of 1 session (aider)"), "{charts}");
+    assert!(charts.contains("$0.10+") && charts.contains("requests of 1 session (aider)"), "{charts}");
+}
+
+#[test]
+fn a_compaction_without_a_count_makes_the_cost_inexact() {
+    let shop = Sandbox::new();
+    let mut chat = Claude::start(&shop, "long", "2026-01-30T13:00:00Z");
+    chat.user("Hello").reply("Hi");
+    assert_eq!(shop.json(&["cost"])["exact"], true);
+    chat.record(json!({"type": "system", "subtype": "compact_boundary"}));
+    let usage = json!({"total_token_usage": {"input_tokens": 100, "output_tokens": 10}});
+    for (thread, summary) in [("remote", ""), ("counted", "So far, taxes.")] {
+        let rollout = [
+            json!({"type": "session_meta", "payload": {"id": thread, "cwd": shop.dir}}),
+            json!({"type": "turn_context", "payload": {"model": "gpt-5"}}),
+            json!({"type": "event_msg", "payload": {"type": "token_count", "info": usage}}),
+            json!({"type": "compacted", "payload": {"message": summary}}),
+        ];
+        shop.write(&format!("../home/.codex/sessions/rollout-{thread}.jsonl"), jsonl(&rollout));
+    }
+    assert_eq!(shop.json(&["cost"])["gaps"], json!({"unrecorded": {"sessions": 2, "agents": ["claude", "codex"]}}));
 }
 
 #[test]
 fn prices_that_the_first_release_refreshed_hide_no_rate_or_date() {
     let shop = Sandbox::new();
-    let stored = json!({"gemini-3.8-flash": {"input": 7.5e-7, "output": 3.75e-6, "long": null}});
+    let rates = json!({"input": 7.5e-7, "output": 3.75e-6, "long": null});
+    let stored = json!({"gemini-3.8-flash": rates, "gemini-3.8-flash-20260901": rates});
     shop.write("../sidecar/state/prices.json", json!({"version": 1, "models": stored}).to_string());
     let block = json!({"type": "text", "text": "Hi"});
-    Claude::start(&shop, "late", "2027-01-02T08:00:00Z").response("m", "gemini-3.8-flash", block, 1_000_000);
+    Claude::start(&shop, "late", "2027-01-02T08:00:00Z").response("m", "gemini-3.8-flash-20260901", block, 1_000_000);
     assert_eq!(total(&shop, &[]), 7.5002);
     let own = json!({"input": 0, "output": 1e-6, "changes": [{"from": "New Year", "input": 0, "output": 2e-6}]});
     shop.write("../home/.config/brain/prices.json", json!({"models": {"gemini-3.8-flash": own}}).to_string());

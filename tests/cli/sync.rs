@@ -50,6 +50,29 @@ fn sync(shop: &Sandbox) -> [u64; 4] {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn unknown_tokens_and_corrected_counts_reach_a_teammate() {
+    let server = Postgres::start();
+    let (one, two) = team(&server);
+    let text = || json!({"type": "text", "text": "Done."});
+    Claude::start(&one, "silent", "2026-02-01T09:00:00Z")
+        .user("Hello")
+        .record(json!({"type": "assistant", "message": {"id": "m", "content": "Hi"}}));
+    let mut relayed = Claude::start(&one, "relayed", "2026-02-01T10:00:00Z");
+    relayed.user("First").response("relay", "claude-haiku-4-5", text(), 1000);
+    assert_eq!([sync(&one), sync(&two)], [[2, 0, 0, 0], [0, 2, 0, 0]]);
+    assert_eq!(rows(&server, "sessions WHERE tokens_used IS NULL"), 1);
+
+    // The id comes again, so the count that the server has under it is withdrawn.
+    relayed.user("Second").response("relay", "claude-haiku-4-5", text(), 500);
+    assert_eq!([sync(&one), sync(&two)], [[1, 0, 0, 0], [0, 1, 0, 0]]);
+    assert_eq!(rows(&server, "sessions WHERE tokens_used = 2300"), 1);
+    let cost = two.json(&["cost", "--team"]);
+    assert_eq!(cost["models"]["claude-haiku-4-5"]["output"], 1500);
+    assert_eq!(cost["gaps"]["unrecorded"]["sessions"], 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn a_session_is_shared_grows_and_is_withdrawn() {
     let server = Postgres::start();
     let (one, two) = team(&server);

@@ -71,6 +71,9 @@ impl Importer for State {
         match (record.kind.as_deref(), &record.message, &record.attachment) {
             (Some("user"), Some(message), _) => self.read_user(uuid, &record, message, sink),
             (Some("assistant"), Some(message), _) => self.read_assistant(uuid, &record, message, sink),
+            (Some("system"), _, _) if record.subtype.as_deref() == Some("compact_boundary") => {
+                sink.push(key(&["compaction", uuid]), Body::Usage(Usage::unrecorded()));
+            }
             (_, _, Some(attachment)) if is_queued_prompt(attachment) => {
                 read_prompt(uuid, &text_of(&value_of(attachment.prompt)), sink);
             }

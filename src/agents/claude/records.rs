@@ -18,6 +18,7 @@ type Text<'a> = Option<Cow<'a, str>>;
 pub struct Record<'a> {
     #[serde(rename = "type")]
     pub kind: Text<'a>,
+    pub subtype: Text<'a>,
     pub uuid: Text<'a>,
     pub session_id: Text<'a>,
     pub request_id: Text<'a>,

@@ -121,7 +121,9 @@ impl Response {
         let size = |usage: Option<&Usage>| usage.map(|usage| usage.tokens.prompt()).filter(|size| *size > 0);
         let has_other_prompt = size(self.usage.as_ref()).zip(size(piece.usage)).is_some_and(|(own, new)| own != new);
         let is_same_request = self.request.is_some() && self.request == piece.request_id.map(hash);
-        if is_same_request {
+        let was_prompted = heard.prompts > self.heard.prompts;
+        // A gateway may repeat the id of the request too.
+        if is_same_request && !(was_prompted && has_other_prompt) {
             return false;
         }
         // A side question replays its parent's responses as they were.
@@ -129,7 +131,7 @@ impl Response {
             return has_other_prompt;
         }
         let speaks_anew = !piece.calls_a_tool && piece.id.len() < LONG_ID;
-        heard.prompts > self.heard.prompts
+        was_prompted
             || (heard.results > self.heard.results && (has_other_prompt || speaks_anew))
             || sink.session.time - self.time >= LONGEST_PAUSE
     }

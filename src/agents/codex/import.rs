@@ -17,10 +17,7 @@ use crate::agents::content::{input_of, items_of, text_of};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::text::hash;
-use crate::transcript::{Body, Call, FileUse};
-
-/// Records that only repeat others. Some are large, so they are not parsed.
-const SKIPPED_KINDS: [&str; 2] = ["compacted", "world_state"];
+use crate::transcript::{Body, Call, FileUse, Usage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -92,11 +89,20 @@ impl Importer for State {
         let envelope: Envelope = serde_json::from_str(record.get())?;
         sink.set_time(envelope.timestamp.as_deref());
         let kind = envelope.kind.as_deref();
-        if kind.is_some_and(|kind| SKIPPED_KINDS.contains(&kind)) {
-            return Ok(());
-        }
-        let payload: Value = serde_json::from_str(envelope.payload.unwrap_or(record).get())?;
         let is_parents = self.is_replaying || envelope.ordinal.is_some_and(|ordinal| ordinal < self.first_own_ordinal);
+        let payload = envelope.payload.unwrap_or(record).get();
+        // These mostly repeat other records, and are too large to parse whole.
+        match kind {
+            Some("compacted") if !is_parents => {
+                if self.meter.misses(&serde_json::from_str(payload)?) {
+                    sink.push(self.key("<compacted>"), Body::Usage(Usage::unrecorded()));
+                }
+                return Ok(());
+            }
+            Some("compacted" | "world_state") => return Ok(()),
+            _ => {}
+        }
+        let payload: Value = serde_json::from_str(payload)?;
         match (kind, payload["type"].as_str()) {
             (Some("session_meta") | None, _) if self.thread.is_none() => self.read_header(&payload, sink),
             // A second header is that of the parent, whose history follows.

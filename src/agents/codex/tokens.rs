@@ -48,7 +48,20 @@ pub struct Counted {
     pub key_text: String,
 }
 
+#[derive(Deserialize)]
+pub struct Compaction {
+    /// The summary, where the model wrote one as an ordinary response.
+    message: Option<String>,
+    compaction_response_id: Option<String>,
+}
+
 impl Meter {
+    /// Whether the server compacted the thread, in a version that wrote no record of that request.
+    pub fn misses(&self, compaction: &Compaction) -> bool {
+        let is_remote = compaction.message.as_deref().is_none_or(str::is_empty);
+        is_remote && compaction.compaction_response_id.is_none() && self.records.is_empty()
+    }
+
     /// Takes what a turn's context or a thread's settings say of the model and its tier.
     pub fn read_settings(&mut self, settings: &Value) {
         if let Some(model) = settings["model"].as_str() {

@@ -132,9 +132,12 @@ impl State {
             false => Kind::Other,
         };
         self.listed.add(message_key, key(&[role, words.trim()]), kind);
+        if is_summary {
+            sink.push(key(&[&message_id, "usage"]), Body::Usage(Usage::unrecorded()));
+        }
         if role == "user" {
             sink.prompt(message_key, &words);
-        } else if !has_tokens && (follows_summary || words == ACKNOWLEDGEMENT) {
+        } else if kind != Kind::Response && (follows_summary || words == ACKNOWLEDGEMENT) {
             return sink.push(message_key, Body::Withdrawn);
         } else {
             sink.reply(message_key, &words);

@@ -63,7 +63,7 @@ impl Total {
             let agents = Vec::from_iter(affected.agents.iter().map(String::as_str)).join(", ");
             let sessions = format!("{} ({agents})", count(affected.sessions, "session"));
             match gap {
-                Gap::Unrecorded => format!("Not in that sum, as no tokens were recorded: turns of {sessions}."),
+                Gap::Unrecorded => format!("Not in that sum, as no tokens were recorded: requests of {sessions}."),
                 Gap::Partial => format!("Only some of the tokens were recorded for responses of {sessions}."),
                 Gap::Unpriced => format!("Not in that sum, as they have no price: {}.", self.unpriced.join(", ")),
                 Gap::AssumedRate => {

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Prices;
-use super::names::Name;
 use super::rates::{Change, Rates, Timeline};
 use crate::text::word_list::is_listed;
 
@@ -15,7 +14,6 @@ const LONG_PROMPT_TIERS: [u64; 3] = [100, 200, 272];
 const MAKERS: &str = "moonshot xai zai";
 
 impl Prices {
-    /// Leaves out another name of a model that is priced the same, so that all names share its dates and tiers.
     pub fn from_litellm(table: &Value) -> Self {
         let mut models = BTreeMap::new();
         for (id, entry) in table.as_object().into_iter().flatten() {
@@ -25,15 +23,7 @@ impl Prices {
                 _ => continue,
             };
             let entry = entry["alias_of"].as_str().map_or(entry, |other| &table[other]);
-            let Some(timeline) = timeline_of(entry) else { continue };
-            let is_priced_alike = |other: &String| {
-                let rates = rates_of(&table[other], "").filter(|_| other != id);
-                rates.is_some_and(|rates| rates.input == timeline.first.input && rates.output == timeline.first.output)
-            };
-            let name = Name::of(id);
-            if name.is_regional || !name.ids.iter().any(is_priced_alike) {
-                models.insert(id.to_owned(), timeline);
-            }
+            models.extend(timeline_of(entry).map(|timeline| (id.to_owned(), timeline)));
         }
         Self { models }
     }

@@ -4,6 +4,7 @@ mod litellm;
 mod names;
 mod rates;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -40,6 +41,7 @@ impl Prices {
         let mut prices: Prices = serde_json::from_str(BUILT_IN).expect("the built-in table is tested");
         let Some((refreshed, own)) = files.split_first() else { return Ok(prices) };
         prices.update(Self::read(refreshed)?);
+        prices.drop_other_names();
         for path in own {
             prices.models.extend(Self::read(path)?.models);
         }
@@ -61,6 +63,21 @@ impl Prices {
                 Some(known) => known.update(timeline),
                 None => _ = self.models.insert(model, timeline),
             }
+        }
+    }
+
+    /// A download lists a model under several names. Those with its price go, so that all share its dates and tiers.
+    fn drop_other_names(&mut self) {
+        let is_other_name = |model: &String, timeline: &Timeline| {
+            let name = Name::of(model);
+            // Spellings that are as long as each other, such as `claude-4-opus`, must not drop each other.
+            let is_plainer = |id: &&String| (id.len(), Reverse(*id)) < (model.len(), Reverse(model));
+            let mut plainer = name.ids.iter().filter(is_plainer).filter_map(|id| self.models.get(id));
+            !name.is_regional && plainer.any(|plain| plain.rates().any(|rates| rates.is_like(&timeline.first)))
+        };
+        let others = self.models.iter().filter(|(model, timeline)| is_other_name(model, timeline));
+        for model in Vec::from_iter(others.map(|(model, _)| model.clone())) {
+            self.models.remove(&model);
         }
     }
 
@@ -194,6 +211,7 @@ mod tests {
         });
         let mut prices = built_in();
         prices.update(Prices::from_litellm(&table));
+        prices.drop_other_names();
         let rate = |usage, day| rate(&prices, &usage, day);
 
         assert_eq!(rate(input("claude-sonnet-4-5", 1000), "2027-01-02"), Some(2.0));

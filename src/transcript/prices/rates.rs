@@ -58,6 +58,10 @@ impl Timeline {
         past.max_by_key(|change| change.from).map_or(&self.first, |change| &change.rates)
     }
 
+    pub(super) fn rates(&self) -> impl Iterator<Item = &Rates> {
+        std::iter::once(&self.first).chain(self.changes.iter().map(|change| &change.rates))
+    }
+
     /// Takes in what a newer table says of the model.
     ///
     /// That table's first rates have no date. They are those of the last period before its first change, unless
@@ -68,8 +72,7 @@ impl Timeline {
         let earlier = self.changes.iter_mut().filter(|change| first_change.is_none_or(|first| change.from < first));
         let mut periods: Vec<&mut Rates> = earlier.map(|change| &mut change.rates).collect();
         periods.insert(0, &mut self.first);
-        let is_same = |rates: &&mut Rates| rates.input == newer.first.input && rates.output == newer.first.output;
-        let at = periods.iter().rposition(is_same).unwrap_or(periods.len() - 1);
+        let at = periods.iter().rposition(|rates| rates.is_like(&newer.first)).unwrap_or(periods.len() - 1);
         *periods[at] = newer.first.completed_by(periods[at]);
 
         for Change { from, rates } in newer.changes {
@@ -81,6 +84,10 @@ impl Timeline {
 }
 
 impl Rates {
+    pub fn is_like(&self, other: &Rates) -> bool {
+        self.input == other.input && self.output == other.output
+    }
+
     /// With the rates of `known` in place of those that it lacks.
     pub fn completed_by(self, known: &Rates) -> Rates {
         Rates {
