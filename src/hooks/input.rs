@@ -113,6 +113,11 @@ impl Input {
         self.fields["stop_hook_active"] == true
     }
 
+    /// Whether the session's history is a copy of another's, with what hooks had told that one.
+    pub(super) fn is_fork(&self) -> bool {
+        self.text("source") == "fork" && !self.dialect().forgets_on_resuming
+    }
+
     /// Whether the session starts over without what it was told.
     pub(super) fn has_lost_context(&self) -> bool {
         matches!(self.text("source"), "compact" | "clear")

@@ -126,6 +126,7 @@ impl<'a> Hook<'a> {
                 String::new()
             }
             _ if self.input.takes_no_context() => String::new(),
+            HookEvent::Start if self.input.is_fork() => self.for_fork(),
             HookEvent::Start => twins::briefing(&mut self),
             HookEvent::Subagent => twins::for_subagent(&mut self),
             HookEvent::Prompt => {
@@ -137,6 +138,13 @@ impl<'a> Hook<'a> {
             HookEvent::Stop => reminder::at_stop(&mut self).unwrap_or_default(),
             HookEvent::Compact => String::new(),
         }
+    }
+
+    /// A fork has its parent's briefing, and lacks only its own id.
+    fn for_fork(&mut self) -> String {
+        let has_brain = !self.project.workspace.brains.is_empty();
+        let is_new = self.live.as_mut().is_some_and(|live| live.mark(Noted::Briefed, ""));
+        if has_brain && is_new { self.session_id_line() } else { String::new() }
     }
 
     /// The index as it was last committed, if there is one.

@@ -115,7 +115,12 @@ pub fn of(project: &Project, agent: &dyn Agent, level: SettingsLevel) -> Vec<Tar
     for placement in placements {
         let needs_the_file = placement.needs_the_file;
         let target = Target::new(project, level, placement);
-        if !needs_the_file || target.real.as_ref().is_ok_and(|path| path.is_file()) {
+        let is_there = || match target.piece {
+            // A script of that name may be the user's own.
+            Piece::HookFile(_) => super::is_present(&target),
+            _ => target.real.as_ref().is_ok_and(|path| path.is_file()),
+        };
+        if !needs_the_file || is_there() {
             targets.push(target);
         }
     }

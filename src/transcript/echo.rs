@@ -32,7 +32,7 @@ const REPORTS: [&str; 15] = [
 ];
 
 /// How agents start the names of the tools of `brain`'s MCP server.
-const TOOL_PREFIXES: [&str; 2] = ["mcp__brain", "mcp_brain_"];
+const TOOL_PREFIXES: [&str; 5] = ["mcp__brain", "mcp_brain_", "mcp__plugin_brain_", "brain_", "brain-"];
 /// Ends the heading of a briefing.
 const BRIEFING_MARK: &str = " — Project Brain";
 /// Start those lines of a briefing that are neither headings nor items.

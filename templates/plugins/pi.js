@@ -4,7 +4,7 @@ import { hook } from "./hook.js";
 /**
  * @typedef {object} Context
  * @property {string} cwd
- * @property {{ getSessionId(): string }} sessionManager
+ * @property {{ getSessionId(): string, getBranch(): { type: string, customType?: string }[] }} sessionManager
  * @property {{ notify(text: string, kind: "info"): void }} ui
  */
 /**
@@ -25,8 +25,11 @@ function session(context) {
 /** @param {{ on: On }} pi */
 export default function (pi) {
   pi.on("before_agent_start", async ({ prompt }, context) => {
-    // The start hook speaks only to a session that lacks its briefing.
-    const texts = [await hook("start", session(context)), await hook("prompt", { ...session(context), prompt })];
+    // The start hook speaks only to a session that lacks its briefing. A fork may have its parent's.
+    const entries = context.sessionManager.getBranch();
+    const last = entries.filter((entry) => entry.type === "compaction" || entry.customType === "brain").at(-1);
+    const start = await hook("start", { ...session(context), source: last?.customType ? "fork" : "startup" });
+    const texts = [start, await hook("prompt", { ...session(context), prompt })];
     const content = texts.join("\n").trim();
     return content ? { message: { customType: "brain", content, display: false } } : undefined;
   });

@@ -123,20 +123,26 @@ impl Agent for Cline {
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {
         let mut placements = vec![site.shared_skill()];
-        let mut hooks_folders = vec![site.folder.join("hooks")];
-        // Version 2 reads only this one, and makes its parent when it first runs.
-        let earlier = site.base.join(if site.is_for_user() { "Documents/Cline/Hooks" } else { ".clinerules/hooks" });
-        if earlier.parent().and_then(|parent| parent.symlink_metadata().ok()).is_some_and(|found| !found.is_file()) {
-            hooks_folders.push(earlier);
-        }
-        for folder in &hooks_folders {
-            placements.extend(site.hooks(&HOOKS).iter().map(|hook| script(hook, folder, site)));
+        let of_both = site.base.join(if site.is_for_user() { "Documents/Cline/Hooks" } else { ".clinerules/hooks" });
+        let of_version_3 = site.folder.join("hooks");
+        let data = site.machine.path_in("CLINE_DATA_DIR").unwrap_or(site.folder.join("data"));
+        let extensions = site.machine.extension_folders(EXTENSION);
+        let serves_both = if site.is_for_user() {
+            // A user who never had version 2 is spared a folder among their documents.
+            data.join("globalState.json").exists() || !extensions.is_empty()
+        } else {
+            // Rules may also be one file of that name.
+            !site.base.join(".clinerules").symlink_metadata().is_ok_and(|found| found.is_file())
+        };
+        for hook in site.hooks(&HOOKS) {
+            // Version 3 runs the hooks of both folders, so the other is only kept current.
+            placements.push(Placement { needs_the_file: !serves_both, ..script(&hook, &of_both, site) });
+            placements.push(Placement { needs_the_file: serves_both, ..script(&hook, &of_version_3, site) });
         }
         // A project can have no server.
         if site.is_for_user() {
-            let server = Piece::server(site.server_with_keys("${env:NAME}", json!({})));
-            let data = site.machine.path_in("CLINE_DATA_DIR").unwrap_or(site.folder.join("data"));
-            for folder in [data].into_iter().chain(site.machine.extension_folders(EXTENSION)) {
+            let server = Piece::server(site.server(json!({})));
+            for folder in [data].into_iter().chain(extensions) {
                 placements.push(server.clone().at(folder.join(SERVERS_FILE)));
             }
         }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::dialect::{AFTER_FAILURE, HookDialect, HookEvent, Tools, fill, unpack};
 use super::wiring::{Hook, JsonPlace, Piece, Placement, Site};
 use super::{Agent, Format, Machine};
+use crate::transcript::echo::TAG;
 
 pub(super) const NAME: &str = "copilot";
 const FOLDER_VARIABLE: &str = "COPILOT_HOME";
@@ -41,6 +42,7 @@ const HOOKS: HookDialect = HookDialect {
     answer: |_, text| json!({"additionalContext": text}),
     shows_messages: false,
     forgets_on_compacting: true,
+    forgets_on_resuming: true,
     ..HookDialect::USUAL
 };
 
@@ -57,6 +59,11 @@ fn translate(input: &mut Value) {
         input["session_id"] = input["parent_agent_id"].clone();
     }
     fill(input, "session_id", "/sessionId");
+    fill(input, "agent_id", "/agentId");
+    // A subagent's task comes as a prompt, after the briefing that it has just been given.
+    if input["prompt"].as_str().is_some_and(|prompt| prompt.starts_with(&format!("<{TAG}>"))) {
+        input["prompt"] = Value::Null;
+    }
     fill(input, "tool_name", "/toolName");
     fill(input, "tool_input", "/toolArgs");
     unpack(input, "tool_input");
@@ -116,7 +123,7 @@ impl Agent for Copilot {
     }
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {
-        let server = site.server_with_keys("${NAME}", json!({"type": "local", "tools": ["*"]}));
+        let server = site.server(json!({"type": "local", "tools": ["*"]}));
         let servers = if site.is_for_user() { "mcp-config.json" } else { "mcp.json" };
         vec![hooks_in(site.folder, site), Piece::server(server).at(site.folder.join(servers)), site.shared_skill()]
     }

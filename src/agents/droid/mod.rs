@@ -70,7 +70,7 @@ impl Agent for Droid {
     fn wiring(&self, site: &Site) -> Vec<Placement> {
         let mut placements = vec![
             site.usual_hooks(&HOOKS).at(site.folder.join("settings.json")),
-            Piece::server(site.server_with_keys("${NAME}", json!({"type": "stdio"}))).at(site.folder.join("mcp.json")),
+            Piece::server(site.server(json!({"type": "stdio"}))).at(site.folder.join("mcp.json")),
             site.shared_skill(),
         ];
         // A file of hooks takes the place of those in the settings, so a new one would turn the user's own off.

@@ -75,7 +75,7 @@ impl Agent for Qwen {
         let settings = site.folder.join("settings.json");
         vec![
             site.usual_hooks(&HOOKS).at(settings.clone()),
-            Piece::server(site.server_with_keys("${NAME}", json!({}))).at(settings),
+            Piece::server(site.server(json!({}))).at(settings),
             site.shared_skill(),
         ]
     }

@@ -171,10 +171,11 @@ fn settings_follow_the_variables_that_move_them() {
 #[cfg(unix)]
 fn a_script_of_the_users_is_left_alone_and_the_others_can_be_run() {
     let shop = shop();
-    shop.write("../home/.cline/hooks/TaskComplete", "#!/bin/sh\nsay done\n");
-    shop.write("../home/Documents/Cline/Rules/mine.md", "");
+    let own = "../home/Documents/Cline/Hooks/TaskComplete";
+    shop.write(own, "#!/bin/sh\nsay done\n");
+    shop.write("../home/.cline/data/globalState.json", "{}");
     shop.brain(&["setup", "cline", "--yes"]).exits(1).says("TaskComplete was left alone");
-    assert_eq!(shop.read("../home/.cline/hooks/TaskComplete"), "#!/bin/sh\nsay done\n");
+    assert_eq!(shop.read(own), "#!/bin/sh\nsay done\n");
     let script = shop.root.join("home/Documents/Cline/Hooks/TaskStart");
     let input = json!({"hookName": "TaskStart", "taskId": "1", "workspaceRoots": [shop.dir]}).to_string();
     Run::of(&mut shop.at("home").command(script.to_str().unwrap(), &[]), input.as_bytes()).says(BRIEFED);
@@ -195,7 +196,7 @@ fn commands_in(settings: &Value) -> Vec<String> {
 fn committed_hooks_are_silent_for_a_teammate_without_brain() {
     let shop = shop();
     shop.set_up(&format!("claude codex gemini {AGENTS} --project"));
-    let mut commands = vec![".cline/hooks/PostToolUse".to_owned()];
+    let mut commands = vec![".clinerules/hooks/PostToolUse".to_owned()];
     for file in [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json"]
         .into_iter()
         .chain([".github/hooks/brain.json", ".agents/hooks.json", ".qwen/settings.json", ".factory/settings.json"])
@@ -329,6 +330,10 @@ fn copilot_gets_its_own_dialect_from_its_own_hooks_and_claude_codes() {
     assert_eq!(shop.answer("start --agent copilot", &own, json!({"source": "new"})), Value::Null);
     assert_tells(&shop.answer("subagent --agent copilot", &own, json!({})), "/additionalContext", BRIEFED);
     assert_eq!(shop.answer("subagent", &own, json!({})), Value::Null);
+    let resumed = shop.answer("start --agent copilot", &own, json!({"source": "resume"}));
+    assert_tells(&resumed, "/additionalContext", BRIEFED);
+    let task = json!({"sessionId": "sub", "prompt": resumed["additionalContext"]});
+    assert_eq!(shop.answer("prompt --agent copilot", &own, task), Value::Null);
     shop.learn_more();
     let result = json!({"textResultForLlm": format!("{ERROR}\n<shellId: 0 completed with exit code 2>")});
     let build = json!({"toolName": "bash", "toolArgs": "{\"command\":\"make\"}", "toolResult": result});
@@ -370,6 +375,16 @@ fn without_a_start_that_injects_the_first_event_that_does_brings_the_briefing_on
         "postToolUse": {"toolName": "run_commands", "result": result},
     });
     assert_tells(&shop.answer("tool --agent cline", &cline, build), "/contextModification", ABOUT_ERROR);
+}
+
+#[test]
+fn a_fork_has_its_parents_briefing_and_is_told_only_its_id() {
+    let shop = shop();
+    let start = |source| shop.hook("start", "SessionStart", "copy", json!({"source": source}));
+    let told = start("fork").unwrap();
+    assert!(told.contains("is copy.") && !told.contains(BRIEFED), "{told}");
+    assert_eq!([start("fork"), start("resume")], [None, None]);
+    assert!(start("compact").unwrap().contains(BRIEFED));
 }
 
 #[test]
