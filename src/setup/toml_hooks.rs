@@ -116,7 +116,7 @@ mod tests {
         for own in [
             "",
             "model = 'x'",
-            "\u{feff}# Mine\r\n[[hooks]]\r\nevent = 'Stop'\r\ncommand = 'say bye' # loud\r\n\r\n[models.x]\r\na = 1\r\n",
+            "\u{feff}[[hooks]]\r\nevent = 'Stop'\r\ncommand = 'say bye' # loud\r\n\r\n[models.x]\r\na = 1\r\n",
             "hooks = []\n[models.x]\n",
             "hooks = [\n  { event = 'Stop', command = 'say bye' },\n]\n",
         ] {

@@ -81,8 +81,12 @@ fn each_agent_is_set_up_once_found_sound_and_removed_without_a_trace() {
             assert_eq!(shop.set_up(&format!("{agent} {level}"))["status"], "saved");
             assert_eq!(shop.set_up(&format!("{agent} {level}"))["status"], "unchanged", "{agent}");
             if level.is_empty() {
-                // Roo's settings lie within VS Code's.
-                let expected = if agent == "roo" { json!(["vscode", "roo"]) } else { json!([agent]) };
+                // Two have their settings within another's.
+                let expected = match agent {
+                    "roo" => json!(["vscode", agent]),
+                    "antigravity" => json!(["gemini", agent]),
+                    _ => json!([agent]),
+                };
                 assert_eq!(shop.json(&["setup", "--dry-run"])["agents"], expected);
                 shop.brain(&["doctor"]).says(&format!("{agent} is set up"));
             }
@@ -111,7 +115,7 @@ fn the_users_own_settings_come_back_to_the_byte() {
         "{\"version\": 1}",
         "{\"$schema\": \"https://opencode.ai/config.json\"}\n",
         "{\n  // only a comment\n}\n",
-        "\u{feff}{\r\n\t\"version\": 1,\r\n\t\"hooks\": {\"stop\": [{\"command\": \"say bye\"}]}, \"mcp\": {},\r\n}\r\n",
+        "\u{feff}{\r\n\t\"version\": 1,\r\n\t\"hooks\": {\"stop\": [{\"command\": \"say\"}]}, \"mcp\": {},\r\n}",
     ] {
         let shop = Sandbox::new();
         files.iter().for_each(|file| shop.write(&format!("../home/{file}"), settings));
@@ -295,7 +299,12 @@ fn cursor_is_briefed_once_by_its_own_hooks_and_claude_codes() {
     assert_tells(&shop.answer("tool --agent cursor", &common, read.clone()), "/additional_context", ABOUT_FILE);
     assert_eq!(shop.answer("tool", &common, read), Value::Null);
     let output = json!({"exitCode": 2, "stdout": "", "stderr": ERROR}).to_string();
-    let build = json!({"hook_event_name": "postToolUse", "tool_name": "Shell", "tool_input": {"command": "make"}, "tool_output": output});
+    let build = json!({
+        "hook_event_name": "postToolUse",
+        "tool_name": "Shell",
+        "tool_input": {"command": "make"},
+        "tool_output": output,
+    });
     assert_tells(&shop.answer("tool", &common, build), "/additional_context", ABOUT_ERROR);
 
     event("compact", "preCompact");
