@@ -6,10 +6,14 @@ use regex::bytes::{Captures, Regex};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::transcript::FileUse;
+use crate::transcript::echo::without_tag;
+
 /// The fields in which a result keeps its text. The first that is there counts.
 const TEXT_FIELDS: [&str; 6] = ["text", "output", "error", "content", "functionResponse", "response"];
 /// The arguments that say what a call is to do. The first that is there counts.
 const INPUT_FIELDS: [&str; 6] = ["command", "cmd", "pattern", "query", "url", "description"];
+const PATCH_HEADINGS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 /// JavaScript agents cut text in the middle of a surrogate pair, which is valid JSON but not valid Unicode.
 /// Gives `json` with U+FFFD for each lone half, or `None` if it has none.
@@ -50,6 +54,28 @@ pub fn items_of(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// A text; empty if `value` is anything else.
+pub fn str_of(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// A count; 0 if `value` is anything else.
+pub fn count_of(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+/// The texts in a message's content, which is a string or a list of blocks. Thoughts are left out.
+pub fn spoken_texts(content: &Value) -> Vec<&str> {
+    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    let spoken = blocks.iter().filter(|block| block["thought"] != true);
+    spoken.filter_map(|block| block.as_str().or(block["text"].as_str())).collect()
+}
+
+/// `text` without any of `tags` and what they wrap.
+pub fn without_tags(text: &str, tags: &[&str]) -> String {
+    tags.iter().fold(text.to_owned(), |text, tag| without_tag(&text, tag).into_owned())
+}
+
 /// What a call was asked to run or look for.
 pub fn input_of(arguments: &Value) -> String {
     match INPUT_FIELDS.iter().find_map(|name| arguments.get(*name)) {
@@ -63,6 +89,12 @@ pub fn input_of(arguments: &Value) -> String {
         }
         _ => String::new(),
     }
+}
+
+/// The files that a patch changes.
+pub fn patched_files(patch: &str) -> Vec<FileUse> {
+    let paths = patch.lines().filter_map(|line| PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)));
+    paths.map(|path| FileUse::changed(path.trim())).collect()
 }
 
 #[cfg(test)]

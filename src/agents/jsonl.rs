@@ -2,6 +2,9 @@
 //!
 //! The checkpoint is a byte offset together with the importer's state, so a file is read on from where it stopped.
 
+pub mod calls;
+pub mod side_file;
+
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -26,8 +29,8 @@ const BUFFER_BYTES: usize = 128 << 10;
 /// A session's start time is looked for within this many lines and bytes.
 const OPENING_LINES: usize = 50;
 const OPENING_BYTES: u64 = 8 << 20;
-/// Every agent puts at least this much of a session's id in the name of its file.
-const ID_BYTES_IN_NAME: usize = 8;
+/// Every agent puts at least this much of a session's id in the path of its file.
+const ID_BYTES_IN_PATH: usize = 8;
 
 /// Turns one agent's records into events. Its fields are what it remembers from one record to the next.
 pub trait Importer: Serialize + DeserializeOwned {
@@ -42,6 +45,15 @@ pub trait Importer: Serialize + DeserializeOwned {
 
     /// Gives up whatever it holds back, at the end of the file.
     fn finish(&mut self, _sink: &mut Sink) {}
+
+    /// Takes what the agent keeps of the session in a file beside `path`. This follows every read, also one that met no
+    /// new record.
+    fn read_side_file(&self, _path: &Path, _sink: &mut Sink) {}
+
+    /// Whether the file is one record, written anew each time.
+    fn is_one_record(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension == "json")
+    }
 
     /// Whether it holds words of a conversation, which wait for a later record. Such a state is never stored.
     fn holds_conversation(&self) -> bool {
@@ -66,13 +78,13 @@ struct Checkpoint<I> {
 
 /// [`Transcripts::read`](super::Transcripts::read) for an agent with such files.
 pub fn read<I: Importer>(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
-    let mut lines = Lines::open(path)?;
+    let mut lines = Lines::open(path, I::is_one_record(path))?;
     let mut resumed = None;
     if let Some(checkpoint) = bookmark.take_checkpoint::<Checkpoint<I>>() {
         if lines.skip_to(checkpoint.offset)? && lines.hasher.digest() == checkpoint.hash {
             resumed = Some(checkpoint.import);
         } else {
-            lines = Lines::open(path)?;
+            lines = Lines::open(path, I::is_one_record(path))?;
         }
     }
     let mut import = resumed.unwrap_or_else(|| {
@@ -102,7 +114,9 @@ pub fn read<I: Importer>(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outl
             }
         }
     }
-    import.importer.finish(&mut Sink::new(&mut import.session, &mut events));
+    let mut sink = Sink::new(&mut import.session, &mut events);
+    import.importer.finish(&mut sink);
+    import.importer.read_side_file(path, &mut sink);
     outlet.send(&import.session, &mut events);
 
     bookmark.is_recognised = import.session.is_recognised;
@@ -115,7 +129,7 @@ pub fn read<I: Importer>(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outl
 
 /// [`Transcripts::opening`](super::Transcripts::opening) for an agent with such files.
 pub fn opening<I: Importer>(path: &Path, id: &str) -> Option<SessionOpening> {
-    if !file_name(path).contains(id.get(..ID_BYTES_IN_NAME).unwrap_or(id)) {
+    if !path.to_string_lossy().contains(id.get(..ID_BYTES_IN_PATH).unwrap_or(id)) {
         return None;
     }
     let mut import = Import::<I>::start(path);
@@ -127,7 +141,8 @@ pub fn opening<I: Importer>(path: &Path, id: &str) -> Option<SessionOpening> {
         }
     }
     let session = import.session;
-    (session.id == id).then_some(SessionOpening { agent: session.agent, started: session.time.max(0) })
+    let is_own_file = session.id == id && !session.is_subagent;
+    is_own_file.then_some(SessionOpening { agent: session.agent, started: session.time.max(0) })
 }
 
 impl<I: Importer> Import<I> {
@@ -168,7 +183,7 @@ struct Lines {
     /// Has seen the bytes before `offset`.
     hasher: Xxh3,
     offset: u64,
-    /// A `.json` file is one record, written anew each time, and counts as one line.
+    /// Such a file counts as one line.
     is_one_record: bool,
 }
 
@@ -180,12 +195,12 @@ enum Next {
 }
 
 impl Lines {
-    fn open(path: &Path) -> io::Result<Self> {
+    fn open(path: &Path, is_one_record: bool) -> io::Result<Self> {
         Ok(Self {
             source: BufReader::with_capacity(BUFFER_BYTES, reader::open(path)?),
             hasher: Xxh3::new(),
             offset: 0,
-            is_one_record: path.extension().is_some_and(|extension| extension == "json"),
+            is_one_record,
         })
     }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::content::items_of;
 use crate::text::hash;
 use crate::transcript::exchange::{self, Answer};
-use crate::transcript::{Body, Call, Event, Millis, echo};
+use crate::transcript::{Body, Call, Event, Millis, Tokens, Usage, echo};
 
 /// A result follows its call closely, so only this many of `brain`'s own calls are remembered.
 const OWN_CALLS_KEPT: usize = 32;
@@ -107,8 +107,22 @@ impl<'a> Sink<'a> {
 
     pub fn title(&mut self, source: TitleSource, text: &str) {
         let rank = source as u8;
-        if self.session.is_reading != Some(true) {
+        if self.session.is_reading != Some(true) && !text.trim().is_empty() {
             self.fact(&format!("title {rank}"), Body::Title { rank, text: text.to_owned() });
+        }
+    }
+
+    /// A title that is kept apart from the records, and so has no time.
+    pub fn untimed_title(&mut self, source: TitleSource, text: &str) {
+        let time = std::mem::take(&mut self.session.time);
+        self.title(source, text);
+        self.session.time = time;
+    }
+
+    /// Zeros are no count: agents write them where the provider gave none.
+    pub fn counted(&mut self, key: u64, usage: Usage) {
+        if usage.tokens != Tokens::default() {
+            self.push(key, Body::Usage(usage));
         }
     }
 
@@ -144,7 +158,7 @@ impl<'a> Sink<'a> {
         self.message(key, text, Body::Reply);
     }
 
-    /// The person's `words` in answer to `question`, which the call `call_id` asked. All three agents describe a
+    /// The person's `words` in answer to `question`, which the call `call_id` asked. The agents describe a
     /// question alike: by its text, and options that have a label and a description.
     pub fn answer(&mut self, call_id: &str, question: &Value, words: &str) {
         let Some(asked) = question["question"].as_str().filter(|_| !words.trim().is_empty()) else { return };

@@ -40,6 +40,12 @@ impl Stamp {
         Self { digest, size: metadata.len(), modified, created: metadata.created().unwrap_or(modified), changed }
     }
 
+    /// This stamp, made to change also when the file with the stamp `other` does.
+    pub fn along_with(self, other: Stamp) -> Self {
+        let digest = hash([self.digest, other.digest].map(u64::to_le_bytes).as_flattened());
+        Self { digest, changed: self.changed.max(other.changed), ..self }
+    }
+
     /// The digest to record for a file that is read from `now` on. One written in that very instant
     /// could change again with the same times, so it gets a digest that will not match.
     pub fn settled(&self, now: SystemTime) -> u64 {

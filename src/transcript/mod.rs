@@ -33,7 +33,18 @@ const KEPT_OF_COMMAND: usize = 4000;
 
 /// A tool with one of these in its name runs commands.
 const SHELL_WORDS: [&str; 3] = ["bash", "shell", "command"];
-const REFUSALS: [&str; 3] = ["doesn't want to proceed", "doesn't want to take this action", "interrupted by user"];
+const DROID_SHELL: &str = "Execute";
+const REFUSALS: &[&str] = &[
+    "doesn't want to proceed",
+    "doesn't want to take this action",
+    "interrupted by user",
+    "execution cancelled by user",
+    "user rejected this tool call",
+    "user rejected the approval request",
+    "[Operation Cancelled]",
+    "Plan not approved",
+    "Plan rejected by user",
+];
 
 /// Milliseconds since the epoch; 0 when a record has no time.
 pub type Millis = i64;
@@ -88,7 +99,7 @@ impl Call {
     /// The command that it runs in a shell, if it does.
     pub fn command(&self) -> Option<&str> {
         let tool = self.name.to_lowercase();
-        let is_shell = SHELL_WORDS.iter().any(|word| tool.contains(word));
+        let is_shell = self.name == DROID_SHELL || SHELL_WORDS.iter().any(|word| tool.contains(word));
         Some(self.input.as_str()).filter(|input| is_shell && !input.is_empty())
     }
 

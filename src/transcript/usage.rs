@@ -102,6 +102,16 @@ impl Tokens {
         self.cache_write = self.cache_write.saturating_add(other.cache_write);
     }
 
+    /// What a running total has gained since it stood at `earlier`. `None` if any count has shrunk.
+    pub fn beyond(&self, earlier: &Tokens) -> Option<Tokens> {
+        Some(Tokens {
+            input: self.input.checked_sub(earlier.input)?,
+            output: self.output.checked_sub(earlier.output)?,
+            cache_read: self.cache_read.checked_sub(earlier.cache_read)?,
+            cache_write: self.cache_write.checked_sub(earlier.cache_write)?,
+        })
+    }
+
     pub fn prompt(&self) -> u64 {
         self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
     }

@@ -11,9 +11,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::NAME;
-use super::texts::{CallResult, is_one_element, mentioned_cwd, outcome_of, patched_files, request};
+use super::texts::{CallResult, is_one_element, mentioned_cwd, outcome_of, request};
 use super::tokens::{Counted, Meter};
-use crate::agents::content::{input_of, items_of, text_of};
+use crate::agents::content::{input_of, items_of, patched_files, text_of};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::text::hash;

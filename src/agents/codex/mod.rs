@@ -10,8 +10,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+pub(super) use super::content::patched_files;
 use serde_json::{Map, Value};
-pub(super) use texts::patched_files;
 
 use super::checkpoint::Bookmark;
 use super::content::input_of;

@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use crate::agents::content::text_of;
 use crate::agents::sink::Outcome;
-use crate::transcript::FileUse;
 
 /// Start a message that has the user's role, but not the user's words.
 const INJECTED: [&str; 10] = [
@@ -22,7 +21,6 @@ const INJECTED: [&str; 10] = [
 /// Start the result of a call that failed without an exit code.
 const FAILURES: [&str; 3] = ["apply_patch verification failed", "exec_command failed", "Script failed"];
 /// Start the lines of a patch that name a file.
-const PATCH_HEADINGS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 /// A result's header is a few short lines. An `Output:` that comes later is part of the output.
 const LONGEST_HEADER: usize = 400;
 
@@ -48,12 +46,6 @@ pub fn mentioned_cwd(message: &str) -> Option<&str> {
     let tagged = message.split_once("<cwd>").and_then(|(_, rest)| rest.split('<').next());
     let in_prose = || message.split_once("Current working directory: ").and_then(|(_, rest)| rest.lines().next());
     tagged.filter(|cwd| !cwd.is_empty()).or_else(in_prose)
-}
-
-/// The files that a patch changes.
-pub fn patched_files(patch: &str) -> Vec<FileUse> {
-    let paths = patch.lines().filter_map(|line| PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)));
-    paths.map(|path| FileUse::changed(path.trim())).collect()
 }
 
 pub struct CallResult {

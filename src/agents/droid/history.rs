@@ -1,12 +1,57 @@
-//! Finds and reads the history of Factory Droid.
+//! Finds the history of Factory Droid. A session is `sessions/<folder>/<id>.jsonl`, with its tokens in
+//! `<id>.settings.json`. A subagent has such files of its own, whose first line names the session that called it.
 
-use std::path::PathBuf;
+mod header;
+mod import;
 
-use crate::agents::{Format, Machine};
+use std::fs::Metadata;
+use std::io;
+use std::path::{Path, PathBuf};
 
-pub(super) const FORMAT: Option<Format> = None;
+use super::Droid;
+use crate::agents::checkpoint::Bookmark;
+use crate::agents::jsonl::side_file;
+use crate::agents::reader::Outlet;
+use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::files::stamp::Stamp;
 
-/// The first is the one that it uses today.
+pub(super) const FORMAT: Option<Format> = Some(Format(&Droid));
+
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    Vec::from_iter(machine.in_home(".factory"))
+    let moved = machine.path_in("FACTORY_HOME_OVERRIDE").map(|home| home.join(".factory"));
+    Vec::from_iter(moved.or(machine.in_home(".factory")))
+}
+
+fn settings_file(transcript: &Path) -> PathBuf {
+    transcript.with_extension("settings.json")
+}
+
+impl Transcripts for Droid {
+    fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
+        vec![self.watched_folder(root)]
+    }
+
+    fn watched_folder(&self, root: &Path) -> PathBuf {
+        root.join("sessions")
+    }
+
+    fn is_transcript(&self, _folder: &Path, name: &str) -> bool {
+        name.ends_with(".jsonl")
+    }
+
+    fn stamp(&self, path: &Path, metadata: &Metadata) -> Stamp {
+        side_file::stamp(metadata, &settings_file(path))
+    }
+
+    fn is_subagent_file(&self, path: &Path) -> bool {
+        header::of(path)[header::CALLER].is_string()
+    }
+
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, bookmark, outlet)
+    }
+
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
+        jsonl::opening::<import::State>(path, id)
+    }
 }

@@ -153,7 +153,7 @@ impl Transcripts for Gemini {
     }
 }
 
-fn has_failing_exit_code(output: &str) -> bool {
+pub(super) fn has_failing_exit_code(output: &str) -> bool {
     output.lines().filter_map(|line| line.strip_prefix("Exit Code: ")?.parse::<i32>().ok()).any(|code| code != 0)
 }
 

@@ -1,12 +1,63 @@
-//! Finds and reads the history of Kimi Code.
+//! Finds the history of Kimi Code. A session is the folder `sessions/<project>/<id>/`, with its title and working
+//! directory in `state.json`, and a log for each agent in `agents/<name>/wire.jsonl`.
 
-use std::path::PathBuf;
+mod import;
 
-use crate::agents::{Format, Machine};
+use std::fs::Metadata;
+use std::io;
+use std::path::{Path, PathBuf};
 
-pub(super) const FORMAT: Option<Format> = None;
+use super::Kimi;
+use crate::agents::checkpoint::Bookmark;
+use crate::agents::jsonl::side_file;
+use crate::agents::reader::Outlet;
+use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::files::stamp::Stamp;
 
-/// The first is the one that it uses today.
+pub(super) const FORMAT: Option<Format> = Some(Format(&Kimi));
+
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
     Vec::from_iter(machine.path_in("KIMI_CODE_HOME").or(machine.in_home(".kimi-code")))
+}
+
+fn session_folder(log: &Path) -> &Path {
+    log.ancestors().nth(3).unwrap_or(log)
+}
+
+fn state_file(log: &Path) -> PathBuf {
+    session_folder(log).join("state.json")
+}
+
+impl Transcripts for Kimi {
+    fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
+        vec![self.watched_folder(root)]
+    }
+
+    fn watched_folder(&self, root: &Path) -> PathBuf {
+        root.join("sessions")
+    }
+
+    fn is_transcript(&self, folder: &Path, name: &str) -> bool {
+        name == "wire.jsonl" && folder.parent().is_some_and(|parent| parent.ends_with("agents"))
+    }
+
+    fn skipped_folders(&self) -> &'static [&'static str] {
+        &["file-history", "plans", "logs", "tasks", "blobs"]
+    }
+
+    fn stamp(&self, path: &Path, metadata: &Metadata) -> Stamp {
+        if self.is_subagent_file(path) { Stamp::of(metadata) } else { side_file::stamp(metadata, &state_file(path)) }
+    }
+
+    fn is_subagent_file(&self, path: &Path) -> bool {
+        !path.ends_with("main/wire.jsonl")
+    }
+
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        jsonl::read::<import::State>(path, bookmark, outlet)
+    }
+
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
+        jsonl::opening::<import::State>(path, id)
+    }
 }

@@ -1,0 +1,46 @@
+//! The first line of a Droid session, which ties it to others.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::agents::reader;
+use crate::files;
+use crate::text::without_bom;
+
+/// The field that names the session for which a subagent works.
+pub const CALLER: &str = "callingSessionId";
+const LONGEST: u64 = 1 << 20;
+/// Deeper than subagents nest. It also ends a loop.
+const MOST_CALLERS: usize = 8;
+
+/// Null if it cannot be read.
+pub fn of(transcript: &Path) -> Value {
+    let mut line = Vec::new();
+    let read =
+        reader::open(transcript).and_then(|file| BufReader::new(file.take(LONGEST)).read_until(b'\n', &mut line));
+    read.ok().and_then(|_| serde_json::from_slice(without_bom(&line)).ok()).unwrap_or_default()
+}
+
+/// The file of the session `id`. Mostly it lies beside `transcript`, but it may have run in another folder.
+pub fn relative(transcript: &Path, id: &str) -> Option<PathBuf> {
+    let name = format!("{id}.jsonl");
+    let beside = Some(transcript.with_file_name(&name)).filter(|path| path.is_file());
+    let elsewhere = || {
+        let sessions = transcript.ancestors().find(|folder| folder.ends_with("sessions"))?;
+        files::list(sessions).into_iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
+    };
+    beside.or_else(elsewhere).filter(|path| path != transcript)
+}
+
+/// The session of the person for whom `caller` works: itself, unless it is a subagent too.
+pub fn topmost(transcript: &Path, caller: &str) -> String {
+    let mut id = caller.to_owned();
+    for _ in 0..MOST_CALLERS {
+        let header = relative(transcript, &id).map(|path| of(&path)).unwrap_or_default();
+        let Some(above) = header[CALLER].as_str() else { break };
+        id = above.to_owned();
+    }
+    id
+}
