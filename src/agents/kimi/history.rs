@@ -15,6 +15,8 @@ use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, json
 use crate::files::stamp::Stamp;
 
 pub(super) const FORMAT: Option<Format> = Some(Format(&Kimi));
+/// Within the folder of a session.
+const MAIN_LOG: &str = "agents/main/wire.jsonl";
 
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
     Vec::from_iter(machine.path_in("KIMI_CODE_HOME").or(machine.in_home(".kimi-code")))
@@ -50,7 +52,7 @@ impl Transcripts for Kimi {
     }
 
     fn is_subagent_file(&self, path: &Path) -> bool {
-        !path.ends_with("main/wire.jsonl")
+        !path.ends_with(MAIN_LOG)
     }
 
     fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{session_folder, state_file};
+use super::{MAIN_LOG, session_folder, state_file};
 use crate::agents::Transcripts;
 use crate::agents::content::{count_of, items_of, spoken_texts, str_of, text_of};
 use crate::agents::jsonl::calls::{OpenCall, OpenCalls, Request};
@@ -62,7 +62,8 @@ impl Importer for State {
         // If the original is gone, the copied conversation is kept. A subagent's copy is not, since it has no prompt
         // to show that it is archived already.
         let original = state["forkedFrom"].as_str();
-        let skips_copies = original.is_some_and(|id| session.is_subagent || folder.with_file_name(id).is_dir());
+        let is_there = |id| folder.with_file_name(id).join(MAIN_LOG).is_file();
+        let skips_copies = original.is_some_and(|id| session.is_subagent || is_there(id));
         let copied_before = if skips_copies { millis_in(&state["createdAt"]).unwrap_or(0) } else { 0 };
         Self { log_id: file_name(path.parent().unwrap_or(path)).to_owned(), copied_before, ..Self::default() }
     }
