@@ -119,6 +119,7 @@ pub fn read<I: Importer>(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outl
     import.importer.read_side_file(path, &mut sink);
     outlet.send(&import.session, &mut events);
 
+    bookmark.yielded += import.session.repeats;
     bookmark.is_recognised = import.session.is_recognised;
     let checkpoint = Checkpoint { offset: lines.offset, hash: lines.hasher.digest(), import };
     if !checkpoint.import.importer.holds_conversation() {

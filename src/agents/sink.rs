@@ -25,6 +25,9 @@ pub struct ImportedSession {
     pub time: Millis,
     /// The whole file is a subagent's.
     pub(super) is_subagent: bool,
+    /// The records of this read that were understood and left out, as another file has the same.
+    #[serde(skip)]
+    pub(super) repeats: u64,
     branch: Option<String>,
     /// Recent calls of `brain` itself, whose output is not to be indexed again.
     own_calls: Vec<u64>,
@@ -96,6 +99,11 @@ impl<'a> Sink<'a> {
 
     pub fn push(&mut self, key: u64, body: Body) {
         self.events.push(Event { key, time: self.session.time, by_subagent: self.by_subagent, body });
+    }
+
+    /// Leaves out a record that another file has too. A file of such records alone is then not taken for unreadable.
+    pub fn pass_over_repeat(&mut self) {
+        self.session.repeats += 1;
     }
 
     /// A fact about the session, which no fork of it shares.

@@ -45,7 +45,7 @@ fn each_agent_gives_its_conversation_and_nothing_that_was_injected() {
         let error = &shop.json(&["errors"])["errors"][0];
         assert_eq!([&error["example"], &error["command"]], ["error: no such rate", "make tax"], "{agent}");
         assert_eq!(error["fix"]["steps"], json!(["changed src/tax.rs"]), "{agent}");
-        assert_eq!(column(&shop.hits(&["quince", "--raw"]), "type"), ["raw"], "{agent}");
+        assert_eq!(column(&shop.hits(&["quince", "--raw"]), "text"), ["quince passed"], "{agent}");
         assert_eq!(shop.hits(&["INJECTED", "--raw"]), json!([]), "{agent}");
         assert!(!shop.sidecar_holds("INJECTED"), "{agent}");
     }
@@ -161,6 +161,7 @@ fn assert_fork_counts_once(shop: &Sandbox, originals: &[&Log], fork: &[&Log], re
     }
     assert_eq!(listed(shop), [format!("{ID} 2"), format!("{FORK} 2")]);
     assert_billed(shop, responses);
+    assert_eq!(shop.json(&["index"])["yielded_nothing"], json!([]));
 
     for log in originals {
         fs::remove_file(&log.path).unwrap();

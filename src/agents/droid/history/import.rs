@@ -30,10 +30,10 @@ pub struct State {
     own_id: String,
     /// The messages up to the one with this id are copies of a file that is read too.
     copied_until: Option<String>,
-    /// The settings of the session that this one may continue after a compaction, while no message has come.
-    predecessor: Option<PathBuf>,
-    /// A session that continues another starts with that one's total.
-    inherited: Tokens,
+    /// The session that this one may continue after a compaction, while no message has come.
+    predecessor: Option<String>,
+    /// A session that continues another starts with that one's total. `None` if that is no longer known.
+    inherited: Option<Tokens>,
     models: BTreeSet<String>,
     calls: OpenCalls,
 }
@@ -43,28 +43,28 @@ impl Importer for State {
     type Record<'a> = Value;
 
     fn start(path: &Path, session: &mut ImportedSession) -> Self {
-        Self { path: path.to_owned(), own_id: session.id.clone(), ..Self::default() }
+        Self {
+            path: path.to_owned(),
+            own_id: session.id.clone(),
+            inherited: Some(Tokens::default()),
+            ..Self::default()
+        }
     }
 
     fn read(&mut self, record: Value, sink: &mut Sink) -> serde_json::Result<()> {
         match str_of(&record["type"]) {
-            "session_start" => self.read_header(&record, sink),
+            "session_start" if !sink.session.is_recognised => self.read_header(&record, sink),
             "compaction_state" => {
-                if let Some(settings) = self.predecessor.take() {
-                    self.inherited = total_in(&side_file::json(&settings));
+                if let Some(id) = self.predecessor.take() {
+                    let transcript = header::relative(&self.path, &id);
+                    self.inherited = transcript.map(|path| total_in(&side_file::json(&settings_file(&path))));
                 }
             }
             "message" if self.copied_until.is_some() => {
                 self.copied_until.take_if(|last| record["id"] == *last);
+                sink.pass_over_repeat();
             }
-            "message" => {
-                sink.set_time(record["timestamp"].as_str());
-                self.read_message(
-                    &format!("{} {}", str_of(&record["id"]), sink.session.time),
-                    &record["message"],
-                    sink,
-                );
-            }
+            "message" => self.read_message(&record, sink),
             _ => {}
         }
         Ok(())
@@ -77,8 +77,8 @@ impl Importer for State {
             _ => SEVERAL_MODELS,
         };
         let model = model.strip_prefix("custom:").unwrap_or(model).to_owned();
-        // If the predecessor has gone on since, what this session began with is no longer known.
-        let Some(tokens) = total_in(&settings).beyond(&self.inherited) else { return };
+        // A predecessor with a higher total has gone on since, and no longer tells what this session began with.
+        let Some(tokens) = self.inherited.and_then(|inherited| total_in(&settings).beyond(&inherited)) else { return };
         if sink.session.time > 0 {
             let usage = Usage { model, tokens, extent: Extent::Total, ..Usage::default() };
             sink.counted(key(&[&self.own_id, "total"]), usage);
@@ -95,11 +95,13 @@ impl State {
             sink.session.is_subagent = true;
             sink.by_subagent = true;
         }
-        let parent = header["parent"].as_str().and_then(|id| header::relative(&self.path, id));
-        match (parent, header["forkedAtMessageId"].as_str()) {
-            (Some(_), Some(last_copy)) => self.copied_until = Some(last_copy.to_owned()),
-            (Some(parent), None) => self.predecessor = Some(settings_file(&parent)),
-            (None, _) => {}
+        let parent = header["parent"].as_str();
+        match header["forkedAtMessageId"].as_str() {
+            None => self.predecessor = parent.map(str::to_owned),
+            Some(last_copy) if parent.is_some_and(|id| header::relative(&self.path, id).is_some()) => {
+                self.copied_until = Some(last_copy.to_owned());
+            }
+            Some(_) => {}
         }
 
         let is_by_user = header["isSessionTitleManuallySet"] == true;
@@ -108,13 +110,19 @@ impl State {
         sink.title(if is_by_user { TitleSource::User } else { TitleSource::Agent }, &without_injected(title));
     }
 
-    fn read_message(&mut self, record_id: &str, message: &Value, sink: &mut Sink) {
+    fn read_message(&mut self, record: &Value, sink: &mut Sink) {
+        let message = &record["message"];
+        let record_id = &format!("{} {}", str_of(&record["id"]), str_of(&record["timestamp"]));
         // A hook's record may come before that of the compaction.
         if message["hookEventName"].is_null() {
             self.predecessor = None;
         }
         let is_conversation = !["llm_only", "user_only"].contains(&str_of(&message["visibility"]))
             && message["hiddenFromUserViews"] != true;
+        // A hook may run days after the last response.
+        if is_conversation {
+            sink.set_time(record["timestamp"].as_str());
+        }
         let texts = spoken_texts(&message["content"]);
         match str_of(&message["role"]) {
             "user" if is_conversation => sink.prompt(key(&[record_id]), &typed_words(&texts)),

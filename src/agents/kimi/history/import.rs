@@ -77,6 +77,7 @@ impl Importer for State {
         sink.cwd(record["environmentDisclosure"]["cwd"].as_str());
         let time = record["time"].as_i64().or(record["created_at"].as_i64());
         if time.is_some_and(|time| time < self.copied_before) {
+            sink.pass_over_repeat();
             return Ok(());
         }
         sink.set_millis(time);

@@ -45,12 +45,13 @@ impl Importer for State {
             self.model = Some(model.to_owned());
         }
         if sink.session.time < self.copied_before {
+            sink.pass_over_repeat();
             return Ok(());
         }
         // The entry's id is no part of it: the first format has none, and Pi adds them when it opens such a file.
         let entry_id = format!("{} {} {}", sink.session.time, message["timestamp"], str_of(&message["responseId"]));
         match str_of(&entry["type"]) {
-            "session" => self.read_header(&entry, sink),
+            "session" if !sink.session.is_recognised => self.read_header(&entry, sink),
             "session_info" => sink.title(TitleSource::User, str_of(&entry["name"])),
             "message" => self.read_message(&entry_id, message, sink),
             "usage" | "compaction" | "branch_summary" => {

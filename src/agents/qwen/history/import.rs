@@ -71,6 +71,7 @@ impl Importer for State {
         sink.session.is_recognised |= record["message"]["parts"].is_array() || record["systemPayload"].is_object();
         sink.cwd(record["cwd"].as_str());
         if self.is_needless_copy(&record, sink.session) {
+            sink.pass_over_repeat();
             return Ok(());
         }
         sink.by_subagent |= record["isSidechain"] == true;
@@ -174,7 +175,7 @@ fn read_request(record_id: &str, event: &Value, sink: &mut Sink) {
     sink.by_subagent = event["subagent_name"].is_string();
     let is_of_conversation = event["prompt_id"].as_str().is_none_or(|id| id.contains(CONVERSATION_MARK));
     if event["event.name"] != "qwen-code.api_response" || (is_of_conversation && !sink.by_subagent) {
-        return;
+        return sink.pass_over_repeat();
     }
     let counts = Counts {
         prompt: count_of(&event["input_token_count"]),
