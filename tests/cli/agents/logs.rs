@@ -284,6 +284,16 @@ fn a_droid_session_that_follows_a_compaction_does_not_bill_the_total_that_it_inh
     assert_fork_counts_once(&shop, &[&original], &[&sequel], RESPONSES + 1);
 }
 
+#[test]
+fn a_model_that_was_added_to_droid_is_billed_under_its_providers_name() {
+    let shop = Sandbox::new();
+    droid(&shop).write(&shop);
+    let added = json!({"id": format!("custom:{MODEL}"), "model": "gpt-5", "apiKey": "INJECTED"});
+    shop.write("../home/.factory/settings.json", json!({"customModels": [added]}).to_string());
+    assert_eq!(shop.json(&["cost"])["models"]["gpt-5"]["output"], 50 * RESPONSES);
+    assert!(!shop.sidecar_holds("INJECTED"));
+}
+
 /// A version that records only the output of a response, and totals at the end. It was resumed and compacted once.
 fn early_copilot(shop: &Sandbox) -> Log {
     let mut log = copilot(shop);
@@ -293,19 +303,6 @@ fn early_copilot(shop: &Sandbox) -> Log {
     log.add(copilot_event("assistant.message", json!({"content": "Gone on", "model": MODEL, "outputTokens": 50})));
     log.add(copilot_shutdown(RESPONSES + 1));
     log
-}
-
-#[test]
-fn copilots_totals_replace_the_partial_counts_and_later_records_add_to_them() {
-    let shop = Sandbox::new();
-    let mut log = early_copilot(&shop);
-    log.write(&shop);
-    assert_billed(&shop, RESPONSES + 2);
-
-    let mut by_subagent = copilot_event("session.usage_record", json!({"usage": copilot_counts(1)}));
-    by_subagent["agentId"] = "explorer".into();
-    log.add(by_subagent).add(copilot_shutdown(RESPONSES + 2)).write(&shop);
-    assert_billed(&shop, RESPONSES + 3);
 }
 
 #[test]

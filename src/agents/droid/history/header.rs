@@ -23,12 +23,16 @@ pub fn of(transcript: &Path) -> Value {
     read.ok().and_then(|_| serde_json::from_slice(without_bom(&line)).ok()).unwrap_or_default()
 }
 
+pub fn sessions_folder(transcript: &Path) -> Option<&Path> {
+    transcript.ancestors().find(|folder| folder.ends_with("sessions"))
+}
+
 /// The file of the session `id`. Mostly it lies beside `transcript`, but it may have run in another folder.
 pub fn relative(transcript: &Path, id: &str) -> Option<PathBuf> {
     let name = format!("{id}.jsonl");
     let beside = Some(transcript.with_file_name(&name)).filter(|path| path.is_file());
     let elsewhere = || {
-        let sessions = transcript.ancestors().find(|folder| folder.ends_with("sessions"))?;
+        let sessions = sessions_folder(transcript)?;
         files::list(sessions).into_iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
     };
     beside.or_else(elsewhere).filter(|path| path != transcript)

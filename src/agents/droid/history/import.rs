@@ -76,7 +76,7 @@ impl Importer for State {
             0 | 1 => self.models.first().map(String::as_str).or(settings["model"].as_str()).unwrap_or("unknown"),
             _ => SEVERAL_MODELS,
         };
-        let model = model.strip_prefix("custom:").unwrap_or(model).to_owned();
+        let model = provider_name(model, path);
         // A predecessor with a higher total has gone on since, and no longer tells what this session began with.
         let Some(tokens) = self.inherited.and_then(|inherited| total_in(&settings).beyond(&inherited)) else { return };
         if sink.session.time > 0 {
@@ -157,6 +157,15 @@ impl State {
         let has_failed = block["is_error"].as_bool().unwrap_or(str_of(&block["content"]).starts_with("Error: "));
         call.result(Outcome::failed_if(has_failed), || without_injected(&text_of(&block["content"])), sink);
     }
+}
+
+/// A model that the user added goes by an id of their choice. Their settings say what its provider calls it.
+fn provider_name(model: &str, transcript: &Path) -> String {
+    let Some(label) = model.strip_prefix("custom:") else { return model.to_owned() };
+    let sessions = header::sessions_folder(transcript);
+    let settings = sessions.map(|folder| side_file::json(&folder.with_file_name("settings.json"))).unwrap_or_default();
+    let added = items_of(&settings["customModels"]).iter().find(|added| added["id"] == model);
+    added.and_then(|added| added["model"].as_str()).unwrap_or(label).to_owned()
 }
 
 /// The input is without the cached tokens, and the output includes the thinking. Subagents are not in it.
