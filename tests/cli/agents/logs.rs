@@ -306,6 +306,19 @@ fn early_copilot(shop: &Sandbox) -> Log {
 }
 
 #[test]
+fn copilots_totals_replace_the_partial_counts_and_later_records_add_to_them() {
+    let shop = Sandbox::new();
+    let mut log = early_copilot(&shop);
+    log.write(&shop);
+    assert_billed(&shop, RESPONSES + 2);
+
+    let mut by_subagent = copilot_event("session.usage_record", json!({"usage": copilot_counts(1)}));
+    by_subagent["agentId"] = "explorer".into();
+    log.add(by_subagent).add(copilot_shutdown(RESPONSES + 2)).write(&shop);
+    assert_billed(&shop, RESPONSES + 3);
+}
+
+#[test]
 fn an_answer_is_the_persons_word_and_what_brain_returned_is_not_found_again() {
     let shop = Sandbox::new();
     let mut log = copilot(&shop);
