@@ -25,12 +25,14 @@ pub mod checkpoint;
 mod content;
 pub mod dialect;
 pub mod discover;
+mod editor;
 pub mod headless;
 #[cfg(test)]
 pub(crate) mod in_database;
 mod jsonl;
 pub mod memories;
 pub mod reader;
+mod rewritten;
 mod sink;
 mod transcripts;
 pub mod wiring;

@@ -32,12 +32,13 @@ use crate::privacy::{Redact, Redactor};
 const KEPT_OF_COMMAND: usize = 4000;
 
 /// A tool with one of these in its name runs commands.
-const SHELL_WORDS: [&str; 3] = ["bash", "shell", "command"];
+const SHELL_WORDS: [&str; 4] = ["bash", "shell", "command", "terminal"];
 const DROID_SHELL: &str = "Execute";
 const REFUSALS: &[&str] = &[
     "doesn't want to proceed",
     "doesn't want to take this action",
     "interrupted by user",
+    "user denied this operation",
     "execution cancelled by user",
     "user rejected this tool call",
     "user rejected the approval request",

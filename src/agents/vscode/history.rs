@@ -1,12 +1,133 @@
-//! Finds and reads the history of Copilot Chat in VS Code.
+//! Finds and reads the history of Copilot Chat in VS Code. A chat is a file in the storage of its workspace.
 
-use std::path::PathBuf;
+mod calls;
+mod patches;
+mod turn;
 
-use crate::agents::{Format, Machine};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-pub(super) const FORMAT: Option<Format> = None;
+use patches::Chat;
 
-/// The first is the one that it uses today.
+use super::{NAME, VsCode};
+use crate::agents::checkpoint::Bookmark;
+use crate::agents::editor::{self, OpenFolder};
+use crate::agents::reader::Outlet;
+use crate::agents::rewritten::bytes_of;
+use crate::agents::sink::{ImportedSession, Sink, TitleSource};
+use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts};
+use crate::identity::Folder;
+use crate::transcript::{Body, Event};
+
+pub(super) const FORMAT: Option<Format> = Some(Format(&VsCode));
+
+const LOG_EXTENSION: &str = "jsonl";
+
+/// The first is that of the stable build.
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    Vec::from_iter(machine.editor_folder("Code"))
+    editor::user_folders(machine)
+}
+
+impl Transcripts for VsCode {
+    /// A workspace's storage holds much else, so only its folder of chats is opened.
+    fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
+        let workspaces = fs::read_dir(self.watched_folder(root)).into_iter().flatten().flatten();
+        let mut folders: Vec<PathBuf> = workspaces.map(|workspace| workspace.path().join("chatSessions")).collect();
+        folders.push(root.join("globalStorage").join("emptyWindowChatSessions"));
+        folders
+    }
+
+    fn watched_folder(&self, root: &Path) -> PathBuf {
+        root.join("workspaceStorage")
+    }
+
+    fn is_transcript(&self, _folder: &Path, name: &str) -> bool {
+        name.ends_with(".jsonl") || name.ends_with(".json")
+    }
+
+    fn read(&self, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
+        let mut session = ImportedSession::new(NAME, id_of(path));
+        // The checkpoint has a hash of each request that was read, so that a long chat costs only what is new in it.
+        let known: HashSet<u64> = bookmark.take_checkpoint().unwrap_or_default();
+        if !is_log(path) && path.with_extension(LOG_EXTENSION).exists() {
+            // The chat went on as a log, which starts with all that is in this file.
+            bookmark.restart();
+            bookmark.is_recognised = true;
+            return Ok(Sessions::Only(session));
+        }
+        let bytes = bytes_of(path)?;
+        let chat = chat_in(path, &bytes);
+        let mut events = Vec::new();
+        let mut sink = Sink::new(&mut session, &mut events);
+        sink.wants_output = outlet.wants_output_of(&bytes);
+        let created = chat.fields["creationDate"].as_i64();
+        sink.set_millis(created);
+        let mut read = HashSet::new();
+        for (position, request) in chat.requests.iter().enumerate() {
+            let digest = request.digest();
+            read.insert(digest);
+            if !known.contains(&digest) {
+                turn::read(
+                    &request.value(),
+                    turn::Position { position, created, is_undone: request.is_undone },
+                    &mut sink,
+                );
+            }
+        }
+        let title = chat.fields["customTitle"].as_str().or(chat.fields["computedTitle"].as_str());
+        if !chat.requests.is_empty() {
+            sink.untimed_title(TitleSource::Agent, title.unwrap_or_default());
+        }
+
+        let storage = path.ancestors().nth(2).unwrap_or(path);
+        let folder = folder_worked_in(editor::workspace_folders(storage), &mut events);
+        session.cwd = editor::path_of(&chat.fields["workingDirectory"]).or(folder);
+        outlet.send(&session, &mut events);
+        bookmark.lines = chat.requests.len() as u64;
+        bookmark.bad_lines = chat.bad_lines;
+        bookmark.is_recognised = chat.is_recognised;
+        bookmark.set_checkpoint(&read);
+        Ok(Sessions::Only(session))
+    }
+
+    fn opening(&self, path: &Path, id: &str) -> Option<SessionOpening> {
+        if id_of(path) != id {
+            return None;
+        }
+        let bytes = bytes_of(path).ok()?;
+        let started = chat_in(path, &bytes).fields["creationDate"].as_i64().unwrap_or(0);
+        Some(SessionOpening { agent: NAME.to_owned(), started })
+    }
+}
+
+fn id_of(path: &Path) -> &str {
+    path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+}
+
+fn is_log(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == LOG_EXTENSION)
+}
+
+fn chat_in<'a>(path: &Path, bytes: &'a [u8]) -> Chat<'a> {
+    if is_log(path) { Chat::of_log(bytes) } else { Chat::of_state(bytes) }
+}
+
+/// Of a workspace's `roots`, the one with the first file that `events` touch, or else the first. Files that lie in a
+/// container are given their paths outside it.
+fn folder_worked_in(roots: Vec<OpenFolder>, events: &mut [Event]) -> Option<String> {
+    let holds = |root: &OpenFolder, file: &str| {
+        Folder::of(&root.seen_as).zip(Folder::of(file)).is_some_and(|(root, file)| root.holds(&file))
+    };
+    let root_of = |file: &str| roots.iter().find(|root| holds(root, file));
+    let root = events.iter().flat_map(|event| event.body.files()).find_map(root_of).or(roots.first())?;
+    for event in events.iter_mut().filter(|_| root.path != root.seen_as) {
+        let Body::Call(call) = &mut event.body else { continue };
+        for file in &mut call.files {
+            if let Some(inside) = file.path.strip_prefix(&root.seen_as).filter(|inside| inside.starts_with('/')) {
+                file.path = format!("{}{inside}", root.path);
+            }
+        }
+    }
+    Some(root.path.clone())
 }
