@@ -79,7 +79,7 @@ fn a_delegated_task_joins_the_one_that_the_person_started() {
 }
 
 #[test]
-fn an_answer_keeps_its_question_and_a_denied_edit_is_neither_a_change_nor_an_error() {
+fn an_answer_keeps_its_question_and_a_denied_edit_is_no_error() {
     let shop = Sandbox::new();
     let data = in_editor(&shop, "Code", "globalStorage/saoudrizwan.claude-dev");
     let denied = json!({"request": "[write_to_file for 'a.rs'] Result:\nThe user denied this operation."});
@@ -95,7 +95,7 @@ fn an_answer_keeps_its_question_and_a_denied_edit_is_neither_a_change_nor_an_err
         Write::new(&data.join("tasks").join(ID).join("ui_messages.json"), shown),
     ]);
     shop.brain(&["show", ID, "--message", "3"]).says("> Asked: Round how?").says("Half up").says("Not in a new file");
-    shop.brain(&["show", ID]).never_says("a.rs");
+    shop.brain(&["show", ID]).says("✗ The user denied this operation.");
     assert_eq!(shop.json(&["errors"])["errors"], json!([]));
 }
 

@@ -76,6 +76,10 @@ pub fn read(agent: &str, path: &Path, bookmark: &mut Bookmark, outlet: &mut Outl
             events.retain(|event| matches!(event.body, Body::Output(_)));
         }
     }
+    // A task names its project only after its first prompt, and that project may be excluded.
+    if session.cwd.is_none() && events.iter().all(|event| matches!(event.body, Body::Prompt(_))) {
+        events.clear();
+    }
     outlet.send(&session, &mut events);
     Ok(Sessions::Only(session))
 }

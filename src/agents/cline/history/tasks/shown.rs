@@ -52,10 +52,6 @@ pub fn read(task: &Task, document: &Document, sink: &mut Sink) -> u64 {
     let not_understood = (document.records.len() - messages.len()) as u64;
     // The finished message may be shorter. One that others follow was broken off, and stays as it is.
     messages.pop_if(|last| last.partial == Some(true));
-    // Until the first request, a task may not have said which project it belongs to.
-    if task.cwd.is_none() && matches!(&messages[..], [only] if only.kind() != REQUEST) {
-        return not_understood;
-    }
     let sent = LazyCell::new(|| {
         let bytes = bytes_of(&task.folder.join(SENT_FILE)).unwrap_or_default();
         sent::requests_in(&Document::parse(&bytes, "messages"))
