@@ -56,7 +56,7 @@ impl Transcripts for Cline {
     /// A session's title and project are in its manifest, which changes by itself.
     fn stamp(&self, path: &Path, metadata: &fs::Metadata) -> Stamp {
         let mut stamp = Stamp::of(metadata);
-        if sessions::is_lead(path)
+        if file_name(path).ends_with(sessions::SUFFIX)
             && let Some(Ok(manifest)) = path.parent().map(|folder| sessions::manifest_in(folder).metadata())
         {
             stamp.digest = stamp.digest.wrapping_add(Stamp::of(&manifest).digest);

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::NAME;
-use super::surroundings::{SHORT_LOG, conversation_of, root_conversation, workspace_of, workspace_of_prompt};
+use super::surroundings::{
+    SHORT_LOG, conversation_of, root_conversation, workspace_of, workspace_of_prompt, workspace_of_subagents,
+};
 use crate::agents::content::{count_of, items_of, str_of, without_tags};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
@@ -51,9 +53,9 @@ impl Importer for State {
         let conversation = conversation_of(path);
         let parent = root_conversation(conversation);
         session.is_subagent = parent.is_some();
-        session.id = parent.unwrap_or_else(|| file_name(conversation).to_owned());
+        session.id = parent.as_ref().map_or(file_name(conversation), |parent| &parent.id).to_owned();
         let root = conversation.ancestors().nth(2).unwrap_or(conversation).to_owned();
-        session.cwd = workspace_of(&root, &session.id);
+        session.cwd = workspace_of(&root, &session.id).or(parent.and_then(|parent| parent.workspace));
         State { root, has_encoded_arguments: file_name(path) == SHORT_LOG, ..State::default() }
     }
 
@@ -174,6 +176,7 @@ impl State {
         let Some(awaited) = again.or_else(|| self.awaited.pop_front()) else { return };
         self.last_result = Some((index, awaited));
         let output = without_times(step["error"].as_str().unwrap_or(str_of(&step["content"])));
+        sink.cwd(workspace_of_subagents(output).as_deref());
         let has_failed = step["status"] == "ERROR"
             || step["type"] == "ERROR_MESSAGE"
             || output.starts_with("Encountered error in ")

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::agents::content::str_of;
+use crate::agents::editor::path_of_uri;
 use crate::agents::rewritten::{Memo, bytes_of, value_in};
 use crate::files::{self, file_name};
 use crate::text::without_bom;
@@ -93,21 +94,35 @@ pub fn workspace_of_prompt(root: &Path, prompt: &str, time: Millis) -> Option<St
     alike.min_by_key(distance).filter(|typed| distance(typed) <= LISTED_WITHIN).map(|typed| typed.workspace.clone())
 }
 
-/// The id of the conversation that the person started, if `conversation` is that of a subagent.
-pub fn root_conversation(conversation: &Path) -> Option<String> {
-    static PARENTS: Memo<HashMap<String, String>> = Memo::new();
+/// A conversation that started a subagent.
+#[derive(Clone)]
+pub struct Parent {
+    pub id: String,
+    /// Where it had the subagent work.
+    pub workspace: Option<String>,
+}
+
+/// The conversation that the person started, if `conversation` is that of a subagent.
+pub fn root_conversation(conversation: &Path) -> Option<Parent> {
+    static PARENTS: Memo<HashMap<String, Parent>> = Memo::new();
     let all = conversation.parent()?;
     let id = file_name(conversation);
     if workspace_of(all.parent()?, id).is_some() {
         return None;
     }
     let parents = PARENTS.of(all, parents_in);
-    std::iter::successors(parents.get(id), |id| parents.get(*id)).take(MOST_ANCESTORS).last().cloned()
+    std::iter::successors(parents.get(id), |parent| parents.get(&parent.id)).take(MOST_ANCESTORS).last().cloned()
 }
 
-/// By a subagent's id, its parent's. Only the parent knows: newer versions keep a file for each subagent, and all
+/// The folder in which subagents are to work, if `result` is that of the call that started them.
+pub fn workspace_of_subagents(result: &str) -> Option<String> {
+    let uris = result.strip_prefix(SUBAGENTS_STARTED)?.split_once(r#""workspaceUris":"#)?.1;
+    path_of_uri(uris.split('"').nth(1)?)
+}
+
+/// By a subagent's id, its parent. Only the parent knows: newer versions keep a file for each subagent, and all
 /// log the result of the call. A fork repeats its original's log, so the older of two has the say.
-fn parents_in(all: &Path) -> HashMap<String, String> {
+fn parents_in(all: &Path) -> HashMap<String, Parent> {
     static CHILD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""conversationId":\s*"([\w-]+)""#).expect("the pattern is fixed"));
     let mut conversations: Vec<fs::DirEntry> = fs::read_dir(all).into_iter().flatten().flatten().collect();
@@ -117,6 +132,7 @@ fn parents_in(all: &Path) -> HashMap<String, String> {
         let noted = files::list(&conversation.join(GENERATED_FOLDER).join("subagents"));
         let mut children: Vec<String> =
             noted.iter().filter_map(|note| file_name(note).strip_suffix(".json")).map(str::to_owned).collect();
+        let mut workspace = None;
         let logs = [SHORT_LOG, FULL_LOG].map(|name| logs_of(&conversation).join(name));
         let log = logs.iter().find_map(|log| bytes_of(log).ok()).unwrap_or_default();
         for found in memchr::memmem::find_iter(&log, SUBAGENTS_STARTED) {
@@ -126,11 +142,13 @@ fn parents_in(all: &Path) -> HashMap<String, String> {
             // A call that merely prints such a result does not start with it.
             let result = super::import::without_times(str_of(&step["content"]));
             if result.starts_with(SUBAGENTS_STARTED) {
+                workspace = workspace.or_else(|| workspace_of_subagents(result));
                 children.extend(CHILD.captures_iter(result).map(|child| child[1].to_owned()));
             }
         }
+        let parent = Parent { id: file_name(&conversation).to_owned(), workspace };
         for child in children {
-            parents.entry(child).or_insert_with(|| file_name(&conversation).to_owned());
+            parents.entry(child).or_insert_with(|| parent.clone());
         }
     }
     parents

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use regex::Regex;
 use serde_json::Value;
@@ -22,6 +23,8 @@ use crate::transcript::{Call, Extent, Tokens, Usage};
 
 pub const SUFFIX: &str = ".messages.json";
 
+/// A manifest that is still not whole after this long is damaged, and the messages are read without it.
+const LONGEST_WRITE: Duration = Duration::from_secs(2);
 /// When a task of Cline 2 is resumed, the session starts with a copy of it, and then this notice.
 const END_OF_COPIED_TASK: &str = "Warning: this is a legacy conversation, which means tool names may have changed.";
 /// What Cline sends when the person moves from planning to acting.
@@ -45,12 +48,17 @@ pub fn is_lead(path: &Path) -> bool {
 pub fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
     let folder = path.parent().unwrap_or(path);
     let manifest = value_in(&manifest_in(folder));
+    let mut session = ImportedSession::new(NAME, file_name(folder));
+    // Only the manifest says whether the project is excluded. Once it is whole, this file is read again.
+    if manifest.is_null() && is_being_written(&manifest_in(folder)) {
+        bookmark.is_recognised = true;
+        return Ok(Sessions::Only(session));
+    }
     let bytes = bytes_of(path)?;
     let document = Document::parse(&bytes, "messages");
     bookmark.restart();
     document.count_in(bookmark);
 
-    let mut session = ImportedSession::new(NAME, file_name(folder));
     session.is_subagent = !is_lead(path);
     session.origin = manifest["metadata"]["git"]["url"].as_str().map(str::to_owned);
     let mut events = Vec::new();
@@ -88,6 +96,11 @@ pub fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Re
     }
     outlet.send(&session, &mut events);
     Ok(Sessions::Only(session))
+}
+
+fn is_being_written(path: &Path) -> bool {
+    let modified = path.metadata().and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < LONGEST_WRITE))
 }
 
 struct Conversation<'a> {
