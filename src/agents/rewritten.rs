@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::Deserializer;
-use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -24,7 +24,7 @@ use crate::text::without_bom;
 /// A larger file is refused.
 const LARGEST_MIB: u64 = 256;
 
-/// The file, without a byte-order mark and without halves of characters.
+/// The file, without a byte-order mark.
 pub fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
@@ -37,12 +37,18 @@ pub fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     File::open(path)?.take(LARGEST_MIB << 20).read_to_end(&mut bytes)?;
     bytes.drain(..bytes.len() - without_bom(&bytes).len());
-    Ok(without_half_characters(&bytes).unwrap_or(bytes))
+    Ok(bytes)
+}
+
+/// `None` if `json` is not a `T`. Half a character is no reason for that.
+pub fn parsed<T: DeserializeOwned>(json: impl AsRef<[u8]>) -> Option<T> {
+    let json = json.as_ref();
+    serde_json::from_slice(json).ok().or_else(|| serde_json::from_slice(&without_half_characters(json)?).ok())
 }
 
 /// What a small file beside a transcript holds. It is null if the file is missing or cannot be read.
 pub fn value_in(path: &Path) -> Value {
-    bytes_of(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    bytes_of(path).ok().and_then(parsed).unwrap_or_default()
 }
 
 /// A list of records, or an object that holds one. Of a half-written document, this is the part that is whole.

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use patches::Chat;
+use turn::Position;
 
 use super::{NAME, VsCode};
 use crate::agents::checkpoint::Bookmark;
@@ -23,6 +24,8 @@ use crate::transcript::{Body, Event};
 pub(super) const FORMAT: Option<Format> = Some(Format(&VsCode));
 
 const LOG_EXTENSION: &str = "jsonl";
+/// Bounds the memory that a long chat's events take.
+const EVENTS_PER_BATCH: usize = 20_000;
 
 /// The first is that of the stable build.
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
@@ -58,32 +61,34 @@ impl Transcripts for VsCode {
         }
         let bytes = bytes_of(path)?;
         let chat = chat_in(path, &bytes);
-        let mut events = Vec::new();
-        let mut sink = Sink::new(&mut session, &mut events);
-        sink.wants_output = outlet.wants_output_of(&bytes);
+        let mut roots = editor::workspace_folders(path.ancestors().nth(2).unwrap_or(path));
+        session.cwd = editor::path_of(&chat.fields["workingDirectory"]);
         let created = chat.fields["creationDate"].as_i64();
-        sink.set_millis(created);
+        session.time = created.unwrap_or(0);
+        let wants_output = outlet.wants_output_of(&bytes);
+
         let mut read = HashSet::new();
-        for (position, request) in chat.requests.iter().enumerate() {
+        let mut events = Vec::new();
+        for (index, request) in chat.requests.iter().enumerate() {
             let digest = request.digest();
             read.insert(digest);
+            let mut sink = Sink::new(&mut session, &mut events);
+            sink.wants_output = wants_output;
             if !known.contains(&digest) {
-                turn::read(
-                    &request.value(),
-                    turn::Position { position, created, is_undone: request.is_undone },
-                    &mut sink,
-                );
+                turn::read(&request.value(), Position { index, created, is_undone: request.is_undone }, &mut sink);
+            }
+            let is_last = index + 1 == chat.requests.len();
+            if is_last {
+                let title = chat.fields["customTitle"].as_str().or(chat.fields["computedTitle"].as_str());
+                sink.untimed_title(TitleSource::Agent, title.unwrap_or_default());
+            }
+            if is_last || events.len() >= EVENTS_PER_BATCH {
+                place(&mut session, &mut roots, &mut events);
+                if !outlet.send(&session, &mut events) {
+                    break;
+                }
             }
         }
-        let title = chat.fields["customTitle"].as_str().or(chat.fields["computedTitle"].as_str());
-        if !chat.requests.is_empty() {
-            sink.untimed_title(TitleSource::Agent, title.unwrap_or_default());
-        }
-
-        let storage = path.ancestors().nth(2).unwrap_or(path);
-        let folder = folder_worked_in(editor::workspace_folders(storage), &mut events);
-        session.cwd = editor::path_of(&chat.fields["workingDirectory"]).or(folder);
-        outlet.send(&session, &mut events);
         bookmark.lines = chat.requests.len() as u64;
         bookmark.bad_lines = chat.bad_lines;
         bookmark.is_recognised = chat.is_recognised;
@@ -113,14 +118,15 @@ fn chat_in<'a>(path: &Path, bytes: &'a [u8]) -> Chat<'a> {
     if is_log(path) { Chat::of_log(bytes) } else { Chat::of_state(bytes) }
 }
 
-/// Of a workspace's `roots`, the one with the first file that `events` touch, or else the first. Files that lie in a
-/// container are given their paths outside it.
-fn folder_worked_in(roots: Vec<OpenFolder>, events: &mut [Event]) -> Option<String> {
+/// Places the session in that of a workspace's `roots` which has the first file that `events` touch, or else in the
+/// first, and leaves only that one. Files that lie in a container are given their paths outside it.
+fn place(session: &mut ImportedSession, roots: &mut Vec<OpenFolder>, events: &mut [Event]) {
     let holds = |root: &OpenFolder, file: &str| {
         Folder::of(&root.seen_as).zip(Folder::of(file)).is_some_and(|(root, file)| root.holds(&file))
     };
     let root_of = |file: &str| roots.iter().find(|root| holds(root, file));
-    let root = events.iter().flat_map(|event| event.body.files()).find_map(root_of).or(roots.first())?;
+    let root = events.iter().flat_map(|event| event.body.files()).find_map(root_of).or(roots.first());
+    let Some(root) = root.cloned() else { return };
     for event in events.iter_mut().filter(|_| root.path != root.seen_as) {
         let Body::Call(call) = &mut event.body else { continue };
         for file in &mut call.files {
@@ -129,5 +135,6 @@ fn folder_worked_in(roots: Vec<OpenFolder>, events: &mut [Event]) -> Option<Stri
             }
         }
     }
-    Some(root.path.clone())
+    session.cwd.get_or_insert_with(|| root.path.clone());
+    *roots = vec![root];
 }

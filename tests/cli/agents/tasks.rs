@@ -83,9 +83,10 @@ fn an_answer_keeps_its_question_and_a_denied_edit_is_no_error() {
     let shop = Sandbox::new();
     let data = in_editor(&shop, "Code", "globalStorage/saoudrizwan.claude-dev");
     let denied = json!({"request": "[write_to_file for 'a.rs'] Result:\nThe user denied this operation."});
+    let question = json!({"question": "Round how?", "selected": "Half up"});
     let shown = json!([
         {"ts": START, "say": "task", "text": PROMPT},
-        {"ts": START + 1, "ask": "followup", "text": json!({"question": "Round how?", "selected": "Half up"}).to_string()},
+        {"ts": START + 1, "ask": "followup", "text": question.to_string()},
         {"ts": START + 2, "ask": "tool", "text": json!({"tool": "newFileCreated", "path": "a.rs"}).to_string()},
         {"ts": START + 3, "say": "user_feedback", "text": "Not in a new file"},
         {"ts": START + 3, "say": "api_req_started", "text": denied.to_string()},
@@ -121,4 +122,14 @@ fn a_task_that_has_only_what_was_sent_to_the_model_is_read_from_that() {
     assert_eq!(listed(&shop), [format!("{ID} 3")]);
     shop.brain(&["show", ID, "--message", "2"]).says(PROMPT).says(REMARK).says(REPLY).never_says("INJECTED");
     assert_eq!(shop.json(&["errors"])["errors"][0]["example"], ERROR);
+}
+
+#[test]
+fn half_a_character_in_a_request_does_not_cost_its_tokens() {
+    let shop = Sandbox::new();
+    for write in cline_2(&shop) {
+        write.bytes(write.text.replace("quince", r"quince \\ud83d").replace(REMARK, r"Cut \ud83d").as_bytes());
+    }
+    assert_eq!(listed(&shop), [format!("{ID} 3")]);
+    assert_eq!(billed(&shop), responses(5));
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::agents::content::str_of;
 use crate::agents::editor::path_of_uri;
-use crate::agents::rewritten::{Memo, bytes_of, value_in};
+use crate::agents::rewritten::{Memo, bytes_of, parsed, value_in};
 use crate::files::{self, file_name};
 use crate::text::without_bom;
 use crate::transcript::Millis;
@@ -42,7 +42,7 @@ pub fn conversation_of(log: &Path) -> &Path {
 pub fn first_step_in(log: &Path) -> Value {
     let line = File::open(log).ok().and_then(|log| BufReader::new(log.take(LONGEST_FIRST_STEP)).split(b'\n').next());
     let line = line.and_then(Result::ok).unwrap_or_default();
-    serde_json::from_slice(without_bom(&line)).unwrap_or_default()
+    parsed(without_bom(&line)).unwrap_or_default()
 }
 
 /// A prompt in the command-line program's list of them all.
@@ -67,7 +67,7 @@ fn workspaces(root: &Path) -> std::sync::Arc<Workspaces> {
     LISTS.of(&root.join("history.jsonl"), |list| {
         let mut workspaces = Workspaces::default();
         let bytes = bytes_of(list).unwrap_or_default();
-        for typed in bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Typed>(line).ok()) {
+        for typed in bytes.split(|byte| *byte == b'\n').filter_map(parsed::<Typed>) {
             match typed.conversation {
                 Some(id) => _ = workspaces.by_conversation.entry(id).or_insert(typed.workspace),
                 None => workspaces.without_conversation.push(typed),

@@ -15,7 +15,7 @@ use crate::agents::Sessions;
 use crate::agents::checkpoint::Bookmark;
 use crate::agents::content::{count_of, spoken_texts, text_of, value_of};
 use crate::agents::reader::Outlet;
-use crate::agents::rewritten::{Document, bytes_of, value_in};
+use crate::agents::rewritten::{Document, bytes_of, parsed, value_in};
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::files::file_name;
 use crate::transcript::exchange::APPROVAL;
@@ -71,7 +71,7 @@ pub fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Re
 
     let ends_copy = |record: &str| {
         record.contains(END_OF_COPIED_TASK) && {
-            let message: Value = serde_json::from_str(record).unwrap_or_default();
+            let message: Value = parsed(record).unwrap_or_default();
             texts_in(&message).any(|text| text.starts_with(END_OF_COPIED_TASK))
         }
     };
@@ -198,7 +198,7 @@ fn read_call(id: u64, block: &Value, sink: &mut Sink) -> Awaited {
 
 fn read_result(awaited: Awaited, block: &Value, sink: &mut Sink) {
     // A result that is not a list is stored as JSON within a string.
-    let decoded = block["content"].as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let decoded = block["content"].as_str().and_then(parsed::<Value>);
     let decoded = decoded.filter(|result| result.get("success").or(result.get("error")).is_some());
     let results = listed(decoded.as_ref().unwrap_or(&block["content"]));
     let mut report = |call: u64, results: &[Value]| {

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::agents::content::{input_of, items_of, patched_files, str_of, text_of};
 use crate::agents::editor::path_of;
+use crate::agents::rewritten::parsed;
 use crate::agents::sink::{Outcome, Sink};
 use crate::transcript::{Call, FileUse};
 
@@ -75,7 +76,7 @@ impl<'a> Calls<'a> {
     }
 
     fn use_of(&self, tool: &str, made: &Value) -> Use {
-        let arguments = serde_json::from_str(str_of(&made["arguments"])).unwrap_or_else(|_| made["arguments"].clone());
+        let arguments = parsed(str_of(&made["arguments"])).unwrap_or_else(|| made["arguments"].clone());
         let call =
             Call { id: 0, name: tool.to_owned(), input: input_of(&arguments), files: files_of(tool, &arguments) };
         let mut output = String::new();

@@ -16,7 +16,7 @@ const MOST_PARTS_DROPPED: usize = 32;
 
 /// Where a request stands in its chat.
 pub struct Position {
-    pub position: usize,
+    pub index: usize,
     /// When the chat was begun, or forked.
     pub created: Option<Millis>,
     pub is_undone: bool,
@@ -32,7 +32,7 @@ pub fn read(request: &Value, at: Position, sink: &mut Sink) {
     let prompt = request["message"]["text"].as_str().or(request["message"].as_str()).unwrap_or_default();
     let own_id = match request["requestId"].as_str() {
         Some(id) => format!("{} {id}", sink.session.id),
-        None => format!("{} {}", sink.session.id, at.position),
+        None => format!("{} {}", sink.session.id, at.index),
     };
     let result = &request["result"];
     let lasting_id = result["metadata"]["responseId"].as_str().or(result["metadata"]["modelMessageId"].as_str());
@@ -85,7 +85,7 @@ fn withdraw(draft_id: &str, parts: usize, sink: &mut Sink) {
 
 /// A fork dates its copies a millisecond apart, as if they had taken no time.
 fn is_copy_in_fork(request: &Value, at: &Position) -> bool {
-    let time = at.created.map(|created| created.saturating_add(at.position as Millis));
+    let time = at.created.map(|created| created.saturating_add(at.index as Millis));
     time.is_some() && request["timestamp"].as_i64() == time && request["modelState"]["completedAt"].as_i64() == time
 }
 

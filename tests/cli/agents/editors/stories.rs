@@ -231,8 +231,9 @@ pub fn vscode_request(shop: &Sandbox) -> Value {
     let metadata = json!({"responseId": "lasting", "renderedUserMessage": [{"text": "INJECTED"}],
         "toolCallRounds": [{"toolCalls": [{"id": "c1", "name": "read_file", "arguments": arguments}]}],
         "toolCallResults": {"c1": output}});
+    let usage = json!({"promptTokens": 1000, "completionTokens": 50});
     json!({"requestId": "request_1", "timestamp": START, "modelId": MODEL, "message": {"text": PROMPT},
-        "response": response, "result": {"metadata": metadata, "usage": {"promptTokens": 1000, "completionTokens": 50}}})
+        "response": response, "result": {"metadata": metadata, "usage": usage}})
 }
 
 /// The request as it is while the first `parts` of its response have come.

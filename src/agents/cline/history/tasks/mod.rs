@@ -16,7 +16,7 @@ use serde::Deserialize;
 
 use crate::agents::checkpoint::Bookmark;
 use crate::agents::reader::Outlet;
-use crate::agents::rewritten::{Document, Memo, bytes_of, value_in};
+use crate::agents::rewritten::{Document, Memo, bytes_of, parsed, value_in};
 use crate::agents::sink::{ImportedSession, Sink};
 use crate::agents::{Machine, SessionOpening, Sessions, editor};
 use crate::files::{self, file_name};
@@ -135,6 +135,6 @@ impl<'a> Task<'a> {
 fn tasks_listed_in(list: &Path) -> HashMap<String, Listed> {
     let bytes = bytes_of(list).unwrap_or_default();
     let records = Document::parse(&bytes, "tasks").records;
-    let tasks = records.iter().filter_map(|record| serde_json::from_str::<Listed>(record.get()).ok());
+    let tasks = records.iter().filter_map(|record| parsed::<Listed>(record.get()));
     tasks.map(|task| (task.id.clone(), task)).collect()
 }

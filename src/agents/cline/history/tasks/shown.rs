@@ -10,7 +10,7 @@ use super::billing::tokens_of;
 use super::sent::{self, COMMAND_TOOL, Request};
 use super::{SENT_FILE, Task};
 use crate::agents::content::{items_of, text_of};
-use crate::agents::rewritten::{Document, bytes_of, value_in};
+use crate::agents::rewritten::{Document, bytes_of, parsed, value_in};
 use crate::agents::sink::{Outcome, Sink, key};
 use crate::transcript::{Body, Call, Extent, Millis, Usage};
 
@@ -41,14 +41,13 @@ impl Message {
 
     /// Many kinds have JSON as their text.
     fn details(&self) -> Value {
-        serde_json::from_str(self.text()).unwrap_or_default()
+        parsed(self.text()).unwrap_or_default()
     }
 }
 
 /// Returns how many messages were not understood.
 pub fn read(task: &Task, document: &Document, sink: &mut Sink) -> u64 {
-    let mut messages: Vec<Message> =
-        document.records.iter().filter_map(|record| serde_json::from_str(record.get()).ok()).collect();
+    let mut messages: Vec<Message> = document.records.iter().filter_map(|record| parsed(record.get())).collect();
     let not_understood = (document.records.len() - messages.len()) as u64;
     // The finished message may be shorter. One that others follow was broken off, and stays as it is.
     messages.pop_if(|last| last.partial == Some(true));
