@@ -26,12 +26,15 @@ pub fn prepared_row(name: &str, target_ms: Option<f64>, prepare: impl Fn(), mut 
     times.sort_by(f64::total_cmp);
     let median = times[times.len() / 2];
     let memory = peak.map(|peak| format!("{peak} MB")).unwrap_or_default();
-    let verdict = match target_ms {
-        Some(target) if median <= target => format!("{target} ms, met"),
+    println!("| {name} | {median:.1} ms | {memory} | {} |", verdict(median, target_ms));
+}
+
+pub fn verdict(millis: f64, target_ms: Option<f64>) -> String {
+    match target_ms {
+        Some(target) if millis <= target => format!("{target} ms, met"),
         Some(target) => format!("{target} ms, MISSED"),
         None => String::new(),
-    };
-    println!("| {name} | {median:.1} ms | {memory} | {verdict} |");
+    }
 }
 
 /// Runs `command` to its end and returns its peak memory in MB.

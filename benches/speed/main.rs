@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! cargo bench --bench speed                    every size
-//! cargo bench --bench speed -- sessions=1000   only the sizes named: sessions=N, items=N, files=N
+//! cargo bench --bench speed -- sessions=1000   only the sizes named: sessions=N, items=N, files=N, cursor=MB
 //! ```
 //!
 //! `SEED` repeats a run, `MEANING=1` adds the model, `SYNC=1` adds PostgreSQL, and `KEEP=1` leaves the data to
@@ -14,10 +14,13 @@ mod bench;
 #[path = "../../tests/support/browser.rs"]
 mod browser;
 mod clock;
+#[path = "../../tests/support/cursor.rs"]
+mod cursor;
 mod data;
 #[cfg(unix)]
 #[path = "../../tests/support/postgres.rs"]
 mod database;
+mod databases;
 mod document;
 mod history;
 #[path = "../../tests/support/sandbox.rs"]
@@ -30,8 +33,16 @@ use bench::Bench;
 use data::Words;
 use sandbox::Sandbox;
 
-const ALL_SIZES: [&str; 7] =
-    ["items=20", "items=200", "items=2000", "sessions=10", "sessions=1000", "sessions=10000", "files=100000"];
+const ALL_SIZES: [&str; 8] = [
+    "items=20",
+    "items=200",
+    "items=2000",
+    "sessions=10",
+    "sessions=1000",
+    "sessions=10000",
+    "files=100000",
+    "cursor=2048",
+];
 const SIZES_WITH_TARGETS: [&str; 2] = ["items=200", "sessions=1000"];
 
 fn main() {
@@ -49,6 +60,7 @@ fn main() {
         match kind {
             "items" => document::time_brain(&mut bench, number),
             "files" => document::time_large_repository(&mut bench, number),
+            "cursor" => databases::time_cursor(&mut bench, number),
             _ => history::time_history(&mut bench, number),
         }
         if std::env::var_os("KEEP").is_some() {

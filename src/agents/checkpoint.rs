@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Format;
+use super::database::Trouble;
 use crate::privacy::{Redact, Redactor};
 
 /// What has been read of a file.
@@ -22,11 +23,28 @@ pub struct Bookmark {
     pub is_recognised: bool,
     /// Its only session was forgotten, or that session's project is excluded.
     pub is_left_out: bool,
+    /// Why a database was not read, or not all of it.
+    pub trouble: Option<Trouble>,
+    /// A database has changed in a way that a quick look did not find.
+    pub needs_closer_look: bool,
+    /// The next read of a database may take its time.
+    pub is_to_be_thorough: bool,
 }
 
 impl Bookmark {
     pub fn at_start(format: Format) -> Self {
-        Self { format, checkpoint: None, lines: 0, bad_lines: 0, yielded: 0, is_recognised: false, is_left_out: false }
+        Self {
+            format,
+            checkpoint: None,
+            lines: 0,
+            bad_lines: 0,
+            yielded: 0,
+            is_recognised: false,
+            is_left_out: false,
+            trouble: None,
+            needs_closer_look: false,
+            is_to_be_thorough: false,
+        }
     }
 
     /// `None` if there is none, or if it has another shape than `T`.
@@ -48,8 +66,21 @@ impl Bookmark {
 /// Every text in it is looked at, whatever its shape.
 impl Redact for Bookmark {
     fn redact(&mut self, redactor: &Redactor) {
-        let Bookmark { checkpoint, is_left_out, format: _, lines: _, bad_lines: _, yielded: _, is_recognised: _ } =
-            self;
+        let Bookmark {
+            checkpoint,
+            is_left_out,
+            trouble,
+            format: _,
+            lines: _,
+            bad_lines: _,
+            yielded: _,
+            is_recognised: _,
+            needs_closer_look: _,
+            is_to_be_thorough: _,
+        } = self;
+        if let Some(Trouble { message, cause: _ }) = trouble {
+            redactor.apply(message);
+        }
         let is_clean = |json: &str| serde_json::from_str(json).is_ok_and(|state| !has_hit(&state, redactor));
         checkpoint.take_if(|json| *is_left_out || !is_clean(json));
     }

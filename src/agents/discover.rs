@@ -6,7 +6,7 @@ use std::fs::{self, DirEntry};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{AGENTS, Format, Machine, reader};
+use super::{AGENTS, Format, Machine, database, reader};
 use crate::files::stamp::Stamp;
 use crate::text::sha256;
 use crate::transcript::Millis;
@@ -97,6 +97,7 @@ pub fn has_session_in(roots: &Roots, folder: &Path, except: &str) -> bool {
     let below = format!("\"cwd\":{}/", quoted.trim_end_matches('"'));
     let signs = [quoted, below, sha256(&*folder)];
     let mut files = scan(roots);
+    files.retain(|file| !file.format.is_database(&file.path));
     files.sort_by_key(|file| Reverse(file.stamp.modified));
     files.iter().take(MOST_FILES_GLANCED_AT).any(|file| {
         let mut opening = Vec::new();
@@ -116,6 +117,14 @@ pub fn titles(roots: &Roots, is_wanted: impl Fn(Format) -> bool) -> HashMap<Stri
         }
     }
     titles
+}
+
+/// All that lies directly in `folder`, in order of name. Nothing if it cannot be listed.
+pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut children: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|own| own.path()).collect();
+    children.sort();
+    children
 }
 
 /// A transcript file that has no stamp yet.
@@ -148,14 +157,20 @@ impl Entry {
             return None;
         }
         let path = self.path();
-        Some(Found { stamp: self.format.stamp(&path, &metadata), format: self.format, path })
+        let format = self.format;
+        let stamp =
+            if format.is_database(&path) { database::stamp(&path, &metadata) } else { format.stamp(&path, &metadata) };
+        Some(Found { stamp, format, path })
     }
 }
 
 fn list(roots: &Roots) -> Vec<Entry> {
     let mut entries = Vec::new();
     for format in formats() {
-        for root in roots.of(format.name()) {
+        // An agent that is not installed costs one look-up for each place where it could be.
+        for root in roots.of(format.name()).iter().filter(|root| root.exists()) {
+            let databases = format.databases(root).into_iter();
+            entries.extend(databases.map(|path| Entry { location: Location::Path(path), format }));
             for folder in format.searched_folders(root) {
                 walk(&folder, format, DEEPEST, &mut entries);
             }

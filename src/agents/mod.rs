@@ -23,6 +23,7 @@ mod vscode;
 
 pub mod checkpoint;
 mod content;
+pub mod database;
 pub mod dialect;
 pub mod discover;
 mod editor;
@@ -40,6 +41,7 @@ pub mod wiring;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+pub use cursor::history::stand_ins::StandIns;
 use dialect::{HookDialect, ToolUse};
 use serde_json::{Map, Value};
 pub use sink::ImportedSession;

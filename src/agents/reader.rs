@@ -25,6 +25,7 @@ pub struct Reader<'a> {
 }
 
 type RecordTest<'a> = dyn Fn(&[u8]) -> bool + 'a;
+type SessionTest<'a> = dyn Fn(&str) -> bool + 'a;
 type Emit<'a> = dyn FnMut(&ImportedSession, Vec<Redacted<Event>>) -> bool + 'a;
 
 /// The result of reading a file.
@@ -40,11 +41,24 @@ impl Reader<'_> {
         path: &Path,
         format: Format,
         earlier: Option<Bookmark>,
+        emit: impl FnMut(&ImportedSession, Vec<Redacted<Event>>) -> bool,
+    ) -> io::Result<Reading> {
+        self.read_some(path, format, earlier, &|_| true, emit)
+    }
+
+    /// As [`Self::read`], but a database may leave out the sessions whose ids `is_wanted` does not pick.
+    pub fn read_some(
+        &self,
+        path: &Path,
+        format: Format,
+        earlier: Option<Bookmark>,
+        is_wanted: &SessionTest,
         mut emit: impl FnMut(&ImportedSession, Vec<Redacted<Event>>) -> bool,
     ) -> io::Result<Reading> {
         let mut bookmark =
             earlier.filter(|bookmark| bookmark.format == format).unwrap_or_else(|| Bookmark::at_start(format));
-        let mut outlet = Outlet { redactor: self.redactor, output_of: self.output_of, emit: &mut emit, yielded: 0 };
+        let mut outlet =
+            Outlet { redactor: self.redactor, output_of: self.output_of, is_wanted, emit: &mut emit, yielded: 0 };
         let sessions = format.read(path, &mut bookmark, &mut outlet)?;
         bookmark.yielded += outlet.yielded;
         Ok(Reading { bookmark, sessions })
@@ -55,11 +69,21 @@ impl Reader<'_> {
 pub struct Outlet<'a> {
     redactor: &'a Redactor,
     output_of: Option<&'a RecordTest<'a>>,
+    is_wanted: &'a SessionTest<'a>,
     emit: &'a mut Emit<'a>,
     yielded: u64,
 }
 
 impl Outlet<'_> {
+    /// Whether this is a search of tool output, and no import.
+    pub fn is_scan(&self) -> bool {
+        self.output_of.is_some()
+    }
+
+    pub fn wants_session(&self, id: &str) -> bool {
+        (self.is_wanted)(id)
+    }
+
     /// Whether all tool output in this record is wanted, and not only that of failures.
     pub fn wants_output_of(&self, record: &[u8]) -> bool {
         self.output_of.is_some_and(|is_wanted| is_wanted(record))

@@ -23,6 +23,21 @@ pub trait Transcripts: Agent {
     /// The folders to search for transcripts, along with those below them.
     fn searched_folders(&self, root: &Path) -> Vec<PathBuf>;
 
+    /// Where its databases would be. They are not searched for, and [`Self::is_database`] holds for each.
+    fn databases(&self, _root: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether the file is a database, which is opened only through [`database`](super::database).
+    fn is_database(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// Whether a word of tool output is sure to be among the file's own bytes.
+    fn holds_its_output(&self, path: &Path) -> bool {
+        !self.is_database(path)
+    }
+
     /// The folder below which running sessions are written.
     fn watched_folder(&self, root: &Path) -> PathBuf;
 
@@ -34,7 +49,7 @@ pub trait Transcripts: Agent {
         &[]
     }
 
-    /// Changes whenever the file has to be read again. A database would take its write-ahead log into account.
+    /// Changes whenever the file has to be read again. It is not asked of a database.
     fn stamp(&self, _path: &Path, metadata: &Metadata) -> Stamp {
         Stamp::of(metadata)
     }

@@ -32,6 +32,7 @@ pub fn index(ui: &mut Ui, project: &Project, args: args::Index) -> Result<()> {
     let mut tally = Tally::default();
     let report = query::opened(ui, project, options, |scope| {
         tally = scope.index.tally.clone();
+        tally.problems.extend(scope.index.unread.iter().map(Error::with_hint));
         coverage(scope)
     })?;
     ui.warn_all(&tally.problems);

@@ -161,6 +161,11 @@ pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
+/// The nearest folder at or above the absolute `path` that is the root of a git working tree.
+pub fn repository_around(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists())
+}
+
 /// `shop.md` with the suffix `bak` is `shop.md.bak`.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     path.with_added_extension(suffix)

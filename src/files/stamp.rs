@@ -46,6 +46,17 @@ impl Stamp {
         Self { digest, changed: self.changed.max(other.changed), ..self }
     }
 
+    /// By the size and the time of the last write alone. SQLite moves a log's other time whenever root reads it.
+    pub fn of_log(metadata: &Metadata) -> Self {
+        let stamp = Self::of(metadata);
+        let written = stamp.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
+        Self {
+            digest: hash([stamp.size, written].map(u64::to_le_bytes).as_flattened()),
+            changed: stamp.modified,
+            ..stamp
+        }
+    }
+
     /// The digest to record for a file that is read from `now` on. One written in that very instant
     /// could change again with the same times, so it gets a digest that will not match.
     pub fn settled(&self, now: SystemTime) -> u64 {

@@ -13,7 +13,7 @@ use super::scope::Scope;
 use super::scope::inputs::{TranscriptFile, transcript_files};
 use super::snippet;
 use super::tokens::Tokenizer;
-use crate::agents::reader::Reader;
+use crate::agents::reader::{Bookmark, Reader};
 use crate::agents::{Format, reader};
 use crate::error::Result;
 use crate::parallel;
@@ -31,6 +31,8 @@ const FILES_PER_JOB: usize = 16;
 struct File {
     path: PathBuf,
     format: Format,
+    /// For a database, whose checkpoint knows which sessions are subagents. Any other file is read from its start.
+    bookmark: Option<Bookmark>,
     /// By key, the sessions to scan in it. Each has its position in the list of all that are scanned, newest first.
     /// The file may hold others too, such as one that was forgotten.
     sessions: HashMap<u64, usize>,
@@ -104,6 +106,7 @@ fn files_of(scope: &Scope, sessions: &[catalog::IndexedSession], within: Option<
             let new = || File {
                 path: path.clone(),
                 format: bookmark.format,
+                bookmark: None,
                 sessions: HashMap::new(),
                 newest_session: position,
             };
@@ -113,6 +116,9 @@ fn files_of(scope: &Scope, sessions: &[catalog::IndexedSession], within: Option<
         }
     }
     let mut files: Vec<File> = by_path.into_values().collect();
+    for file in files.iter_mut().filter(|file| file.format.is_database(&file.path)) {
+        file.bookmark = scope.index.catalog.bookmark(&file.path)?;
+    }
     files
         .sort_by(|left, right| left.newest_session.cmp(&right.newest_session).then_with(|| left.path.cmp(&right.path)));
     Ok(files)
@@ -131,8 +137,8 @@ impl Scanner<'_> {
     fn scan_files(&self, files: &[File], needle: &Needle, send: &mut dyn FnMut(Found) -> bool) {
         let mut buffer = vec![0; CHUNK];
         for file in files {
-            let has_word = reader::open(&file.path).is_ok_and(|opened| needle.occurs_in(opened, &mut buffer));
-            if !has_word {
+            let mut has_word = || reader::open(&file.path).is_ok_and(|opened| needle.occurs_in(opened, &mut buffer));
+            if file.format.holds_its_output(&file.path) && !has_word() {
                 continue;
             }
             for found in self.matches_in(file, needle) {
@@ -148,8 +154,9 @@ impl Scanner<'_> {
         let mut tokenizer = Tokenizer::default();
         let mut by_session = BTreeMap::new();
         let reader = Reader { redactor: self.redactor, output_of: Some(&|line| needle.occurs(line)) };
+        let is_scanned = |id: &str| file.sessions.contains_key(&session_key(id));
         // A file that cannot be read has no hits. The import reports it.
-        let _ = reader.read(&file.path, file.format, None, |imported, events| {
+        let _ = reader.read_some(&file.path, file.format, file.bookmark.clone(), &is_scanned, |imported, events| {
             if let Some(&session) = file.sessions.get(&session_key(&imported.id))
                 && let Entry::Vacant(first_match) = by_session.entry(session)
                 && let Some(found) = events.iter().find_map(|event| {
@@ -197,7 +204,7 @@ mod tests {
         rusqlite::Connection::open(&path).unwrap().execute_batch(rows).unwrap();
         let scanned = ["new", "other", "old"];
         let sessions = scanned.iter().enumerate().map(|(position, id)| (session_key(id), position)).collect();
-        let file = File { path, format: in_database::FORMAT, sessions, newest_session: 0 };
+        let file = File { path, format: in_database::FORMAT, bookmark: None, sessions, newest_session: 0 };
         let scanner = Scanner {
             query: &Query::parse("quince"),
             redactor: &Redactor::new(&[], Vec::new()).unwrap(),

@@ -137,6 +137,9 @@ fn sidecar(project: &Project, progress: OnProgress) -> Result<Vec<Diagnosis>> {
         for problem in &scope.index.tally.problems {
             findings.push(warning("importers", problem, "Check the file's permissions."));
         }
+        for database in &scope.index.unread {
+            findings.push(warning("importers", &database.message, database.hint.as_deref().unwrap_or_default()));
+        }
         findings.extend(drafts(scope)?);
         findings.extend(models(scope)?);
         Ok(findings)

@@ -4,6 +4,7 @@
 //! from nothing there is none, so they wait.
 
 mod blocks;
+mod databases;
 mod derive;
 pub mod keywords;
 mod lock;
@@ -93,6 +94,8 @@ pub struct Index {
     /// Another process was writing, so this is its last commit.
     pub is_behind: bool,
     pub tally: Tally,
+    /// After an update, the other programs' databases that could not be read in full.
+    pub unread: Vec<Error>,
 }
 
 impl Inputs<'_> {
@@ -251,6 +254,7 @@ impl Index {
             notes: Vec::new(),
             is_behind: false,
             tally: Tally::default(),
+            unread: Vec::new(),
         })
     }
 

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use super::blocks::{Blocks, PASSAGES_PER_BLOCK};
 use super::keywords::Writer;
+use crate::agents::StandIns;
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::identity::Place;
 use crate::privacy::Redactor;
 use crate::search::passage::Packer;
-use crate::store::archive::{Archived, Header};
+use crate::store::archive::{Appender, Archived, Header, Role};
 use crate::store::catalog::{Catalog, Source};
 use crate::store::{Home, archive, filing};
 use crate::transcript::Millis;
@@ -121,9 +122,25 @@ impl SessionReader<'_> {
         place.is_named_by_any(&self.privacy.exclude_projects)
     }
 
+    /// Opens a session after withdrawing the events that a better source has brought as well.
+    fn open_without_stand_ins(&self, path: &Path) -> Result<Option<Archived>> {
+        let Some(mut archived) = Archived::open(path)? else { return Ok(None) };
+        if !StandIns::are_used_by(&archived.header.agent) {
+            return Ok(Some(archived));
+        }
+        let mut stand_ins = StandIns::default();
+        archived.each(|event, _| stand_ins.add(&event))?;
+        let withdrawals: Vec<_> = stand_ins.withdrawals().into_iter().map(|event| self.redactor.clean(event)).collect();
+        if withdrawals.is_empty() {
+            return Ok(Some(archived));
+        }
+        Appender::open(path, &self.redactor.clean(archived.header))?.append(&withdrawals, Role::Revises)?;
+        Archived::open(path)
+    }
+
     /// Opens a session after applying `retention_days` and `max_messages_stored`, which are off by default.
     fn open_within_limits(&self, path: &Path) -> Result<Option<Archived>> {
-        let Some(mut archived) = Archived::open(path)? else { return Ok(None) };
+        let Some(mut archived) = self.open_without_stand_ins(path)? else { return Ok(None) };
         if self.cutoff.is_none() && self.privacy.max_messages_stored.is_none() {
             return Ok(Some(archived));
         }

@@ -7,7 +7,8 @@ use super::derive::{Cursors, Deriver, Writers};
 use super::keywords::Keywords;
 use super::seal::{Seal, own_files};
 use super::session::KeywordTiming;
-use super::{DAMAGED, Freshness, Index, Inputs, Listing, WriteLock};
+use super::{DAMAGED, Freshness, Index, Inputs, Listing, WriteLock, databases};
+use crate::agents::database::{Cause, Trouble};
 use crate::error::Result;
 use crate::store::catalog::Catalog;
 use crate::store::ingest::Tally;
@@ -128,8 +129,10 @@ impl Update<'_> {
         let newly_damaged = catalog.damaged()?.into_iter().filter(|key| !damaged_before.contains(key)).count();
 
         let generation = old.generation.unwrap_or_else(|| fastrand::u64(..));
-        self.seal(catalog, recipe, generation)?;
-        let mut index = Index { tally, ..Index::read_only(home, generation)? };
+        let troubles = databases::troubles(&catalog, &self.transcripts.found)?;
+        self.seal(catalog, recipe, generation, &troubles)?;
+        let unread = troubles.iter().map(Trouble::as_error).collect();
+        let mut index = Index { tally, unread, ..Index::read_only(home, generation)? };
         if newly_damaged > 0 {
             let sessions = count(newly_damaged, "session");
             index.notes.push(format!("The archive of {sessions} is damaged; `brain doctor` says more."));
@@ -144,6 +147,7 @@ impl Update<'_> {
         let forgotten = Forgotten::read(self.inputs.home)?;
         let mut deriver = Deriver::new(self.inputs, catalog, &forgotten, timing)?;
         deriver.documents()?;
+        databases::prepare(catalog, found, self.inputs.redactor, self.freshness != Freshness::Current)?;
         let only = match suspect {
             Suspect::Nothing => Some(HashSet::new()),
             Suspect::Transcripts => {
@@ -169,14 +173,16 @@ impl Update<'_> {
         Ok(())
     }
 
-    fn seal(&self, catalog: Catalog, recipe: u64, generation: u64) -> Result<()> {
+    fn seal(&self, catalog: Catalog, recipe: u64, generation: u64, troubles: &[Trouble]) -> Result<()> {
         let home = self.inputs.home;
         let has_deferred = !catalog.deferred()?.is_empty();
         let expires = catalog.oldest_end()?.and_then(|ended| self.inputs.expiry_of(ended));
         // Closing changes the catalog's file, so its digest is taken afterwards.
         catalog.close()?;
         let files = Some(own_files(home));
-        let transcripts = Some(self.transcripts.digest.settled);
+        // A lock goes without a trace in any stamp, so the next query has to look again.
+        let was_locked_out = troubles.iter().any(|trouble| trouble.cause == Cause::Locked);
+        let transcripts = (!was_locked_out).then_some(self.transcripts.digest.settled);
         Seal { recipe, generation: Some(generation), files, transcripts, has_deferred, expires }.write(home)
     }
 }
