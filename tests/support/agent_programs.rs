@@ -48,7 +48,7 @@ pub fn calling_model(steps: Vec<Step>) -> Server {
     })
 }
 
-fn saying(path: &str, text: &str) -> Vec<Value> {
+pub fn saying(path: &str, text: &str) -> Vec<Value> {
     if path.contains("/messages") {
         for_claude(text)
     } else if path.contains("/responses") {
@@ -58,7 +58,7 @@ fn saying(path: &str, text: &str) -> Vec<Value> {
     }
 }
 
-fn calling(path: &str, number: usize, Step { tool, namespace, arguments }: Step) -> Vec<Value> {
+pub fn calling(path: &str, number: usize, Step { tool, namespace, arguments }: Step) -> Vec<Value> {
     let id = format!("call_{number}");
     if path.contains("/messages") {
         let mut events = for_claude("");
