@@ -94,7 +94,7 @@ impl State {
         let tools = if program.calls_in_xml { body.clone() } else { request.body["tools"].to_string() };
         let scripted = if !tools.contains(reading_tool) {
             None
-        } else if body.contains(SUBAGENT_TASK) && !body.contains(Turn::First.prompt()) {
+        } else if self.turn == Turn::First && body.contains(SUBAGENT_TASK) && !body.contains(Turn::First.prompt()) {
             self.for_subagent.pop_front().map(|answer| (Asker::Subagent, answer))
         } else {
             self.for_session.pop_front().map(|answer| (Asker::Session(self.turn), answer))

@@ -40,12 +40,15 @@ pub struct Program {
     pub history: &'static [&'static str],
 }
 
-/// Billed tokens that a program leaves out of its history.
+/// What a program leaves out of its history.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Unrecorded {
-    /// Those of its own requests, as for a title.
+    /// The tokens of its own requests, as for a title.
     Asides,
+    /// The tokens of reasoning.
     Reasoning,
+    /// A call that reads a file, as it has only the shell for that.
+    Reading,
 }
 
 impl Program {
@@ -131,6 +134,7 @@ const CODEX: Program = Program {
     first: "exec --dangerously-bypass-hook-trust -s danger-full-access -m mock-model PROMPT",
     resume: Some("exec --dangerously-bypass-hook-trust -m mock-model resume SESSION PROMPT"),
     fork: Some("exec --dangerously-bypass-hook-trust -m mock-model fork SESSION PROMPT"),
+    unrecorded: &[Unrecorded::Reading],
     history: &[".codex/sessions/**/*.jsonl"],
     ..CLAUDE
 };

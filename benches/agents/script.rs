@@ -66,6 +66,16 @@ impl Text {
             Self::Skill => "Use it to look up earlier decisions",
         }
     }
+
+    pub fn times_in(self, request: &str) -> usize {
+        let times = request.matches(self.words()).count();
+        match self {
+            // A tool may be named several times in its description, and a skill listed by its file alone.
+            Self::Tools => times.min(1),
+            Self::Skill => times.max(request.matches("brain/SKILL.md").count()).min(1),
+            _ => times,
+        }
+    }
 }
 
 /// Saves a brain with an item for each cue. The newer items fill the briefing, so only a hook can bring those.
@@ -76,7 +86,11 @@ pub fn save_brain(shop: &Sandbox) {
         format!("Alembic {}", Text::Command.words()),
         format!("If the linker misses the libpq headers, {}", Text::Failure.words()),
     ];
+    // A short one would fit in what room is left.
+    for gotcha in &mut gotchas {
+        *gotcha += ", as it has always been, on this side and on the other";
+    }
     gotchas.extend((0..300).map(|n| format!("Service {n} needs its own retry budget, which is set when it starts")));
-    let record = json!({"summary": "One", "files": [], "gotchas": gotchas, "next_steps": Text::Briefing.words()});
+    let record = json!({"summary": "One", "ended": "2026-01-01T12:00:00Z", "files": [], "gotchas": gotchas, "next_steps": Text::Briefing.words()});
     shop.save(&record.to_string());
 }

@@ -8,7 +8,7 @@ use brain::transcript::Tokens;
 use crate::calls::Files;
 use crate::model::{Answer, Asker, Exchange, Model, REASONING};
 use crate::programs::{Program, Unrecorded};
-use crate::recording::{self, Expected, SUBAGENT_REPLY, WRITTEN_FILE};
+use crate::recording::{self, Expected, READ_FILE, SUBAGENT_REPLY, WRITTEN_FILE};
 use crate::sandbox::{PROGRAM, Sandbox};
 use crate::script::{self, Text, Turn};
 use crate::settings::Settings;
@@ -154,7 +154,7 @@ impl Trial {
     fn times_sent(&self, text: Text, asker: Asker) -> Option<usize> {
         let state = self.model.state();
         let requests = state.exchanges.iter().filter(|exchange| exchange.asker == asker);
-        requests.map(|exchange| exchange.body.matches(text.words()).count()).max()
+        requests.map(|exchange| text.times_in(&exchange.body)).max()
     }
 
     fn check_delivery(&mut self) {
@@ -183,8 +183,7 @@ impl Trial {
         let cell = self.judge(Text::Subagent, to_subagent);
         self.cells.push(cell);
         for text in [Text::Tools, Text::Skill] {
-            // A program may name a tool several times in describing it.
-            let offered = self.times_sent(text, first).map(|times| times.min(1));
+            let offered = self.times_sent(text, first);
             self.judge(text, offered);
             self.cells.push(if offered == Some(1) { "yes" } else { "no" }.to_owned());
         }
@@ -217,6 +216,7 @@ impl Trial {
             prompts: self.turns.iter().map(|turn| turn.prompt().to_owned()).collect(),
             replies: self.turns.iter().map(|turn| turn.reply().to_owned()).collect(),
             tokens,
+            read: Some(READ_FILE.to_owned()).filter(|_| !omits(Unrecorded::Reading)),
             injected: Text::INJECTED.map(|text| text.words().to_owned()).to_vec(),
             files: Vec::new(),
         }

@@ -53,6 +53,9 @@ mod outdated_review;
 mod privacy;
 mod prompts;
 mod proxy;
+#[cfg(unix)]
+#[path = "../support/recording.rs"]
+mod recording;
 mod review;
 #[path = "../support/sandbox.rs"]
 mod sandbox;

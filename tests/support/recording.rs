@@ -37,6 +37,8 @@ pub struct Expected {
     pub prompts: Vec<String>,
     pub replies: Vec<String>,
     pub tokens: Tokens,
+    /// The file that was read, unless that took a command.
+    pub read: Option<String>,
     /// Words of the texts that hooks can add.
     pub injected: Vec<String>,
     /// The history files, from the home folder, in the order in which they were made.
@@ -106,7 +108,8 @@ impl Expected {
         self.check_conversation(&lines, &mut faults);
 
         let links = shop.brain(&["export", "--all"]).exits(0).out;
-        for (relation, file) in [("read", READ_FILE), ("changed", WRITTEN_FILE)] {
+        let read = self.read.as_deref().map(|file| ("read", file));
+        for (relation, file) in read.into_iter().chain([("changed", WRITTEN_FILE)]) {
             let (relation, node) = (format!("\"{relation}\""), format!("\"file:{file}\""));
             let is_linked = links.lines().any(|line| line.contains(&relation) && line.contains(&node));
             faults.compare(&format!("{relation} {file}"), is_linked, true);

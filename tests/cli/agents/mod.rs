@@ -3,6 +3,7 @@
 mod databases;
 mod editors;
 mod logs;
+#[cfg(unix)]
 mod recorded;
 mod tasks;
 mod wiring;
