@@ -16,7 +16,7 @@ use crate::script::{Text, Turn};
 /// A text of more words than this is prose, and is cut unless it has some of the script's own.
 const MOST_WORDS: usize = 12;
 /// In bytes. Up to this, a text with the script's words is a tool's result with its framing, and stays whole.
-const LONGEST_RESULT: usize = 400;
+const LONGEST_RESULT: usize = 700;
 /// Importers know some injected texts by how they start.
 const OPENING_WORDS: usize = 5;
 const CUT: &str = "[cut]";
@@ -127,10 +127,14 @@ fn trimmed(text: &str) -> String {
     let mut kept: Vec<String> = Vec::new();
     for (number, line) in text.trim().lines().enumerate() {
         let is_tag = line.starts_with('<') && line.ends_with('>') && line.matches('<').count() == 1;
+        let closing = line.rfind("</").filter(|_| line.ends_with('>')).map_or("", |start| &line[start..]);
         if is_tag || (line.len() <= LONGEST_RESULT && is_ours(line)) {
             kept.push(line.to_owned());
         } else if number == 0 {
-            kept.push(format!("{} {CUT}", line.split(' ').take(OPENING_WORDS).collect::<Vec<_>>().join(" ")));
+            let opening: Vec<&str> = line.split(' ').take(OPENING_WORDS).collect();
+            kept.push(format!("{} {CUT}{closing}", opening.join(" ").trim_end_matches(closing)));
+        } else if !closing.is_empty() {
+            kept.push(format!("{CUT}{closing}"));
         } else if !line.is_empty() && !kept.last().is_some_and(|last| last.ends_with(CUT)) {
             kept.push(CUT.to_owned());
         }

@@ -105,8 +105,12 @@ impl Trial {
 
     fn take(&mut self, turn: Turn) -> Result<(), String> {
         let Some(lines) = self.program.arguments(turn) else { return Ok(()) };
+        let session = if turn == Turn::First { Some(String::new()) } else { self.session_id() };
+        let Some(session) = session else {
+            self.faults.push(format!("{turn:?} was left out, as `brain sessions` does not list the session"));
+            return Ok(());
+        };
         self.give_script(turn);
-        let session = if turn == Turn::First { String::new() } else { self.session_id()? };
         for line in lines.split("; ") {
             let mut arguments = Vec::new();
             for word in line.split(' ') {
@@ -144,10 +148,9 @@ impl Trial {
         state.for_session.push_back(Answer::Say(turn.reply()));
     }
 
-    fn session_id(&self) -> Result<String, String> {
+    fn session_id(&self) -> Option<String> {
         let listed = self.shop.json(&["sessions", "--agent", self.program.agent]);
-        let id = listed["sessions"][0]["id"].as_str().ok_or("`brain sessions` does not list the session")?;
-        Ok(id.to_owned())
+        listed["sessions"][0]["id"].as_str().map(str::to_owned)
     }
 
     /// The most times that `text` stands in one of the asker's requests. `None` if it made none.
