@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::text::without_bom;
 use crate::transcript::FileUse;
 use crate::transcript::echo::without_tag;
 
@@ -42,11 +44,18 @@ pub fn text_of(value: &Value) -> String {
     }
 }
 
+/// `None` if `json` is not a `T`. A byte-order mark or half a character is no reason for that.
+pub fn parsed<T: DeserializeOwned>(json: impl AsRef<[u8]>) -> Option<T> {
+    let json = without_bom(json.as_ref());
+    serde_json::from_slice(json).ok().or_else(|| {
+        let mended = without_half_characters(json);
+        serde_json::from_str(&String::from_utf8_lossy(mended.as_deref().unwrap_or(json))).ok()
+    })
+}
+
 /// Parses a field that was put off. It is null if it is missing or cannot be read.
 pub fn value_of(raw: Option<&RawValue>) -> Value {
-    let Some(json) = raw.map(|raw| raw.get().as_bytes()) else { return Value::Null };
-    let parse = |json: &[u8]| serde_json::from_slice(json).ok();
-    parse(json).or_else(|| parse(&without_half_characters(json)?)).unwrap_or_default()
+    raw.and_then(|raw| parsed(raw.get())).unwrap_or_default()
 }
 
 /// The items of a list; none if `value` is anything else.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Machine;
 use super::content::items_of;
-use super::rewritten::value_in;
+use super::side_file;
 
 /// The builds of VS Code itself.
 const BUILDS: [&str; 3] = ["Code", "Code - Insiders", "VSCodium"];
@@ -30,6 +30,11 @@ pub fn extension_folders(machine: &Machine, id: &str) -> Vec<PathBuf> {
     users.extend(FORKS.iter().filter_map(|app| machine.editor_folder(app)));
     users.extend(SERVERS.iter().filter_map(|server| Some(machine.in_home(server)?.join("data").join("User"))));
     users.iter().map(|user| user.join("globalStorage").join(id)).collect()
+}
+
+/// Those of the [`extension_folders`] in which the extension has run.
+pub fn used_extension_folders(machine: &Machine, id: &str) -> Vec<PathBuf> {
+    extension_folders(machine, id).into_iter().filter(|folder| folder.is_dir()).collect()
 }
 
 /// The path that a URI names, on whichever system and machine that is. `None` if it names no file.
@@ -78,7 +83,7 @@ pub struct OpenFolder {
 
 /// The folders of the workspace whose state lies in `storage`, a folder of `workspaceStorage`.
 pub fn workspace_folders(storage: &Path) -> Vec<OpenFolder> {
-    let workspace = value_in(&storage.join("workspace.json"));
+    let workspace = side_file::json(&storage.join("workspace.json"));
     if let Some(uri) = workspace["folder"].as_str() {
         return Vec::from_iter(open_folder(uri));
     }

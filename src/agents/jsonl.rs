@@ -3,7 +3,6 @@
 //! The checkpoint is a byte offset together with the importer's state, so a file is read on from where it stopped.
 
 pub mod calls;
-pub mod side_file;
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;

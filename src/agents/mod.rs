@@ -34,6 +34,7 @@ mod jsonl;
 pub mod memories;
 pub mod reader;
 mod rewritten;
+mod side_file;
 mod sink;
 mod transcripts;
 pub mod wiring;

@@ -12,12 +12,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::Deserializer;
-use serde::de::{DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::checkpoint::Bookmark;
-use super::content::{value_of, without_half_characters};
+use super::content::value_of;
 use crate::files::stamp::Stamp;
 use crate::text::without_bom;
 
@@ -38,17 +38,6 @@ pub fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
     File::open(path)?.take(LARGEST_MIB << 20).read_to_end(&mut bytes)?;
     bytes.drain(..bytes.len() - without_bom(&bytes).len());
     Ok(bytes)
-}
-
-/// `None` if `json` is not a `T`. Half a character is no reason for that.
-pub fn parsed<T: DeserializeOwned>(json: impl AsRef<[u8]>) -> Option<T> {
-    let json = json.as_ref();
-    serde_json::from_slice(json).ok().or_else(|| serde_json::from_slice(&without_half_characters(json)?).ok())
-}
-
-/// What a small file beside a transcript holds. It is null if the file is missing or cannot be read.
-pub fn value_in(path: &Path) -> Value {
-    bytes_of(path).ok().and_then(parsed).unwrap_or_default()
 }
 
 /// A list of records, or an object that holds one. Of a half-written document, this is the part that is whole.

@@ -22,9 +22,6 @@ const SKILL: &str = include_str!("../../templates/SKILL.md");
 const PLUGIN_CALL: &str = include_str!("../../templates/plugins/hook.js");
 const PLUGIN_IMPORT: &str = "from \"./hook.js\";";
 
-/// The editors that take VS Code's extensions, by the name of their folder.
-pub(super) const EDITORS: [&str; 5] = ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
-
 /// Whose settings are meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SettingsLevel {
@@ -248,13 +245,5 @@ impl Site<'_> {
         let lines = template.lines().map(|line| if line.ends_with(PLUGIN_IMPORT) { call.trim_end() } else { line });
         let text = lines.collect::<Vec<_>>().join("\n");
         Piece::HookFile(format!("// {FILE_MARK}, which replaces this file while this line is in it.\n{text}\n"))
-    }
-}
-
-impl Machine<'_> {
-    /// The folders in which the editors keep the state of an extension, for those in which it has run.
-    pub(super) fn extension_folders(&self, extension: &str) -> Vec<PathBuf> {
-        let editors = EDITORS.iter().filter_map(|editor| self.editor_folder(editor));
-        editors.map(|editor| editor.join("globalStorage").join(extension)).filter(|folder| folder.is_dir()).collect()
     }
 }

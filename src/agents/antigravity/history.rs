@@ -3,19 +3,18 @@
 mod import;
 mod surroundings;
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use surroundings::{FULL_LOG, SHORT_LOG, conversation_of, first_step_in, logs_of};
 
 use super::{Antigravity, NAME};
 use crate::agents::checkpoint::Bookmark;
+use crate::agents::discover::children;
 use crate::agents::reader::Outlet;
 use crate::agents::sink::ImportedSession;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, jsonl};
 use crate::files::file_name;
-
-pub(super) const FORMAT: Option<Format> = Some(Format(&Antigravity));
 
 /// The first is the command-line program's, and the others are the editor's.
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
@@ -26,8 +25,7 @@ pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
 
 impl Transcripts for Antigravity {
     fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
-        let conversations = fs::read_dir(self.watched_folder(root)).into_iter().flatten().flatten();
-        conversations.map(|conversation| logs_of(&conversation.path())).collect()
+        children(&self.watched_folder(root)).iter().map(|conversation| logs_of(conversation)).collect()
     }
 
     fn watched_folder(&self, root: &Path) -> PathBuf {

@@ -49,7 +49,7 @@ impl Agent for Antigravity {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Antigravity))
     }
 
     fn session_variable(&self) -> Option<&'static str> {

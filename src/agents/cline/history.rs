@@ -7,21 +7,19 @@ mod tools;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Cline, NAME};
+use super::{Cline, EXTENSION, FOLDER, FOLDER_VARIABLE, NAME};
 use crate::agents::checkpoint::Bookmark;
+use crate::agents::discover::children;
 use crate::agents::reader::Outlet;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, side_file};
 use crate::files::file_name;
 use crate::files::stamp::Stamp;
 
-pub(super) const FORMAT: Option<Format> = Some(Format(&Cline));
-
-const EXTENSION: &str = "saoudrizwan.claude-dev";
 const SESSIONS_FOLDER: &str = "sessions";
 
 /// The first is its own folder. Each of the others holds sessions or tasks.
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    let own = machine.path_in("CLINE_DIR").or(machine.in_home(".cline"));
+    let own = machine.path_in(FOLDER_VARIABLE).or(machine.in_home(FOLDER));
     let data = machine.path_in("CLINE_DATA_DIR").or(own.as_ref().map(|own| own.join("data")));
     let in_data = |name: &str| data.as_ref().map(|data| data.join(name));
     let sessions = machine.path_in("CLINE_SESSION_DATA_DIR").or(in_data(SESSIONS_FOLDER));
@@ -36,8 +34,7 @@ impl Transcripts for Cline {
             return vec![root.to_owned()];
         }
         // This is either Cline's own folder, which may hold whole worktrees, or one that was chosen for sessions.
-        let children = fs::read_dir(root).into_iter().flatten().flatten().map(|child| child.path());
-        children.filter(|child| sessions::messages_in(child).exists()).collect()
+        children(root).into_iter().filter(|child| sessions::messages_in(child).exists()).collect()
     }
 
     fn watched_folder(&self, root: &Path) -> PathBuf {
@@ -55,13 +52,10 @@ impl Transcripts for Cline {
 
     /// A session's title and project are in its manifest, which changes by itself.
     fn stamp(&self, path: &Path, metadata: &fs::Metadata) -> Stamp {
-        let mut stamp = Stamp::of(metadata);
-        if file_name(path).ends_with(sessions::SUFFIX)
-            && let Some(Ok(manifest)) = path.parent().map(|folder| sessions::manifest_in(folder).metadata())
-        {
-            stamp.digest = stamp.digest.wrapping_add(Stamp::of(&manifest).digest);
+        match path.parent().filter(|_| file_name(path).ends_with(sessions::SUFFIX)) {
+            Some(folder) => side_file::stamp(metadata, &sessions::manifest_in(folder)),
+            None => Stamp::of(metadata),
         }
-        stamp
     }
 
     fn is_subagent_file(&self, path: &Path) -> bool {

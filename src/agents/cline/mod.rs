@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::content::{input_of, items_of, text_of};
 use super::dialect::{BEFORE_TOOL, CommandResult, HookDialect, HookEvent, ToolUse, Tools, fill, unpack};
 use super::wiring::{FILE_MARK, Hook, Piece, Placement, Site};
-use super::{Agent, Format, Machine};
+use super::{Agent, Format, Machine, editor};
 
 pub(super) const NAME: &str = "cline";
 const FOLDER: &str = ".cline";
@@ -97,7 +97,7 @@ impl Agent for Cline {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Cline))
     }
 
     fn folder_variable(&self) -> Option<&'static str> {
@@ -112,13 +112,9 @@ impl Agent for Cline {
         Some(FOLDER)
     }
 
-    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        machine.path_in(FOLDER_VARIABLE).or(machine.in_home(FOLDER))
-    }
-
     fn is_installed(&self, machine: &Machine) -> bool {
         self.settings_folder(machine).is_some_and(|folder| folder.is_dir())
-            || !machine.extension_folders(EXTENSION).is_empty()
+            || !editor::used_extension_folders(machine, EXTENSION).is_empty()
     }
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {
@@ -126,7 +122,7 @@ impl Agent for Cline {
         let of_both = site.base.join(if site.is_for_user() { "Documents/Cline/Hooks" } else { ".clinerules/hooks" });
         let of_version_3 = site.folder.join("hooks");
         let data = site.machine.path_in("CLINE_DATA_DIR").unwrap_or(site.folder.join("data"));
-        let extensions = site.machine.extension_folders(EXTENSION);
+        let extensions = editor::used_extension_folders(site.machine, EXTENSION);
         let serves_both = if site.is_for_user() {
             // A user who never had version 2 is spared a folder among their documents.
             data.join("globalState.json").exists() || !extensions.is_empty()

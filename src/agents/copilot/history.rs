@@ -8,19 +8,17 @@ use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Copilot;
+use super::{Copilot, FOLDER_VARIABLE};
 use crate::agents::checkpoint::Bookmark;
-use crate::agents::jsonl::side_file;
 use crate::agents::reader::Outlet;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, jsonl, side_file};
 use crate::files::stamp::Stamp;
 
-pub(super) const FORMAT: Option<Format> = Some(Format(&Copilot));
 const SESSIONS_FOLDER: &str = "session-state";
 const EVENTS_FILE: &str = "events.jsonl";
 
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    Vec::from_iter(machine.path_in("COPILOT_HOME").or(machine.in_home(".copilot")))
+    Vec::from_iter(machine.path_in(FOLDER_VARIABLE).or(machine.in_home(".copilot")))
 }
 
 fn workspace_file(transcript: &Path) -> PathBuf {

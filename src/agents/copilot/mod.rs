@@ -93,7 +93,7 @@ impl Agent for Copilot {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Copilot))
     }
 
     fn folder_variable(&self) -> Option<&'static str> {
@@ -110,10 +110,6 @@ impl Agent for Copilot {
 
     fn project_folder(&self) -> Option<&'static str> {
         Some(PROJECT_FOLDER)
-    }
-
-    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        machine.path_in(FOLDER_VARIABLE).or(machine.in_home(".copilot"))
     }
 
     /// A folder that has only hooks was made for VS Code.

@@ -15,20 +15,18 @@ use std::path::{Path, PathBuf};
 use composers::Composers;
 use transcript::Transcript;
 
-use super::Cursor;
+use super::{Cursor, FOLDER};
 use crate::agents::discover::children;
 use crate::agents::reader::{Bookmark, Outlet};
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, database, jsonl};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, database, jsonl};
 use crate::files::file_name;
-
-pub(super) const FORMAT: Option<Format> = Some(Format(&Cursor));
 
 const DATABASE: &str = "state.vscdb";
 const TRANSCRIPTS: &str = "agent-transcripts";
 
 /// The first is the one that it uses today, and the last is the editor's.
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    let mut folders = Vec::from_iter(machine.in_home(".cursor"));
+    let mut folders = Vec::from_iter(machine.in_home(FOLDER));
     // It moves only what the command-line agent writes.
     folders.extend(machine.path_in("CURSOR_CONFIG_DIR").filter(|moved| !folders.contains(moved)));
     folders.extend(machine.editor_folder("Cursor"));

@@ -66,7 +66,7 @@ impl Agent for Cursor {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Cursor))
     }
 
     fn memories(&self, locator: &super::memories::MemoryLocator) -> super::memories::Located {
@@ -83,10 +83,6 @@ impl Agent for Cursor {
 
     fn project_folder(&self) -> Option<&'static str> {
         Some(FOLDER)
-    }
-
-    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        machine.in_home(FOLDER)
     }
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {

@@ -19,15 +19,12 @@ pub use ledger::RowMarks;
 pub use open::Database;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row};
-use serde::de::DeserializeOwned;
 pub use trouble::{Cause, Trouble};
 
 use super::ImportedSession;
-use super::content::without_half_characters;
 use super::reader::Outlet;
 use super::sink::Sink;
 use crate::files::stamp::Stamp;
-use crate::text::without_bom;
 use crate::transcript::Millis;
 
 /// Which tables and keys hold an agent's sessions. Nothing else is queried, as these files also hold logins.
@@ -119,13 +116,4 @@ pub fn bytes<'r>(row: &'r Row, column: usize) -> &'r [u8] {
 
 pub fn text(row: &Row, column: usize) -> String {
     String::from_utf8_lossy(bytes(row, column)).into_owned()
-}
-
-/// Parses JSON whose text may have been cut in the middle of a character.
-pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
-    let json = without_bom(json);
-    serde_json::from_slice(json).ok().or_else(|| {
-        let mended = without_half_characters(json);
-        serde_json::from_str(&String::from_utf8_lossy(mended.as_deref().unwrap_or(json))).ok()
-    })
 }

@@ -8,18 +8,15 @@ use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Droid;
+use super::{Droid, FOLDER, FOLDER_VARIABLE};
 use crate::agents::checkpoint::Bookmark;
-use crate::agents::jsonl::side_file;
 use crate::agents::reader::Outlet;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, jsonl, side_file};
 use crate::files::stamp::Stamp;
 
-pub(super) const FORMAT: Option<Format> = Some(Format(&Droid));
-
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    let moved = machine.path_in("FACTORY_HOME_OVERRIDE").map(|home| home.join(".factory"));
-    Vec::from_iter(moved.or(machine.in_home(".factory")))
+    let moved = machine.path_in(FOLDER_VARIABLE).map(|home| home.join(FOLDER));
+    Vec::from_iter(moved.or(machine.in_home(FOLDER)))
 }
 
 fn settings_file(transcript: &Path) -> PathBuf {

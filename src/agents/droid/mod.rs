@@ -48,7 +48,7 @@ impl Agent for Droid {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Droid))
     }
 
     fn folder_variable(&self) -> Option<&'static str> {
@@ -61,10 +61,6 @@ impl Agent for Droid {
 
     fn project_folder(&self) -> Option<&'static str> {
         Some(FOLDER)
-    }
-
-    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        machine.path_in(FOLDER_VARIABLE).map(|home| home.join(FOLDER)).or(machine.in_home(FOLDER))
     }
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {

@@ -8,10 +8,8 @@ use super::{Kilo, NAME};
 use crate::agents::cline::history::tasks;
 use crate::agents::opencode::history::{Tables, data_roots, databases_at, folder_at};
 use crate::agents::reader::{Bookmark, Outlet};
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, database, editor};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, database, editor};
 use crate::files::file_name;
-
-pub(super) const FORMAT: Option<Format> = Some(Format(&Kilo));
 
 const EXTENSION: &str = "kilocode.kilo-code";
 

@@ -24,7 +24,7 @@ impl Agent for Kilo {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Kilo))
     }
 
     fn session_variable(&self) -> Option<&'static str> {

@@ -7,19 +7,17 @@ use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Kimi;
+use super::{FOLDER, FOLDER_VARIABLE, Kimi};
 use crate::agents::checkpoint::Bookmark;
-use crate::agents::jsonl::side_file;
 use crate::agents::reader::Outlet;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, jsonl, side_file};
 use crate::files::stamp::Stamp;
 
-pub(super) const FORMAT: Option<Format> = Some(Format(&Kimi));
 /// Within the folder of a session.
 const MAIN_LOG: &str = "agents/main/wire.jsonl";
 
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    Vec::from_iter(machine.path_in("KIMI_CODE_HOME").or(machine.in_home(".kimi-code")))
+    Vec::from_iter(machine.path_in(FOLDER_VARIABLE).or(machine.in_home(FOLDER)))
 }
 
 fn session_folder(log: &Path) -> &Path {

@@ -70,7 +70,7 @@ impl Agent for Kimi {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Kimi))
     }
 
     fn folder_variable(&self) -> Option<&'static str> {
@@ -87,10 +87,6 @@ impl Agent for Kimi {
 
     fn project_folder(&self) -> Option<&'static str> {
         Some(FOLDER)
-    }
-
-    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        machine.path_in(FOLDER_VARIABLE).or(machine.in_home(FOLDER))
     }
 
     /// A project can have no hooks.

@@ -12,11 +12,9 @@ pub(in crate::agents) use tables::Tables;
 
 use super::{NAME, OpenCode};
 use crate::agents::reader::{Bookmark, Outlet};
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, database};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, database};
 use crate::files::file_name;
 use crate::files::stamp::Stamp;
-
-pub(super) const FORMAT: Option<Format> = Some(Format(&OpenCode));
 
 /// The first is the one that it uses today.
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {

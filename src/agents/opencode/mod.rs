@@ -57,7 +57,7 @@ impl Agent for OpenCode {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&OpenCode))
     }
 
     fn session_variable(&self) -> Option<&'static str> {

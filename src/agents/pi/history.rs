@@ -5,13 +5,11 @@ mod import;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Pi;
+use super::{FOLDER_VARIABLE, Pi};
 use crate::agents::checkpoint::Bookmark;
-use crate::agents::jsonl::side_file;
 use crate::agents::reader::Outlet;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, jsonl, side_file};
 
-pub(super) const FORMAT: Option<Format> = Some(Format(&Pi));
 const SESSIONS_FOLDER: &str = "sessions";
 
 /// Its own folder, and then those that a variable or a setting has chosen for the sessions alone.
@@ -20,7 +18,7 @@ pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path,
     };
-    let Some(own) = machine.path_in("PI_CODING_AGENT_DIR").map(expanded).or(machine.in_home(".pi/agent")) else {
+    let Some(own) = machine.path_in(FOLDER_VARIABLE).map(expanded).or(machine.in_home(".pi/agent")) else {
         return Vec::new();
     };
     let by_variable = machine.path_in("PI_CODING_AGENT_SESSION_DIR").map(expanded);

@@ -40,7 +40,7 @@ impl Agent for Pi {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Pi))
     }
 
     fn folder_variable(&self) -> Option<&'static str> {
@@ -57,10 +57,6 @@ impl Agent for Pi {
 
     fn project_folder(&self) -> Option<&'static str> {
         Some(".pi")
-    }
-
-    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        machine.path_in(FOLDER_VARIABLE).or(machine.in_home(".pi/agent"))
     }
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {

@@ -6,12 +6,11 @@ mod import;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Qwen;
+use super::{FOLDER, FOLDER_VARIABLE, Qwen};
 use crate::agents::checkpoint::Bookmark;
 use crate::agents::reader::Outlet;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, jsonl};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, jsonl};
 
-pub(super) const FORMAT: Option<Format> = Some(Format(&Qwen));
 const CHATS_FOLDER: &str = "chats";
 const SUBAGENTS_FOLDER: &str = "subagents";
 /// Despite its name, the file holds JSON Lines.
@@ -19,7 +18,7 @@ const TELEMETRY_ENDING: &str = ".telemetry.json";
 
 /// Its own folder, and then the one that was chosen for what it records.
 pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
-    let own = machine.path_in("QWEN_HOME").or(machine.in_home(".qwen"));
+    let own = machine.path_in(FOLDER_VARIABLE).or(machine.in_home(FOLDER));
     let mut folders: Vec<PathBuf> = own.into_iter().chain(machine.path_in("QWEN_RUNTIME_DIR")).collect();
     folders.dedup();
     folders

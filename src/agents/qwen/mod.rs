@@ -48,7 +48,7 @@ impl Agent for Qwen {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Qwen))
     }
 
     fn folder_variable(&self) -> Option<&'static str> {
@@ -65,10 +65,6 @@ impl Agent for Qwen {
 
     fn project_folder(&self) -> Option<&'static str> {
         Some(FOLDER)
-    }
-
-    fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        machine.path_in(FOLDER_VARIABLE).or(machine.in_home(FOLDER))
     }
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {

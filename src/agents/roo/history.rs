@@ -3,15 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{NAME, Roo};
+use super::{EXTENSION, NAME, Roo};
 use crate::agents::checkpoint::Bookmark;
 use crate::agents::cline::history::tasks;
 use crate::agents::reader::Outlet;
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts, editor};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts, editor};
 
-pub(super) const FORMAT: Option<Format> = Some(Format(&Roo));
-
-const EXTENSION: &str = "rooveterinaryinc.roo-cline";
 /// Where its command-line program keeps what the extension would.
 const OUTSIDE_AN_EDITOR: &str = ".vscode-mock/global-storage";
 

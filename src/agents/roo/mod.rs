@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::wiring::{EDITORS, Piece, Placement, Site};
-use super::{Agent, Format, Machine};
+use super::wiring::{Piece, Placement, Site};
+use super::{Agent, Format, Machine, editor};
 
 pub(super) const NAME: &str = "roo";
 const EXTENSION: &str = "rooveterinaryinc.roo-cline";
@@ -24,7 +24,7 @@ impl Agent for Roo {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&Roo))
     }
 
     fn project_folder(&self) -> Option<&'static str> {
@@ -32,8 +32,8 @@ impl Agent for Roo {
     }
 
     fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        let in_first_editor = || Some(machine.editor_folder(EDITORS[0])?.join("globalStorage").join(EXTENSION));
-        machine.extension_folders(EXTENSION).into_iter().next().or_else(in_first_editor)
+        let in_first_editor = || editor::extension_folders(machine, EXTENSION).into_iter().next();
+        editor::used_extension_folders(machine, EXTENSION).into_iter().next().or_else(in_first_editor)
     }
 
     /// It has no hooks.
@@ -42,7 +42,7 @@ impl Agent for Roo {
         if !site.is_for_user() {
             return vec![server.at(site.folder.join("mcp.json")), site.shared_skill()];
         }
-        let in_other_editors = site.machine.extension_folders(EXTENSION).into_iter().skip(1);
+        let in_other_editors = editor::used_extension_folders(site.machine, EXTENSION).into_iter().skip(1);
         let folders = [site.folder.to_owned()].into_iter().chain(in_other_editors);
         let servers = folders.map(|folder| server.clone().at(folder.join("settings/mcp_settings.json")));
         servers.chain([site.shared_skill()]).collect()

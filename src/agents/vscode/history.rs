@@ -5,23 +5,22 @@ mod patches;
 mod turn;
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use patches::Chat;
 use turn::Position;
 
 use super::{NAME, VsCode};
 use crate::agents::checkpoint::Bookmark;
+use crate::agents::discover::children;
 use crate::agents::editor::{self, OpenFolder};
 use crate::agents::reader::Outlet;
 use crate::agents::rewritten::bytes_of;
 use crate::agents::sink::{ImportedSession, Sink, TitleSource};
-use crate::agents::{Format, Machine, SessionOpening, Sessions, Transcripts};
+use crate::agents::{Machine, SessionOpening, Sessions, Transcripts};
 use crate::identity::Folder;
 use crate::transcript::{Body, Event};
-
-pub(super) const FORMAT: Option<Format> = Some(Format(&VsCode));
 
 const LOG_EXTENSION: &str = "jsonl";
 /// Bounds the memory that a long chat's events take.
@@ -35,8 +34,8 @@ pub(super) fn folders(machine: &Machine) -> Vec<PathBuf> {
 impl Transcripts for VsCode {
     /// A workspace's storage holds much else, so only its folder of chats is opened.
     fn searched_folders(&self, root: &Path) -> Vec<PathBuf> {
-        let workspaces = fs::read_dir(self.watched_folder(root)).into_iter().flatten().flatten();
-        let mut folders: Vec<PathBuf> = workspaces.map(|workspace| workspace.path().join("chatSessions")).collect();
+        let workspaces = children(&self.watched_folder(root));
+        let mut folders: Vec<PathBuf> = workspaces.iter().map(|workspace| workspace.join("chatSessions")).collect();
         folders.push(root.join("globalStorage").join("emptyWindowChatSessions"));
         folders
     }

@@ -8,10 +8,9 @@ use serde_json::{Value, json};
 
 use super::dialect::{HookDialect, HookEvent, Tools, fill};
 use super::wiring::{JsonPlace, Piece, Placement, Site};
-use super::{Agent, Format, Machine, copilot};
+use super::{Agent, Format, Machine, copilot, editor};
 
 pub(super) const NAME: &str = "vscode";
-const EDITIONS: [&str; 3] = ["Code", "Code - Insiders", "VSCodium"];
 
 /// It has no file of hooks of its own: it runs Copilot CLI's and Claude Code's, for every tool.
 const HOOKS: HookDialect = HookDialect {
@@ -54,7 +53,7 @@ fn is_own_input(input: &Value, _machine: &Machine) -> bool {
 
 /// The settings folder of each edition that this user has.
 fn editions(machine: &Machine) -> Vec<PathBuf> {
-    EDITIONS.iter().filter_map(|edition| machine.editor_folder(edition)).filter(|folder| folder.is_dir()).collect()
+    editor::user_folders(machine).into_iter().filter(|folder| folder.is_dir()).collect()
 }
 
 pub struct VsCode;
@@ -69,7 +68,7 @@ impl Agent for VsCode {
     }
 
     fn format(&self) -> Option<Format> {
-        history::FORMAT
+        Some(Format(&VsCode))
     }
 
     fn project_folder(&self) -> Option<&'static str> {
@@ -77,7 +76,7 @@ impl Agent for VsCode {
     }
 
     fn settings_folder(&self, machine: &Machine) -> Option<PathBuf> {
-        editions(machine).into_iter().next().or(machine.editor_folder(EDITIONS[0]))
+        editions(machine).into_iter().next().or_else(|| editor::user_folders(machine).into_iter().next())
     }
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {

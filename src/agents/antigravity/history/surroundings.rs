@@ -10,9 +10,10 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::agents::content::str_of;
+use crate::agents::content::{parsed, str_of};
 use crate::agents::editor::path_of_uri;
-use crate::agents::rewritten::{Memo, bytes_of, parsed, value_in};
+use crate::agents::rewritten::{Memo, bytes_of};
+use crate::agents::side_file;
 use crate::files::{self, file_name};
 use crate::text::without_bom;
 use crate::transcript::Millis;
@@ -80,7 +81,7 @@ fn workspaces(root: &Path) -> std::sync::Arc<Workspaces> {
 /// The folder in which the conversation `id` was held, if the program noted it.
 pub fn workspace_of(root: &Path, id: &str) -> Option<String> {
     workspaces(root).by_conversation.get(id).cloned().or_else(|| {
-        let latest = value_in(&root.join("cache").join("last_conversations.json"));
+        let latest = side_file::json(&root.join("cache").join("last_conversations.json"));
         latest.as_object()?.iter().find(|(_, latest)| *latest == id).map(|(workspace, _)| workspace.clone())
     })
 }

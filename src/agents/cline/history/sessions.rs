@@ -13,9 +13,10 @@ use super::NAME;
 use super::tools::{call_of, commands_in, listed};
 use crate::agents::Sessions;
 use crate::agents::checkpoint::Bookmark;
-use crate::agents::content::{count_of, spoken_texts, text_of, value_of};
+use crate::agents::content::{count_of, parsed, spoken_texts, text_of, value_of};
 use crate::agents::reader::Outlet;
-use crate::agents::rewritten::{Document, bytes_of, parsed, value_in};
+use crate::agents::rewritten::{Document, bytes_of};
+use crate::agents::side_file;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::files::file_name;
 use crate::transcript::exchange::APPROVAL;
@@ -47,7 +48,7 @@ pub fn is_lead(path: &Path) -> bool {
 
 pub fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
     let folder = path.parent().unwrap_or(path);
-    let manifest = value_in(&manifest_in(folder));
+    let manifest = side_file::json(&manifest_in(folder));
     let mut session = ImportedSession::new(NAME, file_name(folder));
     // Only the manifest says whether the project is excluded. Once it is whole, this file is read again.
     if manifest.is_null() && is_being_written(&manifest_in(folder)) {

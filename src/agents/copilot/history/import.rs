@@ -9,8 +9,9 @@ use super::tokens::Meter;
 use super::{EVENTS_FILE, workspace_file};
 use crate::agents::content::{str_of, text_of};
 use crate::agents::copilot::NAME;
+use crate::agents::jsonl::Importer;
 use crate::agents::jsonl::calls::{OpenCalls, Request};
-use crate::agents::jsonl::{Importer, side_file};
+use crate::agents::side_file;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::files::file_name;
 

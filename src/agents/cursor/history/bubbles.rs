@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::composers::Composer;
 use super::stand_ins::{Source, Turns};
 use super::tools;
-use crate::agents::content::{count_of, items_of, str_of, text_of};
-use crate::agents::database::{Keys, parse};
+use crate::agents::content::{count_of, items_of, parsed, str_of, text_of};
+use crate::agents::database::Keys;
 use crate::agents::editor;
 use crate::agents::sink::{Outcome, Sink, TitleSource, key};
 use crate::files::{repository_around, slashed};
@@ -63,7 +63,7 @@ pub(super) fn millis_of(time: &Value) -> Option<Millis> {
 
 /// JSON that may be stored inside a string. A string that is not JSON stays as it is.
 fn unwrapped(value: &Value) -> Value {
-    value.as_str().and_then(|json| parse(json.as_bytes())).unwrap_or_else(|| value.clone())
+    value.as_str().and_then(|json| parsed(json.as_bytes())).unwrap_or_else(|| value.clone())
 }
 
 pub(super) struct Conversation {

@@ -17,11 +17,9 @@ use serde_json::Value;
 use super::bubbles::{Bubble, Conversation, millis_of};
 use super::workspaces::{Workspaces, item};
 use crate::agents::ImportedSession;
-use crate::agents::content::{items_of, str_of};
+use crate::agents::content::{items_of, parsed, str_of};
 use crate::agents::cursor::NAME;
-use crate::agents::database::{
-    Head, Layout, Listed, Listing, RowMarks, Trouble, bytes, each_row, parse, table_names, text,
-};
+use crate::agents::database::{Head, Layout, Listed, Listing, RowMarks, Trouble, bytes, each_row, table_names, text};
 use crate::agents::reader::Outlet;
 use crate::agents::sink::Sink;
 
@@ -95,7 +93,7 @@ impl Composers {
         let mut header = Value::Null;
         if *self.has_headers_table.get_or_init(has_table) {
             each_row(database, "SELECT value, workspaceId FROM composerHeaders WHERE composerId = ?", [id], |row| {
-                let mut fields: serde_json::Map<String, Value> = parse(bytes(row, 0)).unwrap_or_default();
+                let mut fields: serde_json::Map<String, Value> = parsed(bytes(row, 0)).unwrap_or_default();
                 fields.insert("workspaceId".to_owned(), text(row, 1).into());
                 header = fields.into();
                 Ok(())
@@ -160,7 +158,7 @@ impl Layout for Composers {
     }
 
     fn head(&self, database: &Connection, id: &str) -> rusqlite::Result<Option<Head>> {
-        let composer = with_value(database, &format!("composerData:{id}"), parse::<Composer>)?.flatten();
+        let composer = with_value(database, &format!("composerData:{id}"), |json| parsed::<Composer>(json))?.flatten();
         let Some(composer) = composer else { return Ok(None) };
         let header = self.header(database, id)?;
         let parent = composer.subagent_info["parentComposerId"].as_str();
@@ -183,7 +181,7 @@ impl Layout for Composers {
     }
 
     fn read(&self, database: &Connection, id: &str, sink: &mut Sink, outlet: &Outlet) -> rusqlite::Result<u64> {
-        let read_chat = |json: &[u8]| (parse::<Composer>(json), outlet.wants_output_of(json));
+        let read_chat = |json: &[u8]| (parsed::<Composer>(json), outlet.wants_output_of(json));
         let (mut composer, wants_inner_output) = match with_value(database, &format!("composerData:{id}"), read_chat)? {
             Some((Some(composer), wants_output)) => (composer, wants_output),
             Some((None, _)) => return Ok(1),
@@ -212,7 +210,7 @@ impl Layout for Composers {
         let mut bad_rows = 0;
         for listed in bubbles {
             let key = format!("bubbleId:{id}:{}", str_of(&listed.bubble_id));
-            let read_bubble = |json: &[u8]| (parse::<Bubble>(json), outlet.wants_output_of(json));
+            let read_bubble = |json: &[u8]| (parsed::<Bubble>(json), outlet.wants_output_of(json));
             let (bubble, wants_output) = match with_value(database, &key, read_bubble)? {
                 Some((Some(bubble), wants_output)) => (bubble.listed_as(listed), wants_output),
                 unread => {

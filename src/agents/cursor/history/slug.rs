@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::agents::discover::children;
-use crate::agents::jsonl::side_file;
+use crate::agents::side_file;
 use crate::files::repository_around;
 
 fn words(text: &str) -> Vec<String> {

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::DATABASE;
 use super::composers::ComposerList;
-use crate::agents::content::str_of;
-use crate::agents::database::{Database, Trouble, bytes, each_row, parse, table_names};
+use crate::agents::content::{parsed, str_of};
+use crate::agents::database::{Database, Trouble, bytes, each_row, table_names};
 use crate::agents::discover::children;
 use crate::agents::editor;
 use crate::files::file_name;
@@ -31,7 +31,7 @@ pub(super) fn item(database: &Connection, key: &str) -> rusqlite::Result<Compose
     let mut list = ComposerList::default();
     if table_names(database)?.iter().any(|name| name == "ItemTable") {
         each_row(database, "SELECT value FROM ItemTable WHERE key = ?", [key], |row| {
-            list = parse(bytes(row, 0)).unwrap_or_default();
+            list = parsed(bytes(row, 0)).unwrap_or_default();
             Ok(())
         })?;
     }

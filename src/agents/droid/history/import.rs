@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::{header, settings_file};
 use crate::agents::content::{count_of, items_of, spoken_texts, str_of, text_of, without_tags};
 use crate::agents::droid::NAME;
+use crate::agents::jsonl::Importer;
 use crate::agents::jsonl::calls::{OpenCalls, Request};
-use crate::agents::jsonl::{Importer, side_file};
+use crate::agents::side_file;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
 use crate::transcript::{Extent, Tokens, Usage};
 

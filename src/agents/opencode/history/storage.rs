@@ -10,13 +10,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::messages::{Conversation, Message};
-use crate::agents::database::parse;
+use crate::agents::content::parsed;
 use crate::agents::discover::children;
-use crate::agents::jsonl::side_file;
 use crate::agents::opencode::NAME;
 use crate::agents::reader::{Bookmark, Outlet};
 use crate::agents::sink::Sink;
-use crate::agents::{ImportedSession, SessionOpening, Sessions};
+use crate::agents::{ImportedSession, SessionOpening, Sessions, side_file};
 use crate::files::file_name;
 use crate::files::stamp::Stamp;
 
@@ -40,7 +39,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn record_in(file: &Path) -> Option<Value> {
-    parse(&fs::read(file).ok()?).filter(Value::is_object)
+    parsed(&fs::read(file).ok()?).filter(Value::is_object)
 }
 
 /// A new message changes the folder of messages, and not always the session's own file.
@@ -55,7 +54,7 @@ pub(super) fn opening(path: &Path, id: &str) -> Option<SessionOpening> {
 
 pub(super) fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
     bookmark.restart();
-    let record: Value = parse(&fs::read(path)?).ok_or_else(|| io::Error::other("it is not JSON"))?;
+    let record: Value = parsed(&fs::read(path)?).ok_or_else(|| io::Error::other("it is not JSON"))?;
     let parent_of = |file: &PathBuf| {
         let parent = record_in(file)?["parentID"].as_str()?.to_owned();
         files_in(file.parent()?).into_iter().find(|sibling| id_of(sibling) == parent)
@@ -78,7 +77,7 @@ pub(super) fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) ->
         for part_file in files_in(&folder_of(&file, "part")) {
             let json = fs::read(part_file).unwrap_or_default();
             message.wants_output |= outlet.wants_output_of(&json);
-            match parse(&json) {
+            match parsed(&json) {
                 Some(part) => message.parts.push(part),
                 None => bookmark.bad_lines += 1,
             }

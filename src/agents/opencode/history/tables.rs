@@ -10,7 +10,8 @@ use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
 use super::messages::{Conversation, Message};
-use crate::agents::database::{Head, Layout, Listed, Listing, RowMarks, bytes, each_row, parse, table_names, text};
+use crate::agents::content::parsed;
+use crate::agents::database::{Head, Layout, Listed, Listing, RowMarks, bytes, each_row, table_names, text};
 use crate::agents::reader::Outlet;
 use crate::agents::sink::{Sink, key};
 use crate::transcript::Millis;
@@ -102,7 +103,7 @@ impl Tables {
         mut visit: impl FnMut(Option<Message>),
     ) -> rusqlite::Result<()> {
         each_row(database, version.messages_in_order, [session], |row| {
-            let Some(data) = parse(bytes(row, 3)).filter(Value::is_object) else {
+            let Some(data) = parsed(bytes(row, 3)).filter(Value::is_object) else {
                 visit(None);
                 return Ok(());
             };
@@ -111,7 +112,7 @@ impl Tables {
             if message.parts.is_empty() && self.has(version.parts) {
                 each_row(database, version.parts_in_order, [text(row, 0)], |part_row| {
                     message.wants_output |= outlet.wants_output_of(bytes(part_row, 0));
-                    match parse(bytes(part_row, 0)) {
+                    match parsed(bytes(part_row, 0)) {
                         Some(Value::Object(mut part)) => {
                             part.entry("type").or_insert(text(part_row, 1).into());
                             message.parts.push(part.into());

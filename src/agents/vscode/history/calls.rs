@@ -3,9 +3,8 @@
 
 use serde_json::Value;
 
-use crate::agents::content::{input_of, items_of, patched_files, str_of, text_of};
+use crate::agents::content::{input_of, items_of, parsed, patched_files, str_of, text_of};
 use crate::agents::editor::path_of;
-use crate::agents::rewritten::parsed;
 use crate::agents::sink::{Outcome, Sink};
 use crate::transcript::{Call, FileUse};
 

@@ -15,10 +15,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::agents::checkpoint::Bookmark;
+use crate::agents::content::parsed;
 use crate::agents::reader::Outlet;
-use crate::agents::rewritten::{Document, Memo, bytes_of, parsed, value_in};
+use crate::agents::rewritten::{Document, Memo, bytes_of};
 use crate::agents::sink::{ImportedSession, Sink};
-use crate::agents::{Machine, SessionOpening, Sessions, editor};
+use crate::agents::{Machine, SessionOpening, Sessions, editor, side_file};
 use crate::files::{self, file_name};
 use crate::transcript::Body;
 
@@ -45,7 +46,7 @@ pub fn is_transcript(name: &str) -> bool {
 pub fn opening(agent: &str, path: &Path, id: &str) -> Option<SessionOpening> {
     let folder = path.parent().filter(|folder| file_name(folder) == id)?;
     let time_in_id = id.split('_').next().and_then(|time| time.parse().ok());
-    let started = time_in_id.or_else(|| value_in(&folder.join(SHOWN_FILE))[0]["ts"].as_i64());
+    let started = time_in_id.or_else(|| side_file::json(&folder.join(SHOWN_FILE))[0]["ts"].as_i64());
     Some(SessionOpening { agent: agent.to_owned(), started: started.unwrap_or(0) })
 }
 
@@ -109,7 +110,7 @@ impl<'a> Task<'a> {
     fn in_folder(folder: &'a Path) -> Self {
         static LISTS: Memo<HashMap<String, Listed>> = Memo::new();
         let id = file_name(folder);
-        let item = value_in(&folder.join(ITEM_FILE));
+        let item = side_file::json(&folder.join(ITEM_FILE));
         let list = folder.parent().unwrap_or(folder).with_file_name("state").join("taskHistory.json");
         let listed = LISTS.of(&list, tasks_listed_in).get(id).cloned().unwrap_or_default();
 
@@ -117,7 +118,7 @@ impl<'a> Task<'a> {
         let mut parent = item["parentTaskId"].as_str().map(str::to_owned);
         for _ in 0..MOST_ANCESTORS {
             let Some(ancestor) = parent.filter(|id| !id.is_empty() && !id.contains(['/', '\\'])) else { break };
-            let item = value_in(&folder.with_file_name(&ancestor).join(ITEM_FILE));
+            let item = side_file::json(&folder.with_file_name(&ancestor).join(ITEM_FILE));
             parent = item["parentTaskId"].as_str().map(str::to_owned);
             root_id = ancestor;
         }

@@ -9,8 +9,9 @@ use super::super::tools::call_of;
 use super::billing::tokens_of;
 use super::sent::{self, COMMAND_TOOL, Request};
 use super::{SENT_FILE, Task};
-use crate::agents::content::{items_of, text_of};
-use crate::agents::rewritten::{Document, bytes_of, parsed, value_in};
+use crate::agents::content::{items_of, parsed, text_of};
+use crate::agents::rewritten::{Document, bytes_of};
+use crate::agents::side_file;
 use crate::agents::sink::{Outcome, Sink, key};
 use crate::transcript::{Body, Call, Extent, Millis, Usage};
 
@@ -55,7 +56,8 @@ pub fn read(task: &Task, document: &Document, sink: &mut Sink) -> u64 {
         let bytes = bytes_of(&task.folder.join(SENT_FILE)).unwrap_or_default();
         sent::requests_in(&Document::parse(&bytes, "messages"))
     });
-    let mut reading = Reading { models_used: value_in(&task.folder.join("task_metadata.json")), ..Reading::default() };
+    let mut reading =
+        Reading { models_used: side_file::json(&task.folder.join("task_metadata.json")), ..Reading::default() };
     let mut same_instant = 0;
     for (position, message) in messages.iter().enumerate() {
         // A time is a message's id, but two may share one.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::content::without_half_characters;
+use super::content::parsed;
 use crate::files::stamp::Stamp;
 use crate::text::without_bom;
 
@@ -20,8 +20,7 @@ pub fn stamp(transcript: &Metadata, side_file: &Path) -> Stamp {
 
 /// Null if the file is missing or half written. Its stamp changes when it is whole, and it is then read again.
 pub fn json(path: &Path) -> Value {
-    let parse = |json: &[u8]| serde_json::from_slice(without_bom(json)).ok();
-    bytes(path).and_then(|json| parse(&json).or_else(|| parse(&without_half_characters(&json)?))).unwrap_or_default()
+    bytes(path).and_then(parsed).unwrap_or_default()
 }
 
 /// As [`json`].
