@@ -8,8 +8,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::text::without_bom;
-use crate::transcript::FileUse;
 use crate::transcript::echo::without_tag;
+use crate::transcript::{FileUse, Millis};
 
 /// The fields in which a result keeps its text. The first that is there counts.
 const TEXT_FIELDS: [&str; 6] = ["text", "output", "error", "content", "functionResponse", "response"];
@@ -71,6 +71,12 @@ pub fn str_of(value: &Value) -> &str {
 /// A count; 0 if `value` is anything else.
 pub fn count_of(value: &Value) -> u64 {
     value.as_u64().unwrap_or(0)
+}
+
+/// A time, which is given in milliseconds or as RFC 3339.
+pub fn millis_in(time: &Value) -> Option<Millis> {
+    let spelt = || Some(chrono::DateTime::parse_from_rfc3339(time.as_str()?).ok()?.timestamp_millis());
+    time.as_f64().map(|millis| millis as Millis).or_else(spelt)
 }
 
 /// The texts in a message's content, which is a string or a list of blocks. Thoughts are left out.

@@ -36,6 +36,7 @@ pub mod reader;
 mod rewritten;
 mod side_file;
 mod sink;
+mod tools;
 mod transcripts;
 pub mod wiring;
 
@@ -72,6 +73,18 @@ pub static AGENTS: &[&dyn Agent] = &[
 
 /// The file of instructions that most agents read.
 pub const COMMON_INSTRUCTIONS: &str = "AGENTS.md";
+
+/// Deeper than subagents nest. It also ends a loop of parents.
+const DEEPEST_SUBAGENT: usize = 16;
+
+/// The session that the person started: `session` itself, or the last of its parents.
+fn topmost<T>(mut session: T, parent_of: impl Fn(&T) -> Option<T>) -> T {
+    for _ in 0..DEEPEST_SUBAGENT {
+        let Some(parent) = parent_of(&session) else { break };
+        session = parent;
+    }
+    session
+}
 
 /// What `brain` knows of one agent. The defaults suit an agent that lacks the feature.
 pub trait Agent: Sync {

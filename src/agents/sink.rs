@@ -101,6 +101,20 @@ impl<'a> Sink<'a> {
         self.events.push(Event { key, time: self.session.time, by_subagent: self.by_subagent, body });
     }
 
+    /// Gives the events that `send` makes another time than those around them.
+    pub fn at(&mut self, time: Millis, send: impl FnOnce(&mut Self)) {
+        let now = std::mem::replace(&mut self.session.time, time);
+        send(self);
+        self.session.time = now;
+    }
+
+    /// Has the events that `send` makes count as a subagent's, or as the session's own.
+    pub fn as_subagent(&mut self, by_subagent: bool, send: impl FnOnce(&mut Self)) {
+        let before = std::mem::replace(&mut self.by_subagent, by_subagent);
+        send(self);
+        self.by_subagent = before;
+    }
+
     /// Leaves out a record that another file has too. A file of such records alone is then not taken for unreadable.
     pub fn pass_over_repeat(&mut self) {
         self.session.repeats += 1;
@@ -122,9 +136,7 @@ impl<'a> Sink<'a> {
 
     /// A title that is kept apart from the records, and so has no time.
     pub fn untimed_title(&mut self, source: TitleSource, text: &str) {
-        let time = std::mem::take(&mut self.session.time);
-        self.title(source, text);
-        self.session.time = time;
+        self.at(0, |sink| sink.title(source, text));
     }
 
     /// Zeros are no count: agents write them where the provider gave none.

@@ -112,9 +112,10 @@ fn agents_targets(project: &Project, request: &Request) -> Vec<Target> {
     if request.action == Action::Remove {
         // Agents share the skill, and some their hooks. Those stay while another agent has a piece of its own.
         let going: BTreeSet<PathBuf> = targets.iter().map(|target| target.path.clone()).collect();
+        let shared = shared_paths(project, request.level);
         for other in request.other_agents() {
             let needed = targets::of(project, other, request.level);
-            let is_own = |target: &&Target| !going.contains(&target.path) && !is_shared(project, request, target);
+            let is_own = |target: &&Target| !going.contains(&target.path) && !shared.contains(&target.path);
             if needed.iter().any(|target| going.contains(&target.path)) && needed.iter().filter(is_own).any(is_present)
             {
                 targets.retain(|target| needed.iter().all(|needed| needed.path != target.path));
@@ -124,11 +125,16 @@ fn agents_targets(project: &Project, request: &Request) -> Vec<Target> {
     targets
 }
 
-/// Whether more than one agent has this piece, so that it does not show which of them is set up.
-fn is_shared(project: &Project, request: &Request, target: &Target) -> bool {
-    let has_it =
-        |agent: &&dyn Agent| targets::of(project, *agent, request.level).iter().any(|own| own.path == target.path);
-    agents::with_setup().filter(has_it).nth(1).is_some()
+/// The files that more than one agent has, so that they do not show which of them is set up.
+fn shared_paths(project: &Project, level: SettingsLevel) -> BTreeSet<PathBuf> {
+    let mut seen = BTreeSet::new();
+    let mut shared = BTreeSet::new();
+    for agent in agents::with_setup() {
+        let own: BTreeSet<PathBuf> = targets::of(project, agent, level).into_iter().map(|target| target.path).collect();
+        shared.extend(own.intersection(&seen).cloned());
+        seen.extend(own);
+    }
+    shared
 }
 
 /// The block of instructions, if it is asked for or everything that `setup` added is to go.

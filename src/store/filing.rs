@@ -8,7 +8,8 @@ use super::state::Forgotten;
 use super::{Home, archive, sightings};
 use crate::agents::ImportedSession;
 use crate::agents::discover::Found;
-use crate::error::Result;
+use crate::error::{IoContext, Result};
+use crate::files;
 use crate::identity::{Place, Tie};
 use crate::privacy::{Redacted, Redactor};
 use crate::transcript::{Body, Event, Millis};
@@ -52,8 +53,11 @@ pub struct Filing<'a> {
     refused: HashMap<u64, String>,
     /// Sessions of an excluded clone that has left the folder where they ran.
     excluded_by_sighting: HashSet<u64>,
+    /// The excluded sessions that were looked for in the archive, and whether they had to be taken out.
+    taken_out: HashMap<u64, bool>,
     damaged: HashMap<u64, Damaged>,
-    /// By session key, the messages that were appended after later ones. An earlier version left them out.
+    /// By session key, the steps that were appended after later messages. An earlier version left them out, or
+    /// another file was ahead.
     latecomers: HashMap<u64, HashSet<u64>>,
     pub new_messages: u64,
 }
@@ -90,6 +94,27 @@ struct ToAppend {
     new: Vec<Redacted<Event>>,
     /// Better versions of archived events.
     revised: Vec<Redacted<Event>>,
+}
+
+/// The best version of an event in a batch.
+struct Taken {
+    event: Redacted<Event>,
+    archived: Option<EventVersion>,
+}
+
+/// What a file's version of a message is worth against the archive's.
+#[derive(Clone, Copy)]
+enum Authority {
+    /// A log may repeat a message cut short, so the longer one counts.
+    OneCopy,
+    /// A database has each message once, as it is now.
+    LastWord,
+}
+
+impl Authority {
+    fn of(file: &Found) -> Self {
+        if file.format.is_database(&file.path) { Self::LastWord } else { Self::OneCopy }
+    }
 }
 
 /// A damaged archive that is being read again from its transcripts.
@@ -150,6 +175,7 @@ impl<'a> Filing<'a> {
             open: None,
             refused: HashMap::new(),
             excluded_by_sighting: HashSet::new(),
+            taken_out: HashMap::new(),
             damaged: HashMap::new(),
             latecomers: HashMap::new(),
             new_messages: 0,
@@ -165,18 +191,47 @@ impl<'a> Filing<'a> {
         })
     }
 
-    pub fn reception(&mut self, session: &ImportedSession) -> Reception {
+    pub fn reception(&mut self, session: &ImportedSession) -> Result<Reception> {
         let key = archive::session_key(&session.id);
-        let is_excluded = self.excluded_by_sighting.contains(&key) || self.place_of(session).is_excluded;
-        if is_excluded || self.forgotten.sessions.contains(&key) {
-            return Reception::LeftOut;
+        if self.excluded_by_sighting.contains(&key) || self.place_of(session).is_excluded {
+            self.take_out_if_placeless(key)?;
+            return Ok(Reception::LeftOut);
         }
-        self.refused.get(&key).map_or(Reception::Archived, |cause| Reception::Refused(cause.clone()))
+        if self.forgotten.sessions.contains(&key) {
+            return Ok(Reception::LeftOut);
+        }
+        Ok(self.refused.get(&key).map_or(Reception::Archived, |cause| Reception::Refused(cause.clone())))
+    }
+
+    /// Some agents name the folder only after the first prompt. What was archived until then goes, now that the
+    /// folder turns out to be excluded. Any other archive has its place, by which it is hidden.
+    fn take_out_if_placeless(&mut self, key: u64) -> Result<()> {
+        if self.taken_out.contains_key(&key) {
+            return Ok(());
+        }
+        let path = archive::path(self.home, key);
+        let mut is_placeless = false;
+        if let Ok(Some(mut archived)) = Archived::open(&path) {
+            let mut has_place = false;
+            let is_read = archived.each(|event, _| has_place |= matches!(event.body, Body::Place(_))).is_ok();
+            is_placeless = is_read && !has_place && !archived.is_damaged() && archived.header.pulled.is_none();
+        }
+        if is_placeless {
+            self.open.take_if(|open| open.key == key);
+            files::remove_if_present(&path).cannot("delete", &path)?;
+        }
+        self.taken_out.insert(key, is_placeless);
+        Ok(())
+    }
+
+    /// The sessions whose archives were deleted, as their projects are excluded.
+    pub fn taken_out(&self) -> impl Iterator<Item = u64> {
+        self.taken_out.iter().filter(|(_, was_there)| **was_there).map(|(key, _)| *key)
     }
 
     /// Takes a batch of `events` that `file` brought.
     pub fn add(&mut self, file: &Found, session: &ImportedSession, mut events: Vec<Redacted<Event>>) -> Result<()> {
-        if self.reception(session) != Reception::Archived {
+        if self.reception(session)? != Reception::Archived {
             return Ok(());
         }
         let key = archive::session_key(&session.id);
@@ -209,7 +264,8 @@ impl<'a> Filing<'a> {
             damaged.meet(&events, header.tie);
         }
         self.find_relatives(&mut open, &events)?;
-        self.append(&mut open, header, events)?;
+        let to_append = self.sort_out(&mut open, events, Authority::of(file));
+        self.append(&mut open, header, to_append)?;
         self.open = Some(open);
         Ok(())
     }
@@ -240,7 +296,7 @@ impl<'a> Filing<'a> {
                 if event.body.is_message() {
                     messages.insert(event.key);
                 }
-                if is_timed_message(&event) {
+                if is_timed_step(&event) && event.body.is_message() {
                     spoke_until = event.time;
                 }
             })?;
@@ -310,40 +366,50 @@ impl<'a> Filing<'a> {
     /// Leaves out the events that the archive has or that belong elsewhere. An event may come in several versions, as
     /// a response does while it streams: a better version takes the place of one in the same batch, and revises one
     /// that is archived already.
-    fn sort_out(&self, open: &mut OpenSession, events: Vec<Redacted<Event>>) -> ToAppend {
-        let mut new: Vec<Redacted<Event>> = Vec::new();
-        let mut positions_in_new = HashMap::new();
-        let mut revised = Vec::new();
+    fn sort_out(&self, open: &mut OpenSession, events: Vec<Redacted<Event>>, authority: Authority) -> ToAppend {
+        let mut taken: Vec<Taken> = Vec::new();
+        let mut positions: HashMap<u64, usize> = HashMap::new();
         for event in events {
             let event = self.set_apart(open, event);
-            let version = EventVersion::of(&event);
             let before = open.known.get(&event.key).copied();
             let is_unwanted = open.inherited.contains(&event.key) || self.forgotten.events.contains(&event.key);
             let withdraws_nothing = before.is_none() && matches!(event.body, Body::Withdrawn);
-            if is_unwanted || withdraws_nothing || before.is_some_and(|old| !version.supersedes(old)) {
+            let version = EventVersion::of(&event);
+            let is_better = before.is_none_or(|old| match authority {
+                Authority::LastWord if event.body.is_message() => version.content != old.content && !old.is_final(),
+                _ => version.supersedes(old),
+            });
+            if is_unwanted || withdraws_nothing || !is_better {
                 continue;
             }
             open.known.insert(event.key, version);
-            match (before, positions_in_new.get(&event.key)) {
-                (Some(_), Some(&at)) => new[at] = event,
-                (Some(_), None) => revised.push(event),
-                (None, _) => {
-                    positions_in_new.insert(event.key, new.len());
-                    new.push(event);
+            match positions.get(&event.key) {
+                Some(&at) => taken[at].event = event,
+                None => {
+                    positions.insert(event.key, taken.len());
+                    taken.push(Taken { event, archived: before });
                 }
             }
         }
-        ToAppend { new, revised }
+        let mut to_append = ToAppend { new: Vec::new(), revised: Vec::new() };
+        for Taken { event, archived } in taken {
+            match archived {
+                None => to_append.new.push(event),
+                // A file that is read whole goes through the same versions each time.
+                Some(archived) if archived.content == open.known[&event.key].content => {}
+                Some(_) => to_append.revised.push(event),
+            }
+        }
+        to_append
     }
 
-    fn append(&mut self, open: &mut OpenSession, header: Header, events: Vec<Redacted<Event>>) -> Result<()> {
-        let ToAppend { new, revised } = self.sort_out(open, events);
+    fn append(&mut self, open: &mut OpenSession, header: Header, ToAppend { new, revised }: ToAppend) -> Result<()> {
         if new.is_empty() && revised.is_empty() {
             return Ok(());
         }
         for event in &new {
             self.new_messages += u64::from(event.body.is_message());
-            if is_timed_message(event) && event.time < open.spoke_until {
+            if is_timed_step(event) && event.time < open.spoke_until {
                 self.latecomers.entry(open.key).or_default().insert(event.key);
             }
             if is_anchor(event) {
@@ -358,7 +424,7 @@ impl<'a> Filing<'a> {
         appender.append(&revised, Role::Revises)
     }
 
-    /// Moves each message that came late to its place in its conversation.
+    /// Moves each step that came late to its place in its conversation.
     pub fn reorder_late_messages(&mut self) -> Result<()> {
         self.open = None;
         for (key, late) in self.latecomers.drain().filter(|(key, _)| !self.damaged.contains_key(key)) {
@@ -390,9 +456,10 @@ impl<'a> Filing<'a> {
     }
 }
 
-/// Whether it is a message of the session itself, with a time.
-fn is_timed_message(event: &Event) -> bool {
-    event.body.is_message() && !event.by_subagent && event.time > 0
+/// Whether it is a message, call or failure of the session itself, with a time.
+fn is_timed_step(event: &Event) -> bool {
+    let is_step = event.body.is_message() || matches!(event.body, Body::Call(_) | Body::Failure { .. });
+    is_step && !event.by_subagent && event.time > 0
 }
 
 /// `events` with each of those that are `late` moved before the first event that is younger.

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
-use super::catalog::{Catalog, path_key};
+use super::catalog::{Catalog, TO_BE_READ, path_key};
 use super::filing::{Filing, Reception};
 use super::state::Forgotten;
 use super::{Home, archive};
 use crate::agents::discover::{Found, Roots};
 use crate::agents::reader::{Bookmark, Reader, Reading};
-use crate::agents::{ImportedSession, Sessions, discover};
+use crate::agents::{ImportedSession, Sessions, database, discover};
 use crate::error::Result;
 use crate::parallel;
 use crate::privacy::{Redacted, Redactor};
@@ -149,6 +149,7 @@ pub fn run(
         }
         Ok(())
     })?;
+    sessions.extend(import.filing.taken_out());
     import.tally.new_messages += import.filing.new_messages;
     import.filing.reorder_late_messages()?;
     import.tally.mended.extend(import.filing.mend()?);
@@ -173,15 +174,21 @@ impl Import<'_> {
         self.tally.files_read += 1;
         self.tally.bad_lines += bookmark.bad_lines.saturating_sub(bad_lines_before);
 
+        let mut stamp = file.stamp.settled(self.started);
         let mut archived = Vec::new();
         for session in sessions.as_slice() {
-            match self.filing.reception(session) {
+            match self.filing.reception(session)? {
                 Reception::Archived => archived.push(archive::session_key(&session.id)),
                 Reception::LeftOut => {}
-                // The bookmark does not move, so the events are read again once the archive can take them.
+                // Its events are to be read again once the archive can take them. A database goes on with its other
+                // sessions, and for any other file the bookmark does not move.
                 Reception::Refused(cause) => {
                     self.tally.problems.push(cause);
-                    return Ok(());
+                    if !file.format.is_database(&file.path) {
+                        return Ok(());
+                    }
+                    database::make_due(&mut bookmark, &session.id);
+                    stamp = TO_BE_READ;
                 }
             }
         }
@@ -192,7 +199,7 @@ impl Import<'_> {
         }
         self.catalog.add_sessions_in(&file.path, &archived)?;
         let path = self.redactor.clean(file.path.to_string_lossy().into_owned());
-        self.catalog.put_bookmark(&file.path, &path, file.stamp.settled(self.started), &self.redactor.clean(bookmark))
+        self.catalog.put_bookmark(&file.path, &path, stamp, &self.redactor.clean(bookmark))
     }
 }
 

@@ -33,6 +33,8 @@ pub enum Noted {
     Changed,
     /// It has been told that this file is being changed elsewhere.
     Warned,
+    /// One of several hooks for the same event has had its turn.
+    Twin,
     /// It works in this worktree. The last such line counts.
     Worktree,
     /// It has called a tool, or ended a turn. The text is the number of those before.
@@ -55,7 +57,8 @@ pub enum Noted {
 }
 
 /// These are about one context: the session's own, or a subagent's.
-const OF_CONTEXT: [Noted; 5] = [Noted::Briefed, Noted::Told, Noted::Touched, Noted::Warned, Noted::OwedBriefing];
+const OF_CONTEXT: [Noted; 6] =
+    [Noted::Briefed, Noted::Told, Noted::Touched, Noted::Warned, Noted::Twin, Noted::OwedBriefing];
 
 impl Noted {
     /// The first word of its lines.
@@ -66,6 +69,7 @@ impl Noted {
             Noted::Touched => "touched",
             Noted::Changed => "changed",
             Noted::Warned => "warned",
+            Noted::Twin => "twin",
             Noted::Worktree => "worktree",
             Noted::Call => "call",
             Noted::Turn => "turn",

@@ -97,6 +97,8 @@ struct Count {
     time: Millis,
     model: String,
     extent: Extent,
+    /// It is a subagent's total, which says nothing of what the session itself was billed.
+    only_adds: bool,
     spend: Spend,
 }
 
@@ -122,9 +124,11 @@ impl Ledger {
             Body::Usage(usage) if *usage == Usage::unrecorded() => self.unrecorded.push(time),
             // A server that counts nothing answers with zeros.
             Body::Usage(usage) if usage.tokens.all() > 0 || usage.web_searches > 0 => {
-                self.current_turn(time).has_count = true;
+                let extent = usage.extent;
+                let only_adds = event.by_subagent && extent == Extent::Total;
+                self.current_turn(time).has_count |= !only_adds;
                 let spend = Spend::of(usage, time, prices);
-                self.counts.push(Count { time, model: usage.model.clone(), extent: usage.extent, spend });
+                self.counts.push(Count { time, model: usage.model.clone(), extent, only_adds, spend });
             }
             _ => {}
         }
@@ -142,7 +146,7 @@ impl Ledger {
     pub fn by_minute(self, cuts: &BTreeSet<Millis>, ended: Millis) -> BTreeMap<ModelMinute, Spend> {
         let timed = |time: Millis| if time > 0 { time } else { ended };
         let mut totalled_until: HashMap<&str, Millis> = HashMap::new();
-        for total in self.counts.iter().filter(|count| count.extent == Extent::Total) {
+        for total in self.counts.iter().filter(|count| count.extent == Extent::Total && !count.only_adds) {
             let until = totalled_until.entry(&total.model).or_default();
             *until = timed(total.time).max(*until);
         }
@@ -175,7 +179,8 @@ impl Ledger {
         if self.counts.is_empty() {
             return self.turns.iter().map(|turn| turn.answered.unwrap_or(turn.started)).collect();
         }
-        let counted: BTreeSet<Millis> = self.counts.iter().map(|count| count.time).collect();
+        let counted: BTreeSet<Millis> =
+            self.counts.iter().filter(|count| !count.only_adds).map(|count| count.time).collect();
         let mut times = Vec::new();
         for (at, turn) in self.turns.iter().enumerate() {
             let next_started = self.turns.get(at + 1).map_or(Millis::MAX, |next| next.started);
@@ -205,6 +210,10 @@ mod tests {
         for (time, body) in (1..).zip(turns.iter().flat_map(|counts| talk.iter().chain(*counts))) {
             ledger.add(&Event { key: 0, time, by_subagent: false, body: body.clone() }, &prices);
         }
+        sum_of(ledger)
+    }
+
+    fn sum_of(ledger: Ledger) -> String {
         let mut whole = Spend::default();
         for spend in ledger.by_minute(&BTreeSet::new(), 0).values() {
             whole.add(spend);
@@ -218,6 +227,19 @@ mod tests {
         assert_eq!(cost_of(&[&response, &response]), "$2.00");
         assert_eq!(cost_of(&[&response, &[]]), "$1.00+");
         assert_eq!(cost_of(&[&[], &[count(Extent::Response, 0, 0)]]), "unknown");
+    }
+
+    #[test]
+    fn a_subagents_total_adds_to_the_sessions_counts_and_covers_none() {
+        let prices = Prices::load(&[]).unwrap();
+        for (own, cost) in [(count(Extent::Part, 0, 100_000), "$1.50+"), (Body::Reply("Done.".into()), "$1.00+")] {
+            let mut ledger = Ledger::default();
+            let bodies = [Body::Prompt("Why?".into()), own, count(Extent::Total, 1_000_000, 0)];
+            for (time, body) in (1..).zip(bodies) {
+                ledger.add(&Event { key: 0, time, by_subagent: time == 3, body }, &prices);
+            }
+            assert_eq!(sum_of(ledger), cost);
+        }
     }
 
     #[test]

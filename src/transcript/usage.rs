@@ -35,7 +35,7 @@ pub enum Extent {
     /// Less than was billed, so every sum that holds it is marked as not exact. Counts that are missing are 0.
     Part,
     /// Several responses together, up to the event's time. It takes the place of its model's parts until then, but
-    /// is added to whole responses and to totals with other keys. No rate for long prompts is applied to it.
+    /// is added to whole responses and to totals with other keys. A subagent's only adds. No rate for long prompts is applied to it.
     Total,
 }
 
@@ -100,6 +100,11 @@ impl Tokens {
         self.output = self.output.saturating_add(other.output);
         self.cache_read = self.cache_read.saturating_add(other.cache_read);
         self.cache_write = self.cache_write.saturating_add(other.cache_write);
+    }
+
+    /// From counts whose `input` is the whole prompt, with what was read from and written to the cache.
+    pub fn without_cached_input(self) -> Self {
+        Self { input: self.input.saturating_sub(self.cache_read).saturating_sub(self.cache_write), ..self }
     }
 
     /// What a running total has gained since it stood at `earlier`. `None` if any count has shrunk.

@@ -54,6 +54,7 @@ mod privacy;
 mod prompts;
 mod proxy;
 #[cfg(unix)]
+#[expect(dead_code, reason = "the agents' runs use the rest")]
 #[path = "../support/recording.rs"]
 mod recording;
 mod review;

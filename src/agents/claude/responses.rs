@@ -166,9 +166,7 @@ impl Series {
             if let Some(usage) = ended.usage {
                 let key = usage.key_apart(plain_key(id));
                 ended.own.insert(key);
-                let now = std::mem::replace(&mut sink.session.time, ended.time);
-                sink.push(key, Body::Usage(usage));
-                sink.session.time = now;
+                sink.at(ended.time, |sink| sink.push(key, Body::Usage(usage)));
             }
         }
         self.earlier.extend(ended.own);

@@ -117,10 +117,9 @@ impl Meter {
     }
 
     fn usage(&self, Counts { input, cache_read, cache_write, output }: Counts) -> Usage {
-        let input = input.saturating_sub(cache_read).saturating_sub(cache_write);
         Usage {
             model: self.model.clone().unwrap_or_else(|| "unknown".into()),
-            tokens: Tokens { input, output, cache_read, cache_write },
+            tokens: Tokens { input, output, cache_read, cache_write }.without_cached_input(),
             tier: self.tier,
             ..Usage::default()
         }
@@ -131,9 +130,7 @@ impl Record {
     fn send(&mut self, sink: &mut Sink) {
         if self.standing == Standing::AwaitsEvent {
             self.standing = Standing::Sent;
-            let now = std::mem::replace(&mut sink.session.time, self.time);
-            sink.push(self.key, Body::Usage(self.usage.clone()));
-            sink.session.time = now;
+            sink.at(self.time, |sink| sink.push(self.key, Body::Usage(self.usage.clone())));
         }
     }
 }

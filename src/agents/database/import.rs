@@ -14,7 +14,7 @@ use super::ledger::{Entry, Ledger};
 use super::{Cause, Database, Layout, Listed, Trouble};
 use crate::agents::reader::{Bookmark, Outlet};
 use crate::agents::sink::Sink;
-use crate::agents::{ImportedSession, SessionOpening, Sessions};
+use crate::agents::{ImportedSession, SessionOpening, Sessions, topmost};
 use crate::text::hash;
 use crate::transcript::{Event, Millis};
 
@@ -26,8 +26,6 @@ const COST_OF_SESSION: usize = 16 << 10;
 const COST_OF_ROW: usize = 2 << 10;
 /// An agent may note a session's folder after its first messages, so this many of the latest are asked again.
 const ASKED_FOR_FOLDER: usize = 2;
-/// Deeper than subagents nest. It also ends a loop of parents.
-const DEEPEST: usize = 16;
 
 /// [`Transcripts::read`](crate::agents::Transcripts::read) for a database. It never fails: what could be read is
 /// kept, and the bookmark says what stood in the way of the rest.
@@ -254,8 +252,8 @@ impl Import<'_> {
         let parent_of = |at: &usize| positions.get(&self.sessions[*at].entry.parent?).copied();
         let mut families: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for at in (0..self.sessions.len()).filter(|at| is_wanted(&self.sessions[*at])) {
-            let mut line = std::iter::successors(Some(at), parent_of).take(DEEPEST);
-            let root = line.find(|at| parent_of(at).is_none()).unwrap_or(at);
+            // In a loop of parents, each stands alone.
+            let root = Some(topmost(at, parent_of)).filter(|root| parent_of(root).is_none()).unwrap_or(at);
             families.entry(root).or_default().extend(Some(at).filter(|at| *at != root));
         }
         families

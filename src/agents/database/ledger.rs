@@ -7,6 +7,10 @@ use std::collections::HashMap;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use crate::agents::checkpoint::Bookmark;
+use crate::agents::topmost;
+use crate::text::hash;
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Ledger {
     /// The one that changed last comes first.
@@ -48,7 +52,20 @@ impl From<Entry> for [u64; 6] {
     }
 }
 
-/// By table, the number of its last row. A row that is added or replaced gets a higher one.
+/// Has the next read of the database send the session `id` again, with its subagents.
+pub fn make_due(bookmark: &mut Bookmark, id: &str) {
+    let Some(mut ledger) = bookmark.take_checkpoint::<Ledger>() else { return };
+    let parents: HashMap<u64, u64> =
+        ledger.entries.iter().filter_map(|entry| Some((entry.session, entry.parent?))).collect();
+    for entry in &mut ledger.entries {
+        let root = topmost(entry.session, |session| parents.get(session).copied());
+        entry.outline.take_if(|_| [entry.session, root].contains(&hash(id)));
+    }
+    bookmark.set_checkpoint(&ledger);
+}
+
+/// By table, the number of its last row. A row that is added or replaced gets a higher one, unless the last was
+/// deleted before it. Comparing the latest sessions finds that one.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RowMarks(HashMap<String, i64>);
 

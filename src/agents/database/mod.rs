@@ -15,7 +15,7 @@ use std::time::UNIX_EPOCH;
 
 pub use import::{opening, read};
 pub use keys::{Keys, essence};
-pub use ledger::RowMarks;
+pub use ledger::{RowMarks, make_due};
 pub use open::Database;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row};

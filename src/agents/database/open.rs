@@ -1,9 +1,10 @@
-//! Opens another program's database so that nothing is written, created or left behind, and its writer never waits.
+//! Opens another program's database so that nothing is written or created, and no commit has to wait.
 //!
 //! SQLite's plain read-only mode falls short of that. It creates `-wal` and `-shm` files and cannot remove them, it
 //! writes to the `-shm` file, and without a write-ahead log its readers lock writers out. So there are two ways in:
 //!
 //! - Beside a log and its `-shm` file, as a reader of that log. Writers go on, and each read is one short transaction.
+//!   As with any such reader, the owner cannot do away with its log until the connection is closed.
 //! - Otherwise without any lock. The files are looked at before and after each read, and a read during which they
 //!   changed is thrown away and repeated.
 
@@ -17,7 +18,6 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::{Cause, Trouble};
-use crate::files::with_suffix;
 
 pub(super) const LOG: &str = "-wal";
 const JOURNAL: &str = "-journal";
@@ -151,7 +151,9 @@ impl Database {
 /// SQLite keeps these beside the file that a link leads to.
 pub(super) fn side_file(path: &Path, suffix: &str) -> PathBuf {
     let target = path.is_symlink().then(|| dunce::canonicalize(path).ok()).flatten();
-    with_suffix(target.as_deref().unwrap_or(path), suffix)
+    let mut name = target.unwrap_or_else(|| path.to_owned()).into_os_string();
+    name.push(suffix);
+    name.into()
 }
 
 /// A journal that is done with is deleted, emptied, or made to start with zeros.

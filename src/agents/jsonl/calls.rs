@@ -1,21 +1,18 @@
-//! Pairs calls with the results that later records bring, and knows the tools that agents have in common.
+//! Pairs calls with the results that later records bring.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::agents::content::{input_of, items_of, patched_files, str_of};
 use crate::agents::sink::{Outcome, Sink, key};
+use crate::agents::tools::{files_used, plain_name, takes_patch};
 use crate::text::hash;
-use crate::transcript::{Access, Call, FileUse};
+use crate::transcript::{Call, FileUse};
 
 /// Calls that were stopped get no result, so only this many wait for one.
 const MOST_OPEN: usize = 256;
 
-// Tools, in lower case and without underscores.
-const READING_TOOLS: [&str; 4] = ["read", "readfile", "readmediafile", "view"];
-const CHANGING_TOOLS: [&str; 9] =
-    ["create", "write", "writefile", "edit", "multiedit", "replace", "strreplace", "insert", "notebookedit"];
-const PATCHING_TOOL: &str = "applypatch";
+// As `plain_name` spells them.
 /// Its argument `command` names one of the other tools.
 const EDITOR_TOOL: &str = "strreplaceeditor";
 const ASKING_TOOLS: [&str; 2] = ["askuser", "askuserquestion"];
@@ -87,26 +84,13 @@ impl OpenCalls {
     }
 }
 
-fn plain_name(tool: &str) -> String {
-    tool.to_lowercase().replace('_', "")
-}
-
 fn touched_files(tool: &str, arguments: &Value) -> Vec<FileUse> {
-    let mut tool = plain_name(tool);
-    if tool == PATCHING_TOOL {
+    if takes_patch(tool) {
         let patch = [arguments, &arguments["input"], &arguments["patch"]].into_iter().find_map(Value::as_str);
         return patched_files(patch.unwrap_or_default());
     }
-    if tool == EDITOR_TOOL {
-        tool = plain_name(str_of(&arguments["command"]));
-    }
-    let access = match &*tool {
-        tool if READING_TOOLS.contains(&tool) => Access::Read,
-        tool if CHANGING_TOOLS.contains(&tool) => Access::Changed,
-        _ => return Vec::new(),
-    };
-    let path = PATH_ARGUMENTS.iter().find_map(|name| arguments[name].as_str()).filter(|path| !path.is_empty());
-    Vec::from_iter(path.map(|path| FileUse { path: path.to_owned(), access }))
+    let tool = if plain_name(tool) == EDITOR_TOOL { str_of(&arguments["command"]) } else { tool };
+    files_used(tool, PATH_ARGUMENTS.iter().find_map(|name| arguments[name].as_str()))
 }
 
 #[cfg(test)]

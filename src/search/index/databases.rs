@@ -4,10 +4,7 @@ use crate::agents::database::{Cause, Trouble};
 use crate::agents::discover::Found;
 use crate::error::Result;
 use crate::privacy::Redactor;
-use crate::store::catalog::{Catalog, path_key};
-
-/// Stands for a file's stamp, and matches none.
-const TO_BE_READ: u64 = 0;
+use crate::store::catalog::{Catalog, TO_BE_READ, path_key};
 
 fn databases(found: &[Found]) -> impl Iterator<Item = &Found> {
     found.iter().filter(|file| file.format.is_database(&file.path))

@@ -11,6 +11,9 @@ use crate::error::Result;
 use crate::privacy::Redacted;
 use crate::text::hash;
 
+/// Stands for a file's stamp, and matches none.
+pub const TO_BE_READ: u64 = 0;
+
 /// Stands for a transcript file, whose path may not be fit to store.
 pub fn path_key(path: &Path) -> u64 {
     hash(path.as_os_str().as_encoded_bytes())

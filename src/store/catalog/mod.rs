@@ -8,7 +8,7 @@ mod sources;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use bookmarks::{ReadFile, path_key};
+pub use bookmarks::{ReadFile, TO_BE_READ, path_key};
 use rusqlite::config::DbConfig;
 use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Row};
 use serde::Serialize;

@@ -125,6 +125,27 @@ fn a_task_that_has_only_what_was_sent_to_the_model_is_read_from_that() {
 }
 
 #[test]
+fn subagents_tokens_add_to_a_request_that_was_broken_off() {
+    let shop = Sandbox::new();
+    let data = in_home(&shop, ".cline/data");
+    let request = json!({"tokensIn": 100, "tokensOut": 10, "cancelReason": "user_cancelled"});
+    let subagents = json!({"source": "subagents", "tokensIn": 1000, "tokensOut": 1});
+    let shown = json!([
+        {"ts": START, "say": "task", "text": PROMPT},
+        {"ts": START + 1, "say": "api_req_started", "text": request.to_string()},
+        {"ts": START + 2, "say": "subagent_usage", "text": subagents.to_string()},
+    ]);
+    let listed = json!([{"id": ID, "cwdOnTaskInitialization": shop.dir, "modelId": MODEL}]);
+    write_all([
+        Write::new(&data.join("state/taskHistory.json"), listed),
+        Write::new(&data.join("tasks").join(ID).join("ui_messages.json"), shown),
+    ]);
+    let cost = shop.json(&["cost"]);
+    assert_eq!(cost["models"][MODEL]["output"], 11);
+    assert_eq!(cost["exact"], false);
+}
+
+#[test]
 fn half_a_character_in_a_request_does_not_cost_its_tokens() {
     let shop = Sandbox::new();
     for write in cline_2(&shop) {

@@ -15,8 +15,9 @@ use super::surroundings::{
 use crate::agents::content::{count_of, items_of, str_of, without_tags};
 use crate::agents::jsonl::Importer;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
-use crate::files::file_name;
-use crate::transcript::{Call, FileUse, Tokens, Usage};
+use crate::agents::tools::{files_used, of_server};
+use crate::files::{file_name, repository_around};
+use crate::transcript::{Call, Tokens, Usage};
 
 const COMMAND_TOOL: &str = "run_command";
 /// What Antigravity adds to a prompt.
@@ -139,26 +140,20 @@ impl State {
     fn call_of(&self, id: u64, made: &Value) -> Call {
         let tool = made["name"].as_str().unwrap_or("unknown");
         let path = self.argument(made, &["AbsolutePath", "TargetFile", "Path", "File"]);
-        let file = match tool {
-            "view_file" | "read_file" | "view_file_outline" | "view_code_item" => path.map(FileUse::read),
-            "write_to_file" | "write_file" | "edit_file" | "replace_file_content" | "multi_replace_file_content" => {
-                path.map(FileUse::changed)
-            }
-            _ => None,
-        };
+        let files = files_used(tool, path.as_deref());
         let name = match (self.argument(made, &["ServerName"]), self.argument(made, &["ToolName"])) {
-            (Some(server), Some(own_name)) => format!("mcp__{server}__{own_name}"),
+            (Some(server), Some(own_name)) => of_server(&server, &own_name),
             _ => tool.to_owned(),
         };
         let input = self.argument(made, &["CommandLine", "Query", "Pattern", "Url", "query"]).unwrap_or_default();
-        Call { id, name, input, files: Vec::from_iter(file) }
+        Call { id, name, input, files }
     }
 
     /// The editor notes no project, so a call has to tell: by where it runs, or by the repository of its file.
     fn folder_worked_in(&self, made: &Value, call: &Call) -> Option<String> {
         let repository = || {
             let file = Path::new(&call.files.first()?.path);
-            let root = file.ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists())?;
+            let root = repository_around(file)?;
             file.components().all(|part| part.as_os_str() != ".gemini").then(|| root.to_string_lossy().into_owned())
         };
         // Without a project, commands run in a scratch folder of Antigravity's own.

@@ -14,6 +14,7 @@ use crate::agents::content::{parsed, str_of};
 use crate::agents::editor::path_of_uri;
 use crate::agents::rewritten::{Memo, bytes_of};
 use crate::agents::side_file;
+use crate::agents::topmost;
 use crate::files::{self, file_name};
 use crate::text::without_bom;
 use crate::transcript::Millis;
@@ -26,8 +27,6 @@ pub const FULL_LOG: &str = "transcript_full.jsonl";
 const GENERATED_FOLDER: &str = ".system_generated";
 const SUBAGENTS_STARTED: &str = "Created the following subagents";
 const LONGEST_FIRST_STEP: u64 = 8 << 20;
-/// Deeper than subagents nest. It also ends a loop of parents.
-const MOST_ANCESTORS: usize = 16;
 /// A prompt is in the list of all prompts at most this long before or after it is in its conversation's log.
 const LISTED_WITHIN: u64 = 60_000;
 
@@ -112,7 +111,7 @@ pub fn root_conversation(conversation: &Path) -> Option<Parent> {
         return None;
     }
     let parents = PARENTS.of(all, parents_in);
-    std::iter::successors(parents.get(id), |parent| parents.get(&parent.id)).take(MOST_ANCESTORS).last().cloned()
+    Some(topmost(parents.get(id)?, |parent| parents.get(&parent.id)).clone())
 }
 
 /// The folder in which subagents are to work, if `result` is that of the call that started them.

@@ -229,8 +229,8 @@ fn output_of(result: &Value) -> String {
 fn usage_of(message: &Value, model: &str) -> Usage {
     let count = |name: &str| count_of(&message["metrics"][name]);
     let (cache_read, cache_write) = (count("cacheReadTokens"), count("cacheWriteTokens"));
-    let input = count("inputTokens").saturating_sub(cache_read).saturating_sub(cache_write);
-    let tokens = Tokens { input, output: count("outputTokens"), cache_read, cache_write };
+    let input = count("inputTokens");
+    let tokens = Tokens { input, output: count("outputTokens"), cache_read, cache_write }.without_cached_input();
     // Cline leaves reasoning out of the output, and keeps no count of it. Only Claude never reasons unseen.
     let shows_reasoning = listed(&message["content"]).iter().any(|block| text_of(&block["type"]).contains("thinking"));
     let extent = if model.contains("claude") && !shows_reasoning { Extent::Response } else { Extent::Part };

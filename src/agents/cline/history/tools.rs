@@ -3,24 +3,19 @@
 use serde_json::Value;
 
 use crate::agents::content::{input_of, patched_files};
+use crate::agents::tools::{files_used, of_server, takes_patch};
 use crate::text::shell_word;
-use crate::transcript::{Call, FileUse};
+use crate::transcript::Call;
 
 /// Models name an argument in many ways, and Cline takes them all.
 const PATH_FIELDS: [&str; 6] = ["path", "file_path", "filePath", "files", "file_paths", "paths"];
 
 pub fn call_of(id: u64, tool: &str, arguments: &Value) -> Call {
-    let files = match tool {
-        "read_files" | "read_file" => paths_in(arguments).into_iter().map(FileUse::read).collect(),
-        "editor" | "write_to_file" | "replace_in_file" | "apply_diff" | "insert_content" | "search_and_replace"
-        | "search_replace" | "edit_file" | "edit" | "delete_file" => {
-            paths_in(arguments).into_iter().map(FileUse::changed).collect()
-        }
-        "apply_patch" => {
-            let patch = [&arguments["input"], &arguments["patch"], arguments].into_iter().find_map(Value::as_str);
-            patched_files(patch.unwrap_or_default())
-        }
-        _ => Vec::new(),
+    let files = if takes_patch(tool) {
+        let patch = [&arguments["input"], &arguments["patch"], arguments].into_iter().find_map(Value::as_str);
+        patched_files(patch.unwrap_or_default())
+    } else {
+        files_used(tool, paths_in(arguments))
     };
     let input = match tool {
         "search_codebase" => {
@@ -38,7 +33,7 @@ pub fn call_of(id: u64, tool: &str, arguments: &Value) -> Call {
 /// A tool of an MCP server gets the name that other agents give it, by which `brain` knows its own.
 fn name_of(tool: &str, arguments: &Value) -> String {
     match (arguments["server_name"].as_str(), arguments["tool_name"].as_str()) {
-        (Some(server), Some(own_name)) if tool == "use_mcp_tool" => format!("mcp__{server}__{own_name}"),
+        (Some(server), Some(own_name)) if tool == "use_mcp_tool" => of_server(server, own_name),
         _ if tool.starts_with("mcp--") => tool.replace("--", "__"),
         _ if tool.contains("__") && !tool.starts_with("mcp__") => format!("mcp__{tool}"),
         _ => tool.to_owned(),
@@ -78,6 +73,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::transcript::FileUse;
 
     #[test]
     fn arguments_are_understood_in_every_shape_that_cline_takes() {

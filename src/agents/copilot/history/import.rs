@@ -13,6 +13,7 @@ use crate::agents::jsonl::Importer;
 use crate::agents::jsonl::calls::{OpenCalls, Request};
 use crate::agents::side_file;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
+use crate::agents::tools::of_server;
 use crate::files::file_name;
 
 const SHELL_TOOLS: [&str; 2] = ["bash", "powershell"];
@@ -74,9 +75,9 @@ impl Importer for State {
 impl State {
     fn read_call(&mut self, record_id: &str, data: &Value, sink: &mut Sink) {
         let tool = match (data["mcpServerName"].as_str(), data["mcpToolName"].as_str(), str_of(&data["toolName"])) {
-            (Some(server), Some(tool), _) => format!("mcp__{server}__{tool}"),
+            (Some(server), Some(tool), _) => of_server(server, tool),
             (_, _, "") => return,
-            (_, _, tool) => tool.strip_prefix("brain-").map_or(tool.to_owned(), |own| format!("mcp__brain__{own}")),
+            (_, _, tool) => tool.strip_prefix("brain-").map_or(tool.to_owned(), |own| of_server("brain", own)),
         };
         let id = str_of(&data["toolCallId"]);
         self.calls.open(Request { record: record_id, id, tool: &tool, arguments: &data["arguments"] }, sink);

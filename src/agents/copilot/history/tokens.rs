@@ -66,6 +66,6 @@ fn response(counts: &Value) -> Usage {
 fn tokens_in(counts: &Value) -> Tokens {
     let cache_read = count_of(&counts["cacheReadTokens"]);
     let cache_write = count_of(&counts["cacheWriteTokens"]);
-    let input = count_of(&counts["inputTokens"]).saturating_sub(cache_read).saturating_sub(cache_write);
-    Tokens { input, output: count_of(&counts["outputTokens"]), cache_read, cache_write }
+    let input = count_of(&counts["inputTokens"]);
+    Tokens { input, output: count_of(&counts["outputTokens"]), cache_read, cache_write }.without_cached_input()
 }

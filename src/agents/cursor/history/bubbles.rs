@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::composers::Composer;
 use super::stand_ins::{Source, Turns};
 use super::tools;
-use crate::agents::content::{count_of, items_of, parsed, str_of, text_of};
+use crate::agents::content::{count_of, items_of, millis_in, parsed, str_of, text_of};
 use crate::agents::database::Keys;
 use crate::agents::editor;
 use crate::agents::sink::{Outcome, Sink, TitleSource, key};
@@ -55,10 +55,9 @@ impl Bubble {
     }
 }
 
-/// A time, which is given in milliseconds or as RFC 3339.
+/// A time of the calendar.
 pub(super) fn millis_of(time: &Value) -> Option<Millis> {
-    let spelt = || Some(chrono::DateTime::parse_from_rfc3339(time.as_str()?).ok()?.timestamp_millis());
-    time.as_f64().map(|millis| millis as Millis).or_else(spelt).filter(|millis| *millis >= EARLIEST)
+    millis_in(time).filter(|millis| *millis >= EARLIEST)
 }
 
 /// JSON that may be stored inside a string. A string that is not JSON stays as it is.
@@ -70,6 +69,7 @@ pub(super) struct Conversation {
     keys: Keys,
     turns: Turns,
     created: Option<Millis>,
+    title: String,
     model: String,
     /// The last turn that is older than the chat, which a fork copied from its original.
     last_copied: Option<Turns>,
@@ -85,20 +85,27 @@ impl Conversation {
             keys: Keys::new(id),
             turns: Turns::new(Source::Database, sink.by_subagent.then_some(id)),
             created,
+            title: str_of(&composer.name).to_owned(),
             model: composer.model_config["modelName"].as_str().unwrap_or("unknown").to_owned(),
             last_copied: None,
             repository: None,
         }
     }
 
-    pub fn end(self, composer: &Composer, sink: &mut Sink) {
+    pub fn end(self, sink: &mut Sink) {
         sink.cwd(self.repository.as_deref());
-        let name = str_of(&composer.name);
-        if let Some(turn) = self.last_copied.filter(|_| !sink.by_subagent) {
-            let rank = TitleSource::Summary as u8;
-            sink.push(turn.key_of_fork_point(&sink.session.id), Body::Title { rank, text: name.to_owned() });
+        if let Some(turn) = &self.last_copied {
+            self.mark(turn, Source::ForkPoint, sink);
         }
-        sink.untimed_title(TitleSource::Agent, name);
+        sink.untimed_title(TitleSource::Agent, &self.title);
+    }
+
+    /// Tells the stand-ins something of a turn, by an event that adds nothing to the chat.
+    fn mark(&self, turn: &Turns, mark: Source, sink: &mut Sink) {
+        if !sink.by_subagent {
+            let title = Body::Title { rank: TitleSource::Summary as u8, text: self.title.clone() };
+            sink.push(turn.key_of_mark(mark, &sink.session.id), title);
+        }
     }
 
     pub fn add(&mut self, bubble: &Bubble, sink: &mut Sink) {
@@ -118,7 +125,9 @@ impl Conversation {
             if created.is_some() && created < self.created {
                 self.last_copied = Some(self.turns.current());
             }
-            if bubble.is_simulated_msg != true {
+            if bubble.is_simulated_msg == true {
+                self.mark(&self.turns, Source::Simulated, sink);
+            } else {
                 sink.prompt(self.turns.key_of_prompt(&name), words);
             }
             return;

@@ -221,7 +221,7 @@ impl Layout for Composers {
             sink.wants_output = wants_output;
             conversation.add(&bubble, sink);
         }
-        conversation.end(&composer, sink);
+        conversation.end(sink);
         Ok(bad_rows)
     }
 
@@ -238,7 +238,7 @@ impl Layout for Composers {
                 for bubble in &bubbles {
                     conversation.add(bubble, &mut sink);
                 }
-                conversation.end(&composer, &mut sink);
+                conversation.end(&mut sink);
                 outlet.send(&session, &mut events);
                 sent.push(session);
             }

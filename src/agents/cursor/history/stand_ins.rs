@@ -27,6 +27,8 @@ pub(super) enum Source {
     Transcript = 0x7a,
     /// The title that says up to which turn a fork is a copy.
     ForkPoint = 0xf0,
+    /// The title that stands for a prompt which Cursor wrote itself, and so shows that its turn has begun.
+    Simulated = 0x51,
 }
 
 impl Source {
@@ -81,8 +83,9 @@ impl Turns {
         }
     }
 
-    pub fn key_of_fork_point(&self, session: &str) -> u64 {
-        Source::ForkPoint.key(self.turn | (key(&[session]) & REST_BITS))
+    /// For a title that marks the present turn.
+    pub fn key_of_mark(&self, mark: Source, session: &str) -> u64 {
+        mark.key(self.turn | (key(&[session]) & REST_BITS))
     }
 }
 
@@ -107,6 +110,8 @@ pub struct StandIns {
     candidates: Vec<(Slot, Event)>,
     in_database: HashSet<Slot>,
     databases_turn: u64,
+    /// The one that Cursor has begun within that. The transcript may or may not have it as a turn of its own.
+    simulated_turn: Option<u64>,
     fork_point: Option<u64>,
 }
 
@@ -122,15 +127,23 @@ impl StandIns {
             Body::Reply(_) => Kind::Reply,
             Body::Call(_) => Kind::Call,
             Body::Title { .. } if Source::ForkPoint.made(event) => return self.fork_point = Some(turn),
+            Body::Title { .. } if Source::Simulated.made(event) => {
+                self.in_database.insert(Slot { turn, kind: Kind::Prompt });
+                return self.simulated_turn = Some(turn);
+            }
             _ => return,
         };
         if Source::Transcript.made(event) {
             self.candidates.push((Slot { turn, kind }, Event { body: Body::Withdrawn, ..*event }));
+        } else if Source::Database.made(event) && event.by_subagent {
+            self.in_database.insert(Slot { turn, kind });
         } else if Source::Database.made(event) {
             if kind == Kind::Prompt {
                 self.databases_turn = turn;
+                self.simulated_turn = None;
             }
-            self.in_database.insert(Slot { turn: if event.by_subagent { turn } else { self.databases_turn }, kind });
+            let turns = self.simulated_turn.into_iter().chain([self.databases_turn]);
+            self.in_database.extend(turns.map(|turn| Slot { turn, kind }));
         }
     }
 

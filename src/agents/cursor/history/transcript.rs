@@ -1,6 +1,5 @@
 //! Reads the files in `projects/PROJECT/agent-transcripts/`. They have words and calls, but no results or tokens.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -17,6 +16,7 @@ use crate::agents::content::{items_of, spoken_texts, str_of, without_tags};
 use crate::agents::cursor::NAME;
 use crate::agents::jsonl::Importer;
 use crate::agents::reader::{Bookmark, Outlet};
+use crate::agents::rewritten::bytes_of;
 use crate::agents::sink::Sink;
 use crate::agents::{ImportedSession, Sessions};
 use crate::files::file_name;
@@ -35,6 +35,8 @@ const INJECTED: [&str; 9] = [
     "open_and_recently_viewed_files",
     "additional_data",
 ];
+/// How the queries begin that Cursor puts in the person's place when a task in the background ends.
+const NOTICES: [&str; 2] = ["Briefly inform the user about the task result", "Perform any necessary follow-up actions"];
 /// Stands where the model's reasoning was.
 const HIDDEN: &str = "[REDACTED]";
 
@@ -121,7 +123,7 @@ impl Transcript {
             Some((_, rest)) => rest.rsplit_once("</user_query>").map_or(rest, |(words, _)| words).to_owned(),
             None => without_tags(message, &INJECTED),
         };
-        if words.trim().is_empty() {
+        if words.trim().is_empty() || NOTICES.iter().any(|notice| words.trim_start().starts_with(notice)) {
             return;
         }
         let time = time_in(query.map_or(message, |(before, _)| before));
@@ -176,9 +178,9 @@ fn time_in(text: &str) -> Option<Millis> {
 /// Reads an older transcript, in plain text. A line `user:` or `assistant:` starts each message.
 pub(super) fn read_plain(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
     static SPEAKER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?mR)^\x{feff}?(user|assistant):$").expect("the pattern is fixed"));
+        LazyLock::new(|| Regex::new(r"(?mR)^(user|assistant):$").expect("the pattern is fixed"));
     bookmark.restart();
-    let bytes = fs::read(path)?;
+    let bytes = bytes_of(path)?;
     let text = String::from_utf8_lossy(&bytes);
     let mut session = ImportedSession::new(NAME, file_name(path).trim_end_matches(".txt"));
     let mut transcript = Transcript::start(path, &mut session);

@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::agents::reader;
+use crate::agents::{reader, topmost};
 use crate::files;
 use crate::text::without_bom;
 
 /// The field that names the session for which a subagent works.
 pub const CALLER: &str = "callingSessionId";
 const LONGEST: u64 = 1 << 20;
-/// Deeper than subagents nest. It also ends a loop.
-const MOST_CALLERS: usize = 8;
 
 /// Null if it cannot be read.
 pub fn of(transcript: &Path) -> Value {
@@ -39,12 +37,6 @@ pub fn relative(transcript: &Path, id: &str) -> Option<PathBuf> {
 }
 
 /// The session of the person for whom `caller` works: itself, unless it is a subagent too.
-pub fn topmost(transcript: &Path, caller: &str) -> String {
-    let mut id = caller.to_owned();
-    for _ in 0..MOST_CALLERS {
-        let header = relative(transcript, &id).map(|path| of(&path)).unwrap_or_default();
-        let Some(above) = header[CALLER].as_str() else { break };
-        id = above.to_owned();
-    }
-    id
+pub fn root_session(transcript: &Path, caller: &str) -> String {
+    topmost(caller.to_owned(), |id| of(&relative(transcript, id)?)[CALLER].as_str().map(str::to_owned))
 }

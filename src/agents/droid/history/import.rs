@@ -13,6 +13,7 @@ use crate::agents::jsonl::Importer;
 use crate::agents::jsonl::calls::{OpenCalls, Request};
 use crate::agents::side_file;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
+use crate::agents::tools::of_server;
 use crate::transcript::{Extent, Tokens, Usage};
 
 const INJECTED_TAGS: [&str; 2] = ["system-reminder", "system-notification"];
@@ -92,7 +93,7 @@ impl State {
         sink.session.is_recognised = true;
         sink.cwd(header["cwd"].as_str());
         if let Some(caller) = header[header::CALLER].as_str() {
-            sink.session.id = header::topmost(&self.path, caller);
+            sink.session.id = header::root_session(&self.path, caller);
             sink.session.is_subagent = true;
             sink.by_subagent = true;
         }
@@ -144,7 +145,7 @@ impl State {
 
     fn read_call(&mut self, record_id: &str, block: &Value, sink: &mut Sink) {
         let Some(name) = block["name"].as_str() else { return };
-        let tool = &name.split_once("___").map_or(name.to_owned(), |(server, tool)| format!("mcp__{server}__{tool}"));
+        let tool = &name.split_once("___").map_or(name.to_owned(), |(server, tool)| of_server(server, tool));
         let arguments = &block["input"];
         let call = self.calls.open(Request { record: record_id, id: str_of(&block["id"]), tool, arguments }, sink);
         if name == PLAN_TOOL {

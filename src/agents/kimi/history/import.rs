@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{MAIN_LOG, session_folder, state_file};
 use crate::agents::Transcripts;
-use crate::agents::content::{count_of, items_of, spoken_texts, str_of, text_of};
+use crate::agents::content::{count_of, items_of, millis_in, spoken_texts, str_of, text_of};
 use crate::agents::jsonl::Importer;
 use crate::agents::jsonl::calls::{OpenCall, OpenCalls, Request};
 use crate::agents::kimi::{Kimi, NAME};
@@ -166,19 +166,14 @@ impl State {
     fn send(&self, billed: &Billed, sink: &mut Sink) {
         let known = self.alias.as_ref().filter(|alias| alias.name == billed.alias);
         let model = known.map_or(&billed.alias, |alias| &alias.model).clone();
-        let now = std::mem::replace(&mut sink.session.time, billed.time);
-        sink.counted(billed.key, Usage { model, tokens: billed.tokens, ..Usage::default() });
-        sink.session.time = now;
+        sink.at(billed.time, |sink| {
+            sink.counted(billed.key, Usage { model, tokens: billed.tokens, ..Usage::default() })
+        });
     }
 }
 
 fn cwd_in(state: &Value) -> Option<&str> {
     state["cwd"].as_str().or(state["workDir"].as_str()).filter(|cwd| !cwd.is_empty())
-}
-
-/// Early versions write a time as text.
-fn millis_in(time: &Value) -> Option<Millis> {
-    time.as_i64().or_else(|| Some(chrono::DateTime::parse_from_rfc3339(time.as_str()?).ok()?.timestamp_millis()))
 }
 
 fn read_prompt(record_id: &str, words: &str, sink: &mut Sink) {

@@ -7,12 +7,12 @@ use serde_json::Value;
 use crate::agents::content::{count_of, input_of, items_of, patched_files, str_of, text_of};
 use crate::agents::database::Keys;
 use crate::agents::sink::{Outcome, Sink, TitleSource, key};
+use crate::agents::tools::{files_used, of_server};
 use crate::files::{repository_around, slashed};
 use crate::transcript::{Body, Call, FileUse, Millis, Tokens, Usage};
 
 /// How a title begins that no model has written yet.
 const PLACEHOLDER_TITLES: [&str; 2] = ["New session - ", "Child session - "];
-const CHANGING_TOOLS: [&str; 3] = ["write", "edit", "multiedit"];
 
 pub(super) struct Message {
     pub id: String,
@@ -113,13 +113,9 @@ fn call_in(id: u64, part: &Value) -> Call {
     let tool = part["tool"].as_str().or(part["name"].as_str()).unwrap_or("tool");
     let arguments = &part["state"]["input"];
     let path = arguments["filePath"].as_str().or(arguments["path"].as_str());
-    let files = match path {
-        Some(path) if tool == "read" => vec![FileUse::read(path)],
-        Some(path) if CHANGING_TOOLS.contains(&tool) => vec![FileUse::changed(path)],
-        _ => patched_files(str_of(&arguments["patchText"])),
-    };
+    let files = if path.is_some() { files_used(tool, path) } else { patched_files(str_of(&arguments["patchText"])) };
     // The tools of an MCP server are named after it, and `brain` knows its own by the usual spelling.
-    let name = tool.strip_prefix("brain_").map_or_else(|| tool.to_owned(), |own| format!("mcp__brain__{own}"));
+    let name = tool.strip_prefix("brain_").map_or_else(|| tool.to_owned(), |own| of_server("brain", own));
     let input = match arguments["description"].as_str() {
         Some(description) if matches!(tool, "task" | "subagent") => description.to_owned(),
         _ => input_of(arguments),

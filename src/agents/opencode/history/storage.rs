@@ -3,7 +3,7 @@
 //! Below `storage/` they are `session/PROJECT/SESSION.json`, `message/SESSION/MESSAGE.json` and
 //! `part/MESSAGE/PART.json`. Their events have the same keys as those of their copies in the database.
 
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -14,13 +14,11 @@ use crate::agents::content::parsed;
 use crate::agents::discover::children;
 use crate::agents::opencode::NAME;
 use crate::agents::reader::{Bookmark, Outlet};
+use crate::agents::rewritten::bytes_of;
 use crate::agents::sink::Sink;
-use crate::agents::{ImportedSession, SessionOpening, Sessions, side_file};
+use crate::agents::{ImportedSession, SessionOpening, Sessions, side_file, topmost};
 use crate::files::file_name;
 use crate::files::stamp::Stamp;
-
-/// Deeper than subagents nest. It also ends a loop of parents.
-const DEEPEST: usize = 16;
 
 fn id_of(file: &Path) -> &str {
     file_name(file).trim_end_matches(".json")
@@ -39,7 +37,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn record_in(file: &Path) -> Option<Value> {
-    parsed(&fs::read(file).ok()?).filter(Value::is_object)
+    parsed(bytes_of(file).ok()?).filter(Value::is_object)
 }
 
 /// A new message changes the folder of messages, and not always the session's own file.
@@ -54,12 +52,12 @@ pub(super) fn opening(path: &Path, id: &str) -> Option<SessionOpening> {
 
 pub(super) fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) -> io::Result<Sessions> {
     bookmark.restart();
-    let record: Value = parsed(&fs::read(path)?).ok_or_else(|| io::Error::other("it is not JSON"))?;
+    let record: Value = parsed(bytes_of(path)?).ok_or_else(|| io::Error::other("it is not JSON"))?;
     let parent_of = |file: &PathBuf| {
         let parent = record_in(file)?["parentID"].as_str()?.to_owned();
         files_in(file.parent()?).into_iter().find(|sibling| id_of(sibling) == parent)
     };
-    let root = std::iter::successors(Some(path.to_owned()), parent_of).take(DEEPEST).last().unwrap_or_default();
+    let root = topmost(path.to_owned(), parent_of);
     let mut session = ImportedSession::new(NAME, id_of(&root));
     session.is_subagent = record["parentID"].is_string();
 
@@ -75,7 +73,7 @@ pub(super) fn read(path: &Path, bookmark: &mut Bookmark, outlet: &mut Outlet) ->
         };
         let mut message = Message::new(id_of(&file).to_owned(), "", 0, data);
         for part_file in files_in(&folder_of(&file, "part")) {
-            let json = fs::read(part_file).unwrap_or_default();
+            let json = bytes_of(&part_file).unwrap_or_default();
             message.wants_output |= outlet.wants_output_of(&json);
             match parsed(&json) {
                 Some(part) => message.parts.push(part),

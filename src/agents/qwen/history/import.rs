@@ -202,11 +202,12 @@ impl Counts {
         let with_thoughts = self.output.saturating_add(self.thoughts);
         let thoughts_are_apart = self.total >= self.prompt.saturating_add(with_thoughts);
         let tokens = Tokens {
-            input: self.prompt.saturating_sub(self.cached),
+            input: self.prompt,
             output: if thoughts_are_apart { with_thoughts } else { self.output },
             cache_read: self.cached,
             cache_write: 0,
-        };
+        }
+        .without_cached_input();
         Usage { model: model.unwrap_or("unknown").to_owned(), tokens, ..Usage::default() }
     }
 }

@@ -6,21 +6,13 @@ use serde_json::Value;
 use crate::agents::content::{input_of, items_of, parsed, patched_files, str_of, text_of};
 use crate::agents::editor::path_of;
 use crate::agents::sink::{Outcome, Sink};
-use crate::transcript::{Call, FileUse};
+use crate::agents::tools::{access_of, files_used, takes_patch};
+use crate::transcript::{Access, Call, FileUse};
 
 const TERMINAL_TOOL: &str = "run_in_terminal";
 const READING_TOOL: &str = "read_file";
 /// Stands for an edit that no call made, as in edit mode.
 const PLAIN_EDIT: &str = "edit";
-const EDITING_TOOLS: [&str; 7] = [
-    PLAIN_EDIT,
-    "create_file",
-    "insert_edit_into_file",
-    "replace_string_in_file",
-    "multi_replace_string_in_file",
-    "apply_patch",
-    "edit_notebook_file",
-];
 /// Start the output of a call that failed.
 const FAILURES: [&str; 3] = ["ERROR while calling tool", "String replacement failed", "Applying patch failed"];
 /// How `isConfirmed` says that the person denied a call, or skipped it.
@@ -94,7 +86,7 @@ impl Use {
     }
 
     pub fn edits(&self) -> bool {
-        EDITING_TOOLS.contains(&self.call.name.as_str()) && self.outcome == Outcome::Succeeded
+        access_of(&self.call.name) == Some(Access::Changed) && self.outcome == Outcome::Succeeded
     }
 
     pub fn changed(&mut self, path: String) {
@@ -170,12 +162,7 @@ fn name_for_model(id: &str) -> String {
 fn files_of(tool: &str, arguments: &Value) -> Vec<FileUse> {
     let edits = std::iter::once(arguments).chain(items_of(&arguments["replacements"]));
     let paths = edits.filter_map(|edit| edit["filePath"].as_str());
-    match tool {
-        READING_TOOL => paths.map(FileUse::read).collect(),
-        "apply_patch" => patched_files(str_of(&arguments["input"])),
-        _ if EDITING_TOOLS.contains(&tool) => paths.map(FileUse::changed).collect(),
-        _ => Vec::new(),
-    }
+    if takes_patch(tool) { patched_files(str_of(&arguments["input"])) } else { files_used(tool, paths) }
 }
 
 /// Output is stored as plain parts, or as the tree from which a prompt is rendered.

@@ -169,8 +169,9 @@ fn usages_of(request: &Value) -> Vec<Usage> {
     let mut usages = Vec::new();
     for total in items_of(&request["modelTotals"]) {
         let cache_read = count_of(&total["cachedTokens"]);
-        let input = count_of(&total["inputTokens"]).saturating_sub(cache_read);
-        let tokens = Tokens { input, output: count_of(&total["outputTokens"]), cache_read, cache_write: 0 };
+        let input = count_of(&total["inputTokens"]);
+        let tokens = Tokens { input, output: count_of(&total["outputTokens"]), cache_read, cache_write: 0 }
+            .without_cached_input();
         usages.push(part(total["model"].as_str().unwrap_or("unknown"), tokens));
     }
     if usages.is_empty() {

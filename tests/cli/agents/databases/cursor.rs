@@ -155,6 +155,31 @@ fn a_chat_in_both_places_counts_once_whichever_is_read_first() {
 }
 
 #[test]
+fn a_prompt_that_cursor_wrote_stays_out_and_its_turn_counts_once() {
+    let notice = "Briefly inform the user about the task result and stop.";
+    for (in_database, in_transcript) in [("Task 7 has ended", notice), ("Carry out the plan", "Carry out the plan")] {
+        let shop = Sandbox::new();
+        let make = uses("Shell", json!({"command": "make"}));
+        let records = [asks("Build it"), says("Started"), asks(in_transcript), make, says("Built")];
+        shop.write(&transcript_path(&shop.dir, "both/both.jsonl"), jsonl(&records));
+        shop.brain(&["show", "both"]).never_says(notice);
+        let bubbles = [
+            prompt(1, "Build it"),
+            reply(2, "Started"),
+            with(prompt(3, in_database), json!({"isSimulatedMsg": true})),
+            tool(4, "run_terminal_command_v2", json!({"command": "make"}), json!({})),
+            reply(5, "Built"),
+        ];
+        Editor::open(&shop).save("both", chat(&shop, 0), &bubbles);
+        assert_eq!(
+            turns(&shop, "both"),
+            ["user: Build it", "assistant: Started", "tool: run_terminal_command_v2 make", "assistant: Built"]
+        );
+        assert_eq!(column(&shop.json(&["sessions"])["sessions"], "title"), ["Build it"]);
+    }
+}
+
+#[test]
 fn a_transcript_finds_its_project_from_a_name_that_has_lost_its_separators() {
     let shop = Sandbox::new();
     let [dashed, nested, dotted] = ["my-app", "my/app", "web.site_2"].map(|folder| shop.at(folder));

@@ -61,13 +61,13 @@ fn nothing_is_written_or_left_behind_whatever_state_the_owner_left() {
 }
 
 #[test]
-fn a_reply_that_grows_in_its_row_ends_up_once_and_whole() {
+fn a_reply_that_changes_in_its_row_ends_up_once_and_whole() {
     let shop = Sandbox::new();
     let editor = Editor::open(&shop);
     editor.save("chat-1", chat(&shop, 0), &[prompt(1, "Why?"), reply(2, "")]);
     settle();
     assert_eq!(turns(&shop, "chat-1"), ["user: Why?"]);
-    for text in ["Because", "Because the flue is blocked.", "Because the vent is blocked."] {
+    for text in ["Because", "Because the flue is blocked.", "Because the vent is blocked.", "The vent."] {
         editor.rewrite("chat-1", 1, &reply(2, text));
         assert_eq!(turns(&shop, "chat-1"), ["user: Why?", &format!("assistant: {text}")]);
     }
@@ -210,6 +210,41 @@ fn one_session_of_many_can_be_forgotten_redacted_or_excluded() {
     for word in ["damson", "medlar", "sloe"] {
         assert!(!found.out.contains(word) && !shop.sidecar_holds(word), "{word}");
     }
+}
+
+#[test]
+fn a_chat_that_names_an_excluded_folder_late_is_taken_out_again() {
+    let shop = Sandbox::new();
+    let secret = shop.at("secret");
+    shop.write("../home/.config/brain/config.yaml", format!("exclude_projects: [{}]", json!(secret.dir)));
+    let editor = Editor::open(&shop);
+    editor.save("hidden", json!({"createdAt": NOON}), &[prompt(1, "About sloe")]);
+    shop.brain(&["search", "--all", "sloe"]).says("About sloe");
+    editor.put_head("hidden", chat(&secret, 0), 1);
+
+    shop.brain(&["search", "--all", "sloe"]).never_says("About sloe");
+    assert_eq!(shop.json(&["sessions", "--all"])["sessions"], json!([]));
+    shop.json(&["index", "--rebuild"]);
+    assert!(!shop.sidecar_holds("sloe"));
+}
+
+#[test]
+fn a_chat_whose_archive_cannot_be_read_waits_and_holds_up_no_other() {
+    let shop = Sandbox::new();
+    let editor = Editor::open(&shop);
+    editor.save("waiting", chat(&shop, 0), &[prompt(1, "One")]);
+    shop.json(&["index"]);
+    let home = brain::store::Home::at(shop.root.join("sidecar"));
+    let archive = brain::store::archive::path(&home, brain::store::archive::session_key("waiting"));
+    let sound = fs::read(&archive).unwrap();
+    fs::write(&archive, "brain-transcript v99\n").unwrap();
+    editor.save("waiting", chat(&shop, 0), &[prompt(1, "One"), reply(2, "Two")]);
+    editor.save("other", chat(&shop, 5), &[prompt(6, "Three")]);
+    assert_eq!(turns(&shop, "other"), ["user: Three"]);
+
+    fs::write(&archive, sound).unwrap();
+    shop.json(&["index"]);
+    assert_eq!(turns(&shop, "waiting"), ["user: One", "assistant: Two"]);
 }
 
 #[test]

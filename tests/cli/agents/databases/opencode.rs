@@ -180,7 +180,10 @@ fn a_part_and_its_tokens_are_noticed_although_the_session_does_not_move() {
 fn kilos_task_folders_are_read() {
     let shop = Sandbox::new();
     let task = user_folder(&shop, "Code").join("globalStorage/kilocode.kilo-code/tasks/task-1/ui_messages.json");
-    let messages = json!([{"ts": NOON, "type": "say", "say": "task", "text": "Fix the kiln"}]);
+    let messages = json!([
+        {"ts": NOON, "type": "say", "say": "task", "text": "Fix the kiln"},
+        {"ts": NOON + 1, "type": "say", "say": "text", "text": "Fixed"},
+    ]);
     shop.write(task.to_str().unwrap(), messages.to_string());
     let sessions = &shop.json(&["sessions", "--all"])["sessions"];
     assert_eq!([column(sessions, "agent"), column(sessions, "title")], [["kilo"], ["Fix the kiln"]]);

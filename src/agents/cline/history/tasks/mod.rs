@@ -19,7 +19,7 @@ use crate::agents::content::parsed;
 use crate::agents::reader::Outlet;
 use crate::agents::rewritten::{Document, Memo, bytes_of};
 use crate::agents::sink::{ImportedSession, Sink};
-use crate::agents::{Machine, SessionOpening, Sessions, editor, side_file};
+use crate::agents::{Machine, SessionOpening, Sessions, editor, side_file, topmost};
 use crate::files::{self, file_name};
 use crate::transcript::Body;
 
@@ -30,8 +30,6 @@ pub const SKIPPED_FOLDERS: &[&str] = &["checkpoints", "command-output"];
 const SHOWN_FILE: &str = "ui_messages.json";
 const SENT_FILE: &str = "api_conversation_history.json";
 const ITEM_FILE: &str = "history_item.json";
-/// Deeper than tasks are delegated. It also ends a loop of parents.
-const MOST_ANCESTORS: usize = 16;
 
 /// The folders that hold the tasks of the extension `id`, one for each editor.
 pub fn folders(machine: &Machine, id: &str) -> Vec<PathBuf> {
@@ -114,14 +112,10 @@ impl<'a> Task<'a> {
         let list = folder.parent().unwrap_or(folder).with_file_name("state").join("taskHistory.json");
         let listed = LISTS.of(&list, tasks_listed_in).get(id).cloned().unwrap_or_default();
 
-        let mut root_id = id.to_owned();
-        let mut parent = item["parentTaskId"].as_str().map(str::to_owned);
-        for _ in 0..MOST_ANCESTORS {
-            let Some(ancestor) = parent.filter(|id| !id.is_empty() && !id.contains(['/', '\\'])) else { break };
-            let item = side_file::json(&folder.with_file_name(&ancestor).join(ITEM_FILE));
-            parent = item["parentTaskId"].as_str().map(str::to_owned);
-            root_id = ancestor;
-        }
+        let root_id = topmost(id.to_owned(), |id| {
+            let item = side_file::json(&folder.with_file_name(id).join(ITEM_FILE));
+            item["parentTaskId"].as_str().filter(|id| !id.is_empty() && !id.contains(['/', '\\'])).map(str::to_owned)
+        });
         let cwd = item["workspace"].as_str().map(str::to_owned).or(listed.cwd_on_task_initialization);
         Self { folder, id, root_id, cwd, model: listed.model_id, last_active: item["ts"].as_i64() }
     }

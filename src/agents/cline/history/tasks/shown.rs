@@ -76,7 +76,7 @@ pub fn read(task: &Task, document: &Document, sink: &mut Sink) -> u64 {
                 reading.read_request(request, sink);
                 reading.read_usage(&id, &details, task, sink);
             }
-            "subagent_usage" => reading.read_usage(&id, &message.details(), task, sink),
+            "subagent_usage" => sink.as_subagent(true, |sink| reading.read_usage(&id, &message.details(), task, sink)),
             _ => reading.read_message(&id, message, sink),
         }
     }
@@ -137,9 +137,8 @@ impl Reading {
             }
             "subagent" => {
                 for (position, subagent) in items_of(&message.details()["items"]).iter().enumerate() {
-                    let was_by_subagent = std::mem::replace(&mut sink.by_subagent, true);
-                    sink.reply(key(&[id, &position.to_string()]), &text_of(&subagent["result"]));
-                    sink.by_subagent = was_by_subagent;
+                    let key = key(&[id, &position.to_string()]);
+                    sink.as_subagent(true, |sink| sink.reply(key, &text_of(&subagent["result"])));
                 }
             }
             "command_output" if sink.wants_output => {
@@ -161,12 +160,10 @@ impl Reading {
 
     /// These are the person's words even in a task that another task started.
     fn read_feedback(&mut self, id: &str, words: &str, sink: &mut Sink) {
-        let was_by_subagent = std::mem::replace(&mut sink.by_subagent, false);
-        match self.question.take() {
+        sink.as_subagent(false, |sink| match self.question.take() {
             Some(question) => sink.answer(id, &question, words),
             None => sink.prompt(key(&[id]), words),
-        }
-        sink.by_subagent = was_by_subagent;
+        });
     }
 
     fn read_request(&mut self, request: Option<&Request>, sink: &mut Sink) {
@@ -209,8 +206,7 @@ impl Reading {
     /// Has the last count say that the task was billed for more.
     fn mark_as_part(&mut self, sink: &mut Sink) {
         if let Some(Billed { key, time, usage }) = self.last_usage.take() {
-            sink.set_millis(Some(time));
-            sink.push(key, Body::Usage(Usage { extent: Extent::Part, ..usage }));
+            sink.at(time, |sink| sink.push(key, Body::Usage(Usage { extent: Extent::Part, ..usage })));
         }
     }
 }

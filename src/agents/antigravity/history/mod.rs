@@ -10,6 +10,7 @@ use surroundings::{FULL_LOG, SHORT_LOG, conversation_of, first_step_in, logs_of}
 
 use super::{Antigravity, NAME};
 use crate::agents::checkpoint::Bookmark;
+use crate::agents::content::millis_in;
 use crate::agents::discover::children;
 use crate::agents::reader::Outlet;
 use crate::agents::sink::ImportedSession;
@@ -58,8 +59,7 @@ impl Transcripts for Antigravity {
         if file_name(conversation_of(path)) != id {
             return None;
         }
-        let started = first_step_in(path)["created_at"].as_str().map(chrono::DateTime::parse_from_rfc3339);
-        let started = started.and_then(Result::ok).map_or(0, |time| time.timestamp_millis());
+        let started = millis_in(&first_step_in(path)["created_at"]).unwrap_or(0);
         Some(SessionOpening { agent: NAME.to_owned(), started })
     }
 }

@@ -1,7 +1,8 @@
 //! The agents that keep their sessions in SQLite, and how such a file is treated.
 
 mod cursor;
-#[path = "../../support/cursor.rs"]
+#[expect(dead_code, reason = "the benchmark uses the rest")]
+#[path = "../../../support/cursor.rs"]
 mod editor;
 mod guest;
 mod opencode;

@@ -24,7 +24,8 @@ fn each_agent_gives_its_conversation_and_nothing_that_was_injected() {
         assert_eq!([&error["example"], &error["command"]], [ERROR, COMMAND], "{agent}");
         assert_eq!(error["fix"]["steps"], json!(["changed src/tax.rs"]), "{agent}");
         let hits = shop.hits(&["quince", "--raw"]);
-        assert_eq!(column(&hits, "type"), ["raw"], "{agent}: {hits}");
+        assert_eq!(column(&hits, "text"), ["quince"], "{agent}: {hits}");
+        assert_eq!(hits[0]["raw"], true, "{agent}");
         assert_eq!(shop.hits(&["INJECTED", "--raw"]), json!([]), "{agent}");
         assert!(!shop.sidecar_holds("INJECTED"), "{agent}");
         shop.brain(&["index"]).exits(0).never_says("yielded nothing").never_says("unreadable");
