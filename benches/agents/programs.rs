@@ -27,7 +27,8 @@ pub struct Program {
     pub calls: fn(&Files) -> Calls,
     pub calls_in_xml: bool,
     /// The arguments of each turn. `PROMPT` is the prompt, `WORDS` the same split at spaces, and `SESSION` the first
-    /// session's id as `brain` gives it. A semicolon starts the program again.
+    /// session's id as `brain` gives it. A semicolon starts the program again, and `PRINTED` is then the other id
+    /// that it printed.
     pub first: &'static str,
     pub resume: Option<&'static str>,
     pub fork: Option<&'static str>,
@@ -208,6 +209,7 @@ const CLINE_3: Program = Program {
     first: "--act --auto-approve true PROMPT",
     resume: None,
     fork: None,
+    undelivered: &[Text::Prompt],
     unrecorded: &[Unrecorded::Reasoning],
     history: &[".cline/data/sessions/*/*.json"],
     ..CLAUDE
@@ -250,7 +252,7 @@ const QWEN: Program = Program {
     resume: Some("--auth-type openai --yolo -p PROMPT --resume SESSION"),
     fork: Some("--auth-type openai --yolo -p PROMPT --resume SESSION --fork-session"),
     unrecorded: &[Unrecorded::Asides],
-    history: &[".qwen/projects/*/chats/*.{jsonl,title.json}", ".qwen/projects/*/subagents/**"],
+    history: &[".qwen/projects/*/chats/*.{jsonl,title.json,telemetry.json}", ".qwen/projects/*/subagents/**"],
     ..CLAUDE
 };
 
@@ -262,7 +264,9 @@ const KIMI: Program = Program {
     calls: calls::kimi,
     first: "-p PROMPT",
     resume: Some("-p PROMPT --session SESSION"),
-    fork: Some("fork --yes SESSION; -p PROMPT --continue"),
+    fork: Some("fork --yes SESSION; -p PROMPT --session PRINTED"),
+    // It takes no context before a command, or after one that failed.
+    undelivered: &[Text::Command, Text::Failure],
     history: &[".kimi-code/sessions/*/*/{state.json,agents/*/wire.jsonl}"],
     ..CLAUDE
 };
@@ -277,6 +281,8 @@ const DROID: Program = Program {
     first: "exec -m custom:alias --auto high PROMPT",
     resume: None,
     fork: Some("exec -m custom:alias --auto high PROMPT --fork SESSION"),
-    history: &[".factory/sessions/*/*.{jsonl,settings.json}"],
+    // It runs no hook for a prompt without a terminal, and none after a command that failed.
+    undelivered: &[Text::Prompt, Text::Failure],
+    history: &[".factory/sessions/*/*.{jsonl,settings.json}", ".factory/settings.json"],
     ..CLAUDE
 };

@@ -36,8 +36,9 @@ pub fn store(program: &Program, shop: &Sandbox, mut expected: Expected) -> Vec<S
         } else {
             let text = fs::read_to_string(home.join(&file)).unwrap();
             match Path::new(&file).extension().and_then(|ending| ending.to_str()) {
-                Some("jsonl") => text.lines().map(|line| trimmed(line) + "\n").collect(),
-                Some("json") => trimmed(&text),
+                Some("json") if serde_json::from_str::<Value>(&text).is_ok() => trimmed(&text),
+                // Qwen Code has JSON Lines under either ending.
+                Some("json" | "jsonl") => text.lines().map(|line| trimmed(line) + "\n").collect(),
                 _ => text,
             }
         };
@@ -123,6 +124,12 @@ fn trimmed(text: &str) -> String {
     }
     if text.split_whitespace().count() <= MOST_WORDS || (text.len() <= LONGEST_RESULT && is_ours(text)) {
         return text.to_owned();
+    }
+    // A result may open a text that goes on with the program's instructions.
+    if let Some((result, rest)) =
+        text.split_once("\n\n").filter(|(first, _)| first.len() <= LONGEST_RESULT && first.contains(ERROR))
+    {
+        return format!("{result}\n\n{}", trimmed(rest));
     }
     let mut kept: Vec<String> = Vec::new();
     for (number, line) in text.trim().lines().enumerate() {

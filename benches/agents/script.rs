@@ -70,9 +70,12 @@ impl Text {
     pub fn times_in(self, request: &str) -> usize {
         let times = request.matches(self.words()).count();
         match self {
-            // A tool may be named several times in its description, and a skill listed by its file alone.
+            // A tool may be named several times in its description, and a skill listed by its file or name alone.
             Self::Tools => times.min(1),
-            Self::Skill => times.max(request.matches("brain/SKILL.md").count()).min(1),
+            Self::Skill => {
+                let is_listed = ["brain/SKILL.md", "Available skills: brain"].iter().any(|name| request.contains(name));
+                usize::from(times > 0 || is_listed)
+            }
             _ => times,
         }
     }

@@ -111,6 +111,8 @@ impl Trial {
             return Ok(());
         };
         self.give_script(turn);
+        let id_pattern = regex::Regex::new(r"session_[0-9a-f-]{36}").unwrap();
+        let mut printed = String::new();
         for line in lines.split("; ") {
             let mut arguments = Vec::new();
             for word in line.split(' ') {
@@ -118,10 +120,13 @@ impl Trial {
                     "PROMPT" => arguments.push(turn.prompt()),
                     "WORDS" => arguments.extend(turn.prompt().split(' ')),
                     "SESSION" => arguments.push(&session),
+                    "PRINTED" => {
+                        arguments.extend(id_pattern.find_iter(&printed).map(|id| id.as_str()).find(|id| *id != session))
+                    }
                     _ => arguments.push(word),
                 }
             }
-            self.program.run(&self.shop, &arguments)?;
+            printed = self.program.run(&self.shop, &arguments)?;
         }
         let state = self.model.state();
         if !state.for_session.is_empty() || !state.for_subagent.is_empty() {

@@ -106,6 +106,11 @@ pub fn input_of(arguments: &Value) -> String {
     }
 }
 
+/// The patch that a call was given, by itself or as an argument.
+pub fn patch_in(arguments: &Value) -> Option<&str> {
+    [arguments, &arguments["input"], &arguments["patch"]].into_iter().find_map(Value::as_str)
+}
+
 /// The files that a patch changes.
 pub fn patched_files(patch: &str) -> Vec<FileUse> {
     let paths = patch.lines().filter_map(|line| PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)));

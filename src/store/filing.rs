@@ -456,9 +456,10 @@ impl<'a> Filing<'a> {
     }
 }
 
-/// Whether it is a message, call or failure of the session itself, with a time.
+/// Whether it is a message, call, failure or title of the session itself, with a time. A title may mark a turn.
 fn is_timed_step(event: &Event) -> bool {
-    let is_step = event.body.is_message() || matches!(event.body, Body::Call(_) | Body::Failure { .. });
+    let is_step =
+        event.body.is_message() || matches!(event.body, Body::Call(_) | Body::Failure { .. } | Body::Title { .. });
     is_step && !event.by_subagent && event.time > 0
 }
 

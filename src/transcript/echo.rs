@@ -74,12 +74,14 @@ pub fn without_tag<'a>(text: &'a str, tag: &str) -> Cow<'a, str> {
     if !mentions(text, tag) {
         return text.into();
     }
-    let opening = format!("<{tag}>");
-    let closing = format!("</{tag}>");
+    without_spans(text, &format!("<{tag}>"), &format!("</{tag}>"))
+}
+
+fn without_spans<'a>(text: &'a str, opening: &str, closing: &str) -> Cow<'a, str> {
     let mut kept = String::new();
     let mut rest = text;
-    while let Some((before, inside)) = rest.split_once(&opening)
-        && let Some((_, after)) = inside.split_once(&closing)
+    while let Some((before, inside)) = rest.split_once(opening)
+        && let Some((_, after)) = inside.split_once(closing)
     {
         kept.push_str(before);
         rest = after;
@@ -95,6 +97,8 @@ pub fn without_own_output(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let text = without_tag(text, TAG);
+    // Gemini CLI and Qwen Code escape what a hook adds to a tool's result.
+    let text = without_spans(&text, &format!("&lt;{TAG}&gt;"), &format!("&lt;/{TAG}&gt;"));
     let mut kept = String::new();
     let mut in_briefing = false;
     let mut in_hit = false;
@@ -135,5 +139,11 @@ mod tests {
     fn a_pasted_briefing_and_pasted_hits_go_and_the_words_around_them_stay() {
         let pasted = "See:\n# Shop — Project Brain\n- Use cents\nAnd:\n▸ gotcha · today\n  Safari\nWhy?";
         assert_eq!(without_own_output(pasted), "See:\nAnd:\nWhy?");
+    }
+
+    #[test]
+    fn a_hooks_text_goes_also_where_the_agent_escaped_its_tag() {
+        let result = format!("exit 1 &lt;{TAG}&gt;Use cents&lt;/{TAG}&gt;&lt;b&gt;");
+        assert_eq!(without_own_output(&result), "exit 1 &lt;b&gt;");
     }
 }

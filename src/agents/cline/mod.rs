@@ -15,6 +15,8 @@ pub(super) const NAME: &str = "cline";
 const FOLDER: &str = ".cline";
 const FOLDER_VARIABLE: &str = "CLINE_DIR";
 const EXTENSION: &str = "saoudrizwan.claude-dev";
+const DOCUMENTS: &str = "Documents";
+const HOOKS_IN_DOCUMENTS: &str = "Cline/Hooks";
 const SERVERS_FILE: &str = "settings/cline_mcp_settings.json";
 
 const HOOKS: HookDialect = HookDialect {
@@ -85,6 +87,15 @@ fn script(hook: &Hook, folder: &Path, site: &Site) -> Placement {
     Piece::HookFile(format!("#!/bin/sh\n{mark}\n{}\n", hook.command)).at(folder.join(hook.event))
 }
 
+/// The user's documents, as version 2 finds them. It asks the system, which on Linux takes a program that answers
+/// with the home folder if none was chosen. Version 3 always takes `~/Documents`.
+fn documents(home: &Path) -> PathBuf {
+    if cfg!(target_os = "linux") && which::which("xdg-user-dir").is_err() {
+        return home.join(DOCUMENTS);
+    }
+    dirs::document_dir().unwrap_or_else(|| home.to_owned())
+}
+
 pub struct Cline;
 
 impl Agent for Cline {
@@ -119,20 +130,27 @@ impl Agent for Cline {
 
     fn wiring(&self, site: &Site) -> Vec<Placement> {
         let mut placements = vec![site.shared_skill()];
-        let of_both = site.base.join(if site.is_for_user() { "Documents/Cline/Hooks" } else { ".clinerules/hooks" });
-        let of_version_3 = site.folder.join("hooks");
         let data = site.machine.path_in("CLINE_DATA_DIR").unwrap_or(site.folder.join("data"));
         let extensions = editor::used_extension_folders(site.machine, EXTENSION);
-        let serves_both = if site.is_for_user() {
-            // A user who never had version 2 is spared a folder among their documents.
+        let has_version_2 = if site.is_for_user() {
+            // A user who never had it is spared a folder among their documents.
             data.join("globalState.json").exists() || !extensions.is_empty()
         } else {
             // Rules may also be one file of that name.
             !site.base.join(".clinerules").symlink_metadata().is_ok_and(|found| found.is_file())
         };
+        let of_both = if site.is_for_user() {
+            site.base.join(DOCUMENTS).join(HOOKS_IN_DOCUMENTS)
+        } else {
+            site.base.join(".clinerules/hooks")
+        };
+        let of_version_2 =
+            if site.is_for_user() { documents(site.base).join(HOOKS_IN_DOCUMENTS) } else { of_both.clone() };
+        let of_version_3 = site.folder.join("hooks");
+        let serves_both = has_version_2 && of_version_2 == of_both;
         for hook in site.hooks(&HOOKS) {
-            // Version 3 runs the hooks of both folders, so the other is only kept current.
-            placements.push(Placement { needs_the_file: !serves_both, ..script(&hook, &of_both, site) });
+            // A folder that is not needed is only kept current.
+            placements.push(Placement { needs_the_file: !has_version_2, ..script(&hook, &of_version_2, site) });
             placements.push(Placement { needs_the_file: serves_both, ..script(&hook, &of_version_3, site) });
         }
         // A project can have no server.

@@ -191,7 +191,7 @@ fn read_call(id: u64, call: &Value, sink: &mut Sink) {
     let file = touched_file(name, arguments).filter(|file| !(is_cancelled && file.access == Access::Changed));
     sink.call(id, Call { id, name: name.to_owned(), input: input_of(arguments), files: Vec::from_iter(file) });
 
-    let output = text_of(&call["result"]);
+    let output = without_tag(&text_of(&call["result"]), "hook_context").into_owned();
     let has_failed = super::has_failing_exit_code(&output) || call["status"] == "error";
     sink.result(id, Outcome::failed_if(has_failed), || output.clone());
     if !has_failed {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agents::content::{input_of, items_of, patched_files, str_of};
+use crate::agents::content::{input_of, items_of, parsed, patch_in, patched_files, str_of};
 use crate::agents::sink::{Outcome, Sink, key};
 use crate::agents::tools::{files_used, plain_name, takes_patch};
 use crate::text::hash;
@@ -86,8 +86,10 @@ impl OpenCalls {
 
 fn touched_files(tool: &str, arguments: &Value) -> Vec<FileUse> {
     if takes_patch(tool) {
-        let patch = [arguments, &arguments["input"], &arguments["patch"]].into_iter().find_map(Value::as_str);
-        return patched_files(patch.unwrap_or_default());
+        let patch = patch_in(arguments).unwrap_or_default();
+        // Droid keeps what the model wrote as the patch, also where that is JSON with the patch inside.
+        let inner: Value = parsed(patch).unwrap_or_default();
+        return patched_files(patch_in(&inner).unwrap_or(patch));
     }
     let tool = if plain_name(tool) == EDITOR_TOOL { str_of(&arguments["command"]) } else { tool };
     files_used(tool, PATH_ARGUMENTS.iter().find_map(|name| arguments[name].as_str()))

@@ -3,13 +3,27 @@
 use crate::recording::unpack;
 use crate::sandbox::fixture;
 
+const PROGRAMS: [&str; 13] = [
+    "claude",
+    "codex",
+    "gemini",
+    "copilot",
+    "opencode1",
+    "opencode2",
+    "kilo",
+    "cline2",
+    "cline3",
+    "pi",
+    "qwen",
+    "kimi",
+    "droid",
+];
+
 #[test]
 fn each_recording_shows_its_session_and_its_tokens() {
-    let folders: Vec<_> = std::fs::read_dir(fixture("agents")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!folders.is_empty());
     let mut faults = Vec::new();
-    for folder in folders {
-        let (shop, expected) = unpack(&folder);
+    for program in PROGRAMS {
+        let (shop, expected) = unpack(&fixture("agents").join(program));
         for fault in [expected.faults_in_history(&shop), expected.faults_in_cost(&shop)].concat() {
             faults.push(format!("{} {}: {fault}", expected.agent, expected.version));
         }

@@ -177,12 +177,30 @@ fn a_script_of_the_users_is_left_alone_and_the_others_can_be_run() {
     let shop = shop();
     let own = "../home/Documents/Cline/Hooks/TaskComplete";
     shop.write(own, "#!/bin/sh\nsay done\n");
+    shop.write("../home/.config/user-dirs.dirs", "XDG_DOCUMENTS_DIR=\"$HOME/Documents\"\n");
     shop.write("../home/.cline/data/globalState.json", "{}");
     shop.brain(&["setup", "cline", "--yes"]).exits(1).says("TaskComplete was left alone");
     assert_eq!(shop.read(own), "#!/bin/sh\nsay done\n");
     let script = shop.root.join("home/Documents/Cline/Hooks/TaskStart");
     let input = json!({"hookName": "TaskStart", "taskId": "1", "workspaceRoots": [shop.dir]}).to_string();
     Run::of(&mut shop.at("home").command(script.to_str().unwrap(), &[]), input.as_bytes()).says(BRIEFED);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn each_version_of_cline_gets_its_hooks_where_the_documents_have_another_name() {
+    let mut shop = shop();
+    let programs = shop.root.join("programs");
+    std::fs::create_dir(&programs).unwrap();
+    std::os::unix::fs::symlink("/bin/sh", programs.join("xdg-user-dir")).unwrap();
+    shop.variables.push(("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()).into()));
+    shop.write("../home/.config/user-dirs.dirs", "XDG_DOCUMENTS_DIR=\"$HOME/Dokumente\"\n");
+    shop.write("../home/.cline/data/globalState.json", "{}");
+    shop.set_up("cline");
+    for folder in ["Dokumente/Cline/Hooks", ".cline/hooks"] {
+        assert!(shop.read(&format!("../home/{folder}/TaskStart")).contains("hook start"), "{folder}");
+    }
+    assert!(!shop.root.join("home/Documents").exists());
 }
 
 /// Every `command` of a hook in `settings`.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::agents::content::{input_of, patched_files};
+use crate::agents::content::{input_of, patch_in, patched_files};
 use crate::agents::tools::{files_used, of_server, takes_patch};
 use crate::text::shell_word;
 use crate::transcript::Call;
@@ -12,8 +12,7 @@ const PATH_FIELDS: [&str; 6] = ["path", "file_path", "filePath", "files", "file_
 
 pub fn call_of(id: u64, tool: &str, arguments: &Value) -> Call {
     let files = if takes_patch(tool) {
-        let patch = [&arguments["input"], &arguments["patch"], arguments].into_iter().find_map(Value::as_str);
-        patched_files(patch.unwrap_or_default())
+        patched_files(patch_in(arguments).unwrap_or_default())
     } else {
         files_used(tool, paths_in(arguments))
     };

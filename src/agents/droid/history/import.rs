@@ -127,6 +127,8 @@ impl State {
         }
         let texts = spoken_texts(&message["content"]);
         match str_of(&message["role"]) {
+            // Droid reports its own faults in the user's role, and says who is to see them.
+            "user" if message["visibility"].is_string() && texts.concat().starts_with("Error: ") => {}
             "user" if is_conversation => sink.prompt(key(&[record_id]), &typed_words(&texts)),
             "assistant" if is_conversation => {
                 sink.reply(key(&[record_id]), &texts.join("\n"));
