@@ -32,6 +32,8 @@ pub struct Program {
     pub first: &'static str,
     pub resume: Option<&'static str>,
     pub fork: Option<&'static str>,
+    /// Whether its hooks take a fork for a new session, which then has its parent's briefing and its own.
+    pub hides_forks: bool,
     /// Whether the project has Claude Code's hooks committed, too.
     pub with_claude_hooks: bool,
     /// What it gives `brain` no way to deliver, when it runs without a terminal.
@@ -121,6 +123,7 @@ const CLAUDE: Program = Program {
     first: "--model mock-model -p PROMPT --allowedTools Bash,Write",
     resume: Some("--model mock-model -p PROMPT --resume SESSION"),
     fork: Some("--model mock-model -p PROMPT --resume SESSION --fork-session"),
+    hides_forks: false,
     with_claude_hooks: false,
     undelivered: &[],
     unrecorded: &[],
@@ -225,6 +228,7 @@ const CLINE_2: Program = Program {
     first: "-y PROMPT",
     resume: Some("-y PROMPT --taskId SESSION"),
     fork: None,
+    undelivered: &[Text::Subagent],
     history: &[".cline/data/tasks/*/*.json", ".cline/data/state/taskHistory.json"],
     ..CLAUDE
 };
@@ -265,6 +269,7 @@ const KIMI: Program = Program {
     first: "-p PROMPT",
     resume: Some("-p PROMPT --session SESSION"),
     fork: Some("fork --yes SESSION; -p PROMPT --session PRINTED"),
+    hides_forks: true,
     // It takes no context before a command, or after one that failed.
     undelivered: &[Text::Command, Text::Failure],
     history: &[".kimi-code/sessions/*/*/{state.json,agents/*/wire.jsonl}"],
@@ -281,8 +286,8 @@ const DROID: Program = Program {
     first: "exec -m custom:alias --auto high PROMPT",
     resume: None,
     fork: Some("exec -m custom:alias --auto high PROMPT --fork SESSION"),
-    // It runs no hook for a prompt without a terminal, and none after a command that failed.
-    undelivered: &[Text::Prompt, Text::Failure],
+    // It runs no hook for a prompt without a terminal, none after a command that failed, and takes no context before.
+    undelivered: &[Text::Prompt, Text::Command, Text::Failure],
     history: &[".factory/sessions/*/*.{jsonl,settings.json}", ".factory/settings.json"],
     ..CLAUDE
 };

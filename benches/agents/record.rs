@@ -125,11 +125,12 @@ fn trimmed(text: &str) -> String {
     if text.split_whitespace().count() <= MOST_WORDS || (text.len() <= LONGEST_RESULT && is_ours(text)) {
         return text.to_owned();
     }
-    // A result may open a text that goes on with the program's instructions.
-    if let Some((result, rest)) =
-        text.split_once("\n\n").filter(|(first, _)| first.len() <= LONGEST_RESULT && first.contains(ERROR))
+    // A result may be one paragraph amid the program's instructions.
+    let result = text.split("\n\n").find(|paragraph| paragraph.len() <= LONGEST_RESULT && paragraph.contains(ERROR));
+    if let Some(result) = result
+        && let Some((before, after)) = text.split_once(result)
     {
-        return format!("{result}\n\n{}", trimmed(rest));
+        return [&trimmed(before), result, &trimmed(after)].join("\n\n").trim().to_owned();
     }
     let mut kept: Vec<String> = Vec::new();
     for (number, line) in text.trim().lines().enumerate() {

@@ -174,7 +174,8 @@ impl Trial {
 
         let mut briefings = Vec::new();
         for turn in self.turns.clone() {
-            briefings.push(self.judge(Text::Briefing, self.times_sent(Text::Briefing, Asker::Session(turn))));
+            let wanted = if turn == Turn::Fork && self.program.hides_forks { 2 } else { 1 };
+            briefings.push(self.compare(Text::Briefing, self.times_sent(Text::Briefing, Asker::Session(turn)), wanted));
         }
         let is_late = self
             .model
@@ -199,8 +200,11 @@ impl Trial {
 
     /// A text must come once, or never if the program is known not to take it. Returns its cell.
     fn judge(&mut self, text: Text, times: Option<usize>) -> String {
+        self.compare(text, times, usize::from(!self.program.undelivered.contains(&text)))
+    }
+
+    fn compare(&mut self, text: Text, times: Option<usize>, wanted: usize) -> String {
         let Some(times) = times else { return String::new() };
-        let wanted = usize::from(!self.program.undelivered.contains(&text));
         if times != wanted {
             self.faults.push(format!("{text:?} arrived {times} times, not {wanted}"));
         }

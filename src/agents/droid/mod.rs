@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::dialect::{BEFORE_TOOL, HookDialect, HookEvent, Tools};
+use super::dialect::{HookDialect, HookEvent, Tools};
 use super::wiring::{Hook, JsonPlace, Piece, Placement, Site};
 use super::{Agent, Format, Machine};
 
@@ -25,7 +25,6 @@ const HOOKS: HookDialect = HookDialect {
         HookEvent::Compact.as_usual(),
         HookEvent::End.as_usual(),
     ],
-    command_events: &[BEFORE_TOOL],
     tools: Tools {
         reading: &["Read"],
         changing: &["Create", "Edit", "MultiEdit", "ApplyPatch"],

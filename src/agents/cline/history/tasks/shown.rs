@@ -52,6 +52,10 @@ pub fn read(task: &Task, document: &Document, sink: &mut Sink) -> u64 {
     let not_understood = (document.records.len() - messages.len()) as u64;
     // The finished message may be shorter. One that others follow was broken off, and stays as it is.
     messages.pop_if(|last| last.partial == Some(true));
+    // A call that waited for a hook is listed after its result, with the time at which it was made.
+    if let Some((_task, others)) = messages.split_first_mut() {
+        others.sort_by_key(|message| message.ts);
+    }
     let sent = LazyCell::new(|| {
         let bytes = bytes_of(&task.folder.join(SENT_FILE)).unwrap_or_default();
         sent::requests_in(&Document::parse(&bytes, "messages"))
