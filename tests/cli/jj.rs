@@ -99,7 +99,8 @@ fn diff_why_and_check_read_the_history() {
     assert_eq!(shop.json(&["why", "src/new.rs"])["paths"], serde_json::json!(["src/new.rs", "src/old.rs"]));
 
     let check = shop.brain(&["check", "--base", "queues"]).exits(0);
-    check.says("which queues added meanwhile").says("renamed to src/new.rs").says("0 errors, 2 warnings");
+    check.says("which queues added meanwhile").says("renamed to src/new.rs").says("0 errors, 3 warnings");
+    shop.brain(&["check", "--base", "queues"]).says("Run `jj new @ queues && brain resolve`");
     shop.edit("Cache for 30 seconds", SECRET);
     shop.brain(&["check"]).exits(1).says("Possible secret");
 }

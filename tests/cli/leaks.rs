@@ -186,6 +186,12 @@ impl Tour {
         self.run(&["note", "--session", marker, "--gotcha", marker]);
         self.run(&["save", "--yes"]);
         self.run(&["undo"]);
+        let notes = format!("../notes-{marker}.md");
+        shop.write(
+            &notes,
+            format!("---\npaths: lib/{marker}\n---\n# On {marker}\n\n- Never fire clay at {marker} twice\n"),
+        );
+        self.run(&["import", &notes, "--yes", "--json"]);
 
         let by_hand =
             format!("### Session — 2026-01-30\n\n**Summary**: By hand {marker}\n\n**Gotchas**:\n- Mind {marker}\n");
@@ -224,6 +230,8 @@ impl Tour {
             ("search_sessions", json!({"query": "marmalade @@"})),
             ("why", json!({"subject": "Kilns"})),
             ("preview_tidy", json!({})),
+            ("list_unsaved_sessions", json!({})),
+            ("read_session", json!({"session_id": "gemini-1"})),
         ];
         for (tool, arguments) in calls {
             self.printed += &client.try_call(tool, planted(arguments, marker)).unwrap();
@@ -365,7 +373,7 @@ fn nothing_holds(kind: Marker) {
     assert_clean("The database", &in_database);
 
     // These take no text of the user's, or only delete it. `watch` never ends, and stores only through `index`.
-    let without_text = ["watch", "setup", "model", "forget", "redact", "completions", "manual"];
+    let without_text = ["watch", "setup", "team-mode", "model", "forget", "redact", "completions", "manual"];
     let help = shop.brain(&["--help"]).out;
     let commands =
         help.split("Options:").next().unwrap().lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());

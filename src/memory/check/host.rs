@@ -24,14 +24,17 @@ pub fn conflicts(subject: &Subject, report: &mut Report) -> Result<()> {
             Some(true) => "Fold and compact only on the default branch, and the next ones merge cleanly",
             _ => "`brain team-mode on` spares later pull requests this",
         };
-        let merge = format!("git merge {}", shell_word(base.name));
-        let cure = if workspace.root.join(&path) == subject.file.target()? {
+        let name = shell_word(base.name);
+        let merge = if workspace.is_used_by_jj() { format!("jj new @ {name}") } else { format!("git merge {name}") };
+        let cure = if workspace.root.join(&path) != subject.file.target()? {
+            format!(". Run `{merge}`, settle the file by hand, and push")
+        } else if workspace.is_used_by_jj() {
+            format!(", as a host runs no merge driver. Run `{merge} && brain resolve`, and push. {prevention}")
+        } else {
             format!(
                 ", as a host runs no merge driver. Merge here, where it runs: `brain check --fix && {merge}`, then \
                  `brain resolve` if git stops, and push. {prevention}"
             )
-        } else {
-            format!(". Run `{merge}`, settle the file by hand, and push")
         };
         let message = format!("A pull request into {} will conflict in this file{cure}", base.name);
         report.warn(ProblemKind::HostConflict, Location::start_of(&workspace.root.join(&path)), message);

@@ -275,7 +275,7 @@ impl<'a> Sifter<'a> {
         let passed = notes.harvest.passed_over.iter().map(|passed| Passed { why: passed.why, line: passed.line });
         let mut report = FileReport {
             tool: file.tool,
-            path: file.path.clone(),
+            path: PathBuf::from(self.screen.redactor.redacted(&file.path.to_string_lossy()).as_ref()),
             source: name.clone(),
             new: 0,
             known: 0,
