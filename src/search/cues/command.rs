@@ -217,7 +217,7 @@ fn warns(item: &Item, text: &str, commands: &[Command]) -> bool {
     };
     item.kind == ItemKind::Gotcha
         || WARNING_WORDS.iter().any(|word| has_word(text, word))
-        || code_spans(text).into_iter().filter_map(|(_, code)| Command::quoted(code)).any(has_other_tool)
+        || code_spans(text).filter_map(|(_, code)| Command::quoted(code)).any(has_other_tool)
 }
 
 fn forbids(clause: &str) -> bool {
