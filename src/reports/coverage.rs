@@ -1,6 +1,6 @@
 //! How much of the agents' files the importers understood, and whether the archive is whole.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -42,13 +42,8 @@ pub fn coverage(scope: &Scope) -> Result<Coverage> {
 }
 
 impl Coverage {
-    /// A file that holds several sessions is in `files` once for each, and counts once.
     fn count_files(&mut self, files: Vec<TranscriptFile>) {
-        let mut counted = HashSet::new();
         for TranscriptFile { path, bookmark, .. } in files {
-            if !counted.insert(path.clone()) {
-                continue;
-            }
             let Ok(file) = path.metadata() else { continue };
             self.files += 1;
             self.bad_lines += bookmark.bad_lines;
@@ -115,10 +110,9 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut bookmark = Bookmark::at_start(Format::GENERIC);
         bookmark.bad_lines = 3;
-        let with_session =
-            |session| TranscriptFile { path: file.path().to_owned(), session, bookmark: bookmark.clone() };
+        let of_two = TranscriptFile { path: file.path().to_owned(), sessions: vec![1, 2], bookmark };
         let mut coverage = Coverage::default();
-        coverage.count_files(vec![with_session(1), with_session(2)]);
+        coverage.count_files(vec![of_two]);
         assert_eq!(coverage.files, 1);
         assert_eq!(coverage.bad_lines, 3);
         assert_eq!(coverage.files_with_bad_lines, [file.path()]);

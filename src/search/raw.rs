@@ -98,26 +98,15 @@ pub fn scan(scope: &Scope, query: &Query, word: &str, request: &Request) -> Resu
 /// The files of `sessions` in their order and each once, or only those of the session called `within`.
 fn files_of(scope: &Scope, sessions: &[catalog::IndexedSession], within: Option<&str>) -> Result<Vec<File>> {
     let positions: HashMap<u64, usize> = sessions.iter().enumerate().map(|(at, session)| (session.key, at)).collect();
-    let mut by_path = HashMap::new();
-    for TranscriptFile { path, session, bookmark } in transcript_files(scope)? {
-        if let Some(&position) = positions.get(&session)
-            && within.is_none_or(|id| sessions[position].id == id)
-        {
-            let new = || File {
-                path: path.clone(),
-                format: bookmark.format,
-                bookmark: None,
-                sessions: HashMap::new(),
-                newest_session: position,
-            };
-            let file = by_path.entry(path.clone()).or_insert_with(new);
-            file.sessions.insert(session, position);
-            file.newest_session = file.newest_session.min(position);
-        }
-    }
-    let mut files: Vec<File> = by_path.into_values().collect();
-    for file in files.iter_mut().filter(|file| file.format.is_database(&file.path)) {
-        file.bookmark = scope.index.catalog.bookmark(&file.path)?;
+    let is_wanted = |position: &usize| within.is_none_or(|id| sessions[*position].id == id);
+    let mut files = Vec::new();
+    for TranscriptFile { path, sessions: keys, bookmark } in transcript_files(scope)? {
+        let placed = |key: u64| Some((key, positions.get(&key).copied().filter(is_wanted)?));
+        let sessions: HashMap<u64, usize> = keys.into_iter().filter_map(placed).collect();
+        let Some(&newest_session) = sessions.values().min() else { continue };
+        let format = bookmark.format;
+        let bookmark = format.is_database(&path).then_some(bookmark);
+        files.push(File { path, format, bookmark, sessions, newest_session });
     }
     files
         .sort_by(|left, right| left.newest_session.cmp(&right.newest_session).then_with(|| left.path.cmp(&right.path)));

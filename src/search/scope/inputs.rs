@@ -34,10 +34,10 @@ pub fn transcript_roots(project: &Project, settings: &Settings) -> Roots {
     }
 }
 
-/// A transcript file whose session is kept.
+/// A transcript file whose sessions are kept.
 pub struct TranscriptFile {
     pub path: PathBuf,
-    pub session: u64,
+    pub sessions: Vec<u64>,
     pub bookmark: Bookmark,
 }
 
@@ -49,11 +49,11 @@ pub fn transcript_files(scope: &Scope) -> Result<Vec<TranscriptFile>> {
         found.into_iter().map(|file| (path_key(&file.path), file.path)).collect::<HashMap<u64, PathBuf>>()
     });
     let mut files = Vec::new();
-    for ReadFile { key, path, session, bookmark } in scope.index.catalog.read_files()? {
+    for ReadFile { key, path, sessions, bookmark } in scope.index.catalog.read_files()? {
         if !bookmark.is_left_out
             && let Some(path) = path.or_else(|| on_disk.get(&key).cloned())
         {
-            files.push(TranscriptFile { path, session, bookmark });
+            files.push(TranscriptFile { path, sessions, bookmark });
         }
     }
     Ok(files)

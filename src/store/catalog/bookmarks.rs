@@ -19,12 +19,12 @@ pub fn path_key(path: &Path) -> u64 {
     hash(path.as_os_str().as_encoded_bytes())
 }
 
-/// A transcript file that was read, with one of its sessions.
+/// A transcript file that was read.
 pub struct ReadFile {
     pub key: u64,
     /// `None` where it holds something private.
     pub path: Option<PathBuf>,
-    pub session: u64,
+    pub sessions: Vec<u64>,
     pub bookmark: Bookmark,
 }
 
@@ -38,17 +38,25 @@ impl Catalog {
         self.one("SELECT state FROM cursors WHERE key = ?", path_key(path), |row| unpacked(row, 0))
     }
 
-    /// Each file once for every session of it that is kept.
+    /// The files that have a session which is kept.
     pub fn read_files(&self) -> Result<Vec<ReadFile>> {
-        let sql = "SELECT key, path, session, state FROM cursors JOIN cursor_sessions ON file = key ORDER BY key";
-        self.all(sql, [], |row| {
+        let mut sessions: HashMap<u64, Vec<u64>> = HashMap::new();
+        let pair = |row: &rusqlite::Row| Ok((unsigned(row, 0)?, unsigned(row, 1)?));
+        let pairs: Vec<(u64, u64)> = self.all("SELECT file, session FROM cursor_sessions", [], pair)?;
+        for (file, session) in pairs {
+            sessions.entry(file).or_default().push(session);
+        }
+        let mut files: Vec<ReadFile> = self.all("SELECT key, path, state FROM cursors ORDER BY key", [], |row| {
+            let key = unsigned(row, 0)?;
             Ok(ReadFile {
-                key: unsigned(row, 0)?,
+                key,
                 path: row.get::<_, Option<String>>(1)?.map(PathBuf::from),
-                session: unsigned(row, 2)?,
-                bookmark: unpacked(row, 3)?,
+                sessions: sessions.get(&key).cloned().unwrap_or_default(),
+                bookmark: unpacked(row, 2)?,
             })
-        })
+        })?;
+        files.retain(|file| !file.sessions.is_empty());
+        Ok(files)
     }
 
     /// The path is stored only if redaction left it as it is, and the file is not left out.
