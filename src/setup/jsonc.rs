@@ -98,11 +98,14 @@ impl JsonFile {
         }
     }
 
-    /// The object or array at `path`.
+    /// The object or array at `path`. In an array, a part of the path is a position.
     fn container(&self, path: &[&str]) -> Result<Option<CstNode>> {
         let mut node = self.root.value();
         for name in path {
-            node = node.and_then(|node| node.as_object()?.get(name)?.value());
+            node = node.and_then(|node| match node.as_array() {
+                Some(array) => array.elements().into_iter().nth(name.parse().ok()?),
+                None => node.as_object()?.get(name)?.value(),
+            });
         }
         if node.as_ref().is_some_and(|node| node.as_object().is_none() && node.as_array().is_none()) {
             return Err(Error::new(format!("`{}` is neither an object nor a list", path.join("."))));

@@ -140,7 +140,7 @@ fn add_hooks(text: &str, place: &JsonPlace, entries: &[HookEntry], empties: &mut
     Ok(settings.text())
 }
 
-/// A group that also has someone else's hook stays.
+/// A group that also has someone else's hook stays, without ours.
 fn remove_hooks(text: &str, place: &JsonPlace, entries: &[HookEntry], empties: &Empties) -> Result<String> {
     let mut settings = JsonFile::parse(text)?;
     let is_ours = |entry: &Value| {
@@ -153,6 +153,14 @@ fn remove_hooks(text: &str, place: &JsonPlace, entries: &[HookEntry], empties: &
         while let Some(at) = settings.members(&path)?.iter().position(|(_, entry)| is_ours(entry)) {
             settings.remove(&path, at, empties)?;
             has_removed = true;
+        }
+        for (position, (_, group)) in settings.members(&path)?.iter().enumerate() {
+            let position = position.to_string();
+            let in_group = [&path[..], &[&position, "hooks"]].concat();
+            for (at, _) in commands_of(group).into_iter().enumerate().rev().filter(|(_, own)| is_hook_command(own)) {
+                settings.remove(&in_group, at, empties)?;
+                has_removed = true;
+            }
         }
     }
     if has_removed { closed(settings, place, empties) } else { Ok(text.to_owned()) }

@@ -94,9 +94,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// "$1.50".
+/// "$1.50", or "$0.0042" where whole cents would show nothing.
 pub fn dollars(usd: f64) -> String {
-    format!("${usd:.2}")
+    const HALF_A_CENT: f64 = 0.005;
+    if usd > 0.0 && usd < HALF_A_CENT { format!("${:.4}", usd.max(0.0001)) } else { format!("${usd:.2}") }
 }
 
 /// `text` with a capital first letter.

@@ -109,6 +109,8 @@ struct Turn {
     /// When the agent first replied or called a tool.
     answered: Option<Millis>,
     has_count: bool,
+    /// The person ran a command with `!`, which is a call that no model made.
+    is_own_command: bool,
 }
 
 impl Ledger {
@@ -117,7 +119,10 @@ impl Ledger {
         match &event.body {
             // These come in the middle of a response, which may be counted only after them.
             Body::Prompt(text) if text == APPROVAL || Answer::in_prompt(text).is_some() => {}
-            Body::Prompt(_) => self.turns.push(Turn { started: time, ..Turn::default() }),
+            Body::Prompt(text) => {
+                self.turns.push(Turn { started: time, is_own_command: text.starts_with("! "), ..Turn::default() });
+            }
+            Body::Call(_) if self.turns.last().is_some_and(|turn| turn.is_own_command) => {}
             Body::Reply(_) | Body::Call(_) if !event.by_subagent || self.turns.is_empty() => {
                 self.current_turn(time).answered.get_or_insert(time);
             }

@@ -101,6 +101,14 @@ impl Agent for Gemini {
         Some(Format(&Gemini))
     }
 
+    /// Antigravity keeps its own folders inside this agent's.
+    fn is_installed(&self, machine: &Machine) -> bool {
+        let Some(Ok(entries)) = self.settings_folder(machine).map(std::fs::read_dir) else { return false };
+        let names: Vec<String> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into()).collect();
+        let is_antigravitys = |name: &String| name.starts_with("antigravity") || name == "config";
+        names.is_empty() || !names.iter().all(is_antigravitys)
+    }
+
     fn project_folder(&self) -> Option<&'static str> {
         Some(FOLDER)
     }

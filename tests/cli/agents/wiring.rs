@@ -81,12 +81,8 @@ fn each_agent_is_set_up_once_found_sound_and_removed_without_a_trace() {
             assert_eq!(shop.set_up(&format!("{agent} {level}"))["status"], "saved");
             assert_eq!(shop.set_up(&format!("{agent} {level}"))["status"], "unchanged", "{agent}");
             if level.is_empty() {
-                // Two have their settings within another's.
-                let expected = match agent {
-                    "roo" => json!(["vscode", agent]),
-                    "antigravity" => json!(["gemini", agent]),
-                    _ => json!([agent]),
-                };
+                // Roo has its settings within another's.
+                let expected = if agent == "roo" { json!(["vscode", agent]) } else { json!([agent]) };
                 assert_eq!(shop.json(&["setup", "--dry-run"])["agents"], expected);
                 shop.brain(&["doctor"]).says(&format!("{agent} is set up"));
             }
@@ -201,6 +197,28 @@ fn each_version_of_cline_gets_its_hooks_where_the_documents_have_another_name() 
         assert!(shop.read(&format!("../home/{folder}/TaskStart")).contains("hook start"), "{folder}");
     }
     assert!(!shop.root.join("home/Documents").exists());
+}
+
+#[test]
+fn a_hook_is_removed_from_a_group_that_the_user_has_added_to() {
+    let shop = shop();
+    let path = "../home/.qwen/settings.json";
+    shop.set_up("qwen");
+    let mut settings = shop.settings(path);
+    let mine = json!({"type": "command", "command": "echo mine"});
+    settings["hooks"]["SessionStart"][0]["hooks"].as_array_mut().unwrap().push(mine);
+    shop.write(path, settings.to_string());
+    shop.set_up("qwen --remove");
+    assert!(shop.read(path).contains("echo mine") && !shop.read(path).contains("brain"));
+}
+
+#[test]
+fn antigravitys_folder_is_not_taken_for_gemini_cli() {
+    let shop = shop();
+    shop.write("../home/.gemini/antigravity/state", "");
+    shop.set_up("");
+    assert!(shop.root.join("home/.gemini/config/hooks.json").exists());
+    assert!(!shop.root.join("home/.gemini/settings.json").exists());
 }
 
 /// Every `command` of a hook in `settings`.

@@ -24,6 +24,8 @@ struct Version {
     messages_in_order: &'static str,
     parts: &'static str,
     parts_in_order: &'static str,
+    /// Its messages hold no parts themselves, and would be misread without that table.
+    needs_parts: bool,
 }
 
 /// The one that wins comes first.
@@ -34,6 +36,7 @@ const VERSIONS: [Version; 2] = [
         messages_in_order: "SELECT id, time_created, type, data FROM session_message WHERE session_id = ? ORDER BY seq",
         parts: "session_part",
         parts_in_order: "SELECT data, type FROM session_part WHERE message_id = ? ORDER BY ordinal",
+        needs_parts: false,
     },
     Version {
         sessions: "session",
@@ -42,6 +45,7 @@ const VERSIONS: [Version; 2] = [
                             ORDER BY time_created, id",
         parts: "part",
         parts_in_order: "SELECT data, NULL FROM part WHERE message_id = ? ORDER BY id",
+        needs_parts: true,
     },
 ];
 
@@ -76,7 +80,9 @@ impl Tables {
 
     fn versions(&self, database: &Connection) -> rusqlite::Result<Vec<Version>> {
         self.names(database)?;
-        Ok(VERSIONS.into_iter().filter(|version| self.has(version.sessions)).collect())
+        let is_whole =
+            |version: &Version| self.has(version.sessions) && (!version.needs_parts || self.has(version.parts));
+        Ok(VERSIONS.into_iter().filter(is_whole).collect())
     }
 
     fn session(&self, database: &Connection, id: &str) -> rusqlite::Result<Option<SessionRow>> {
@@ -155,7 +161,8 @@ impl Layout for Tables {
         let version_of = |name: &str| name.strip_prefix("session_v")?.parse::<usize>().ok();
         let unknown = match names.iter().find(|name| version_of(name) > Some(VERSIONS.len())) {
             Some(name) => Some(format!("it has the table {name}")),
-            None => (versions.is_empty() && !names.is_empty()).then(|| "it has no table of sessions".to_owned()),
+            None => (versions.is_empty() && !names.is_empty())
+                .then(|| "it has no table of sessions, or none of their parts".to_owned()),
         };
         let listed = |(id, outline)| Listed { has_new_rows: grown.contains(&id), id, outline };
         Ok(Listing { sessions: outlines.into_iter().map(listed).collect(), unknown })

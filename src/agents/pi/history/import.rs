@@ -10,7 +10,7 @@ use crate::agents::jsonl::Importer;
 use crate::agents::jsonl::calls::{OpenCalls, Request};
 use crate::agents::pi::NAME;
 use crate::agents::sink::{ImportedSession, Outcome, Sink, TitleSource, key};
-use crate::transcript::{Millis, Tokens, Usage};
+use crate::transcript::{Body, Millis, Tokens, Usage};
 
 /// Ends the result of a call that the person stopped.
 const ABORTED: [&str; 2] = ["Command aborted", "Operation aborted"];
@@ -54,6 +54,10 @@ impl Importer for State {
             "session" if !sink.session.is_recognised => self.read_header(&entry, sink),
             "session_info" => sink.title(TitleSource::User, str_of(&entry["name"])),
             "message" => self.read_message(&entry_id, message, sink),
+            // Earlier versions did not count the request for a summary. An extension may write one without any.
+            "compaction" | "branch_summary" if entry["usage"].is_null() && entry["fromHook"] != true => {
+                sink.push(key(&[&entry_id, "uncounted"]), Body::Usage(Usage::unrecorded()));
+            }
             "usage" | "compaction" | "branch_summary" => {
                 self.read_usage(&format!("{entry_id} {}", entry["id"]), &entry, sink);
             }

@@ -177,6 +177,21 @@ fn a_part_and_its_tokens_are_noticed_although_the_session_does_not_move() {
 }
 
 #[test]
+fn messages_are_not_read_without_their_parts() {
+    let shop = Sandbox::new();
+    let owner = Owner::at(&shop, "opencode/opencode.db");
+    owner.session("session", "ses", None, 0);
+    owner.message("ses", user(1), &[text("Why?")]);
+    owner.message("ses", assistant(2), &[text("Because")]);
+    assert_responses(&shop, 1);
+    owner.database.execute_batch("ALTER TABLE part RENAME TO piece").unwrap();
+    shop.brain(&["index"]).exits(0).says("unknown layout");
+    assert_responses(&shop, 1);
+    owner.database.execute_batch("ALTER TABLE piece RENAME TO part").unwrap();
+    assert_responses(&shop, 1);
+}
+
+#[test]
 fn kilos_task_folders_are_read() {
     let shop = Sandbox::new();
     let task = user_folder(&shop, "Code").join("globalStorage/kilocode.kilo-code/tasks/task-1/ui_messages.json");

@@ -215,6 +215,11 @@ fn pi_bills_compaction_and_keeps_a_skills_text_out_of_the_prompt() {
     shop.brain(&["show", ID, "--message", "3"]).says("/skill:audit the rates").says("! make rates");
     shop.brain(&["errors"]).says("fatal: no rule");
     assert!(!shop.sidecar_holds("INJECTED"));
+
+    let is_unrecorded = || !shop.json(&["cost"])["gaps"]["unrecorded"].is_null();
+    assert!(!is_unrecorded(), "the person's own command is no request");
+    log.add(json!({"type": "compaction", "summary": "INJECTED"})).write(&shop);
+    assert!(is_unrecorded());
 }
 
 #[test]
