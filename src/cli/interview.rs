@@ -1,6 +1,5 @@
 //! Asks for a session field by field, and lets the user adjust any of them.
 
-use super::flags::{Halves, SEPARATOR, halves};
 use super::prompt;
 use super::ui::Ui;
 use crate::document::ownership;
@@ -13,6 +12,7 @@ use crate::project::Project;
 use crate::save::manifests;
 use crate::store::drafts::{Draft, TYPED};
 use crate::text::excerpt;
+use crate::text::typed::{Halves, SEPARATOR, halves};
 use crate::workspace::{BrainFile, Snapshot};
 
 /// How much of an unfinished save's summary fits into the question about it.

@@ -80,6 +80,12 @@ pub fn written_forms(text: &str) -> Vec<String> {
         let within_line = encode(&format!("x{text}")).split_off(1);
         forms.extend([escape::cell(&at_line_start), escape::cell(&within_line), at_line_start, within_line]);
     }
+    // Whether an underscore at either end is escaped depends on what stands beside it.
+    for (before, after) in [("", ""), ("x", ""), ("", "x"), ("x", "x")] {
+        let beside = escape::encode_without_emphasis(&format!("{before}{text}{after}"));
+        let form = &beside[before.len()..beside.len() - after.len()];
+        forms.extend([escape::cell(form), form.to_owned()]);
+    }
     let quoted = serde_json::Value::from(text).to_string();
     forms.push(quoted[1..quoted.len() - 1].to_owned());
     forms.push(text.replace('\n', "\r\n"));
@@ -105,6 +111,11 @@ mod tests {
         assert!(is_found("ромашка плюс", "Ромашка Плюс") && is_found("Ромашка Плюс", "ромашка плюс"));
         assert!(is_found("Straße Nord", "STRASSE NORD"));
         assert!(!is_found("Müller GmbH", "Möller GmbH"));
+    }
+
+    #[test]
+    fn a_text_is_found_where_its_stars_were_escaped() {
+        assert!(is_found("heron*blue_", &escape::encode("Use heron*blue_ in a*b")));
     }
 
     #[test]

@@ -1,11 +1,12 @@
 //! Users' text as one line of Markdown, and back.
 //!
 //! Invariant: `decode(&encode(text)) == text` for trimmed text, and encoded text never forms a
-//! block, HTML, a comment or an image. Code spans, emphasis and links still render.
+//! block, HTML, a comment or an image. Code spans, links and emphasis that was meant still render.
 
 use std::fmt::Write;
 use std::ops::Range;
 
+use super::emphasis;
 use super::inline::{Backticks, COMMENT_END, COMMENT_START, Kind, Stretch, run_length, stretches};
 
 /// What separates an item from its rationale, context or note.
@@ -23,19 +24,39 @@ pub fn encode_head(text: &str) -> String {
 
 /// Encodes a value, writing the `separators` in it as character references.
 pub fn encode_guarding(text: &str, separators: &[char]) -> String {
+    let encoded = encode_lines(text, separators, Emphasis::Renders);
+    // A star in the value after a separator could close what this one opens.
+    let is_stray =
+        emphasis::has_stray(&encoded) || (!separators.is_empty() && emphasis::has_stray(&format!("{encoded} x*")));
+    if is_stray { encode_lines(text, separators, Emphasis::Escaped) } else { encoded }
+}
+
+/// How `text` is written as a part of a value that has stray emphasis.
+pub fn encode_without_emphasis(text: &str) -> String {
+    encode_lines(text, &[], Emphasis::Escaped)
+}
+
+/// With one stray pair of marks escaped, others could pair up anew. So it is all of a value's marks or none.
+#[derive(Clone, Copy, PartialEq)]
+enum Emphasis {
+    Renders,
+    Escaped,
+}
+
+fn encode_lines(text: &str, separators: &[char], emphasis: Emphasis) -> String {
     let mut out = String::with_capacity(text.len() + 8);
     for (number, line) in text.split('\n').enumerate() {
         if number > 0 {
             out.push_str("<br>");
         }
         let guarded = if number == 0 { block_marker(line) } else { None };
-        encode_line(line, guarded, separators, &mut out);
+        encode_line(line, guarded, separators, emphasis, &mut out);
     }
     out
 }
 
 /// Copies code spans as they are, and escapes what is special outside them. The byte at `guarded` is escaped too.
-fn encode_line(line: &str, guarded: Option<usize>, separators: &[char], out: &mut String) {
+fn encode_line(line: &str, guarded: Option<usize>, separators: &[char], emphasis: Emphasis, out: &mut String) {
     let backticks = Backticks::of(line);
     let is_referenced = |character: char| needs_reference(character) || separators.contains(&character);
     let mut at = 0;
@@ -46,13 +67,15 @@ fn encode_line(line: &str, guarded: Option<usize>, separators: &[char], out: &mu
         }
         let rest = &line[at + character.len_utf8()..];
         let next = rest.chars().next();
-        // These would start an escape, HTML, a character reference or an image.
+        let is_inside_word = line[..at].ends_with(char::is_alphanumeric) && next.is_some_and(char::is_alphanumeric);
+        // These would start an escape, HTML, a character reference, an image or emphasis.
         let starts_markup = match character {
             '\\' => next.is_none_or(|next| next.is_ascii_punctuation() || is_referenced(next)),
             '<' => next.is_some_and(|next| next.is_ascii_alphabetic() || "/!?".contains(next)),
             '&' => is_reference(rest),
             '[' => line[..at].ends_with('!'),
-            _ => false,
+            '_' if is_inside_word => false,
+            _ => emphasis == Emphasis::Escaped && emphasis::MARKS.contains(&character),
         };
         if starts_markup || guarded == Some(at) {
             out.push('\\');
@@ -270,6 +293,14 @@ mod tests {
         assert_eq!(encode("<!-- x --> <b>"), "\\<!-- x --> \\<b>");
         assert_eq!(encode("1. one ![i](u)"), "1\\. one !\\[i](u)");
         assert_eq!(encode_head("a — b"), "a &mdash; b");
+    }
+
+    #[test]
+    fn the_stars_and_underscores_of_names_stay_visible() {
+        assert_eq!(encode("Keep my_pkg/__init__.py empty"), r"Keep my_pkg/\_\_init\_\_.py empty");
+        assert_eq!(encode("Lint src/*/a*.rs and `b/*/*`"), r"Lint src/\*/a\*.rs and `b/*/*`");
+        assert_eq!(encode("Lint src/*.rs"), "Lint src/*.rs");
+        assert_eq!(encode_head("Lint src/*.rs"), r"Lint src/\*.rs");
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Pure helpers for text: decoding, Markdown escaping, normalising, dates and YAML.
 
+pub mod emphasis;
 pub mod escape;
 mod excerpt;
 mod inline;
@@ -9,6 +10,7 @@ mod quote;
 pub mod shell;
 pub mod subject;
 pub mod time;
+pub mod typed;
 pub mod word_list;
 pub mod yaml;
 
