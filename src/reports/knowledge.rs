@@ -62,6 +62,9 @@ pub struct Known {
     pub session: Option<String>,
     pub path: Option<String>,
     pub line: Option<usize>,
+    /// The same as a whole path.
+    #[serde(skip)]
+    pub file: Option<std::path::PathBuf>,
     pub message: Option<u32>,
     /// False for a note, or a sentence quoted from a transcript, which nobody has accepted.
     pub confirmed: bool,
@@ -169,6 +172,7 @@ impl List<'_> {
                 session: origin.session.map(Session::name),
                 path: Some(self.scope.project.workspace.shown(location.path)),
                 line: Some(location.line),
+                file: Some(location.path.to_owned()),
                 confirmed: true,
                 doubt: self.scope.doubts_at(location.path).about_in(location.path, listed.head()).clone(),
                 ..Known::default()

@@ -1,8 +1,9 @@
 //! `sessions`, `episodes` and `show`. A saved entry and its transcript are one session.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::document::Session;
@@ -13,10 +14,12 @@ use crate::memory::episode::Episode;
 use crate::memory::locations::{Location, Locations};
 use crate::memory::model::BrainModel;
 use crate::plan::view::{SessionSet, sort_newest_first};
+use crate::project::Project;
 use crate::reports::llm;
 use crate::search::scope::{Filter, Scope, damage};
 use crate::store::archive::Archived;
 use crate::store::generated::Topic;
+use crate::store::live::{Live, QUIET};
 use crate::store::{archive, catalog};
 use crate::text::excerpt;
 use crate::text::time::{self, Time};
@@ -110,6 +113,9 @@ pub struct Turn {
     pub role: Role,
     pub time: Option<Time>,
     pub text: String,
+    /// For a call, how many bytes at the start of `text` name the tool.
+    #[serde(skip)]
+    pub name_length: usize,
 }
 
 /// A transcript in a few lines, in its own words.
@@ -197,7 +203,10 @@ pub fn row(scope: &Scope, saved: Option<&Session>, transcript: Option<&catalog::
         messages: transcript.map_or(0, |transcript| transcript.messages),
         cost_usd: spend.usd,
         cost_gaps: spend.gaps,
-        project: transcript.and_then(|transcript| scope.project_name(transcript.place)).map(str::to_owned),
+        project: match (transcript, saved) {
+            (Some(transcript), _) => scope.project_name(transcript.place).map(str::to_owned),
+            (None, saved) => saved.and_then(|saved| scope.project_of_entry(saved)).map(|own| scope.name_of(own)),
+        },
         author: transcript.and_then(|transcript| transcript.author.clone()),
         saved: saved.is_some(),
         has_transcript: transcript.is_some(),
@@ -360,21 +369,43 @@ fn each_event(scope: &Scope, key: u64, visit: impl FnMut(Event, u32)) -> Result<
     damage::heed_damage(scope, key, &archived)
 }
 
-/// Passes each turn of an archived conversation to `visit`.
+/// Passes each turn of an archived conversation to `visit`. A failure comes right after its own call, also where
+/// several calls were made at once.
 pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Result<()> {
     let mut place = Place::default();
+    // The calls and failures since the last message, each with its call's id.
+    let mut held_back: Vec<(u64, Turn)> = Vec::new();
     each_event(scope, key, |event, number| {
-        let mut turn = |role, text| visit(Turn { number, role, time: time::from_millis(event.time), text });
-        match event.body {
+        let turn = |role, text| Turn { number, role, time: time::from_millis(event.time), text, name_length: 0 };
+        let message = match event.body {
             Body::Prompt(text) => turn(Role::User, text),
             Body::Reply(text) if event.by_subagent => turn(Role::Subagent, text),
             Body::Reply(text) => turn(Role::Assistant, text),
-            Body::Call(call) => turn(Role::Tool, call_as_text(call, &place)),
-            Body::Failure { text, .. } => turn(Role::Error, text),
-            Body::Place(own) => place = own,
-            _ => {}
-        }
-    })
+            Body::Call(call) => {
+                let (id, name_length) = (call.id, call.name.len());
+                return held_back.push((id, Turn { name_length, ..turn(Role::Tool, call_as_text(call, &place)) }));
+            }
+            Body::Failure { call, text } => {
+                let after_call = held_back.iter().rposition(|(id, _)| *id == call).map_or(held_back.len(), |at| at + 1);
+                return held_back.insert(after_call, (call, turn(Role::Error, text)));
+            }
+            Body::Place(own) => return place = own,
+            _ => return,
+        };
+        held_back.drain(..).for_each(|(_, turn)| visit(turn));
+        visit(message);
+    })?;
+    held_back.into_iter().for_each(|(_, turn)| visit(turn));
+    Ok(())
+}
+
+/// The days on which a session was at work, in order. One that was resumed later has idle days between them.
+pub fn active_days(scope: &Scope, transcript: &catalog::IndexedSession) -> Result<BTreeSet<NaiveDate>> {
+    let mut times = vec![transcript.started, transcript.ended];
+    if time::local_day(transcript.started) != time::local_day(transcript.ended) {
+        times.extend(scope.index.catalog.minutes(transcript.key)?.keys().map(|minute| minute.start));
+    }
+    Ok(times.into_iter().filter(|time| *time > 0).map(time::local_day).collect())
 }
 
 pub fn dialogue(scope: &Scope, key: u64) -> Result<Dialogue> {
@@ -409,6 +440,16 @@ pub fn summary(scope: &Scope, key: u64) -> Result<Summary> {
         outcome: notes.outcome,
         generated: session.and_then(|session| llm::written(scope, Topic::Summary, &session.id)),
     })
+}
+
+/// Whether a hook has said that the session ended, or it has been quiet for long. Until then it is running.
+pub fn has_ended(project: &Project, id: &str, last_active: Millis) -> bool {
+    project.env.now().timestamp_millis() - last_active > QUIET.as_millis() as Millis
+        || Live::has_ended(&project.env.sidecar, id)
+}
+
+pub fn is_running(project: &Project, transcript: &catalog::IndexedSession) -> bool {
+    !transcript.is_pulled && !has_ended(project, &transcript.id, transcript.ended)
 }
 
 /// The session that this command runs in, as its agent says, else the project's latest.

@@ -1,6 +1,7 @@
 //! One search from start to end: ranks the index, and falls through to the raw transcripts for words that it lacks.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::hit::{Hit, HitMaker};
 use super::index::keywords::Keywords;
@@ -26,8 +27,21 @@ const MOST_WORDS_OF_A_LOOK_UP: usize = 4;
 /// Each correction takes hundreds of look-ups.
 const MOST_CORRECTIONS: usize = 4;
 
+pub struct Results {
+    pub hits: Vec<Hit>,
+    /// How many there are beyond the limit too, if the request [counts](Request::counts).
+    pub total: usize,
+    /// The scan of tool output stopped at the limit, so there may be more than the total.
+    pub is_cut_short: bool,
+}
+
 /// Searches in `mode`; by default hybrid where there is a model and it answers, else by keyword.
 pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result<Vec<Hit>> {
+    Ok(results(scope, mode, request)?.hits)
+}
+
+/// As [`search_in`], with a count.
+pub fn results(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result<Results> {
     let only_meaning = mode == Some(Mode::Semantic);
     let by_keyword = || search(scope, request, None);
     let model = match meaning::model_name(scope.project, &scope.settings) {
@@ -46,14 +60,14 @@ pub fn search_in(scope: &Scope, mode: Option<Mode>, request: &Request) -> Result
             return by_keyword();
         }
     };
-    let hits = search(scope, &Request { ignores_words: only_meaning, ..*request }, Some(&meaning))?;
+    let results = search(scope, &Request { ignores_words: only_meaning, ..*request }, Some(&meaning))?;
     if meaning.met_unembedded() {
         match background::start(scope.project) {
             Ok(()) => scope.note("Some passages are still being embedded, and are found by keyword meanwhile."),
             Err(error) => scope.note(format!("Some passages are found only by keyword, as embedding stopped: {error}")),
         }
     }
-    Ok(hits)
+    Ok(results)
 }
 
 /// Counts the live items among `hits` as shown.
@@ -64,12 +78,15 @@ pub fn count_shown(project: &Project, hits: &[Hit]) {
     project.count_shown(Occasion::Served, items.map(|hit| hit.text.as_str()));
 }
 
-fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result<Vec<Hit>> {
+fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result<Results> {
     let keywords = scope.index.keywords()?;
     let eligible = eligible(scope, request)?;
     let mut query = Query::parse(request.query);
     if request.ignores_words {
         query.clauses.retain(|clause| clause.required);
+    }
+    if request.completes {
+        spelling::complete_last_word(keywords, &mut query, &eligible)?;
     }
     let mut occurrences = Occurrences::of_clauses(keywords, &query, &eligible)?;
 
@@ -97,9 +114,25 @@ fn search(scope: &Scope, request: &Request, meaning: Option<&Meaning>) -> Result
     credit_proximity(keywords, &query, &mut candidates, &mut tokenizer)?;
 
     let maker = HitMaker::new(scope, &query, tokenizer)?;
+    let is_cut_short = scanned.len() >= request.limit;
+    let mut total = if request.counts { count_hits(keywords, request, &candidates, &scanned)? } else { 0 };
     let mut hits = gather_hits(keywords, request, maker, &candidates, scanned)?;
-    hits.extend(notes.hits(request, &query, &ranking, meaning)?);
-    Ok(in_final_order(hits, request.limit))
+    let in_notes = notes.hits(request, &query, &ranking, meaning)?;
+    total += in_notes.len();
+    hits.extend(in_notes);
+    Ok(Results { hits: in_final_order(hits, request.limit), total, is_cut_short })
+}
+
+/// Each group that is a candidate or was scanned gives one hit.
+fn count_hits(keywords: &Keywords, request: &Request, candidates: &[Candidate], scanned: &[Passage]) -> Result<usize> {
+    let mut groups: HashSet<u64> = scanned.iter().map(|passage| passage.group).collect();
+    for candidate in candidates {
+        let is_filtered_already = candidate.evidence.kind.is_transcript() || !request.filter.has_facets();
+        if is_filtered_already || request.filter.accepts(&keywords.passage(candidate.address)?.facets) {
+            groups.insert(keywords.group(candidate.address));
+        }
+    }
+    Ok(groups.len())
 }
 
 fn eligible(scope: &Scope, request: &Request) -> Result<Eligible> {

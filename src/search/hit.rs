@@ -1,6 +1,7 @@
 //! One result of a search, as front ends show it.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 
@@ -54,6 +55,9 @@ pub struct Hit {
     /// Found in tool output, by a raw scan.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub raw: bool,
+    /// The whole path of the Markdown file that it is from.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
     /// The byte ranges of `text` that match.
     #[serde(skip)]
     pub highlights: Vec<Range<usize>>,
@@ -128,6 +132,7 @@ impl<'a> HitMaker<'a> {
             score: score::rounded(score),
             date: passage.date.or((passage.time > 0).then(|| time::local_day(passage.time).to_string())),
             path: passage.place.as_ref().map(|place| self.scope.project.workspace.shown(place.path.as_ref())),
+            file: passage.place.as_ref().map(|place| PathBuf::from(&place.path)),
             line: passage.place.map(|place| place.line),
             retired: passage.retired || repeated.is_some(),
             unsaved: false,

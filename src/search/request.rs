@@ -22,6 +22,10 @@ pub struct Request<'a> {
     /// Only meaning and quoted phrases count.
     pub ignores_words: bool,
     pub leaves_out_unsaved: bool,
+    /// The last word may be only half typed.
+    pub completes: bool,
+    /// Whether to count all hits, beyond the limit.
+    pub counts: bool,
 }
 
 impl<'a> Request<'a> {
@@ -35,6 +39,8 @@ impl<'a> Request<'a> {
             within: None,
             ignores_words: false,
             leaves_out_unsaved: false,
+            completes: false,
+            counts: false,
         }
     }
 }

@@ -1,9 +1,10 @@
-//! Finds the indexed term that a mistyped word was meant to be.
+//! Finds the indexed term that a mistyped or half-typed word was meant to be.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::index::keywords::Keywords;
+use super::query::{Clause, ClauseSet, Query};
 use super::rank::{Eligible, Occurrences};
 use super::tokens::stem;
 use crate::error::Result;
@@ -13,6 +14,46 @@ use crate::text::normalize::fold;
 const CORRECTED_LENGTHS: RangeInclusive<usize> = 5..=30;
 /// A word of this length is still recognisable after two slips.
 const LONG_WORD: usize = 9;
+/// A single letter starts too many terms to say anything.
+const SHORTEST_START: usize = 2;
+/// Of the terms that a word may become, the shortest are looked up and the commonest of those count.
+const MOST_COMPLETIONS_TRIED: usize = 64;
+const MOST_COMPLETIONS: usize = 4;
+/// An ending that is half typed, as in "configurat", runs past its stem by at most this many letters.
+const LONGEST_ENDING: usize = 4;
+/// What a word may yet become counts less than what it is.
+const WEIGHT_OF_COMPLETION: f32 = 0.5;
+
+/// Lets the word at the very end of the query stand for the terms that it starts, as well as for itself.
+pub fn complete_last_word(keywords: &Keywords, query: &mut Query, eligible: &Eligible) -> Result<()> {
+    let is_last = |clause: &Clause| clause.terms.len() == 1 && !clause.required && query.text.ends_with(&clause.text);
+    let Some(last) = query.clauses.iter().rposition(is_last) else { return Ok(()) };
+    let typed = query.clauses[last].clone();
+    let start = fold(&typed.text);
+    if start.chars().count() < SHORTEST_START {
+        return Ok(());
+    }
+    let mut terms = keywords.terms_from(&start)?;
+    if terms.is_empty() && is_plain(&start) {
+        let shortest_stem = start.len().saturating_sub(LONGEST_ENDING).max(*CORRECTED_LENGTHS.start());
+        terms.extend((shortest_stem..start.len()).map(|length| start[..length].to_owned()));
+    }
+    terms.retain(|term| *term != typed.terms[0]);
+    terms.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    terms.dedup();
+    terms.truncate(MOST_COMPLETIONS_TRIED);
+    let mut completions = by_commonness(keywords, terms, eligible)?.into_iter().take(MOST_COMPLETIONS);
+    if Occurrences::of_terms(keywords, &typed.terms, eligible)?.passages() == 0
+        && let Some(commonest) = completions.next()
+    {
+        query.clauses[last].terms = vec![commonest];
+    }
+    for term in completions.take(ClauseSet::BITS as usize - query.clauses.len()) {
+        let weight = typed.weight * WEIGHT_OF_COMPLETION;
+        query.clauses.push(Clause { terms: vec![term], weight, primary: false, ..typed.clone() });
+    }
+    Ok(())
+}
 
 /// The commonest indexed term that is one slip of the fingers from `word`, or two from a long one.
 pub fn correction(keywords: &Keywords, word: &str, eligible: &Eligible) -> Result<Option<String>> {
@@ -55,14 +96,24 @@ fn one_slip_from(word: &str) -> HashSet<String> {
 }
 
 fn commonest(keywords: &Keywords, terms: HashSet<String>, eligible: &Eligible) -> Result<Option<String>> {
-    let mut best: Option<(usize, String)> = None;
+    Ok(by_commonness(keywords, terms, eligible)?.into_iter().next())
+}
+
+/// Those of `terms` that are in scope, the commonest first.
+fn by_commonness(
+    keywords: &Keywords,
+    terms: impl IntoIterator<Item = String>,
+    eligible: &Eligible,
+) -> Result<Vec<String>> {
+    let mut counted = Vec::new();
     for term in terms {
         let passages = Occurrences::of_terms(keywords, std::slice::from_ref(&term), eligible)?.passages();
         if passages > 0 {
-            best = best.max(Some((passages, term)));
+            counted.push((passages, term));
         }
     }
-    Ok(best.map(|(_, term)| term))
+    counted.sort_unstable();
+    Ok(counted.into_iter().rev().map(|(_, term)| term).collect())
 }
 
 #[cfg(test)]

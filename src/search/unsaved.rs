@@ -123,6 +123,7 @@ fn hit(note: Note, matches: &[Match], score: f32, evidence: score::Evidence) -> 
         score: score::rounded(score),
         date: note.date.map(|date| date.to_string()),
         path: None,
+        file: None,
         line: None,
         retired: false,
         unsaved: true,

@@ -260,8 +260,13 @@ impl Live {
             .count()
     }
 
-    pub fn has_ended(home: &Home, repository: &Path, session: &str) -> bool {
-        std::fs::read_to_string(path(home, repository, session)).is_ok_and(|log| says_ended(&log))
+    /// Whether the last that a hook heard of the session, in any repository, was its end.
+    pub fn has_ended(home: &Home, session: &str) -> bool {
+        let name = short_hash(session, 16);
+        let repositories = std::fs::read_dir(folder(home)).into_iter().flatten().flatten();
+        let logs = repositories.map(|repository| repository.path().join(&name));
+        let latest = logs.filter_map(|log| Some((age(&log)?, log))).min();
+        latest.is_some_and(|(_, log)| std::fs::read_to_string(log).is_ok_and(|log| says_ended(&log)))
     }
 
     pub fn clear_old(home: &Home) {

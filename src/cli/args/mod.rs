@@ -141,7 +141,7 @@ pub enum Command {
     Daily(Daily),
     /// Follow running sessions and keep the index current
     Watch(Watch),
-    /// Show the dashboard in a browser, read-only and on this machine alone
+    /// Read, review and tend the brain in a browser, on this machine alone
     #[command(after_help = "Example:\n  brain serve --all --port 8080")]
     Serve(Serve),
     /// Share this project's sessions through the PostgreSQL at $BRAIN_DATABASE_URL

@@ -289,4 +289,7 @@ pub struct Serve {
     /// Every project, not only this one
     #[arg(long)]
     pub all: bool,
+    /// Only show; offer no review, tidying or undo
+    #[arg(long)]
+    pub read_only: bool,
 }

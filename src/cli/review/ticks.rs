@@ -5,7 +5,6 @@ use crate::cli::ui::Ui;
 use crate::document::Listed;
 use crate::error::Result;
 use crate::plan::Record;
-use crate::reports::proposal::summary_of;
 use crate::save::review::{self, PastSession};
 
 /// Whether `record` has anything that can be left out on its own.
@@ -31,19 +30,15 @@ fn row(session: &str, label: &'static str, text: String) -> Row {
 
 /// Takes the next of `rows` for each of the [`item_rows`].
 fn keep_ticked(record: &mut Record, rows: &mut impl Iterator<Item = Row>) {
-    let was_made_of_notes = record.summary == summary_of(&Record { summary: String::new(), ..record.clone() });
     let mut is_ticked = || rows.next().is_some_and(|row| row.is_ticked);
-    for items in [&mut record.decisions, &mut record.patterns, &mut record.gotchas] {
-        items.retain(|_| is_ticked());
-    }
-    for texts in [&mut record.discoveries, &mut record.still_open] {
-        texts.retain(|_| is_ticked());
-    }
-    // What was unticked must not stay behind in the summary.
-    if was_made_of_notes {
-        record.summary.clear();
-        record.summary = review::summary_of_notes(record);
-    }
+    review::revise(record, |record| {
+        for items in [&mut record.decisions, &mut record.patterns, &mut record.gotchas] {
+            items.retain(|_| is_ticked());
+        }
+        for texts in [&mut record.discoveries, &mut record.still_open] {
+            texts.retain(|_| is_ticked());
+        }
+    });
 }
 
 pub fn untick_items(ui: &mut Ui, record: &mut Record) -> Result<()> {

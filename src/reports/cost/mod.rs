@@ -17,13 +17,11 @@ use crate::search::scope::inputs::price_files;
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog;
 use crate::store::catalog::ModelSpend;
+use crate::store::live::QUIET;
 use crate::text::time::local_day;
 use crate::transcript::prices::Prices;
 use crate::transcript::spending::{Gap, Gaps, ModelMinute, NO_MODEL, Spend};
 use crate::transcript::{Access, Millis};
-
-/// A session with an event this recent is taken to be running.
-const ACTIVE_FOR: Millis = 15 * 60_000;
 
 /// What a total can be broken down by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -325,8 +323,14 @@ pub fn stats_of(
 /// The sessions that are running on this machine, oldest first.
 pub fn running(scope: &Scope) -> Result<Vec<Current>> {
     let now = scope.project.env.now().timestamp_millis();
-    let active = scope.transcripts(&Filter { period: now - ACTIVE_FOR..Millis::MAX, ..Filter::default() })?;
-    active.iter().rev().filter(|session| !session.is_pulled).map(|session| live(scope, session)).collect()
+    let lately = Filter { period: now - QUIET.as_millis() as Millis..Millis::MAX, ..Filter::default() };
+    let active = scope.transcripts(&lately)?;
+    active
+        .iter()
+        .rev()
+        .filter(|session| sessions::is_running(scope.project, session))
+        .map(|session| live(scope, session))
+        .collect()
 }
 
 /// A session's running figures.

@@ -4,13 +4,11 @@ use std::collections::HashSet;
 
 use super::{PastSession, reviewed};
 use crate::error::{Error, Result};
-use crate::project::Project;
 use crate::project::destination::Destination;
-use crate::reports::sessions;
+use crate::reports::sessions::{self, has_ended};
 use crate::search::scope::{Filter, Scope};
 use crate::store::catalog::IndexedSession;
 use crate::store::drafts::Draft;
-use crate::store::live::{Live, QUIET};
 use crate::transcript::Millis;
 use crate::transcript::digest::Substance;
 
@@ -43,7 +41,7 @@ impl Due {
         }
     }
 
-    fn ended(&self) -> Millis {
+    pub fn ended(&self) -> Millis {
         match self {
             Due::Transcript { transcript, .. } => transcript.ended,
             Due::Notes(draft) => draft.changed_millis().unwrap_or(0),
@@ -103,11 +101,6 @@ pub fn saved_before(scope: &Scope, named: &[String]) -> Result<Vec<PastSession>>
 /// Whether `id` names a session of this project that has ended.
 pub fn is_over(scope: &Scope, id: &str) -> bool {
     own_transcript(scope, id).is_ok_and(|transcript| has_ended(scope.project, &transcript.id, transcript.ended))
-}
-
-fn has_ended(project: &Project, id: &str, last_active: Millis) -> bool {
-    project.env.now().timestamp_millis() - last_active > QUIET.as_millis() as i64
-        || Live::has_ended(&project.env.sidecar, project.workspace.repository(), id)
 }
 
 /// The transcript whose id is or starts with `id`, if it is of this project.

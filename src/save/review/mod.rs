@@ -10,5 +10,5 @@ mod reviewed;
 
 pub use inbox::{Due, due, is_over, one, own_transcript, saved_before, waiting};
 pub use outdated::demote_outdated;
-pub use past_session::{PastSession, summary_of_notes};
+pub use past_session::{PastSession, revise};
 pub(super) use reviewed::reopen;

@@ -159,8 +159,20 @@ impl PastSession {
     }
 }
 
+/// Lets `change` take items out of a proposal or reword them. A summary that was made of them is made anew, so that
+/// what was unticked does not stay behind in it.
+pub fn revise(record: &mut Record, change: impl FnOnce(&mut Record)) {
+    let was_made_of_notes =
+        record.summary == proposal::summary_of(&Record { summary: String::new(), ..record.clone() });
+    change(record);
+    if was_made_of_notes {
+        record.summary.clear();
+        record.summary = summary_of_notes(record);
+    }
+}
+
 /// For a session that left nothing but `notes`. It is never empty.
-pub fn summary_of_notes(notes: &Record) -> String {
+fn summary_of_notes(notes: &Record) -> String {
     let summary = proposal::summary_of(notes);
     if summary.is_empty() { "Notes of an unsaved session.".to_owned() } else { summary }
 }

@@ -32,7 +32,7 @@ impl Scope<'_> {
     }
 
     /// With its position among the project and the others.
-    fn project_holding(&self, path: &Path) -> (usize, &Project) {
+    pub fn project_holding(&self, path: &Path) -> (usize, &Project) {
         let projects = self.projects().enumerate();
         let holders = projects.filter(|(_, project)| path.starts_with(project.workspace.base()));
         // One project may lie inside another. A brain that lies in none was named with `--brain`.

@@ -2,6 +2,7 @@
 
 pub mod damage;
 mod doubts;
+mod entries;
 pub mod filter;
 pub mod inputs;
 mod open;
@@ -42,7 +43,12 @@ pub struct Scope<'a> {
     /// With `--all`, the other known projects.
     others: Vec<Project>,
     brains: OnceCell<Vec<Brain>>,
+    /// Whether it covers every project.
+    is_all: bool,
+    /// By an entry's hash, the position of its brain.
+    brains_of_entries: OnceCell<HashMap<u64, usize>>,
     /// For the project and then for each of the others.
+    own_places: Vec<OnceCell<HashSet<u64>>>,
     doubts: Vec<OnceCell<Doubts>>,
     source_doubts: Vec<OnceCell<SourceDoubts>>,
     patience: Patience,
@@ -82,6 +88,10 @@ impl Scope<'_> {
         names.get(&place).map(String::as_str).filter(|_| self.places.contains_key(&place))
     }
 
+    pub fn name_of(&self, project: &Project) -> String {
+        self.redactor.clean(project.identity().here.clone()).name()
+    }
+
     /// A project that is open goes by its present name, and any other by the last place where it was seen.
     fn name_projects(&self) -> HashMap<u64, String> {
         let latest: HashMap<Tie, &Place> = identity::latest_places(&self.visited);
@@ -95,7 +105,7 @@ impl Scope<'_> {
             if identity.here.worktree.is_empty() {
                 continue;
             }
-            let name = self.redactor.clean(identity.here.clone()).name();
+            let name = self.name_of(project);
             for key in self.places_of(identity) {
                 names.insert(key, name.clone());
             }

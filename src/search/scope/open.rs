@@ -1,6 +1,7 @@
 //! Opens a [`Scope`], and runs a query on it until the index holds still.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::HashSet;
 
 use super::Scope;
 use super::inputs::{self, price_files, transcript_roots};
@@ -21,6 +22,8 @@ const MOST_TRIES: usize = 20;
 pub struct ScopeOptions<'a> {
     /// Every project, not only this one.
     pub all: bool,
+    /// With `all`: only the transcripts of the project of this name, and no brain. It is for one whose folder is gone.
+    pub only_transcripts_of: Option<&'a str>,
     pub freshness: Freshness,
     /// Whether the query searches. The Markdown and the keywords are indexed only for one that does.
     pub searches: bool,
@@ -40,6 +43,7 @@ impl Default for ScopeOptions<'_> {
     fn default() -> Self {
         Self {
             all: false,
+            only_transcripts_of: None,
             freshness: Freshness::Current,
             searches: true,
             extra: &[],
@@ -135,7 +139,7 @@ impl<'a> Scope<'a> {
         let visited = index.catalog.places()?;
         let in_scope = if options.all { visited.keys().copied().collect() } else { identity.select(&visited) };
         let places = in_scope.into_iter().map(|key| (key, visited[&key].place.clone())).collect();
-        Ok(Some(Self {
+        let mut scope = Self {
             project,
             settings,
             index,
@@ -146,13 +150,28 @@ impl<'a> Scope<'a> {
             hidden_brain: OnceCell::new(),
             project_names: OnceCell::new(),
             markdown,
+            is_all: options.all,
+            brains_of_entries: OnceCell::new(),
+            own_places: (0..=others.len()).map(|_| OnceCell::new()).collect(),
             doubts: (0..=others.len()).map(|_| OnceCell::new()).collect(),
             source_doubts: (0..=others.len()).map(|_| OnceCell::new()).collect(),
             patience: if options.freshness == Freshness::AsItIs { Patience::Hook } else { Patience::Wait },
             others,
             brains: OnceCell::new(),
             notes,
-        }))
+        };
+        if let Some(name) = options.only_transcripts_of {
+            scope.keep_only_transcripts_of(name);
+        }
+        Ok(Some(scope))
+    }
+
+    fn keep_only_transcripts_of(&mut self, name: &str) {
+        let is_its = |place: &u64| self.project_name(*place) == Some(name);
+        let kept: HashSet<u64> = self.places.keys().copied().filter(is_its).collect();
+        self.places.retain(|place, _| kept.contains(place));
+        self.markdown.clear();
+        self.brains = OnceCell::from(Vec::new());
     }
 
     fn note_hidden_brain(&self) {

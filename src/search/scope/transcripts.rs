@@ -68,7 +68,7 @@ impl Scope<'_> {
         Ok(self.index.catalog.session(session_key(id))?.filter(|own| self.places.contains_key(&own.place)))
     }
 
-    /// The transcript that `saved` came from: the one it names, else the only one that was running then.
+    /// The transcript that `saved` came from: the one it names, else the only one of its project that was running then.
     pub fn linked(&self, saved: &Session) -> Result<Option<catalog::IndexedSession>> {
         if let Some(id) = &saved.stamp.transcript {
             return self.transcript_named(id);
@@ -77,8 +77,10 @@ impl Scope<'_> {
         let agent = saved.details.agent.clone();
         let branch = saved.details.branch.as_ref();
         let then = Filter { period: ended + 1 - SAVED_WITHIN..ended + 1, agent, ..Filter::default() };
+        let places = self.places_of_entry(saved);
         let fits = |own: &catalog::IndexedSession| {
-            branch.is_none_or(|name| own.branches.is_empty() || own.branches.contains(name))
+            places.is_none_or(|places| places.contains(&own.place))
+                && branch.is_none_or(|name| own.branches.is_empty() || own.branches.contains(name))
         };
         let mut running = self.sieve(&then)?.newest(2, fits)?;
         Ok(if running.len() == 1 { running.pop() } else { None })

@@ -1,64 +1,107 @@
-// Keeps a page current, searches as the user types, and adds the keys. Every page also works without it.
+// Fetches parts of the page anew and puts them in place, without moving what the user is reading.
+
+import { morph } from "./morph.js";
 
 const POLL_MS = 2000;
+/** A reader who is this close to the end of a conversation is following it. */
+const NEAR_END_PX = 80;
+
+/** Counts the user's own requests, so that an answer to an earlier one, or to a poll, cannot overwrite theirs. */
 let latest = 0;
 
 /**
- * Replaces the part of the page at `selector` by that of `address`, unless a later request has begun.
+ * @param {string} trouble Empty if there is none.
+ * @returns {void}
+ */
+function report(trouble) {
+  const status = document.getElementById("status");
+  if (status && status.textContent !== trouble) status.textContent = trouble;
+  document.body.classList.toggle("stale", trouble !== "");
+}
+
+/**
  * @param {string} address
- * @param {string} selector
+ * @param {RequestInit} [options]
+ * @returns {Promise<{page: Document, isOk: boolean} | null>} Null if the server is not to be had.
+ */
+async function load(address, options) {
+  try {
+    const response = await fetch(address, options);
+    if (response.status === 403) {
+      report("Updates have stopped: the address has changed. Open the one that brain serve printed.");
+      return null;
+    }
+    return { page: new DOMParser().parseFromString(await response.text(), "text/html"), isOk: response.ok };
+  } catch {
+    report("Updates have stopped: brain serve is not running. What you see may be out of date.");
+    return null;
+  }
+}
+
+/**
+ * Runs `change`, and scrolls so that the first row in view stays where it was, or the end of a conversation in view.
+ * @param {() => void} change
+ * @returns {void}
+ */
+function holdingStill(change) {
+  const root = document.documentElement;
+  const isAtEnd = root.scrollHeight - scrollY - innerHeight < NEAR_END_PX;
+  const isFollowing = isAtEnd && document.getElementById("end") !== null && !getSelection()?.toString();
+  const rows = [...document.querySelectorAll("main :is(li, article)[id]")];
+  const anchor = scrollY > 0 ? rows.find((row) => row.getBoundingClientRect().top >= 0) : undefined;
+  const top = anchor?.getBoundingClientRect().top ?? 0;
+  const height = root.scrollHeight;
+  change();
+  if (isFollowing && root.scrollHeight > height) scrollTo(scrollX, root.scrollHeight);
+  else if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
+}
+
+/**
+ * Shows the parts with these ids as `address` has them. Where it gives an error, the first part shows that.
+ * @param {string} address
+ * @param {string[]} ids
+ * @param {RequestInit} [options]
+ * @returns {Promise<boolean>} False if a later request has overtaken it, or the server is gone.
+ */
+export async function refresh(address, ids, options) {
+  const turn = ++latest;
+  const loaded = await load(address, options);
+  if (!loaded || turn !== latest) return false;
+  report("");
+  for (const id of ids) {
+    const shown = document.getElementById(id);
+    const fresh = loaded.page.getElementById(id);
+    if (shown && fresh) morph(shown, fresh);
+    else if (id === ids[0]) shown?.replaceChildren(...loaded.page.querySelectorAll("main .error"));
+  }
+  const main = document.getElementById("main");
+  if (main?.dataset.live && loaded.isOk) main.dataset.live = loaded.page.getElementById("main")?.dataset.live ?? "";
+  return true;
+}
+
+/**
+ * @param {HTMLElement} main
  * @returns {Promise<void>}
  */
-async function refresh(address, selector) {
-  const turn = ++latest;
-  const html = await fetch(address).then((response) => response.text(), () => null);
-  document.getElementById("status")?.replaceChildren(html === null ? "brain serve has stopped" : "");
-  if (html === null || turn !== latest) return;
-  const page = new DOMParser().parseFromString(html, "text/html");
-  const fresh = page.querySelector(selector) ?? page.querySelector("main");
-  const shown = document.querySelector(selector);
-  if (fresh && shown && fresh.innerHTML !== shown.innerHTML) shown.replaceChildren(...fresh.childNodes);
+async function update(main) {
+  const turn = latest;
+  const loaded = await load(main.dataset.live ?? "");
+  const fresh = loaded?.page.getElementById("main");
+  if (!loaded || !fresh || turn !== latest) return;
+  if (!loaded.isOk) return report(`Updates have stopped: ${fresh.querySelector(".error strong")?.textContent}`);
+  report(fresh.dataset.live ? "" : "Updates have stopped: the rest of this conversation is on the next page.");
+  // What a write has said stays until the page is left.
+  const notice = document.getElementById("notice");
+  if (notice) fresh.prepend(notice.cloneNode(true));
+  holdingStill(() => morph(main, fresh));
 }
 
-/** @returns {Promise<void>} */
-async function poll() {
-  const selector = document.getElementById("results") ? "#results" : "main";
-  if (!document.hidden && !getSelection()?.toString()) await refresh(location.href, selector);
-  setTimeout(poll, POLL_MS);
+/** @returns {void} */
+export function keepCurrent() {
+  const main = document.getElementById("main");
+  if (!main?.dataset.live) return;
+  setTimeout(async () => {
+    if (!document.hidden) await update(main);
+    keepCurrent();
+  }, POLL_MS);
 }
-
-/**
- * @param {HTMLFormElement} form
- * @returns {void}
- */
-function follow(form) {
-  const filled = [...new FormData(form)].filter(([, value]) => value).map(([name, value]) => [name, String(value)]);
-  history.replaceState(null, "", `?${new URLSearchParams(filled)}`);
-  void refresh(location.href, "#results");
-}
-
-/**
- * @param {KeyboardEvent} event
- * @returns {void}
- */
-function onKey(event) {
-  const query = document.getElementById("query");
-  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
-  if (event.key === "/" && !isTyping && !event.ctrlKey && !event.metaKey) {
-    event.preventDefault();
-    if (query) query.focus();
-    else location.assign("search");
-  }
-  const stops = [query, ...document.querySelectorAll("a.hit")];
-  const at = stops.indexOf(document.activeElement);
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  const next = step && at >= 0 ? stops[at + step] : null;
-  if (next instanceof HTMLElement) {
-    event.preventDefault();
-    next.focus();
-  }
-}
-
-document.addEventListener("keydown", onKey);
-for (const form of document.forms) form.addEventListener("input", () => follow(form));
-if (document.querySelector("main[data-live]")) setTimeout(poll, POLL_MS);

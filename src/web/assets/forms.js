@@ -1,0 +1,106 @@
+// Applies filters as they change, and keeps the preview of a write equal to its form.
+
+import { refresh } from "./live.js";
+
+/** The pause in typing after which a preview is made. */
+const PAUSE_MS = 250;
+
+/**
+ * @param {HTMLFormElement} form
+ * @returns {URLSearchParams}
+ */
+function fieldsOf(form) {
+  return new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+}
+
+/**
+ * A named period and the two dates exclude each other.
+ * @param {HTMLFormElement} form
+ * @param {EventTarget | null} changed
+ * @returns {void}
+ */
+function settlePeriod(form, changed) {
+  const period = form.querySelector("select[name=period]");
+  if (!(period instanceof HTMLSelectElement)) return;
+  for (const date of form.querySelectorAll("input[name=since], input[name=until]")) {
+    if (changed === date) period.value = "";
+    else if (changed === period && date instanceof HTMLInputElement) date.value = "";
+  }
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {boolean} isTyping
+ * @returns {void}
+ */
+function applyFilters(form, isTyping) {
+  const query = new URLSearchParams([...fieldsOf(form)].filter(([, value]) => value));
+  history.replaceState(null, "", `?${query}`);
+  if (isTyping) query.set("typing", "1");
+  void refresh(`?${query}`, ["results", "notes"]);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @returns {void}
+ */
+function followFilters(form) {
+  form.addEventListener("input", ({ target }) => {
+    settlePeriod(form, target);
+    applyFilters(form, target instanceof Element && target.id === "query");
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    applyFilters(form, false);
+  });
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @returns {void}
+ */
+function followEdits(form) {
+  let timer = 0;
+  let edits = 0;
+  let isSent = false;
+  const preview = async () => {
+    const turn = edits;
+    const isShown = await refresh(form.action, ["preview"], { method: "POST", body: fieldsOf(form) });
+    if (isShown && turn === edits) form.removeAttribute("aria-busy");
+  };
+  form.addEventListener("input", () => {
+    edits += 1;
+    form.setAttribute("aria-busy", "true");
+    clearTimeout(timer);
+    timer = setTimeout(preview, PAUSE_MS);
+  });
+  form.addEventListener("submit", (event) => {
+    // Only the preview that the user can see may be confirmed, and only once.
+    if (event.submitter?.id === "confirm" && !form.hasAttribute("aria-busy") && !isSent) {
+      isSent = true;
+      return;
+    }
+    event.preventDefault();
+    if (!isSent) void preview();
+  });
+  addEventListener("pageshow", () => (isSent = false));
+  document.querySelector("form[action^=dismiss]")?.addEventListener("submit", () => (isSent = true));
+  addEventListener("beforeunload", (event) => {
+    if (edits > 0 && !isSent) event.preventDefault();
+  });
+  // Turning a page of the conversation must not cost what was typed beside it.
+  document.addEventListener("click", async (event) => {
+    const link = event.target instanceof Element && event.target.closest("#conversation .paging a");
+    if (!(link instanceof HTMLAnchorElement)) return;
+    event.preventDefault();
+    if (await refresh(link.href, ["conversation"])) document.querySelector(".alongside")?.scrollTo(0, 0);
+    if (form.hasAttribute("aria-busy")) void preview();
+  });
+}
+
+/** @returns {void} */
+export function followForms() {
+  const [filters, editing] = ["filters", "editing"].map((id) => document.getElementById(id));
+  if (filters instanceof HTMLFormElement) followFilters(filters);
+  if (editing instanceof HTMLFormElement) followEdits(editing);
+}
