@@ -72,13 +72,28 @@ pub fn time_mcp(bench: &Bench, word: &str) {
 /// The dashboard runs until what this returns is dropped.
 pub fn time_dashboard(bench: &Bench, word: &str) -> Running {
     let (server, address) = browser::serve(&bench.shop);
-    let search = format!("search?q={word}");
-    for page in ["", "brain", "timeline", "session?id=session-00003", &search, "charts", "charts?since=ever"] {
-        clock::row(&format!("page /{page}"), bench.target(Some(50)), |_| {
-            let mut response = browser::http().get(format!("{address}{page}")).call().unwrap();
+    let (_server_of_all, address_of_all) = browser::serve_with(&bench.shop, &["--all"]);
+    let (search, typing) = (format!("search?q={word}"), format!("search?typing=1&q={}", &word[..2]));
+    let listings = ["", "brain", "review", "timeline", &search, &typing, "charts?period=ever"];
+    let of_one_project = ["brain?path=src", "document", "tidy", "session?id=session-00003", "review?id=session-00004"];
+    let time = |name: String, url: String| {
+        clock::row(&name, bench.target(Some(50)), |_| {
+            let mut response = browser::http().get(&url).call().unwrap();
+            assert_eq!(response.status(), 200, "{name}");
             response.body_mut().read_to_string().unwrap();
             None
         });
+    };
+    for page in listings.iter().chain(&of_one_project) {
+        time(format!("page /{page}"), format!("{address}{page}"));
     }
+    for page in listings {
+        time(format!("page /{page} with --all"), format!("{address_of_all}{page}"));
+    }
+    let form = [("summary", "Edited"), ("more-gotcha", "The export needs a warm cache")];
+    clock::row("preview of an edited review", bench.target(Some(50)), |_| {
+        assert!(browser::post(&address, "review?id=session-00004", &form).text.contains("id=\"confirm\""));
+        None
+    });
     server
 }

@@ -1,6 +1,6 @@
 //! The projects that `--all` lets the user switch between.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -112,15 +112,19 @@ impl Projects {
     }
 }
 
-/// Cuts each label, which is a path, to its last part, unless another ends alike.
+/// Cuts each label, which is a path, to the fewest last parts with which no other ends.
 fn shorten_labels(all: &mut [KnownProject]) {
-    let last_part = |known: &KnownProject| known.label.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-    let mut seen = HashSet::new();
-    let shared: HashSet<String> = all.iter().map(last_part).filter(|part| !seen.insert(part.clone())).collect();
-    for known in all {
-        let part = last_part(known);
-        if !part.is_empty() && !shared.contains(&part) {
-            known.label = part;
-        }
+    let mut how_many_end_so: HashMap<String, usize> = HashMap::new();
+    for ending in all.iter().flat_map(|known| endings(&known.label)) {
+        *how_many_end_so.entry(ending.to_owned()).or_default() += 1;
     }
+    for known in all {
+        let own = endings(&known.label).find(|ending| how_many_end_so[*ending] == 1);
+        known.label = own.unwrap_or(&known.label).to_owned();
+    }
+}
+
+/// The shortest first.
+fn endings(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices(['/', '\\']).map(|(at, _)| &path[at + 1..]).chain([path]).filter(|ending| !ending.is_empty())
 }

@@ -229,10 +229,10 @@ fn on_the_date_and_session_of_a_reinstated_decision() {
     shop.save("summary: Two\nended: 2026-01-02T09:00:00Z\nretire: Use Redis");
     shop.save("summary: Three\nended: 2026-01-03T09:00:00Z\ndecisions: {text: Use Redis, rationale: Cheap}");
     let brain_page = page(&shop, "brain");
-    let link = |day| format!("<a href=\"session?id=202601{day}-0900\">recorded 2026-01-{day}</a>");
+    let link = |day| format!("<a href=\"session?id=202601{day}-0900\">recorded 2026-01-{day} in session");
     assert!(brain_page.contains(&format!("decision</span>{}", link("03"))), "{brain_page}");
     assert!(brain_page.contains(&format!("retired</span>{}", link("01"))), "{brain_page}");
-    assert!(page(&shop, "").contains("<a href=\"session?id=20260103-0900\">Use Redis</a>"));
+    assert!(page(&shop, "").contains("decision</span><span>2026-01-03</span>"));
     assert_eq!(column(&shop.json(&["decisions"])["decisions"], "date"), ["2026-01-03"]);
     assert_eq!(shop.json(&["why", "redis"])["items"][0]["session"], "20260103-0900");
     assert_eq!(shop.hits(&["redis", "--type", "decision"])[0]["session"], "20260103-0900");

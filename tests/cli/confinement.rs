@@ -318,7 +318,8 @@ fn the_dashboard_shows_nothing_from_behind_a_link() {
         let shop = shop();
         shop.link(place, other.dir.join(place));
         let (_server, address) = serve(&shop);
-        for page in ["", "brain", "timeline", "search?q=session"] {
+        for page in ["", "brain", "document", &format!("document?path={place}"), "tidy", "timeline", "search?q=session"]
+        {
             let html = http().get(format!("{address}{page}")).call().unwrap().body_mut().read_to_string().unwrap();
             assert!(html.contains("<main") && !html.contains(PRIVATE), "{place} {page}");
         }

@@ -279,7 +279,17 @@ impl Tour {
         self.run(&["sync", "--yes"]);
         self.run(&["review", "codex-1", "gemini-1", "--yes"]);
         let (_server, address) = crate::browser::serve(&self.shop);
-        for page in ["", "brain", "timeline", "charts", "search?q=marmalade"] {
+        for page in [
+            "",
+            "brain",
+            "document",
+            "review",
+            "tidy",
+            "timeline",
+            "session?id=codex-1",
+            "charts",
+            "search?q=marmalade",
+        ] {
             self.printed +=
                 &Run::of(&mut self.shop.command("curl", &["-sSf", &format!("{address}{page}")]), b"").exits(0).out;
         }

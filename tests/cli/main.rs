@@ -14,6 +14,7 @@ mod check;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod cost;
+#[cfg(unix)]
 mod dashboard;
 #[cfg(unix)]
 #[path = "../support/postgres.rs"]

@@ -38,6 +38,26 @@ pub fn http() -> ureq::Agent {
     ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into()
 }
 
+pub struct Answer {
+    pub status: u16,
+    pub text: String,
+}
+
+fn answer(response: Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Answer {
+    let mut response = response.unwrap();
+    Answer { status: response.status().as_u16(), text: response.body_mut().read_to_string().unwrap() }
+}
+
+pub fn get(address: &str, page: &str) -> Answer {
+    answer(http().get(format!("{address}{page}")).call())
+}
+
+/// Sends a form as the dashboard's own page would, and follows the redirect.
+pub fn post(address: &str, page: &str, form: &[(&str, &str)]) -> Answer {
+    let origin = address.trim_end_matches('/').rsplit_once('/').unwrap().0;
+    answer(http().post(format!("{address}{page}")).header("origin", origin).send_form(form.iter().copied()))
+}
+
 pub struct Browser {
     session: String,
     _driver: Running,
@@ -90,6 +110,58 @@ impl Browser {
         let actions: Vec<Value> =
             keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key}))).collect();
         self.post("/actions", json!({"actions": [{"type": "key", "id": "keys", "actions": actions}]}));
+    }
+
+    /// The WebDriver path of the element that an XPath finds, once there is one.
+    #[track_caller]
+    fn element(&self, xpath: &str) -> String {
+        let mut id = None;
+        eventually(|| {
+            let found = self.post("/element", json!({"using": "xpath", "value": xpath}));
+            id = found["element-6066-11e4-a52e-4f735466cecf"].as_str().map(str::to_owned);
+            id.is_some()
+        });
+        format!("/element/{}", id.unwrap())
+    }
+
+    /// Clicks the first link, button, label, option or summary in `main` or the header that has `words`.
+    #[track_caller]
+    pub fn click(&self, words: &str) {
+        let is_control = "self::a or self::button or self::label[input] or self::option or self::summary";
+        let element = self.element(&format!("//*[{is_control}][contains(., \"{words}\")]"));
+        assert_eq!(self.post(&format!("{element}/click"), json!({})), Value::Null, "{words}");
+    }
+
+    /// Types over what the field at `xpath` holds.
+    #[track_caller]
+    pub fn fill(&self, xpath: &str, text: &str) {
+        let keys = format!("\u{e009}a\u{e000}{text}");
+        assert_eq!(self.post(&format!("{}/value", self.element(xpath)), json!({"text": keys})), Value::Null, "{xpath}");
+    }
+
+    pub fn emulate(&self, width: u32, color_scheme: &str) {
+        let send = |command: &str, params| self.post("/goog/cdp/execute", json!({"cmd": command, "params": params}));
+        let screen = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        send("Emulation.setDeviceMetricsOverride", screen);
+        send(
+            "Emulation.setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": color_scheme}]}),
+        );
+    }
+
+    /// The serious and critical faults that axe finds on the page.
+    pub fn accessibility_faults(&self) -> Value {
+        let axe = concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/web/node_modules/axe-core/axe.min.js");
+        let axe = std::fs::read_to_string(axe).expect("`.ci/test` installs axe-core");
+        let run = "axe.run({rules: {'target-size': {enabled: true}}}).then(({violations}) => violations
+            .filter(({impact}) => impact == 'serious' || impact == 'critical').map(({id, nodes}) => id + nodes[0].html))";
+        self.post("/execute/sync", json!({"script": format!("{axe}; return {run}"), "args": []}))
+    }
+
+    /// Waits until a script's `condition` is true.
+    #[track_caller]
+    pub fn awaits(&self, condition: &str) {
+        eventually(|| self.eval(&format!("document.readyState == 'complete' && Boolean({condition})")) == true);
     }
 
     #[track_caller]

@@ -19,9 +19,10 @@ fn pages() {
     // A page is sent as one line. Breaking it before each block keeps a diff small.
     let block =
         Regex::new("<(head|body|nav|main|section|article|aside|div|form|h[1-3]|p|ul|li|tr|svg|g|rect)[ >]").unwrap();
-    let groups: [(&str, &[&str]); 6] = [
+    let groups: [(&str, &[&str]); 7] = [
         ("now", &["", "nothing"]),
-        ("brain", &["brain"]),
+        ("brain", &["brain", "document"]),
+        ("tending", &["review", "tidy"]),
         ("timeline", &["timeline", "timeline?agent=codex"]),
         ("session", &["session?id=20260120-1200", "session?id=b2b2", "session?id=zz"]),
         ("search", &["search", "search?q=safari+cookie", "search?q=redis&type=decision", "search?q=zeppelin"]),

@@ -67,7 +67,7 @@ fn state(visit: &Visit, brain: &Brain) -> Markup {
     let steps = shared.steps();
     let purpose = model.field(crate::document::Field::Purpose).filter(|purpose| !is_placeholder(purpose));
     html! { section.card {
-        h2 { (model.name) " " (parts::brain_tags(visit, &brain.files.brain)) }
+        h2 { (model.name) " " (parts::project_tag(visit.project_of_file(&model.path))) }
         @if let Some(purpose) = purpose { p { (with_code(purpose)) } }
         @for line in shared.fields(Part::State) { p.typed { (with_code(&line.text)) } }
         @if !steps.is_empty() {

@@ -36,13 +36,17 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     let proposal = Proposal { record: &unsaved.record, form: visit.form.unwrap_or(&untouched) };
     let row = unsaved.transcript().map(|transcript| sessions::row(visit.scope, None, Some(transcript)));
     let title = row.as_ref().map_or_else(|| format!("Notes of {id}"), |row| excerpt(&row.title, HEADING_LENGTH));
+    let candidates = if unsaved.destination.is_none() { project.brain_candidates()? } else { Vec::new() };
     let mut offer = None;
     let content = html! {
         h1 { "Review: " (title) }
         @if let Some(row) = &row { (rows::facts(visit, row, None, unsaved.transcript())) }
         div.halves {
             div {
-                @if visit.can_write {
+                @if visit.can_write && candidates.len() > 1 {
+                    h2 { "Which brain is it for?" }
+                    (parts::brain_choice(visit, &Vec::from_iter(&candidates), |brain| visit.here().with(BRAIN, brain_id(brain))))
+                } @else if visit.can_write {
                     form #editing method="post" action=(visit.here().at("notice")) {
                         section.card { h2 { "What to keep" } (proposal.fields()) }
                         (preview::pane(previewed(visit, &unsaved, &proposal, &mut offer).unwrap_or_else(|error| parts::error(&error))))
@@ -68,12 +72,6 @@ pub fn page(visit: &Visit) -> Result<Screen> {
 fn previewed(visit: &Visit, unsaved: &PastSession, proposal: &Proposal, offer: &mut Option<Offer>) -> Result<Markup> {
     let settled = unsaved.destination.as_ref().map(|chosen| visit.project().settled_on(chosen)).transpose()?;
     let project = settled.as_ref().unwrap_or(visit.project());
-    if let candidates @ [_, _, ..] = &project.brain_candidates()?[..] {
-        let link = |brain: &_| visit.here().with(BRAIN, brain_id(brain));
-        return Ok(
-            html! { p { "Which brain does it go to?" } (parts::brain_choice(visit, &Vec::from_iter(candidates), link)) },
-        );
-    }
     let mut flow = SaveFlow::start_from_inbox(unsaved.clone());
     flow.record = proposal.as_edited()?;
     let brain = flow.target(project, Wanted::Usual)?.brain;
