@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::{Serialize, Serializer};
 
 use self::Answer::*;
+use crate::text::hash;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -37,6 +38,9 @@ pub struct Question {
     /// Whether the user gave the answer; if not, it is the one that loses nothing.
     #[serde(skip)]
     pub settled: bool,
+    /// A hash of what it is about and may not show, such as a secret.
+    #[serde(skip)]
+    unshown: u64,
 }
 
 /// What can be answered. Each kind of question offers a few of these.
@@ -209,11 +213,25 @@ impl QuestionKind {
 impl Question {
     pub fn new(kind: QuestionKind, prompt: impl Into<String>) -> Self {
         let answer = kind.safe_answer().into();
-        Self { kind, old: None, new: None, reason: None, answer, prompt: prompt.into(), settled: false }
+        Self { kind, old: None, new: None, reason: None, answer, prompt: prompt.into(), settled: false, unshown: 0 }
     }
 
     pub fn about(self, old: Option<&str>, new: Option<&str>) -> Self {
         Self { old: old.map(str::to_owned), new: new.map(str::to_owned), ..self }
+    }
+
+    /// An answer to it then holds for no other text that comes to stand in the same place.
+    pub fn about_unshown(self, text: &str) -> Self {
+        Self { unshown: hash(text), ..self }
+    }
+
+    /// The same for the same question in a later plan.
+    pub fn id(&self) -> u64 {
+        hash(format!("{:?}", Topic::of(self)))
+    }
+
+    pub fn offers(&self, answer: Answer) -> bool {
+        self.choices().iter().any(|choice| choice.answer == answer)
     }
 
     pub fn because(self, reason: &str) -> Self {
@@ -261,11 +279,12 @@ struct Topic {
     kind: QuestionKind,
     old: Option<String>,
     new: Option<String>,
+    unshown: u64,
 }
 
 impl Topic {
     fn of(question: &Question) -> Self {
-        Self { kind: question.kind, old: question.old.clone(), new: question.new.clone() }
+        Self { kind: question.kind, old: question.old.clone(), new: question.new.clone(), unshown: question.unshown }
     }
 }
 

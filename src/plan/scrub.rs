@@ -10,10 +10,11 @@ use crate::privacy::{Folders, Hit, Redact, Redactor, Rule};
 /// The most secrets of one record that are looked for in its other fields, which keeps the time linear.
 const MOST_SPREAD: usize = 100;
 
-/// Asks about the secret at `place`, which describes it without showing it.
-pub fn allows_secret(place: &str, answers: &Answers, notes: &mut PlanNotes) -> bool {
+/// Asks about `secret`, which `place` describes without showing it.
+pub fn allows_secret(secret: &str, place: &str, answers: &Answers, notes: &mut PlanNotes) -> bool {
     let prompt = format!("Found what looks like a secret ({place}). Redact it?");
-    notes.decide(answers, Question::new(QuestionKind::Secret, prompt).about(None, Some(place))) == Answer::Allow
+    notes.decide(answers, Question::new(QuestionKind::Secret, prompt).about(None, Some(place)).about_unshown(secret))
+        == Answer::Allow
 }
 
 /// The secrets found in one record so far.
@@ -34,7 +35,8 @@ impl Secrets {
         };
         let secret = &text[hit.span.clone()];
         let place = format!("#{}, {kind} in {field}", self.is_allowed.len() + 1);
-        let stays = *self.is_allowed.entry(secret.to_owned()).or_insert_with(|| allows_secret(&place, answers, notes));
+        let stays =
+            *self.is_allowed.entry(secret.to_owned()).or_insert_with(|| allows_secret(secret, &place, answers, notes));
         if !stays && !is_doubtful && self.certain.len() < MOST_SPREAD {
             self.certain.push(secret.to_owned());
         }

@@ -369,33 +369,52 @@ fn each_event(scope: &Scope, key: u64, visit: impl FnMut(Event, u32)) -> Result<
     damage::heed_damage(scope, key, &archived)
 }
 
-/// Passes each turn of an archived conversation to `visit`. A failure comes right after its own call, also where
-/// several calls were made at once.
+/// The calls since the last message, held back so that each failure can be put after its own call.
+#[derive(Default)]
+struct RecentCalls(Vec<CallTurn>);
+
+struct CallTurn {
+    call: u64,
+    turn: Turn,
+}
+
+impl RecentCalls {
+    fn add(&mut self, call: u64, turn: Turn) {
+        let is_failure = turn.role == Role::Error;
+        let own_call = is_failure.then(|| self.0.iter().rposition(|earlier| earlier.call == call)).flatten();
+        self.0.insert(own_call.map_or(self.0.len(), |at| at + 1), CallTurn { call, turn });
+    }
+
+    fn release(&mut self, visit: &mut impl FnMut(Turn)) {
+        for CallTurn { turn, .. } in self.0.drain(..) {
+            visit(turn);
+        }
+    }
+}
+
+/// Passes each turn of an archived conversation to `visit`.
 pub fn conversation(scope: &Scope, key: u64, mut visit: impl FnMut(Turn)) -> Result<()> {
     let mut place = Place::default();
-    // The calls and failures since the last message, each with its call's id.
-    let mut held_back: Vec<(u64, Turn)> = Vec::new();
+    let mut calls = RecentCalls::default();
     each_event(scope, key, |event, number| {
         let turn = |role, text| Turn { number, role, time: time::from_millis(event.time), text, name_length: 0 };
-        let message = match event.body {
-            Body::Prompt(text) => turn(Role::User, text),
-            Body::Reply(text) if event.by_subagent => turn(Role::Subagent, text),
-            Body::Reply(text) => turn(Role::Assistant, text),
+        if event.body.is_message() {
+            calls.release(&mut visit);
+        }
+        match event.body {
+            Body::Prompt(text) => visit(turn(Role::User, text)),
+            Body::Reply(text) if event.by_subagent => visit(turn(Role::Subagent, text)),
+            Body::Reply(text) => visit(turn(Role::Assistant, text)),
             Body::Call(call) => {
                 let (id, name_length) = (call.id, call.name.len());
-                return held_back.push((id, Turn { name_length, ..turn(Role::Tool, call_as_text(call, &place)) }));
+                calls.add(id, Turn { name_length, ..turn(Role::Tool, call_as_text(call, &place)) });
             }
-            Body::Failure { call, text } => {
-                let after_call = held_back.iter().rposition(|(id, _)| *id == call).map_or(held_back.len(), |at| at + 1);
-                return held_back.insert(after_call, (call, turn(Role::Error, text)));
-            }
-            Body::Place(own) => return place = own,
-            _ => return,
-        };
-        held_back.drain(..).for_each(|(_, turn)| visit(turn));
-        visit(message);
+            Body::Failure { call, text } => calls.add(call, turn(Role::Error, text)),
+            Body::Place(own) => place = own,
+            _ => {}
+        }
     })?;
-    held_back.into_iter().for_each(|(_, turn)| visit(turn));
+    calls.release(&mut visit);
     Ok(())
 }
 

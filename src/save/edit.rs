@@ -1,11 +1,12 @@
 //! The edits that a save can make, on their own: retire, migrate, compact, fold and undo.
 
-use super::transaction::Plan;
+use super::drafts;
+use super::transaction::{self, Plan, Trace};
 use super::writes::{allowed_secrets, brain_write, compacted_file, marked, pending_file, secrets_in, verified};
 use crate::document::change::Change;
 use crate::document::update::{self, Mode};
 use crate::document::{Document, Format, Session, compact, migrate};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::{self, Markdown};
 use crate::plan::{self, Answers, PlanNotes, Record, RetireRequest, scrub};
 use crate::privacy::{Hit, Screen};
@@ -125,7 +126,12 @@ fn scrubbed_pending(file: &Markdown, screen: &Screen, answers: &Answers, notes: 
     let name = files::file_name(&file.path);
     let mut hits = screen.redactor.find_in_document(&file.text);
     if let Some(secret) = hits.iter().find(|hit| hit.rule.is_built_in())
-        && scrub::allows_secret(&format!("{} in {name}", secret.rule.describe()), answers, notes)
+        && scrub::allows_secret(
+            &file.text[secret.span.clone()],
+            &format!("{} in {name}", secret.rule.describe()),
+            answers,
+            notes,
+        )
     {
         hits.retain(|hit| !hit.rule.is_built_in());
     }
@@ -152,6 +158,21 @@ pub fn last_written(project: &Project) -> Result<BrainFile> {
     }
     let written = |brain: &BrainFile| journal::journal_path(brain).metadata().and_then(|file| file.modified()).ok();
     brains.into_iter().max_by_key(written).ok_or_else(|| project.no_brain())
+}
+
+/// Carries out an undo, provided that the last write is still the one that left `trace`.
+pub fn undo_only(project: &Project, brain: &BrainFile, trace: Trace) -> Result<Edit> {
+    let if_stale = Error::new("The brain has changed since that write, so nothing was undone")
+        .hint("`brain undo` in a terminal reverses the latest write.");
+    let mut undone = None;
+    drafts::around_undo(project, brain, || {
+        let snapshot = Snapshot::read(brain)?;
+        if Trace::of_last_write(brain).ok() == Some(trace) {
+            undone = Some(transaction::commit_as_shown(undo(project, &snapshot)?, &if_stale)?);
+        }
+        Ok(())
+    })?;
+    undone.ok_or(if_stale)
 }
 
 /// Reverses the last write. If just one side of it has a summary that the other lacks, the report names that save.

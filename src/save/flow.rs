@@ -146,6 +146,28 @@ impl SaveFlow {
         Save::new(project, &self.record, &self.examiner).plan(&Snapshot::read(brain)?, &self.answers)
     }
 
+    /// Takes what `given` has for each question. One answer can raise another question or take it away, so the plan
+    /// is made again until none changes it.
+    pub fn take_answers(
+        &mut self,
+        project: &Project,
+        brain: &BrainFile,
+        given: impl Fn(&Question) -> Option<Answer>,
+    ) -> Result<()> {
+        loop {
+            let mut has_changed = false;
+            for question in self.plan(project, brain)?.open_questions() {
+                if let Some(answer) = given(question).filter(|answer| question.offers(*answer)) {
+                    self.answers.give(question, answer);
+                    has_changed |= answer != question.chosen();
+                }
+            }
+            if !has_changed {
+                return Ok(());
+            }
+        }
+    }
+
     /// Makes a plan that can be confirmed later.
     pub fn preview(self, project: &Project, brain: &BrainFile) -> Result<Preview> {
         let plan = self.plan(project, brain)?;

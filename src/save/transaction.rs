@@ -131,12 +131,36 @@ impl<T> Plan<T> {
         self.writes.iter().map(|write| write.path.as_path())
     }
 
+    /// Tells this write from any other, once it is made.
+    pub fn trace(&self) -> Trace {
+        Trace::of(self.writes.iter().map(|write| (write.path.as_path(), write.after.as_deref())))
+    }
+
     pub fn open_questions(&self) -> impl Iterator<Item = &Question> {
         self.notes.questions.iter().filter(|question| !question.settled)
     }
 
     pub fn diff(&self, project: &Project) -> String {
         diff_of(project, &self.basis.redactor, &self.writes, PREVIEW_CONTEXT_LINES)
+    }
+}
+
+/// A digest of the files that a write leaves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Trace(u64);
+
+impl Trace {
+    fn of<'a>(files: impl Iterator<Item = (&'a std::path::Path, Option<&'a [u8]>)>) -> Self {
+        let mut digest = 0;
+        for (path, content) in files {
+            digest ^= text::hash(format!("{} {:?}", files::file_name(path), content.map(text::hash)));
+        }
+        Self(digest)
+    }
+
+    /// Of the write that an undo would reverse.
+    pub(super) fn of_last_write(brain: &BrainFile) -> Result<Self> {
+        Ok(Self::of(journal::undo(brain)?.iter().map(|write| (write.path.as_path(), write.before.as_deref()))))
     }
 }
 

@@ -14,7 +14,7 @@ use super::projects::{Opening, Projects};
 use super::view::frame::Frame;
 use super::view::parts;
 use super::visit::{BRAIN, Coverage, PROJECT, Visit, brain_id};
-use super::writes::{self, Desk, Outcome, Receipt};
+use super::writes::{self, Offers, Outcome, Receipt, Receipts};
 use super::{Options, assets};
 use crate::error::{Error, Result};
 use crate::project::{Env, Project};
@@ -34,7 +34,8 @@ pub struct Site {
     /// The value of `--brain`.
     brain: Option<String>,
     options: Options,
-    desk: Desk,
+    offers: Offers,
+    receipts: Receipts,
 }
 
 /// An admitted request.
@@ -49,7 +50,7 @@ struct Call<'a> {
 impl Site {
     pub fn new(project: &Project, options: Options, access: Access) -> Self {
         let (env, folder, brain) = (project.env.clone(), project.workspace.cwd.clone(), project.wanted.clone());
-        Self { access, env, folder, brain, options, desk: Desk::default() }
+        Self { access, env, folder, brain, options, offers: Offers::default(), receipts: Receipts::default() }
     }
 
     pub fn respond(&self, request: &Request) -> Response {
@@ -76,7 +77,7 @@ impl Site {
         let mut call = Call { path, params, form, projects: Projects::default() };
         self.answer(&mut call).unwrap_or_else(|error| {
             let status = if is_post { StatusCode::CONFLICT } else { StatusCode::NOT_FOUND };
-            let content = html! { h1 { "That cannot be shown" } (parts::error(&self.without_secrets(error))) };
+            let content = html! { h1 { "That cannot be shown" } (self.error(&error)) };
             (status, self.framed(&call, "Not shown", None, content)).into_response()
         })
     }
@@ -87,9 +88,9 @@ impl Site {
             call.projects = Scope::run(&self.served_project()?, options, |scope| Ok(Projects::of(scope)))?.answer;
         }
         let receipt = match (call.path, &call.form) {
-            ("undo", Some(form)) => self.desk.undo(&self.env, form)?,
-            ("team-mode", Some(form)) => self.desk.answer_team_mode(&self.env, form)?,
-            ("dismiss", Some(_)) => self.visit(call, &pages::REVIEW, writes::dismiss)?.answer,
+            ("undo", Some(form)) => self.receipts.undo(&self.env, form)?,
+            ("team-mode", Some(form)) => self.receipts.answer_team_mode(&self.env, form)?,
+            ("dismiss", Some(_)) => self.visit(call, &pages::REVIEW, pages::dismiss)?.answer,
             (path, _) => {
                 let page =
                     pages::at(path).ok_or_else(|| Error::new("There is no such page").hint("Choose one above."))?;
@@ -102,14 +103,14 @@ impl Site {
     /// A form that confirms is shown anew like any other. Only if that gives what the user saw is it written.
     fn show(&self, call: &Call, page: &Page) -> Result<Response> {
         let Answered { answer: mut screen, notes, warnings } = self.visit(call, page, page.render)?;
-        let mut notice = call.params.get(writes::RECEIPT).map(|id| self.desk.show_receipt(id, &call.params));
-        match self.desk.take_up(&self.env, screen.offer.take(), call.form.as_ref()) {
+        let mut notice = self.receipts.show(&call.params);
+        match self.offers.take_up(&self.env, screen.offer.take(), call.form.as_ref()) {
             Outcome::Previewed => {}
             Outcome::Written(receipt) => return Ok(self.redirect_after(call, *receipt)),
-            Outcome::Refused(error) => notice = Some(parts::error(&self.without_secrets(error))),
+            Outcome::Refused(error) => notice = self.error(&error),
         }
         let content = html! {
-            @if let Some(notice) = notice { div #notice { (notice) } }
+            div #notice { (notice) }
             (parts::warnings(&warnings))
             (screen.content)
             div #notes { @for note in &notes { p.note { (parts::with_code(note)) } } }
@@ -121,7 +122,7 @@ impl Site {
     fn redirect_after(&self, call: &Call, receipt: Receipt) -> Response {
         let next = Link::to(receipt.next_page).with_any(PROJECT, call.params.get(PROJECT));
         let next = next.with_any(BRAIN, call.params.get(BRAIN).filter(|_| receipt.has_brain()));
-        Redirect::to(&next.with(writes::RECEIPT, self.desk.file(receipt)).to_string()).into_response()
+        Redirect::to(&next.with(writes::RECEIPT, self.receipts.file(receipt)).to_string()).into_response()
     }
 
     fn served_project(&self) -> Result<Project> {
@@ -173,12 +174,8 @@ impl Site {
         Html(frame.around(content).into_string())
     }
 
-    /// An error may quote an address, a path or a line of a file.
-    fn without_secrets(&self, error: Error) -> Error {
-        let message = match self.served_project().and_then(|project| project.rules()) {
-            Ok(rules) => rules.redactor.redacted(&error.message).into_owned(),
-            Err(_) => crate::privacy::secrets::redact(&error.message).into_owned(),
-        };
-        Error { message, ..error }
+    fn error(&self, error: &Error) -> Markup {
+        let rules = self.served_project().and_then(|project| project.rules());
+        parts::error(error, rules.as_ref().ok().map(|rules| &*rules.redactor))
     }
 }

@@ -12,6 +12,7 @@ use crate::project::Project;
 use crate::search::scope::Scope;
 use crate::store::archive::session_key;
 use crate::store::catalog::IndexedSession;
+use crate::text::normalize::key;
 use crate::text::short_hash;
 use crate::workspace::BrainFile;
 
@@ -46,8 +47,8 @@ pub fn brain_id(brain: &BrainFile) -> String {
 }
 
 /// What names an item in an address.
-pub fn item_id(text: &str) -> String {
-    format!("i{}", short_hash(crate::text::normalize::key(text), ID_LENGTH))
+pub fn item_id(brain: &BrainFile, text: &str) -> String {
+    format!("i{}", short_hash(format!("{} {}", brain.label(), key(text)), ID_LENGTH))
 }
 
 impl Visit<'_> {
@@ -88,7 +89,11 @@ impl Visit<'_> {
     /// The same for a transcript.
     pub fn project_of_transcript(&self, transcript: &IndexedSession) -> Option<&KnownProject> {
         let name = self.scope.project_name(transcript.place).filter(|_| self.coverage == Coverage::AllProjects)?;
-        self.projects.named(name)
+        // Of two clones of one origin, it is the one in which the session ran.
+        let place = self.scope.places.get(&transcript.place)?;
+        let ran_in =
+            [place.tree(), place.root()].into_iter().find_map(|folder| self.projects.in_folder(Path::new(folder)));
+        ran_in.or_else(|| self.projects.named(name))
     }
 
     /// The same for the notes of a session that has no transcript.
@@ -130,7 +135,7 @@ impl Visit<'_> {
     }
 
     pub fn link_to_item(&self, brain: &BrainFile, text: &str) -> Link {
-        let id = item_id(text);
+        let id = item_id(brain, text);
         self.link_in_brain("brain", brain).with("item", &id).at(id)
     }
 

@@ -142,10 +142,16 @@ pub fn due(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<Due>>
     Ok(inbox)
 }
 
-/// The project's drafts. One that does not say which project it is of is still this one's if its transcript is.
+/// The drafts of the projects in scope. One that does not say which project it is of is still this one's if its transcript is.
 fn drafts_of_project(scope: &Scope) -> Result<Vec<Draft>> {
     let project = scope.project;
     let mut drafts = if project.wanted.is_some() { project.drafts_to_save()? } else { project.drafts()? };
+    for other in scope.projects().skip(1) {
+        // Two clones of one project share their drafts.
+        let mut its_own = other.drafts().unwrap_or_default();
+        its_own.retain(|draft| drafts.iter().all(|known| known.session != draft.session));
+        drafts.extend(its_own);
+    }
     for mut draft in scope.project.draft_store()?.unclaimed()? {
         let Some(id) = draft.transcript() else { continue };
         if let Some(transcript) = scope.transcript_named(id)? {

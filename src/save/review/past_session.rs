@@ -14,7 +14,7 @@ use crate::search::scope::Scope;
 use crate::store::archive::session_key;
 use crate::store::catalog::IndexedSession;
 use crate::store::drafts::Draft;
-use crate::text::time;
+use crate::text::{hash, time};
 
 /// One or more sessions, with the record that is proposed for them.
 #[derive(Clone)]
@@ -142,6 +142,11 @@ impl PastSession {
         &self.drafts
     }
 
+    /// Changes when a note is made in it.
+    pub fn notes_digest(&self) -> u64 {
+        hash(String::from_iter(self.drafts.iter().map(|draft| draft.record.to_json().to_string())))
+    }
+
     /// Takes it out of the inbox unsaved, with its drafts.
     pub fn dismiss(&self, project: &Project) -> Result<()> {
         self.mark_reviewed(project)?;
@@ -164,7 +169,10 @@ impl PastSession {
 pub fn revise(record: &mut Record, change: impl FnOnce(&mut Record)) {
     let was_made_of_notes =
         record.summary == proposal::summary_of(&Record { summary: String::new(), ..record.clone() });
+    let had_steps = record.next_steps.as_ref().is_some_and(|steps| !steps.is_empty());
     change(record);
+    // An empty list would clear the brain's steps, which unticking the last one does not mean.
+    record.next_steps.take_if(|steps| had_steps && steps.is_empty());
     if was_made_of_notes {
         record.summary.clear();
         record.summary = summary_of_notes(record);

@@ -74,14 +74,23 @@ function followEdits(form) {
     clearTimeout(timer);
     timer = setTimeout(preview, PAUSE_MS);
   });
+  // The page is left only once the write is made, so whatever goes wrong, what was typed is still there.
+  const confirm = async (/** @type {string} */ id) => {
+    const body = fieldsOf(form);
+    body.set("confirm", id);
+    isSent = true;
+    const response = await refresh(form.action, ["preview", "notice"], { method: "POST", body });
+    isSent = response?.redirected ?? false;
+    if (response?.redirected) location.assign(response.url);
+    else document.querySelector("main .error")?.scrollIntoView({ block: "center" });
+  };
   form.addEventListener("submit", (event) => {
-    // Only the preview that the user can see may be confirmed, and only once.
-    if (event.submitter?.id === "confirm" && !form.hasAttribute("aria-busy") && !isSent) {
-      isSent = true;
-      return;
-    }
     event.preventDefault();
-    if (!isSent) void preview();
+    const button = event.submitter;
+    if (isSent) return;
+    // Only the preview that the user can see may be confirmed.
+    const isCurrent = button instanceof HTMLButtonElement && button.id === "confirm" && !form.hasAttribute("aria-busy");
+    void (isCurrent ? confirm(button.value) : preview());
   });
   addEventListener("pageshow", () => (isSent = false));
   document.querySelector("form[action^=dismiss]")?.addEventListener("submit", () => (isSent = true));

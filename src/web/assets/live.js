@@ -8,6 +8,8 @@ const NEAR_END_PX = 80;
 
 /** Counts the user's own requests, so that an answer to an earlier one, or to a poll, cannot overwrite theirs. */
 let latest = 0;
+/** How many of those have not been answered yet. */
+let awaited = 0;
 
 /**
  * @param {string} trouble Empty if there is none.
@@ -22,7 +24,7 @@ function report(trouble) {
 /**
  * @param {string} address
  * @param {RequestInit} [options]
- * @returns {Promise<{page: Document, isOk: boolean} | null>} Null if the server is not to be had.
+ * @returns {Promise<{page: Document, response: Response} | null>} Null if the server is not to be had.
  */
 async function load(address, options) {
   try {
@@ -31,7 +33,7 @@ async function load(address, options) {
       report("Updates have stopped: the address has changed. Open the one that brain serve printed.");
       return null;
     }
-    return { page: new DOMParser().parseFromString(await response.text(), "text/html"), isOk: response.ok };
+    return { page: new DOMParser().parseFromString(await response.text(), "text/html"), response };
   } catch {
     report("Updates have stopped: brain serve is not running. What you see may be out of date.");
     return null;
@@ -61,12 +63,16 @@ function holdingStill(change) {
  * @param {string} address
  * @param {string[]} ids
  * @param {RequestInit} [options]
- * @returns {Promise<boolean>} False if a later request has overtaken it, or the server is gone.
+ * @returns {Promise<Response | null>} Null if a later request has overtaken it, or the server is gone.
  */
 export async function refresh(address, ids, options) {
   const turn = ++latest;
+  awaited += 1;
   const loaded = await load(address, options);
-  if (!loaded || turn !== latest) return false;
+  awaited -= 1;
+  // A redirect says that something was written, which the caller must hear of.
+  if (loaded?.response.redirected) return loaded.response;
+  if (!loaded || turn !== latest) return null;
   report("");
   for (const id of ids) {
     const shown = document.getElementById(id);
@@ -74,34 +80,34 @@ export async function refresh(address, ids, options) {
     if (shown && fresh) morph(shown, fresh);
     else if (id === ids[0]) shown?.replaceChildren(...loaded.page.querySelectorAll("main .error"));
   }
-  const main = document.getElementById("main");
-  if (main?.dataset.live && loaded.isOk) main.dataset.live = loaded.page.getElementById("main")?.dataset.live ?? "";
-  return true;
+  document.getElementById("main")?.setAttribute("data-live", loaded.page.getElementById("main")?.dataset.live ?? "");
+  return loaded.response;
 }
 
 /**
  * @param {HTMLElement} main
+ * @param {string} address
  * @returns {Promise<void>}
  */
-async function update(main) {
+async function update(main, address) {
   const turn = latest;
-  const loaded = await load(main.dataset.live ?? "");
-  const fresh = loaded?.page.getElementById("main");
-  if (!loaded || !fresh || turn !== latest) return;
-  if (!loaded.isOk) return report(`Updates have stopped: ${fresh.querySelector(".error strong")?.textContent}`);
+  const loaded = await load(address);
+  if (!loaded || turn !== latest) return;
+  const fresh = loaded.page.getElementById("main");
+  if (!fresh || !loaded.response.ok) {
+    return report(`Updates have stopped: ${fresh?.querySelector(".error strong")?.textContent ?? "the server failed."}`);
+  }
   report(fresh.dataset.live ? "" : "Updates have stopped: the rest of this conversation is on the next page.");
   // What a write has said stays until the page is left.
-  const notice = document.getElementById("notice");
-  if (notice) fresh.prepend(notice.cloneNode(true));
+  fresh.querySelector("#notice")?.replaceWith(document.getElementById("notice")?.cloneNode(true) ?? "");
   holdingStill(() => morph(main, fresh));
 }
 
 /** @returns {void} */
 export function keepCurrent() {
-  const main = document.getElementById("main");
-  if (!main?.dataset.live) return;
   setTimeout(async () => {
-    if (!document.hidden) await update(main);
+    const main = document.getElementById("main");
+    if (main?.dataset.live && !document.hidden && awaited === 0) await update(main, main.dataset.live);
     keepCurrent();
   }, POLL_MS);
 }

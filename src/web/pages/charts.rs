@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::reports::cost::{self, Group, Grouping};
 use crate::reports::daily;
 use crate::search::scope::Filter;
-use crate::web::view::chart::{Amount, Point, bars, columns};
+use crate::web::view::chart::{Amount, Point, Rest, bars, columns};
 use crate::web::view::filters::Filters;
 use crate::web::view::parts::{self, Tile};
 use crate::web::visit::{Coverage, Visit};
@@ -63,9 +63,9 @@ pub fn page(visit: &Visit) -> Result<Screen> {
                     @let OverTime { unit, points } = over_time(cost_by(Grouping::Day)?);
                     (columns(&format!("Cost by {unit}"), &points))
                     (columns("Busiest hours, in active minutes", &hours))
-                    @for grouping in groupings { (bars(&format!("Cost by {}", grouping.name()), cost_by(grouping)?, true)) }
-                    (bars("Calls by tool", tools.collect(), true))
-                    (bars("Most touched files, in sessions", files.collect(), false))
+                    @for grouping in groupings { (bars(&format!("Cost by {}", grouping.name()), cost_by(grouping)?, Rest::Summed)) }
+                    (bars("Calls by tool", tools.collect(), Rest::Summed))
+                    (bars("Most touched files, in sessions", files.collect(), Rest::OnlyCounted))
                 }
             }
         }

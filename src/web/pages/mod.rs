@@ -12,6 +12,7 @@ mod tidy;
 mod timeline;
 
 use maud::Markup;
+pub use review::dismiss;
 
 use super::address::{Link, Params};
 use super::visit::Visit;

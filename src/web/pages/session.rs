@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::Screen;
 use crate::document::{Listed, Session};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::reports::sessions::{self, SavedEntry, Shown};
 use crate::search::find;
 use crate::search::meaning::Mode;
@@ -13,7 +13,7 @@ use crate::search::scope::Filter;
 use crate::store::catalog::IndexedSession;
 use crate::text::excerpt;
 use crate::web::address::Params;
-use crate::web::view::conversation::Conversation;
+use crate::web::view::conversation::{Conversation, Opening};
 use crate::web::view::marks::{MARK, Marks, highlighted};
 use crate::web::view::{parts, rows};
 use crate::web::visit::{Coverage, Visit};
@@ -29,10 +29,13 @@ pub fn searches(params: &Params) -> bool {
 }
 
 pub fn page(visit: &Visit) -> Result<Screen> {
-    let shown = sessions::find(visit.scope, visit.params.get("id").unwrap_or_default())?;
+    let shown = own_session(visit)?;
     let Shown { row, entry, transcript, resume, .. } = &shown;
     let marks = Marks::of(visit.params);
-    let conversation = transcript.as_ref().map(|transcript| Conversation::read(visit, transcript)).transpose()?;
+    let is_running = transcript.as_ref().is_some_and(|own| sessions::is_running(visit.project(), own));
+    let opening = if is_running { Opening::AtEnd } else { Opening::AtStart };
+    let conversation =
+        transcript.as_ref().map(|transcript| Conversation::read(visit, transcript, opening)).transpose()?;
     let opens_at_end =
         conversation.as_ref().is_some_and(|conversation| conversation.opens_at_end) && !visit.params.has(MARK);
     let title = excerpt(if row.title.is_empty() { &row.id } else { &row.title }, HEADING_LENGTH);
@@ -58,6 +61,21 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     // Tool output would be scanned again at every update.
     let live = conversation.and_then(|conversation| conversation.growing()).filter(|_| !searches(visit.params));
     Ok(Screen { live, ..Screen::still(title, content) })
+}
+
+/// `brain show` finds a transcript of any project. The dashboard shows only those that it was started for.
+fn own_session(visit: &Visit) -> Result<Shown> {
+    let id = visit.params.get("id").unwrap_or_default();
+    let not_here = || Error::new(format!("There is no session `{id}` here")).hint("The timeline lists them.");
+    match sessions::find(visit.scope, id) {
+        Ok(shown) if shown.transcript.as_ref().is_none_or(|own| visit.scope.places.contains_key(&own.place)) => {
+            Ok(shown)
+        }
+        Ok(_) => Err(not_here()),
+        // That error would list the sessions whose ids start so.
+        Err(_) if sessions::transcript(visit.scope, id).is_err() => Err(not_here()),
+        Err(error) => Err(error),
+    }
 }
 
 /// A tool's output is not archived, so the part that a search found is looked up in the agent's own file.

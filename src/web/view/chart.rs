@@ -87,8 +87,16 @@ pub fn columns(title: &str, points: &[Point]) -> Markup {
     } }
 }
 
-/// The highest, and a row for the others. That row has their sum, if the amounts are parts of a whole.
-pub fn bars(title: &str, mut points: Vec<Point>, adds_up: bool) -> Markup {
+/// What the row for the lower amounts says, beside how many they are.
+#[derive(PartialEq)]
+pub enum Rest {
+    /// The amounts are parts of a whole.
+    Summed,
+    OnlyCounted,
+}
+
+/// The highest, and a row for the others.
+pub fn bars(title: &str, mut points: Vec<Point>, rest: Rest) -> Markup {
     points.sort_by(|one, other| other.amount.value().total_cmp(&one.amount.value()));
     let peak = peak(&points);
     let (highest, others) = points.split_at(points.len().min(MOST_BARS));
@@ -98,7 +106,7 @@ pub fn bars(title: &str, mut points: Vec<Point>, adds_up: bool) -> Markup {
         table.bars { @for point in highest { (row(point, peak)) } }
         @if let Some(sum) = sum {
             details {
-                summary.others { span { (others.len()) " more" } @if adds_up { span.figure { (sum.in_words()) } } }
+                summary.others { span { (others.len()) " more" } @if rest == Rest::Summed { span.figure { (sum.in_words()) } } }
                 table.bars { @for point in others.iter().take(MOST_UNFOLDED) { (row(point, peak)) } }
                 @if others.len() > MOST_UNFOLDED { p.note { "These are the first " (MOST_UNFOLDED) "." } }
             }

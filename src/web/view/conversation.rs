@@ -36,8 +36,14 @@ pub struct Conversation<'a> {
     turns: Vec<Turn>,
     /// The number of the first message after it.
     next: Option<u32>,
-    /// The session is running, and the address named no place in it.
     pub opens_at_end: bool,
+}
+
+/// Where a conversation opens if the address names no place in it.
+#[derive(PartialEq)]
+pub enum Opening {
+    AtStart,
+    AtEnd,
 }
 
 pub fn message_anchor(number: u32) -> String {
@@ -53,7 +59,7 @@ fn day_of(turn: &Turn) -> Option<NaiveDate> {
 }
 
 impl<'a> Conversation<'a> {
-    pub fn read(visit: &'a Visit, transcript: &'a IndexedSession) -> Result<Self> {
+    pub fn read(visit: &'a Visit, transcript: &'a IndexedSession, usual: Opening) -> Result<Self> {
         let params = visit.params;
         let mut wanted = params.number(AT);
         if let Some(day) = params.get(ON_DAY).and_then(|day| day.parse().ok()) {
@@ -62,8 +68,7 @@ impl<'a> Conversation<'a> {
             })?;
         }
         let named = params.number(FROM).or(wanted.map(|number| number.saturating_sub(1) / MESSAGES * MESSAGES + 1));
-        let opens_at_end =
-            named.is_none() && visit.page == "session" && sessions::is_running(visit.project(), transcript);
+        let opens_at_end = named.is_none() && usual == Opening::AtEnd;
         let last_stretch = transcript.messages.saturating_sub(MESSAGES) + 1;
         let from = named.unwrap_or(if opens_at_end { last_stretch } else { 1 }).clamp(1, transcript.messages.max(1));
         let until = from + if params.has(GROWS) { MOST_FOLLOWED } else { MESSAGES };
@@ -90,28 +95,30 @@ impl<'a> Conversation<'a> {
     }
 
     pub fn show(&self, marks: &Marks) -> Markup {
-        let mut day = None;
         let is_one_run =
             |one: &Turn, next: &Turn| one.role.is_tool() && next.role.is_tool() && day_of(one) == day_of(next);
+        let mut blocks = Vec::new();
+        let mut last_day = None;
         let mut calls_since_message = 0;
+        for run in self.turns.chunk_by(is_one_run) {
+            let first = &run[0];
+            if let Some(day) = day_of(first).filter(|day| Some(*day) > last_day) {
+                blocks.push(html! { h2.divider id=(day_anchor(day)) { span { (when(first.time, DAY)) } } });
+                last_day = Some(day);
+            }
+            if first.role.is_tool() {
+                blocks.push(html! { ul.calls id={ "r" (first.number) "-" (calls_since_message) } {
+                    @for (position, turn) in (calls_since_message + 1..).zip(run) { (self.call(turn, position, marks)) }
+                } });
+                calls_since_message += run.len();
+            } else {
+                blocks.push(self.message(first, marks));
+                calls_since_message = 0;
+            }
+        }
         html! { div #conversation {
             (self.paging("Earlier and later messages"))
-            @for run in self.turns.chunk_by(is_one_run) {
-                @let first = &run[0];
-                @if let Some(new_day) = day_of(first).filter(|new_day| Some(*new_day) > day) {
-                    h2.divider id=(day_anchor(*day.insert(new_day))) { span { (when(first.time, DAY)) } }
-                }
-                @if first.role.is_tool() {
-                    @let earlier = calls_since_message;
-                    @let () = calls_since_message += run.len();
-                    ul.calls id={ "r" (first.number) "-" (earlier) } {
-                        @for (position, turn) in (earlier + 1..).zip(run) { (self.call(turn, position, marks)) }
-                    }
-                } @else {
-                    @let () = calls_since_message = 0;
-                    (self.message(first, marks))
-                }
-            }
+            @for block in blocks { (block) }
             @if self.next.is_some() { (self.paging("Later and earlier messages")) }
         } }
     }

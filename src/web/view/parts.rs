@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::marks::Marks;
 use crate::error::Error;
 use crate::memory::Doubt;
+use crate::privacy::{Redactor, secrets};
 use crate::reports::cost::Total;
 use crate::text::time::Time;
 use crate::web::address::Link;
@@ -20,10 +21,12 @@ pub fn empty(what: &str, next: &str) -> Markup {
     html! { div.empty { strong { (what) } p { (with_code(next)) } } }
 }
 
-pub fn error(error: &Error) -> Markup {
+/// An error may quote an address, a path or a line of a file. Without the user's `redactor`, the built-in rules apply.
+pub fn error(error: &Error, redactor: Option<&Redactor>) -> Markup {
+    let shown = |text: &str| with_code(&redactor.map_or_else(|| secrets::redact(text), |own| own.redacted(text)));
     html! { div.card.error role="alert" {
-        strong { (with_code(&error.message)) }
-        @if let Some(hint) = &error.hint { p { (with_code(hint)) } }
+        strong { (shown(&error.message)) }
+        @if let Some(hint) = &error.hint { p { (shown(hint)) } }
     } }
 }
 

@@ -3,11 +3,34 @@
 use maud::{Markup, html};
 
 use super::parts;
+use crate::git;
 use crate::plan::PlanNotes;
-use crate::web::writes::{CONFIRM, Terms};
+use crate::web::visit::Visit;
+use crate::web::writes::{CONFIRM, Offer, Terms};
+
+pub struct Previewed {
+    pub shown: Markup,
+    /// `None` if there is nothing to confirm.
+    pub offer: Option<Offer>,
+}
+
+impl Previewed {
+    pub fn only(shown: Markup) -> Self {
+        Self { shown, offer: None }
+    }
+}
+
+/// Says which checkout is written to, as a project may have several.
+pub fn checkout(visit: &Visit) -> Markup {
+    let root = &visit.project().workspace.root;
+    html! { p.note {
+        "In " code { (visit.scope.redactor.redacted(&root.to_string_lossy())) }
+        @if let Some(branch) = git::current_branch(root) { ", on the branch " code { (visit.scope.redactor.redacted(&branch)) } }
+    } }
+}
 
 /// The part of a form that is made anew whenever the rest changes.
-pub fn pane(content: Markup) -> Markup {
+pub fn pane(content: &Markup) -> Markup {
     html! {
         // The first button is the one that Enter presses, and that must never confirm.
         p { button #preview-button { "Preview" } }

@@ -2,15 +2,21 @@
 
 use maud::{Markup, html};
 
-use super::{Origin, RECEIPT};
-use crate::project::Project;
-use crate::save::edit::Edit;
+use super::Origin;
+use super::recent::Recent;
+use crate::error::{Error, Result};
+use crate::project::{Env, Project};
+use crate::save::edit::{self, Edit};
 use crate::save::flow::Ending;
 use crate::save::team_mode;
+use crate::save::transaction::{Plan, Trace};
 use crate::web::address::{Link, Params};
 use crate::web::view::parts;
 use crate::web::visit::{BRAIN, PROJECT};
-use crate::workspace::{BrainFile, Snapshot};
+use crate::workspace::BrainFile;
+
+/// The parameter that names a receipt.
+pub const RECEIPT: &str = "done";
 
 #[derive(Clone)]
 pub struct Receipt {
@@ -19,25 +25,61 @@ pub struct Receipt {
     warnings: Vec<String>,
     /// Why team mode is offered, if it is.
     team_mode_offer: Option<String>,
-    pub(super) written: Option<Written>,
+    written: Option<Written>,
 }
 
 #[derive(Clone)]
-pub(super) struct Written {
-    pub origin: Origin,
-    pub brain: BrainFile,
-    /// Of the brain as the write left it.
-    pub fingerprint: Option<u64>,
+struct Written {
+    origin: Origin,
+    brain: BrainFile,
+    trace: Trace,
 }
 
 impl Written {
-    fn just_now(origin: Origin, brain: &BrainFile) -> Self {
-        Self { origin, brain: brain.clone(), fingerprint: Snapshot::read(brain).ok().map(|files| files.fingerprint()) }
+    fn by<T>(plan: &Plan<T>, origin: Origin) -> Self {
+        Self { origin, brain: plan.brain.clone(), trace: plan.trace() }
+    }
+}
+
+#[derive(Default)]
+pub struct Receipts(Recent<Receipt>);
+
+impl Receipts {
+    /// Keeps `receipt`, and returns its id.
+    pub fn file(&self, receipt: Receipt) -> String {
+        let id = format!("{:x}", fastrand::u64(..));
+        self.0.keep(id.clone(), receipt);
+        id
+    }
+
+    /// The one that the address names, if it is still known.
+    pub fn show(&self, params: &Params) -> Markup {
+        html! { @if let Some(id) = params.get(RECEIPT) { @if let Some(receipt) = self.0.get(id) { (receipt.show(id, params)) } } }
+    }
+
+    /// The write of the receipt from which `form` was sent, and the page that showed it.
+    fn behind(&self, form: &Params) -> Result<(Written, &'static str)> {
+        let receipt = form.get(RECEIPT).and_then(|id| self.0.get(id));
+        receipt.and_then(|receipt| Some((receipt.written?, receipt.next_page))).ok_or_else(|| {
+            Error::new("The dashboard no longer remembers that write")
+                .hint("In a terminal, `brain undo` reverses the last one, and `brain team-mode` sets team mode.")
+        })
+    }
+
+    pub fn undo(&self, env: &Env, form: &Params) -> Result<Receipt> {
+        let (Written { origin, brain, trace }, page) = self.behind(form)?;
+        let undone = edit::undo_only(&origin.open(env)?, &brain, trace)?;
+        Ok(Receipt::of_edit(origin, &undone, page))
+    }
+
+    pub fn answer_team_mode(&self, env: &Env, form: &Params) -> Result<Receipt> {
+        let (Written { origin, brain, .. }, page) = self.behind(form)?;
+        Ok(Receipt::saying(team_mode::Answer { brain, is_on: form.has("on") }.apply(&origin.open(env)?)?, page))
     }
 }
 
 impl Receipt {
-    pub(super) fn saying(message: String, next_page: &'static str) -> Self {
+    pub fn saying(message: String, next_page: &'static str) -> Self {
         Self { next_page, message, warnings: Vec::new(), team_mode_offer: None, written: None }
     }
 
@@ -52,13 +94,13 @@ impl Receipt {
         Self {
             warnings: late_warnings,
             team_mode_offer: team_mode::Offer::standing(project, &plan.brain).map(|offer| offer.reason()),
-            written: Some(Written::just_now(origin, &plan.brain)),
+            written: Some(Written::by(&plan, origin)),
             ..Self::saying(format!("Saved to `{path}`. Commit it with your work."), "review")
         }
     }
 
     pub(super) fn of_edit(origin: Origin, plan: &Edit, next_page: &'static str) -> Self {
-        let written = Some(Written::just_now(origin, &plan.brain));
+        let written = Some(Written::by(plan, origin));
         Self { written, ..Self::saying(format!("Done: {}", plan.report), next_page) }
     }
 
@@ -67,7 +109,7 @@ impl Receipt {
         self.written.as_ref().is_none_or(|written| written.brain.path.exists())
     }
 
-    pub(super) fn show(&self, id: &str, params: &Params) -> Markup {
+    fn show(&self, id: &str, params: &Params) -> Markup {
         let action = |page| Link::to(page).with_any(PROJECT, params.get(PROJECT)).with_any(BRAIN, params.get(BRAIN));
         html! { section.card.receipt role="status" {
             div.beside {

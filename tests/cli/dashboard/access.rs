@@ -35,6 +35,21 @@ fn it_needs_the_token_and_its_own_host() {
 }
 
 #[test]
+fn another_projects_conversation_is_shown_only_with_all() {
+    let shop = Sandbox::new();
+    let blog = shop.at("blog");
+    blog.git(&["init", "-q"]);
+    for id in ["blog-one", "blog-two"] {
+        messy_session(&blog, id);
+    }
+    let (_server, address) = serve(&shop);
+    for page in ["session", "session?id=blog", "session?id=blog-one", "review?id=blog-one"] {
+        let answer = get(&address, page);
+        assert!(answer.status == 404 && !answer.text.contains("heading"), "{page}");
+    }
+}
+
+#[test]
 fn a_write_needs_a_post_from_its_own_page_and_read_only_takes_none() {
     let shop = Sandbox::new();
     messy_session(&shop, "past");
@@ -61,7 +76,8 @@ fn a_write_needs_a_post_from_its_own_page_and_read_only_takes_none() {
 #[test]
 fn a_link_reaches_only_the_repositorys_markdown_and_committed_files_without_their_secrets() {
     let shop = Sandbox::new();
-    shop.write(".gitignore", ".env\n");
+    shop.write(".gitignore", ".env\nkeys.md\n");
+    shop.write("keys.md", "private");
     shop.write("src/keys.rs", format!("const KEY: &str = \"{TOKEN}\"; // committed"));
     shop.commit("Begin");
     shop.write(".env", "private");
@@ -72,7 +88,17 @@ fn a_link_reaches_only_the_repositorys_markdown_and_committed_files_without_thei
     let code = get(&address, "document?path=src/keys.rs").text;
     assert!(code.contains("// committed") && !code.contains(TOKEN));
     let outside = shop.root.join("outside.md");
-    for path in [".env", "env.md", "link.md", "../outside.md", outside.to_str().unwrap(), ".git/config", "..", "gone.md"] {
+    for path in [
+        ".env",
+        "keys.md",
+        "env.md",
+        "link.md",
+        "../outside.md",
+        outside.to_str().unwrap(),
+        ".git/config",
+        "..",
+        "gone.md",
+    ] {
         let answer = get(&address, &format!("document?path={path}"));
         assert!(answer.status == 404 && !answer.text.contains("private"), "{path}");
     }

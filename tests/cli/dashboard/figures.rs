@@ -104,9 +104,14 @@ fn the_rows_of_a_chart_add_up_and_a_model_without_a_price_says_so() {
     for text in [&format!("${total:.2}+"), "they have no price: homemade-model", "unpriced"] {
         browser.shows(text);
     }
-    for (title, figures) in [("Cost by branch", ":scope > table .figure, summary .figure"), ("Cost by month", ".figure")] {
-        let card = format!("[...document.querySelectorAll('section')].find((card) => card.innerText.startsWith('{title}'))");
-        let sum = format!("[...{card}.querySelectorAll('{figures}')].reduce((sum, own) => sum + (parseFloat(own.textContent.slice(1)) || 0), 0)");
+    for (title, figures) in
+        [("Cost by branch", ":scope > table .figure, summary .figure"), ("Cost by month", ".figure")]
+    {
+        let card =
+            format!("[...document.querySelectorAll('section')].find((card) => card.innerText.startsWith('{title}'))");
+        let sum = format!(
+            "[...{card}.querySelectorAll('{figures}')].reduce((sum, own) => sum + (parseFloat(own.textContent.slice(1)) || 0), 0)"
+        );
         assert!((browser.eval(&sum).as_f64().unwrap() - total).abs() < 0.05, "{title}");
     }
 }

@@ -35,7 +35,10 @@ fn a_running_session_opens_at_its_end_and_follows_until_the_reader_scrolls_away(
     );
     let state = "[scrollY, getSelection().toString(), document.activeElement.textContent, document.querySelector('.calls details').open]";
     let before = browser.eval(state);
-    assert_eq!((before[1].as_str().unwrap().trim(), &before[2], &before[3]), ("Answer 49", &json!("#100"), &json!(true)));
+    assert_eq!(
+        (before[1].as_str().unwrap().trim(), &before[2], &before[3]),
+        ("Answer 49", &json!("#100"), &json!(true))
+    );
     session.reply("The last answer");
     browser.shows("The last answer");
     assert_eq!(browser.eval(state), before);
@@ -60,7 +63,15 @@ fn a_new_row_moves_nothing_and_the_page_says_when_updates_stop() {
     drop(server);
     browser.shows("Updates have stopped: brain serve is not running");
     let port = address.split([':', '/']).nth(4).unwrap();
-    let serve_again = || Running(shop.command(PROGRAM, &["serve", "--port", port]).stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap());
+    let serve_again = || {
+        Running(
+            shop.command(PROGRAM, &["serve", "--port", port])
+                .stdout(std::process::Stdio::null())
+                .stderr(std::process::Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
+    };
     let server = serve_again();
     browser.awaits("!document.getElementById('status').textContent");
     drop(server);

@@ -9,7 +9,8 @@ use crate::transcripts::Claude;
 
 const ENTER: &str = "\u{e007}";
 const DOWN_ENTER: &str = "\u{e015}\u{e007}";
-const IS_INERT: &str = "document.title != 'run' && !document.querySelector('main img, main script, a[href^=javascript]')";
+const IS_INERT: &str =
+    "document.title != 'run' && !document.querySelector('main img, main script, a[href^=javascript]')";
 
 fn texts(browser: &Browser, selector: &str) -> serde_json::Value {
     browser.eval(&format!("[...document.querySelectorAll('{selector}')].map((own) => own.textContent)"))
@@ -29,11 +30,18 @@ fn items_are_filtered_and_show_their_reason_origin_and_evidence() {
     shop.save("summary: Two\ndecisions: [{text: Use PostgreSQL, rationale: One server fewer, replaces: Use Redis}]");
     let ((_server, address), browser) = (serve(&shop), Browser::start());
     browser.open(&format!("{address}brain"));
-    for text in ["4 items", "Because One server fewer", "It replaced Use Redis", "in the code round_cents", "sum_lines was removed"] {
+    for text in [
+        "4 items",
+        "Because One server fewer",
+        "It replaced Use Redis",
+        "in the code round_cents",
+        "sum_lines was removed",
+    ] {
         browser.shows(text);
     }
     let listed = |expected: serde_json::Value| crate::sandbox::eventually(|| texts(&browser, ".statement") == expected);
-    for (status, item) in [("Outdated", "sum_lines overflows"), ("Pending", "Use PostgreSQL"), ("Retired", "Use Redis")] {
+    for (status, item) in [("Outdated", "sum_lines overflows"), ("Pending", "Use PostgreSQL"), ("Retired", "Use Redis")]
+    {
         browser.click(status);
         listed(json!([item]));
     }
@@ -55,9 +63,16 @@ fn the_document_is_as_saved_and_its_links_lead_to_their_targets() {
     shop.save_days(1..=12);
     shop.json(&["compact", "--yes"]);
     shop.save("summary: See [the reasons](../../docs/my%20adr.md#why-not) and [below](#key-files)\npatterns: ['Keep __init__.py out of src/*/a*.rs']");
-    shop.write(BRAIN, format!("---\ntitle: Front matter\n---\n{}\n## Notes\n\n{MARKUP}\n\nOld __main__.py\n", shop.read(BRAIN)));
+    shop.write(
+        BRAIN,
+        format!("---\ntitle: Front matter\n---\n{}\n## Notes\n\n{MARKUP}\n\nOld __main__.py\n", shop.read(BRAIN)),
+    );
     let ((_server, address), browser) = (serve(&shop), Browser::start());
-    let is_in_view = |id: &str| browser.awaits(&format!("(top => top >= 0 && top < innerHeight)(document.getElementById('{id}')?.getBoundingClientRect().top)"));
+    let is_in_view = |id: &str| {
+        browser.awaits(&format!(
+            "(top => top >= 0 && top < innerHeight)(document.getElementById('{id}')?.getBoundingClientRect().top)"
+        ))
+    };
     browser.open(&format!("{address}document"));
     for text in ["Keep __init__.py out of src/*/a*.rs", "Old __main__.py", MARKUP] {
         browser.shows(text);
@@ -115,7 +130,11 @@ fn each_kind_of_hit_opens_at_its_marked_words_by_keyboard() {
     shop.save(&format!("summary: Two\npatterns:\n{patterns}"));
     let mut session = messy_session(&shop, "past");
     for turn in 0..150 {
-        session.user(format!("Question {turn}")).reply(if turn == 130 { "The marmalade is ready." } else { "Not yet." });
+        session.user(format!("Question {turn}")).reply(if turn == 130 {
+            "The marmalade is ready."
+        } else {
+            "Not yet."
+        });
     }
     let ((_server, address), browser) = (serve(&shop), Browser::start());
     for (typed, marked) in [
@@ -131,13 +150,34 @@ fn each_kind_of_hit_opens_at_its_marked_words_by_keyboard() {
         browser.press("/");
         browser.shows("Type to search");
         browser.press(typed);
-        browser.awaits(&format!("location.search.includes('q={}') && document.querySelector('.hit mark')?.innerText == '{marked}'", typed.trim_end_matches(ENTER)));
+        browser.awaits(&format!(
+            "location.search.includes('q={}') && document.querySelector('.hit mark')?.innerText == '{marked}'",
+            typed.trim_end_matches(ENTER)
+        ));
         browser.press(DOWN_ENTER);
         browser.awaits(&format!(
             "!document.querySelector('.hit') && [...document.querySelectorAll('mark')].some((mark) => \
              mark.innerText == '{marked}' && (({{top, bottom}}) => top > 50 && bottom < innerHeight)(mark.getBoundingClientRect()))"
         ));
     }
+}
+
+#[test]
+fn a_failure_follows_its_own_call_among_several_at_once() {
+    let shop = Sandbox::new();
+    let mut session = Claude::start(&shop, "past", LONG_AGO);
+    session.user("Try both");
+    for command in ["false", "true"] {
+        session.response(
+            "one",
+            "m",
+            json!({"type": "tool_use", "id": command, "name": "Bash", "input": {"command": command}}),
+            1,
+        );
+    }
+    session.user(json!([{"type": "tool_result", "tool_use_id": "false", "content": "Exit code 1", "is_error": true}]));
+    let turns = crate::sandbox::column(&shop.json(&["show", "past"])["conversation"], "text");
+    assert_eq!(turns, ["Try both", "Bash false", "Exit code 1", "Bash true"]);
 }
 
 #[test]
@@ -152,7 +192,11 @@ fn hits_are_counted_and_paged_as_the_command_line_has_them() {
     let mut page = get(&address, "search?q=ledger").text;
     assert!(page.contains("45 hits"));
     loop {
-        found.extend(page.split("href=\"session?").skip(1).map(|link| link.split("id=").nth(1).unwrap().split('&').next().unwrap().to_owned()));
+        found.extend(
+            page.split("href=\"session?")
+                .skip(1)
+                .map(|link| link.split("id=").nth(1).unwrap().split('&').next().unwrap().to_owned()),
+        );
         if !page.contains("Next →") {
             break;
         }

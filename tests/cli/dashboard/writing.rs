@@ -13,7 +13,9 @@ fn preview_id(html: &str) -> String {
 
 fn previews(browser: &Browser, text: &str) {
     let text = serde_json::Value::from(text);
-    browser.awaits(&format!("!document.querySelector('[aria-busy]') && document.querySelector('.diff')?.innerText.includes({text})"));
+    browser.awaits(&format!(
+        "!document.querySelector('[aria-busy]') && document.querySelector('.diff')?.innerText.includes({text})"
+    ));
 }
 
 /// An unsaved session with notes, in a project that has a brain.
@@ -94,7 +96,8 @@ fn findings_and_a_picked_item_are_tidied() {
 fn only_what_was_previewed_is_written_and_what_was_typed_stays() {
     let shop = shop_with_notes();
     let (_server, address) = serve(&shop);
-    let send = |summary: &str, preview: &str| post(&address, REVIEW, &[("summary", summary), ("confirm", preview)]).text;
+    let send =
+        |summary: &str, preview: &str| post(&address, REVIEW, &[("summary", summary), ("confirm", preview)]).text;
 
     let edited = send("Typed later.", &preview_id(&get(&address, REVIEW).text));
     assert!(edited.contains("so nothing was written") && edited.contains(">Typed later.</textarea>"), "{edited}");
@@ -137,6 +140,51 @@ fn another_projects_session_goes_to_its_brain_and_team_mode_is_offered_and_kept(
     assert!(save_next().contains("project-brain/pending/"));
     assert!(get(&address, "timeline").text.contains(">pending<"));
 
-    assert!(post(&address, &next().replace("review?", "dismiss?"), &[]).text.contains("Nothing awaits review"));
+    let (last, dismissal) = (next(), next().replace("review?", "dismiss?"));
+    let notes_seen = || attribute_after(&get(&address, &last).text, "name=\"notes\"", "value");
+    let seen_before = notes_seen();
+    let id = last.split(['=', '&']).nth(1).unwrap();
+    blog.json(&["note", "--session", id, "--gotcha", "Noted meanwhile"]);
+    assert!(post(&address, &dismissal, &[("notes", &seen_before)]).text.contains("it was not dismissed"));
+    assert!(post(&address, &dismissal, &[("notes", &notes_seen())]).text.contains("Nothing awaits review"));
     assert_eq!(blog.load()["sessions"].as_array().map(Vec::len), Some(2));
+}
+
+#[test]
+fn letting_one_secret_in_lets_no_other_in_and_answers_outlast_an_error() {
+    let shop = shop_with_notes();
+    let (_server, address) = serve(&shop);
+    let asked = post(&address, REVIEW, &[("more-gotcha", &format!("The sample is {TOKEN}"))]).text;
+    let question = attribute_after(&asked, "<fieldset class=\"question\"", "id");
+    let kept = post(&address, REVIEW, &[("summary", ""), (&question, "allow")]).text;
+    assert!(kept.contains("The summary is empty") && kept.contains(&format!("name=\"{question}\" value=\"allow\"")));
+
+    let other = format!("The sample is {}Zq", &TOKEN[..TOKEN.len() - 2]);
+    let form = [("more-gotcha", other.as_str()), (&question, "allow")];
+    let preview = preview_id(&post(&address, REVIEW, &form).text);
+    post(&address, REVIEW, &[form[0], form[1], ("confirm", &preview)]);
+    assert!(shop.read(BRAIN).contains("The sample is [redacted]"));
+}
+
+#[test]
+fn a_session_goes_to_the_clone_that_it_ran_in_and_every_projects_notes_await_review() {
+    let shop = Sandbox::new();
+    let clone = shop.at("work/shop");
+    clone.git(&["init", "-q", "-b", "main"]);
+    let blog = shop.at("blog");
+    blog.git(&["init", "-q", "-b", "main"]);
+    for project in [&shop, &clone] {
+        project.git(&["remote", "add", "origin", "https://example.com/team/shop"]);
+    }
+    for project in [&shop, &clone, &blog] {
+        project.save("summary: Began\nended: 2026-01-01T10:00:00Z");
+    }
+    messy_session(&clone, "past");
+    blog.json(&["note", "--gotcha", "Drafts are public"]);
+    let (_server, address) = serve_with(&shop, &["--all"]);
+    let inbox = get(&address, "review").text;
+    assert!(get(&address, &link_to(&inbox, "Notes of")).text.contains("Drafts are public"));
+    let page = link_to(&inbox, "Not a heading");
+    post(&address, &page, &[("confirm", &preview_id(&get(&address, &page).text))]);
+    assert!(clone.read(BRAIN).contains("transcript=past") && !shop.read(BRAIN).contains("transcript=past"));
 }

@@ -1,11 +1,12 @@
-//! Reads what a link in a document leads to. That is a brain's own file, other Markdown of the repository, or a file
-//! that git has. So a file of secrets that git ignores is never shown.
+//! Reads what a link in a document leads to. That is a brain's own file, one of its `sources`, a committed file, or
+//! Markdown that git does not ignore. So an ignored file of secrets is never shown.
 
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Markdown};
 use crate::web::visit::Visit;
+use crate::workspace::sources;
 
 /// A browser is no place for more. A brain's own files have no such limit.
 const MOST_BYTES: u64 = 2 << 20;
@@ -38,7 +39,7 @@ impl Linked {
                 .hint("It may have been moved or deleted since the link was written."));
         };
         if !may_show(visit, &real) {
-            return Err(Error::new(format!("{name} is neither Markdown nor committed")).hint("Open it in your editor."));
+            return Err(Error::new(format!("{name} is not committed")).hint("Open it in your editor."));
         }
         let text = visit.scope.redactor.mask_document(&Markdown::decode(&real, bytes)?.text).into_owned();
         Ok(if files::is_markdown(&real) { Self::Markdown(text) } else { Self::Text(text) })
@@ -51,5 +52,7 @@ fn may_show(visit: &Visit, path: &Path) -> bool {
         let git = workspace.git()?;
         git.has_path(&git.head_commit().ok()??, &workspace.relative(path)).ok()
     };
-    files::is_markdown(path) || is_committed() == Some(true)
+    let is_ignored = || workspace.git().is_some_and(|git| git.is_ignored(&workspace.relative(path)));
+    let is_source = || sources::paths(workspace, &visit.scope.settings).iter().any(|source| source == path);
+    is_committed() == Some(true) || (files::is_markdown(path) && (!is_ignored() || is_source()))
 }

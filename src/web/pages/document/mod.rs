@@ -69,7 +69,7 @@ pub fn no_brain(visit: &Visit) -> Result<Markup> {
     Ok(html! {
         h1 { "Brain" }
         @match cause {
-            Some(error) => (parts::error(&error)),
+            Some(error) => (parts::error(&error, Some(&visit.scope.redactor))),
             None => div.empty {
                 strong { "This project has no brain yet" }
                 p { a href=(visit.link("review")) { "Review an earlier session" } " or run " code { "brain save" } " to start one." }

@@ -7,31 +7,31 @@ use crate::document::Retirement;
 use crate::text::normalize::key;
 use crate::web::view::marks::Marks;
 use crate::web::view::{parts, rows};
-use crate::web::visit::{Visit, item_id};
+use crate::web::visit::Visit;
 
 pub fn show(visit: &Visit, listed: &ListedItem, marks: &Marks) -> Markup {
     let ListedItem { brain, item, doubt } = listed;
     let file = &brain.files.brain;
-    let id = item_id(item.text());
+    let id = listed.id();
     let about = item.statement().marks.about();
     html! { li.item id=(id) {
         p.typed.statement {
-            @if doubt.is_some() { (marks.with_code(item.text())) } @else { del { (marks.with_code(item.text())) } }
+            @if listed.is_live() { (marks.with_code(item.text())) } @else { del { (marks.with_code(item.text())) } }
         }
         @if !item.reason().is_empty() { p.typed { span.label { "Because " } (marks.with_code(item.reason())) } }
         p.facts {
             (parts::brain_tags(visit, file))
             @if let Some(kind) = item.kind() { span.tag { (kind.noun()) } }
-            @if doubt.is_none() { span.tag.warn { "retired" } }
+            @if !listed.is_live() { span.tag.warn { "retired" } }
             @if listed.is_pinned() { span.tag.good { "pinned" } }
             @if listed.is_pending() { (rows::pending_tag()) }
             (origin(visit, listed))
             @if !about.is_empty() { span { "about " @for scope in &about { code { (scope) } " " } } }
-            @if doubt.is_some() && visit.can_write {
+            @if listed.is_live() && visit.can_write {
                 a href=(visit.link_in_brain("tidy", file).with("item", &id)) { "Change" span.unseen { " this item" } }
             }
         }
-        @if let Some(doubt) = doubt { (parts::doubt(doubt)) (evidence(visit, listed)) }
+        @if listed.is_live() { (parts::doubt(doubt)) (evidence(visit, listed)) }
         @if let Some(old) = item.retirement() { (retirement(visit, listed, old, marks)) }
         @for old in predecessors(listed) {
             p.note { "It replaced " a href=(visit.link_to_item(file, &old.text)) { (marks.with_code(&old.text)) } }

@@ -12,28 +12,36 @@ use crate::memory::{Brain, Doubt};
 use crate::text::mentions::is_glob;
 use crate::web::view::filters::{Choice, choice};
 use crate::web::view::rows::is_pending;
-use crate::web::visit::Visit;
+use crate::web::visit::{Visit, item_id};
 
 pub const KIND: &str = "kind";
 pub const STATUS: &str = "status";
 pub const PATH: &str = "path";
 
-pub const STATUSES: [Choice; 8] = [
-    choice("", "Any"),
-    choice("live", "Live"),
-    choice("holds", "Live, with no doubt"),
-    choice("outdated", "Outdated"),
-    choice("clash", "Clashing"),
-    choice("pinned", "Pinned"),
-    choice("pending", "Pending"),
-    choice("retired", "Retired"),
+pub struct StatusFilter {
+    pub choice: Choice<'static>,
+    accepts: fn(&ListedItem) -> bool,
+}
+
+pub const STATUSES: [StatusFilter; 8] = [
+    StatusFilter { choice: choice("", "Any"), accepts: |_| true },
+    StatusFilter { choice: choice("live", "Live"), accepts: |own| own.is_live() },
+    StatusFilter {
+        choice: choice("holds", "Live, with no doubt"),
+        accepts: |own| own.is_live() && own.doubt.is_empty(),
+    },
+    StatusFilter { choice: choice("outdated", "Outdated"), accepts: |own| own.doubt.is_outdated() },
+    StatusFilter { choice: choice("clash", "Clashing"), accepts: |own| !own.doubt.clashes_with.is_empty() },
+    StatusFilter { choice: choice("pinned", "Pinned"), accepts: |own| own.is_pinned() },
+    StatusFilter { choice: choice("pending", "Pending"), accepts: |own| own.is_pending() },
+    StatusFilter { choice: choice("retired", "Retired"), accepts: |own| !own.is_live() },
 ];
 
 pub struct ListedItem<'a> {
     pub brain: &'a Brain,
     pub item: Recorded<'a>,
-    /// `None` for a retired item.
-    pub doubt: Option<&'a Doubt>,
+    /// Empty for a retired item.
+    pub doubt: Doubt,
 }
 
 impl ListedItem<'_> {
@@ -49,17 +57,14 @@ impl ListedItem<'_> {
         self.item.origin.is_some_and(|origin| is_pending(self.brain, origin))
     }
 
-    fn has_status(&self, status: &str) -> bool {
-        match status {
-            "live" => self.doubt.is_some(),
-            "holds" => self.doubt.is_some_and(Doubt::is_empty),
-            "outdated" => self.doubt.is_some_and(Doubt::is_outdated),
-            "clash" => self.doubt.is_some_and(|doubt| !doubt.clashes_with.is_empty()),
-            "pinned" => self.is_pinned(),
-            "pending" => self.is_pending(),
-            "retired" => self.doubt.is_none(),
-            _ => true,
-        }
+    pub fn is_live(&self) -> bool {
+        self.item.retirement().is_none()
+    }
+
+    /// A retired item that was recorded again gives way to the live one.
+    pub fn id(&self) -> String {
+        let is_live_too = !self.is_live() && self.brain.model.live.iter().any(|live| live.text == self.item.text());
+        item_id(&self.brain.files.brain, self.item.text()) + if is_live_too { "-retired" } else { "" }
     }
 }
 
@@ -77,6 +82,7 @@ impl<'a> Listing<'a> {
     pub fn of(visit: &'a Visit, brains: &'a [Brain]) -> Self {
         let params = visit.params;
         let mut listing = Self { items: Vec::new(), total: 0, doubtful: 0, paths: BTreeSet::new() };
+        let status = STATUSES.iter().find(|status| params.get(STATUS) == Some(status.choice.value));
         for brain in brains {
             let model = &brain.model;
             let doubts = visit.scope.doubts_at(&model.path);
@@ -85,19 +91,23 @@ impl<'a> Listing<'a> {
             listing.total += all.len();
             listing.paths.extend(model.key_files.iter().map(|file| file.path.clone()));
             for (position, item) in all.into_iter().enumerate().rev() {
-                let doubt = item.retirement().is_none().then(|| doubts.about_in(&model.path, item.text()));
-                listing.doubtful += usize::from(doubt.is_some_and(|doubt| !doubt.is_empty()));
+                let doubt = if item.retirement().is_none() {
+                    doubts.about_in(&model.path, item.text()).clone()
+                } else {
+                    Doubt::default()
+                };
+                listing.doubtful += usize::from(!doubt.is_empty());
                 listing.add_paths(visit, brain, &item);
                 let listed = ListedItem { brain, item, doubt };
                 if params.get(KIND).is_none_or(|noun| listed.item.kind().is_some_and(|kind| kind.noun() == noun))
-                    && params.get(STATUS).is_none_or(|status| listed.has_status(status))
+                    && status.is_none_or(|status| (status.accepts)(&listed))
                     && reaches.as_ref().is_none_or(|reaches| reaches[position])
                 {
                     listing.items.push(listed);
                 }
             }
         }
-        listing.items.sort_by_key(|listed| (listed.doubt.is_none(), Reverse(listed.date())));
+        listing.items.sort_by_key(|listed| (!listed.is_live(), Reverse(listed.date())));
         listing
     }
 

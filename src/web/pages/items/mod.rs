@@ -16,7 +16,7 @@ use crate::web::view::filters::{self, Choice, choice};
 use crate::web::view::marks::Marks;
 use crate::web::view::paging::Paging;
 use crate::web::view::parts::{self, with_code};
-use crate::web::visit::{Visit, item_id};
+use crate::web::visit::Visit;
 
 const ITEMS: usize = 50;
 const KINDS: [Choice; 4] =
@@ -29,15 +29,16 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     }
     let params = visit.params;
     let Listing { items, total, doubtful, paths } = Listing::of(visit, brains);
-    let named = params.get("item").and_then(|id| items.iter().position(|listed| item_id(listed.item.text()) == id));
+    let named = params.get("item").and_then(|id| items.iter().position(|listed| listed.id() == id));
     let paging = named.map_or_else(|| Paging::of(visit, ITEMS), |position| Paging::holding(position, ITEMS));
     let marks = Marks::of(params);
+    let statuses = Vec::from_iter(STATUSES.iter().map(|status| status.choice));
     let content = html! {
         (document::heading(visit))
         form.filters #filters {
             (filters::kept_in_form(visit))
             (filters::select(KIND, "Kind", params.get(KIND).unwrap_or_default(), &KINDS))
-            (filters::select(STATUS, "Status", params.get(STATUS).unwrap_or_default(), &STATUSES))
+            (filters::select(STATUS, "Status", params.get(STATUS).unwrap_or_default(), &statuses))
             label { "Path" input name=(PATH) value=[params.get(PATH)] list="paths" placeholder="a file or folder" autocomplete="off"; }
             datalist #paths { @for path in paths { option value=(path) {} } }
             button.without-script { "Apply" }

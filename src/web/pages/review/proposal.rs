@@ -78,10 +78,6 @@ impl Proposal<'_> {
                 steps.retain_mut(|step| self.line(STEP, &step.text).apply(&mut step.text, Some(&mut step.context)));
             }
         });
-        // An empty list would clear the brain's steps, which unticking the last one does not mean.
-        if self.record.next_steps.as_ref().is_some_and(|steps| !steps.is_empty()) {
-            record.next_steps.take_if(|steps| steps.is_empty());
-        }
         for (kind, items) in
             ItemKind::ALL.into_iter().zip([&mut record.decisions, &mut record.patterns, &mut record.gotchas])
         {

@@ -11,14 +11,17 @@ use crate::web::address::Params;
 use crate::web::view::parts::with_code;
 use crate::workspace::BrainFile;
 
+/// These start the names of the fields.
+const ANSWER: &str = "answer-";
+const REPLACES: &str = "replaces-";
 const ID_LENGTH: usize = 10;
 
 fn answer_field(question: &Question) -> String {
-    format!("answer-{}", short_hash(format!("{:?} {:?} {:?}", question.kind, question.old, question.new), ID_LENGTH))
+    format!("{ANSWER}{:x}", question.id())
 }
 
 fn replacement_field(related: &Related, old: &str) -> String {
-    format!("replaces-{}", short_hash(format!("{}\n{old}", related.new), ID_LENGTH))
+    format!("{REPLACES}{}", short_hash(format!("{}\n{old}", related.new), ID_LENGTH))
 }
 
 /// Gives `flow` what `form` answers. Returns the related items as they were before any was replaced, so that a tick can
@@ -31,21 +34,15 @@ pub fn take_answers(project: &Project, brain: &BrainFile, flow: &mut SaveFlow, f
             new.replaces.extend(replaced.cloned());
         }
     }
-    // One answer can raise another question or take it away, so the plan is made until all that were asked are answered.
-    loop {
-        let mut has_changed = false;
-        for question in flow.plan(project, brain)?.open_questions() {
-            let given = form.get(&answer_field(question)).and_then(Answer::from_word);
-            if let Some(answer) = given.filter(|given| question.choices().iter().any(|choice| choice.answer == *given))
-            {
-                flow.answers.give(question, answer);
-                has_changed |= answer != question.chosen();
-            }
-        }
-        if !has_changed {
-            return Ok(all_related);
-        }
-    }
+    flow.take_answers(project, brain, |question| form.get(&answer_field(question)).and_then(Answer::from_word))?;
+    Ok(all_related)
+}
+
+/// Carries the answers on while there is no plan to ask its questions.
+pub fn kept(form: &Params) -> Markup {
+    html! { @for (name, value) in form.iter().filter(|(name, _)| name.starts_with(ANSWER) || name.starts_with(REPLACES)) {
+        input type="hidden" name=(name) value=(value);
+    } }
 }
 
 pub fn fields(questions: &[Question], all_related: &[Related], form: &Params) -> Markup {
@@ -60,6 +57,7 @@ pub fn fields(questions: &[Question], all_related: &[Related], form: &Params) ->
                         (choice.meaning)
                     }
                 }
+                @if question.chosen() == Answer::Allow { p.warn { "It will be written as it is, although the diff hides it." } }
             }
         }
         @for related in all_related {

@@ -2,16 +2,16 @@
 
 mod topic;
 
-use maud::{Markup, html};
+use maud::html;
 use topic::Topic;
 
 use super::Screen;
 use crate::error::{Error, Result};
-use crate::project::Project;
 use crate::save::tidy::{Subject, Tidy};
 use crate::text::count;
 use crate::web::address::Params;
-use crate::web::view::{parts, preview};
+use crate::web::view::parts;
+use crate::web::view::preview::{self, Previewed};
 use crate::web::visit::{Coverage, Visit, item_id};
 use crate::web::writes::{Offer, Terms, Write};
 use crate::workspace::{BrainFile, Snapshot};
@@ -35,7 +35,7 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     };
     let mut tidy = Tidy::start(project, &brain)?;
     let findings = tidy.findings.clone();
-    let picked = visit.params.get("item").map(|id| live_item(visit, id)).transpose()?;
+    let picked = visit.params.get("item").map(|id| live_item(visit, &brain, id)).transpose()?;
     let topics: Vec<Topic> = match &picked {
         Some(subject) => vec![Topic::Picked(subject)],
         None => findings.iter().take(MOST_FINDINGS).map(Topic::Found).collect(),
@@ -43,7 +43,8 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     let untouched = Params::default();
     let form = visit.form.unwrap_or(&untouched);
     let fields = html! { @for topic in &topics { (topic.fields(form)) } };
-    let mut offer = None;
+    let Previewed { shown, offer } = previewed(visit, &brain, &mut tidy, &topics, form)
+        .unwrap_or_else(|error| Previewed::only(parts::error(&error, Some(&visit.scope.redactor))));
     let content = html! {
         h1 { "Tidy" }
         (parts::warnings(&tidy.warnings))
@@ -58,10 +59,7 @@ pub fn page(visit: &Visit) -> Result<Screen> {
         } @else if visit.can_write {
             form.halves #editing method="post" action=(visit.here().at("notice")) {
                 div { (fields) }
-                div.alongside {
-                    @let shown = previewed(project, &brain, &mut tidy, &topics, form, &mut offer);
-                    (preview::pane(shown.unwrap_or_else(|error| parts::error(&error))))
-                }
+                div.alongside { (preview::pane(&shown)) }
             }
         } @else {
             p.note { (parts::with_code(READ_ONLY)) }
@@ -71,22 +69,16 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     Ok(Screen { offer, ..Screen::still("Tidy", content) })
 }
 
-fn live_item(visit: &Visit, id: &str) -> Result<Subject> {
+fn live_item(visit: &Visit, brain: &BrainFile, id: &str) -> Result<Subject> {
     let mut live = visit.scope.brains()?.iter().flat_map(|brain| &brain.model.live);
-    live.find(|item| item_id(&item.text) == id)
+    live.find(|item| item_id(brain, &item.text) == id)
         .map(Subject::of_item)
         .ok_or_else(|| Error::new("That item has been reworded or retired").hint("Find it again on the Brain page."))
 }
 
-/// Plans what the form chooses, and makes the `offer` of it.
-fn previewed(
-    project: &Project,
-    brain: &BrainFile,
-    tidy: &mut Tidy,
-    topics: &[Topic],
-    form: &Params,
-    offer: &mut Option<Offer>,
-) -> Result<Markup> {
+/// Plans what the form chooses.
+fn previewed(visit: &Visit, brain: &BrainFile, tidy: &mut Tidy, topics: &[Topic], form: &Params) -> Result<Previewed> {
+    let project = visit.project();
     Tidy::ensure_writable(brain)?;
     let mut passed_over = Vec::new();
     for topic in topics {
@@ -97,7 +89,7 @@ fn previewed(
         }
     }
     if tidy.chosen() == 0 {
-        return Ok(html! { p.note { "Nothing yet. Choose what to do about an item." } });
+        return Ok(Previewed::only(html! { p.note { "Nothing yet. Choose what to do about an item." } }));
     }
     let plan = tidy.plan(project, &Snapshot::read(brain)?)?;
     let diff = plan.diff(project);
@@ -109,8 +101,7 @@ fn previewed(
             p.warn { "Passed over, as an earlier choice changes one of its items: " (parts::with_code(&text)) }
         }
         (preview::notes(&plan.notes))
-        @if !plan.changes_nothing() { (preview::diff(&diff)) (preview::confirm(&terms, "Write these changes")) }
+        @if !plan.changes_nothing() { (preview::checkout(visit)) (preview::diff(&diff)) (preview::confirm(&terms, "Write these changes")) }
     };
-    *offer = Some(Offer { terms, write: Write::Tidy(Box::new(plan)) });
-    Ok(shown)
+    Ok(Previewed { shown, offer: Some(Offer { terms, write: Write::Tidy(Box::new(plan)) }) })
 }

@@ -5,7 +5,6 @@ use maud::{Markup, html};
 use crate::save::tidy::{Action, Finding, FindingKind, Request, Subject};
 use crate::web::address::Params;
 use crate::web::view::parts::with_code;
-use crate::web::visit::item_id;
 
 pub enum Topic<'a> {
     Found(&'a Finding),
@@ -60,7 +59,7 @@ impl Topic<'_> {
     fn id(&self) -> String {
         match self {
             Topic::Found(finding) => format!("f{}", finding.id),
-            Topic::Picked(subject) => item_id(&subject.text),
+            Topic::Picked(_) => "picked".to_owned(),
         }
     }
 
