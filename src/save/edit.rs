@@ -11,7 +11,7 @@ use crate::files::{self, Markdown};
 use crate::plan::{self, Answers, PlanNotes, Record, RetireRequest, scrub};
 use crate::privacy::{Hit, Screen};
 use crate::project::Project;
-use crate::text::{count, excerpt};
+use crate::text::{count, escape, excerpt};
 use crate::workspace::write::Write;
 use crate::workspace::{BrainFile, Snapshot, journal};
 
@@ -197,7 +197,7 @@ fn summaries<'a>(contents: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
     let mut summaries = Vec::new();
     for content in contents {
         for line in String::from_utf8_lossy(content).lines() {
-            summaries.extend(line.trim_start_matches("- ").strip_prefix("**Summary**: ").map(str::to_owned));
+            summaries.extend(line.trim_start_matches("- ").strip_prefix("**Summary**: ").map(escape::decode));
         }
     }
     summaries

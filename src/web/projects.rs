@@ -1,5 +1,6 @@
 //! The projects that `--all` lets the user switch between.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,8 @@ pub struct KnownProject {
     /// Short, and unlike any other's.
     pub label: String,
     whereabouts: Whereabouts,
+    /// Which of its places is still a repository, once that was looked at.
+    standing_place: OnceCell<Option<usize>>,
 }
 
 enum Whereabouts {
@@ -39,8 +42,11 @@ impl KnownProject {
         match &self.whereabouts {
             Whereabouts::Folder(folder) => Opening::Folder(folder),
             Whereabouts::Places(places) => {
-                let standing = places.iter().find(|place| !place.worktree.is_empty() && place.still_stands());
-                standing.map_or(Opening::Transcripts(&self.name), |place| Opening::Folder(Path::new(place.tree())))
+                let stands = |place: &Place| !place.worktree.is_empty() && place.still_stands();
+                match self.standing_place.get_or_init(|| places.iter().position(stands)) {
+                    Some(at) => Opening::Folder(Path::new(places[*at].tree())),
+                    None => Opening::Transcripts(&self.name),
+                }
             }
         }
     }
@@ -64,6 +70,7 @@ impl Projects {
                 name: scope.name_of(project),
                 label: scope.redactor.redacted(&folder).into_owned(),
                 whereabouts: Whereabouts::Folder(workspace.base().to_owned()),
+                standing_place: OnceCell::new(),
             });
         }
         let mut places: Vec<(&u64, &Place)> = scope.places.iter().collect();
@@ -78,6 +85,7 @@ impl Projects {
                     name: name.to_owned(),
                     label: name.to_owned(),
                     whereabouts: Whereabouts::Places(vec![place.clone()]),
+                    standing_place: OnceCell::new(),
                 }),
             }
         }
@@ -85,17 +93,23 @@ impl Projects {
         Self(all)
     }
 
-    pub fn by_label(&self) -> Vec<&KnownProject> {
+    /// Those that have a brain come first.
+    pub fn in_order(&self) -> Vec<&KnownProject> {
         let mut all = Vec::from_iter(&self.0);
-        all.sort_by_cached_key(|known| known.label.to_lowercase());
+        all.sort_by_cached_key(|known| {
+            (matches!(known.whereabouts, Whereabouts::Places(_)), known.label.to_lowercase())
+        });
         all
     }
 
+    /// A project went by its name until it got a brain, and links from that time still find it.
     pub fn with_id(&self, id: &str) -> Result<&KnownProject> {
-        self.0.iter().find(|known| known.id == id).ok_or_else(|| {
-            Error::new("That project is not known here")
-                .hint("Start the dashboard with `brain serve --all`, and choose one.")
-        })
+        let by_name = || self.named(&self.0.iter().find(|known| short_hash(&known.name, ID_LENGTH) == id)?.name);
+        self.0
+            .iter()
+            .find(|known| known.id == id)
+            .or_else(by_name)
+            .ok_or_else(|| Error::new("That project is not known here").hint("Choose one at the top."))
     }
 
     pub fn in_folder(&self, wanted: &Path) -> Option<&KnownProject> {

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::address::{Link, Params};
-use super::projects::{KnownProject, Projects};
+use super::projects::{KnownProject, Opening, Projects};
 use crate::document::Session;
 use crate::error::{Error, Result};
 use crate::memory::Brain;
@@ -96,7 +96,18 @@ impl Visit<'_> {
         ran_in.or_else(|| self.projects.named(name))
     }
 
-    /// The same for the notes of a session that has no transcript.
+    /// Whether there is a folder here in which the session could be saved.
+    pub fn can_save(&self, transcript: &IndexedSession) -> bool {
+        match self.coverage {
+            Coverage::OneProject => true,
+            Coverage::OnlyTranscripts => false,
+            Coverage::AllProjects => self
+                .project_of_transcript(transcript)
+                .is_some_and(|known| matches!(known.opening(), Opening::Folder(_))),
+        }
+    }
+
+    /// Whose the notes of a session without a transcript are.
     pub fn project_of_draft(&self, session: &str) -> Option<&KnownProject> {
         let has_it =
             |project: &&Project| project.drafts().is_ok_and(|all| all.iter().any(|own| own.session == session));

@@ -129,7 +129,10 @@ impl Reader {
     /// Steps over the end of a list or map, if that comes next.
     fn take_end(&mut self) -> bool {
         let is_end = matches!(self.steps[self.next].kind, StepKind::End);
-        self.next += usize::from(is_end);
+        // Adding the flag as a number is miscompiled in optimised builds: rust-lang/rust#158206.
+        if is_end {
+            self.next += 1;
+        }
         is_end
     }
 }

@@ -1,6 +1,6 @@
 // Applies filters as they change, and keeps the preview of a write equal to its form.
 
-import { refresh } from "./live.js";
+import { isFirstShowing, refresh } from "./live.js";
 
 /** The pause in typing after which a preview is made. */
 const PAUSE_MS = 250;
@@ -37,7 +37,7 @@ function applyFilters(form, isTyping) {
   const query = new URLSearchParams([...fieldsOf(form)].filter(([, value]) => value));
   history.replaceState(null, "", `?${query}`);
   if (isTyping) query.set("typing", "1");
-  void refresh(`?${query}`, ["results", "notes"]);
+  void refresh(`?${query}`, ["results", "notes", "switcher"]);
 }
 
 /**
@@ -45,10 +45,15 @@ function applyFilters(form, isTyping) {
  * @returns {void}
  */
 function followFilters(form) {
-  form.addEventListener("input", ({ target }) => {
-    settlePeriod(form, target);
-    applyFilters(form, target instanceof Element && target.id === "query");
-  });
+  for (const kind of ["input", "change"]) {
+    form.addEventListener(kind, ({ target }) => {
+      if (target instanceof HTMLSelectElement !== (kind === "change")) return;
+      // A year that is half typed is a date already.
+      if (target instanceof HTMLInputElement && target.type === "date" && target.value.startsWith("0")) return;
+      settlePeriod(form, target);
+      applyFilters(form, target instanceof Element && target.id === "query");
+    });
+  }
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     applyFilters(form, false);
@@ -64,6 +69,7 @@ function followEdits(form) {
   let edits = 0;
   let isSent = false;
   const preview = async () => {
+    clearTimeout(timer);
     const turn = edits;
     const isShown = await refresh(form.action, ["preview"], { method: "POST", body: fieldsOf(form) });
     if (isShown && turn === edits) form.removeAttribute("aria-busy");
@@ -89,22 +95,35 @@ function followEdits(form) {
     const button = event.submitter;
     if (isSent) return;
     // Only the preview that the user can see may be confirmed.
-    const isCurrent = button instanceof HTMLButtonElement && button.id === "confirm" && !form.hasAttribute("aria-busy");
-    void (isCurrent ? confirm(button.value) : preview());
+    if (!(button instanceof HTMLButtonElement && button.id === "confirm")) void preview();
+    else if (form.hasAttribute("aria-busy")) void preview().then(askToConfirmAgain);
+    else void confirm(button.value);
   });
-  addEventListener("pageshow", () => (isSent = false));
+  // After Back, the browser fills the form in again, and the page has the first preview.
+  addEventListener("pageshow", () => {
+    isSent = false;
+    if (!isFirstShowing()) void preview();
+  });
   document.querySelector("form[action^=dismiss]")?.addEventListener("submit", () => (isSent = true));
   addEventListener("beforeunload", (event) => {
     if (edits > 0 && !isSent) event.preventDefault();
   });
-  // Turning a page of the conversation must not cost what was typed beside it.
+  // A link in the conversation must not cost what was typed beside it.
   document.addEventListener("click", async (event) => {
-    const link = event.target instanceof Element && event.target.closest("#conversation .paging a");
+    const link = event.target instanceof Element && event.target.closest("#conversation a");
     if (!(link instanceof HTMLAnchorElement)) return;
+    if (!link.closest(".paging")) return link.setAttribute("target", "_blank");
     event.preventDefault();
     if (await refresh(link.href, ["conversation"])) document.querySelector(".alongside")?.scrollTo(0, 0);
     if (form.hasAttribute("aria-busy")) void preview();
   });
+}
+
+/** @returns {void} */
+function askToConfirmAgain() {
+  const note = Object.assign(document.createElement("p"), { className: "warn", role: "alert" });
+  note.textContent = "Nothing was written yet, as the preview has just changed. Check it, and confirm again.";
+  document.getElementById("confirm")?.before(note);
 }
 
 /** @returns {void} */

@@ -11,6 +11,12 @@ let latest = 0;
 /** How many of those have not been answered yet. */
 let awaited = 0;
 
+/** @returns {boolean} False if the user has reloaded the page, or come back to it. */
+export function isFirstShowing() {
+  const [visit] = performance.getEntriesByType("navigation");
+  return !(visit instanceof PerformanceNavigationTiming) || visit.type === "navigate";
+}
+
 /**
  * @param {string} trouble Empty if there is none.
  * @returns {void}

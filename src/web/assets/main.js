@@ -2,7 +2,7 @@
 
 import { followForms } from "./forms.js";
 import { onKey } from "./keys.js";
-import { keepCurrent } from "./live.js";
+import { isFirstShowing, keepCurrent } from "./live.js";
 
 /**
  * Scrolls to the first marked words at or after the place that the address names.
@@ -18,8 +18,7 @@ function showMarkedWords() {
 /** @returns {void} */
 function goToStart() {
   // The browser puts a page that the user comes back to where they left it.
-  const [visit] = performance.getEntriesByType("navigation");
-  if (visit instanceof PerformanceNavigationTiming && visit.type !== "navigate") return;
+  if (!isFirstShowing()) return;
   if (location.hash === "") document.querySelector("[data-opens-here]")?.scrollIntoView();
   showMarkedWords();
 }

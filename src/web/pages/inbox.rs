@@ -4,7 +4,8 @@ use maud::html;
 
 use super::Screen;
 use crate::error::Result;
-use crate::save::review;
+use crate::save::review::{self, Due};
+use crate::search::scope::Filter;
 use crate::text::count;
 use crate::web::view::filters::{EVER, Filters};
 use crate::web::view::paging::Paging;
@@ -15,13 +16,20 @@ const ROWS: usize = 50;
 const WHAT_APPEARS: &str =
     "A significant session that ends unsaved appears here. Any other can be reviewed from the timeline.";
 
-pub fn page(visit: &Visit) -> Result<Screen> {
-    if visit.coverage == Coverage::OnlyTranscripts {
-        visit.one_project()?;
-    }
-    let filters = Filters::of(visit, EVER)?;
-    let mut due = review::due(visit.scope, &filters.filter, &[])?;
+/// Newest first, without those of projects that have no repository here.
+pub fn awaiting(visit: &Visit, filter: &Filter) -> Result<Vec<Due>> {
+    let mut due = review::due(visit.scope, filter, &[])?;
+    due.retain(|session| match session {
+        Due::Transcript { transcript, .. } => visit.can_save(transcript),
+        Due::Notes(_) => visit.coverage != Coverage::OnlyTranscripts,
+    });
     due.reverse();
+    Ok(due)
+}
+
+pub fn page(visit: &Visit) -> Result<Screen> {
+    let filters = Filters::of(visit, EVER)?;
+    let due = awaiting(visit, &filters.filter)?;
     let paging = Paging::of(visit, ROWS);
     let content = html! {
         h1 { "Review" }

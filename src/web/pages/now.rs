@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::Screen;
+use super::{Screen, inbox};
 use crate::error::Result;
 use crate::memory::unsaved;
 use crate::reports::cost::{self, Current};
 use crate::reports::knowledge::{self, Known};
-use crate::save::review::{self, Due};
+use crate::save::review::Due;
 use crate::search::scope::Filter;
 use crate::text::{count, excerpt};
 use crate::transcript::extract::Finding;
@@ -36,7 +36,7 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     let charts = |period| visit.link("charts").with("period", period);
     let running = cost::running(scope)?;
     let has_brains = visit.coverage != Coverage::OnlyTranscripts;
-    let due = if has_brains { review::due(scope, &Filter::default(), &[])? } else { Vec::new() };
+    let due = inbox::awaiting(visit, &Filter::default())?;
     let lately = since("7d")?;
     let content = html! {
         h1 { "Now" }
@@ -94,7 +94,7 @@ fn awaiting_review(visit: &Visit, due: &[Due]) -> Markup {
     html! { section.card {
         h2 { "Awaiting review" }
         @if due.is_empty() { (empty("Nothing waits", "A significant session that ends unsaved appears here.")) }
-        ul.rows { @for session in due.iter().rev().take(MOST_ROWS) { (rows::awaiting_review(visit, session)) } }
+        ul.rows { @for session in due.iter().take(MOST_ROWS) { (rows::awaiting_review(visit, session)) } }
         @if due.len() > MOST_ROWS { p { a href=(visit.link("review")) { "All " (due.len()) } } }
     } }
 }

@@ -9,6 +9,7 @@ use crate::memory::unsaved;
 use crate::search::find::{self, Results};
 use crate::search::hit::Hit;
 use crate::search::passage::Kind;
+use crate::search::query::QUOTATION_MARKS;
 use crate::search::request::{Request, Scan};
 use crate::search::scope::Filter;
 use crate::text::{count, excerpt};
@@ -125,7 +126,9 @@ fn row(visit: &Visit, hit: &Hit) -> Markup {
 /// The words as the hit has them, which a completed or misspelt query does not. Without any, it matched elsewhere, as
 /// in an item's reason.
 fn words_to_mark(visit: &Visit, hit: &Hit) -> String {
-    let mut words: Vec<&str> = hit.highlights.iter().map(|span| &hit.text[span.clone()]).collect();
+    // In quotes, an identifier is marked only as a whole.
+    let as_phrase = |words: &str| format!("\"{}\"", words.replace(QUOTATION_MARKS, " "));
+    let mut words: Vec<String> = hit.highlights.iter().map(|span| as_phrase(&hit.text[span.clone()])).collect();
     words.sort_unstable();
     words.dedup();
     if words.is_empty() { visit.params.get("q").unwrap_or_default().to_owned() } else { words.join(" ") }

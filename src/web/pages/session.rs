@@ -16,7 +16,7 @@ use crate::web::address::Params;
 use crate::web::view::conversation::{Conversation, Opening};
 use crate::web::view::marks::{MARK, Marks, highlighted};
 use crate::web::view::{parts, rows};
-use crate::web::visit::{Coverage, Visit};
+use crate::web::visit::Visit;
 
 /// The parameter that says that the marked words are in a tool's output.
 pub const IN_OUTPUT: &str = "output";
@@ -39,14 +39,13 @@ pub fn page(visit: &Visit) -> Result<Screen> {
     let opens_at_end =
         conversation.as_ref().is_some_and(|conversation| conversation.opens_at_end) && !visit.params.has(MARK);
     let title = excerpt(if row.title.is_empty() { &row.id } else { &row.title }, HEADING_LENGTH);
-    let may_review =
-        visit.can_write && visit.coverage != Coverage::OnlyTranscripts && !row.saved && row.author.is_none();
+    let may_review = visit.can_write && !row.saved && row.author.is_none();
     let content = html! {
         h1 { (marks.text(&title)) }
         (rows::facts(visit, row, entry.as_ref().map(|entry| &entry.session), transcript.as_ref()))
         p.note {
             @if let Some(command) = resume { "Continue it with " code { (command) } ". " }
-            @if let Some(transcript) = transcript.as_ref().filter(|_| may_review) {
+            @if let Some(transcript) = transcript.as_ref().filter(|own| may_review && visit.can_save(own)) {
                 a href=(visit.link_about("review", transcript)) { "Review it and save what it taught" }
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::{Datelike, Days, NaiveDate};
 use maud::{Markup, html};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::reports::sessions;
 use crate::search::scope::Filter;
 use crate::text::{shell_word, time};
@@ -80,6 +80,9 @@ impl<'a> Filters<'a> {
         };
         let mut filter = Filter { task: own("task"), agent: own("agent"), branch: own("branch"), ..Filter::default() };
         filter.keep_between(since.as_deref(), until.as_deref(), now)?;
+        if filter.period.is_empty() {
+            return Err(Error::new("The period ends before it starts").hint("Swap the two dates."));
+        }
         Ok(Self { visit, period, since, until, filter })
     }
 

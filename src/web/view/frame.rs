@@ -37,7 +37,7 @@ pub struct Frame<'a> {
 
 impl Frame<'_> {
     pub fn around(&self, content: Markup) -> Markup {
-        let chosen = self.params.get(PROJECT).filter(|id| self.projects.is_some_and(|all| all.with_id(id).is_ok()));
+        let chosen = self.params.get(PROJECT).and_then(|id| Some(self.projects?.with_id(id).ok()?.id.as_str()));
         let link = |path| Link::to(path).with_any(PROJECT, chosen);
         html! {
             (DOCTYPE)
@@ -81,11 +81,11 @@ impl Frame<'_> {
             }
             link
         };
-        html! { details.switcher {
+        html! { details.switcher #switcher {
             summary { span.unseen { "Project: " } (self.name) }
             ul {
                 li { a href=(link(None)) aria-current=[chosen.is_none().then_some("true")] { "All projects" } }
-                @for known in projects.by_label() {
+                @for known in projects.in_order() {
                     @let is_chosen = chosen == Some(&known.id);
                     li { a href=(link(Some(&known.id))) aria-current=[is_chosen.then_some("true")] { (known.label) } }
                 }

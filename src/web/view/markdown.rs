@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use maud::{Markup, PreEscaped, html};
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
 
 use super::marks::Marks;
 use crate::text::{BOM, emphasis};
@@ -146,7 +146,7 @@ impl<'a> Renderer<'a> {
             Event::Start(Tag::HtmlBlock) => {}
             Event::Html(line) => self.html_block.push_str(&line),
             Event::End(TagEnd::HtmlBlock) => self.end_html_block(span.end),
-            Event::Start(Tag::Link { dest_url, link_type, .. }) if link_type == pulldown_cmark::LinkType::Email => {
+            Event::Start(Tag::Link { dest_url, link_type: LinkType::Email, .. }) => {
                 self.start_link(&format!("mailto:{dest_url}"));
             }
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => self.start_link(&dest_url),

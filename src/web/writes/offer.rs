@@ -93,7 +93,7 @@ impl Offers {
             }
             Write::Tidy(plan) => {
                 let plan = transaction::commit_as_shown(*plan, &if_stale)?;
-                Ok(Receipt::of_edit(terms.origin, &plan, "tidy"))
+                Ok(Receipt::of_tidy(terms.origin, &plan))
             }
         }
     }

@@ -33,11 +33,12 @@ struct Written {
     origin: Origin,
     brain: BrainFile,
     trace: Trace,
+    is_undo: bool,
 }
 
 impl Written {
     fn by<T>(plan: &Plan<T>, origin: Origin) -> Self {
-        Self { origin, brain: plan.brain.clone(), trace: plan.trace() }
+        Self { origin, brain: plan.brain.clone(), trace: plan.trace(), is_undo: false }
     }
 }
 
@@ -67,9 +68,13 @@ impl Receipts {
     }
 
     pub fn undo(&self, env: &Env, form: &Params) -> Result<Receipt> {
-        let (Written { origin, brain, trace }, page) = self.behind(form)?;
+        let (Written { origin, brain, trace, is_undo: was_undo }, page) = self.behind(form)?;
         let undone = edit::undo_only(&origin.open(env)?, &brain, trace)?;
-        Ok(Receipt::of_edit(origin, &undone, page))
+        let message = if was_undo { "The write is back." } else { "Undone. The brain is as it was before." };
+        Ok(Receipt {
+            written: Some(Written { is_undo: !was_undo, ..Written::by(&undone, origin) }),
+            ..Receipt::saying(message.to_owned(), page)
+        })
     }
 
     pub fn answer_team_mode(&self, env: &Env, form: &Params) -> Result<Receipt> {
@@ -99,9 +104,9 @@ impl Receipt {
         }
     }
 
-    pub(super) fn of_edit(origin: Origin, plan: &Edit, next_page: &'static str) -> Self {
+    pub(super) fn of_tidy(origin: Origin, plan: &Edit) -> Self {
         let written = Some(Written::by(plan, origin));
-        Self { written, ..Self::saying(format!("Done: {}", plan.report), next_page) }
+        Self { written, ..Self::saying(format!("Done: {}", plan.report), "tidy") }
     }
 
     /// False after an undo that took back the brain's first save.
@@ -114,8 +119,8 @@ impl Receipt {
         html! { section.card.receipt role="status" {
             div.beside {
                 p { strong { (parts::with_code(&self.message)) } }
-                @if self.written.is_some() {
-                    form method="post" action=(action("undo")) { button name=(RECEIPT) value=(id) { "Undo" } }
+                @if let Some(written) = &self.written {
+                    form method="post" action=(action("undo")) { button name=(RECEIPT) value=(id) { @if written.is_undo { "Redo" } @else { "Undo" } } }
                 }
             }
             (parts::warnings(&self.warnings))

@@ -39,7 +39,7 @@ fn two_projects_that_save_in_one_minute_keep_their_own_entries_and_conversations
             get(&address, &link_to(&html, &format!("Saved in the {name}"))).text
         });
         assert!(of_shop.contains("No conversation is linked") && of_shop.contains(" · shop · "), "{of_shop}");
-        assert!(of_blog.contains("Work of of-blog") && of_blog.contains(" · blog · "), "{of_blog}");
+        assert!(of_blog.contains("--resume of-blog") && of_blog.contains(" · blog · "), "{of_blog}");
     }
 }
 
@@ -72,7 +72,9 @@ fn a_project_a_period_and_an_agent_are_chosen_from_lists() {
     browser.click("draft");
     costs(&shop, "--all --branch draft");
 
-    browser.open(&format!("{address}charts?period=last-month"));
+    browser.open(&format!("{address}charts"));
+    browser.click("Last month");
+    costs(&shop, "--all --since 2026-02 --until 2026-02");
     switch_to("shop");
     costs(&shop, "--since 2026-02 --until 2026-02");
     browser.eval("(until => (until.value = '2026-01-31', until.dispatchEvent(new Event('input', {bubbles: true}))))(document.querySelector('[name=until]'))");

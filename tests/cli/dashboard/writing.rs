@@ -56,7 +56,7 @@ fn a_session_is_edited_answered_saved_and_taken_back() {
     assert!(shop.read(BRAIN).contains("Mended the export.") && !shop.read(BRAIN).contains("Kilns"));
 
     browser.click("Undo");
-    browser.shows("Take back the save");
+    browser.shows("Undone.");
     browser.shows("has unsaved notes");
     assert_eq!(shop.read(BRAIN), before);
 }
@@ -139,6 +139,10 @@ fn another_projects_session_goes_to_its_brain_and_team_mode_is_offered_and_kept(
     assert!(post(&address, "team-mode", &[("done", &receipt), ("on", "yes")]).text.contains("Team mode is on"));
     assert!(save_next().contains("project-brain/pending/"));
     assert!(get(&address, "timeline").text.contains(">pending<"));
+    blog.save("summary: Noted\npatterns: [Use yarn]");
+    blog.json(&["fold"]);
+    blog.json(&["tidy", "--edit", "Use yarn", "Use pnpm", "--yes"]);
+    assert!(get(&address, "brain?status=pending").text.contains("Use pnpm"));
 
     let (last, dismissal) = (next(), next().replace("review?", "dismiss?"));
     let notes_seen = || attribute_after(&get(&address, &last).text, "name=\"notes\"", "value");
@@ -147,7 +151,7 @@ fn another_projects_session_goes_to_its_brain_and_team_mode_is_offered_and_kept(
     blog.json(&["note", "--session", id, "--gotcha", "Noted meanwhile"]);
     assert!(post(&address, &dismissal, &[("notes", &seen_before)]).text.contains("it was not dismissed"));
     assert!(post(&address, &dismissal, &[("notes", &notes_seen())]).text.contains("Nothing awaits review"));
-    assert_eq!(blog.load()["sessions"].as_array().map(Vec::len), Some(2));
+    assert_eq!(blog.load()["sessions"].as_array().map(Vec::len), Some(3));
 }
 
 #[test]

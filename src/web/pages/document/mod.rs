@@ -80,9 +80,12 @@ pub fn no_brain(visit: &Visit) -> Result<Markup> {
 
 pub fn pending_sessions(visit: &Visit, brain: &Brain) -> Markup {
     html! { @if !brain.files.pending.is_empty() {
-        h3 { (count(brain.files.pending.len(), "pending session")) }
-        ul { @for entry in brain.model.sessions.iter().filter(|entry| rows::is_pending(brain, entry)) {
-            li { a href=(visit.link_to_entry(brain, entry)) { (excerpt(&entry.summary, SUMMARY_LENGTH)) } }
+        h3 { (count(brain.files.pending.len(), "pending file")) }
+        ul { @for pending in &brain.files.pending {
+            @let summary = &pending.change.session.summary;
+            li { a href=(visit.link_to_file(&pending.file.path)) {
+                @if summary.is_empty() { "Changes to items or steps" } @else { (excerpt(summary, SUMMARY_LENGTH)) }
+            } }
         } }
         p.note { (parts::with_code("They are shown as if `brain fold` had applied them.")) }
     } }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use chrono::NaiveDate;
 
 use crate::document::Session;
+use crate::document::change::Change;
 use crate::memory::items::{Recorded, Status};
 use crate::memory::reach::{self, Reach};
 use crate::memory::{Brain, Doubt};
@@ -53,8 +54,15 @@ impl ListedItem<'_> {
         matches!(self.item.status, Status::Live(live) if live.pinned)
     }
 
+    /// Whether a pending file adds, changes or retires it.
     pub fn is_pending(&self) -> bool {
+        let text = self.item.text();
+        let is_changed_by = |change: &Change| {
+            change.retire.iter().any(|old| old.text == text)
+                || change.amendments.iter().any(|own| own.new_text.as_ref().unwrap_or(&own.text) == text)
+        };
         self.item.origin.is_some_and(|origin| is_pending(self.brain, origin))
+            || self.brain.files.pending.iter().any(|pending| is_changed_by(&pending.change))
     }
 
     pub fn is_live(&self) -> bool {

@@ -45,6 +45,13 @@ pub fn kept(form: &Params) -> Markup {
     } }
 }
 
+/// Whether a question of its own already offers to retire `old` for the new item.
+fn is_asked(questions: &[Question], related: &Related, old: &str) -> bool {
+    let is_about_both =
+        |question: &&Question| question.old.as_deref() == Some(old) && question.new.as_ref() == Some(&related.new);
+    questions.iter().filter(is_about_both).any(|question| question.offers(Answer::Retire))
+}
+
 pub fn fields(questions: &[Question], all_related: &[Related], form: &Params) -> Markup {
     html! {
         @for question in questions {
@@ -61,13 +68,14 @@ pub fn fields(questions: &[Question], all_related: &[Related], form: &Params) ->
             }
         }
         @for related in all_related {
-            fieldset.question id=(replacement_field(related, "")) {
+            @let unasked = Vec::from_iter(related.old.iter().filter(|old| !is_asked(questions, related, old)));
+            @if !unasked.is_empty() { fieldset.question id=(replacement_field(related, "")) {
                 legend { "Does “" (with_code(&related.new)) "” replace one of these? That one is then retired." }
-                @for old in &related.old {
+                @for old in unasked {
                     @let name = replacement_field(related, old);
                     label id=(name) { input type="checkbox" name=(name) checked[form.has(&name)]; span { (with_code(old)) } }
                 }
-            }
+            } }
         }
     }
 }
