@@ -58,7 +58,9 @@ fn a_new_row_moves_nothing_and_the_page_says_when_updates_stop() {
     let before = browser.eval(state);
     Claude::start(&shop, "new", "").user("The newest topic");
     browser.shows("The newest topic");
-    assert_eq!(browser.eval(state), before);
+    let after = browser.eval(state);
+    // A row's height has a fraction, and the page scrolls by whole pixels.
+    assert!(after[0] == before[0] && after[1].as_i64().unwrap().abs_diff(before[1].as_i64().unwrap()) <= 1, "{after}");
 
     drop(server);
     browser.shows("Updates have stopped: brain serve is not running");

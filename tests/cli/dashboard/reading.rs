@@ -40,10 +40,13 @@ fn items_are_filtered_and_show_their_reason_origin_and_evidence() {
         browser.shows(text);
     }
     let listed = |expected: serde_json::Value| crate::sandbox::eventually(|| texts(&browser, ".statement") == expected);
-    for (status, item) in [("Outdated", "sum_lines overflows"), ("Pending", "Use PostgreSQL"), ("Retired", "Use Redis")]
-    {
+    for (status, items) in [
+        ("Outdated", json!(["sum_lines overflows"])),
+        ("Pending", json!(["Use PostgreSQL", "Use Redis"])),
+        ("Retired", json!(["Use Redis"])),
+    ] {
         browser.click(status);
-        listed(json!([item]));
+        listed(items);
     }
     browser.open(&format!("{address}brain?kind=pattern"));
     listed(json!(["Round with round_cents"]));

@@ -125,7 +125,7 @@ fn another_projects_session_goes_to_its_brain_and_team_mode_is_offered_and_kept(
     blog.git(&["init", "-q", "-b", "main"]);
     blog.git(&["remote", "add", "origin", "https://github.com/example/blog"]);
     for id in ["first", "second", "third"] {
-        messy_session(&blog, id);
+        messy_session(&blog, id).edit(&format!("{id}.rs"));
     }
     let (_server, address) = serve_with(&shop, &["--all"]);
     let next = || link_to(&get(&address, "review").text, "Not a heading");
@@ -137,7 +137,8 @@ fn another_projects_session_goes_to_its_brain_and_team_mode_is_offered_and_kept(
     assert!(saved.contains("project-brain/blog.md") && !shop.dir.join(".agents").exists(), "{saved}");
     let receipt = attribute_after(&saved, "action=\"team-mode", "value");
     assert!(post(&address, "team-mode", &[("done", &receipt), ("on", "yes")]).text.contains("Team mode is on"));
-    assert!(save_next().contains("project-brain/pending/"));
+    let saved = save_next();
+    assert!(saved.contains("project-brain/pending/"), "{saved}");
     assert!(get(&address, "timeline").text.contains(">pending<"));
     blog.save("summary: Noted\npatterns: [Use yarn]");
     blog.json(&["fold"]);
