@@ -139,7 +139,10 @@ fn another_projects_session_goes_to_its_brain_and_team_mode_is_offered_and_kept(
     assert!(post(&address, "team-mode", &[("done", &receipt), ("on", "yes")]).text.contains("Team mode is on"));
     let saved = save_next();
     assert!(saved.contains("project-brain/pending/"), "{saved}");
-    assert!(get(&address, "timeline").text.contains(">pending<"));
+    let document = link_to(&get(&address, "document").text, "blog</a>");
+    for page in ["timeline", &document] {
+        assert_eq!(get(&address, page).text.matches(">pending<").count(), 1, "{page}");
+    }
     blog.save("summary: Noted\npatterns: [Use yarn]");
     blog.json(&["fold"]);
     blog.json(&["tidy", "--edit", "Use yarn", "Use pnpm", "--yes"]);

@@ -130,8 +130,11 @@ fn linked_file(visit: &Visit, path: &str) -> Result<Screen> {
 /// `text` is what `file` holds, or for a brain, what it will hold once its pending sessions are folded.
 fn rendered(visit: &Visit, file: &Path, text: &str) -> Markup {
     let brain = visit.brain_of_file(file);
-    let pending = brain.iter().flat_map(|brain| &brain.files.pending);
-    let pending_sids: Vec<&String> = pending.filter_map(|pending| pending.change.session.sid.as_ref()).collect();
+    let mut pending_sids = Vec::new();
+    if let Some(brain) = brain {
+        let pending = brain.model.sessions.iter().filter(|entry| rows::is_pending(brain, entry));
+        pending_sids.extend(pending.filter_map(|entry| entry.sid.as_ref()));
+    }
     let line = visit.params.number("line");
     let settings = AsDocument {
         address_of: &|path| visit.link_to_file(&linked_from(visit.project(), file, path)).to_string(),
