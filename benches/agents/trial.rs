@@ -154,6 +154,8 @@ impl Trial {
     }
 
     fn session_id(&self) -> Option<String> {
+        // A query does not wait for the import that the last hook has started, and this does.
+        self.shop.json(&["index"]);
         let listed = self.shop.json(&["sessions", "--agent", self.program.agent]);
         listed["sessions"][0]["id"].as_str().map(str::to_owned)
     }
