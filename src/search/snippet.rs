@@ -33,18 +33,21 @@ pub fn around(text: &str, matches: &[Match], whole: bool) -> Snippet {
     let ending = if window.end < text.len() { "…" } else { "" };
 
     let in_snippet = |offset: usize| offset - window.start + opening.len();
-    let mut highlights: Vec<Range<usize>> = Vec::new();
-    for Match { span, .. } in matches {
-        if span.start < window.start || span.end > window.end {
-            continue;
-        }
-        let span = in_snippet(span.start)..in_snippet(span.end);
-        match highlights.last_mut() {
+    let shown = matches.iter().filter(|found| window.start <= found.span.start && found.span.end <= window.end);
+    let highlights = joined(shown.map(|found| in_snippet(found.span.start)..in_snippet(found.span.end)));
+    Snippet { text: format!("{opening}{}{ending}", &text[window]), highlights, at }
+}
+
+/// `spans`, which are in order, with those that overlap or touch made one.
+pub fn joined(spans: impl IntoIterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut joined: Vec<Range<usize>> = Vec::new();
+    for span in spans {
+        match joined.last_mut() {
             Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-            _ => highlights.push(span),
+            _ => joined.push(span),
         }
     }
-    Snippet { text: format!("{opening}{}{ending}", &text[window]), highlights, at }
+    joined
 }
 
 /// The offset of the earliest match that has the most different clauses within reach.

@@ -102,7 +102,11 @@ fn folder(home: &Home) -> PathBuf {
 }
 
 fn path(home: &Home, repository: &Path, session: &str) -> PathBuf {
-    folder(home).join(short_hash(files::slashed(repository), 16)).join(short_hash(session, 16))
+    folder(home).join(short_hash(files::slashed(repository), 16)).join(log_name(session))
+}
+
+fn log_name(session: &str) -> String {
+    short_hash(session, 16)
 }
 
 fn age(path: &Path) -> Option<Duration> {
@@ -262,7 +266,7 @@ impl Live {
 
     /// Whether the last that a hook heard of the session, in any repository, was its end.
     pub fn has_ended(home: &Home, session: &str) -> bool {
-        let name = short_hash(session, 16);
+        let name = log_name(session);
         let repositories = std::fs::read_dir(folder(home)).into_iter().flatten().flatten();
         let logs = repositories.map(|repository| repository.path().join(&name));
         let latest = logs.filter_map(|log| Some((age(&log)?, log))).min();

@@ -67,14 +67,14 @@ fn encode_line(line: &str, guarded: Option<usize>, separators: &[char], emphasis
         }
         let rest = &line[at + character.len_utf8()..];
         let next = rest.chars().next();
-        let is_inside_word = line[..at].ends_with(char::is_alphanumeric) && next.is_some_and(char::is_alphanumeric);
+        let is_inside_word = || line[..at].ends_with(char::is_alphanumeric) && next.is_some_and(char::is_alphanumeric);
         // These would start an escape, HTML, a character reference, an image or emphasis.
         let starts_markup = match character {
             '\\' => next.is_none_or(|next| next.is_ascii_punctuation() || is_referenced(next)),
             '<' => next.is_some_and(|next| next.is_ascii_alphabetic() || "/!?".contains(next)),
             '&' => is_reference(rest),
             '[' => line[..at].ends_with('!'),
-            '_' if is_inside_word => false,
+            '_' if is_inside_word() => false,
             _ => emphasis == Emphasis::Escaped && emphasis::MARKS.contains(&character),
         };
         if starts_markup || guarded == Some(at) {

@@ -13,7 +13,7 @@ use super::pages::{self, Page};
 use super::projects::{Opening, Projects};
 use super::view::frame::Frame;
 use super::view::parts;
-use super::visit::{BRAIN, Coverage, PROJECT, Visit, brain_id};
+use super::visit::{BRAIN, Coverage, PROJECT, Visit, brain_id, link_from};
 use super::writes::{self, Offers, Outcome, Receipt, Receipts};
 use super::{Options, assets};
 use crate::error::{Error, Result};
@@ -120,8 +120,8 @@ impl Site {
 
     /// Reloading the page that follows a write does not write again.
     fn redirect_after(&self, call: &Call, receipt: Receipt) -> Response {
-        let next = Link::to(receipt.next_page).with_any(PROJECT, call.params.get(PROJECT));
-        let next = next.with_any(BRAIN, call.params.get(BRAIN).filter(|_| receipt.has_brain()));
+        let next = link_from(&call.params, receipt.next_page);
+        let next = if receipt.has_brain() { next } else { next.without(BRAIN) };
         Redirect::to(&next.with(writes::RECEIPT, self.receipts.file(receipt)).to_string()).into_response()
     }
 

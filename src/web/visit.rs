@@ -10,7 +10,6 @@ use crate::error::{Error, Result};
 use crate::memory::Brain;
 use crate::project::Project;
 use crate::search::scope::Scope;
-use crate::store::archive::session_key;
 use crate::store::catalog::IndexedSession;
 use crate::text::normalize::key;
 use crate::text::short_hash;
@@ -51,6 +50,11 @@ pub fn item_id(brain: &BrainFile, text: &str) -> String {
     format!("i{}", short_hash(format!("{} {}", brain.label(), key(text)), ID_LENGTH))
 }
 
+/// A link to `page` about the project and brain that `params` name.
+pub fn link_from(params: &Params, page: &'static str) -> Link {
+    Link::to(page).with_any(PROJECT, params.get(PROJECT)).with_any(BRAIN, params.get(BRAIN))
+}
+
 impl Visit<'_> {
     pub fn project(&self) -> &Project {
         self.scope.project
@@ -73,7 +77,7 @@ impl Visit<'_> {
 
     /// Another page about the same project and brain.
     pub fn link(&self, page: &'static str) -> Link {
-        Link::to(page).with_any(PROJECT, self.params.get(PROJECT)).with_any(BRAIN, self.params.get(BRAIN))
+        link_from(self.params, page)
     }
 
     pub fn link_in(&self, page: &'static str, project: Option<&KnownProject>) -> Link {
@@ -82,7 +86,7 @@ impl Visit<'_> {
 
     /// Whose Markdown `file` is. `None` on a page about one project, where that goes without saying.
     pub fn project_of_file(&self, file: &Path) -> Option<&KnownProject> {
-        let folder = self.scope.project_holding(file).1.workspace.base();
+        let folder = self.scope.project_holding(file).workspace.base();
         self.projects.in_folder(folder).filter(|_| self.coverage == Coverage::AllProjects)
     }
 
@@ -115,10 +119,6 @@ impl Visit<'_> {
         self.projects.in_folder(project.workspace.base())
     }
 
-    pub fn transcript(&self, id: &str) -> Option<IndexedSession> {
-        self.scope.index.catalog.session(session_key(id)).ok()?
-    }
-
     /// The brain that `file` is, or is a pending or compacted file of.
     pub fn brain_of_file(&self, file: &Path) -> Option<&Brain> {
         self.scope.brains().ok()?.iter().find(|brain| brain.files.files().any(|own| own.path == file))
@@ -126,10 +126,10 @@ impl Visit<'_> {
 
     /// Whether the project of `brain` has another.
     pub fn has_siblings(&self, brain: &BrainFile) -> bool {
-        let folder = self.scope.project_holding(&brain.path).1.workspace.base();
+        let folder = self.scope.project_holding(&brain.path).workspace.base();
         let others = self.scope.brains().unwrap_or_default().iter().filter(|other| other.model.path != brain.path);
         let is_near = |other: &Brain| {
-            let others_folder = self.scope.project_holding(&other.model.path).1.workspace.base();
+            let others_folder = self.scope.project_holding(&other.model.path).workspace.base();
             others_folder.starts_with(folder) || folder.starts_with(others_folder)
         };
         others.into_iter().any(is_near)
@@ -141,7 +141,7 @@ impl Visit<'_> {
     }
 
     pub fn link_to_file(&self, file: &Path) -> Link {
-        let path = self.scope.project_holding(file).1.workspace.relative(file);
+        let path = self.scope.project_holding(file).workspace.relative(file);
         self.link_in("document", self.project_of_file(file)).with("path", path)
     }
 

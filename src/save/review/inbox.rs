@@ -125,7 +125,7 @@ pub fn own_transcript(scope: &Scope, id: &str) -> Result<IndexedSession> {
 pub fn due(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<Due>> {
     let project = scope.project;
     let selection = Selection { scope, filter, named, reviewed: reviewed::keys(project)? };
-    let mut drafts = drafts_of_project(scope)?;
+    let mut drafts = drafts_in_scope(scope)?;
     let mut inbox = Vec::new();
     for transcript in sessions::never_saved(scope, filter)?.into_iter().filter(|own| own.author.is_none()) {
         // Its notes for any other brain stand by themselves.
@@ -142,8 +142,9 @@ pub fn due(scope: &Scope, filter: &Filter, named: &[String]) -> Result<Vec<Due>>
     Ok(inbox)
 }
 
-/// The drafts of the projects in scope. One that does not say which project it is of is still this one's if its transcript is.
-fn drafts_of_project(scope: &Scope) -> Result<Vec<Draft>> {
+/// The drafts of the projects in scope. One that does not say which project it is of counts if its
+/// transcript is in scope.
+fn drafts_in_scope(scope: &Scope) -> Result<Vec<Draft>> {
     let project = scope.project;
     let mut drafts = if project.wanted.is_some() { project.drafts_to_save()? } else { project.drafts()? };
     for other in scope.projects().skip(1) {

@@ -10,7 +10,7 @@ use crate::project::Project;
 impl Scope<'_> {
     /// The doubts about the brains of the project that has the file `path`.
     pub fn doubts_at(&self, path: &Path) -> &Doubts {
-        let (index, project) = self.project_holding(path);
+        let (index, project) = self.holder_of(path);
         self.doubts[index].get_or_init(|| self.find_doubts(project))
     }
 
@@ -20,7 +20,7 @@ impl Scope<'_> {
         if self.patience == Patience::Hook {
             return Doubt::default();
         }
-        let (index, project) = self.project_holding(path);
+        let (index, project) = self.holder_of(path);
         let doubts = self.source_doubts[index].get_or_init(|| {
             let doubts = SourceDoubts::of(project);
             if let Some(caveat) = &doubts.caveat {
@@ -31,8 +31,13 @@ impl Scope<'_> {
         doubts.about(path, line, text)
     }
 
-    /// With its position among the project and the others.
-    pub fn project_holding(&self, path: &Path) -> (usize, &Project) {
+    /// The project that has the file `path`.
+    pub fn project_holding(&self, path: &Path) -> &Project {
+        self.holder_of(path).1
+    }
+
+    /// The same, with its position among the project and the others.
+    pub(super) fn holder_of(&self, path: &Path) -> (usize, &Project) {
         let projects = self.projects().enumerate();
         let holders = projects.filter(|(_, project)| path.starts_with(project.workspace.base()));
         // One project may lie inside another. A brain that lies in none was named with `--brain`.

@@ -21,7 +21,7 @@ impl Scope<'_> {
     }
 
     pub fn project_of_entry(&self, entry: &Session) -> Option<&Project> {
-        Some(self.project_holding(&self.brain_of_entry(entry)?.model.path).1)
+        Some(self.project_holding(&self.brain_of_entry(entry)?.model.path))
     }
 
     /// The places at which the session behind `entry` can have run. `None` if that is any in scope.
@@ -29,7 +29,7 @@ impl Scope<'_> {
         if !self.is_all {
             return None;
         }
-        let (index, project) = self.project_holding(&self.brain_of_entry(entry)?.model.path);
+        let (index, project) = self.holder_of(&self.brain_of_entry(entry)?.model.path);
         Some(self.own_places[index].get_or_init(|| self.places_of(project.identity())))
     }
 }

@@ -47,7 +47,7 @@ pub struct Scope<'a> {
     is_all: bool,
     /// By an entry's hash, the position of its brain.
     brains_of_entries: OnceCell<HashMap<u64, usize>>,
-    /// For the project and then for each of the others.
+    /// These three have a cell for the project and then for each of the others.
     own_places: Vec<OnceCell<HashSet<u64>>>,
     doubts: Vec<OnceCell<Doubts>>,
     source_doubts: Vec<OnceCell<SourceDoubts>>,

@@ -78,7 +78,7 @@ fn first_steps(visit: &Visit, waiting: usize) -> Markup {
 }
 
 fn running_session(visit: &Visit, current: &Current) -> Markup {
-    let Some(transcript) = visit.transcript(&current.row.id) else { return html! {} };
+    let Ok(Some(transcript)) = visit.scope.transcript_named(&current.row.id) else { return html! {} };
     html! { li id={ "running-" (transcript.key) } {
         (rows::title(&current.row, &visit.link_about("session", &transcript)))
         (rows::facts(visit, &current.row, None, Some(&transcript)))

@@ -105,7 +105,7 @@ fn row(visit: &Visit, hit: &Hit) -> Markup {
     let link = place.link.with(MARK, words_to_mark(visit, hit));
     let link = if hit.raw { link.with(IN_OUTPUT, 1).at(IN_OUTPUT) } else { link };
     // A path is shown from the working directory, which says little of another project's file.
-    let path = hit.file.as_ref().map(|file| visit.scope.project_holding(file).1.workspace.relative(file));
+    let path = hit.file.as_ref().map(|file| visit.scope.project_holding(file).workspace.relative(file));
     html! { li {
         a.hit.plain href=(link) { (highlighted(&hit.text, &hit.highlights)) }
         p.facts {

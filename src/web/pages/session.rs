@@ -96,14 +96,13 @@ fn saved_entry(
     SavedEntry { session: entry, location }: &SavedEntry,
     marks: &Marks,
 ) -> Markup {
-    let sentences = |lines: &[String]| lines.to_vec();
     let lists = [
         ("Decided", sentences_of(&entry.decisions)),
-        ("Discovered", sentences(&entry.discoveries)),
+        ("Discovered", sentences_of(&entry.discoveries)),
         ("Gotchas", sentences_of(&entry.gotchas)),
         ("Issues", entry.issues.iter().map(|issue| issue.title.clone()).collect()),
-        ("Progress", sentences(&entry.progress)),
-        ("Still open", sentences(&entry.still_open)),
+        ("Progress", sentences_of(&entry.progress)),
+        ("Still open", sentences_of(&entry.still_open)),
         ("Next steps", sentences_of(&entry.next_steps)),
         ("Changed", sentences_of(&entry.files)),
     ];

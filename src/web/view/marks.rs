@@ -6,6 +6,7 @@ use std::ops::Range;
 use maud::{Markup, html};
 
 use crate::search::query::Query;
+use crate::search::snippet;
 use crate::search::tokens::Tokenizer;
 use crate::text::escape::code_spans;
 use crate::web::address::Params;
@@ -59,16 +60,9 @@ impl Marks {
 
 /// `text` with a mark on each of `spans`, which are in order and may overlap.
 pub fn highlighted(text: &str, spans: &[Range<usize>]) -> Markup {
-    let mut joined: Vec<Range<usize>> = Vec::new();
-    for span in spans {
-        match joined.last_mut() {
-            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-            _ => joined.push(span.clone()),
-        }
-    }
     let mut shown_until = 0;
     html! {
-        @for span in joined {
+        @for span in snippet::joined(spans.iter().cloned()) {
             (text[std::mem::replace(&mut shown_until, span.end)..span.start])
             mark { (text[span]) }
         }

@@ -67,7 +67,7 @@ pub fn brain_tags(visit: &Visit, brain: &BrainFile) -> Markup {
 }
 
 pub fn brain_label(visit: &Visit, brain: &BrainFile) -> String {
-    visit.scope.project_holding(&brain.path).1.label(brain)
+    visit.scope.project_holding(&brain.path).label(brain)
 }
 
 /// A link to this page for each of `brains`, for a page that is about one.
@@ -77,7 +77,7 @@ pub fn brain_choice(visit: &Visit, brains: &[&BrainFile], link: impl Fn(&BrainFi
             a.title href=(link(brain)) { (brain_label(visit, brain)) }
             p.facts {
                 (project_tag(visit.project_of_file(&brain.path)))
-                span { (visit.scope.project_holding(&brain.path).1.workspace.relative(&brain.path)) }
+                span { (visit.scope.project_holding(&brain.path).workspace.relative(&brain.path)) }
             }
         } }
     } }

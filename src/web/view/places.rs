@@ -37,7 +37,7 @@ pub fn find<'a>(visit: &'a Visit, source: &Source) -> Place<'a> {
         return Place { link, project: visit.project_of_file(file) };
     }
     let id = source.session.unwrap_or_default();
-    match visit.transcript(id) {
+    match visit.scope.transcript_named(id).unwrap_or_default() {
         Some(transcript) => {
             let link = match source.message {
                 _ if source.is_unsaved => visit.link_about("review", &transcript),

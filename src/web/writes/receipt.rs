@@ -10,9 +10,9 @@ use crate::save::edit::{self, Edit};
 use crate::save::flow::Ending;
 use crate::save::team_mode;
 use crate::save::transaction::{Plan, Trace};
-use crate::web::address::{Link, Params};
+use crate::web::address::Params;
 use crate::web::view::parts;
-use crate::web::visit::{BRAIN, PROJECT};
+use crate::web::visit::link_from;
 use crate::workspace::BrainFile;
 
 /// The parameter that names a receipt.
@@ -115,17 +115,16 @@ impl Receipt {
     }
 
     fn show(&self, id: &str, params: &Params) -> Markup {
-        let action = |page| Link::to(page).with_any(PROJECT, params.get(PROJECT)).with_any(BRAIN, params.get(BRAIN));
         html! { section.card.receipt role="status" {
             div.beside {
                 p { strong { (parts::with_code(&self.message)) } }
                 @if let Some(written) = &self.written {
-                    form method="post" action=(action("undo")) { button name=(RECEIPT) value=(id) { @if written.is_undo { "Redo" } @else { "Undo" } } }
+                    form method="post" action=(link_from(params, "undo")) { button name=(RECEIPT) value=(id) { @if written.is_undo { "Redo" } @else { "Undo" } } }
                 }
             }
             (parts::warnings(&self.warnings))
             @if let Some(reason) = &self.team_mode_offer {
-                form.beside method="post" action=(action("team-mode")) {
+                form.beside method="post" action=(link_from(params, "team-mode")) {
                     p { (parts::with_code(reason)) }
                     input type="hidden" name=(RECEIPT) value=(id);
                     button name="on" value="yes" { "Turn team mode on" }

@@ -9,7 +9,7 @@ use crate::document::Session;
 use crate::document::change::Change;
 use crate::memory::items::{Recorded, Status};
 use crate::memory::reach::{self, Reach};
-use crate::memory::{Brain, Doubt};
+use crate::memory::{Brain, Doubt, Doubts};
 use crate::text::mentions::is_glob;
 use crate::web::view::filters::{Choice, choice};
 use crate::web::view::rows::is_pending;
@@ -105,7 +105,7 @@ impl<'a> Listing<'a> {
                     Doubt::default()
                 };
                 listing.doubtful += usize::from(!doubt.is_empty());
-                listing.add_paths(visit, brain, &item);
+                listing.add_paths(doubts, &item);
                 let listed = ListedItem { brain, item, doubt };
                 if params.get(KIND).is_none_or(|noun| listed.item.kind().is_some_and(|kind| kind.noun() == noun))
                     && status.is_none_or(|status| (status.accepts)(&listed))
@@ -119,8 +119,8 @@ impl<'a> Listing<'a> {
         listing
     }
 
-    fn add_paths(&mut self, visit: &Visit, brain: &Brain, item: &Recorded) {
-        let named = visit.scope.doubts_at(&brain.model.path).holding(item.text());
+    fn add_paths(&mut self, doubts: &Doubts, item: &Recorded) {
+        let named = doubts.holding(item.text());
         let paths = named.iter().filter(|named| named.kind == crate::evidence::NameKind::Path);
         self.paths.extend(paths.map(|named| named.name.clone()));
         let scopes = item.statement().marks.about().into_iter().map(|scope| scope.trim_end_matches("/**").to_owned());
@@ -130,7 +130,7 @@ impl<'a> Listing<'a> {
 
 /// Whether each of `items` reaches the file or folder, by the rule that `brain why` has.
 fn reaching(visit: &Visit, brain: &Brain, items: &[Recorded], path: &str) -> Vec<bool> {
-    let project = visit.scope.project_holding(&brain.model.path).1;
+    let project = visit.scope.project_holding(&brain.model.path);
     let workspace = &project.workspace;
     let path = path.replace('\\', "/");
     let names = reach::names_of(project, path.trim_start_matches("./").trim_end_matches('/'));

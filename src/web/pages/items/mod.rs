@@ -64,7 +64,7 @@ pub fn page(visit: &Visit) -> Result<Screen> {
 
 fn state(visit: &Visit, brain: &Brain) -> Markup {
     let model = &brain.model;
-    let shared = SharedState::of(model, visit.scope.project_holding(&model.path).1);
+    let shared = SharedState::of(model, visit.scope.project_holding(&model.path));
     let steps = shared.steps();
     let purpose = model.field(crate::document::Field::Purpose).filter(|purpose| !is_placeholder(purpose));
     html! { section.card {

@@ -80,6 +80,7 @@ fn live_item(visit: &Visit, brain: &BrainFile, id: &str) -> Result<Subject> {
 fn previewed(visit: &Visit, brain: &BrainFile, tidy: &mut Tidy, topics: &[Topic], form: &Params) -> Result<Previewed> {
     let project = visit.project();
     Tidy::ensure_writable(brain)?;
+    let mut chosen = Vec::new();
     let mut passed_over = Vec::new();
     for topic in topics {
         let Some(request) = topic.request(form) else { continue };
@@ -87,13 +88,13 @@ fn previewed(visit: &Visit, brain: &BrainFile, tidy: &mut Tidy, topics: &[Topic]
             Topic::Found(finding) if tidy.has_overtaken(finding) => passed_over.push(finding.items[0].text.clone()),
             _ => tidy.choose(&request)?,
         }
+        chosen.push(request);
     }
     if tidy.chosen() == 0 {
         return Ok(Previewed::only(html! { p.note { "Nothing yet. Choose what to do about an item." } }));
     }
     let plan = tidy.plan(project, &Snapshot::read(brain)?)?;
     let diff = plan.diff(project);
-    let chosen = Vec::from_iter(topics.iter().filter_map(|topic| topic.request(form)));
     let terms = Terms::of(project, &plan, &format!("{chosen:?}"), &diff);
     let shown = html! {
         p { strong { (parts::with_code(&plan.report)) } }
